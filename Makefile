@@ -1,0 +1,109 @@
+# Every folder in cmd/ is a program and every .c file is built, so a new file needs no entry here.
+
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+BUILD ?= build
+JOBS ?= $(shell nproc)
+
+ifdef SANITIZE
+BUILD := build/sanitize
+override CFLAGS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
+else
+HARDEN := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+endif
+
+ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),0)
+MAKEFLAGS += -j$(JOBS)
+endif
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+say = $(if $(V),,@echo '$1 $2';)
+
+LANGUAGE := -std=gnu17 -D_GNU_SOURCE -iquote lib
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+	-Wno-missing-field-initializers -Werror
+# A program keeps only the libraries that it calls: loading libcurl alone takes 4 ms.
+LINKING := -Wl,--as-needed,--gc-sections,-z,relro,-z,now
+LIBRARIES := -ljq -lyaml -lcurl -lseccomp -lm
+
+PROGRAMS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
+SOURCES := $(sort $(shell find $(wildcard lib cmd tests/unit) -name '*.c'))
+BINARIES := $(PROGRAMS:%=$(BUILD)/bin/%)
+UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(filter tests/unit/%,$(SOURCES)))
+MANUALS := $(patsubst man/%.scd,$(BUILD)/man/%,$(wildcard man/*.scd))
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter $1/%,$(SOURCES)))
+folder = $(word $1,$(subst /, ,$2))
+# Sources in cmd/NAME/ and their tests in tests/unit/NAME/ include from the root of cmd/NAME/.
+includes = $(if $(filter cmd/%,$1),-iquote cmd/$(call folder,2,$1)) \
+	$(if $(filter tests/%,$1),-iquote tests/unit -iquote cmd/$(call folder,3,$1))
+# What a source may EMBED: the files in its folder, and in those just below, that are not C.
+assets = $(filter-out %.c %.h,$(wildcard $(dir $1)*.* $(dir $1)*/*.*))
+
+.PHONY: all programs units test lint lint-files format install uninstall clean
+.SECONDEXPANSION:
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: programs $(MANUALS)
+programs: $(BINARIES)
+units: $(UNITS)
+
+$(BUILD)/obj/%.o: %.c $$(call assets,$$*)
+	@mkdir -p $(@D)
+	$(call say,CC,$<) $(CC) $(LANGUAGE) $(call includes,$<) $(WARNINGS) $(HARDEN) $(CPPFLAGS) \
+		$(CFLAGS) -ffunction-sections -fdata-sections -MMD -MP -c -o $@ $<
+
+archive = $(call say,AR,$@) $(RM) $@ && $(AR) rcs $@ $^
+link = $(call say,LD,$@) mkdir -p $(@D) && \
+	$(CC) $(CFLAGS) $(LINKING) $(LDFLAGS) -o $@ $^ $(LIBRARIES) $(LDLIBS)
+
+$(BUILD)/obj/lib.a: $(call objects,lib)
+	$(archive)
+
+$(BUILD)/obj/cmd/%.a: $$(call objects,cmd/$$*)
+	$(archive)
+
+$(BUILD)/bin/%: $$(call objects,cmd/$$*) $(BUILD)/obj/lib.a
+	$(link)
+
+program_archive = $(patsubst %,$(BUILD)/obj/cmd/%.a,$(filter $(PROGRAMS),$(call folder,1,$1)))
+$(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $$(call program_archive,$$*) $(BUILD)/obj/lib.a
+	$(link)
+
+$(BUILD)/man/%: man/%.scd
+	@mkdir -p $(@D)
+	$(call say,DOC,$@) scdoc <$< >$@
+
+-include $(SOURCES:%.c=$(BUILD)/obj/%.d)
+
+# TESTS names the .bats files and unit tests' sources to run; all of them by default.
+test:
+	@.ci/packages build test
+	@$(MAKE) all units
+	@tests/run $(BUILD) $(TESTS)
+
+C_FILES = $(shell find $(wildcard lib cmd tests examples) -name '*.[ch]')
+scripts = $(shell grep -rlE '^\#!.*[ /]($1)$$' $(wildcard .ci tests examples completions))
+
+lint:
+	@.ci/packages build lint
+	@$(MAKE) --keep-going lint-files
+
+lint-files: $(SOURCES:%=$(BUILD)/lint/%.tidy) \
+		$$(patsubst %,$(BUILD)/lint/%.shellcheck,$$(call scripts,sh|bash|bats))
+	$(call say,LINT,format) clang-format --dry-run --Werror $(C_FILES)
+	$(call say,LINT,python) flake8 tests examples $(call scripts,python3)
+
+$(BUILD)/lint/%.c.tidy: $(BUILD)/obj/%.o .clang-tidy
+	$(call say,LINT,$*.c) clang-tidy --quiet $*.c -- $(LANGUAGE) $(call includes,$*) 2>/dev/null
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/lint/%.shellcheck: % .shellcheckrc
+	$(call say,LINT,$<) shellcheck $<
+	@mkdir -p $(@D) && touch $@
+
+format:
+	@clang-format -i $(C_FILES)
+
+clean:
+	$(RM) -r build

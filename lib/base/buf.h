@@ -1,0 +1,102 @@
+/* buf.h: bytes that are borrowed (span) or owned and growing (buf). Both may hold NUL. */
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+/* A NULL ptr means "absent", which is not the same as empty. */
+struct span {
+    const char *ptr;
+    size_t len;
+};
+
+/* For printf("%.*s", SPAN_ARG(s)). */
+#define SPAN_ARG(s) (int)(s).len, (s).ptr ? (s).ptr : ""
+
+static inline struct span span_of(const char *text) {
+    return (struct span){ text, text ? strlen(text) : 0 };
+}
+
+static inline struct span span_between(const char *begin, const char *end) {
+    return (struct span){ begin, (size_t)(end - begin) };
+}
+
+static inline bool span_equal(struct span a, struct span b) {
+    return a.len == b.len && (a.len == 0 || memcmp(a.ptr, b.ptr, a.len) == 0);
+}
+
+static inline bool span_is(struct span s, const char *text) {
+    return s.ptr && span_equal(s, span_of(text));
+}
+
+/* The first count bytes, and all but those. Both stop at the end of s. */
+struct span span_head(struct span s, size_t count);
+struct span span_skip(struct span s, size_t count);
+bool span_starts(struct span s, const char *prefix);
+bool span_ends(struct span s, const char *suffix);
+/* Without ASCII white space at either end. */
+struct span span_trim(struct span s);
+/* Moves the text before the next separator from *rest to *field. False once *rest is empty. */
+bool span_split(struct span *rest, char separator, struct span *field);
+/* A NUL-terminated copy, which the caller owns. */
+__attribute__((returns_nonnull)) char *span_dup(struct span s);
+
+/* Starts as { 0 }. Once allocated, data[len] is always NUL. */
+struct buf {
+    char *data;
+    size_t len, cap;
+};
+
+void buf_free(struct buf *b);
+#define auto_buf __attribute__((cleanup(buf_free)))
+
+void buf_grow(struct buf *b, size_t extra);
+
+/* Room for extra more bytes. Fill some of it, then call buf_resize(). */
+static inline char *buf_room(struct buf *b, size_t extra) {
+    if (!b->data || extra >= b->cap - b->len)
+        buf_grow(b, extra);
+    return b->data + b->len;
+}
+
+/* Cuts the contents short, or counts in what was written to buf_room(). */
+static inline void buf_resize(struct buf *b, size_t len) {
+    b->len = len;
+    if (b->data)
+        b->data[len] = '\0';
+}
+
+static inline void buf_add(struct buf *b, struct span bytes) {
+    char *room = buf_room(b, bytes.len);
+    if (bytes.len)
+        memcpy(room, bytes.ptr, bytes.len);
+    buf_resize(b, b->len + bytes.len);
+}
+
+static inline void buf_puts(struct buf *b, const char *text) {
+    buf_add(b, span_of(text));
+}
+
+static inline void buf_putc(struct buf *b, char c) {
+    *buf_room(b, 1) = c;
+    buf_resize(b, b->len + 1);
+}
+
+/* Both are lent until b changes, and never NULL. */
+static inline const char *buf_str(const struct buf *b) {
+    return b->data ? b->data : "";
+}
+
+static inline struct span buf_span(const struct buf *b) {
+    return (struct span){ buf_str(b), b->len };
+}
+
+__attribute__((format(printf, 2, 3))) void buf_printf(struct buf *b, const char *format, ...);
+__attribute__((format(printf, 2, 0))) void buf_vprintf(struct buf *b, const char *format,
+                                                       va_list args);
+/* Removes the first count bytes. */
+void buf_drop(struct buf *b, size_t count);
+/* Hands the contents to the caller as a string, and leaves b empty. */
+__attribute__((returns_nonnull)) char *buf_take(struct buf *b);

@@ -1,0 +1,42 @@
+#include "base/id.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "base/clock.h"
+
+uint64_t id_random(void) {
+    uint64_t bits = 0;
+    if (getentropy(&bits, sizeof bits) < 0)
+        abort(); /* every kernel that we run on has it, and a guessable token is worse */
+    return bits;
+}
+
+struct id id_uuid(void) {
+    struct id id;
+    uint64_t now = (uint64_t)clock_wall_ms(), high = id_random(), low = id_random();
+    snprintf(id.text, sizeof id.text, "%08x-%04x-7%03x-%04x-%012" PRIx64, (unsigned)(now >> 16),
+             (unsigned)(now & 0xffff), (unsigned)(high & 0xfff),
+             (unsigned)(0x8000 | (high >> 12 & 0x3fff)), low >> 16);
+    return id;
+}
+
+struct id id_token(void) {
+    struct id id;
+    snprintf(id.text, sizeof id.text, "%016" PRIx64 "%016" PRIx64, id_random(), id_random());
+    return id;
+}
+
+bool id_valid(const char *text) {
+    size_t len = strlen(text);
+    if (len == 0 || len > ID_MAX)
+        return false;
+    for (size_t i = 0; i < len; i++)
+        if (!isalnum((unsigned char)text[i]) && (i == 0 || i == len - 1 || !strchr("._-", text[i])))
+            return false;
+    return true;
+}

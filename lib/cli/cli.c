@@ -1,0 +1,203 @@
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+
+#include "base/mem.h"
+#include "base/version.h"
+#include "cli/flags.h"
+#include "io/fd.h"
+#include "text/nearest.h"
+#include "text/plain.h"
+
+struct parser {
+    struct scope scope;
+    char **rest; /* of argv */
+    struct cli_args args;
+    const char *asked; /* "help" or "version" */
+};
+
+static int set_setting(struct parser *p, const struct key *key, const char *text,
+                       struct error *err) {
+    auto_jv jv value = jv_invalid();
+    if (!text)
+        text = span_starts(span_of(key->flag), "no-") ? "false" : "true";
+    if (key_parse(key, text, &value, err) < 0)
+        return -1;
+    auto_jv jv before = json_get(p->args.flags, key->name);
+    bool repeats = key->type == KEY_LIST && jv_is_valid(before);
+    json_set(&p->args.flags, key->name,
+             repeats ? jv_array_concat(take_jv(&before), take_jv(&value)) : take_jv(&value));
+    return 0;
+}
+
+static int set_option(const struct cli_option *o, const char *text, struct error *err) {
+    if (o->on) {
+        *o->on = true;
+        return 0;
+    }
+    struct key as_key = { .type = o->count     ? KEY_COUNT
+                                  : o->choices ? KEY_CHOICE
+                                               : KEY_STRING,
+                          .choices = o->choices };
+    auto_jv jv value = jv_invalid();
+    if (key_parse(&as_key, text, &value, err) < 0)
+        return -1;
+    for (const char *const *choice = o->choices; choice && *choice; choice++)
+        text = span_is(json_span(value), *choice) ? *choice : text;
+    if (o->count)
+        *o->count = (int64_t)jv_number_value(value);
+    else if (o->list)
+        json_push(o->list, take_jv(&value));
+    else
+        *o->text = text;
+    return 0;
+}
+
+/* attached is the value that came in the same word, or NULL. */
+static int take_flag(struct parser *p, const struct flag *flag, const char *attached,
+                     struct error *err) {
+    const struct cli_option *o = &flag->option;
+    if (!o->arg && attached)
+        return fail(err, ERR_USAGE, "--%s takes no value", o->name);
+    if (o->arg && !attached && !*p->rest)
+        return fail(err, ERR_USAGE, "--%s needs a value, as in '--%s %s'", o->name, o->name,
+                    o->arg);
+    const char *text = o->arg && !attached ? *p->rest++ : attached;
+    if (!flag->key && !o->on && !o->arg)
+        p->asked = o->name;
+    else if ((flag->key ? set_setting(p, flag->key, text, err) : set_option(o, text, err)) < 0)
+        return fail(err, ERR_USAGE, "--%s: %s", o->name, err->message);
+    return 0;
+}
+
+static int take_long(struct parser *p, const char *word, struct error *err) {
+    const char *equals = strchr(word, '=');
+    auto_mem char *name = span_dup(equals ? span_between(word, equals) : span_of(word));
+    const struct flag *flag = scope_find(&p->scope, span_of(name), 0);
+    if (flag)
+        return take_flag(p, flag, equals ? equals + 1 : NULL, err);
+    struct nearest nearest = { .typed = name };
+    for (size_t i = 0; i < p->scope.count; i++)
+        nearest_offer(&nearest, p->scope.flags[i].option.name);
+    if (nearest.distance <= 2)
+        return fail(err, ERR_USAGE, "unknown flag --%s; did you mean --%s?", name, nearest.best);
+    return fail(err, ERR_USAGE,
+                "unknown flag --%s; see --help, or put -- before text that starts with a dash",
+                name);
+}
+
+static int take_letters(struct parser *p, const char *letters, struct error *err) {
+    for (; *letters; letters++) {
+        const struct flag *flag = scope_find(&p->scope, (struct span){ 0 }, *letters);
+        if (!flag)
+            return fail(
+                err, ERR_USAGE,
+                "unknown flag -%c; see --help, or put -- before text that starts with a dash",
+                *letters);
+        if (flag->option.arg)
+            return take_flag(p, flag, letters[1] ? letters + 1 : NULL, err);
+        if (take_flag(p, flag, NULL, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int parse(struct parser *p, struct error *err) {
+    struct cli_args *args = &p->args;
+    while (*p->rest) {
+        char *word = *p->rest++;
+        if (strcmp(word, "--") == 0)
+            break;
+        if (word[0] == '-' && word[1]) {
+            if ((word[1] == '-' ? take_long(p, word + 2, err) : take_letters(p, word + 1, err)) < 0)
+                return -1;
+        } else if (args->count > 0 || !scope_enter_named(&p->scope, word)) {
+            args->words[args->count++] = word;
+            if (scope_command(&p->scope)->wraps)
+                break;
+        }
+    }
+    args->before_dashes = args->count;
+    while (*p->rest)
+        args->words[args->count++] = *p->rest++;
+    return 0;
+}
+
+static int check_words(const struct parser *p, struct error *err) {
+    const struct cli_command *command = scope_command(&p->scope);
+    const struct cli_args *args = &p->args;
+    auto_buf struct buf name = { 0 };
+    scope_name(&p->scope, &name);
+    if (command->commands && args->count > command->max_words && command->max_words == 0) {
+        struct nearest nearest = { .typed = args->words[0] };
+        for (const struct cli_command *const *c = command->commands; *c; c++)
+            nearest_offer(&nearest, (*c)->name);
+        return fail(err, ERR_USAGE,
+                    "unknown command '%s'; the nearest is '%s', and '%s --help' lists all",
+                    nearest.typed, nearest.best, buf_str(&name));
+    }
+    if (!command->run)
+        return fail(err, ERR_USAGE, "name a command; '%s --help' lists them", buf_str(&name));
+    if (args->count < command->min_words || args->count > command->max_words)
+        return fail(err, ERR_USAGE, "too %s arguments; use '%s%s%s'",
+                    args->count < command->min_words ? "few" : "many", buf_str(&name),
+                    command->usage ? " " : "", command->usage ? command->usage : "");
+    return 0;
+}
+
+static int run(struct parser *p, struct error *err) {
+    auto_buf struct buf out = { 0 };
+    if (*p->rest && strcmp(*p->rest, "--complete") == 0)
+        describe_completions(&p->scope, p->rest + 1, &out);
+    else if (parse(p, err) < 0)
+        return -1;
+    else if (!p->asked)
+        return check_words(p, err) < 0 ? -1 : scope_command(&p->scope)->run(&p->args, err);
+    else if (strcmp(p->asked, "help") == 0)
+        describe_help(&p->scope, &out);
+    else
+        buf_printf(&out, "%s %s\n", p->scope.path[0]->name, AGENT_VERSION);
+    return fd_flush(STDOUT_FILENO, &out, err);
+}
+
+/* Or the first file that we open would take the place of a stream that our caller closed. */
+static void fill_standard_streams(void) {
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0) /* NOLINT(*-cloexec-open) */
+            _exit(1);
+}
+
+int cli_main(const struct cli_command *program, int argc, char **argv) {
+    fill_standard_streams();
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* if our caller ignored it, no child could be waited for */
+
+    auto_mem char **words = mem_new(((size_t)argc + 1) * sizeof *words);
+    struct parser p = { .rest = argv + (argc > 0),
+                        .args = { .words = words, .flags = jv_object() } };
+    struct error err = { 0 };
+    scope_enter(&p.scope, program);
+    int status = run(&p, &err);
+    jv_free(p.args.flags);
+    if (status >= 0)
+        return status;
+    if (err.kind != ERR_CLOSED)
+        cli_say("%s", err.message);
+    return err.kind == ERR_NONE ? 1 : error_status(err.kind);
+}
+
+void cli_say(const char *format, ...) {
+    auto_buf struct buf message = { 0 };
+    auto_buf struct buf line = { 0 };
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&message, format, args);
+    va_end(args);
+    buf_printf(&line, "%s: ", program_invocation_short_name);
+    plain_add(&line, buf_span(&message));
+    buf_putc(&line, '\n');
+    fd_flush(STDERR_FILENO, &line, &(struct error){ 0 });
+}

@@ -1,0 +1,61 @@
+/* key.h: a setting is one row, which gives its YAML key, type, default, flag and variable. Rows
+ * come in tables that end with { 0 }, one for each subject, in keys/. */
+#pragma once
+
+#include "json/json.h"
+
+enum key_type {
+    KEY_STRING,
+    KEY_PATH,   /* a string in which a leading ~ is expanded */
+    KEY_CHOICE, /* one of choices, in any letter case */
+    KEY_BOOL,
+    KEY_COUNT,  /* a whole number from 0 */
+    KEY_NUMBER, /* from 0 */
+    KEY_LIST,   /* of members[0]; a lone element will do. Layers are joined */
+    KEY_MAP,    /* from names that the user picks to members[0]. Layers merge name by name */
+    KEY_GROUP,  /* of the keys in the table members. Layers merge key by key */
+    KEY_ANY,    /* any YAML */
+};
+
+enum key_scope {
+    KEY_USER,    /* the user's own config, flags and variables */
+    KEY_PROJECT, /* a trusted project's config too */
+    KEY_RUN,     /* flags and variables only */
+};
+
+struct key {
+    const char *name;
+    enum key_type type;
+    const char *help;
+    const char *fallback;       /* the default, as it would be typed */
+    const char *const *choices; /* ends with NULL */
+    const struct key *members;
+    enum key_scope scope; /* counts at the top level only */
+    bool required;        /* within its group */
+    bool replaces;        /* a later layer's list replaces an earlier one's */
+    bool commas;          /* a flag's or a scalar's text is a list, split at commas */
+    const char *sticky;   /* a value that no later file can take back */
+    const char *retired;  /* using the key is an error, and this says what to do instead */
+    /* A further check on the value, once it has the right type. */
+    int (*check)(jv value, struct error *err);
+
+    /* For top-level keys. A flag with no arg sets true, or false if its name starts "no-". */
+    const char *flag, *arg, *variable;
+    char letter;
+};
+
+/* Element rows, for lists and maps of plain values. */
+extern const struct key key_string[], key_path[];
+
+extern const struct key keys_model[], keys_tools[], keys_confine[], keys_hooks[], keys_run[];
+/* Every table; ends with NULL. */
+extern const struct key *const key_tables[];
+
+/* The row of that name in a table, or NULL. */
+const struct key *key_in(const struct key *table, struct span name);
+/* The row for a path such as "env.pass" in any table, or NULL. */
+const struct key *key_find(const char *path);
+/* Reads text as key's type: a scalar, or a list's element(s). The caller owns *out. */
+int key_parse(const struct key *key, const char *text, jv *out, struct error *err);
+/* Borrows both, either of which may be invalid. The caller owns the result. */
+jv key_merge(const struct key *key, jv earlier, jv later);

@@ -1,0 +1,21 @@
+/* settings.h: the settings in force, as one JSON object that holds only what somebody set. The
+ * getters take a path such as "env.pass", and fall back on the default in the key's row. */
+#pragma once
+
+#include "config/key.h"
+
+/* The user's config, then variables, then flags, which is an object and may be invalid. The
+ * caller owns *out. */
+int settings_load(jv flags, jv *out, struct error *err);
+/* later on top of earlier, by each key's rule. Borrows both; the caller owns the result. */
+jv settings_merge(jv earlier, jv later);
+
+/* The caller owns the result, which is invalid if there is neither a value nor a default. */
+jv settings_get(jv settings, const char *path);
+/* Lent for as long as settings is held unchanged. NULL if there is none. */
+const char *settings_str(jv settings, const char *path);
+bool settings_is(jv settings, const char *path, const char *text);
+bool settings_true(jv settings, const char *path);
+/* 0 if there is none. */
+int64_t settings_count(jv settings, const char *path);
+double settings_number(jv settings, const char *path);

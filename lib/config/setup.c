@@ -1,0 +1,60 @@
+#include "config/setup.h"
+
+#include "base/mem.h"
+#include "base/version.h"
+
+/* Fills in what made lacks, and moves it to *s. */
+static int complete(struct setup *s, struct setup *made, struct error *err) {
+    if (!made->workspace && !(made->workspace = getcwd(NULL, 0)))
+        return fail(err, ERR_IO, "cannot find the current folder: %m; change to one that exists");
+    if (!jv_is_valid(made->settings) && settings_load(made->flags, &made->settings, err) < 0)
+        return -1;
+    setup_free(s);
+    *s = *made;
+    *made = (struct setup){ 0 };
+    return 0;
+}
+
+int setup_alone(struct setup *s, jv flags, struct error *err) {
+    auto_setup struct setup made = { .flags = jv_copy(flags) };
+    return complete(s, &made, err);
+}
+
+int setup_configure(struct setup *s, struct record configure, struct error *err) {
+    int64_t version = raw_int(record_get(configure, "version"), PROTOCOL_VERSION);
+    if (version != PROTOCOL_VERSION)
+        return fail(err, ERR_STAGE,
+                    "records of version %lld were offered, and this program speaks version %d; "
+                    "install the same release at both ends",
+                    (long long)version, PROTOCOL_VERSION);
+    auto_setup struct setup made = {
+        .settings = json_of_raw(record_get(configure, "settings")),
+        .flags = json_of_raw(record_get(configure, "flags")),
+        .workspace = raw_dup(record_get(configure, "workspace")),
+        .session_id = raw_dup(record_get(configure, "session_id")),
+        .supervised = true,
+        .can_ask = raw_true(record_get(configure, "can_ask")),
+    };
+    if (made.workspace && made.workspace[0] != '/')
+        return fail(err, ERR_INPUT, "configure names the workspace '%s'; give an absolute path",
+                    made.workspace);
+    return complete(s, &made, err);
+}
+
+void setup_emit(struct buf *out, const struct setup *s) {
+    emit_record(out, "configure");
+    emit_int(out, "version", PROTOCOL_VERSION);
+    emit_str(out, "workspace", s->workspace);
+    emit_str(out, "session_id", s->session_id);
+    emit_bool(out, "can_ask", s->can_ask);
+    emit_jv(out, "flags", s->flags);
+    emit_jv(out, "settings", s->settings);
+}
+
+void setup_free(struct setup *s) {
+    jv_free(s->settings);
+    jv_free(s->flags);
+    free(s->workspace);
+    free(s->session_id);
+    *s = (struct setup){ 0 };
+}

@@ -1,0 +1,25 @@
+/* setup.h: what a program is told before it works. Under a supervisor that is a configure record;
+ * alone, it is flags and config. A stage looks at its first record to know which. */
+#pragma once
+
+#include "config/settings.h"
+#include "record/record.h"
+
+/* Starts as { 0 }. Owns its members. */
+struct setup {
+    jv settings;
+    jv flags;         /* the top layer of settings, kept for reading the files again */
+    char *workspace;  /* absolute; the current folder unless configure names one */
+    char *session_id; /* or NULL */
+    bool supervised;  /* it came from a configure record */
+    bool can_ask;     /* somebody will answer a question */
+};
+
+/* Both replace what *s held, and leave it alone if they fail. flags is borrowed. */
+int setup_alone(struct setup *s, jv flags, struct error *err);
+int setup_configure(struct setup *s, struct record configure, struct error *err);
+/* Opens a configure record with all of s: add any more fields, then call emit_end(). */
+void setup_emit(struct buf *out, const struct setup *s);
+void setup_free(struct setup *s);
+
+#define auto_setup __attribute__((cleanup(setup_free)))

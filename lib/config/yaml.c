@@ -1,0 +1,222 @@
+#include "config/yaml.h"
+
+#include <yaml.h>
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "text/nearest.h"
+
+struct reader {
+    yaml_document_t document;
+    const char *file;
+    size_t budget; /* bytes left, counting an alias each time that it is used */
+    int depth;
+};
+
+static int read_node(struct reader *r, yaml_node_t *node, const struct key *key, const char *name,
+                     jv *out, struct error *err);
+
+static int fail_at(const struct reader *r, const yaml_node_t *node, const char *name,
+                   struct error *err) {
+    return fail(err, ERR_CONFIG, "%s:%zu: %s%s%s", r->file, node->start_mark.line + 1, name,
+                *name ? ": " : "", err->message);
+}
+
+static const char *scalar(const yaml_node_t *node) {
+    return node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : NULL;
+}
+
+static bool is_null(const yaml_node_t *node) {
+    const char *text = scalar(node);
+    return text && node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+           (!*text || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0);
+}
+
+/* With no table to say, a bare true, false or number is what it looks like. */
+static jv guess_scalar(const yaml_node_t *node) {
+    const char *text = scalar(node);
+    if (node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE) {
+        if (strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0)
+            return jv_bool(strcasecmp(text, "true") == 0);
+        jv number;
+        if (strchr("-0123456789", text[0]) &&
+            json_parse(span_of(text), &number, &(struct error){ 0 }) == 0)
+            return number;
+    }
+    return jv_string(text);
+}
+
+static const struct key *find_member(const struct key *const tables[], const char *name,
+                                     struct error *err) {
+    struct nearest nearest = { .typed = name };
+    for (; *tables; tables++) {
+        for (const struct key *key = *tables; key->name; key++) {
+            if (key->scope == KEY_RUN)
+                continue;
+            if (strcasecmp(key->name, name) == 0)
+                return key->retired
+                           ? fail_null(err, ERR_CONFIG, "'%s' is not read; %s", name, key->retired)
+                           : key;
+            if (!key->retired)
+                nearest_offer(&nearest, key->name);
+        }
+    }
+    return fail_null(err, ERR_CONFIG, "unknown key '%s'; the nearest valid key is '%s'", name,
+                     nearest.best);
+}
+
+/* Pairs are rows of tables or, if that is NULL, each an element. */
+static int read_pairs(struct reader *r, yaml_node_t *node, const struct key *const tables[],
+                      const struct key *element, jv *out, struct error *err) {
+    auto_jv jv object = jv_object();
+    for (yaml_node_pair_t *pair = node->data.mapping.pairs.start;
+         pair < node->data.mapping.pairs.top; pair++) {
+        yaml_node_t *label = yaml_document_get_node(&r->document, pair->key);
+        yaml_node_t *content = yaml_document_get_node(&r->document, pair->value);
+        const char *name = scalar(label);
+        const struct key *key = !name    ? fail_null(err, ERR_CONFIG, "a key must be a plain word")
+                                : tables ? find_member(tables, name, err)
+                                         : element;
+        if (!key)
+            return fail_at(r, label, "", err);
+        name = tables ? key->name : name;
+        r->budget -= r->budget < strlen(name) + 1 ? r->budget : strlen(name) + 1;
+        auto_jv jv value = json_get(object, name);
+        if (jv_is_valid(value)) {
+            error_set(err, ERR_CONFIG, "it is set twice; keep one, or join the two");
+            return fail_at(r, label, name, err);
+        }
+        if (!is_null(content) && read_node(r, content, key, name, &value, err) < 0)
+            return -1;
+        json_set(&object, name, take_jv(&value));
+    }
+    for (const struct key *key = tables ? tables[0] : NULL; key && key->name; key++) {
+        if (key->required && !jv_object_has(jv_copy(object), jv_string(key->name))) {
+            error_set(err, ERR_CONFIG, "this entry needs a '%s'", key->name);
+            return fail_at(r, node, "", err);
+        }
+    }
+    *out = take_jv(&object);
+    return 0;
+}
+
+static int read_items(struct reader *r, yaml_node_t *node, const struct key *element,
+                      const char *name, jv *out, struct error *err) {
+    auto_jv jv list = jv_array();
+    bool lone = node->type != YAML_SEQUENCE_NODE;
+    ptrdiff_t count = lone ? 1 : node->data.sequence.items.top - node->data.sequence.items.start;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        yaml_node_t *item =
+            lone ? node : yaml_document_get_node(&r->document, node->data.sequence.items.start[i]);
+        jv value;
+        if (read_node(r, item, element, name, &value, err) < 0)
+            return -1;
+        json_push(&list, value);
+    }
+    *out = take_jv(&list);
+    return 0;
+}
+
+static int read_container(struct reader *r, yaml_node_t *node, const struct key *key,
+                          const char *name, jv *out, struct error *err) {
+    bool pairs = node->type == YAML_MAPPING_NODE;
+    const struct key *element = key->type == KEY_ANY ? key : key->members;
+    if (key->type == KEY_LIST || (key->type == KEY_ANY && !pairs))
+        return read_items(r, node, element, name, out, err);
+    if (pairs && key->type == KEY_GROUP)
+        return read_pairs(r, node, (const struct key *[]){ key->members, NULL }, NULL, out, err);
+    if (pairs && element)
+        return read_pairs(r, node, NULL, element, out, err);
+    error_set(err, ERR_CONFIG, "%s",
+              element ? "this is a list; write 'name: value' pairs here"
+                      : "write a single value here, in quotes if it starts with '[' or '{'");
+    return fail_at(r, node, name, err);
+}
+
+static int read_node(struct reader *r, yaml_node_t *node, const struct key *key, const char *name,
+                     jv *out, struct error *err) {
+    size_t cost = 1 + (scalar(node) ? node->data.scalar.length : 0);
+    if (cost > r->budget || r->depth >= LIMIT_NESTING) {
+        error_set(err, ERR_CONFIG,
+                  "with its aliases expanded, the file is past the limit of %zu MiB or %d levels",
+                  LIMIT_TEXT_FILE / MIB, LIMIT_NESTING);
+        return fail_at(r, node, name, err);
+    }
+    r->budget -= cost;
+    if (scalar(node) && key->type == KEY_ANY) {
+        *out = guess_scalar(node);
+        return 0;
+    }
+    if (scalar(node))
+        return key_parse(key, scalar(node), out, err) < 0 ? fail_at(r, node, name, err) : 0;
+
+    auto_jv jv value = jv_invalid();
+    r->depth++;
+    if (read_container(r, node, key, name, &value, err) < 0)
+        return -1;
+    r->depth--;
+    if (key->check && key->check(value, err) < 0)
+        return fail_at(r, node, name, err);
+    *out = take_jv(&value);
+    return 0;
+}
+
+static int fail_syntax(const yaml_parser_t *parser, const char *file, struct error *err) {
+    return fail(err, ERR_CONFIG, "%s:%zu: not valid YAML: %s%s%s", file,
+                parser->problem_mark.line + 1, parser->problem, parser->context ? " " : "",
+                parser->context ? parser->context : "");
+}
+
+static void start_parser(yaml_parser_t *parser, struct span text) {
+    if (!yaml_parser_initialize(parser))
+        abort(); /* out of memory */
+    yaml_parser_set_input_string(parser, (const unsigned char *)text.ptr, text.len);
+}
+
+/* Before loading, which takes quadratic time on deep nesting and skips a second document. */
+static int check_shape(struct span text, const char *file, struct error *err) {
+    __attribute__((cleanup(yaml_parser_delete))) yaml_parser_t parser;
+    start_parser(&parser, text);
+    for (int depth = 0, documents = 0;;) {
+        __attribute__((cleanup(yaml_event_delete))) yaml_event_t event;
+        if (!yaml_parser_parse(&parser, &event))
+            return fail_syntax(&parser, file, err);
+        if (event.type == YAML_STREAM_END_EVENT)
+            return 0;
+        bool opens =
+            event.type == YAML_MAPPING_START_EVENT || event.type == YAML_SEQUENCE_START_EVENT;
+        documents += event.type == YAML_DOCUMENT_START_EVENT;
+        depth +=
+            opens - (event.type == YAML_MAPPING_END_EVENT || event.type == YAML_SEQUENCE_END_EVENT);
+        if (depth > LIMIT_NESTING)
+            return fail(err, ERR_CONFIG, "%s:%zu: nested past the limit of %d levels", file,
+                        event.start_mark.line + 1, LIMIT_NESTING);
+        if (opens && documents > 1)
+            return fail(err, ERR_CONFIG,
+                        "%s:%zu: this is a second YAML document; remove the '---' above it", file,
+                        event.start_mark.line + 1);
+    }
+}
+
+int yaml_read(struct span text, const char *file, const struct key *const tables[], jv *out,
+              struct error *err) {
+    if (check_shape(text, file, err) < 0)
+        return -1;
+    struct reader r = { .file = file, .budget = LIMIT_TEXT_FILE };
+    __attribute__((cleanup(yaml_parser_delete))) yaml_parser_t parser;
+    start_parser(&parser, text);
+    if (!yaml_parser_load(&parser, &r.document))
+        return fail_syntax(&parser, file, err);
+    yaml_node_t *root = yaml_document_get_root_node(&r.document);
+    int result = 0;
+    if (!root || is_null(root)) {
+        *out = jv_object();
+    } else if (root->type == YAML_MAPPING_NODE) {
+        result = read_pairs(&r, root, tables, NULL, out, err);
+    } else {
+        error_set(err, ERR_CONFIG, "write 'key: value' pairs, with a space after each colon");
+        result = fail_at(&r, root, "", err);
+    }
+    yaml_document_delete(&r.document);
+    return result;
+}

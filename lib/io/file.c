@@ -1,0 +1,65 @@
+#include "io/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "io/fd.h"
+#include "text/saved.h"
+
+int file_read(const char *path, size_t limit, struct buf *out, struct error *err) {
+    auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0)
+        return fail(err, errno == ENOENT || errno == ENOTDIR ? ERR_NOT_FOUND : ERR_IO,
+                    "cannot open '%s': %m", path);
+    if (fd_read_all(fd, limit, out, err) < 0)
+        return fail_context(err, "cannot read '%s'", path);
+    return 0;
+}
+
+int file_read_text(const char *path, struct buf *out, struct error *err) {
+    auto_buf struct buf bytes = { 0 };
+    if (file_read(path, LIMIT_TEXT_FILE, &bytes, err) < 0)
+        return -1;
+    if (saved_decode(buf_span(&bytes), out, err) < 0)
+        return fail_context(err, "%s", path);
+    return 0;
+}
+
+static int make_parent(const char *path, mode_t mode, struct error *err) {
+    auto_mem char *copy = mem_strdup(path);
+    const char *parent = dirname(copy);
+    return strcmp(parent, path) == 0 ? 0 : file_make_folder(parent, mode, err);
+}
+
+int file_make_folder(const char *path, mode_t mode, struct error *err) {
+    if (mkdir(path, mode) == 0 || errno == EEXIST)
+        return 0;
+    if (errno == ENOENT) {
+        if (make_parent(path, mode, err) < 0)
+            return -1;
+        if (mkdir(path, mode) == 0 || errno == EEXIST)
+            return 0;
+    }
+    return fail(err, ERR_IO, "cannot make the folder '%s': %m", path);
+}
+
+int file_replace(const char *path, struct span bytes, mode_t mode, struct error *err) {
+    auto_mem char *resolved = realpath(path, NULL);
+    if (!resolved && make_parent(path, 0700, err) < 0)
+        return -1;
+    const char *target = resolved ? resolved : path;
+    auto_mem char *draft = mem_format("%s.XXXXXX", target);
+    auto_fd int fd = mkostemp(draft, O_CLOEXEC);
+    if (fd < 0)
+        return fail(err, ERR_IO, "cannot write '%s': %m", path);
+    if (fd_write(fd, bytes, err) == 0 && fchmod(fd, mode) == 0 && rename(draft, target) == 0)
+        return 0;
+    error_set(err, ERR_IO, "cannot write '%s': %m", path);
+    unlink(draft);
+    return -1;
+}

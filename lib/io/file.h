@@ -1,0 +1,16 @@
+/* file.h: whole files, by path. Errors name the path; a missing file is ERR_NOT_FOUND. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+/* Appends the file's bytes. */
+int file_read(const char *path, size_t limit, struct buf *out, struct error *err);
+/* Appends a file that a person wrote, through saved_decode(), up to LIMIT_TEXT_FILE. */
+int file_read_text(const char *path, struct buf *out, struct error *err);
+/* Makes the folder and its missing parents, each with that mode. */
+int file_make_folder(const char *path, mode_t mode, struct error *err);
+/* Creates or replaces a file of the toolkit's own in one step, so that a reader sees all of the
+ * old or all of the new. Follows a symbolic link, and makes missing folders private. */
+int file_replace(const char *path, struct span bytes, mode_t mode, struct error *err);

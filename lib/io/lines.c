@@ -1,0 +1,60 @@
+#include "io/lines.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "base/limits.h"
+
+int lines_fill(struct lines *l, struct error *err) {
+    if (l->scanned - l->start > LIMIT_RECORD)
+        return fail(err, ERR_TOO_BIG, "line %zu is past the limit of %zu MiB for a record",
+                    l->number + 1, LIMIT_RECORD / MIB);
+    buf_drop(&l->data, l->start);
+    l->scanned -= l->start;
+    l->start = 0;
+    if (l->data.len == 0 && l->data.cap > MIB)
+        buf_free(&l->data); /* one huge line should not cost its size for good */
+
+    char *room = buf_room(&l->data, 64 * KIB);
+    ssize_t got = read(l->fd, room, l->data.cap - l->data.len - 1);
+    if (got < 0 && (errno == EAGAIN || errno == EINTR))
+        return 0;
+    if (got < 0 && errno != ECONNRESET)
+        return fail(err, ERR_IO, "cannot read: %m");
+    l->ended = got <= 0;
+    buf_resize(&l->data, l->data.len + (got > 0 ? (size_t)got : 0));
+    return 0;
+}
+
+bool lines_next(struct lines *l, struct span *line) {
+    if (l->start == l->data.len)
+        return false;
+    const char *data = l->data.data;
+    const char *lf = memchr(data + l->scanned, '\n', l->data.len - l->scanned);
+    l->scanned = lf ? (size_t)(lf - data) + 1 : l->data.len;
+    if (!lf && !l->ended)
+        return false;
+    *line = span_between(data + l->start, lf ? lf : data + l->data.len);
+    l->start = l->scanned;
+    l->number++;
+    return true;
+}
+
+int lines_read(struct lines *l, struct span *line, struct error *err) {
+    while (!lines_next(l, line)) {
+        if (l->ended)
+            return 0;
+        errno = 0;
+        if (lines_fill(l, err) < 0)
+            return -1;
+        if (errno == EAGAIN)
+            poll(&(struct pollfd){ .fd = l->fd, .events = POLLIN }, 1, -1);
+    }
+    return 1;
+}
+
+void lines_free(struct lines *l) {
+    buf_free(&l->data);
+    l->start = l->scanned = 0;
+}

@@ -1,0 +1,12 @@
+/* check.h: the door through which foreign JSON text passes before raw.h reads it. */
+#pragma once
+
+#include "base/error.h"
+
+/* Fails unless *text is one JSON value within the nesting limit. On success *text is trimmed and
+ * fit to go in a record: one line of valid UTF-8, with no lone surrogate and no bare U+2028 or
+ * U+2029. If that took mending, *text now points into scratch, whose contents are replaced. */
+int check_json(struct span *text, struct buf *scratch, struct error *err);
+
+/* Only the mending, for text whose grammar is known to be right. Appends to out. */
+void check_mend(struct buf *out, struct span text);

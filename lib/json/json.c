@@ -1,0 +1,126 @@
+#include "json/json.h"
+
+#include "base/limits.h"
+#include "json/check.h"
+#include "json/emit.h"
+
+int json_parse(struct span text, jv *out, struct error *err) {
+    auto_buf struct buf scratch = { 0 };
+    if (text.len > LIMIT_RECORD)
+        return fail(err, ERR_TOO_BIG, "JSON is past the limit of %zu MiB", LIMIT_RECORD / MIB);
+    if (check_json(&text, &scratch, err) < 0)
+        return -1;
+    *out = json_of_raw(text);
+    return 0;
+}
+
+jv json_of_raw(struct span raw) {
+    return raw.len ? jv_parse_sized(raw.ptr, (int)raw.len) : jv_invalid();
+}
+
+jv json_of_text(struct span text) {
+    return text.ptr ? jv_string_sized(text.ptr, (int)text.len) : jv_invalid();
+}
+
+jv json_get(jv object, const char *key) {
+    if (!json_is(object, JV_KIND_OBJECT))
+        return jv_invalid();
+    return jv_object_get(jv_copy(object), jv_string(key));
+}
+
+jv json_at(jv array, size_t index) {
+    if (!json_is(array, JV_KIND_ARRAY) || index >= json_length(array))
+        return jv_invalid();
+    return jv_array_get(jv_copy(array), (int)index);
+}
+
+size_t json_length(jv value) {
+    if (json_is(value, JV_KIND_ARRAY))
+        return (size_t)jv_array_length(jv_copy(value));
+    return json_is(value, JV_KIND_OBJECT) ? (size_t)jv_object_length(jv_copy(value)) : 0;
+}
+
+struct span json_span(jv value) {
+    if (!json_is(value, JV_KIND_STRING))
+        return (struct span){ 0 };
+    return (struct span){ jv_string_value(value), (size_t)jv_string_length_bytes(jv_copy(value)) };
+}
+
+const char *json_str(jv object, const char *key) {
+    auto_jv jv member = json_get(object, key);
+    return json_span(member).ptr;
+}
+
+const char *json_str_at(jv array, size_t index) {
+    auto_jv jv element = json_at(array, index);
+    return json_span(element).ptr;
+}
+
+bool json_true(jv object, const char *key) {
+    auto_jv jv member = json_get(object, key);
+    return json_is(member, JV_KIND_TRUE);
+}
+
+double json_number(jv object, const char *key, double fallback) {
+    auto_jv jv member = json_get(object, key);
+    return json_is(member, JV_KIND_NUMBER) ? jv_number_value(member) : fallback;
+}
+
+int64_t json_int(jv object, const char *key, int64_t fallback) {
+    double value = json_number(object, key, 0x1p63);
+    return value > -0x1p63 && value < 0x1p63 ? (int64_t)value : fallback;
+}
+
+bool json_includes(jv array, const char *text) {
+    for (size_t i = 0; i < json_length(array); i++)
+        if (span_is(span_of(json_str_at(array, i)), text))
+            return true;
+    return false;
+}
+
+void json_set(jv *object, const char *key, jv value) {
+    if (!json_is(*object, JV_KIND_OBJECT)) {
+        jv_free(*object);
+        *object = jv_object();
+    }
+    if (jv_is_valid(value)) {
+        *object = jv_object_set(*object, jv_string(key), value);
+    } else {
+        jv_free(value);
+        *object = jv_object_delete(*object, jv_string(key));
+    }
+}
+
+void json_push(jv *array, jv value) {
+    if (!json_is(*array, JV_KIND_ARRAY)) {
+        jv_free(*array);
+        *array = jv_array();
+    }
+    *array = jv_array_append(*array, value);
+}
+
+struct json_walk json_walk(jv object) {
+    return (struct json_walk){ .object = object };
+}
+
+bool json_next(struct json_walk *w) {
+    if (!json_is(w->object, JV_KIND_OBJECT))
+        return false;
+    w->at = w->key ? jv_object_iter_next(w->object, w->at) : jv_object_iter(w->object);
+    if (!jv_object_iter_valid(w->object, w->at))
+        return false;
+    auto_jv jv key = jv_object_iter_key(w->object, w->at); /* the object keeps both alive */
+    auto_jv jv value = jv_object_iter_value(w->object, w->at);
+    w->key = jv_string_value(key);
+    w->value = value;
+    return true;
+}
+
+/* Here rather than in emit.c, so that a program which holds no jv does not load libjq. */
+void emit_jv(struct buf *out, const char *key, jv value) {
+    if (!jv_is_valid(value))
+        return;
+    auto_jv jv text = jv_dump_string(jv_copy(value), 0);
+    emit_key(out, key);
+    check_mend(out, json_span(text));
+}

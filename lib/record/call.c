@@ -1,0 +1,98 @@
+#include "record/call.h"
+
+#include <ctype.h>
+
+#include "base/mem.h"
+
+/* Spellings are listed in lower case and without '_' or '-'. */
+struct spelling {
+    const char *ours, *others;
+};
+
+static const struct spelling tools[] = {
+    { "read", "read readfile view" },
+    { "write", "write writefile createfile" },
+    { "edit", "edit editfile strreplace replace" },
+    { "bash", "bash shell execcommand runshellcommand runcommand" },
+    { "grep", "grep searchfilecontent" },
+    { "find", "find glob" },
+    { "ls", "ls listdir listdirectory" },
+    { 0 },
+};
+
+static const struct spelling parameters[] = {
+    { "path", "path filepath file filename absolutepath dirpath directory" },
+    { "content", "content contents filetext" },
+    { "old_text", "oldtext oldstring oldstr" },
+    { "new_text", "newtext newstring newstr" },
+    { "all", "all replaceall" },
+    { "command", "command cmd" },
+    { "glob", "glob include" },
+    { "case_insensitive", "caseinsensitive ignorecase i" },
+    { 0 },
+};
+
+/* Past this many parameters a call is no tool's, and looking for repeats would be slow. */
+enum { MOST_PARAMETERS = 256 };
+
+static const char *look_up(const struct spelling *table, struct span word, const char *suffix) {
+    auto_buf struct buf folded = { 0 };
+    for (size_t i = 0; i < word.len; i++)
+        if (word.ptr[i] != '_' && word.ptr[i] != '-')
+            buf_putc(&folded, (char)tolower((unsigned char)word.ptr[i]));
+    if (span_ends(buf_span(&folded), suffix))
+        buf_resize(&folded, folded.len - strlen(suffix));
+    for (; table->ours; table++)
+        for (struct span rest = span_of(table->others), other; span_split(&rest, ' ', &other);)
+            if (span_equal(other, buf_span(&folded)))
+                return table->ours;
+    return NULL;
+}
+
+const char *call_builtin_name(struct span name) {
+    if (span_starts(name, "functions."))
+        name = span_skip(name, strlen("functions."));
+    return look_up(tools, name, "tool");
+}
+
+static void emit_input(struct buf *out, struct span input, bool builtin) {
+    struct {
+        char *name;
+        struct span value;
+    } kept[MOST_PARAMETERS];
+    size_t count = 0;
+    for (struct raw_walk w = raw_walk(input); count < MOST_PARAMETERS && raw_next(&w);) {
+        auto_mem char *written = raw_dup(w.key);
+        if (!written)
+            continue;
+        const char *ours = builtin ? look_up(parameters, span_of(written), "") : NULL;
+        const char *name = ours ? ours : written;
+        size_t at = 0;
+        while (at < count && strcmp(kept[at].name, name) != 0)
+            at++;
+        if (at == count)
+            kept[count++].name = mem_strdup(name);
+        kept[at].value = w.value;
+    }
+    emit_object(out, "input");
+    for (size_t i = 0; i < count; i++) {
+        emit_raw(out, kept[i].name, kept[i].value);
+        free(kept[i].name);
+    }
+    emit_object_end(out);
+}
+
+void call_normalize(struct buf *out, struct span call) {
+    auto_mem char *name = raw_dup(raw_get(call, "name"));
+    const char *ours = call_builtin_name(span_of(name));
+    struct span input = raw_get(call, "input");
+    emit_record(out, "tool_call");
+    emit_raw(out, "id", raw_get(call, "id"));
+    emit_str(out, "name", ours ? ours : name);
+    emit_members(out, call, (const char *[]){ "type", "id", "name", "input", NULL });
+    if (raw_kind(input) == RAW_OBJECT || raw_kind(input) <= RAW_NULL)
+        emit_input(out, input, ours != NULL);
+    else
+        emit_raw(out, "input", input); /* the tool will say what is wrong with it */
+    emit_end(out);
+}

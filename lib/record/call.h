@@ -1,0 +1,12 @@
+/* call.h: one spelling for a tool call, so that a guard judges exactly what the tool will run. */
+#pragma once
+
+#include "record/record.h"
+
+/* Appends call, a raw tool_call record or block, as a tool_call record. Other agents' names for
+ * our tools and their parameters become ours, and of a repeated parameter the last stays. Values
+ * keep their bytes. Doing it twice changes nothing. */
+void call_normalize(struct buf *out, struct span call);
+
+/* Our name for a built-in tool, however it was spelled; NULL for any other tool. */
+const char *call_builtin_name(struct span name);

@@ -1,0 +1,86 @@
+#include "record/record.h"
+
+#include "base/mem.h"
+#include "text/utf8.h"
+#include "json/check.h"
+
+int record_parse(struct span line, struct buf *scratch, struct record *out, struct error *err) {
+    if (span_starts(line, UTF8_BOM))
+        line = span_skip(line, strlen(UTF8_BOM));
+    if (span_trim(line).len == 0)
+        return 0;
+    if (check_json(&line, scratch, err) < 0)
+        return fail(err, err->kind, "%s; a record is one JSON object on one line, as from 'jq -c'",
+                    err->message);
+    struct record r = record_trust(line);
+    if (!r.type.ptr)
+        return fail(err, ERR_INPUT,
+                    "a record needs a \"type\", as in {\"type\":\"user\",\"text\":\"hi\"}");
+    *out = r;
+    return 1;
+}
+
+struct record record_trust(struct span line) {
+    return (struct record){ line, raw_inside(raw_get(line, "type")) };
+}
+
+bool record_is_message(struct record r) {
+    return record_is(r, "user") || record_is(r, "assistant") || record_is(r, "tool_result");
+}
+
+int record_dispatch(const struct record_handler table[], void *context, struct record r,
+                    struct error *err) {
+    while (table->type && !record_is(r, table->type))
+        table++;
+    return table->handle ? table->handle(context, r, err) : 0;
+}
+
+void record_forward(struct buf *out, struct record r) {
+    buf_add(out, r.json);
+    buf_putc(out, '\n');
+}
+
+void record_bare(struct buf *out, const char *type) {
+    emit_record(out, type);
+    emit_end(out);
+}
+
+void record_error(struct buf *out, const struct error *err) {
+    emit_record(out, "error");
+    emit_str(out, "kind", error_name(err->kind));
+    emit_str(out, "message", err->message);
+    emit_end(out);
+}
+
+void record_notice(struct buf *out, const char *level, const char *format, ...) {
+    auto_buf struct buf message = { 0 };
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&message, format, args);
+    va_end(args);
+    emit_record(out, "notice");
+    emit_str(out, "level", level);
+    emit_text(out, "message", buf_span(&message));
+    emit_end(out);
+}
+
+void record_failed_call(struct buf *out, struct span call, const char *message) {
+    emit_record(out, "tool_result");
+    emit_raw(out, "id", raw_get(call, "id"));
+    emit_raw(out, "name", raw_get(call, "name"));
+    emit_bool(out, "is_error", true);
+    emit_str(out, "content", message);
+    emit_end(out);
+}
+
+int record_to_error(struct record r, struct error *err) {
+    auto_mem char *message = raw_dup(record_get(r, "message"));
+    return fail(err, error_named(raw_inside(record_get(r, "kind"))), "%s",
+                message ? message : "an error with no message");
+}
+
+void record_reply_text(struct buf *out, struct record assistant) {
+    for (struct raw_walk w = raw_walk(record_get(assistant, "content")); raw_next(&w);)
+        if (raw_is(raw_get(w.value, "type"), "text"))
+            raw_text(out, raw_get(w.value, "text"));
+}

@@ -1,0 +1,283 @@
+agent-protocol(7)
+
+# NAME
+
+agent-protocol - the records that the agent's programs exchange
+
+# DESCRIPTION
+
+One vocabulary serves pipes, sockets and session files. A record is one line of
+UTF-8 JSON, an object with a *type*, of at most 64 MiB and 128 levels. Lines end
+at LF only; U+2028 and U+2029 are written escaped. Readers ignore fields and
+types that they do not know. Below, a field in brackets is optional.
+
+Run alone, *agent-hook*, *agent-tool* and *agent-session append* pass on the
+records that are not theirs, so this is a whole agent:
+
+```
+{ agent-tool list; echo '{"type":"user","text":"make the tests pass"}'; } >talk
+while agent-stream <talk | agent-hook | agent-tool | agent-hook >step; cat step >>talk
+      grep -q '"type":"tool_result"' step; do :; done
+```
+
+# THE CONVERSATION
+
+*system* text [name]
+	Part of the system prompt. Parts are joined in the order in which they first
+	came. A later part with the same _name_ replaces the earlier.
+
+*tool* name description parameters [source] [read_only]
+	A tool, with a JSON Schema. A later one of the same name replaces it.
+	_source_ is *builtin*, *plugin:*_NAME_ or the like.
+
+*user* text [images] [typed] [id]
+	_images_ is a list of *{media_type, data}*, in base64. _typed_ is what the
+	user typed, where _text_ is its expansion.
+
+*assistant* content model stop usage [api] [cost_usd]
+	_content_ is a list of blocks: *{type:"text", text}*,
+	*{type:"thinking", text}* and *{type:"tool_call", id, name, input}*, with
+	whatever else the vendor needs sent back. _stop_ is *end*, *tool_use*,
+	*length*, *refusal*, *error* or *cancelled*. _usage_ is
+	*{input, output, cache_read, cache_write}*, where _input_ leaves out the
+	cache. _cost_usd_ is absent when the price is unknown.
+
+*tool_result* id name is_error content [images] [details]
+	_details_ is not sent to the model. It may hold _exit_code_, _duration_ms_,
+	_diff_ (unified), _spill_ (a file with the whole output) and _blocked_ (true
+	if policy refused the call).
+
+*compaction* summary kept reason state
+	The summary stands for all messages but the last _kept_ before this record.
+	The messages are *user*, *assistant* and *tool_result*; summaries do not
+	count. _reason_ is *threshold*, *overflow* or *manual*. _state_ carries over
+	what the dropped records held: _name_, _todos_, _usage_ and _cost_usd_.
+
+Sessions store the messages, *compaction*, *name* and *todos*, each with a _time_
+added. A session file is valid input to *agent-stream*. The prompt and the tools
+are not stored: they are built again, byte for byte, from the same files.
+
+# LIVE RECORDS
+
+These are never stored.
+
+*text_delta* text, *thinking_delta* text
+	The reply so far.
+
+*tool_call* id name input [private] [note]
+	One for each call, after a complete *assistant*, so that half a reply never
+	runs. *agent-hook* sets _private_ where an end hook will see the result: the
+	tool then sends no deltas, keeps no spill file, and repeats _input_ in its
+	result. The result's content opens with _note_.
+
+*tool_start* id, *tool_delta* id text
+	A call has begun to run, and its output so far.
+
+*retry* kind message [attempt] [delay_ms]
+	The request is being made again, and the deltas so far are void.
+
+*error* kind message
+	A failure. _kind_ is *usage* or *config* (exit status 2), *policy* (3),
+	*limit* (4), *cancelled* (130), or one of *io*, *not_found*, *input*,
+	*too_big*, *busy*, *timeout*, *stage*, *network*, *provider*, *auth*,
+	*quota*, *rate_limit* and *overflow* (1).
+
+*notice* level message
+	Something for the user to read. _level_ is *info* or *warning*.
+
+*question* id kind title [call_id] [tool] [input] [detail]
+	A stage needs permission, and its timeouts pause. _kind_ is *tool*, *write*,
+	*host* or *ssh*; _detail_ is the exact command or diff. An _id_ is unique
+	among stages. Sent only if *configure* said _can_ask_.
+
+*answer* id decision [always]
+	_decision_ is *allow* or *deny*.
+
+*result* subtype is_error status result session_id model finish_reason num_turns duration_ms usage total_cost_usd [error]
+	The last record of every run. _result_ is the answer, and _status_ the exit
+	status. _subtype_ is *success*, *error_during_execution*,
+	*error_max_turns*, *error_max_tokens*, *error_max_budget_usd* or
+	*cancelled*. _total_cost_usd_ is null when a price is unknown. _error_ is
+	*{kind, message}*.
+
+# STAGES
+
+*agent-loop* starts each stage with pipes for stdin and stdout. A stage handles
+its input in order, and leaves when that ends. Any program that keeps to this
+section can replace one: see *stages* in *agent-config*(5).
+
+*configure* version workspace can_ask settings [flags] [session_id]
+	A stage's first record, which it does not pass on. _version_ is 1. Without
+	_settings_, the stage reads the config files and puts _flags_ on top. It may
+	come again between runs, and then replaces the first.
+
+	The stage answers with what it offers, as *system*, *tool* and *command*
+	records, and then *ready*. If it cannot work it sends *error* and exits.
+
+*command* name description [hint] [expands]
+	From a stage, a slash command that it serves. With _expands_, a *user* text
+	that starts with it is the stage's to *expand*.
+
+*cancel*
+	Stop now. Whatever was asked still gets its one closing record.
+
+A stage may send *notice* at any time. The order of a call is: store the reply,
+start hook, tool, end hook, store the result.
+
+## The stream stage
+
+It keeps the conversation that it is sent, so the supervisor sends only what is
+new. After *configure* it keeps a reply only when that is sent back to it. Alone,
+it also asks the model at the end of its input if the conversation awaits a reply.
+
+*ready* [model] [context_window] [thinking]
+	_context_window_ is absent if it is unknown.
+
+*reset* [keep]
+	Forget the messages, the prompt and the tools; with _keep_ *"prompt"*, only
+	the messages.
+
+*request* id [model] [thinking] [deltas] [aside] [system] [text] [first] [transcript]
+	Ask the model. The answer is deltas (unless _deltas_ is false) and *retry*;
+	then *error* if it failed; *assistant*, unless it failed before the reply
+	began; each *tool_call*; and *done* with the same _id_ and, if it has been
+	learnt, _context_window_.
+
+	A request marked _aside_ leaves the history alone and allows no calls. It
+	sends the _first_ so many messages (by default all; a summary goes too and
+	does not count), then _text_, with _system_ for the prompt. With
+	_transcript_, those messages go as one text, cut to about that many tokens.
+
+*list_models*
+	Answered by *models* with a list _models_ of *{id, [context_window]}*, and
+	_error_ if the provider could not be asked.
+
+## The tool stage
+
+It announces the system prompt, the built-in tools, and skills and templates as
+commands. Each *tool_call* gets exactly one *tool_result*. Calls may overlap and
+results come in any order, but the outcome is that of running them as they came.
+
+*expand* text
+	Answered by *expanded* with _text_ and _images_: skills, templates and
+	*@*_file_ filled in. If that failed it has _error_, a message, instead.
+
+## The hook stage
+
+It is started only if a hook, a permission rule or a plugin is set. Its *ready*
+lists the _events_ that it wants. It answers a *tool_call* with that call, perhaps
+rewritten, or with a *tool_result*; and a *tool_result* with one. A result from
+this stage is final.
+
+*hook* id event subject arguments
+	Any other event. Answered by *verdict* with the same _id_, a _decision_ of
+	*allow* or *block*, and perhaps _reason_ and new _arguments_.
+
+*invoke* name text
+	Run a command that the stage announced. Answered by *invoked*, after any
+	*notice* or *user* records.
+
+For its plugins it may also send, at any time, a *user* message with _from_, a
+named *system* part, or a *tool_call* with _from_, which has passed the hooks:
+its result goes back to this stage and is not stored.
+
+## The session stage
+
+*open* mode [id] [from] [before] [path]
+	_mode_ is *new*; *continue*, the workspace's last session or else a new one;
+	*resume*, the session _id_; *create*, that one or else a new one of that
+	_id_; *fork*, a copy of the session _from_, named _id_ if that is given,
+	which stops _before_ its Nth *user* record; or *import*, a copy of the file
+	at _path_. The answer is *session*, the records of the live context in the
+	order of the file, and *opened*. On failure it is *error* and *opened* with
+	_failed_ true, and the session that was open stays so. A new session has no
+	file until it has a record.
+
+*session* version id cwd time [parent_id] [name] [path] [created]
+	Line 1 of a session file. _path_ and _created_ are added in the answer to
+	*open*.
+
+*name* name
+	Names the session.
+
+*history* [id]
+	Answered by *past* with each stored _record_ of that session or the open
+	one, compacted or not, and then *history_end*.
+
+*list_sessions* [all]
+	Answered by *sessions*, with a list _sessions_ of
+	*{id, cwd, time, updated, title, [name], [parent_id]}*, the newest first:
+	the workspace's, or _all_.
+
+Each record of a kind that sessions store is answered by *stored* once it is in
+the file, or by *error*.
+
+# THE SUPERVISOR
+
+*agent-loop* takes commands and gives events, on stdio and on its socket. Every
+client gets every event, but the answers to *history*, *list_sessions* and
+*list_models* go to the one that asked. At the end of stdin it finishes its work
+and leaves.
+
+## Commands
+
+*configure* [workspace] [can_ask] [flags] [settings] [open] [deltas]
+	Optional, and first. _open_ has the fields of the *open* record. With
+	_deltas_ false, none are sent.
+
+*user* text [images] [literal] [id]
+	Starts a run, or steers the one under way. _literal_ is appended to the text
+	and never expanded. A message whose _id_ has been seen is dropped.
+
+*cancel*, *answer*, *open*, *name*, *invoke*, *history*, *list_sessions*, *list_models*
+	As above.
+
+*compact* [text]
+	Compact now; _text_ says what the summary should dwell on.
+
+*set* settings
+	Change settings such as _model_ and _thinking_ for this process.
+
+*reload*
+	Read the config, the context files and the skills again.
+
+*sync*
+	Answered by *session*, *catalog* and *status*, then what the run under way
+	has sent but not yet stored, open questions included, and *synced*.
+
+*detach*
+	Go on without stdio, and leave once idle with no client.
+
+*quit*
+	Cancel and leave.
+
+## Events
+
+The messages, once they are stored, all live records, and these:
+
+*session*
+	A session has been opened.
+
+*catalog* tools commands
+	The *tool* and *command* records now in force, without parameters.
+
+*status* phase model [thinking] context_tokens [context_window] usage cost_usd queued [name]
+	_phase_ is *idle*, *waiting* (for the model), *tools* or *compacting*.
+	_usage_ and _cost_usd_ are the session's totals; _queued_ lists the texts
+	that wait to be sent.
+
+*compaction*
+	With _before_ and _after_, the numbers of messages.
+
+*todos* tasks
+	The whole list, of *{text, status, [validation]}*.
+
+*planning* phase label, *plan* text
+	The planner's progress, and its plan.
+
+*subagent* id record
+	An event of the child that the call _id_ started.
+
+# SEE ALSO
+
+*agent*(1), *agent-loop*(1), *agent-config*(5)
