@@ -1,0 +1,117 @@
+"""Turns a scripted reply into the server-sent events of each protocol."""
+
+import itertools
+import json
+import os
+import zlib
+
+SERIAL = itertools.count(1)
+
+
+def signature(thinking):
+    return f"signed-{zlib.crc32(thinking.encode()):08x}"
+
+
+def cut(text, count=2):
+    size = max(1, -(-len(text) // count))
+    return [text[at:at + size] for at in range(0, len(text), size)]
+
+
+def data(payload):
+    return "data: " + json.dumps(payload, ensure_ascii=False, separators=(",", ":")) + "\n\n"
+
+
+def named(payloads):
+    return [f"event: {payload['type']}\n{data(payload)}" for payload in payloads]
+
+
+def anthropic(text, thinking, calls, stop, usage):
+    blocks = []
+    if thinking:
+        deltas = [("thinking_delta", "thinking", piece) for piece in cut(thinking)]
+        deltas.append(("signature_delta", "signature", signature(thinking)))
+        blocks.append(({"type": "thinking", "thinking": ""}, deltas))
+    if text:
+        blocks.append(({"type": "text", "text": ""}, [("text_delta", "text", t) for t in text]))
+    for call_id, name, arguments in calls:
+        blocks.append(({"type": "tool_use", "id": call_id, "name": name, "input": {}},
+                       [("input_json_delta", "partial_json", t) for t in cut(arguments)]))
+    counts = {"input_tokens": usage["input"], "output_tokens": 1,
+              "cache_read_input_tokens": usage["cache_read"],
+              "cache_creation_input_tokens": usage["cache_write"]}
+    out = [{"type": "message_start", "message": {"id": "msg_1", "model": "scripted",
+                                                 "role": "assistant", "usage": counts}}]
+    for index, (block, deltas) in enumerate(blocks):
+        out.append({"type": "content_block_start", "index": index, "content_block": block})
+        out += [{"type": "content_block_delta", "index": index, "delta": {"type": kind, key: value}}
+                for kind, key, value in deltas]
+        out.append({"type": "content_block_stop", "index": index})
+    reason = {"end": "end_turn", "length": "max_tokens"}.get(stop, stop)
+    out.append({"type": "message_delta", "delta": {"stop_reason": reason},
+                "usage": {"output_tokens": usage["output"]}})
+    return named([*out, {"type": "message_stop"}])
+
+
+def openai_usage(usage, prompt, completion):
+    return {f"{prompt}_tokens": usage["input"] + usage["cache_read"] + usage["cache_write"],
+            f"{completion}_tokens": usage["output"],
+            f"{prompt}_tokens_details": {"cached_tokens": usage["cache_read"],
+                                         "cache_write_tokens": usage["cache_write"]}}
+
+
+def chat(text, thinking, calls, stop, usage):
+    deltas = [{"role": "assistant"}]
+    deltas += [{"reasoning_content": piece} for piece in cut(thinking)]
+    deltas += [{"content": piece} for piece in text]
+    for index, (call_id, name, arguments) in enumerate(calls):
+        deltas.append({"tool_calls": [{"index": index, "id": call_id, "type": "function",
+                                       "function": {"name": name, "arguments": ""}}]})
+        deltas += [{"tool_calls": [{"index": index, "function": {"arguments": piece}}]}
+                   for piece in cut(arguments)]
+    reason = {"end": "stop", "tool_use": "tool_calls", "refusal": "content_filter"}.get(stop, stop)
+    chunks = [{"choices": [{"index": 0, "delta": d, "finish_reason": None}]} for d in deltas]
+    chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]})
+    chunks.append({"choices": [], "usage": openai_usage(usage, "prompt", "completion")})
+    return [data({"id": "chat_1", "model": "scripted", **c}) for c in chunks] + ["data: [DONE]\n\n"]
+
+
+def responses(text, thinking, calls, stop, usage):
+    items = []  # each as it starts, what it gains by its end, and its deltas
+    if thinking:
+        items.append(({"type": "reasoning", "id": f"rs_{next(SERIAL)}", "summary": []},
+                      {"summary": [{"type": "summary_text", "text": thinking}],
+                       "encrypted_content": signature(thinking)},
+                      "reasoning_summary_text", cut(thinking)))
+    if text:
+        items.append(({"type": "message", "id": f"msg_{next(SERIAL)}", "role": "assistant"},
+                      {"content": [{"type": "output_text", "text": "".join(text)}]},
+                      "output_text", text))
+    for call_id, name, arguments in calls:
+        items.append(({"type": "function_call", "id": f"fc_{next(SERIAL)}", "call_id": call_id,
+                       "name": name, "arguments": ""}, {"arguments": arguments},
+                      "function_call_arguments", cut(arguments)))
+    out = [{"type": "response.created", "response": {"id": "resp_1", "model": "scripted"}}]
+    for index, (item, gains, kind, pieces) in enumerate(items):
+        out.append({"type": "response.output_item.added", "output_index": index, "item": item})
+        out += [{"type": f"response.{kind}.delta", "output_index": index, "delta": piece}
+                for piece in pieces]
+        out.append({"type": "response.output_item.done", "output_index": index,
+                    "item": {**item, **gains}})
+    reason = {"length": "max_output_tokens", "refusal": "content_filter"}.get(stop)
+    status = "incomplete" if reason else "completed"
+    closing = {"model": "scripted", "status": status, "output": [],
+               "incomplete_details": reason and {"reason": reason},
+               "usage": openai_usage(usage, "input", "output")}
+    return named([*out, {"type": f"response.{status}", "response": closing}])
+
+
+def events(api, reply):
+    calls = []
+    for call in reply.get("calls", []):
+        given = call.get("input", {})
+        calls.append((call.get("id", f"call_{os.getpid()}_{next(SERIAL)}"), call["name"],
+                      given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)))
+    usage = {"input": 10, "output": 5, "cache_read": 0, "cache_write": 0, **reply.get("usage", {})}
+    encode = {"anthropic": anthropic, "chat": chat, "responses": responses}[api]
+    return encode(cut(reply.get("text", ""), reply.get("pieces", 2)), reply.get("thinking", ""),
+                  calls, reply.get("stop", "tool_use" if calls else "end"), usage)
