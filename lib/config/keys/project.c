@@ -1,0 +1,23 @@
+/* Whether a project's own files are read. No project can set any of these. */
+#include "config/key.h"
+
+static const char *const answers[] = { "ask", "trusted", "distrusted", NULL };
+
+static const struct key trust[] = {
+    { "default", KEY_CHOICE, "for a project that has not been decided on", .fallback = "ask",
+      .choices = answers },
+    { 0 },
+};
+
+const struct key keys_project[] = {
+    { "trust", KEY_GROUP, "trust in projects", .members = trust },
+    { "approve", KEY_BOOL, "trust this project for this run", .scope = KEY_RUN, .flag = "approve",
+      .letter = 'a' },
+    { "distrust", KEY_BOOL, "do not trust this project for this run", .scope = KEY_RUN,
+      .flag = "distrust", .letter = 'N' },
+    /* settings_load() sets these two, and setup_configure() checks them again. */
+    { "trusted", KEY_BOOL, "the project's files may be read", .fallback = "false",
+      .scope = KEY_RUN },
+    { "project_digest", KEY_STRING, "the hash of those files", .scope = KEY_RUN },
+    { 0 },
+};
