@@ -1,0 +1,159 @@
+#include "stage.h"
+
+#include "base/mem.h"
+#include "config/setup.h"
+#include "desk.h"
+#include "io/lines.h"
+#include "store/listing.h"
+
+struct stage {
+    struct desk desk;
+    struct sink out;
+};
+
+static void stage_free(struct stage *s) {
+    desk_free(&s->desk);
+    sink_free(&s->out);
+}
+
+/* Tells the asker of a failure, after any notices. The stage itself goes on. */
+static void report(struct stage *s, int status, const struct error *err) {
+    buf_add(&s->out.data, buf_span(&s->desk.notices));
+    buf_free(&s->desk.notices);
+    if (status < 0)
+        record_error(&s->out.data, err);
+}
+
+static int settle(struct stage *s, const struct setup *setup, struct error *err) {
+    auto_jv jv save = json_get(setup->settings, "save");
+    s->desk.unsaved = json_is(save, JV_KIND_FALSE);
+    free(s->desk.workspace);
+    s->desk.workspace = desk_workspace(setup->workspace, err);
+    return 0;
+}
+
+static int on_configure(void *context, struct record r, struct error *err) {
+    struct stage *s = context;
+    auto_setup struct setup setup = { 0 };
+    if (setup_configure(&setup, r, err) < 0)
+        return -1;
+    record_bare(&s->out.data, "ready");
+    return settle(s, &setup, err);
+}
+
+static int on_open(void *context, struct record r, struct error *err) {
+    struct stage *s = context;
+    auto_mem char *mode = raw_dup(record_get(r, "mode"));
+    auto_mem char *id = raw_dup(record_get(r, "id"));
+    auto_mem char *from = raw_dup(record_get(r, "from"));
+    auto_mem char *path = raw_dup(record_get(r, "path"));
+    struct opening o = { mode, id, from, path,
+                         .to = { raw_int(record_get(r, "before"), 0),
+                                 raw_int(record_get(r, "back"), 0) } };
+    int status = desk_open(&s->desk, &o, err);
+    if (status == 0 && desk_load(&s->desk, &s->out, err) < 0)
+        return -1;
+    report(s, status, err);
+    emit_record(&s->out.data, "opened");
+    if (status < 0)
+        emit_bool(&s->out.data, "failed", true);
+    emit_end(&s->out.data);
+    return 0;
+}
+
+static void emit_past(struct buf *out, struct span record) {
+    emit_record(out, "past");
+    emit_raw(out, "record", record);
+    emit_end(out);
+}
+
+static int on_history(void *context, struct record r, struct error *err) {
+    struct stage *s = context;
+    auto_mem char *id = raw_dup(record_get(r, "id"));
+    auto_view struct view v = { 0 };
+    auto_history struct history h = { 0 };
+    report(s, desk_read(&s->desk, id, &v, &h, err), err);
+    for (size_t i = 0; i < h.count; i++) {
+        emit_past(&s->out.data, h.records[i].json);
+        if (sink_spill(&s->out, err) < 0)
+            return -1;
+    }
+    auto_buf struct buf name = { 0 };
+    history_emit_name(&name, &h);
+    if (name.len)
+        emit_past(&s->out.data, span_trim(buf_span(&name)));
+    record_bare(&s->out.data, "history_end");
+    return 0;
+}
+
+static int on_list(void *context, struct record r, struct error *err) {
+    (void)err;
+    struct stage *s = context;
+    struct buf *out = &s->out.data;
+    auto_listing struct listing l = { 0 };
+    listing_read(&l, raw_true(record_get(r, "all")) ? NULL : s->desk.workspace);
+    emit_record(out, "sessions");
+    emit_array(out, "sessions");
+    for (size_t i = 0; i < l.count; i++) {
+        emit_object(out, NULL);
+        listed_emit(out, &l.sessions[i]);
+        emit_object_end(out);
+    }
+    emit_array_end(out);
+    emit_end(out);
+    return 0;
+}
+
+static int on_other(void *context, struct record r, struct error *err) {
+    struct stage *s = context;
+    if (stored_kind(r) == STORED_NOT)
+        return 0;
+    if (!s->desk.session)
+        s->desk.session = session_new(s->desk.workspace, NULL, !s->desk.unsaved);
+    if (session_append(s->desk.session, r, err) < 0)
+        record_error(&s->out.data, err);
+    else
+        record_bare(&s->out.data, "stored");
+    return 0;
+}
+
+static const struct record_handler handlers[] = {
+    { "configure", on_configure }, { "open", on_open }, { "history", on_history },
+    { "list_sessions", on_list },  { NULL, on_other },
+};
+
+static int handle(struct stage *s, struct span line, jv flags, struct error *err) {
+    auto_buf struct buf scratch = { 0 };
+    struct record r;
+    int found = record_parse(line, &scratch, &r, err);
+    if (found <= 0) {
+        report(s, found, err);
+        return 0;
+    }
+    if (!s->desk.workspace && !record_is(r, "configure")) {
+        auto_setup struct setup setup = { 0 };
+        if (setup_alone(&setup, flags, err) < 0 || settle(s, &setup, err) < 0)
+            return -1;
+    }
+    return record_dispatch(handlers, s, r, err);
+}
+
+int stage_run(const struct cli_args *args, struct error *err) {
+    if (isatty(STDIN_FILENO))
+        return fail(err, ERR_USAGE, "name a command, such as 'list'; see 'agent-session --help'");
+    __attribute__((cleanup(stage_free))) struct stage s = { .out.fd = STDOUT_FILENO };
+    auto_lines struct lines in = { .fd = STDIN_FILENO };
+    struct span line;
+    int status;
+    while ((status = lines_read(&in, &line, err)) > 0) {
+        if ((status = handle(&s, line, args->flags, err)) < 0)
+            break;
+        if (sink_flush(&s.out, err) < 0)
+            return -1;
+    }
+    if (status < 0 && err->kind != ERR_CLOSED) {
+        record_error(&s.out.data, err);
+        sink_flush(&s.out, &(struct error){ 0 });
+    }
+    return status;
+}

@@ -1,0 +1,227 @@
+#include "store/catalog.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "io/file.h"
+#include "io/paths.h"
+#include "store/stored.h"
+
+#define LAST "/.last"
+
+/* The name is for people, and the hash (FNV-1a) tells /a/b from /c/b. */
+char *catalog_folder(const char *workspace) {
+    uint64_t hash = 0xcbf29ce484222325U;
+    for (const char *p = workspace; *p; p++)
+        hash = (hash ^ (unsigned char)*p) * 0x100000001b3U;
+    auto_buf struct buf name = { 0 };
+    buf_puts(&name, "sessions/");
+    for (const char *base = basename(workspace), *p = base; *p && p < base + 40; p++)
+        buf_add(&name, (struct span){ isalnum((unsigned char)*p) ? p : "_", 1 });
+    buf_printf(&name, "_%016" PRIx64, hash);
+    return paths_in(PLACE_STATE, name.data);
+}
+
+char *catalog_path(const char *workspace, const char *id) {
+    auto_mem char *folder = catalog_folder(workspace);
+    return mem_format("%s/%s" CATALOG_SUFFIX, folder, id);
+}
+
+struct id catalog_id(const char *path) {
+    struct id id = { "" };
+    struct span name = span_of(basename(path));
+    size_t len = name.len - strlen(CATALOG_SUFFIX);
+    if (span_ends(name, CATALOG_SUFFIX) && len <= ID_MAX)
+        memcpy(id.text, name.ptr, len);
+    return id_valid(id.text) ? id : (struct id){ "" };
+}
+
+int catalog_check_id(const char *id, struct error *err) {
+    if (id_valid(id))
+        return 0;
+    return fail(err, ERR_USAGE,
+                "'%s' is not a session id; use up to %d letters, digits, '.', '_' and '-', "
+                "with a letter or digit at each end",
+                id, ID_MAX);
+}
+
+static void drop_dir(DIR **dir) {
+    if (*dir)
+        closedir(*dir);
+}
+
+#define auto_dir __attribute__((cleanup(drop_dir)))
+
+/* The path of the next workspace's folder in root, or NULL. */
+static char *next_folder(DIR *dir, const char *root) {
+    for (const struct dirent *entry; dir && (entry = readdir(dir));)
+        if (entry->d_name[0] != '.')
+            return mem_format("%s/%s", root, entry->d_name);
+    return NULL;
+}
+
+static void each_in(const char *folder, void (*visit)(void *, const struct catalog_file *),
+                    void *context) {
+    auto_dir DIR *dir = opendir(folder);
+    if (!dir)
+        return;
+    auto_fd int names = openat(dirfd(dir), CATALOG_NAMES, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    for (const struct dirent *entry; (entry = readdir(dir));) {
+        struct catalog_file file = { folder, entry->d_name, dirfd(dir), names,
+                                     catalog_id(entry->d_name) };
+        if (file.id.text[0])
+            visit(context, &file);
+    }
+}
+
+void catalog_each(const char *workspace, void (*visit)(void *, const struct catalog_file *),
+                  void *context) {
+    auto_mem char *root = workspace ? catalog_folder(workspace) : paths_in(PLACE_STATE, "sessions");
+    if (workspace) {
+        each_in(root, visit, context);
+        return;
+    }
+    auto_dir DIR *dir = opendir(root);
+    for (char *folder; (folder = next_folder(dir, root)); free(folder))
+        each_in(folder, visit, context);
+}
+
+char *catalog_exact(const char *workspace, const char *id) {
+    auto_mem char *own = catalog_path(workspace, id);
+    if (access(own, F_OK) == 0)
+        return take_mem(&own);
+    auto_mem char *root = paths_in(PLACE_STATE, "sessions");
+    auto_dir DIR *dir = opendir(root);
+    for (;;) {
+        auto_mem char *folder = next_folder(dir, root);
+        if (!folder)
+            return NULL;
+        auto_mem char *path = mem_format("%s/%s" CATALOG_SUFFIX, folder, id);
+        if (access(path, F_OK) == 0)
+            return take_mem(&path);
+    }
+}
+
+/* A search for the newest file, or for those whose ids start with prefix. */
+struct pick {
+    const char *prefix;
+    char *path;
+    int64_t written_ns;
+    size_t count;
+    struct id other;
+};
+
+static void choose(struct pick *p, const struct catalog_file *file) {
+    if (p->path)
+        p->other = catalog_id(p->path);
+    free(p->path);
+    p->path = mem_format("%s/%s", file->folder, file->name);
+    p->count++;
+}
+
+static void pick_newest(void *context, const struct catalog_file *file) {
+    struct pick *p = context;
+    struct stat st;
+    if (fstatat(file->folder_fd, file->name, &st, 0) < 0)
+        return;
+    int64_t written_ns = (int64_t)st.st_mtim.tv_sec * 1000000000 + st.st_mtim.tv_nsec;
+    if (!p->path || written_ns > p->written_ns) {
+        p->written_ns = written_ns;
+        choose(p, file);
+    }
+}
+
+static void pick_prefixed(void *context, const struct catalog_file *file) {
+    struct pick *p = context;
+    if (span_starts(span_of(file->id.text), p->prefix))
+        choose(p, file);
+}
+
+static char *last_link(const char *workspace) {
+    auto_mem char *folder = catalog_folder(workspace);
+    return mem_format("%s" LAST, folder);
+}
+
+static struct id linked_id(const char *link) {
+    char target[PATH_MAX];
+    ssize_t len = readlink(link, target, sizeof target - 1);
+    target[len < 0 ? 0 : len] = '\0';
+    return catalog_id(target);
+}
+
+char *catalog_last(const char *workspace) {
+    auto_mem char *link = last_link(workspace);
+    struct id id = linked_id(link);
+    struct pick p = { .path = id.text[0] ? catalog_exact(workspace, id.text) : NULL };
+    if (!p.path)
+        catalog_each(workspace, pick_newest, &p);
+    return p.path;
+}
+
+char *catalog_find(const char *workspace, const char *id, struct error *err) {
+    if (!id) {
+        char *last = catalog_last(workspace);
+        return last ? last
+                    : fail_null(err, ERR_NOT_FOUND,
+                                "%s has no session yet; name one from 'agent-session list --all'",
+                                workspace);
+    }
+    auto_mem char *completed = mem_format("%s0", id); /* a prefix may end in a dash */
+    if (!id[0] || !id_valid(completed)) {
+        if (catalog_check_id(id, err) < 0)
+            return NULL;
+    }
+    struct pick p = { .prefix = id, .path = catalog_exact(workspace, id) };
+    if (!p.path)
+        catalog_each(workspace, pick_prefixed, &p);
+    if (!p.path)
+        catalog_each(NULL, pick_prefixed, &p);
+    auto_mem char *path = p.path;
+    if (!path)
+        return fail_null(err, ERR_NOT_FOUND, "no session '%s'; see 'agent-session list --all'", id);
+    if (p.count > 1)
+        return fail_null(err, ERR_USAGE,
+                         "%zu sessions start with '%s', such as %s and %s; give more", p.count, id,
+                         p.other.text, catalog_id(path).text);
+    return take_mem(&path);
+}
+
+void catalog_note_use(const char *workspace, const char *path) {
+    auto_mem char *link = last_link(workspace);
+    struct id linked = linked_id(link);
+    if (strcmp(linked.text, catalog_id(path).text) == 0)
+        return;
+    if (linked.text[0])
+        unlink(link); /* whoever finds it missing searches instead */
+    if (symlink(path, link) == 0 || errno != ENOENT)
+        return;
+    auto_mem char *folder = catalog_folder(workspace);
+    if (file_make_folder(folder, 0700, &(struct error){ 0 }) == 0 && symlink(path, link) < 0)
+        return;
+}
+
+void catalog_note_name(const char *path, struct span raw_name) {
+    auto_mem char *note = mem_format("%.*s" CATALOG_NAMES "/%s", (int)(basename(path) - path), path,
+                                     catalog_id(path).text);
+    if (raw_name.len == 0) {
+        unlink(note); /* left by a deleted session of the same id */
+        return;
+    }
+    auto_buf struct buf wanted = { 0 };
+    auto_buf struct buf found = { 0 };
+    struct error ignored;
+    emit_record(&wanted, "name");
+    emit_int(&wanted, "version", SESSION_VERSION);
+    emit_raw(&wanted, "name", raw_name);
+    emit_end(&wanted);
+    if (file_read(note, LIMIT_RECORD, &found, &ignored) < 0 ||
+        !span_equal(buf_span(&found), buf_span(&wanted)))
+        file_replace(note, buf_span(&wanted), 0600, &ignored);
+}

@@ -1,0 +1,38 @@
+/* catalog.h: where session files are, as agent-session(5) lays out. A workspace is a canonical
+ * path. The caller owns each path that is returned. */
+#pragma once
+
+#include "base/error.h"
+#include "base/id.h"
+
+#define CATALOG_SUFFIX ".jsonl"
+#define CATALOG_NAMES ".names"
+
+char *catalog_folder(const char *workspace);
+/* Where a new session of that workspace goes. */
+char *catalog_path(const char *workspace, const char *id);
+/* The id that a file's name or path gives; empty if it is no session's. */
+struct id catalog_id(const char *path);
+int catalog_check_id(const char *id, struct error *err);
+
+/* Calls visit for each session file of the workspace or, given NULL, of all. Its arguments are
+ * lent; names is the descriptor of the folder's CATALOG_NAMES, or -1. */
+struct catalog_file {
+    const char *folder, *name;
+    int folder_fd, names;
+    struct id id;
+};
+
+void catalog_each(const char *workspace, void (*visit)(void *, const struct catalog_file *),
+                  void *context);
+
+/* The file of exactly that valid id, in any workspace; NULL if there is none. */
+char *catalog_exact(const char *workspace, const char *id);
+/* The file of the session that was last used in the workspace; NULL if there is none. */
+char *catalog_last(const char *workspace);
+/* For an id as a user gives it: a unique prefix will do, and NULL means the last session. */
+char *catalog_find(const char *workspace, const char *id, struct error *err);
+
+/* These keep hints that spare a search. The files are the truth, so a failure does no harm. */
+void catalog_note_use(const char *workspace, const char *path);
+void catalog_note_name(const char *path, struct span raw_name);

@@ -1,0 +1,77 @@
+#include "store/history.h"
+
+#include "base/mem.h"
+
+/* Moves a mended record out of the scratch buffer, which the next line would overwrite. */
+static void adopt(struct history *h, struct buf *scratch) {
+    h->mended = mem_grow(h->mended, h->mended_count, sizeof *h->mended);
+    h->mended[h->mended_count++] = scratch->data;
+    *scratch = (struct buf){ 0 };
+}
+
+static void undo(struct history *h, int64_t turns) {
+    h->count = h->total;
+    for (size_t i = h->total; turns > 0 && i-- > 0;) {
+        if (record_is(h->records[i], "user")) {
+            h->count = i;
+            turns--;
+        }
+    }
+}
+
+void history_read(struct history *h, struct span text, struct damage *damage) {
+    auto_buf struct buf scratch = { 0 };
+    size_t slots = 0;
+    for (struct span line; span_split(&text, '\n', &line);) {
+        struct record r;
+        if (stored_parse(line, &scratch, &r, damage) <= 0)
+            continue;
+        enum stored_kind kind = stored_kind(r);
+        state_follow(&h->state, r);
+        if (kind == STORED_REWIND)
+            undo(h, raw_int(record_get(r, "undone"), 0));
+        /* Naming a session is not going on with it: what is undone can still be redone. */
+        if (kind == STORED_NOT || kind == STORED_REWIND ||
+            (kind == STORED_NAME && h->count < h->total))
+            continue;
+        if (r.json.ptr == scratch.data)
+            adopt(h, &scratch);
+        if (h->count == slots)
+            h->records = mem_grow(h->records, slots++, sizeof *h->records);
+        h->records[h->count++] = r;
+        h->total = h->count;
+    }
+    buf_free(&h->state.todos);
+}
+
+size_t history_turns(const struct history *h, size_t count) {
+    size_t turns = 0;
+    for (size_t i = 0; i < count; i++)
+        turns += record_is(h->records[i], "user");
+    return turns;
+}
+
+size_t history_before(const struct history *h, size_t turn) {
+    for (size_t i = 0; i < h->total; i++)
+        if (record_is(h->records[i], "user") && --turn == 0)
+            return i;
+    return h->total;
+}
+
+void history_emit_name(struct buf *out, const struct history *h) {
+    struct state shown = { 0 };
+    for (size_t i = 0; i < h->count; i++)
+        state_follow(&shown, h->records[i]);
+    if (!span_equal(buf_span(&shown.name), buf_span(&h->state.name)))
+        state_emit_records(out, &h->state);
+    state_free(&shown);
+}
+
+void history_free(struct history *h) {
+    for (size_t i = 0; i < h->mended_count; i++)
+        free(h->mended[i]);
+    free(h->mended);
+    free(h->records);
+    state_free(&h->state);
+    *h = (struct history){ 0 };
+}

@@ -1,0 +1,25 @@
+/* history.h: the whole conversation, compacted or not, as the rewinds in its file leave it. */
+#pragma once
+
+#include "store/stored.h"
+
+/* Starts as { 0 }. A turn is a user record and all that follows it up to the next. */
+struct history {
+    struct record *records; /* lent from the text that was read */
+    size_t count;           /* those in force */
+    size_t total;           /* with the undone turns, which a rewind can still bring back */
+    struct state state;     /* the latest name; todos are left to the records */
+    char **mended;
+    size_t mended_count;
+};
+
+void history_read(struct history *h, struct span text, struct damage *damage);
+/* The number of turns in the first count records. */
+size_t history_turns(const struct history *h, size_t count);
+/* The number of records before the Nth user record, from 1; all of them if there are fewer. */
+size_t history_before(const struct history *h, size_t turn);
+/* Appends a name record if the latest name is not that of the records in force. */
+void history_emit_name(struct buf *out, const struct history *h);
+void history_free(struct history *h);
+
+#define auto_history __attribute__((cleanup(history_free)))
