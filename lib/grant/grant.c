@@ -1,0 +1,137 @@
+#include "grant/grant.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+
+#include "base/clock.h"
+#include "base/limits.h"
+#include "base/mem.h"
+#include "io/file.h"
+#include "io/paths.h"
+#include "json/emit.h"
+
+enum { GRANT_VERSION = 1 };
+
+struct store {
+    char *workspace, *path;
+};
+
+static void drop_store(struct store *s) {
+    free(s->workspace);
+    free(s->path);
+}
+
+#define auto_store __attribute__((cleanup(drop_store)))
+
+/* The hash (FNV-1a) only picks a file name: the path inside the file is what counts. */
+static struct store store_of(const char *workspace) {
+    char *canonical = realpath(workspace, NULL);
+    if (!canonical)
+        canonical = mem_strdup(workspace); /* it may be on another machine */
+    uint64_t hash = 0xcbf29ce484222325U;
+    for (const char *p = canonical; *p; p++)
+        hash = (hash ^ (unsigned char)*p) * 0x100000001b3U;
+    auto_mem char *name = mem_format("grants/%016" PRIx64 ".json", hash);
+    return (struct store){ canonical, paths_in(PLACE_STATE, name) };
+}
+
+/* Compared as stored, that is with invalid UTF-8 replaced. */
+static bool member_is(jv object, const char *key, const char *text) {
+    return jv_equal(json_get(object, key), jv_string(text));
+}
+
+static int store_read(const struct store *s, jv *out, struct error *err) {
+    auto_buf struct buf text = { 0 };
+    if (file_read(s->path, LIMIT_RECORD, &text, err) < 0) {
+        if (err->kind != ERR_NOT_FOUND)
+            return -1;
+        *out = jv_array();
+        return 0;
+    }
+    auto_jv jv stored = jv_invalid();
+    bool parsed = json_parse(buf_span(&text), &stored, err) == 0;
+    auto_jv jv grants = json_get(stored, "grants");
+    if (!parsed || json_int(stored, "version", 0) != GRANT_VERSION ||
+        !member_is(stored, "workspace", s->workspace) || !json_is(grants, JV_KIND_ARRAY))
+        return fail(err, ERR_CONFIG,
+                    "'%s' is not a version %d list of this project's answers; mend it, or run "
+                    "'agent-hook revoke --all'",
+                    s->path, GRANT_VERSION);
+    *out = take_jv(&grants);
+    return 0;
+}
+
+/* Writers take turns on the folder, which unlike the file is never replaced. Closing unlocks. */
+static int lock_folder(struct error *err) {
+    auto_mem char *folder = paths_in(PLACE_STATE, "grants");
+    if (file_make_folder(folder, 0700, err) < 0)
+        return -1;
+    auto_fd int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0 || flock(fd, LOCK_EX) < 0)
+        return fail(err, ERR_IO, "cannot lock '%s': %m", folder);
+    return take_fd(&fd);
+}
+
+static bool is_about(jv grant, const char *kind, const char *value) {
+    return member_is(grant, "kind", kind) && member_is(grant, "value", value);
+}
+
+int grant_list(const char *workspace, jv *out, struct error *err) {
+    auto_store struct store s = store_of(workspace);
+    return store_read(&s, out, err);
+}
+
+enum grant_answer grant_find(jv grants, const char *kind, const char *value) {
+    for (size_t i = 0; i < json_length(grants); i++) {
+        auto_jv jv grant = json_at(grants, i);
+        if (is_about(grant, kind, value))
+            return member_is(grant, "decision", "allow") ? GRANT_ALLOW : GRANT_DENY;
+    }
+    return GRANT_UNANSWERED;
+}
+
+int grant_set(const char *workspace, const char *kind, const char *value, enum grant_answer answer,
+              struct error *err) {
+    auto_store struct store s = store_of(workspace);
+    auto_fd int lock = lock_folder(err);
+    auto_jv jv grants = jv_invalid();
+    if (lock < 0 || store_read(&s, &grants, err) < 0)
+        return -1;
+
+    auto_buf struct buf text = { 0 };
+    emit_object(&text, NULL);
+    emit_int(&text, "version", GRANT_VERSION);
+    emit_str(&text, "workspace", s.workspace);
+    emit_array(&text, "grants");
+    for (size_t i = 0; i < json_length(grants); i++) {
+        auto_jv jv grant = json_at(grants, i);
+        if (!is_about(grant, kind, value))
+            emit_jv(&text, NULL, grant);
+    }
+    if (answer != GRANT_UNANSWERED) {
+        emit_object(&text, NULL);
+        emit_str(&text, "kind", kind);
+        emit_str(&text, "value", value);
+        emit_str(&text, "decision", answer == GRANT_ALLOW ? "allow" : "deny");
+        emit_str(&text, "time", clock_stamp(clock_wall_ms()).text);
+        emit_object_end(&text);
+    }
+    emit_array_end(&text);
+    emit_end(&text);
+    if (text.len > LIMIT_RECORD)
+        return fail(err, ERR_TOO_BIG, "'%s' would pass the limit of %zu MiB", s.path,
+                    LIMIT_RECORD / MIB);
+    return file_replace(s.path, buf_span(&text), 0600, err);
+}
+
+int grant_clear(const char *workspace, struct error *err) {
+    auto_store struct store s = store_of(workspace);
+    auto_fd int lock = lock_folder(err);
+    if (lock < 0)
+        return -1;
+    if (unlink(s.path) < 0 && errno != ENOENT)
+        return fail(err, ERR_IO, "cannot remove '%s': %m", s.path);
+    return 0;
+}

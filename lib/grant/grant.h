@@ -1,0 +1,23 @@
+/* grant.h: the user's "always" answers. Each project has one file under the state folder, out of
+ * its tools' reach, found by the workspace's exact canonical path. Any number of agents may read
+ * and change it at once.
+ *
+ * A grant is { kind, value, decision, time }. kind is that of the question ("tool", "write",
+ * "host", "ssh"), value is what was asked about, compared exactly, and decision is "allow" or
+ * "deny". */
+#pragma once
+
+#include "json/json.h"
+
+enum grant_answer { GRANT_UNANSWERED, GRANT_ALLOW, GRANT_DENY };
+
+/* The workspace's grants, oldest first, as an array that the caller owns. With none stored this
+ * costs one failed open(). A damaged file is an error, since it may have held a refusal. */
+int grant_list(const char *workspace, jv *out, struct error *err);
+/* What such a list says. */
+enum grant_answer grant_find(jv grants, const char *kind, const char *value);
+/* Stores an answer in place of any earlier one. GRANT_UNANSWERED revokes it. */
+int grant_set(const char *workspace, const char *kind, const char *value, enum grant_answer answer,
+              struct error *err);
+/* Revokes all of the workspace's grants, from a damaged file too. */
+int grant_clear(const char *workspace, struct error *err);
