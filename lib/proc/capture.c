@@ -1,7 +1,6 @@
 #include "proc/capture.h"
 
 #include <errno.h>
-#include <poll.h>
 
 #include "base/clock.h"
 #include "base/limits.h"
@@ -30,39 +29,60 @@ static void feed(int *fd, struct span *input) {
         drop_fd(fd);
 }
 
-int capture_run(struct proc_spec spec, struct capture *c, struct error *err) {
+int capture_start(struct proc_spec spec, struct capture *c, struct error *err) {
     struct proc_stream *streams[] = { &spec.in, &spec.out, &spec.errors };
     for (size_t i = 0; i < COUNT_OF(streams); i++)
         if (streams[i]->mode == PROC_INHERIT)
             streams[i]->mode = PROC_PIPE;
-    auto_proc struct proc *p = proc_start(&spec, err);
-    if (!p)
+    if (!(c->child = proc_start(&spec, err)))
         return -1;
-
-    struct span input = c->input;
-    size_t limit = c->limit ? c->limit : LIMIT_RECORD;
-    int64_t deadline = c->timeout_ms ? clock_ms() + c->timeout_ms : CLOCK_NEVER;
-    for (bool ended = false; !ended;) {
-        feed(&p->in, &input);
-        struct pollfd fds[] = {
-            { .fd = p->exit_fd, .events = POLLIN },
-            { .fd = p->in, .events = POLLOUT },
-            { .fd = p->out, .events = POLLIN },
-            { .fd = p->errors, .events = POLLIN },
-        };
-        poll(fds, COUNT_OF(fds), clock_timeout(deadline));
-        ended = fds[0].revents;
-        if (!drain(&p->out, &c->out, limit) || !drain(&p->errors, &c->errors, limit))
-            return fail(err, ERR_TOO_BIG, "it printed more than the limit of %zu bytes", limit);
-        if (!ended && clock_timeout(deadline) == 0)
-            return fail(err, ERR_TIMEOUT, "it did not finish in %g s",
-                        (double)c->timeout_ms / 1000);
-    }
-    c->status = proc_wait(p);
+    c->unsent = c->input;
+    c->deadline = c->timeout_ms ? clock_ms() + c->timeout_ms : CLOCK_NEVER;
+    feed(&c->child->in, &c->unsent);
     return 0;
 }
 
+void capture_watch(const struct capture *c, struct pollfd fds[CAPTURE_FDS]) {
+    fds[0] = (struct pollfd){ .fd = c->child->exit_fd, .events = POLLIN };
+    fds[1] = (struct pollfd){ .fd = c->child->in, .events = POLLOUT };
+    fds[2] = (struct pollfd){ .fd = c->child->out, .events = POLLIN };
+    fds[3] = (struct pollfd){ .fd = c->child->errors, .events = POLLIN };
+}
+
+static int exchange(struct capture *c, struct error *err) {
+    struct proc *p = c->child;
+    size_t limit = c->limit ? c->limit : LIMIT_RECORD;
+    bool ended = poll(&(struct pollfd){ .fd = p->exit_fd, .events = POLLIN }, 1, 0) > 0;
+    feed(&p->in, &c->unsent);
+    if (!drain(&p->out, &c->out, limit) || !drain(&p->errors, &c->errors, limit))
+        return fail(err, ERR_TOO_BIG, "it printed more than the limit of %zu bytes", limit);
+    if (ended)
+        c->status = proc_wait(p);
+    else if (clock_timeout(c->deadline) == 0)
+        return fail(err, ERR_TIMEOUT, "it did not finish in %g s", (double)c->timeout_ms / 1000);
+    return ended;
+}
+
+int capture_step(struct capture *c, struct error *err) {
+    int ended = exchange(c, err);
+    if (ended)
+        proc_free(take_mem(&c->child));
+    return ended;
+}
+
+int capture_run(struct proc_spec spec, struct capture *c, struct error *err) {
+    int ended = capture_start(spec, c, err);
+    while (!ended) {
+        struct pollfd fds[CAPTURE_FDS];
+        capture_watch(c, fds);
+        poll(fds, COUNT_OF(fds), clock_timeout(c->deadline));
+        ended = capture_step(c, err);
+    }
+    return ended < 0 ? -1 : 0;
+}
+
 void capture_free(struct capture *c) {
+    proc_free(take_mem(&c->child));
     buf_free(&c->out);
     buf_free(&c->errors);
 }

@@ -1,6 +1,8 @@
 /* capture.h: runs a program to its end, feeding it input and keeping what it prints. */
 #pragma once
 
+#include <poll.h>
+
 #include "proc/proc.h"
 
 /* Fill in the first three, and free it with capture_free(). */
@@ -10,12 +12,26 @@ struct capture {
     size_t limit;       /* for each of out and errors; 0: LIMIT_RECORD */
     struct buf out, errors;
     int status;
+
+    struct proc *child; /* NULL unless it is running */
+    int64_t deadline;
+    struct span unsent;
 };
 
 /* Sets spec's streams to pipes, but leaves one that is already PROC_NULL or PROC_FD. Any exit
  * status is success. On ERR_TIMEOUT and ERR_TOO_BIG the child's group is killed. Returns when the
  * child ends, even if a job that it left behind holds the pipes. */
 int capture_run(struct proc_spec spec, struct capture *c, struct error *err);
+
+enum { CAPTURE_FDS = 4 };
+
+/* The same in pieces, for a poll loop: start it, poll what capture_watch() fills in until
+ * c->deadline, and step. A step never waits, and gives 1 if the child has ended, 0 or -1. */
+int capture_start(struct proc_spec spec, struct capture *c, struct error *err);
+void capture_watch(const struct capture *c, struct pollfd fds[CAPTURE_FDS]);
+int capture_step(struct capture *c, struct error *err);
+
+/* Kills a child that is still running. */
 void capture_free(struct capture *c);
 
 #define auto_capture __attribute__((cleanup(capture_free)))

@@ -1,0 +1,47 @@
+/* event.h: the moments at which hooks run, and what a hook may change at each. */
+#pragma once
+
+#include "config/setup.h"
+
+enum event_id {
+    EVENT_TOOL_START,
+    EVENT_TOOL_END,
+    EVENT_AGENT_START,
+    EVENT_INPUT,
+    EVENT_TURN_START,
+    EVENT_TURN_END,
+    EVENT_MESSAGE_END,
+    EVENT_SESSION_START,
+    EVENT_SESSION_SHUTDOWN,
+    EVENT_BEFORE_COMPACT,
+    EVENT_COMPACT,
+    EVENT_COUNT,
+};
+
+/* One occurrence. Owns its members. */
+struct event {
+    enum event_id id;
+    char *subject;        /* what a matcher sees; never NULL */
+    char *call_id;        /* NULL unless it is about a call */
+    struct buf arguments; /* raw */
+};
+
+struct event_kind {
+    const char *name;
+    const char *title; /* for $AGENT_EVENT */
+    bool shows_subject;
+    /* Appends the arguments as a hook's update leaves them. Without it, hooks only advise. */
+    int (*rewrite)(const struct event *e, struct span update, struct buf *out, struct error *err);
+};
+
+extern const struct event_kind event_kinds[EVENT_COUNT];
+
+/* EVENT_COUNT if there is none. */
+enum event_id event_named(struct span name);
+/* Lent. NULL outside a session. */
+const char *event_session(const struct event *e, const struct setup *setup);
+/* Appends what a hook reads on stdin, without the newline. */
+void event_payload(const struct event *e, const struct setup *setup, struct buf *out);
+/* Leaves e alone if the update does not fit. */
+int event_rewrite(struct event *e, struct span update, struct error *err);
+void event_free(struct event *e);

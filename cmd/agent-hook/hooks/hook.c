@@ -1,0 +1,120 @@
+#include "hooks/hook.h"
+
+#include "base/mem.h"
+#include "config/matcher.h"
+#include "record/call.h"
+
+static int add_hook(struct hooks *h, enum event_id event, jv entry, struct error *err) {
+    const char *command = json_str(entry, "command"), *matcher = json_str(entry, "matcher");
+    if (!command)
+        return fail(err, ERR_CONFIG, "a %s hook has no command", event_kinds[event].name);
+    h->all = mem_grow(h->all, h->count, sizeof *h->all);
+    struct hook *hook = &h->all[h->count++];
+    *hook = (struct hook){ .event = event,
+                           .entry = jv_copy(entry),
+                           .command = command,
+                           .when = { json_str(entry, "when") } };
+    if (matcher_takes_all(matcher))
+        return 0;
+    if (matcher_compile(matcher, &hook->matcher, err) < 0)
+        return -1;
+    hook->selective = true;
+    return 0;
+}
+
+int hooks_load(struct hooks *h, jv settings, struct error *err) {
+    if (!settings_true(settings, "run_hooks"))
+        return 0;
+    auto_jv jv by_event = settings_get(settings, "hooks");
+    for (enum event_id event = 0; event < EVENT_COUNT; event++) {
+        auto_jv jv entries = json_get(by_event, event_kinds[event].name);
+        for (size_t i = 0; i < json_length(entries); i++) {
+            auto_jv jv entry = json_at(entries, i);
+            if (add_hook(h, event, entry, err) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+bool hooks_any(const struct hooks *h, enum event_id event, const char *subject) {
+    for (size_t i = 0; i < h->count; i++)
+        if (hook_matches(&h->all[i], event, subject))
+            return true;
+    return false;
+}
+
+void hooks_free(struct hooks *h) {
+    for (size_t i = 0; i < h->count; i++) {
+        if (h->all[i].selective)
+            regfree(&h->all[i].matcher);
+        condition_free(&h->all[i].when);
+        jv_free(h->all[i].entry);
+    }
+    free(h->all);
+    *h = (struct hooks){ 0 };
+}
+
+/* A guard written for "Glob" or "shell" is meant for the tool that such a call becomes. */
+static bool names_by_other_spelling(const struct hook *hook, const char *subject) {
+    struct span rest = span_of(json_str(hook->entry, "matcher")), word;
+    while (span_split(&rest, '|', &word))
+        if (span_is(span_of(call_builtin_name(word)), subject))
+            return true;
+    return false;
+}
+
+bool hook_matches(const struct hook *hook, enum event_id event, const char *subject) {
+    return hook->event == event &&
+           (!subject || !hook->selective || regexec(&hook->matcher, subject, 0, NULL, 0) == 0 ||
+            names_by_other_spelling(hook, subject));
+}
+
+static bool is_withheld(const char *variable) {
+    struct span rest = span_of(variable), name = { 0 };
+    span_split(&rest, '=', &name);
+    return span_ends(name, "_API_KEY") || span_ends(name, "_AUTH_TOKEN") ||
+           span_starts(name, "AGENT_TOOL_") || span_is(name, "AGENT_EVENT") ||
+           span_is(name, "AGENT_CWD") || span_is(name, "AGENT_SESSION_ID");
+}
+
+int hook_start(const struct hook *hook, const struct event *e, const struct setup *setup,
+               struct span payload, struct capture *run, struct error *err) {
+    const char *session = event_session(e, setup);
+    const char *const ours[][2] = {
+        { "AGENT_EVENT", event_kinds[e->id].title },
+        { "AGENT_CWD", setup->workspace },
+        { "AGENT_SESSION_ID", session ? session : "" },
+        { "AGENT_TOOL_NAME", e->call_id ? e->subject : NULL },
+        { "AGENT_TOOL_CALL_ID", e->call_id },
+    };
+    char **env = NULL;
+    size_t count = 0;
+    for (char **variable = environ; *variable; variable++) {
+        if (is_withheld(*variable))
+            continue;
+        env = mem_grow(env, count, sizeof *env);
+        env[count++] = mem_strdup(*variable);
+    }
+    for (size_t i = 0; i < COUNT_OF(ours); i++) {
+        if (!ours[i][1])
+            continue;
+        env = mem_grow(env, count, sizeof *env);
+        env[count++] = mem_format("%s=%s", ours[i][0], ours[i][1]);
+    }
+    env = mem_grow(env, count, sizeof *env);
+
+    capture_free(run);
+    *run =
+        (struct capture){ .input = payload, .timeout_ms = json_int(hook->entry, "timeout", 5000) };
+    /* With the tool stage on another machine, the workspace is not here. */
+    struct proc_spec spec = { .argv = (char *[]){ "bash", "-c", (char *)hook->command, NULL },
+                              .env = env,
+                              .cwd =
+                                  access(setup->workspace, X_OK) == 0 ? setup->workspace : NULL };
+    int result = capture_start(spec, run, err);
+    while (count > 0)
+        free(env[--count]);
+    free(env);
+    return result;
+}
