@@ -24,6 +24,8 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-pr
 # A program keeps only the libraries that it calls: loading libcurl alone takes 4 ms.
 LINKING := -Wl,--as-needed,--gc-sections,-z,relro,-z,now
 LIBRARIES := -ljq -lyaml -lcurl -lseccomp -lm
+# Every program may hash a project's files, and few runs do: linked in, SHA-256 costs nothing to load.
+LIBRARIES += -l:libmd.a
 
 PROGRAMS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
 SOURCES := $(sort $(shell find $(wildcard lib cmd tests/unit) -name '*.c'))

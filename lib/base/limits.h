@@ -10,4 +10,6 @@
 #define LIMIT_NESTING 128
 #define LIMIT_TEXT_FILE (4 * MIB) /* config, skills, context files */
 #define LIMIT_EDITED_FILE (256 * MIB)
+#define LIMIT_TRUSTED_BYTES (256 * MIB) /* of the files that trust in a project covers */
+#define LIMIT_TRUSTED_FILES 50000
 #define LIMIT_HTTP_BODY (10 * MIB)

@@ -16,6 +16,7 @@ struct parser {
     char **rest; /* of argv */
     struct cli_args args;
     const char *asked; /* "help" or "version" */
+    bool only_words;   /* no subcommand can follow */
 };
 
 static int set_setting(struct parser *p, const struct key *key, const char *text,
@@ -65,6 +66,7 @@ static int take_flag(struct parser *p, const struct flag *flag, const char *atta
         return fail(err, ERR_USAGE, "--%s needs a value, as in '--%s %s'", o->name, o->name,
                     o->arg);
     const char *text = o->arg && !attached ? *p->rest++ : attached;
+    p->only_words |= o->ends_commands;
     if (!flag->key && !o->on && !o->arg)
         p->asked = o->name;
     else if ((flag->key ? set_setting(p, flag->key, text, err) : set_option(o, text, err)) < 0)
@@ -113,7 +115,7 @@ static int parse(struct parser *p, struct error *err) {
         if (word[0] == '-' && word[1]) {
             if ((word[1] == '-' ? take_long(p, word + 2, err) : take_letters(p, word + 1, err)) < 0)
                 return -1;
-        } else if (args->count > 0 || !scope_enter_named(&p->scope, word)) {
+        } else if (args->count > 0 || p->only_words || !scope_enter_named(&p->scope, word)) {
             args->words[args->count++] = word;
             if (scope_command(&p->scope)->wraps)
                 break;

@@ -113,8 +113,9 @@ int key_parse(const struct key *key, const char *text, jv *out, struct error *er
     return 0;
 }
 
-jv key_merge(const struct key *key, jv earlier, jv later) {
-    if (!jv_is_valid(later) || (key && key->sticky && span_is(json_span(earlier), key->sticky)))
+jv key_merge(const struct key *key, jv earlier, jv later, bool from_file) {
+    bool sticks = from_file && key && key->sticky && span_is(json_span(earlier), key->sticky);
+    if (!jv_is_valid(later) || sticks)
         return jv_copy(earlier);
     if (!key || jv_get_kind(earlier) != jv_get_kind(later) || key->replaces)
         return jv_copy(later);
@@ -127,7 +128,16 @@ jv key_merge(const struct key *key, jv earlier, jv later) {
         auto_jv jv before = json_get(earlier, w.key);
         const struct key *member =
             key->type == KEY_MAP ? key->members : key_in(key->members, span_of(w.key));
-        json_set(&merged, w.key, key_merge(member, before, w.value));
+        json_set(&merged, w.key, key_merge(member, before, w.value, from_file));
+    }
+    return merged;
+}
+
+jv key_merge_all(jv earlier, jv later, bool from_file) {
+    jv merged = jv_copy(earlier);
+    for (struct json_walk w = json_walk(later); json_next(&w);) {
+        auto_jv jv before = json_get(earlier, w.key);
+        json_set(&merged, w.key, key_merge(key_find(w.key), before, w.value, from_file));
     }
     return merged;
 }

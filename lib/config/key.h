@@ -58,5 +58,8 @@ const struct key *key_in(const struct key *table, struct span name);
 const struct key *key_find(const char *path);
 /* Reads text as key's type: a scalar, or a list's element(s). The caller owns *out. */
 int key_parse(const struct key *key, const char *text, jv *out, struct error *err);
-/* Borrows both, either of which may be invalid. The caller owns the result. */
-jv key_merge(const struct key *key, jv earlier, jv later);
+/* later on top of earlier; a sticky value stays if later comes from a file. Borrows both, either of
+ * which may be invalid. The caller owns the result. */
+jv key_merge(const struct key *key, jv earlier, jv later, bool from_file);
+/* The same, for two objects of top-level keys. */
+jv key_merge_all(jv earlier, jv later, bool from_file);

@@ -3,50 +3,9 @@
 #include <assert.h>
 
 #include "base/mem.h"
-#include "config/yaml.h"
-#include "io/file.h"
-#include "io/paths.h"
 
 jv settings_merge(jv earlier, jv later) {
-    jv merged = jv_copy(earlier);
-    for (struct json_walk w = json_walk(later); json_next(&w);) {
-        auto_jv jv before = json_get(earlier, w.key);
-        json_set(&merged, w.key, key_merge(key_find(w.key), before, w.value));
-    }
-    return merged;
-}
-
-static int read_file(const char *path, jv *out, struct error *err) {
-    auto_buf struct buf text = { 0 };
-    if (file_read_text(path, &text, err) < 0 && err->kind != ERR_NOT_FOUND)
-        return fail(err, ERR_CONFIG, "%s", err->message);
-    return yaml_read(buf_span(&text), path, key_tables, out, err);
-}
-
-static int read_variables(jv *layer, struct error *err) {
-    for (const struct key *const *table = key_tables; *table; table++) {
-        for (const struct key *key = *table; key->name; key++) {
-            const char *text = key->variable ? getenv(key->variable) : NULL;
-            jv value;
-            if (!text || !*text)
-                continue;
-            if (key_parse(key, text, &value, err) < 0)
-                return fail_context(err, "$%s", key->variable);
-            json_set(layer, key->name, value);
-        }
-    }
-    return 0;
-}
-
-int settings_load(jv flags, jv *out, struct error *err) {
-    auto_mem char *path = paths_in(PLACE_CONFIG, "config.yaml");
-    auto_jv jv user = jv_invalid();
-    auto_jv jv variables = jv_object();
-    if (read_file(path, &user, err) < 0 || read_variables(&variables, err) < 0)
-        return -1;
-    auto_jv jv ambient = settings_merge(user, variables);
-    *out = settings_merge(ambient, flags);
-    return 0;
+    return key_merge_all(earlier, later, false);
 }
 
 static jv explicit_value(jv settings, const char *path) {

@@ -1,12 +1,10 @@
 /* settings.h: the settings in force, as one JSON object that holds only what somebody set. The
- * getters take a path such as "env.pass", and fall back on the default in the key's row. */
+ * getters take a path such as "env.pass", and fall back on the default in the key's row.
+ * A program gets them from setup.h. */
 #pragma once
 
 #include "config/key.h"
 
-/* The user's config, then variables, then flags, which is an object and may be invalid. The
- * caller owns *out. */
-int settings_load(jv flags, jv *out, struct error *err);
 /* later on top of earlier, by each key's rule. Borrows both; the caller owns the result. */
 jv settings_merge(jv earlier, jv later);
 

@@ -2,12 +2,28 @@
 
 #include "base/mem.h"
 #include "base/version.h"
+#include "config/layers.h"
+
+static int load(struct setup *s, struct error *err) {
+    auto_layers struct layers layers = { 0 };
+    if (layers_read(s->workspace, s->flags, &layers, err) < 0)
+        return -1;
+    jv_free(s->settings);
+    s->settings = layers_merge(&layers);
+    free(s->notice);
+    s->notice = take_mem(&layers.notice);
+    if (!json_str(s->flags, "project_digest"))
+        json_set(&s->flags, "project_digest", json_get(s->settings, "project_digest"));
+    return 0;
+}
 
 /* Fills in what made lacks, and moves it to *s. */
 static int complete(struct setup *s, struct setup *made, struct error *err) {
     if (!made->workspace && !(made->workspace = getcwd(NULL, 0)))
         return fail(err, ERR_IO, "cannot find the current folder: %m; change to one that exists");
-    if (!jv_is_valid(made->settings) && settings_load(made->flags, &made->settings, err) < 0)
+    if (jv_is_valid(made->settings))
+        made->notice = layers_recheck(made->workspace, &made->settings);
+    else if (load(made, err) < 0)
         return -1;
     setup_free(s);
     *s = *made;
@@ -41,6 +57,10 @@ int setup_configure(struct setup *s, struct record configure, struct error *err)
     return complete(s, &made, err);
 }
 
+int setup_reload(struct setup *s, struct error *err) {
+    return load(s, err);
+}
+
 void setup_emit(struct buf *out, const struct setup *s) {
     emit_record(out, "configure");
     emit_int(out, "version", PROTOCOL_VERSION);
@@ -56,5 +76,6 @@ void setup_free(struct setup *s) {
     jv_free(s->flags);
     free(s->workspace);
     free(s->session_id);
+    free(s->notice);
     *s = (struct setup){ 0 };
 }

@@ -11,6 +11,7 @@ struct setup {
     jv flags;         /* the top layer of settings, kept for reading the files again */
     char *workspace;  /* absolute; the current folder unless configure names one */
     char *session_id; /* or NULL */
+    char *notice;     /* for the user, once: why the project's files are not read; or NULL */
     bool supervised;  /* it came from a configure record */
     bool can_ask;     /* somebody will answer a question */
 };
@@ -18,6 +19,9 @@ struct setup {
 /* Both replace what *s held, and leave it alone if they fail. flags is borrowed. */
 int setup_alone(struct setup *s, jv flags, struct error *err);
 int setup_configure(struct setup *s, struct record configure, struct error *err);
+/* Reads the config files again. Trust that -a or trust.default gave lasts only while the project's
+ * files are as they first were. Leaves *s alone if it fails. */
+int setup_reload(struct setup *s, struct error *err);
 /* Opens a configure record with all of s: add any more fields, then call emit_end(). */
 void setup_emit(struct buf *out, const struct setup *s);
 void setup_free(struct setup *s);

@@ -11,6 +11,7 @@ struct reader {
     const char *file;
     size_t budget; /* bytes left, counting an alias each time that it is used */
     int depth;
+    bool in_project;
 };
 
 static int read_node(struct reader *r, yaml_node_t *node, const struct key *key, const char *name,
@@ -80,6 +81,10 @@ static int read_pairs(struct reader *r, yaml_node_t *node, const struct key *con
         if (!key)
             return fail_at(r, label, "", err);
         name = tables ? key->name : name;
+        if (r->in_project && r->depth == 0 && key->scope != KEY_PROJECT) {
+            error_set(err, ERR_CONFIG, "a project cannot set this; move it to your own config");
+            return fail_at(r, label, name, err);
+        }
         r->budget -= r->budget < strlen(name) + 1 ? r->budget : strlen(name) + 1;
         auto_jv jv value = json_get(object, name);
         if (jv_is_valid(value)) {
@@ -198,25 +203,35 @@ static int check_shape(struct span text, const char *file, struct error *err) {
     }
 }
 
-int yaml_read(struct span text, const char *file, const struct key *const tables[], jv *out,
-              struct error *err) {
-    if (check_shape(text, file, err) < 0)
+static int read_text(struct reader r, struct span text, const struct key *const tables[], jv *out,
+                     struct error *err) {
+    if (check_shape(text, r.file, err) < 0)
         return -1;
-    struct reader r = { .file = file, .budget = LIMIT_TEXT_FILE };
+    r.budget = LIMIT_TEXT_FILE;
     __attribute__((cleanup(yaml_parser_delete))) yaml_parser_t parser;
     start_parser(&parser, text);
     if (!yaml_parser_load(&parser, &r.document))
-        return fail_syntax(&parser, file, err);
+        return fail_syntax(&parser, r.file, err);
     yaml_node_t *root = yaml_document_get_root_node(&r.document);
     int result = 0;
     if (!root || is_null(root)) {
         *out = jv_object();
     } else if (root->type == YAML_MAPPING_NODE) {
-        result = read_pairs(&r, root, tables, NULL, out, err);
+        result = read_pairs(&r, root, tables, &(struct key){ .type = KEY_ANY }, out, err);
     } else {
         error_set(err, ERR_CONFIG, "write 'key: value' pairs, with a space after each colon");
         result = fail_at(&r, root, "", err);
     }
     yaml_document_delete(&r.document);
     return result;
+}
+
+int yaml_read(struct span text, const char *file, const struct key *const tables[], jv *out,
+              struct error *err) {
+    return read_text((struct reader){ .file = file }, text, tables, out, err);
+}
+
+int yaml_read_project(struct span text, const char *file, jv *out, struct error *err) {
+    return read_text((struct reader){ .file = file, .in_project = true }, text, key_tables, out,
+                     err);
 }

@@ -15,7 +15,7 @@ const struct key keys_project[] = {
       .letter = 'a' },
     { "distrust", KEY_BOOL, "do not trust this project for this run", .scope = KEY_RUN,
       .flag = "distrust", .letter = 'N' },
-    /* settings_load() sets these two, and setup_configure() checks them again. */
+    /* layers.c sets these two. */
     { "trusted", KEY_BOOL, "the project's files may be read", .fallback = "false",
       .scope = KEY_RUN },
     { "project_digest", KEY_STRING, "the hash of those files", .scope = KEY_RUN },

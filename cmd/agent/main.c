@@ -1,0 +1,49 @@
+/* agent: reads the command line, and picks a front end or runs a command. */
+#include "cli/prompt.h"
+#include "print/print.h"
+
+static bool printing;
+static struct print_flags print_flags;
+static struct opening opening;
+
+static const char *const outputs[] = { "text", "json", "ndjson", NULL };
+
+static const struct cli_option options[] = {
+    { "print", "answer one prompt and leave", .letter = 'p', .on = &printing,
+      .ends_commands = true },
+    { "output", "what -p prints", .arg = "FORMAT", .text = &print_flags.output,
+      .choices = outputs },
+    PROMPT_OPTION(&print_flags.skip_stdin),
+    { "quiet", "show no tool activity", .letter = 'q', .on = &print_flags.quiet },
+    { "verbose", "show tool activity, even if stderr is no terminal", .letter = 'v',
+      .on = &print_flags.verbose },
+    { "continue", "go on with this folder's last session", .letter = 'c', .on = &opening.last },
+    { "session", "go on with that session", .arg = "ID", .text = &opening.session },
+    { "resume", "the same as --session", .arg = "ID", .text = &opening.session },
+    { "session-id", "go on with that session, or create it", .arg = "ID",
+      .text = &opening.session_id },
+    { "fork", "go on with a copy of that session", .arg = "ID", .text = &opening.fork },
+    { "new-session", "start a new session, whatever 'resume' is set to", .on = &opening.fresh },
+    { "name", "name the session", .arg = "NAME", .text = &opening.name },
+    { 0 },
+};
+
+static int run(const struct cli_args *args, struct error *err) {
+    if (opening_check(&opening, err) < 0)
+        return -1;
+    return print_run(&print_flags, &opening, args, err);
+}
+
+static const struct cli_command program = {
+    .name = "agent",
+    .usage = "[PROMPT]",
+    .help = "A coding agent, with confined tools.",
+    .run = run,
+    .options = options,
+    .settings = key_tables,
+    .max_words = CLI_ANY,
+};
+
+int main(int argc, char **argv) {
+    return cli_main(&program, argc, argv);
+}

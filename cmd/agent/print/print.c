@@ -1,0 +1,176 @@
+#include "print/print.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "cli/prompt.h"
+#include "io/fd.h"
+#include "io/signals.h"
+#include "link/link.h"
+#include "print/view.h"
+
+struct run {
+    struct link *loop;
+    struct view view;
+    int signals;
+    int interrupted_by; /* the first signal, or 0 */
+    bool to_pipe;
+    struct error lost; /* why stdout takes no more */
+};
+
+static void run_free(struct run *run) {
+    link_free(run->loop);
+    view_free(&run->view);
+    drop_fd(&run->signals);
+}
+
+static struct view choose_view(const struct print_flags *flags) {
+    struct winsize size = { 0 };
+    bool watched = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0;
+    enum view_format format = span_is(span_of(flags->output), "json")     ? VIEW_RESULT
+                              : span_is(span_of(flags->output), "ndjson") ? VIEW_RECORDS
+                              : isatty(STDOUT_FILENO)                     ? VIEW_STREAM
+                                                                          : VIEW_ANSWER;
+    return (struct view){
+        .format = format,
+        .activity = flags->verbose || (watched && !flags->quiet && format != VIEW_RECORDS),
+        .width = size.ws_col,
+    };
+}
+
+static void cancel(struct run *run) {
+    if (!run->loop->finishing)
+        record_bare(&run->loop->out.data, "cancel");
+}
+
+/* A pipe is given only what it takes without blocking, so that a reader which has stalled cannot
+ * make us deaf to signals. */
+static int write_product(struct run *run, struct span bytes, struct error *err) {
+    if (!run->to_pipe)
+        return fd_write(STDOUT_FILENO, bytes, err);
+    for (; bytes.len; bytes = span_skip(bytes, PIPE_BUF)) {
+        struct pollfd fds[] = { { STDOUT_FILENO, POLLOUT }, { run->signals, POLLIN } };
+        if (poll(fds, COUNT_OF(fds), -1) > 0 && !fds[0].revents)
+            return fail(err, ERR_CANCELLED, "interrupted while stdout was not being read");
+        if (fd_write(STDOUT_FILENO, span_head(bytes, PIPE_BUF), err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static void flush(struct run *run) {
+    struct view *v = &run->view;
+    if (!run->lost.kind && write_product(run, buf_span(&v->out), &run->lost) < 0)
+        cancel(run);
+    buf_resize(&v->out, 0);
+    if (run->lost.kind)
+        buf_resize(&v->errors, 0); /* all that follows is about the cancelling */
+    fd_flush(STDERR_FILENO, &v->errors, &(struct error){ 0 });
+}
+
+static void show_records(struct run *run) {
+    struct record r;
+    struct error bad;
+    for (int got; (got = link_next(run->loop, &r, &bad)) != 0;) {
+        if (got > 0)
+            view_record(&run->view, r);
+        if (run->view.errors.len)
+            flush(run);
+    }
+    if (run->view.finished)
+        link_finish(run->loop);
+    flush(run);
+}
+
+/* Until the supervisor has left, so that its children have ended and the session is free. */
+static int relay(struct run *run, struct error *err) {
+    enum { SIGNALS = LINK_FDS, PRODUCT, ALL };
+    while (!run->loop->in.ended) {
+        struct pollfd fds[ALL];
+        link_watch(run->loop, fds);
+        fds[SIGNALS] = (struct pollfd){ run->signals, POLLIN };
+        /* Asking for no event still reports a reader that has left. */
+        fds[PRODUCT] = (struct pollfd){ run->to_pipe && !run->lost.kind ? STDOUT_FILENO : -1 };
+        if (poll(fds, ALL, -1) < 0)
+            continue;
+        if (fds[SIGNALS].revents) {
+            if (run->interrupted_by || run->view.finished)
+                return fail(err, ERR_CANCELLED, "interrupted");
+            run->interrupted_by = signals_next(run->signals);
+            cancel(run);
+        }
+        if (fds[PRODUCT].revents && run->view.finished) {
+            run->to_pipe = false; /* it has had what it came for */
+        } else if (fds[PRODUCT].revents) {
+            error_set(&run->lost, ERR_CLOSED, "stdout was closed");
+            cancel(run);
+        }
+        if (link_serve(run->loop, fds, err) < 0)
+            return -1;
+        show_records(run);
+    }
+    int status = proc_wait(run->loop->proc);
+    if (!run->view.finished && run->view.failure.kind)
+        return fail(err, run->view.failure.kind, "%s", run->view.failure.message);
+    if (!run->view.finished)
+        return fail(err, run->interrupted_by ? ERR_CANCELLED : ERR_STAGE,
+                    "agent-loop ended with status %d before it gave a result", status);
+    return 0;
+}
+
+static int start(struct run *run, const struct opening *opening, jv flags, struct error *err) {
+    auto_mem char *program = proc_sibling("agent-loop");
+    run->loop = link_spawn((struct proc_spec){ .argv = (char *[]){ program, NULL } }, err);
+    if (!run->loop)
+        return -1;
+    run->loop->trusted = true;
+    struct buf *out = &run->loop->out.data;
+    opening_emit(out, opening, flags);
+    emit_bool(out, "deltas", run->view.format == VIEW_STREAM || run->view.format == VIEW_RECORDS);
+    emit_end(out);
+    /* Now, so that the stages get ready while stdin is read. If it has died, relay() says so. */
+    outbox_send(&run->loop->out, &(struct error){ 0 });
+    return 0;
+}
+
+static int send_prompt(struct run *run, char *const words[], bool skip_stdin, struct error *err) {
+    auto_prompt struct prompt prompt = { 0 };
+    if (prompt_read(&prompt, words, skip_stdin, err) < 0)
+        return -1;
+    struct buf *out = &run->loop->out.data;
+    size_t before = out->len;
+    emit_record(out, "user");
+    emit_text(out, "text", buf_span(&prompt.words));
+    if (prompt.piped.len)
+        emit_text(out, "literal", buf_span(&prompt.piped));
+    emit_end(out);
+    if (out->len - before <= LIMIT_RECORD)
+        return 0;
+    return fail(err, ERR_TOO_BIG, "the prompt is past the limit of %zu MiB for a record",
+                LIMIT_RECORD / MIB);
+}
+
+int print_run(const struct print_flags *flags, const struct opening *opening,
+              const struct cli_args *args, struct error *err) {
+    __attribute__((cleanup(run_free))) struct run run = { .view = choose_view(flags),
+                                                          .signals = -1 };
+    if (start(&run, opening, args->flags, err) < 0 ||
+        send_prompt(&run, args->words, flags->skip_stdin, err) < 0 ||
+        (run.signals = signals_open((int[]){ SIGINT, SIGTERM, 0 }, err)) < 0)
+        return -1;
+    struct stat st;
+    run.to_pipe = fstat(STDOUT_FILENO, &st) == 0 && (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode));
+
+    struct error why = { 0 };
+    if (relay(&run, &why) < 0 && !run.view.finished)
+        view_abort(&run.view, &why);
+    view_close(&run.view);
+    flush(&run);
+    if (run.lost.kind)
+        return fail(err, run.lost.kind, "%s", run.lost.message);
+    return run.interrupted_by ? 128 + run.interrupted_by : run.view.status;
+}

@@ -1,0 +1,36 @@
+/* view.h: what print mode shows for the supervisor's events. It does no I/O: after each record,
+ * the caller writes out and then errors, and empties both. */
+#pragma once
+
+#include "record/record.h"
+#include "text/plain.h"
+
+enum view_format {
+    VIEW_ANSWER, /* the final answer, once */
+    VIEW_STREAM, /* each reply's text as it comes */
+    VIEW_RESULT, /* the result record */
+    VIEW_RECORDS,
+};
+
+/* Fill in the first three, and free it with view_free(). */
+struct view {
+    enum view_format format;
+    bool activity; /* say what the tools do, and how to resume */
+    size_t width;  /* at which to cut a line of activity; 0: never */
+
+    struct buf out, errors;
+    bool finished; /* a result has come */
+    int status;    /* of the first run that failed, else 0 */
+    struct error failure;
+
+    struct plain plain;
+    bool streamed, mid_line, has_messages;
+    char *session_id;
+};
+
+void view_record(struct view *v, struct record r);
+/* Ends a run that gave no result of its own, as if it had failed with why. */
+void view_abort(struct view *v, const struct error *why);
+/* The last words, once the events have ended. */
+void view_close(struct view *v);
+void view_free(struct view *v);

@@ -1,0 +1,142 @@
+#include "config/layers.h"
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "config/settings.h"
+#include "config/yaml.h"
+#include "io/file.h"
+#include "io/paths.h"
+#include "text/saved.h"
+#include "trust/pins.h"
+
+#define CHANGED_NOTICE                                                                             \
+    "this project's agent files have changed since they were trusted, so they are not read; "      \
+    "review them, then run 'agent trust'"
+
+char *layers_file(enum layer layer, const char *workspace) {
+    return layer == LAYER_PROJECT ? paths_resolve(workspace, SURVEY_CONFIG)
+                                  : paths_in(PLACE_CONFIG, "config.yaml");
+}
+
+int layers_parse(enum layer layer, struct span bytes, const char *file, jv *out,
+                 struct error *err) {
+    auto_buf struct buf text = { 0 };
+    if (bytes.len > LIMIT_TEXT_FILE)
+        return fail(err, ERR_CONFIG, "%s: it is past the limit of %zu MiB", file,
+                    LIMIT_TEXT_FILE / MIB);
+    if (saved_decode(bytes, &text, err) < 0)
+        return fail(err, ERR_CONFIG, "%s: %s", file, err->message);
+    if (!text.len) {
+        *out = jv_object();
+        return 0;
+    }
+    return layer == LAYER_PROJECT ? yaml_read_project(buf_span(&text), file, out, err)
+                                  : yaml_read(buf_span(&text), file, key_tables, out, err);
+}
+
+static int read_user(jv *out, struct error *err) {
+    auto_mem char *path = layers_file(LAYER_USER, NULL);
+    auto_buf struct buf bytes = { 0 };
+    if (file_read(path, LIMIT_TEXT_FILE, &bytes, err) < 0 && err->kind != ERR_NOT_FOUND)
+        return fail(err, ERR_CONFIG, "%s", err->message);
+    return layers_parse(LAYER_USER, buf_span(&bytes), path, out, err);
+}
+
+static int read_project(const struct trust *t, jv *out, struct error *err) {
+    auto_mem char *path = layers_file(LAYER_PROJECT, t->workspace);
+    const char *state = json_str(t->survey.files, SURVEY_CONFIG);
+    if (state && strlen(state) < strlen(t->survey.digest.hex)) /* a word, and not a hash */
+        return fail(err, ERR_CONFIG, "cannot read '%s': it is %s", path, state);
+    return layers_parse(LAYER_PROJECT, buf_span(&t->survey.config), path, out, err);
+}
+
+static int read_variables(jv *layer, struct error *err) {
+    for (const struct key *const *table = key_tables; *table; table++) {
+        for (const struct key *key = *table; key->name; key++) {
+            const char *text = key->variable ? getenv(key->variable) : NULL;
+            jv value;
+            if (!text || !*text)
+                continue;
+            if (key_parse(key, text, &value, err) < 0)
+                return fail_context(err, "$%s", key->variable);
+            json_set(layer, key->name, value);
+        }
+    }
+    return 0;
+}
+
+/* In order: -N, -a, the saved decision, trust.default. Trust that was given without a look at the
+ * files covers them as they were when the run began, which flags.project_digest records. */
+static int decide(struct layers *l, const char *workspace, struct error *err) {
+    jv flags = l->values[LAYER_FLAGS], user = l->values[LAYER_USER];
+    struct trust *t = &l->trust;
+    const char *at_start = json_str(flags, "project_digest");
+    bool approved = json_true(flags, "approve");
+    if (json_true(flags, "distrust"))
+        return approved ? fail(err, ERR_USAGE, "-a and -N contradict each other; give one") : 0;
+    if (trust_look(workspace, t, err) < 0 ||
+        (approved && !at_start && pins_accept(t->workspace, false, NULL, err) < 0))
+        return -1;
+    if (t->state == TRUST_NOTHING || (t->state == TRUST_REFUSED && !approved))
+        return 0;
+    if (t->state == TRUST_GRANTED) {
+        l->trusted = true;
+    } else if (approved || settings_is(user, "trust.default", "trusted")) {
+        if (trust_survey(t, err) < 0)
+            return fail(err, ERR_CONFIG, "%s; -N runs without the project's files", err->message);
+        l->trusted = !at_start || strcmp(at_start, t->survey.digest.hex) == 0;
+        l->notice = l->trusted ? NULL : mem_strdup(CHANGED_NOTICE);
+    } else if (t->state == TRUST_CHANGED) {
+        l->undecided = true;
+        l->notice = mem_strdup(CHANGED_NOTICE);
+    } else if (settings_is(user, "trust.default", "ask")) {
+        l->undecided = true;
+        l->notice = mem_format("this project is not trusted, so its agent files (%s) are not read; "
+                               "review them, then run 'agent trust', or use -a for one run",
+                               t->places);
+    }
+    return 0;
+}
+
+int layers_read(const char *workspace, jv flags, struct layers *out, struct error *err) {
+    auto_layers struct layers made = { .values[LAYER_FLAGS] = jv_copy(flags) };
+    if (read_user(&made.values[LAYER_USER], err) < 0 ||
+        read_variables(&made.values[LAYER_VARIABLES], err) < 0 ||
+        decide(&made, workspace, err) < 0 ||
+        (made.trusted && read_project(&made.trust, &made.values[LAYER_PROJECT], err) < 0))
+        return -1;
+    layers_free(out);
+    *out = made;
+    made = (struct layers){ 0 };
+    return 0;
+}
+
+jv layers_merge(const struct layers *l) {
+    jv merged = jv_object();
+    for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
+        auto_jv jv earlier = merged;
+        merged = key_merge_all(earlier, l->values[layer], layer == LAYER_PROJECT);
+    }
+    json_set(&merged, "trusted", jv_bool(l->trusted));
+    json_set(&merged, "project_digest", jv_string(l->trusted ? l->trust.survey.digest.hex : ""));
+    return merged;
+}
+
+void layers_free(struct layers *l) {
+    for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
+        jv_free(l->values[layer]);
+    trust_free(&l->trust);
+    free(l->notice);
+    *l = (struct layers){ 0 };
+}
+
+char *layers_recheck(const char *workspace, jv *settings) {
+    const char *digest = json_str(*settings, "project_digest");
+    auto_survey struct survey now = { 0 };
+    if (!digest || !json_true(*settings, "trusted") ||
+        (survey_take(workspace, &now, &(struct error){ 0 }) == 0 &&
+         strcmp(digest, now.digest.hex) == 0))
+        return NULL;
+    json_set(settings, "trusted", jv_false());
+    return mem_strdup(CHANGED_NOTICE);
+}

@@ -1,0 +1,118 @@
+#include "trust/pins.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "io/paths.h"
+#include "text/plain.h"
+#include "trust/digest.h"
+#include "trust/named.h"
+#include "trust/store.h"
+
+/* Links are resolved as far as the path exists. */
+static char *canonical(const char *path) {
+    char *real = realpath(path, NULL);
+    const char *slash = strrchr(path, '/');
+    if (real || !slash || slash == path)
+        return real ? real : mem_strdup(path);
+    auto_mem char *parent = span_dup(span_between(path, slash));
+    auto_mem char *real_parent = canonical(parent);
+    return mem_format("%s%s", real_parent, slash);
+}
+
+static bool is_writable(const char *path, const char *workspace, jv allow_write) {
+    for (size_t i = 0; json_str_at(allow_write, i); i++) {
+        auto_mem char *given = paths_resolve(workspace, json_str_at(allow_write, i));
+        auto_mem char *folder = canonical(given);
+        if (paths_within(path, folder))
+            return true;
+    }
+    bool shared = paths_within(path, "/tmp") && !paths_within(paths_home(), "/tmp");
+    return shared || paths_within(path, workspace) || paths_within(path, "/dev/shm");
+}
+
+static int hash(const char *path, struct digest *out, struct error *err) {
+    return digest_file(path, &(size_t){ LIMIT_TRUSTED_BYTES }, NULL, out, err);
+}
+
+static int save(const char *pin_path, const char *path, const struct digest *content,
+                struct error *err) {
+    jv pin = jv_object();
+    json_set(&pin, "path", jv_string(path));
+    json_set(&pin, "digest", jv_string(content->hex));
+    return store_write(pin_path, pin, err);
+}
+
+static int check_file(const char *path, bool is_program, const char *workspace, struct error *err) {
+    auto_mem char *name = mem_format("pins/%s.json", digest_of(span_of(path)).hex);
+    auto_mem char *pin_path = store_path(workspace, name);
+    auto_jv jv pin = store_read(pin_path);
+    struct stat st;
+    bool exists = stat(path, &st) == 0 && S_ISREG(st.st_mode);
+    if (!exists && (jv_is_valid(pin) || !is_program) && access(path, F_OK) < 0)
+        return 0; /* nothing is there to run */
+    if (!exists && !is_program && !jv_is_valid(pin))
+        return 0; /* a folder, say */
+    struct digest content;
+    if (hash(path, &content, err) < 0)
+        return -1;
+    if (!jv_is_valid(pin))
+        return save(pin_path, path, &content, err);
+    if (span_is(span_of(json_str(pin, "digest")), content.hex))
+        return 0;
+    return fail(err, ERR_POLICY,
+                "'%s' has changed since it was pinned, and tools can write it; review it, then run "
+                "'agent trust'",
+                path);
+}
+
+int pins_check(jv command, const char *workspace, jv allow_write, struct error *err) {
+    auto_mem char *root = canonical(workspace);
+    auto_jv jv files = named_files(command, root);
+    int result = 0;
+    /* One changed file must not leave the others unpinned. */
+    for (struct json_walk w = json_walk(files); json_next(&w);) {
+        auto_mem char *real = canonical(w.key);
+        if ((is_writable(w.key, root, allow_write) || is_writable(real, root, allow_write)) &&
+            check_file(w.key, json_is(w.value, JV_KIND_TRUE), root, err) < 0)
+            result = -1;
+    }
+    return result;
+}
+
+static int accept_pin(const char *pin_path, bool dry_run, struct buf *changed, struct error *err) {
+    auto_jv jv pin = store_read(pin_path);
+    const char *path = json_str(pin, "path");
+    struct digest content;
+    if (!path) /* damaged: the file is pinned afresh when it is next named */
+        return dry_run || unlink(pin_path) == 0
+                   ? 0
+                   : fail(err, ERR_IO, "cannot remove '%s': %m", pin_path);
+    if (hash(path, &content, err) < 0)
+        return -1;
+    if (span_is(span_of(json_str(pin, "digest")), content.hex))
+        return 0;
+    if (changed) {
+        buf_puts(changed, "  changed  ");
+        plain_add(changed, span_of(path));
+        buf_putc(changed, '\n');
+    }
+    return dry_run ? 0 : save(pin_path, path, &content, err);
+}
+
+int pins_accept(const char *workspace, bool dry_run, struct buf *changed, struct error *err) {
+    auto_mem char *root = canonical(workspace);
+    auto_mem char *folder = store_path(root, "pins");
+    DIR *pins = opendir(folder);
+    int result = 0;
+    for (const struct dirent *entry; pins && result == 0 && (entry = readdir(pins));) {
+        auto_mem char *pin_path = paths_resolve(folder, entry->d_name);
+        if (span_ends(span_of(pin_path), ".json"))
+            result = accept_pin(pin_path, dry_run, changed, err);
+    }
+    if (pins)
+        closedir(pins);
+    return result;
+}

@@ -1,0 +1,14 @@
+/* pins.h: a command that runs unconfined must not run what a tool has written. So each file that it
+ * names, in a place that tools can write, is pinned to the content that it had when first seen.
+ * Pins are kept for each workspace and outlast the run. */
+#pragma once
+
+#include "json/json.h"
+
+/* Pins what is new, and fails with ERR_POLICY if a pinned file has changed. Call it for every
+ * command before any tool runs, and again just before each start. command is a line for bash or an
+ * array of words; allow_write is that setting, and may be invalid. */
+int pins_check(jv command, const char *workspace, jv allow_write, struct error *err);
+/* Pins each file of the workspace's to its present content, and appends a line to changed, if that
+ * is given, for each that differed. With dry_run, only the lines. */
+int pins_accept(const char *workspace, bool dry_run, struct buf *changed, struct error *err);

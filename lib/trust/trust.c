@@ -1,0 +1,90 @@
+#include "trust/trust.h"
+
+#include <errno.h>
+
+#include "base/mem.h"
+#include "text/plain.h"
+#include "trust/store.h"
+
+#define DECISION "decision.json"
+
+static void recall(struct trust *t) {
+    auto_mem char *path = store_path(t->workspace, DECISION);
+    auto_jv jv saved = store_read(path);
+    t->state = !json_is(saved, JV_KIND_OBJECT) ? TRUST_UNDECIDED
+               : json_true(saved, "granted")   ? TRUST_CHANGED
+                                               : TRUST_REFUSED;
+    t->granted_files = json_get(saved, "files");
+    /* Files that can no longer be hashed have changed; whoever needs more asks again. */
+    if (t->state == TRUST_CHANGED && trust_survey(t, &(struct error){ 0 }) == 0 &&
+        span_is(span_of(json_str(saved, "digest")), t->survey.digest.hex))
+        t->state = TRUST_GRANTED;
+}
+
+int trust_look(const char *workspace, struct trust *out, struct error *err) {
+    struct trust made = { .workspace = realpath(workspace, NULL) };
+    if (!made.workspace && errno != ENOENT)
+        return fail(err, ERR_IO, "cannot find the folder '%s': %m", workspace);
+    if (!made.workspace) /* it may be on the machine of a replaced stage */
+        made.workspace = mem_strdup(workspace);
+    if ((made.places = survey_places(made.workspace)))
+        recall(&made);
+    trust_free(out);
+    *out = made;
+    return 0;
+}
+
+int trust_survey(struct trust *t, struct error *err) {
+    return jv_is_valid(t->survey.files) ? 0 : survey_take(t->workspace, &t->survey, err);
+}
+
+static void add_line(struct buf *out, const char *word, const char *name) {
+    buf_printf(out, "  %-8s ", word);
+    size_t start = out->len;
+    plain_add(out, span_of(name));
+    for (size_t i = start; i < out->len; i++)
+        if (out->data[i] == '\n')
+            out->data[i] = ' ';
+    buf_putc(out, '\n');
+}
+
+void trust_describe(const struct trust *t, bool only_changes, struct buf *out) {
+    for (struct json_walk w = json_walk(t->survey.files); json_next(&w);) {
+        const char *before = json_str(t->granted_files, w.key);
+        bool same = before && span_is(json_span(w.value), before);
+        if (!same || !only_changes)
+            add_line(out, same ? "same" : before ? "changed" : "new", w.key);
+    }
+    for (struct json_walk w = json_walk(t->granted_files); json_next(&w);)
+        if (!json_str(t->survey.files, w.key))
+            add_line(out, "removed", w.key);
+}
+
+int trust_decide(struct trust *t, bool granted, struct error *err) {
+    if (granted && trust_survey(t, err) < 0)
+        return -1;
+    jv fact = jv_object();
+    json_set(&fact, "workspace", jv_string(t->workspace));
+    json_set(&fact, "granted", jv_bool(granted));
+    if (granted) {
+        json_set(&fact, "digest", jv_string(t->survey.digest.hex));
+        json_set(&fact, "files", jv_copy(t->survey.files));
+    }
+    auto_mem char *path = store_path(t->workspace, DECISION);
+    return store_write(path, fact, err);
+}
+
+int trust_forget(const struct trust *t, struct error *err) {
+    auto_mem char *path = store_path(t->workspace, DECISION);
+    if (unlink(path) < 0 && errno != ENOENT)
+        return fail(err, ERR_IO, "cannot remove '%s': %m", path);
+    return 0;
+}
+
+void trust_free(struct trust *t) {
+    free(t->workspace);
+    free(t->places);
+    jv_free(t->granted_files);
+    survey_free(&t->survey);
+    *t = (struct trust){ 0 };
+}
