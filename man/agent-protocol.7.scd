@@ -53,7 +53,13 @@ while agent-stream <talk | agent-hook | agent-tool | agent-hook >step; cat step 
 	count. _reason_ is *threshold*, *overflow* or *manual*. _state_ carries over
 	what the dropped records held: _name_, _todos_, _usage_ and _cost_usd_.
 
-Sessions store the messages, *compaction*, *name* and *todos*, each with a _time_
+*rewind* undone state [drop] [clear] [records]
+	Turns were undone or redone. Forget the last _drop_ messages or, with
+	_clear_, all of them and the summary; then take each of _records_ as if it
+	were a line of its own. It is found only in session files: the session
+	stage's answers have it applied. See *agent-session*(5).
+
+Sessions store the messages, *compaction*, *rewind*, *name* and *todos*, each with a _time_
 added. A session file is valid input to *agent-stream*. The prompt and the tools
 are not stored: they are built again, byte for byte, from the same files.
 
@@ -183,7 +189,7 @@ its result goes back to this stage and is not stored.
 
 ## The session stage
 
-*open* mode [id] [from] [before] [path]
+*open* mode [id] [from] [before] [back] [path]
 	_mode_ is *new*; *continue*, the workspace's last session or else a new one;
 	*resume*, the session _id_; *create*, that one or else a new one of that
 	_id_; *fork*, a copy of the session _from_, named _id_ if that is given,
@@ -192,6 +198,14 @@ its result goes back to this stage and is not stored.
 	order of the file, and *opened*. On failure it is *error* and *opened* with
 	_failed_ true, and the session that was open stays so. A new session has no
 	file until it has a record.
+
+	The context ends with the latest *name* and *todos*, however old they are.
+	Damage is told of in *notice* records. A session that another process has
+	open is an error of the kind *busy*; opening the open one again is not.
+
+	The _mode_ *rewind* takes the open session to just _before_ its Nth *user*
+	record, or _back_ by so many of them. Until another message is stored, a
+	greater _before_ or a negative _back_ brings undone turns back.
 
 *session* version id cwd time [parent_id] [name] [path] [created]
 	Line 1 of a session file. _path_ and _created_ are added in the answer to
@@ -202,11 +216,12 @@ its result goes back to this stage and is not stored.
 
 *history* [id]
 	Answered by *past* with each stored _record_ of that session or the open
-	one, compacted or not, and then *history_end*.
+	one, compacted or not, and then *history_end*, which follows an *error* too.
+	Undone turns are left out.
 
 *list_sessions* [all]
 	Answered by *sessions*, with a list _sessions_ of
-	*{id, cwd, time, updated, title, [name], [parent_id]}*, the newest first:
+	*{id, cwd, time, updated, title, path, [name], [parent_id]}*, the newest first:
 	the workspace's, or _all_.
 
 Each record of a kind that sessions store is answered by *stored* once it is in

@@ -28,6 +28,15 @@ static void meet_message(struct context *c, struct span line) {
     }
 }
 
+/* It may have been a message. So it counts as one that is dropped, but not as one that is kept; and
+ * in case it was none, there is room for the undone message that would then come back. */
+static void meet_damage(struct context *c) {
+    if (c->dropping) {
+        c->dropping--;
+        c->room += c->room > 0;
+    }
+}
+
 /* The record that is met first is the latest, so it wins. */
 static void meet_state(struct context *c, struct record r, enum stored_kind kind) {
     bool carries = raw_kind(record_get(r, "state")) == RAW_OBJECT &&
@@ -80,7 +89,7 @@ bool context_offer(struct context *c, struct span line, struct damage *damage) {
     int found = stored_parse(line, &scratch, &r, &seen);
     if (found < 0) {
         *damage = seen; /* repairs are noted later, when a line is written */
-        c->dropping -= c->dropping > 0;
+        meet_damage(c);
     }
     enum stored_kind kind = found > 0 ? stored_kind(r) : STORED_NOT;
     if (kind == STORED_MESSAGE)
@@ -103,13 +112,25 @@ void context_select(struct context *c, struct span text, struct damage *damage) 
     }
 }
 
+/* Damage may have changed how many messages come before a compaction. */
+static void forward(struct buf *out, struct record r, size_t written) {
+    if (!record_is(r, "compaction") || count_in(r, "kept") == written) {
+        record_forward(out, r);
+        return;
+    }
+    emit_object(out, NULL);
+    emit_members(out, r.json, (const char *const[]){ "kept", NULL });
+    emit_int(out, "kept", (int64_t)written);
+    emit_end(out);
+}
+
 int context_write(const struct context *c, struct sink *out, struct damage *damage,
                   struct error *err) {
     auto_buf struct buf scratch = { 0 };
-    for (size_t i = c->count; i-- > 0;) {
+    for (size_t i = c->count, written = 0; i-- > 0;) {
         struct record r;
         if (stored_parse(c->lines[i], &scratch, &r, damage) > 0)
-            record_forward(&out->data, r);
+            forward(&out->data, r, written++);
         if (sink_spill(out, err) < 0)
             return -1;
     }

@@ -1,0 +1,112 @@
+/* One page that needs nothing else. It has no script, and its policy forbids any. */
+#include "markdown/html.h"
+
+#include "base/embed.h"
+#include "base/mem.h"
+#include "export/layout.h"
+#include "json/raw.h"
+
+EMBED(page_head, "cmd/agent-session/export/head.html");
+EMBED(page_style, "cmd/agent-session/export/page.css");
+
+static void wrap(struct buf *out, const char *before, struct span text, const char *after) {
+    if (text.len == 0)
+        return;
+    buf_puts(out, before);
+    html_text(out, text);
+    buf_puts(out, after);
+}
+
+static void begin(struct buf *out, const struct cover *cover) {
+    buf_puts(out, page_head);
+    wrap(out, "<title>", cover->title, "</title>\n");
+    buf_printf(out, "<style>\n%s</style>\n</head>\n<body>\n<header>\n", page_style);
+    wrap(out, "<h1>", cover->title, "</h1>\n<dl>\n");
+    for (const struct fact *f = cover->facts; f->label; f++) {
+        buf_printf(out, "<div><dt>%s</dt>", f->label);
+        wrap(out, "<dd>", f->value, "</dd></div>\n");
+    }
+    buf_puts(out, "</dl>\n</header>\n<main>\n");
+}
+
+/* Only kinds that are pixels: SVG is a document. */
+static void add_images(struct buf *out, struct span images) {
+    static const char *const kinds[] = { "image/png", "image/jpeg", "image/gif", "image/webp" };
+    for (struct raw_walk w = raw_walk(images); raw_next(&w);) {
+        size_t kind = 0;
+        while (kind < COUNT_OF(kinds) && !raw_is(raw_get(w.value, "media_type"), kinds[kind]))
+            kind++;
+        if (kind == COUNT_OF(kinds)) {
+            buf_puts(out, "<p class=\"remark\">An image of a kind that is not shown.</p>\n");
+            continue;
+        }
+        auto_mem char *data = raw_dup(raw_get(w.value, "data"));
+        buf_printf(out, "<img alt=\"An image\" src=\"data:%s;base64,", kinds[kind]);
+        html_text(out, span_of(data));
+        buf_puts(out, "\">\n");
+    }
+}
+
+static void user(struct buf *out, size_t turn, struct span when, struct span text,
+                 struct span images) {
+    buf_printf(out, "<section class=\"user\" id=\"turn-%zu\">\n", turn);
+    buf_printf(out, "<div class=\"who\"><a href=\"#turn-%zu\">You</a>", turn);
+    wrap(out, "<span>", when, "</span>");
+    buf_puts(out, "</div>\n");
+    wrap(out, "<div class=\"typed\" dir=\"auto\">", text, "</div>\n");
+    add_images(out, images);
+    buf_puts(out, "</section>\n");
+}
+
+static void speaker(struct buf *out, struct span model) {
+    wrap(out, "<div class=\"who\">", model, "</div>\n");
+}
+
+static void reply(struct buf *out, struct span markdown) {
+    buf_puts(out, "<div class=\"prose\" dir=\"auto\">\n");
+    html_markdown(out, markdown);
+    buf_puts(out, "</div>\n");
+}
+
+static void aside(struct buf *out, const char *label, struct span markdown) {
+    buf_printf(out, "<details class=\"aside\"><summary>%s</summary>\n", label);
+    reply(out, markdown);
+    buf_puts(out, "</details>\n");
+}
+
+static void add_diff(struct buf *out, struct span diff) {
+    bool in_hunk = false;
+    buf_puts(out, "<pre class=\"diff\"><code>");
+    for (struct span line; span_split(&diff, '\n', &line);) {
+        in_hunk |= span_starts(line, "@@");
+        buf_puts(out, !in_hunk || span_starts(line, "@@") ? "<span class=\"place\">"
+                      : span_starts(line, "+")            ? "<span class=\"added\">"
+                      : span_starts(line, "-")            ? "<span class=\"removed\">"
+                                                          : "<span>");
+        html_text(out, line);
+        buf_puts(out, "\n</span>");
+    }
+    buf_puts(out, "</code></pre>\n");
+}
+
+static void step(struct buf *out, const struct step *s) {
+    buf_printf(out, "<details class=\"step\"%s><summary>", s->diff.len ? " open" : "");
+    wrap(out, "<b>", s->name, "</b>");
+    wrap(out, " <code>", s->subject, "</code>");
+    wrap(out, " <em>", s->verdict, "</em>");
+    buf_puts(out, "</summary>\n");
+    wrap(out, "<pre class=\"input\"><code>", s->input, "</code></pre>\n");
+    if (s->diff.len)
+        add_diff(out, s->diff);
+    wrap(out, "<pre><code>", s->output, "</code></pre>\n");
+    add_images(out, s->images);
+    buf_puts(out, "</details>\n");
+}
+
+static void remark(struct buf *out, const char *label) {
+    wrap(out, "<p class=\"remark\">", span_of(label), "</p>\n");
+}
+
+const struct layout layout_html = {
+    begin, user, speaker, reply, aside, step, remark, .end = "</main>\n</body>\n</html>\n",
+};

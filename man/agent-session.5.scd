@@ -1,0 +1,89 @@
+agent-session(5)
+
+# NAME
+
+agent-session - the format of session files
+
+# FILES
+
+Under *$XDG_STATE_HOME/agent/sessions*, by default in *~/.local/state*, each
+workspace has a folder, named by the last part of its canonical path and a hash of
+the whole. Folders have mode 0700 and files 0600.
+
+_ID_*.jsonl*
+	A session. An id is unique among all workspaces.
+
+_ID_*.jsonl.torn*
+	Unfinished last lines that were taken out of it.
+
+*.last*, *.names/*_ID_
+	A link to the session last used in the workspace, and a copy of a session's
+	latest *name* record. They spare a search and may be removed: the newest file
+	then stands for the one, and opening the session restores the other.
+
+# FORMAT
+
+One record of *agent-protocol*(7) a line. A file is valid input to
+*agent-stream*(1).
+
+```
+{"type":"session","version":1,"id":"demo","cwd":"/src/app","time":"2027-01-03T09:30:00.000Z"}
+{"type":"user","text":"hello","time":"2027-01-03T09:30:00.250Z"}
+{"type":"assistant","content":[{"type":"text","text":"Hi."}],"stop":"end","time":"2027-01-03T09:30:01.000Z"}
+{"type":"name","name":"greetings","time":"2027-01-03T09:30:09.000Z"}
+```
+
+Line 1 is *session*, with _parent_id_ if it is a fork. A _version_ above 1 is
+refused, and the file is left alone. The file's name is what gives the id.
+
+The other lines are the messages (*user*, *assistant* and *tool_result*),
+*compaction*, *rewind*, *name* and *todos*. Each gets a _time_, in UTC, unless it
+has one. Other types are ignored.
+
+## The live context
+
+It is the last *compaction*, the _kept_ messages before it, and the messages after
+it. A compaction copies no message. The writer puts the name and the todos that
+are in force into its _state_, so a reader starts at the end of the file and stops
+at the first kept message.
+
+## Rewinding
+
+A *rewind* record serves two kinds of reader.
+
+For one that holds the whole conversation, _undone_ is the number of turns at its
+end that are now out of force; 0 brings them all back. The next message,
+compaction or *todos* discards them. *show*, *search*, *export* and *fork* see only
+what is in force.
+
+For one that holds only the live context, _drop_, _clear_ and _records_ say how
+that changes. An undo has only _drop_. A redo has the messages again in _records_.
+Across a compaction, or in a damaged file, it has _clear_ and the whole new
+context. That must fit in a record, 64 MiB; *fork --before* has no such limit.
+
+_state_ has the _name_, which rewinding never changes, and the _todos_ as they
+were at that point.
+
+# WRITING
+
+A writer holds an exclusive *flock*(2) on the file for as long as the session is
+open. Readers take none.
+
+A record is appended whole before it is confirmed, so it survives the death of
+any process. The file is not synced: a power cut may lose the last few seconds.
+A write that fails, as on a full disk, is cut off again and reported.
+
+# DAMAGE
+
+A line that is not a record, or lacks a field that its type needs, is skipped and
+reported. It stays in the file, and never pushes a sound message out of the
+context. If it is the last line and has no LF, the next writer moves it to
+_ID_*.jsonl.torn*. Resuming reports only damage in the part that it reads;
+*agent-session show* reads it all.
+
+Bytes that are not UTF-8, and lone surrogates, are read as U+FFFD. A byte-order
+mark, CRLF and blank lines are accepted.
+
+# SEE ALSO
+
+*agent-session*(1), *agent-protocol*(7)

@@ -1,0 +1,80 @@
+#include "markdown/html.h"
+
+#include "base/mem.h"
+#include "check.h"
+#include "text/utf8.h"
+
+static void links_lead_only_to_the_web_and_images_are_not_loaded(void) {
+    static const char *const cases[][2] = {
+        { "[a](HTTPS://x/?b&c)",
+          "<p><a href=\"HTTPS://x/?b&amp;c\" rel=\"noopener noreferrer\">a</a></p>\n" },
+        { "[a](&#106;avascript:x)", "<p><a title=\"javascript:x\">a</a></p>\n" },
+        { "[a](//host/share)", "<p><a title=\"//host/share\">a</a></p>\n" },
+        { "![*a*](http://x/)", "<p><a href=\"http://x/\" rel=\"noopener noreferrer\">a</a></p>\n" },
+        { "<b>&#27;", "<p>&lt;b&gt;</p>\n" },
+        { "", "" },
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        auto_buf struct buf out = { 0 };
+        html_markdown(&out, span_of(cases[i][0]));
+        CHECK(span_is(buf_span(&out), cases[i][1]), "%s", buf_str(&out));
+    }
+}
+
+static bool is_harmless(struct span tag) {
+    static const char *const bare = " p em strong del code pre ul ol li blockquote br hr a table "
+                                    "thead tbody tr th td h1 h2 h3 h4 h5 h6 ";
+    static const char *const openings[] = {
+        "a href=\"http", "a href=\"mailto:", "a title=\"",
+        "code class=\"", "ol start=\"",      "li class=\"",
+        "th align=\"",   "td align=\"",      "input type=\"checkbox\"",
+    };
+    size_t quotes = 0;
+    for (size_t i = 0; i < tag.len; i++)
+        quotes += tag.ptr[i] == '"';
+    for (size_t i = 0; i < COUNT_OF(openings); i++)
+        if (span_starts(tag, openings[i]))
+            return quotes == (i < 2 || i == COUNT_OF(openings) - 1 ? 4 : 2);
+    auto_mem char *word = mem_format(" %.*s ", SPAN_ARG(span_skip(tag, span_starts(tag, "/"))));
+    return strstr(bare, word) != NULL;
+}
+
+static void any_markdown_gives_only_harmless_tags(void) {
+    static const char *const pieces[] = {
+        "[",     "]",       "](",          ")",         "![",   "<",      ">",        "\"",
+        "'",     "\n",      "\n\n",        "`",         "```",  "*",      "- ",       "- [x] ",
+        "|",     "\n|-|\n", "javascript:", "http://x/", "&#0;", "&quot;", "<script>", " onload=",
+        "[r]: ", "[r]",     "&#27;]",      "&#60;",     " ",    "# ",     "www.x.y",  "\\",
+    };
+    for (int round = 0; round < 20000; round++) {
+        auto_buf struct buf in = { 0 };
+        auto_buf struct buf out = { 0 };
+        for (size_t count = random_below(24); count > 0; count--) {
+            buf_puts(&in, RANDOM_OF(pieces));
+            random_text(&in, random_below(6) == 0, true);
+        }
+        html_markdown(&out, buf_span(&in));
+        CHECK(utf8_valid_length(buf_span(&out)) == out.len && strlen(buf_str(&out)) == out.len);
+        CHECK(!strchr(buf_str(&out), '\x1b'), "%s", buf_str(&in));
+        for (struct span rest = buf_span(&out), text, tag;
+             span_split(&rest, '<', &text) && span_split(&rest, '>', &tag);)
+            CHECK(is_harmless(tag), "<%.*s> from %s", SPAN_ARG(tag), buf_str(&in));
+    }
+}
+
+static void markdown_that_would_swell_is_shown_as_text(void) {
+    auto_buf struct buf in = { 0 };
+    auto_buf struct buf out = { 0 };
+    buf_printf(&in, "[r]: http://x/%02000d\n\n", 0);
+    for (int i = 0; i < 500; i++)
+        buf_puts(&in, "[r]\n\n");
+    html_markdown(&out, buf_span(&in));
+    CHECK(out.len < 40 * in.len, "%zu bytes", out.len);
+}
+
+int main(void) {
+    RUN(links_lead_only_to_the_web_and_images_are_not_loaded);
+    RUN(any_markdown_gives_only_harmless_tags);
+    RUN(markdown_that_would_swell_is_shown_as_text);
+    return check_status();
+}
