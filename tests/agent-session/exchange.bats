@@ -32,6 +32,15 @@ PI=$BATS_TEST_DIRNAME/pi.jsonl
     [[ $(gist show) == "café hm abandoned from-pi second answer summary third" ]]
 }
 
+@test "records of unknown types are not left out in silence" {
+    sed 's/"type":"message","id":"b"/"type":"novel","id":"b"/' "$PI" >theirs
+    sed 's/"type":"todos"/"type":"novel"/' "$SAMPLE" >ours
+    for file in theirs ours; do
+        run -0 agent-session import "$file"
+        [[ $output == *"types"*"were left out: 1"* ]]
+    done
+}
+
 @test "a file imports the same however an editor saved it" {
     for file in "$SAMPLE" "$PI"; do
         agent-session import "$file"

@@ -40,8 +40,13 @@ static int read_ours(struct span text, struct history *h, struct buf *notices, c
     history_read(h, text, &damage);
     if (h->state.name.len == 0)
         emit_str(&h->state.name, NULL, head.name);
-    if (h->total)
-        damage_report(notices, damage, text, path);
+    if (h->total == 0)
+        return 0;
+    damage_report(notices, damage, text, path);
+    if (h->foreign)
+        record_notice(notices, "info",
+                      "%s: records of types that sessions do not hold were left out: %zu", path,
+                      h->foreign);
     return 0;
 }
 

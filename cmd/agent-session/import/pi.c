@@ -31,6 +31,7 @@ struct tally {
     size_t messages;
     struct usage usage;
     double cost;
+    size_t unknown; /* entries that were left out for that reason */
 };
 
 static void tree_free(struct tree *t) {
@@ -56,7 +57,10 @@ static size_t find(const struct tree *t, struct span raw_id) {
 }
 
 static int check_version(struct record header, struct error *err) {
-    int64_t version = raw_int(record_get(header, "version"), 1);
+    struct span given = record_get(header, "version");
+    if (given.ptr && raw_kind(given) != RAW_NUMBER)
+        return fail(err, ERR_INPUT, "the \"version\" in its first line is not a number");
+    int64_t version = raw_int(given, 1);
     if (version >= OLDEST_VERSION && version <= NEWEST_VERSION)
         return 0;
     return fail(err, ERR_INPUT, "it is in version %lld of Pi's format, and we read %d and %d%s",
@@ -154,6 +158,17 @@ static bool emit_message(struct buf *out, const struct tree *t, size_t index, st
     return true;
 }
 
+/* Whether an entry that gave no record was meant to give none. */
+static bool is_silent(struct record r) {
+    static const char *const types[] = { "model_change", "thinking_level_change", "usage", "label",
+                                         "custom",       "context_edit" };
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (record_is(r, types[i]))
+            return true;
+    struct span role = raw_get(record_get(r, "message"), "role");
+    return raw_is(role, "system") || raw_is(role, "bashExecution");
+}
+
 static void convert(struct buf *out, struct tree *t, size_t index, struct tally *tally) {
     struct record r = entry_at(t, index, &t->scratch);
     size_t start = out->len;
@@ -167,6 +182,7 @@ static void convert(struct buf *out, struct tree *t, size_t index, struct tally 
     } else if (record_is(r, "compaction")) {
         emit_compaction(out, t, index, r, tally);
     } else if (!emit_message(out, t, index, r)) {
+        tally->unknown += t->entries[index].edit == NONE && !is_silent(r);
         return;
     }
     emit_raw(out, "time", record_get(r, "timestamp"));
@@ -188,5 +204,8 @@ int pi_convert(struct buf *out, struct span text, struct buf *notices, const cha
     struct tally tally = { 0 };
     for (size_t i = 0; i < t.count; i++)
         convert(out, &t, i, &tally);
+    if (tally.unknown)
+        record_notice(notices, "warning", "%s: entries of unknown types were left out: %zu", label,
+                      tally.unknown);
     return 0;
 }

@@ -28,6 +28,7 @@ void history_read(struct history *h, struct span text, struct damage *damage) {
             continue;
         enum stored_kind kind = stored_kind(r);
         state_follow(&h->state, r);
+        h->foreign += kind == STORED_NOT && !record_is(r, "session");
         if (kind == STORED_REWIND)
             undo(h, raw_int(record_get(r, "undone"), 0));
         /* Naming a session is not going on with it: what is undone can still be redone. */

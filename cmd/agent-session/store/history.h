@@ -9,6 +9,7 @@ struct history {
     size_t count;           /* those in force */
     size_t total;           /* with the undone turns, which a rewind can still bring back */
     struct state state;     /* the latest name; todos are left to the records */
+    size_t foreign;         /* records of kinds that sessions do not hold */
     char **mended;
     size_t mended_count;
 };
