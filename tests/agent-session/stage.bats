@@ -17,7 +17,7 @@ load records
     holds 'map(.type)[3:] == ["stored", "stored", "stored", "session", "user", "assistant", "name",
         "opened", "past", "past", "past", "history_end", "sessions"]'
     holds '.[1].id == .[6].id and .[6].name == "first" and (.[7].time | test("^2.*Z$"))'
-    holds '.[1].id as $id | last.sessions | length == 1 and (first | [.id, .title, .name] == [$id, "q1", "first"])'
+    holds 'last.sessions | map([.id, .title, .name]) == [["'"$(basename "$(agent-session path)" .jsonl)"'", "q1", "first"]]'
 }
 
 @test "a failed open or a bad record is answered with an error, and the open session stays so" {

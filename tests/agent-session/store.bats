@@ -5,7 +5,8 @@ load records
 @test "append stores what sessions hold, passes everything on, and keeps it private" {
     umask 000
     { turns 1 && echo '{"type":"novel", "n":12345678901234567890}'; } >in
-    agent-session append <in | cmp - in
+    agent-session append <in >out
+    cmp in out
     agent-session name greetings
     holds 'map(.type) == ["session", "user", "assistant", "name"] and first.version == 1' "$(agent-session path)"
     [[ $(find "$STATE" ! -type l -printf '%y%m\n' | sort -u | xargs) == "d700 f600" ]]
