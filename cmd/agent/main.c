@@ -1,5 +1,6 @@
 /* agent: reads the command line, and picks a front end or runs a command. */
 #include "cli/prompt.h"
+#include "commands/commands.h"
 #include "print/print.h"
 
 static bool printing;
@@ -28,6 +29,11 @@ static const struct cli_option options[] = {
     { 0 },
 };
 
+static const struct cli_command *const commands[] = {
+    &command_config,
+    NULL,
+};
+
 static int run(const struct cli_args *args, struct error *err) {
     if (opening_check(&opening, err) < 0)
         return -1;
@@ -41,6 +47,7 @@ static const struct cli_command program = {
     .run = run,
     .options = options,
     .settings = key_tables,
+    .commands = commands,
     .max_words = CLI_ANY,
 };
 

@@ -43,7 +43,8 @@ struct cli_command {
     /* Chosen by the first word; ends with NULL. */
     const struct cli_command *const *commands;
     size_t min_words, max_words;
-    bool wraps; /* the first word ends the flags: the rest is another command's */
+    bool stands_alone; /* its parents' flags do not apply to it */
+    bool wraps;        /* the first word ends the flags: the rest is another command's */
     void (*complete)(struct buf *words);
 };
 

@@ -20,6 +20,8 @@ void scope_enter(struct scope *s, const struct cli_command *command) {
                 if (k->flag)
                     add(s, (struct flag){
                                { k->flag, k->help, k->letter, k->arg, .choices = k->choices }, k });
+        if (s->path[level]->stands_alone)
+            break;
     }
     add(s, (struct flag){ .option = { "help", "print this help", .letter = 'h' } });
     add(s, (struct flag){ .option = { "version", "print the version", .letter = 'V' } });

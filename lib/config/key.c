@@ -4,6 +4,7 @@
 
 #include "base/mem.h"
 #include "io/paths.h"
+#include "text/nearest.h"
 
 const struct key key_string[] = { { .type = KEY_STRING } };
 const struct key key_path[] = { { .type = KEY_PATH } };
@@ -17,6 +18,25 @@ const struct key *key_in(const struct key *table, struct span name) {
         if (span_is(name, table->name))
             return table;
     return NULL;
+}
+
+const struct key *key_lookup(const struct key *const tables[], const char *name,
+                             struct error *err) {
+    struct nearest nearest = { .typed = name };
+    for (; *tables; tables++) {
+        for (const struct key *key = *tables; key->name; key++) {
+            if (key->scope == KEY_RUN)
+                continue;
+            if (strcasecmp(key->name, name) == 0)
+                return key->retired
+                           ? fail_null(err, ERR_CONFIG, "'%s' is not read; %s", name, key->retired)
+                           : key;
+            if (!key->retired)
+                nearest_offer(&nearest, key->name);
+        }
+    }
+    return fail_null(err, ERR_CONFIG, "unknown key '%s'; the nearest valid key is '%s'", name,
+                     nearest.best);
 }
 
 const struct key *key_find(const char *path) {

@@ -54,6 +54,8 @@ extern const struct key *const key_tables[];
 
 /* The row of that name in a table, or NULL. */
 const struct key *key_in(const struct key *table, struct span name);
+/* The row for a name that a user wrote in a file, in any letter case. tables ends with NULL. */
+const struct key *key_lookup(const struct key *const tables[], const char *name, struct error *err);
 /* The row for a path such as "env.pass" in any table, or NULL. */
 const struct key *key_find(const char *path);
 /* Reads text as key's type: a scalar, or a list's element(s). The caller owns *out. */

@@ -4,7 +4,6 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
-#include "text/nearest.h"
 
 struct reader {
     yaml_document_t document;
@@ -47,25 +46,6 @@ static jv guess_scalar(const yaml_node_t *node) {
     return jv_string(text);
 }
 
-static const struct key *find_member(const struct key *const tables[], const char *name,
-                                     struct error *err) {
-    struct nearest nearest = { .typed = name };
-    for (; *tables; tables++) {
-        for (const struct key *key = *tables; key->name; key++) {
-            if (key->scope == KEY_RUN)
-                continue;
-            if (strcasecmp(key->name, name) == 0)
-                return key->retired
-                           ? fail_null(err, ERR_CONFIG, "'%s' is not read; %s", name, key->retired)
-                           : key;
-            if (!key->retired)
-                nearest_offer(&nearest, key->name);
-        }
-    }
-    return fail_null(err, ERR_CONFIG, "unknown key '%s'; the nearest valid key is '%s'", name,
-                     nearest.best);
-}
-
 /* Pairs are rows of tables or, if that is NULL, each an element. */
 static int read_pairs(struct reader *r, yaml_node_t *node, const struct key *const tables[],
                       const struct key *element, jv *out, struct error *err) {
@@ -76,7 +56,7 @@ static int read_pairs(struct reader *r, yaml_node_t *node, const struct key *con
         yaml_node_t *content = yaml_document_get_node(&r->document, pair->value);
         const char *name = scalar(label);
         const struct key *key = !name    ? fail_null(err, ERR_CONFIG, "a key must be a plain word")
-                                : tables ? find_member(tables, name, err)
+                                : tables ? key_lookup(tables, name, err)
                                          : element;
         if (!key)
             return fail_at(r, label, "", err);

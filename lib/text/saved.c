@@ -4,8 +4,20 @@
 
 #include "text/utf8.h"
 
-static int from_utf16(struct span bytes, struct buf *out, struct error *err) {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+static const struct encoding {
+    const char *mark, *name;
+} encodings[] = { { UTF8_BOM }, { "\xff\xfe", "UTF-16LE" }, { "\xfe\xff", "UTF-16BE" }, { "" } };
+
+static const struct encoding *encoding_of(struct span bytes) {
+    const struct encoding *e = encodings;
+    while (*e->mark && !span_starts(bytes, e->mark))
+        e++;
+    return e;
+}
+
+static int convert(const char *target, const char *source, struct span bytes, struct buf *out,
+                   struct error *err) {
+    iconv_t converter = iconv_open(target, source);
     if (converter == (iconv_t)-1) /* NOLINT(performance-no-int-to-ptr) */
         return fail(err, ERR_INPUT, "this system cannot read UTF-16; save the file as UTF-8");
     char *from = (char *)bytes.ptr, *to = buf_room(out, bytes.len * 2);
@@ -18,16 +30,13 @@ static int from_utf16(struct span bytes, struct buf *out, struct error *err) {
     return 0;
 }
 
-int saved_decode(struct span bytes, struct buf *out, struct error *err) {
-    auto_buf struct buf converted = { 0 };
-    if (span_starts(bytes, "\xff\xfe") || span_starts(bytes, "\xfe\xff")) {
-        if (from_utf16(bytes, &converted, err) < 0)
-            return -1;
-        bytes = buf_span(&converted);
-    }
-    if (span_starts(bytes, UTF8_BOM))
-        bytes = span_skip(bytes, strlen(UTF8_BOM));
-
+/* Leaves *text as checked UTF-8, which may lie in scratch. */
+static int unwrap(struct span *text, struct buf *scratch, struct error *err) {
+    const struct encoding *e = encoding_of(*text);
+    struct span bytes = span_skip(*text, strlen(e->mark));
+    if (e->name && convert("UTF-8", e->name, bytes, scratch, err) < 0)
+        return -1;
+    bytes = e->name ? buf_span(scratch) : bytes;
     size_t valid = strnlen(bytes.len ? bytes.ptr : "", utf8_valid_length(bytes));
     if (valid < bytes.len) {
         size_t line = 1;
@@ -35,6 +44,31 @@ int saved_decode(struct span bytes, struct buf *out, struct error *err) {
             line += bytes.ptr[i] == '\n';
         return fail(err, ERR_INPUT, "line %zu is not UTF-8 text; save the file as UTF-8", line);
     }
+    *text = bytes;
+    return 0;
+}
+
+int saved_to_utf8(struct span bytes, struct buf *out, struct error *err) {
+    auto_buf struct buf scratch = { 0 };
+    if (unwrap(&bytes, &scratch, err) < 0)
+        return -1;
+    buf_add(out, bytes);
+    return 0;
+}
+
+int saved_encode_like(struct span original, struct span text, struct buf *out, struct error *err) {
+    const struct encoding *e = encoding_of(original);
+    buf_puts(out, e->mark);
+    if (e->name)
+        return convert(e->name, "UTF-8", text, out, err);
+    buf_add(out, text);
+    return 0;
+}
+
+int saved_decode(struct span bytes, struct buf *out, struct error *err) {
+    auto_buf struct buf scratch = { 0 };
+    if (unwrap(&bytes, &scratch, err) < 0)
+        return -1;
     for (struct span rest = bytes, piece; span_split(&rest, '\r', &piece);) {
         buf_add(out, piece);
         if (piece.ptr + piece.len < rest.ptr && !span_starts(rest, "\n"))

@@ -1,0 +1,7 @@
+/* commands.h: the subcommands, each in a file of its name. */
+#pragma once
+
+#include "cli/cli.h"
+
+extern const struct cli_command command_attach, command_config, command_doctor, command_init,
+    command_send, command_trust;

@@ -1,0 +1,152 @@
+#include "config/edit.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "config/address.h"
+#include "config/splice.h"
+#include "config/yaml.h"
+#include "io/file.h"
+#include "text/saved.h"
+
+static int parse_word(const struct key *key, const char *word, jv *out, struct error *err) {
+    bool nests = key->type == KEY_LIST || key->type == KEY_MAP || key->type == KEY_GROUP;
+    if (key->type == KEY_ANY || (nests && (word[0] == '[' || word[0] == '{'))) {
+        auto_mem char *line = mem_format("value: %s", word);
+        auto_jv jv document = jv_invalid();
+        if (yaml_read(span_of(line), "the value", NULL, &document, err) < 0)
+            return -1;
+        *out = json_get(document, "value");
+        return 0;
+    }
+    struct key as_typed =
+        *key; /* a ~ is saved as it is, and checks run when the file is read back */
+    as_typed.type = key->type == KEY_PATH ? KEY_STRING : key->type;
+    as_typed.members = key->members == key_path ? key_string : key->members;
+    as_typed.check = NULL;
+    return key_parse(&as_typed, word, out, err);
+}
+
+int edit_value(const char *name, const char *const words[], jv *out, struct error *err) {
+    auto_jv jv path = jv_invalid();
+    const struct key *key = address_parse(name, &path, err);
+    if (!key)
+        return -1;
+    if (key->type != KEY_LIST && words[1])
+        return fail(err, ERR_USAGE, "'%s' takes one value; put quotes around one with spaces",
+                    name);
+    if (key->type != KEY_LIST)
+        return parse_word(key, words[0], out, err) < 0 ? fail_context(err, "%s", name) : 0;
+    auto_jv jv list = jv_array();
+    for (; *words; words++) {
+        jv more;
+        if (parse_word(key, *words, &more, err) < 0)
+            return fail_context(err, "%s", name);
+        list = (json_is(more, JV_KIND_ARRAY) ? jv_array_concat : jv_array_append)(list, more);
+    }
+    *out = take_jv(&list);
+    return 0;
+}
+
+/* Whether the splice did what was asked, and nothing else. */
+static bool is_faithful(jv before, struct span text, jv path, jv value) {
+    auto_jv jv after = jv_invalid();
+    if (yaml_read(text, "", NULL, &after, &(struct error){ 0 }) < 0)
+        return false;
+    auto_jv jv got = address_get(after, path);
+    if (jv_is_valid(value) ? !jv_equal(take_jv(&got), jv_copy(value)) : jv_is_valid(got))
+        return false;
+    jv rest = jv_copy(before);
+    address_put(&rest, path, jv_invalid());
+    address_put(&after, path, jv_invalid());
+    return jv_equal(rest, take_jv(&after));
+}
+
+int edit_bytes(struct span bytes, const char *file, const char *name, jv value, struct buf *out,
+               struct error *err) {
+    auto_buf struct buf text = { 0 };
+    auto_buf struct buf edited = { 0 };
+    auto_jv jv before = jv_invalid();
+    auto_jv jv path = jv_invalid();
+    if (saved_to_utf8(bytes, &text, err) < 0)
+        return fail(err, ERR_CONFIG, "%s: %s", file, err->message);
+    if (yaml_read(buf_span(&text), file, NULL, &before, err) < 0)
+        return -1;
+    if (!address_parse(name, &path, err)) {
+        /* A key that is no setting can still be taken out. */
+        path = jv_string_split(jv_string(name), jv_string("."));
+        auto_jv jv stray = address_get(before, path);
+        if (jv_is_valid(value) || !jv_is_valid(stray) || !*name)
+            return -1;
+    }
+    auto_jv jv spelled = address_spelled(before, path);
+    if (splice_yaml(buf_span(&text), spelled, value, &edited, err) < 0)
+        return fail_context(err, "%s", file);
+    if (!is_faithful(before, buf_span(&edited), spelled, value))
+        return fail(
+            err, ERR_CONFIG,
+            "%s:%zu: '%s' cannot be changed without changing more, as when an anchor shares "
+            "it; edit the file by hand",
+            file, splice_line(buf_span(&text), spelled), name);
+    return saved_encode_like(bytes, buf_span(&edited), out, err);
+}
+
+static int check_bytes(enum layer layer, struct span bytes, const char *file, struct error *err) {
+    auto_jv jv values = jv_invalid();
+    return layers_parse(layer, bytes, file, &values, err);
+}
+
+/* The folder is what is locked, because the file is replaced. */
+static int lock_folder(const char *path, mode_t mode, struct error *err) {
+    auto_mem char *real = realpath(path, NULL);
+    auto_mem char *copy = mem_strdup(real ? real : path);
+    const char *folder = dirname(copy);
+    if (file_make_folder(folder, mode, err) < 0)
+        return -1;
+    auto_fd int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0 || flock(fd, LOCK_EX) < 0)
+        return fail(err, ERR_IO, "cannot lock '%s': %m", folder);
+    return take_fd(&fd);
+}
+
+int edit_settings(enum layer layer, const char *workspace, jv changes, struct error *err) {
+    auto_mem char *path = layers_file(layer, workspace);
+    auto_fd int lock = lock_folder(path, layer == LAYER_USER ? 0700 : 0777, err);
+    auto_buf struct buf old = { 0 };
+    if (lock < 0 || (file_read(path, LIMIT_TEXT_FILE, &old, err) < 0 && err->kind != ERR_NOT_FOUND))
+        return -1;
+    auto_buf struct buf bytes = { 0 };
+    buf_add(&bytes, buf_span(&old));
+    bool only_removes = true;
+    for (struct json_walk w = json_walk(changes); json_next(&w);) {
+        auto_buf struct buf before = bytes;
+        bytes = (struct buf){ 0 };
+        bool removes = json_is(w.value, JV_KIND_NULL);
+        only_removes &= removes;
+        if (edit_bytes(buf_span(&before), path, w.key, removes ? jv_invalid() : w.value, &bytes,
+                       err) < 0)
+            return -1;
+    }
+    /* A file with several faults may lose them one at a time. */
+    bool mending = only_removes && check_bytes(layer, buf_span(&old), path, err) < 0;
+    if (!mending && check_bytes(layer, buf_span(&bytes), path, err) < 0)
+        return fail_context(err, "nothing was saved");
+    if (span_equal(buf_span(&old), buf_span(&bytes)))
+        return 0;
+    struct stat st = { .st_mode = layer == LAYER_USER ? 0600 : 0644 };
+    if (stat(path, &st) == 0 && access(path, W_OK) < 0)
+        return fail(err, ERR_IO, "cannot write '%s': %m", path);
+    return file_replace(path, buf_span(&bytes), st.st_mode & 0777, err);
+}
+
+int edit_setting(const char *name, const char *text, struct error *err) {
+    jv value = jv_null();
+    if (text && edit_value(name, (const char *[]){ text, NULL }, &value, err) < 0)
+        return -1;
+    auto_jv jv changes = jv_object_set(jv_object(), jv_string(name), value);
+    return edit_settings(LAYER_USER, NULL, changes, err);
+}
