@@ -1,6 +1,9 @@
 /* agent: reads the command line, and picks a front end or runs a command. */
+#include <unistd.h>
+
 #include "cli/prompt.h"
 #include "commands/commands.h"
+#include "interactive.h"
 #include "print/print.h"
 
 static bool printing;
@@ -30,13 +33,17 @@ static const struct cli_option options[] = {
 };
 
 static const struct cli_command *const commands[] = {
-    &command_config,
-    NULL,
+    &command_config, &command_trust, &command_attach, &command_send, NULL,
 };
 
 static int run(const struct cli_args *args, struct error *err) {
     if (opening_check(&opening, err) < 0)
         return -1;
+    /* --plain writes no control sequences, so it may be logged to a pipe or a file. */
+    bool on_terminal = !printing && !print_flags.output && isatty(STDIN_FILENO) &&
+                       (isatty(STDOUT_FILENO) || json_true(args->flags, "plain"));
+    if (on_terminal)
+        return interactive_run(opening, args, err);
     return print_run(&print_flags, &opening, args, err);
 }
 

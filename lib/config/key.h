@@ -48,7 +48,7 @@ struct key {
 extern const struct key key_string[], key_path[];
 
 extern const struct key keys_model[], keys_tools[], keys_confine[], keys_hooks[], keys_run[];
-extern const struct key keys_project[];
+extern const struct key keys_project[], keys_start[];
 /* Every table; ends with NULL. */
 extern const struct key *const key_tables[];
 

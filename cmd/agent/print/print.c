@@ -5,12 +5,11 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
-#include "base/limits.h"
 #include "base/mem.h"
-#include "cli/prompt.h"
 #include "io/fd.h"
 #include "io/signals.h"
 #include "link/link.h"
+#include "message.h"
 #include "print/view.h"
 
 struct run {
@@ -137,29 +136,12 @@ static int start(struct run *run, const struct opening *opening, jv flags, struc
     return 0;
 }
 
-static int send_prompt(struct run *run, char *const words[], bool skip_stdin, struct error *err) {
-    auto_prompt struct prompt prompt = { 0 };
-    if (prompt_read(&prompt, words, skip_stdin, err) < 0)
-        return -1;
-    struct buf *out = &run->loop->out.data;
-    size_t before = out->len;
-    emit_record(out, "user");
-    emit_text(out, "text", buf_span(&prompt.words));
-    if (prompt.piped.len)
-        emit_text(out, "literal", buf_span(&prompt.piped));
-    emit_end(out);
-    if (out->len - before <= LIMIT_RECORD)
-        return 0;
-    return fail(err, ERR_TOO_BIG, "the prompt is past the limit of %zu MiB for a record",
-                LIMIT_RECORD / MIB);
-}
-
 int print_run(const struct print_flags *flags, const struct opening *opening,
               const struct cli_args *args, struct error *err) {
     __attribute__((cleanup(run_free))) struct run run = { .view = choose_view(flags),
                                                           .signals = -1 };
     if (start(&run, opening, args->flags, err) < 0 ||
-        send_prompt(&run, args->words, flags->skip_stdin, err) < 0 ||
+        message_read(&run.loop->out.data, args->words, flags->skip_stdin, err) < 0 ||
         (run.signals = signals_open((int[]){ SIGINT, SIGTERM, 0 }, err)) < 0)
         return -1;
     struct stat st;

@@ -1,0 +1,92 @@
+#include "ask.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <strings.h>
+#include <termios.h>
+
+#include "base/mem.h"
+#include "io/fd.h"
+#include "io/signals.h"
+#include "text/plain.h"
+
+void ask_tell(const char *format, ...) {
+    auto_buf struct buf text = { 0 };
+    auto_buf struct buf safe = { 0 };
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&text, format, args);
+    va_end(args);
+    plain_add(&safe, buf_span(&text));
+    fd_flush(STDERR_FILENO, &safe, &(struct error){ 0 });
+}
+
+/* A byte at a time, so that what is typed ahead stays for the program that follows. signals may
+ * be -1. */
+static char *read_answer(int signals, struct error *err) {
+    auto_buf struct buf line = { 0 };
+    for (char c = 0; c != '\n';) {
+        struct pollfd fds[] = { { STDIN_FILENO, POLLIN }, { signals, POLLIN } };
+        if (poll(fds, COUNT_OF(fds), -1) < 0)
+            continue;
+        ssize_t got = fds[1].revents && signals_next(signals) ? 0 : read(STDIN_FILENO, &c, 1);
+        if (got < 0 && (errno == EINTR || errno == EAGAIN))
+            continue;
+        if (got <= 0) {
+            ask_tell("\n");
+            return fail_null(err, ERR_CANCELLED, "stopped with no answer");
+        }
+        buf_putc(&line, c);
+    }
+    return span_dup(span_trim(buf_span(&line)));
+}
+
+char *ask_line(const char *question, const char *fallback, struct error *err) {
+    for (;;) {
+        if (fallback && *fallback)
+            ask_tell("%s [%s]: ", question, fallback);
+        else
+            ask_tell("%s: ", question);
+        auto_mem char *answer = read_answer(-1, err);
+        if (!answer || *answer)
+            return take_mem(&answer);
+        if (fallback)
+            return mem_strdup(fallback);
+    }
+}
+
+char *ask_secret(const char *question, struct error *err) {
+    struct termios shown;
+    if (tcgetattr(STDIN_FILENO, &shown) < 0)
+        return ask_line(question, "", err);
+    /* No signal may leave the terminal without its echo. */
+    sigset_t before;
+    sigprocmask(SIG_BLOCK, NULL, &before);
+    auto_fd int signals = signals_open((int[]){ SIGINT, SIGQUIT, SIGTERM, SIGTSTP, 0 }, err);
+    if (signals < 0)
+        return NULL;
+    struct termios hidden = shown;
+    hidden.c_lflag = (hidden.c_lflag & ~(tcflag_t)ECHO) | ECHONL;
+    tcsetattr(STDIN_FILENO, TCSANOW, &hidden);
+    ask_tell("%s: ", question);
+    char *answer = read_answer(signals, err);
+    tcsetattr(STDIN_FILENO, TCSANOW, &shown);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return answer;
+}
+
+int ask_choice(const char *question, const char *const choices[], struct error *err) {
+    auto_buf struct buf whole = { 0 };
+    buf_printf(&whole, "%s (", question);
+    for (size_t i = 0; choices[i]; i++)
+        buf_printf(&whole, "%s%s", choices[i], choices[i + 1] ? ", " : ")");
+    for (;;) {
+        auto_mem char *answer = ask_line(buf_str(&whole), choices[0], err);
+        if (!answer)
+            return -1;
+        for (int i = 0; choices[i]; i++)
+            if (strncasecmp(answer, choices[i], strlen(answer)) == 0)
+                return i;
+    }
+}

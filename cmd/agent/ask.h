@@ -1,0 +1,15 @@
+/* ask.h: questions, a line at a time. They go to stderr, and the answers come from stdin. */
+#pragma once
+
+#include "base/error.h"
+
+/* Writes to stderr, with control sequences taken out. */
+__attribute__((format(printf, 1, 2))) void ask_tell(const char *format, ...);
+/* The trimmed answer, which the caller owns, or a copy of fallback for an empty one. With no
+ * fallback it asks until there is one. The end of input is ERR_CANCELLED. */
+char *ask_line(const char *question, const char *fallback, struct error *err);
+/* The same, unseen as it is typed, and perhaps empty. */
+char *ask_secret(const char *question, struct error *err);
+/* The index of the answer in choices, which ends with NULL, or -1. Its first letters will do, and
+ * an empty answer is the first choice. */
+int ask_choice(const char *question, const char *const choices[], struct error *err);

@@ -1,0 +1,81 @@
+#include "live.h"
+
+#include <dirent.h>
+
+#include "base/mem.h"
+#include "io/paths.h"
+#include "link/socket.h"
+#include "json/json.h"
+
+void live_offer(struct buf *ids) {
+    auto_mem char *folder = paths_in(PLACE_RUNTIME, NULL);
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        struct span name = span_of(entries[i]->d_name);
+        if (span_ends(name, ".sock"))
+            buf_printf(ids, "%.*s\n", (int)(name.len - strlen(".sock")), name.ptr);
+        free(entries[i]);
+    }
+    free(entries);
+}
+
+/* NULL if it does not say in time: one that has been suspended must not hold up the others. */
+static char *folder_of(struct link *session) {
+    enum { PATIENCE_MS = 2000 };
+    struct error ignored;
+    record_bare(&session->out.data, "sync");
+    while (!session->in.ended) {
+        struct pollfd fds[LINK_FDS];
+        link_watch(session, fds);
+        if (poll(fds, LINK_FDS, PATIENCE_MS) <= 0 || link_serve(session, fds, &ignored) < 0)
+            break;
+        for (struct record r; link_next(session, &r, &ignored) > 0;)
+            if (record_is(r, "session"))
+                return raw_dup(record_get(r, "cwd"));
+    }
+    return NULL;
+}
+
+static char *choose_by_folder(jv ids, const char *typed, struct error *err) {
+    auto_mem char *here = getcwd(NULL, 0);
+    auto_buf struct buf listing = { 0 };
+    const char *chosen = NULL;
+    size_t matches = 0;
+    for (size_t i = 0; i < json_length(ids); i++) {
+        auto_link struct link *session = socket_connect(json_str_at(ids, i), err);
+        auto_mem char *folder = session ? folder_of(session) : NULL;
+        buf_printf(&listing, "\n  %s  %s", json_str_at(ids, i), folder ? folder : "");
+        if (here && span_is(span_of(folder), here) && matches++ == 0)
+            chosen = json_str_at(ids, i);
+    }
+    if (matches == 1 && !typed)
+        return mem_strdup(chosen);
+    return fail_null(err, ERR_USAGE, "several sessions are running; name one:%s",
+                     buf_str(&listing));
+}
+
+char *live_find(const char *typed, struct error *err) {
+    auto_buf struct buf sockets = { 0 };
+    auto_jv jv ids = jv_array();
+    live_offer(&sockets);
+    for (struct span rest = buf_span(&sockets), name; span_split(&rest, '\n', &name);) {
+        if (typed && !(*typed && span_starts(name, typed)))
+            continue;
+        auto_mem char *id = span_dup(name);
+        auto_link struct link *session = socket_connect(id, &(struct error){ 0 });
+        if (session && span_is(span_of(typed), id))
+            return take_mem(&id);
+        if (session)
+            json_push(&ids, jv_string(id));
+    }
+    if (json_length(ids) > 1)
+        return choose_by_folder(ids, typed, err);
+    if (json_length(ids) == 1)
+        return mem_strdup(json_str_at(ids, 0));
+    if (!typed)
+        return fail_null(err, ERR_NOT_FOUND,
+                         "no session is running; 'agent -c' goes on with this folder's last");
+    auto_link struct link *session = socket_connect(typed, err);
+    return session ? mem_strdup(typed) : NULL;
+}
