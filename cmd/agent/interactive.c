@@ -6,19 +6,18 @@
 #include "consent.h"
 #include "link/socket.h"
 
-static int become_tui(char *const options[], char *const words[], struct error *err) {
-    auto_mem char *program = proc_sibling("agent-tui");
-    auto_mem char **argv = NULL;
+static int become_tui(char *const options[], const struct cli_args *args, struct error *err) {
     size_t count = 0;
-    char *const *parts[] = { (char *[]){ program, NULL }, options, (char *[]){ "--", NULL },
-                             words };
-    for (size_t i = 0; i < (words[0] ? COUNT_OF(parts) : 2); i++) {
-        for (char *const *word = parts[i]; *word; word++) {
-            argv = mem_grow(argv, count, sizeof *argv);
-            argv[count++] = *word;
-        }
+    while (options[count])
+        count++;
+    auto_mem char *program = proc_sibling("agent-tui");
+    auto_mem char **argv = mem_new((1 + count + 1 + args->count + 1) * sizeof *argv);
+    argv[0] = program;
+    char **words = mempcpy(argv + 1, options, count * sizeof *argv);
+    if (args->count) {
+        words[0] = "--";
+        memcpy(words + 1, args->words, args->count * sizeof *argv);
     }
-    argv = mem_grow(argv, count, sizeof *argv);
     execvp(program, argv);
     return fail(err, ERR_IO, "cannot start '%s': %m; 'agent -p' works without it", program);
 }
@@ -42,7 +41,7 @@ int interactive_run(struct opening opening, const struct cli_args *args, struct 
         return -1;
     opening.last |= !opening_chosen(&opening) && settings_is(settings, "resume", "last");
     auto_mem char *configure = configure_text(&opening, flags);
-    return become_tui((char *[]){ "--configure", configure, NULL }, args->words, err);
+    return become_tui((char *[]){ "--configure", configure, NULL }, args, err);
 }
 
 int interactive_attach(const char *session_id, jv flags, struct error *err) {
@@ -50,5 +49,5 @@ int interactive_attach(const char *session_id, jv flags, struct error *err) {
     auto_mem char *configure = configure_text(&(struct opening){ .session = session_id }, flags);
     char *options[] = { "--attach", socket, json_length(flags) ? "--configure" : NULL, configure,
                         NULL };
-    return become_tui(options, (char *[]){ NULL }, err);
+    return become_tui(options, &(struct cli_args){ 0 }, err);
 }

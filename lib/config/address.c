@@ -43,8 +43,9 @@ static const struct key *descend(const struct key *key, struct span rest, jv *pa
         return key;
     if (key->type == KEY_GROUP)
         return enter_group((const struct key *[]){ key->members, NULL }, rest, path, err);
-    if (key->type == KEY_MAP || key->type == KEY_ANY)
-        return enter_map(key->type == KEY_MAP ? key->members : key, rest, path);
+    const struct key *element = key->type == KEY_ANY ? key : key->members;
+    if (element && key->type != KEY_LIST)
+        return enter_map(element, rest, path);
     return fail_null(err, ERR_CONFIG, "'%s' has no key '%.*s'; name it as a whole",
                      json_str_at(*path, json_length(*path) - 1), SPAN_ARG(rest));
 }

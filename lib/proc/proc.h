@@ -64,4 +64,4 @@ static inline void drop_proc(struct proc **p) {
 
 /* The path of one of our programs: beside the running one, else just name, for PATH to find.
  * The caller owns it. */
-char *proc_sibling(const char *name);
+__attribute__((returns_nonnull)) char *proc_sibling(const char *name);

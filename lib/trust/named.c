@@ -7,8 +7,8 @@
 
 enum { MAX_NESTING = 3 };
 
-static const char *const inert[] = { "[",  "[[",     "cat", "cp",  "echo", "grep",  "mkdir",
-                                     "mv", "printf", "rm",  "tee", "test", "touch", "wc" };
+static const char *const inert[] = { "[",      "[[", "cp",  "echo", "grep",  "mkdir", "mv",
+                                     "printf", "rm", "tee", "test", "touch", "wc" };
 static const char *const preludes[] = { "!",    "{",  "command", "do",   "elif", "else",  "env",
                                         "exec", "if", "nohup",   "then", "time", "until", "while" };
 static const char *const scripts[] = { ".awk", ".bash", ".cjs", ".js", ".lua", ".mjs", ".php",

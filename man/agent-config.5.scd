@@ -1,0 +1,131 @@
+agent-config(5)
+
+# NAME
+
+agent-config - the agent's settings, and where it keeps things
+
+# DESCRIPTION
+
+Settings are one YAML mapping, which all of the agent's programs read:
+
+```
+model: qwen3-coder
+base_url: http://localhost:8080/v1
+context_window: 32768    # only where neither our table nor the server knows it
+allow_write: [~/notes]
+hooks:
+  tool_execution_start:
+    - matcher: bash
+      when: '.arguments.command | test("git push")'
+      command: ~/.config/agent/guard.sh
+```
+
+*agent config* reads and saves them, and *agent config show --all* lists every one.
+No program writes the file unless you tell it to.
+
+# FORMAT
+
+A file is UTF-8, or UTF-16 with a byte-order mark, with any line ends, of at most
+4 MiB with its aliases expanded. Keys and choices may be in any letter case. A key
+with no value is not set.
+
+Each key has a type, so *model: 4.10* is a name and *sandbox: off* a choice. A truth
+value is *true*, *yes*, *on* or *1*, or *false*, *no*, *off* or *0*. A number has no unit or
+separator. A lone element will do for a list. In a path, a leading *~* is your home.
+
+An unknown key, a key that is set twice and a wrong type are errors that give the
+file and line, and the nearest valid key. Nothing runs until they are mended, so
+a slip never drops a restriction.
+
+# LAYERS
+
+From the weakest to the strongest:
+
+. The default
+. Your config, *$XDG_CONFIG_HOME/agent/config.yaml*
+. The project's config, *.agent/config.yaml* in the current folder, once trusted
+. Variables
+. Flags
+
+A project may set only the keys that cannot redirect a request, replace a stage or
+widen confinement, such as *model* and *hooks*. Any other key there is an error.
+*agent*(1) describes trust.
+
+Layers merge by these rules:
+
+*Override*
+	For a single value, the strongest layer wins. Mappings merge key by key.
+
+*Concatenate*
+	Lists are joined, yours first, so a project cannot remove your hooks. A list
+	that means one thing, such as *tools* or a stage's command, is replaced.
+
+*The stricter wins*
+	A project cannot take back a restriction in your config, such as
+	*tool_exec_mode: sequential*. A flag can.
+
+# KEYS
+
+[[ *Subject*
+:[ *Keys*
+:[ *Page*
+|  Starting, trust
+:  *resume*, *trust*
+:  *agent*(1)
+|  The model
+:  *model*, *api*, *base_url*, *context_window*, the API key, thinking
+:  *agent-stream*(1)
+|  Runs
+:  *stages*, *max_turns* and other limits, compaction
+:  *agent-loop*(1)
+|  Tools, context
+:  *tools*, *tool_exec_mode*, skills, the system prompt
+:  *agent-tool*(1)
+|  Confinement
+:  *sandbox*, *allow_write*, *env*, hosts
+:  *agent-tool*(1)
+|  Policy
+:  *hooks*, permissions, plugins
+:  *agent-hook*(1)
+|  The screen
+:  Layout, themes, key bindings
+:  *agent-tui*(1)
+
+*stages* replaces a stage with any command that speaks *agent-protocol*(7), as
+*stages: {tool: [ssh, host, agent-tool]}* does.
+
+# VARIABLES
+
+*AGENT_MODEL*, *AGENT_API*, *AGENT_BASE_URL*
+	The settings *model*, *api* and *base_url*. An empty one is not set.
+
+*AGENT_API_KEY*
+	The key, which is never taken from a flag. *agent-stream*(1) lists its other
+	sources.
+
+*XDG_CONFIG_HOME*, *XDG_STATE_HOME*, *XDG_CACHE_HOME*, *XDG_RUNTIME_DIR*
+	The folders below. The first three default to *~/.config*, *~/.local/state*
+	and *~/.cache*. A relative value is ignored.
+
+# FILES
+
+*$XDG_CONFIG_HOME/agent/*
+	*config.yaml*, keys (mode 0600), *AGENTS.md*, *SYSTEM.md*, *APPEND_SYSTEM.md*,
+	*skills/* and *prompts/*.
+
+*.agent/* in a project
+	The same, without keys.
+
+*$XDG_STATE_HOME/agent/*
+	*sessions/*, history, checkpoints, and *trust/*. That holds a folder for each
+	project, named by the SHA-256 of its path, with *decision.json* and *pins/*.
+
+*$XDG_CACHE_HOME/agent/*
+	The caches that confined tools may write.
+
+*$XDG_RUNTIME_DIR/agent/*, else the state folder
+	A socket for each running session.
+
+# SEE ALSO
+
+*agent*(1), *agent-protocol*(7)

@@ -1,0 +1,232 @@
+agent(1)
+
+# NAME
+
+agent - a coding agent for the shell, with confined tools
+
+# SYNOPSIS
+
+*agent* [_OPTION_...] [_PROMPT_]++
+*agent* *-p* [*--output* _FORMAT_] [_OPTION_...] [_PROMPT_]++
+*agent* *init*|*doctor*++
+*agent* *config* *get*|*set*|*unset*|*show*|*path* ...++
+*agent* *trust* [*show*|*revoke*|*forget*]++
+*agent* *attach* [_ID_]++
+*agent* *send* _ID_ [_TEXT_]
+
+# DESCRIPTION
+
+*agent* gives a prompt to a model, runs the tools that the model calls in the
+current folder, and saves the conversation as a session. The work is done by
+*agent-loop*(1) and its stages; this program picks the front end.
+
+On a terminal it becomes *agent-tui*(1). Before that it runs *agent init* if no
+model is set, and asks whether to trust a project that has agent files of its own.
+
+With *-p* or *--output*, or if stdin or stdout is no terminal, it answers one prompt
+and leaves.
+
+# PRINT MODE
+
+The prompt is the words on the command line, then all of stdin if that is no
+terminal. *@*_file_ and */*_command_ are expanded in the words, and never in what is
+piped. If stdin is silent for 3 seconds, a hint appears on stderr; *-n* skips stdin.
+
+stdout carries only the product, as *--output* chooses:
+
+*text*
+	A terminal sees each reply as it streams. A pipe or a file gets the final
+	answer once, and nothing if the run fails. Control characters other than
+	newline and tab are taken out.
+
+*json*
+	The *result* record of *agent-protocol*(7), whether or not the run fails.
+
+*ndjson*
+	Every event as it happens, and the *result* last.
+
+Errors, retries and warnings go to stderr. If that is a terminal it also shows a
+line for each tool call, and how to resume.
+
+Nobody is asked anything: what needs permission is refused, with the name of the
+flag that allows it.
+
+Ctrl+C or SIGTERM cancels the run, ends its tools, and leaves a session that can be
+continued; a second one does not wait for that. If the reader of stdout leaves, the
+run is cancelled quietly. No process outlives *agent*, even if it is killed.
+
+# OPTIONS
+
+*-p*, *--print*
+	Print mode. A word after it is never taken for a command.
+
+*--output* _FORMAT_
+	*text*, *json* or *ndjson*.
+
+*-n*, *--no-stdin*
+	Do not read stdin.
+
+*-q*, *--quiet*; *-v*, *--verbose*
+	Never, or always, show tool calls and how to resume on stderr.
+
+*-c*, *--continue*
+	Go on with this folder's last session, or start one if there is none.
+
+*--session* _ID_, *--resume* _ID_
+	Go on with that session.
+
+*--session-id* _ID_
+	Go on with that session, or create it. With *--fork*, it is the copy's id.
+	An id is up to 64 letters, digits, '.', '\_' and '-'.
+
+*--fork* _ID_
+	Go on with a copy of that session.
+
+*--new-session*
+	Start a new session, whatever *resume* is set to.
+
+*--name* _NAME_
+	Name the session.
+
+*-a*, *--approve*; *-N*, *--distrust*
+	Trust, or do not trust, the project for this run. See *TRUST*.
+
+*-h*, *--help*; *-V*, *--version*
+	Print the flags, or the version.
+
+The flag of every setting is accepted too, such as *--model*, *--base-url*,
+*--sandbox*, *--allow-write* and *--max-turns*. *--help* lists them, and
+*agent-config*(5) says which page describes each. Put *--* before a prompt that
+starts with a dash or with the name of a command.
+
+# COMMANDS
+
+*init*
+	Asks for a provider, a model and a key, which is not shown as it is typed.
+	It then sends the model one short request, and saves them only if that
+	works. The key goes in a file of mode 0600 in the config folder; until it
+	has worked, it waits there as a draft for the next try. Other settings and
+	comments are kept.
+
+*doctor* [*--offline*]
+	Checks the config, the project's trust, the state folder, the programs that
+	the agent runs, confinement and the model, and gives a fix for each fault.
+	It exits 1 if there is one. The model gets one short request, unless
+	*--offline* is given.
+
+*config get* [*--json*] _KEY_
+	Prints the value in force, or the default; a list has an element on each
+	line. _KEY_ is dotted, as in *env.pass*. It exits 1 if there is no value.
+
+*config set* [*--project*] _KEY_ _VALUE_...
+	Saves a setting in your config, or in the project's. A list takes a word
+	for each element, and replaces the list in that file; a list or a mapping
+	may also be YAML in brackets or braces. The rest of the file stays as it
+	was, comments, line ends and encoding included. A change that would make
+	the file invalid is refused. A trusted project stays trusted.
+
+*config unset* [*--project*] _KEY_
+	Takes a setting out of the file.
+
+*config show* [*--all*] [*--json*]
+	Lists what is set, with the file and line, variable or flag that set it.
+	*--all* adds the rest, with their defaults. *--json* prints records
+	*{type:"setting", name, value, origin}*.
+
+*config path* [*--project*]
+	Prints the file's path.
+
+*trust*
+	Trusts the project in this folder as it is now, accepts the present content
+	of pinned files, and lists what was new or changed.
+
+*trust show*
+	Says whether the project is trusted, and lists its files. It exits 3 if it
+	has some and is not.
+
+*trust revoke*, *trust forget*
+	Distrust the project and do not ask again; or remove the saved decision.
+
+*attach* [_ID_]
+	Opens the terminal interface on a session that is running. The start of an
+	_ID_ will do. With none, it is the only running session, or the only one in
+	this folder.
+
+*send* [*-n*] _ID_ [_TEXT_]
+	Sends _TEXT_ and piped stdin to a running session, as a message from you,
+	and returns once the session has taken it.
+
+# TRUST
+
+A project can steer the agent through *.agent/*, *.mcp.json*, *.agents/skills/* and
+*.claude/skills/*, and hooks and MCP servers named there run unconfined. None of
+these is used until you trust the project; until then each run gives one warning.
+The first of these decides: *-N*, *-a*, the saved decision, *trust.default*.
+
+A saved decision is for one folder, by its canonical path, and not for the folders
+below it. Trust is bound to a SHA-256 hash of all those files, with symbolic links
+followed: a change, by you, by *git pull* or by a tool, voids it. Trust from *-a* or
+*trust.default* covers the files as they were when the run began, so what a tool
+writes there is not read by a reload or by a stage that restarts.
+
+A trusted project still cannot set the provider's address or key, replace a stage,
+or widen confinement.
+
+A command that runs unconfined may name a file that tools can write, as
+*./scripts/guard.sh* does. That file is pinned to its content when it is first seen,
+and the command does not run while it differs. *agent trust* and *-a* move the pins to
+the present content. Files are found in the command's words: one that a pinned
+script reads in turn, or that a program such as *make* finds for itself, is not
+pinned. Nor is the target of *>*, or an operand of a command that runs nothing, such
+as *tee*.
+
+# SETTINGS
+
+*resume*
+	*new* (the default), or *last* to make *agent* on a terminal go on with this
+	folder's last session. Print mode ignores it.
+
+*trust.default*
+	For a project with no saved decision: *ask* (the default), *trusted* or
+	*distrusted*.
+
+No file can set *approve* and *distrust*, which are the flags above, nor *trusted* and
+*project_digest*, which tell the stages the outcome.
+
+# EXIT STATUS
+
+[[ 0
+:[ Done
+|  1
+:  Failed
+|  2
+:  A fault in the command line or the config
+|  3
+:  Refused by policy
+|  4
+:  A turn, token or cost limit was reached
+|  130
+:  Interrupted; 143 after SIGTERM
+|  141
+:  The reader of stdout left
+
+# LIMITS
+
+Past these, a program refuses and names the limit: a record, and so a prompt,
+64 MiB; JSON or YAML nesting, 128 levels; a config, skill or context file, 4 MiB; a
+file to edit, 256 MiB; an HTTP request body, 10 MiB; the files that trust covers,
+50,000 or 256 MiB.
+
+# EXAMPLES
+
+```
+agent -p 'make the tests pass'
+agent -c -p 'now explain the fix'
+git diff | agent -p 'review this' >review.md
+agent -p --output json 'count the TODOs' | jq -r .result
+```
+
+# SEE ALSO
+
+*agent-config*(5), *agent-protocol*(7), *agent-tui*(1), *agent-loop*(1),
+*agent-stream*(1), *agent-tool*(1), *agent-session*(1), *agent-hook*(1)
