@@ -116,6 +116,13 @@ void emit_raw(struct buf *out, const char *key, struct span raw) {
     buf_add(out, raw);
 }
 
+void emit_quoted(struct buf *out, const char *key, struct span escaped) {
+    emit_key(out, key);
+    buf_putc(out, '"');
+    buf_add(out, escaped);
+    buf_putc(out, '"');
+}
+
 void emit_members(struct buf *out, struct span object, const char *const except[]) {
     for (struct raw_walk w = raw_walk(object); w.keyed && raw_next(&w);) {
         const char *const *skipped = except;

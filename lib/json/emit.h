@@ -30,6 +30,8 @@ void emit_number(struct buf *out, const char *key, double value); /* null unless
 void emit_bool(struct buf *out, const char *key, bool value);
 /* Copies JSON text that we wrote, or that has been through check_json(). */
 void emit_raw(struct buf *out, const char *key, struct span raw);
+/* A string from what would stand between its quotes, already escaped. Missing is empty. */
+void emit_quoted(struct buf *out, const char *key, struct span escaped);
 /* Borrows value. */
 void emit_jv(struct buf *out, const char *key, jv value);
 /* Copies the members of a raw object, but for those in except, which ends with NULL. */

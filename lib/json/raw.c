@@ -180,3 +180,20 @@ char *raw_dup(struct span raw) {
     raw_text(&text, raw);
     return buf_take(&text);
 }
+
+bool raw_blank(struct span raw) {
+    for (struct span rest = raw_inside(raw); rest.len;) {
+        uint32_t code = 0;
+        size_t size = rest.ptr[0] == '\\' ? scan_escape(rest.ptr, rest.ptr + rest.len, &code)
+                                          : utf8_decode(rest, &code);
+        /* Unicode's White_Space, and the separators that Python counts too. */
+        bool space = (code >= '\t' && code <= '\r') || (code >= 0x1c && code <= ' ') ||
+                     code == 0x85 || code == 0xa0 || code == 0x1680 ||
+                     (code >= 0x2000 && code <= 0x200a) || scan_is_separator(code) ||
+                     code == 0x202f || code == 0x205f || code == 0x3000;
+        if (size == 0 || !space)
+            return false;
+        rest = span_skip(rest, size);
+    }
+    return true;
+}

@@ -42,3 +42,5 @@ struct span raw_inside(struct span raw);
 void raw_text(struct buf *out, struct span raw);
 /* A string's text, which the caller owns. NULL for any other kind. */
 char *raw_dup(struct span raw);
+/* Whether raw is anything but a string with more than white space in it. */
+bool raw_blank(struct span raw);

@@ -2,16 +2,50 @@
 #include "config/key.h"
 
 static const char *const apis[] = { "anthropic", "chat", "responses", NULL };
+static const char *const levels[] = {
+    "off", "minimal", "low", "medium", "high", "xhigh", "max", NULL,
+};
+
+static const struct key rates[] = {
+    { "input", KEY_NUMBER, "for input that is not cached", .required = true },
+    { "output", KEY_NUMBER, "for output, thinking included", .required = true },
+    { "cache_read", KEY_NUMBER, "for input read from the cache; by default as input" },
+    { "cache_write", KEY_NUMBER, "for input written to the cache; by default as input" },
+    { 0 },
+};
+
+static const struct key facts[] = {
+    { "context_window", KEY_COUNT, "its window in tokens" },
+    { "max_output_tokens", KEY_COUNT, "the longest reply that it can give" },
+    { "price", KEY_GROUP, "US dollars for a million tokens", .members = rates },
+    { 0 },
+};
+
+static const struct key model[] = { { .type = KEY_GROUP, .members = facts } };
 
 const struct key keys_model[] = {
     { "model", KEY_STRING, "the model to ask", .scope = KEY_PROJECT, .flag = "model", .letter = 'm',
       .arg = "NAME", .variable = "AGENT_MODEL" },
+    { "provider", KEY_STRING, "the vendor, where its address does not tell", .flag = "provider",
+      .arg = "NAME", .variable = "AGENT_PROVIDER" },
     { "api", KEY_CHOICE, "the wire protocol", .choices = apis, .flag = "api", .arg = "API",
       .variable = "AGENT_API" },
     { "base_url", KEY_STRING, "the provider's address", .flag = "base-url", .arg = "URL",
       .variable = "AGENT_BASE_URL" },
+    { "api_key_file", KEY_PATH, "a file that holds the key" },
+    { "api_key_command", KEY_STRING, "a shell command that prints the key" },
+    { "thinking", KEY_CHOICE, "how hard the model thinks", .choices = levels, .scope = KEY_PROJECT,
+      .flag = "thinking", .arg = "LEVEL" },
+    { "max_output_tokens", KEY_COUNT, "the most tokens in one reply", .scope = KEY_PROJECT,
+      .flag = "max-output-tokens", .arg = "N" },
     { "context_window", KEY_COUNT, "the model's window in tokens, where it is not known",
       .scope = KEY_PROJECT },
+    { "models", KEY_MAP, "windows and prices, by the model's name", .members = model },
+    { "retries", KEY_COUNT, "times to repeat a request that failed", .fallback = "3",
+      .flag = "retries", .arg = "N" },
+    { "retry_delay", KEY_NUMBER, "seconds before the first repeat; it doubles", .fallback = "1" },
+    { "idle_timeout", KEY_NUMBER, "seconds of silence that fail a request; 0 for no limit",
+      .fallback = "300" },
     { "replay", KEY_PATH, "answer with a session's replies, and use no network", .scope = KEY_RUN,
       .flag = "replay", .arg = "FILE" },
     { 0 },

@@ -1,0 +1,96 @@
+#include "client.h"
+
+#include "base/mem.h"
+#include "wire/wire.h"
+
+static bool same_text(const char *a, const char *b) {
+    return span_equal(span_of(a), span_of(b));
+}
+
+static bool same_setting(jv a, jv b, const char *path) {
+    auto_jv jv left = settings_get(a, path), right = settings_get(b, path);
+    if (!jv_is_valid(left) || !jv_is_valid(right))
+        return jv_is_valid(left) == jv_is_valid(right);
+    return jv_equal(take_jv(&left), take_jv(&right));
+}
+
+int client_configure(struct client *c, jv settings, struct error *err) {
+    auto_target struct target made = { 0 };
+    if (target_resolve(&made, settings, err) < 0)
+        return -1;
+    struct target old = c->target;
+    bool same_place = same_text(old.base_url, made.base_url) && old.wire == made.wire &&
+                      same_setting(c->settings, settings, "provider");
+    bool same_model = same_place && same_text(old.model, made.model);
+    c->has_secret &= same_place && same_setting(c->settings, settings, "api_key_file") &&
+                     same_setting(c->settings, settings, "api_key_command");
+    if (same_place)
+        made.vendor = old.vendor; /* it may have been learnt from an answer */
+    if (same_model && same_setting(c->settings, settings, "context_window") &&
+        same_setting(c->settings, settings, "models"))
+        made.facts = old.facts;
+    else
+        c->listed = false;
+    c->target = made;
+    made = old;
+    jv kept = jv_copy(settings);
+    jv_free(c->settings);
+    c->settings = kept;
+    return !same_model;
+}
+
+void client_warm_up(struct client *c) {
+    if (!c->http)
+        c->http = http_new();
+}
+
+static void judge(struct client *c, const struct http_answer *answer, struct fault *fault) {
+    fault_read(fault, answer->status, buf_span(&answer->body));
+    if (answer->should_retry != RETRY_UNSAID)
+        fault->transient = answer->should_retry == RETRY_YES;
+    if (fault->error.kind != ERR_AUTH)
+        return;
+    c->has_secret = false; /* a file or a command may have a newer one by the next request */
+    error_set(&fault->error, ERR_AUTH, "%s (%s%s)", fault->error.message,
+              c->secret.key ? "from " : "none was sent: set AGENT_API_KEY or api_key_file",
+              c->secret.key ? c->secret.source : "");
+}
+
+int client_send(struct client *c, const char *endpoint, struct http_request request,
+                struct http_answer *answer, struct fault *fault) {
+    if (!c->has_secret && secret_find(&c->secret, &c->target, c->settings, &fault->error) < 0)
+        return -1;
+    c->has_secret = true;
+    client_warm_up(c);
+    auto_mem char *url = target_url(&c->target, endpoint);
+    auto_buf struct buf headers = { 0 };
+    if (request.body_count)
+        buf_puts(&headers, "Content-Type: application/json\n");
+    c->target.wire->headers(&headers, &c->target, c->secret.key, c->secret.bearer);
+    request.url = url;
+    request.headers = buf_span(&headers);
+    request.watch = c->watch;
+
+    struct error err = { 0 };
+    int sent = http_send(c->http, &request, answer, &err);
+    if (answer->from_llama_cpp && !c->target.vendor->base_url &&
+        !settings_str(c->settings, "provider"))
+        c->target.vendor = vendor_named("llama.cpp");
+    bool broke = err.kind == ERR_NETWORK || err.kind == ERR_TIMEOUT;
+    if (sent == 0 ? answer->status / 100 != 2 : broke && answer->status >= 300)
+        judge(c, answer, fault);
+    else if (sent < 0)
+        *fault = (struct fault){ err, .transient = broke };
+    else
+        return 0;
+    secret_hide(&c->secret, fault->error.message);
+    return -1;
+}
+
+void client_free(struct client *c) {
+    jv_free(c->settings);
+    target_free(&c->target);
+    secret_free(&c->secret);
+    http_free(c->http);
+    *c = (struct client){ 0 };
+}

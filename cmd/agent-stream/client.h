@@ -1,0 +1,30 @@
+/* client.h: the link to the provider: who it is, the key, and the connection. */
+#pragma once
+
+#include "net/fault.h"
+#include "net/http.h"
+#include "provider/secret.h"
+
+/* Starts as { 0 }, with watch set if there is one. Owns the rest. */
+struct client {
+    jv settings;
+    struct target target;
+    struct secret secret;
+    bool has_secret; /* it has been looked for */
+    bool listed;     /* the server has been asked about this model */
+    struct http *http;
+    const struct http_watch *watch;
+};
+
+/* Borrows settings. Returns 1 if the model or its provider is now another, 0 if not, or -1 with
+ * nothing changed. */
+int client_configure(struct client *c, jv settings, struct error *err);
+/* Sets up libcurl now, while there is nothing else to do. */
+void client_warm_up(struct client *c);
+/* Fills in the request's address, headers and watch, and sends it. Anything but a 2xx answer
+ * fails. The caller frees answer->body either way. */
+int client_send(struct client *c, const char *endpoint, struct http_request request,
+                struct http_answer *answer, struct fault *fault);
+void client_free(struct client *c);
+
+#define auto_client __attribute__((cleanup(client_free)))

@@ -1,0 +1,24 @@
+/* inbox.h: stdin, in order, with a look ahead for `cancel` while a request is under way. */
+#pragma once
+
+#include "io/lines.h"
+#include "net/http.h"
+#include "record/record.h"
+
+struct inbox {
+    struct lines lines;
+    struct buf ahead; /* lines that were read while looking ahead */
+    size_t taken;     /* of ahead */
+    size_t cancels;   /* in the rest of ahead */
+    size_t number;    /* of the last line given */
+    struct buf scratch;
+    int watched_fd;
+    struct http_watch watch; /* fails with ERR_CANCELLED while a cancel waits to be read */
+};
+
+/* in must not move afterwards. */
+void inbox_init(struct inbox *in, int fd);
+/* Waits for a record: 1, or 0 at the end of input, or -1. It is lent until the next call, or until
+ * the watch is used. */
+int inbox_read(struct inbox *in, struct record *r, struct error *err);
+void inbox_free(struct inbox *in);

@@ -1,0 +1,161 @@
+/* agent-stream: conversation in, the model's reply out. */
+#include "ask.h"
+#include "base/limits.h"
+#include "base/mem.h"
+#include "cli/prompt.h"
+#include "config/setup.h"
+#include "models.h"
+#include "reply/decoder.h"
+#include "reply/finish.h"
+#include "stage.h"
+
+static struct {
+    bool text, raw, decode, list_models, list_vendors, probe, skip_stdin;
+    const char *jq;
+} flags;
+
+static const struct cli_option options[] = {
+    { "text", "print only the answer's text", .on = &flags.text },
+    { "raw", "print the provider's own events, one a line", .on = &flags.raw },
+    { "jq", "print what this jq filter makes of each line", .arg = "FILTER", .text = &flags.jq },
+    { "decode", "read the body of a streamed reply on stdin; needs --api", .on = &flags.decode },
+    { "list-models", "print the provider's models", .on = &flags.list_models },
+    { "list-vendors", "print the vendors that are known", .on = &flags.list_vendors },
+    { "probe", "check that the model answers", .on = &flags.probe },
+    PROMPT_OPTION(&flags.skip_stdin),
+    { 0 },
+};
+
+static int decode(jv settings, struct output *out, struct error *err) {
+    struct target target = { .wire = wire_named(settings_str(settings, "api")) };
+    if (!target.wire)
+        return fail(err, ERR_USAGE, "--decode needs --api anthropic, chat or responses");
+    auto_decoder struct decoder d = { target.wire, output_events(out),
+                                      .reply.deltas = output_deltas(out) };
+    auto_mem char *room = mem_resize(NULL, 256, KIB);
+    for (ssize_t got; !d.reply.over && (got = read(STDIN_FILENO, room, 256 * KIB));) {
+        if (got < 0)
+            return fail(err, ERR_IO, "cannot read stdin: %m");
+        decoder_feed(&d, (struct span){ room, (size_t)got });
+        if (output_flush(out, err) < 0)
+            return -1;
+    }
+    decoder_end(&d);
+    *err = d.reply.fault.error;
+    if ((out->failure_shown = err->kind != ERR_NONE))
+        record_error(&out->pending, err);
+    if (d.reply.begun) {
+        auto_buf struct buf assistant = { 0 };
+        finish_reply(&assistant, &d.reply, &target, &(struct ids){ 0 });
+        buf_add(&out->pending, buf_span(&assistant));
+        finish_calls(&out->pending, record_trust(buf_span(&assistant)));
+    }
+    return err->kind ? -1 : 0;
+}
+
+static void list_vendors(struct buf *out) {
+    for (const struct vendor *v = vendors; v->base_url; v++) {
+        struct span variables = span_of(v->key_variables), first = { 0 };
+        span_split(&variables, ' ', &first);
+        emit_record(out, "vendor");
+        emit_str(out, "name", v->name);
+        emit_str(out, "api", v->api ? v->api : "chat");
+        emit_str(out, "base_url", v->base_url);
+        emit_text(out, "key_variable", first);
+        emit_str(out, "model", v->model);
+        emit_bool(out, "local", v->local);
+        emit_end(out);
+    }
+}
+
+static int probe(struct client *c, struct output *out, struct error *err) {
+    if (!c->target.model)
+        return fail(err, ERR_CONFIG, "no model is set; run 'agent init', or give --model");
+    json_set(&c->settings, "retries", jv_number(0));
+    json_set(&c->settings, "idle_timeout", jv_number(30));
+    c->target.max_output = 16;
+    c->target.level = LEVEL_UNSET;
+    auto_history struct history h = { 0 };
+    auto_body struct body body = { 0 };
+    auto_buf struct buf assistant = { 0 };
+    history_say(&h, span_of("Say OK."));
+    if (ask(c, &(struct question){ &h, &body, &h }, out, &assistant, err) < 0)
+        return -1;
+    models_learn(c, true);
+    struct buf *line = &out->pending;
+    emit_record(line, "probe");
+    emit_str(line, "provider", c->target.vendor->name);
+    emit_str(line, "api", c->target.wire->name);
+    emit_str(line, "base_url", c->target.base_url);
+    emit_str(line, "model", c->target.model);
+    emit_str(line, "key_source", c->secret.source);
+    facts_emit(line, &c->target.facts);
+    emit_end(line);
+    return 0;
+}
+
+static int converse(const struct cli_args *args, struct output *out, struct error *err) {
+    if (args->count == 0 && (flags.skip_stdin || isatty(STDIN_FILENO)))
+        return fail(err, ERR_USAGE, "there is nothing to ask; give a prompt, or records on stdin");
+    if (args->count == 0)
+        return stage_run(args->flags, (struct span){ 0 }, out, err);
+    auto_prompt struct prompt prompt = { 0 };
+    auto_buf struct buf text = { 0 };
+    if (prompt_read(&prompt, args->words, flags.skip_stdin, err) < 0)
+        return -1;
+    prompt_join(&prompt, &text);
+    return stage_run(args->flags, buf_span(&text), out, err);
+}
+
+static int work(const struct cli_args *args, struct output *out, struct error *err) {
+    if (flags.list_vendors) {
+        list_vendors(&out->pending);
+        return 0;
+    }
+    if (!flags.decode && !flags.list_models && !flags.probe)
+        return converse(args, out, err);
+    auto_setup struct setup setup = { 0 };
+    if (setup_alone(&setup, args->flags, err) < 0)
+        return -1;
+    if (flags.decode)
+        return decode(setup.settings, out, err);
+    auto_client struct client client = { 0 };
+    if (client_configure(&client, setup.settings, err) < 0)
+        return -1;
+    return flags.probe ? probe(&client, out, err) : models_list(&client, &out->pending, err);
+}
+
+static int run(const struct cli_args *args, struct error *err) {
+    if (flags.decode + flags.list_models + flags.list_vendors + flags.probe + (args->count > 0) > 1)
+        return fail(
+            err, ERR_USAGE,
+            "give only one of a prompt, --decode, --list-models, --list-vendors and --probe");
+    if (flags.text && (flags.raw || flags.jq))
+        return fail(err, ERR_USAGE, "--text goes with neither --raw nor --jq");
+    auto_output struct output out = { .text = flags.text,
+                                      .raw = flags.raw,
+                                      .terminal = isatty(STDOUT_FILENO) };
+    if (flags.jq && !(out.filter = filter_compile(flags.jq, err)))
+        return fail_context(err, "--jq");
+    if (work(args, &out, err) == 0)
+        return output_flush(&out, err);
+    if (!out.failure_shown && err->kind != ERR_USAGE)
+        record_error(&out.pending, err);
+    output_flush(&out, &(struct error){ 0 });
+    return -1;
+}
+
+static const struct cli_command program = {
+    .name = "agent-stream",
+    .usage = "[PROMPT]",
+    .help =
+        "Send a prompt, or the conversation on stdin, to a model, and print its reply as records.",
+    .run = run,
+    .options = options,
+    .settings = (const struct key *const[]){ keys_model, NULL },
+    .max_words = CLI_ANY,
+};
+
+int main(int argc, char **argv) {
+    return cli_main(&program, argc, argv);
+}

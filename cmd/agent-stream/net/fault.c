@@ -1,0 +1,158 @@
+#include "net/fault.h"
+
+#include <ctype.h>
+
+#include "base/mem.h"
+#include "text/plain.h"
+#include "text/utf8.h"
+#include "json/check.h"
+#include "json/raw.h"
+
+#define LONGEST_WAIT_MS 60000
+#define PHRASES(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* The first row with a phrase in the error's message or codes decides. Codes are in brackets. */
+static const struct sign {
+    enum error_kind kind;
+    bool transient;
+    const char *const *phrases;
+} signs[] = {
+    { ERR_QUOTA, false,
+      PHRASES("insufficient_quota", "usage_limit_reached", "[1113]", "[1308]", "[1008]",
+              "insufficient balance", "insufficient credits", "credit balance is too low",
+              "arrearage", "billing_error", "billing_hard_limit") },
+    /* Before overflow: a limit on tokens per minute speaks of tokens too. */
+    { ERR_RATE_LIMIT, true,
+      PHRASES("rate_limit", "rate limit", "too many requests", "per minute", "[1302]", "[429]") },
+    { ERR_OVERFLOW, false,
+      PHRASES("prompt is too long", "prompt too long", "request_too_large", "exceed context limit",
+              "context_length_exceeded", "exceeds the context window", "maximum context length is",
+              "context window exceeds limit", "range of input length should be", "[1261]",
+              "prompt exceeds max length", "more than max tokens allowed", "input token count",
+              "reduce the length of the messages", "maximum prompt length is",
+              "too large for model with", "exceeds the available context size",
+              "exceed_context_size_error", "context size has been exceeded",
+              "greater than the context length", "exceeded model token limit") },
+    { ERR_AUTH, false,
+      PHRASES("authentication_error", "invalid_api_key", "incorrect api key", "api key not valid",
+              "[401]") },
+    /* llama.cpp gives these lasting faults a 500. */
+    { ERR_PROVIDER, false, PHRASES("--jinja", "image input is not supported") },
+    { ERR_PROVIDER, true,
+      PHRASES("overloaded", "[api_error]", "server_error", "timeout_error", "[1305]", "[500]",
+              "[502]", "[503]", "[504]", "[529]") },
+};
+
+static const struct {
+    enum fault_cause cause;
+    const char *const *phrases;
+} causes[] = {
+    { CAUSE_IMAGES, PHRASES("image", "multimodal", "multi-modal", "vision") },
+    { CAUSE_SIGNATURES, PHRASES("signature", "encrypted content", "encrypted_content") },
+};
+
+static const char *const advice[] = {
+    [ERR_AUTH] = "check the API key",
+    [ERR_QUOTA] = "check the account's plan and balance",
+    [ERR_OVERFLOW] = "compact the conversation, or start a new one",
+};
+
+static bool mentions(const char *text, const char *const *phrases) {
+    while (*phrases && !strcasestr(text, *phrases))
+        phrases++;
+    return *phrases;
+}
+
+/* The object that describes the error, wherever this vendor keeps it. */
+static struct span find_error(struct span json) {
+    struct raw_walk list = raw_walk(json);
+    if (raw_kind(json) == RAW_ARRAY && raw_next(&list))
+        json = list.value;
+    for (const char *const *key = PHRASES("response", "error", "base_resp"); *key; key++)
+        if (raw_kind(raw_get(json, *key)) == RAW_OBJECT)
+            json = raw_get(json, *key);
+    return json;
+}
+
+static void describe(struct span error, struct buf *message, struct buf *codes) {
+    for (const char *const *key = PHRASES("message", "error", "detail", "status_msg");
+         *key && message->len == 0; key++)
+        raw_text(message, raw_get(error, *key));
+    struct span upstream = raw_get(raw_get(error, "metadata"), "raw");
+    if (raw_kind(upstream) == RAW_STRING) {
+        buf_puts(message, ": ");
+        raw_text(message, upstream);
+    }
+    for (const char *const *key = PHRASES("type", "code", "status", "status_code"); *key; key++) {
+        struct span code = raw_get(error, *key);
+        buf_printf(codes, "[%.*s]",
+                   SPAN_ARG(raw_kind(code) == RAW_STRING ? raw_inside(code) : code));
+    }
+}
+
+static int64_t window_in(const char *message) {
+    for (const char *const *lead =
+             PHRASES("maximum context length is ", "maximum prompt length is ", " tokens > ");
+         *lead; lead++) {
+        const char *found = strcasestr(message, *lead);
+        if (found && isdigit((unsigned char)found[strlen(*lead)]))
+            return strtoll(found + strlen(*lead), NULL, 10);
+    }
+    return 0;
+}
+
+static struct sign judge(long status, const char *text) {
+    bool transient = status == 408 || status == 409 || status == 429 || status >= 500;
+    for (const struct sign *s = signs; s < signs + COUNT_OF(signs); s++)
+        if (mentions(text, s->phrases) && (status != 429 || s->kind == ERR_QUOTA) &&
+            (!s->transient || transient || status == 0 || s->kind == ERR_RATE_LIMIT))
+            return (struct sign){ s->kind, s->transient && (transient || status == 0) };
+    enum error_kind kind = status == 429                    ? ERR_RATE_LIMIT
+                           : status == 402                  ? ERR_QUOTA
+                           : status == 401 || status == 403 ? ERR_AUTH
+                           : status == 413                  ? ERR_OVERFLOW
+                                                            : ERR_PROVIDER;
+    return (struct sign){ kind, transient };
+}
+
+void fault_read(struct fault *f, long status, struct span body) {
+    auto_buf struct buf scratch = { 0 }, message = { 0 }, words = { 0 }, shown = { 0 };
+    body = span_trim(body);
+    struct span json = span_starts(body, "data:") ? span_skip(body, 5) : body, error = { 0 };
+    if (check_json(&json, &scratch, &f->error) == 0)
+        describe(error = find_error(json), &message, &words);
+    if (message.len == 0)
+        buf_add(&message, utf8_head(body, 300));
+    buf_add(&words, buf_span(&message));
+
+    struct sign sign = judge(status, buf_str(&words));
+    *f = (struct fault){ .transient = sign.transient };
+    if (sign.kind == ERR_OVERFLOW)
+        f->window = raw_int(raw_get(error, "n_ctx"), window_in(buf_str(&message)));
+    for (size_t i = 0; i < COUNT_OF(causes); i++)
+        if (sign.kind == ERR_PROVIDER && !sign.transient &&
+            mentions(buf_str(&words), causes[i].phrases))
+            f->cause = causes[i].cause;
+
+    if (status)
+        buf_printf(&shown, "HTTP %ld%s", status, message.len ? ": " : "");
+    plain_add(&shown, utf8_head(buf_span(&message), 700));
+    for (char *c = shown.data; c && (c = strchr(c, '\n'));)
+        *c = ' ';
+    const char *fix = (size_t)sign.kind < COUNT_OF(advice) ? advice[sign.kind] : NULL;
+    if (status == 404)
+        fix = "check the model's name and base_url";
+    if (status >= 300 && status < 400)
+        fix = "redirects are not followed, so set base_url to the final address";
+    if (fix && span_ends(buf_span(&shown), "."))
+        buf_resize(&shown, shown.len - 1);
+    error_set(&f->error, sign.kind, "%s%s%s", buf_str(&shown), fix ? "; " : "", fix ? fix : "");
+}
+
+int64_t fault_delay(int64_t first_ms, int64_t attempt, int64_t asked_ms, uint64_t chance) {
+    int64_t delay = asked_ms >= 0 ? asked_ms : first_ms;
+    while (asked_ms < 0 && --attempt > 0 && delay > 0 && delay < LONGEST_WAIT_MS)
+        delay *= 2;
+    delay = delay < LONGEST_WAIT_MS ? delay : LONGEST_WAIT_MS;
+    return asked_ms >= 0 ? delay : delay - (int64_t)(chance % (uint64_t)(delay / 4 + 1));
+}

@@ -1,0 +1,265 @@
+#include "net/http.h"
+
+#include <curl/curl.h>
+#include <poll.h>
+#include <strings.h>
+
+#include "base/clock.h"
+#include "base/limits.h"
+#include "base/mem.h"
+#include "base/version.h"
+
+/* How long after a reply's last event its HTTP framing may take to end. Past that, a new
+ * connection is cheaper than the wait. */
+#define LINGER_MS 50
+
+struct http {
+    CURLM *multi;
+    CURL *easy;
+    struct curl_slist *headers;
+    char detail[CURL_ERROR_SIZE];
+    bool running;
+    CURLcode result;
+    int64_t heard; /* when a byte last moved */
+
+    /* Of the request under way. request is NULL once its receiver has had enough. */
+    const struct http_request *request;
+    struct http_answer *answer;
+    struct error *err;
+    size_t sent;
+    bool failed;
+};
+
+static size_t on_upload(char *room, size_t size, size_t count, void *context) {
+    struct http *h = context;
+    if (!h->request)
+        return CURL_READFUNC_ABORT;
+    size_t filled = 0, skip = h->sent;
+    for (size_t i = 0; i < h->request->body_count; i++) {
+        struct span whole = h->request->body[i];
+        struct span part = span_head(span_skip(whole, skip), size * count - filled);
+        skip -= skip < whole.len ? skip : whole.len;
+        if (part.len)
+            memcpy(room + filled, part.ptr, part.len);
+        filled += part.len;
+    }
+    h->sent += filled;
+    h->heard = clock_ms();
+    return filled;
+}
+
+/* libcurl starts over when a kept connection turns out to be dead. */
+static int on_seek(void *context, curl_off_t offset, int origin) {
+    ((struct http *)context)->sent = (size_t)offset;
+    return origin == SEEK_SET ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_CANTSEEK;
+}
+
+static size_t on_body(char *bytes, size_t size, size_t count, void *context) {
+    struct http *h = context;
+    struct span got = { bytes, size * count };
+    if (!h->request)
+        return got.len;
+    curl_easy_getinfo(h->easy, CURLINFO_RESPONSE_CODE, &h->answer->status);
+    int verdict = 0;
+    if (h->request->receive && h->answer->status / 100 == 2)
+        verdict = h->request->receive(h->request->context, got, h->err);
+    else if (h->answer->body.len + got.len <= LIMIT_RECORD)
+        buf_add(&h->answer->body, got);
+    else
+        verdict = 1;
+    h->heard = clock_ms();
+    h->failed = verdict < 0;
+    if (verdict)
+        h->request = NULL;
+    return h->failed ? 0 : got.len;
+}
+
+static int64_t read_delay(const char *value, double unit_ms) {
+    char *end;
+    double number = strtod(value, &end);
+    if (end > value && !*end)
+        return number >= 0 && number < 1e9 ? (int64_t)(number * unit_ms) : -1;
+    time_t date = curl_getdate(value, NULL);
+    int64_t left = (int64_t)date * 1000 - clock_wall_ms();
+    return date < 0 ? -1 : left > 0 ? left : 0;
+}
+
+static size_t on_header(char *bytes, size_t size, size_t count, void *context) {
+    struct http *h = context;
+    struct span rest = { bytes, size * count }, field;
+    if (!h->request || !span_split(&rest, ':', &field))
+        return size * count;
+    auto_mem char *name = span_dup(field), *value = span_dup(span_trim(rest));
+    struct http_answer *a = h->answer;
+    if (strcasecmp(name, "retry-after-ms") == 0)
+        a->retry_after_ms = read_delay(value, 1);
+    else if (strcasecmp(name, "retry-after") == 0 && a->retry_after_ms < 0)
+        a->retry_after_ms = read_delay(value, 1000);
+    else if (strcasecmp(name, "x-should-retry") == 0)
+        a->should_retry = strcasecmp(value, "true") == 0 ? RETRY_YES : RETRY_NO;
+    else if (strcasecmp(name, "server") == 0)
+        a->from_llama_cpp = strcmp(value, "llama.cpp") == 0;
+    h->heard = clock_ms();
+    return size * count;
+}
+
+struct http *http_new(void) {
+    struct http *h = mem_new(sizeof *h);
+    if (curl_global_init(CURL_GLOBAL_DEFAULT) || !(h->multi = curl_multi_init()) ||
+        !(h->easy = curl_easy_init()))
+        abort(); /* out of memory */
+    CURL *e = h->easy;
+    curl_easy_setopt(e, CURLOPT_USERAGENT, "agent/" AGENT_VERSION);
+    curl_easy_setopt(e, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(e, CURLOPT_ERRORBUFFER, h->detail);
+    curl_easy_setopt(e, CURLOPT_CONNECTTIMEOUT, 30L);
+    curl_easy_setopt(e, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(e, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    curl_easy_setopt(e, CURLOPT_BUFFERSIZE, (long)(256 * KIB));
+    curl_easy_setopt(e, CURLOPT_UPLOAD_BUFFERSIZE, (long)(256 * KIB));
+    curl_easy_setopt(e, CURLOPT_READFUNCTION, on_upload);
+    curl_easy_setopt(e, CURLOPT_READDATA, h);
+    curl_easy_setopt(e, CURLOPT_SEEKFUNCTION, on_seek);
+    curl_easy_setopt(e, CURLOPT_SEEKDATA, h);
+    curl_easy_setopt(e, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(e, CURLOPT_WRITEDATA, h);
+    curl_easy_setopt(e, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(e, CURLOPT_HEADERDATA, h);
+
+    /* The curl command reads these itself; the library does not. */
+    const char *bundle = getenv("CURL_CA_BUNDLE"), *folder = getenv("SSL_CERT_DIR");
+    bundle = bundle && *bundle ? bundle : getenv("SSL_CERT_FILE");
+    if (bundle && *bundle) {
+        curl_easy_setopt(e, CURLOPT_CAINFO, bundle);
+        curl_easy_setopt(e, CURLOPT_PROXY_CAINFO, bundle);
+    }
+    if (folder && *folder) {
+        curl_easy_setopt(e, CURLOPT_CAPATH, folder);
+        curl_easy_setopt(e, CURLOPT_PROXY_CAPATH, folder);
+    }
+    return h;
+}
+
+static void stop(struct http *h) {
+    curl_multi_remove_handle(h->multi, h->easy);
+    h->running = false;
+    h->request = NULL;
+}
+
+static void advance(struct http *h) {
+    int count;
+    curl_multi_perform(h->multi, &count);
+    CURLMsg *message = curl_multi_info_read(h->multi, &count);
+    if (!message)
+        return;
+    h->result = message->data.result;
+    if (h->request)
+        curl_easy_getinfo(h->easy, CURLINFO_RESPONSE_CODE, &h->answer->status);
+    else
+        h->result = CURLE_OK;
+    stop(h);
+}
+
+/* Lets the last transfer reach its end, so that its connection can be used again. */
+static void drain(struct http *h) {
+    while (h->running) {
+        advance(h);
+        int left = clock_timeout(h->heard + LINGER_MS);
+        if (h->running && left == 0)
+            stop(h);
+        else if (h->running)
+            curl_multi_poll(h->multi, NULL, 0, left, NULL);
+    }
+}
+
+static void start(struct http *h, const struct http_request *request) {
+    curl_slist_free_all(h->headers);
+    h->headers = curl_slist_append(NULL, "Expect:"); /* it would cost a round trip */
+    struct span rest = request->headers;
+    for (struct span line; span_split(&rest, '\n', &line);) {
+        auto_mem char *header = span_dup(line);
+        h->headers = curl_slist_append(h->headers, header);
+    }
+    size_t size = 0;
+    for (size_t i = 0; i < request->body_count; i++)
+        size += request->body[i].len;
+    curl_easy_setopt(h->easy, CURLOPT_URL, request->url);
+    curl_easy_setopt(h->easy, CURLOPT_HTTPHEADER, h->headers);
+    curl_easy_setopt(h->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)size);
+    curl_easy_setopt(h->easy, size ? CURLOPT_POST : CURLOPT_HTTPGET, 1L);
+    h->request = request;
+    h->sent = 0;
+    h->failed = false;
+    h->result = CURLE_OK;
+    h->heard = clock_ms();
+    h->running = true;
+    curl_multi_add_handle(h->multi, h->easy);
+}
+
+static int explain(const struct http *h, struct error *err) {
+    const char *why = h->detail[0] ? h->detail : curl_easy_strerror(h->result);
+    if (h->result == CURLE_PEER_FAILED_VERIFICATION || h->result == CURLE_SSL_CACERT_BADFILE)
+        return fail(err, ERR_PROVIDER,
+                    "%s; add the issuer to the system's trust store, or name its certificate in "
+                    "SSL_CERT_FILE",
+                    why);
+    bool unreached = h->result == CURLE_COULDNT_CONNECT || h->result == CURLE_COULDNT_RESOLVE_HOST;
+    return fail(err, ERR_NETWORK, "%s%s", why,
+                unreached ? "; check base_url, and that the server is up" : "");
+}
+
+static int attend(const struct http_watch *watch, bool readable, struct error *err) {
+    return watch ? watch->check(watch->context, readable, err) : 0;
+}
+
+static int await(struct http *h, const struct http_request *request, struct error *err) {
+    const struct http_watch *watch = request->watch;
+    for (advance(h); h->request; advance(h)) {
+        int left = request->idle_ms ? clock_timeout(h->heard + request->idle_ms) : INT32_MAX;
+        if (left == 0)
+            return fail(err, ERR_TIMEOUT,
+                        "the provider was silent for %g s; raise idle_timeout if it is just slow",
+                        (double)request->idle_ms / 1000);
+        struct curl_waitfd extra = { watch ? *watch->fd : -1, CURL_WAIT_POLLIN, 0 };
+        curl_multi_poll(h->multi, &extra, extra.fd >= 0, left, NULL);
+        if (extra.revents && attend(watch, true, err) < 0)
+            return -1;
+    }
+    if (h->failed)
+        return -1;
+    return h->result == CURLE_OK ? 0 : explain(h, err);
+}
+
+int http_send(struct http *h, const struct http_request *request, struct http_answer *answer,
+              struct error *err) {
+    answer->retry_after_ms = -1;
+    if (attend(request->watch, false, err) < 0)
+        return -1;
+    drain(h);
+    h->answer = answer;
+    h->err = err;
+    start(h, request);
+    if (await(h, request, err) == 0)
+        return 0;
+    stop(h);
+    return -1;
+}
+
+int http_pause(int64_t ms, const struct http_watch *watch, struct error *err) {
+    for (int64_t deadline = clock_ms() + ms; clock_timeout(deadline) > 0;) {
+        struct pollfd extra = { .fd = watch ? *watch->fd : -1, .events = POLLIN };
+        if (poll(&extra, 1, clock_timeout(deadline)) > 0 && attend(watch, true, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+void http_free(struct http *h) {
+    if (!h)
+        return;
+    stop(h);
+    curl_easy_cleanup(h->easy);
+    curl_multi_cleanup(h->multi);
+    curl_slist_free_all(h->headers);
+    free(h);
+}

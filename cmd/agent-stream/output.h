@@ -1,0 +1,27 @@
+/* output.h: stdout. Records are appended to pending, and shown as the flags ask when flushed. */
+#pragma once
+
+#include "text/plain.h"
+#include "json/filter.h"
+
+/* Starts as { 0 }, for plain records; then set what the flags ask for. */
+struct output {
+    struct buf pending;
+    bool text; /* only the answer's words */
+    bool raw;  /* the provider's events in place of records */
+    bool terminal;
+    struct filter *filter; /* owned; or NULL */
+    struct buf events;     /* pending, for raw */
+    struct plain plain;
+    bool line_open;
+    bool failure_shown; /* the error that ends the program has its record already */
+};
+
+/* Where a decoder should put its deltas and the provider's events: NULL if nobody would see them.
+ */
+struct buf *output_deltas(struct output *o);
+struct buf *output_events(struct output *o);
+int output_flush(struct output *o, struct error *err);
+void output_free(struct output *o);
+
+#define auto_output __attribute__((cleanup(output_free)))

@@ -1,0 +1,26 @@
+/* facts.h: what is known of a model: its window, its price and how it thinks. */
+#pragma once
+
+#include "record/usage.h"
+
+/* Starts as { 0 }, which is all unknown. */
+struct facts {
+    int64_t window, max_output;
+    bool priced;
+    double input, output, cache_read, cache_write; /* US dollars for a million tokens */
+    enum { THINKS_UNKNOWN, THINKS_NEVER, THINKS_BUDGET, THINKS_EFFORT } thinks;
+    char efforts[64]; /* as in struct vendor, or empty */
+};
+
+/* Each fills in only what is still unknown, so the best source goes first. */
+
+/* A raw entry of the setting `models`. */
+void facts_from_entry(struct facts *f, struct span entry);
+/* The table that is built in. A date or a gateway's "vendor/" in the name is passed over. */
+void facts_from_catalog(struct facts *f, const char *model);
+/* A raw element of a server's list of models. */
+void facts_from_listing(struct facts *f, struct span listed);
+
+double facts_cost(const struct facts *f, struct usage usage);
+/* Appends context_window and price, where known, to an open object. */
+void facts_emit(struct buf *out, const struct facts *f);

@@ -1,0 +1,112 @@
+#include "provider/secret.h"
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "io/file.h"
+#include "io/paths.h"
+#include "proc/capture.h"
+
+/* The first of the variables that is set. The caller owns its name. */
+static char *set_variable(const char *names) {
+    struct span rest = span_of(names);
+    for (struct span word; span_split(&rest, ' ', &word);) {
+        auto_mem char *name = span_dup(word);
+        if (span_trim(span_of(getenv(name))).len)
+            return take_mem(&name);
+    }
+    return NULL;
+}
+
+/* The caller owns the path. NULL if there is no such file. */
+static char *vendor_file(const struct vendor *v) {
+    auto_mem char *name = mem_format("keys/%s", v->name);
+    auto_mem char *path = paths_in(PLACE_CONFIG, name);
+    return access(path, F_OK) == 0 ? take_mem(&path) : NULL;
+}
+
+bool secret_at_hand(const struct vendor *v) {
+    auto_mem char *variable = set_variable(v->key_variables);
+    auto_mem char *path = variable ? NULL : vendor_file(v);
+    return variable || path;
+}
+
+/* Only the first line counts: password managers put notes on the others. */
+static int accept_key(struct secret *s, struct span text, const char *source, struct error *err) {
+    struct span rest = span_trim(text), key = { 0 };
+    span_split(&rest, '\n', &key);
+    key = span_trim(key);
+    if (key.len == 0)
+        return fail(err, ERR_CONFIG, "the API key from %s is empty", source);
+    for (size_t i = 0; i < key.len; i++)
+        if (key.ptr[i] <= ' ' || key.ptr[i] > '~')
+            return fail(err, ERR_CONFIG,
+                        "the API key from %s holds a space or a character that no key has; give "
+                        "the key alone",
+                        source);
+    secret_free(s);
+    *s = (struct secret){ span_dup(key), mem_strdup(source), span_ends(span_of(source), "_TOKEN") };
+    return 0;
+}
+
+static int from_file(struct secret *s, const char *path, struct error *err) {
+    /* Not from the current folder, where a project could put a file of that name. */
+    auto_mem char *folder = paths_in(PLACE_CONFIG, NULL), *whole = paths_resolve(folder, path);
+    auto_buf struct buf text = { 0 };
+    if (file_read_text(whole, &text, err) < 0)
+        return fail(err, ERR_CONFIG, "%s; check api_key_file", err->message);
+    return accept_key(s, buf_span(&text), whole, err);
+}
+
+static int from_command(struct secret *s, const char *command, struct error *err) {
+    auto_capture struct capture c = { .timeout_ms = 60000, .limit = MIB };
+    char *argv[] = { "/bin/sh", "-c", (char *)command, NULL };
+    if (capture_run(
+            (struct proc_spec){ .argv = argv, .cwd = paths_home(), .group = PROC_OUR_GROUP }, &c,
+            err) < 0)
+        return fail(err, ERR_CONFIG, "api_key_command: %s", err->message);
+    if (c.status != 0)
+        return fail(err, ERR_CONFIG, "api_key_command ended with status %d: %.*s", c.status,
+                    SPAN_ARG(span_trim(buf_span(&c.errors))));
+    return accept_key(s, buf_span(&c.out), "api_key_command", err);
+}
+
+int secret_find(struct secret *s, const struct target *t, jv settings, struct error *err) {
+    const struct vendor *owner = t->key_owner;
+    auto_mem char *variable = set_variable("AGENT_API_KEY");
+    if (!variable && owner)
+        variable = set_variable(owner->key_variables);
+    if (variable)
+        return accept_key(s, span_of(getenv(variable)), variable, err);
+    if (settings_str(settings, "api_key_file"))
+        return from_file(s, settings_str(settings, "api_key_file"), err);
+    if (settings_str(settings, "api_key_command"))
+        return from_command(s, settings_str(settings, "api_key_command"), err);
+    auto_mem char *path = owner ? vendor_file(owner) : NULL;
+    if (path)
+        return from_file(s, path, err);
+    if (owner && t->needs_key)
+        return fail(err, ERR_CONFIG, "there is no API key for %s; set %.*s, or run 'agent init'",
+                    owner->name, (int)strcspn(owner->key_variables, " "), owner->key_variables);
+    secret_free(s);
+    return 0;
+}
+
+void secret_hide(const struct secret *s, char *text) {
+    /* Any stretch of it counts, since a message may have been cut in the middle of the key. */
+    size_t length = s->key ? strlen(s->key) : 0, least = length < 12 ? length : 12;
+    for (char *at = text; length >= 4 && *at; at++) {
+        size_t same = 0;
+        while (at[same] && at[same] == s->key[same])
+            same++;
+        if (same >= least) {
+            memset(at, '*', 3);
+            memmove(at + 3, at + same, strlen(at + same) + 1);
+        }
+    }
+}
+
+void secret_free(struct secret *s) {
+    free(s->key);
+    free(s->source);
+    *s = (struct secret){ 0 };
+}

@@ -1,0 +1,119 @@
+#include "provider/vendor.h"
+
+#include <strings.h>
+
+#define EFFORT "\"reasoning_effort\":\"$\""
+#define SWITCH(state) "\"thinking\":{\"type\":\"" state "\"}"
+#define TEMPLATE(state) "\"chat_template_kwargs\":{\"enable_thinking\":" state "}"
+
+const struct vendor vendors[] = {
+    { "anthropic", "claude", "https://api.anthropic.com", .api = "anthropic",
+      .chat_url = "https://api.anthropic.com/v1", .hosts = "anthropic.com", .prefixes = "claude-",
+      .key_variables = "ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN",
+      .url_variable = "ANTHROPIC_BASE_URL", .model = "claude-sonnet-4-6" },
+    { "openai", "gpt", "https://api.openai.com/v1", .api = "responses", .hosts = "openai.com",
+      .prefixes = "gpt- o1 o3 o4 chatgpt-", .key_variables = "OPENAI_API_KEY",
+      .url_variable = "OPENAI_BASE_URL", .model = "gpt-5", .thinking_on = EFFORT,
+      .quirks = QUIRK_COMPLETION_CAP | QUIRK_CACHE_KEY | QUIRK_NO_REASONING },
+    { "deepseek", NULL, "https://api.deepseek.com",
+      .messages_url = "https://api.deepseek.com/anthropic", .hosts = "deepseek.com",
+      .prefixes = "deepseek-", .key_variables = "DEEPSEEK_API_KEY",
+      .thinking_on = SWITCH("enabled") "," EFFORT, .thinking_off = SWITCH("disabled"),
+      .efforts = "low low high high max max", .quirks = QUIRK_NEEDS_REASONING },
+    { "minimax", NULL, "https://api.minimax.io/anthropic", .api = "anthropic",
+      .chat_url = "https://api.minimax.io/v1", .hosts = "minimax.io minimaxi.com",
+      .prefixes = "minimax-", .key_variables = "MINIMAX_API_KEY",
+      .thinking_on = "\"reasoning_split\":true", .thinking_off = SWITCH("disabled"),
+      .quirks = QUIRK_COMPLETION_CAP | QUIRK_KEEPS_TAGS },
+    /* Not all of aliyuncs.com: anybody can rent a name there. */
+    { "qwen", "dashscope", "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
+      .hosts = "dashscope.aliyuncs.com dashscope-intl.aliyuncs.com dashscope-us.aliyuncs.com",
+      .prefixes = "qwen qwq-", .key_variables = "DASHSCOPE_API_KEY",
+      .thinking_on = "\"enable_thinking\":true,\"thinking_budget\":#",
+      .thinking_off = "\"enable_thinking\":false" },
+    { "xiaomi", "xiaomimimo mimo", "https://api.xiaomimimo.com/v1",
+      .messages_url = "https://api.xiaomimimo.com/anthropic", .hosts = "xiaomimimo.com",
+      .prefixes = "mimo-", .key_variables = "MIMO_API_KEY XIAOMI_API_KEY",
+      .thinking_on = SWITCH("enabled"), .thinking_off = SWITCH("disabled"),
+      .quirks = QUIRK_COMPLETION_CAP | QUIRK_NEEDS_REASONING },
+    { "zai", "z.ai", "https://api.z.ai/api/paas/v4",
+      .messages_url = "https://api.z.ai/api/anthropic", .hosts = "z.ai bigmodel.cn",
+      .prefixes = "glm-", .key_variables = "ZAI_API_KEY",
+      .thinking_on = "\"thinking\":{\"type\":\"enabled\",\"clear_thinking\":false}",
+      .thinking_off = SWITCH("disabled") },
+    { "openrouter", NULL, "https://openrouter.ai/api/v1", .hosts = "openrouter.ai",
+      .key_variables = "OPENROUTER_API_KEY", .thinking_on = "\"reasoning\":{\"effort\":\"$\"}",
+      .thinking_off = "\"reasoning\":{\"effort\":\"none\"}",
+      .efforts = "minimal low medium high xhigh xhigh", .quirks = QUIRK_CACHE_MARKS },
+    { "gemini", "google", "https://generativelanguage.googleapis.com/v1beta/openai",
+      .hosts = "generativelanguage.googleapis.com", .prefixes = "gemini-",
+      .key_variables = "GEMINI_API_KEY", .thinking_on = EFFORT,
+      .quirks = QUIRK_SIGNED_CALLS | QUIRK_NO_REASONING },
+    { "groq", NULL, "https://api.groq.com/openai/v1", .hosts = "groq.com",
+      .key_variables = "GROQ_API_KEY", .thinking_on = EFFORT,
+      .quirks = QUIRK_COMPLETION_CAP | QUIRK_NO_REASONING },
+    { "mistral", NULL, "https://api.mistral.ai/v1", .hosts = "mistral.ai",
+      .prefixes = "mistral- magistral- devstral- codestral-", .key_variables = "MISTRAL_API_KEY",
+      .quirks =
+          QUIRK_USAGE_UNASKED | QUIRK_NO_REASONING | QUIRK_SHORT_IDS | QUIRK_NO_USER_AFTER_TOOL },
+    { "xai", "x.ai grok", "https://api.x.ai/v1", .hosts = "x.ai", .prefixes = "grok-",
+      .key_variables = "XAI_API_KEY", .quirks = QUIRK_REASONING_UNCOUNTED },
+    { "ollama", NULL, "http://localhost:11434/v1", .hosts = "ollama.com", .port = "11434",
+      .key_variables = "OLLAMA_API_KEY", .thinking_on = EFFORT,
+      .thinking_off = "\"reasoning_effort\":\"none\"", .local = true },
+    { "llama.cpp", "llamacpp llama-cpp", "http://localhost:8080/v1",
+      .thinking_on = TEMPLATE("true"), .thinking_off = TEMPLATE("false"), .local = true },
+    { "vllm", NULL, "http://localhost:8000/v1", .thinking_on = TEMPLATE("true"),
+      .thinking_off = TEMPLATE("false"), .local = true },
+    { "generic", .thinking_on = EFFORT },
+    { 0 },
+};
+
+static bool starts(const char *text, struct span word) {
+    return strncasecmp(text, word.ptr, word.len) == 0;
+}
+
+static bool equals(const char *text, struct span word) {
+    return starts(text, word) && text[word.len] == '\0';
+}
+
+static bool lies_under(const char *host, struct span domain) {
+    size_t length = strlen(host);
+    if (length < domain.len)
+        return false;
+    const char *tail = host + length - domain.len;
+    return starts(tail, domain) && (tail == host || tail[-1] == '.');
+}
+
+static bool any(const char *list, bool (*fits)(const char *, struct span), const char *text) {
+    struct span rest = span_of(list);
+    for (struct span word; text && span_split(&rest, ' ', &word);)
+        if (fits(text, word))
+            return true;
+    return false;
+}
+
+const struct vendor *vendor_named(const char *name) {
+    for (const struct vendor *v = vendors; v->name; v++)
+        if (any(v->name, equals, name) || any(v->aliases, equals, name))
+            return v;
+    return NULL;
+}
+
+bool vendor_owns_host(const struct vendor *v, const char *host) {
+    return any(v->hosts, lies_under, host);
+}
+
+const struct vendor *vendor_at(const char *host, const char *port) {
+    for (const struct vendor *v = vendors; v->name; v++)
+        if (vendor_owns_host(v, host) || any(v->port, equals, port))
+            return v;
+    return NULL;
+}
+
+const struct vendor *vendor_of_model(const char *model) {
+    for (const struct vendor *v = vendors; v->name; v++)
+        if (any(v->prefixes, starts, model))
+            return v;
+    return NULL;
+}

@@ -1,0 +1,48 @@
+/* vendor.h: everything that differs between vendors, as one table. */
+#pragma once
+
+#include "base/buf.h"
+
+/* What a vendor's Chat endpoint needs, or does, that plain Chat does not. */
+enum quirk {
+    QUIRK_COMPLETION_CAP = 1 << 0,  /* max_completion_tokens in place of max_tokens */
+    QUIRK_USAGE_UNASKED = 1 << 1,   /* stream_options would be refused */
+    QUIRK_CACHE_KEY = 1 << 2,       /* takes prompt_cache_key and store */
+    QUIRK_CACHE_MARKS = 1 << 3,     /* passes cache_control on to Claude models */
+    QUIRK_NEEDS_REASONING = 1 << 4, /* reasoning_content with every call, even if empty */
+    QUIRK_NO_REASONING = 1 << 5,    /* reasoning in the history would be refused */
+    QUIRK_KEEPS_TAGS = 1 << 6,      /* <think> text goes back in the content */
+    QUIRK_SIGNED_CALLS = 1 << 7,    /* a thought signature on each reply's first call */
+    QUIRK_SHORT_IDS = 1 << 8,       /* call ids of exactly nine letters or digits */
+    QUIRK_NO_USER_AFTER_TOOL = 1 << 9,
+    QUIRK_REASONING_UNCOUNTED = 1 << 10, /* completion_tokens leaves reasoning out */
+};
+
+struct vendor {
+    const char *name;
+    const char *aliases;                 /* these lists are separated by spaces */
+    const char *base_url;                /* for api */
+    const char *api;                     /* NULL: chat */
+    const char *messages_url, *chat_url; /* where api is another */
+    const char *hosts;                   /* its own, and so all below them */
+    const char *port;                    /* that gives it away on any host */
+    const char *prefixes;                /* of its models' names */
+    const char *key_variables;
+    const char *url_variable; /* another address to which the key may go */
+    const char *model;        /* one to start with */
+    /* Members for a Chat request that turn thinking on and off. $ stands for the effort, and # for
+     * a budget in tokens. */
+    const char *thinking_on, *thinking_off;
+    const char *efforts; /* for minimal to max; NULL: low low medium high high high */
+    unsigned quirks;
+    bool local; /* it needs no key, and its models are not those of the catalog */
+};
+
+/* Ends with the generic one, which fits any server, and then with { 0 }. */
+extern const struct vendor vendors[];
+
+/* These return NULL if none fits. Letter case does not matter. */
+const struct vendor *vendor_named(const char *name);
+const struct vendor *vendor_at(const char *host, const char *port);
+const struct vendor *vendor_of_model(const char *model);
+bool vendor_owns_host(const struct vendor *v, const char *host);

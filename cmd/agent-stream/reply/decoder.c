@@ -1,0 +1,117 @@
+#include "reply/decoder.h"
+
+#include "base/limits.h"
+#include "json/check.h"
+
+static bool repeats_last(struct decoder *d, struct span data) {
+    size_t before = d->before.len, after = d->after.len;
+    if (before == 0 || data.len <= before + after + 2 ||
+        memcmp(data.ptr, d->before.data, before) != 0 ||
+        memcmp(data.ptr + data.len - after, d->after.data, after) != 0)
+        return false;
+    struct reply *r = &d->reply;
+    return reply_add(r, &r->blocks[r->last_block],
+                     (struct span){ data.ptr + before, data.len - before - after });
+}
+
+static void parse(struct decoder *d, struct span data) {
+    struct reply *r = &d->reply;
+    size_t additions = r->additions, blocks = r->count;
+    d->wire->decode(r, data);
+
+    buf_resize(&d->before, 0);
+    buf_resize(&d->after, 0);
+    if (r->additions != additions + 1 || r->count != blocks || !data.ptr)
+        return;
+    buf_add(&d->before, span_between(data.ptr, r->last_piece.ptr));
+    buf_add(&d->after, span_between(r->last_piece.ptr + r->last_piece.len, data.ptr + data.len));
+}
+
+static void take_event(struct decoder *d, struct span data) {
+    struct reply *r = &d->reply;
+    d->event_count++;
+    if (!d->events && repeats_last(d, data))
+        return;
+    data = span_trim(data);
+    if (span_is(data, "[DONE]")) {
+        r->over = true;
+        r->complete |= d->wire->ends_at_done && r->begun;
+        return;
+    }
+    /* The wire reads the text as it came: mending would spoil a character that is split. */
+    struct span mended = data;
+    struct error err;
+    if (data.len == 0)
+        return;
+    if (check_json(&mended, &d->scratch, &err) < 0) {
+        /* Skipping it could lose a piece of a call's arguments, and still leave them valid. */
+        fault_transient(&r->fault, ERR_PROVIDER, "the provider sent an event that is %s: %.*s",
+                        err.message, SPAN_ARG(span_head(data, 200)));
+        r->stop = STOP_ERROR;
+        r->over = true;
+        return;
+    }
+    if (d->events) {
+        buf_add(d->events, mended);
+        buf_putc(d->events, '\n');
+    }
+    parse(d, data);
+}
+
+void decoder_feed(struct decoder *d, struct span bytes) {
+    struct reply *r = &d->reply;
+    if (r->over)
+        return;
+    sse_feed(&d->sse, bytes);
+    for (struct span data; !r->over && sse_next(&d->sse, &data);)
+        take_event(d, data);
+    if (r->over)
+        return;
+    if (d->event_count == 0)
+        buf_add(&d->opening, span_head(bytes, 64 * KIB - d->opening.len));
+    if (sse_held(&d->sse) > LIMIT_RECORD ||
+        (r->count && r->blocks[r->last_block].text.len > LIMIT_RECORD / 2)) {
+        error_set(&r->fault.error, ERR_TOO_BIG,
+                  "the reply is past the limit of %zu MiB for a record", LIMIT_RECORD / MIB);
+        r->stop = STOP_ERROR;
+        r->over = true;
+    }
+}
+
+static void explain_silence(struct decoder *d) {
+    struct fault *fault = &d->reply.fault;
+    struct span opening = span_trim(buf_span(&d->opening));
+    if (d->event_count == 0 && (span_starts(opening, "{") || span_starts(opening, "<"))) {
+        fault_read(fault, 0, opening);
+        if (fault->error.kind == ERR_PROVIDER && !fault->transient)
+            error_prefix(&fault->error, "the answer is not a stream of events; check base_url");
+    } else if (d->event_count > 1 && !d->reply.begun) {
+        error_set(&fault->error, ERR_PROVIDER, "no event was of the '%s' protocol; check --api",
+                  d->wire->name);
+    } else {
+        fault_transient(fault, ERR_NETWORK, "the stream ended before the reply did");
+    }
+}
+
+void decoder_end(struct decoder *d) {
+    struct reply *r = &d->reply;
+    if (d->wire->conclude)
+        d->wire->conclude(r);
+    for (size_t i = 0; i < r->count; i++)
+        reply_settle(r, &r->blocks[i]);
+    if (!r->complete && !r->fault.error.kind)
+        explain_silence(d);
+    if (!r->complete)
+        r->stop = r->fault.error.kind == ERR_CANCELLED ? STOP_CANCELLED : STOP_ERROR;
+    r->over = true;
+}
+
+void decoder_free(struct decoder *d) {
+    reply_free(&d->reply);
+    sse_free(&d->sse);
+    buf_free(&d->opening);
+    buf_free(&d->scratch);
+    buf_free(&d->before);
+    buf_free(&d->after);
+    *d = (struct decoder){ 0 };
+}

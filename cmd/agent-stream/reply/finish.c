@@ -1,0 +1,154 @@
+#include "reply/finish.h"
+
+#include "base/id.h"
+#include "base/mem.h"
+#include "text/utf8.h"
+#include "json/check.h"
+
+static const char *const stop_names[] = {
+    [STOP_END] = "end",         [STOP_TOOL_USE] = "tool_use", [STOP_LENGTH] = "length",
+    [STOP_REFUSAL] = "refusal", [STOP_ERROR] = "error",       [STOP_CANCELLED] = "cancelled",
+};
+
+/* Reads a call's arguments into *text. On success *input is a raw object, lent from text. */
+static int read_arguments(const struct block *b, struct buf *text, struct span *input,
+                          struct error *err) {
+    auto_buf struct buf quoted = { 0 };
+    emit_quoted(&quoted, NULL, buf_span(&b->text));
+    raw_text(text, buf_span(&quoted));
+    struct span value = span_trim(buf_span(text));
+    if (value.len == 0 || span_is(value, "null"))
+        value = span_of("{}");
+    /* Two levels go to the record and its content, and one to the block. */
+    auto_buf struct buf nested = { 0 }, mended = { 0 };
+    if (check_json(&value, text, err) < 0)
+        return -1;
+    buf_printf(&nested, "[[[%.*s]]]", SPAN_ARG(value));
+    if (check_json(&(struct span){ nested.data, nested.len }, &mended, err) < 0)
+        return -1;
+    if (raw_kind(value) != RAW_OBJECT)
+        return fail(err, ERR_INPUT, "not a JSON object");
+    *input = value;
+    return 0;
+}
+
+static bool repeats_a_call(const struct reply *r, const struct block *b) {
+    for (const struct block *other = r->blocks; b->id.len && other < b; other++)
+        if (span_equal(buf_span(&other->id), buf_span(&b->id)) &&
+            span_equal(buf_span(&other->name), buf_span(&b->name)) &&
+            span_equal(buf_span(&other->text), buf_span(&b->text)))
+            return true;
+    return false;
+}
+
+/* False if the call was cut off, and so is left out. */
+static bool emit_call(struct buf *out, const struct reply *r, const struct block *b,
+                      const struct ids *used, struct ids *given) {
+    auto_buf struct buf text = { 0 };
+    struct span input = span_of("{}"), id = buf_span(&b->id);
+    struct error err;
+    bool valid = read_arguments(b, &text, &input, &err) == 0;
+    if (r->stop == STOP_LENGTH && (!valid || (b->text.len == 0 && b == &r->blocks[r->count - 1])))
+        return false;
+
+    emit_object(out, NULL);
+    emit_str(out, "type", "tool_call");
+    if (id.len && !ids_has(used, id) && ids_add(given, id)) {
+        emit_quoted(out, "id", id);
+    } else {
+        auto_mem char *fresh = mem_format("call_%.24s", id_token().text);
+        emit_str(out, "id", fresh);
+    }
+    emit_quoted(out, "name", buf_span(&b->name));
+    emit_raw(out, "input", input);
+    if (!valid) {
+        auto_mem char *why =
+            mem_format("The call was not run: its arguments are %s. Call it again with one valid "
+                       "JSON object. They began: %.*s",
+                       err.message, SPAN_ARG(utf8_head(buf_span(&text), 400)));
+        emit_str(out, "invalid", why);
+    }
+    emit_raw(out, NULL, buf_span(&b->extra));
+    emit_object_end(out);
+    return true;
+}
+
+static void emit_words(struct buf *out, const struct block *b) {
+    if (b->text.len + b->signature.len == 0 && (b->kind == BLOCK_TEXT || b->extra.len == 0))
+        return;
+    emit_object(out, NULL);
+    emit_str(out, "type", b->kind == BLOCK_TEXT ? "text" : "thinking");
+    emit_quoted(out, "text", buf_span(&b->text));
+    if (b->signature.len)
+        emit_quoted(out, "signature", buf_span(&b->signature));
+    emit_raw(out, NULL, buf_span(&b->extra));
+    emit_object_end(out);
+}
+
+void finish_reply(struct buf *out, const struct reply *r, const struct target *target,
+                  const struct ids *used) {
+    enum stop stop = r->refused && r->stop < STOP_REFUSAL ? STOP_REFUSAL : r->stop;
+    bool may_call = used && stop < STOP_REFUSAL;
+    const struct block *cut = NULL;
+    auto_ids struct ids given = { 0 };
+    size_t start = out->len;
+
+    emit_record(out, "assistant");
+    emit_array(out, "content");
+    for (size_t i = 0; i < r->count; i++) {
+        const struct block *b = &r->blocks[i];
+        if (b->kind != BLOCK_CALL)
+            emit_words(out, b);
+        else if (!may_call || repeats_a_call(r, b))
+            continue;
+        else if (!emit_call(out, r, b, used, &given))
+            cut = b;
+        else if (stop == STOP_END)
+            stop = STOP_TOOL_USE;
+    }
+    emit_array_end(out);
+    /* The name that was asked for, since that is what tells whose signatures these are. */
+    if (target->model)
+        emit_str(out, "model", target->model);
+    else
+        emit_quoted(out, "model", buf_span(&r->model));
+    emit_str(out, "stop", stop_names[stop]);
+    usage_emit(out, "usage", r->usage);
+    emit_str(out, "api", target->wire->name);
+    if (target->facts.priced)
+        emit_number(out, "cost_usd", facts_cost(&target->facts, r->usage));
+    if (r->reason.len)
+        emit_quoted(out, "stop_reason", buf_span(&r->reason));
+    if (cut)
+        emit_quoted(out, "cut_call", buf_span(&cut->name));
+    emit_raw(out, NULL, buf_span(&r->extra));
+    emit_object_end(out);
+
+    /* Ids, names and what the vendor wants back were copied without a look. */
+    auto_buf struct buf mended = { 0 };
+    struct span record = span_skip(buf_span(out), start);
+    struct error err;
+    if (check_json(&record, &mended, &err) == 0 && mended.len) {
+        buf_resize(out, start);
+        buf_add(out, record);
+    }
+    buf_putc(out, '\n');
+}
+
+void finish_calls(struct buf *out, struct record assistant) {
+    for (struct raw_walk w = raw_walk(record_get(assistant, "content")); raw_next(&w);) {
+        struct part call = part_of(w.value);
+        if (!raw_is(call.type, "tool_call"))
+            continue;
+        auto_mem char *invalid = raw_dup(raw_get(w.value, "invalid"));
+        if (invalid) {
+            record_failed_call(out, w.value, invalid);
+            continue;
+        }
+        emit_record(out, "tool_call");
+        emit_raw(out, "id", call.id);
+        emit_raw(out, "name", call.name);
+        emit_raw(out, "input", call.input);
+        emit_end(out);
+    }
+}

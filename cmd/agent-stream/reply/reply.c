@@ -1,0 +1,153 @@
+#include "reply/reply.h"
+
+#include <strings.h>
+
+#include "base/mem.h"
+#include "record/record.h"
+#include "text/utf8.h"
+#include "json/check.h"
+
+struct block *reply_open(struct reply *r, enum block_kind kind, int64_t key) {
+    r->blocks = mem_grow(r->blocks, r->count, sizeof *r->blocks);
+    r->blocks[r->count] = (struct block){ .kind = kind, .key = key };
+    r->begun = true;
+    return &r->blocks[r->count++];
+}
+
+struct block *reply_find(struct reply *r, enum block_kind kind, int64_t key) {
+    for (size_t i = r->count; i-- > 0;)
+        if (r->blocks[i].kind == kind && r->blocks[i].key == key)
+            return &r->blocks[i];
+    return NULL;
+}
+
+struct block *reply_block(struct reply *r, enum block_kind kind, int64_t key) {
+    struct block *found = reply_find(r, kind, key);
+    return found ? found : reply_open(r, kind, key);
+}
+
+static void append(struct reply *r, struct block *b, struct span clean) {
+    buf_add(&b->text, clean);
+    if (!r->deltas || b->kind == BLOCK_CALL || clean.len == 0)
+        return;
+    if (b->kind == BLOCK_TEXT)
+        buf_puts(r->deltas, "{\"type\":\"text_delta\",\"text\":\"");
+    else
+        buf_puts(r->deltas, "{\"type\":\"thinking_delta\",\"text\":\"");
+    buf_add(r->deltas, clean);
+    buf_puts(r->deltas, "\"}\n");
+}
+
+/* Without a high surrogate or the first bytes of a character at its end. */
+static struct span whole_characters(struct span escaped) {
+    if (escaped.len < 6)
+        return utf8_complete(escaped);
+    const char *last = escaped.ptr + escaped.len - 6, *slashes = last;
+    while (slashes > escaped.ptr && slashes[-1] == '\\')
+        slashes--;
+    bool high = strncasecmp(last, "\\ud", 3) == 0 && strchr("89abAB", last[3]);
+    return high && (last - slashes) % 2 == 0 ? span_between(escaped.ptr, last)
+                                             : utf8_complete(escaped);
+}
+
+static void release(struct reply *r, struct block *b, size_t count) {
+    auto_buf struct buf mended = { 0 };
+    check_mend(&mended, span_head(buf_span(&b->held), count));
+    buf_drop(&b->held, count);
+    append(r, b, buf_span(&mended));
+}
+
+void reply_add_escaped(struct reply *r, struct block *b, struct span escaped) {
+    buf_add(&b->held, escaped);
+    release(r, b, whole_characters(buf_span(&b->held)).len);
+}
+
+void reply_settle(struct reply *r, struct block *b) {
+    release(r, b, b->held.len);
+}
+
+bool reply_add(struct reply *r, struct block *b, struct span raw) {
+    struct span checked = raw;
+    struct buf mended = { 0 };
+    struct error err;
+    if (raw.len < 2 || raw.ptr[0] != '"' || raw.ptr[raw.len - 1] != '"' ||
+        check_json(&checked, &mended, &err) < 0)
+        return false;
+    struct span inside = { raw.ptr + 1, raw.len - 2 };
+    if (mended.data || b->held.len) {
+        buf_free(&mended);
+        reply_add_escaped(r, b, inside);
+    } else {
+        append(r, b, inside);
+    }
+    r->additions++;
+    r->last_block = (size_t)(b - r->blocks);
+    r->last_piece = raw;
+    return true;
+}
+
+void reply_name(struct buf *field, struct span raw) {
+    if (raw_inside(raw).len == 0)
+        return;
+    buf_resize(field, 0);
+    buf_add(field, raw_inside(raw));
+}
+
+/* The three protocols' words do not clash. Any other is a normal end. */
+static const struct {
+    const char *word;
+    enum stop stop;
+    enum error_kind kind;
+} stop_words[] = {
+    { "max_tokens", STOP_LENGTH },
+    { "max_output_tokens", STOP_LENGTH },
+    { "length", STOP_LENGTH },
+    { "incomplete", STOP_LENGTH },
+    { "repetition_truncation", STOP_LENGTH },
+    { "model_length", STOP_LENGTH, ERR_OVERFLOW },
+    { "model_context_window_exceeded", STOP_LENGTH, ERR_OVERFLOW },
+    { "refusal", STOP_REFUSAL },
+    { "sensitive", STOP_REFUSAL },
+    { "content_filter", STOP_REFUSAL },
+    { "error", STOP_ERROR, ERR_PROVIDER },
+    { "cancelled", STOP_ERROR, ERR_PROVIDER },
+    { "network_error", STOP_ERROR, ERR_PROVIDER },
+    { "insufficient_system_resource", STOP_ERROR, ERR_PROVIDER },
+    { "schema_enforcement_failed", STOP_ERROR, ERR_PROVIDER },
+};
+
+void reply_stop(struct reply *r, struct span raw) {
+    if (raw_inside(raw).len == 0)
+        return;
+    reply_name(&r->reason, raw);
+    r->begun = r->complete = true;
+    for (size_t i = 0; i < COUNT_OF(stop_words); i++) {
+        if (!raw_is(raw, stop_words[i].word))
+            continue;
+        r->stop = stop_words[i].stop;
+        if (stop_words[i].kind) {
+            r->fault.transient = r->stop == STOP_ERROR;
+            error_set(&r->fault.error, stop_words[i].kind, "the model stopped with '%s'",
+                      stop_words[i].word);
+        }
+    }
+}
+
+void reply_fail(struct reply *r, struct span event) {
+    fault_read(&r->fault, 0, event);
+    r->stop = STOP_ERROR;
+    r->begun = r->over = true;
+}
+
+void reply_free(struct reply *r) {
+    for (struct block *b = r->blocks; r->count > 0; b++, r->count--) {
+        struct buf *owned[] = { &b->text, &b->held, &b->id, &b->name, &b->signature, &b->extra };
+        for (size_t i = 0; i < COUNT_OF(owned); i++)
+            buf_free(owned[i]);
+    }
+    free(r->blocks);
+    struct buf *owned[] = { &r->model, &r->reason, &r->extra, &r->undecided, &r->details };
+    for (size_t i = 0; i < COUNT_OF(owned); i++)
+        buf_free(owned[i]);
+    *r = (struct reply){ 0 };
+}

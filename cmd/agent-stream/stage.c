@@ -1,0 +1,249 @@
+#include "stage.h"
+
+#include "ask.h"
+#include "base/mem.h"
+#include "config/setup.h"
+#include "inbox.h"
+#include "models.h"
+#include "replay.h"
+#include "reply/finish.h"
+#include "talk/transcript.h"
+
+struct stage {
+    jv flags; /* borrowed */
+    struct output *out;
+    struct inbox in;
+    struct setup setup;
+    struct client client;
+    struct replay replay;
+    struct history history;
+    struct body body;
+    bool asked;           /* since the last message came */
+    struct error failure; /* of the last request */
+};
+
+static void stage_free(struct stage *s) {
+    inbox_free(&s->in);
+    setup_free(&s->setup);
+    client_free(&s->client);
+    replay_free(&s->replay);
+    history_free(&s->history);
+    body_free(&s->body);
+}
+
+/* Aims the client, with the model and thinking level of a raw request on top of the settings. */
+static int aim(struct stage *s, struct span request, struct error *err) {
+    auto_jv jv settings = jv_copy(s->setup.settings);
+    for (const char *const *name = KEYS("model", "thinking"); *name; name++) {
+        auto_mem char *text = raw_dup(raw_get(request, *name));
+        jv value;
+        if (text && key_parse(key_find(*name), text, &value, err) < 0)
+            return fail_context(err, "the request's %s", *name);
+        if (text)
+            json_set(&settings, *name, value);
+    }
+    if (!span_of(settings_str(settings, "model")).len)
+        return fail(err, ERR_CONFIG, "no model is set; run 'agent init', or give --model");
+    int changed = client_configure(&s->client, settings, err);
+    if (changed > 0)
+        body_free(&s->body);
+    return changed < 0 ? -1 : 0;
+}
+
+static int apply_setup(struct stage *s, struct error *err) {
+    const char *replay = settings_str(s->setup.settings, "replay");
+    if (replay)
+        return replay_load(&s->replay, replay, err);
+    replay_free(&s->replay);
+    return aim(s, (struct span){ 0 }, err);
+}
+
+static int ensure_setup(struct stage *s, struct error *err) {
+    if (s->setup.workspace)
+        return 0;
+    return setup_alone(&s->setup, s->flags, err) < 0 ? -1 : apply_setup(s, err);
+}
+
+static void emit_window(struct stage *s) {
+    if (!s->replay.path && s->client.target.facts.window)
+        emit_int(&s->out->pending, "context_window", s->client.target.facts.window);
+}
+
+static int on_configure(void *context, struct record r, struct error *err) {
+    struct stage *s = context;
+    if (setup_configure(&s->setup, r, err) < 0 || apply_setup(s, err) < 0)
+        return -1;
+    struct buf *out = &s->out->pending;
+    emit_record(out, "ready");
+    emit_str(out, "model", s->replay.path ? "replay" : s->client.target.model);
+    emit_window(s);
+    emit_str(out, "thinking", settings_str(s->setup.settings, "thinking"));
+    emit_end(out);
+    if (output_flush(s->out, err) < 0)
+        return -1;
+    if (!s->replay.path)
+        client_warm_up(&s->client);
+    return 0;
+}
+
+static int on_reset(void *context, struct record r, struct error *err) {
+    (void)err;
+    struct stage *s = context;
+    if (raw_is(record_get(r, "keep"), "prompt"))
+        history_forget(&s->history);
+    else
+        history_free(&s->history);
+    return 0;
+}
+
+/* Gives q a history of its own, made from the request's first, transcript and text. */
+static void set_aside(struct question *q, struct history *own, struct span request) {
+    int64_t first = raw_int(raw_get(request, "first"), -1);
+    int64_t tokens = raw_int(raw_get(request, "transcript"), 0);
+    history_copy(own, q->history, first < 0 ? SIZE_MAX : (size_t)first);
+    auto_buf struct buf text = { 0 };
+    if (tokens > 0) {
+        buf_puts(&text, "<transcript>\n");
+        transcript_write(&text, own, tokens);
+        buf_puts(&text, "</transcript>\n\n");
+        history_forget(own);
+        q->setting = own;
+    }
+    raw_text(&text, raw_get(request, "text"));
+    history_say(own, buf_span(&text));
+    q->history = own;
+    q->system = raw_get(request, "system");
+}
+
+static int get_reply(struct stage *s, struct span request, struct buf *assistant,
+                     struct error *err) {
+    struct question q = {
+        .history = &s->history,
+        .body = &s->body,
+        .setting = &s->history,
+        .session_id = s->setup.session_id,
+        .aside = raw_true(raw_get(request, "aside")),
+        .deltas = !span_is(raw_get(request, "deltas"), "false"),
+    };
+    if (s->replay.path && q.aside)
+        return fail(err, ERR_PROVIDER, "a replay has no model to ask for a summary or a plan");
+    if (s->replay.path)
+        return replay_next(&s->replay, &s->history, q.deltas ? output_deltas(s->out) : NULL,
+                           assistant, err);
+    if (aim(s, request, err) < 0)
+        return -1;
+    if (s->setup.supervised)
+        models_learn(&s->client, json_number(s->setup.settings, "max_cost", 0) > 0);
+    auto_history struct history own = { 0 };
+    auto_body struct body own_body = { 0 };
+    if (q.aside) {
+        set_aside(&q, &own, request);
+        q.body = &own_body;
+    }
+    return ask(&s->client, &q, s->out, assistant, err);
+}
+
+/* A reply that fails is an answer too: only trouble with our own output fails here. */
+static int answer(struct stage *s, struct span request, struct error *err) {
+    if (ensure_setup(s, err) < 0)
+        return -1;
+    auto_buf struct buf assistant = { 0 };
+    struct buf *out = &s->out->pending;
+    s->failure.kind = ERR_NONE;
+    if (get_reply(s, request, &assistant, &s->failure) < 0)
+        record_error(out, &s->failure);
+    if (s->failure.kind == ERR_CLOSED)
+        return fail(err, ERR_CLOSED, "%s", s->failure.message);
+    bool aside = raw_true(raw_get(request, "aside"));
+    s->asked |= !aside;
+    if (assistant.len == 0)
+        return 0;
+    struct record reply = record_trust(span_trim(buf_span(&assistant)));
+    record_forward(out, reply);
+    finish_calls(out, reply);
+    return s->setup.supervised || aside || !request.ptr ? 0 : history_add(&s->history, reply, err);
+}
+
+static int on_request(void *context, struct record r, struct error *err) {
+    struct stage *s = context;
+    auto_mem char *request = span_dup(r.json); /* the inbox moves on meanwhile */
+    if (answer(s, span_of(request), err) < 0)
+        return -1;
+    emit_record(&s->out->pending, "done");
+    emit_raw(&s->out->pending, "id", raw_get(span_of(request), "id"));
+    emit_window(s);
+    emit_end(&s->out->pending);
+    return output_flush(s->out, err);
+}
+
+static int on_list_models(void *context, struct record r, struct error *err) {
+    (void)r;
+    struct stage *s = context;
+    if (ensure_setup(s, err) < 0)
+        return -1;
+    auto_buf struct buf models = { 0 };
+    struct error failure;
+    struct buf *out = &s->out->pending;
+    emit_record(out, "models");
+    if (!s->replay.path && models_list(&s->client, &models, &failure) < 0)
+        emit_str(out, "error", failure.message);
+    emit_array(out, "models");
+    struct span rest = buf_span(&models);
+    for (struct span line; span_split(&rest, '\n', &line);) {
+        emit_object(out, NULL);
+        emit_members(out, line, KEYS("type"));
+        emit_object_end(out);
+    }
+    emit_array_end(out);
+    emit_end(out);
+    return output_flush(s->out, err);
+}
+
+static int on_other(void *context, struct record r, struct error *err) {
+    struct stage *s = context;
+    s->asked &= !record_is_message(r);
+    if (history_add(&s->history, r, err) == 0)
+        return 0;
+    if (!s->setup.supervised)
+        return fail_context(err, "line %zu of the input", s->in.number);
+    /* One bad tool or damaged message should not cost the user the session. */
+    record_notice(&s->out->pending, "warning", "left out: %s", err->message);
+    return output_flush(s->out, err);
+}
+
+static const struct record_handler handlers[] = {
+    { "configure", on_configure },     { "reset", on_reset }, { "request", on_request },
+    { "list_models", on_list_models }, { NULL, on_other },
+};
+
+static int serve(struct stage *s, struct error *err) {
+    s->client.watch = &s->in.watch;
+    bool served = false;
+    struct record r;
+    int got;
+    while ((got = inbox_read(&s->in, &r, err)) > 0) {
+        served |= record_is(r, "request") || record_is(r, "list_models");
+        if (record_dispatch(handlers, s, r, err) < 0)
+            return -1;
+    }
+    s->client.watch = NULL;
+    if (got == 0 && !served && !s->setup.supervised && s->history.count == 0)
+        return fail(err, ERR_USAGE, "there is nothing to ask; give a prompt, or records on stdin");
+    return got;
+}
+
+int stage_run(jv flags, struct span prompt, struct output *out, struct error *err) {
+    __attribute__((cleanup(stage_free))) struct stage s = { .flags = flags, .out = out };
+    inbox_init(&s.in, STDIN_FILENO);
+    if (prompt.ptr)
+        history_say(&s.history, prompt);
+    else if (serve(&s, err) < 0)
+        return -1;
+    if (s.setup.supervised)
+        return 0;
+    if (!s.asked && history_awaits_reply(&s.history) && answer(&s, (struct span){ 0 }, err) < 0)
+        return -1;
+    *err = s.failure;
+    out->failure_shown = err->kind != ERR_NONE;
+    return err->kind ? -1 : 0;
+}

@@ -1,0 +1,34 @@
+/* body.h: a history as the body of a request that no vendor refuses: turns alternate, every call
+ * has one result and a valid id of its own, and failed replies are gone. Messages are encoded once
+ * and their bytes kept, and the same history always gives the same bytes. */
+#pragma once
+
+#include "net/fault.h"
+#include "talk/history.h"
+#include "talk/ids.h"
+#include "wire/wire.h"
+
+enum { BODY_PARTS = 6 };
+
+/* Starts as { 0 }. */
+struct body {
+    struct buf head, items;
+    size_t encoded; /* how many messages items holds */
+    unsigned epoch;
+    struct ids ids;      /* of the calls in items */
+    size_t earlier_mark; /* where the turn before the last ends, if that needs a cache mark */
+    /* For each cause, the messages before this one go without what the provider refused. */
+    size_t spared_until[CAUSE_SIGNATURES + 1];
+    bool holds[CAUSE_SIGNATURES + 1];
+};
+
+/* Brings b up to date with h. The parts, in order, are the body; they are lent until b changes.
+ * Returns their number. */
+size_t body_build(struct body *b, const struct history *h, struct preamble preamble,
+                  struct span parts[BODY_PARTS]);
+/* Leaves that out of the messages so far. False if they hold none of it. */
+bool body_spare(struct body *b, enum fault_cause cause);
+/* Also for when the target has changed: b can be used again. */
+void body_free(struct body *b);
+
+#define auto_body __attribute__((cleanup(body_free)))

@@ -1,0 +1,214 @@
+/* Anthropic's Messages protocol. */
+#include "wire/wire.h"
+
+#define DEFAULT_CAP 8192  /* for a model that is not known: the field is required */
+#define LARGEST_CAP 32000 /* the cap counts against the window, so a known one is not all taken */
+#define ANSWER_ROOM 4096
+#define LEAST_BUDGET 1024
+
+/* Anthropic's own models since 4.6 take an effort, and the newest refuse a budget. */
+static bool is_adaptive(const struct target *t) {
+    return t->facts.thinks == THINKS_EFFORT ||
+           (t->facts.thinks == THINKS_UNKNOWN && strcmp(t->vendor->name, "anthropic") == 0);
+}
+
+static void headers(struct buf *out, const struct target *t, const char *key, bool bearer) {
+    buf_puts(out, "anthropic-version: 2023-06-01\n");
+    if (bearer)
+        wire_bearer(out, t, key, bearer);
+    else if (key)
+        buf_printf(out, "x-api-key: %s\n", key);
+    if (target_thinks(t) && t->facts.thinks == THINKS_BUDGET)
+        buf_puts(out, "anthropic-beta: interleaved-thinking-2025-05-14\n");
+}
+
+static void encode_limits(struct buf *out, const struct target *t) {
+    int64_t budget = target_thinks(t) ? target_budget(t) : 0, cap = t->max_output;
+    if (cap == 0 && t->facts.max_output)
+        cap = t->facts.max_output < LARGEST_CAP ? t->facts.max_output : LARGEST_CAP;
+    else if (cap == 0)
+        cap = budget + ANSWER_ROOM > DEFAULT_CAP ? budget + ANSWER_ROOM : DEFAULT_CAP;
+    emit_int(out, "max_tokens", cap);
+    if (budget >= cap)
+        budget = cap / 2;
+    if (target_thinks(t) && is_adaptive(t))
+        buf_printf(out,
+                   ",\"thinking\":{\"type\":\"adaptive\",\"display\":\"summarized\"},"
+                   "\"output_config\":{\"effort\":\"%.*s\"}",
+                   SPAN_ARG(target_effort(t)));
+    else if (budget >= LEAST_BUDGET)
+        buf_printf(out, ",\"thinking\":{\"type\":\"enabled\",\"budget_tokens\":%d}", (int)budget);
+    else if (t->level == LEVEL_OFF && span_starts(span_of(t->vendor->thinking_off), "\"thinking\""))
+        emit_raw(out, NULL, span_of(t->vendor->thinking_off)); /* these think unless told not to */
+}
+
+static void encode_head(struct buf *out, const struct preamble *p) {
+    emit_object(out, NULL);
+    emit_str(out, "model", p->target->model);
+    emit_bool(out, "stream", true);
+    encode_limits(out, p->target);
+    if (p->tool_count) {
+        emit_array(out, "tools");
+        for (size_t i = 0; i < p->tool_count; i++) {
+            emit_object(out, NULL);
+            wire_tool(out, &p->tools[i], "input_schema");
+            emit_object_end(out);
+        }
+        emit_array_end(out);
+        if (p->no_calls)
+            emit_raw(out, "tool_choice", span_of("{\"type\":\"none\"}"));
+    }
+    if (p->system.len) {
+        emit_raw(out, "system", span_of("[{\"type\":\"text\""));
+        emit_raw(out, "text", p->system);
+        buf_puts(out, "," WIRE_CACHE_MARK "}]");
+    }
+    emit_array(out, "messages");
+}
+
+static void encode_said(struct buf *out, const struct said *said) {
+    wire_text_part(out, "text", said->text);
+    for (struct raw_walk w = raw_walk(said->images); raw_next(&w);) {
+        emit_raw(out, NULL, span_of("{\"type\":\"image\",\"source\":{\"type\":\"base64\""));
+        emit_raw(out, "media_type", raw_get(w.value, "media_type"));
+        emit_raw(out, "data", raw_get(w.value, "data"));
+        buf_puts(out, "}}");
+    }
+}
+
+static void encode_turn(struct buf *out, const struct target *t, const struct turn *turn) {
+    (void)t;
+    emit_raw(out, NULL, span_of("{\"role\":\"user\",\"content\":["));
+    for (size_t i = 0; i < turn->result_count; i++) {
+        const struct said *result = &turn->results[i];
+        emit_raw(out, NULL, span_of("{\"type\":\"tool_result\""));
+        emit_raw(out, "tool_use_id", result->id);
+        if (result->is_error)
+            emit_bool(out, "is_error", true);
+        if (result->images.ptr) {
+            emit_array(out, "content");
+            encode_said(out, result);
+            emit_array_end(out);
+        } else {
+            emit_raw(out, "content", result->text);
+        }
+        emit_object_end(out);
+    }
+    for (size_t i = 0; i < turn->user_count; i++)
+        encode_said(out, &turn->users[i]);
+    buf_puts(out, "]}");
+}
+
+static void encode_thinking(struct buf *out, const struct target *t, const struct part *part) {
+    struct span found[2];
+    raw_pick(part->json, KEYS("signature", "redacted"), found);
+    if (found[1].ptr) {
+        emit_raw(out, NULL, span_of("{\"type\":\"redacted_thinking\""));
+        emit_raw(out, "data", found[1]);
+        emit_object_end(out);
+    } else if (found[0].ptr || (t->vendor->quirks & QUIRK_NEEDS_REASONING)) {
+        emit_raw(out, NULL, span_of("{\"type\":\"thinking\""));
+        emit_quoted(out, "thinking", raw_inside(part->text));
+        emit_quoted(out, "signature", raw_inside(found[0]));
+        emit_object_end(out);
+    }
+}
+
+static void encode_reply(struct buf *out, const struct target *t, const struct answer *answer) {
+    emit_raw(out, NULL, span_of("{\"role\":\"assistant\",\"content\":["));
+    for (const struct part *part = answer->parts; part < answer->parts + answer->count; part++) {
+        if (raw_is(part->type, "text")) {
+            wire_text_part(out, "text", part->text);
+        } else if (raw_is(part->type, "thinking")) {
+            encode_thinking(out, t, part);
+        } else {
+            emit_raw(out, NULL, span_of("{\"type\":\"tool_use\""));
+            emit_raw(out, "id", part->id);
+            emit_raw(out, "name", part->name);
+            emit_raw(out, "input", part->input);
+            emit_object_end(out);
+        }
+    }
+    buf_puts(out, "]}");
+}
+
+static void decode_usage(struct reply *r, struct span usage) {
+    struct span found[4];
+    raw_pick(usage,
+             KEYS("input_tokens", "output_tokens", "cache_read_input_tokens",
+                  "cache_creation_input_tokens"),
+             found);
+    struct usage *u = &r->usage;
+    *u = (struct usage){ raw_int(found[0], u->input), raw_int(found[1], u->output),
+                         raw_int(found[2], u->cache_read), raw_int(found[3], u->cache_write) };
+}
+
+/* Blocks of the server's own tools open nothing, so both halves of each stay out of the history. */
+static void decode_start(struct reply *r, int64_t index, struct span block) {
+    struct part part = part_of(block);
+    if (raw_is(part.type, "text")) {
+        reply_add(r, reply_open(r, BLOCK_TEXT, index), part.text);
+    } else if (raw_is(part.type, "thinking")) {
+        struct block *b = reply_open(r, BLOCK_THINKING, index);
+        reply_add(r, b, raw_get(block, "thinking"));
+        reply_name(&b->signature, raw_get(block, "signature"));
+    } else if (raw_is(part.type, "redacted_thinking")) {
+        emit_raw(&reply_open(r, BLOCK_THINKING, index)->extra, "redacted", raw_get(block, "data"));
+    } else if (raw_is(part.type, "tool_use")) {
+        struct block *b = reply_open(r, BLOCK_CALL, index);
+        reply_name(&b->id, part.id);
+        reply_name(&b->name, part.name);
+        struct raw_walk members = raw_walk(part.input);
+        if (raw_next(&members)) /* some gateways give the input whole */
+            emit_escaped(&b->text, part.input);
+    }
+}
+
+static void decode_delta(struct reply *r, int64_t index, struct span delta) {
+    enum { TYPE, TEXT, THINKING, SIGNATURE, JSON, COUNT };
+    struct span found[COUNT];
+    raw_pick(delta, KEYS("type", "text", "thinking", "signature", "partial_json"), found);
+    struct block *call;
+    if (raw_is(found[TYPE], "text_delta"))
+        reply_add(r, reply_block(r, BLOCK_TEXT, index), found[TEXT]);
+    else if (raw_is(found[TYPE], "thinking_delta"))
+        reply_add(r, reply_block(r, BLOCK_THINKING, index), found[THINKING]);
+    else if (raw_is(found[TYPE], "signature_delta"))
+        buf_add(&reply_block(r, BLOCK_THINKING, index)->signature, raw_inside(found[SIGNATURE]));
+    else if (raw_is(found[TYPE], "input_json_delta") && (call = reply_find(r, BLOCK_CALL, index)))
+        reply_add(r, call, found[JSON]);
+}
+
+static void decode(struct reply *r, struct span event) {
+    enum { TYPE, INDEX, DELTA, BLOCK, MESSAGE, USAGE, ERROR, COUNT };
+    struct span found[COUNT];
+    raw_pick(event, KEYS("type", "index", "delta", "content_block", "message", "usage", "error"),
+             found);
+    if (raw_is(found[TYPE], "content_block_delta")) {
+        decode_delta(r, raw_int(found[INDEX], 0), found[DELTA]);
+    } else if (raw_is(found[TYPE], "content_block_start")) {
+        decode_start(r, raw_int(found[INDEX], 0), found[BLOCK]);
+    } else if (raw_is(found[TYPE], "message_start")) {
+        r->begun = true;
+        reply_name(&r->model, raw_get(found[MESSAGE], "model"));
+        decode_usage(r, raw_get(found[MESSAGE], "usage"));
+    } else if (raw_is(found[TYPE], "message_delta")) {
+        reply_stop(r, raw_get(found[DELTA], "stop_reason"));
+        decode_usage(r, found[USAGE]);
+    } else if (raw_is(found[TYPE], "message_stop")) {
+        r->complete = r->over = true;
+    } else if (raw_is(found[TYPE], "error") || raw_kind(found[ERROR]) > RAW_NULL) {
+        reply_fail(r, event);
+    }
+}
+
+const struct wire wire_anthropic = {
+    .name = "anthropic",
+    .endpoint = "messages",
+    .longest_id = 64,
+    .headers = headers,
+    .encode_head = encode_head,
+    .encode_turn = encode_turn,
+    .encode_reply = encode_reply,
+    .decode = decode,
+};

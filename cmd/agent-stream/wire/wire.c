@@ -1,0 +1,84 @@
+#include "wire/wire.h"
+
+#include <ctype.h>
+
+#include "base/mem.h"
+
+const struct wire *wire_named(const char *name) {
+    static const struct wire *const wires[] = { &wire_anthropic, &wire_chat, &wire_responses };
+    for (size_t i = 0; name && i < COUNT_OF(wires); i++)
+        if (strcmp(wires[i]->name, name) == 0)
+            return wires[i];
+    return NULL;
+}
+
+struct part part_of(struct span block) {
+    struct span found[5];
+    raw_pick(block, KEYS("type", "text", "id", "name", "input"), found);
+    return (struct part){ found[0], found[1], found[2], found[3], found[4], block };
+}
+
+bool wire_is_name(struct span text, size_t longest) {
+    for (size_t i = 0; i < text.len; i++)
+        if (!isalnum((unsigned char)text.ptr[i]) && text.ptr[i] != '_' && text.ptr[i] != '-')
+            return false;
+    return text.len > 0 && text.len <= longest;
+}
+
+void wire_bearer(struct buf *out, const struct target *t, const char *key, bool bearer) {
+    (void)t;
+    (void)bearer;
+    if (key)
+        buf_printf(out, "Authorization: Bearer %s\n", key);
+}
+
+void wire_text_part(struct buf *out, const char *type, struct span text) {
+    if (raw_blank(text))
+        return;
+    emit_object(out, NULL);
+    emit_str(out, "type", type);
+    emit_raw(out, "text", text);
+    emit_object_end(out);
+}
+
+void wire_image_url(struct buf *out, const char *key, struct span image) {
+    struct span found[2];
+    raw_pick(image, KEYS("media_type", "data"), found);
+    emit_key(out, key);
+    buf_printf(out, "\"data:%.*s;base64,", SPAN_ARG(raw_inside(found[0])));
+    buf_add(out, raw_inside(found[1]));
+    buf_putc(out, '"');
+}
+
+void wire_result_text(struct buf *out, const char *key, const struct said *result) {
+    emit_key(out, key);
+    buf_puts(out, result->is_error ? "\"Error: " : "\"");
+    buf_add(out, span_skip(result->text, 1));
+}
+
+void wire_tool(struct buf *out, const struct tool_spec *tool, const char *schema_key) {
+    emit_raw(out, "name", tool->name);
+    if (raw_kind(tool->description) == RAW_STRING)
+        emit_raw(out, "description", tool->description);
+    /* Vendors refuse a schema that is anything but a plain object at the top. */
+    emit_object(out, schema_key);
+    emit_str(out, "type", "object");
+    emit_members(out, tool->parameters, KEYS("type", "oneOf", "anyOf", "allOf"));
+    if (!raw_get(tool->parameters, "properties").ptr)
+        emit_raw(out, "properties", span_of("{}"));
+    emit_object_end(out);
+}
+
+void wire_usage(struct reply *r, struct span usage, const char *const keys[]) {
+    if (raw_kind(usage) != RAW_OBJECT)
+        return;
+    struct span found[3];
+    raw_pick(usage, keys, found);
+    struct usage *u = &r->usage;
+    int64_t hits = raw_int(raw_get(usage, "prompt_cache_hit_tokens"), 0);
+    u->cache_read = raw_int(raw_get(found[1], "cached_tokens"), hits);
+    u->cache_write = raw_int(raw_get(found[1], "cache_write_tokens"), 0);
+    double uncached = raw_number(found[0], 0) - (double)u->cache_read - (double)u->cache_write;
+    u->input = uncached > 0 && uncached < 0x1p62 ? (int64_t)uncached : 0;
+    u->output = raw_int(found[2], 0);
+}
