@@ -1,10 +1,12 @@
 #include "interactive.h"
 
+#include "ask.h"
 #include "base/mem.h"
 #include "config/layers.h"
 #include "config/settings.h"
 #include "consent.h"
 #include "link/socket.h"
+#include "wizard.h"
 
 static int become_tui(char *const options[], const struct cli_args *args, struct error *err) {
     size_t count = 0;
@@ -37,6 +39,11 @@ int interactive_run(struct opening opening, const struct cli_args *args, struct 
     if (layers_read(".", flags, &layers, err) < 0)
         return -1;
     auto_jv jv settings = layers_merge(&layers);
+    if (wizard_needed(settings)) {
+        ask_tell("No model is set yet. Choose one; 'agent init' can change it later.\n");
+        if (wizard_run(err) < 0)
+            return -1;
+    }
     if (layers.undecided && consent_ask(&layers.trust, &flags, err) < 0)
         return -1;
     opening.last |= !opening_chosen(&opening) && settings_is(settings, "resume", "last");

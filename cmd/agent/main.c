@@ -33,7 +33,8 @@ static const struct cli_option options[] = {
 };
 
 static const struct cli_command *const commands[] = {
-    &command_config, &command_trust, &command_attach, &command_send, NULL,
+    &command_init, &command_doctor, &command_config, &command_trust, &command_attach, &command_send,
+    NULL,
 };
 
 static int run(const struct cli_args *args, struct error *err) {

@@ -146,7 +146,27 @@ static int read_node(struct reader *r, yaml_node_t *node, const struct key *key,
     return 0;
 }
 
+/* What pasted text brings along, which cannot be seen or which libyaml's words do not name. */
+static const char *paste_fault(struct span line) {
+    struct span indent = span_between(line.ptr, span_trim(line).ptr);
+    if (memchr(indent.ptr, '\t', indent.len))
+        return "it is indented with a tab; use spaces";
+    if (span_starts(line, "```"))
+        return "this is a Markdown fence; remove it";
+    if (memmem(line.ptr, line.len, ":\xc2\xa0", 3) || span_starts(span_trim(line), "\xc2\xa0"))
+        return "it has a no-break space; type a plain one";
+    return NULL;
+}
+
 static int fail_syntax(const yaml_parser_t *parser, const char *file, struct error *err) {
+    struct span rest = span_between((const char *)parser->input.string.start,
+                                    (const char *)parser->input.string.end),
+                line;
+    /* The parser may notice only on the line after. */
+    for (size_t at = 0; at <= parser->problem_mark.line && span_split(&rest, '\n', &line); at++)
+        if (at + 1 >= parser->problem_mark.line && paste_fault(line))
+            return fail(err, ERR_CONFIG, "%s:%zu: not valid YAML: %s", file, at + 1,
+                        paste_fault(line));
     return fail(err, ERR_CONFIG, "%s:%zu: not valid YAML: %s%s%s", file,
                 parser->problem_mark.line + 1, parser->problem, parser->context ? " " : "",
                 parser->context ? parser->context : "");

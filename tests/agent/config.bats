@@ -50,7 +50,8 @@ project() { mkdir -p .agent && printf '%s\n' "$@" >>.agent/config.yaml; }
     check 'model: m\n\nbase_ulr: x\n' ":3: unknown key 'base_ulr'; the nearest valid key is 'base_url'"
     check 'max_turns: many\n' ":1: max_turns: 'many' is not a whole number"
     check 'model: a\nMODEL: b\n' ":2: model: it is set twice"
-    check 'env:\n\tpass: A\n' ":2: not valid YAML"
+    check 'env:\n\tpass: A\n' ":2: not valid YAML: it is indented with a tab"
+    check 'model:\xc2\xa0m\napi: chat\n' ":1: not valid YAML: it has a no-break space"
     check 'model: m\n# caf\xe9\n' ": line 2 is not UTF-8"
     check 'model:m\n' ":1: write 'key: value' pairs"
 }
