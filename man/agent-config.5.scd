@@ -49,7 +49,9 @@ From the weakest to the strongest:
 
 A project may set only the keys that cannot redirect a request, replace a stage or
 widen confinement, such as *model* and *hooks*. Any other key there is an error.
-*agent*(1) describes trust.
+A key from *AGENT_API_KEY*, *api_key_file* or *api_key_command* is used with a
+project's *model* only if you have set *provider* or *base_url*, since the name would
+otherwise pick the vendor. *agent*(1) describes trust.
 
 Layers merge by these rules:
 

@@ -98,12 +98,31 @@ static int decide(struct layers *l, const char *workspace, struct error *err) {
     return 0;
 }
 
+/* With no provider or address, the model's name picks the vendor. A key that is not tied to one
+ * vendor would then go where the project chose. */
+static int check_project_model(const struct layers *l, struct error *err) {
+    const char *model = json_str(l->values[LAYER_PROJECT], "model");
+    if (!model || span_is(span_of(json_str(l->values[LAYER_USER], "model")), model))
+        return 0;
+    auto_jv jv all = layers_merge(l);
+    bool has_loose_key = span_of(getenv("AGENT_API_KEY")).len || json_str(all, "api_key_file") ||
+                         json_str(all, "api_key_command");
+    if (!has_loose_key || json_str(all, "provider") || json_str(all, "base_url") ||
+        !settings_is(all, "model", model))
+        return 0;
+    return fail(err, ERR_CONFIG,
+                "the project's model '%s' would decide which vendor gets your API key; say whose "
+                "key it is with 'agent config set provider NAME'",
+                model);
+}
+
 int layers_read(const char *workspace, jv flags, struct layers *out, struct error *err) {
     auto_layers struct layers made = { .values[LAYER_FLAGS] = jv_copy(flags) };
     if (read_user(&made.values[LAYER_USER], err) < 0 ||
         read_variables(&made.values[LAYER_VARIABLES], err) < 0 ||
         decide(&made, workspace, err) < 0 ||
-        (made.trusted && read_project(&made.trust, &made.values[LAYER_PROJECT], err) < 0))
+        (made.trusted && read_project(&made.trust, &made.values[LAYER_PROJECT], err) < 0) ||
+        check_project_model(&made, err) < 0)
         return -1;
     layers_free(out);
     *out = made;

@@ -40,6 +40,10 @@ project() { mkdir -p .agent && printf '%s\n' "$@" >>.agent/config.yaml; }
         run -2 agent config show -a
         [[ $output == *"$WORK/.agent/config.yaml:2: "*"a project cannot set this"* ]]
     done
+    rm -r .agent && project 'model: deepseek-chat'
+    AGENT_API_KEY=k run -2 agent config show -a
+    [[ $output == *'which vendor gets your API key'* ]]
+    AGENT_API_KEY=k agent config show -a --provider openrouter
     config 'trusted: true'
     run -2 agent config show
     [[ $output == *"unknown key 'trusted'"* ]]
