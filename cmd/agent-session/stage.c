@@ -35,7 +35,7 @@ static int settle(struct stage *s, const struct setup *setup, struct error *err)
 static int on_configure(void *context, struct record r, struct error *err) {
     struct stage *s = context;
     auto_setup struct setup setup = { 0 };
-    if (setup_configure(&setup, r, err) < 0)
+    if (setup_configure_untrusting(&setup, r, err) < 0)
         return -1;
     record_bare(&s->out.data, "ready");
     return settle(s, &setup, err);

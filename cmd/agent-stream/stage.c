@@ -71,7 +71,7 @@ static void emit_window(struct stage *s) {
 
 static int on_configure(void *context, struct record r, struct error *err) {
     struct stage *s = context;
-    if (setup_configure(&s->setup, r, err) < 0 || apply_setup(s, err) < 0)
+    if (setup_configure_untrusting(&s->setup, r, err) < 0 || apply_setup(s, err) < 0)
         return -1;
     struct buf *out = &s->out->pending;
     emit_record(out, "ready");

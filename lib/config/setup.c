@@ -36,7 +36,8 @@ int setup_alone(struct setup *s, jv flags, struct error *err) {
     return complete(s, &made, err);
 }
 
-int setup_configure(struct setup *s, struct record configure, struct error *err) {
+static int take_configure(struct setup *s, struct record configure, bool reads_project,
+                          struct error *err) {
     int64_t version = raw_int(record_get(configure, "version"), PROTOCOL_VERSION);
     if (version != PROTOCOL_VERSION)
         return fail(err, ERR_STAGE,
@@ -54,7 +55,17 @@ int setup_configure(struct setup *s, struct record configure, struct error *err)
     if (made.workspace && made.workspace[0] != '/')
         return fail(err, ERR_INPUT, "configure names the workspace '%s'; give an absolute path",
                     made.workspace);
+    if (!reads_project && jv_is_valid(made.settings))
+        json_set(&made.settings, "trusted", jv_false());
     return complete(s, &made, err);
+}
+
+int setup_configure(struct setup *s, struct record configure, struct error *err) {
+    return take_configure(s, configure, true, err);
+}
+
+int setup_configure_untrusting(struct setup *s, struct record configure, struct error *err) {
+    return take_configure(s, configure, false, err);
 }
 
 int setup_reload(struct setup *s, struct error *err) {

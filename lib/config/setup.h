@@ -19,6 +19,9 @@ struct setup {
 /* Both replace what *s held, and leave it alone if they fail. flags is borrowed. */
 int setup_alone(struct setup *s, jv flags, struct error *err);
 int setup_configure(struct setup *s, struct record configure, struct error *err);
+/* setup_configure() hashes a trusted project's files again, in case a tool has changed them. This
+ * is for a stage that reads none of them, and spares it that. */
+int setup_configure_untrusting(struct setup *s, struct record configure, struct error *err);
 /* Reads the config files again. Trust that -a or trust.default gave lasts only while the project's
  * files are as they first were. Leaves *s alone if it fails. */
 int setup_reload(struct setup *s, struct error *err);
