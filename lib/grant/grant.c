@@ -1,9 +1,7 @@
 #include "grant/grant.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/file.h>
 
 #include "base/clock.h"
 #include "base/limits.h"
@@ -27,9 +25,7 @@ static void drop_store(struct store *s) {
 
 /* The hash (FNV-1a) only picks a file name: the path inside the file is what counts. */
 static struct store store_of(const char *workspace) {
-    char *canonical = realpath(workspace, NULL);
-    if (!canonical)
-        canonical = mem_strdup(workspace); /* it may be on another machine */
+    char *canonical = file_canonical(workspace);
     uint64_t hash = 0xcbf29ce484222325U;
     for (const char *p = canonical; *p; p++)
         hash = (hash ^ (unsigned char)*p) * 0x100000001b3U;
@@ -63,15 +59,9 @@ static int store_read(const struct store *s, jv *out, struct error *err) {
     return 0;
 }
 
-/* Writers take turns on the folder, which unlike the file is never replaced. Closing unlocks. */
 static int lock_folder(struct error *err) {
     auto_mem char *folder = paths_in(PLACE_STATE, "grants");
-    if (file_make_folder(folder, 0700, err) < 0)
-        return -1;
-    auto_fd int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0 || flock(fd, LOCK_EX) < 0)
-        return fail(err, ERR_IO, "cannot lock '%s': %m", folder);
-    return take_fd(&fd);
+    return file_lock_folder(folder, err);
 }
 
 static bool is_about(jv grant, const char *kind, const char *value) {

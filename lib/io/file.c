@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "base/limits.h"
@@ -46,6 +48,41 @@ int file_make_folder(const char *path, mode_t mode, struct error *err) {
             return 0;
     }
     return fail(err, ERR_IO, "cannot make the folder '%s': %m", path);
+}
+
+int file_lock_folder(const char *path, struct error *err) {
+    if (file_make_folder(path, 0700, err) < 0)
+        return -1;
+    auto_fd int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0 || flock(fd, LOCK_EX) < 0)
+        return fail(err, ERR_IO, "cannot lock '%s': %m", path);
+    return take_fd(&fd);
+}
+
+/* Adds each name in rest to *at, which is canonical, and empty for the root. */
+static void descend(struct buf *at, struct span rest, int *links_left) {
+    for (struct span name; span_split(&rest, '/', &name);) {
+        size_t parent = at->len;
+        if (span_is(name, "..") && at->len)
+            buf_resize(at, (size_t)(strrchr(at->data, '/') - at->data));
+        if (name.len == 0 || span_is(name, ".") || span_is(name, ".."))
+            continue;
+        buf_printf(at, "/%.*s", SPAN_ARG(name));
+        char target[PATH_MAX];
+        ssize_t size = at->len < PATH_MAX ? readlink(buf_str(at), target, sizeof target) : -1;
+        if (size <= 0 || (*links_left)-- <= 0)
+            continue;
+        buf_resize(at, target[0] == '/' ? 0 : parent);
+        descend(at, (struct span){ target, (size_t)size }, links_left);
+    }
+}
+
+char *file_canonical(const char *path) {
+    struct buf at = { 0 };
+    descend(&at, span_of(path), &(int){ 40 }); /* as many links as the kernel follows */
+    if (at.len == 0)
+        buf_putc(&at, '/');
+    return buf_take(&at);
 }
 
 int file_replace(const char *path, struct span bytes, mode_t mode, struct error *err) {

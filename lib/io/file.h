@@ -11,6 +11,12 @@ int file_read(const char *path, size_t limit, struct buf *out, struct error *err
 int file_read_text(const char *path, struct buf *out, struct error *err);
 /* Makes the folder and its missing parents, each with that mode. */
 int file_make_folder(const char *path, mode_t mode, struct error *err);
+/* Makes a private folder if need be, and waits for its lock, by which the writers of files in it
+ * take turns. The caller owns the descriptor, and closing it unlocks. */
+int file_lock_folder(const char *path, struct error *err);
+/* Where an absolute path leads, with links and ".." resolved, whether or not a file is there yet.
+ * The caller owns the result. */
+char *file_canonical(const char *path);
 /* Creates or replaces a file of the toolkit's own in one step, so that a reader sees all of the
  * old or all of the new. Follows a symbolic link, and makes missing folders private. */
 int file_replace(const char *path, struct span bytes, mode_t mode, struct error *err);
