@@ -41,7 +41,8 @@ includes = $(if $(filter cmd/%,$1),-iquote cmd/$(call folder,2,$1)) \
 # What a source may EMBED: the files in its folder, and in those just below, that are not C.
 assets = $(filter-out %.c %.h,$(wildcard $(dir $1)*.* $(dir $1)*/*.*))
 
-.PHONY: all programs units test lint lint-files format install uninstall clean
+.PHONY: all programs units ready run demo test interop bench lint lint-files format install \
+	uninstall clean
 .SECONDEXPANSION:
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -78,11 +79,35 @@ $(BUILD)/man/%: man/%.scd
 
 -include $(SOURCES:%.c=$(BUILD)/obj/%.d)
 
+ready:
+	@.ci/packages build
+	@$(MAKE) all
+
+run: ready
+	@if [ -n "$$($(BUILD)/bin/agent config get model)" ]; then exec $(BUILD)/bin/agent; fi; \
+	echo "No model is set. Run '$(BUILD)/bin/agent init', or set AGENT_MODEL with your vendor's"; \
+	echo "key or AGENT_BASE_URL; then 'make run' starts the agent. Meanwhile, here is 'make demo'."; \
+	echo; PATH="$(abspath $(BUILD))/bin:$$PATH" examples/demo/play
+
+demo: ready
+	@PATH="$(abspath $(BUILD))/bin:$$PATH" examples/demo/play
+
 # TESTS names the .bats files and unit tests' sources to run; all of them by default.
 test:
 	@.ci/packages build test
 	@$(MAKE) all units
 	@tests/run $(BUILD) $(TESTS)
+
+# Against software that is not ours. A test whose software is missing is skipped, and says so.
+interop:
+	@$(MAKE) test TESTS="$(or $(TESTS),$(wildcard tests/interop/*.bats))"
+
+# BENCHES names the scripts in tests/bench/ to run; all of them by default.
+bench:
+	@.ci/packages build test bench
+	@$(MAKE) all
+	@for script in $(or $(BENCHES),$(shell find tests/bench -maxdepth 1 -type f -executable | sort)); do \
+		echo "== $$script"; PATH="$(abspath $(BUILD))/bin:$$PATH" $$script || exit; done
 
 C_FILES = $(shell find $(wildcard lib cmd tests examples) -name '*.[ch]')
 scripts = $(shell grep -rlE '^\#!.*[ /]($1)$$' $(wildcard .ci tests examples completions))
@@ -106,6 +131,24 @@ $(BUILD)/lint/%.shellcheck: % .shellcheckrc
 
 format:
 	@clang-format -i $(C_FILES)
+
+root = $(DESTDIR)$(PREFIX)
+manual_path = share/man/man$(subst .,,$(suffix $1))/$(notdir $1)
+# Pairs of a file and its place under PREFIX.
+INSTALLED = $(foreach name,$(PROGRAMS),$(BUILD)/bin/$(name):bin/$(name) \
+		completions/agent.bash:share/bash-completion/completions/$(name) \
+		completions/agent.fish:share/fish/vendor_completions.d/$(name).fish) \
+	$(foreach page,$(MANUALS),$(page):$(call manual_path,$(page))) \
+	completions/_agent:share/zsh/site-functions/_agent
+
+install: all
+	@for pair in $(INSTALLED); do \
+		case $${pair#*:} in bin/*) mode=755 ;; *) mode=644 ;; esac; \
+		install -D -m $$mode "$${pair%:*}" "$(root)/$${pair#*:}" || exit; done
+	@echo "Installed in $(root)"
+
+uninstall:
+	@for pair in $(INSTALLED); do $(RM) "$(root)/$${pair#*:}"; done
 
 clean:
 	$(RM) -r build

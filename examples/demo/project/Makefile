@@ -1,0 +1,5 @@
+test: leap_test
+	@./leap_test
+
+leap_test: leap_test.c leap.c leap.h
+	@$(CC) -o $@ leap_test.c leap.c
