@@ -25,7 +25,7 @@ struct link {
     bool trusted;      /* one of our own programs writes the lines, so they are not checked */
     bool paused;       /* set it to stop reading for now */
     bool deaf;         /* the other side reads no more: what is sent is dropped */
-    bool finishing;
+    bool finishing, widened;
     struct buf scratch;
 };
 

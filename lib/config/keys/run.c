@@ -13,8 +13,43 @@ static const struct key stages[] = {
     { 0 },
 };
 
+static const char *const levels[] = { "workspace", "read-only", "off", NULL };
+
+static const struct key profile_fields[] = {
+    { "description", KEY_STRING, "what it is for; the model sees it, to choose subagents by" },
+    { "model", KEY_STRING, "the model to ask" },
+    { "thinking", KEY_STRING, "how hard it thinks" },
+    { "prompt", KEY_STRING, "added to the system prompt" },
+    { "tools", KEY_LIST, "offer only these tools", .members = key_string, .commas = true },
+    { "sandbox", KEY_CHOICE, "how tools are confined", .choices = levels },
+    { "plan", KEY_BOOL, "plan before each task" },
+    { "plan_review", KEY_BOOL, "let the planner review a risky task" },
+    { 0 },
+};
+
+static const struct key profile[] = { { .type = KEY_GROUP, .members = profile_fields } };
+
 const struct key keys_run[] = {
     { "stages", KEY_GROUP, "commands that replace our stages", .members = stages },
     { "max_turns", KEY_COUNT, "stop after this many replies", .flag = "max-turns", .arg = "N" },
+    { "max_tokens", KEY_COUNT, "stop once a run has used this many tokens", .flag = "max-tokens",
+      .arg = "N" },
+    { "max_cost", KEY_NUMBER, "stop once a run has cost this much", .flag = "max-cost",
+      .arg = "USD" },
+    { "save", KEY_BOOL, "do not save the session", .fallback = "true", .flag = "no-session" },
+    { "auto_compact", KEY_BOOL, "compact when the context is nearly full", .fallback = "true",
+      .scope = KEY_PROJECT },
+    { "schema", KEY_PATH, "make the answer JSON that fits this schema", .scope = KEY_RUN,
+      .flag = "schema", .arg = "FILE" },
+    { "profile", KEY_STRING, "the profile to use", .scope = KEY_PROJECT, .flag = "profile",
+      .arg = "NAME" },
+    { "profiles", KEY_MAP, "named bundles of settings", .members = profile },
+    { "profile_prompt", KEY_STRING, "the prompt of the profile in force", .scope = KEY_RUN },
+    { "plan", KEY_BOOL, "plan before each task", .fallback = "false", .scope = KEY_PROJECT,
+      .flag = "plan" },
+    { "plan_review", KEY_BOOL, "let the planner review a risky task", .fallback = "false",
+      .scope = KEY_PROJECT },
+    { "subagent_timeout", KEY_COUNT, "seconds that a subagent may take; 0 for no limit",
+      .fallback = "300", .scope = KEY_PROJECT },
     { 0 },
 };

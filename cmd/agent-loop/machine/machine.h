@@ -1,0 +1,47 @@
+/* machine.h: all that the supervisor decides. It touches no descriptor, clock or signal. Its
+ * driver tells it of records and deaths, calls machine_advance(), and then looks at each peer:
+ * starts it if it is new, sends its output, and does what its fate says. */
+#pragma once
+
+#include "config/setup.h"
+#include "machine/peer.h"
+
+struct machine;
+
+/* Reads the config files again into *setup, or leaves it alone and fails. */
+typedef int setup_reader(struct setup *setup, struct error *err);
+
+/* Takes *setup. options is the raw configure record, or missing. The first peer is the client on
+ * stdio. */
+struct machine *machine_new(struct setup *setup, struct span options, setup_reader *reload);
+/* Takes a JSON Schema, which has passed schema_check(), that answers must fit. */
+void machine_expect(struct machine *m, jv schema);
+void machine_free(struct machine *m);
+
+/* The list is lent. Only machine_gone() takes a peer off it. */
+struct peer *machine_peers(struct machine *m);
+/* A new client, on the socket. */
+struct peer *machine_connect(struct machine *m);
+
+void machine_record(struct machine *m, struct peer *from, struct record r);
+/* The peer sent a line that is no record. */
+void machine_garbled(struct machine *m, struct peer *from, const struct error *err);
+/* A client will send no more, though it may still listen. */
+void machine_hung_up(struct machine *m, struct peer *client);
+/* The peer is dead, deaf or could not start; how says which, as in "exited with status 1". Frees
+ * it. */
+void machine_gone(struct machine *m, struct peer *p, const char *how);
+/* Cancel and leave. */
+void machine_quit(struct machine *m);
+
+/* Does all that can be done now. now_ms is on any clock that never goes back. */
+void machine_advance(struct machine *m, int64_t now_ms);
+/* When it must next advance even if nothing happens, or CLOCK_NEVER. */
+int64_t machine_deadline(const struct machine *m);
+
+/* The session on whose socket clients should find it, or NULL. Lent. */
+const char *machine_address(const struct machine *m);
+/* Whether it outlives the client on stdio. */
+bool machine_lingers(const struct machine *m);
+/* -1 until it has finished; then the exit status. It is over once its last peer has gone too. */
+int machine_status(const struct machine *m);

@@ -1,0 +1,403 @@
+#include "schema/schema.h"
+
+#include <math.h>
+
+#include "base/mem.h"
+#include "json/emit.h"
+#include "json/filter.h"
+
+/* References can loop, and can double the work at each level. */
+enum { DEEPEST = 512, MOST_STEPS = 5000000 };
+
+struct walk {
+    jv root;
+    struct buf path;
+    struct filter *matcher; /* compiled when first needed */
+    int depth, steps;
+    bool exhausted;
+    struct error *err;
+};
+
+/* One keyword of one schema, against one value. All are borrowed. */
+struct test {
+    const char *name;
+    jv argument, schema, value;
+};
+
+static int validate(struct walk *w, jv schema, jv value);
+
+static int misfit(struct walk *w, const struct test *t, const char *how) {
+    auto_buf struct buf argument = { 0 };
+    emit_jv(&argument, NULL, t->argument);
+    return fail(w->err, ERR_INPUT, "$%s %s (%s: %.200s)", buf_str(&w->path), how, t->name,
+                buf_str(&argument));
+}
+
+static bool equal(jv a, jv b) {
+    return jv_equal(jv_copy(a), jv_copy(b));
+}
+
+static int validate_member(struct walk *w, jv schema, jv object, const char *key) {
+    auto_jv jv member = json_get(object, key);
+    size_t len = w->path.len;
+    buf_printf(&w->path, ".%s", key);
+    int result = jv_is_valid(member) ? validate(w, schema, member) : 0;
+    buf_resize(&w->path, len);
+    return result;
+}
+
+static int validate_element(struct walk *w, jv schema, jv array, size_t index) {
+    auto_jv jv element = json_at(array, index);
+    size_t len = w->path.len;
+    buf_printf(&w->path, "[%zu]", index);
+    int result = jv_is_valid(element) ? validate(w, schema, element) : 0;
+    buf_resize(&w->path, len);
+    return result;
+}
+
+static const char *const type_names[] = { "null",   "boolean", "integer", "number",
+                                          "string", "array",   "object" };
+
+static bool has_type(jv value, const char *name) {
+    if (strcmp(name, "integer") == 0)
+        return json_is(value, JV_KIND_NUMBER) &&
+               floor(jv_number_value(value)) == jv_number_value(value);
+    return strcmp(name, jv_kind_name(jv_get_kind(value))) == 0;
+}
+
+static int test_type(struct walk *w, const struct test *t) {
+    for (size_t i = 0; i < COUNT_OF(type_names); i++)
+        if ((span_is(json_span(t->argument), type_names[i]) ||
+             json_includes(t->argument, type_names[i])) &&
+            has_type(t->value, type_names[i]))
+            return 0;
+    return misfit(w, t, "has the wrong type");
+}
+
+static int test_const(struct walk *w, const struct test *t) {
+    return equal(t->value, t->argument) ? 0 : misfit(w, t, "has the wrong value");
+}
+
+static int test_enum(struct walk *w, const struct test *t) {
+    for (size_t i = 0; i < json_length(t->argument); i++) {
+        auto_jv jv choice = json_at(t->argument, i);
+        if (equal(t->value, choice))
+            return 0;
+    }
+    return misfit(w, t, "is none of the choices");
+}
+
+/* A number's value, or the length of anything else. */
+static double size_of(jv value) {
+    if (json_is(value, JV_KIND_STRING))
+        return jv_string_length_codepoints(jv_copy(value));
+    return json_is(value, JV_KIND_NUMBER) ? jv_number_value(value) : (double)json_length(value);
+}
+
+static int test_least(struct walk *w, const struct test *t) {
+    double size = size_of(t->value), bound = jv_number_value(t->argument);
+    return size > bound || (size == bound && t->name[0] != 'e') ? 0 : misfit(w, t, "is too small");
+}
+
+static int test_most(struct walk *w, const struct test *t) {
+    double size = size_of(t->value), bound = jv_number_value(t->argument);
+    return size < bound || (size == bound && t->name[0] != 'e') ? 0 : misfit(w, t, "is too large");
+}
+
+static int test_multiple(struct walk *w, const struct test *t) {
+    double times = jv_number_value(t->value) / jv_number_value(t->argument);
+    /* 0.3 is a multiple of 0.1, though not in binary. */
+    return fabs(times - round(times)) <= fabs(times) * 1e-15 ? 0 : misfit(w, t, "is no multiple");
+}
+
+static int matches(struct walk *w, jv pattern, jv text) {
+    if (!w->matcher && !(w->matcher = filter_compile(".[0] as $p | .[1] | test($p)", w->err)))
+        return -1;
+    auto_jv jv pair = jv_array();
+    json_push(&pair, jv_copy(pattern));
+    json_push(&pair, jv_copy(text));
+    return filter_test(w->matcher, pair, w->err);
+}
+
+static int test_pattern(struct walk *w, const struct test *t) {
+    return matches(w, t->argument, t->value) > 0 ? 0 : misfit(w, t, "does not match");
+}
+
+static int test_required(struct walk *w, const struct test *t) {
+    for (size_t i = 0; i < json_length(t->argument); i++) {
+        auto_jv jv member = json_get(t->value, json_str_at(t->argument, i));
+        if (!jv_is_valid(member))
+            return fail(w->err, ERR_INPUT, "$%s lacks \"%s\"", buf_str(&w->path),
+                        json_str_at(t->argument, i));
+    }
+    return 0;
+}
+
+static int test_properties(struct walk *w, const struct test *t) {
+    for (struct json_walk p = json_walk(t->argument); json_next(&p);)
+        if (validate_member(w, p.value, t->value, p.key) < 0)
+            return -1;
+    return 0;
+}
+
+static int test_other_properties(struct walk *w, const struct test *t) {
+    auto_jv jv named = json_get(t->schema, "properties");
+    for (struct json_walk p = json_walk(t->value); json_next(&p);) {
+        auto_jv jv own = json_get(named, p.key);
+        if (!jv_is_valid(own) && validate_member(w, t->argument, t->value, p.key) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int test_prefix(struct walk *w, const struct test *t) {
+    for (size_t i = 0; i < json_length(t->argument); i++) {
+        auto_jv jv schema = json_at(t->argument, i);
+        if (validate_element(w, schema, t->value, i) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int test_items(struct walk *w, const struct test *t) {
+    auto_jv jv prefix = json_get(t->schema, "prefixItems");
+    for (size_t i = json_length(prefix); i < json_length(t->value); i++)
+        if (validate_element(w, t->argument, t->value, i) < 0)
+            return -1;
+    return 0;
+}
+
+static int test_unique(struct walk *w, const struct test *t) {
+    auto_jv jv seen = jv_object();
+    for (size_t i = 0; json_is(t->argument, JV_KIND_TRUE) && i < json_length(t->value); i++) {
+        seen =
+            jv_object_set(seen, jv_dump_string(json_at(t->value, i), JV_PRINT_SORTED), jv_true());
+        if (json_length(seen) <= i)
+            return misfit(w, t, "repeats an item");
+    }
+    return 0;
+}
+
+static size_t count_fits(struct walk *w, const struct test *t) {
+    size_t fits = 0;
+    for (size_t i = 0; i < json_length(t->argument); i++) {
+        auto_jv jv schema = json_at(t->argument, i);
+        fits += validate(w, schema, t->value) == 0;
+    }
+    return fits;
+}
+
+static int test_all(struct walk *w, const struct test *t) {
+    return count_fits(w, t) == json_length(t->argument) ? 0 : misfit(w, t, "does not fit all");
+}
+
+static int test_any(struct walk *w, const struct test *t) {
+    return count_fits(w, t) > 0 ? 0 : misfit(w, t, "fits no alternative");
+}
+
+static int test_one(struct walk *w, const struct test *t) {
+    return count_fits(w, t) == 1 ? 0 : misfit(w, t, "does not fit exactly one alternative");
+}
+
+static int test_not(struct walk *w, const struct test *t) {
+    return validate(w, t->argument, t->value) < 0 ? 0 : misfit(w, t, "is ruled out");
+}
+
+static int test_if(struct walk *w, const struct test *t) {
+    auto_jv jv branch =
+        json_get(t->schema, validate(w, t->argument, t->value) == 0 ? "then" : "else");
+    return jv_is_valid(branch) ? validate(w, branch, t->value) : 0;
+}
+
+/* Only the root and its definitions, which are sure to have been checked. Invalid otherwise. */
+static jv resolve(jv root, jv reference) {
+    static const char *const homes[] = { "$defs", "definitions" };
+    if (span_is(json_span(reference), "#"))
+        return jv_copy(root);
+    for (size_t i = 0; i < COUNT_OF(homes); i++) {
+        auto_mem char *prefix = mem_format("#/%s/", homes[i]);
+        auto_jv jv definitions = json_get(root, homes[i]);
+        if (span_starts(json_span(reference), prefix))
+            return json_get(definitions, json_span(reference).ptr + strlen(prefix));
+    }
+    return jv_invalid();
+}
+
+static int test_reference(struct walk *w, const struct test *t) {
+    auto_jv jv schema = resolve(w->root, t->argument);
+    return validate(w, schema, t->value);
+}
+
+enum shape { ANY, FLAG, NUMBER, LIST, NAMES, TYPES, PATTERN, REFERENCE, ONE, MANY, NAMED };
+
+static const struct keyword {
+    const char *name;
+    enum shape shape; /* of its argument; the last three hold schemas */
+    int (*test)(struct walk *w, const struct test *t);
+    jv_kind applies; /* to values of this kind; 0: to all */
+} keywords[] = {
+    { "type", TYPES, test_type },
+    { "const", ANY, test_const },
+    { "enum", LIST, test_enum },
+    { "minimum", NUMBER, test_least, JV_KIND_NUMBER },
+    { "maximum", NUMBER, test_most, JV_KIND_NUMBER },
+    { "exclusiveMinimum", NUMBER, test_least, JV_KIND_NUMBER },
+    { "exclusiveMaximum", NUMBER, test_most, JV_KIND_NUMBER },
+    { "multipleOf", NUMBER, test_multiple, JV_KIND_NUMBER },
+    { "minLength", NUMBER, test_least, JV_KIND_STRING },
+    { "maxLength", NUMBER, test_most, JV_KIND_STRING },
+    { "pattern", PATTERN, test_pattern, JV_KIND_STRING },
+    { "minItems", NUMBER, test_least, JV_KIND_ARRAY },
+    { "maxItems", NUMBER, test_most, JV_KIND_ARRAY },
+    { "uniqueItems", FLAG, test_unique, JV_KIND_ARRAY },
+    { "prefixItems", MANY, test_prefix, JV_KIND_ARRAY },
+    { "items", ONE, test_items, JV_KIND_ARRAY },
+    { "minProperties", NUMBER, test_least, JV_KIND_OBJECT },
+    { "maxProperties", NUMBER, test_most, JV_KIND_OBJECT },
+    { "required", NAMES, test_required, JV_KIND_OBJECT },
+    { "properties", NAMED, test_properties, JV_KIND_OBJECT },
+    { "additionalProperties", ONE, test_other_properties, JV_KIND_OBJECT },
+    { "allOf", MANY, test_all },
+    { "anyOf", MANY, test_any },
+    { "oneOf", MANY, test_one },
+    { "not", ONE, test_not },
+    { "if", ONE, test_if },
+    { "then", ONE },
+    { "else", ONE },
+    { "$ref", REFERENCE, test_reference },
+    { "$defs", NAMED },
+    { "definitions", NAMED },
+    /* These constrain nothing. */
+    { "$schema" },
+    { "$id" },
+    { "$comment" },
+    { "title" },
+    { "description" },
+    { "default" },
+    { "examples" },
+    { "deprecated" },
+    { "readOnly" },
+    { "writeOnly" },
+};
+
+static const struct keyword *keyword_named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(keywords); i++)
+        if (strcmp(keywords[i].name, name) == 0)
+            return &keywords[i];
+    return NULL;
+}
+
+static int validate(struct walk *w, jv schema, jv value) {
+    w->exhausted = w->exhausted || w->depth >= DEEPEST || ++w->steps > MOST_STEPS;
+    if (w->exhausted)
+        return -1;
+    if (json_is(schema, JV_KIND_FALSE))
+        return fail(w->err, ERR_INPUT, "$%s is not allowed", buf_str(&w->path));
+    int result = 0;
+    w->depth++;
+    for (struct json_walk k = json_walk(schema); result == 0 && json_next(&k);) {
+        const struct keyword *keyword = keyword_named(k.key);
+        if (keyword && keyword->test && (!keyword->applies || json_is(value, keyword->applies)))
+            result = keyword->test(w, &(struct test){ k.key, k.value, schema, value });
+    }
+    w->depth--;
+    return result;
+}
+
+static bool is_type_name(const char *name) {
+    for (size_t i = 0; name && i < COUNT_OF(type_names); i++)
+        if (strcmp(name, type_names[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool has_shape(struct walk *w, enum shape shape, jv argument) {
+    auto_jv jv other = shape == REFERENCE ? resolve(w->root, argument) : jv_string("");
+    bool list = json_is(argument, JV_KIND_ARRAY);
+    for (size_t i = 0; list && (shape == NAMES || shape == TYPES) && i < json_length(argument); i++)
+        list = shape == NAMES ? json_str_at(argument, i) != NULL
+                              : is_type_name(json_str_at(argument, i));
+    switch (shape) {
+    case FLAG:
+        return json_is(argument, JV_KIND_TRUE) || json_is(argument, JV_KIND_FALSE);
+    case NUMBER:
+        return json_is(argument, JV_KIND_NUMBER);
+    case LIST:
+    case NAMES:
+    case MANY:
+        return list;
+    case TYPES:
+        return list || is_type_name(json_span(argument).ptr);
+    case PATTERN:
+        return json_is(argument, JV_KIND_STRING) && matches(w, argument, other) >= 0;
+    case REFERENCE:
+        return jv_is_valid(other);
+    case NAMED:
+        return json_is(argument, JV_KIND_OBJECT);
+    case ANY:
+    case ONE:
+        break;
+    }
+    return true;
+}
+
+static int check(struct walk *w, jv schema);
+
+static int check_inner(struct walk *w, enum shape shape, jv argument) {
+    size_t len = w->path.len;
+    for (size_t i = 0; shape == MANY && i < json_length(argument); i++) {
+        auto_jv jv schema = json_at(argument, i);
+        buf_printf(&w->path, "/%zu", i);
+        if (check(w, schema) < 0)
+            return -1;
+        buf_resize(&w->path, len);
+    }
+    for (struct json_walk p = json_walk(argument); shape == NAMED && json_next(&p);) {
+        buf_printf(&w->path, "/%s", p.key);
+        if (check(w, p.value) < 0)
+            return -1;
+        buf_resize(&w->path, len);
+    }
+    return shape == ONE ? check(w, argument) : 0;
+}
+
+static int check(struct walk *w, jv schema) {
+    if (!json_is(schema, JV_KIND_OBJECT) && !has_shape(w, FLAG, schema))
+        return fail(w->err, ERR_CONFIG, "#%s is not a schema; write an object, true or false",
+                    buf_str(&w->path));
+    size_t len = w->path.len;
+    for (struct json_walk k = json_walk(schema); json_next(&k);) {
+        const struct keyword *keyword = keyword_named(k.key);
+        buf_printf(&w->path, "/%s", k.key);
+        if (!keyword || (len > 0 && strcmp(k.key, "$id") == 0))
+            return fail(w->err, ERR_CONFIG,
+                        "#%s cannot be checked; remove it, or see the keywords in agent-loop(1)",
+                        buf_str(&w->path));
+        if (!has_shape(w, keyword->shape, k.value))
+            return fail(w->err, ERR_CONFIG, "#%s has a value that it cannot take%s",
+                        buf_str(&w->path),
+                        keyword->shape == REFERENCE ? "; refer to # or #/$defs/NAME" : "");
+        if (check_inner(w, keyword->shape, k.value) < 0)
+            return -1;
+        buf_resize(&w->path, len);
+    }
+    return 0;
+}
+
+static void walk_free(struct walk *w) {
+    buf_free(&w->path);
+    filter_free(w->matcher);
+}
+
+int schema_check(jv schema, struct error *err) {
+    __attribute__((cleanup(walk_free))) struct walk w = { .root = schema, .err = err };
+    return check(&w, schema);
+}
+
+int schema_validate(jv schema, jv value, struct error *err) {
+    __attribute__((cleanup(walk_free))) struct walk w = { .root = schema, .err = err };
+    int result = validate(&w, schema, value);
+    if (w.exhausted)
+        return fail(err, ERR_TOO_BIG, "checking it never ends; see whether a $ref loops");
+    return result;
+}

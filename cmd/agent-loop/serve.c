@@ -1,0 +1,261 @@
+#include "serve.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/limits.h"
+#include "base/mem.h"
+#include "io/fd.h"
+#include "io/signals.h"
+#include "link/socket.h"
+
+/* While every client is behind by the first, the stages wait for them. One that falls behind the
+ * others by the second is dropped, and can attach again. */
+#define BACKLOG_PAUSE MIB
+#define BACKLOG_DROP (16 * MIB)
+
+enum { SIGNALS, LISTENER, OWN_FDS };
+
+struct server {
+    struct machine *machine;
+    int signals, listener;
+    char *address; /* the session that was last listened for, with or without success */
+    bool lingers;
+    int stopped_by; /* a signal */
+    struct pollfd *fds;
+    size_t room;
+};
+
+struct link *serve_stdio(void) {
+    /* Opening a pipe again gives flags that no other process shares. */
+    struct stat st;
+    int out = fstat(STDOUT_FILENO, &st) == 0 && S_ISFIFO(st.st_mode)
+                  ? open("/proc/self/fd/1", O_WRONLY | O_NONBLOCK | O_CLOEXEC)
+                  : -1;
+    if (out >= 0) {
+        dup2(out, STDOUT_FILENO);
+        close(out);
+    }
+    return link_adopt(STDIN_FILENO, STDOUT_FILENO);
+}
+
+static struct link *start_peer(const struct peer *p, struct error *err) {
+    size_t count = json_length(p->command);
+    auto_mem char *ours = count ? NULL : proc_sibling(p->program);
+    auto_mem char **argv = mem_new((count + 2) * sizeof *argv);
+    argv[0] = ours;
+    for (size_t i = 0; i < count; i++)
+        argv[i] = (char *)(json_str_at(p->command, i) ? json_str_at(p->command, i) : "");
+    struct link *l = link_spawn((struct proc_spec){ .argv = argv }, err);
+    if (l)
+        l->trusted = count == 0;
+    return l;
+}
+
+/* Descriptors 0 to 2 stay taken, so that no pipe is given their numbers. */
+static void release_stdio(struct link *l, bool stderr_too) {
+    auto_fd int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int fd = 0; fd <= (stderr_too ? STDERR_FILENO : STDOUT_FILENO); fd++)
+        dup2(null, fd);
+    l->in.fd = l->out.fd = -1;
+}
+
+static void part_with(struct server *s, struct peer *p) {
+    struct link *l = p->link;
+    auto_mem char *how = NULL;
+    if (l && l->proc) {
+        proc_signal(l->proc, SIGKILL);
+        int status = proc_wait(l->proc);
+        how = status > 128 ? mem_format("was ended by signal %d", status - 128)
+                           : mem_format("exited with status %d", status);
+    }
+    if (l && p->stdio && machine_status(s->machine) < 0)
+        release_stdio(l, s->lingers);
+    link_free(l);
+    machine_gone(s->machine, p, how ? how : "has gone");
+}
+
+static void hand_over(struct buf *from, struct outbox *to) {
+    if (to->data.len == 0) {
+        struct buf empty = to->data;
+        to->data = *from;
+        *from = empty;
+    } else {
+        buf_add(&to->data, buf_span(from));
+        buf_resize(from, 0);
+    }
+}
+
+static bool is_finished(const struct peer *p, const struct link *l) {
+    if (p->role != PEER_CLIENT)
+        return l->in.ended;
+    /* What a client sent just before it left still counts. */
+    return (l->deaf && (l->in.ended || p->stdio)) || p->fate == PEER_KILL ||
+           (p->fate == PEER_FINISH && !outbox_waiting(&l->out));
+}
+
+/* Starts the peer if it is new, sends to it, and fills its entries. False if it has gone. */
+static bool tend(struct server *s, struct peer *p, struct pollfd *fds) {
+    struct error err;
+    if (!p->link && p->fate != PEER_KEEP) {
+        part_with(s, p);
+        return false;
+    }
+    if (!p->link && !(p->link = start_peer(p, &err))) {
+        auto_mem char *how = mem_format("is missing: %s", err.message);
+        machine_gone(s->machine, p, how);
+        return false;
+    }
+    struct link *l = p->link;
+    if (p->role == PEER_CLIENT && p->out.len && outbox_waiting(&l->out) > BACKLOG_DROP &&
+        (!p->stdio || s->lingers))
+        p->fate = PEER_KILL;
+    if (p->out.len)
+        hand_over(&p->out, &l->out);
+    if (l->proc && outbox_waiting(&l->out) > 64 * KIB && !l->widened) {
+        fd_widen_pipe(l->out.fd);
+        l->widened = true;
+    }
+    if (l->proc && p->fate == PEER_KILL)
+        proc_signal(l->proc, SIGKILL);
+    l->finishing = l->proc && p->fate == PEER_FINISH;
+    link_watch(l, fds);
+    if (!is_finished(p, l))
+        return true;
+    part_with(s, p);
+    return false;
+}
+
+static void stop_listening(struct server *s) {
+    if (s->listener >= 0) {
+        auto_mem char *path = socket_path(s->address);
+        unlink(path);
+    }
+    drop_fd(&s->listener);
+    free(take_mem(&s->address));
+}
+
+/* A session works without its socket: it just cannot be attached to. */
+static void follow_address(struct server *s) {
+    const char *address = machine_address(s->machine);
+    if (address && s->address && strcmp(address, s->address) == 0)
+        return;
+    stop_listening(s);
+    if (address) {
+        s->address = mem_strdup(address);
+        s->listener = socket_listen(address, &(struct error){ 0 });
+    }
+}
+
+/* Whether the stages should wait: a script's output is never dropped, and a client that is alone
+ * holds up nobody else. */
+static bool clients_behind(const struct server *s) {
+    bool any = false, all = true;
+    for (struct peer *p = machine_peers(s->machine); p; p = p->next) {
+        const struct link *l = p->link;
+        if (p->role != PEER_CLIENT || p->fate != PEER_KEEP)
+            continue;
+        bool behind = outbox_waiting(&l->out) > BACKLOG_PAUSE;
+        if (behind && p->stdio && !s->lingers)
+            return true;
+        any = true;
+        all = all && behind;
+    }
+    return any && all;
+}
+
+/* Returns how many entries there are to poll, or 0 if a peer went and the machine must advance.
+ * Processes come first, since a turn waits for them. */
+static size_t tend_all(struct server *s) {
+    size_t count = OWN_FDS;
+    for (struct peer *p = machine_peers(s->machine); p; p = p->next)
+        count += LINK_FDS;
+    if (count > s->room)
+        s->fds = mem_resize(s->fds, s->room = count, sizeof *s->fds);
+    for (int clients = 0; clients <= 1; clients++) {
+        struct pollfd *fds = s->fds + OWN_FDS;
+        if (clients)
+            follow_address(s); /* so that whoever hears of a session can connect to it */
+        for (struct peer *p = machine_peers(s->machine); p; p = p->next, fds += LINK_FDS)
+            if ((p->role == PEER_CLIENT) == clients && !tend(s, p, fds))
+                return 0;
+    }
+    bool paused = machine_status(s->machine) < 0 && clients_behind(s);
+    struct pollfd *fds = s->fds + OWN_FDS;
+    for (struct peer *p = machine_peers(s->machine); p; p = p->next, fds += LINK_FDS) {
+        struct link *l = p->link;
+        if (l->proc && l->paused != (paused && p->fate == PEER_KEEP)) {
+            l->paused = !l->paused;
+            link_watch(l, fds);
+        }
+    }
+    s->fds[SIGNALS] = (struct pollfd){ .fd = s->signals, .events = POLLIN };
+    s->fds[LISTENER] = (struct pollfd){ .fd = s->listener, .events = POLLIN };
+    return count;
+}
+
+static void deliver(struct server *s, struct peer *p) {
+    struct link *l = p->link;
+    struct error err;
+    struct record r;
+    for (int found; (found = link_next(l, &r, &err)) != 0;) {
+        if (found > 0)
+            machine_record(s->machine, p, r);
+        else
+            machine_garbled(s->machine, p, &err);
+    }
+    if (l->in.ended && p->role == PEER_CLIENT && !p->hung_up)
+        machine_hung_up(s->machine, p);
+}
+
+static void take_signal(struct server *s, int number) {
+    for (struct peer *p = machine_peers(s->machine); p; p = p->next)
+        if (p->stdio && (number == SIGHUP ? s->lingers : s->stopped_by != 0))
+            p->fate = PEER_KILL;
+    if (number == SIGHUP && s->lingers)
+        return;
+    s->stopped_by = number;
+    machine_quit(s->machine);
+}
+
+static void take_events(struct server *s, size_t count) {
+    struct pollfd *fds = s->fds + OWN_FDS;
+    for (struct peer *p = machine_peers(s->machine); fds < s->fds + count; fds += LINK_FDS) {
+        struct error err;
+        if (link_serve(p->link, fds, &err) < 0)
+            machine_garbled(s->machine, p, &err);
+        deliver(s, p);
+        p = p->next;
+    }
+    for (int number; s->fds[SIGNALS].revents && (number = signals_next(s->signals));)
+        take_signal(s, number);
+    for (struct link *l; s->fds[LISTENER].revents && (l = socket_accept(s->listener));)
+        machine_connect(s->machine)->link = l;
+}
+
+int serve(struct machine *m, struct link *stdio, struct record first, struct error *err) {
+    struct server s = { .machine = m, .listener = -1 };
+    machine_peers(m)->link = stdio;
+    if ((s.signals = signals_open((const int[]){ SIGINT, SIGTERM, SIGHUP, 0 }, err)) < 0)
+        return -1;
+    if (first.json.ptr)
+        machine_record(m, machine_peers(m), first);
+    deliver(&s, machine_peers(m));
+    while (machine_status(m) < 0 || machine_peers(m)) {
+        machine_advance(m, clock_ms());
+        if (machine_lingers(m) && !s.lingers)
+            prctl(PR_SET_PDEATHSIG, 0);
+        s.lingers = machine_lingers(m);
+        size_t count = tend_all(&s);
+        if (count && (machine_status(m) < 0 || machine_peers(m)) &&
+            poll(s.fds, count, clock_timeout(machine_deadline(m))) > 0)
+            take_events(&s, count);
+    }
+    stop_listening(&s);
+    drop_fd(&s.signals);
+    free(s.fds);
+    return s.stopped_by ? 128 + s.stopped_by : machine_status(m);
+}

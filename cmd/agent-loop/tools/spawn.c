@@ -1,0 +1,212 @@
+#include "tools/spawn.h"
+
+#include "base/clock.h"
+#include "base/embed.h"
+#include "base/mem.h"
+#include "config/profile.h"
+#include "machine/state.h"
+#include "tools/tools.h"
+
+EMBED(spawn_record_text, "cmd/agent-loop/tools/spawn.json");
+EMBED(child_prompt, "cmd/agent-loop/tools/child.txt");
+
+enum { DEFAULT_TURNS = 40, STOP_GRACE_MS = 5000 };
+
+static void limit_to_rest(jv *settings, const char *key, double used) {
+    double most = json_number(*settings, key, 0);
+    if (most > 0)
+        json_set(settings, key, jv_number(most - used));
+}
+
+/* The caller owns *out. */
+static int child_settings(const struct machine *m, jv input, jv *out, struct error *err) {
+    auto_jv jv settings = jv_copy(m->setup.settings);
+    const char *profile = json_str(input, "profile_id");
+    if (json_str(settings, "replay"))
+        return fail(err, ERR_INPUT, "a replayed session does not hold its subagents' replies");
+    json_set(&settings, "plan", jv_invalid());
+    json_set(&settings, "schema", jv_invalid());
+    if (profile && *profile && profile_narrow(&settings, profile, err) < 0)
+        return -1;
+    limit_to_rest(&settings, "max_turns", (double)m->run.turns);
+    limit_to_rest(&settings, "max_tokens", (double)usage_sum(m->run.spend.usage));
+    limit_to_rest(&settings, "max_cost", m->run.spend.cost);
+    int64_t turns = json_int(input, "max_iterations", 0), left = json_int(settings, "max_turns", 0);
+    turns = turns > 0 ? turns : DEFAULT_TURNS;
+    json_set(&settings, "max_turns", jv_number((double)(left > 0 && left < turns ? left : turns)));
+    *out = take_jv(&settings);
+    return 0;
+}
+
+static void emit_briefing(struct buf *out, jv input) {
+    auto_buf struct buf text = { 0 };
+    const char *role = json_str(input, "system_prompt"), *briefing = json_str(input, "briefing");
+    buf_add(&text, span_trim(span_of(child_prompt)));
+    if (role && *role)
+        buf_printf(&text, "\n\n%s", role);
+    if (briefing && *briefing)
+        buf_printf(&text, "\n\n## Task context\n%s", briefing);
+    emit_text(out, "briefing", buf_span(&text));
+}
+
+static void run(struct machine *m, struct call *call, struct span raw) {
+    auto_jv jv input = json_of_raw(raw);
+    auto_jv jv settings = jv_invalid();
+    const char *task = json_str(input, "task");
+    struct error err = { ERR_INPUT, "task is required: say what to do, and what counts as done" };
+    if (span_trim(span_of(task)).len == 0 || child_settings(m, input, &settings, &err) < 0) {
+        call_finish(m, call, true, err.message, (struct span){ 0 });
+        return;
+    }
+    if (run_at_limit(m)) {
+        call_finish(m, call, true, "Not run: the run has reached a limit.", (struct span){ 0 });
+        return;
+    }
+    int64_t seconds = settings_count(settings, "subagent_timeout");
+    struct peer *p = peer_add(&m->peers, PEER_CHILD);
+    p->program = "agent-loop";
+    call->child = (struct child){ p, seconds ? m->now + seconds * 1000 : CLOCK_NEVER };
+    struct setup theirs = m->setup;
+    theirs.settings = settings;
+    setup_emit(&p->out, &theirs);
+    emit_bool(&p->out, "deltas", m->deltas);
+    emit_raw(&p->out, "parent", buf_span(&call->id));
+    emit_briefing(&p->out, input);
+    emit_end(&p->out);
+    /* As a literal, since the model's words must not name files for us to attach. */
+    emit_record(&p->out, "user");
+    emit_str(&p->out, "literal", task);
+    emit_end(&p->out);
+}
+
+static struct call *call_of(const struct machine *m, const struct peer *p) {
+    for (size_t i = 0; i < m->calls.count; i++)
+        if (m->calls.all[i].child.peer == p)
+            return &m->calls.all[i];
+    return NULL;
+}
+
+static void finish(struct machine *m, struct call *call, bool is_error, const char *content) {
+    auto_buf struct buf details = { 0 };
+    emit_object(&details, NULL);
+    spend_emit(&details, "cost_usd", call->child.spend);
+    emit_object_end(&details);
+    questions_withdraw(m, call->child.peer->number, (struct span){ 0 });
+    call->child.peer = NULL;
+    call_finish(m, call, is_error, content, buf_span(&details));
+}
+
+static void count(struct machine *m, struct child *child, struct spend spend, bool is_turn) {
+    spend_add(&child->spend, spend);
+    run_count(m, spend, is_turn);
+}
+
+/* Its replies have been counted as they came; what is left is its plans and summaries. */
+static void count_rest(struct machine *m, struct child *child, struct record result) {
+    struct usage all = usage_of(record_get(result, "usage")), had = child->spend.usage;
+    struct span cost = record_get(result, "total_cost_usd");
+    count(m, child,
+          (struct spend){ { all.input - had.input, all.output - had.output,
+                            all.cache_read - had.cache_read, all.cache_write - had.cache_write },
+                          raw_number(cost, child->spend.cost) - child->spend.cost,
+                          raw_kind(cost) != RAW_NUMBER },
+          false);
+}
+
+static void take_result(struct machine *m, struct call *call, struct record result) {
+    auto_buf struct buf text = { 0 };
+    bool failed = raw_true(record_get(result, "is_error"));
+    struct span error = record_get(result, "error");
+    if (!failed) {
+        buf_puts(&text, "The subagent completed.");
+    } else if (call->child.late) {
+        buf_puts(&text, "The subagent was stopped by its time limit.");
+    } else if (raw_is(raw_get(error, "kind"), "limit")) {
+        buf_puts(&text, "The subagent was stopped by a limit on its turns, tokens or cost.");
+    } else {
+        buf_puts(&text, "The subagent was stopped: ");
+        raw_text(&text, raw_get(error, "message"));
+    }
+    buf_puts(&text, raw_inside(record_get(result, "result")).len ? "\n\n" : "");
+    raw_text(&text, record_get(result, "result"));
+    count_rest(m, &call->child, result);
+    call->child.peer->fate = PEER_FINISH;
+    finish(m, call, failed, buf_str(&text));
+}
+
+void spawn_record(struct machine *m, struct peer *from, struct record r) {
+    struct call *call = call_of(m, from);
+    if (!call || record_is(r, "session") || record_is(r, "catalog"))
+        return;
+    if (record_is(r, "question")) {
+        questions_ask(m, from, r);
+        return;
+    }
+    if (record_is(r, "answer")) {
+        questions_closed(m, from->number, record_get(r, "id"));
+        return;
+    }
+    auto_buf struct buf line = { 0 };
+    emit_record(&line, "subagent");
+    emit_raw(&line, "id", buf_span(&call->id));
+    emit_raw(&line, "record", r.json);
+    emit_end(&line);
+    call_show(m, call, buf_span(&line));
+    if (record_is(r, "assistant") && !raw_true(record_get(r, "plan")))
+        count(m, &call->child, spend_of(r.json), true);
+    else if (record_is(r, "tool_result"))
+        run_at_limit(m); /* it is about to ask again, and its siblings have spent too */
+    else if (record_is(r, "result"))
+        take_result(m, call, r);
+}
+
+void spawn_gone(struct machine *m, struct peer *p, const char *how) {
+    struct call *call = call_of(m, p);
+    auto_mem char *text = mem_format("The subagent %s, so the outcome is unknown.", how);
+    if (call)
+        finish(m, call, true, text);
+}
+
+void spawn_stop_all(struct machine *m, bool by_force) {
+    for (size_t i = 0; i < m->calls.count; i++) {
+        struct peer *p = m->calls.all[i].child.peer;
+        if (p && by_force)
+            p->fate = PEER_KILL;
+        else if (p)
+            record_bare(&p->out, "cancel");
+    }
+}
+
+void spawn_check_time(struct machine *m) {
+    for (size_t i = 0; i < m->calls.count; i++) {
+        struct child *c = &m->calls.all[i].child;
+        if (!c->peer || c->deadline == CLOCK_NEVER)
+            continue;
+        if (c->asking_since)
+            c->deadline += m->now - c->asking_since;
+        c->asking_since = questions_open(m, c->peer->number) ? m->now : 0;
+        if (m->now < c->deadline || c->asking_since)
+            continue;
+        if (c->late)
+            c->peer->fate = PEER_KILL;
+        record_bare(&c->peer->out, "cancel");
+        c->late = true;
+        c->deadline = m->now + STOP_GRACE_MS;
+    }
+}
+
+int64_t spawn_deadline(const struct machine *m) {
+    int64_t first = CLOCK_NEVER;
+    for (size_t i = 0; i < m->calls.count; i++) {
+        const struct child *c = &m->calls.all[i].child;
+        if (c->peer && !c->asking_since && c->deadline < first)
+            first = c->deadline;
+    }
+    return first;
+}
+
+const struct own_tool tool_spawn = { .name = "spawn_agent",
+                                     .overlaps = true,
+                                     .parents_only = true,
+                                     .record = spawn_record_text,
+                                     .run = run };

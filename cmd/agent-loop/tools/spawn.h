@@ -1,0 +1,25 @@
+/* spawn.h: spawn_agent. A child is another agent-loop, given its parent's settings, narrowed by a
+ * profile and by what is left of the parent's limits. */
+#pragma once
+
+#include "machine/peer.h"
+#include "record/record.h"
+#include "run/spend.h"
+
+struct machine;
+
+/* The part of a call. */
+struct child {
+    struct peer *peer; /* NULL unless it is running */
+    int64_t deadline;
+    int64_t asking_since; /* while it has a question open, its time stands still; else 0 */
+    bool late;            /* it has been told to stop for that */
+    struct spend spend;
+};
+
+void spawn_record(struct machine *m, struct peer *from, struct record r);
+void spawn_gone(struct machine *m, struct peer *p, const char *how);
+void spawn_stop_all(struct machine *m, bool by_force);
+/* Stops the children whose time is up; and says when the next one's is, or CLOCK_NEVER. */
+void spawn_check_time(struct machine *m);
+int64_t spawn_deadline(const struct machine *m);
