@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "config/profile.h"
 #include "config/settings.h"
 #include "config/yaml.h"
 #include "io/file.h"
@@ -116,6 +117,17 @@ static int check_project_model(const struct layers *l, struct error *err) {
                 model);
 }
 
+/* A profile lies over the files and under the variables and flags. The project's choice goes on
+ * top of the user's, and cannot undo what that has narrowed. */
+static int apply_profiles(const struct layers *l, jv *merged, struct error *err) {
+    const char *flag = json_str(l->values[LAYER_FLAGS], "profile");
+    const char *users = flag ? flag : json_str(l->values[LAYER_USER], "profile");
+    const char *projects = flag ? NULL : json_str(l->values[LAYER_PROJECT], "profile");
+    if (users && profile_apply(merged, users, err) < 0)
+        return -1;
+    return projects ? profile_narrow(merged, projects, err) : 0;
+}
+
 int layers_read(const char *workspace, jv flags, struct layers *out, struct error *err) {
     auto_layers struct layers made = { .values[LAYER_FLAGS] = jv_copy(flags) };
     if (read_user(&made.values[LAYER_USER], err) < 0 ||
@@ -123,6 +135,9 @@ int layers_read(const char *workspace, jv flags, struct layers *out, struct erro
         decide(&made, workspace, err) < 0 ||
         (made.trusted && read_project(&made.trust, &made.values[LAYER_PROJECT], err) < 0) ||
         check_project_model(&made, err) < 0)
+        return -1;
+    auto_jv jv trial = jv_copy(made.values[LAYER_USER]);
+    if (apply_profiles(&made, &trial, err) < 0)
         return -1;
     layers_free(out);
     *out = made;
@@ -135,6 +150,8 @@ jv layers_merge(const struct layers *l) {
     for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
         auto_jv jv earlier = merged;
         merged = key_merge_all(earlier, l->values[layer], layer == LAYER_PROJECT);
+        if (layer == LAYER_PROJECT)
+            apply_profiles(l, &merged, &(struct error){ 0 }); /* layers_read() has checked them */
     }
     json_set(&merged, "trusted", jv_bool(l->trusted));
     json_set(&merged, "project_digest", jv_string(l->trusted ? l->trust.survey.digest.hex : ""));

@@ -213,11 +213,17 @@ void calls_begin(struct machine *m, struct held_list *released, step *then) {
     context_unanswered(&m->context, &open);
     for (const struct held *block = open.first; block; block = block->next) {
         const struct held *call = held_find(released, "id", record_get(block->record, "id"));
-        add_call(m, call ? call->record : block->record);
-        if (!call)
-            fail_call(m, &m->calls.all[m->calls.count - 1],
+        add_call(m, call && record_is(call->record, "tool_call") ? call->record : block->record);
+    }
+    for (size_t i = 0; i < m->calls.count; i++) {
+        struct call *call = &m->calls.all[i];
+        const struct held *given = held_find(released, "id", buf_span(&call->id));
+        if (!given)
+            fail_call(m, call,
                       "Not run: the reply was cut short. Call it again, with less input if that "
                       "was long.");
+        else if (record_is(given->record, "tool_result"))
+            store_result(m, call, given->record.json);
     }
     held_clear(&open);
     job_then(m, WAIT_NONE, pump);
@@ -311,8 +317,7 @@ void calls_stage_lost(struct machine *m, int stage, const struct error *why) {
     static const char *const fates[] = {
         [CALL_AT_START_HOOK] = "Not run, as the user's hooks could not check it",
         [CALL_RUNNING] = "The outcome is unknown; check it before you repeat the call",
-        [CALL_AT_END_HOOK] = "The call ran, but its result is withheld, as the user's hooks "
-                             "could not check it",
+        [CALL_AT_END_HOOK] = "It ran, but the result is withheld, as hooks could not check it",
     };
     for (size_t i = 0; i < m->calls.count; i++) {
         struct call *call = &m->calls.all[i];

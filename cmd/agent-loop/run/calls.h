@@ -35,7 +35,8 @@ struct calls {
     step *then;
 };
 
-/* Takes on the calls of the stored reply. Those that the stream stage did not release fail. */
+/* Takes on the calls of the stored reply. released holds what the stream stage made of each:
+ * a tool_call, or a tool_result if it cannot run. */
 void calls_begin(struct machine *m, struct held_list *released, step *then);
 /* After a failure: fails what has not begun, and waits for the rest. */
 void calls_wind_up(struct machine *m, step *then);

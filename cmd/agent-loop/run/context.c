@@ -13,6 +13,11 @@ static struct spend spend_in(struct record r) {
     return (struct spend){ 0 };
 }
 
+bool context_is_broken(struct record reply) {
+    struct span stop = record_get(reply, "stop");
+    return raw_is(stop, "error") || raw_is(stop, "cancelled");
+}
+
 void context_add(struct machine *m, struct record message) {
     struct context *c = &m->context;
     struct spend spend = spend_in(message);
@@ -127,7 +132,8 @@ void context_unanswered(const struct context *c, struct held_list *out) {
     size_t results = c->count;
     while (results > 0 && record_is(context_message(c, results - 1), "tool_result"))
         results--;
-    if (results == 0 || !record_is(context_message(c, results - 1), "assistant"))
+    if (results == 0 || !record_is(context_message(c, results - 1), "assistant") ||
+        context_is_broken(context_message(c, results - 1)))
         return;
     struct span content = record_get(context_message(c, results - 1), "content");
     for (struct raw_walk w = raw_walk(content); raw_next(&w);)

@@ -47,4 +47,6 @@ int64_t context_estimate(struct context *c, size_t index);
 int64_t context_overhead(const struct machine *m);
 /* Adds to out the last reply's tool_call blocks that have no result. */
 void context_unanswered(const struct context *c, struct held_list *out);
+/* Whether a reply was broken off. The model never sees it again, and its calls do not count. */
+bool context_is_broken(struct record reply);
 void context_free(struct context *c);

@@ -124,7 +124,7 @@ static bool has_block(struct record reply, const char *type) {
 static void keep_reply(struct machine *m, struct record reply) {
     struct run *r = &m->run;
     r->asked = false;
-    r->had_calls = has_block(reply, "tool_call");
+    r->had_calls = has_block(reply, "tool_call") && !context_is_broken(reply);
     buf_resize(&r->answer, 0);
     record_reply_text(&r->answer, reply);
     buf_resize(&r->stop, 0);
@@ -142,12 +142,25 @@ static void close_calls(struct machine *m) {
     calls_wind_up(m, close_failed_turn);
 }
 
+static void note_cancellation(struct machine *m) {
+    auto_buf struct buf line = { 0 };
+    emit_record(&line, "assistant");
+    emit_raw(&line, "content", span_of("[]"));
+    emit_str(&line, "model", model_name(m));
+    emit_str(&line, "stop", "cancelled");
+    usage_emit(&line, "usage", (struct usage){ 0 });
+    emit_end(&line);
+    store_add(m, buf_span(&line));
+}
+
 /* What the model had said is kept, since the user saw it. */
 static void wind_up(struct machine *m) {
     m->store.switching = false;
     intake_abandon(m);
     if (m->run.asked && model_reply(m).json.ptr)
         keep_reply(m, model_reply(m));
+    else if (m->run.asked && m->job.error.kind == ERR_CANCELLED)
+        note_cancellation(m);
     job_then(m, WAIT_NONE, close_calls);
 }
 
@@ -196,10 +209,12 @@ static void follow_reply(struct machine *m) {
         return;
     if (raw_is(stop, "refusal")) {
         job_stop(m, ERR_PROVIDER, "the model refused to answer");
+    } else if (context_is_broken(model_reply(m))) {
+        job_stop(m, ERR_PROVIDER, "the reply was broken off");
     } else if (r->had_calls) {
         status_phase(m, "tools");
         calls_begin(m, &m->model.calls, after_calls);
-    } else if (raw_is(stop, "pause_turn") || raw_true(record_get(model_reply(m), "paused"))) {
+    } else if (raw_true(record_get(model_reply(m), "paused"))) {
         end_turn(m, next_turn);
     } else {
         if (raw_is(stop, "length"))

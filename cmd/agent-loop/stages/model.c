@@ -124,7 +124,7 @@ static bool take_outcome(struct machine *m, struct record r) {
         buf_resize(&model->reply, 0);
         buf_add(&model->reply, r.json);
         run_count(m, spend_of(r.json), !model->aside);
-    } else if (record_is(r, "tool_call")) {
+    } else if (record_is(r, "tool_call") || record_is(r, "tool_result")) {
         held_append(&model->calls, 0, r.json);
     } else if (record_is(r, "done")) {
         model->window = raw_int(record_get(r, "context_window"), model->window);
