@@ -99,12 +99,12 @@ These are never stored.
 *answer* id decision [always]
 	_decision_ is *allow* or *deny*.
 
-*result* subtype is_error status result session_id model finish_reason num_turns duration_ms usage total_cost_usd [error]
+*result* subtype is_error status result session_id model finish_reason num_turns duration_ms usage total_cost_usd [error] [structured_output]
 	The last record of every run. _result_ is the answer, and _status_ the exit
 	status. _subtype_ is *success*, *error_during_execution*,
 	*error_max_turns*, *error_max_tokens*, *error_max_budget_usd* or
 	*cancelled*. _total_cost_usd_ is null when a price is unknown. _error_ is
-	*{kind, message}*.
+	*{kind, message}*. With *--schema*, _structured_output_ is the answer as JSON.
 
 # STAGES
 
@@ -236,13 +236,23 @@ and leaves.
 
 ## Commands
 
-*configure* [workspace] [can_ask] [flags] [settings] [open] [deltas]
-	Optional, and first. _open_ has the fields of the *open* record. With
-	_deltas_ false, none are sent.
+*cancel*, *answer*, *detach* and *quit* act at once. *name*, *sync*, *history* and the
+lists wait only for the session to be open. The rest take effect in the order in
+which they came: *user* and *set* before the next request, and the others between
+runs. A command that fails is answered by *error*.
 
-*user* text [images] [literal] [id]
+*configure* [workspace] [can_ask] [flags] [settings] [open] [deltas] [linger]
+	Optional, and first. _open_ has the fields of the *open* record, and perhaps a
+	_name_ for the session. With _deltas_ false, none are sent; the stages are
+	told so too. With _linger_, the loss of stdio is a *detach*. If the settings
+	are bad, the answer is *error* and *result*, and the loop exits. A child's
+	has _parent_, the id of its call, and a _briefing_ for its prompt.
+
+*user* text [images] [literal] [id] [plan]
 	Starts a run, or steers the one under way. _literal_ is appended to the text
-	and never expanded. A message whose _id_ has been seen is dropped.
+	and never expanded. A message whose _id_ has been seen is dropped. With
+	_plan_ true it waits for a run of its own, which is planned; false turns the
+	planner off for it.
 
 *cancel*, *answer*, *open*, *name*, *invoke*, *history*, *list_sessions*, *list_models*
 	As above.
@@ -251,32 +261,41 @@ and leaves.
 	Compact now; _text_ says what the summary should dwell on.
 
 *set* settings
-	Change settings such as _model_ and _thinking_ for this process.
+	Change settings such as _model_ and _thinking_ for this process. Null unsets
+	one.
 
 *reload*
 	Read the config, the context files and the skills again.
 
 *sync*
 	Answered by *session*, *catalog* and *status*, then what the run under way
-	has sent but not yet stored, open questions included, and *synced*.
+	has sent but not yet stored, open questions included, and *synced*. Any
+	*todos* come after *status*, and of a call's output only the last 64 KiB. To
+	attach, send *history* and *sync* together, and ignore the events that come
+	before *history_end*: nothing is then missed, or seen twice.
 
 *detach*
-	Go on without stdio, and leave once idle with no client.
+	Go on without stdio, and leave once idle with no client. From a client on the
+	socket, it only closes that connection.
 
 *quit*
 	Cancel and leave.
 
 ## Events
 
-The messages, once they are stored, all live records, and these:
+The messages, once they are stored, all live records, *name*, *invoked* and these.
+A question is closed for every client by an *answer*, whoever gave it. A *user* with
+_from_ is a plugin's or the loop's own. A *tool_result*'s _reminder_ is the end of its
+content, which is meant for the model alone.
 
 *session*
 	A session has been opened.
 
-*catalog* tools commands
-	The *tool* and *command* records now in force, without parameters.
+*catalog* tools commands [plugins]
+	The *tool* and *command* records now in force, without parameters, and the
+	_plugins_ of the hook stage's *ready*.
 
-*status* phase model [thinking] context_tokens [context_window] usage cost_usd queued [name]
+*status* phase model [thinking] [profile] context_tokens [context_window] usage cost_usd queued [name]
 	_phase_ is *idle*, *waiting* (for the model), *tools* or *compacting*.
 	_usage_ and _cost_usd_ are the session's totals; _queued_ lists the texts
 	that wait to be sent.
@@ -288,10 +307,12 @@ The messages, once they are stored, all live records, and these:
 	The whole list, of *{text, status, [validation]}*.
 
 *planning* phase label, *plan* text
-	The planner's progress, and its plan.
+	The planner's progress: _phase_ is 1, 2 or 3. The plan follows the *assistant*
+	that stores it, which has _plan_ true.
 
 *subagent* id record
-	An event of the child that the call _id_ started.
+	An event of the child that the call _id_ started. Its questions come as the
+	loop's own.
 
 # SEE ALSO
 

@@ -12,10 +12,11 @@
 #include "io/signals.h"
 #include "link/socket.h"
 
-/* While every client is behind by the first, the stages wait for them. One that falls behind the
- * others by the second is dropped, and can attach again. */
-#define BACKLOG_PAUSE MIB
-#define BACKLOG_DROP (16 * MIB)
+/* Memory is bounded by making the stages wait for a client that is this far behind. One that has
+ * stopped reading altogether is dropped instead, unless it is the script on stdio. */
+#define BACKLOG (4 * MIB)
+
+enum { STALL_MS = 1000 };
 
 enum { SIGNALS, LISTENER, OWN_FDS };
 
@@ -24,6 +25,8 @@ struct server {
     int signals, listener;
     char *address; /* the session that was last listened for, with or without success */
     bool lingers;
+    bool paused; /* the stages are not read */
+    int64_t now, deadline;
     int stopped_by; /* a signal */
     struct pollfd *fds;
     size_t room;
@@ -97,6 +100,22 @@ static bool is_finished(const struct peer *p, const struct link *l) {
            (p->fate == PEER_FINISH && !outbox_waiting(&l->out));
 }
 
+/* waiting is what it had yet to be sent, before the last try. */
+static void mind_backlog(struct server *s, struct peer *client, size_t waiting) {
+    size_t left = outbox_waiting(&((struct link *)client->link)->out);
+    if (left == 0 || left < waiting)
+        client->read_at = s->now;
+    if (left <= BACKLOG)
+        return;
+    s->paused = true;
+    if (client->stdio && !s->lingers)
+        return;
+    int64_t stalled = client->read_at + STALL_MS;
+    s->deadline = stalled < s->deadline ? stalled : s->deadline;
+    if (s->now >= stalled)
+        client->fate = PEER_KILL;
+}
+
 /* Starts the peer if it is new, sends to it, and fills its entries. False if it has gone. */
 static bool tend(struct server *s, struct peer *p, struct pollfd *fds) {
     struct error err;
@@ -110,19 +129,15 @@ static bool tend(struct server *s, struct peer *p, struct pollfd *fds) {
         return false;
     }
     struct link *l = p->link;
-    if (p->role == PEER_CLIENT && p->out.len && outbox_waiting(&l->out) > BACKLOG_DROP &&
-        (!p->stdio || s->lingers))
-        p->fate = PEER_KILL;
     if (p->out.len)
         hand_over(&p->out, &l->out);
-    if (l->proc && outbox_waiting(&l->out) > 64 * KIB && !l->widened) {
-        fd_widen_pipe(l->out.fd);
-        l->widened = true;
-    }
     if (l->proc && p->fate == PEER_KILL)
         proc_signal(l->proc, SIGKILL);
     l->finishing = l->proc && p->fate == PEER_FINISH;
+    size_t waiting = outbox_waiting(&l->out);
     link_watch(l, fds);
+    if (p->role == PEER_CLIENT)
+        mind_backlog(s, p, waiting);
     if (!is_finished(p, l))
         return true;
     part_with(s, p);
@@ -150,23 +165,6 @@ static void follow_address(struct server *s) {
     }
 }
 
-/* Whether the stages should wait: a script's output is never dropped, and a client that is alone
- * holds up nobody else. */
-static bool clients_behind(const struct server *s) {
-    bool any = false, all = true;
-    for (struct peer *p = machine_peers(s->machine); p; p = p->next) {
-        const struct link *l = p->link;
-        if (p->role != PEER_CLIENT || p->fate != PEER_KEEP)
-            continue;
-        bool behind = outbox_waiting(&l->out) > BACKLOG_PAUSE;
-        if (behind && p->stdio && !s->lingers)
-            return true;
-        any = true;
-        all = all && behind;
-    }
-    return any && all;
-}
-
 /* Returns how many entries there are to poll, or 0 if a peer went and the machine must advance.
  * Processes come first, since a turn waits for them. */
 static size_t tend_all(struct server *s) {
@@ -183,11 +181,11 @@ static size_t tend_all(struct server *s) {
             if ((p->role == PEER_CLIENT) == clients && !tend(s, p, fds))
                 return 0;
     }
-    bool paused = machine_status(s->machine) < 0 && clients_behind(s);
+    bool paused = s->paused && machine_status(s->machine) < 0;
     struct pollfd *fds = s->fds + OWN_FDS;
     for (struct peer *p = machine_peers(s->machine); p; p = p->next, fds += LINK_FDS) {
         struct link *l = p->link;
-        if (l->proc && l->paused != (paused && p->fate == PEER_KEEP)) {
+        if (l->proc && l->paused != ((paused || p->unheard) && p->fate == PEER_KEEP)) {
             l->paused = !l->paused;
             link_watch(l, fds);
         }
@@ -245,13 +243,15 @@ int serve(struct machine *m, struct link *stdio, struct record first, struct err
         machine_record(m, machine_peers(m), first);
     deliver(&s, machine_peers(m));
     while (machine_status(m) < 0 || machine_peers(m)) {
-        machine_advance(m, clock_ms());
+        machine_advance(m, s.now = clock_ms());
+        s.deadline = machine_deadline(m);
+        s.paused = false;
         if (machine_lingers(m) && !s.lingers)
             prctl(PR_SET_PDEATHSIG, 0);
         s.lingers = machine_lingers(m);
         size_t count = tend_all(&s);
         if (count && (machine_status(m) < 0 || machine_peers(m)) &&
-            poll(s.fds, count, clock_timeout(machine_deadline(m))) > 0)
+            poll(s.fds, count, clock_timeout(s.deadline)) > 0)
             take_events(&s, count);
     }
     stop_listening(&s);

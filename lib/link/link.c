@@ -2,7 +2,9 @@
 
 #include <sys/socket.h>
 
+#include "base/limits.h"
 #include "base/mem.h"
+#include "io/fd.h"
 
 enum { READABLE, WRITABLE, EXITED };
 
@@ -33,6 +35,10 @@ static void close_output(struct link *l) {
 static void send_waiting(struct link *l) {
     if (l->out.fd >= 0 && !l->deaf && outbox_waiting(&l->out)) {
         struct error ignored;
+        if (l->proc && !l->widened && outbox_waiting(&l->out) > 64 * KIB) {
+            fd_widen_pipe(l->out.fd);
+            l->widened = true;
+        }
         l->deaf = outbox_send(&l->out, &ignored) < 0;
     }
     if (l->out.fd < 0 || l->deaf)

@@ -93,6 +93,9 @@ void commands_remember(struct machine *m, struct record user) {
 
 void commands_add_message(struct machine *m, unsigned from, struct record user) {
     struct span id = record_get(user, "id");
+    struct peer *sender = peer_find(&m->peers, from);
+    if (m->life != LIVING && sender && !sender->stdio)
+        sender->fate = PEER_FINISH; /* so that it does not take its message for delivered */
     if (m->life != LIVING || (id.ptr && held_find(&m->commands.queue, "id", id)))
         return;
     held_append(&m->commands.queue, from, user.json);
@@ -139,6 +142,15 @@ void commands_cancel(struct machine *m) {
         ;
     if (job_active(&m->job))
         job_stop(m, ERR_CANCELLED, "cancelled");
+}
+
+void commands_drop_queue(struct machine *m) {
+    for (const struct held *h = m->commands.queue.first; h; h = h->next) {
+        auto_mem char *text = raw_dup(record_get(h->record, "text"));
+        if (record_is(h->record, "user"))
+            record_notice(&m->events, "warning", "not sent: %s", text ? text : "");
+    }
+    held_clear(&m->commands.queue);
 }
 
 bool commands_next(struct machine *m) {

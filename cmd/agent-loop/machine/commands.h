@@ -21,6 +21,8 @@ void commands_record(struct machine *m, struct peer *from, struct record r);
 void commands_add_message(struct machine *m, unsigned from, struct record user);
 void commands_remember(struct machine *m, struct record user);
 void commands_cancel(struct machine *m);
+/* On the way out. The clients are shown each message that was not sent. */
+void commands_drop_queue(struct machine *m);
 
 /* With no job: starts on the next command, and says whether there was one. */
 bool commands_next(struct machine *m);

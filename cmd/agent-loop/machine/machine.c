@@ -110,7 +110,7 @@ void machine_quit(struct machine *m) {
         return;
     m->life = QUITTING;
     commands_cancel(m);
-    held_clear(&m->commands.queue);
+    commands_drop_queue(m);
 }
 
 /* Whether a client may yet have work for us. One on the socket keeps only a detached loop alive:

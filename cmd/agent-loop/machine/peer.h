@@ -21,7 +21,11 @@ struct peer {
     struct buf out; /* records for it, which the driver takes */
     bool stdio;     /* the client that started us */
     bool hung_up;
-    void *link; /* the driver's own; NULL until that has started it */
+    bool unheard; /* it is not to be read yet */
+
+    /* The driver's own. */
+    void *link;      /* NULL until it has been started */
+    int64_t read_at; /* when it last kept up */
 };
 
 /* Starts as { 0 }. Owns its peers, which are in the order of their making. */

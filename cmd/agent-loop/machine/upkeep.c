@@ -1,6 +1,7 @@
 #include "machine/upkeep.h"
 
 #include "base/mem.h"
+#include "config/profile.h"
 #include "machine/state.h"
 
 static void finish(struct machine *m) {
@@ -33,10 +34,11 @@ void upkeep_boot(struct machine *m) {
     store_open(m, announce_startup);
 }
 
+/* NULL for a rewind, which stays in the same session. */
 static const char *reason_for(const struct machine *m) {
     static const char *const reasons[][2] = {
         { "resume", "resume" }, { "continue", "resume" }, { "create", "resume" },
-        { "fork", "fork" },     { "import", "import" },
+        { "fork", "fork" },     { "import", "import" },   { "rewind", NULL },
     };
     for (size_t i = 0; i < COUNT_OF(reasons); i++)
         if (raw_is(record_get(m->commands.current->record, "mode"), reasons[i][0]))
@@ -45,7 +47,8 @@ static const char *reason_for(const struct machine *m) {
 }
 
 static void announce_opened(struct machine *m) {
-    hooks_session(m, EVENT_SESSION_START, reason_for(m), finish);
+    if (reason_for(m))
+        hooks_session(m, EVENT_SESSION_START, reason_for(m), finish);
 }
 
 static void open_next(struct machine *m) {
@@ -54,7 +57,7 @@ static void open_next(struct machine *m) {
 }
 
 static void announce_closing(struct machine *m) {
-    if (m->store.open)
+    if (m->store.open && reason_for(m))
         hooks_session(m, EVENT_SESSION_SHUTDOWN, reason_for(m), open_next);
     else
         open_next(m);
@@ -111,6 +114,10 @@ static int apply_settings(struct setup *setup, jv changes, struct error *err) {
         json_set(&settings, w.key, jv_copy(value));
         json_set(&flags, w.key, jv_copy(value));
     }
+    const char *profile = json_str(changes, "profile");
+    auto_jv jv trial = jv_copy(settings);
+    if (profile && profile_apply(&trial, profile, err) < 0)
+        return -1;
     jv_free(setup->settings);
     jv_free(setup->flags);
     setup->settings = take_jv(&settings);

@@ -143,7 +143,7 @@ void compact_after_overflow(struct machine *m, const struct error *why, step *th
         job_fail(m, why);
         return;
     }
-    run_announce_retry(m, why);
+    run_announce_retry(m, &(struct error){ ERR_OVERFLOW, "the window is full; compacting" });
     start(m, "overflow", then);
 }
 

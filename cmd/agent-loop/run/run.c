@@ -98,6 +98,8 @@ static void conclude(struct machine *m) {
     if (m->job.error.kind != ERR_NONE)
         job_report(m);
     m->job.rescue = NULL;
+    if (jv_is_valid(m->schema) && !m->run.answer_fits)
+        buf_resize(&m->run.answer, 0);
     status_forget_deltas(m);
     status_phase(m, "idle");
     status_publish(m);
@@ -182,7 +184,6 @@ static void check_answer(struct machine *m) {
                      why.message);
         job_then(m, WAIT_NONE, next_turn);
     } else {
-        buf_resize(&r->answer, 0);
         job_stop(m, ERR_INPUT, "the answer does not fit the schema after %d tries: %s",
                  MOST_MENDINGS + 1, why.message);
     }
@@ -214,7 +215,7 @@ static void follow_reply(struct machine *m) {
     } else if (r->had_calls) {
         status_phase(m, "tools");
         calls_begin(m, &m->model.calls, after_calls);
-    } else if (raw_true(record_get(model_reply(m), "paused"))) {
+    } else if (raw_is(record_get(model_reply(m), "stop_reason"), "pause_turn")) {
         end_turn(m, next_turn);
     } else {
         if (raw_is(stop, "length"))

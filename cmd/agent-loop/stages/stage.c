@@ -50,6 +50,7 @@ static void spawn(struct machine *m, int id) {
     s->peer = peer_add(&m->peers, PEER_STAGE);
     s->peer->program = kinds[id].program;
     s->peer->command = replacement(m, id);
+    s->peer->unheard = true;
     s->state = STAGE_SPAWNED;
     s->unready = 0;
     s->complaint.kind = ERR_NONE;
@@ -59,6 +60,7 @@ static void configure(struct machine *m, int id) {
     struct stage *s = &m->stages[id];
     if (s->state == STAGE_OFF)
         spawn(m, id);
+    s->peer->unheard = false;
     s->state = STAGE_STARTING;
     s->unready++;
     s->given_up = false;
@@ -80,14 +82,27 @@ static void retire(struct machine *m, int id) {
     if (s->peer && s->peer->fate == PEER_KEEP)
         s->peer->fate = PEER_FINISH;
     held_clear(&s->offers);
+    bool ran = s->peer != NULL;
     *s = (struct stage){ 0 };
+    if (ran && kinds[id].lost)
+        kinds[id].lost(m, &(struct error){ ERR_STAGE, "the stage was replaced" });
+}
+
+/* Whether the settings now name another command for it. */
+static bool is_outdated(const struct machine *m, int id) {
+    const struct peer *p = m->stages[id].peer;
+    auto_jv jv command = replacement(m, id);
+    return p && (jv_is_valid(command) || jv_is_valid(p->command)) &&
+           !jv_equal(jv_copy(command), jv_copy(p->command));
 }
 
 void stages_configure(struct machine *m) {
     for (int id = 0; id < STAGE_COUNT; id++) {
-        if (!stage_wanted(m, id))
+        if (id == STAGE_SESSION)
+            continue;
+        if (!stage_wanted(m, id) || is_outdated(m, id))
             retire(m, id);
-        else if (id != STAGE_SESSION)
+        if (stage_wanted(m, id))
             configure(m, id);
     }
 }

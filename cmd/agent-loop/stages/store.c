@@ -92,8 +92,12 @@ void store_open(struct machine *m, step *then) {
         ask(m, 0, buf_span(&m->store.aim));
 }
 
+static bool saves(const struct machine *m) {
+    return !m->is_child && settings_true(m->setup.settings, "save");
+}
+
 void store_add(struct machine *m, struct span line) {
-    if (!settings_true(m->setup.settings, "save") || m->is_child) {
+    if (!saves(m)) {
         take_effect(m, record_trust(span_trim(line)));
     } else if (!m->store.open) {
         job_stop(m, ERR_STAGE, "no session is open; send a message, or open one");
@@ -114,7 +118,17 @@ void store_name(struct machine *m, unsigned client, struct record r) {
 }
 
 void store_query(struct machine *m, unsigned client, struct record r) {
-    ask(m, client, r.json);
+    if (saves(m) || !record_is(r, "history") || record_get(r, "id").ptr) {
+        ask(m, client, r.json);
+        return;
+    }
+    struct buf *out = status_private(m, client); /* the context is all that there is */
+    for (size_t i = 0; i < m->context.count; i++) {
+        emit_record(out, "past");
+        emit_raw(out, "record", context_message(&m->context, i).json);
+        emit_end(out);
+    }
+    record_bare(out, "history_end");
 }
 
 /* It keeps its place among the answers, so that no event falls between a history and it. */
@@ -219,10 +233,11 @@ void store_lost(struct machine *m, const struct error *why) {
         emit_str(&s->aim, "id", m->setup.session_id);
         emit_end(&s->aim);
     }
-    s->open = s->switching = false;
+    s->open = s->open && !saves(m) && m->job.wait != WAIT_SESSION;
+    s->switching = false;
     s->unstored = 0;
     job_wake(m, WAIT_SESSION);
-    if (job_active(&m->job))
+    if (job_active(&m->job) && !s->open)
         job_fail(m, why);
     while (s->asked.first) {
         if (s->asked.first->peer)

@@ -1,0 +1,176 @@
+agent-loop(1)
+
+# NAME
+
+agent-loop - run the agent for a program: commands in, events out
+
+# SYNOPSIS
+
+*agent-loop* [_OPTION_]...
+
+# DESCRIPTION
+
+*agent-loop* starts the stages, and decides what happens next. It reads commands
+on stdin and writes events on stdout, as *agent-protocol*(7) describes. At the end
+of stdin it finishes its work and leaves.
+
+```
+echo '{"type":"user","text":"make the tests pass"}' | agent-loop | jq -r 'select(.type == "result").result'
+```
+
+A _run_ goes from a message to its *result*: ask the model, run the calls of its
+reply, and ask again until a reply has none. Each message is in the session file
+before it is shown or acted on. A message that comes during a run joins it before
+the next request; if none follows, or the run is cancelled, it starts the next run.
+
+Every call gets exactly one result. A call that was under way when its stage or the
+loop died is not run again: its result says that the outcome is unknown.
+
+A run fails if the model refuses, gives three empty replies in a row, or makes the
+same wholly failing calls three times in a row. An answer that the output limit cut
+off is a success, with a warning and the _finish_reason_ *length*.
+
+## Stages
+
+The hook stage runs only if a hook, a permission rule or a plugin is set. With it,
+a call waits for the calls before it unless they all only read, so that each hook
+sees what they did.
+
+A stage that dies starts again when it is next needed. A request is then made again,
+three times at most; a message or call that the hook stage held is blocked; and the
+death of the session stage fails the run. So does a stage that cannot start. One
+that has not stopped three seconds after a cancel is killed. All die with the loop.
+
+## The socket
+
+Other programs of the same user can send commands and hear events on
+*$XDG_RUNTIME_DIR/agent/*_ID_*.sock*. *agent attach* and *agent send* do. A client
+that closes only its sending side is served until the loop is idle.
+
+The run waits for a client that has over 4 MiB unread. If that client has read
+nothing for a second it is dropped, and can attach again. A script on stdio is never
+dropped.
+
+## Compaction
+
+When less than a reserve is left of the model's window, the older messages are
+replaced by a summary. The reserve is 16,384 tokens, and about 20,000 tokens of the
+newest messages stay; each is at most a quarter of the window. Sizes are the
+provider's own, with four bytes a token for what it has not yet counted.
+
+A request that overflows is compacted and made again. That is the only trigger if
+the window is unknown. After three compactions that bring no room the run fails.
+The session file keeps every message, and a summary that fails changes nothing.
+
+## The planner
+
+With *--plan*, up to three requests without tools come before a task: an analysis,
+which may find that no plan is needed; with *plan_review*, a review if the analysis
+asks for one; and the plan. The plan is stored as a reply, and its numbered steps,
+15 at most, become the todo list. If a request fails, the run goes on without a plan.
+
+# TOOLS
+
+*todo* op [tasks] [index] [status] [validation]
+	The session's task list, which outlasts resume and compaction. _op_ is *set*,
+	*update*, *view* or *clear*. _status_ is *pending*, *in_progress*, *done*,
+	*failed* or *skipped*, and *done* needs _validation_. While tasks are open, a
+	line about them is stored with each user message and with the last result of
+	each reply, so the provider's cache stays good.
+
+*spawn_agent* task [briefing] [profile_id] [system_prompt] [max_iterations]
+	Runs a child *agent-loop* with an empty context and todos of its own, for 40
+	replies unless told otherwise. Up to eight run at once. A child is not saved
+	and cannot spawn. It has its parent's hooks, asks its questions through it,
+	and stops with it. Its replies, tokens and cost count against the parent's
+	limits. A profile can only take tools and access away from it.
+
+# OPTIONS
+
+It takes the flag of every setting in *agent-config*(5). These are its own.
+
+*--max-turns* _N_, *--max-tokens* _N_, *--max-cost* _USD_
+	End a run with status 4 once it has had so many replies, used so many tokens
+	(cached ones too), or cost so much. They are checked before each request, so
+	the last one may go past them. With *--max-cost*, a reply whose price is
+	unknown ends the run with status 2, before its calls run.
+
+*--no-session*
+	Store nothing. A session that is resumed is read and left as it is.
+
+*--tools* _A_,_B_
+	Offer only these, of all the stages' tools and its own.
+
+*--profile* _NAME_
+	Use a profile. *default* changes nothing, and *explore* can only read.
+
+*--plan*
+	Plan before each task.
+
+*--schema* _FILE_
+	The answer must be a JSON value that fits this JSON Schema. The model is told
+	what is wrong with it up to three times; then the run fails, with no answer.
+
+	These keywords are checked: *type*, *const*, *enum*, *minimum*, *maximum*,
+	*exclusiveMinimum*, *exclusiveMaximum*, *multipleOf*, *minLength*,
+	*maxLength*, *pattern* (as in *jq*(1)), *items*, *prefixItems*, *minItems*,
+	*maxItems*, *uniqueItems*, *properties*, *additionalProperties*, *required*,
+	*minProperties*, *maxProperties*, *allOf*, *anyOf*, *oneOf*, *not*, *if*,
+	*then*, *else*, and *$ref* to *#* or to a name in *$defs* or *definitions*.
+	Annotations such as *title* are allowed. Any other keyword, *format*
+	included, is an error.
+
+# SETTINGS
+
+*max_turns*, *max_tokens*, *max_cost*, *profile*, *plan*, *schema*
+	As the flags. There is no limit by default.
+
+*save*
+	False is *--no-session*.
+
+*auto_compact*
+	False leaves compaction to the *compact* command.
+
+*plan_review*
+	Let the planner review a task that it finds risky. Off by default.
+
+*subagent_timeout*
+	The seconds that a child may take, not counting open questions: 300, or 0 for
+	no limit.
+
+*profiles*
+	Profiles by name, each with any of *description*, *model*, *thinking*,
+	*prompt*, *tools*, *sandbox*, *plan* and *plan_review*. The _prompt_ is added
+	to the system prompt, and stages see it as *profile_prompt*. The model is told
+	of those with a _description_, to choose subagents by.
+
+	A profile overrides the config files; variables and flags override it. Only
+	the user's config defines profiles. A trusted project may choose one, which
+	then can only narrow _tools_ and _sandbox_.
+
+```
+profiles:
+  review:
+    description: Reviews a change, and can run the tests
+    tools: [read, grep, find, ls, bash]
+    sandbox: read-only
+```
+
+*stages*
+	Commands that replace the *stream*, *tool*, *session* or *hook* stage, each a
+	list of words: *stages: {tool: [ssh, host, agent-tool]}*.
+
+# SIGNALS
+
+SIGINT, SIGTERM and SIGHUP cancel the run and end the loop, as does a closed stdout.
+A loop that has detached, or was configured to _linger_, takes SIGHUP and a closed
+stdout as *detach*.
+
+# EXIT STATUS
+
+That of the last run: 0 done, 1 failed, 2 usage or config, 3 refused by policy, 4 a
+limit, 130 cancelled. After a signal, 128 and its number.
+
+# SEE ALSO
+
+*agent*(1), *agent-protocol*(7), *agent-config*(5)
