@@ -304,7 +304,7 @@ static void prepare(struct machine *m) {
         store_open(m, prepare);
     } else if (!stages_ensure(m)) {
         job_then(m, WAIT_NONE, prepare);
-    } else {
+    } else if (m->context.count == 0 || !model_learn_window(m, prepare)) {
         calls_repair(m, "The session was interrupted, so the outcome of this call is unknown. "
                         "Check it before you repeat the call.");
         job_then(m, WAIT_NONE, m->run.prepared);

@@ -230,6 +230,18 @@ static int test_reference(struct walk *w, const struct test *t) {
 
 enum shape { ANY, FLAG, NUMBER, LIST, NAMES, TYPES, PATTERN, REFERENCE, ONE, MANY, NAMED };
 
+static const char *const shape_names[] = {
+    [FLAG] = "true or false",
+    [NUMBER] = "a number",
+    [LIST] = "a list",
+    [NAMES] = "a list of names",
+    [TYPES] = "one or a list of null, boolean, integer, number, string, array and object",
+    [PATTERN] = "a regular expression",
+    [REFERENCE] = "# or #/$defs/NAME, for a NAME that is there",
+    [MANY] = "a list of schemas",
+    [NAMED] = "an object of schemas",
+};
+
 static const struct keyword {
     const char *name;
     enum shape shape; /* of its argument; the last three hold schemas */
@@ -374,9 +386,8 @@ static int check(struct walk *w, jv schema) {
                         "#%s cannot be checked; remove it, or see the keywords in agent-loop(1)",
                         buf_str(&w->path));
         if (!has_shape(w, keyword->shape, k.value))
-            return fail(w->err, ERR_CONFIG, "#%s has a value that it cannot take%s",
-                        buf_str(&w->path),
-                        keyword->shape == REFERENCE ? "; refer to # or #/$defs/NAME" : "");
+            return fail(w->err, ERR_CONFIG, "#%s has the wrong kind of value; write %s",
+                        buf_str(&w->path), shape_names[keyword->shape]);
         if (check_inner(w, keyword->shape, k.value) < 0)
             return -1;
         buf_resize(&w->path, len);

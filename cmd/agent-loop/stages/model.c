@@ -77,6 +77,21 @@ int model_aside_text(const struct machine *m, struct buf *out, struct error *err
     return 0;
 }
 
+static void take_window(struct machine *m) {
+    m->model.window = raw_int(record_get(job_answer(m), "context_window"), 0);
+    job_then(m, WAIT_NONE, m->model.then);
+}
+
+bool model_learn_window(struct machine *m, step *then) {
+    if (m->model.window || !m->model.learns || m->model.chosen)
+        return false;
+    m->model.learns = false;
+    m->model.then = then;
+    record_bare(stage_out(m, STAGE_STREAM), "learn");
+    job_await(m, STAGE_STREAM, "learnt", take_window);
+    return true;
+}
+
 const char *model_name(const struct machine *m) {
     const char *name = m->model.name ? m->model.name : json_str(m->setup.settings, "model");
     return name ? name : "";
@@ -111,6 +126,7 @@ void model_ready(struct machine *m, struct record ready) {
     replace(&model->name, raw_dup(record_get(ready, "model")));
     replace(&model->thinking, raw_dup(record_get(ready, "thinking")));
     model->window = raw_int(record_get(ready, "context_window"), 0);
+    model->learns = raw_true(record_get(ready, "learns"));
     model->chosen = false;
     status_touch(m);
 }
@@ -128,6 +144,7 @@ static bool take_outcome(struct machine *m, struct record r) {
         held_append(&model->calls, 0, r.json);
     } else if (record_is(r, "done")) {
         model->window = raw_int(record_get(r, "context_window"), model->window);
+        model->learns = false;
         job_wake(m, WAIT_MODEL);
     } else if (record_is(r, "retry")) {
         status_forget_deltas(m);

@@ -9,6 +9,7 @@ struct model {
     char *name, *thinking; /* or NULL */
     int64_t window;        /* 0 if unknown */
     bool chosen;           /* the stage has yet to be configured with those */
+    bool learns;           /* the stage can ask the server for the window, and has not yet */
     struct held_list listers;
 
     struct buf request; /* its members, as an object */
@@ -33,6 +34,8 @@ struct record model_reply(const struct machine *m);
 /* Appends an aside's text. Fails if it failed or said nothing. */
 int model_aside_text(const struct machine *m, struct buf *out, struct error *err);
 
+/* If the window is unknown and the stage may find it out, waits for that and returns true. */
+bool model_learn_window(struct machine *m, step *then);
 const char *model_name(const struct machine *m);
 /* For the requests from now on. Either may be NULL, which changes nothing. */
 void model_choose(struct machine *m, const char *name, const char *thinking);
