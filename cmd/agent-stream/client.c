@@ -1,6 +1,7 @@
 #include "client.h"
 
 #include "base/mem.h"
+#include "config/layers.h"
 #include "wire/wire.h"
 
 static bool same_text(const char *a, const char *b) {
@@ -14,7 +15,24 @@ static bool same_setting(jv a, jv b, const char *path) {
     return jv_equal(take_jv(&left), take_jv(&right));
 }
 
-int client_configure(struct client *c, jv settings, struct error *err) {
+static bool project_chose(const struct setup *setup, const char *model) {
+    if (!settings_true(setup->settings, "trusted"))
+        return false;
+    auto_layers struct layers layers = { 0 };
+    return layers_read(setup->workspace, setup->flags, &layers, &(struct error){ 0 }) < 0 ||
+           (model && same_text(json_str(layers.values[LAYER_PROJECT], "model"), model));
+}
+
+/* A project's choice of model, or a change of model, must not send the user's key elsewhere. */
+static void guard_key(struct client *c, const struct setup *setup, struct target *t) {
+    t->owners_key_only = t->guessed && ((c->first_url && !same_text(c->first_url, t->base_url)) ||
+                                        project_chose(setup, t->model));
+    if (!c->first_url && !t->owners_key_only)
+        c->first_url = mem_strdup(t->base_url);
+}
+
+int client_configure(struct client *c, const struct setup *setup, struct error *err) {
+    jv settings = setup->settings;
     auto_target struct target made = { 0 };
     if (target_resolve(&made, settings, err) < 0)
         return -1;
@@ -22,7 +40,12 @@ int client_configure(struct client *c, jv settings, struct error *err) {
     bool same_place = same_text(old.base_url, made.base_url) && old.wire == made.wire &&
                       same_setting(c->settings, settings, "provider");
     bool same_model = same_place && same_text(old.model, made.model);
-    c->has_secret &= same_place && same_setting(c->settings, settings, "api_key_file") &&
+    if (same_model && old.guessed == made.guessed)
+        made.owners_key_only = old.owners_key_only;
+    else
+        guard_key(c, setup, &made);
+    c->has_secret &= same_place && old.owners_key_only == made.owners_key_only &&
+                     same_setting(c->settings, settings, "api_key_file") &&
                      same_setting(c->settings, settings, "api_key_command");
     if (same_place)
         made.vendor = old.vendor; /* it may have been learnt from an answer */
@@ -92,5 +115,6 @@ void client_free(struct client *c) {
     target_free(&c->target);
     secret_free(&c->secret);
     http_free(c->http);
+    free(c->first_url);
     *c = (struct client){ 0 };
 }

@@ -44,7 +44,9 @@ static int aim(struct stage *s, struct span request, struct error *err) {
     }
     if (!span_of(settings_str(settings, "model")).len)
         return fail(err, ERR_CONFIG, "no model is set; run 'agent init', or give --model");
-    int changed = client_configure(&s->client, settings, err);
+    struct setup borrowed = s->setup;
+    borrowed.settings = settings;
+    int changed = client_configure(&s->client, &borrowed, err);
     if (changed > 0)
         body_free(&s->body);
     return changed < 0 ? -1 : 0;

@@ -55,6 +55,10 @@ void facts_from_catalog(struct facts *f, const char *model) {
     for (struct raw_walk w = raw_walk(raw_get(span_of(catalog), "models")); raw_next(&w);) {
         if (!is_version_of(slash ? slash + 1 : model, raw_inside(w.key)))
             continue;
+        struct span surcharge = f->priced ? (struct span){ 0 } : raw_get(w.value, "surcharge");
+        f->surcharge.above = raw_int(raw_get(surcharge, "above"), 0);
+        f->surcharge.input = raw_number(raw_get(surcharge, "input"), 1);
+        f->surcharge.output = raw_number(raw_get(surcharge, "output"), 1);
         facts_from_entry(f, w.value);
         struct span thinks = raw_get(w.value, "thinking");
         f->thinks = raw_is(thinks, "never")    ? THINKS_NEVER
@@ -83,9 +87,12 @@ void facts_from_listing(struct facts *f, struct span listed) {
 }
 
 double facts_cost(const struct facts *f, struct usage usage) {
-    return (f->input * (double)usage.input + f->output * (double)usage.output +
-            f->cache_read * (double)usage.cache_read + f->cache_write * (double)usage.cache_write) /
-           1e6;
+    double input = f->input * (double)usage.input + f->cache_read * (double)usage.cache_read +
+                   f->cache_write * (double)usage.cache_write;
+    double output = f->output * (double)usage.output;
+    if (f->surcharge.above && usage_sum(usage) - usage.output > f->surcharge.above)
+        return (input * f->surcharge.input + output * f->surcharge.output) / 1e6;
+    return (input + output) / 1e6;
 }
 
 void facts_emit(struct buf *out, const struct facts *f) {

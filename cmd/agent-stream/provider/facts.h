@@ -8,6 +8,10 @@ struct facts {
     int64_t window, max_output;
     bool priced;
     double input, output, cache_read, cache_write; /* US dollars for a million tokens */
+    struct {
+        int64_t above;        /* tokens of input; 0 if the price is the same for any length */
+        double input, output; /* factors */
+    } surcharge;
     enum { THINKS_UNKNOWN, THINKS_NEVER, THINKS_BUDGET, THINKS_EFFORT } thinks;
     char efforts[64]; /* as in struct vendor, or empty */
 };

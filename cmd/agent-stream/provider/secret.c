@@ -72,21 +72,24 @@ static int from_command(struct secret *s, const char *command, struct error *err
 
 int secret_find(struct secret *s, const struct target *t, jv settings, struct error *err) {
     const struct vendor *owner = t->key_owner;
-    auto_mem char *variable = set_variable("AGENT_API_KEY");
+    bool general = !t->owners_key_only;
+    auto_mem char *variable = general ? set_variable("AGENT_API_KEY") : NULL;
     if (!variable && owner)
         variable = set_variable(owner->key_variables);
     if (variable)
         return accept_key(s, span_of(getenv(variable)), variable, err);
-    if (settings_str(settings, "api_key_file"))
+    if (general && settings_str(settings, "api_key_file"))
         return from_file(s, settings_str(settings, "api_key_file"), err);
-    if (settings_str(settings, "api_key_command"))
+    if (general && settings_str(settings, "api_key_command"))
         return from_command(s, settings_str(settings, "api_key_command"), err);
     auto_mem char *path = owner ? vendor_file(owner) : NULL;
     if (path)
         return from_file(s, path, err);
     if (owner && t->needs_key)
-        return fail(err, ERR_CONFIG, "there is no API key for %s; set %.*s, or run 'agent init'",
-                    owner->name, (int)strcspn(owner->key_variables, " "), owner->key_variables);
+        return fail(err, ERR_CONFIG, "there is no API key for %s; set %.*s, or %s", owner->name,
+                    (int)strcspn(owner->key_variables, " "), owner->key_variables,
+                    general ? "run 'agent init'"
+                            : "set `provider` to say that your usual key is for it");
     secret_free(s);
     return 0;
 }

@@ -126,6 +126,7 @@ static int locate(struct target *t, jv settings, struct error *err) {
         return fail(err, ERR_CONFIG, "%s; run 'agent init', or give %s--provider or --base-url",
                     t->model ? "it is not known where to ask this model" : "no model is set",
                     t->model ? "" : "--model and ");
+    t->guessed = guessed;
     t->base_url = span_dup(without_slashes(url));
 
     __attribute__((cleanup(address_free))) struct address address = { 0 };
@@ -194,13 +195,11 @@ bool target_thinks(const struct target *t) {
 }
 
 struct span target_effort(const struct target *t) {
-    const char *efforts = t->vendor->efforts ? t->vendor->efforts : "low low medium high high high";
-    struct span rest =
-        span_of(t->facts.efforts[0] && !t->vendor->efforts ? t->facts.efforts : efforts);
-    struct span effort = { 0 };
-    for (enum level level = LEVEL_MINIMAL; level <= t->level; level++)
+    const char *usual = t->vendor->efforts ? t->vendor->efforts : "- low low medium high high high";
+    struct span rest = span_of(t->facts.efforts[0] ? t->facts.efforts : usual), effort = { 0 };
+    for (enum level level = LEVEL_OFF; level <= t->level; level++)
         span_split(&rest, ' ', &effort);
-    return effort;
+    return span_is(effort, "-") || t->facts.thinks == THINKS_NEVER ? (struct span){ 0 } : effort;
 }
 
 int64_t target_budget(const struct target *t) {

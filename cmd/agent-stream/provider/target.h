@@ -25,6 +25,10 @@ struct target {
     /* Whose usual variables and key file may go to base_url; or NULL. */
     const struct vendor *key_owner;
     bool needs_key;
+    bool guessed; /* no setting names the provider or its address */
+    /* The guess may not be what the user's general key was meant for, so only key_owner's will do.
+     */
+    bool owners_key_only;
     enum level level;
     int64_t max_output; /* what the user asked for, or 0 */
     struct facts facts;
@@ -38,8 +42,9 @@ void target_facts(const struct target *t, jv settings, const char *model, struct
 /* The address of an endpoint such as "models", which the caller owns. */
 char *target_url(const struct target *t, const char *endpoint);
 
-/* Whether thinking has been asked for, of a model that may be able to. If so, how much: */
+/* Whether thinking has been asked for, of a model that may be able to. */
 bool target_thinks(const struct target *t);
+/* The level as an effort, which is missing if there is none to send; and as a budget in tokens. */
 struct span target_effort(const struct target *t);
 int64_t target_budget(const struct target *t);
 

@@ -33,7 +33,7 @@ struct vendor {
     /* Members for a Chat request that turn thinking on and off. $ stands for the effort, and # for
      * a budget in tokens. */
     const char *thinking_on, *thinking_off;
-    const char *efforts; /* for minimal to max; NULL: low low medium high high high */
+    const char *efforts; /* its word for each level from off to max, "-" for none; or NULL */
     unsigned quirks;
     bool local; /* it needs no key, and its models are not those of the catalog */
 };

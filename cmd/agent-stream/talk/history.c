@@ -87,6 +87,18 @@ static void compact(struct history *h, struct record r) {
     h->epoch++;
 }
 
+static int rewind_to(struct history *h, struct record r, struct error *err) {
+    if (raw_true(record_get(r, "clear")))
+        history_forget(h);
+    for (int64_t n = raw_int(record_get(r, "drop"), 0); n > 0 && h->count > h->summarised; n--)
+        free((char *)h->messages[--h->count].json.ptr);
+    h->epoch++;
+    for (struct raw_walk w = raw_walk(record_get(r, "records")); raw_next(&w);)
+        if (history_add(h, record_trust(w.value), err) < 0)
+            return -1;
+    return 0;
+}
+
 static void put_named(struct named_list *list, struct record r) {
     struct named made = { raw_dup(record_get(r, "name")), span_dup(r.json) };
     for (size_t i = 0; made.name && i < list->count; i++) {
@@ -109,6 +121,8 @@ int history_add(struct history *h, struct record r, struct error *err) {
         return add_message(h, ROLE_ASSISTANT, r, err);
     if (record_is(r, "tool_result"))
         return add_message(h, ROLE_RESULT, r, err);
+    if (record_is(r, "rewind"))
+        return rewind_to(h, r, err);
     if (record_is(r, "compaction"))
         compact(h, r);
     if (record_is(r, "system"))

@@ -28,6 +28,8 @@ static void encode_limits(struct buf *out, const struct target *t) {
         cap = t->facts.max_output < LARGEST_CAP ? t->facts.max_output : LARGEST_CAP;
     else if (cap == 0)
         cap = budget + ANSWER_ROOM > DEFAULT_CAP ? budget + ANSWER_ROOM : DEFAULT_CAP;
+    if (t->max_output == 0 && t->facts.window >= 4 && cap > t->facts.window / 4)
+        cap = t->facts.window / 4; /* all that compaction keeps free */
     emit_int(out, "max_tokens", cap);
     if (budget >= cap)
         budget = cap / 2;

@@ -4,9 +4,9 @@
 #include "wire/wire.h"
 
 static void encode_thinking(struct buf *out, const struct target *t) {
-    const char *members = target_thinks(t)        ? t->vendor->thinking_on
-                          : t->level == LEVEL_OFF ? t->vendor->thinking_off
-                                                  : NULL;
+    const char *members = t->level == LEVEL_OFF ? t->vendor->thinking_off : NULL;
+    if (!members && target_effort(t).ptr)
+        members = t->vendor->thinking_on;
     if (!members)
         return;
     emit_key(out, NULL);

@@ -13,7 +13,7 @@ static void encode_head(struct buf *out, const struct preamble *p) {
         emit_int(out, "max_output_tokens", t->max_output > LEAST_CAP ? t->max_output : LEAST_CAP);
     if (t->vendor->quirks & QUIRK_CACHE_KEY)
         emit_str(out, "prompt_cache_key", p->session_id);
-    if (target_thinks(t))
+    if (target_effort(t).ptr)
         buf_printf(out, ",\"reasoning\":{\"effort\":\"%.*s\",\"summary\":\"auto\"}",
                    SPAN_ARG(target_effort(t)));
     if (t->facts.thinks != THINKS_NEVER)

@@ -1,0 +1,239 @@
+agent-stream(1)
+
+# NAME
+
+agent-stream - send a conversation to a model, and print its reply as records
+
+# SYNOPSIS
+
+*agent-stream* [_OPTION_...] _PROMPT_++
+*agent-stream* [_OPTION_...] <_RECORDS_++
+*agent-stream* *--decode* *--api* _API_ <_BODY_++
+*agent-stream* *--list-models* | *--list-vendors* | *--probe*
+
+# DESCRIPTION
+
+*agent-stream* is the one program of the toolkit that holds the API key and
+reaches the provider. It speaks Anthropic's Messages and OpenAI's Chat
+Completions and Responses.
+
+With a _PROMPT_, piped stdin is read to its end and appended. Without one, stdin
+is a conversation in the records of *agent-protocol*(7), such as a session file,
+and the model is asked at its end if the last message is not its own. Under
+*agent-loop*(1) it is the stream stage.
+
+It prints *text_delta* and *thinking_delta* records as they come, then the
+*assistant* record, then a *tool_call* for each call.
+
+```
+agent-stream 'Name a prime' | jq -j 'select(.type == "text_delta").text'
+git diff | agent-stream --text 'Write a commit message'
+agent-stream --jq 'select(.usage).usage.output' 'Name a prime'
+```
+
+# OPTIONS
+
+*--text*
+	Print only the answer. A terminal gets it as it comes, without control
+	sequences; a pipe or a file gets it once, when it is final.
+
+*--raw*
+	Print the provider's own events, one a line, in place of records.
+
+*--jq* _FILTER_
+	Print what the filter makes of each line. Strings are printed bare.
+
+*--decode*
+	Use no network: read the body of a streamed reply on stdin, as saved or as
+	piped from *curl*(1). It needs *--api*.
+
+*--list-models*
+	Print a *model* record for each of the provider's models, with _id_ and,
+	where known, _context_window_ and _price_. With *--text*, only the names.
+
+*--list-vendors*
+	Print a *vendor* record for each vendor below.
+
+*--probe*
+	Ask for a few tokens, once, and print a *probe* record with _provider_,
+	_api_, _base_url_, _model_, _key_source_, _context_window_ and _price_.
+
+*-n*, *--no-stdin*
+	Do not read stdin after a _PROMPT_.
+
+*-m*, *--model* _NAME_; *--provider* _NAME_; *--api* _API_; *--base-url* _URL_
+	See SETTINGS. So too *--thinking* _LEVEL_, *--max-output-tokens* _N_,
+	*--retries* _N_ and *--replay* _FILE_.
+
+# SETTINGS
+
+A flag outranks a variable, which outranks *agent-config*(5).
+
+*model* (*AGENT_MODEL*)
+	The model to ask.
+
+*provider* (*AGENT_PROVIDER*)
+	A vendor's name, or *generic*. It gives the default address and the dialect.
+
+*base_url* (*AGENT_BASE_URL*)
+	The provider's address, such as _http://localhost:8080/v1_.
+
+*api* (*AGENT_API*)
+	*anthropic*, *chat* or *responses*. By default it is the vendor's own;
+	*anthropic* if the address has an _/anthropic_ segment; else *chat*.
+
+*api_key_file*, *api_key_command*
+	See KEYS.
+
+*thinking*
+	*off*, *minimal*, *low*, *medium*, *high*, *xhigh* or *max*, sent as the
+	nearest effort or budget that the model takes. Unset, the model decides.
+	Some models cannot be turned off.
+
+*max_output_tokens*
+	The most tokens in one reply, thinking included. Only Messages needs a
+	default: the model's own limit up to 32,000, or 8,192 if that is unknown,
+	and at most a quarter of the window.
+
+*context_window*
+	The window in tokens, whatever the model.
+
+*models*
+	By a model's name: *context_window*, *max_output_tokens*, and *price* with
+	*input*, *output*, *cache_read* and *cache_write* in US dollars for a million
+	tokens. These outrank the built-in table, which outranks the server's list.
+	That list is fetched once, under a supervisor, and only if the window is
+	unknown or a cost limit needs a price. A reply has _cost_usd_ only if the
+	price is known.
+
+*retries* (3), *retry_delay* (1)
+	How often a request is repeated, and the seconds before the first repeat.
+	The delay doubles, less up to a quarter at random. *Retry-After* replaces
+	it. No wait is longer than a minute.
+
+*idle_timeout* (300)
+	Seconds of silence that fail a request; 0 for no limit.
+
+*replay*
+	A flag only. Answer each request with the next *assistant* record of a
+	session file, at no cost and with no network. Failed replies are passed
+	over, and so are those that the conversation already holds.
+
+# VENDORS
+
+The vendor is *provider*, or else is told from the host in *base_url*. With
+neither, the model's name and the variables that are set decide. Any other
+server gets the plain protocol.
+
+[[ *provider*
+:[ key
+:[ told by
+|  anthropic
+:  ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN
+:  anthropic.com
+|  openai
+:  OPENAI_API_KEY
+:  openai.com
+|  deepseek
+:  DEEPSEEK_API_KEY
+:  deepseek.com
+|  minimax
+:  MINIMAX_API_KEY
+:  minimax.io, minimaxi.com
+|  qwen
+:  DASHSCOPE_API_KEY
+:  dashscope hosts of aliyuncs.com
+|  xiaomi
+:  MIMO_API_KEY, XIAOMI_API_KEY
+:  xiaomimimo.com
+|  zai
+:  ZAI_API_KEY
+:  z.ai, bigmodel.cn
+|  openrouter
+:  OPENROUTER_API_KEY
+:  openrouter.ai
+|  gemini
+:  GEMINI_API_KEY
+:  generativelanguage.googleapis.com
+|  groq
+:  GROQ_API_KEY
+:  groq.com
+|  mistral
+:  MISTRAL_API_KEY
+:  mistral.ai
+|  xai
+:  XAI_API_KEY
+:  x.ai
+|  ollama
+:  OLLAMA_API_KEY
+:  port 11434, ollama.com
+|  llama.cpp
+:  none
+:  its Server header
+|  vllm
+:  none
+:  *provider* only
+
+No hosted vendor has been tried live. Replies were checked against public
+recordings, and requests against a scripted server and *llama-server*. The
+built-in prices are list prices of January 2027; set *models* where they are off.
+
+# KEYS
+
+The key is the first of these, and is never taken from the command line:
+
+. *AGENT_API_KEY*.
+. The vendor's variable.
+. The first line of *api_key_file*. A relative path starts in the config folder.
+. The first line that *api_key_command* prints. It runs once, by *sh*(1) in the
+  home folder, and again after the provider has refused the key.
+. The file *keys/*_PROVIDER_ in the config folder.
+
+The vendor's variable and file go only to the vendor's own host over HTTPS, or to
+the address in *ANTHROPIC_BASE_URL* or *OPENAI_BASE_URL*, which is also that
+vendor's default. The other three do not follow a guess about the vendor that a
+project's *model* or a change of model has caused. Redirects are not followed,
+and the key is blanked out of error messages.
+
+# REQUESTS
+
+The history is mended as it is sent, and the same history always gives the same
+bytes, so that caches hit.
+
+- A call with no result gets one that says its outcome is unknown. A result with
+  no call is dropped. An id that is repeated, or that the vendor would refuse, is
+  replaced.
+- Failed, cancelled and empty replies are left out.
+- Thinking and signatures go back unchanged to the model that wrote them, and to
+  no other.
+- If the provider refuses an image or a signature, the request is made again with
+  a note in place of each image so far, or without the thinking.
+
+# REPLIES
+
+A call's _input_ keeps the model's own bytes. If its arguments do not parse, the
+block has _invalid_, and an error *tool_result* takes the place of the
+*tool_call*. A call that the output limit cut off is left out and named in the
+reply's _cut_call_; the next request tells the model. _stop_reason_ is the
+vendor's own word for _stop_.
+
+Timeouts, broken connections, streams that end early, and the statuses 408, 409,
+429 and 5xx are tried again, unless the error speaks of quota or of overflow. The
+_kind_ of an *error* tells *auth*, *quota*, *rate_limit* and *overflow* apart.
+
+# ENVIRONMENT
+
+*https_proxy*, *http_proxy*, *all_proxy*, *no_proxy*
+	As for *curl*(1); all but *http_proxy* in capitals too.
+
+*SSL_CERT_FILE*, *CURL_CA_BUNDLE*, *SSL_CERT_DIR*
+	Certificates to trust, in place of the system's file or folder. The second
+	outranks the first.
+
+# EXIT STATUS
+
+0 if the model answered, 1 if it did not, 2 for bad usage or config.
+
+# SEE ALSO
+
+*agent*(1), *agent-loop*(1), *agent-config*(5), *agent-protocol*(7)

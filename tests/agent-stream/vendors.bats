@@ -1,0 +1,110 @@
+#!/usr/bin/env bats
+# What differs between vendors and models, and where keys come from.
+
+load ../support/common
+load helpers
+
+@test "each vendor gets its own thinking switch and cap field" {
+    model chat '{"text":"ok","times":-1}'
+    run -0 agent-stream --list-vendors --text
+    ((${#lines[@]} == 15))
+    for vendor in $output; do
+        [[ $vendor == anthropic ]] || agent-stream -n --provider "$vendor" --thinking medium --max-output-tokens 99 "$vendor" >/dev/null
+    done
+    holds 'map({key: .turns[0].text, value: (.body | del(.model, .messages, .stream, .stream_options))}) | from_entries == {
+        openai: {max_completion_tokens: 99, store: false, reasoning_effort: "medium"},
+        deepseek: {max_tokens: 99, thinking: {type: "enabled"}, reasoning_effort: "high"},
+        minimax: {max_completion_tokens: 99, reasoning_split: true},
+        qwen: {max_tokens: 99, enable_thinking: true, thinking_budget: 8192},
+        xiaomi: {max_completion_tokens: 99, thinking: {type: "enabled"}},
+        zai: {max_tokens: 99, thinking: {type: "enabled", clear_thinking: false}},
+        openrouter: {max_tokens: 99, reasoning: {effort: "medium"}},
+        gemini: {max_tokens: 99, reasoning_effort: "medium"}, groq: {max_completion_tokens: 99, reasoning_effort: "medium"},
+        mistral: {max_tokens: 99}, xai: {max_tokens: 99}, ollama: {max_tokens: 99, reasoning_effort: "medium"},
+        "llama.cpp": {max_tokens: 99, chat_template_kwargs: {enable_thinking: true}},
+        vllm: {max_tokens: 99, chat_template_kwargs: {enable_thinking: true}}}' "$REQUESTS"
+}
+
+@test "a thinking level becomes what the model takes" {
+    model anthropic '{"text":"ok","times":-1}'
+    while read -r api name level; do
+        agent-stream -n --api "$api" -m "$name" --thinking "$level" hi >/dev/null
+    done <<'END'
+anthropic unknown high
+anthropic claude-haiku-4-5-20251001 low
+anthropic claude-opus-4-6 xhigh
+anthropic claude-opus-4-8 xhigh
+anthropic claude-opus-4-8 off
+responses gpt-5.2 max
+responses gpt-5.2 off
+responses gpt-4o high
+END
+    holds 'map(.body | [.thinking.type, .thinking.budget_tokens // (.output_config // .reasoning).effort, .max_tokens]) == [
+        ["enabled", 16384, 20480], ["enabled", 2048, 32000], ["adaptive", "high", 32000], ["adaptive", "xhigh", 32000],
+        [null, null, 32000], [null, "xhigh", null], [null, "none", null], [null, null, null]]' "$REQUESTS"
+}
+
+@test "each Chat vendor is sent back what it needs of an earlier reply" {
+    model chat '{"text":"ok","times":-1}'
+    back() { # VENDOR DELTA...
+        printf 'data: {"model":"anthropic/m","choices":[{"delta":%s}]}\n\n' "${@:2}" >body
+        records 'data: [DONE]' '' >>body
+        records "$TOOL" "$(user go)" "$(agent-stream --decode <body)" "$(result c x)" |
+            agent-stream --provider "$1" -m anthropic/m >/dev/null
+    }
+    local call='{"tool_calls":[{"id":"c","function":{"name":"read"}}]}'
+    back deepseek "$call"
+    back generic '{"reasoning":"hm"}' "$call"
+    back groq '{"reasoning":"hm"}' "$call"
+    back minimax '{"content":"<think>hm</think>so"}' "$call"
+    back gemini "$call"
+    back gemini '{"tool_calls":[{"id":"c","function":{"name":"read"},"extra_content":{"google":{"thought_signature":"sig"}}}]}'
+    back openrouter '{"reasoning":"a","reasoning_details":[{"type":"reasoning.text","text":"a","signature":""}]}' \
+        '{"reasoning":"b","reasoning_details":[{"type":"reasoning.text","text":"b","signature":"s"},{"type":"reasoning.encrypted","data":"d"}]}' "$call"
+    holds 'map(.body.messages[1]) | .[0].reasoning_content == "" and .[1].reasoning == "hm" and (.[2] | has("reasoning") | not)
+        and .[3].content == "<think>hm</think>so"
+        and (.[4:6] | map(.tool_calls[0].extra_content.google.thought_signature)) == ["skip_thought_signature_validator", "sig"]
+        and .[6].reasoning_details == [{type: "reasoning.text", text: "ab", signature: "s"}, {type: "reasoning.encrypted", data: "d"}]' "$REQUESTS"
+    holds '.[6].body.messages[2].content[0].cache_control.type == "ephemeral"' "$REQUESTS"
+}
+
+@test "the address tells the protocol, unless that is set" {
+    model chat '{"text":"ok","times":-1}'
+    unset AGENT_API
+    local root=${AGENT_BASE_URL%/v1}
+    agent-stream -n --base-url "$root/api/paas/v4/" hi >/dev/null
+    agent-stream -n --base-url "$root/anthropic" hi >/dev/null
+    agent-stream -n --base-url "$root/anthropic" --api responses hi >/dev/null
+    agent-stream -n --base-url "$root/deploy?api-version=1" hi >/dev/null
+    holds 'map(.path) == ["/api/paas/v4/chat/completions", "/anthropic/v1/messages", "/anthropic/responses",
+        "/deploy/chat/completions?api-version=1"]' "$REQUESTS"
+}
+
+@test "prices and windows come from config, then the table, then the server" {
+    model chat '{"text":"ok","usage":{"input":1000,"output":100,"cache_read":2000},"times":-1}'
+    echo '{"data":[{"id":"models/mine"},{"id":"gpt-4o","context_length":5},{"id":"theirs","max_model_len":77}]}' >"$SCRATCH/model/models"
+    config 'models:' '  mine: {context_window: 1234, price: {input: 1, output: 10}}'
+    [[ $(agent-stream -n -m mine --jq '.cost_usd // empty' hi) == 0.004 ]]
+    [[ $(agent-stream -n -m gpt-4o-2024-08-06 --jq '.cost_usd // empty' hi) == 0.006 ]]
+    [[ -z $(agent-stream -n -m gpt-4o --provider vllm --jq '.cost_usd // empty' hi) ]]
+    run -0 agent-stream --list-models
+    holds 'map([.id, .context_window, .price.output]) == [["mine", 1234, 10], ["gpt-4o", 128000, 10], ["theirs", 77, null]]'
+    run -0 agent-stream --probe -m theirs
+    holds '.[0] | .provider == "generic" and .api == "chat" and .key_source == "AGENT_API_KEY" and .context_window == 77'
+}
+
+@test "a key comes from a file however it was saved, or from a command" {
+    model chat '{"text":"ok","times":-1}'
+    unset AGENT_API_KEY
+    printf '\xef\xbb\xbf\r\nfiled \r\n' >"$CONFIG/key"
+    echo 'api_key_file: key' >"$CONFIG/config.yaml"
+    agent-stream -n hi >/dev/null
+    echo 'api_key_command: echo printed; echo notes' >"$CONFIG/config.yaml"
+    agent-stream -n hi >/dev/null
+    holds 'map(.headers.authorization) == ["Bearer filed", "Bearer printed"]' "$REQUESTS"
+    echo 'api_key_command: echo locked >&2; exit 3' >"$CONFIG/config.yaml"
+    run -2 agent-stream -n hi
+    [[ $output == *"status 3: locked"* ]]
+    AGENT_API_KEY=$'a\rX-More: b' run -2 agent-stream -n hi
+    [[ $output != *X-More* ]]
+}
