@@ -44,6 +44,7 @@ From the weakest to the strongest:
 . The default
 . Your config, *$XDG_CONFIG_HOME/agent/config.yaml*
 . The project's config, *.agent/config.yaml* in the current folder, once trusted
+. The chosen *profile*: see *agent-loop*(1)
 . Variables
 . Flags
 

@@ -20,6 +20,10 @@ project() { mkdir -p .agent && printf '%s\n' "$@" >>.agent/config.yaml; }
     run -0 agent config show --all --json
     holds 'any(. == {type: "setting", name: "sandbox", value: "workspace", origin: "default"})'
     run -1 agent config get base_url
+
+    agent config set profiles.v1.5.sandbox read-only
+    run -0 agent config show --profile v1.5
+    [[ $output == *$'\nsandbox: read-only '*' # the profile'* ]]
 }
 
 @test "a project adds to the user's lists, and cannot take back a restriction" {

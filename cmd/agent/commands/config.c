@@ -97,6 +97,8 @@ static void add_origins(const struct listing *l, const struct key *key, jv path,
         buf_resize(out, joined ? out->len : 0);
         add_origin(l, layer, path, out);
     }
+    if (!out->len)
+        buf_puts(out, "the profile");
 }
 
 static void add_row(struct listing *l, const struct key *key, jv path, jv value) {
