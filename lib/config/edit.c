@@ -1,8 +1,6 @@
 #include "config/edit.h"
 
-#include <fcntl.h>
 #include <libgen.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "base/limits.h"
@@ -105,12 +103,7 @@ static int lock_folder(const char *path, mode_t mode, struct error *err) {
     auto_mem char *real = realpath(path, NULL);
     auto_mem char *copy = mem_strdup(real ? real : path);
     const char *folder = dirname(copy);
-    if (file_make_folder(folder, mode, err) < 0)
-        return -1;
-    auto_fd int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0 || flock(fd, LOCK_EX) < 0)
-        return fail(err, ERR_IO, "cannot lock '%s': %m", folder);
-    return take_fd(&fd);
+    return file_make_folder(folder, mode, err) < 0 ? -1 : file_lock_folder(folder, err);
 }
 
 int edit_settings(enum layer layer, const char *workspace, jv changes, struct error *err) {

@@ -5,27 +5,17 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "io/file.h"
 #include "io/paths.h"
 #include "text/plain.h"
 #include "trust/digest.h"
 #include "trust/named.h"
 #include "trust/store.h"
 
-/* Links are resolved as far as the path exists. */
-static char *canonical(const char *path) {
-    char *real = realpath(path, NULL);
-    const char *slash = strrchr(path, '/');
-    if (real || !slash || slash == path)
-        return real ? real : mem_strdup(path);
-    auto_mem char *parent = span_dup(span_between(path, slash));
-    auto_mem char *real_parent = canonical(parent);
-    return mem_format("%s%s", real_parent, slash);
-}
-
 static bool is_writable(const char *path, const char *workspace, jv allow_write) {
     for (size_t i = 0; json_str_at(allow_write, i); i++) {
         auto_mem char *given = paths_resolve(workspace, json_str_at(allow_write, i));
-        auto_mem char *folder = canonical(given);
+        auto_mem char *folder = file_canonical(given);
         if (paths_within(path, folder))
             return true;
     }
@@ -69,12 +59,12 @@ static int check_file(const char *path, bool is_program, const char *workspace, 
 }
 
 int pins_check(jv command, const char *workspace, jv allow_write, struct error *err) {
-    auto_mem char *root = canonical(workspace);
+    auto_mem char *root = file_canonical(workspace);
     auto_jv jv files = named_files(command, root);
     int result = 0;
     /* One changed file must not leave the others unpinned. */
     for (struct json_walk w = json_walk(files); json_next(&w);) {
-        auto_mem char *real = canonical(w.key);
+        auto_mem char *real = file_canonical(w.key);
         if ((is_writable(w.key, root, allow_write) || is_writable(real, root, allow_write)) &&
             check_file(w.key, json_is(w.value, JV_KIND_TRUE), root, err) < 0)
             result = -1;
@@ -103,7 +93,7 @@ static int accept_pin(const char *pin_path, bool dry_run, struct buf *changed, s
 }
 
 int pins_accept(const char *workspace, bool dry_run, struct buf *changed, struct error *err) {
-    auto_mem char *root = canonical(workspace);
+    auto_mem char *root = file_canonical(workspace);
     auto_mem char *folder = store_path(root, "pins");
     DIR *pins = opendir(folder);
     int result = 0;

@@ -1,6 +1,6 @@
 /* pins.h: a command that runs unconfined must not run what a tool has written. So each file that it
  * names, in a place that tools can write, is pinned to the content that it had when first seen.
- * Pins are kept for each workspace and outlast the run. */
+ * Pins are kept for each workspace and outlast the run. A workspace is an absolute path. */
 #pragma once
 
 #include "json/json.h"

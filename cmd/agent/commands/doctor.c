@@ -56,7 +56,9 @@ static void check_config(struct checkup *c) {
 
 static void check_project(struct checkup *c) {
     auto_buf struct buf changed = { 0 };
-    pins_accept(".", true, &changed, &(struct error){ 0 });
+    auto_mem char *here = getcwd(NULL, 0);
+    if (here)
+        pins_accept(here, true, &changed, &(struct error){ 0 });
     if (c->layers.notice)
         report(c, NOTE, "%s", c->layers.notice);
     else if (c->layers.trust.places)

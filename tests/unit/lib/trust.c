@@ -1,5 +1,6 @@
 /* Which files a command names, their pins, and trust that lasts only while nothing changes. */
 #include <ftw.h>
+#include <limits.h>
 
 #include "base/mem.h"
 #include "check.h"
@@ -10,6 +11,7 @@
 #include "trust/pins.h"
 
 static char scratch[] = "/var/tmp/agent-test.XXXXXX";
+static char workspace[PATH_MAX];
 
 static bool put(const char *path, const char *text) {
     return file_replace(path, span_of(text), 0600, &(struct error){ 0 }) == 0;
@@ -66,7 +68,7 @@ static void any_text_names_only_absolute_paths(void) {
 
 static bool passes(const char *line) {
     auto_jv jv command = jv_string(line);
-    return pins_check(command, ".", jv_invalid(), &(struct error){ 0 }) == 0;
+    return pins_check(command, workspace, jv_invalid(), &(struct error){ 0 }) == 0;
 }
 
 static void a_pinned_file_that_changes_or_appears_stops_its_command_until_accepted(void) {
@@ -76,7 +78,7 @@ static void a_pinned_file_that_changes_or_appears_stops_its_command_until_accept
           put("test/a", ""));
     CHECK(!passes("sh guard") && !passes("./later"));
     CHECK(passes("sh ~/outside") && passes("npm test"));
-    CHECK(pins_accept(".", false, NULL, &(struct error){ 0 }) == 0);
+    CHECK(pins_accept(workspace, false, NULL, &(struct error){ 0 }) == 0);
     CHECK(passes("sh guard") && passes("./later"));
 }
 
@@ -111,7 +113,8 @@ static int remove_entry(const char *path, const struct stat *st, int kind, struc
 
 int main(void) {
     if (!mkdtemp(scratch) || clearenv() != 0 || setenv("HOME", scratch, 1) < 0 ||
-        chdir(scratch) < 0 || mkdir("work", 0700) < 0 || chdir("work") < 0)
+        chdir(scratch) < 0 || mkdir("work", 0700) < 0 || chdir("work") < 0 ||
+        !getcwd(workspace, sizeof workspace))
         return 1;
     RUN(the_hash_is_sha_256);
     RUN(a_command_names_what_it_may_run_and_not_what_it_writes);
