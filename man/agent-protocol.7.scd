@@ -136,8 +136,12 @@ It keeps the conversation that it is sent, so the supervisor sends only what is
 new. After *configure* it keeps a reply only when that is sent back to it. Alone,
 it also asks the model at the end of its input if the conversation awaits a reply.
 
-*ready* [model] [context_window] [thinking]
-	_context_window_ is absent if it is unknown.
+*ready* [model] [context_window] [learns] [thinking]
+	_context_window_ is absent if it is unknown; _learns_ is then true if the
+	server has yet to be asked.
+
+*learn*
+	Ask the server now. Answered by *learnt*, with _context_window_ if it said.
 
 *reset* [keep]
 	Forget the messages, the prompt and the tools; with _keep_ *"prompt"*, only
@@ -147,7 +151,8 @@ it also asks the model at the end of its input if the conversation awaits a repl
 	Ask the model. The answer is deltas (unless _deltas_ is false) and *retry*;
 	then *error* if it failed; *assistant*, unless it failed before the reply
 	began; each *tool_call*; and *done* with the same _id_ and, if it has been
-	learnt, _context_window_.
+	learnt, _context_window_. An error *tool_result* takes the place of a
+	*tool_call* whose arguments do not parse.
 
 	A request marked _aside_ leaves the history alone and allows no calls. It
 	sends the _first_ so many messages (by default all; a summary goes too and

@@ -191,9 +191,9 @@ The key is the first of these, and is never taken from the command line:
 
 The vendor's variable and file go only to the vendor's own host over HTTPS, or to
 the address in *ANTHROPIC_BASE_URL* or *OPENAI_BASE_URL*, which is also that
-vendor's default. The other three do not follow a guess about the vendor that a
-project's *model* or a change of model has caused. Redirects are not followed,
-and the key is blanked out of error messages.
+vendor's default. Where the vendor is a guess, the other three do not follow a
+change of model to another. Redirects are not followed, and the key is blanked
+out of error messages.
 
 # REQUESTS
 
@@ -203,7 +203,8 @@ bytes, so that caches hit.
 - A call with no result gets one that says its outcome is unknown. A result with
   no call is dropped. An id that is repeated, or that the vendor would refuse, is
   replaced.
-- Failed, cancelled and empty replies are left out.
+- Failed and empty replies are left out. A cancelled one goes as its text so far,
+  with a note that the user interrupted it.
 - Thinking and signatures go back unchanged to the model that wrote them, and to
   no other.
 - If the provider refuses an image or a signature, the request is made again with

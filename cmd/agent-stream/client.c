@@ -1,7 +1,6 @@
 #include "client.h"
 
 #include "base/mem.h"
-#include "config/layers.h"
 #include "wire/wire.h"
 
 static bool same_text(const char *a, const char *b) {
@@ -15,24 +14,7 @@ static bool same_setting(jv a, jv b, const char *path) {
     return jv_equal(take_jv(&left), take_jv(&right));
 }
 
-static bool project_chose(const struct setup *setup, const char *model) {
-    if (!settings_true(setup->settings, "trusted"))
-        return false;
-    auto_layers struct layers layers = { 0 };
-    return layers_read(setup->workspace, setup->flags, &layers, &(struct error){ 0 }) < 0 ||
-           (model && same_text(json_str(layers.values[LAYER_PROJECT], "model"), model));
-}
-
-/* A project's choice of model, or a change of model, must not send the user's key elsewhere. */
-static void guard_key(struct client *c, const struct setup *setup, struct target *t) {
-    t->owners_key_only = t->guessed && ((c->first_url && !same_text(c->first_url, t->base_url)) ||
-                                        project_chose(setup, t->model));
-    if (!c->first_url && !t->owners_key_only)
-        c->first_url = mem_strdup(t->base_url);
-}
-
-int client_configure(struct client *c, const struct setup *setup, struct error *err) {
-    jv settings = setup->settings;
+int client_configure(struct client *c, jv settings, struct error *err) {
     auto_target struct target made = { 0 };
     if (target_resolve(&made, settings, err) < 0)
         return -1;
@@ -40,10 +22,10 @@ int client_configure(struct client *c, const struct setup *setup, struct error *
     bool same_place = same_text(old.base_url, made.base_url) && old.wire == made.wire &&
                       same_setting(c->settings, settings, "provider");
     bool same_model = same_place && same_text(old.model, made.model);
-    if (same_model && old.guessed == made.guessed)
-        made.owners_key_only = old.owners_key_only;
-    else
-        guard_key(c, setup, &made);
+    /* A change of model must not take the user's key to another vendor. */
+    if (!c->first_url)
+        c->first_url = mem_strdup(made.base_url);
+    made.owners_key_only = made.guessed && !same_text(c->first_url, made.base_url);
     c->has_secret &= same_place && old.owners_key_only == made.owners_key_only &&
                      same_setting(c->settings, settings, "api_key_file") &&
                      same_setting(c->settings, settings, "api_key_command");

@@ -1,7 +1,6 @@
 /* client.h: the link to the provider: who it is, the key, and the connection. */
 #pragma once
 
-#include "config/setup.h"
 #include "net/fault.h"
 #include "net/http.h"
 #include "provider/secret.h"
@@ -18,9 +17,9 @@ struct client {
     const struct http_watch *watch;
 };
 
-/* Borrows setup. Returns 1 if the model or its provider is now another, 0 if not, or -1 with
+/* Borrows settings. Returns 1 if the model or its provider is now another, 0 if not, or -1 with
  * nothing changed. */
-int client_configure(struct client *c, const struct setup *setup, struct error *err);
+int client_configure(struct client *c, jv settings, struct error *err);
 /* Sets up libcurl now, while there is nothing else to do. */
 void client_warm_up(struct client *c);
 /* Fills in the request's address, headers and watch, and sends it. Anything but a 2xx answer

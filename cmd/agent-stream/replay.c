@@ -38,8 +38,7 @@ int replay_load(struct replay *r, const char *path, struct error *err) {
 }
 
 static bool failed(const struct message *m) {
-    struct span stop = raw_get(m->json, "stop");
-    return raw_is(stop, "error") || raw_is(stop, "cancelled");
+    return m->cancelled || raw_is(raw_get(m->json, "stop"), "error");
 }
 
 /* A process that starts in the middle finds its place by the replies that it has been sent. */

@@ -44,9 +44,7 @@ static int aim(struct stage *s, struct span request, struct error *err) {
     }
     if (!span_of(settings_str(settings, "model")).len)
         return fail(err, ERR_CONFIG, "no model is set; run 'agent init', or give --model");
-    struct setup borrowed = s->setup;
-    borrowed.settings = settings;
-    int changed = client_configure(&s->client, &borrowed, err);
+    int changed = client_configure(&s->client, settings, err);
     if (changed > 0)
         body_free(&s->body);
     return changed < 0 ? -1 : 0;
@@ -71,6 +69,21 @@ static void emit_window(struct stage *s) {
         emit_int(&s->out->pending, "context_window", s->client.target.facts.window);
 }
 
+static void learn(struct stage *s) {
+    if (s->setup.supervised && !s->replay.path)
+        models_learn(&s->client, json_number(s->setup.settings, "max_cost", 0) > 0);
+}
+
+static int on_learn(void *context, struct record r, struct error *err) {
+    (void)r;
+    struct stage *s = context;
+    learn(s);
+    emit_record(&s->out->pending, "learnt");
+    emit_window(s);
+    emit_end(&s->out->pending);
+    return output_flush(s->out, err);
+}
+
 static int on_configure(void *context, struct record r, struct error *err) {
     struct stage *s = context;
     if (setup_configure_untrusting(&s->setup, r, err) < 0 || apply_setup(s, err) < 0)
@@ -79,6 +92,8 @@ static int on_configure(void *context, struct record r, struct error *err) {
     emit_record(out, "ready");
     emit_str(out, "model", s->replay.path ? "replay" : s->client.target.model);
     emit_window(s);
+    if (!s->replay.path && !s->client.target.facts.window && !s->client.listed)
+        emit_bool(out, "learns", true);
     emit_str(out, "thinking", settings_str(s->setup.settings, "thinking"));
     emit_end(out);
     if (output_flush(s->out, err) < 0)
@@ -134,8 +149,7 @@ static int get_reply(struct stage *s, struct span request, struct buf *assistant
                            assistant, err);
     if (aim(s, request, err) < 0)
         return -1;
-    if (s->setup.supervised)
-        models_learn(&s->client, json_number(s->setup.settings, "max_cost", 0) > 0);
+    learn(s);
     auto_history struct history own = { 0 };
     auto_body struct body own_body = { 0 };
     if (q.aside) {
@@ -214,7 +228,8 @@ static int on_other(void *context, struct record r, struct error *err) {
 }
 
 static const struct record_handler handlers[] = {
-    { "configure", on_configure },     { "reset", on_reset }, { "request", on_request },
+    { "configure", on_configure },     { "reset", on_reset },
+    { "request", on_request },         { "learn", on_learn },
     { "list_models", on_list_models }, { NULL, on_other },
 };
 

@@ -116,13 +116,10 @@ proxy() {
 
     rm -r "$CONFIG/keys"
     export AGENT_API_KEY=general ANTHROPIC_API_KEY=
-    config 'model: claude-x' 'context_window: 9000' 'trust: {default: trusted}'
+    config 'model: claude-x' 'context_window: 9000' 
     stage
     send "$(user hi)" '{"type":"request","id":1,"model":"gpt-x"}'
     await 'done'
-    holds '.[0].kind == "config"'
-    mkdir .agent && echo 'model: gpt-x' >.agent/config.yaml
-    run -2 agent-stream -n hi
-    [[ $output == *"set OPENAI_API_KEY"* ]]
+    holds '.[0].message | contains("set OPENAI_API_KEY")'
     holds 'length == 6' "$REQUESTS"
 }

@@ -84,7 +84,10 @@ confirm() { send "$(grep '^{"type":"assistant"' <<<"$output")"; }
         "$(refusal 400 '{"error":{"type":"exceed_context_size_error","message":"no","n_ctx":4096}}')"
     echo '{"data":[{"id":"a"},{"id":"scripted","context_length":8000,"pricing":{"prompt":"0.000002","completion":"0.00001"}}]}' >"$SCRATCH/model/models"
     stage
-    holds '.[0] | has("context_window") | not'
+    holds '.[0] | .learns and (has("context_window") | not)'
+    send '{"type":"learn"}'
+    await learnt
+    holds '.[0].context_window == 8000'
     send "$(user go)"
     ask
     holds '.[-1].context_window == 8000 and .[-2].cost_usd == 0.003'

@@ -47,10 +47,11 @@ load helpers
             "$(result same one)" "$(result 'a|b' '')" "$(result same twice)" \
             "$(reply error "$(text failed)")" "$(reply end "$(text ' ')")" \
             "$(reply tool_use "$(call same)")" "$(result same 'two \ud83d')" \
-            "$(reply cancelled "$(text cancelled)")" | agent-stream >/dev/null
+            "$(reply cancelled)" "$(user again)" "$(reply error "$(text failed)")" | agent-stream >/dev/null
         holds '.[0].turns | map(select(.role != "call").text | ltrimstr("Error: ")) == [
             "Continue.", "first", "Continue.", "(no output)", "one",
-            "The call was interrupted, and its outcome is unknown.", "steer", "two \ufffd"]' "$REQUESTS"
+            "The call was interrupted, and its outcome is unknown.", "steer", "two \ufffd",
+            "[interrupted by the user]", "again"]' "$REQUESTS"
     done
 }
 

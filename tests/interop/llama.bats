@@ -4,20 +4,9 @@
 
 load ../support/common
 load ../agent-stream/helpers
+load llama
 
-SERVER=$(command -v llama-server || true)
-GENERATOR=$(realpath -m "${TOY_MODEL:-$ROOT/../shared/llama/toy-model}")
-
-prepare() {
-    [[ -n $SERVER ]] || skip "llama-server is not on PATH"
-    [[ -x $GENERATOR ]] || skip "there is no $GENERATOR; set TOY_MODEL"
-    "$GENERATOR" toy.gguf
-    background "$SERVER" -m toy.gguf --host 127.0.0.1 --port 0 -c 4096 -np 1 -n 12 --offline >log 2>&1
-    eventually grep -q 'server is listening on' log
-    AGENT_BASE_URL=$(sed -n 's/.*server is listening on //p' log)/v1
-    export AGENT_BASE_URL AGENT_MODEL=toy
-    config 'max_output_tokens: 16'
-}
+prepare() { llama 4096; config 'max_output_tokens: 16'; }
 
 @test "it takes a conversation with tools, thinking and its own replies, on every wire" {
     for api in $APIS; do

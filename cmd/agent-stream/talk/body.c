@@ -7,6 +7,8 @@
 #define CUT_CALL                                                                                   \
     "\"Your last tool call was cut off by the output limit, and was not run. Do that work in "     \
     "smaller calls.\""
+/* Without it, the model takes up the task that the user stopped. */
+#define INTERRUPTED "[interrupted by the user]"
 /* A cache mark finds an earlier one only within 20 blocks. */
 #define MARK_REACH 18
 
@@ -63,6 +65,11 @@ static void add_said(struct said **list, size_t *count, struct said said) {
     (*list)[(*count)++] = said;
 }
 
+static void add_part(struct exchange *x, struct part part) {
+    x->parts = mem_grow(x->parts, x->part_count, sizeof *x->parts);
+    x->parts[x->part_count++] = part;
+}
+
 static struct said said_in(struct body *b, struct exchange *x, const struct history *h, size_t at) {
     const struct message *m = &h->messages[at];
     struct said said = { .text = m->content, .is_error = raw_true(m->is_error) };
@@ -81,15 +88,14 @@ static struct said said_in(struct body *b, struct exchange *x, const struct hist
 /* Encodes the reply at that index, and leaves a stand-in result for each of its calls. */
 static void add_reply(struct body *b, struct exchange *x, const struct history *h, size_t at,
                       const struct target *t) {
-    static const char *const keys[] = { "model", "api", "cut_call", "reasoning_details", NULL };
     const struct message *m = &h->messages[at];
-    struct span found[4];
-    raw_pick(m->json, keys, found);
+    struct span found[3];
+    raw_pick(m->json, KEYS("model", "api", "reasoning_details"), found);
     bool ours = raw_is(found[0], t->model) && (!found[1].ptr || raw_is(found[1], t->wire->name)) &&
-                at >= b->spared_until[CAUSE_SIGNATURES];
+                at >= b->spared_until[CAUSE_SIGNATURES] && !m->cancelled;
     for (struct raw_walk w = raw_walk(m->content); raw_next(&w);) {
         struct part part = part_of(w.value);
-        if (raw_is(part.type, "tool_call")) {
+        if (raw_is(part.type, "tool_call") && !m->cancelled) {
             struct span id = choose_id(b, x, t, part.id);
             add_said(&x->results, &x->result_count,
                      (struct said){ span_of(NO_RESULT), .id = id, .call_id = part.id,
@@ -106,14 +112,17 @@ static void add_reply(struct body *b, struct exchange *x, const struct history *
         }
         if (!ours)
             part.json = (struct span){ 0 };
-        x->parts = mem_grow(x->parts, x->part_count, sizeof *x->parts);
-        x->parts[x->part_count++] = part;
+        add_part(x, part);
     }
+    if (m->cancelled)
+        add_part(x, (struct part){ span_of("\"text\""),
+                                   span_of(x->part_count ? "\"\\n" INTERRUPTED "\""
+                                                         : "\"" INTERRUPTED "\"") });
     while (x->part_count && raw_is(x->parts[x->part_count - 1].type, "thinking"))
         x->part_count--; /* it led to nothing */
     t->wire->encode_reply(
         &b->items, t,
-        &(struct answer){ x->parts, x->part_count, ours ? found[3] : (struct span){ 0 } });
+        &(struct answer){ x->parts, x->part_count, ours ? found[2] : (struct span){ 0 } });
 }
 
 static void add_result(struct exchange *x, struct span id, struct said said) {

@@ -26,9 +26,9 @@ static struct message message_of(enum role role, struct span json) {
     m.images = found[1];
     m.id = found[2];
     m.is_error = found[3];
-    m.void_reply =
-        role == ROLE_ASSISTANT &&
-        (raw_is(found[4], "error") || raw_is(found[4], "cancelled") || says_nothing(m.content));
+    m.cancelled = raw_is(found[4], "cancelled");
+    m.void_reply = role == ROLE_ASSISTANT && !m.cancelled &&
+                   (raw_is(found[4], "error") || says_nothing(m.content));
     return m;
 }
 

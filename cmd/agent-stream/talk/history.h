@@ -11,7 +11,8 @@ struct message {
     struct span json;    /* owned */
     struct span content; /* a string, or an assistant's blocks */
     struct span images, id, is_error;
-    bool void_reply; /* failed, cancelled or empty: the model never sees it */
+    bool void_reply; /* failed or empty: the model never sees it */
+    bool cancelled;
 };
 
 /* A system or tool record, which a later one of the same name replaces. */

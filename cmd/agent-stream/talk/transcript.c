@@ -51,6 +51,8 @@ static bool write_within(struct buf *out, const struct history *h, size_t data, 
             add_entry(out, raw_true(m->is_error) ? "tool error" : "tool result", m->content, data);
         else if (!m->void_reply)
             add_reply(out, m->content, words, data);
+        if (m->cancelled)
+            buf_puts(out, "[the user interrupted]\n\n");
     }
     return out->len <= limit;
 }
