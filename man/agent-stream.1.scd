@@ -172,7 +172,7 @@ server gets the plain protocol.
 :  its Server header
 |  vllm
 :  none
-:  *provider* only
+:  its replies, or its list of models
 
 No hosted vendor has been tried live. Replies were checked against public
 recordings, and requests against a scripted server and *llama-server*. The

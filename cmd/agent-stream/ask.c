@@ -80,6 +80,8 @@ static void try_once(struct client *c, const struct question *q, struct attempt 
     decoder_end(&a->decoder);
     secret_hide(&c->secret, r->fault.error.message);
 
+    if (r->from_vllm)
+        client_recognise(c, "vllm");
     if (c->target.vendor->quirks & QUIRK_REASONING_UNCOUNTED)
         r->usage.output += r->reasoning_tokens;
     int64_t *window = &c->target.facts.window;

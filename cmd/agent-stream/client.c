@@ -49,6 +49,12 @@ void client_warm_up(struct client *c) {
         c->http = http_new();
 }
 
+void client_recognise(struct client *c, const char *name) {
+    const struct vendor *v = vendor_named(name);
+    if (v && v->local && !c->target.vendor->base_url && !settings_str(c->settings, "provider"))
+        c->target.vendor = v;
+}
+
 static void judge(struct client *c, const struct http_answer *answer, struct fault *fault) {
     fault_read(fault, answer->status, buf_span(&answer->body));
     if (answer->should_retry != RETRY_UNSAID)
@@ -78,10 +84,9 @@ int client_send(struct client *c, const char *endpoint, struct http_request requ
 
     struct error err = { 0 };
     int sent = http_send(c->http, &request, answer, &err);
-    if (answer->from_llama_cpp && !c->target.vendor->base_url &&
-        !settings_str(c->settings, "provider"))
-        c->target.vendor = vendor_named("llama.cpp");
-    bool broke = err.kind == ERR_NETWORK || err.kind == ERR_TIMEOUT;
+    if (answer->from_llama_cpp)
+        client_recognise(c, "llama.cpp");
+    bool broke = sent < 0 && (err.kind == ERR_NETWORK || err.kind == ERR_TIMEOUT);
     if (sent == 0 ? answer->status / 100 != 2 : broke && answer->status >= 300)
         judge(c, answer, fault);
     else if (sent < 0)

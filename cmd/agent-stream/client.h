@@ -26,6 +26,8 @@ void client_warm_up(struct client *c);
  * fails. The caller frees answer->body either way. */
 int client_send(struct client *c, const char *endpoint, struct http_request request,
                 struct http_answer *answer, struct fault *fault);
+/* Takes a local server's word for what it is, if nothing else has told. name may be NULL. */
+void client_recognise(struct client *c, const char *name);
 void client_free(struct client *c);
 
 #define auto_client __attribute__((cleanup(client_free)))

@@ -69,6 +69,8 @@ void models_learn(struct client *c, bool needs_price) {
     struct span rest = buf_span(&entries);
     for (struct span entry; span_split(&rest, '\n', &entry);) {
         auto_mem char *name = name_in(entry);
+        auto_mem char *owner = raw_dup(raw_get(entry, "owned_by"));
+        client_recognise(c, owner);
         /* A local server with one model answers to any name. */
         bool only = t->vendor->local && entry.len + 1 == entries.len;
         if (only || span_is(span_of(name), t->model))

@@ -59,12 +59,14 @@ static int show_filtered(struct output *o, struct buf *shown, struct span line, 
 
 /* Where records are not shown, those that the user should know of go to stderr. */
 static int mention(struct buf *shown, struct record r, struct error *err) {
-    if (!record_is(r, "retry") && !record_is(r, "notice"))
+    bool cut = record_is(r, "assistant") && raw_is(record_get(r, "stop"), "length");
+    if (!cut && !record_is(r, "retry") && !record_is(r, "notice"))
         return 0;
     if (fd_flush(STDOUT_FILENO, shown, err) < 0)
         return -1;
     auto_mem char *message = raw_dup(record_get(r, "message"));
-    cli_say("%s%s", record_is(r, "retry") ? "trying again after: " : "", message);
+    cli_say("%s%s", record_is(r, "retry") ? "trying again after: " : "",
+            cut ? "the reply was cut off by the output limit" : message);
     return 0;
 }
 

@@ -260,6 +260,8 @@ int stage_run(jv flags, struct span prompt, struct output *out, struct error *er
         return 0;
     if (!s.asked && history_awaits_reply(&s.history) && answer(&s, (struct span){ 0 }, err) < 0)
         return -1;
+    if (output_flush(out, err) < 0) /* before the connection is taken down */
+        return -1;
     *err = s.failure;
     out->failure_shown = err->kind != ERR_NONE;
     return err->kind ? -1 : 0;

@@ -92,7 +92,7 @@ proxy() {
     SSL_CERT_DIR=store agent-stream -n --base-url https://api.anthropic.com hi >/dev/null
     http_proxy=$HTTPS_PROXY NO_PROXY=127.0.0.1 agent-stream -n hi >/dev/null
     holds 'map(.path) == ["/v1/messages", "/v1/messages", "/v1/messages"]' "$REQUESTS"
-    [[ $(wc -l <tunnels) == 3 && $(sort -u tunnels) == "CONNECT api.anthropic.com:443" ]]
+    [[ $(wc -l <tunnels) -ge 3 && $(sort -u tunnels) == "CONNECT api.anthropic.com:443" ]]
 }
 
 @test "a vendor's key goes to its own host or companion address, and a guess takes no other key along" {

@@ -13,6 +13,9 @@ decode() { { cat && printf 'data: [DONE]\n\n'; } | agent-stream --decode --api c
     [[ $output == $'red \e[31mtext' && ${stderr-} == *"trying again"* ]]
     run -0 script -qec 'agent-stream -n --text hi' /dev/null </dev/null
     [[ $output == $'red text\r' ]]
+    model chat '{"text":"half","stop":"length"}'
+    run -0 --separate-stderr agent-stream -n --text hi
+    [[ $output == half && ${stderr-} == *"cut off"* ]]
 }
 
 @test "--raw prints the provider's events, and --jq filters either kind of line" {
@@ -76,6 +79,7 @@ decode() { { cat && printf 'data: [DONE]\n\n'; } | agent-stream --decode --api c
 @test "a body that is cut, of another protocol, or no stream at all fails and says so" {
     run -1 agent-stream --decode --api chat < <(chunk '{"content":"half"}')
     [[ $output == *'"stop":"error"'* && $output == *"ended before the reply did"* ]]
+    run -1 decode < <(chunk '{"role":"assistant"}')
     run -1 agent-stream --decode --api anthropic < <(chunk '{"content":"a"}' '{"content":"b"}')
     [[ $output == *"check --api"* ]]
     run -1 agent-stream --decode --api chat <<<'{"base_resp":{"status_code":1008,"status_msg":"no money"}}'

@@ -80,6 +80,13 @@ END
         "/deploy/chat/completions?api-version=1"]' "$REQUESTS"
 }
 
+@test "a local server is recognised by its answers" {
+    model chat '{"text":"ok","headers":{"Server":"llama.cpp"}}' \
+        '{"body":"data: {\"system_fingerprint\":\"vllm-1\",\"choices\":[{\"finish_reason\":\"stop\"}]}\n\n"}'
+    [[ $(agent-stream --probe --jq .provider) == llama.cpp ]]
+    [[ $(agent-stream --probe --jq .provider) == vllm ]]
+}
+
 @test "prices and windows come from config, then the table, then the server" {
     model chat '{"text":"ok","usage":{"input":1000,"output":100,"cache_read":2000},"times":-1}'
     echo '{"data":[{"id":"models/mine"},{"id":"gpt-4o","context_length":5},{"id":"theirs","max_model_len":77}]}' >"$SCRATCH/model/models"

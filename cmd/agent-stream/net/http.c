@@ -18,6 +18,7 @@ struct http {
     CURL *easy;
     struct curl_slist *headers;
     char detail[CURL_ERROR_SIZE];
+    const char *unread_bundle; /* libcurl's file of certificates, while we do without it */
     bool running;
     CURLcode result;
     int64_t heard; /* when a byte last moved */
@@ -103,6 +104,32 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *context) {
     return size * count;
 }
 
+static void set_bundle(struct http *h, const char *path) {
+    curl_easy_setopt(h->easy, CURLOPT_CAINFO, path);
+    curl_easy_setopt(h->easy, CURLOPT_PROXY_CAINFO, path);
+}
+
+static void choose_trust(struct http *h) {
+    /* The curl command reads these itself; the library does not. */
+    const char *bundle = getenv("CURL_CA_BUNDLE"), *folder = getenv("SSL_CERT_DIR");
+    bundle = bundle && *bundle ? bundle : getenv("SSL_CERT_FILE");
+    if (folder && *folder) {
+        curl_easy_setopt(h->easy, CURLOPT_CAPATH, folder);
+        curl_easy_setopt(h->easy, CURLOPT_PROXY_CAPATH, folder);
+    }
+    if (bundle && *bundle) {
+        set_bundle(h, bundle);
+        return;
+    }
+#if CURL_AT_LEAST_VERSION(7, 84, 0)
+    /* libcurl trusts both the system's folder and its bundle. Parsing the bundle takes longer
+     * than all the rest of our start, so it waits until the folder has not sufficed. */
+    if (curl_easy_getinfo(h->easy, CURLINFO_CAPATH, &folder) == CURLE_OK && folder &&
+        curl_easy_getinfo(h->easy, CURLINFO_CAINFO, &h->unread_bundle) == CURLE_OK)
+        set_bundle(h, NULL);
+#endif
+}
+
 struct http *http_new(void) {
     struct http *h = mem_new(sizeof *h);
     if (curl_global_init(CURL_GLOBAL_DEFAULT) || !(h->multi = curl_multi_init()) ||
@@ -125,18 +152,7 @@ struct http *http_new(void) {
     curl_easy_setopt(e, CURLOPT_WRITEDATA, h);
     curl_easy_setopt(e, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(e, CURLOPT_HEADERDATA, h);
-
-    /* The curl command reads these itself; the library does not. */
-    const char *bundle = getenv("CURL_CA_BUNDLE"), *folder = getenv("SSL_CERT_DIR");
-    bundle = bundle && *bundle ? bundle : getenv("SSL_CERT_FILE");
-    if (bundle && *bundle) {
-        curl_easy_setopt(e, CURLOPT_CAINFO, bundle);
-        curl_easy_setopt(e, CURLOPT_PROXY_CAINFO, bundle);
-    }
-    if (folder && *folder) {
-        curl_easy_setopt(e, CURLOPT_CAPATH, folder);
-        curl_easy_setopt(e, CURLOPT_PROXY_CAPATH, folder);
-    }
+    choose_trust(h);
     return h;
 }
 
@@ -242,7 +258,11 @@ int http_send(struct http *h, const struct http_request *request, struct http_an
     if (await(h, request, err) == 0)
         return 0;
     stop(h);
-    return -1;
+    if (h->result != CURLE_PEER_FAILED_VERIFICATION || !h->unread_bundle)
+        return -1;
+    set_bundle(h, h->unread_bundle);
+    h->unread_bundle = NULL;
+    return http_send(h, request, answer, err);
 }
 
 int http_pause(int64_t ms, const struct http_watch *watch, struct error *err) {

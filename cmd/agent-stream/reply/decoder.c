@@ -35,7 +35,7 @@ static void take_event(struct decoder *d, struct span data) {
     data = span_trim(data);
     if (span_is(data, "[DONE]")) {
         r->over = true;
-        r->complete |= d->wire->ends_at_done && r->begun;
+        r->complete |= d->wire->ends_at_done && r->count + r->undecided.len > 0;
         return;
     }
     /* The wire reads the text as it came: mending would spoil a character that is split. */

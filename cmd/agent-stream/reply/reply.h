@@ -42,6 +42,7 @@ struct reply {
     struct buf undecided; /* text that may be the start of a tag */
     struct buf details;   /* the pieces of reasoning_details, as array elements */
     int64_t reasoning_tokens;
+    bool from_vllm;
 };
 
 /* Blocks are lent until the next reply_open(). reply_find() gives the latest that fits, or NULL. */

@@ -165,15 +165,19 @@ static void add_usage(struct reply *r, struct span usage) {
 }
 
 void chat_decode(struct reply *r, struct span event) {
-    enum { CHOICES, MODEL, USAGE, GROQ, ERROR, MINIMAX, COUNT };
+    enum { CHOICES, MODEL, USAGE, GROQ, ERROR, MINIMAX, FINGERPRINT, COUNT };
     struct span found[COUNT], choice[3] = { 0 };
-    raw_pick(event, KEYS("choices", "model", "usage", "x_groq", "error", "base_resp"), found);
+    raw_pick(
+        event,
+        KEYS("choices", "model", "usage", "x_groq", "error", "base_resp", "system_fingerprint"),
+        found);
     struct raw_walk choices = raw_walk(found[CHOICES]);
     if (raw_next(&choices)) {
         r->begun = true;
         raw_pick(choices.value, KEYS("delta", "finish_reason", "usage"), choice);
     }
     reply_name(&r->model, found[MODEL]);
+    r->from_vllm |= span_starts(raw_inside(found[FINGERPRINT]), "vllm-");
     add_delta(r, choice[0]);
     reply_stop(r, choice[1]);
     add_usage(r, raw_get(found[GROQ], "usage"));
