@@ -91,10 +91,12 @@ These are never stored.
 *notice* level message
 	Something for the user to read. _level_ is *info* or *warning*.
 
-*question* id kind title [call_id] [tool] [input] [detail]
+*question* id kind title [call_id] [tool] [input] [detail] [reason] [always]
 	A stage needs permission, and its timeouts pause. _kind_ is *tool*, *write*,
 	*host* or *ssh*; _detail_ is the exact command or diff. An _id_ is unique
-	among stages. Sent only if *configure* said _can_ask_.
+	among stages. _reason_ is why it is asked, and _always_ says in words what
+	such an answer would cover; without it, that is not on offer. Sent only if
+	*configure* said _can_ask_.
 
 *answer* id decision [always]
 	_decision_ is *allow* or *deny*.
@@ -176,7 +178,8 @@ results come in any order, but the outcome is that of running them as they came.
 ## The hook stage
 
 It is started only if a hook, a permission rule or a plugin is set. Its *ready*
-lists the _events_ that it wants. It answers a *tool_call* with that call, perhaps
+lists the _events_ that it wants, and its _plugins_ as *{name, path, grants,
+events}*, where _grants_ holds the settings that allow something. It answers a *tool_call* with that call, perhaps
 rewritten, or with a *tool_result*; and a *tool_result* with one. A result from
 this stage is final.
 
@@ -186,7 +189,7 @@ this stage is final.
 
 *invoke* name text
 	Run a command that the stage announced. Answered by *invoked*, after any
-	*notice* or *user* records.
+	*notice* or *user* records. It has _error_, also sent as a notice, on failure.
 
 For its plugins it may also send, at any time, a *user* message with _from_, a
 named *system* part, or a *tool_call* with _from_, which has passed the hooks:

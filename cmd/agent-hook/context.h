@@ -5,7 +5,9 @@
 
 struct context {
     struct setup setup;
-    struct buf out; /* records for stdout */
+    struct buf out;     /* records for stdout */
+    struct buf returns; /* records from plugins, for the gate */
+    bool deserted;      /* the input has ended, so no answer or result will come */
 };
 
 /* Tells the user: in a notice under a supervisor, and otherwise on stderr, since a filter's output

@@ -5,22 +5,27 @@
 
 #include "context.h"
 #include "hooks/hook.h"
-#include "waits.h"
+#include "plugins/plugins.h"
+#include "rules/rule.h"
 
 struct lane {
     struct job *first, *last;
 };
 
-/* Starts as { .context = context }, which it borrows. */
+/* Starts with the first two set, which it borrows. */
 struct gate {
     struct context *context;
+    struct plugins *plugins;
     struct hooks hooks;
+    struct rules rules;
     struct lane calls, results;
     jv inputs; /* by id, of the calls whose results are yet to come */
 };
 
 /* Reads the context's settings, again if need be. The gate must be idle. */
 int gate_configure(struct gate *g, struct error *err);
+/* Compiles every filter now, to find the faulty ones. */
+int gate_compile(struct gate *g, struct error *err);
 bool gate_wants(const struct gate *g, enum event_id event);
 
 /* These copy the record. */
@@ -29,6 +34,7 @@ void gate_result(struct gate *g, struct record result);
 void gate_event(struct gate *g, struct record hook);
 /* A record that is not ours, and only keeps its place. */
 void gate_pass(struct gate *g, struct record other);
+void gate_answer(struct gate *g, struct record answer);
 /* Closes all that is queued. Nothing gets through that a hook has yet to see. */
 void gate_cancel(struct gate *g);
 

@@ -12,87 +12,126 @@
 struct stage {
     jv flags; /* borrowed */
     struct context context;
+    struct plugins plugins;
     struct gate gate;
     struct lines input;
     struct buf scratch;
-    struct buf held; /* a configure record that waits for the gate to empty, and what follows it */
-    bool set_up, supervised;
+    /* What waits for the plugins to load, or behind a configure record for all to be idle. */
+    struct buf held;
+    bool set_up, supervised, listing, owes_offers;
 };
 
 static void stage_free(struct stage *s) {
     gate_free(&s->gate);
+    plugins_free(&s->plugins);
     lines_free(&s->input);
     buf_free(&s->scratch);
     buf_free(&s->held);
     buf_free(&s->context.out);
+    buf_free(&s->context.returns);
     setup_free(&s->context.setup);
 }
 
-static int on_configure(void *context, struct record r, struct error *err) {
-    struct stage *s = context;
+static bool is_idle(const struct stage *s) {
+    return gate_idle(&s->gate) && plugins_idle(&s->plugins);
+}
+
+static void announce(struct stage *s) {
     struct buf *out = &s->context.out;
-    if (setup_configure(&s->context.setup, r, err) < 0 || gate_configure(&s->gate, err) < 0)
-        return -1;
+    plugins_announce(&s->plugins, out);
+    if (!s->supervised)
+        return;
     emit_record(out, "ready");
     emit_array(out, "events");
     for (enum event_id event = 0; event < EVENT_COUNT; event++)
         if (gate_wants(&s->gate, event))
             emit_str(out, NULL, event_kinds[event].name);
     emit_array_end(out);
+    plugins_describe(&s->plugins, out);
     emit_end(out);
+}
+
+static void advance(struct stage *s) {
+    gate_advance(&s->gate);
+    if (s->owes_offers && !s->plugins.loading) {
+        s->owes_offers = false;
+        announce(s);
+    }
+}
+
+/* A filter is started for every step of a script, and would repeat the plugins' warnings. */
+static int load(struct stage *s, struct error *err) {
+    if (gate_configure(&s->gate, err) < 0 || (s->listing && gate_compile(&s->gate, err) < 0))
+        return -1;
+    s->set_up = true;
+    s->owes_offers = s->supervised || s->listing;
+    plugins_configure(&s->plugins, s->owes_offers);
+    advance(s);
     return 0;
+}
+
+static int load_alone(struct stage *s, struct error *err) {
+    return setup_alone(&s->context.setup, s->flags, err) < 0 ? -1 : load(s, err);
+}
+
+static void on_invoke(struct gate *g, struct record r) {
+    plugins_invoke(g->plugins, r);
+}
+
+static void on_cancel(struct gate *g, struct record r) {
+    (void)r;
+    gate_cancel(g);
 }
 
 static const struct {
     const char *type;
     void (*take)(struct gate *g, struct record r);
-} queued[] = {
-    { "tool_call", gate_call },
-    { "tool_result", gate_result },
-    { "hook", gate_event },
+    bool shared; /* the next filter in a pipeline may want it too */
+} served[] = {
+    { "tool_call", gate_call }, { "tool_result", gate_result },  { "hook", gate_event },
+    { "invoke", on_invoke },    { "answer", gate_answer, true }, { "cancel", on_cancel, true },
 };
 
 static int serve(struct stage *s, struct record r, struct error *err) {
     if (record_is(r, "configure"))
-        return on_configure(s, r, err);
+        return setup_configure(&s->context.setup, r, err) < 0 ? -1 : load(s, err);
     size_t i = 0;
-    while (i < COUNT_OF(queued) && !record_is(r, queued[i].type))
+    while (i < COUNT_OF(served) && !record_is(r, served[i].type))
         i++;
-    if (i < COUNT_OF(queued))
-        queued[i].take(&s->gate, r);
-    else if (!s->supervised)
+    if (i < COUNT_OF(served))
+        served[i].take(&s->gate, r);
+    if (!s->supervised && (i == COUNT_OF(served) || served[i].shared))
         gate_pass(&s->gate, r);
-    gate_advance(&s->gate);
+    advance(s);
     return 0;
 }
 
-static int serve_or_hold(struct stage *s, struct record r, struct error *err) {
-    if (s->held.len == 0 && (!record_is(r, "configure") || gate_idle(&s->gate)))
-        return serve(s, r, err);
-    record_forward(&s->held, r);
-    return 0;
+static bool can_serve(const struct stage *s, struct record r) {
+    return !s->plugins.loading && (!record_is(r, "configure") || is_idle(s));
 }
 
 static int release_held(struct stage *s, struct error *err) {
-    auto_mem char *held = buf_take(&s->held);
-    for (struct span rest = span_of(held), line; span_split(&rest, '\n', &line);)
-        if (serve_or_hold(s, record_trust(line), err) < 0)
+    struct span rest = buf_span(&s->held), line;
+    size_t left = rest.len;
+    for (; span_split(&rest, '\n', &line) && can_serve(s, record_trust(line)); left = rest.len)
+        if (serve(s, record_trust(line), err) < 0)
             return -1;
+    buf_drop(&s->held, s->held.len - left);
     return 0;
 }
 
 static int receive(struct stage *s, struct record r, struct error *err) {
     s->supervised |= record_is(r, "configure");
-    if (!s->set_up && !s->supervised &&
-        (setup_alone(&s->context.setup, s->flags, err) < 0 || gate_configure(&s->gate, err) < 0))
+    if (!s->set_up && !s->supervised && load_alone(s, err) < 0)
         return -1;
-    s->set_up = true;
-    if (!record_is(r, "cancel"))
-        return serve_or_hold(s, r, err);
-    for (gate_cancel(&s->gate); s->held.len; gate_cancel(&s->gate))
-        if (release_held(s, err) < 0)
-            return -1;
-    return serve(s, r, err);
+    /* What is under way may be waiting for just this, and all that is held waits for that. */
+    bool awaited = record_is(r, "answer") || (s->supervised && record_is(r, "tool_result"));
+    if ((s->held.len == 0 || (awaited && !is_idle(s))) && can_serve(s, r))
+        return serve(s, r, err);
+    if (record_is(r, "cancel"))
+        gate_cancel(&s->gate);
+    record_forward(&s->held, r);
+    return 0;
 }
 
 static int read_input(struct stage *s, struct error *err) {
@@ -114,29 +153,41 @@ static int run(struct stage *s, struct error *err) {
     auto_fd int signals = signals_open((const int[]){ SIGINT, SIGTERM, SIGHUP, 0 }, err);
     if (signals < 0)
         return -1;
-    while (!s->input.ended || !gate_idle(&s->gate)) {
+    if (s->listing && load_alone(s, err) < 0)
+        return -1;
+    for (;;) {
+        s->context.deserted = s->input.ended;
+        advance(s);
+        if (s->held.len && release_held(s, err) < 0)
+            return -1;
+        bool over = s->input.ended && is_idle(s);
+        if (over)
+            plugins_report(&s->plugins);
+        if (fd_flush(STDOUT_FILENO, &s->context.out, err) < 0)
+            return -1;
+        if (over)
+            return 0;
+
         __attribute__((cleanup(waits_free))) struct waits w = { .deadline = CLOCK_NEVER };
         waits_add(&w, signals, POLLIN);
         waits_add(&w, s->input.ended ? -1 : s->input.fd, POLLIN);
         gate_watch(&s->gate, &w);
+        plugins_watch(&s->plugins, &w);
         poll(w.fds, w.count, clock_timeout(w.deadline));
         if (w.fds[0].revents)
             return 128 + signals_next(signals);
+        plugins_serve(&s->plugins, &w);
         if (w.fds[1].revents && read_input(s, err) < 0)
             return -1;
-        gate_advance(&s->gate);
-        if (s->held.len && gate_idle(&s->gate) && release_held(s, err) < 0)
-            return -1;
-        if (fd_flush(STDOUT_FILENO, &s->context.out, err) < 0)
-            return -1;
     }
-    return 0;
 }
 
-int stage_run(jv flags, struct error *err) {
-    __attribute__((cleanup(stage_free))) struct stage s = { .flags = flags,
-                                                            .input = { .fd = STDIN_FILENO } };
-    s.gate.context = &s.context;
+static int start(jv flags, bool listing, struct error *err) {
+    __attribute__((cleanup(stage_free))) struct stage s = {
+        .flags = flags, .listing = listing, .input = { .fd = STDIN_FILENO, .ended = listing }
+    };
+    s.plugins.context = s.gate.context = &s.context;
+    s.gate.plugins = &s.plugins;
     int status = run(&s, err);
     if (status >= 0 || err->kind == ERR_CLOSED)
         return status;
@@ -144,4 +195,12 @@ int stage_run(jv flags, struct error *err) {
         record_error(&s.context.out, err);
     fd_flush(STDOUT_FILENO, &s.context.out, &(struct error){ 0 });
     return s.supervised ? error_status(err->kind) : -1;
+}
+
+int stage_run(jv flags, struct error *err) {
+    return start(flags, false, err);
+}
+
+int stage_list(jv flags, struct error *err) {
+    return start(flags, true, err);
 }

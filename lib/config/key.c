@@ -101,6 +101,14 @@ static int parse_list(const struct key *key, const char *text, jv *out, struct e
     return 0;
 }
 
+static int parse_shorthand(const struct key *member, const char *text, jv *out, struct error *err) {
+    jv value;
+    if (key_parse(member, text, &value, err) < 0)
+        return -1;
+    *out = jv_object_set(jv_object(), jv_string(member->name), value);
+    return 0;
+}
+
 static int parse_typed(const struct key *key, const char *text, jv *out, struct error *err) {
     auto_mem char *path = key->type == KEY_PATH ? paths_resolve(NULL, text) : NULL;
     switch (key->type) {
@@ -118,8 +126,11 @@ static int parse_typed(const struct key *key, const char *text, jv *out, struct 
         return parse_number(text, key->type == KEY_COUNT, out, err);
     case KEY_LIST:
         return parse_list(key, text, out, err);
-    case KEY_MAP:
     case KEY_GROUP:
+        if (key->shorthand)
+            return parse_shorthand(key->members, text, out, err);
+        break;
+    case KEY_MAP:
         break;
     }
     return fail(err, ERR_CONFIG, "'%s' is a single value; write 'name: value' pairs here", text);

@@ -31,6 +31,8 @@ struct key {
     const char *const *choices; /* ends with NULL */
     const struct key *members;
     enum key_scope scope; /* counts at the top level only */
+    bool user_only;       /* a project cannot set it, though it can the group that it is in */
+    bool shorthand;       /* a group may be written as its first member's value alone */
     bool required;        /* within its group */
     bool replaces;        /* a later layer's list replaces an earlier one's */
     bool commas;          /* a flag's or a scalar's text is a list, split at commas */

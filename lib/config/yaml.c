@@ -61,7 +61,7 @@ static int read_pairs(struct reader *r, yaml_node_t *node, const struct key *con
         if (!key)
             return fail_at(r, label, "", err);
         name = tables ? key->name : name;
-        if (r->in_project && r->depth == 0 && key->scope != KEY_PROJECT) {
+        if (r->in_project && (key->user_only || (r->depth == 0 && key->scope != KEY_PROJECT))) {
             error_set(err, ERR_CONFIG, "a project cannot set this; move it to your own config");
             return fail_at(r, label, name, err);
         }

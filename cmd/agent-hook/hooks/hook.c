@@ -3,6 +3,13 @@
 #include "base/mem.h"
 #include "config/matcher.h"
 #include "record/call.h"
+#include "trust/pins.h"
+
+static int check_pins(const struct hook *hook, const struct setup *setup, struct error *err) {
+    auto_jv jv command = json_get(hook->entry, "command");
+    auto_jv jv writable = settings_get(setup->settings, "allow_write");
+    return pins_check(command, setup->workspace, writable, err);
+}
 
 static int add_hook(struct hooks *h, enum event_id event, jv entry, struct error *err) {
     const char *command = json_str(entry, "command"), *matcher = json_str(entry, "matcher");
@@ -22,7 +29,8 @@ static int add_hook(struct hooks *h, enum event_id event, jv entry, struct error
     return 0;
 }
 
-int hooks_load(struct hooks *h, jv settings, struct error *err) {
+int hooks_load(struct hooks *h, const struct setup *setup, struct error *err) {
+    jv settings = setup->settings;
     if (!settings_true(settings, "run_hooks"))
         return 0;
     auto_jv jv by_event = settings_get(settings, "hooks");
@@ -32,6 +40,8 @@ int hooks_load(struct hooks *h, jv settings, struct error *err) {
             auto_jv jv entry = json_at(entries, i);
             if (add_hook(h, event, entry, err) < 0)
                 return -1;
+            /* Before any tool runs. A change is reported when the hook is due. */
+            check_pins(&h->all[h->count - 1], setup, &(struct error){ 0 });
         }
     }
     return 0;
@@ -80,6 +90,8 @@ static bool is_withheld(const char *variable) {
 
 int hook_start(const struct hook *hook, const struct event *e, const struct setup *setup,
                struct span payload, struct capture *run, struct error *err) {
+    if (check_pins(hook, setup, err) < 0)
+        return -1;
     const char *session = event_session(e, setup);
     const char *const ours[][2] = {
         { "AGENT_EVENT", event_kinds[e->id].title },

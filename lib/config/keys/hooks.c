@@ -36,9 +36,11 @@ static const struct key hook_fields[] = {
     { 0 },
 };
 
-static const struct key hook[] = { { .type = KEY_GROUP, .members = hook_fields } };
+static const struct key hook[] = {
+    { .type = KEY_GROUP, .members = hook_fields, .shorthand = true }
+};
 static const struct key input_hook[] = {
-    { .type = KEY_GROUP, .members = hook_fields, .check = check_no_matcher },
+    { .type = KEY_GROUP, .members = hook_fields, .shorthand = true, .check = check_no_matcher },
 };
 
 static const struct key events[] = {
@@ -60,9 +62,103 @@ static const struct key events[] = {
     { 0 },
 };
 
+/* A pattern that can match no tool would quietly drop a restriction. */
+static int check_tool_pattern(jv value, struct error *err) {
+    const char *text = json_span(value).ptr;
+    if (*text && !strpbrk(text, "()^$+\\:{}") && !strstr(text, ".*"))
+        return 0;
+    return fail(err, ERR_CONFIG,
+                "'%s' is not a tool's name or a glob such as 'mcp__*'; conditions go in 'when'",
+                text);
+}
+
+static const struct key tool_pattern[] = { { .type = KEY_STRING, .check = check_tool_pattern } };
+
+static const struct key rule_fields[] = {
+    { "tool", KEY_LIST, "names or globs", .members = tool_pattern, .commas = true,
+      .required = true },
+    { "path", KEY_LIST, "globs for the file that the call names", .members = key_string },
+    { "when", KEY_STRING, "a jq filter on the payload", .fallback = "true" },
+    { "reason", KEY_STRING, "what the model and the user are told" },
+    { 0 },
+};
+
+static const struct key rule[] = {
+    { .type = KEY_GROUP, .members = rule_fields, .shorthand = true }
+};
+
+static const struct key permissions[] = {
+    { "deny", KEY_LIST, "calls that never run", .members = rule },
+    { "ask", KEY_LIST, "calls that need the user's approval", .members = rule },
+    { "allow", KEY_LIST, "calls that the mode does not ask about", .members = rule,
+      .user_only = true },
+    { 0 },
+};
+
+static const char *const permission_modes[] = { "auto", "ask", NULL };
+
+static int check_host(jv value, struct error *err) {
+    const char *text = json_span(value).ptr;
+    const char *domain = strncmp(text, "*.", 2) == 0 ? text + 2 : text;
+    bool has_port = strchr(text, ':') && strchr(text, ':') == strrchr(text, ':');
+    if (strcmp(text, "*") == 0 || (*domain && !strpbrk(domain, "*/@[ ") && !has_port))
+        return 0;
+    return fail(err, ERR_CONFIG, "'%s' is not a host; write example.com, '*.example.com' or '*'",
+                text);
+}
+
+static const char *const event_names[] = {
+    "tool_execution_start", "tool_execution_end",
+    "before_agent_start",   "input",
+    "turn_start",           "turn_end",
+    "message_end",          "session_start",
+    "session_shutdown",     "session_before_compact",
+    "session_compact",      NULL,
+};
+static const char *const tool_names[] = { "read", "write", "edit", "bash",
+                                          "grep", "find",  "ls",   NULL };
+
+static const struct key host[] = { { .type = KEY_STRING, .check = check_host } };
+static const struct key event_name[] = { { .type = KEY_CHOICE, .choices = event_names } };
+static const struct key tool_name[] = { { .type = KEY_CHOICE, .choices = tool_names } };
+
+static const struct key plugin_fields[] = {
+    { "path", KEY_PATH, "a program, a .wasm module, or a folder of them", .required = true },
+    { "max_files", KEY_COUNT, "the most plugins in that folder", .fallback = "64" },
+    { "timeout", KEY_COUNT, "milliseconds for a tool or a command", .fallback = "30000",
+      .check = check_timeout },
+    { "event_timeout", KEY_COUNT, "milliseconds for an event", .fallback = "2000",
+      .check = check_timeout },
+    { "events", KEY_LIST, "what it may watch", .members = event_name, .commas = true },
+    { "allow_fs", KEY_BOOL, "it may read the workspace's text files", .fallback = "false" },
+    { "allow_network", KEY_BOOL, "it may fetch from url_allowlist", .fallback = "false" },
+    { "url_allowlist", KEY_LIST, "hosts", .members = host, .commas = true },
+    { "allow_store", KEY_BOOL, "it may keep strings between runs", .fallback = "false" },
+    { "allow_context", KEY_BOOL, "it may add to the system prompt", .fallback = "false" },
+    { "allow_tools", KEY_LIST, "built-in tools that it may call", .members = tool_name,
+      .commas = true },
+    { "allow_send_message", KEY_BOOL, "it may send the model messages", .fallback = "false" },
+    { 0 },
+};
+
+static const struct key plugin[] = {
+    { .type = KEY_GROUP, .members = plugin_fields, .shorthand = true },
+};
+
 const struct key keys_hooks[] = {
     { "hooks", KEY_GROUP, "commands to run on events", .members = events, .scope = KEY_PROJECT },
     { "run_hooks", KEY_BOOL, "run no hooks; permission rules still hold", .fallback = "true",
       .flag = "no-hooks" },
+    { "permissions", KEY_GROUP, "rules for tool calls", .members = permissions,
+      .scope = KEY_PROJECT },
+    { "permission_mode", KEY_CHOICE, "whether to ask before every change", .fallback = "auto",
+      .choices = permission_modes, .sticky = "ask", .scope = KEY_PROJECT, .flag = "permission-mode",
+      .arg = "MODE" },
+    { "allow_tool", KEY_LIST, "say yes whenever these tools are asked about",
+      .members = tool_pattern, .commas = true, .scope = KEY_RUN, .flag = "allow-tool",
+      .arg = "A,B" },
+    { "plugins", KEY_LIST, "confined programs that add tools and commands", .members = plugin,
+      .scope = KEY_PROJECT },
+    { "extensions", .retired = "rename it to 'plugins'" },
     { 0 },
 };

@@ -1,0 +1,52 @@
+/* fs_read: a text file of the workspace's. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "io/fd.h"
+#include "io/file.h"
+#include "io/paths.h"
+#include "plugins/host/calls.h"
+#include "text/utf8.h"
+
+static bool lies_in(const char *path, const char *folder) {
+    auto_mem char *real = file_canonical(folder);
+    return paths_within(path, real);
+}
+
+/* A workspace may hold the home folder, or ours. Keys are kept there, in hidden files. */
+static bool may_hold_keys(const char *path, const char *workspace) {
+    auto_mem char *home = file_canonical(paths_home());
+    auto_mem char *config = paths_in(PLACE_CONFIG, NULL);
+    auto_mem char *state = paths_in(PLACE_STATE, NULL);
+    return lies_in(path, config) || lies_in(path, state) ||
+           (lies_in(home, workspace) && paths_within(path, home) &&
+            span_starts(span_of(path + strlen(home)), "/."));
+}
+
+int host_fs_read(struct plugin *p, jv call, struct buf *value, struct error *err) {
+    const char *given = json_str(call, "path"), *workspace = p->context->setup.workspace;
+    auto_mem char *path = paths_resolve(workspace, given);
+    /* The file is held first and judged after, so that a link cannot be swapped in between. */
+    auto_fd int held = open(path, O_PATH | O_CLOEXEC);
+    int failure = errno;
+    auto_mem char *handle = mem_format("/proc/self/fd/%d", held);
+    auto_mem char *real = file_canonical(held < 0 ? path : handle);
+    if (!lies_in(real, workspace) || may_hold_keys(real, workspace))
+        return fail(err, ERR_POLICY, "'%s' is outside the workspace", given);
+    if (held < 0)
+        return fail(err, ERR_IO, "cannot open '%s': %s", given, strerror(failure));
+    struct stat st;
+    if (fstat(held, &st) < 0 || !S_ISREG(st.st_mode))
+        return fail(err, ERR_INPUT, "'%s' is not a regular file", given);
+    auto_fd int fd = open(handle, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fail(err, ERR_IO, "cannot open '%s': %m", given);
+    if (fd_read_all(fd, MIB, value, err) < 0)
+        return fail_context(err, "'%s'", given);
+    if (utf8_valid_length(buf_span(value)) != value->len)
+        return fail(err, ERR_INPUT, "'%s' is not UTF-8 text", given);
+    return HOST_DONE;
+}

@@ -1,0 +1,21 @@
+/* approval.h: takes one call from the rules to a yes or a no, by way of the user if need be. */
+#pragma once
+
+#include "base/id.h"
+#include "rules/rule.h"
+
+/* Starts as { 0 }. */
+struct approval {
+    enum { APPROVAL_NEW, APPROVAL_ASKED, APPROVAL_SETTLED } state;
+    char *refusal; /* once settled: why not, or NULL */
+
+    struct id question;
+    char *scope; /* what an answer of "always" is stored under; NULL if that was not offered */
+};
+
+/* True once it is settled. Otherwise a question has been sent. */
+bool approval_advance(struct approval *a, struct rules *rules, const struct event *call,
+                      struct context *context);
+/* Ignores an answer to any other question. */
+void approval_answer(struct approval *a, struct record answer, struct context *context);
+void approval_free(struct approval *a);

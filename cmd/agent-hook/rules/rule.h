@@ -1,0 +1,38 @@
+/* rule.h: what the permission rules and the mode say of a call. A deny rule outranks an ask rule,
+ * which outranks an allow rule, which outranks the mode; so a project that adds the first two kinds
+ * can only tighten. */
+#pragma once
+
+#include "condition.h"
+#include "context.h"
+#include "hooks/event.h"
+
+enum effect { EFFECT_DENY, EFFECT_ASK, EFFECT_ALLOW };
+
+struct rule {
+    enum effect effect;
+    jv entry; /* as the settings have it */
+    struct condition when;
+};
+
+/* Starts as { 0 }. Strongest first. */
+struct rules {
+    struct rule *all;
+    size_t count;
+};
+
+struct ruling {
+    enum effect effect;
+    char *reason;     /* the caller owns it; NULL if the call is allowed */
+    bool by_contents; /* a filter decided, so more than the tool and its file mattered */
+};
+
+void rules_load(struct rules *r, jv settings);
+/* call is a tool_execution_start event. A deny or ask rule whose filter fails denies. */
+struct ruling rules_judge(struct rules *r, const struct event *call, struct context *context);
+void rules_free(struct rules *r);
+
+/* Whether name fits one of an array of glob patterns, under any spelling of a built-in tool. */
+bool rule_names_tool(jv patterns, const char *name);
+/* The canonical path in a call's "path", which the caller owns. NULL if it has none. */
+char *rule_file_of(const struct event *call, const char *workspace);

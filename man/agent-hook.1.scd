@@ -1,0 +1,233 @@
+agent-hook(1)
+
+# NAME
+
+agent-hook - run the user's hooks, permission rules and plugins
+
+# SYNOPSIS
+
+*agent-hook* [_options_] <_records_++
+*agent-hook list*++
+*agent-hook grants* [*--output* _format_]++
+*agent-hook revoke* _number_... | _value_... | *--all*
+
+# DESCRIPTION
+
+A filter of the records in *agent-protocol*(7). A *tool_call* goes through the
+start hooks and then the permission rules, and comes out as a call, perhaps
+rewritten, or as an error *tool_result*. A *tool_result* goes through the end
+hooks. Other records pass in order. So it stands on both sides of the tools:
+
+```
+agent-stream <talk | agent-hook | agent-tool | agent-hook
+```
+
+*agent-loop*(1) runs it as a stage, which adds the other events and questions,
+but only if a hook, a rule or a plugin is set. Plugins are described in
+*agent-plugin*(7).
+
+Every call is first given our spelling, so a guard on *bash* and _.command_ also
+sees *Bash* and _cmd_.
+
+*list*
+	Check the settings, compile every filter, load the plugins, and print their
+	tools, commands and prompts as records.
+
+*grants*
+	List the "always" answers stored for the current folder, those about folders
+	and hosts included: number, decision, kind and value.
+
+*revoke*
+	Take such answers back.
+
+# OPTIONS
+
+*--no-hooks*
+	Run no hooks. Permission rules and plugins still hold.
+
+*--permission-mode* auto|ask
+	See *PERMISSIONS*.
+
+*--allow-tool* _a_,_b_
+	For this run, say yes whenever these tools are asked about. Takes globs. It
+	lifts no *deny* rule and no stored refusal.
+
+*-a*, *--approve*, *-N*, *--distrust*
+	Read the project's config for this run, or do not.
+
+*--output* text|ndjson
+	For *grants*.
+
+*--all*
+	For *revoke*: every answer for this folder.
+
+# HOOKS
+
+```
+hooks:
+  tool_execution_start:
+    - {matcher: bash, when: '.arguments.command | test("git push")', command: 'echo "not from here" >&2; exit 2'}
+  message_end:
+    - printf '\a' >/dev/tty
+```
+
+An event's hooks run in order, the user's before the project's, with *bash -c*,
+in the workspace and unconfined. An entry is a command, or has these keys:
+
+*command*
+	What bash runs. Quote a path that has a space in it.
+
+*matcher*
+	An extended regular expression, unanchored and in any letter case, for the
+	event's subject. Empty or *\** matches all.
+
+*when*
+	A jq filter on the payload. The hook runs if it gives anything but false or
+	null.
+
+*timeout*
+	In milliseconds; 5000. Past it, the hook's whole process group is killed.
+
+*type*
+	Only *command*.
+
+A hook reads one line of JSON: _event_, _tool_name_ (the subject; absent for
+*input* and *session\_\**), _tool_call_id_ (for a call), _arguments_, _cwd_ and
+_session_id_. Its environment has *AGENT_EVENT* (as in *ToolExecutionStart*),
+*AGENT_CWD*, *AGENT_SESSION_ID* and, for a call, *AGENT_TOOL_NAME* and
+*AGENT_TOOL_CALL_ID*. Secrets are taken out of it as they are for tools, the API
+key among them; *env.pass* keeps named ones.
+
+## Events
+
+The first four can be blocked and rewritten. For the others, a block or a failure
+is shown and ignored.
+
+*tool_execution_start*
+	Subject: the tool. The arguments are the call's. A blocked call gets an
+	error result with the reason, and runs no end hook. The result of a
+	rewritten one opens with a note of the real arguments.
+
+*tool_execution_end*
+	Subject: the tool. *{tool_input, tool_response: {content, is_error,
+	duration_ms}}*; rewrite with *{content, is_error}*. It runs before the
+	result is stored or shown. Where its matcher fits, the tool streams nothing
+	and keeps no spill file, and a rewrite drops the diff, so redacted text
+	reaches neither the model nor the session. A block withholds the result.
+
+*before_agent_start*
+	Subject: the number of the run in its session. *{turn_count, prompt}*;
+	rewrite with *{prompt}*. A block ends the run before anything is stored.
+
+*input*
+	No subject, so a matcher is an error. *{prompt}*, as rewritten so far.
+
+*turn_start*, *turn_end*
+	Around each request to the model and its calls. Subject: the run's number.
+	*{turn_count, iteration}*, from 1 and from 0; *turn_end* adds
+	_had_tool_calls_.
+
+*message_end*
+	After a run's last reply. Subject: the run's number. *{turn_count, response,
+	response_length, response_truncated}*, with _response_ cut at 16 KiB.
+
+*session_start*, *session_shutdown*
+	Subject: the session's id. *{reason}*: *startup* or *quit*, else *new*,
+	*resume*, *fork* or *import*.
+
+*session_before_compact*, *session_compact*
+	Subject: the reason. *{reason}*: *threshold* or *manual*.
+
+The names *pre_tool_use*, *post_tool_use*, *user_prompt_submit* and *session_end*
+are errors that name their successors.
+
+## Verdicts
+
+The first of these that applies:
+
+. Exit status 2 blocks, with stderr as the reason.
+. A last line of *{"decision":"block","reason":...}* blocks.
+. The hook has failed if it is missing, times out, crashes, exits with any status
+  but 0, has a *when* that fails, or ends on a verdict that cannot be read. That
+  blocks too, and says why.
+. An object in the last line's _updated_input_ (or _hookSpecificOutput_) replaces
+  the arguments, and the next hook sees that.
+. Anything else allows.
+
+The first block ends the chain. A verdict may be spread over lines, as jq prints
+it. Allowing does not skip the permission rules.
+
+## Pinning
+
+A tool could rewrite a guard that lies in the workspace or in _/tmp_, and so run
+unconfined. Each such file that a command names is therefore pinned by its hash
+when first seen. Once it has changed, the hook fails until *agent trust* accepts
+the new content. Files that the guard itself goes on to run are not followed, so
+keep guards in the config folder where you can.
+
+# PERMISSIONS
+
+```
+permission_mode: ask
+permissions:
+  allow:
+    - {tool: [write, edit], path: src/}
+    - {tool: bash, when: '.arguments.command | IN("make", "make test")'}
+  ask: ['mcp__*']
+  deny:
+    - {tool: '*', path: [.env, '*.pem'], reason: these hold secrets}
+```
+
+Rules judge a call as the hooks left it. Any *deny* rule that fits wins, then any
+*ask* rule, then any *allow* rule, then the mode: *auto* lets the call run, still
+confined, and *ask* asks about every tool but *read*, *grep*, *find*, *ls* and
+*todo*. A rule is a tool's name, or has these keys, all of which must fit:
+
+*tool*
+	Names or globs.
+
+*path*
+	Globs for the call's _path_, after links and *..* are resolved. One with no
+	slash is for any component; a folder stands for all in it. It does not see
+	what a command or a search goes on to open: for that, see
+	*agent-security*(7).
+
+*when*
+	A jq filter on the payload of *tool_execution_start*. If it fails, a *deny*
+	or *ask* rule denies.
+
+*reason*
+	What the model and the user are told.
+
+A question shows the exact command or diff. With no one to ask, the answer is no.
+An answer of "always" holds in that project for that exact command, for that one
+file, or, with any other tool or where a filter raised the question, for those
+exact arguments.
+
+# SETTINGS
+
+*hooks*, *permissions*, *permission_mode*, *plugins*
+	As above, and in *agent-plugin*(7). A trusted project adds to the lists. It
+	can only tighten permissions: it cannot set *permissions.allow*, or take the
+	mode back to *auto*.
+
+*run_hooks*
+	False is *--no-hooks*. A project cannot set it.
+
+*allow_tool*
+	The flag *--allow-tool*; no file sets it.
+
+# FILES
+
+_$XDG_STATE_HOME/agent/grants/_
+	The "always" answers, in one file for each workspace's canonical path.
+
+# EXAMPLES
+
+_examples/hooks/_ in the source has a guard against forced pushes, and an end hook
+that redacts tokens.
+
+# SEE ALSO
+
+*agent*(1), *agent-plugin*(7), *agent-protocol*(7), *agent-security*(7),
+*agent-config*(5)
