@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -113,9 +114,17 @@ struct proc *proc_start(const struct proc_spec *spec, struct error *err) {
                         .exit_fd = -1,
                         .status = -1,
                         .leads_group = spec->group != PROC_OUR_GROUP };
-    if (open_stream(spec->in, true, &p->in, &ends.fd[0]) >= 0 &&
-        open_stream(spec->out, false, &p->out, &ends.fd[1]) >= 0 &&
-        open_stream(spec->errors, false, &p->errors, &ends.fd[2]) >= 0)
+    bool opened = open_stream(spec->in, true, &p->in, &ends.fd[0]) >= 0 &&
+                  open_stream(spec->out, false, &p->out, &ends.fd[1]) >= 0 &&
+                  open_stream(spec->errors, false, &p->errors, &ends.fd[2]) >= 0;
+    if (opened && spec->launch) {
+        p->launched = true;
+        if (spec->launch(spec, ends.fd, p, err) == 0)
+            return p;
+        proc_abandon(p);
+        return NULL;
+    }
+    if (opened)
         p->pid = spec->body ? start_copy(spec, &ends, p) : start_program(spec, &ends);
     if (p->pid > 0 && (p->exit_fd = (int)syscall(SYS_pidfd_open, p->pid, 0)) >= 0)
         return p;
@@ -126,16 +135,25 @@ struct proc *proc_start(const struct proc_spec *spec, struct error *err) {
 }
 
 void proc_signal(struct proc *p, int signal) {
+    /* A launched child is reaped as soon as it ends, and then its number may be another's. */
+    if (p->launched && poll(&(struct pollfd){ .fd = p->exit_fd, .events = POLLIN }, 1, 0) != 0)
+        return;
     if (p->pid > 0 && p->status < 0 && (!p->leads_group || kill(-p->pid, signal) < 0))
         kill(p->pid, signal);
 }
 
+int proc_status_of(int waited) {
+    return WIFSIGNALED(waited) ? 128 + WTERMSIG(waited) : WEXITSTATUS(waited);
+}
+
 int proc_wait(struct proc *p) {
     int status = 0;
+    if (p->status < 0 && p->launched)
+        p->status = read(p->exit_fd, &status, sizeof status) > 0 ? status : 128 + SIGKILL;
     if (p->status < 0 && p->pid > 0) {
         while (waitpid(p->pid, &status, 0) < 0 && errno == EINTR)
             ;
-        p->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+        p->status = proc_status_of(status);
     }
     return p->status;
 }

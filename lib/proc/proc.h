@@ -12,6 +12,8 @@ struct proc_stream {
     int fd; /* for PROC_FD; borrowed */
 };
 
+struct proc;
+
 /* All of it is borrowed, and each zero is a sound default. */
 struct proc_spec {
     char *const *argv; /* argv[0] is looked for on PATH */
@@ -31,6 +33,11 @@ struct proc_spec {
      * that returns. It still holds all of our descriptors. */
     int (*body)(void *context);
     void *context;
+    /* If set, it has some other process start the child. It borrows the child's streams, -1 for
+     * those to inherit, and sets p->pid and p->exit_fd: a pipe that will give the status. */
+    int (*launch)(const struct proc_spec *spec, const int streams[3], struct proc *p,
+                  struct error *err);
+    void *launcher;
 };
 
 #define PROC_OUTLIVES (-1)
@@ -43,6 +50,7 @@ struct proc {
     int exit_fd; /* readable once the child has ended */
     int status;  /* -1 until proc_wait(); then the exit status, or 128 + the signal */
     bool leads_group;
+    bool launched; /* it is not our own child */
 };
 
 /* The caller owns the result. NULL if the program cannot start; ERR_NOT_FOUND if it is missing. */
@@ -51,6 +59,8 @@ struct proc *proc_start(const struct proc_spec *spec, struct error *err);
 void proc_signal(struct proc *p, int signal);
 /* Waits for the child to end, and returns its status. */
 int proc_wait(struct proc *p);
+/* That status, from what waitpid() stores. */
+int proc_status_of(int waited);
 /* Kills the child and its group unless it has been waited for, then reaps it. Accepts NULL. */
 void proc_free(struct proc *p);
 /* Frees p and leaves the child running. */

@@ -1,7 +1,10 @@
 /* What a tool may touch. No project can set any of these. */
 #include "config/key.h"
+#include "net/hosts.h"
 
 static const char *const levels[] = { "workspace", "read-only", "off", NULL };
+
+static const struct key host[] = { { .type = KEY_STRING, .check = host_check } };
 
 static const struct key env[] = {
     { "pass", KEY_LIST, "secret-looking variables that tools may see", .members = key_string },
@@ -13,6 +16,9 @@ const struct key keys_confine[] = {
       .flag = "sandbox", .arg = "LEVEL" },
     { "allow_write", KEY_LIST, "let tools write this folder too", .members = key_path,
       .flag = "allow-write", .arg = "DIR" },
+    { "allow_host", KEY_LIST, "let tools reach this host, local port or socket", .members = host,
+      .flag = "allow-host", .arg = "HOST[:PORT]" },
+    { "allow_ssh", KEY_BOOL, "let tools use the SSH agent", .flag = "allow-ssh" },
     { "env", KEY_GROUP, "the tools' environment", .members = env },
     { 0 },
 };

@@ -1,0 +1,163 @@
+#include "confine/broker/broker.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <seccomp.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "io/file.h"
+
+/* After a look in /proc: the caller may have died, and its number gone to another. */
+static bool still_waits(const struct request *r) {
+    return ioctl(r->listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &r->call.id) == 0;
+}
+
+static ssize_t read_memory(const struct request *r, int index, void *out, size_t size) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%u/mem", r->call.pid);
+    auto_fd int memory = open(path, O_RDONLY | O_CLOEXEC);
+    if (memory < 0 || !still_waits(r))
+        return -1;
+    return pread(memory, out, size, (off_t)request_arg(r, index));
+}
+
+int request_bytes(const struct request *r, int index, void *out, size_t size) {
+    return size == 0 || read_memory(r, index, out, size) == (ssize_t)size ? 0 : -EFAULT;
+}
+
+int request_string(const struct request *r, int index, char *out, size_t room) {
+    ssize_t got = read_memory(r, index, out, room);
+    if (got > 0 && memchr(out, '\0', (size_t)got))
+        return 0;
+    return got == (ssize_t)room ? -ENAMETOOLONG : -EFAULT;
+}
+
+static int open_for(const struct request *r, int folder, const char *path, bool follow) {
+    auto_fd int fd = openat(folder, path, O_PATH | O_CLOEXEC | (follow ? 0 : O_NOFOLLOW));
+    if (fd < 0)
+        return -errno;
+    return still_waits(r) ? take_fd(&fd) : -ESRCH;
+}
+
+int request_descriptor(const struct request *r, int fd) {
+    char path[64];
+    if (fd == AT_FDCWD)
+        snprintf(path, sizeof path, "/proc/%u/cwd", r->call.pid);
+    else
+        snprintf(path, sizeof path, "/proc/%u/fd/%d", r->call.pid, fd);
+    int opened = open_for(r, AT_FDCWD, path, true);
+    return opened == -ENOENT ? -EBADF : opened;
+}
+
+int request_path(const struct request *r, int folder, const char *path, bool follow) {
+    static const char *const selves[][2] = { { "/proc/self/", "" },
+                                             { "/proc/thread-self/", "" },
+                                             { "/dev/fd/", "fd/" } };
+    for (size_t i = 0; i < COUNT_OF(selves); i++) {
+        if (span_starts(span_of(path), selves[i][0])) {
+            auto_mem char *theirs =
+                mem_format("/proc/%u/%s%s", r->call.pid, selves[i][1], path + strlen(selves[i][0]));
+            return open_for(r, AT_FDCWD, theirs, follow);
+        }
+    }
+    if (path[0] == '/')
+        return open_for(r, AT_FDCWD, path, follow);
+    auto_fd int base = request_descriptor(r, folder);
+    return base < 0 ? base : open_for(r, base, path, follow);
+}
+
+int request_give(const struct request *r, int fd, bool close_on_exec) {
+    struct seccomp_notif_addfd add = { .id = r->call.id,
+                                       .flags = SECCOMP_ADDFD_FLAG_SEND,
+                                       .srcfd = (uint32_t)fd,
+                                       .newfd_flags = close_on_exec ? O_CLOEXEC : 0 };
+    int number = ioctl(r->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &add);
+    return number < 0 ? -errno : number;
+}
+
+void request_answer(const struct request *r, long result) {
+    struct seccomp_notif_resp answer = { .id = r->call.id };
+    if (result == REQUEST_PROCEED)
+        answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+    else if (result < 0)
+        answer.error = (int)result;
+    else
+        answer.val = result;
+    ioctl(r->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+}
+
+struct fd_name fd_name(int fd) {
+    struct fd_name name;
+    snprintf(name.text, sizeof name.text, "/proc/self/fd/%d", fd);
+    return name;
+}
+
+char *fd_path(int fd) {
+    char path[PATH_MAX];
+    ssize_t len = readlink(fd_name(fd).text, path, sizeof path);
+    return span_dup((struct span){ path, len < 0 ? 0 : (size_t)len });
+}
+
+bool broker_detach(void *(*job)(void *), void *argument) {
+    pthread_t thread;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setstacksize(&attributes, MIB);
+    bool started = pthread_create(&thread, &attributes, job, argument) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
+/* /dev/pts holds the user's terminals too, so it stays closed: a child gets the other end of a
+ * pseudo-terminal only by showing that it holds the master. */
+static long open_terminal_peer(struct request *r) {
+    auto_mem char *about = mem_format("/proc/%u/fdinfo/%d", r->call.pid, request_int(r, 0));
+    auto_buf struct buf text = { 0 };
+    struct error ignored;
+    const char *line =
+        file_read(about, MIB, &text, &ignored) < 0 ? NULL : strstr(buf_str(&text), "\ntty-index:");
+    if (!line)
+        return -ENOTTY;
+    auto_mem char *path = mem_format("/dev/pts/%ld", strtol(strchr(line, ':') + 1, NULL, 10));
+    int flags = request_int(r, 2);
+    auto_fd int peer = open(path, (flags & (O_ACCMODE | O_NONBLOCK)) | O_NOCTTY | O_CLOEXEC);
+    int number = peer < 0 ? -errno : request_give(r, peer, flags & O_CLOEXEC);
+    return number < 0 ? number : REQUEST_ANSWERED;
+}
+
+static const struct {
+    int call;
+    long (*handle)(struct request *r);
+} handlers[] = {
+    { SCMP_SYS(socket), broker_socket },
+    { SCMP_SYS(bind), broker_bind },
+    { SCMP_SYS(listen), broker_listen },
+    { SCMP_SYS(connect), broker_connect },
+    { SCMP_SYS(kill), broker_kill },
+    { SCMP_SYS(tkill), broker_own_process },
+    { SCMP_SYS(tgkill), broker_own_process },
+    { SCMP_SYS(rt_sigqueueinfo), broker_own_process },
+    { SCMP_SYS(rt_tgsigqueueinfo), broker_own_process },
+    { SCMP_SYS(prlimit64), broker_own_process },
+    { SCMP_SYS(fcntl), broker_signal_owner },
+    { SCMP_SYS(ioctl), open_terminal_peer },
+};
+
+void broker_serve(struct broker *b, int listener, pid_t child) {
+    struct request r = { b, listener, child };
+    if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &r.call) < 0)
+        return;
+    long (*handle)(struct request *) = broker_metadata;
+    for (size_t i = 0; i < COUNT_OF(handlers); i++)
+        if (handlers[i].call == r.call.data.nr)
+            handle = handlers[i].handle;
+    long result = handle(&r);
+    if (result != REQUEST_ANSWERED)
+        request_answer(&r, result);
+}

@@ -1,0 +1,83 @@
+/* broker.h: answers the system calls that the filter hands over. The caller may change its memory
+ * and its descriptors at any moment, so a call with a pointer is never let through: the broker
+ * copies the arguments, checks the copy, and does the work itself. Runs in the warden. */
+#pragma once
+
+#include <linux/seccomp.h>
+
+#include "confine/broker/ledger.h"
+#include "confine/plan/policy.h"
+
+struct held;
+struct expected;
+
+/* Starts with the first four set, and lasts as long as the process. */
+struct broker {
+    const struct policy *policy;
+    struct ledger ledger;
+    int abi;
+    int denials;       /* see denials.h */
+    size_t domains;    /* how many children have been started */
+    struct held *held; /* sockets that are neither connected nor listening yet */
+    size_t held_count, held_limit;
+    int proxy, proxy_port; /* the port is 0 if there is no proxy */
+    struct expected *expected;
+    size_t expected_count;
+};
+
+/* One system call, whose thread waits for the answer. */
+struct request {
+    struct broker *broker;
+    int listener;
+    pid_t child; /* the one that was started, from which the caller descends */
+    struct seccomp_notif call;
+};
+
+/* A handler returns the call's result, -errno, or one of these. */
+enum { REQUEST_PROCEED = -5000, REQUEST_ANSWERED = -5001 };
+
+/* Answers one call on a listener that is readable. */
+void broker_serve(struct broker *b, int listener, pid_t child);
+
+static inline uint64_t request_arg(const struct request *r, int index) {
+    return r->call.data.args[index];
+}
+
+static inline int request_int(const struct request *r, int index) {
+    return (int)request_arg(r, index);
+}
+
+/* These return 0 or a descriptor, or else -errno. */
+int request_bytes(const struct request *r, int index, void *out, size_t size);
+int request_string(const struct request *r, int index, char *out, size_t room);
+/* With O_PATH: what the caller's descriptor is, or its folder for AT_FDCWD. */
+int request_descriptor(const struct request *r, int fd);
+/* With O_PATH: what path means to the caller. */
+int request_path(const struct request *r, int folder, const char *path, bool follow);
+
+/* Answers with a copy of fd. Returns its number in the caller, or -errno if it did not answer. */
+int request_give(const struct request *r, int fd, bool close_on_exec);
+void request_answer(const struct request *r, long result);
+
+/* A name for one of our descriptors, and the path that it has now. */
+struct fd_name {
+    char text[32];
+};
+
+struct fd_name fd_name(int fd);
+/* The caller owns the result. */
+char *fd_path(int fd);
+
+/* Runs job on a thread of its own, for what may block. False if it could not start. */
+bool broker_detach(void *(*job)(void *), void *argument);
+
+/* The handlers. */
+long broker_socket(struct request *r);
+long broker_bind(struct request *r);
+long broker_listen(struct request *r);
+long broker_connect(struct request *r);
+long broker_kill(struct request *r);
+long broker_own_process(struct request *r);
+long broker_signal_owner(struct request *r);
+/* -ENOSYS for a call that is not about a file's metadata. */
+long broker_metadata(struct request *r);

@@ -1,0 +1,213 @@
+#include "confine/confine.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/socket.h>
+
+#include "base/mem.h"
+#include "confine/denials.h"
+#include "confine/floor/landlock.h"
+#include "confine/warden.h"
+#include "io/parcel.h"
+
+struct confine {
+    struct policy policy;
+    bool planned;
+    jv settings; /* with workspace, what the policy is planned from */
+    char *workspace, *session_id;
+    struct confine *root; /* which owns the ledger, and frees the others */
+    struct confine *next;
+    struct ledger ledger;
+    struct denials denials;
+    int denials_sent; /* the wardens' end */
+    struct proc **wardens;
+    size_t count;
+    int requests; /* to the warden that starts programs */
+};
+
+static struct confine *make(void) {
+    struct confine *c = mem_new(sizeof *c);
+    c->root = c;
+    c->ledger.fd = c->denials.channel = c->denials_sent = c->requests = -1;
+    return c;
+}
+
+struct confine *confine_new(const struct setup *setup) {
+    struct confine *c = make();
+    c->settings = jv_copy(setup->settings);
+    c->workspace = mem_strdup(setup->workspace);
+    c->session_id = setup->session_id ? mem_strdup(setup->session_id) : NULL;
+    return c;
+}
+
+struct confine *confine_new_sealed(const char *const readable[]) {
+    struct confine *c = make();
+    policy_plan_sealed(&c->policy, readable);
+    c->planned = true;
+    return c;
+}
+
+const struct policy *confine_policy(struct confine *c) {
+    if (!c->planned)
+        policy_plan(&c->policy, c->settings, c->workspace);
+    c->planned = true;
+    return &c->policy;
+}
+
+struct confine *confine_with(struct confine *c, jv grants) {
+    struct confine *wider = make();
+    policy_copy(&wider->policy, confine_policy(c));
+    policy_widen(&wider->policy, grants);
+    wider->planned = true;
+    wider->root = c->root;
+    wider->next = c->root->next;
+    return c->root->next = wider;
+}
+
+void confine_free(struct confine *c) {
+    for (const struct confine *each = c; each; each = each->next)
+        for (size_t i = 0; i < each->count; i++)
+            proc_signal(each->wardens[i], SIGTERM);
+    for (struct confine *next; c; c = next) {
+        for (size_t i = 0; i < c->count; i++) {
+            proc_wait(c->wardens[i]);
+            proc_free(c->wardens[i]);
+        }
+        next = c->next;
+        policy_free(&c->policy);
+        denials_free(&c->denials);
+        drop_fd(&c->denials_sent);
+        drop_fd(&c->ledger.fd);
+        drop_fd(&c->requests);
+        jv_free(c->settings);
+        free(c->workspace);
+        free(c->session_id);
+        free(c->wardens);
+        free(c);
+    }
+}
+
+static void forget_finished(struct confine *c) {
+    for (size_t i = c->count; i-- > 0;) {
+        if (poll(&(struct pollfd){ .fd = c->wardens[i]->exit_fd, .events = POLLIN }, 1, 0) > 0) {
+            proc_free(c->wardens[i]);
+            c->wardens[i] = c->wardens[--c->count];
+        }
+    }
+}
+
+static bool can_be_asked_for(const struct proc_spec *spec) {
+    return !spec->body && !spec->prepare && spec->group != PROC_OUR_GROUP;
+}
+
+static size_t pack(struct buf *out, char *const strings[]) {
+    size_t count = 0;
+    for (; strings[count]; count++)
+        buf_add(out, (struct span){ strings[count], strlen(strings[count]) + 1 });
+    return count;
+}
+
+/* False if there is no warden to ask, or too much to say. */
+static bool ask_warden(const struct confine *c, const struct proc_spec *spec, const int streams[3],
+                       int report) {
+    if (c->requests < 0 || !can_be_asked_for(spec))
+        return false;
+    struct child_request request = { .own_session = spec->group == PROC_OWN_SESSION };
+    auto_buf struct buf bytes = { 0 };
+    auto_mem char *cwd = realpath(spec->cwd ? spec->cwd : ".", NULL);
+    buf_add(&bytes, (struct span){ (char *)&request, offsetof(struct child_request, text) });
+    request.words = pack(&bytes, spec->argv);
+    request.variables = pack(&bytes, spec->env ? spec->env : environ);
+    pack(&bytes, (char *[]){ cwd, NULL });
+    memcpy(bytes.data, &request, offsetof(struct child_request, text));
+    int fds[PARCEL_FDS] = { [3] = report };
+    for (int i = 0; i < 3; i++)
+        fds[i] = streams[i] < 0 ? i : streams[i];
+    return cwd && bytes.len <= WARDEN_REQUEST_MAX &&
+           parcel_send(c->requests, bytes.data, bytes.len, fds, PARCEL_FDS) == 0;
+}
+
+static int make_channel(int *ours, int *theirs, struct error *err) {
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+        return fail(err, ERR_IO, "cannot make a socket pair: %m");
+    *ours = pair[0];
+    *theirs = pair[1];
+    return 0;
+}
+
+static struct proc_stream stream_of(int fd) {
+    return (struct proc_stream){ fd < 0 ? PROC_INHERIT : PROC_FD, fd };
+}
+
+static int start_warden(struct confine *c, const struct proc_spec *spec, const int streams[3],
+                        int report, struct error *err) {
+    const struct policy *policy = confine_policy(c);
+    int abi = landlock_abi();
+    if (!abi && !policy->off)
+        return fail(err, ERR_POLICY,
+                    "commands cannot be confined, since this kernel offers no Landlock; use Linux "
+                    "5.14 or later with landlock in its lsm= list%s",
+                    policy->sealed ? "" : ", or pass --sandbox off to run them unconfined");
+    auto_fd int ours = -1, theirs = -1;
+    if ((c->denials_sent < 0 && make_channel(&c->denials.channel, &c->denials_sent, err) < 0) ||
+        (c->requests < 0 && can_be_asked_for(spec) && make_channel(&ours, &theirs, err) < 0))
+        return -1;
+    if (c->root->ledger.fd < 0 && !policy->off)
+        c->root->ledger = ledger_open(c->root->session_id);
+    struct orders orders = { policy, abi, c->root->ledger, c->denials_sent, spec, report, theirs };
+    struct proc *warden = proc_start(&(struct proc_spec){ .in = stream_of(streams[0]),
+                                                          .out = stream_of(streams[1]),
+                                                          .errors = stream_of(streams[2]),
+                                                          .group = PROC_OUR_GROUP,
+                                                          .death_signal = SIGTERM,
+                                                          .body = warden_run,
+                                                          .context = &orders },
+                                     err);
+    if (!warden)
+        return -1;
+    forget_finished(c);
+    c->wardens = mem_resize(c->wardens, c->count + 1, sizeof *c->wardens);
+    c->wardens[c->count++] = warden;
+    if (ours >= 0)
+        c->requests = take_fd(&ours);
+    return 0;
+}
+
+static int launch(const struct proc_spec *spec, const int streams[3], struct proc *p,
+                  struct error *err) {
+    struct confine *c = spec->launcher;
+    int pair[2];
+    if (pipe2(pair, O_CLOEXEC) < 0)
+        return fail(err, ERR_IO, "cannot make a pipe: %m");
+    auto_fd int ours = pair[0], theirs = pair[1];
+    if (!ask_warden(c, spec, streams, theirs) && start_warden(c, spec, streams, theirs, err) < 0)
+        return -1;
+    drop_fd(&theirs);
+    struct started started;
+    if (read(ours, &started, sizeof started) != sizeof started)
+        return fail(err, ERR_IO, "the sandbox's warden died before it could start a command");
+    if (started.pid < 0)
+        return fail(err, started.err.kind, "%s", started.err.message);
+    p->pid = started.pid;
+    p->exit_fd = take_fd(&ours);
+    return 0;
+}
+
+struct proc_spec confine_spec(struct confine *c, struct proc_spec spec) {
+    spec.launch = launch;
+    spec.launcher = c;
+    return spec;
+}
+
+struct proc *confine_start(struct confine *c, struct proc_spec spec, struct error *err) {
+    spec = confine_spec(c, spec);
+    return proc_start(&spec, err);
+}
+
+void confine_denials(struct confine *c, const struct proc *child, struct span output,
+                     struct buf *out) {
+    if (!confine_policy(c)->off)
+        denials_report(&c->denials, &c->policy, child->pid, output, out);
+}

@@ -1,0 +1,60 @@
+/* confine.h: children that are held to a policy, as agent-security(7) describes.
+ *
+ * Each child is started by a warden: a process of ours that brokers the child's sockets and
+ * metadata, adopts its orphans, and ends them all on confine_free() or when we die, however we die
+ * and whatever the level. So there is nothing to poll here. Use it from one thread. */
+#pragma once
+
+#include "config/setup.h"
+#include "proc/proc.h"
+
+struct confine;
+struct policy;
+
+/* Both borrow their arguments and cost nothing until the first start. The caller owns the result.
+ * Tools' sandboxes with the same session_id, in any process, may reach one another's servers. */
+struct confine *confine_new(const struct setup *setup);
+/* For a plugin: no network, nothing to write, a bare environment, and nothing to read but the
+ * system's programs and libraries and the files or folders in readable, which ends with NULL. */
+struct confine *confine_new_sealed(const char *const readable[]);
+/* Ends all that was started, with every descendant, and waits for that. Accepts NULL. */
+void confine_free(struct confine *c);
+
+static inline void drop_confine(struct confine **c) {
+    confine_free(*c);
+}
+
+#define auto_confine __attribute__((cleanup(drop_confine)))
+
+/* c with more allowed, for children started from the result, which is lent until c is freed.
+ * Borrows grants: an object with any of allow_write, allow_host and allow_ssh, as in settings, and
+ * own, a list of folders that our own helpers may write even though they lie in our state. */
+struct confine *confine_with(struct confine *c, jv grants);
+
+/* What c allows; see plan/policy.h. Lent. */
+const struct policy *confine_policy(struct confine *c);
+
+/* As proc_start(), and the result is used and freed like any other proc, but:
+ * - The child has no descriptor but its three streams, be it a body or a program.
+ * - env (by default ours) loses its secrets and gains the proxy and the caches. A body finds that
+ *   in environ, and whatever it starts with proc_start() is confined too.
+ * - With PROC_OWN_SESSION, a terminal on stdin becomes the child's controlling terminal.
+ * - Programs without a prepare share one warden, so hundreds are cheap.
+ * If this kernel cannot confine, it fails with ERR_POLICY and names the flag. */
+struct proc *confine_start(struct confine *c, struct proc_spec spec, struct error *err);
+/* spec, changed so that proc_start() or capture_run() does what confine_start() does. */
+struct proc_spec confine_spec(struct confine *c, struct proc_spec spec);
+
+/* Appends a line for each thing refused to child or its descendants since the last call, with the
+ * grant that would allow it. Landlock gives no notice, so paths are found by checking those that
+ * output, the text that the command printed, complains of. */
+void confine_denials(struct confine *c, const struct proc *child, struct span output,
+                     struct buf *out);
+
+/* These two are for use inside a body. */
+
+/* Appends "PID COMMAND" lines for what still runs of all that was started since the process first,
+ * such as a shell that has just ended. Costs next to nothing if few processes were. */
+void confine_jobs(pid_t first, struct buf *out);
+/* A proc_spec's prepare, which keeps that program from reading or tracing the body. */
+int confine_step_down(void *unused);

@@ -1,0 +1,179 @@
+#include "confine/denials.h"
+
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "io/paths.h"
+#include "text/plain.h"
+
+enum { MOST_WAITING = 256, MOST_LINES = 8, MOST_COMPLAINTS = 32 };
+
+struct denial {
+    pid_t child;
+    enum denied what;
+    char subject[504];
+};
+
+/* Without their first letter, which some languages print in lower case. */
+static const char *const complaints[] = { "ermission denied", "ermissionDenied", "EACCES" };
+static const char *const failed_lookups[] = { "failure in name resolution", "EAI_AGAIN" };
+
+void denials_note(int channel, pid_t child, enum denied what, const char *subject) {
+    struct denial d = { child, what };
+    snprintf(d.subject, sizeof d.subject, "%s", subject);
+    send(channel, &d, sizeof d, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+static bool is_ssh_agent(const char *path) {
+    const char *agent = getenv("SSH_AUTH_SOCK");
+    auto_mem char *real = agent ? realpath(agent, NULL) : NULL;
+    return real && strcmp(real, path) == 0;
+}
+
+void denials_describe(struct buf *out, enum denied what, const char *subject) {
+    if (what == DENIED_HOST && is_ssh_agent(subject))
+        buf_puts(out, "refused the SSH agent; --allow-ssh would allow it");
+    else if (what == DENIED_HOST)
+        buf_printf(out, "refused a connection to %s; --allow-host %s would allow it", subject,
+                   subject);
+    else if (what == DENIED_SERVICE)
+        buf_printf(out, "refused a connection to %s, which is the agent's own; no grant allows it",
+                   subject);
+    else if (what == DENIED_ABSTRACT)
+        buf_printf(out, "refused a connection to the outside socket @%s; no grant allows it",
+                   subject);
+    else
+        buf_printf(out, "refused to touch process %s, which this session did not start", subject);
+}
+
+/* Appends nothing if the policy is not what stood in the way. */
+static void describe_path(struct buf *out, const struct policy *p, const char *path) {
+    const struct rule *rule = policy_rule(p, path), *hole;
+    auto_mem char *copy = mem_strdup(path);
+    struct stat info;
+    bool exists = stat(path, &info) == 0;
+    const char *folder = exists && !S_ISREG(info.st_mode) ? path : dirname(copy);
+    if (!exists && policy_hole(p, folder, ACCESS_WRITE) && rule->access < ACCESS_WRITE)
+        folder = path; /* it can be granted only as a folder of its own */
+    if (rule->firm || p->sealed) {
+        buf_printf(out, "refused %s (%s); no grant allows it", path, rule->why);
+        if (rule->foreign && !p->ssh && strstr(path, "/.ssh"))
+            buf_puts(out, ", but --allow-ssh lends the SSH agent");
+    } else if (rule->access < ACCESS_DEVICE) {
+        buf_printf(out, "refused to write %s; --allow-write %s would allow it", path, folder);
+    } else if ((hole = policy_hole(p, folder, ACCESS_WRITE))) {
+        buf_printf(out, "nothing can be added to or removed from %s, since it holds %s (%s)",
+                   folder, hole->path, hole->why);
+    }
+}
+
+struct report {
+    struct buf text;
+    int lines;
+};
+
+static void add_line(struct report *r, struct span sentence) {
+    auto_buf struct buf line = { 0 };
+    buf_puts(&line, "[sandbox] ");
+    plain_add(&line, sentence);
+    for (char *c = line.data; (c = strchr(c, '\n'));)
+        *c = ' ';
+    buf_putc(&line, '\n');
+    if (sentence.len && !strstr(buf_str(&r->text), line.data) && r->lines++ < MOST_LINES)
+        buf_add(&r->text, buf_span(&line));
+}
+
+static void add_path(struct report *r, const struct policy *p, const char *path) {
+    auto_buf struct buf sentence = { 0 };
+    describe_path(&sentence, p, path);
+    add_line(r, buf_span(&sentence));
+}
+
+/* The last word of the line that is a path: earlier ones tend to name the program. A quoted path
+ * may hold spaces. */
+static struct span last_path(struct span line) {
+    struct span found = { 0 };
+    for (const char *c = line.ptr, *end = c + line.len; c < end; c++) {
+        char before = (char)(c == line.ptr ? ' ' : c[-1]);
+        struct span rest = span_between(c, end);
+        bool curly = before == '\x98', quoted = curly || (before && strchr("'\"`", before));
+        if (!(quoted || before == ' ' || before == '(') ||
+            !(*c == '/' || span_starts(rest, "~/") || span_starts(rest, "../")))
+            continue;
+        const char *start = c;
+        while (c < end && !(curly ? span_starts(span_between(c, end), "\xe2\x80\x99")
+                                  : strchr(quoted ? "'\"`" : " :,;)'\"\r", *c) != NULL))
+            c++;
+        /* "/bin/sh: 1: " opens a line without being its subject. */
+        if (start != line.ptr || span_starts(span_between(c, end), ": Permission"))
+            found = span_between(start, c);
+    }
+    return found;
+}
+
+static void add_complaints(struct report *r, const struct policy *p, struct span output,
+                           const char *complaint) {
+    const char *at = output.ptr, *end = at + output.len;
+    for (int n = 0; n < MOST_COMPLAINTS; n++) {
+        if (!(at = memmem(at, (size_t)(end - at), complaint, strlen(complaint))))
+            return;
+        const char *start = memrchr(output.ptr, '\n', (size_t)(at - output.ptr));
+        const char *stop = memchr(at, '\n', (size_t)(end - at));
+        at = stop ? stop : end;
+        struct span word =
+            last_path(span_head(span_between(start ? start + 1 : output.ptr, at), 4 * KIB));
+        auto_mem char *named = word.len ? span_dup(word) : NULL;
+        auto_mem char *path = named ? policy_canonical(p->workspace, named) : NULL;
+        if (path && !paths_within(path, "/proc"))
+            add_path(r, p, path);
+        else if (!path && p->workspace && policy_rule(p, p->workspace)->access != ACCESS_WRITE)
+            add_path(r, p, p->workspace);
+    }
+}
+
+static void receive(struct denials *d) {
+    for (struct denial next; recv(d->channel, &next, sizeof next, MSG_DONTWAIT) == sizeof next;) {
+        if (d->count == MOST_WAITING)
+            memmove(d->waiting, d->waiting + 1, --d->count * sizeof next);
+        d->waiting = mem_resize(d->waiting, d->count + 1, sizeof next);
+        d->waiting[d->count++] = next;
+    }
+}
+
+void denials_report(struct denials *d, const struct policy *p, pid_t child, struct span output,
+                    struct buf *out) {
+    struct report r = { 0 };
+    receive(d);
+    size_t kept = 0;
+    for (const struct denial *next = d->waiting; next < d->waiting + d->count; next++) {
+        auto_buf struct buf sentence = { 0 };
+        if (next->child != child)
+            d->waiting[kept++] = *next;
+        else if (next->what == DENIED_WRITE)
+            describe_path(&sentence, p, next->subject);
+        else
+            denials_describe(&sentence, next->what, next->subject);
+        add_line(&r, buf_span(&sentence));
+    }
+    d->count = kept;
+    for (size_t i = 0; output.len && i < COUNT_OF(complaints); i++)
+        add_complaints(&r, p, output, complaints[i]);
+    for (size_t i = 0; output.len && i < COUNT_OF(failed_lookups); i++)
+        if (memmem(output.ptr, output.len, failed_lookups[i], strlen(failed_lookups[i])))
+            add_line(&r,
+                     span_of("names resolve only through $https_proxy; a program that ignores it "
+                             "needs an address, and --allow-host ADDRESS"));
+    if (r.lines > MOST_LINES)
+        buf_puts(&r.text, "[sandbox] and more\n");
+    buf_add(out, buf_span(&r.text));
+    buf_free(&r.text);
+}
+
+void denials_free(struct denials *d) {
+    drop_fd(&d->channel);
+    free(d->waiting);
+}

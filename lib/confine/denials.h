@@ -1,0 +1,31 @@
+/* denials.h: what was refused, on its way from a warden to whoever shows the result. */
+#pragma once
+
+#include "confine/plan/policy.h"
+
+enum denied {
+    DENIED_HOST, /* HOST:PORT, or a Unix socket's path */
+    DENIED_SERVICE,
+    DENIED_ABSTRACT,
+    DENIED_PROCESS,
+    DENIED_WRITE,
+};
+
+/* Sends it down a non-blocking packet socket, or drops it if nobody has been reading. */
+void denials_note(int channel, pid_t child, enum denied what, const char *subject);
+/* Appends a sentence about any kind but DENIED_WRITE, for which it takes a policy to say why. */
+void denials_describe(struct buf *out, enum denied what, const char *subject);
+
+struct denial;
+
+/* The reader's side. Starts as { .channel = fd }. */
+struct denials {
+    int channel;
+    struct denial *waiting;
+    size_t count;
+};
+
+/* See confine_denials(). */
+void denials_report(struct denials *d, const struct policy *p, pid_t child, struct span output,
+                    struct buf *out);
+void denials_free(struct denials *d);

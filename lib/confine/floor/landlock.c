@@ -1,0 +1,171 @@
+#include "confine/floor/landlock.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/landlock.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "base/mem.h"
+#include "io/file.h"
+#include "io/paths.h"
+
+/* The kernel's values, which distributions' headers are slow to gain. */
+enum {
+    FS_REFER = 1 << 13,
+    FS_TRUNCATE = 1 << 14,
+    FS_IOCTL_DEV = 1 << 15,
+    FS_RESOLVE_UNIX = 1 << 16,
+    NET_CONNECT_TCP = 1 << 1,
+    SCOPE_ABSTRACT_UNIX = 1 << 0,
+    SCOPE_SIGNAL = 1 << 1,
+};
+
+struct ruleset_attributes {
+    uint64_t files, network, scopes;
+};
+
+enum {
+    FS_FIRST_ABI = FS_REFER - 1,
+    FS_READ =
+        LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR,
+    FS_USE = FS_READ | LANDLOCK_ACCESS_FS_WRITE_FILE | FS_TRUNCATE | FS_IOCTL_DEV,
+    FS_OF_FILES = FS_USE & ~LANDLOCK_ACCESS_FS_READ_DIR,
+    FS_NODES = LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK,
+};
+
+static const uint64_t rights_of[] = {
+    [ACCESS_READ] = FS_READ,
+    [ACCESS_DEVICE] = FS_USE,
+    [ACCESS_WRITE] = (FS_FIRST_ABI & ~FS_NODES) | FS_USE | FS_REFER,
+};
+
+struct ruleset {
+    int fd;
+    uint64_t handled;
+    const struct policy *policy;
+};
+
+int landlock_abi(void) {
+    long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+    const char *cap = getenv("AGENT_LANDLOCK_ABI");
+    if (cap && *cap && strtol(cap, NULL, 10) < abi)
+        abi = strtol(cap, NULL, 10);
+    return abi < 0 ? 0 : (int)abi;
+}
+
+static int add_rule(int ruleset, int fd, uint64_t rights) {
+    struct landlock_path_beneath_attr rule = { rights, fd };
+    return (int)syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+}
+
+/* What cannot be granted stays refused, so there is no failure to report. */
+static void allow(const struct ruleset *r, int fd, uint64_t rights) {
+    if (add_rule(r->fd, fd, rights & r->handled) < 0 && errno == EINVAL)
+        add_rule(r->fd, fd, rights & r->handled & FS_OF_FILES);
+}
+
+/* Plans hold no links, so one that is here now was put there by a tool. */
+static int open_unlinked(int folder, const char *path) {
+    struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS };
+    int fd = (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
+    if (fd >= 0 || (errno != ENOSYS && errno != EPERM))
+        return fd;
+    /* Under another sandbox of ours, on a kernel where that has to refuse openat2. */
+    auto_mem char *real = path[0] == '/' ? realpath(path, NULL) : mem_strdup(path);
+    return real && strcmp(real, path) == 0 ? openat(folder, path, O_PATH | O_CLOEXEC | O_NOFOLLOW)
+                                           : -1;
+}
+
+/* Grants all of path but its holes. fd is path, opened. */
+static void allow_around(const struct ruleset *r, int fd, const char *path, enum access access) {
+    if (!policy_hole(r->policy, path, access)) {
+        allow(r, fd, rights_of[access]);
+        return;
+    }
+    int listable = openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *listing = listable < 0 ? NULL : fdopendir(listable);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        const char *name = entry->d_name;
+        if (entry->d_type == DT_LNK || strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+            continue;
+        auto_buf struct buf below = { 0 };
+        buf_puts(&below, path[1] ? path : "");
+        buf_putc(&below, '/');
+        buf_puts(&below, name);
+        if (policy_rule(r->policy, below.data)->access < access)
+            continue;
+        auto_fd int child = open_unlinked(fd, name);
+        if (child >= 0)
+            allow_around(r, child, below.data, access);
+    }
+    if (listing)
+        closedir(listing);
+}
+
+static void allow_rule(const struct ruleset *r, const struct rule *rule) {
+    struct error ignored;
+    auto_fd int fd = open_unlinked(AT_FDCWD, rule->path);
+    if (fd < 0 && errno == ENOENT && rule->access == ACCESS_WRITE &&
+        file_make_folder(rule->path, 0777, &ignored) == 0)
+        fd = open_unlinked(AT_FDCWD, rule->path);
+    if (fd < 0)
+        return;
+    allow_around(r, fd, rule->path, rule->access);
+    /* Names are not hidden: without this, no folder above a key could be listed. */
+    if (!r->policy->sealed && strcmp(rule->path, "/") == 0)
+        allow(r, fd, LANDLOCK_ACCESS_FS_READ_DIR);
+}
+
+static void allow_stream(const struct ruleset *r, int fd) {
+    struct stat info;
+    if (fstat(fd, &info) < 0 || !(S_ISREG(info.st_mode) || S_ISFIFO(info.st_mode) || isatty(fd)))
+        return;
+    int mode = fcntl(fd, F_GETFL) & O_ACCMODE;
+    allow(r, fd,
+          (mode == O_WRONLY ? 0 : LANDLOCK_ACCESS_FS_READ_FILE) |
+              (mode == O_RDONLY ? 0 : LANDLOCK_ACCESS_FS_WRITE_FILE | FS_TRUNCATE | FS_IOCTL_DEV));
+}
+
+int landlock_build(const struct policy *p, int abi, const int streams[3], struct error *err) {
+    /* Only the broker connects, so refusing that here is a second line. */
+    struct ruleset_attributes handled = {
+        .files = FS_FIRST_ABI | (abi >= ABI_REFER ? FS_REFER : 0U) |
+                 (abi >= ABI_TRUNCATE ? FS_TRUNCATE : 0U) | (abi >= ABI_IOCTL ? FS_IOCTL_DEV : 0U) |
+                 (abi >= ABI_UNIX ? FS_RESOLVE_UNIX : 0U),
+        .network = abi >= ABI_TCP ? NET_CONNECT_TCP : 0,
+        .scopes = abi >= ABI_SCOPES ? SCOPE_ABSTRACT_UNIX | SCOPE_SIGNAL : 0,
+    };
+    struct ruleset r = { (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0),
+                         handled.files, p };
+    if (r.fd < 0)
+        return fail(err, ERR_POLICY, "cannot make a Landlock ruleset: %m");
+    struct error ignored;
+    if (p->private_tmp)
+        file_make_folder(p->private_tmp, 0700, &ignored);
+    for (size_t i = 0; i < p->count; i++)
+        if (p->rules[i].access != ACCESS_NONE)
+            allow_rule(&r, &p->rules[i]);
+    for (int i = 0; i < 3; i++)
+        allow_stream(&r, streams[i]);
+    return r.fd;
+}
+
+int landlock_enter(int ruleset) {
+    return (int)syscall(SYS_landlock_restrict_self, ruleset, 0);
+}
+
+int landlock_allow_self(int ruleset) {
+    auto_fd int self = open("/proc/self", O_PATH | O_CLOEXEC);
+    return add_rule(ruleset, self, FS_READ);
+}
+
+int landlock_step_down(void) {
+    /* Each layer refuses renames across folders unless it grants them. */
+    uint64_t rights = landlock_abi() >= ABI_REFER ? FS_REFER : LANDLOCK_ACCESS_FS_MAKE_BLOCK;
+    auto_fd int ruleset = (int)syscall(SYS_landlock_create_ruleset, &rights, sizeof rights, 0);
+    auto_fd int root = open("/", O_PATH | O_CLOEXEC);
+    return add_rule(ruleset, root, rights) < 0 ? -1 : landlock_enter(ruleset);
+}

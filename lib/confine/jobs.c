@@ -1,0 +1,46 @@
+/* What a command left running. */
+#include "base/limits.h"
+#include "base/mem.h"
+#include "confine/confine.h"
+#include "io/file.h"
+#include "proc/tree.h"
+#include "text/plain.h"
+#include "text/utf8.h"
+
+enum { MOST_PROBES = 64, COMMAND_WIDTH = 120 };
+
+static pid_t newest_pid(void) {
+    auto_buf struct buf load = { 0 };
+    struct error ignored;
+    file_read("/proc/loadavg", KIB, &load, &ignored);
+    const char *last_field = strrchr(buf_str(&load), ' ');
+    return last_field ? (pid_t)strtol(last_field, NULL, 10) : 0;
+}
+
+static void describe(const struct kin *k, struct buf *out) {
+    auto_mem char *path = mem_format("/proc/%d/cmdline", k->pid);
+    auto_buf struct buf words = { 0 };
+    struct error ignored;
+    if (k->zombie || file_read(path, 8 * MIB, &words, &ignored) < 0)
+        return;
+    for (size_t i = 0; i < words.len; i++)
+        if (words.data[i] == '\0' || words.data[i] == '\n')
+            words.data[i] = ' ';
+    buf_printf(out, "%d ", k->pid);
+    plain_add(out, span_trim(utf8_head(buf_span(&words), COMMAND_WIDTH)));
+    buf_putc(out, '\n');
+}
+
+void confine_jobs(pid_t first, struct buf *out) {
+    pid_t newest = newest_pid(), warden = getppid();
+    bool wrapped = newest < first;
+    bool any = wrapped || newest - first > MOST_PROBES;
+    for (pid_t pid = first + 1; !any && pid <= newest; pid++)
+        any = tree_below(pid, warden);
+    if (!any)
+        return;
+    auto_mem struct kin *below = tree_descendants(warden);
+    for (const struct kin *k = below; k->pid; k++)
+        if (k->pid != getpid() && (k->pid > first || (wrapped && k->pid <= newest)))
+            describe(k, out);
+}

@@ -1,0 +1,162 @@
+#include "confine/plan/environment.h"
+
+#include <fnmatch.h>
+
+#include "base/mem.h"
+#include "io/paths.h"
+#include "proc/proc.h"
+
+static const char *const secret_names[] = {
+    "*KEY",     "*KEYS",     "*KEY_*",     "*TOKEN",          "*TOKENS",          "*TOKEN_*",
+    "*SECRET*", "*PASSW*",   "*_PASS",     "*PASSPHRASE*",    "*CREDENTIAL*",     "*_PWD",
+    "*_PAT",    "*_AUTH",    "*_AUTH_*",   "*AUTHORIZATION*", "*COOKIE*",         "*_DSN",
+    "*_JWT*",   "*WEBHOOK*", "BW_SESSION", "OP_SESSION*",     "*_CUSTOM_HEADERS", "*_OTLP_HEADERS",
+};
+
+/* These only look like secrets. */
+static const char *const harmless_names[] = { "GIT_CONFIG_KEY_*", "*MAX*_TOKENS" };
+
+static const char *const sealed_names[] = { "PATH", "LANG", "LC_*", "TZ", "*SAN_OPTIONS" };
+
+static const char *const proxy_names[] = { "http_proxy",  "HTTP_PROXY", "https_proxy",
+                                           "HTTPS_PROXY", "all_proxy",  "ALL_PROXY" };
+
+/* Folders in the tools' cache. Go, pip, uv, ccache and most others follow the first. */
+static const struct {
+    const char *name, *folder;
+    bool always; /* else only in place of the user's own setting */
+} caches[] = {
+    { "XDG_CACHE_HOME", "xdg", true },
+    { "npm_config_cache", "npm", true },
+    { "GRADLE_USER_HOME", "gradle", true },
+    { "CCACHE_DIR", "ccache", true },
+    { "GOCACHE", "go-build" },
+    { "UV_CACHE_DIR", "uv" },
+    { "PIP_CACHE_DIR", "pip" },
+};
+
+/* What the user has fetched stays where it is, to be read. */
+static const struct {
+    const char *name, *folder;
+} fetched[] = {
+    { "GRADLE_RO_DEP_CACHE", "~/.gradle/caches" },
+    { "PLAYWRIGHT_BROWSERS_PATH", "~/.cache/ms-playwright" },
+    { "COREPACK_HOME", "~/.cache/node/corepack" },
+    { "HF_HUB_CACHE", "~/.cache/huggingface/hub" },
+    { "POETRY_VIRTUALENVS_PATH", "~/.cache/pypoetry/virtualenvs" },
+};
+
+/* Patterns are in upper case, and '*' is their only wildcard. */
+static bool matches(const char *name, const char *const patterns[], size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        /* Most names lack even the pattern's first word, and fnmatch() is slow to say so. */
+        const char *word = patterns[i] + (patterns[i][0] == '*');
+        if (memmem(name, strlen(name), word, strcspn(word, "*")) &&
+            fnmatch(patterns[i], name, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* As in scheme://user:password@host. */
+static bool holds_password(const char *value) {
+    const char *authority = strstr(value, "://");
+    if (!authority)
+        return false;
+    authority += 3;
+    const char *at = memchr(authority, '@', strcspn(authority, "/ "));
+    return at && memchr(authority, ':', (size_t)(at - authority));
+}
+
+bool environment_withholds(const struct policy *p, const char *variable) {
+    auto_mem char *name = span_dup((struct span){ variable, strcspn(variable, "=") });
+    if (json_includes(p->pass, name) || (p->ssh && strcmp(name, "SSH_AUTH_SOCK") == 0))
+        return false;
+    if (p->off)
+        return strcmp(name, "AGENT_API_KEY") == 0;
+    if (p->sealed)
+        return !matches(name, sealed_names, COUNT_OF(sealed_names));
+    for (char *c = name; *c; c++)
+        *c = (char)(*c >= 'a' && *c <= 'z' ? *c - 'a' + 'A' : *c);
+    return holds_password(variable) || (matches(name, secret_names, COUNT_OF(secret_names)) &&
+                                        !matches(name, harmless_names, COUNT_OF(harmless_names)));
+}
+
+struct variables {
+    char **items; /* ends with NULL */
+    size_t count;
+};
+
+/* The variable's place, or that of the final NULL. */
+static char **find(const struct variables *v, const char *name) {
+    size_t len = strlen(name);
+    char **at = v->items;
+    while (*at && (strncmp(*at, name, len) != 0 || (*at)[len] != '='))
+        at++;
+    return at;
+}
+
+static void append(struct variables *v, char *variable) {
+    v->items[v->count++] = variable;
+    v->items = mem_grow(v->items, v->count, sizeof *v->items);
+}
+
+static void set(struct variables *v, const char *name, const char *value) {
+    char **at = find(v, name), *variable = mem_format("%s=%s", name, value);
+    if (*at) {
+        free(*at);
+        *at = variable;
+    } else {
+        append(v, variable);
+    }
+}
+
+static void set_folders(struct variables *v, const struct policy *p) {
+    for (size_t i = 0; i < COUNT_OF(caches); i++) {
+        auto_mem char *folder = paths_resolve(p->cache, caches[i].folder);
+        if (caches[i].always || *find(v, caches[i].name))
+            set(v, caches[i].name, folder);
+    }
+    for (size_t i = 0; i < COUNT_OF(fetched); i++) {
+        auto_mem char *folder = paths_resolve(NULL, fetched[i].folder);
+        if (!*find(v, fetched[i].name) && access(folder, F_OK) == 0)
+            set(v, fetched[i].name, folder);
+    }
+    const char *chosen = *find(v, "TMPDIR");
+    auto_mem char *tmp = chosen ? policy_canonical("/", strchr(chosen, '=') + 1) : NULL;
+    if (tmp ? policy_rule(p, tmp)->access != ACCESS_WRITE : p->private_tmp != NULL)
+        set(v, "TMPDIR", p->private_tmp ? p->private_tmp : "/tmp");
+}
+
+static void set_proxy(struct variables *v, const struct policy *p, int port) {
+    auto_mem char *url = mem_format("http://127.0.0.1:%d", port);
+    for (size_t i = 0; i < COUNT_OF(proxy_names); i++)
+        set(v, proxy_names[i], url);
+    set(v, "no_proxy", "localhost,127.0.0.1,::1,0.0.0.0");
+    set(v, "NO_PROXY", "localhost,127.0.0.1,::1,0.0.0.0");
+    if (json_length(p->hosts))
+        set(v, "NODE_USE_ENV_PROXY", "1");
+    if (p->ssh && !*find(v, "GIT_SSH_COMMAND")) {
+        auto_mem char *tool = proc_sibling("agent-tool");
+        set(v, "AGENT_TUNNEL", tool);
+        set(v, "GIT_SSH_COMMAND", "ssh -o 'ProxyCommand=\"$AGENT_TUNNEL\" tunnel %h %p'");
+    }
+}
+
+char **environment_for(const struct policy *p, char *const base[], int proxy_port) {
+    struct variables v = { mem_grow(NULL, 0, sizeof *v.items), 0 };
+    for (; *base; base++)
+        if (!environment_withholds(p, *base))
+            append(&v, mem_strdup(*base));
+    if (p->cache)
+        set_folders(&v, p);
+    if (proxy_port)
+        set_proxy(&v, p, proxy_port);
+    return v.items;
+}
+
+void environment_free(char **variables) {
+    for (char **at = variables; *at; at++)
+        free(*at);
+    free(variables);
+}

@@ -1,0 +1,314 @@
+#include "confine/plan/policy.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+
+#include "base/mem.h"
+#include "config/settings.h"
+#include "confine/plan/repository.h"
+#include "io/file.h"
+#include "io/paths.h"
+
+static const char *const devices[] = { "/dev/null",    "/dev/zero", "/dev/full", "/dev/random",
+                                       "/dev/urandom", "/dev/tty",  "/dev/ptmx" };
+
+/* What any program needs in order to load. */
+static const char *const system_files[] = {
+    "/usr",       "/bin",           "/sbin",
+    "/lib",       "/lib64",         "/etc/ld.so.cache",
+    "/nix/store", "/etc/localtime", "/sys/devices/system/cpu",
+};
+
+static const char keys[] = "keys";
+
+/* Under the home folder, unless absolute. */
+static const char *const secrets[] = {
+    ".ssh",
+    ".aws",
+    ".azure",
+    ".gnupg",
+    ".kube",
+    ".oci",
+    ".docker/config.json",
+    ".password-store",
+    ".netrc",
+    ".git-credentials",
+    ".pgpass",
+    ".my.cnf",
+    ".npmrc",
+    ".pypirc",
+    ".vault-token",
+    ".s3cfg",
+    ".Xauthority",
+    ".pki",
+    ".mozilla",
+    ".thunderbird",
+    ".bash_history",
+    ".zsh_history",
+    ".cargo/credentials",
+    ".cargo/credentials.toml",
+    ".gem/credentials",
+    ".terraformrc",
+    ".terraform.d/credentials.tfrc.json",
+    ".cache/huggingface/token",
+    ".claude.json",
+    ".claude/.credentials.json",
+    ".codex/auth.json",
+    ".pi/agent/auth.json",
+    ".config/gcloud",
+    ".config/gh",
+    ".config/glab-cli",
+    ".config/git/credentials",
+    ".config/github-copilot",
+    ".config/op",
+    ".config/rclone",
+    ".config/sops",
+    ".config/containers/auth.json",
+    ".config/chromium",
+    ".config/google-chrome",
+    ".config/BraveSoftware",
+    ".local/share/keyrings",
+    ".local/share/kwalletd",
+    ".local/share/fish/fish_history",
+    ".local/share/opencode/auth.json",
+    "/run/secrets",
+};
+
+/* What the model is meant to read in our config folder. */
+static const char *const instructions[] = { "skills",          "prompts",   "agents",
+                                            "AGENTS.md",       "CLAUDE.md", "SYSTEM.md",
+                                            "APPEND_SYSTEM.md" };
+
+static const char *const ssh_public_files[] = { "config", "known_hosts" };
+
+char *policy_canonical(const char *base, const char *path) {
+    auto_mem char *whole = paths_resolve(base, path);
+    auto_mem char *here = whole[0] == '/' ? NULL : getcwd(NULL, 0);
+    auto_mem char *absolute = paths_resolve(here ? here : "/", whole);
+    return file_canonical(absolute);
+}
+
+const struct rule *policy_rule(const struct policy *p, const char *path) {
+    static const struct rule nothing = { "/", ACCESS_NONE, "not granted" };
+    const struct rule *best = &nothing;
+    for (const struct rule *r = p->rules; r < p->rules + p->count; r++)
+        if (paths_within(path, r->path) && strlen(r->path) >= strlen(best->path))
+            best = r;
+    return best;
+}
+
+const struct rule *policy_hole(const struct policy *p, const char *path, enum access access) {
+    for (const struct rule *r = p->rules; r < p->rules + p->count; r++)
+        if (r->access < access && paths_within(r->path, path) && strcmp(r->path, path) != 0)
+            return r;
+    return NULL;
+}
+
+/* Takes the rule's path. It replaces an earlier rule for the same one. */
+static void put(struct policy *p, struct rule rule) {
+    size_t at = 0;
+    while (at < p->count && strcmp(p->rules[at].path, rule.path) != 0)
+        at++;
+    if (at == p->count)
+        p->rules = mem_grow(p->rules, p->count++, sizeof *p->rules);
+    free(p->rules[at].path);
+    p->rules[at] = rule;
+}
+
+/* Takes path. What was only readable below it becomes writable too. */
+static void grant(struct policy *p, char *path, const char *why) {
+    if (policy_rule(p, path)->firm) {
+        free(path);
+        return;
+    }
+    for (struct rule *r = p->rules; r < p->rules + p->count; r++)
+        if (r->access == ACCESS_READ && !r->firm && paths_within(r->path, path))
+            r->access = ACCESS_WRITE;
+    put(p, (struct rule){ path, ACCESS_WRITE, why });
+}
+
+/* Both the name and what it leads to, so that a link on the way cannot be replaced. */
+static void hide(struct policy *p, const char *path, const char *why) {
+    put(p, (struct rule){ mem_strdup(path), ACCESS_NONE, why, true, why == keys });
+    put(p, (struct rule){ policy_canonical(NULL, path), ACCESS_NONE, why, true, why == keys });
+}
+
+static bool is_instruction(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(instructions); i++)
+        if (strcmp(name, instructions[i]) == 0)
+            return true;
+    return false;
+}
+
+/* Dotfile managers leave links here and keep the files somewhere else. */
+static void hide_linked(struct policy *p, const char *folder, const char *why) {
+    DIR *listing = opendir(folder);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        if (entry->d_type != DT_LNK || is_instruction(entry->d_name))
+            continue;
+        auto_mem char *target = policy_canonical(folder, entry->d_name);
+        if (!paths_within(target, "/dev") && !paths_within(target, "/nix/store"))
+            hide(p, target, why);
+    }
+    if (listing)
+        closedir(listing);
+}
+
+static void hide_ours(struct policy *p, jv settings) {
+    static const char *const why[] = { [PLACE_CONFIG] = "the agent's config and keys",
+                                       [PLACE_STATE] = "the agent's sessions, trust and grants",
+                                       [PLACE_RUNTIME] = "the agent's sockets" };
+    static const enum place places[] = { PLACE_RUNTIME, PLACE_STATE, PLACE_CONFIG };
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        auto_mem char *folder = paths_in(places[i], NULL);
+        hide(p, folder, why[places[i]]);
+    }
+    auto_mem char *named = paths_in(PLACE_CONFIG, NULL), *config = policy_canonical(NULL, named);
+    hide_linked(p, config, why[PLACE_CONFIG]);
+    for (size_t i = 0; i < COUNT_OF(instructions); i++) {
+        auto_mem char *path = paths_resolve(config, instructions[i]);
+        if (access(path, F_OK) == 0)
+            put(p, (struct rule){ take_mem(&path), ACCESS_READ, "instructions", .firm = true });
+    }
+    const char *key_file = json_str(settings, "api_key_file");
+    auto_mem char *key = key_file ? paths_resolve(p->workspace, key_file) : NULL;
+    if (key)
+        hide(p, key, "the agent's key");
+}
+
+static void hide_secrets(struct policy *p, const char *home) {
+    for (size_t i = 0; i < COUNT_OF(secrets); i++) {
+        auto_mem char *path = paths_resolve(home, secrets[i]);
+        struct stat info;
+        if (stat(path, &info) < 0 || S_ISCHR(info.st_mode))
+            continue;
+        hide(p, path, keys);
+        if (S_ISDIR(info.st_mode) && strcmp(secrets[i], ".ssh") == 0)
+            hide_linked(p, path, keys);
+    }
+}
+
+/* False if it holds something that must not be written. */
+static bool share(struct policy *p, const char *folder, const char *why) {
+    auto_mem char *path = policy_canonical(NULL, folder);
+    if (policy_hole(p, path, ACCESS_WRITE))
+        return false;
+    if (strcmp(path, p->workspace) == 0 && policy_rule(p, path)->access != ACCESS_WRITE)
+        return false;
+    grant(p, take_mem(&path), why);
+    return true;
+}
+
+static void plan_workspace(struct policy *p, const char *home, bool read_only) {
+    if (policy_rule(p, p->workspace)->firm)
+        return;
+    if (read_only || paths_within(home, p->workspace)) {
+        put(p, (struct rule){ mem_strdup(p->workspace), ACCESS_READ,
+                              read_only ? "the workspace, at the level read-only"
+                                        : "the workspace, which holds the home folder" });
+        return;
+    }
+    grant(p, mem_strdup(p->workspace), "the workspace");
+    char *git = repository_find(p->workspace, home);
+    if (git && !paths_within(git, p->workspace))
+        grant(p, take_mem(&git), "the workspace's git folder");
+    free(git);
+}
+
+void policy_plan(struct policy *p, jv settings, const char *workspace) {
+    p->off = settings_is(settings, "sandbox", "off");
+    p->workspace = policy_canonical(NULL, workspace);
+    p->pass = settings_get(settings, "env.pass");
+    if (p->off)
+        return;
+    auto_mem char *home = policy_canonical(NULL, paths_home());
+    put(p, (struct rule){ mem_strdup("/"), ACCESS_READ, "the system" });
+    put(p, (struct rule){ mem_strdup("/dev"), ACCESS_NONE, "disks and other terminals" });
+    for (size_t i = 0; i < COUNT_OF(devices); i++)
+        put(p, (struct rule){ policy_canonical(NULL, devices[i]), ACCESS_DEVICE, "a device" });
+    hide_secrets(p, home);
+    hide_ours(p, settings);
+    plan_workspace(p, home, settings_is(settings, "sandbox", "read-only"));
+
+    auto_mem char *cache = paths_in(PLACE_CACHE, "tools");
+    p->cache = policy_canonical(NULL, cache);
+    grant(p, mem_strdup(p->cache), "the tools' caches");
+    share(p, "/dev/shm", "shared memory");
+    if (!share(p, "/tmp", "temporary files"))
+        p->private_tmp = paths_resolve(p->cache, "tmp");
+    auto_jv jv grants = jv_copy(settings);
+    json_set(&grants, "own", jv_invalid());
+    policy_widen(p, grants);
+}
+
+void policy_plan_sealed(struct policy *p, const char *const readable[]) {
+    p->sealed = true;
+    for (size_t i = 0; i < COUNT_OF(system_files); i++)
+        put(p, (struct rule){ policy_canonical(NULL, system_files[i]), ACCESS_READ, "the system" });
+    put(p, (struct rule){ mem_strdup("/dev/null"), ACCESS_DEVICE, "a device" });
+    put(p, (struct rule){ mem_strdup("/dev/urandom"), ACCESS_READ, "a device" });
+    for (; *readable; readable++)
+        put(p, (struct rule){ policy_canonical(NULL, *readable), ACCESS_READ, "the plugin" });
+    auto_mem char *home = policy_canonical(NULL, paths_home());
+    hide_secrets(p, home);
+}
+
+static void allow_ssh(struct policy *p) {
+    p->ssh = true;
+    const char *agent = getenv("SSH_AUTH_SOCK");
+    if (agent && agent[0] == '/')
+        json_push(&p->hosts, jv_string(agent));
+    auto_mem char *folder = policy_canonical(paths_home(), ".ssh");
+    for (size_t i = 0; i < COUNT_OF(ssh_public_files); i++)
+        put(p, (struct rule){ policy_canonical(folder, ssh_public_files[i]), ACCESS_READ,
+                              "allow_ssh", .firm = true });
+}
+
+void policy_widen(struct policy *p, jv grants) {
+    if (p->off)
+        return;
+    auto_jv jv folders = json_get(grants, "allow_write"), own = json_get(grants, "own");
+    auto_jv jv hosts = json_get(grants, "allow_host");
+    const char *text;
+    for (size_t i = 0; (text = json_str_at(folders, i)); i++)
+        grant(p, policy_canonical(p->workspace, text), "allow_write");
+    for (size_t i = 0; (text = json_str_at(own, i)); i++)
+        put(p, (struct rule){ policy_canonical(NULL, text), ACCESS_WRITE, "our own helper's" });
+    for (size_t i = 0; (text = json_str_at(hosts, i)); i++)
+        if (!json_includes(p->hosts, text))
+            json_push(&p->hosts, jv_string(text));
+    if (json_true(grants, "allow_ssh") && !p->ssh)
+        allow_ssh(p);
+}
+
+static char *copy_of(const char *text) {
+    return text ? mem_strdup(text) : NULL;
+}
+
+void policy_copy(struct policy *to, const struct policy *from) {
+    *to = (struct policy){ .off = from->off,
+                           .sealed = from->sealed,
+                           .workspace = copy_of(from->workspace),
+                           .cache = copy_of(from->cache),
+                           .private_tmp = copy_of(from->private_tmp),
+                           .hosts = jv_copy(from->hosts),
+                           .pass = jv_copy(from->pass),
+                           .ssh = from->ssh };
+    for (size_t i = 0; i < from->count; i++) {
+        struct rule rule = from->rules[i];
+        rule.path = mem_strdup(rule.path);
+        put(to, rule);
+    }
+}
+
+void policy_free(struct policy *p) {
+    for (size_t i = 0; i < p->count; i++)
+        free(p->rules[i].path);
+    free(p->rules);
+    free(p->workspace);
+    free(p->cache);
+    free(p->private_tmp);
+    jv_free(p->hosts);
+    jv_free(p->pass);
+    *p = (struct policy){ 0 };
+}

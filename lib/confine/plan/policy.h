@@ -1,0 +1,49 @@
+/* policy.h: what a confined child may do, as data. Planning looks at the disk and changes nothing.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "json/json.h"
+
+/* Each includes those before it. A device can be read and written, but its mode stays. */
+enum access { ACCESS_NONE, ACCESS_READ, ACCESS_DEVICE, ACCESS_WRITE };
+
+/* Holds for path and all below it, down to the next rule. */
+struct rule {
+    char *path; /* canonical */
+    enum access access;
+    const char *why;
+    bool firm;    /* no grant reaches into it */
+    bool foreign; /* another program's keys, whose agent may be granted */
+};
+
+/* Starts as { 0 }, and owns its members. */
+struct policy {
+    bool off;
+    bool sealed; /* a plugin's */
+    struct rule *rules;
+    size_t count;
+    char *workspace;
+    char *cache;       /* the tools' own */
+    char *private_tmp; /* NULL if /tmp can be shared */
+    jv hosts;          /* HOST[:PORT], or the path of a Unix socket */
+    jv pass;           /* names of variables */
+    bool ssh;
+};
+
+void policy_plan(struct policy *p, jv settings, const char *workspace);
+void policy_plan_sealed(struct policy *p, const char *const readable[]);
+void policy_copy(struct policy *to, const struct policy *from);
+/* Adds grants, in the form that confine_with() takes. */
+void policy_widen(struct policy *p, jv grants);
+void policy_free(struct policy *p);
+
+/* The rule that decides a canonical path. Lent, and never NULL. */
+const struct rule *policy_rule(const struct policy *p, const char *path);
+/* A rule strictly below path that gives less than access, or NULL. Landlock can only grant, so such
+ * a folder is granted entry by entry, and no entry can be added to it. */
+const struct rule *policy_hole(const struct policy *p, const char *path, enum access access);
+/* path, under base if it is relative, with every link resolved as far as it exists. The caller
+ * owns the result. */
+char *policy_canonical(const char *base, const char *path);

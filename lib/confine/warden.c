@@ -1,0 +1,219 @@
+#include "confine/warden.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "base/mem.h"
+#include "confine/broker/proxy.h"
+#include "confine/entry.h"
+#include "confine/floor/privilege.h"
+#include "io/parcel.h"
+#include "io/signals.h"
+#include "proc/tree.h"
+
+/* From Linux 6.6: the caller and the broker hand one CPU back and forth. */
+#define SET_LISTENER_FLAGS SECCOMP_IOW(4, uint64_t)
+enum { SYNC_WAKE_UP = 1 };
+
+struct child {
+    pid_t pid;
+    int report;
+};
+
+struct warden {
+    struct entry entry;
+    struct broker broker;
+    int events, signals, requests;
+    struct child *children;
+    size_t count;
+};
+
+/* An event carries its descriptor and, for a listener, the child that it serves. */
+static void watch(const struct warden *w, int fd, pid_t child) {
+    struct epoll_event event = { EPOLLIN, { .u64 = (uint64_t)child << 32 | (uint32_t)fd } };
+    epoll_ctl(w->events, EPOLL_CTL_ADD, fd, &event);
+}
+
+static void unwatch(const struct warden *w, int fd) {
+    epoll_ctl(w->events, EPOLL_CTL_DEL, fd, NULL);
+    close(fd);
+}
+
+/* Whoever was to read it may have left. */
+static void tell(int report, const void *bytes, size_t size) {
+    while (write(report, bytes, size) < 0 && errno == EINTR)
+        ;
+}
+
+/* Takes report. */
+static void start(struct warden *w, const struct proc_spec *spec, const int streams[3],
+                  int report) {
+    struct started started = { 0 };
+    int listener = -1;
+    started.pid = entry_start(&w->entry, spec, streams, &listener, &started.err);
+    tell(report, &started, sizeof started);
+    if (started.pid < 0) {
+        close(report);
+        return;
+    }
+    w->children = mem_resize(w->children, w->count + 1, sizeof *w->children);
+    w->children[w->count++] = (struct child){ started.pid, report };
+    w->broker.domains++;
+    if (listener >= 0) {
+        ioctl(listener, SET_LISTENER_FLAGS, SYNC_WAKE_UP);
+        watch(w, listener, started.pid);
+    }
+}
+
+/* Moves count strings, each with its NUL, from *text to an array that ends with NULL. */
+static char **unpack(char **text, size_t count) {
+    char **strings = mem_new((count + 1) * sizeof *strings);
+    for (size_t i = 0; i < count; i++, *text += strlen(*text) + 1)
+        strings[i] = *text;
+    return strings;
+}
+
+static void take_request(struct warden *w) {
+    auto_mem struct child_request *request = mem_resize(NULL, 1, WARDEN_REQUEST_MAX);
+    int fds[PARCEL_FDS];
+    if (parcel_receive(w->requests, request, WARDEN_REQUEST_MAX, fds) <= 0) {
+        unwatch(w, take_fd(&w->requests));
+        return;
+    }
+    char *text = request->text;
+    auto_mem char **argv = unpack(&text, request->words);
+    auto_mem char **env = unpack(&text, request->variables);
+    struct proc_spec spec = { argv, env, text,
+                              .group = request->own_session ? PROC_OWN_SESSION : PROC_OWN_GROUP };
+    start(w, &spec, fds, fds[3]);
+    for (int i = 0; i < 3; i++)
+        drop_fd(&fds[i]);
+}
+
+/* False once there are no descendants. */
+static bool reap(struct warden *w) {
+    int status;
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+        for (struct child *c = w->children; c < w->children + w->count; c++) {
+            if (c->pid != pid || WIFSTOPPED(status))
+                continue;
+            status = proc_status_of(status);
+            tell(c->report, &status, sizeof status);
+            close(c->report);
+            *c = w->children[--w->count];
+            break;
+        }
+    }
+    return pid == 0;
+}
+
+static void end_all(struct warden *w) {
+    /* Mostly there are only the children, and then /proc need not be read. */
+    for (size_t i = 0; i < w->count; i++)
+        kill(w->children[i].pid, SIGKILL);
+    for (size_t i = 0; i < w->count; i++)
+        waitid(P_PID, (id_t)w->children[i].pid, &(siginfo_t){ 0 }, WEXITED | WNOWAIT);
+    while (reap(w)) {
+        auto_mem struct kin *below = tree_descendants(getpid());
+        pid_t dying = 0;
+        for (const struct kin *k = below; k->pid; k++)
+            if (kill(k->pid, SIGKILL) == 0 && k->parent == getpid())
+                dying = k->pid;
+        if (!dying)
+            return; /* with the sandbox off, sudo may have put the rest beyond us */
+        waitid(P_ALL, 0, &(siginfo_t){ 0 }, WEXITED | WNOWAIT | __WALL);
+    }
+}
+
+static void serve(struct warden *w) {
+    for (bool going = reap(w) || w->requests >= 0; going;) {
+        struct epoll_event event;
+        if (epoll_wait(w->events, &event, 1, -1) < 1)
+            continue;
+        int fd = (int)(uint32_t)event.data.u64;
+        pid_t child = (pid_t)(event.data.u64 >> 32);
+        if (child && event.events & EPOLLIN)
+            broker_serve(&w->broker, fd, child);
+        else if (child)
+            unwatch(w, fd);
+        else if (fd == w->requests)
+            take_request(w);
+        else if (fd == w->signals)
+            going = signals_next(fd) != SIGTERM && (reap(w) || w->requests >= 0);
+        else
+            proxy_accept(&w->broker);
+    }
+}
+
+static int compare_ints(const void *a, const void *b) {
+    return *(const int *)a - *(const int *)b;
+}
+
+/* The parent's pipes must close when it closes them. */
+static void close_others(const struct orders *o) {
+    int kept[] = { o->ledger.fd, o->denials, o->report, o->requests };
+    qsort(kept, COUNT_OF(kept), sizeof *kept, compare_ints);
+    int from = STDERR_FILENO + 1;
+    for (size_t i = 0; i < COUNT_OF(kept); i++) {
+        if (kept[i] > from)
+            close_range((unsigned)from, (unsigned)kept[i] - 1, 0);
+        if (kept[i] >= from)
+            from = kept[i] + 1;
+    }
+    closefrom(from);
+}
+
+static int set_up(struct warden *w, const struct orders *o, struct error *err) {
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    signal(SIGCHLD, SIG_DFL);
+    close_others(o);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    getrlimit(RLIMIT_NOFILE, &w->entry.files);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){ w->entry.files.rlim_max, w->entry.files.rlim_max });
+    if ((w->signals = signals_open((int[]){ SIGCHLD, SIGTERM, 0 }, err)) < 0)
+        return -1;
+    if ((w->events = epoll_create1(EPOLL_CLOEXEC)) < 0)
+        return fail(err, ERR_IO, "cannot watch a child: %m");
+    watch(w, w->signals, 0);
+    if (w->requests >= 0)
+        watch(w, w->requests, 0);
+    if (o->policy->off)
+        return 0;
+    ledger_enter(&o->ledger, LEDGER_WARDEN, (uint64_t)getpid());
+    if (!o->policy->sealed)
+        proxy_open(&w->broker);
+    if ((w->entry.proxy_port = w->broker.proxy_port))
+        watch(w, w->broker.proxy, 0);
+    /* The broker acts for the child, so it must be able to do no more than the child could. */
+    return privilege_drop(err);
+}
+
+int warden_run(void *orders) {
+    const struct orders *o = orders;
+    struct warden w = { .entry = { o->policy, o->abi },
+                        .broker = { o->policy, o->ledger, o->abi, o->denials },
+                        .requests = o->requests };
+    struct started failed = { -1 };
+    if (set_up(&w, o, &failed.err) < 0) {
+        tell(o->report, &failed, sizeof failed);
+        return 1;
+    }
+    start(&w, o->first, (int[]){ 0, 1, 2 }, o->report);
+    /* Out of the parent's group and name, so that what kills the parent leaves us to clear up. */
+    setpgid(0, 0);
+    prctl(PR_SET_NAME, "warden");
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int i = 0; i < 3; i++)
+        dup2(null, i);
+    serve(&w);
+    end_all(&w);
+    return 0;
+}

@@ -1,0 +1,65 @@
+#include "proc/tree.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/mem.h"
+
+bool tree_look_up(pid_t pid, struct kin *out) {
+    char text[256];
+    snprintf(text, sizeof text, "/proc/%d/stat", pid);
+    auto_fd int fd = open(text, O_RDONLY | O_CLOEXEC);
+    ssize_t got = fd < 0 ? -1 : read(fd, text, sizeof text - 1);
+    /* "PID (NAME) STATE PARENT GROUP ...", where the name may hold anything. */
+    char *rest = got > 0 ? memrchr(text, ')', (size_t)got) : NULL;
+    if (!rest || rest + 4 > text + got)
+        return false;
+    text[got] = '\0';
+    *out = (struct kin){ .pid = pid, .zombie = rest[2] == 'Z' };
+    out->parent = (pid_t)strtol(rest + 3, &rest, 10);
+    out->group = (pid_t)strtol(rest, NULL, 10);
+    return true;
+}
+
+bool tree_below(pid_t pid, pid_t ancestor) {
+    for (struct kin kin = { .parent = pid }; kin.parent > 1 && tree_look_up(kin.parent, &kin);)
+        if (kin.parent == ancestor)
+            return true;
+    return false;
+}
+
+struct kin *tree_all(void) {
+    struct kin *all = mem_grow(NULL, 0, sizeof *all), kin;
+    size_t count = 0;
+    DIR *proc = opendir("/proc");
+    for (const struct dirent *entry; proc && (entry = readdir(proc));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 0 && tree_look_up(pid, &kin)) {
+            all[count++] = kin;
+            all = mem_grow(all, count, sizeof *all);
+        }
+    }
+    if (proc)
+        closedir(proc);
+    return all;
+}
+
+struct kin *tree_descendants(pid_t ancestor) {
+    struct kin *all = tree_all();
+    size_t found = 0;
+    /* Those found so far gather at the front, and each in turn draws its children there. */
+    for (size_t next = 0; next <= found; next++) {
+        pid_t parent = next ? all[next - 1].pid : ancestor;
+        for (size_t i = found; all[i].pid; i++) {
+            if (all[i].parent == parent) {
+                struct kin child = all[i];
+                all[i] = all[found];
+                all[found++] = child;
+            }
+        }
+    }
+    all[found].pid = 0;
+    return all;
+}
