@@ -26,6 +26,8 @@ LINKING := -Wl,--as-needed,--gc-sections,-z,relro,-z,now
 LIBRARIES := -ljq -lyaml -lcurl -lseccomp -lmd4c-html -lm
 # Every program may hash a project's files, and few runs do: linked in, SHA-256 costs nothing to load.
 LIBRARIES += -l:libmd.a
+# Likewise for the tool stage, which needs Unicode only to look for a mistyped name.
+LIBRARIES += -l:libutf8proc.a
 
 PROGRAMS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
 SOURCES := $(sort $(shell find $(wildcard lib cmd tests/unit) -name '*.c'))

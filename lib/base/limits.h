@@ -13,3 +13,6 @@
 #define LIMIT_TRUSTED_BYTES (256 * MIB) /* of the files that trust in a project covers */
 #define LIMIT_TRUSTED_FILES 50000
 #define LIMIT_HTTP_BODY (10 * MIB)
+#define LIMIT_SPILL (32 * MIB)
+#define LIMIT_IMAGE 3500000 /* bytes: vendors take 5 MB of base64 */
+#define LIMIT_IMAGE_SIDE 8000

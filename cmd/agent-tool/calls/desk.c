@@ -1,0 +1,208 @@
+#include "calls/desk.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+
+enum {
+    MOST_QUICK = 3,  /* runners started for quick calls, which gain little from more */
+    LOOK_AHEAD = 64, /* unfinished calls considered, which bounds the work of comparing them */
+    GRACE_MS = 1000, /* for a runner to heed a cancel */
+};
+
+static void vacate(struct seat *seat) {
+    link_free(seat->runner);
+    *seat = (struct seat){ 0 };
+}
+
+void desk_configure(struct desk *d) {
+    for (size_t i = 0; i < d->seat_count; i++)
+        vacate(&d->seats[i]);
+    if (d->confine) {
+        d->retired = mem_grow(d->retired, d->retired_count, sizeof *d->retired);
+        d->retired[d->retired_count++] = d->confine;
+    }
+    d->confine = confine_new(&d->setup);
+}
+
+void desk_free(struct desk *d) {
+    for (size_t i = 0; i < d->seat_count; i++)
+        vacate(&d->seats[i]);
+    confine_free(d->confine);
+    for (size_t i = 0; i < d->retired_count; i++)
+        confine_free(d->retired[i]);
+    free(d->retired);
+    for (struct job *job; (job = d->first); job_free(job))
+        d->first = job->next;
+    buf_free(&d->out);
+    setup_free(&d->setup);
+}
+
+static void enqueue(struct desk *d, struct job *job) {
+    *(d->first ? &d->last->next : &d->first) = job;
+    d->last = job;
+}
+
+void desk_add(struct desk *d, struct record call) {
+    struct job *job = job_new(call, &d->setup);
+    job->confine = d->confine;
+    enqueue(d, job);
+}
+
+void desk_pass(struct desk *d, struct record r) {
+    struct job *job = mem_new(sizeof *job);
+    job->state = JOB_DONE;
+    record_forward(&job->result, r);
+    enqueue(d, job);
+}
+
+struct job *desk_take(struct desk *d) {
+    struct job *before = NULL, *job = d->first;
+    for (int seen = 0; d->live && job && job->state != JOB_DONE && seen < LOOK_AHEAD; seen++) {
+        before = job;
+        job = job->next;
+    }
+    if (!job || job->state != JOB_DONE)
+        return NULL;
+    *(before ? &before->next : &d->first) = job->next;
+    if (d->last == job)
+        d->last = before;
+    return job;
+}
+
+void desk_cancel(struct desk *d) {
+    for (struct job *job = d->first; job; job = job->next)
+        if (job->state == JOB_WAITING)
+            job_fail(job, &(struct error){ ERR_CANCELLED, "cancelled before it ran" });
+    for (struct seat *seat = d->seats; seat < d->seats + d->seat_count; seat++)
+        if (seat->job && seat->deadline == CLOCK_NEVER) {
+            record_bare(&seat->runner->out.data, "cancel");
+            seat->deadline = clock_ms() + GRACE_MS;
+        }
+}
+
+/* An idle runner that suits the job, else an empty seat, or NULL if it had better wait. */
+static struct seat *choose_seat(struct desk *d, const struct job *job) {
+    struct seat *empty = NULL, *spare = NULL;
+    int quick = 0;
+    for (struct seat *seat = d->seats; seat < d->seats + d->seat_count; seat++) {
+        if (seat->job)
+            quick += seat->job->tool->quick;
+        else if (!seat->runner)
+            empty = seat;
+        else if (seat->confine == job->confine && seat->unconfined == job->tool->unconfined)
+            return seat;
+        else
+            spare = seat;
+    }
+    if (job->tool->quick && quick >= MOST_QUICK)
+        return NULL;
+    if (empty || d->seat_count < DESK_RUNNERS)
+        return empty ? empty : &d->seats[d->seat_count++];
+    if (spare)
+        vacate(spare);
+    return spare;
+}
+
+static void start(struct desk *d, struct job *job) {
+    struct seat *seat = choose_seat(d, job);
+    if (!seat)
+        return;
+    if (!seat->runner) {
+        struct error err = { 0 };
+        struct runner_spec spec = { &d->setup, job->confine, job->tool->unconfined, d->whole,
+                                    d->deltas };
+        *seat = (struct seat){ runner_start(spec, &err), spec.confine, spec.unconfined };
+        if (!seat->runner) {
+            job_fail(job, &err);
+            return;
+        }
+    }
+    seat->job = job;
+    seat->deadline = CLOCK_NEVER;
+    job->state = JOB_RUNNING;
+    job->started = clock_ms();
+    buf_add(&seat->runner->out.data, buf_span(&job->call));
+    outbox_send(&seat->runner->out, &(struct error){ 0 }); /* a dead runner shows when it is read */
+    if (d->live) {
+        emit_record(&d->out, "tool_start");
+        emit_raw(&d->out, "id", job_get(job, "id"));
+        emit_end(&d->out);
+    }
+}
+
+void desk_advance(struct desk *d) {
+    struct job *earlier[LOOK_AHEAD];
+    size_t count = 0;
+    for (struct job *job = d->first; job && count < LOOK_AHEAD; job = job->next) {
+        bool clear = job->state == JOB_WAITING;
+        for (size_t i = 0; clear && i < count; i++)
+            clear = !job_conflicts(earlier[i], job, d->setup.workspace);
+        if (clear)
+            start(d, job);
+        if (job->state == JOB_DONE)
+            continue;
+        if (job->reach == REACH_ANY)
+            return;
+        earlier[count++] = job;
+    }
+}
+
+static void conclude(struct seat *seat, struct record outcome) {
+    auto_buf struct buf denials = { 0 }, complaints = { 0 };
+    struct span error = record_get(outcome, "error");
+    /* A file's text is no complaint, whatever it says. */
+    bool ran_commands = seat->job->tool->reach == REACH_ANY;
+    if (ran_commands)
+        raw_text(&complaints, record_get(outcome, "content"));
+    raw_text(&complaints, error);
+    if (!seat->unconfined && (ran_commands || error.ptr))
+        confine_denials(seat->confine, seat->runner->proc, buf_span(&complaints), &denials);
+    job_finish(seat->job, outcome, buf_span(&denials));
+    seat->job = NULL;
+}
+
+static void serve(struct desk *d, struct seat *seat, const struct pollfd fds[LINK_FDS]) {
+    struct error err = { 0 };
+    link_serve(seat->runner, fds, &err);
+    for (struct record r; link_next(seat->runner, &r, &err) > 0 && !seat->runner->in.ended;) {
+        if (seat->job && record_is(r, "outcome")) {
+            conclude(seat, r);
+        } else if (seat->job && record_is(r, "tool_delta")) {
+            emit_record(&d->out, "tool_delta");
+            emit_raw(&d->out, "id", job_get(seat->job, "id"));
+            emit_raw(&d->out, "text", record_get(r, "text"));
+            emit_end(&d->out);
+        }
+    }
+    bool stuck = seat->job && seat->deadline != CLOCK_NEVER && clock_ms() >= seat->deadline;
+    if (!stuck && !seat->runner->in.ended)
+        return;
+    error_set(&err, stuck ? ERR_CANCELLED : ERR_STAGE, "%s; the call's outcome is unknown",
+              stuck ? "cancelled" : "the tool's process was killed");
+    if (seat->job)
+        job_fail(seat->job, &err);
+    vacate(seat);
+}
+
+void desk_wait(struct desk *d, struct pollfd others[DESK_OTHER_FDS]) {
+    struct pollfd fds[DESK_OTHER_FDS + DESK_RUNNERS * LINK_FDS];
+    struct pollfd *at = mempcpy(fds, others, DESK_OTHER_FDS * sizeof *fds);
+    int64_t deadline = CLOCK_NEVER;
+    for (struct seat *seat = d->seats; seat < d->seats + d->seat_count; seat++) {
+        if (!seat->runner)
+            continue;
+        link_watch(seat->runner, at);
+        at += LINK_FDS;
+        if (seat->job && seat->deadline < deadline)
+            deadline = seat->deadline;
+    }
+    poll(fds, (nfds_t)(at - fds), clock_timeout(deadline));
+    memcpy(others, fds, DESK_OTHER_FDS * sizeof *fds);
+    at = fds + DESK_OTHER_FDS;
+    for (struct seat *seat = d->seats; seat < d->seats + d->seat_count; seat++) {
+        if (!seat->runner)
+            continue;
+        serve(d, seat, at);
+        at += LINK_FDS;
+    }
+}

@@ -1,0 +1,53 @@
+/* desk.h: the calls that are under way, and the runners that serve them. A call starts as soon as
+ * that cannot change the outcome of running them all in the order in which they came. */
+#pragma once
+
+#include "calls/job.h"
+#include "calls/runner.h"
+
+enum { DESK_RUNNERS = 32 };
+
+struct seat {
+    struct link *runner; /* NULL if the seat is empty */
+    struct confine *confine;
+    bool unconfined;
+    struct job *job;  /* NULL while it is idle */
+    int64_t deadline; /* for heeding a cancel */
+};
+
+/* Starts as { 0 }. Fill in setup, and then call desk_configure(). */
+struct desk {
+    struct setup setup;
+    bool whole, deltas; /* see tool.h */
+    bool live;          /* tool_start is sent, and results come as soon as they are ready */
+    struct buf out;     /* records to send on; the owner empties it */
+
+    struct confine *confine;
+    struct confine **retired; /* of earlier settings, under which background jobs still run */
+    size_t retired_count;
+    struct job *first, *last;
+    struct seat seats[DESK_RUNNERS];
+    size_t seat_count;
+};
+
+/* Takes up setup, which has changed. The desk must be idle. */
+void desk_configure(struct desk *d);
+/* Ends every runner, and all that tools started. */
+void desk_free(struct desk *d);
+
+#define auto_desk __attribute__((cleanup(desk_free)))
+
+void desk_add(struct desk *d, struct record call);
+/* Queues a record that is not ours, to go out after the results of the calls before it. */
+void desk_pass(struct desk *d, struct record r);
+void desk_cancel(struct desk *d);
+/* Starts what may start. */
+void desk_advance(struct desk *d);
+/* The next job that is done, which the caller owns; or NULL. */
+struct job *desk_take(struct desk *d);
+
+enum { DESK_OTHER_FDS = 2 };
+
+/* Sleeps until a runner or one of others, whose revents it sets, has news, and serves the former.
+ */
+void desk_wait(struct desk *d, struct pollfd others[DESK_OTHER_FDS]);

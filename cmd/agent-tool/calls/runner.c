@@ -1,0 +1,85 @@
+#include "calls/runner.h"
+
+#include <sys/wait.h>
+
+#include "base/mem.h"
+#include "io/fd.h"
+
+static int run_tool(struct call *call, struct record r, struct error *err) {
+    auto_mem char *name = raw_dup(record_get(r, "name"));
+    const struct tool *tool = tool_named(name);
+    auto_mem void *args = mem_new(tool->args_size);
+    int result = field_parse(tool->fields, record_get(r, "input"), args, err);
+    if (result == 0)
+        result = tool->run(call, args, err);
+    field_free(tool->fields, args);
+    return result;
+}
+
+static void answer(struct call *call, struct record r, bool cancelled, struct buf *out) {
+    struct error err = { 0 };
+    buf_resize(&call->content, 0);
+    emit_object(&call->details, NULL);
+    int result =
+        cancelled ? fail(&err, ERR_CANCELLED, "cancelled before it ran") : run_tool(call, r, &err);
+    emit_object_end(&call->details);
+    emit_record(out, "outcome");
+    if (result < 0) {
+        emit_str(out, "error", err.message);
+        emit_str(out, "kind", error_name(err.kind));
+    }
+    emit_raw(out, "details", buf_span(&call->details));
+    if (call->images.len) {
+        emit_array(out, "images");
+        buf_add(out, buf_span(&call->images));
+        emit_array_end(out);
+    }
+    emit_text(out, "content", buf_span(&call->content));
+    emit_end(out);
+    buf_free(&call->images);
+    buf_free(&call->details);
+}
+
+static int serve(void *context) {
+    const struct runner_spec *spec = context;
+    struct error err = { 0 };
+    struct lines in = { .fd = STDIN_FILENO };
+    struct buf out = { 0 };
+    struct call call = { .setup = spec->setup,
+                         .confine = spec->confine,
+                         .whole = spec->whole,
+                         .cancel_fd = STDIN_FILENO,
+                         .reply_fd = spec->whole ? STDERR_FILENO : STDOUT_FILENO };
+    for (struct span line; lines_read(&in, &line, &err) > 0;) {
+        struct record r = record_trust(line);
+        if (!record_is(r, "tool_call"))
+            continue; /* a cancel that came too late */
+        call.private = raw_true(record_get(r, "private"));
+        call.deltas = spec->deltas && !call.private;
+        answer(&call, r, in.start < in.data.len, &out);
+        if (fd_flush(call.reply_fd, &out, &err) < 0)
+            return 1;
+        while (waitpid(-1, NULL, WNOHANG) > 0) /* what a tool left running, and has ended */
+            ;
+    }
+    return 0;
+}
+
+struct link *runner_start(struct runner_spec spec, struct error *err) {
+    /* For a shell, stdout is the product's, so records take stderr's place. */
+    struct proc_spec child = { .body = serve,
+                               .context = &spec,
+                               .cwd = spec.setup->workspace,
+                               .in = { PROC_PIPE },
+                               .out = { spec.whole ? PROC_INHERIT : PROC_PIPE },
+                               .errors = { spec.whole ? PROC_PIPE : PROC_NULL },
+                               .group = PROC_OWN_SESSION };
+    struct proc *p =
+        spec.unconfined ? proc_start(&child, err) : confine_start(spec.confine, child, err);
+    if (!p)
+        return NULL;
+    struct link *link = link_adopt(take_fd(spec.whole ? &p->errors : &p->out), take_fd(&p->in));
+    link->proc = p;
+    link->trusted = true;
+    return link;
+}

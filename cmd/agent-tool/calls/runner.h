@@ -1,0 +1,19 @@
+/* runner.h: a long-lived child that runs one call at a time. It is sent a tool_call record, and
+ * perhaps then a cancel. It answers with tool_delta records, and then
+ *
+ *     outcome content [error kind] [images] details
+ */
+#pragma once
+
+#include "link/link.h"
+#include "tool.h"
+
+/* Everything in it is borrowed. */
+struct runner_spec {
+    const struct setup *setup;
+    struct confine *confine;
+    bool unconfined, whole, deltas; /* see tool.h */
+};
+
+/* The caller owns the result. */
+struct link *runner_start(struct runner_spec spec, struct error *err);

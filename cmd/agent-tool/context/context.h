@@ -1,0 +1,26 @@
+/* context.h: what the model is told besides the conversation: the system prompt, the project's
+ * instructions and skills; and what a user's message may call up. The same files always give the
+ * same bytes, so that a provider's cache is hit. */
+#pragma once
+
+#include "confine/confine.h"
+
+/* Starts as { 0 }. */
+struct context {
+    const struct setup *setup; /* borrowed */
+    struct confine *confine;   /* borrowed */
+    struct buf prompt;         /* system records */
+    jv skills, templates;      /* objects, by name: see skills.h and templates.h */
+    jv warnings;               /* a list of texts */
+};
+
+/* Replaces what *c held. A faulty file is a warning, unless it was to be the prompt. */
+int context_load(struct context *c, const struct setup *setup, struct confine *confine,
+                 struct error *err);
+/* Appends the command records, and a notice for each warning. */
+void context_announce(const struct context *c, struct buf *out);
+/* Appends the expanded record for what a user typed. */
+void context_expand(const struct context *c, struct span text, struct buf *out);
+void context_free(struct context *c);
+
+#define auto_context __attribute__((cleanup(context_free)))

@@ -1,0 +1,177 @@
+#include "files/diff.h"
+
+#include "base/mem.h"
+#include "output/clip.h"
+
+enum {
+    CONTEXT = 3,
+    MOST_EDITS = 1024,             /* searched for at once; a longer script is found in pieces */
+    MOST_STEPS = 20 * 1000 * 1000, /* in all; past them the rest counts as replaced */
+};
+
+struct side {
+    struct span *lines; /* with their ends */
+    bool *changed;
+    size_t count;
+};
+
+static void side_free(struct side *s) {
+    free(s->lines);
+    free(s->changed);
+}
+
+static struct side side_of(struct span text) {
+    struct side s = { .count = clip_count_lines(text) };
+    s.lines = mem_resize(NULL, s.count + 1, sizeof *s.lines);
+    s.changed = mem_new(s.count + 1);
+    for (size_t i = 0; i < s.count; i++) {
+        const char *lf = memchr(text.ptr, '\n', text.len);
+        s.lines[i] = lf ? span_between(text.ptr, lf + 1) : text;
+        text = span_skip(text, s.lines[i].len);
+    }
+    return s;
+}
+
+/* Myers's search. Row d holds, for each diagonal k = x - y from -d to d, the furthest x that d
+ * edits reach, or -1. */
+struct search {
+    struct side *a, *b;
+    long x0, y0, width, height;
+    long *rows;
+    long steps;
+};
+
+static long *cell(const struct search *s, long d, long k) {
+    return &s->rows[d * (d + 1) / 2 + (k + d) / 2];
+}
+
+/* Where the last edit lands on diagonal k, or -1; and whether it is an added line. */
+static long arrive(const struct search *s, long d, long k, bool *added) {
+    long down = k < d ? *cell(s, d - 1, k + 1) : -1, right = k > -d ? *cell(s, d - 1, k - 1) : -1;
+    down = down - k <= s->height ? down : -1;
+    right = right >= 0 && right < s->width ? right + 1 : -1;
+    *added = down >= right;
+    return *added ? down : right;
+}
+
+/* Marks the edits on the way to the end or, if that is too far, to the furthest point reached. */
+static void advance(struct search *s) {
+    long best_d = 0, best_k = 0, best = -1;
+    bool added;
+    for (long d = 0; d <= MOST_EDITS && best < s->width + s->height; d++)
+        for (long k = -d; k <= d; k += 2) {
+            long x = d ? arrive(s, d, k, &added) : 0;
+            for (s->steps++; x >= 0 && x < s->width && x - k < s->height &&
+                             span_equal(s->a->lines[s->x0 + x], s->b->lines[s->y0 + x - k]);
+                 s->steps++)
+                x++;
+            *cell(s, d, k) = x;
+            if (x >= 0 && 2 * x - k > best) {
+                best = 2 * x - k;
+                best_d = d;
+                best_k = k;
+            }
+        }
+    for (long d = best_d, k = best_k; d > 0; d--, k += added ? 1 : -1) {
+        long x = arrive(s, d, k, &added);
+        *(added ? &s->b->changed[s->y0 + x - k - 1] : &s->a->changed[s->x0 + x - 1]) = true;
+    }
+    long x = (best + best_k) / 2, y = x - best_k;
+    s->x0 += x;
+    s->y0 += y;
+    s->width -= x;
+    s->height -= y;
+}
+
+static void mark_changes(struct side *a, struct side *b) {
+    size_t rows = (a->count + b->count < MOST_EDITS ? a->count + b->count : MOST_EDITS) + 1;
+    auto_mem long *cells = mem_resize(NULL, rows * (rows + 1) / 2, sizeof *cells);
+    struct search s = { a, b, .width = (long)a->count, .height = (long)b->count, .rows = cells };
+    while (s.width && s.height && s.steps < MOST_STEPS)
+        advance(&s);
+    memset(a->changed + s.x0, true, (size_t)s.width);
+    memset(b->changed + s.y0, true, (size_t)s.height);
+}
+
+/* Takes what the two share off their ends, but for the context. Returns the lines taken first. */
+static size_t trim(struct span *a, struct span *b) {
+    size_t most = a->len < b->len ? a->len : b->len, head = 0, tail = 0;
+    while (head < most && a->ptr[head] == b->ptr[head])
+        head++;
+    for (int lines = 0; head > 0; head--)
+        if (a->ptr[head - 1] == '\n' && lines++ == CONTEXT)
+            break;
+    while (head + tail < most && a->ptr[a->len - tail - 1] == b->ptr[b->len - tail - 1])
+        tail++;
+    /* Twice the context, as the search may slide a change along lines that repeat. */
+    for (int lines = 0; tail > 0 && lines <= 2 * CONTEXT; tail--)
+        lines += a->ptr[a->len - tail] == '\n';
+    size_t skipped = clip_count_lines(span_head(*a, head));
+    *a = span_between(a->ptr + head, a->ptr + a->len - tail);
+    *b = span_between(b->ptr + head, b->ptr + b->len - tail);
+    return skipped;
+}
+
+struct place {
+    size_t a, b;
+};
+
+/* The end of the hunk whose first change is at p. */
+static struct place hunk_end(const struct side *a, const struct side *b, struct place p) {
+    size_t same = 0;
+    while ((p.a < a->count || p.b < b->count) && same <= 2 * CONTEXT) {
+        bool removed = a->changed[p.a], added = !removed && b->changed[p.b];
+        same = removed || added ? 0 : same + 1;
+        p.a += !added;
+        p.b += !removed;
+    }
+    size_t extra = same > CONTEXT ? same - CONTEXT : 0;
+    return (struct place){ p.a - extra, p.b - extra };
+}
+
+static void add_hunk(const struct side *a, const struct side *b, struct place p, struct place end,
+                     size_t skipped, size_t stop, struct buf *out) {
+    buf_printf(out, "@@ -%zu,%zu +%zu,%zu @@\n", skipped + p.a + (end.a > p.a), end.a - p.a,
+               skipped + p.b + (end.b > p.b), end.b - p.b);
+    while ((p.a < end.a || p.b < end.b) && out->len < stop) {
+        bool removed = a->changed[p.a], added = !removed && b->changed[p.b];
+        struct span line = added ? b->lines[p.b] : a->lines[p.a];
+        buf_puts(out, removed ? "-" : added ? "+" : " ");
+        buf_add(out, span_head(line, stop - out->len));
+        if (out->len < stop && !span_ends(line, "\n"))
+            buf_puts(out, "\n\\ No newline at end of file\n");
+        p.a += !added;
+        p.b += !removed;
+    }
+}
+
+struct diff_count diff_unified(const char *name, struct span before, struct span after,
+                               size_t limit, struct buf *out) {
+    struct diff_count count = { 0 };
+    if (span_equal(before, after))
+        return count;
+    size_t stop = out->len + limit;
+    bool absolute = name[0] == '/';
+    buf_printf(out, "--- %s%s\n+++ %s%s\n", before.ptr && !absolute ? "a/" : "",
+               before.ptr ? name : "/dev/null", absolute ? "" : "b/", name);
+    before = before.ptr ? before : span_of("");
+    size_t skipped = trim(&before, &after);
+    __attribute__((cleanup(side_free))) struct side a = side_of(before), b = side_of(after);
+    mark_changes(&a, &b);
+    for (size_t i = 0; i < a.count; i++)
+        count.removed += a.changed[i];
+    count.added = count.removed + b.count - a.count;
+    for (struct place p = { 0 }; (p.a < a.count || p.b < b.count) && out->len < stop;) {
+        if (!a.changed[p.a] && !b.changed[p.b]) {
+            p = (struct place){ p.a + 1, p.b + 1 };
+            continue;
+        }
+        size_t lead = p.a < CONTEXT ? p.a : CONTEXT;
+        struct place start = { p.a - lead, p.b - lead };
+        p = hunk_end(&a, &b, p);
+        add_hunk(&a, &b, start, p, skipped, stop, out);
+    }
+    if (out->len >= stop)
+        buf_puts(out, "\n\\ The rest of the diff is left out\n");
+    return count;
+}

@@ -1,0 +1,28 @@
+/* match.h: finds the text that an edit means, and splices bytes. No I/O, and no decoding: every
+ * byte outside a match stays as it is. */
+#pragma once
+
+#include "base/error.h"
+
+enum match_level {
+    MATCH_BYTES,
+    MATCH_LINE_ENDS, /* CRLF is LF */
+    MATCH_LOOSE,     /* and blanks at a line's end, curly quotes, dashes and odd spaces are plain */
+};
+
+struct match_edit {
+    struct span old_text, new_text;
+    bool all;
+};
+
+struct match_report {
+    size_t count;
+    size_t line; /* of the first, from 1 */
+    bool loose;
+};
+
+/* Appends text with the edit made. Fails with ERR_NOT_FOUND if nothing matches. */
+int match_apply(struct span text, struct match_edit edit, struct buf *out,
+                struct match_report *report, struct error *err);
+/* Appends text as it is compared at that level. */
+void match_fold(struct span text, enum match_level level, struct buf *out);

@@ -1,0 +1,139 @@
+#include "files/ripgrep.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/limits.h"
+#include "base/mem.h"
+#include "files/glob.h"
+#include "files/place.h"
+#include "io/paths.h"
+#include "text/utf8.h"
+
+enum { TIMEOUT_MS = 120 * 1000, MOST_ARGUMENTS = 32 };
+
+static int wait_for(struct capture *c, int cancel_fd, struct error *err) {
+    int ended = 0;
+    while (ended == 0) {
+        struct pollfd fds[CAPTURE_FDS + 1] = { [CAPTURE_FDS] = { cancel_fd, POLLIN } };
+        capture_watch(c, fds);
+        poll(fds, COUNT_OF(fds), clock_timeout(c->deadline));
+        if (fds[CAPTURE_FDS].revents)
+            return fail(err, ERR_CANCELLED, "cancelled");
+        ended = capture_step(c, err);
+    }
+    return ended < 0 ? fail_context(err, "narrow the pattern or the path") : 0;
+}
+
+/* rg's own --glob would bring ignored files back. A file type does not, and spares it most of the
+ * files that ripgrep_wants() would turn down. */
+static char *type_for(const struct ripgrep *rg) {
+    const char *slash = rg->glob ? strrchr(rg->glob, '/') : NULL;
+    const char *name = slash ? slash + 1 : rg->glob;
+    if (!name || rg->negated || !*name || strpbrk(name, ":{}[\\") || strstr(name, "**"))
+        return NULL;
+    return mem_format("--type-add=wanted:%s", name);
+}
+
+static int start(struct ripgrep *rg, const char *const flags[], bool files, struct error *err) {
+    const char *argv[MOST_ARGUMENTS] = { "rg", "--no-config", "--null", "--no-require-git",
+                                         "--glob=!.git" };
+    size_t count = 5;
+    const char *glob = rg->glob && !rg->negated ? rg->glob : "";
+    if (rg->all || strstr(glob, "/.") || (glob[0] == '.' && glob[1] != '/'))
+        argv[count++] = "--hidden";
+    argv[count++] = rg->all ? "--no-ignore" : "--glob=!node_modules";
+    auto_mem char *type = files ? NULL : type_for(rg);
+    if (type) {
+        argv[count++] = type;
+        argv[count++] = "--type=wanted";
+    }
+    while (*flags)
+        argv[count++] = *flags++;
+    auto_mem char *root = mem_format("%s%s", strchr("/.", rg->root[0]) ? "" : "./", rg->root);
+    argv[count] = root;
+    struct proc_spec spec = { (char **)argv, .in = { PROC_NULL }, .prepare = confine_step_down };
+    if (capture_start(spec, &rg->capture, err) == 0)
+        return 0;
+    return err->kind == ERR_NOT_FOUND ? fail(err, ERR_NOT_FOUND, "rg is missing; install ripgrep")
+                                      : -1;
+}
+
+static int by_path(const void *a, const void *b) {
+    const struct ripgrep_row *first = a, *second = b;
+    int order = strcmp(first->path, second->path);
+    return order ? order : (first->path > second->path) - (first->path < second->path);
+}
+
+static void split_rows(struct ripgrep *rg, bool files) {
+    for (struct span rest = buf_span(&rg->capture.out), path, text = { 0 };
+         span_split(&rest, '\0', &path) && (files || span_split(&rest, '\n', &text));) {
+        /* A line with no NUL, such as a remark on a binary file, runs into the next path. */
+        const char *lf = files ? NULL : memrchr(path.ptr, '\n', path.len);
+        const char *name = lf ? lf + 1 : path.ptr;
+        rg->rows = mem_grow(rg->rows, rg->count, sizeof *rg->rows);
+        rg->rows[rg->count++] =
+            (struct ripgrep_row){ name + (strncmp(name, "./", 2) ? 0 : 2), text };
+    }
+    if (rg->count)
+        qsort(rg->rows, rg->count, sizeof *rg->rows, by_path);
+}
+
+int ripgrep_run(struct ripgrep *rg, struct call *call, const char *const flags[],
+                struct error *err) {
+    const char *workspace = call->setup->workspace;
+    auto_mem char *path = place_find(call, rg->path ? rg->path : ".");
+    for (size_t len = strlen(path); len > 1 && path[len - 1] == '/';)
+        path[--len] = '\0';
+    struct stat st;
+    if (stat(path, &st) < 0)
+        return fail(err, errno == ENOENT ? ERR_NOT_FOUND : ERR_IO, "cannot search '%s': %m", path);
+    if (!S_ISDIR(st.st_mode) && !S_ISREG(st.st_mode))
+        return fail(err, ERR_INPUT, "'%s' is neither a directory nor a regular file", path);
+    rg->root = mem_strdup(place_shown(workspace, path));
+    if (rg->glob && !*rg->glob)
+        rg->glob = NULL;
+    if (rg->glob) {
+        rg->negated = rg->glob[0] == '!';
+        rg->glob += rg->negated;
+        rg->glob = rg->glob[0] == '/' ? place_shown(workspace, rg->glob) : rg->glob;
+        if (glob_compile(rg->glob, &rg->patterns, err) < 0)
+            return -1;
+    }
+    bool files = strcmp(flags[0], "--files") == 0;
+    rg->capture.timeout_ms = TIMEOUT_MS;
+    rg->capture.limit = call->whole ? 1024 * MIB : 0;
+    if (start(rg, flags, files, err) < 0 || wait_for(&rg->capture, call->cancel_fd, err) < 0)
+        return -1;
+    split_rows(rg, files);
+    struct span complaint = utf8_head(span_trim(buf_span(&rg->capture.errors)), 600);
+    if (rg->capture.status > 1 && rg->count == 0)
+        return fail(err, ERR_IO, "rg: %.*s", SPAN_ARG(complaint));
+    if (rg->capture.status > 1)
+        tool_remark(call, "not everything was searched: %.*s", SPAN_ARG(complaint));
+    return 0;
+}
+
+bool ripgrep_wants(const struct ripgrep *rg, const char *path) {
+    bool here = strcmp(rg->root, ".") == 0;
+    if (!here && !paths_within(path, rg->root))
+        return false;
+    if (!rg->glob)
+        return true;
+    const char *below = here ? path : path + strlen(rg->root);
+    bool fits = glob_matches(rg->patterns, path) ||
+                (!here && *below && glob_matches(rg->patterns, below + (*below == '/')));
+    return fits != rg->negated;
+}
+
+const char *ripgrep_nothing(const struct ripgrep *rg) {
+    return rg->all ? "no matches" : "no matches; hidden and ignored files need all=true";
+}
+
+void ripgrep_free(struct ripgrep *rg) {
+    free(rg->root);
+    free(rg->rows);
+    jv_free(rg->patterns);
+    capture_free(&rg->capture);
+}

@@ -1,0 +1,34 @@
+/* ripgrep.h: what grep and find share: a run of rg, with its rows sorted by path. */
+#pragma once
+
+#include "proc/capture.h"
+#include "tool.h"
+
+struct ripgrep_row {
+    const char *path; /* relative to the workspace if it lies there */
+    struct span rest; /* "LINE:TEXT", for a match */
+};
+
+/* Fill in the first three, of which path and glob may be NULL. Free it with ripgrep_free(). */
+struct ripgrep {
+    const char *path, *glob;
+    bool all; /* hidden and ignored files too */
+
+    char *root;
+    jv patterns;
+    bool negated;
+    struct capture capture;
+    struct ripgrep_row *rows;
+    size_t count;
+};
+
+/* flags ends with NULL. If it starts with --files, rows are files; otherwise they are matches. */
+int ripgrep_run(struct ripgrep *rg, struct call *call, const char *const flags[],
+                struct error *err);
+/* Whether path lies in what was searched, and fits the glob. */
+bool ripgrep_wants(const struct ripgrep *rg, const char *path);
+/* What to say if nothing was found. */
+const char *ripgrep_nothing(const struct ripgrep *rg);
+void ripgrep_free(struct ripgrep *rg);
+
+#define auto_ripgrep __attribute__((cleanup(ripgrep_free)))

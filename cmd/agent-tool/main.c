@@ -1,0 +1,69 @@
+/* agent-tool: the one program that touches the workspace. */
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "context/context.h"
+#include "io/fd.h"
+#include "once.h"
+#include "stage.h"
+#include "tool.h"
+
+static int run_list(const struct cli_args *args, struct error *err) {
+    auto_setup struct setup setup = { 0 };
+    auto_buf struct buf out = { 0 };
+    if (setup_alone(&setup, args->flags, err) < 0)
+        return -1;
+    tool_announce(&out, setup.settings);
+    return fd_flush(STDOUT_FILENO, &out, err);
+}
+
+static int run_prompt(const struct cli_args *args, struct error *err) {
+    auto_setup struct setup setup = { 0 };
+    if (setup_alone(&setup, args->flags, err) < 0)
+        return -1;
+    auto_confine struct confine *confine = confine_new(&setup);
+    auto_context struct context context = { 0 };
+    if (context_load(&context, &setup, confine, err) < 0)
+        return -1;
+    if (setup.notice)
+        cli_say("%s", setup.notice);
+    for (size_t i = 0; i < json_length(context.warnings); i++)
+        cli_say("%s", json_str_at(context.warnings, i));
+    return fd_write(STDOUT_FILENO, buf_span(&context.prompt), err);
+}
+
+static int run_calls(const struct cli_args *args, struct error *err) {
+    return args->count ? once_run(args->words, args->flags, err) : stage_run(args->flags, err);
+}
+
+static void tool_names(struct buf *words) {
+    for (const struct tool *const *tool = tool_registry; *tool; tool++)
+        buf_printf(words, "%s\n", (*tool)->name);
+}
+
+static const struct cli_command list = {
+    .name = "list",
+    .help = "Print a tool record for each tool",
+    .run = run_list,
+};
+
+static const struct cli_command prompt = {
+    .name = "prompt",
+    .help = "Print the system prompt for this folder, as system records",
+    .run = run_prompt,
+};
+
+static const struct cli_command program = {
+    .name = "agent-tool",
+    .usage = "[TOOL KEY=VALUE...]",
+    .help = "Run one confined tool call or, with none named, the calls among the records on stdin",
+    .run = run_calls,
+    .max_words = CLI_ANY,
+    .complete = tool_names,
+    .settings = (const struct key *const[]){ keys_tools, keys_confine, keys_project, NULL },
+    .commands = (const struct cli_command *const[]){ &list, &prompt, NULL },
+};
+
+int main(int argc, char **argv) {
+    return cli_main(&program, argc, argv);
+}

@@ -1,0 +1,43 @@
+#include "once.h"
+
+#include "base/mem.h"
+#include "calls/desk.h"
+#include "cli/cli.h"
+#include "text/utf8.h"
+
+static int spell_call(char *const words[], struct buf *out, struct error *err) {
+    emit_record(out, "tool_call");
+    emit_str(out, "id", "once");
+    emit_str(out, "name", words[0]);
+    emit_object(out, "input");
+    for (char *const *word = words + 1; *word; word++) {
+        const char *equals = strchr(*word, '=');
+        if (!equals)
+            return fail(err, ERR_USAGE, "'%s' is not KEY=VALUE", *word);
+        auto_mem char *key = span_dup(span_between(*word, equals));
+        if (utf8_valid_length(span_of(*word)) < strlen(*word))
+            return fail(err, ERR_USAGE, "the value of '%s' is not UTF-8", key);
+        emit_str(out, key, equals + 1);
+    }
+    emit_object_end(out);
+    emit_end(out);
+    return 0;
+}
+
+int once_run(char *const words[], jv flags, struct error *err) {
+    auto_buf struct buf call = { 0 };
+    auto_desk struct desk desk = { .whole = true };
+    if (spell_call(words, &call, err) < 0 || setup_alone(&desk.setup, flags, err) < 0)
+        return -1;
+    desk_configure(&desk);
+    desk_add(&desk, record_trust(span_trim(buf_span(&call))));
+    desk_advance(&desk);
+    struct job *job;
+    while (!(job = desk_take(&desk)))
+        desk_wait(&desk, (struct pollfd[DESK_OTHER_FDS]){ { .fd = -1 }, { .fd = -1 } });
+    if (job->trouble.len)
+        cli_say("%.*s", SPAN_ARG(span_trim(buf_span(&job->trouble))));
+    int status = job->status;
+    job_free(job);
+    return status;
+}

@@ -1,0 +1,116 @@
+#include "output/clip.h"
+
+#include <inttypes.h>
+
+#include "text/utf8.h"
+
+enum { GROWTH = sizeof UTF8_REPLACEMENT - 2 }; /* when an invalid byte is replaced */
+
+void clip_add(struct clip *c, struct span bytes) {
+    c->total += bytes.len;
+    struct span head = span_head(bytes, CLIP_BYTES - c->head.len);
+    buf_add(&c->head, head);
+    bytes = span_skip(bytes, head.len);
+    if (bytes.len >= CLIP_BYTES) {
+        buf_resize(&c->tail, 0);
+        bytes = span_skip(bytes, bytes.len - CLIP_BYTES);
+    } else if (c->tail.len > 8 * CLIP_BYTES) {
+        buf_drop(&c->tail, c->tail.len - CLIP_BYTES);
+    }
+    buf_add(&c->tail, bytes);
+}
+
+void clip_free(struct clip *c) {
+    buf_free(&c->head);
+    buf_free(&c->tail);
+}
+
+size_t clip_count_lines(struct span text) {
+    size_t count = 0;
+    for (struct span line; span_split(&text, '\n', &line);)
+        count++;
+    return count;
+}
+
+static size_t count_invalid(struct span text) {
+    size_t count = 0;
+    for (size_t valid; (valid = utf8_valid_length(text)) < text.len; count++)
+        text = span_skip(text, valid + 1);
+    return count;
+}
+
+bool clip_is_binary(struct span sample) {
+    sample = span_head(sample, 8 * KIB);
+    size_t odd = 0;
+    for (size_t i = 0; i < sample.len; i++) {
+        unsigned char c = (unsigned char)sample.ptr[i];
+        odd += c < '\a' || (c > '\r' && c < 0x1b);
+    }
+    /* A few are a list from find -print0, or a stray; text in an old encoding has none. */
+    return odd > 0 && (odd + count_invalid(sample)) * 4 > sample.len;
+}
+
+/* The longest part from one end that stays within bytes once it is valid. */
+static struct span fit(struct span text, size_t bytes, struct span (*cut)(struct span, size_t)) {
+    for (text = cut(text, bytes);;) {
+        size_t size = text.len + GROWTH * count_invalid(text);
+        if (size <= bytes)
+            return text;
+        text = cut(text, text.len - (size - bytes + GROWTH) / (GROWTH + 1));
+    }
+}
+
+struct span clip_head(struct span text, size_t bytes, size_t lines) {
+    struct span most = fit(text, bytes, utf8_head);
+    size_t end = 0;
+    for (const char *lf; lines && (lf = memchr(most.ptr + end, '\n', most.len - end)); lines--)
+        end = (size_t)(lf - most.ptr) + 1;
+    return lines && (most.len == text.len || end == 0) ? most : span_head(most, end);
+}
+
+static struct span clip_tail(struct span text, size_t bytes, size_t lines) {
+    struct span most = fit(text, bytes, utf8_tail);
+    size_t end = most.len ? most.len - 1 : 0, start = 0;
+    for (const char *lf; lines && (lf = memrchr(most.ptr, '\n', end)); lines--) {
+        end = (size_t)(lf - most.ptr);
+        start = end + 1;
+    }
+    /* Part of a long line is worth more than the few short ones after it. */
+    return lines && (most.len == text.len || start > most.len / 2) ? most : span_skip(most, start);
+}
+
+static void add_valid(struct buf *out, struct span text) {
+    for (size_t valid; (valid = utf8_valid_length(text)) < text.len;) {
+        buf_add(out, span_head(text, valid));
+        buf_puts(out, UTF8_REPLACEMENT);
+        text = span_skip(text, valid + 1);
+    }
+    buf_add(out, text);
+}
+
+bool clip_render(const struct clip *c, struct buf *out) {
+    struct span first = buf_span(&c->head);
+    if (clip_is_binary(first)) {
+        buf_printf(out, "[%" PRIu64 " bytes of binary output, starting with", c->total);
+        for (size_t i = 0; i < first.len && i < 16; i++)
+            buf_printf(out, " %02x", (unsigned char)first.ptr[i]);
+        buf_puts(out, "]\n");
+        return true;
+    }
+    if (clip_head(first, CLIP_BYTES, CLIP_LINES).len == c->total) {
+        add_valid(out, first);
+        return false;
+    }
+    /* Errors and summaries come last, so the tail gets more. */
+    struct span head = clip_head(first, CLIP_BYTES / 4, CLIP_LINES / 4);
+    auto_buf struct buf rest = { 0 };
+    if (c->head.len + c->tail.len == c->total)
+        buf_add(&rest, span_skip(first, head.len));
+    buf_add(&rest, buf_span(&c->tail));
+    struct span tail = clip_tail(buf_span(&rest), CLIP_BYTES / 4 * 3, CLIP_LINES / 4 * 3);
+    add_valid(out, head);
+    buf_printf(out, "%s[%" PRIu64 " of %" PRIu64 " bytes left out here]\n",
+               span_ends(head, "\n") ? "" : "\n", c->total - head.len - tail.len, c->total);
+    add_valid(out, tail);
+    return true;
+}

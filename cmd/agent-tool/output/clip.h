@@ -1,0 +1,33 @@
+/* clip.h: the head and the tail of output of any size, in bounded memory. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/buf.h"
+#include "base/limits.h"
+
+/* What a tool's own output may take of a result, leaving room for remarks. */
+#define CLIP_BYTES (48 * KIB)
+#define CLIP_LINES 1960
+
+/* Starts as { 0 }. */
+struct clip {
+    struct buf head; /* the first CLIP_BYTES */
+    struct buf tail; /* at least the last CLIP_BYTES of what follows, or all of that */
+    uint64_t total;
+};
+
+void clip_add(struct clip *c, struct span bytes);
+/* Appends the output as valid UTF-8: all of it if that fits, else its two ends around a line that
+ * says how much is missing. Binary output is only described. Returns whether any is left out. */
+bool clip_render(const struct clip *c, struct buf *out);
+void clip_free(struct clip *c);
+
+#define auto_clip __attribute__((cleanup(clip_free)))
+
+/* The most whole lines from the start within both limits, or else part of the first line. Limits
+ * count an invalid byte as the three of U+FFFD. */
+struct span clip_head(struct span text, size_t bytes, size_t lines);
+size_t clip_count_lines(struct span text);
+/* Whether a sample from the start of something is better not shown as text. */
+bool clip_is_binary(struct span sample);

@@ -1,0 +1,177 @@
+#include "stage.h"
+
+#include "base/mem.h"
+#include "calls/desk.h"
+#include "context/context.h"
+#include "io/fd.h"
+
+struct stage {
+    jv flags; /* borrowed */
+    struct desk desk;
+    struct context context;
+    struct lines input;
+    struct buf scratch;
+    struct buf held; /* a configure record that waits for the calls before it, and what follows */
+    bool supervised, has_context;
+};
+
+static void stage_free(struct stage *s) {
+    desk_free(&s->desk);
+    context_free(&s->context);
+    lines_free(&s->input);
+    buf_free(&s->scratch);
+    buf_free(&s->held);
+}
+
+static int on_configure(void *context, struct record r, struct error *err) {
+    struct stage *s = context;
+    struct desk *d = &s->desk;
+    if (setup_configure(&d->setup, r, err) < 0)
+        return -1;
+    d->live = true;
+    d->deltas = !span_is(record_get(r, "deltas"), "false");
+    desk_configure(d);
+    if (context_load(&s->context, &d->setup, d->confine, err) < 0)
+        return -1;
+    s->has_context = true;
+    buf_add(&d->out, buf_span(&s->context.prompt));
+    tool_announce(&d->out, d->setup.settings);
+    context_announce(&s->context, &d->out);
+    record_bare(&d->out, "ready");
+    return 0;
+}
+
+static int on_call(void *context, struct record r, struct error *err) {
+    (void)err;
+    desk_add(&((struct stage *)context)->desk, r);
+    return 0;
+}
+
+static int on_expand(void *context, struct record r, struct error *err) {
+    struct stage *s = context;
+    if (!s->has_context && context_load(&s->context, &s->desk.setup, s->desk.confine, err) < 0)
+        return -1;
+    s->has_context = true;
+    auto_buf struct buf text = { 0 }, answer = { 0 };
+    raw_text(&text, record_get(r, "text"));
+    context_expand(&s->context, buf_span(&text), &answer);
+    if (s->supervised)
+        buf_add(&s->desk.out, buf_span(&answer));
+    else
+        desk_pass(&s->desk, record_trust(span_trim(buf_span(&answer))));
+    return 0;
+}
+
+static int on_other(void *context, struct record r, struct error *err) {
+    struct stage *s = context;
+    (void)err;
+    if (!s->supervised)
+        desk_pass(&s->desk, r);
+    return 0;
+}
+
+static const struct record_handler handlers[] = {
+    { "tool_call", on_call },
+    { "configure", on_configure },
+    { "expand", on_expand },
+    { NULL, on_other },
+};
+
+static void collect(struct desk *d) {
+    for (struct job *job; (job = desk_take(d)); job_free(job))
+        buf_add(&d->out, buf_span(&job->result));
+}
+
+static int serve_or_hold(struct stage *s, struct record r, struct error *err) {
+    if (s->held.len == 0 && (!record_is(r, "configure") || !s->desk.first))
+        return record_dispatch(handlers, s, r, err);
+    record_forward(&s->held, r);
+    return 0;
+}
+
+static int release_held(struct stage *s, struct error *err) {
+    auto_mem char *held = buf_take(&s->held);
+    for (struct span rest = span_of(held), line; span_split(&rest, '\n', &line);)
+        if (serve_or_hold(s, record_trust(line), err) < 0)
+            return -1;
+    return 0;
+}
+
+/* Calls that are held back are cancelled too, and do not wait for their configure record. */
+static void cancel(struct stage *s) {
+    auto_mem char *held = buf_take(&s->held);
+    for (struct span rest = span_of(held), line; span_split(&rest, '\n', &line);) {
+        struct record r = record_trust(line);
+        if (record_is(r, "tool_call"))
+            desk_add(&s->desk, r);
+        else
+            record_forward(&s->held, r);
+    }
+    desk_cancel(&s->desk);
+}
+
+static int receive(struct stage *s, struct record r, struct error *err) {
+    s->supervised |= record_is(r, "configure");
+    if (!s->supervised && !s->desk.confine) {
+        if (setup_alone(&s->desk.setup, s->flags, err) < 0)
+            return -1;
+        desk_configure(&s->desk);
+    }
+    if (record_is(r, "cancel"))
+        cancel(s);
+    return serve_or_hold(s, r, err);
+}
+
+static int read_input(struct stage *s, struct error *err) {
+    if (lines_fill(&s->input, err) < 0)
+        return -1;
+    for (struct span line; lines_next(&s->input, &line);) {
+        struct record r;
+        int found = record_parse(line, &s->scratch, &r, err);
+        if (found < 0)
+            return fail_context(err, "line %zu", s->input.number);
+        if (found && receive(s, r, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int run(struct stage *s, struct error *err) {
+    struct desk *d = &s->desk;
+    while (!s->input.ended || d->first) {
+        /* Asked for nothing, stdout still tells when its reader has left. */
+        struct pollfd fds[DESK_OTHER_FDS] = { { s->input.ended ? -1 : s->input.fd, POLLIN },
+                                              { STDOUT_FILENO } };
+        desk_wait(d, fds);
+        if (fds[1].revents)
+            return fail(err, ERR_CLOSED, "nobody reads the results");
+        if (fds[0].revents && read_input(s, err) < 0)
+            return -1;
+        for (;;) {
+            collect(d);
+            desk_advance(d);
+            collect(d);
+            if (d->first || s->held.len == 0)
+                break;
+            if (release_held(s, err) < 0)
+                return -1;
+        }
+        if (fd_flush(STDOUT_FILENO, &d->out, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int stage_run(jv flags, struct error *err) {
+    __attribute__((cleanup(stage_free))) struct stage s = { .flags = flags,
+                                                            .input = { .fd = STDIN_FILENO } };
+    if (run(&s, err) == 0)
+        return 0;
+    if (err->kind == ERR_CLOSED)
+        return -1;
+    collect(&s.desk);
+    if (s.supervised)
+        record_error(&s.desk.out, err);
+    fd_flush(STDOUT_FILENO, &s.desk.out, &(struct error){ 0 });
+    return s.supervised ? error_status(err->kind) : -1;
+}

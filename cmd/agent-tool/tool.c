@@ -1,0 +1,70 @@
+#include "tool.h"
+
+#include <unistd.h>
+
+#include "io/fd.h"
+#include "record/call.h"
+
+extern const struct tool tool_read, tool_write, tool_edit, tool_bash, tool_grep, tool_find, tool_ls;
+
+const struct tool *const tool_registry[] = {
+    &tool_read, &tool_write, &tool_edit, &tool_bash, &tool_grep, &tool_find, &tool_ls, NULL,
+};
+
+const struct tool *tool_named(const char *name) {
+    const struct tool *const *tool = tool_registry;
+    while (*tool && !span_is(span_of(name), (*tool)->name))
+        tool++;
+    return *tool;
+}
+
+bool tool_offered(const struct tool *tool, jv settings) {
+    auto_jv jv only = settings_get(settings, "tools");
+    for (size_t i = 0; i < json_length(only); i++)
+        if (span_is(span_of(call_builtin_name(span_of(json_str_at(only, i)))), tool->name))
+            return true;
+    return !json_is(only, JV_KIND_ARRAY) || json_includes(only, tool->name);
+}
+
+void tool_announce(struct buf *out, jv settings) {
+    for (const struct tool *const *row = tool_registry; *row; row++) {
+        const struct tool *tool = *row;
+        if (!tool_offered(tool, settings))
+            continue;
+        emit_record(out, "tool");
+        emit_str(out, "name", tool->name);
+        emit_str(out, "description", tool->summary);
+        field_schema(out, "parameters", tool->fields);
+        emit_str(out, "source", "builtin");
+        if (tool->reach == REACH_READ_FILE || tool->reach == REACH_READ_ANY)
+            emit_bool(out, "read_only", true);
+        emit_end(out);
+    }
+}
+
+int tool_print(struct call *call, struct span text, struct error *err) {
+    if (call->whole)
+        return fd_write(STDOUT_FILENO, text, err);
+    buf_add(&call->content, text);
+    return 0;
+}
+
+void tool_remark(struct call *call, const char *format, ...) {
+    struct buf *content = &call->content;
+    buf_puts(content, content->len && !span_ends(buf_span(content), "\n") ? "\n[" : "[");
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(content, format, args);
+    va_end(args);
+    buf_puts(content, "]\n");
+}
+
+void tool_delta(struct call *call, struct span text) {
+    if (!call->deltas || text.len == 0)
+        return;
+    auto_buf struct buf line = { 0 };
+    emit_record(&line, "tool_delta");
+    emit_text(&line, "text", text);
+    emit_end(&line);
+    fd_flush(call->reply_fd, &line, &(struct error){ 0 });
+}

@@ -1,0 +1,59 @@
+/* tool.h: a tool is one file in tools/ and one row of the registry in tool.c. It runs in a runner,
+ * a process that serves one call at a time, so it may block. */
+#pragma once
+
+#include <stddef.h>
+
+#include "confine/confine.h"
+#include "field.h"
+
+/* What a call may do, which decides the calls that it may overlap. */
+enum reach {
+    REACH_ANY,
+    REACH_READ_FILE,  /* the one named by "path" */
+    REACH_WRITE_FILE, /* likewise */
+    REACH_READ_ANY,
+};
+
+/* One call, as its tool sees it. */
+struct call {
+    const struct setup *setup;
+    struct confine *confine; /* for what an unconfined tool starts */
+    bool whole;              /* for a shell: no limits, and what is printed goes to stdout */
+    bool private;            /* leave no copy of the output */
+    bool deltas;
+    int cancel_fd; /* readable once the call is cancelled; never read it */
+    int reply_fd;
+
+    struct buf content; /* for the model; a failure's message follows it */
+    struct buf images;  /* the elements of the list, as JSON */
+    struct buf details; /* an open JSON object, for emit.h */
+};
+
+struct tool {
+    const char *name, *summary;
+    const struct field *fields;
+    size_t args_size;
+    /* args is the struct that fields describes, zero where a field was not given. */
+    int (*run)(struct call *call, const void *args, struct error *err);
+    enum reach reach;
+    bool quick;      /* it is over sooner than another runner could start */
+    bool unconfined; /* its runner is a plain copy of this process, which the tool must guard */
+};
+
+/* Ends with NULL. */
+extern const struct tool *const tool_registry[];
+
+/* NULL if there is none of that name. */
+const struct tool *tool_named(const char *name);
+/* Whether the setting "tools" leaves it on offer. */
+bool tool_offered(const struct tool *tool, jv settings);
+/* Appends a tool record for each that is on offer. */
+void tool_announce(struct buf *out, jv settings);
+
+/* Adds to the content or, for a shell, writes to stdout. */
+int tool_print(struct call *call, struct span text, struct error *err);
+/* Adds a line in brackets to the content, which a shell does not see. */
+__attribute__((format(printf, 2, 3))) void tool_remark(struct call *call, const char *format, ...);
+/* Sends a tool_delta, if they are wanted. */
+void tool_delta(struct call *call, struct span text);

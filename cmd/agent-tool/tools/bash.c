@@ -1,0 +1,220 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "io/fd.h"
+#include "output/clip.h"
+#include "output/spill.h"
+#include "text/utf8.h"
+#include "tool.h"
+
+enum {
+    DEFAULT_SECONDS = 120,
+    DRAIN_MS = 100, /* for a job that still holds the pipe when the shell has ended */
+    STOP_MS = 300,  /* between SIGTERM and SIGKILL, so that git and make can tidy up */
+    DELTA_MS = 50,
+    DELTA_BYTES = 8192,
+    MOST_JOBS = 10,
+};
+
+struct bash_args {
+    const char *command;
+    int64_t timeout;
+    bool parallel;
+};
+
+static const struct field fields[] = {
+    { "command", FIELD_STRING, offsetof(struct bash_args, command), REQUIRED },
+    { "timeout", FIELD_COUNT, offsetof(struct bash_args, timeout), OPTIONAL,
+      "Seconds, default 120" },
+    { "parallel", FIELD_BOOL, offsetof(struct bash_args, parallel), OPTIONAL,
+      "Safe to run alongside this reply's other calls" },
+    { 0 },
+};
+
+struct shell {
+    struct call *call;
+    struct proc *proc;
+    int pipe; /* stdout and stderr both, so that they stay in order */
+    struct clip clip;
+    struct spill spill;
+    struct buf unsent; /* the end of what has come since the last delta */
+    int64_t next_delta;
+};
+
+static void shell_free(struct shell *s) {
+    proc_free(s->proc);
+    drop_fd(&s->pipe);
+    clip_free(&s->clip);
+    spill_free(&s->spill);
+    buf_free(&s->unsent);
+}
+
+static int start(struct shell *s, const char *command, struct error *err) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return fail(err, ERR_IO, "cannot make a pipe: %m");
+    s->pipe = ends[0];
+    auto_fd int theirs = ends[1];
+    struct proc_spec spec = { .argv = (char *[]){ "bash", "-c", "--", (char *)command, NULL },
+                              .in = { PROC_NULL },
+                              .out = { PROC_FD, theirs },
+                              .errors = { PROC_FD, theirs },
+                              .group = PROC_OWN_SESSION,
+                              .prepare = confine_step_down };
+    if ((s->proc = proc_start(&spec, err)))
+        return 0;
+    if (errno == E2BIG)
+        return fail(err, ERR_TOO_BIG, "the command is too long; write it to a file and run that");
+    return -1;
+}
+
+static bool may_spill(const struct shell *s) {
+    return !s->call->private && !s->call->whole;
+}
+
+static void send_delta(struct shell *s) {
+    struct span text = utf8_complete(buf_span(&s->unsent));
+    tool_delta(s->call, utf8_tail(text, DELTA_BYTES));
+    buf_drop(&s->unsent, text.len);
+    s->next_delta = clock_ms() + DELTA_MS;
+}
+
+static int take_output(struct shell *s, struct error *err) {
+    static char chunk[256 * KIB];
+    ssize_t got = read(s->pipe, chunk, sizeof chunk);
+    if (got <= 0) {
+        drop_fd(&s->pipe);
+        return 0;
+    }
+    struct span bytes = { chunk, (size_t)got };
+    bool held_all = s->clip.total <= CLIP_BYTES;
+    if (s->clip.total + bytes.len > CLIP_BYTES) {
+        if (held_all)
+            fd_widen_pipe(s->pipe);
+        if (held_all && may_spill(s))
+            spill_add(&s->spill, buf_span(&s->clip.head));
+        if (may_spill(s))
+            spill_add(&s->spill, bytes);
+    }
+    clip_add(&s->clip, bytes);
+    if (s->call->deltas) {
+        if (s->unsent.len + bytes.len > 16 * DELTA_BYTES)
+            buf_drop(&s->unsent, bytes.len > DELTA_BYTES ? s->unsent.len : s->unsent.len / 2);
+        buf_add(&s->unsent, utf8_tail(bytes, 2 * DELTA_BYTES));
+    }
+    return s->call->whole ? tool_print(s->call, bytes, err) : 0;
+}
+
+/* Takes output until deadline, or until the shell ends or, if it has, the pipe does. */
+static int follow(struct shell *s, int64_t deadline, int cancel_fd, struct error *err) {
+    bool running = s->proc->status < 0;
+    while (running || s->pipe >= 0) {
+        struct pollfd fds[] = { { s->pipe, POLLIN },
+                                { running ? s->proc->exit_fd : -1, POLLIN },
+                                { cancel_fd, POLLIN } };
+        bool owed = utf8_complete(buf_span(&s->unsent)).len > 0 && s->next_delta < deadline;
+        poll(fds, COUNT_OF(fds), clock_timeout(owed ? s->next_delta : deadline));
+        if (fds[0].revents && take_output(s, err) < 0)
+            return -1;
+        int64_t now = clock_ms();
+        if (s->unsent.len && now >= s->next_delta)
+            send_delta(s);
+        if (fds[1].revents)
+            return 0;
+        if (fds[2].revents)
+            return fail(err, ERR_CANCELLED, "cancelled; the command was stopped");
+        if (now >= deadline)
+            return fail(err, ERR_TIMEOUT, "timed out");
+    }
+    return 0;
+}
+
+static void stop(struct shell *s) {
+    proc_signal(s->proc, SIGTERM);
+    follow(s, clock_ms() + STOP_MS, -1, &(struct error){ 0 });
+    proc_signal(s->proc, SIGKILL);
+}
+
+/* A background server would die of SIGPIPE at its next log line if nobody read it. */
+static void discard_the_rest(int pipe) {
+    struct proc *reader = proc_start(&(struct proc_spec){ .argv = (char *[]){ "cat", NULL },
+                                                          .in = { PROC_FD, pipe },
+                                                          .out = { PROC_NULL },
+                                                          .errors = { PROC_NULL },
+                                                          .death_signal = PROC_OUTLIVES,
+                                                          .prepare = confine_step_down },
+                                     &(struct error){ 0 });
+    if (reader)
+        proc_abandon(reader);
+}
+
+static void report_output(struct shell *s) {
+    struct call *call = s->call;
+    if (s->clip.total == 0)
+        tool_remark(call, "no output");
+    if (!clip_render(&s->clip, &call->content) || !may_spill(s))
+        return;
+    if (s->clip.total <= CLIP_BYTES)
+        spill_add(&s->spill, buf_span(&s->clip.head));
+    if (!s->spill.path)
+        return;
+    if (s->spill.stopped)
+        tool_remark(call, "the first %zu bytes are in %s", s->spill.size, s->spill.path);
+    else
+        tool_remark(call, "the whole output is in %s", s->spill.path);
+    emit_str(&call->details, "spill", s->spill.path);
+}
+
+static void report_jobs(struct shell *s) {
+    auto_buf struct buf jobs = { 0 };
+    confine_jobs(s->proc->pid, &jobs);
+    struct span rest = buf_span(&jobs), job;
+    for (int i = 0; i < MOST_JOBS && span_split(&rest, '\n', &job); i++)
+        tool_remark(s->call, "still running: %.*s", SPAN_ARG(utf8_head(job, 100)));
+    if (rest.len)
+        tool_remark(s->call, "and %zu more", clip_count_lines(rest));
+}
+
+static int run(struct call *call, const void *input, struct error *err) {
+    const struct bash_args *args = input;
+    int64_t seconds = args->timeout ? args->timeout : DEFAULT_SECONDS;
+    __attribute__((cleanup(shell_free))) struct shell s = { call, .pipe = -1, .spill = { -1 } };
+    if (start(&s, args->command, err) < 0)
+        return -1;
+    int result = follow(&s, clock_ms() + seconds * 1000, call->cancel_fd, err);
+    if (result < 0)
+        stop(&s);
+    int status = proc_wait(s.proc);
+    follow(&s, clock_ms() + DRAIN_MS, -1, &(struct error){ 0 });
+    send_delta(&s);
+    report_output(&s);
+    if (result == 0)
+        report_jobs(&s);
+    if (s.pipe >= 0)
+        discard_the_rest(s.pipe);
+    if (result < 0 && err->kind == ERR_TIMEOUT)
+        return fail(err, ERR_TIMEOUT,
+                    "stopped after %" PRId64
+                    " s; give a longer timeout, or run it in the background",
+                    seconds);
+    if (result < 0)
+        return -1;
+    emit_int(&call->details, "exit_code", status);
+    return status ? fail(err, ERR_INPUT, "[exit code %d]", status) : 0;
+}
+
+const struct tool tool_bash = {
+    .name = "bash",
+    .summary = "Run a command in a fresh bash in the working directory, with no stdin or terminal. "
+               "Long output keeps its head and tail. Jobs started with & keep running; redirect "
+               "their output to a file.",
+    .fields = fields,
+    .args_size = sizeof(struct bash_args),
+    .run = run,
+    .reach = REACH_ANY,
+};

@@ -1,0 +1,41 @@
+#include "base/mem.h"
+#include "files/folder.h"
+#include "files/place.h"
+#include "output/listing.h"
+
+enum { MOST_ENTRIES = 1000 };
+
+struct ls_args {
+    const char *path;
+    bool all;
+};
+
+static const struct field fields[] = {
+    { "path", FIELD_STRING, offsetof(struct ls_args, path), OPTIONAL },
+    { "all", FIELD_BOOL, offsetof(struct ls_args, all), OPTIONAL },
+    { 0 },
+};
+
+static int run(struct call *call, const void *input, struct error *err) {
+    const struct ls_args *args = input;
+    auto_mem char *path = place_find(call, args->path ? args->path : ".");
+    auto_folder struct folder folder = { 0 };
+    if (folder_read(path, args->all, &folder, err) < 0)
+        return -1;
+    struct listing listing = { call, MOST_ENTRIES };
+    for (int folders = 1; folders >= 0; folders--)
+        for (size_t i = 0; i < folder.count; i++)
+            if (folder.entries[i].is_folder == folders)
+                listing_add(&listing, span_of(folder.entries[i].name), span_of(folders ? "/" : ""));
+    return listing_end(&listing, args->all ? "empty" : "empty, or dotfiles only", "use find", err);
+}
+
+const struct tool tool_ls = {
+    .name = "ls",
+    .summary = "List a directory; dotfiles only with all.",
+    .fields = fields,
+    .args_size = sizeof(struct ls_args),
+    .run = run,
+    .reach = REACH_READ_ANY,
+    .quick = true,
+};
