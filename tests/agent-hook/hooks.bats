@@ -27,13 +27,14 @@ on() {
 
 @test "a hook gets the payload and its variables, and no key" {
     on tool_execution_start "cat >$SCRATCH/payload; env >$SCRATCH/env"
-    AGENT_API_KEY=hush ANTHROPIC_API_KEY=hush OPENAI_API_KEY=hush KEPT=yes stage
+    config 'env: {pass: [NTFY_TOKEN]}'
+    AGENT_API_KEY=hush ANTHROPIC_API_KEY=hush GITHUB_TOKEN=hush NTFY_TOKEN=passed KEPT=yes stage
     send "$(call a bash '{"command":"ls"}')"
     await tool_call
     holds ".[0] == {event: \"tool_execution_start\", tool_name: \"bash\", tool_call_id: \"a\",
         arguments: {command: \"ls\"}, cwd: \"$WORK\", session_id: \"s1\"}" "$SCRATCH/payload"
     for line in AGENT_EVENT=ToolExecutionStart "AGENT_CWD=$WORK" AGENT_SESSION_ID=s1 AGENT_TOOL_NAME=bash \
-        AGENT_TOOL_CALL_ID=a KEPT=yes; do grep -qx "$line" "$SCRATCH/env"; done
+        AGENT_TOOL_CALL_ID=a KEPT=yes NTFY_TOKEN=passed; do grep -qx "$line" "$SCRATCH/env"; done
     run ! grep hush "$SCRATCH/env"
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "config/matcher.h"
+#include "confine/plan/environment.h"
 #include "record/call.h"
 #include "trust/pins.h"
 
@@ -80,12 +81,14 @@ bool hook_matches(const struct hook *hook, enum event_id event, const char *subj
             names_by_other_spelling(hook, subject));
 }
 
-static bool is_withheld(const char *variable) {
-    struct span rest = span_of(variable), name = { 0 };
-    span_split(&rest, '=', &name);
-    return span_ends(name, "_API_KEY") || span_ends(name, "_AUTH_TOKEN") ||
-           span_starts(name, "AGENT_TOOL_") || span_is(name, "AGENT_EVENT") ||
-           span_is(name, "AGENT_CWD") || span_is(name, "AGENT_SESSION_ID");
+/* Secrets go by the same rule as for tools. Our own variables may come from an agent around us. */
+static bool is_withheld(const char *variable, jv pass) {
+    static const char *const ours[] = { "AGENT_EVENT=", "AGENT_CWD=", "AGENT_SESSION_ID=",
+                                        "AGENT_TOOL_NAME=", "AGENT_TOOL_CALL_ID=" };
+    for (size_t i = 0; i < COUNT_OF(ours); i++)
+        if (span_starts(span_of(variable), ours[i]))
+            return true;
+    return environment_withholds(&(struct policy){ .pass = pass }, variable);
 }
 
 int hook_start(const struct hook *hook, const struct event *e, const struct setup *setup,
@@ -100,10 +103,11 @@ int hook_start(const struct hook *hook, const struct event *e, const struct setu
         { "AGENT_TOOL_NAME", e->call_id ? e->subject : NULL },
         { "AGENT_TOOL_CALL_ID", e->call_id },
     };
+    auto_jv jv pass = settings_get(setup->settings, "env.pass");
     char **env = NULL;
     size_t count = 0;
     for (char **variable = environ; *variable; variable++) {
-        if (is_withheld(*variable))
+        if (is_withheld(*variable, pass))
             continue;
         env = mem_grow(env, count, sizeof *env);
         env[count++] = mem_strdup(*variable);
@@ -125,8 +129,6 @@ int hook_start(const struct hook *hook, const struct event *e, const struct setu
                               .cwd =
                                   access(setup->workspace, X_OK) == 0 ? setup->workspace : NULL };
     int result = capture_start(spec, run, err);
-    while (count > 0)
-        free(env[--count]);
-    free(env);
+    environment_free(env);
     return result;
 }

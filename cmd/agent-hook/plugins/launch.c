@@ -1,12 +1,79 @@
 #include "plugins/launch.h"
 
+#include <errno.h>
+
 #include "base/mem.h"
+#include "confine/confine.h"
+#include "trust/pins.h"
+
+/* Neither gives a module any folder or socket unless told to. Their caches cannot be written. */
+static const struct {
+    const char *program, *flag;
+} runtimes[] = {
+    { "wasmtime", "-Ccache=n" },
+    { "wasmer", "--disable-cache" },
+};
+
+static char *find_on_path(const char *program) {
+    for (struct span rest = span_of(getenv("PATH")), folder; span_split(&rest, ':', &folder);) {
+        auto_mem char *path = mem_format("%.*s/%s", SPAN_ARG(folder), program);
+        if (path[0] == '/' && access(path, X_OK) == 0)
+            return realpath(path, NULL);
+    }
+    return NULL;
+}
+
+static int start(struct plugin *p, char *const argv[], const char *const readable[],
+                 struct error *err) {
+    p->confine = confine_new_sealed(readable);
+    struct proc_spec spec = {
+        .argv = argv, .cwd = "/", .errors.mode = PROC_PIPE, .group = PROC_OWN_SESSION
+    };
+    p->link = link_spawn(confine_spec(p->confine, spec), err);
+    return p->link ? 0 : -1;
+}
+
+static int start_module(struct plugin *p, char *module, struct error *err) {
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
+        auto_mem char *runtime = find_on_path(runtimes[i].program);
+        if (!runtime)
+            continue;
+        /* One that was installed under a prefix of its own has its libraries there. */
+        auto_mem char *libraries =
+            mem_format("%.*s/../lib", SPAN_ARG(span_between(runtime, strrchr(runtime, '/'))));
+        /* wasmer will not start without a folder of its own, though it needs nothing from it. */
+        char *argv[] = { "env", "WASMER_DIR=/", runtime, "run", (char *)runtimes[i].flag, module,
+                         NULL };
+        return start(p, argv, (const char *[]){ module, runtime, libraries, NULL }, err);
+    }
+    return fail(err, ERR_NOT_FOUND, "a .wasm module needs wasmtime or wasmer; put one on PATH");
+}
 
 int launch_plugin(struct plugin *p, struct error *err) {
-    return fail(err, ERR_POLICY, "'%s' cannot be confined by this build, so it is not run",
-                p->path);
+    const struct setup *setup = &p->context->setup;
+    auto_mem char *file = realpath(p->path, NULL);
+    if (!file)
+        return fail(err, ERR_NOT_FOUND, "cannot find '%s': %m", p->path);
+    /* Its grants reach further than a tool's, so a tool must not be able to replace it. */
+    auto_jv jv command = jv_array_append(jv_array(), jv_string(p->path));
+    auto_jv jv writable = settings_get(setup->settings, "allow_write");
+    if (pins_check(command, setup->workspace, writable, err) < 0)
+        return -1;
+    if (span_ends(span_of(p->path), ".wasm"))
+        return start_module(p, file, err);
+    if (access(file, X_OK) < 0)
+        return fail(err, ERR_CONFIG, "'%s' is not executable; run chmod +x on it", p->path);
+    if (start(p, (char *[]){ file, NULL }, (const char *[]){ file, NULL }, err) == 0)
+        return 0;
+    return err->kind != ERR_NOT_FOUND
+               ? -1
+               : fail(err, ERR_NOT_FOUND,
+                      "the interpreter of '%s' was not found; check its #! line, and that its "
+                      "lines end in LF alone",
+                      p->path);
 }
 
 void launch_stop(struct plugin *p) {
     link_free(take_mem(&p->link));
+    confine_free(take_mem(&p->confine));
 }

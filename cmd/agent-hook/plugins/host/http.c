@@ -1,10 +1,11 @@
 /* http_get: one page, from a host on the plugin's list, by way of curl. */
-#include <arpa/inet.h>
 #include <netdb.h>
 #include <stdio.h>
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "confine/service.h"
+#include "net/hosts.h"
 #include "plugins/host/calls.h"
 #include "plugins/host/url.h"
 #include "text/utf8.h"
@@ -16,32 +17,23 @@ struct fetch {
     enum url_listing listing;
 };
 
-enum reach { REACH_PUBLIC, REACH_PRIVATE, REACH_LOCAL /* this machine, or its link */ };
-
-static enum reach reach_of(const struct sockaddr *address) {
-    const struct in6_addr *six = &((const struct sockaddr_in6 *)address)->sin6_addr;
-    const unsigned char *b =
-        (const unsigned char *)&((const struct sockaddr_in *)address)->sin_addr;
-    if (address->sa_family == AF_INET6 && !IN6_IS_ADDR_V4MAPPED(six))
-        return (six->s6_addr[0] & 0xe0) == 0x20   ? REACH_PUBLIC
-               : (six->s6_addr[0] & 0xfe) == 0xfc ? REACH_PRIVATE
-                                                  : REACH_LOCAL;
-    if (address->sa_family == AF_INET6)
-        b = six->s6_addr + 12;
-    if (b[0] == 0 || b[0] == 127 || b[0] >= 224 || (b[0] == 169 && b[1] == 254))
-        return REACH_LOCAL;
-    return b[0] == 10 || (b[0] == 172 && (b[1] & 0xf0) == 16) || (b[0] == 192 && b[1] == 168) ||
-                   (b[0] == 100 && (b[1] & 0xc0) == 64)
-               ? REACH_PRIVATE
-               : REACH_PUBLIC;
-}
-
 /* Whoever owns a name decides where it leads, so only an address, or localhost, may lead here. */
-static bool may_reach(const struct fetch *f, enum reach reach, const char *number) {
-    if (reach == REACH_LOCAL && strcmp(f->url.host, number) != 0 &&
-        strcmp(f->url.host, "localhost") != 0)
-        return false;
-    return reach == REACH_PUBLIC || f->listing == URL_NAMED;
+static int check_address(const struct fetch *f, const struct addrinfo *found, const char *number,
+                         struct error *err) {
+    union address address;
+    enum reach reach = address_read(found->ai_addr, found->ai_addrlen, &address)
+                           ? address_reach(&address)
+                           : REACH_SPECIAL;
+    bool literal = strcmp(f->url.host, number) == 0 ||
+                   (reach == REACH_LOOPBACK && strcmp(f->url.host, "localhost") == 0);
+    if (reach != REACH_PUBLIC && (f->listing != URL_NAMED || (reach != REACH_PRIVATE && !literal)))
+        return fail(err, ERR_POLICY,
+                    "'%s' leads to %s, which is not a public address; to allow that, put the "
+                    "address itself in url_allowlist",
+                    f->url.host, number);
+    if (reach != REACH_PUBLIC && service_marked(f->url.port))
+        return fail(err, ERR_POLICY, "port %d is one of the agent's own", f->url.port);
+    return 0;
 }
 
 /* Appends the value of curl's --resolve, which holds it to the addresses that were checked. */
@@ -60,11 +52,7 @@ static int resolve(const struct fetch *f, struct buf *pinned, struct error *err)
         getnameinfo(a->ai_addr, a->ai_addrlen, number, sizeof number, NULL, 0, NI_NUMERICHOST);
         buf_printf(pinned, a->ai_family == AF_INET6 ? "%s[%s]" : "%s%s", a == found ? "" : ",",
                    number);
-        if (!may_reach(f, reach_of(a->ai_addr), number))
-            result = fail(err, ERR_POLICY,
-                          "'%s' leads to %s, which is not a public address; to allow that, put the "
-                          "address itself in url_allowlist",
-                          f->url.host, number);
+        result = check_address(f, a, number, err);
     }
     freeaddrinfo(found);
     return result;
