@@ -40,6 +40,13 @@ bool span_split(struct span *rest, char separator, struct span *field) {
     return true;
 }
 
+size_t span_count_lines(struct span text) {
+    size_t count = 0;
+    for (struct span line; span_split(&text, '\n', &line);)
+        count++;
+    return count;
+}
+
 char *span_dup(struct span s) {
     char *copy = mem_resize(NULL, s.len + 1, 1);
     if (s.len)

@@ -40,6 +40,8 @@ bool span_ends(struct span s, const char *suffix);
 struct span span_trim(struct span s);
 /* Moves the text before the next separator from *rest to *field. False once *rest is empty. */
 bool span_split(struct span *rest, char separator, struct span *field);
+/* A last line counts even without its LF. */
+size_t span_count_lines(struct span text);
 /* A NUL-terminated copy, which the caller owns. */
 __attribute__((returns_nonnull)) char *span_dup(struct span s);
 

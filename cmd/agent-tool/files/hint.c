@@ -65,7 +65,7 @@ void hint_nearest(struct span text, struct span wanted, struct buf *out) {
         buf_puts(out, "nothing is like it, so read the file again");
         return;
     }
-    size_t number = clip_count_lines(span_between(text.ptr, start)) + 1;
+    size_t number = span_count_lines(span_between(text.ptr, start)) + 1;
     struct span rest = span_between(start, text.ptr + text.len), theirs, ours;
     /* Show from the first line that differs. */
     for (struct span file = rest, left = wanted;

@@ -145,7 +145,7 @@ static int splice(struct cursor c, struct span folded, struct span wanted, struc
         struct span old_text = edit.old_text, new_text = edit.new_text;
         narrow(&real, &old_text, &new_text);
         if (report->count == 0)
-            report->line = clip_count_lines(span_head(c.text, (size_t)(real.ptr - c.text.ptr) + 1));
+            report->line = span_count_lines(span_head(c.text, (size_t)(real.ptr - c.text.ptr) + 1));
         buf_add(out, span_between(copied, real.ptr));
         if (!verbatim && ends_in_crlf(&ending, real.ptr))
             add_with_crlf(out, new_text);
@@ -168,7 +168,7 @@ static int ambiguous(struct span folded, struct span wanted, struct error *err) 
         size_t at = (size_t)(hit - folded.ptr);
         if (count < LISTED)
             buf_printf(&lines, "%s%zu", count ? ", " : "",
-                       clip_count_lines(span_head(folded, at + 1)));
+                       span_count_lines(span_head(folded, at + 1)));
         from = at + (count < LISTED ? 1 : wanted.len);
     }
     return fail(err, ERR_INPUT,

@@ -1,7 +1,7 @@
 /* save.h: gives one of the user's files new contents, and changes nothing else about it. */
 #pragma once
 
-#include "files/diff.h"
+#include "text/diff.h"
 #include "tool.h"
 
 /* Writes through symbolic links and makes missing folders. Mode, owner, extended attributes and

@@ -25,13 +25,6 @@ void clip_free(struct clip *c) {
     buf_free(&c->tail);
 }
 
-size_t clip_count_lines(struct span text) {
-    size_t count = 0;
-    for (struct span line; span_split(&text, '\n', &line);)
-        count++;
-    return count;
-}
-
 static size_t count_invalid(struct span text) {
     size_t count = 0;
     for (size_t valid; (valid = utf8_valid_length(text)) < text.len; count++)

@@ -28,6 +28,5 @@ void clip_free(struct clip *c);
 /* The most whole lines from the start within both limits, or else part of the first line. Limits
  * count an invalid byte as the three of U+FFFD. */
 struct span clip_head(struct span text, size_t bytes, size_t lines);
-size_t clip_count_lines(struct span text);
 /* Whether a sample from the start of something is better not shown as text. */
 bool clip_is_binary(struct span sample);

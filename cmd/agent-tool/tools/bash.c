@@ -177,7 +177,7 @@ static void report_jobs(struct shell *s) {
     for (int i = 0; i < MOST_JOBS && span_split(&rest, '\n', &job); i++)
         tool_remark(s->call, "still running: %.*s", SPAN_ARG(utf8_head(job, 100)));
     if (rest.len)
-        tool_remark(s->call, "and %zu more", clip_count_lines(rest));
+        tool_remark(s->call, "and %zu more", span_count_lines(rest));
 }
 
 static int run(struct call *call, const void *input, struct error *err) {

@@ -92,7 +92,7 @@ static void show_lines(struct call *call, struct span text, int64_t first, int64
         tool_remark(call, "the file is empty");
     if (shown.len == text.len)
         return;
-    int64_t next = first + (int64_t)clip_count_lines(shown);
+    int64_t next = first + (int64_t)span_count_lines(shown);
     if (span_ends(shown, "\n"))
         tool_remark(call, "lines %" PRId64 "-%" PRId64 "; more with offset=%" PRId64, first,
                     next - 1, next);

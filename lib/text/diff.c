@@ -1,7 +1,6 @@
-#include "files/diff.h"
+#include "text/diff.h"
 
 #include "base/mem.h"
-#include "output/clip.h"
 
 enum {
     CONTEXT = 3,
@@ -21,7 +20,7 @@ static void side_free(struct side *s) {
 }
 
 static struct side side_of(struct span text) {
-    struct side s = { .count = clip_count_lines(text) };
+    struct side s = { .count = span_count_lines(text) };
     s.lines = mem_resize(NULL, s.count + 1, sizeof *s.lines);
     s.changed = mem_new(s.count + 1);
     for (size_t i = 0; i < s.count; i++) {
@@ -106,7 +105,7 @@ static size_t trim(struct span *a, struct span *b) {
     /* Twice the context, as the search may slide a change along lines that repeat. */
     for (int lines = 0; tail > 0 && lines <= 2 * CONTEXT; tail--)
         lines += a->ptr[a->len - tail] == '\n';
-    size_t skipped = clip_count_lines(span_head(*a, head));
+    size_t skipped = span_count_lines(span_head(*a, head));
     *a = span_between(a->ptr + head, a->ptr + a->len - tail);
     *b = span_between(b->ptr + head, b->ptr + b->len - tail);
     return skipped;
