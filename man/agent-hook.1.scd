@@ -112,8 +112,9 @@ is shown and ignored.
 	Subject: the tool. *{tool_input, tool_response: {content, is_error,
 	duration_ms}}*; rewrite with *{content, is_error}*. It runs before the
 	result is stored or shown. Where its matcher fits, the tool streams nothing
-	and keeps no spill file, and a rewrite drops the diff, so redacted text
-	reaches neither the model nor the session. A block withholds the result.
+	and keeps no spill file, a diff shows only the lines that the call spelled
+	out, and a rewrite drops the diff. So redacted text reaches neither the model
+	nor the session. A block withholds the result.
 
 *before_agent_start*
 	Subject: the number of the run in its session. *{turn_count, prompt}*;

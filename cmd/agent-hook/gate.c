@@ -128,7 +128,8 @@ static void finish_call(struct gate *g, struct job *job) {
 /* Watchers see what is left after the hooks, so that none can keep what was redacted. */
 static void finish_result(struct gate *g, struct job *job) {
     auto_buf struct buf line = { 0 };
-    outcome_result(&line, buf_span(&job->record), &job->chain);
+    outcome_result(&line, buf_span(&job->record), &job->chain,
+                   hooks_any(&g->hooks, EVENT_TOOL_END, job->chain.event.subject));
     if (plugins_want(g->plugins, EVENT_TOOL_END)) {
         struct span input = raw_get(buf_span(&job->chain.event.arguments), "tool_input");
         struct event seen = outcome_event_of_result(buf_span(&line), input);

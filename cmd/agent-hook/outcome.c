@@ -62,10 +62,53 @@ void outcome_call(struct buf *out, struct span call, const struct chain *c, bool
     emit_end(out);
 }
 
-void outcome_result(struct buf *out, struct span result, const struct chain *c) {
+/* An object whose keys are the lines of each string in a call's input. */
+static jv lines_given(struct span input) {
+    jv lines = jv_object();
+    for (struct raw_walk w = raw_walk(input); raw_next(&w);) {
+        auto_buf struct buf text = { 0 };
+        raw_text(&text, w.value);
+        for (struct span rest = buf_span(&text), line; span_split(&rest, '\n', &line);)
+            lines = jv_object_set(lines, json_of_text(span_trim(line)), jv_true());
+    }
+    return lines;
+}
+
+/* A diff quotes the file, and no hook has seen that. So it keeps its shape, and of its lines only
+ * those that the call itself spelled out. */
+static void emit_masked_diff(struct buf *out, struct span raw, struct span input) {
+    auto_jv jv given = lines_given(input);
+    auto_buf struct buf diff = { 0 }, masked = { 0 };
+    raw_text(&diff, raw);
+    bool in_hunk = false;
+    for (struct span rest = buf_span(&diff), line; span_split(&rest, '\n', &line);) {
+        bool ours = span_starts(line, "@@") || span_starts(line, "\\") ||
+                    (!in_hunk && (span_starts(line, "--- ") || span_starts(line, "+++ ")));
+        in_hunk |= span_starts(line, "@@");
+        struct span text = span_trim(span_skip(line, 1));
+        bool kept = ours || text.len == 0 || jv_object_has(jv_copy(given), json_of_text(text));
+        buf_add(&masked, kept ? line : span_head(line, 1));
+        buf_puts(&masked, kept ? "\n" : "...\n");
+    }
+    emit_text(out, "diff", buf_span(&masked));
+}
+
+static void emit_unchanged(struct buf *out, struct span result, struct span input, bool private) {
+    struct span details = raw_get(result, "details"), diff = raw_get(details, "diff");
+    bool masks = private && diff.ptr;
+    emit_members(out, result, (const char *[]){ "type", "input", masks ? "details" : NULL, NULL });
+    if (!masks)
+        return;
+    emit_object(out, "details");
+    emit_members(out, details, (const char *[]){ "diff", NULL });
+    emit_masked_diff(out, diff, input);
+    emit_object_end(out);
+}
+
+void outcome_result(struct buf *out, struct span result, const struct chain *c, bool private) {
     emit_record(out, "tool_result");
     if (!c->rewritten && !c->refusal) {
-        emit_members(out, result, (const char *[]){ "type", "input", NULL });
+        emit_unchanged(out, result, raw_get(buf_span(&c->event.arguments), "tool_input"), private);
         emit_end(out);
         return;
     }

@@ -9,8 +9,9 @@ struct event outcome_event_of_call(struct span call);
 struct event outcome_event_of_result(struct span result, struct span input);
 struct event outcome_event_of_hook(struct span hook);
 
-/* Each of these appends one record, from the one that came and its finished chain. */
+/* Each of these appends one record, from the one that came and its finished chain. private
+ * says that an end hook matches the tool. */
 void outcome_call(struct buf *out, struct span call, const struct chain *c, bool private);
-void outcome_result(struct buf *out, struct span result, const struct chain *c);
+void outcome_result(struct buf *out, struct span result, const struct chain *c, bool private);
 void outcome_verdict(struct buf *out, struct span hook, const struct chain *c);
 void outcome_blocked(struct buf *out, struct span call, const char *reason);

@@ -36,7 +36,7 @@ passed() { holds "map(select(.type == \"tool_call\").id) == (\"$1\" | split(\" \
     ln -s secrets/key innocent && ln -s ../Makefile src/out
     config 'permission_mode: ask' 'permissions:' "  deny: [{tool: '*', path: [secrets/, '*.pem', ~/notes]}]" \
         "  allow: [{tool: write, path: ['src/**', '*.md']}]"
-    for path in secrets/key ./src/../secrets/key "$WORK//secrets/a/b" innocent src/a.pem /etc/b.pem ../home/notes/x; do
+    for path in secrets/key "secrets /key" ./src/../secrets/key "$WORK//secrets/a/b" innocent src/a.pem /etc/b.pem ../home/notes/x; do
         filter "$(call a read "{\"path\":\"$path\"}")"
         [[ $output == *'"blocked":true'* ]]
     done
@@ -48,7 +48,7 @@ passed() { holds "map(select(.type == \"tool_call\").id) == (\"$1\" | split(\" \
 
 @test "a question shows the exact command or diff, holds later calls back, and lets results by" {
     config 'permission_mode: ask'
-    echo old >f
+    printf 'top\nold\n' >f
     stage
     send "$(call a bash '{"command":"make\nmake test"}')" "$(call b edit '{"path":"f","old_text":"old","new_text":"new"}')"
     await question
@@ -60,7 +60,7 @@ passed() { holds "map(select(.type == \"tool_call\").id) == (\"$1\" | split(\" \
     output=$question answer allow
     await tool_call
     await question
-    holds '.[0].detail | test("\n-old\n\\+new\n$")'
+    holds '.[0].detail | . == "--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n top\n-old\n+new\n"'
     answer deny
     await tool_result
     holds '.[0] | .id == "b" and .details.blocked'

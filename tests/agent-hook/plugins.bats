@@ -234,3 +234,14 @@ s.serve_forever()' >"$SCRATCH/port" 2>"$SCRATCH/served" 3>&- &
     finish
     told '[plugin notes] - tabs' 'No notes.'
 }
+
+@test "a plugin and all that it started die with the stage" {
+    granted ''
+    stage
+    probe 'setsid sleep 300 >/dev/null 2>&1 </dev/null & echo $$ $!'
+    read -r plugin job <<<"$output"
+    run ! gone "$job"
+    kill -KILL "$PID"
+    eventually gone "$plugin"
+    eventually gone "$job"
+}

@@ -28,7 +28,7 @@ send() { printf '%s\n' "$@" >&"$TO"; }
 
 # await TYPE: reads up to the next record of that type, and leaves it in $output.
 await() {
-    while IFS= read -r -t 60 -u "$FROM" output; do
+    while IFS= read -r -t 30 -u "$FROM" output; do
         printf '%s\n' "$output" >>"$HEARD"
         [[ $output != "{\"type\":\"$1\""* ]] || return 0
     done

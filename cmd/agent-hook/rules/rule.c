@@ -74,6 +74,21 @@ static bool path_fits(const char *pattern, const char *path, const char *workspa
     return !*rest || fnmatch(rest, below + (*below == '/'), FNM_LEADING_DIR) == 0;
 }
 
+static bool has_lookalikes(const char *text) {
+    for (; *text; text++)
+        if ((unsigned char)*text <= ' ' || (unsigned char)*text >= 0x80)
+            return true;
+    return false;
+}
+
+/* For a file that is not there, read and edit take one whose name differs only in its spaces,
+ * quotes, dashes or accents. Which one is not known here. */
+static bool may_stand_for(const char *pattern, const struct event *call, const char *path) {
+    auto_mem char *typed = raw_dup(raw_get(buf_span(&call->arguments), "path"));
+    return (strcmp(call->subject, "read") == 0 || strcmp(call->subject, "edit") == 0) &&
+           (has_lookalikes(typed) || has_lookalikes(pattern)) && access(path, F_OK) < 0;
+}
+
 /* A rule that restricts holds for a link's own name too; one that allows, only for its target. */
 static bool names_file(const struct rule *rule, const struct event *call, const char *workspace) {
     auto_jv jv patterns = json_get(rule->entry, "path");
@@ -82,10 +97,13 @@ static bool names_file(const struct rule *rule, const struct event *call, const 
     auto_mem char *given = path_as_given(call, workspace);
     auto_mem char *real = given ? file_canonical(given) : NULL;
     bool restricts = rule->effect != EFFECT_ALLOW;
-    for (size_t i = 0; given && json_str_at(patterns, i); i++)
-        if (path_fits(json_str_at(patterns, i), real, workspace, restricts) ||
-            (restricts && path_fits(json_str_at(patterns, i), given, workspace, true)))
+    for (size_t i = 0; given && json_str_at(patterns, i); i++) {
+        const char *pattern = json_str_at(patterns, i);
+        if (path_fits(pattern, real, workspace, restricts) ||
+            (restricts &&
+             (path_fits(pattern, given, workspace, true) || may_stand_for(pattern, call, given))))
             return true;
+    }
     return false;
 }
 
