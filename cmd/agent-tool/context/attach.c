@@ -1,0 +1,81 @@
+#include "context/attach.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "base/mem.h"
+#include "context/source.h"
+#include "files/encoding.h"
+#include "files/image.h"
+#include "files/place.h"
+#include "io/paths.h"
+#include "output/clip.h"
+#include "text/saved.h"
+
+#define MOST_TEXT (256 * KIB) /* of one file */
+#define MOST_IN_ALL (LIMIT_RECORD / 8)
+
+/* The file that starts rest, which follows an @; or NULL. A sentence's punctuation is not its name.
+ */
+static char *named_file(const char *workspace, struct span rest) {
+    rest = span_head(rest, PATH_MAX);
+    const char *close = span_starts(rest, "\"") ? memchr(rest.ptr + 1, '"', rest.len - 1) : NULL;
+    size_t len = 0;
+    while (len < rest.len && !isspace((unsigned char)rest.ptr[len]))
+        len++;
+    struct span word = close ? span_between(rest.ptr + 1, close) : span_head(rest, len);
+    for (; word.len; word.len--) {
+        auto_mem char *name = span_dup(word), *path = paths_resolve(workspace, name);
+        struct stat st;
+        if (stat(path, &st) == 0)
+            return S_ISREG(st.st_mode) ? take_mem(&path) : NULL;
+        if (close || !strchr(".,;:!?)]'\"", word.ptr[word.len - 1]))
+            break;
+    }
+    return NULL;
+}
+
+static int attach(const struct context *c, const char *path, struct buf *text, struct buf *images,
+                  struct error *err) {
+    auto_buf struct buf bytes = { 0 }, decoded = { 0 };
+    if (source_confined(c, path, &bytes, err) < 0)
+        return -1;
+    struct span content = buf_span(&bytes);
+    if (image_type(content))
+        return image_emit(images, content, err);
+    if (!encoding_is_utf16(content) && clip_is_binary(content))
+        return fail(err, ERR_INPUT, "it is binary, and no image; leave out the @");
+    /* Text in an old encoding goes as it is, just as read would show it. */
+    if (saved_to_utf8(content, &decoded, &(struct error){ 0 }) == 0)
+        content = buf_span(&decoded);
+    struct span shown = clip_head(content, MOST_TEXT, SIZE_MAX);
+    buf_puts(text, span_ends(buf_span(text), "\n") ? "\n" : "\n\n");
+    source_quote(text, "file", place_shown(c->setup->workspace, path), shown);
+    if (shown.len < content.len)
+        buf_printf(text, "[cut after line %zu; read the file for the rest]\n",
+                   span_count_lines(shown));
+    return 0;
+}
+
+int attach_files(const struct context *c, struct span typed, struct buf *text, struct buf *images,
+                 struct error *err) {
+    auto_jv jv seen = jv_object();
+    size_t start = text->len;
+    for (size_t i = 0; i < typed.len; i++) {
+        if (typed.ptr[i] != '@' || (i > 0 && !strchr(" \t\n(", typed.ptr[i - 1])))
+            continue;
+        auto_mem char *path = named_file(c->setup->workspace, span_skip(typed, i + 1));
+        if (!path || json_true(seen, path))
+            continue;
+        json_set(&seen, path, jv_true());
+        if (attach(c, path, text, images, err) < 0)
+            return fail_context(err, "cannot attach @%s", place_shown(c->setup->workspace, path));
+        if (text->len - start > MOST_IN_ALL || images->len > 4 * MOST_IN_ALL)
+            return fail(
+                err, ERR_TOO_BIG,
+                "the attachments are past the limit of %zu MiB of text or %zu MiB of images",
+                MOST_IN_ALL / MIB, 4 * MOST_IN_ALL / MIB);
+    }
+    return 0;
+}

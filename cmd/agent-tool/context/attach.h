@@ -1,0 +1,9 @@
+/* attach.h: the files that a message names as @PATH or @"PATH". */
+#pragma once
+
+#include "context/context.h"
+
+/* Appends each file that typed names to text or, as a list's element, to images. A word that names
+ * no file is only a word; a file that cannot be attached is an error. */
+int attach_files(const struct context *c, struct span typed, struct buf *text, struct buf *images,
+                 struct error *err);

@@ -1,0 +1,221 @@
+#include "context/skills.h"
+
+#include <libgen.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "base/mem.h"
+#include "context/front.h"
+#include "context/source.h"
+#include "files/folder.h"
+#include "io/paths.h"
+
+enum { MOST_NAME = 64, MOST_DESCRIPTION = 1024, MOST_DEPTH = 8, MOST_FOLDERS = 10000 };
+
+static const char *const shared_folders[] = { ".agents/skills", ".claude/skills" };
+
+static bool is_good_name(const char *name) {
+    size_t len = strlen(name);
+    return len && len <= MOST_NAME &&
+           strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-") == len && name[0] != '-' &&
+           name[len - 1] != '-' && !strstr(name, "--");
+}
+
+/* A restriction that is not understood still holds. */
+static bool is_hidden(struct context *c, jv fields, const char *location) {
+    auto_mem char *text = front_text(fields, "disable-model-invocation");
+    if (!text || strcasecmp(text, "false") == 0 || strcasecmp(text, "no") == 0)
+        return false;
+    if (strcasecmp(text, "true") != 0 && strcasecmp(text, "yes") != 0)
+        source_warn(
+            c, "%s: 'disable-model-invocation' is neither true nor false, so it counts as true",
+            location);
+    return true;
+}
+
+static bool is_wanted(struct context *c, const char *name, const char *location, struct span body) {
+    auto_jv jv disabled = settings_get(c->setup->settings, "skills.disabled");
+    auto_jv jv earlier = json_get(c->skills, name);
+    /* One skill is often copied into each agent's folder. */
+    if (jv_is_valid(earlier) && !span_is(body, json_str(earlier, "body")))
+        source_warn(c, "%s: left out, since %s has the name '%s' too", location,
+                    json_str(earlier, "location"), name);
+    return !jv_is_valid(earlier) && !json_includes(disabled, name);
+}
+
+void skills_add(struct context *c, const char *location, const char *default_name,
+                struct span text) {
+    struct error err = { 0 };
+    auto_jv jv fields = jv_invalid();
+    struct span body;
+    if (front_parse(text, location, &fields, &body, &err) < 0) {
+        source_warn(c, "%s; the skill is left out", err.message);
+        return;
+    }
+    auto_mem char *given = front_text(fields, "name"), *hint = front_text(fields, "argument-hint");
+    auto_mem char *description = front_text(fields, "description");
+    const char *name = given && !strpbrk(given, " \t") ? given : default_name;
+    if (!is_wanted(c, name, location, body))
+        return;
+    if (!description) {
+        source_warn(c, "%s: the front matter has no 'description'; the skill is left out",
+                    location);
+        return;
+    }
+    if (!is_good_name(given ? given : name))
+        source_warn(c, "%s: a name should be up to %d of a-z, 0-9 and inner hyphens", location,
+                    MOST_NAME);
+    else if (strcmp(name, default_name) != 0)
+        source_warn(c, "%s: the name '%s' should be '%s', as its place says", location, name,
+                    default_name);
+    jv whole = jv_string(description);
+    if (jv_string_length_codepoints(jv_copy(whole)) > MOST_DESCRIPTION) {
+        source_warn(c, "%s: the description is cut to %d characters", location, MOST_DESCRIPTION);
+        whole = jv_string_slice(whole, 0, MOST_DESCRIPTION);
+    }
+    jv skill = jv_object();
+    json_set(&skill, "description", whole);
+    json_set(&skill, "location", jv_string(location));
+    json_set(&skill, "body", json_of_text(body));
+    json_set(&skill, "hint", hint ? jv_string(hint) : jv_invalid());
+    json_set(&skill, "hidden", jv_bool(is_hidden(c, fields, location)));
+    json_set(&c->skills, name, skill);
+}
+
+struct search {
+    struct context *context;
+    enum origin origin;
+    jv seen; /* by device and inode, since links may lead to one place twice, or in a circle */
+};
+
+static bool is_new(struct search *s, const struct stat *st) {
+    auto_mem char *key =
+        mem_format("%lx:%lx", (unsigned long)st->st_dev, (unsigned long)st->st_ino);
+    bool seen = json_true(s->seen, key);
+    json_set(&s->seen, key, jv_true());
+    return !seen;
+}
+
+static void load_file(struct search *s, const char *path) {
+    struct error err = { 0 };
+    auto_buf struct buf text = { 0 };
+    if (source_text(s->context, path, s->origin, &text, &err) < 0) {
+        source_warn(s->context, "%s; the skill is left out", err.message);
+        return;
+    }
+    auto_mem char *copy = mem_strdup(path);
+    char *name = basename(copy), *dot = strrchr(name, '.');
+    if (strcasecmp(name, "SKILL.md") == 0)
+        name = basename(dirname(copy));
+    else if (dot)
+        *dot = '\0';
+    skills_add(s->context, path, name, buf_span(&text));
+}
+
+static bool is_loose_skill(const char *name) {
+    const char *dot = strrchr(name, '.');
+    return dot && strcasecmp(dot, ".md") == 0 && strcasecmp(name, "README.md") != 0;
+}
+
+/* False if there is nothing at path. */
+static bool visit(struct search *s, const char *path, int depth) {
+    struct stat st;
+    if (stat(path, &st) < 0)
+        return false;
+    if (depth > MOST_DEPTH || json_length(s->seen) > MOST_FOLDERS || !is_new(s, &st))
+        return true;
+    if (!S_ISDIR(st.st_mode)) {
+        load_file(s, path);
+        return true;
+    }
+    struct error err = { 0 };
+    auto_folder struct folder folder = { 0 };
+    if (folder_read(path, false, &folder, &err) < 0)
+        source_warn(s->context, "%s", err.message);
+    const char *only = NULL;
+    for (size_t i = 0; i < folder.count && !only; i++)
+        if (strcasecmp(folder.entries[i].name, "SKILL.md") == 0)
+            only = folder.entries[i].name;
+    for (const struct folder_entry *e = folder.entries; e && e < folder.entries + folder.count;
+         e++) {
+        bool wanted = e->is_folder ? strcmp(e->name, "node_modules") != 0
+                                   : depth == 0 && is_loose_skill(e->name);
+        auto_mem char *child = mem_format("%s/%s", path, e->name);
+        if (only ? e->name == only : wanted)
+            visit(s, child, depth + 1);
+    }
+    return true;
+}
+
+static void visit_named(struct search *s, const char *setting) {
+    const struct setup *setup = s->context->setup;
+    auto_jv jv paths = settings_get(setup->settings, setting);
+    for (size_t i = 0; i < json_length(paths); i++) {
+        auto_mem char *path = paths_resolve(setup->workspace, json_str_at(paths, i));
+        for (size_t len = strlen(path); len > 1 && path[len - 1] == '/';)
+            path[--len] = '\0';
+        if (!visit(s, path, 0))
+            source_warn(s->context, "no skill is at '%s': %m", path);
+    }
+}
+
+void skills_load(struct context *c) {
+    struct search s = { c, ORIGIN_USER, jv_object() };
+    bool discover = settings_true(c->setup->settings, "discover_skills");
+    for (size_t i = 0; discover && i <= COUNT_OF(shared_folders); i++) {
+        auto_mem char *path = i ? paths_resolve(paths_home(), shared_folders[i - 1])
+                                : paths_in(PLACE_CONFIG, "skills");
+        visit(&s, path, 0);
+    }
+    s.origin = ORIGIN_PROJECT;
+    for (size_t i = 0; discover && i <= COUNT_OF(shared_folders); i++) {
+        auto_mem char *path = source_if_trusted(c, i ? shared_folders[i - 1] : ".agent/skills");
+        if (path)
+            visit(&s, path, 0);
+    }
+    if (discover)
+        visit_named(&s, "skills.extra_dirs");
+    visit_named(&s, "skill_paths");
+    jv_free(s.seen);
+}
+
+static void add_element(struct buf *out, const char *tag, const char *text) {
+    buf_printf(out, "<%s>", tag);
+    source_escape(out, text);
+    buf_printf(out, "</%s>", tag);
+}
+
+void skills_describe(const struct context *c, struct buf *out) {
+    auto_buf struct buf list = { 0 };
+    for (struct json_walk w = json_walk(c->skills); json_next(&w);) {
+        if (json_true(w.value, "hidden"))
+            continue;
+        buf_puts(&list, "<skill>");
+        add_element(&list, "name", w.key);
+        add_element(&list, "description", json_str(w.value, "description"));
+        add_element(&list, "location", json_str(w.value, "location"));
+        buf_puts(&list, "</skill>\n");
+    }
+    if (list.len)
+        buf_printf(out,
+                   "When a task fits a skill's description, read its file first and follow it. "
+                   "Paths in a skill are relative to its directory.\n"
+                   "<available_skills>\n%s</available_skills>",
+                   list.data);
+}
+
+bool skills_expand(const struct context *c, const char *name, struct span arguments,
+                   struct buf *out) {
+    auto_jv jv skill = json_get(c->skills, name);
+    if (!jv_is_valid(skill))
+        return false;
+    auto_mem char *location = mem_strdup(json_str(skill, "location"));
+    buf_puts(out, "<skill name=\"");
+    source_escape(out, name);
+    buf_puts(out, "\" location=\"");
+    source_escape(out, location);
+    buf_printf(out, "\">\nPaths are relative to %s.\n\n%s\n</skill>%s", dirname(location),
+               json_str(skill, "body"), arguments.len ? "\n\n" : "");
+    buf_add(out, arguments);
+    return true;
+}

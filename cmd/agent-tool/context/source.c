@@ -1,0 +1,83 @@
+#include "context/source.h"
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "files/place.h"
+#include "io/fd.h"
+#include "io/paths.h"
+#include "proc/capture.h"
+#include "text/saved.h"
+
+enum { TIMEOUT_MS = 10 * 1000 };
+
+static int print_file(void *path) {
+    struct error err = { 0 };
+    auto_buf struct buf bytes = { 0 };
+    if (place_read(path, LIMIT_TEXT_FILE, &bytes, &err) == 0)
+        return fd_flush(STDOUT_FILENO, &bytes, &err) < 0;
+    fd_write(STDERR_FILENO, span_of(err.message), &(struct error){ 0 });
+    return 1;
+}
+
+int source_confined(const struct context *c, const char *path, struct buf *out, struct error *err) {
+    auto_capture struct capture reader = { .timeout_ms = TIMEOUT_MS };
+    struct proc_spec spec = { .body = print_file, .context = (char *)path, .in = { PROC_NULL } };
+    if (capture_run(confine_spec(c->confine, spec), &reader, err) < 0)
+        return fail_context(err, "cannot read '%s'", path);
+    if (reader.status != 0)
+        return fail(err, ERR_IO, "%s", buf_str(&reader.errors));
+    buf_add(out, buf_span(&reader.out));
+    return 0;
+}
+
+/* Asked of the open file, so that a link cannot be slipped in afterwards. */
+static bool reached_directly(int fd, const char *path) {
+    auto_mem char *handle = mem_format("/proc/self/fd/%d", fd), *real = realpath(handle, NULL);
+    return real && strcmp(real, path) == 0;
+}
+
+int source_text(const struct context *c, const char *path, enum origin origin, struct buf *out,
+                struct error *err) {
+    auto_buf struct buf bytes = { 0 };
+    auto_fd int fd = place_open(path, err);
+    if (fd < 0)
+        return -1;
+    if (origin == ORIGIN_PROJECT && !reached_directly(fd, path)) {
+        if (source_confined(c, path, &bytes, err) < 0)
+            return -1;
+    } else if (fd_read_all(fd, LIMIT_TEXT_FILE, &bytes, err) < 0) {
+        return fail_context(err, "cannot read '%s'", path);
+    }
+    return saved_decode(buf_span(&bytes), out, err) < 0 ? fail_context(err, "%s", path) : 0;
+}
+
+char *source_if_trusted(const struct context *c, const char *name) {
+    bool trusted = settings_true(c->setup->settings, "trusted");
+    return trusted ? paths_resolve(c->setup->workspace, name) : NULL;
+}
+
+void source_warn(struct context *c, const char *format, ...) {
+    auto_buf struct buf text = { 0 };
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&text, format, args);
+    va_end(args);
+    json_push(&c->warnings, json_of_text(buf_span(&text)));
+}
+
+void source_escape(struct buf *out, const char *text) {
+    static const char special[] = "&<>\"";
+    static const char *const entities[] = { "&amp;", "&lt;", "&gt;", "&quot;" };
+    for (; *text; text++) {
+        const char *at = strchr(special, *text);
+        buf_add(out, at ? span_of(entities[at - special]) : (struct span){ text, 1 });
+    }
+}
+
+void source_quote(struct buf *out, const char *tag, const char *path, struct span text) {
+    buf_printf(out, "<%s path=\"", tag);
+    source_escape(out, path);
+    buf_puts(out, "\">\n");
+    buf_add(out, text);
+    buf_printf(out, "%s</%s>\n", span_ends(text, "\n") ? "" : "\n", tag);
+}

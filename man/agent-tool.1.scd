@@ -1,0 +1,193 @@
+agent-tool(1)
+
+# NAME
+
+agent-tool - run tool calls, confined, and build the model's context
+
+# SYNOPSIS
+
+*agent-tool* [_OPTIONS_]++
+*agent-tool* [_OPTIONS_] _TOOL_ _KEY_=_VALUE_...++
+*agent-tool* *list*|*prompt* [_OPTIONS_]++
+*agent-tool* *run* [_OPTIONS_] *--* _COMMAND_...++
+*agent-tool* *policy* [_OPTIONS_]
+
+# DESCRIPTION
+
+With no words it is a filter: each *tool_call* on stdin becomes a *tool_result*,
+in order, and other records pass through. After a *configure* record it is the
+tool stage of *agent-protocol*(7). Every tool runs in a confined process, as
+*agent-security*(7) describes, and whatever a tool starts ends with *agent-tool*.
+
+With a tool's name it makes that one call. The output is plain and whole, with
+none of the limits below, and messages go to stderr.
+
+*list*
+	Print a *tool* record for each tool.
+
+*prompt*
+	Print the system prompt for this folder, as *system* records.
+
+*run*, *policy*
+	Confine any command, and print the policy. See *agent-security*(7).
+
+Calls overlap wherever the outcome is that of running them in order: reads
+together, and edits of different files together. A *bash* call waits for all
+before it and holds back all after it, unless it is marked _parallel_.
+
+# TOOLS
+
+Relative paths start at the workspace. Other agents' spellings, such as *Bash*,
+*file_path* and *old_string*, are accepted; an unknown parameter is an error. If
+nothing has the name given but one thing has an equivalent name (another Unicode
+form, an odd space, a curly quote), every tool but *write* uses that and says so.
+
+*read* path [offset] [limit]
+	Lines from _offset_, which counts from 1, up to 1,960 lines or 48 KiB. A PNG,
+	JPEG, GIF or WebP, told by its bytes, is sent as an image if it is within
+	3,500,000 bytes and 8,000 pixels a side. Other binary files are refused.
+
+*write* path content
+	Create or overwrite a file, and make its folders. Mode, owner, extended
+	attributes, ACLs, hard links and symbolic links stay. The change is atomic
+	unless the file has several names, or a new file beside it cannot be given
+	all of those; then it is written in place.
+
+*edit* path old_text new_text [all]
+	Replace the one match, or _all_, in a file of up to 256 MiB, and save it as
+	*write* does. LF matches CRLF, and new lines end as their neighbours do. If
+	nothing matches, blanks at line ends, curly quotes, dashes and odd spaces
+	are overlooked; if still nothing does, the error shows the nearest text.
+	Every other byte stays, whatever the encoding.
+
+*bash* command [timeout] [parallel]
+	Run a command with no input and no terminal, for up to _timeout_ seconds
+	(120). Its stdout and stderr are one stream. The call ends when the shell
+	does, and lists the jobs that still run; what they print later is dropped.
+
+	A result keeps the head and tail within 2,000 lines and 50 KiB, and only
+	describes binary output. The first 32 MiB then go to a private file in
+	_$TMPDIR/agent-output-UID_, which a later one removes once it is a day old.
+
+*grep* pattern [path] [glob] [case_insensitive] [all]
+	Search with *rg*(1), and give up to 500 lines of _path_:_line_:_text_.
+
+*find* pattern [path] [all]
+	Up to 1,000 files, and folders with files in them, that match a glob with
+	\*, ?, [a-z], {a,b} and \*\*. One with no slash matches at any depth, and a
+	leading ! inverts it. Without _all_, *grep* and *find* skip what
+	_.gitignore_ names, _node_modules_, and dotfiles that the glob does not
+	name. Both skip _.git_ and symbolic links.
+
+*ls* [path] [all]
+	Up to 1,000 entries, folders first; dotfiles only with _all_.
+
+# CONTEXT
+
+Below, _CONFIG_ is _$XDG_CONFIG_HOME/agent_. A project's _.agent_,
+_.agents/skills_ and _.claude/skills_ are read only once it is trusted. Files may
+be UTF-8 or UTF-16, with any line ends, of up to 4 MiB. What a project's link
+leads to, and every attachment, is read under the tools' policy.
+
+The system prompt holds no clock, so the same files give the same bytes. Its
+parts are:
+
+*base*
+	*--system-prompt*, else _.agent/SYSTEM.md_, else _CONFIG/SYSTEM.md_, else ours.
+
+*appended*
+	Each *--append-system-prompt*, else _APPEND_SYSTEM.md_ from the same places.
+
+*project*
+	_AGENTS.md_, or else _CLAUDE.md_, from _CONFIG_, each folder from / down to
+	the workspace, and _.agent_.
+
+*skills*
+	The name, description and place of each skill.
+
+*workspace*
+	The working directory.
+
+## Skills
+
+A skill is a folder with a _SKILL.md_, or a Markdown file at the top of a folder
+of skills. They are looked for in _CONFIG/skills_, _~/.agents/skills_ and
+_~/.claude/skills_; the project's _.agent/skills_, _.agents/skills_ and
+_.claude/skills_; *skills.extra_dirs*; and *--skill*. The first of a name wins.
+
+The front matter needs a *description*. *name* defaults to the folder's, and
+*disable-model-invocation: true* keeps the skill from the prompt.
+*allowed-tools* grants nothing here. */skill:*_NAME_ _TEXT_ sends the skill, then
+the text.
+
+## Templates
+
+_CONFIG/prompts/NAME.md_, or else _.agent/prompts/NAME.md_, is sent for */*_NAME_
+_ARGUMENTS_. *$1* to *$9* stand for the words, which quotes may group, and *$@*
+and *$ARGUMENTS* for all of them. With none of these, the arguments follow the
+text. The front matter may give a *description* and an *argument-hint*.
+
+## Attachments
+
+*@*_PATH_ or *@"*_PATH_*"* in a message attaches that image, or the first 256 KiB
+of that text. A word that names no file is left alone.
+
+# OPTIONS
+
+*--tools* _A,B_
+	Offer only these tools.
+
+*--system-prompt* _TEXT_, *--append-system-prompt* _TEXT_
+	Replace the base prompt, or add to it. _TEXT_ is a file if there is one of
+	that name. The second may be repeated.
+
+*-C*, *--no-context-files*
+	Do not read _AGENTS.md_ or _CLAUDE.md_.
+
+*--skill* _PATH_
+	Load this skill, or folder of skills. May be repeated.
+
+*-S*, *--no-skills*
+	Load only the skills that *--skill* names.
+
+*-a*, *--approve*, *-N*, *--distrust*
+	Trust the project for this run, or do not.
+
+*--sandbox* _LEVEL_, *--allow-write* _DIR_, *--allow-host* _HOST_, *--allow-ssh*
+	See *agent-security*(7).
+
+# SETTINGS
+
+*tool_exec_mode*
+	*parallel*, the default, or *sequential*, which runs one call at a time and
+	holds if either config file says it.
+
+*tool_exec_overrides*
+	The same for single tools, as in *{bash: parallel}*.
+
+*skills.disabled*, *skills.extra_dirs*
+	Names of skills to leave out, and more folders of skills.
+
+*tools*, *system_prompt*, *append_system_prompt*, *skill_paths*
+	As their options; the last is *--skill*.
+
+*context_files*, *discover_skills*
+	False is the same as *-C* and *-S*.
+
+# EXIT STATUS
+
+For one call: a command's own status; 124 if it timed out; 3 if policy refused
+the call; 2 for a usage error; 1 for any other failure, or if *grep* found nothing.
+
+# EXAMPLES
+
+```
+agent-tool write path=src/hello.sh content='echo hello'
+agent-tool edit path=src/hello.sh old_text=hello new_text=goodbye
+agent-tool bash command='sh src/hello.sh' timeout=10
+agent-tool prompt | jq -r .text
+```
+
+# SEE ALSO
+
+*agent*(1), *agent-config*(5), *agent-protocol*(7), *agent-security*(7)

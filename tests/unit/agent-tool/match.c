@@ -1,0 +1,122 @@
+#include "files/match.h"
+
+#include "check.h"
+#include "files/glob.h"
+#include "files/hint.h"
+
+static void random_lines(struct buf *out, size_t most) {
+    static const char *const pieces[] = { "a", "b", "cd", " ", "\t", "\n", "\n", "\"", "-", "é" };
+    for (size_t count = random_below(most + 1); count > 0; count--)
+        buf_puts(out, RANDOM_OF(pieces));
+}
+
+static void add_crlf(struct buf *out, struct span text) {
+    for (size_t i = 0; i < text.len; i++)
+        buf_add(out, text.ptr[i] == '\n' ? span_of("\r\n") : (struct span){ text.ptr + i, 1 });
+}
+
+/* The same text as a word processor might leave it. */
+static void add_fancy(struct buf *out, struct span text) {
+    for (size_t i = 0; i < text.len; i++) {
+        char c = text.ptr[i];
+        const char *other = c == '"' ? "”" : c == '-' ? "–" : c == '\n' ? " \t\r\n" : NULL;
+        buf_add(out, other && random_below(2) ? span_of(other) : (struct span){ text.ptr + i, 1 });
+    }
+}
+
+static void an_edit_is_a_splice_and_gives_the_same_lines_in_a_crlf_file(void) {
+    for (int round = 0; round < 20000; round++) {
+        auto_buf struct buf text = { 0 }, fresh = { 0 }, out = { 0 }, wanted = { 0 };
+        auto_buf struct buf dos = { 0 }, dos_out = { 0 }, dos_wanted = { 0 };
+        random_lines(&text, 20);
+        buf_putc(&text, '\n');
+        random_lines(&fresh, 4);
+        size_t at = random_below(text.len), matches = 0;
+        struct span old = span_head(span_skip(buf_span(&text), at), 1 + random_below(8));
+        if (span_equal(old, buf_span(&fresh)))
+            continue;
+        for (size_t i = 0; i < text.len; i++)
+            matches += span_equal(span_head(span_skip(buf_span(&text), i), old.len), old);
+        struct match_edit edit = { old, buf_span(&fresh) };
+        struct match_report report;
+        struct error err = { 0 };
+        int result = match_apply(buf_span(&text), edit, &out, &report, &err);
+        CHECK((result == 0) == (matches == 1), "%s", err.message);
+        CHECK(result == 0 || out.len == 0);
+        if (result < 0)
+            continue;
+        buf_printf(&wanted, "%.*s%s%s", (int)at, text.data, buf_str(&fresh), old.ptr + old.len);
+        CHECK(span_equal(buf_span(&out), buf_span(&wanted)), "%s", text.data);
+        add_crlf(&dos, buf_span(&text));
+        add_crlf(&dos_wanted, buf_span(&wanted));
+        CHECK(match_apply(buf_span(&dos), edit, &dos_out, &report, &err) == 0);
+        CHECK(span_equal(buf_span(&dos_out), buf_span(&dos_wanted)), "%s", text.data);
+    }
+}
+
+static void a_loose_match_leaves_every_byte_around_it(void) {
+    for (int round = 0; round < 5000; round++) {
+        auto_buf struct buf old = { 0 }, text = { 0 }, tail = { 0 }, out = { 0 }, wanted = { 0 };
+        buf_putc(&old, '<');
+        random_lines(&old, 12);
+        buf_putc(&old, '>');
+        random_text(&text, 10, true);
+        random_text(&tail, 10, true);
+        buf_add(&wanted, buf_span(&text));
+        add_fancy(&text, buf_span(&old));
+        buf_add(&text, buf_span(&tail));
+        buf_puts(&wanted, "new");
+        buf_add(&wanted, buf_span(&tail));
+        struct match_edit edit = { buf_span(&old), span_of("new"), true };
+        struct match_report report;
+        struct error err = { 0 };
+        CHECK(match_apply(buf_span(&text), edit, &out, &report, &err) == 0, "%s", err.message);
+        CHECK(report.count > 1 || span_equal(buf_span(&out), buf_span(&wanted)), "%s", old.data);
+    }
+}
+
+static void any_edit_of_any_bytes_is_made_or_gets_a_hint_that_fits_an_error(void) {
+    for (int round = 0; round < 10000; round++) {
+        auto_buf struct buf text = { 0 }, old = { 0 }, fresh = { 0 }, out = { 0 };
+        random_text(&text, 30, true);
+        random_text(&old, 3, false);
+        random_text(&fresh, 3, false);
+        struct match_edit edit = { buf_span(&old), buf_span(&fresh), random_below(2) };
+        struct match_report report;
+        struct error err = { 0 };
+        if (match_apply(buf_span(&text), edit, &out, &report, &err) == 0) {
+            CHECK(report.count >= 1 && report.line >= 1);
+            continue;
+        }
+        hint_nearest(buf_span(&text), buf_span(&old), &out);
+        CHECK(out.len > 0 && out.len < sizeof err.message);
+    }
+}
+
+static void globs_match_as_in_a_shell(void) {
+    static const struct {
+        const char *glob, *path;
+        bool matches;
+    } cases[] = {
+        { "*.c", "a/b/c.c", true },  { "a/*.c", "a/b/c.c", false },
+        { "**/*.c", "c.c", true },   { "a/**", "a/b/c", true },
+        { "a/**", "a", false },      { "a/**/b/*.c", "a/b/x/b/c.c", true },
+        { "./*.c", "a/c.c", false }, { "{a,b/{c,d}}/?", "b/d/e", true },
+        { "\\{a\\}", "{a}", true },  { "x{,y}.[ch]", "x.h", true },
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
+        auto_jv jv glob = jv_invalid();
+        CHECK(glob_compile(cases[i].glob, &glob, &(struct error){ 0 }) == 0);
+        CHECK(glob_matches(glob, cases[i].path) == cases[i].matches, "%s", cases[i].glob);
+    }
+    jv unused;
+    CHECK(glob_compile("{a", &unused, &(struct error){ 0 }) < 0);
+}
+
+int main(void) {
+    RUN(an_edit_is_a_splice_and_gives_the_same_lines_in_a_crlf_file);
+    RUN(a_loose_match_leaves_every_byte_around_it);
+    RUN(any_edit_of_any_bytes_is_made_or_gets_a_hint_that_fits_an_error);
+    RUN(globs_match_as_in_a_shell);
+    return check_status();
+}

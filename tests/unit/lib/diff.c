@@ -1,0 +1,75 @@
+#include "text/diff.h"
+
+#include "check.h"
+
+static struct span take_line(struct span *rest) {
+    const char *lf = memchr(rest->ptr, '\n', rest->len);
+    struct span line = lf ? span_between(rest->ptr, lf + 1) : *rest;
+    *rest = span_skip(*rest, line.len);
+    return line;
+}
+
+/* A strict patch: every number and every line of context must be right. */
+static bool apply(struct span text, struct span diff, struct buf *out) {
+    size_t taken = 0, made = 0;
+    take_line(&diff);
+    take_line(&diff);
+    while (diff.len) {
+        char *p = (char *)take_line(&diff).ptr;
+        size_t from = strtoul(p + 4, &p, 10), old = strtoul(p + 1, &p, 10);
+        size_t to = strtoul(p + 2, &p, 10), fresh = strtoul(p + 1, &p, 10);
+        for (; taken + (old > 0) < from; taken++, made++)
+            buf_add(out, take_line(&text));
+        if (taken + (old > 0) != from || made + (fresh > 0) != to)
+            return false;
+        for (size_t end = taken + old, new_end = made + fresh; taken < end || made < new_end;) {
+            struct span line = take_line(&diff), body = span_skip(line, 1);
+            if (span_starts(diff, "\\") && take_line(&diff).len)
+                body.len--;
+            if (!line.len || (line.ptr[0] != '+' && !span_equal(take_line(&text), body)))
+                return false;
+            buf_add(out, line.ptr[0] == '-' ? span_of("") : body);
+            taken += line.ptr[0] != '+';
+            made += line.ptr[0] != '-';
+        }
+    }
+    buf_add(out, text);
+    return true;
+}
+
+static void a_diff_turns_one_text_into_the_other_in_no_more_edits_than_were_made(void) {
+    static const char *const lines[] = { "a\n", "b\n", "a\r\n", "\n", "\\ c\n", "@@ -\xe9\n" };
+    for (int round = 0; round < 5000; round++) {
+        auto_buf struct buf a = { 0 }, b = { 0 }, diff = { 0 }, out = { 0 };
+        bool large = round % 1000 == 0;
+        size_t edits = 2, rarity = large ? 3 : 2 + random_below(30);
+        for (size_t count = large ? 6000 : random_below(60); count > 0; count--) {
+            const char *line = RANDOM_OF(lines);
+            size_t fate = random_below(rarity);
+            buf_puts(&a, fate == 0 ? "" : line);
+            buf_puts(&b, fate == 1 ? "" : line);
+            edits += fate < 2;
+        }
+        buf_puts(&a, random_below(3) ? "" : "end");
+        buf_puts(&b, random_below(3) ? "" : "end");
+        struct diff_count count = diff_unified("f", buf_span(&a), buf_span(&b), 1 << 30, &diff);
+        CHECK(apply(buf_span(&a), buf_span(&diff), &out), "%s", buf_str(&diff));
+        CHECK(span_equal(buf_span(&out), buf_span(&b)), "%s", buf_str(&diff));
+        CHECK(count.removed + count.added <= edits);
+    }
+}
+
+static void a_long_diff_is_cut_and_its_counts_stay_whole(void) {
+    auto_buf struct buf text = { 0 }, diff = { 0 };
+    for (int i = 0; i < 1000; i++)
+        buf_printf(&text, "line %d\n", i);
+    struct diff_count count = diff_unified("f", (struct span){ 0 }, buf_span(&text), 500, &diff);
+    CHECK(count.added == 1000 && count.removed == 0 && diff.len < 600);
+    CHECK(span_starts(buf_span(&diff), "--- /dev/null\n+++ b/f\n@@ -0,0 +1,1000 @@\n"));
+}
+
+int main(void) {
+    RUN(a_diff_turns_one_text_into_the_other_in_no_more_edits_than_were_made);
+    RUN(a_long_diff_is_cut_and_its_counts_stay_whole);
+    return check_status();
+}
