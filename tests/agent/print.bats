@@ -149,10 +149,11 @@ long_job() { calls bash '{"command":"sleep 300 & echo $! >job.new; mv job.new jo
 @test "an untrusted project gives one warning and runs nothing; -a runs its hooks" {
     model chat '{"text":"ok","times":-1}'
     mkdir .agent && echo 'hooks: {input: {command: touch ran}}' >.agent/config.yaml
+    echo 'Speak like a pirate.' >.agent/APPEND_SYSTEM.md
     run -0 --separate-stderr agent -p hi
-    [[ ! -e ran && $stderr == *'not trusted'* && $stderr != *$'\n'* ]]
+    [[ ! -e ran && $stderr == *'not trusted'* && $stderr != *$'\n'* && $(<"$REQUESTS") != *pirate* ]]
     run -0 agent -p -a hi
-    [[ -e ran && $output == ok ]]
+    [[ -e ran && $output == ok && $(<"$REQUESTS") == *pirate* ]]
 }
 
 @test "twenty agents start at once, and write no config" {
