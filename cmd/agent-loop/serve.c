@@ -92,11 +92,11 @@ static void hand_over(struct buf *from, struct outbox *to) {
     }
 }
 
-static bool is_finished(const struct peer *p, const struct link *l) {
+static bool is_finished(const struct server *s, const struct peer *p, const struct link *l) {
     if (p->role != PEER_CLIENT)
         return l->in.ended;
     /* What a client sent just before it left still counts. */
-    return (l->deaf && (l->in.ended || p->stdio)) || p->fate == PEER_KILL ||
+    return (l->deaf && (l->in.ended || (p->stdio && !s->lingers))) || p->fate == PEER_KILL ||
            (p->fate == PEER_FINISH && !outbox_waiting(&l->out));
 }
 
@@ -138,7 +138,7 @@ static bool tend(struct server *s, struct peer *p, struct pollfd *fds) {
     link_watch(l, fds);
     if (p->role == PEER_CLIENT)
         mind_backlog(s, p, waiting);
-    if (!is_finished(p, l))
+    if (!is_finished(s, p, l))
         return true;
     part_with(s, p);
     return false;
