@@ -17,6 +17,7 @@ struct machine *machine_new(struct setup *setup, struct span options, setup_read
     m->lingers = raw_true(raw_get(options, "linger"));
     m->is_child = raw_get(options, "parent").ptr != NULL;
     m->shown.phase = "idle";
+    buf_add(&m->shown.muted, raw_get(options, "mute"));
     peer_add(&m->peers, PEER_CLIENT)->stdio = true;
     catalog_brief(m, raw_get(options, "briefing"));
     stages_spawn(m);
@@ -171,7 +172,7 @@ void machine_advance(struct machine *m, int64_t now_ms) {
     }
     if (m->life != LEFT) {
         spawn_check_time(m);
-        context_send(m);
+        context_send_ahead(m);
         status_flush(m);
     } else if (now_ms >= m->leave_by) {
         m->leave_by = CLOCK_NEVER;

@@ -47,12 +47,32 @@ void status_publish(struct machine *m) {
     buf_add(&m->shown.last, buf_span(&now));
 }
 
+static bool is_among(struct span type, struct span list) {
+    for (struct raw_walk w = raw_walk(list); raw_next(&w);)
+        if (span_equal(raw_inside(w.value), type))
+            return true;
+    return false;
+}
+
+static void add_events(struct buf *out, struct span events, struct span muted) {
+    if (muted.len == 0) {
+        buf_add(out, events);
+        return;
+    }
+    for (struct span line; span_split(&events, '\n', &line);) {
+        struct record r = record_trust(line);
+        if (!is_among(r.type, muted))
+            record_forward(out, r);
+    }
+}
+
 static void hand_out(struct machine *m) {
     if (m->events.len == 0)
         return;
     for (struct peer *p = m->peers.first; p; p = p->next)
         if (p->role == PEER_CLIENT && p->fate == PEER_KEEP)
-            buf_add(&p->out, buf_span(&m->events));
+            add_events(&p->out, buf_span(&m->events),
+                       p->stdio ? buf_span(&m->shown.muted) : (struct span){ 0 });
     buf_resize(&m->events, 0);
 }
 
@@ -109,5 +129,6 @@ void status_free(struct status *s) {
     buf_free(&s->last);
     buf_free(&s->thinking);
     buf_free(&s->text);
+    buf_free(&s->muted);
     buf_free(&s->nobody);
 }

@@ -10,6 +10,7 @@ struct status {
     bool changed;
     struct buf last;           /* the status record that clients have */
     struct buf thinking, text; /* the reply so far, still escaped */
+    struct buf muted;          /* a raw list of the types that the client on stdio has no use for */
     struct buf nobody;         /* takes what is meant for a client that has gone */
 };
 

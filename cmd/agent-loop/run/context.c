@@ -1,5 +1,6 @@
 #include "run/context.h"
 
+#include "base/limits.h"
 #include "base/mem.h"
 #include "machine/state.h"
 
@@ -101,6 +102,12 @@ void context_send(struct machine *m) {
     }
     buf_add(out, span_skip(buf_span(&c->lines), c->sent));
     c->sent = c->lines.len;
+}
+
+void context_send_ahead(struct machine *m) {
+    const struct context *c = &m->context;
+    if (!c->has_prompt || c->outdated || c->lines.len - c->sent > 16 * KIB)
+        context_send(m);
 }
 
 int64_t context_estimate(struct context *c, size_t index) {

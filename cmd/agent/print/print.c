@@ -129,7 +129,12 @@ static int start(struct run *run, const struct opening *opening, jv flags, struc
     run->loop->trusted = true;
     struct buf *out = &run->loop->out.data;
     opening_emit(out, opening, flags);
-    emit_bool(out, "deltas", run->view.format == VIEW_STREAM || run->view.format == VIEW_RECORDS);
+    bool live = run->view.format == VIEW_STREAM || run->view.format == VIEW_RECORDS;
+    emit_bool(out, "deltas", live);
+    if (!live && !run->view.activity) /* each would wake us for nothing */
+        emit_raw(out, "mute",
+                 span_of("[\"catalog\",\"status\",\"assistant\",\"tool_call\",\"tool_start\","
+                         "\"tool_result\"]"));
     emit_end(out);
     /* Now, so that the stages get ready while stdin is read. If it has died, relay() says so. */
     outbox_send(&run->loop->out, &(struct error){ 0 });
