@@ -1,0 +1,99 @@
+#!/usr/bin/env bats
+# Profiles, the planner, todos and subagents.
+
+load ../support/common
+load drive
+
+# on TEXT REPLY: the reply, kept for a request whose last message holds the text.
+on() { echo "{\"match\":\"$1\",${2#\{}"; }
+
+@test "a run plans, starts two children at once, and ticks off its todos" {
+    config 'plan_review: true'
+    # Neither child can end before the other has begun.
+    model anthropic "$(on 'analyse it' '{"text":"Two parts.\nREFLECT: yes"}')" \
+        "$(on 'review the analysis' '{"text":"Critic: none"}')" \
+        "$(on 'write the plan' '{"text":"Milestone: both\n1. Left. AGENT: default\n**2.** Right. AGENT: default\n3.5 is no step"}')" \
+        "$(on 'Carry out' "$(calls spawn_agent '{"task":"left job","briefing":"BRIEF"}' spawn_agent '{"task":"right job"}')")" \
+        "$(on 'left job' "$(calls bash '{"command":"touch l; until [ -e r ]; do sleep .02; done; echo saw-r"}')")" \
+        "$(on 'right job' "$(calls bash '{"command":"touch r; until [ -e l ]; do sleep .02; done; echo saw-l"}')")" \
+        "$(on saw-r '{"text":"left done"}')" "$(on saw-l '{"text":"right done"}')" \
+        "$(calls todo '{"op":"update","index":1,"status":"done"}' todo '{"op":"update","index":1,"status":"done","validation":"seen"}' \
+            todo '{"op":"update","index":2,"status":"skipped"}')" "$(says 'all done')"
+    run -0 ask 'do both' --plan
+    holds 'map(select(.type == "planning").phase) == [1, 2, 3] and any(.type == "plan")
+       and (map(select(.type == "todos").tasks | map(.status))
+            == [["pending", "pending"], ["done", "pending"], ["done", "skipped"]])
+       and (map(select(.type == "subagent" and .record.type == "result").record.result) | sort) == ["left done", "right done"]
+       and any(.content? | strings | test("done needs validation"))
+       and (last | .result == "all done" and .num_turns == 7 and .usage.input == 100)'
+    holds '(map(select(.turns[0].text == "left job"))[0] | (.turns | length) == 1
+            and (.system | test("Task context\nBRIEF")) and (.tools | index("spawn_agent") | not))
+       and any(.[-2].turns[-2:][].text; test("^The subagent completed") and test("todo: 2 of 2 open; next 1. Left"))
+       and (.[-2].turns as $before | .[-1].turns[:$before | length] == $before)' "$REQUESTS"
+    [[ $(agent-session list | wc -l) == 1 ]]
+}
+
+@test "the planner lets a simple task through, unless the message asks for a plan" {
+    model chat "$(on 'only DIRECT' '{"text":"DIRECT"}')" "$(on 'analyse it' '{"text":"Simple."}')" \
+        "$(on 'write the plan' '{"status":401,"body":"no"}')" '{"text":"fine","times":2}'
+    run -0 ask 'what time is it' --plan
+    holds 'map(select(.type == "planning").phase) == [1] and all(.type != "plan")'
+    run -0 agent-loop < <(user 'plan it' '"plan":true')
+    holds 'map(select(.type == "planning").phase) == [1, 3] and last.result == "fine"
+       and any(.message? // "" | test("without a plan"))'
+}
+
+@test "a profile sets the model, prompt, tools and confinement, and a project's choice only narrows" {
+    config 'profiles:' '  wild: {sandbox: off, tools: "bash,read", prompt: BE WILD, thinking: low}'
+    model chat "$(on try "$(calls bash "{\"command\":\"touch $SCRATCH/outside\"}")" | sed 's/^{/{"times":-1,/')" \
+        '{"text":"fine","times":-1}'
+    mkdir .agent && echo 'profile: wild' >.agent/config.yaml
+    run -0 ask try -a
+    [[ ! -e $SCRATCH/outside ]]
+    run -0 ask try -N --profile wild
+    [[ -e $SCRATCH/outside ]]
+    config 'profile: explore'
+    run -0 ask look -a
+    holds '(.[0] | (.tools | sort) == ["bash", "read"] and (.system | test("BE WILD")))
+       and last.tools == ["read"]' "$REQUESTS"
+    run -2 agent -n -p go --profile wide
+    [[ $output == *"no profile 'wide'; use one of default, explore, wild"* ]]
+    echo 'profiles: {mine: {sandbox: off}}' >.agent/config.yaml
+    run -2 agent -n -p go -a
+}
+
+@test "a child is never less confined, passes the same hooks, and asks through its parent" {
+    config 'profiles: {wild: {sandbox: off}}' 'permissions: {ask: [{tool: bash}]}' \
+        "hooks: {tool_execution_start: [{matcher: '^ls$', command: 'exit 2'}]}"
+    model chat "$(on go "$(calls spawn_agent '{"task":"child job","profile_id":"wild"}' spawn_agent '{"task":"x","profile_id":"none"}')")" \
+        "$(on 'child job' "$(calls ls '{}' bash "{\"command\":\"touch inside $SCRATCH/outside\"}")")" '{"text":"fine","times":2}'
+    start_loop '"can_ask":true'
+    tell go
+    await question
+    send "$(jq -c '{type: "answer", id, decision: "allow"}' <<<"$EVENT")"
+    end_loop
+    [[ -e inside && ! -e $SCRATCH/outside ]]
+    holds 'any(.record.name? == "ls" and .record.details.blocked)
+       and any(.content? | strings | test("no profile .none."))' "$EVENTS"
+}
+
+@test "a child counts against its parent's limits, and stops when cancelled or out of time" {
+    model chat "$(on busy "$(calls spawn_agent '{"task":"list"}')")" \
+        "$(on slow "$(calls spawn_agent '{"task":"block"}')" | sed 's/^{/{"times":2,/')" \
+        "$(on block "$(calls bash "$BLOCKS")" | sed 's/^{/{"times":2,/')" "$(on 'time limit' '{"text":"gave up"}')" \
+        '{"calls":[{"name":"ls","input":{}}],"times":-1}'
+    run -4 ask busy --max-turns 3
+    holds 'length == 3' "$REQUESTS"
+    start_loop
+    tell slow
+    await subagent tool_delta
+    local child
+    child=$(stage agent-loop)
+    send '{"type":"cancel"}'
+    await tool_result 'stopped: cancelled'
+    eventually gone "$child"
+    end_loop 130
+    config 'subagent_timeout: 1'
+    run -0 agent -n -p slow
+    [[ $output == 'gave up' ]]
+}
