@@ -130,6 +130,7 @@ static void take_result(struct machine *m, struct call *call, struct record resu
     buf_puts(&text, raw_inside(record_get(result, "result")).len ? "\n\n" : "");
     raw_text(&text, record_get(result, "result"));
     count_rest(m, &call->child, result);
+    record_bare(&call->child.peer->out, "quit"); /* a plugin may have queued more for it */
     call->child.peer->fate = PEER_FINISH;
     finish(m, call, failed, buf_str(&text));
 }

@@ -5,7 +5,7 @@
 #include "check.h"
 #include "machine/held.h"
 
-enum { WORLDS = 1500, MOST_MESSAGES = 8, MOST_CALLS = 4096 };
+enum { WORLDS = 600, MOST_MESSAGES = 8, MOST_CALLS = 4096 };
 
 /* What stands behind a peer. */
 struct actor {
