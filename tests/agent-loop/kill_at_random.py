@@ -1,8 +1,7 @@
 """usage: kill_at_random.py TIMES SEED
 
 Kills a busy agent-loop and its stages, again and again, and checks each time that the session has
-every message that was shown. Each run continues the session of the last; now and then it must
-also come to a good end, and a new session begins.
+every message that was shown, and can be continued to a good end.
 """
 
 import json
@@ -14,7 +13,7 @@ import subprocess
 import sys
 import time
 
-KILLS_PER_SESSION = 10
+KILLS_PER_SESSION = 5
 MESSAGES = ("user", "assistant", "tool_result")
 
 
@@ -61,8 +60,8 @@ def interrupt(session):
 
 
 random.seed(sys.argv[2])
-for number in range(int(sys.argv[1]) // KILLS_PER_SESSION):
-    for _ in range(KILLS_PER_SESSION):
-        interrupt(f"s{number}")
-    with start(f"s{number}", "carry on") as last:
-        assert json.loads(last.stdout.readlines()[-1])["result"] == "carried"
+for number in range(int(sys.argv[1])):
+    name = f"s{number // KILLS_PER_SESSION}"
+    interrupt(name)
+    with start(name, "carry on") as after:
+        assert json.loads(after.stdout.readlines()[-1])["result"] == "carried"

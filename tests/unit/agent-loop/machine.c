@@ -172,7 +172,10 @@ static void act_client(struct record r) {
     if (record_is(r, "result")) {
         EXPECT(world.rough || !raw_true(record_get(r, "is_error")) ||
                raw_is(raw_get(record_get(r, "error"), "kind"), "provider"));
-        world.unstarted += raw_true(record_get(r, "is_error"));
+        /* Only a run's own first message may be lost with it, or one that the file refused. */
+        struct span kind = raw_get(record_get(r, "error"), "kind");
+        world.unstarted +=
+            (kind.ptr && world.in_run == 0) + (raw_is(kind, "io") || raw_is(kind, "stage"));
         world.in_run = 0;
     }
 }
