@@ -1,8 +1,10 @@
 #include "machine/commands.h"
 
+#include "base/limits.h"
 #include "base/mem.h"
 #include "machine/state.h"
 #include "machine/upkeep.h"
+#include "text/utf8.h"
 
 static void answer(struct machine *m, unsigned client, struct record r) {
     (void)client;
@@ -144,12 +146,19 @@ void commands_cancel(struct machine *m) {
         job_stop(m, ERR_CANCELLED, "cancelled");
 }
 
+void commands_return(struct machine *m, struct record r) {
+    if (!record_is(r, "user") || record_get(r, "from").ptr)
+        return;
+    auto_buf struct buf text = { 0 };
+    raw_text(&text, record_get(r, record_get(r, "typed").ptr ? "typed" : "text"));
+    struct span shown = utf8_head(buf_span(&text), 2 * KIB);
+    record_notice(&m->events, "warning", "not sent: %.*s%s", SPAN_ARG(shown),
+                  shown.len < text.len ? " ..." : "");
+}
+
 void commands_drop_queue(struct machine *m) {
-    for (const struct held *h = m->commands.queue.first; h; h = h->next) {
-        auto_mem char *text = raw_dup(record_get(h->record, "text"));
-        if (record_is(h->record, "user"))
-            record_notice(&m->events, "warning", "not sent: %s", text ? text : "");
-    }
+    for (const struct held *h = m->commands.queue.first; h; h = h->next)
+        commands_return(m, h->record);
     held_clear(&m->commands.queue);
 }
 

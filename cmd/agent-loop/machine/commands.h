@@ -21,7 +21,9 @@ void commands_record(struct machine *m, struct peer *from, struct record r);
 void commands_add_message(struct machine *m, unsigned from, struct record user);
 void commands_remember(struct machine *m, struct record user);
 void commands_cancel(struct machine *m);
-/* On the way out. The clients are shown each message that was not sent. */
+/* If r is a user's message, shows the clients that it will not be sent. */
+void commands_return(struct machine *m, struct record r);
+/* On the way out. Each message is returned. */
 void commands_drop_queue(struct machine *m);
 
 /* With no job: starts on the next command, and says whether there was one. */

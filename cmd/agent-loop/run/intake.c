@@ -173,8 +173,12 @@ void intake_begin(struct machine *m, struct held *message, bool opens, step *the
 
 void intake_abandon(struct machine *m) {
     auto_mem struct held *message = take_mem(&m->intake.message);
-    if (message && !m->intake.opens && m->life == LIVING)
+    if (!message || m->intake.opens)
+        return;
+    if (m->life == LIVING)
         commands_put_back(m, message);
+    else
+        commands_return(m, message->record);
 }
 
 void intake_nudge(struct machine *m, const char *format, ...) {

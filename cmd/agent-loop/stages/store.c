@@ -101,6 +101,7 @@ void store_add(struct machine *m, struct span line) {
         take_effect(m, record_trust(span_trim(line)));
     } else if (!m->store.open) {
         job_stop(m, ERR_STAGE, "no session is open; send a message, or open one");
+        commands_return(m, record_trust(line));
     } else {
         ask(m, 0, line);
         m->store.unstored++;
@@ -193,7 +194,10 @@ static void take_receipt(struct machine *m, struct record asked, struct record r
         take_effect(m, asked);
     } else {
         record_to_error(r, &err);
+        if (m->job.error.kind != ERR_NONE && m->job.error.kind != err.kind)
+            record_error(&m->events, &err); /* the job will tell only of its first failure */
         job_fail(m, &err);
+        commands_return(m, asked);
     }
     answered(m);
 }
@@ -242,6 +246,8 @@ void store_lost(struct machine *m, const struct error *why) {
     while (s->asked.first) {
         if (s->asked.first->peer)
             fail_query(m, s->asked.first, why);
+        else
+            commands_return(m, s->asked.first->record);
         answered(m);
     }
 }

@@ -17,7 +17,7 @@ struct actor {
 static struct {
     struct machine *m;
     int64_t now;
-    bool rough, hooked;
+    bool rough, hooked, had_message;
     struct held_list file;
     int calls, runs[MOST_CALLS];
     bool stored[MOST_CALLS], cleared[MOST_CALLS];
@@ -168,14 +168,15 @@ static void act_client(struct record r) {
         EXPECT(h);
         EXPECT(!world.hooked || !raw_is(record_get(r, "content"), "raw"));
         world.in_run++;
+        world.had_message = world.had_message || record_is(r, "user");
     }
+    world.unstarted += span_starts(raw_inside(record_get(r, "message")), "not sent: ");
     if (record_is(r, "result")) {
         EXPECT(world.rough || !raw_true(record_get(r, "is_error")) ||
                raw_is(raw_get(record_get(r, "error"), "kind"), "provider"));
-        /* Only a run's own first message may be lost with it, or one that the file refused. */
-        struct span kind = raw_get(record_get(r, "error"), "kind");
-        world.unstarted +=
-            (kind.ptr && world.in_run == 0) + (raw_is(kind, "io") || raw_is(kind, "stage"));
+        /* Only a run's own first message may be lost with it. */
+        world.unstarted += raw_true(record_get(r, "is_error")) && !world.had_message;
+        world.had_message = false;
         world.in_run = 0;
     }
 }
