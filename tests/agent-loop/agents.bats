@@ -97,3 +97,12 @@ on() { echo "{\"match\":\"$1\",${2#\{}"; }
     run -0 agent -n -p slow
     [[ $output == 'gave up' ]]
 }
+
+@test "the manual's examples work as written" {
+    awk '/^```/ { n++; next } n % 2 { print >"example" n }' "$ROOT/man/agent-loop.1.scd"
+    model chat "$(says 'they pass')"
+    cp example3 "$CONFIG/config.yaml"
+    run -0 bash example1
+    [[ $output == 'they pass' ]]
+    holds '.[0].system | test("review: Reviews a change")' "$REQUESTS"
+}

@@ -144,6 +144,7 @@ void commands_cancel(struct machine *m) {
         ;
     if (job_active(&m->job))
         job_stop(m, ERR_CANCELLED, "cancelled");
+    stages_stop_waiting(m);
 }
 
 void commands_return(struct machine *m, struct record r) {

@@ -4,8 +4,6 @@
 
 #include "machine/state.h"
 
-enum { STOP_GRACE_MS = 3000 };
-
 void job_begin(struct machine *m, step *first, step *rescue) {
     m->job.error.kind = ERR_NONE;
     m->job.rescue = rescue ? rescue : job_report;

@@ -39,6 +39,7 @@ void machine_free(struct machine *m) {
     buf_free(&m->events);
     buf_free(&m->job.answer);
     held_clear(&m->questions);
+    held_clear(&m->borrowed);
     commands_free(&m->commands);
     status_free(&m->shown);
     catalog_free(&m->catalog);

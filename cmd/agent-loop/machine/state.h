@@ -42,6 +42,7 @@ struct machine {
     struct store store;
     struct model model;
     struct hooks hooks;
+    struct held_list borrowed;
 
     struct context context;
     struct run run;

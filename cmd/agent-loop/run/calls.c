@@ -265,28 +265,11 @@ bool calls_all_failed(const struct calls *c) {
     return c->count > 0;
 }
 
-void calls_borrow(struct machine *m, struct record call) {
-    held_append(&m->calls.borrowed, STAGE_TOOL, call.json);
-    record_forward(stage_out(m, STAGE_TOOL), call);
-}
-
-static bool take_borrowed(struct machine *m, int stage, struct record r) {
-    struct held *call = held_find(&m->calls.borrowed, "id", record_get(r, "id"));
-    if (!call || call->peer != (unsigned)stage)
-        return false;
-    if (record_is(r, "tool_result")) {
-        free(held_take(&m->calls.borrowed, call));
-        if (m->stages[STAGE_HOOK].state >= STAGE_STARTING)
-            record_forward(stage_out(m, STAGE_HOOK), r);
-    }
-    return true;
-}
-
 bool calls_take(struct machine *m, int stage, struct record r) {
     if (!span_starts(r.type, "tool_"))
         return false;
     struct call *call = find(m, record_get(r, "id"));
-    if (take_borrowed(m, stage, r) || !call || holder(call) != stage)
+    if (!call || holder(call) != stage)
         return true;
     if (record_is(r, "tool_result")) {
         take_result(m, call, r.json);
@@ -324,11 +307,6 @@ void calls_stage_lost(struct machine *m, int stage, const struct error *why) {
         if (holder(call) == stage)
             fail_call(m, call, "%s: %s.", fates[call->state], why->message);
     }
-    for (struct held *h = m->calls.borrowed.first; h && stage == STAGE_TOOL; h = h->next)
-        if (m->stages[STAGE_HOOK].state >= STAGE_STARTING)
-            record_failed_call(stage_out(m, STAGE_HOOK), h->record.json, why->message);
-    if (stage == STAGE_TOOL || stage == STAGE_HOOK)
-        held_clear(&m->calls.borrowed);
 }
 
 static void stop_holders(struct machine *m, void (*stop)(struct machine *m, int stage)) {
@@ -344,7 +322,7 @@ static void stop_holders(struct machine *m, void (*stop)(struct machine *m, int 
 
 void calls_cancel(struct machine *m) {
     stop_holders(m, stage_cancel);
-    if (m->calls.borrowed.first)
+    if (m->borrowed.first)
         stage_cancel(m, STAGE_TOOL);
     spawn_stop_all(m, false);
 }
@@ -373,5 +351,4 @@ void calls_replay(struct buf *out, const struct machine *m) {
 void calls_free(struct calls *c) {
     calls_forget(c);
     free(c->all);
-    held_clear(&c->borrowed);
 }

@@ -30,8 +30,7 @@ struct call {
 struct calls {
     struct call *all;
     size_t count;
-    uint64_t digest;           /* of their names and inputs */
-    struct held_list borrowed; /* plugins' calls; peer is the stage that runs one */
+    uint64_t digest; /* of their names and inputs */
     step *then;
 };
 
@@ -50,8 +49,6 @@ void call_finish(struct machine *m, struct call *call, bool is_error, const char
 /* Shows an event of a running call. */
 void call_show(struct machine *m, struct call *call, struct span line);
 
-/* A plugin's call, whose result goes back to the hook stage. */
-void calls_borrow(struct machine *m, struct record call);
 bool calls_take(struct machine *m, int stage, struct record r);
 void calls_stored(struct machine *m, struct record result);
 void calls_stage_lost(struct machine *m, int stage, const struct error *why);

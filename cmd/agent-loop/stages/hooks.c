@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "machine/state.h"
+#include "stages/borrowed.h"
 #include "text/utf8.h"
 
 #define RESPONSE_SHOWN (16 * KIB)
@@ -111,7 +112,7 @@ bool hooks_take(struct machine *m, struct record r) {
     if (record_is(r, "user"))
         commands_add_message(m, 0, r);
     else if (record_is(r, "tool_call") && record_get(r, "from").ptr)
-        calls_borrow(m, r);
+        borrowed_start(m, r);
     else
         return false;
     return true;

@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "machine/state.h"
+#include "stages/borrowed.h"
 
 #define SETTINGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
@@ -18,7 +19,7 @@ static const struct stage_kind {
     [STAGE_STREAM] = { "stream", "agent-stream", .ready = model_ready, .take = model_take,
                        .lost = model_lost },
     [STAGE_SESSION] = { "session", "agent-session", .take = store_take, .lost = store_lost },
-    [STAGE_TOOL] = { "tool", "agent-tool" },
+    [STAGE_TOOL] = { "tool", "agent-tool", .take = borrowed_take, .lost = borrowed_fail },
     [STAGE_HOOK] = { "hook", "agent-hook",
                      SETTINGS("hooks", "permissions", "permission_mode", "plugins"),
                      .ready = hooks_ready, .take = hooks_take },
@@ -63,6 +64,7 @@ static void configure(struct machine *m, int id) {
     s->peer->unheard = false;
     s->state = STAGE_STARTING;
     s->unready++;
+    s->since = m->now;
     s->given_up = false;
     held_clear(&s->offers);
     m->catalog.stale = m->catalog.stale || id != STAGE_SESSION;
@@ -119,6 +121,17 @@ bool stages_starting(const struct machine *m) {
         if (m->stages[id].state == STAGE_STARTING)
             return true;
     return false;
+}
+
+void stages_stop_waiting(struct machine *m) {
+    for (int id = 0; id < STAGE_COUNT; id++) {
+        struct stage *s = &m->stages[id];
+        if (s->state != STAGE_STARTING || m->now - s->since < STOP_GRACE_MS)
+            continue;
+        error_set(&s->complaint, ERR_STAGE, "the %s stage never said that it was ready",
+                  kinds[id].name);
+        stage_kill(m, id);
+    }
 }
 
 struct buf *stage_out(struct machine *m, int id) {
@@ -206,7 +219,7 @@ void stage_gone(struct machine *m, struct peer *p, const char *how) {
         record_notice(&m->events, "warning", "%s; going on without it", why.message);
     else if (!was_ready)
         job_fail(m, &why);
-    else if (m->job.error.kind == ERR_NONE && !kinds[id].lost)
+    else if (m->job.error.kind == ERR_NONE && id >= STAGE_TOOL)
         record_notice(&m->events, "warning", "%s; it starts again when needed", why.message);
     if (kinds[id].lost)
         kinds[id].lost(m, &why);

@@ -16,6 +16,7 @@ struct stage {
     struct held_list offers; /* its system, tool and command records */
     struct error complaint;  /* what it said before it died */
     int unready;             /* configure records that it has yet to answer */
+    int64_t since;           /* the last of those */
     bool given_up;           /* optional, and it could not start */
 };
 
@@ -28,6 +29,8 @@ void stages_configure(struct machine *m);
 /* Starts whichever are off. True if none was, so that the step can go on. */
 bool stages_ensure(struct machine *m);
 bool stages_starting(const struct machine *m);
+/* On a cancel: kills those that have long been starting, so that the next job tries afresh. */
+void stages_stop_waiting(struct machine *m);
 
 /* Where to write to it, which starts it if need be. Lent until the machine's next input. */
 struct buf *stage_out(struct machine *m, int id);

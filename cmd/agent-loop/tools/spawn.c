@@ -10,7 +10,7 @@
 EMBED(spawn_record_text, "cmd/agent-loop/tools/spawn.json");
 EMBED(child_prompt, "cmd/agent-loop/tools/child.txt");
 
-enum { DEFAULT_TURNS = 40, STOP_GRACE_MS = 5000 };
+enum { DEFAULT_TURNS = 40 };
 
 static void limit_to_rest(jv *settings, const char *key, double used) {
     double most = json_number(*settings, key, 0);
@@ -192,7 +192,7 @@ void spawn_check_time(struct machine *m) {
             c->peer->fate = PEER_KILL;
         record_bare(&c->peer->out, "cancel");
         c->late = true;
-        c->deadline = m->now + STOP_GRACE_MS;
+        c->deadline = m->now + 2 * STOP_GRACE_MS; /* time for it to kill its own laggards */
     }
 }
 
