@@ -25,9 +25,9 @@ struct server {
     int signals, listener;
     char *address; /* the session that was last listened for, with or without success */
     bool lingers;
-    bool paused; /* the stages are not read */
-    int64_t now, deadline;
-    int stopped_by; /* a signal */
+    bool paused;                 /* the stages are not read */
+    int64_t born, now, deadline; /* the last two count from the first */
+    int stopped_by;              /* a signal */
     struct pollfd *fds;
     size_t room;
 };
@@ -234,8 +234,17 @@ static void take_events(struct server *s, size_t count) {
         machine_connect(s->machine)->link = l;
 }
 
+static void wait_for_events(struct server *s, size_t count) {
+    int ready =
+        poll(s->fds, count, s->deadline == CLOCK_NEVER ? -1 : clock_timeout(s->born + s->deadline));
+    s->now = clock_ms() - s->born;
+    machine_set_time(s->machine, s->now);
+    if (ready > 0)
+        take_events(s, count);
+}
+
 int serve(struct machine *m, struct link *stdio, struct record first, struct error *err) {
-    struct server s = { .machine = m, .listener = -1 };
+    struct server s = { .machine = m, .listener = -1, .born = clock_ms() };
     machine_peers(m)->link = stdio;
     if ((s.signals = signals_open((const int[]){ SIGINT, SIGTERM, SIGHUP, 0 }, err)) < 0)
         return -1;
@@ -243,16 +252,15 @@ int serve(struct machine *m, struct link *stdio, struct record first, struct err
         machine_record(m, machine_peers(m), first);
     deliver(&s, machine_peers(m));
     while (machine_status(m) < 0 || machine_peers(m)) {
-        machine_advance(m, s.now = clock_ms());
+        machine_advance(m);
         s.deadline = machine_deadline(m);
         s.paused = false;
         if (machine_lingers(m) && !s.lingers)
             prctl(PR_SET_PDEATHSIG, 0);
         s.lingers = machine_lingers(m);
         size_t count = tend_all(&s);
-        if (count && (machine_status(m) < 0 || machine_peers(m)) &&
-            poll(s.fds, count, clock_timeout(s.deadline)) > 0)
-            take_events(&s, count);
+        if (count && (machine_status(m) < 0 || machine_peers(m)))
+            wait_for_events(&s, count);
     }
     stop_listening(&s);
     drop_fd(&s.signals);

@@ -29,7 +29,7 @@ on() { echo "{\"match\":\"$1\",${2#\{}"; }
     holds '(map(select(.turns[0].text == "left job"))[0] | (.turns | length) == 1
             and (.system | test("Task context\nBRIEF")) and (.tools | index("spawn_agent") | not))
        and any(.[-2].turns[-2:][].text; test("^The subagent completed") and test("todo: 2 of 2 open; next 1. Left"))
-       and (.[-2].turns as $before | .[-1].turns[:$before | length] == $before)' "$REQUESTS"
+       and .[-1].turns[:.[-2].turns | length] == .[-2].turns' "$REQUESTS"
     [[ $(agent-session list | wc -l) == 1 ]]
 }
 

@@ -25,7 +25,7 @@ reads() { echo "{\"calls\":[{\"name\":\"read\",\"input\":{\"path\":\"long.txt\"}
     run -0 ask again -c
     holds 'all(.type != "compaction") and any(.type == "todos" and .tasks[0].text == "the task")
        and map(select(.type == "status"))[-1].usage.input == 5140'
-    holds '.[4].turns as $before | .[5].turns[:$before | length] == $before' "$REQUESTS"
+    holds '.[5].turns[:.[4].turns | length] == .[4].turns' "$REQUESTS"
     stored '.[1].text == "the goal" and (map(select(.type == "tool_result")) | length) == 3'
 }
 

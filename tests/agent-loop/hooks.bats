@@ -13,10 +13,10 @@ load drive
     [[ -z $(stage agent-hook) ]]
     end_loop
     config 'context_window: 8000' 'hooks:'
-    local event
-    for event in session_{start,shutdown,before_compact,compact} before_agent_start input turn_{start,end} \
+    local name
+    for name in session_{start,shutdown,before_compact,compact} before_agent_start input turn_{start,end} \
         message_end tool_execution_{start,end}; do
-        config "  $event: [{command: 'cat >>$SCRATCH/log'}]"
+        config "  $name: [{command: 'cat >>$SCRATCH/log'}]"
     done
     run -0 agent-loop < <(user go && echo '{"type":"open","mode":"new"}')
     holds 'map(.event) == ["session_start", "before_agent_start", "input", "turn_start", "tool_execution_start",

@@ -163,8 +163,11 @@ static bool rest(struct machine *m) {
     return true;
 }
 
-void machine_advance(struct machine *m, int64_t now_ms) {
-    m->now = now_ms;
+void machine_set_time(struct machine *m, int64_t now) {
+    m->now = now;
+}
+
+void machine_advance(struct machine *m) {
     for (bool moved = true; moved && m->life != LEFT;) {
         catalog_settle(m);
         commands_answer_queries(m);
@@ -175,7 +178,7 @@ void machine_advance(struct machine *m, int64_t now_ms) {
         spawn_check_time(m);
         context_send_ahead(m);
         status_flush(m);
-    } else if (now_ms >= m->leave_by) {
+    } else if (m->now >= m->leave_by) {
         m->leave_by = CLOCK_NEVER;
         for (struct peer *p = m->peers.first; p; p = p->next)
             p->fate = p->stdio ? p->fate : PEER_KILL;

@@ -34,8 +34,11 @@ void machine_gone(struct machine *m, struct peer *p, const char *how);
 /* Cancel and leave. */
 void machine_quit(struct machine *m);
 
-/* Does all that can be done now. now_ms is on any clock that never goes back. */
-void machine_advance(struct machine *m, int64_t now_ms);
+/* Tells it the time, in milliseconds since machine_new(). Call it after each wait and before any
+ * other input, since deadlines count from it. */
+void machine_set_time(struct machine *m, int64_t now);
+/* Does all that can be done now. */
+void machine_advance(struct machine *m);
 /* When it must next advance even if nothing happens, or CLOCK_NEVER. */
 int64_t machine_deadline(const struct machine *m);
 

@@ -1,5 +1,6 @@
 #include "stages/borrowed.h"
 
+#include "base/mem.h"
 #include "machine/state.h"
 
 static bool borrower_listens(const struct machine *m) {

@@ -183,10 +183,11 @@ void spawn_check_time(struct machine *m) {
         struct child *c = &m->calls.all[i].child;
         if (!c->peer || c->deadline == CLOCK_NEVER)
             continue;
-        if (c->asking_since)
-            c->deadline += m->now - c->asking_since;
-        c->asking_since = questions_open(m, c->peer->number) ? m->now : 0;
-        if (m->now < c->deadline || c->asking_since)
+        if (c->asking)
+            c->deadline += m->now - c->checked;
+        c->checked = m->now;
+        c->asking = questions_open(m, c->peer->number);
+        if (m->now < c->deadline || c->asking)
             continue;
         if (c->late)
             c->peer->fate = PEER_KILL;
@@ -200,7 +201,7 @@ int64_t spawn_deadline(const struct machine *m) {
     int64_t first = CLOCK_NEVER;
     for (size_t i = 0; i < m->calls.count; i++) {
         const struct child *c = &m->calls.all[i].child;
-        if (c->peer && !c->asking_since && c->deadline < first)
+        if (c->peer && !c->asking && c->deadline < first)
             first = c->deadline;
     }
     return first;

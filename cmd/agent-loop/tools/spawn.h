@@ -11,9 +11,9 @@ struct machine;
 /* The part of a call. */
 struct child {
     struct peer *peer; /* NULL unless it is running */
-    int64_t deadline;
-    int64_t asking_since; /* while it has a question open, its time stands still; else 0 */
-    bool late;            /* it has been told to stop for that */
+    int64_t deadline, checked;
+    bool asking; /* it has a question open, so its time stands still */
+    bool late;   /* it has been told to stop for that */
     struct spend spend;
 };
 

@@ -16,7 +16,6 @@ struct actor {
 
 static struct {
     struct machine *m;
-    int64_t now;
     bool rough, hooked, had_message;
     struct held_list file;
     int calls, runs[MOST_CALLS];
@@ -267,7 +266,7 @@ static int reload_nothing(struct setup *setup, struct error *err) {
 static void pass_time(bool typing) {
     int64_t deadline = machine_deadline(world.m);
     if (deadline != CLOCK_NEVER)
-        world.now = deadline;
+        machine_set_time(world.m, deadline);
     else if (!typing)
         command("{\"type\":\"cancel\"}");
 }
@@ -283,7 +282,7 @@ static void live(void) {
             type_something();
         if (typing && world.sent == MOST_MESSAGES)
             machine_hung_up(world.m, machine_peers(world.m));
-        machine_advance(world.m, world.now);
+        machine_advance(world.m);
         for (struct peer *p = machine_peers(world.m), *next; p; p = next) {
             next = p->next;
             moved = random_below(3) == 0 || nudge(p) || moved;
