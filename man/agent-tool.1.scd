@@ -67,7 +67,7 @@ form, an odd space, a curly quote), every tool but *write* uses that and says so
 
 	A result keeps the head and tail within 2,000 lines and 50 KiB, and only
 	describes binary output. The first 32 MiB then go to a private file in
-	_$TMPDIR/agent-output-UID_, which a later one removes once it is a day old.
+	_$TMPDIR/agent-output-UID_, which is trimmed to the last day and 512 MiB.
 
 *grep* pattern [path] [glob] [case_insensitive] [all]
 	Search with *rg*(1), and give up to 500 lines of _path_:_line_:_text_.

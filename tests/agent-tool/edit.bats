@@ -38,6 +38,8 @@ load calls
     [[ $output == *$'\n2|→make one' ]]
     run -1 agent-tool edit path=Makefile old_text='quite unlike' new_text=x
     [[ $output == *"read the file again"* ]]
+    run -1 agent-tool edit path=Makefile old_text=make-1 new_text=$'make one\n\tmake two'
+    [[ $output == *"new_text is there already"* ]]
 }
 
 @test "a loose match changes only its span, and the diff is of the real bytes" {
@@ -83,11 +85,18 @@ load calls
     [[ $(stat -c %a a/b a/b/c) == $'750\n640' && $(ls -A) == $'a\nscript\ntwin' ]]
 }
 
-@test "a write keeps extended attributes" {
+@test "a write keeps extended attributes and ACLs" {
     echo old >file
-    python3 -ISc 'import os; os.setxattr("file", "user.tag", b"kept")' || skip "no user attributes here"
+    python3 -IS - <<'PYTHON' || skip "this file system has no user attributes or no ACLs"
+import os, struct
+os.setxattr("file", "user.tag", b"kept")
+rows = [(1, 6, -1), (2, 6, os.getuid()), (4, 4, -1), (16, 6, -1), (32, 0, -1)]
+os.setxattr("file", "system.posix_acl_access", b"\2\0\0\0" + b"".join(struct.pack("<HHi", *r) for r in rows))
+PYTHON
+    list='import os; print(sorted((n, os.getxattr("file", n)) for n in os.listxattr("file")))'
+    before=$(python3 -ISc "$list")
     agent-tool edit path=file old_text=old new_text=new
-    python3 -ISc 'import os; assert os.getxattr("file", "user.tag") == b"kept"'
+    [[ $(<file) == new && $(python3 -ISc "$list") == "$before" ]]
 }
 
 @test "a write that runs out of room leaves the old file whole" {

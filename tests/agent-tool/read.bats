@@ -68,6 +68,10 @@ tree() {
     [[ $(agent-tool grep pattern=Needle glob='*.{log,yml}' all=true | wc -l) == 2 ]]
     run -1 agent-tool grep pattern='('
     [[ $output == *"unclosed group"* ]]
+    printf 'end\r\n' >dos && printf 'end\0' >blob
+    [[ $(agent-tool grep 'pattern=end$') == dos:1:end && $(agent-tool grep pattern=end) == dos:1:end ]]
+    run -1 agent-tool grep pattern=end path=blob
+    [[ $output == *"matches, but is binary"* ]]
     seq -f '-%g' 600 >-many
     use grep '{pattern: "-", path: "-many"}'
     [[ $CONTENT == -many:1:-1*"[the first 500 of 600;"* ]]

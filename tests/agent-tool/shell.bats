@@ -72,6 +72,16 @@ spilled() { SPILL=$(jq -r .details.spill <<<"$output"); }
     [[ $CONTENT == 50000* ]]
 }
 
+@test "a new spill file clears away the old ones" {
+    export TMPDIR=$WORK
+    mkdir -m 700 "agent-output-$UID" && cd "agent-output-$UID"
+    truncate -s 600M 1-crowded && touch -d '2 days ago' 2-stale && touch 3-fresh
+    cd "$WORK"
+    use bash '{command: "seq 3000"}'
+    spilled
+    [[ $(ls "agent-output-$UID") == $(printf '%s\n' 3-fresh "${SPILL##*/}" | sort) ]]
+}
+
 @test "a flood is capped in the result, the deltas and the spill file, in the background too" {
     stage
     call bash '{command: "yes 😀 | tr -d \"\\n\" | head -c 40000000; echo; yes &"}' | tell

@@ -107,6 +107,9 @@ int ripgrep_run(struct ripgrep *rg, struct call *call, const char *const flags[]
     if (start(rg, flags, files, err) < 0 || wait_for(&rg->capture, call->cancel_fd, err) < 0)
         return -1;
     split_rows(rg, files);
+    if (!files && rg->count == 0 && rg->capture.status == 0 && S_ISREG(st.st_mode))
+        return fail(err, ERR_INPUT, "'%s' matches, but is binary; look at it with strings",
+                    rg->root);
     struct span complaint = utf8_head(span_trim(buf_span(&rg->capture.errors)), 600);
     if (rg->capture.status > 1 && rg->count == 0)
         return fail(err, ERR_IO, "rg: %.*s", SPAN_ARG(complaint));

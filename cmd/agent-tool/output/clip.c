@@ -33,7 +33,7 @@ static size_t count_invalid(struct span text) {
 }
 
 bool clip_is_binary(struct span sample) {
-    sample = span_head(sample, 8 * KIB);
+    sample = span_head(sample, 4 * KIB);
     size_t odd = 0;
     for (size_t i = 0; i < sample.len; i++) {
         unsigned char c = (unsigned char)sample.ptr[i];

@@ -1,26 +1,32 @@
 #include "output/spill.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/limits.h"
 #include "base/mem.h"
+#include "files/folder.h"
 #include "io/fd.h"
 
 enum { KEPT_SECONDS = 24 * 60 * 60 };
+#define KEPT_BYTES (16 * LIMIT_SPILL)
 
-static void remove_old(const char *folder) {
-    DIR *dir = opendir(folder);
-    if (!dir)
-        return;
-    struct stat st;
-    for (const struct dirent *entry; (entry = readdir(dir));)
-        if (fstatat(dirfd(dir), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
-            st.st_mtime < time(NULL) - KEPT_SECONDS)
-            unlinkat(dirfd(dir), entry->d_name, 0);
-    closedir(dir);
+/* A file's name starts with its time, so the newest come last. */
+static void remove_old(const char *path) {
+    auto_folder struct folder folder = { 0 };
+    folder_read(path, false, &folder, &(struct error){ 0 });
+    size_t total = 0;
+    for (size_t i = folder.count; i-- > 0;) {
+        auto_mem char *file = mem_format("%s/%s", path, folder.entries[i].name);
+        struct stat st;
+        if (lstat(file, &st) < 0)
+            continue;
+        total += (size_t)st.st_size;
+        if (total > KEPT_BYTES || st.st_mtime < time(NULL) - KEPT_SECONDS)
+            unlink(file);
+    }
 }
 
 static void create(struct spill *s) {
@@ -33,7 +39,7 @@ static void create(struct spill *s) {
     if (lstat(folder, &st) < 0 || !S_ISDIR(st.st_mode) || st.st_uid != getuid() || st.st_mode & 077)
         return;
     remove_old(folder);
-    auto_mem char *path = mem_format("%s/XXXXXX", folder);
+    auto_mem char *path = mem_format("%s/%llx-XXXXXX", folder, (long long)clock_wall_ms());
     if ((s->fd = mkostemp(path, O_CLOEXEC)) >= 0)
         s->path = take_mem(&path);
 }

@@ -1,5 +1,6 @@
 /* spill.h: a private file for output that is too long for a result. It lies in the temporary
- * folder, where tools can read it, and is removed by a later spill once it is a day old. */
+ * folder, where tools can read it, and a later spill removes it once it is a day old, or many
+ * newer ones have come. */
 #pragma once
 
 #include "base/buf.h"

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 
 #include "base/clock.h"
 #include "base/mem.h"
@@ -32,7 +33,7 @@ static const struct field fields[] = {
     { "timeout", FIELD_COUNT, offsetof(struct bash_args, timeout), OPTIONAL,
       "Seconds, default 120" },
     { "parallel", FIELD_BOOL, offsetof(struct bash_args, parallel), OPTIONAL,
-      "Safe to run alongside this reply's other calls" },
+      "May overlap other calls" },
     { 0 },
 };
 
@@ -134,6 +135,17 @@ static int follow(struct shell *s, int64_t deadline, int cancel_fd, struct error
     return 0;
 }
 
+/* All that the shell wrote counts, however slowly it is taken. Its jobs get only a moment. */
+static void drain(struct shell *s) {
+    struct error ignored;
+    int waiting = 0;
+    if (s->pipe >= 0)
+        ioctl(s->pipe, FIONREAD, &waiting);
+    for (uint64_t end = s->clip.total + (uint64_t)waiting; s->pipe >= 0 && s->clip.total < end;)
+        take_output(s, &ignored);
+    follow(s, clock_ms() + DRAIN_MS, -1, &ignored);
+}
+
 static void stop(struct shell *s) {
     proc_signal(s->proc, SIGTERM);
     follow(s, clock_ms() + STOP_MS, -1, &(struct error){ 0 });
@@ -190,7 +202,7 @@ static int run(struct call *call, const void *input, struct error *err) {
     if (result < 0)
         stop(&s);
     int status = proc_wait(s.proc);
-    follow(&s, clock_ms() + DRAIN_MS, -1, &(struct error){ 0 });
+    drain(&s);
     send_delta(&s);
     report_output(&s);
     if (result == 0)
@@ -210,9 +222,8 @@ static int run(struct call *call, const void *input, struct error *err) {
 
 const struct tool tool_bash = {
     .name = "bash",
-    .summary = "Run a command in a fresh bash in the working directory, with no stdin or terminal. "
-               "Long output keeps its head and tail. Jobs started with & keep running; redirect "
-               "their output to a file.",
+    .summary = "Run a command in a fresh bash, with no stdin or terminal. Long output keeps its "
+               "head and tail. Jobs started with & keep running; send their output to a file.",
     .fields = fields,
     .args_size = sizeof(struct bash_args),
     .run = run,

@@ -7,6 +7,8 @@
 #include "files/save.h"
 #include "text/saved.h"
 
+enum { DISTINCTIVE = 16 }; /* bytes that a file is unlikely to hold by chance */
+
 struct edit_args {
     const char *path;
     struct match_edit edit;
@@ -20,9 +22,13 @@ static const struct field fields[] = {
     { 0 },
 };
 
-static int not_found(const char *name, struct span text, struct span wanted, struct error *err) {
+static int not_found(const char *name, struct span text, struct match_edit edit,
+                     struct error *err) {
     auto_buf struct buf hint = { 0 };
-    hint_nearest(text, wanted, &hint);
+    if (edit.new_text.len >= DISTINCTIVE &&
+        memmem(text.ptr, text.len, edit.new_text.ptr, edit.new_text.len))
+        buf_puts(&hint, "new_text is there already, so the edit may have been made; ");
+    hint_nearest(text, edit.old_text, &hint);
     return fail(err, ERR_INPUT, "old_text was not found in %s; %s", name, buf_str(&hint));
 }
 
@@ -40,7 +46,7 @@ static int run(struct call *call, const void *input, struct error *err) {
 
     struct match_report report;
     if (match_apply(before, args->edit, &after, &report, err) < 0)
-        return err->kind == ERR_NOT_FOUND ? not_found(name, before, args->edit.old_text, err) : -1;
+        return err->kind == ERR_NOT_FOUND ? not_found(name, before, args->edit, err) : -1;
     if (wide && saved_encode_like(buf_span(&bytes), buf_span(&after), &encoded, err) < 0)
         return -1;
     if (save_file(path, buf_span(wide ? &encoded : &after), err) < 0)
@@ -58,8 +64,8 @@ static int run(struct call *call, const void *input, struct error *err) {
 
 const struct tool tool_edit = {
     .name = "edit",
-    .summary = "Replace old_text in a file with new_text. old_text must match exactly one place, "
-               "indentation included: quote just enough to be unique.",
+    .summary = "Replace old_text, which must match one place exactly, indentation included, with "
+               "new_text.",
     .fields = fields,
     .args_size = sizeof(struct edit_args),
     .run = run,

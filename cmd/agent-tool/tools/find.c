@@ -47,8 +47,7 @@ static int run(struct call *call, const void *input, struct error *err) {
 const struct tool tool_find = {
     .name = "find",
     .summary =
-        "Find paths by a glob, such as *.c (at any depth) or src/**/*.{c,h}. Skips hidden and "
-        "gitignored files unless all.",
+        "Find paths by glob: *.c (any depth), src/**/*.{c,h}. Skips what grep skips unless all.",
     .fields = fields,
     .args_size = sizeof(struct find_args),
     .run = run,

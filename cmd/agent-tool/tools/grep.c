@@ -25,7 +25,8 @@ static int run(struct call *call, const void *input, struct error *err) {
     const char *flags[] = { pattern,
                             "--line-number",
                             "--with-filename",
-                            "--crlf",
+                            strchr(args->pattern, '$') ? "--crlf"
+                                                       : "--no-crlf", /* which is faster */
                             "--max-columns-preview",
                             call->whole ? "--max-columns=0" : "--max-columns=500",
                             args->case_insensitive ? "--ignore-case" : NULL,
@@ -53,9 +54,7 @@ static int run(struct call *call, const void *input, struct error *err) {
 
 const struct tool tool_grep = {
     .name = "grep",
-    .summary =
-        "Search files for a ripgrep regex; gives path:line:text. Skips hidden and gitignored "
-        "files unless all.",
+    .summary = "Search files with a ripgrep regex. Skips hidden and gitignored files unless all.",
     .fields = fields,
     .args_size = sizeof(struct grep_args),
     .run = run,

@@ -141,8 +141,7 @@ static int run(struct call *call, const void *input, struct error *err) {
 
 const struct tool tool_read = {
     .name = "read",
-    .summary = "Read a text file, about 2000 lines or 50 KB at a time, or view a PNG, JPEG, GIF or "
-               "WebP image.",
+    .summary = "Read a text file, up to about 2000 lines at a time, or view an image.",
     .fields = fields,
     .args_size = sizeof(struct read_args),
     .run = run,
