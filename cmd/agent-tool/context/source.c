@@ -30,24 +30,35 @@ int source_confined(const struct context *c, const char *path, struct buf *out, 
     return 0;
 }
 
-/* Asked of the open file, so that a link cannot be slipped in afterwards. */
-static bool reached_directly(int fd, const char *path) {
-    auto_mem char *handle = mem_format("/proc/self/fd/%d", fd), *real = realpath(handle, NULL);
+static bool leads_to(const char *name, const char *path) {
+    auto_mem char *real = realpath(name, NULL);
     return real && strcmp(real, path) == 0;
+}
+
+/* With no link on the way, a confined reader would cost time and change nothing. That is checked
+ * before the file is opened, as opening a device may act on it, and again on what was opened. */
+static int read_projects(const struct context *c, const char *path, struct buf *out,
+                         struct error *err) {
+    if (!leads_to(path, path))
+        return source_confined(c, path, out, err);
+    auto_fd int fd = place_open(path, err);
+    if (fd < 0)
+        return -1;
+    auto_mem char *handle = mem_format("/proc/self/fd/%d", fd);
+    if (!leads_to(handle, path))
+        return source_confined(c, path, out, err);
+    if (fd_read_all(fd, LIMIT_TEXT_FILE, out, err) < 0)
+        return fail_context(err, "cannot read '%s'", path);
+    return 0;
 }
 
 int source_text(const struct context *c, const char *path, enum origin origin, struct buf *out,
                 struct error *err) {
     auto_buf struct buf bytes = { 0 };
-    auto_fd int fd = place_open(path, err);
-    if (fd < 0)
+    int result = origin == ORIGIN_PROJECT ? read_projects(c, path, &bytes, err)
+                                          : place_read(path, LIMIT_TEXT_FILE, &bytes, err);
+    if (result < 0)
         return -1;
-    if (origin == ORIGIN_PROJECT && !reached_directly(fd, path)) {
-        if (source_confined(c, path, &bytes, err) < 0)
-            return -1;
-    } else if (fd_read_all(fd, LIMIT_TEXT_FILE, &bytes, err) < 0) {
-        return fail_context(err, "cannot read '%s'", path);
-    }
     return saved_decode(buf_span(&bytes), out, err) < 0 ? fail_context(err, "%s", path) : 0;
 }
 
