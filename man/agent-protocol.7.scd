@@ -275,6 +275,13 @@ runs. A command that fails is answered by *error*.
 *reload*
 	Read the config, the context files and the skills again.
 
+*undo* action [yes]
+	_action_ is *undo*, which takes files and conversation back to before the last
+	prompt; *redo*, the reverse; or *diff*, which is answered by *diff*. Without
+	_yes_, a change of files is first put as a *question* of the kind *undo*, with
+	the changes in _detail_. If the conversation has moved, *session* comes, as
+	after *open*. The command ends with a *notice* or an *error*, and *undone*.
+
 *sync*
 	Answered by *session*, *catalog* and *status*, then what the run under way
 	has sent but not yet stored, open questions included, and *synced*. Any
@@ -310,6 +317,12 @@ content, which is meant for the model alone.
 
 *compaction*
 	With _before_ and _after_, the numbers of messages.
+
+*diff* text
+	What the last prompt changed in the workspace, as a unified diff.
+
+*undone* action [failed] [text]
+	An *undo* command has ended. _text_ is the prompt that was undone, as typed.
 
 *todos* tasks
 	The whole list, of *{text, status, [validation]}*.
