@@ -23,7 +23,7 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-pr
 	-Wno-missing-field-initializers -Werror
 # A program keeps only the libraries that it calls: loading libcurl alone takes 4 ms.
 LINKING := -Wl,--as-needed,--gc-sections,-z,relro,-z,now
-LIBRARIES := -ljq -lyaml -lcurl -lseccomp -lmd4c-html -lm
+LIBRARIES := -ljq -lyaml -lcurl -lwebsockets -lseccomp -lmd4c-html -lm
 # Every program may hash a project's files, and few runs do: linked in, SHA-256 costs nothing to load.
 LIBRARIES += -l:libmd.a
 # Likewise for the tool stage, which needs Unicode only to look for a mistyped name.
@@ -112,13 +112,14 @@ bench:
 		echo "== $$script"; PATH="$(abspath $(BUILD))/bin:$$PATH" $$script || exit; done
 
 C_FILES = $(shell find $(wildcard lib cmd tests examples) -name '*.[ch]')
+PAGE_SCRIPTS = $(shell find $(wildcard lib cmd) -name '*.js')
 scripts = $(shell grep -rlE '^\#!.*[ /]($1)$$' $(wildcard .ci tests examples completions))
 
 lint:
 	@.ci/packages build lint
 	@$(MAKE) --keep-going lint-files
 
-lint-files: $(SOURCES:%=$(BUILD)/lint/%.tidy) \
+lint-files: $(SOURCES:%=$(BUILD)/lint/%.tidy) $(PAGE_SCRIPTS:%=$(BUILD)/lint/%.tsc) \
 		$$(patsubst %,$(BUILD)/lint/%.shellcheck,$$(call scripts,sh|bash|bats))
 	$(call say,LINT,format) clang-format --dry-run --Werror $(C_FILES)
 	$(call say,LINT,python) flake8 tests examples $(call scripts,python3)
@@ -129,6 +130,11 @@ $(BUILD)/lint/%.c.tidy: $(BUILD)/obj/%.o .clang-tidy
 
 $(BUILD)/lint/%.shellcheck: % .shellcheckrc
 	$(call say,LINT,$<) shellcheck $<
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/lint/%.js.tsc: %.js
+	$(call say,LINT,$<) tsc --allowJs --checkJs --noEmit --strict --skipLibCheck --target es2022 \
+		--moduleResolution node --lib es2022,dom,dom.iterable $<
 	@mkdir -p $(@D) && touch $@
 
 format:

@@ -1,0 +1,122 @@
+#include "http/server.h"
+
+#include "base/clock.h"
+#include "base/limits.h"
+#include "base/mem.h"
+
+enum { MOST_CONNECTIONS = 4096, FAREWELL_MS = 1000 };
+
+static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in,
+                    size_t len) {
+    (void)user;
+    switch (reason) {
+    case LWS_CALLBACK_RAW_RX_FILE:
+        ((struct http *)lws_context_user(lws_get_context(wsi)))->epoll_ready = true;
+        return 0;
+    /* Many other reasons come with no real connection. */
+    case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
+    case LWS_CALLBACK_HTTP:
+    case LWS_CALLBACK_HTTP_BODY:
+    case LWS_CALLBACK_HTTP_WRITEABLE:
+    case LWS_CALLBACK_CLOSED_HTTP:
+    case LWS_CALLBACK_ESTABLISHED:
+    case LWS_CALLBACK_RECEIVE:
+    case LWS_CALLBACK_SERVER_WRITEABLE:
+    case LWS_CALLBACK_CLOSED:
+    case LWS_CALLBACK_RAW_RX:
+    case LWS_CALLBACK_RAW_WRITEABLE:
+    case LWS_CALLBACK_WSI_DESTROY: {
+        struct http_call *c = lws_get_opaque_user_data(wsi);
+        return c ? call_serve(c, reason, in, len) : 0;
+    }
+    default:
+        return 0;
+    }
+}
+
+static const struct lws_protocols protocols[] = {
+    { "http", on_event, .rx_buffer_size = 16 * KIB, .tx_packet_size = MIB },
+    { 0 },
+};
+
+struct http *http_new(struct error *err) {
+    struct http *h = mem_new(sizeof *h);
+    if (loop_open(h, err) < 0) {
+        free(h);
+        return NULL;
+    }
+    lws_set_log_level(0, NULL);
+    struct lws_context_creation_info info = {
+        .port = CONTEXT_PORT_NO_LISTEN_SERVER,
+        .protocols = protocols,
+        .user = h,
+        /* The second hands us what is not HTTP, to be answered in JSON. */
+        .options = LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
+                   LWS_SERVER_OPTION_FALLBACK_TO_APPLY_LISTEN_ACCEPT_CONFIG |
+                   LWS_SERVER_OPTION_VALIDATE_UTF8,
+        .fd_limit_per_thread = MOST_CONNECTIONS,
+        .max_http_header_data = 32 * KIB, /* cookies of every other program on localhost come too */
+        .pt_serv_buf_size = 64 * KIB,
+    };
+    h->context = lws_create_context(&info);
+    h->vhost = h->context ? lws_create_vhost(h->context, &info) : NULL;
+    if (!h->vhost || !lws_adopt_descriptor_vhost(h->vhost, LWS_ADOPT_RAW_FILE_DESC,
+                                                 (lws_sock_file_fd_type){ .filefd = h->epoll },
+                                                 protocols[0].name, NULL)) {
+        http_free(h);
+        return fail_null(err, ERR_IO, "cannot start libwebsockets");
+    }
+    return h;
+}
+
+static int turn(struct http *h, struct error *err) {
+    /* libwebsockets would wake twice a minute. */
+    if (h->connections == 0) {
+        loop_dispatch(h, -1);
+        return 0;
+    }
+    if (lws_service(h->context, 0) < 0)
+        return fail(err, ERR_IO, "libwebsockets has stopped serving");
+    if (h->epoll_ready)
+        loop_dispatch(h, 0);
+    h->epoll_ready = false;
+    return 0;
+}
+
+static void note_time_up(void *flag) {
+    *(bool *)flag = true;
+}
+
+int http_run(struct http *h, struct error *err) {
+    while (!h->stopped)
+        if (turn(h, err) < 0)
+            return -1;
+    listeners_close(h);
+    bool time_up = false;
+    struct http_timer farewell = { note_time_up, &time_up };
+    http_timer(h, &farewell, clock_ms() + FAREWELL_MS);
+    while (h->leaving > 0 && !time_up && turn(h, err) == 0)
+        continue;
+    http_timer(h, &farewell, CLOCK_NEVER);
+    return 0;
+}
+
+void http_stop(struct http *h) {
+    h->stopped = true;
+    lws_cancel_service(h->context);
+}
+
+void http_free(struct http *h) {
+    if (!h)
+        return;
+    listeners_close(h);
+    if (h->context)
+        lws_context_destroy(h->context);
+    while (h->listeners) {
+        struct listener *l = h->listeners;
+        h->listeners = l->next;
+        free(l);
+    }
+    drop_fd(&h->alarm.fd);
+    free(h);
+}

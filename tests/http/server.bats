@@ -1,0 +1,114 @@
+#!/usr/bin/env bats
+load ../support/common
+
+prepare() {
+    mkfifo said
+    exec {SAID}<>said
+    serve
+}
+
+# Starts the server of tests/unit/lib/http.c.
+serve() {
+    background "$BIN/../unit/lib/http" 0 "$@" >said </dev/null
+    read -r -u "$SAID" PORT
+    URL=http://127.0.0.1:$PORT
+}
+
+said() {
+    local line
+    read -r -t 30 -u "$SAID" line && [[ $line == "$1" ]]
+}
+
+# answers STATUS PATTERN CURL-ARGUMENT...
+answers() {
+    run -0 curl -s -w ' %{http_code}' "${@:3}"
+    [[ $output == *$2*" $1" ]]
+}
+
+@test "routes give their parameters, query and body" {
+    answers 200 'a b|c/d|é&=' "$URL/items/a%20b/c/d?x&q=%C3%A9%26%3D"
+    answers 200 '{"a":1}' -d '{"a":1}' "$URL/echo"
+    answers 200 '{"a":2}' -X DELETE -d '{"a":2}' "$URL/echo"
+    answers 200 '{}' -X POST "$URL/echo"
+    answers 200 hello --http2 "$URL/hello"
+    jq -nc '{text: ("x" * 9000000)}' >big
+    curl -s --data-binary @big "$URL/echo" | cmp - <(head -c -1 big)
+    answers 200 stopping -X POST "$URL/stop"
+    wait "$PID"
+}
+
+@test "a bad request gets a JSON error, and the server lives on" {
+    head -c 11000000 /dev/zero >big
+    answers 404 '{"detail":"there is no route /nothing"}' "$URL/nothing"
+    answers 405 'try POST' "$URL/echo"
+    answers 405 'WebSocket' "$URL/socket"
+    answers 400 'not JSON' -d '{' "$URL/echo"
+    answers 400 'JSON object' -d '[]' "$URL/echo"
+    answers 400 'not a number' -H 'Content-Length: -1' -X POST "$URL/echo"
+    answers 400 '{"detail":' -X BREW "$URL/echo"
+    answers 411 Content-Length -H 'Transfer-Encoding: chunked' -d '{}' "$URL/echo"
+    answers 413 '10 MiB' --data-binary @big "$URL/echo"
+    answers 413 '10 MiB' -H Expect: --data-binary @big "$URL/echo"
+    answers 200 hello "$URL/hello"
+    run -1 "$BIN/../unit/lib/http" "$PORT"
+    [[ $output == "port $PORT is in use"* ]]
+}
+
+@test "browsers and remote listeners need the token; a foreign Host or Origin is refused even with it" {
+    answers 403 token -H 'Sec-Fetch-Site: none' "$URL/hello"
+    answers 403 token -H "Origin: $URL" "$URL/hello?token=secreT"
+    answers 200 hello -H "Origin: $URL" -H 'Authorization: Bearer secret' "$URL/hello"
+    answers 200 hello -H 'Sec-Fetch-Site: none' "$URL/"
+    answers 403 Origin -H 'Origin: http://example.test' "$URL/hello?token=secret"
+    answers 403 Host -H 'Host: example.test' "$URL/hello?token=secret"
+    serve remote
+    answers 403 token "$URL/hello"
+    answers 200 hello -H 'Host: example.test' "$URL/hello?token=secret"
+}
+
+@test "another user needs the token" {
+    ((EUID == 0)) || skip "only root can act as another user"
+    local other=(setpriv --reuid 65534 --regid 65534 --clear-groups curl -qs)
+    [[ $("${other[@]}" "$URL/hello") == *"token is missing"* ]]
+    [[ $("${other[@]}" "$URL/hello?token=secret") == hello ]]
+}
+
+@test "a reply can come later or as a stream, and a client that leaves is noticed" {
+    background curl -s "$URL/hold" >reply
+    said held
+    answers 200 'done' -X POST "$URL/release"
+    wait "$PID"
+    [[ $(<reply) == released ]]
+
+    background curl -sN "$URL/stream" >events
+    said held
+    eventually grep -q 'data: b' events
+    [[ $(<events) == $'event: first\ndata: a\ndata: b' ]]
+    kill "$PID"
+    said closed
+}
+
+@test "a WebSocket carries whole messages and close codes, and one that falls behind is dropped" {
+    python3 - "$PORT" <<'PYTHON'
+import asyncio, sys, websockets
+
+async def main(url):
+    async with websockets.connect(url, max_size=None) as good, websockets.connect(url) as slow:
+        await slow.send("flood")
+        await slow.wait_closed()
+        for text in ["", "漢", "x" * 3000000]:
+            await good.send(text)
+            assert await good.recv() == text
+        await good.send("close")
+        await good.wait_closed()
+        assert (good.close_code, good.close_reason) == (4004, "as asked")
+    try:
+        await websockets.connect(url, origin="http://example.test")
+        sys.exit("a foreign Origin was let in")
+    except websockets.InvalidHandshake as refusal:
+        assert "403" in str(refusal)
+
+asyncio.run(main(f"ws://127.0.0.1:{sys.argv[1]}/socket"))
+PYTHON
+    said held && said held && said closed
+}

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# For tests of a page: `load ../support/browser.bash`, and call browser_stop in clean_up().
+
+browser_start() {
+    local folder=$SCRATCH/browser
+    mkdir "$folder" && mkfifo "$folder/steps" "$folder/answers"
+    python3 -IS "$ROOT/tests/support/browser" "$folder" <"$folder/steps" >"$folder/answers" 3>&- &
+    BROWSER=$!
+    exec {BROWSER_STEPS}>"$folder/steps" {BROWSER_ANSWERS}<"$folder/answers"
+}
+
+browser_stop() {
+    [[ -z ${BROWSER_STEPS-} ]] || { echo quit >&"$BROWSER_STEPS" && wait "$BROWSER"; }
+}
+
+# page STEP ARGUMENT...: takes one of the steps listed in tests/support/browser, and prints its value.
+page() {
+    local step=$* answer
+    echo "${step//$'\n'/ }" >&"$BROWSER_STEPS"
+    IFS= read -r -u "$BROWSER_ANSWERS" answer
+    [[ $answer == "ok "* ]] || { echo "page $step: $answer" >&2 && return 1; }
+    printf '%b\n' "${answer#ok }"
+}
