@@ -1,0 +1,19 @@
+#!/usr/bin/env bats
+load ../support/common
+
+@test "each fault is reported with its fix" {
+    run -1 agent doctor
+    [[ $output == *"FAULT model        no model is set; run 'agent init'"* ]]
+
+    model chat '{"status":401,"body":{"error":{"message":"bad key"}}}'
+    mkdir .agent "$CONFIG/keys" ../path && install -m644 /dev/null "$CONFIG/keys/openai" && touch ../file
+    ln -s "$(command -v bash)" "$(command -v git)" "$(command -v true)" ../path
+    run -1 env PATH="$SCRATCH/path" XDG_STATE_HOME="$SCRATCH/file" "$BIN/agent" doctor
+    [[ $output == *"note  project "*"run 'agent trust'"* && $output == *"chmod 600 '$CONFIG/keys/openai'"* ]]
+    [[ $output == *'FAULT state '*XDG_STATE_HOME* && $output == *'install the package ripgrep'* ]]
+    [[ $output == *'FAULT model '*'bad key'* ]]
+
+    config 'modle: x'
+    run -1 agent doctor
+    [[ $output == "FAULT config       $CONFIG/config.yaml:1: unknown key 'modle'"* ]]
+}
