@@ -10,12 +10,15 @@
 #include "confine/floor/landlock.h"
 #include "confine/warden.h"
 #include "io/parcel.h"
+#include "proc/tree.h"
 
 struct confine {
     struct policy policy;
     bool planned;
     jv settings; /* with workspace, what the policy is planned from */
     char *workspace, *session_id;
+    pid_t *started; /* the children, as against what they left */
+    size_t started_count;
     struct confine *root; /* which owns the ledger, and frees the others */
     struct confine *next;
     struct ledger ledger;
@@ -55,11 +58,16 @@ const struct policy *confine_policy(struct confine *c) {
     return &c->policy;
 }
 
+struct confine *confine_new_like(const struct policy *policy) {
+    struct confine *c = make();
+    policy_copy(&c->policy, policy);
+    c->planned = true;
+    return c;
+}
+
 struct confine *confine_with(struct confine *c, jv grants) {
-    struct confine *wider = make();
-    policy_copy(&wider->policy, confine_policy(c));
+    struct confine *wider = confine_new_like(confine_policy(c));
     policy_widen(&wider->policy, grants);
-    wider->planned = true;
     wider->root = c->root;
     wider->next = c->root->next;
     return c->root->next = wider;
@@ -84,6 +92,7 @@ void confine_free(struct confine *c) {
         free(c->workspace);
         free(c->session_id);
         free(c->wardens);
+        free(c->started);
         free(c);
     }
 }
@@ -190,7 +199,8 @@ static int launch(const struct proc_spec *spec, const int streams[3], struct pro
         return fail(err, ERR_IO, "the sandbox's warden died before it could start a command");
     if (started.pid < 0)
         return fail(err, started.err.kind, "%s", started.err.message);
-    p->pid = started.pid;
+    c->started = mem_grow(c->started, c->started_count, sizeof *c->started);
+    p->pid = c->started[c->started_count++] = started.pid;
     p->exit_fd = take_fd(&ours);
     return 0;
 }
@@ -210,4 +220,23 @@ void confine_denials(struct confine *c, const struct proc *child, struct span ou
                      struct buf *out) {
     if (!confine_policy(c)->off)
         denials_report(&c->denials, &c->policy, child->pid, output, out);
+}
+
+static bool was_started(const struct confine *c, pid_t pid) {
+    for (size_t i = 0; i < c->started_count; i++)
+        if (c->started[i] == pid)
+            return true;
+    return false;
+}
+
+bool confine_busy(const struct confine *c) {
+    for (c = c->root; c; c = c->next) {
+        for (size_t i = 0; i < c->count; i++) {
+            auto_mem struct kin *below = tree_descendants(c->wardens[i]->pid);
+            for (const struct kin *k = below; k->pid; k++)
+                if (!k->zombie && !was_started(c, k->pid))
+                    return true;
+        }
+    }
+    return false;
 }

@@ -17,6 +17,8 @@ struct confine *confine_new(const struct setup *setup);
 /* For a plugin: no network, nothing to write, a bare environment, and nothing to read but the
  * system's programs and libraries and the files or folders in readable, which ends with NULL. */
 struct confine *confine_new_sealed(const char *const readable[]);
+/* With a copy of that policy, and a session of its own. */
+struct confine *confine_new_like(const struct policy *policy);
 /* Ends all that was started, with every descendant, and waits for that. Accepts NULL. */
 void confine_free(struct confine *c);
 
@@ -50,6 +52,9 @@ struct proc_spec confine_spec(struct confine *c, struct proc_spec spec);
  * output, the text that the command printed, complains of. */
 void confine_denials(struct confine *c, const struct proc *child, struct span output,
                      struct buf *out);
+
+/* Whether anything that was started from c, or from another of its family, has left a process. */
+bool confine_busy(const struct confine *c);
 
 /* These two are for use inside a body. */
 

@@ -116,7 +116,7 @@ static void put(struct policy *p, struct rule rule) {
 }
 
 /* Takes path. What was only readable below it becomes writable too. */
-static void grant(struct policy *p, char *path, const char *why) {
+static void grant(struct policy *p, char *path, const char *why, enum holds holds) {
     if (policy_rule(p, path)->firm) {
         free(path);
         return;
@@ -124,7 +124,7 @@ static void grant(struct policy *p, char *path, const char *why) {
     for (struct rule *r = p->rules; r < p->rules + p->count; r++)
         if (r->access == ACCESS_READ && !r->firm && paths_within(r->path, path))
             r->access = ACCESS_WRITE;
-    put(p, (struct rule){ path, ACCESS_WRITE, why });
+    put(p, (struct rule){ path, ACCESS_WRITE, why, .holds = holds });
 }
 
 /* Both the name and what it leads to, so that a link on the way cannot be replaced. */
@@ -195,7 +195,7 @@ static bool share(struct policy *p, const char *folder, const char *why) {
         return false;
     if (strcmp(path, p->workspace) == 0 && policy_rule(p, path)->access != ACCESS_WRITE)
         return false;
-    grant(p, take_mem(&path), why);
+    grant(p, take_mem(&path), why, strcmp(folder, p->workspace) != 0 ? HOLDS_OTHER : HOLDS_WORK);
     return true;
 }
 
@@ -208,10 +208,10 @@ static void plan_workspace(struct policy *p, const char *home, bool read_only) {
                                         : "the workspace, which holds the home folder" });
         return;
     }
-    grant(p, mem_strdup(p->workspace), "the workspace");
+    grant(p, mem_strdup(p->workspace), "the workspace", HOLDS_WORK);
     char *git = repository_find(p->workspace, home);
     if (git && !paths_within(git, p->workspace))
-        grant(p, take_mem(&git), "the workspace's git folder");
+        grant(p, take_mem(&git), "the workspace's git folder", HOLDS_GIT);
     free(git);
 }
 
@@ -232,7 +232,7 @@ void policy_plan(struct policy *p, jv settings, const char *workspace) {
 
     auto_mem char *cache = paths_in(PLACE_CACHE, "tools");
     p->cache = policy_canonical(NULL, cache);
-    grant(p, mem_strdup(p->cache), "the tools' caches");
+    grant(p, mem_strdup(p->cache), "the tools' caches", HOLDS_OTHER);
     share(p, "/dev/shm", "shared memory");
     if (!share(p, "/tmp", "temporary files"))
         p->private_tmp = paths_resolve(p->cache, "tmp");
@@ -271,7 +271,7 @@ void policy_widen(struct policy *p, jv grants) {
     auto_jv jv hosts = json_get(grants, "allow_host");
     const char *text;
     for (size_t i = 0; (text = json_str_at(folders, i)); i++)
-        grant(p, policy_canonical(p->workspace, text), "allow_write");
+        grant(p, policy_canonical(p->workspace, text), "allow_write", HOLDS_WORK);
     for (size_t i = 0; (text = json_str_at(own, i)); i++)
         put(p, (struct rule){ policy_canonical(NULL, text), ACCESS_WRITE, "our own helper's" });
     for (size_t i = 0; (text = json_str_at(hosts, i)); i++)

@@ -9,6 +9,9 @@
 /* Each includes those before it. A device can be read and written, but its mode stays. */
 enum access { ACCESS_NONE, ACCESS_READ, ACCESS_DEVICE, ACCESS_WRITE };
 
+/* For the quarantine: a folder that may have a .git, or one that is. */
+enum holds { HOLDS_OTHER, HOLDS_WORK, HOLDS_GIT };
+
 /* Holds for path and all below it, down to the next rule. */
 struct rule {
     char *path; /* canonical */
@@ -16,6 +19,7 @@ struct rule {
     const char *why;
     bool firm;    /* no grant reaches into it */
     bool foreign; /* another program's keys, whose agent may be granted */
+    enum holds holds;
 };
 
 /* Starts as { 0 }, and owns its members. */

@@ -1,0 +1,149 @@
+#include "confine/gitscan.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "confine/plan/repository.h"
+#include "io/fd.h"
+#include "io/paths.h"
+
+enum { MOST_DEPTH = 16 };
+
+/* commondir sends git to another folder for the others. */
+static const char *const names[] = { "config", "config.worktree", "commondir", "hooks" };
+
+const struct git_file *gitscan_find(const struct gitscan *s, const struct git_file *like) {
+    for (const struct git_file *f = s->files; f < s->files + s->count; f++)
+        if (f->inode == like->inode && f->device == like->device && strcmp(f->name, like->name) == 0)
+            return f;
+    return NULL;
+}
+
+/* Git runs a hook from a folder that cannot be listed, so such a folder is opened up. */
+static DIR *list(int at, const char *name) {
+    const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+    int fd = openat(at, name, flags);
+    if (fd < 0 && errno == EACCES && fchmodat(at, name, 0700, AT_SYMLINK_NOFOLLOW) == 0)
+        fd = openat(at, name, flags);
+    return fd < 0 ? NULL : fdopendir(fd);
+}
+
+static const char *next_name(DIR *listing, bool folders_only) {
+    for (const struct dirent *e; listing && (e = readdir(listing));)
+        if (strcmp(e->d_name, ".") != 0 && strcmp(e->d_name, "..") != 0 &&
+            (!folders_only || e->d_type == DT_DIR || e->d_type == DT_UNKNOWN))
+            return e->d_name;
+    if (listing)
+        closedir(listing);
+    return NULL;
+}
+
+static void read_contents(struct git_file *f, int at, const char *leaf, const struct stat *info) {
+    struct error ignored;
+    if (S_ISLNK(f->mode)) {
+        ssize_t len = readlinkat(at, leaf, buf_room(&f->bytes, PATH_MAX), PATH_MAX);
+        buf_resize(&f->bytes, len < 0 ? 0 : (size_t)len);
+        f->whole = len > 0;
+    } else if (S_ISREG(f->mode) && (size_t)info->st_size <= LIMIT_TEXT_FILE) {
+        auto_fd int fd = openat(at, leaf, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        f->whole = fd >= 0 && fd_read_all(fd, LIMIT_TEXT_FILE, &f->bytes, &ignored) == 0;
+    }
+    if (!f->whole)
+        buf_printf(&f->bytes, "%ld.%ld", (long)info->st_ctim.tv_sec, info->st_ctim.tv_nsec);
+}
+
+/* repository has its folder, device and inode. leaf is in at, which is that folder or its hooks. */
+static void add(struct gitscan *s, struct git_file repository, int at, const char *within,
+                const char *leaf) {
+    struct stat info;
+    if (span_ends(span_of(leaf), ".sample") || fstatat(at, leaf, &info, AT_SYMLINK_NOFOLLOW) < 0)
+        return;
+    if (S_ISDIR(info.st_mode)) {
+        DIR *hooks = !*within && strcmp(leaf, "hooks") == 0 ? list(at, leaf) : NULL;
+        for (const char *name; (name = next_name(hooks, false));)
+            add(s, repository, dirfd(hooks), "hooks/", name);
+        return;
+    }
+    struct git_file f = repository;
+    f.path = mem_format("%s/%s%s", f.folder, within, leaf);
+    f.name = f.path + strlen(f.folder) + 1;
+    if (gitscan_find(s, &f)) {
+        free(f.path);
+        return;
+    }
+    f.folder = mem_strdup(f.folder);
+    f.mode = info.st_mode;
+    read_contents(&f, at, leaf, &info);
+    s->files = mem_grow(s->files, s->count, sizeof f);
+    s->files[s->count++] = f;
+}
+
+static void scan_children(struct gitscan *s, int at, const char *parent, const char *name, int depth);
+
+static void scan_folder(struct gitscan *s, int at, const char *name, char *path, int depth) {
+    DIR *folder = list(at, name);
+    struct stat info;
+    if (!folder)
+        return;
+    int fd = dirfd(folder);
+    /* A submodule's name may hold slashes, so not every folder in modules is a repository. */
+    if (depth && faccessat(fd, "HEAD", F_OK, AT_SYMLINK_NOFOLLOW) < 0) {
+        scan_children(s, fd, path, ".", depth);
+    } else if (fstat(fd, &info) == 0) {
+        struct git_file repository = { path, .device = info.st_dev, .inode = info.st_ino };
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            add(s, repository, fd, "", names[i]);
+        scan_children(s, fd, path, "modules", depth);
+        scan_children(s, fd, path, "worktrees", depth);
+    }
+    closedir(folder);
+}
+
+static void scan_children(struct gitscan *s, int at, const char *parent, const char *name,
+                          int depth) {
+    DIR *listing = depth < MOST_DEPTH ? list(at, name) : NULL;
+    for (const char *child; (child = next_name(listing, true));) {
+        auto_mem char *path = name[0] == '.' ? mem_format("%s/%s", parent, child)
+                                             : mem_format("%s/%s/%s", parent, name, child);
+        scan_folder(s, dirfd(listing), child, path, depth + 1);
+    }
+}
+
+static void scan_git(struct gitscan *s, const struct policy *p, const char *dot_git) {
+    struct stat info;
+    if (stat(dot_git, &info) < 0)
+        return;
+    auto_mem char *git =
+        S_ISDIR(info.st_mode) ? realpath(dot_git, NULL) : repository_pointer(dot_git, "gitdir:");
+    if (git && policy_rule(p, git)->access == ACCESS_WRITE)
+        scan_folder(s, AT_FDCWD, git, git, 0);
+}
+
+void gitscan_take(struct gitscan *s, const struct policy *p) {
+    for (const struct rule *r = p->rules; r < p->rules + p->count; r++) {
+        if (r->holds == HOLDS_GIT)
+            scan_git(s, p, r->path);
+        auto_mem char *dot_git = r->holds == HOLDS_WORK ? paths_resolve(r->path, ".git") : NULL;
+        if (dot_git)
+            scan_git(s, p, dot_git);
+    }
+    DIR *top = policy_rule(p, p->workspace)->access == ACCESS_WRITE ? opendir(p->workspace) : NULL;
+    for (const char *name; (name = next_name(top, true));) {
+        auto_mem char *dot_git = mem_format("%s/%s/.git", p->workspace, name);
+        scan_git(s, p, dot_git);
+    }
+}
+
+void gitscan_free(struct gitscan *s) {
+    for (size_t i = 0; i < s->count; i++) {
+        free(s->files[i].folder);
+        free(s->files[i].path);
+        buf_free(&s->files[i].bytes);
+    }
+    free(s->files);
+    *s = (struct gitscan){ 0 };
+}

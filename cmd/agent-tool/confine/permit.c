@@ -1,0 +1,180 @@
+#include "confine/permit.h"
+
+#include <libgen.h>
+
+#include "base/mem.h"
+#include "confine/plan/policy.h"
+#include "grant/grant.h"
+#include "net/hosts.h"
+
+static const struct kind {
+    const char *name;    /* in questions and grants */
+    const char *setting; /* and bash's parameter */
+    const char *flag, *verb;
+} kinds[] = {
+    { "write", "allow_write", "--allow-write ", "write " },
+    { "host", "allow_host", "--allow-host ", "reach " },
+    { "ssh", "allow_ssh", "--allow-ssh", "use the SSH agent" },
+};
+
+enum { WRITE, HOST, SSH };
+
+static const struct kind *kind_named(const char *name) {
+    for (const struct kind *k = kinds; name && k < kinds + COUNT_OF(kinds); k++)
+        if (strcmp(k->name, name) == 0)
+            return k;
+    return NULL;
+}
+
+static void add_grant(jv *grants, const struct kind *k, const char *value) {
+    auto_jv jv list = json_get(*grants, k->setting);
+    json_push(&list, jv_string(value));
+    json_set(grants, k->setting, k == &kinds[SSH] ? jv_true() : take_jv(&list));
+}
+
+/* A tool may since have put a link where a granted folder was. */
+static void add_if_unmoved(jv *grants, const struct kind *k, const char *value) {
+    auto_mem char *now = k == &kinds[WRITE] ? policy_canonical(NULL, value) : NULL;
+    if (!now || strcmp(now, value) == 0)
+        add_grant(grants, k, value);
+}
+
+struct confine *permit_stored(struct confine *c, const char *workspace, struct error *err) {
+    auto_jv jv stored = jv_invalid(), grants = jv_invalid();
+    if (grant_list(workspace, &stored, err) < 0)
+        return NULL;
+    for (size_t i = 0; i < json_length(stored); i++) {
+        auto_jv jv grant = json_at(stored, i);
+        const struct kind *k = kind_named(json_str(grant, "kind"));
+        const char *value = json_str(grant, "value");
+        if (k && value && grant_find(stored, k->name, value) == GRANT_ALLOW)
+            add_if_unmoved(&grants, k, value);
+    }
+    return jv_is_valid(grants) ? confine_with(c, grants) : c;
+}
+
+/* Sets *value to what has to be granted, unless the policy gives it already. */
+static int lacking(const struct policy *policy, const struct kind *k, const char *typed, char **value,
+                   struct error *err) {
+    struct host host;
+    if (k == &kinds[SSH]) {
+        *value = policy->ssh ? NULL : mem_strdup("");
+    } else if (k == &kinds[HOST] && typed[0] != '/') {
+        if (host_parse(span_of(typed), &host, err) < 0)
+            return -1;
+        *value = hosts_allow_name(policy->hosts, &host) ? NULL : host_text(&host);
+    } else {
+        auto_mem char *path = policy_canonical(policy->workspace, typed);
+        const struct rule *rule = policy_rule(policy, path);
+        if (rule->firm)
+            return fail(err, ERR_POLICY, "%s holds %s; no grant allows it", rule->path, rule->why);
+        if (k == &kinds[WRITE] ? rule->access < ACCESS_DEVICE : !json_includes(policy->hosts, path))
+            *value = take_mem(&path);
+    }
+    return 0;
+}
+
+static void ask(struct permit *p, const struct kind *k, struct span call, struct buf *out) {
+    struct span input = raw_get(call, "input"), command = raw_get(input, "command");
+    auto_mem char *title = mem_format("Let this call %s%s?", k->verb, p->value);
+    auto_mem char *always = mem_format("let this project's tools %s%s", k->verb, p->value);
+    p->question = id_token();
+    p->kind = k->name;
+    emit_record(out, "question");
+    emit_str(out, "id", p->question.text);
+    emit_str(out, "kind", k->name);
+    emit_str(out, "title", title);
+    emit_str(out, "always", always);
+    emit_raw(out, "call_id", raw_get(call, "id"));
+    emit_raw(out, "tool", raw_get(call, "name"));
+    emit_raw(out, "input", input);
+    emit_raw(out, "detail", command.ptr ? command : raw_get(input, "path"));
+    emit_end(out);
+}
+
+/* An array of [kind, text]. A file tool's path stands for its folder, if somebody can be asked. */
+static jv wishes_of(struct span call, const struct setup *setup, const struct policy *policy) {
+    jv wishes = jv_array();
+    struct span name = raw_get(call, "name");
+    if (setup->can_ask && (raw_is(name, "write") || raw_is(name, "edit"))) {
+        auto_mem char *typed = raw_dup(raw_get(raw_get(call, "input"), "path"));
+        auto_mem char *path = policy_canonical(policy->workspace, typed ? typed : ".");
+        const struct rule *rule = policy_rule(policy, path);
+        if (rule->access == ACCESS_READ && !rule->firm) {
+            auto_mem char *copy = mem_strdup(path);
+            const char *folder = dirname(copy);
+            bool whole = !policy_hole(policy, folder, ACCESS_WRITE);
+            if (whole || access(path, F_OK) == 0)
+                json_push(&wishes, JV_ARRAY(jv_number(WRITE), jv_string(whole ? folder : path)));
+        }
+    }
+    for (size_t i = 0; raw_is(name, "bash") && i < COUNT_OF(kinds); i++) {
+        struct span raw = raw_get(raw_get(call, "input"), kinds[i].setting);
+        auto_jv jv given = json_of_raw(raw);
+        if (i == SSH ? raw_true(raw) || raw_is(raw, "true") : json_span(given).len > 0)
+            json_push(&wishes, JV_ARRAY(jv_number((double)i), jv_copy(given)));
+        for (size_t n = 0; json_str_at(given, n); n++)
+            json_push(&wishes, JV_ARRAY(jv_number((double)i), json_at(given, n)));
+    }
+    return wishes;
+}
+
+int permit_seek(struct permit *p, struct span call, const struct setup *setup,
+                struct confine **confine, struct buf *out, struct error *err) {
+    if (p->question.text[0])
+        return 0;
+    const struct policy *policy = confine_policy(*confine);
+    auto_jv jv wishes = policy->off ? jv_array() : wishes_of(call, setup, policy);
+    for (size_t i = 0; i < json_length(wishes); i++) {
+        auto_jv jv wish = json_at(wishes, i), number = json_at(wish, 0), stored = jv_invalid();
+        const struct kind *k = &kinds[(int)jv_number_value(number)];
+        auto_jv jv given = json_get(p->granted, k->setting);
+        auto_mem char *value = NULL;
+        if (lacking(policy, k, json_str_at(wish, 1), &value, err) < 0)
+            return -1;
+        if (!value || json_includes(given, value) || json_is(given, JV_KIND_TRUE))
+            continue;
+        if (grant_list(setup->workspace, &stored, err) < 0)
+            return -1;
+        enum grant_answer known = grant_find(stored, k->name, value);
+        if (known == GRANT_DENY)
+            return fail(err, ERR_POLICY, "not run: the user never lets this project's tools %s%s",
+                        k->verb, value);
+        if (known == GRANT_ALLOW) {
+            add_grant(&p->granted, k, value);
+            continue;
+        }
+        if (!setup->can_ask)
+            return fail(err, ERR_POLICY, "not run: it asks to %s%s, and nobody can be asked; %s%s "
+                        "would allow it", k->verb, value, k->flag, value);
+        free(p->value);
+        p->value = take_mem(&value);
+        ask(p, k, call, out);
+        return 0;
+    }
+    auto_jv jv granted = take_jv(&p->granted);
+    if (jv_is_valid(granted))
+        *confine = confine_with(*confine, granted);
+    return 1;
+}
+
+int permit_answer(struct permit *p, struct record answer, const struct setup *setup,
+                  struct error *err) {
+    const struct kind *k = kind_named(p->kind);
+    bool allowed = raw_is(record_get(answer, "decision"), "allow");
+    bool always = raw_true(record_get(answer, "always"));
+    p->question.text[0] = '\0';
+    if (always &&
+        grant_set(setup->workspace, k->name, p->value, allowed ? GRANT_ALLOW : GRANT_DENY, err) < 0)
+        return -1;
+    if (!allowed)
+        return fail(err, ERR_POLICY, "not run: the user did not let it %s%s", k->verb, p->value);
+    if (!always)
+        add_if_unmoved(&p->granted, k, p->value);
+    return always;
+}
+
+void permit_free(struct permit *p) {
+    free(p->value);
+    jv_free(p->granted);
+}

@@ -1,0 +1,27 @@
+/* permit.h: a call that asks for more than the sandbox gives. Landlock cannot widen, so all is
+ * settled before the call runs, one question at a time, and a grant means a fresh runner. */
+#pragma once
+
+#include "base/id.h"
+#include "confine/confine.h"
+
+/* One call's asking. Starts as { 0 }. */
+struct permit {
+    struct id question; /* empty unless one is open */
+    const char *kind;
+    char *value;
+    jv granted; /* as confine_with() takes it */
+};
+
+/* c with the workspace's "always" answers, lent until c is freed. */
+struct confine *permit_stored(struct confine *c, const char *workspace, struct error *err);
+
+/* call is a normalized tool_call. Returns 1 if it may run under *confine, which is widened if need
+ * be; 0 while a question, appended to out, is open; or -1 if it is refused. */
+int permit_seek(struct permit *p, struct span call, const struct setup *setup,
+                struct confine **confine, struct buf *out, struct error *err);
+/* Settles the open question. Returns 1 if an allowance was stored, 0 if it is for this call only,
+ * or -1 if it is refused. */
+int permit_answer(struct permit *p, struct record answer, const struct setup *setup,
+                  struct error *err);
+void permit_free(struct permit *p);

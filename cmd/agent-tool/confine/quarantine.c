@@ -1,0 +1,200 @@
+#include "confine/quarantine.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdio.h>
+
+#include "base/id.h"
+#include "base/mem.h"
+#include "io/fd.h"
+#include "proc/capture.h"
+#include "text/plain.h"
+
+enum { GIT_TIMEOUT_MS = 10000 };
+
+/* Keys whose value is a command, or leads git to one. */
+static const char *const running_keys[] = {
+    "alias.*", "filter.*", "include.*", "includeif.*", "hook.*", "pager.*", "protocol.*",
+    "credential.*", "sendemail.*", "browser.*", "man.*", "instaweb.*", "difftool.*", "mergetool.*",
+    "guitool.*", "core.fsmonitor", "core.askpass", "core.gitproxy", "init.templatedir",
+    "diff.external", "interactive.difffilter", "imap.tunnel", "remote.*.vcs", "*.hookspath",
+    "*.editor", "*.pager", "*command", "*cmd", "*.program", "*.textconv", "*.driver", "*hook",
+    "*.uploadpack", "*.receivepack", "lfs.customtransfer.*", "lfs.extension.*",
+};
+
+static bool runs(const char *key, const char *value) {
+    for (size_t i = 0; i < COUNT_OF(running_keys); i++)
+        if (fnmatch(running_keys[i], key, 0) == 0)
+            return true;
+    return value[0] == '!' && fnmatch("submodule.*.update", key, 0) == 0;
+}
+
+static void put_word(struct buf *out, const char *word) {
+    buf_puts(out, " '");
+    for (; *word; word++)
+        buf_add(out, *word == '\'' ? span_of("'\\''") : (struct span){ word, 1 });
+    buf_putc(out, '\'');
+}
+
+static void tell(struct buf *out, const char *what, const char *command, const char *const words[]) {
+    auto_buf struct buf line = { 0 };
+    buf_printf(&line, "[sandbox] quarantined %s, which git would run later; the user can restore it with: %s",
+               what, command);
+    for (; *words; words++)
+        put_word(&line, *words);
+    plain_add(out, buf_span(&line));
+    buf_putc(out, '\n');
+}
+
+static int restore(int folder, const char *leaf, const struct git_file *old) {
+    if (S_ISLNK(old->mode))
+        return symlinkat(buf_str(&old->bytes), folder, leaf);
+    auto_fd int fd = openat(folder, leaf, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old->mode & 0777);
+    return fd < 0 ? -1 : fd_write(fd, buf_span(&old->bytes), &(struct error){ 0 });
+}
+
+static int open_writable(int at, const char *name) {
+    int fd = openat(at, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    struct stat info;
+    if (fstat(fd, &info) == 0 && !(info.st_mode & S_IWUSR))
+        fchmod(fd, info.st_mode | S_IRWXU);
+    return fd;
+}
+
+/* Moves f to a new folder in its repository, and puts old, if there was one, in its place. */
+static void set_aside(const struct git_file *f, const struct git_file *old, struct buf *out) {
+    const char *slash = strchr(f->name, '/'), *leaf = slash ? slash + 1 : f->name;
+    auto_mem char *name = mem_format("quarantine-%.8s", id_token().text);
+    auto_fd int git = open_writable(AT_FDCWD, f->folder);
+    struct stat info;
+    if (fstat(git, &info) < 0 || info.st_ino != f->inode || info.st_dev != f->device)
+        return;
+    mkdirat(git, name, 0700);
+    auto_fd int from = open_writable(git, slash ? "hooks" : "."), to = open_writable(git, name);
+    if (renameat(from, leaf, to, leaf) < 0) {
+        auto_mem char *line = mem_format("[sandbox] git would run %s later, and it cannot be "
+                                         "quarantined: %m; look at it before using git\n", f->path);
+        plain_add(out, span_of(line));
+        return;
+    }
+    if (old && old->whole)
+        restore(from, leaf, old);
+    auto_mem char *kept = mem_format("%s/%s/%s", f->folder, name, leaf);
+    tell(out, f->name, "mv", (const char *[]){ kept, f->path, NULL });
+}
+
+/* Git reads and edits its own format, confined, and away from any repository. */
+static bool git_config(struct confine *c, const char *const words[], struct capture *result) {
+    const char *argv[10] = { "git", "config", "--no-includes", "--file" };
+    for (size_t i = 0; words[i]; i++)
+        argv[4 + i] = words[i];
+    auto_capture struct capture ignored = { 0 };
+    result = result ? result : &ignored;
+    result->timeout_ms = GIT_TIMEOUT_MS;
+    struct proc_spec spec = { .argv = (char **)argv, .cwd = "/" };
+    return capture_run(confine_spec(c, spec), result, &(struct error){ 0 }) == 0 && !result->status;
+}
+
+/* Those that run something, as an object from key to values. Invalid if git cannot read it. */
+static jv running_settings(struct confine *c, const struct git_file *f) {
+    auto_capture struct capture listed = { .input = f ? buf_span(&f->bytes) : span_of("") };
+    if (f && !git_config(c, (const char *[]){ "-", "--list", "-z", NULL }, &listed))
+        return jv_invalid();
+    jv settings = jv_object();
+    for (struct span rest = buf_span(&listed.out), entry, name; span_split(&rest, '\0', &entry);) {
+        if (!span_split(&entry, '\n', &name))
+            continue;
+        auto_mem char *key = span_dup(name), *value = span_dup(entry);
+        auto_jv jv values = json_get(settings, key);
+        json_push(&values, jv_string(value));
+        if (runs(key, value))
+            json_set(&settings, key, take_jv(&values));
+    }
+    return settings;
+}
+
+/* Gives each such key its old values again. False if that could not be done. */
+static bool revert_keys(struct confine *c, const struct git_file *f, const struct git_file *old,
+                        struct buf *out) {
+    auto_jv jv now = running_settings(c, f);
+    auto_jv jv before = json_length(now) ? running_settings(c, old) : jv_object();
+    for (struct json_walk w = json_walk(now); json_next(&w);) {
+        auto_jv jv earlier = json_get(before, w.key);
+        const char *value;
+        bool added = false;
+        for (size_t i = 0; (value = json_str_at(w.value, i)); i++) {
+            if (json_includes(earlier, value))
+                continue;
+            if (!added &&
+                !git_config(c, (const char *[]){ f->path, "--unset-all", w.key, NULL }, NULL))
+                return false;
+            added = true;
+            tell(out, w.key, "git config --add --file", (const char *[]){ f->path, w.key, value, NULL });
+        }
+        for (size_t i = 0; added && (value = json_str_at(earlier, i)); i++)
+            git_config(c, (const char *[]){ f->path, "--add", w.key, value, NULL }, NULL);
+    }
+    return jv_is_valid(now);
+}
+
+static bool harmless(const struct git_file *f, const struct git_file *old) {
+    if (old && span_equal(buf_span(&f->bytes), buf_span(&old->bytes)))
+        return (f->mode & S_IFMT) == (old->mode & S_IFMT) && !(f->mode & ~old->mode & 0111);
+    /* What `git worktree add` writes. */
+    return strcmp(f->name, "commondir") == 0 && S_ISREG(f->mode) &&
+           span_is(buf_span(&f->bytes), "../..\n") && fnmatch("*/worktrees/*", f->folder, 0) == 0;
+}
+
+static void check(struct quarantine *q, struct buf *out) {
+    struct gitscan now = { 0 };
+    auto_confine struct confine *c = NULL;
+    gitscan_take(&now, &q->policy);
+    size_t told = out->len;
+    for (const struct git_file *f = now.files; f < now.files + now.count; f++) {
+        const struct git_file *old = gitscan_find(&q->before, f);
+        if (harmless(f, old))
+            continue;
+        bool is_config = span_starts(span_of(f->name), "config") && S_ISREG(f->mode) && f->whole;
+        if (is_config && !c)
+            c = confine_new_like(&q->policy);
+        if (!is_config || !revert_keys(c, f, old, out))
+            set_aside(f, old, out);
+    }
+    gitscan_free(&q->before);
+    q->before = now;
+    if (out->len > told) {
+        gitscan_free(&q->before);
+        gitscan_take(&q->before, &q->policy);
+    }
+}
+
+void quarantine_begin(struct quarantine *q, struct confine *c, struct buf *out) {
+    const struct policy *policy = confine_policy(c);
+    if (q->running || q->lingering)
+        check(q, out);
+    q->lingering = q->lingering && confine_busy(c);
+    /* What a call that still runs was granted stays watched. */
+    if ((!q->running && !q->lingering) || policy->count > q->policy.count) {
+        policy_free(&q->policy);
+        policy_copy(&q->policy, policy);
+    }
+    q->running++;
+    gitscan_free(&q->before);
+    gitscan_take(&q->before, &q->policy);
+}
+
+void quarantine_end(struct quarantine *q, bool left_jobs, struct buf *out) {
+    q->running--;
+    q->lingering |= left_jobs;
+    check(q, out);
+}
+
+void quarantine_close(struct quarantine *q, struct buf *out) {
+    if (q->running || q->lingering)
+        check(q, out);
+}
+
+void quarantine_free(struct quarantine *q) {
+    policy_free(&q->policy);
+    gitscan_free(&q->before);
+}
