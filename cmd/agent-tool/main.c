@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "confine/commands.h"
 #include "context/context.h"
 #include "io/fd.h"
 #include "once.h"
@@ -61,7 +62,8 @@ static const struct cli_command program = {
     .max_words = CLI_ANY,
     .complete = tool_names,
     .settings = (const struct key *const[]){ keys_tools, keys_confine, keys_project, NULL },
-    .commands = (const struct cli_command *const[]){ &list, &prompt, NULL },
+    .commands = (const struct cli_command *const[]){ &list, &prompt, &command_run, &command_policy,
+                                                     &command_tunnel, NULL },
 };
 
 int main(int argc, char **argv) {

@@ -119,6 +119,10 @@ static int receive(struct stage *s, struct record r, struct error *err) {
     }
     if (record_is(r, "cancel"))
         cancel(s);
+    if (s->supervised && record_is(r, "answer")) {
+        desk_answer(&s->desk, r);
+        return 0;
+    }
     return serve_or_hold(s, r, err);
 }
 
@@ -148,6 +152,8 @@ static int run(struct stage *s, struct error *err) {
         if (fds[0].revents && read_input(s, err) < 0)
             return -1;
         for (;;) {
+            if (s->input.ended)
+                desk_stop_asking(d);
             collect(d);
             desk_advance(d);
             collect(d);

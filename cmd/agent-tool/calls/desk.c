@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "cli/cli.h"
 
 enum {
     MOST_QUICK = 3,  /* runners started for quick calls, which gain little from more */
@@ -22,6 +23,7 @@ void desk_configure(struct desk *d) {
         d->retired[d->retired_count++] = d->confine;
     }
     d->confine = confine_new(&d->setup);
+    d->granted = NULL;
 }
 
 void desk_free(struct desk *d) {
@@ -31,6 +33,11 @@ void desk_free(struct desk *d) {
     for (size_t i = 0; i < d->retired_count; i++)
         confine_free(d->retired[i]);
     free(d->retired);
+    auto_buf struct buf quarantined = { 0 };
+    quarantine_close(&d->quarantine, &quarantined);
+    quarantine_free(&d->quarantine);
+    if (quarantined.len)
+        cli_say("%.*s", SPAN_ARG(span_trim(buf_span(&quarantined))));
     for (struct job *job; (job = d->first); job_free(job))
         d->first = job->next;
     buf_free(&d->out);
@@ -43,9 +50,7 @@ static void enqueue(struct desk *d, struct job *job) {
 }
 
 void desk_add(struct desk *d, struct record call) {
-    struct job *job = job_new(call, &d->setup);
-    job->confine = d->confine;
-    enqueue(d, job);
+    enqueue(d, job_new(call, &d->setup));
 }
 
 void desk_pass(struct desk *d, struct record r) {
@@ -80,6 +85,49 @@ void desk_cancel(struct desk *d) {
         }
 }
 
+void desk_answer(struct desk *d, struct record answer) {
+    for (struct job *job = d->first; job; job = job->next) {
+        const char *open = job->permit.question.text;
+        if (job->state != JOB_WAITING || !*open || !raw_is(record_get(answer, "id"), open))
+            continue;
+        struct error err = { 0 };
+        int stored = permit_answer(&job->permit, answer, &d->setup, &err);
+        if (stored < 0)
+            job_fail(job, &err);
+        if (stored > 0)
+            d->granted = NULL;
+    }
+}
+
+void desk_stop_asking(struct desk *d) {
+    d->setup.can_ask = false;
+    for (struct job *job = d->first; job; job = job->next)
+        job->permit.question.text[0] = '\0';
+}
+
+/* Sets job->confine, unless it has to wait for an answer or is refused. */
+static void seek_permit(struct desk *d, struct job *job) {
+    struct error err = { 0 };
+    if (!d->granted)
+        d->granted = permit_stored(d->confine, d->setup.workspace, &err);
+    struct confine *c = d->granted;
+    int verdict =
+        c ? permit_seek(&job->permit, buf_span(&job->call), &d->setup, &c, &d->out, &err) : -1;
+    if (verdict < 0)
+        job_fail(job, &err);
+    if (verdict > 0)
+        job->confine = c;
+}
+
+static void watch_git(struct desk *d, struct job *job) {
+    auto_mem char *path = raw_dup(raw_get(job_get(job, "input"), "path"));
+    job->watched = job->tool->reach == REACH_WRITE_FILE
+                       ? path && gitscan_concerns(d->setup.workspace, path)
+                       : job->tool->reach == REACH_ANY && !job->tool->unconfined;
+    if (job->watched)
+        quarantine_begin(&d->quarantine, job->confine, &job->quarantined);
+}
+
 /* An idle runner that suits the job, else an empty seat, or NULL if it had better wait. */
 static struct seat *choose_seat(struct desk *d, const struct job *job) {
     struct seat *empty = NULL, *spare = NULL;
@@ -104,7 +152,9 @@ static struct seat *choose_seat(struct desk *d, const struct job *job) {
 }
 
 static void start(struct desk *d, struct job *job) {
-    struct seat *seat = choose_seat(d, job);
+    if (!job->confine)
+        seek_permit(d, job);
+    struct seat *seat = job->confine ? choose_seat(d, job) : NULL;
     if (!seat)
         return;
     if (!seat->runner) {
@@ -117,6 +167,7 @@ static void start(struct desk *d, struct job *job) {
             return;
         }
     }
+    watch_git(d, job);
     seat->job = job;
     seat->deadline = CLOCK_NEVER;
     job->state = JOB_RUNNING;
@@ -147,7 +198,7 @@ void desk_advance(struct desk *d) {
     }
 }
 
-static void conclude(struct seat *seat, struct record outcome) {
+static void conclude(struct desk *d, struct seat *seat, struct record outcome) {
     auto_buf struct buf denials = { 0 }, complaints = { 0 };
     struct span error = record_get(outcome, "error");
     /* A file's text is no complaint, whatever it says. */
@@ -157,6 +208,10 @@ static void conclude(struct seat *seat, struct record outcome) {
     raw_text(&complaints, error);
     if (!seat->unconfined && (ran_commands || error.ptr))
         confine_denials(seat->confine, seat->runner->proc, buf_span(&complaints), &denials);
+    if (seat->job->watched)
+        quarantine_end(&d->quarantine,
+                       raw_true(raw_get(record_get(outcome, "details"), "left_jobs")),
+                       &seat->job->quarantined);
     job_finish(seat->job, outcome, buf_span(&denials));
     seat->job = NULL;
 }
@@ -166,7 +221,7 @@ static void serve(struct desk *d, struct seat *seat, const struct pollfd fds[LIN
     link_serve(seat->runner, fds, &err);
     for (struct record r; link_next(seat->runner, &r, &err) > 0 && !seat->runner->in.ended;) {
         if (seat->job && record_is(r, "outcome")) {
-            conclude(seat, r);
+            conclude(d, seat, r);
         } else if (seat->job && record_is(r, "tool_delta")) {
             emit_record(&d->out, "tool_delta");
             emit_raw(&d->out, "id", job_get(seat->job, "id"));
@@ -179,6 +234,8 @@ static void serve(struct desk *d, struct seat *seat, const struct pollfd fds[LIN
         return;
     error_set(&err, stuck ? ERR_CANCELLED : ERR_STAGE, "%s; the call's outcome is unknown",
               stuck ? "cancelled" : "the tool's process was killed");
+    if (seat->job && seat->job->watched)
+        quarantine_end(&d->quarantine, true, &seat->job->quarantined);
     if (seat->job)
         job_fail(seat->job, &err);
     vacate(seat);

@@ -4,6 +4,7 @@
 
 #include "calls/job.h"
 #include "calls/runner.h"
+#include "confine/quarantine.h"
 
 enum { DESK_RUNNERS = 32 };
 
@@ -23,6 +24,8 @@ struct desk {
     struct buf out;     /* records to send on; the owner empties it */
 
     struct confine *confine;
+    struct confine *granted; /* confine with the stored grants; NULL until it is needed */
+    struct quarantine quarantine;
     struct confine **retired; /* of earlier settings, under which background jobs still run */
     size_t retired_count;
     struct job *first, *last;
@@ -41,6 +44,9 @@ void desk_add(struct desk *d, struct record call);
 /* Queues a record that is not ours, to go out after the results of the calls before it. */
 void desk_pass(struct desk *d, struct record r);
 void desk_cancel(struct desk *d);
+void desk_answer(struct desk *d, struct record answer);
+/* Refuses what waits for an answer, now that none can come. */
+void desk_stop_asking(struct desk *d);
 /* Starts what may start. */
 void desk_advance(struct desk *d);
 /* The next job that is done, which the caller owns; or NULL. */

@@ -57,6 +57,8 @@ void job_free(struct job *job) {
     buf_free(&job->call);
     buf_free(&job->result);
     buf_free(&job->trouble);
+    buf_free(&job->quarantined);
+    permit_free(&job->permit);
     free(job->identity);
     free(job);
 }
@@ -118,6 +120,7 @@ void job_finish(struct job *job, struct record outcome, struct span denials) {
     size_t start = out->len;
     auto_buf struct buf refused = { 0 };
     emit_escaped(&refused, denials);
+    emit_escaped(&refused, buf_span(&job->quarantined));
     const struct span parts[] = { raw_inside(job_get(job, "note")), raw_inside(got[CONTENT]),
                                   raw_inside(got[ERROR]), buf_span(&refused) };
     for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -140,6 +143,7 @@ void job_finish(struct job *job, struct record outcome, struct span denials) {
         buf_putc(&job->trouble, '\n');
     }
     buf_add(&job->trouble, denials);
+    buf_add(&job->trouble, buf_span(&job->quarantined));
     job->status = status_of(kind, blocked, got[DETAILS]);
     job->state = JOB_DONE;
 }

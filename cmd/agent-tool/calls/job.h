@@ -1,6 +1,7 @@
 /* job.h: one call, from its arrival to its result. */
 #pragma once
 
+#include "confine/permit.h"
 #include "tool.h"
 
 struct job {
@@ -8,7 +9,10 @@ struct job {
     enum { JOB_WAITING, JOB_RUNNING, JOB_DONE } state;
     struct buf call; /* the record, normalized */
     const struct tool *tool;
-    struct confine *confine; /* lent: what its runner is held to */
+    struct confine *confine; /* lent: what its runner is held to; NULL until that is settled */
+    struct permit permit;
+    bool watched;           /* by the quarantine */
+    struct buf quarantined; /* what that has to say */
     enum reach reach;
     bool identified;
     char *identity; /* of its file, or NULL if that may be any */

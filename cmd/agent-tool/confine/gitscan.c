@@ -18,9 +18,18 @@ static const char *const names[] = { "config", "config.worktree", "commondir", "
 
 const struct git_file *gitscan_find(const struct gitscan *s, const struct git_file *like) {
     for (const struct git_file *f = s->files; f < s->files + s->count; f++)
-        if (f->inode == like->inode && f->device == like->device && strcmp(f->name, like->name) == 0)
+        if (f->inode == like->inode && f->device == like->device &&
+            strcmp(f->name, like->name) == 0)
             return f;
     return NULL;
+}
+
+bool gitscan_concerns(const char *workspace, const char *path) {
+    auto_mem char *real = policy_canonical(workspace, path);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strstr(real, names[i]))
+            return true;
+    return strstr(real, "/.git") || span_ends(span_of(real), "/HEAD");
 }
 
 /* Git runs a hook from a folder that cannot be listed, so such a folder is opened up. */
@@ -82,7 +91,8 @@ static void add(struct gitscan *s, struct git_file repository, int at, const cha
     s->files[s->count++] = f;
 }
 
-static void scan_children(struct gitscan *s, int at, const char *parent, const char *name, int depth);
+static void scan_children(struct gitscan *s, int at, const char *parent, const char *name,
+                          int depth);
 
 static void scan_folder(struct gitscan *s, int at, const char *name, char *path, int depth) {
     DIR *folder = list(at, name);

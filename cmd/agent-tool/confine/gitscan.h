@@ -26,6 +26,8 @@ struct gitscan {
 /* Looks at the repositories of the workspace, of the folders just below it and of the granted
  * folders, with their submodules and worktrees. */
 void gitscan_take(struct gitscan *s, const struct policy *p);
+/* Whether writing just that file could change what a scan finds. */
+bool gitscan_concerns(const char *workspace, const char *path);
 /* The same file in another scan, or NULL. */
 const struct git_file *gitscan_find(const struct gitscan *s, const struct git_file *like);
 void gitscan_free(struct gitscan *s);

@@ -54,8 +54,8 @@ struct confine *permit_stored(struct confine *c, const char *workspace, struct e
 }
 
 /* Sets *value to what has to be granted, unless the policy gives it already. */
-static int lacking(const struct policy *policy, const struct kind *k, const char *typed, char **value,
-                   struct error *err) {
+static int lacking(const struct policy *policy, const struct kind *k, const char *typed,
+                   char **value, struct error *err) {
     struct host host;
     if (k == &kinds[SSH]) {
         *value = policy->ssh ? NULL : mem_strdup("");
@@ -145,8 +145,10 @@ int permit_seek(struct permit *p, struct span call, const struct setup *setup,
             continue;
         }
         if (!setup->can_ask)
-            return fail(err, ERR_POLICY, "not run: it asks to %s%s, and nobody can be asked; %s%s "
-                        "would allow it", k->verb, value, k->flag, value);
+            return fail(err, ERR_POLICY,
+                        "not run: it asks to %s%s, and nobody can be asked; %s%s "
+                        "would allow it",
+                        k->verb, value, k->flag, value);
         free(p->value);
         p->value = take_mem(&value);
         ask(p, k, call, out);

@@ -14,12 +14,42 @@ enum { GIT_TIMEOUT_MS = 10000 };
 
 /* Keys whose value is a command, or leads git to one. */
 static const char *const running_keys[] = {
-    "alias.*", "filter.*", "include.*", "includeif.*", "hook.*", "pager.*", "protocol.*",
-    "credential.*", "sendemail.*", "browser.*", "man.*", "instaweb.*", "difftool.*", "mergetool.*",
-    "guitool.*", "core.fsmonitor", "core.askpass", "core.gitproxy", "init.templatedir",
-    "diff.external", "interactive.difffilter", "imap.tunnel", "remote.*.vcs", "*.hookspath",
-    "*.editor", "*.pager", "*command", "*cmd", "*.program", "*.textconv", "*.driver", "*hook",
-    "*.uploadpack", "*.receivepack", "lfs.customtransfer.*", "lfs.extension.*",
+    "alias.*",
+    "filter.*",
+    "include.*",
+    "includeif.*",
+    "hook.*",
+    "pager.*",
+    "protocol.*",
+    "credential.*",
+    "sendemail.*",
+    "browser.*",
+    "man.*",
+    "instaweb.*",
+    "difftool.*",
+    "mergetool.*",
+    "guitool.*",
+    "core.fsmonitor",
+    "core.askpass",
+    "core.gitproxy",
+    "init.templatedir",
+    "diff.external",
+    "interactive.difffilter",
+    "imap.tunnel",
+    "remote.*.vcs",
+    "*.hookspath",
+    "*.editor",
+    "*.pager",
+    "*command",
+    "*cmd",
+    "*.program",
+    "*.textconv",
+    "*.driver",
+    "*hook",
+    "*.uploadpack",
+    "*.receivepack",
+    "lfs.customtransfer.*",
+    "lfs.extension.*",
 };
 
 static bool runs(const char *key, const char *value) {
@@ -36,10 +66,13 @@ static void put_word(struct buf *out, const char *word) {
     buf_putc(out, '\'');
 }
 
-static void tell(struct buf *out, const char *what, const char *command, const char *const words[]) {
+static void tell(struct buf *out, const char *what, const char *command,
+                 const char *const words[]) {
     auto_buf struct buf line = { 0 };
-    buf_printf(&line, "[sandbox] quarantined %s, which git would run later; the user can restore it with: %s",
-               what, command);
+    buf_printf(
+        &line,
+        "[sandbox] quarantined %s, which git would run later; the user can restore it with: %s",
+        what, command);
     for (; *words; words++)
         put_word(&line, *words);
     plain_add(out, buf_span(&line));
@@ -49,7 +82,8 @@ static void tell(struct buf *out, const char *what, const char *command, const c
 static int restore(int folder, const char *leaf, const struct git_file *old) {
     if (S_ISLNK(old->mode))
         return symlinkat(buf_str(&old->bytes), folder, leaf);
-    auto_fd int fd = openat(folder, leaf, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old->mode & 0777);
+    auto_fd int fd =
+        openat(folder, leaf, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old->mode & 0777);
     return fd < 0 ? -1 : fd_write(fd, buf_span(&old->bytes), &(struct error){ 0 });
 }
 
@@ -73,7 +107,8 @@ static void set_aside(const struct git_file *f, const struct git_file *old, stru
     auto_fd int from = open_writable(git, slash ? "hooks" : "."), to = open_writable(git, name);
     if (renameat(from, leaf, to, leaf) < 0) {
         auto_mem char *line = mem_format("[sandbox] git would run %s later, and it cannot be "
-                                         "quarantined: %m; look at it before using git\n", f->path);
+                                         "quarantined: %m; look at it before using git\n",
+                                         f->path);
         plain_add(out, span_of(line));
         return;
     }
@@ -129,7 +164,8 @@ static bool revert_keys(struct confine *c, const struct git_file *f, const struc
                 !git_config(c, (const char *[]){ f->path, "--unset-all", w.key, NULL }, NULL))
                 return false;
             added = true;
-            tell(out, w.key, "git config --add --file", (const char *[]){ f->path, w.key, value, NULL });
+            tell(out, w.key, "git config --add --file",
+                 (const char *[]){ f->path, w.key, value, NULL });
         }
         for (size_t i = 0; added && (value = json_str_at(earlier, i)); i++)
             git_config(c, (const char *[]){ f->path, "--add", w.key, value, NULL }, NULL);

@@ -72,8 +72,8 @@ static void describe(struct buf *out, const struct policy *p, int abi, bool nest
         add(out, "reach", json_str_at(p->hosts, i), nested ? "refused" : "broker", NULL);
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         const char *by = nested && lines[i].nested ? lines[i].nested : lines[i].by;
-        add(out, lines[i].verb, lines[i].subject, lines[i].abi && abi >= lines[i].abi ? "landlock" : by,
-            NULL);
+        add(out, lines[i].verb, lines[i].subject,
+            lines[i].abi && abi >= lines[i].abi ? "landlock" : by, NULL);
     }
 }
 
@@ -83,7 +83,8 @@ static int run(const struct cli_args *args, struct error *err) {
         return -1;
     auto_confine struct confine *root = confine_new(&setup);
     struct confine *c = permit_stored(root, setup.workspace, err);
-    auto_proc struct proc *child = c ? confine_start(c, (struct proc_spec){ .body = probe }, err) : NULL;
+    auto_proc struct proc *child =
+        c ? confine_start(c, (struct proc_spec){ .body = probe }, err) : NULL;
     if (!child)
         return -1;
     auto_buf struct buf out = { 0 };
@@ -103,6 +104,7 @@ const struct cli_command command_policy = {
     .name = "policy",
     .help = "Print what tools may do in this folder, and what enforces each line",
     .run = run,
-    .options = (const struct cli_option[]){ { "records", "print policy records", .on = &as_records },
-                                            { 0 } },
+    .options =
+        (const struct cli_option[]){ { "records", "print policy records", .on = &as_records },
+                                     { 0 } },
 };

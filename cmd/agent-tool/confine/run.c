@@ -13,7 +13,8 @@ static void relay_signals(struct proc *child, int signals) {
     struct pollfd fds[] = { { child->exit_fd, POLLIN }, { signals, POLLIN } };
     while (poll(fds, COUNT_OF(fds), -1) < 0 || !fds[0].revents) {
         int signal = signals_next(signals);
-        bool typed = (signal == SIGINT || signal == SIGQUIT) && tcgetpgrp(STDIN_FILENO) == getpgrp();
+        bool typed =
+            (signal == SIGINT || signal == SIGQUIT) && tcgetpgrp(STDIN_FILENO) == getpgrp();
         if (signal && !typed)
             proc_signal(child, signal);
     }

@@ -14,9 +14,13 @@ static int run(const struct cli_args *args, struct error *err) {
     struct http_proxy proxy;
     if (host_parse(span_of(typed), &host, err) < 0)
         return -1;
-    if (!http_proxy_parse(getenv("https_proxy"), &proxy) || strcmp(proxy.host.name, "localhost") != 0)
-        return fail(err, ERR_USAGE, "there is no sandbox's proxy here; run this in a confined command");
-    struct sockaddr_in to = { AF_INET, htons((uint16_t)proxy.host.port), { htonl(INADDR_LOOPBACK) } };
+    if (!http_proxy_parse(getenv("https_proxy"), &proxy) ||
+        strcmp(proxy.host.name, "localhost") != 0)
+        return fail(err, ERR_USAGE,
+                    "there is no sandbox's proxy here; run this in a confined command");
+    struct sockaddr_in to = { AF_INET,
+                              htons((uint16_t)proxy.host.port),
+                              { htonl(INADDR_LOOPBACK) } };
     auto_fd int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (connect(fd, (struct sockaddr *)&to, sizeof to) < 0)
         return fail(err, ERR_NETWORK, "cannot reach the sandbox's proxy: %m");

@@ -26,6 +26,8 @@ struct bash_args {
     const char *command;
     int64_t timeout;
     bool parallel;
+    struct span allow_write, allow_host; /* settled by confine/permit.c before we run */
+    bool allow_ssh;
 };
 
 static const struct field fields[] = {
@@ -34,6 +36,11 @@ static const struct field fields[] = {
       "Seconds, default 120" },
     { "parallel", FIELD_BOOL, offsetof(struct bash_args, parallel), OPTIONAL,
       "May overlap other calls" },
+    { "allow_write", FIELD_STRINGS, offsetof(struct bash_args, allow_write), OPTIONAL,
+      "Ask the user for folders that the sandbox refused" },
+    { "allow_host", FIELD_STRINGS, offsetof(struct bash_args, allow_host), OPTIONAL,
+      "Likewise, HOST[:PORT]" },
+    { "allow_ssh", FIELD_BOOL, offsetof(struct bash_args, allow_ssh), OPTIONAL },
     { 0 },
 };
 
@@ -185,6 +192,8 @@ static void report_output(struct shell *s) {
 static void report_jobs(struct shell *s) {
     auto_buf struct buf jobs = { 0 };
     confine_jobs(s->proc->pid, &jobs);
+    if (jobs.len)
+        emit_bool(&s->call->details, "left_jobs", true);
     struct span rest = buf_span(&jobs), job;
     for (int i = 0; i < MOST_JOBS && span_split(&rest, '\n', &job); i++)
         tool_remark(s->call, "still running: %.*s", SPAN_ARG(utf8_head(job, 100)));

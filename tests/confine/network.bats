@@ -1,0 +1,101 @@
+#!/usr/bin/env bats
+load ../support/common
+load common
+
+@test "another's port is refused by name, and --allow-host opens that port alone" {
+    outside_server && other=$PORT && outside_server
+    run -7 confined curl -s "http://127.0.0.1:$PORT/"
+    [[ $output == *"refused a connection to localhost:$PORT; --allow-host localhost:$PORT would"* ]]
+    run -0 confined --allow-host "LocalHost:$PORT" curl -s "http://127.0.0.1:$PORT/"
+    [[ $output == served* ]]
+    run -7 confined --allow-host "localhost:$PORT" curl -s "http://127.0.0.1:$other/"
+    run -2 confined --allow-host https://example.com/ true
+    [[ $output == *"is not a host; write it as"* ]]
+}
+
+@test "the proxy carries plain HTTP and tunnels to a granted host, and names one that is not" {
+    outside_server
+    url=http://localhost:$PORT/a?b
+    for how in --no-proxytunnel --proxytunnel; do
+        run -0 confined --allow-host "localhost:$PORT" curl -s $how --noproxy '' "$url"
+        [[ $output == "served GET /a?b HTTP/1.1" ]]
+        run ! agent-tool bash command="curl -sf $how --noproxy '' '$url'"
+        [[ $output == *"--allow-host localhost:$PORT would allow it"* ]]
+    done
+    run -0 confined --allow-host "localhost:$PORT" agent-tool tunnel localhost "$PORT" <<<hello
+    [[ $output == *"served hello" ]]
+    run -3 confined agent-tool tunnel localhost "$PORT" <<<hello
+}
+
+@test "a granted name that resolves to this machine is refused" {
+    outside_server
+    # The resolver reads 127.1 as loopback without asking anybody, while to the grant it is a name.
+    run -3 confined --allow-host 127.1 agent-tool tunnel 127.1 "$PORT" <<<hello
+    [[ $output == *"refused a connection to localhost:$PORT"* ]]
+}
+
+@test "the user's own proxy is used for a granted host" {
+    outside_server
+    http_proxy=http://127.0.0.1:$PORT run -0 confined --allow-host '*.invalid' curl -s http://a.invalid/x
+    [[ $output == "served GET http://a.invalid:80/x HTTP/1.1" ]]
+}
+
+@test "no grant reaches our own ports or control sockets" {
+    outside_server
+    mkfifo marked
+    background python3 -ISc 'import signal, socket, sys
+mark = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+mark.bind("\0agent/service/" + sys.argv[1])
+print(flush=True)
+signal.pause()' "$PORT" 1<>marked
+    read -r <marked
+    for exempt in localhost ''; do
+        run ! confined --allow-host localhost curl -sf --noproxy "$exempt" "http://localhost:$PORT/"
+        [[ $output == *"the agent's own; no grant allows it"* ]]
+    done
+    mkdir -p "$STATE" && outside_server "$STATE/loop.sock"
+    run -7 confined --allow-host "$STATE/loop.sock" curl -s --unix-socket "$STATE/loop.sock" localhost
+    [[ $output == *"the agent's own"* ]]
+}
+
+@test "--allow-ssh lends the agent's socket and the known hosts, but no key" {
+    mkdir ~/.ssh && echo hosts >~/.ssh/known_hosts && echo decoy >~/.ssh/id
+    export SSH_AUTH_SOCK=$HOME/.ssh/agent
+    outside_server "$SSH_AUTH_SOCK"
+    run -7 confined curl -s --unix-socket "$SSH_AUTH_SOCK" localhost
+    [[ $output == *"--allow-ssh would allow it"* ]]
+    run -1 confined --allow-ssh sh -c 'curl -s --unix-socket "$SSH_AUTH_SOCK" localhost &&
+        cat ~/.ssh/known_hosts ~/.ssh/id'
+    [[ $output == served*hosts*"Permission denied" ]]
+}
+
+@test "a tool's server is open to the user and to its session's other runners, which may stop it" {
+    mkfifo port
+    stage '"session_id":"one"'
+    call "python3 -IS '$PROBE' serve >port & echo \$! >pid"
+    read -r port <port
+    hear tool_result
+    curl -sf "localhost:$port"
+    run -7 confined curl -s "localhost:$port"
+    for session in one two; do
+        printf '%s\n' "{\"type\":\"configure\",\"session_id\":\"$session\"}" \
+            "{\"type\":\"tool_call\",\"id\":\"c\",\"name\":\"bash\",\"input\":{\"command\":\"curl -s localhost:$port\"}}" |
+            agent-tool >$session
+    done
+    holds 'last.content | startswith("served")' one
+    holds 'last.content | contains("refused a connection")' two
+    call "curl -s localhost:$port && kill $(<pid)" "allow_write:\"$HOME/fresh\""
+    hear question && answer allow && hear tool_result
+    holds '.[0] | (.is_error | not) and (.content | startswith("served"))'
+    eventually gone "$(<pid)"
+}
+
+@test "a connection that has to wait holds up nothing else" {
+    run -0 confined python3 -ISc 'import os, socket, threading
+server = socket.socket(socket.AF_UNIX); server.bind("s"); server.listen(0)
+threads = [threading.Thread(target=socket.socket(socket.AF_UNIX).connect, args=["s"]) for _ in range(5)]
+for thread in threads: thread.start()
+for thread in threads: os.chmod("s", 0o600); server.accept()
+for thread in threads: thread.join()'
+    [[ -z $output ]]
+}

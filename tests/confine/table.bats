@@ -1,0 +1,102 @@
+#!/usr/bin/env bats
+# The can and cannot table, line by line in tests/confine/probe, on each kind of machine.
+load ../support/common
+load common
+
+# table WRAPPER...: from a copy, since another user may not be able to reach the checkout.
+table() {
+    local folder
+    folder=$(mktemp -d "$SCRATCH/table.XXXX")
+    cp "$PROBE" "$BIN/agent-tool" "$folder"
+    chmod a+rwx "$SCRATCH" "$folder"
+    PATH=$folder:/usr/bin:/bin run -0 "$@" python3 -IS "$folder/probe" table "$folder"
+    [[ $output =~ ^tried\ 1[0-9]\ that\ it\ can\ and\ 3[0-9]\ that\ it\ cannot$ ]]
+}
+
+@test "each line holds when confined, and each refusal goes with the sandbox off" {
+    table env
+}
+
+@test "the table holds for an ordinary user" {
+    ((EUID == 0)) || skip "the other tests already run as one"
+    for abi in 99 1; do
+        table env AGENT_LANDLOCK_ABI=$abi setpriv --reuid 65534 --regid 65534 --clear-groups
+    done
+}
+
+@test "the table holds where namespaces and pidfd_getfd are refused, as in Docker" {
+    table python3 -IS "$PROBE" docker
+}
+
+@test "the table holds on Landlock ABI 4 and 1, as on Ubuntu 24.04 and 22.04" {
+    table env AGENT_LANDLOCK_ABI=4
+    table env AGENT_LANDLOCK_ABI=1
+}
+
+@test "root keeps only the capabilities to write another user's checkout" {
+    ((EUID == 0)) || skip "needs root"
+    chown 65534 . && chmod 755 .
+    run -0 confined sh -c 'touch file && grep -E "CapEff|NoNewPrivs" /proc/self/status'
+    [[ $output == *000000000000000b*NoNewPrivs:?1 ]]
+}
+
+@test "with no Landlock nothing runs, until the user says so" {
+    export AGENT_LANDLOCK_ABI=0
+    run -3 confined touch file
+    [[ $output == *"no Landlock"*"--sandbox off"* && ! -e file ]]
+    run -3 agent-tool policy
+    confined --sandbox off touch file
+}
+
+@test "policy prints each line with what enforces it here" {
+    run -0 agent-tool policy --allow-host example.com
+    [[ $output == *"write  landlock      $WORK (the workspace)"* ]]
+    [[ $output == *"deny   landlock      $STATE "* && $output == *"reach  broker        example.com"* ]]
+    AGENT_LANDLOCK_ABI=1 run -0 agent-tool policy --records
+    holds 'any(.subject == "signals to outside processes" and .by == "broker")'
+    holds 'any(.subject == "renaming and linking across folders")'
+}
+
+@test "run keeps the command's streams and status, and passes a signal on" {
+    run -7 confined sh -c 'cat; echo log >/dev/stderr; exit 7' <<<input
+    [[ $output == $'input\nlog' ]]
+    confined sh -c 'echo kept >/dev/stdout' >../log
+    [[ $(<../log) == kept ]]
+    run -127 confined no-such-command
+    mkfifo up
+    background agent-tool run sh -c 'trap "exit 9" TERM; sleep 60 & echo >up; wait'
+    read -r <up
+    kill "$PID"
+    local ended=0
+    wait "$PID" || ended=$?
+    ((ended == 9))
+}
+
+@test "a job in a session of its own ends with us, even when we are killed and the sandbox is off" {
+    mkfifo job
+    for level in workspace off; do
+        background agent-tool run --sandbox $level sh -c '(setsid sleep 60 & echo $! >job); sleep 60'
+        read -r job <job
+        kill -KILL "$PID"
+        eventually gone "$job"
+        confined --sandbox $level sh -c 'setsid sleep 60 & echo $! >left'
+        gone "$(<left)"
+    done
+}
+
+@test "secrets leave the environment and the runner's memory, unless env.pass names them" {
+    export MY_API_KEY=s3cret DB_URL=postgres://me:s3cret@db/x KEPT_TOKEN=kept KEYBOARD=plain
+    config 'env: {pass: [KEPT_TOKEN]}'
+    run agent-tool bash command='env; cat /proc/$PPID/environ; : </proc/$PPID/mem || echo closed'
+    [[ $output != *s3cret* && $output == *KEPT_TOKEN=kept* && $output == *KEYBOARD=plain* ]]
+    [[ $output == *closed* ]]
+}
+
+@test "under another broker, files stay confined and the network is refused" {
+    mkdir inner
+    run -0 confined sh -c 'cd inner && agent-tool policy && agent-tool run touch file'
+    [[ $output == *"under another sandbox"* && -e inner/file ]]
+    run -1 confined sh -c 'cd inner && agent-tool run touch ../file'
+    run -1 confined agent-tool run python3 -ISc 'import socket; socket.socket()'
+    [[ $output == *PermissionError* && ! -e file ]]
+}
