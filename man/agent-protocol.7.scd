@@ -44,8 +44,8 @@ while agent-stream <talk | agent-hook | agent-tool | agent-hook >step; cat step 
 
 *tool_result* id name is_error content [images] [details]
 	_details_ is not sent to the model. It may hold _exit_code_, _duration_ms_,
-	_diff_ (unified), _spill_ (a file with the whole output) and _blocked_ (true
-	if policy refused the call).
+	_diff_ (unified), _spill_ (a file with the whole output), _left_jobs_ (true
+	if something still runs) and _blocked_ (true if policy refused the call).
 
 *compaction* summary kept reason state
 	The summary stands for all messages but the last _kept_ before this record.

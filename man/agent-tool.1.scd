@@ -28,8 +28,18 @@ none of the limits below, and messages go to stderr.
 *prompt*
 	Print the system prompt for this folder, as *system* records.
 
-*run*, *policy*
-	Confine any command, and print the policy. See *agent-security*(7).
+*run* [*--*] _COMMAND_...
+	Run any command under the tools' policy, with its own streams and exit
+	status. What it leaves running is ended, and refusals are told on stderr.
+
+*policy* [*--records*]
+	Print the policy of *agent-security*(7) for this folder, and what enforces
+	each line on this kernel: as text, or as records of the type *policy* with
+	_access_, _subject_, _by_ and _why_.
+
+*tunnel* _HOST_ _PORT_
+	Inside the sandbox, join stdin and stdout to a granted host. It serves as
+	*ssh*'s *ProxyCommand*.
 
 Calls overlap wherever the outcome is that of running them in order: reads
 together, and edits of different files together. A *bash* call waits for all

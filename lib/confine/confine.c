@@ -4,12 +4,14 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include "base/mem.h"
 #include "confine/denials.h"
 #include "confine/floor/landlock.h"
 #include "confine/warden.h"
 #include "io/parcel.h"
+#include "io/paths.h"
 #include "proc/tree.h"
 
 struct confine {
@@ -220,6 +222,18 @@ void confine_denials(struct confine *c, const struct proc *child, struct span ou
                      struct buf *out) {
     if (!confine_policy(c)->off)
         denials_report(&c->denials, &c->policy, child->pid, output, out);
+}
+
+uint64_t confine_layout(struct confine *c) {
+    static const char *const folders[] = { "~", "~/.config" };
+    uint64_t sum = 0;
+    for (size_t i = 0; !confine_policy(c)->off && i < COUNT_OF(folders); i++) {
+        auto_mem char *path = paths_resolve(NULL, folders[i]);
+        struct stat info;
+        if (stat(path, &info) == 0)
+            sum += (uint64_t)info.st_mtim.tv_sec * 1000000000 + (uint64_t)info.st_mtim.tv_nsec;
+    }
+    return sum;
 }
 
 static bool was_started(const struct confine *c, pid_t pid) {

@@ -53,6 +53,9 @@ struct proc_spec confine_spec(struct confine *c, struct proc_spec spec);
 void confine_denials(struct confine *c, const struct proc *child, struct span output,
                      struct buf *out);
 
+/* A child cannot read what is put in the home folder after it starts, such as a ~/.gitconfig that
+ * has been saved again. Once this number has changed, start a long-lived child afresh. */
+uint64_t confine_layout(struct confine *c);
 /* Whether anything that was started from c, or from another of its family, has left a process. */
 bool confine_busy(const struct confine *c);
 

@@ -42,7 +42,8 @@ static bool read_name(struct span name, struct host *h) {
         a.v4 = (struct sockaddr_in){ .sin_family = AF_INET };
         if (inet_pton(AF_INET, h->name, &a.v4.sin_addr) != 1) {
             const char *plain = h->name + (span_starts(name, "*.") ? 2 : 0);
-            return *plain && !plain[strspn(plain, "abcdefghijklmnopqrstuvwxyz0123456789.-_")];
+            return *plain && *plain != '.' && !span_ends(name, ".") &&
+                   !plain[strspn(plain, "abcdefghijklmnopqrstuvwxyz0123456789.-_")];
         }
     }
     address_read(&a, sizeof a, &a);

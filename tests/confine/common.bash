@@ -10,6 +10,7 @@ outside_server() {
     rm -f "$SCRATCH/port" && mkfifo "$SCRATCH/port"
     background python3 -IS "$PROBE" serve "$@" 1<>"$SCRATCH/port" </dev/null
     disown
+    export PORT
     read -r PORT <"$SCRATCH/port"
 }
 

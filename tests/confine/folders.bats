@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # the confined shell expands these
 load ../support/common
 load common
 
@@ -22,7 +23,7 @@ clean_up() { [[ -z ${IN_TMP-} ]] || rm -rf "$IN_TMP"; }
 
 @test "our keys, config and state stay closed under a writable folder, wherever links lead" {
     mkdir -p ~/code ~/dotfiles "$STATE" && echo decoy >~/code/key && echo decoy >"$STATE/trust"
-    echo 'api_key_file: ~/code/key' >~/dotfiles/config.yaml && touch ~/dotfiles/other
+    echo 'api_key_file: ../../code/key' >~/dotfiles/config.yaml && touch ~/dotfiles/other
     ln -s ~/dotfiles/config.yaml "$CONFIG/config.yaml"
     for command in 'cat ~/code/key' 'cat ~/dotfiles/config.yaml' 'echo >>~/dotfiles/config.yaml' \
         "cat $STATE/trust" "touch $STATE/grants" 'mv ~/.config ~/moved' "touch $CONFIG/AGENTS.md"; do
@@ -73,4 +74,12 @@ PYTHON
     run -0 agent-tool bash command='ls -A; gcc a.c && ./a.out && mkdir sub && ln a.c sub/b &&
         cp -a sub copy && tar c sub | tar x -C copy && python3 -B -m unittest'
     [[ $output == $'a.c\ntest_it.py\n..'*OK && $output != *sandbox* ]]
+}
+
+@test "a file that the user saves in the home folder during a session can be read" {
+    mkdir -p ~/.cache/agent/tools && touch -d yesterday ~ && stage
+    call 'sleep 60 & echo $! >job' && hear tool_result
+    git config --global user.name Later
+    call 'git config user.name && kill "$(<job)"' && hear tool_result
+    holds '.[0] | .content == "Later\n" and (.is_error | not)'
 }

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # the confined shell expands these
 load ../support/common
 load common
 
@@ -15,7 +16,7 @@ load common
 
 @test "the proxy carries plain HTTP and tunnels to a granted host, and names one that is not" {
     outside_server
-    url=http://localhost:$PORT/a?b
+    url="http://localhost:$PORT/a?b"
     for how in --no-proxytunnel --proxytunnel; do
         run -0 confined --allow-host "localhost:$PORT" curl -s $how --noproxy '' "$url"
         [[ $output == "served GET /a?b HTTP/1.1" ]]
@@ -73,18 +74,18 @@ signal.pause()' "$PORT" 1<>marked
     mkfifo port
     stage '"session_id":"one"'
     call "python3 -IS '$PROBE' serve >port & echo \$! >pid"
-    read -r port <port
+    read -r PORT <port
     hear tool_result
-    curl -sf "localhost:$port"
-    run -7 confined curl -s "localhost:$port"
+    curl -sf "localhost:$PORT"
+    run -7 confined curl -s "localhost:$PORT"
     for session in one two; do
         printf '%s\n' "{\"type\":\"configure\",\"session_id\":\"$session\"}" \
-            "{\"type\":\"tool_call\",\"id\":\"c\",\"name\":\"bash\",\"input\":{\"command\":\"curl -s localhost:$port\"}}" |
+            "{\"type\":\"tool_call\",\"id\":\"c\",\"name\":\"bash\",\"input\":{\"command\":\"curl -s localhost:$PORT\"}}" |
             agent-tool >$session
     done
     holds 'last.content | startswith("served")' one
     holds 'last.content | contains("refused a connection")' two
-    call "curl -s localhost:$port && kill $(<pid)" "allow_write:\"$HOME/fresh\""
+    call "curl -s localhost:$PORT && kill $(<pid)" "allow_write:\"$HOME/fresh\""
     hear question && answer allow && hear tool_result
     holds '.[0] | (.is_error | not) and (.content | startswith("served"))'
     eventually gone "$(<pid)"

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # the confined shell expands these
 # The can and cannot table, line by line in tests/confine/probe, on each kind of machine.
 load ../support/common
 load common
@@ -76,9 +77,9 @@ table() {
     mkfifo job
     for level in workspace off; do
         background agent-tool run --sandbox $level sh -c '(setsid sleep 60 & echo $! >job); sleep 60'
-        read -r job <job
+        read -r pid <job
         kill -KILL "$PID"
-        eventually gone "$job"
+        eventually gone "$pid"
         confined --sandbox $level sh -c 'setsid sleep 60 & echo $! >left'
         gone "$(<left)"
     done

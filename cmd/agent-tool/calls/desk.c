@@ -157,11 +157,15 @@ static void start(struct desk *d, struct job *job) {
     struct seat *seat = job->confine ? choose_seat(d, job) : NULL;
     if (!seat)
         return;
+    uint64_t layout = confine_layout(job->confine);
+    if (seat->runner && !seat->unconfined && seat->layout != layout)
+        vacate(seat);
     if (!seat->runner) {
         struct error err = { 0 };
         struct runner_spec spec = { &d->setup, job->confine, job->tool->unconfined, d->whole,
                                     d->deltas };
-        *seat = (struct seat){ runner_start(spec, &err), spec.confine, spec.unconfined };
+        *seat = (struct seat){ runner_start(spec, &err), spec.confine, spec.unconfined,
+                               .layout = layout };
         if (!seat->runner) {
             job_fail(job, &err);
             return;

@@ -14,6 +14,7 @@ struct seat {
     bool unconfined;
     struct job *job;  /* NULL while it is idle */
     int64_t deadline; /* for heeding a cancel */
+    uint64_t layout;  /* confine_layout(), when the runner started */
 };
 
 /* Starts as { 0 }. Fill in setup, and then call desk_configure(). */

@@ -73,7 +73,7 @@ static void add(struct gitscan *s, struct git_file repository, int at, const cha
         return;
     if (S_ISDIR(info.st_mode)) {
         DIR *hooks = !*within && strcmp(leaf, "hooks") == 0 ? list(at, leaf) : NULL;
-        for (const char *name; (name = next_name(hooks, false));)
+        for (const char *name; hooks && (name = next_name(hooks, false));)
             add(s, repository, dirfd(hooks), "hooks/", name);
         return;
     }
@@ -116,7 +116,7 @@ static void scan_folder(struct gitscan *s, int at, const char *name, char *path,
 static void scan_children(struct gitscan *s, int at, const char *parent, const char *name,
                           int depth) {
     DIR *listing = depth < MOST_DEPTH ? list(at, name) : NULL;
-    for (const char *child; (child = next_name(listing, true));) {
+    for (const char *child; listing && (child = next_name(listing, true));) {
         auto_mem char *path = name[0] == '.' ? mem_format("%s/%s", parent, child)
                                              : mem_format("%s/%s/%s", parent, name, child);
         scan_folder(s, dirfd(listing), child, path, depth + 1);

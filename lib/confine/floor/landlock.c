@@ -145,7 +145,7 @@ int landlock_build(const struct policy *p, int abi, const int streams[3], struct
     struct error ignored;
     if (p->private_tmp)
         file_make_folder(p->private_tmp, 0700, &ignored);
-    for (size_t i = 0; i < p->count; i++)
+    for (size_t i = p->count; i-- > 0;) /* what is made comes before the listing of its parent */
         if (p->rules[i].access != ACCESS_NONE)
             allow_rule(&r, &p->rules[i]);
     for (int i = 0; i < 3; i++)

@@ -171,7 +171,7 @@ static void hide_ours(struct policy *p, jv settings) {
             put(p, (struct rule){ take_mem(&path), ACCESS_READ, "instructions", .firm = true });
     }
     const char *key_file = json_str(settings, "api_key_file");
-    auto_mem char *key = key_file ? paths_resolve(p->workspace, key_file) : NULL;
+    auto_mem char *key = key_file ? paths_resolve(config, key_file) : NULL;
     if (key)
         hide(p, key, "the agent's key");
 }

@@ -1,0 +1,170 @@
+agent-security(7)
+
+# NAME
+
+agent-security - what confines the agent's tools, and what does not
+
+# DESCRIPTION
+
+The sandbox limits what a mistaken or misled model can do through its tools. It
+is on for every tool, as root or not. It uses no namespaces and no privileges, so
+it needs no set-up in a container or on Ubuntu 24.04. *agent-tool policy* prints
+the policy for the current folder and what enforces each line, and
+*agent-tool run* puts any command under it:
+
+```
+agent-tool run -- make test
+```
+
+A tool *can*
+	read the system and the home folder; write the workspace, its git folder
+	(in a linked worktree or a subfolder too), _/tmp_, _/dev/shm_ and
+	_$XDG_CACHE_HOME/agent/tools_; and serve on loopback or a Unix socket, to the
+	user and to its session's other tools. A server that binds every address
+	is still served only to this machine.
+
+A tool *cannot*
+	change anything elsewhere, be it a mode, owner, time or attribute; read the
+	agent's keys, config or state, or other programs' keys (_~/.ssh_, _~/.aws_,
+	_~/.gnupg_, _~/.netrc_ and about forty more); open disks or other terminals;
+	reach a host, port or Unix socket that its session did not open; signal, trace
+	or read the environment of other processes; type into the terminal; or outlive
+	the agent, even one that is killed.
+
+A tool *may ask*
+	for a folder, a host, a local port or the SSH agent, before it runs. The user
+	allows or denies, once or always. "Always" is kept for the project in the
+	state folder: see *grants* in *agent-hook*(1). With nobody to ask, the call
+	does not run and the message names the flag. No grant reaches the agent's own
+	files, sockets or ports.
+
+A result says what was refused and which grant would allow it. Nothing is run
+again unconfined. Landlock gives no notice of a refusal, so a path is named only
+if the output complains of it and the policy is the cause.
+
+# SETTINGS
+
+A project's config can set none of these.
+
+*sandbox*, *--sandbox* _LEVEL_
+	*workspace*, the default; *read-only*, where the workspace cannot be written;
+	or *off*, where only the rule about outliving the agent remains.
+
+*allow_write*, *--allow-write* _DIR_
+	A folder that tools may write. It is made if it is missing.
+
+*allow_host*, *--allow-host* _HOST_[:_PORT_]
+	A name, *\*.*_domain_, an address, *localhost:*_PORT_, or the absolute path of
+	a Unix socket. Without a port, any port.
+
+*allow_ssh*, *--allow-ssh*
+	Lends the SSH agent, _~/.ssh/config_ and _~/.ssh/known_hosts_, and sends git's
+	*ssh* through the proxy. The host needs its own grant. Keys stay unreadable.
+
+*env.pass*
+	Variables to keep. Otherwise one is removed if its name looks like a secret's
+	(*KEY*, *TOKEN*, *SECRET*, *PASSWORD* and the like) or it holds a URL with a
+	password.
+
+*AGENT_LANDLOCK_ABI* in the environment caps the Landlock ABI, to try what an
+older kernel would do.
+
+# MECHANISMS
+
+## Files
+
+Landlock decides what may be read and written. It can only grant, so a folder
+that holds something denied is granted entry by entry, and nothing can be added
+directly to it. Hence a workspace that holds the home folder starts read-only, and
+if the home folder lies under _/tmp_, tools get a *TMPDIR* of their own instead.
+
+*XDG_CACHE_HOME*, and the caches of npm, Gradle and ccache, point into the tools'
+cache, which all projects share. Cargo and Go read the dependencies that the user
+has fetched; fetching more needs a grant for the host and for their folder.
+
+Root keeps only *CAP_DAC_OVERRIDE*, *CAP_FOWNER* and *CAP_CHOWN*, and *sudo*
+gains nothing.
+
+## The warden
+
+An unconfined process starts the tools, adopts their orphans and ends them when
+the agent goes. A seccomp filter hands it the calls that Landlock cannot judge. It
+makes each socket, and itself connects, listens, and changes modes, owners, times
+and attributes, on the arguments that it checked. The filter refuses io_uring, user
+namespaces, the kernel's keyrings, BPF, perf events and 32-bit programs.
+
+## The network
+
+Tools have no DNS and no UDP. *https_proxy* and its kin point at the warden's
+proxy, which connects to granted hosts and checks the address that a name
+resolves to: a name never leads to loopback or a link-local address, nor a
+wildcard to a private one. If the user has an HTTP proxy, requests go on through
+it, and then it does the resolving. A program that ignores proxies can reach a
+granted address or local port directly.
+
+## Git
+
+Git's own files are writable, so that *init*, *remote add* and *checkout --track*
+work. After each call, a new or changed hook is moved to
+_.git/quarantine-\*_, and config that runs a command (*core.fsmonitor*,
+*core.hooksPath*, *alias.\**, *filter.\**, *include.\** and others) is taken out.
+The earlier version comes back, and the result gives the command that restores the
+tool's. A change made while no tool or background job ran is left alone.
+
+## Plugins
+
+A plugin reads only the system's programs and libraries and its own files. It
+writes nothing, has no sockets, and sees only *PATH* and the locale.
+
+## Kernels
+
+[[ *Landlock ABI*
+:[ *Linux*
+:[ *Difference*
+|  none
+:  before 5.13
+:  Tools do not run without *--sandbox off*
+|  1
+:  5.13
+:  No renaming or linking across folders (*EXDEV*), which breaks cargo
+|  below 3
+:  before 6.2
+:  The warden decides truncation
+|  below 6
+:  before 6.12
+:  The warden decides all signals
+|  below 9
+:  before 7.1
+:  No datagram socket pairs
+
+The warden needs Linux 5.14, and the kernel's socket diagnostics to recognise a
+session's servers. The tests cap the ABI on a new kernel, and imitate Docker's
+profile with a filter; they do not boot old kernels or run Docker.
+
+A process can have only one such broker. Under another, such as a second agent's,
+files stay confined, there are no sockets, and metadata and signals are left to
+the outer sandbox.
+
+# WHAT IS NOT PROTECTED
+
+- What a tool can read may go to the model's provider and to granted hosts. That
+  includes _.env_ files, keys in places not on the list and, for root, _/etc_ and
+  other users' homes. The names of denied files can be listed, and other
+  processes' command lines read.
+- What a tool writes in the workspace runs unconfined when the user runs it: a
+  Makefile, _.envrc_, or hooks that *core.hooksPath* already keeps there.
+- The quarantine acts after a call, so it misses a hook if the agent is killed
+  first. It watches the repositories of the workspace, the folders just below it
+  and granted folders, with their submodules, but none deeper.
+- Other programs' files in _/tmp_ and _/dev/shm_, and System V IPC, are as open as
+  their modes make them. Tools can lower other processes' priority.
+- CPU, memory and disk are not limited, and the kernel is trusted.
+- Hooks and MCP servers are the user's own programs, and run unconfined.
+
+A program that opens a pseudo-terminal by name rather than with *openpty*(3)
+needs *--allow-write /dev/pts*, which opens the user's terminals too.
+
+# SEE ALSO
+
+*agent*(1), *agent-tool*(1), *agent-hook*(1), *agent-plugin*(7), *landlock*(7),
+*seccomp_unotify*(2)
