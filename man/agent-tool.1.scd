@@ -92,6 +92,12 @@ form, an odd space, a curly quote), every tool but *write* uses that and says so
 *ls* [path] [all]
 	Up to 1,000 entries, folders first; dotfiles only with _all_.
 
+*fetch* url [offset]
+	An http or https page of up to 10 MiB, within 30 seconds: HTML as readable
+	text with its links numbered, by *w3m*(1); other text as it is; or an image.
+	A long page is read in parts, from the line _offset_. The host needs a grant
+	like any other, and so does one that it redirects to.
+
 # CONTEXT
 
 Below, _CONFIG_ is _$XDG_CONFIG_HOME/agent_. A project's _.agent_,

@@ -5,10 +5,12 @@
 #include "io/fd.h"
 #include "record/call.h"
 
-extern const struct tool tool_read, tool_write, tool_edit, tool_bash, tool_grep, tool_find, tool_ls;
+extern const struct tool tool_read, tool_write, tool_edit, tool_bash, tool_grep, tool_find, tool_ls,
+    tool_fetch;
 
 const struct tool *const tool_registry[] = {
-    &tool_read, &tool_write, &tool_edit, &tool_bash, &tool_grep, &tool_find, &tool_ls, NULL,
+    &tool_read, &tool_write, &tool_edit,  &tool_bash, &tool_grep,
+    &tool_find, &tool_ls,    &tool_fetch, NULL,
 };
 
 const struct tool *tool_named(const char *name) {

@@ -70,15 +70,21 @@ int capture_step(struct capture *c, struct error *err) {
     return ended;
 }
 
-int capture_run(struct proc_spec spec, struct capture *c, struct error *err) {
-    int ended = capture_start(spec, c, err);
-    while (!ended) {
-        struct pollfd fds[CAPTURE_FDS];
+int capture_wait(struct capture *c, int cancel_fd, struct error *err) {
+    int ended = 0;
+    while (ended == 0) {
+        struct pollfd fds[CAPTURE_FDS + 1] = { [CAPTURE_FDS] = { cancel_fd, POLLIN } };
         capture_watch(c, fds);
         poll(fds, COUNT_OF(fds), clock_timeout(c->deadline));
+        if (fds[CAPTURE_FDS].revents)
+            return fail(err, ERR_CANCELLED, "cancelled");
         ended = capture_step(c, err);
     }
     return ended < 0 ? -1 : 0;
+}
+
+int capture_run(struct proc_spec spec, struct capture *c, struct error *err) {
+    return capture_start(spec, c, err) < 0 ? -1 : capture_wait(c, -1, err);
 }
 
 void capture_free(struct capture *c) {

@@ -30,6 +30,8 @@ enum { CAPTURE_FDS = 4 };
 int capture_start(struct proc_spec spec, struct capture *c, struct error *err);
 void capture_watch(const struct capture *c, struct pollfd fds[CAPTURE_FDS]);
 int capture_step(struct capture *c, struct error *err);
+/* Steps a started child to its end. ERR_CANCELLED as soon as cancel_fd, if not -1, is readable. */
+int capture_wait(struct capture *c, int cancel_fd, struct error *err);
 
 /* Kills a child that is still running. */
 void capture_free(struct capture *c);

@@ -17,6 +17,7 @@ static const struct spelling tools[] = {
     { "grep", "grep searchfilecontent" },
     { "find", "find glob" },
     { "ls", "ls listdir listdirectory" },
+    { "fetch", "fetch webfetch" },
     { 0 },
 };
 

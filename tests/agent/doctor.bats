@@ -1,6 +1,15 @@
 #!/usr/bin/env bats
 load ../support/common
 
+@test "a sound setup passes, with the model asked once and confinement tried" {
+    model chat "$(says OK)"
+    run -0 agent doctor
+    [[ $output == *"ok    model        scripted answers at $AGENT_BASE_URL (chat), with the key from AGENT_API_KEY"* ]]
+    [[ $output == *'ok    confinement  '*[Ll]andlock* && $output != *test-key* ]]
+    run -0 agent doctor --offline --sandbox off
+    [[ $output == *'tools are not confined'* && $(wc -l <"$REQUESTS") == 1 ]]
+}
+
 @test "each fault is reported with its fix" {
     run -1 agent doctor
     [[ $output == *"FAULT model        no model is set; run 'agent init'"* ]]

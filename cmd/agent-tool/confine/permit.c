@@ -6,6 +6,7 @@
 #include "confine/plan/policy.h"
 #include "grant/grant.h"
 #include "net/hosts.h"
+#include "net/url.h"
 
 static const struct kind {
     const char *name;    /* in questions and grants */
@@ -75,7 +76,8 @@ static int lacking(const struct policy *policy, const struct kind *k, const char
 }
 
 static void ask(struct permit *p, const struct kind *k, struct span call, struct buf *out) {
-    struct span input = raw_get(call, "input"), command = raw_get(input, "command");
+    struct span input = raw_get(call, "input"), subjects[3];
+    raw_pick(input, (const char *[]){ "command", "url", "path", NULL }, subjects);
     auto_mem char *title = mem_format("Let this call %s%s?", k->verb, p->value);
     auto_mem char *always = mem_format("let this project's tools %s%s", k->verb, p->value);
     p->question = id_token();
@@ -88,11 +90,21 @@ static void ask(struct permit *p, const struct kind *k, struct span call, struct
     emit_raw(out, "call_id", raw_get(call, "id"));
     emit_raw(out, "tool", raw_get(call, "name"));
     emit_raw(out, "input", input);
-    emit_raw(out, "detail", command.ptr ? command : raw_get(input, "path"));
+    emit_raw(out, "detail", subjects[subjects[0].ptr ? 0 : subjects[1].ptr ? 1 : 2]);
     emit_end(out);
 }
 
-/* An array of [kind, text]. A file tool's path stands for its folder, if somebody can be asked. */
+static void wish_for_page(struct span input, jv *wishes) {
+    auto_mem char *typed = raw_dup(raw_get(input, "url"));
+    struct url url;
+    if (!typed || url_parse(typed, &url, &(struct error){ 0 }) < 0)
+        return; /* the tool will say why */
+    jv host = jv_string_fmt(strchr(url.host, ':') ? "[%s]:%d" : "%s:%d", url.host, url.port);
+    json_push(wishes, JV_ARRAY(jv_number(HOST), host));
+}
+
+/* An array of [kind, text]. If somebody can be asked, a file tool's path stands for its folder, and
+ * a URL for its host. */
 static jv wishes_of(struct span call, const struct setup *setup, const struct policy *policy) {
     jv wishes = jv_array();
     struct span name = raw_get(call, "name");
@@ -108,6 +120,8 @@ static jv wishes_of(struct span call, const struct setup *setup, const struct po
                 json_push(&wishes, JV_ARRAY(jv_number(WRITE), jv_string(whole ? folder : path)));
         }
     }
+    if (setup->can_ask && raw_is(name, "fetch"))
+        wish_for_page(raw_get(call, "input"), &wishes);
     for (size_t i = 0; raw_is(name, "bash") && i < COUNT_OF(kinds); i++) {
         struct span raw = raw_get(raw_get(call, "input"), kinds[i].setting);
         auto_jv jv given = json_of_raw(raw);

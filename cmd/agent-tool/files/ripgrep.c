@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "base/clock.h"
 #include "base/limits.h"
 #include "base/mem.h"
 #include "files/glob.h"
@@ -12,19 +11,6 @@
 #include "text/utf8.h"
 
 enum { TIMEOUT_MS = 120 * 1000, MOST_ARGUMENTS = 32 };
-
-static int wait_for(struct capture *c, int cancel_fd, struct error *err) {
-    int ended = 0;
-    while (ended == 0) {
-        struct pollfd fds[CAPTURE_FDS + 1] = { [CAPTURE_FDS] = { cancel_fd, POLLIN } };
-        capture_watch(c, fds);
-        poll(fds, COUNT_OF(fds), clock_timeout(c->deadline));
-        if (fds[CAPTURE_FDS].revents)
-            return fail(err, ERR_CANCELLED, "cancelled");
-        ended = capture_step(c, err);
-    }
-    return ended < 0 ? fail_context(err, "narrow the pattern or the path") : 0;
-}
 
 /* rg's own --glob would bring ignored files back. A file type does not, and spares it most of the
  * files that ripgrep_wants() would turn down. */
@@ -104,8 +90,11 @@ int ripgrep_run(struct ripgrep *rg, struct call *call, const char *const flags[]
     bool files = strcmp(flags[0], "--files") == 0;
     rg->capture.timeout_ms = TIMEOUT_MS;
     rg->capture.limit = call->whole ? 1024 * MIB : 0;
-    if (start(rg, flags, files, err) < 0 || wait_for(&rg->capture, call->cancel_fd, err) < 0)
+    if (start(rg, flags, files, err) < 0)
         return -1;
+    if (capture_wait(&rg->capture, call->cancel_fd, err) < 0)
+        return err->kind == ERR_CANCELLED ? -1
+                                          : fail_context(err, "narrow the pattern or the path");
     split_rows(rg, files);
     if (!files && rg->count == 0 && rg->capture.status == 0 && S_ISREG(st.st_mode))
         return fail(err, ERR_INPUT, "'%s' matches, but is binary; look at it with strings",

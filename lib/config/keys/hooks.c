@@ -115,8 +115,8 @@ static const char *const event_names[] = {
     "session_shutdown",     "session_before_compact",
     "session_compact",      NULL,
 };
-static const char *const tool_names[] = { "read", "write", "edit", "bash",
-                                          "grep", "find",  "ls",   NULL };
+static const char *const tool_names[] = { "read", "write", "edit",  "bash", "grep",
+                                          "find", "ls",    "fetch", NULL };
 
 static const struct key host[] = { { .type = KEY_STRING, .check = check_host } };
 static const struct key event_name[] = { { .type = KEY_CHOICE, .choices = event_names } };

@@ -6,8 +6,8 @@
 #include "base/mem.h"
 #include "confine/service.h"
 #include "net/hosts.h"
+#include "net/url.h"
 #include "plugins/host/calls.h"
-#include "plugins/host/url.h"
 #include "text/utf8.h"
 
 enum { FETCH_MS = 10000 };

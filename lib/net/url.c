@@ -1,4 +1,4 @@
-#include "plugins/host/url.h"
+#include "net/url.h"
 
 #include <ctype.h>
 #include <strings.h>

@@ -1,4 +1,4 @@
-#include "plugins/host/url.h"
+#include "net/url.h"
 
 #include "base/mem.h"
 #include "check.h"
