@@ -53,3 +53,15 @@ GO
     [[ $output != *sandbox]* ]]
     build/bin/agent-tool run true
 }
+
+@test "git's ssh goes through the proxy, to a granted port only" {
+    command -v ssh || skip "ssh is not installed"
+    load ../confine/common
+    outside_server
+    url=ssh://localhost:$PORT/repository
+    run ! agent-tool run --allow-ssh git ls-remote "$url"
+    [[ $output == *"Refused by the sandbox"*"--allow-host localhost:$PORT"* ]]
+    # The server speaks no SSH, but ssh gets as far as finding that out.
+    run ! agent-tool run --allow-ssh --allow-host "localhost:$PORT" git ls-remote "$url"
+    [[ $output == *kex_exchange_identification* && $output != *sandbox* ]]
+}

@@ -134,6 +134,7 @@ static void set_proxy(struct variables *v, const struct policy *p, int port) {
         set(v, proxy_names[i], url);
     set(v, "no_proxy", "localhost,127.0.0.1,::1,0.0.0.0");
     set(v, "NO_PROXY", "localhost,127.0.0.1,::1,0.0.0.0");
+    set(v, "npm_config_update_notifier", "false"); /* or each run would end in a refusal */
     if (json_length(p->hosts))
         set(v, "NODE_USE_ENV_PROXY", "1");
     if (p->ssh && !*find(v, "GIT_SSH_COMMAND")) {
