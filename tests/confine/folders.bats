@@ -71,9 +71,10 @@ class Test(unittest.TestCase):
             await asyncio.to_thread(asyncio.run, asyncio.sleep(0.2))
         asyncio.run(main())
 PYTHON
-    run -0 agent-tool bash command='ls -A; gcc a.c && ./a.out && mkdir sub && ln a.c sub/b &&
-        cp -a sub copy && tar c sub | tar x -C copy && python3 -B -m unittest'
-    [[ $output == $'a.c\ntest_it.py\n..'*OK && $output != *sandbox* ]]
+    printf '%s\n\t@%s\n' test: 'ls -A; gcc a.c && ./a.out && mkdir sub && ln a.c sub/b' \
+        '' 'cp -a sub copy && tar c sub | tar x -C copy && python3 -B -m unittest' >makefile
+    run -0 agent-tool run -- make test
+    [[ $output == $'a.c\nmakefile\ntest_it.py\n..'*OK && $output != *sandbox* ]]
 }
 
 @test "a file that the user saves in the home folder during a session can be read" {

@@ -39,6 +39,11 @@ load common
     outside_server
     http_proxy=http://127.0.0.1:$PORT run -0 confined --allow-host '*.invalid' curl -s http://a.invalid/x
     [[ $output == "served GET http://a.invalid:80/x HTTP/1.1" ]]
+    export https_proxy=http://127.0.0.1:$PORT
+    run -0 confined --allow-host '*.invalid' agent-tool tunnel a.invalid 22 </dev/null
+    [[ $output == "served CONNECT a.invalid:22 HTTP/1.1" ]]
+    run -1 confined --allow-host '*.invalid' agent-tool tunnel unwilling.invalid 22 </dev/null
+    [[ $output == *"502 Bad Gateway" ]]
 }
 
 @test "no grant reaches our own ports or control sockets" {

@@ -24,14 +24,10 @@ static int run(const struct cli_args *args, struct error *err) {
     auto_fd int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (connect(fd, (struct sockaddr *)&to, sizeof to) < 0)
         return fail(err, ERR_NETWORK, "cannot reach the sandbox's proxy: %m");
-    auto_buf struct buf request = { 0 }, answer = { 0 };
+    auto_buf struct buf request = { 0 };
     http_forward(&request, &(struct http_head){ .host = host, .tunnel = true }, &proxy);
-    if (fd_flush(fd, &request, err) < 0 || http_read_head(fd, &answer, err) < 0)
-        return -1;
-    struct span status = span_skip(buf_span(&answer), strlen("HTTP/1.1 "));
-    if (!span_starts(status, "200"))
-        return fail(err, span_starts(status, "403") ? ERR_POLICY : ERR_NETWORK, "%s: %.*s", typed,
-                    (int)strcspn(status.ptr, "\r"), status.ptr);
+    if (fd_flush(fd, &request, err) < 0 || http_await_tunnel(fd, err) < 0)
+        return fail_context(err, "%s", typed);
     relay_run(STDIN_FILENO, STDOUT_FILENO, fd);
     return 0;
 }

@@ -26,6 +26,17 @@ int http_read_head(int fd, struct buf *out, struct error *err) {
     return fail(err, ERR_TOO_BIG, "an HTTP head is over the limit of 64 KiB");
 }
 
+int http_await_tunnel(int fd, struct error *err) {
+    auto_buf struct buf answer = { 0 };
+    if (http_read_head(fd, &answer, err) < 0)
+        return -1;
+    struct span status = span_skip(buf_span(&answer), strlen("HTTP/1.1 "));
+    if (span_starts(status, "2"))
+        return 0;
+    return fail(err, span_starts(status, "403") ? ERR_POLICY : ERR_NETWORK, "%.*s",
+                (int)strcspn(status.ptr, "\r"), status.ptr);
+}
+
 static bool starts_folded(struct span text, const char *prefix) {
     return text.len >= strlen(prefix) && strncasecmp(text.ptr, prefix, strlen(prefix)) == 0;
 }

@@ -18,6 +18,8 @@ struct http_proxy {
 
 /* Appends a head up to its empty line, and reads nothing beyond. */
 int http_read_head(int fd, struct buf *out, struct error *err);
+/* Reads the answer to a CONNECT. A 403 is ERR_POLICY. */
+int http_await_tunnel(int fd, struct error *err);
 int http_parse(struct span text, struct http_head *out, struct error *err);
 /* Reads the value of a variable such as https_proxy. */
 bool http_proxy_parse(const char *url, struct http_proxy *out);

@@ -108,7 +108,11 @@ static int open_upstream(const struct client *c, const struct http_head *head, s
     http_forward(&request, head, chained ? &next : NULL);
     if (fd < 0 || fd_write(fd, buf_span(&request), err) < 0)
         return -1;
-    if (head->tunnel && !chained &&
+    /* A proxy that turned the tunnel down would read the client's next bytes as a new request. */
+    if (head->tunnel && chained && http_await_tunnel(fd, err) < 0)
+        return fail(err, ERR_NETWORK, "the proxy %s would not connect to %s", next.host.name,
+                    head->host.name);
+    if (head->tunnel &&
         fd_write(c->fd, span_of("HTTP/1.1 200 Connection established\r\n\r\n"), err) < 0)
         return -1;
     return take_fd(&fd);

@@ -129,7 +129,8 @@ static void grant(struct policy *p, char *path, const char *why, enum holds hold
 
 /* Both the name and what it leads to, so that a link on the way cannot be replaced. */
 static void hide(struct policy *p, const char *path, const char *why) {
-    put(p, (struct rule){ mem_strdup(path), ACCESS_NONE, why, true, why == keys });
+    if (!strstr(path, "/../"))
+        put(p, (struct rule){ mem_strdup(path), ACCESS_NONE, why, true, why == keys });
     put(p, (struct rule){ policy_canonical(NULL, path), ACCESS_NONE, why, true, why == keys });
 }
 
