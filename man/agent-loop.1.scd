@@ -160,6 +160,10 @@ profiles:
 	Commands that replace the *stream*, *tool*, *session* or *hook* stage, each a
 	list of words: *stages: {tool: [ssh, host, agent-tool]}*.
 
+*stage_timeout* (60)
+	A replaced stage that answers pings, as *agent-tool* does, is pinged after so
+	many seconds of silence during a run, and killed after as many more; 0 for never.
+
 # SIGNALS
 
 SIGINT, SIGTERM and SIGHUP cancel the run and end the loop, as does a closed stdout.

@@ -129,6 +129,9 @@ section can replace one: see *stages* in *agent-config*(5).
 *cancel*
 	Stop now. Whatever was asked still gets its one closing record.
 
+*ping*
+	Answered at once by *pong*. Sent only to a stage whose *ready* has _pings_ true.
+
 A stage may send *notice* at any time. The order of a call is: store the reply,
 start hook, tool, end hook, store the result.
 

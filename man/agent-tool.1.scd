@@ -150,6 +150,10 @@ of that text. A word that names no file is left alone.
 
 # OPTIONS
 
+*--workspace* _DIR_
+	Work in this folder, whichever is current or a supervisor names. It is for a
+	stage on another machine: see *agent-cookbook*(7).
+
 *--tools* _A,B_
 	Offer only these tools.
 

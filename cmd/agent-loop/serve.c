@@ -239,6 +239,8 @@ static void wait_for_events(struct server *s, size_t count) {
         poll(s->fds, count, s->deadline == CLOCK_NEVER ? -1 : clock_timeout(s->born + s->deadline));
     s->now = clock_ms() - s->born;
     machine_set_time(s->machine, s->now);
+    if (s->paused)
+        machine_excuse_silence(s->machine);
     if (ready > 0)
         take_events(s, count);
 }

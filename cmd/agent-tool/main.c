@@ -9,6 +9,19 @@
 #include "stage.h"
 #include "tool.h"
 
+static const char *workspace;
+
+static const struct cli_option options[] = {
+    { "workspace", "work in this folder", .arg = "DIR", .text = &workspace },
+    { 0 },
+};
+
+static int enter_workspace(struct error *err) {
+    if (workspace && chdir(workspace) < 0)
+        return fail(err, ERR_USAGE, "--workspace: cannot enter '%s': %m", workspace);
+    return 0;
+}
+
 static int run_list(const struct cli_args *args, struct error *err) {
     auto_setup struct setup setup = { 0 };
     auto_buf struct buf out = { 0 };
@@ -34,7 +47,9 @@ static int run_prompt(const struct cli_args *args, struct error *err) {
 }
 
 static int run_calls(const struct cli_args *args, struct error *err) {
-    return args->count ? once_run(args->words, args->flags, err) : stage_run(args->flags, err);
+    if (args->count)
+        return once_run(args->words, args->flags, err);
+    return stage_run(args->flags, workspace != NULL, err);
 }
 
 static void tool_names(struct buf *words) {
@@ -59,6 +74,8 @@ static const struct cli_command program = {
     .usage = "[TOOL KEY=VALUE...]",
     .help = "Run one confined tool call or, with none named, the calls among the records on stdin",
     .run = run_calls,
+    .options = options,
+    .prepare = enter_workspace,
     .max_words = CLI_ANY,
     .complete = tool_names,
     .settings = (const struct key *const[]){ keys_tools, keys_confine, keys_project, NULL },

@@ -12,6 +12,7 @@ struct stage {
     struct lines input;
     struct buf scratch;
     struct buf held; /* a configure record that waits for the calls before it, and what follows */
+    bool stays;      /* in the current folder, whichever configure names */
     bool supervised, has_context;
 };
 
@@ -26,8 +27,17 @@ static void stage_free(struct stage *s) {
 static int on_configure(void *context, struct record r, struct error *err) {
     struct stage *s = context;
     struct desk *d = &s->desk;
-    if (setup_configure(&d->setup, r, err) < 0)
+    auto_buf struct buf here = { 0 };
+    emit_object(&here, NULL);
+    emit_members(&here, r.json, (const char *[]){ s->stays ? "workspace" : NULL, NULL });
+    emit_object_end(&here);
+    if (setup_configure(&d->setup, record_trust(buf_span(&here)), err) < 0)
         return -1;
+    if (access(d->setup.workspace, X_OK) < 0)
+        return fail(err, ERR_CONFIG,
+                    "the tool stage cannot enter the workspace '%s': %m; if it runs on another "
+                    "machine, give it --workspace DIR",
+                    d->setup.workspace);
     d->live = true;
     d->deltas = !span_is(record_get(r, "deltas"), "false");
     desk_configure(d);
@@ -37,7 +47,9 @@ static int on_configure(void *context, struct record r, struct error *err) {
     buf_add(&d->out, buf_span(&s->context.prompt));
     tool_announce(&d->out, d->setup.settings);
     context_announce(&s->context, &d->out);
-    record_bare(&d->out, "ready");
+    emit_record(&d->out, "ready");
+    emit_bool(&d->out, "pings", true);
+    emit_end(&d->out);
     return 0;
 }
 
@@ -119,6 +131,10 @@ static int receive(struct stage *s, struct record r, struct error *err) {
     }
     if (record_is(r, "cancel"))
         cancel(s);
+    if (s->supervised && record_is(r, "ping")) {
+        record_bare(&s->desk.out, "pong");
+        return 0;
+    }
     if (s->supervised && record_is(r, "answer")) {
         desk_answer(&s->desk, r);
         return 0;
@@ -168,8 +184,9 @@ static int run(struct stage *s, struct error *err) {
     return 0;
 }
 
-int stage_run(jv flags, struct error *err) {
+int stage_run(jv flags, bool stays, struct error *err) {
     __attribute__((cleanup(stage_free))) struct stage s = { .flags = flags,
+                                                            .stays = stays,
                                                             .input = { .fd = STDIN_FILENO } };
     if (run(&s, err) == 0)
         return 0;

@@ -149,6 +149,13 @@ static int check_words(const struct parser *p, struct error *err) {
     return 0;
 }
 
+static int run_command(struct parser *p, struct error *err) {
+    const struct cli_command *program = p->scope.path[0];
+    if (check_words(p, err) < 0 || (program->prepare && program->prepare(err) < 0))
+        return -1;
+    return scope_command(&p->scope)->run(&p->args, err);
+}
+
 static int run(struct parser *p, struct error *err) {
     auto_buf struct buf out = { 0 };
     if (*p->rest && strcmp(*p->rest, "--complete") == 0)
@@ -156,7 +163,7 @@ static int run(struct parser *p, struct error *err) {
     else if (parse(p, err) < 0)
         return -1;
     else if (!p->asked)
-        return check_words(p, err) < 0 ? -1 : scope_command(&p->scope)->run(&p->args, err);
+        return run_command(p, err);
     else if (strcmp(p->asked, "help") == 0)
         describe_help(&p->scope, &out);
     else

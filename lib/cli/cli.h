@@ -46,6 +46,8 @@ struct cli_command {
     bool stands_alone; /* its parents' flags do not apply to it */
     bool wraps;        /* the first word ends the flags: the rest is another command's */
     void (*complete)(struct buf *words);
+    /* A program's: called once the flags are read, before whichever command runs. */
+    int (*prepare)(struct error *err);
 };
 
 #define CLI_ANY SIZE_MAX

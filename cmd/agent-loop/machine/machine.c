@@ -167,6 +167,11 @@ void machine_set_time(struct machine *m, int64_t now) {
     m->now = now;
 }
 
+void machine_excuse_silence(struct machine *m) {
+    for (int id = 0; id < STAGE_COUNT; id++)
+        m->stages[id].pulse.state = PULSE_RESTING;
+}
+
 void machine_advance(struct machine *m) {
     for (bool moved = true; moved && m->life != LEFT;) {
         catalog_settle(m);
@@ -176,6 +181,7 @@ void machine_advance(struct machine *m) {
     }
     if (m->life != LEFT) {
         spawn_check_time(m);
+        pulse_check(m);
         context_send_ahead(m);
         status_flush(m);
     } else if (m->now >= m->leave_by) {
@@ -188,7 +194,10 @@ void machine_advance(struct machine *m) {
 int64_t machine_deadline(const struct machine *m) {
     if (m->life == LEFT)
         return m->leave_by;
-    return m->job.error.kind != ERR_NONE ? m->job.deadline : spawn_deadline(m);
+    if (m->job.error.kind != ERR_NONE)
+        return m->job.deadline;
+    int64_t children = spawn_deadline(m), stages = pulse_deadline(m);
+    return children < stages ? children : stages;
 }
 
 const char *machine_address(const struct machine *m) {

@@ -37,6 +37,8 @@ void machine_quit(struct machine *m);
 /* Tells it the time, in milliseconds since machine_new(). Call it after each wait and before any
  * other input, since deadlines count from it. */
 void machine_set_time(struct machine *m, int64_t now);
+/* The stages have not been read for a while, so it is not they who were silent. */
+void machine_excuse_silence(struct machine *m);
 /* Does all that can be done now. */
 void machine_advance(struct machine *m);
 /* When it must next advance even if nothing happens, or CLOCK_NEVER. */

@@ -150,6 +150,12 @@ void stage_kill(struct machine *m, int id) {
         m->stages[id].peer->fate = PEER_KILL;
 }
 
+void stage_hung(struct machine *m, int id, int64_t seconds) {
+    error_set(&m->stages[id].complaint, ERR_STAGE, "the %s stage has not answered for %lld s",
+              kinds[id].name, (long long)seconds);
+    stage_kill(m, id);
+}
+
 /* -1 for one that has been retired. */
 static int id_of(const struct machine *m, const struct peer *p) {
     for (int id = 0; id < STAGE_COUNT; id++)
@@ -167,6 +173,7 @@ static void take_ready(struct machine *m, int id, struct record r) {
         return;
     }
     s->state = STAGE_READY;
+    s->pulse.offered = jv_is_valid(s->peer->command) && raw_true(record_get(r, "pings"));
     s->complaint.kind = ERR_NONE;
     if (kinds[id].ready)
         kinds[id].ready(m, r);
@@ -177,6 +184,7 @@ void stage_record(struct machine *m, struct peer *from, struct record r) {
     if (id < 0)
         return;
     struct stage *s = &m->stages[id];
+    s->pulse.state = PULSE_RESTING;
     if (record_is(r, "error") && s->state != STAGE_READY)
         record_to_error(r, &s->complaint); /* it is about to exit */
     else if ((kinds[id].take && kinds[id].take(m, r)) || calls_take(m, id, r) ||

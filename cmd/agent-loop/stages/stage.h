@@ -4,6 +4,7 @@
 
 #include "machine/held.h"
 #include "machine/peer.h"
+#include "stages/pulse.h"
 
 struct machine;
 
@@ -18,6 +19,7 @@ struct stage {
     int unready;             /* configure records that it has yet to answer */
     int64_t since;           /* the last of those */
     bool given_up;           /* optional, and it could not start */
+    struct pulse pulse;
 };
 
 /* Whether the settings call for it. */
@@ -36,6 +38,8 @@ void stages_stop_waiting(struct machine *m);
 struct buf *stage_out(struct machine *m, int id);
 void stage_cancel(struct machine *m, int id);
 void stage_kill(struct machine *m, int id);
+/* Kills it for having left a ping unanswered that long. */
+void stage_hung(struct machine *m, int id, int64_t seconds);
 
 void stage_record(struct machine *m, struct peer *from, struct record r);
 void stage_garbled(struct machine *m, struct peer *from, const struct error *err);

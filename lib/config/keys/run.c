@@ -31,6 +31,8 @@ static const struct key profile[] = { { .type = KEY_GROUP, .members = profile_fi
 
 const struct key keys_run[] = {
     { "stages", KEY_GROUP, "commands that replace our stages", .members = stages },
+    { "stage_timeout", KEY_COUNT, "seconds that a replaced stage has to answer a ping",
+      .fallback = "60" },
     { "max_turns", KEY_COUNT, "stop after this many replies", .flag = "max-turns", .arg = "N" },
     { "max_tokens", KEY_COUNT, "stop once a run has used this many tokens", .flag = "max-tokens",
       .arg = "N" },
