@@ -28,7 +28,8 @@ loop died is not run again: its result says that the outcome is unknown.
 
 A run fails if the model refuses, gives three empty replies in a row, or makes the
 same wholly failing calls three times in a row. An answer that the output limit cut
-off is a success, with a warning and the _finish_reason_ *length*.
+off is kept, and ends the run with status 4. If it was a call that was cut off, the
+model is told so and asked again, twice at most.
 
 ## Stages
 

@@ -233,7 +233,8 @@ _kind_ of an *error* tells *auth*, *quota*, *rate_limit* and *overflow* apart.
 
 # EXIT STATUS
 
-0 if the model answered, 1 if it did not, 2 for bad usage or config.
+0 if the model answered, 1 if it did not, 2 for bad usage or config. With
+*--text*, 4 if the output limit cut the answer off; records say that in _stop_.
 
 # SEE ALSO
 

@@ -36,7 +36,8 @@ stdout carries only the product, as *--output* chooses:
 
 *text*
 	A terminal sees each reply as it streams. A pipe or a file gets the final
-	answer once, and nothing if the run fails. Control characters other than
+	answer once, and nothing if the run fails; an answer that the output limit cut
+	off is printed, with status 4. Control characters other than
 	newline and tab are taken out.
 
 *json*

@@ -36,6 +36,7 @@ static void show_text(struct output *o, struct buf *shown, struct record r) {
         record_reply_text(&words, r);
     else if (record_is(r, "model") || record_is(r, "vendor"))
         raw_text(&words, record_get(r, record_is(r, "model") ? "id" : "name"));
+    o->cut |= record_is(r, "assistant") && raw_is(record_get(r, "stop"), "length");
     show_words(o, shown, buf_span(&words));
     if (!span_ends(r.type, "_delta"))
         end_line(o, shown);
@@ -59,14 +60,12 @@ static int show_filtered(struct output *o, struct buf *shown, struct span line, 
 
 /* Where records are not shown, those that the user should know of go to stderr. */
 static int mention(struct buf *shown, struct record r, struct error *err) {
-    bool cut = record_is(r, "assistant") && raw_is(record_get(r, "stop"), "length");
-    if (!cut && !record_is(r, "retry") && !record_is(r, "notice"))
+    if (!record_is(r, "retry") && !record_is(r, "notice"))
         return 0;
     if (fd_flush(STDOUT_FILENO, shown, err) < 0)
         return -1;
     auto_mem char *message = raw_dup(record_get(r, "message"));
-    cli_say("%s%s", record_is(r, "retry") ? "trying again after: " : "",
-            cut ? "the reply was cut off by the output limit" : message);
+    cli_say("%s%s", record_is(r, "retry") ? "trying again after: " : "", message);
     return 0;
 }
 

@@ -14,6 +14,7 @@ struct output {
     struct buf events;     /* pending, for raw */
     struct plain plain;
     bool line_open;
+    bool cut;           /* the words that were shown are not the whole answer */
     bool failure_shown; /* the error that ends the program has its record already */
 };
 

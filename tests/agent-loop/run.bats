@@ -75,20 +75,32 @@ load drive
     holds 'last | .subtype == "error_max_budget_usd" and .total_cost_usd == 0.2'
 }
 
-@test "the same failure three times, a refusal and empty replies fail; a cut or paused answer does not" {
+@test "the same failure three times, a refusal and empty replies fail; a paused answer goes on" {
     model anthropic '{"match":"empty","text":"","times":3}' '{"match":"refuse","text":"no","stop":"refusal"}' \
-        '{"match":"long","text":"half","stop":"length"}' '{"match":"pause","text":"so far","stop":"pause_turn"}' \
+        '{"match":"pause","text":"so far","stop":"pause_turn"}' \
         '{"calls":[{"name":"read","input":{"path":"missing"}}],"times":3}' "$(says 'the rest')"
     run -1 ask empty
     holds '(map(select(.type == "retry")) | length) == 2 and (last.error.message | test("empty"))'
     run -1 ask refuse
     holds 'last.finish_reason == "refusal"'
-    run -0 ask long
-    holds 'any(.message? // "" | test("cut off")) and (last | .result == "half" and .finish_reason == "length")'
     run -1 ask loop
     holds 'last | .num_turns == 3 and (.error.message | test("same failing call"))'
     run -0 ask pause
     holds 'last | .result == "the rest" and .num_turns == 2'
+}
+
+@test "a cut answer is printed with status 4, and a cut call is asked for again" {
+    local api cut='"stop":"length","calls":[{"name":"write","input":"{\"path\": \"a"}]'
+    for api in anthropic chat responses; do
+        model "$api" '{"text":"half","stop":"length"}' "{$cut}" "$(says smaller)" "{$cut,\"times\":3}"
+        run -4 --separate-stderr agent -n -p long
+        [[ $output == half && ${stderr-} == *"raise max_output_tokens"* ]]
+        run -0 ask write
+        holds 'last.result == "smaller"'
+        holds '.[2].turns[-1].text | test("smaller calls")' "$REQUESTS"
+        run -4 ask 'write more'
+        holds 'last | .subtype == "error_max_output_tokens" and .num_turns == 3'
+    done
 }
 
 @test "--tools holds for every stage's tools, and --no-session writes nothing" {

@@ -6,11 +6,13 @@ load llama
 
 prepare() { llama 8192 && config 'max_output_tokens: 16'; }
 
-# talk: eight messages of about a sixth of the window each, in one session.
+# talk: eight messages of about a sixth of the window each, in one session. The toy
+# never stops by itself, so each run ends at the output limit.
 talk() {
     local turn
     for turn in {1..8}; do
-        seq -f "$turn.%g" 240 | agent -p --output ndjson --session-id "$1" --api "$1" --tools ls 2>>stderr
+        seq -f "$turn.%g" 240 | agent -p --output ndjson --session-id "$1" --api "$1" --tools ls 2>>stderr ||
+            (($? == 4)) || return
     done
 }
 
@@ -19,12 +21,12 @@ talk() {
     local api
     for api in anthropic chat responses; do
         run -0 talk "$api"
-        holds 'any(.type == "compaction" and .reason == "overflow") and all(.type != "error")
-           and map(select(.type == "result").subtype) == [range(8) | "success"]'
+        holds 'any(.type == "compaction" and .reason == "overflow") and all(.type != "error" or .kind == "limit")
+           and map(select(.type == "result").num_turns) == [range(8) | 1]'
     done
 }
 
 @test "with the window learnt from the server, it compacts at the threshold" {
     run -0 talk chat
-    holds 'any(.type == "compaction" and .reason == "threshold") and all(.type != "error")'
+    holds 'any(.type == "compaction" and .reason == "threshold") and all(.type != "error" or .kind == "limit")'
 }

@@ -5,7 +5,7 @@
 #include "run/answer.h"
 #include "run/plan.h"
 
-enum { MOST_EMPTY_REPLIES = 3, MOST_SAME_FAILURES = 3, MOST_MENDINGS = 3 };
+enum { MOST_EMPTY_REPLIES = 3, MOST_SAME_FAILURES = 3, MOST_MENDINGS = 3, MOST_CUT_CALLS = 3 };
 
 static void next_turn(struct machine *m);
 static void ask(struct machine *m);
@@ -203,6 +203,22 @@ static void after_calls(struct machine *m) {
         end_turn(m, next_turn);
 }
 
+/* The stream stage tells the model of a call that was cut off, so that it can make smaller ones. */
+static void follow_cut_reply(struct machine *m) {
+    struct run *r = &m->run;
+    bool in_call = record_get(model_reply(m), "cut_call").ptr;
+    if (in_call && ++r->cut_calls < MOST_CUT_CALLS) {
+        record_notice(&m->events, "warning",
+                      "a call was cut off by the output limit; asking again");
+        end_turn(m, next_turn);
+        return;
+    }
+    r->limit = "error_max_output_tokens";
+    job_stop(m, ERR_LIMIT,
+             "the reply was cut off by the output limit; raise max_output_tokens, or continue the "
+             "session");
+}
+
 static void follow_reply(struct machine *m) {
     struct run *r = &m->run;
     struct span stop = buf_span(&r->stop);
@@ -213,13 +229,14 @@ static void follow_reply(struct machine *m) {
     } else if (context_is_broken(model_reply(m))) {
         job_stop(m, ERR_PROVIDER, "the reply was broken off");
     } else if (r->had_calls) {
+        r->cut_calls = 0;
         status_phase(m, "tools");
         calls_begin(m, &m->model.calls, after_calls);
     } else if (raw_is(record_get(model_reply(m), "stop_reason"), "pause_turn")) {
         end_turn(m, next_turn);
+    } else if (raw_is(stop, "length")) {
+        follow_cut_reply(m);
     } else {
-        if (raw_is(stop, "length"))
-            record_notice(&m->events, "warning", "the reply was cut off at the output limit");
         end_turn(m, check_answer);
     }
 }

@@ -19,7 +19,7 @@ struct run {
     struct spend spend;
     const char *limit; /* the subtype of the one that was reached */
 
-    int empty_replies, mendings;
+    int empty_replies, mendings, cut_calls;
     int failures; /* batches in a row that were the same, and failed whole */
     uint64_t failed_digest;
 

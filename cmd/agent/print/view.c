@@ -136,7 +136,8 @@ static void on_result(struct view *v, struct record r) {
         on_error(v, (struct record){ .json = error });
     if (v->format == VIEW_RESULT)
         record_forward(&v->out, r);
-    if (v->format == VIEW_ANSWER && !failed)
+    bool cut = raw_is(record_get(r, "subtype"), "error_max_output_tokens");
+    if (v->format == VIEW_ANSWER && (!failed || cut))
         add_raw_text(v, record_get(r, "result"));
     end_line(v);
     v->finished = true;
