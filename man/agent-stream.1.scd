@@ -34,8 +34,8 @@ agent-stream --jq 'select(.usage).usage.output' 'Name a prime'
 # OPTIONS
 
 *--text*
-	Print only the answer. A terminal gets it as it comes, without control
-	sequences; a pipe or a file gets it once, when it is final.
+	Print only the answer. A terminal gets it as it comes; a pipe or a file gets
+	it once, when it is final. Control characters are taken out, as by *agent*(1).
 
 *--raw*
 	Print the provider's own events, one a line, in place of records.

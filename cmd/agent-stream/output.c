@@ -17,6 +17,8 @@ struct buf *output_events(struct output *o) {
 static void show_words(struct output *o, struct buf *shown, struct span words) {
     if (o->terminal)
         plain_feed(&o->plain, shown, words);
+    else if (o->text)
+        plain_add_document(shown, words);
     else
         buf_add(shown, words);
     if (words.len)

@@ -52,3 +52,17 @@ void plain_feed(struct plain *p, struct buf *out, struct span text) {
 void plain_add(struct buf *out, struct span text) {
     plain_feed(&(struct plain){ 0 }, out, text);
 }
+
+void plain_add_document(struct buf *out, struct span text) {
+    if (text.len == 0)
+        return;
+    const char *start = text.ptr, *end = text.ptr + text.len;
+    for (const char *c = start; c < end; c++) {
+        if (*c != '\f' && (*c != '\r' || c + 1 == end || c[1] != '\n'))
+            continue;
+        plain_add(out, span_between(start, c));
+        buf_putc(out, *c);
+        start = c + 1;
+    }
+    plain_add(out, span_between(start, end));
+}

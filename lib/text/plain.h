@@ -14,3 +14,5 @@ struct plain {
 void plain_feed(struct plain *p, struct buf *out, struct span text);
 /* The same, for a whole text. */
 void plain_add(struct buf *out, struct span text);
+/* For a text on its way to a file or an editor: CRLF and form feeds stay too. */
+void plain_add_document(struct buf *out, struct span text);

@@ -7,10 +7,10 @@ load helpers
 chunk() { printf 'data: {"choices":[{"delta":%s}]}\n\n' "$@"; }
 decode() { { cat && printf 'data: [DONE]\n\n'; } | agent-stream --decode --api chat; }
 
-@test "--text gives a pipe the final answer once, and a terminal no control sequences" {
+@test "--text gives a pipe the final answer once, and nobody control sequences" {
     model chat '{"text":"void","cut":2}' '{"text":"red \u001b[31mtext","thinking":"hidden","times":2}'
     run -0 --separate-stderr agent-stream -n --text hi
-    [[ $output == $'red \e[31mtext' && ${stderr-} == *"trying again"* ]]
+    [[ $output == 'red text' && ${stderr-} == *"trying again"* ]]
     run -0 script -qec 'agent-stream -n --text hi' /dev/null </dev/null
     [[ $output == $'red text\r' ]]
     model chat '{"text":"half","stop":"length"}'

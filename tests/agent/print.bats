@@ -41,6 +41,12 @@ fixes_a_failing_test() {
     [[ $(prompts) == '["fix this\n\n/help @notes\n"]' && $(<errors) == 'agent: retrying: '* ]]
 }
 
+@test "a filter keeps CRLF and form feeds, which are a file's own" {
+    model chat '{"text":"a\r\n\f\r\nb\rc\u001b[1m\r\n","times":2}'
+    agent -n -p go | cmp - <(printf 'a\r\n\f\r\nbc\r\n')
+    agent-stream -n --text go | cmp - <(printf 'a\r\n\f\r\nbc\r\n')
+}
+
 @test "json is the result alone, and ndjson every event with the result last" {
     model anthropic '{"text":"hello","times":-1}'
     run -0 agent -p --output json <<<'only stdin'

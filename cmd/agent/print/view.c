@@ -5,7 +5,10 @@
 
 static void add_text(struct view *v, struct span text) {
     size_t before = v->out.len;
-    plain_feed(&v->plain, &v->out, text);
+    if (v->format == VIEW_ANSWER)
+        plain_add_document(&v->out, text);
+    else
+        plain_feed(&v->plain, &v->out, text);
     if (v->out.len > before)
         v->mid_line = v->out.data[v->out.len - 1] != '\n';
 }
