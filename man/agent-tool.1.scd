@@ -20,7 +20,8 @@ tool stage of *agent-protocol*(7). Every tool runs in a confined process, as
 *agent-security*(7) describes, and whatever a tool starts ends with *agent-tool*.
 
 With a tool's name it makes that one call. The output is plain and whole, with
-none of the limits below, and messages go to stderr.
+none of the limits below, and messages go to stderr. So does the stderr of a *bash*
+command, which has no timeout unless one is given.
 
 *list*
 	Print a *tool* record for each tool.

@@ -10,6 +10,9 @@ spilled() { SPILL=$(jq -r .details.spill <<<"$output"); }
 @test "a shell gets a command's whole output and its status; the model gets the status in words" {
     run -7 agent-tool bash command='echo out; echo err >&2; exit 7'
     [[ $output == $'out\nerr' ]]
+    agent-tool bash command='seq 50000; seq 60000 >&2; printf "\\377" >&2' >out 2>errors
+    cmp out <(seq 50000)
+    cmp errors <(seq 60000; printf '\377')
     agent-tool bash command='seq 100000; cat /bin/sh' | cmp - <(seq 100000; cat /bin/sh)
     use bash '{command: "printf hi; exit 7"}'
     holds '.[0] | .is_error and .content == "hi\n[exit code 7]" and .details.exit_code == 7'

@@ -1,5 +1,7 @@
 #include "calls/runner.h"
 
+#include <fcntl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "base/mem.h"
@@ -49,7 +51,7 @@ static int serve(void *context) {
                          .confine = spec->confine,
                          .whole = spec->whole,
                          .cancel_fd = STDIN_FILENO,
-                         .reply_fd = spec->whole ? STDERR_FILENO : STDOUT_FILENO };
+                         .reply_fd = spec->whole ? STDIN_FILENO : STDOUT_FILENO };
     for (struct span line; lines_read(&in, &line, &err) > 0;) {
         struct record r = record_trust(line);
         if (!record_is(r, "tool_call"))
@@ -66,19 +68,29 @@ static int serve(void *context) {
 }
 
 struct link *runner_start(struct runner_spec spec, struct error *err) {
-    /* For a shell, stdout is the product's, so records take stderr's place. */
+    /* For a shell, stdout and stderr are the product's, so records go both ways on stdin. */
+    int pair[2] = { -1, -1 };
+    if (spec.whole && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0) {
+        error_set(err, ERR_IO, "cannot make a socket pair: %m");
+        return NULL;
+    }
+    auto_fd int ours = pair[0], theirs = pair[1];
     struct proc_spec child = { .body = serve,
                                .context = &spec,
                                .cwd = spec.setup->workspace,
-                               .in = { PROC_PIPE },
+                               .in = { spec.whole ? PROC_FD : PROC_PIPE, theirs },
                                .out = { spec.whole ? PROC_INHERIT : PROC_PIPE },
-                               .errors = { spec.whole ? PROC_PIPE : PROC_NULL },
+                               .errors = { spec.whole ? PROC_INHERIT : PROC_NULL },
                                .group = PROC_OWN_SESSION };
     struct proc *p =
         spec.unconfined ? proc_start(&child, err) : confine_start(spec.confine, child, err);
     if (!p)
         return NULL;
-    struct link *link = link_adopt(take_fd(spec.whole ? &p->errors : &p->out), take_fd(&p->in));
+    if (spec.whole)
+        fcntl(ours, F_SETFL, O_NONBLOCK);
+    int both = take_fd(&ours);
+    struct link *link =
+        spec.whole ? link_adopt(both, both) : link_adopt(take_fd(&p->out), take_fd(&p->in));
     link->proc = p;
     link->trusted = true;
     return link;

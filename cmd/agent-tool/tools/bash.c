@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/mem.h"
@@ -44,10 +45,12 @@ static const struct field fields[] = {
     { 0 },
 };
 
+enum { OUT, ERRORS, PIPES };
+
 struct shell {
     struct call *call;
     struct proc *proc;
-    int pipe; /* stdout and stderr both, so that they stay in order */
+    int pipes[PIPES]; /* where both go to one place they share the first, and so stay in order */
     struct clip clip;
     struct spill spill;
     struct buf unsent; /* the end of what has come since the last delta */
@@ -56,22 +59,37 @@ struct shell {
 
 static void shell_free(struct shell *s) {
     proc_free(s->proc);
-    drop_fd(&s->pipe);
+    drop_fd(&s->pipes[OUT]);
+    drop_fd(&s->pipes[ERRORS]);
     clip_free(&s->clip);
     spill_free(&s->spill);
     buf_free(&s->unsent);
 }
 
-static int start(struct shell *s, const char *command, struct error *err) {
+static bool keeps_errors_apart(const struct call *call) {
+    struct stat out, errors;
+    return call->whole && fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
+           (out.st_dev != errors.st_dev || out.st_ino != errors.st_ino);
+}
+
+static int open_pipe(int *ours, int *theirs, struct error *err) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
         return fail(err, ERR_IO, "cannot make a pipe: %m");
-    s->pipe = ends[0];
-    auto_fd int theirs = ends[1];
+    *ours = ends[0];
+    *theirs = ends[1];
+    return 0;
+}
+
+static int start(struct shell *s, const char *command, struct error *err) {
+    auto_fd int out = -1, errors = -1;
+    if (open_pipe(&s->pipes[OUT], &out, err) < 0 ||
+        (keeps_errors_apart(s->call) && open_pipe(&s->pipes[ERRORS], &errors, err) < 0))
+        return -1;
     struct proc_spec spec = { .argv = (char *[]){ "bash", "-c", "--", (char *)command, NULL },
                               .in = { PROC_NULL },
-                              .out = { PROC_FD, theirs },
-                              .errors = { PROC_FD, theirs },
+                              .out = { PROC_FD, out },
+                              .errors = { PROC_FD, errors < 0 ? out : errors },
                               .group = PROC_OWN_SESSION,
                               .prepare = confine_step_down };
     if ((s->proc = proc_start(&spec, err)))
@@ -92,18 +110,18 @@ static void send_delta(struct shell *s) {
     s->next_delta = clock_ms() + DELTA_MS;
 }
 
-static int take_output(struct shell *s, struct error *err) {
+static int take_output(struct shell *s, int which, struct error *err) {
     static char chunk[256 * KIB];
-    ssize_t got = read(s->pipe, chunk, sizeof chunk);
+    ssize_t got = read(s->pipes[which], chunk, sizeof chunk);
     if (got <= 0) {
-        drop_fd(&s->pipe);
+        drop_fd(&s->pipes[which]);
         return 0;
     }
     struct span bytes = { chunk, (size_t)got };
     bool held_all = s->clip.total <= CLIP_BYTES;
     if (s->clip.total + bytes.len > CLIP_BYTES) {
         if (held_all)
-            fd_widen_pipe(s->pipe);
+            fd_widen_pipe(s->pipes[which]);
         if (held_all && may_spill(s))
             spill_add(&s->spill, buf_span(&s->clip.head));
         if (may_spill(s))
@@ -115,26 +133,30 @@ static int take_output(struct shell *s, struct error *err) {
             buf_drop(&s->unsent, bytes.len > DELTA_BYTES ? s->unsent.len : s->unsent.len / 2);
         buf_add(&s->unsent, utf8_tail(bytes, 2 * DELTA_BYTES));
     }
+    if (which == ERRORS)
+        return fd_write(STDERR_FILENO, bytes, err);
     return s->call->whole ? tool_print(s->call, bytes, err) : 0;
 }
 
-/* Takes output until deadline, or until the shell ends or, if it has, the pipe does. */
+/* Takes output until deadline, or until the shell ends or, if it has, the pipes do. */
 static int follow(struct shell *s, int64_t deadline, int cancel_fd, struct error *err) {
     bool running = s->proc->status < 0;
-    while (running || s->pipe >= 0) {
-        struct pollfd fds[] = { { s->pipe, POLLIN },
+    while (running || s->pipes[OUT] >= 0 || s->pipes[ERRORS] >= 0) {
+        struct pollfd fds[] = { { s->pipes[OUT], POLLIN },
+                                { s->pipes[ERRORS], POLLIN },
                                 { running ? s->proc->exit_fd : -1, POLLIN },
                                 { cancel_fd, POLLIN } };
         bool owed = utf8_complete(buf_span(&s->unsent)).len > 0 && s->next_delta < deadline;
         poll(fds, COUNT_OF(fds), clock_timeout(owed ? s->next_delta : deadline));
-        if (fds[0].revents && take_output(s, err) < 0)
-            return -1;
+        for (int i = 0; i < PIPES; i++)
+            if (fds[i].revents && take_output(s, i, err) < 0)
+                return -1;
         int64_t now = clock_ms();
         if (s->unsent.len && now >= s->next_delta)
             send_delta(s);
-        if (fds[1].revents)
+        if (fds[PIPES].revents)
             return 0;
-        if (fds[2].revents)
+        if (fds[PIPES + 1].revents)
             return fail(err, ERR_CANCELLED, "cancelled; the command was stopped");
         if (now >= deadline)
             return fail(err, ERR_TIMEOUT, "timed out");
@@ -145,11 +167,14 @@ static int follow(struct shell *s, int64_t deadline, int cancel_fd, struct error
 /* All that the shell wrote counts, however slowly it is taken. Its jobs get only a moment. */
 static void drain(struct shell *s) {
     struct error ignored;
-    int waiting = 0;
-    if (s->pipe >= 0)
-        ioctl(s->pipe, FIONREAD, &waiting);
-    for (uint64_t end = s->clip.total + (uint64_t)waiting; s->pipe >= 0 && s->clip.total < end;)
-        take_output(s, &ignored);
+    for (int i = 0; i < PIPES; i++) {
+        int waiting = 0;
+        if (s->pipes[i] >= 0)
+            ioctl(s->pipes[i], FIONREAD, &waiting);
+        for (uint64_t end = s->clip.total + (uint64_t)waiting;
+             s->pipes[i] >= 0 && s->clip.total < end;)
+            take_output(s, i, &ignored);
+    }
     follow(s, clock_ms() + DRAIN_MS, -1, &ignored);
 }
 
@@ -203,11 +228,14 @@ static void report_jobs(struct shell *s) {
 
 static int run(struct call *call, const void *input, struct error *err) {
     const struct bash_args *args = input;
+    bool unlimited = call->whole && !args->timeout; /* a CI job has a limit of its own */
     int64_t seconds = args->timeout ? args->timeout : DEFAULT_SECONDS;
-    __attribute__((cleanup(shell_free))) struct shell s = { call, .pipe = -1, .spill = { -1 } };
+    __attribute__((cleanup(shell_free))) struct shell s = { call, .pipes = { -1, -1 },
+                                                            .spill = { -1 } };
     if (start(&s, args->command, err) < 0)
         return -1;
-    int result = follow(&s, clock_ms() + seconds * 1000, call->cancel_fd, err);
+    int result =
+        follow(&s, unlimited ? CLOCK_NEVER : clock_ms() + seconds * 1000, call->cancel_fd, err);
     if (result < 0)
         stop(&s);
     int status = proc_wait(s.proc);
@@ -216,8 +244,8 @@ static int run(struct call *call, const void *input, struct error *err) {
     report_output(&s);
     if (result == 0)
         report_jobs(&s);
-    if (s.pipe >= 0)
-        discard_the_rest(s.pipe);
+    if (s.pipes[OUT] >= 0 && !call->whole)
+        discard_the_rest(s.pipes[OUT]);
     if (result < 0 && err->kind == ERR_TIMEOUT)
         return fail(err, ERR_TIMEOUT,
                     "stopped after %" PRId64
