@@ -115,11 +115,12 @@ It takes the flag of every setting in *agent-config*(5). These are its own.
 	These keywords are checked: *type*, *const*, *enum*, *minimum*, *maximum*,
 	*exclusiveMinimum*, *exclusiveMaximum*, *multipleOf*, *minLength*,
 	*maxLength*, *pattern* (as in *jq*(1)), *items*, *prefixItems*, *minItems*,
-	*maxItems*, *uniqueItems*, *properties*, *additionalProperties*, *required*,
-	*minProperties*, *maxProperties*, *allOf*, *anyOf*, *oneOf*, *not*, *if*,
-	*then*, *else*, and *$ref* to *#* or to a name in *$defs* or *definitions*.
-	Annotations such as *title* are allowed. Any other keyword, *format*
-	included, is an error.
+	*maxItems*, *uniqueItems*, *contains*, *minContains*, *maxContains*,
+	*properties*, *patternProperties*, *additionalProperties*, *propertyNames*,
+	*required*, *minProperties*, *maxProperties*, *allOf*, *anyOf*, *oneOf*, *not*,
+	*if*, *then*, *else*, and *$ref* to *#* or to a name in *$defs* or
+	*definitions*. Annotations such as *title*, *format* and *x-*_NAME_ are shown
+	to the model and not checked. Any other keyword is an error.
 
 # SETTINGS
 

@@ -124,9 +124,9 @@ load drive
     run -1 --separate-stderr agent -n -p count --schema s.json
     # shellcheck disable=SC2154 # set by run
     [[ -z $output && $stderr == *"does not fit the schema after 4 tries"* ]]
-    echo '{"items":{"format":"email"}}' >s.json
+    echo '{"items":{"requried":[]}}' >s.json
     run -2 agent -n -p count --schema s.json
-    [[ $output == *"#/items/format cannot be checked"* ]]
+    [[ $output == *"#/items/requried cannot be checked"* ]]
 }
 
 @test "set, reload, name, open and the queries work between runs, and a bad line costs nothing" {

@@ -119,6 +119,11 @@ static int matches(struct walk *w, jv pattern, jv text) {
     return filter_test(w->matcher, pair, w->err);
 }
 
+static int name_matches(struct walk *w, const char *pattern, const char *name) {
+    auto_jv jv expression = jv_string(pattern), text = jv_string(name);
+    return matches(w, expression, text);
+}
+
 static int test_pattern(struct walk *w, const struct test *t) {
     return matches(w, t->argument, t->value) > 0 ? 0 : misfit(w, t, "does not match");
 }
@@ -140,11 +145,33 @@ static int test_properties(struct walk *w, const struct test *t) {
     return 0;
 }
 
+static int test_patterned(struct walk *w, const struct test *t) {
+    for (struct json_walk rule = json_walk(t->argument); json_next(&rule);)
+        for (struct json_walk p = json_walk(t->value); json_next(&p);)
+            if (name_matches(w, rule.key, p.key) > 0 &&
+                validate_member(w, rule.value, t->value, p.key) < 0)
+                return -1;
+    return 0;
+}
+
+static int test_names(struct walk *w, const struct test *t) {
+    for (struct json_walk p = json_walk(t->value); json_next(&p);) {
+        auto_jv jv name = jv_string(p.key);
+        if (validate(w, t->argument, name) < 0)
+            return fail_context(w->err, "the name \"%s\"", p.key);
+    }
+    return 0;
+}
+
 static int test_other_properties(struct walk *w, const struct test *t) {
     auto_jv jv named = json_get(t->schema, "properties");
+    auto_jv jv patterned = json_get(t->schema, "patternProperties");
     for (struct json_walk p = json_walk(t->value); json_next(&p);) {
         auto_jv jv own = json_get(named, p.key);
-        if (!jv_is_valid(own) && validate_member(w, t->argument, t->value, p.key) < 0)
+        bool covered = jv_is_valid(own);
+        for (struct json_walk rule = json_walk(patterned); json_next(&rule);)
+            covered = covered || name_matches(w, rule.key, p.key) > 0;
+        if (!covered && validate_member(w, t->argument, t->value, p.key) < 0)
             return -1;
     }
     return 0;
@@ -165,6 +192,17 @@ static int test_items(struct walk *w, const struct test *t) {
         if (validate_element(w, t->argument, t->value, i) < 0)
             return -1;
     return 0;
+}
+
+static int test_contains(struct walk *w, const struct test *t) {
+    double fits = 0;
+    for (size_t i = 0; i < json_length(t->value); i++)
+        fits += validate_element(w, t->argument, t->value, i) == 0;
+    if (fits < json_number(t->schema, "minContains", 1))
+        return misfit(w, t, "has too few such items");
+    return fits <= json_number(t->schema, "maxContains", fits)
+               ? 0
+               : misfit(w, t, "has too many such items");
 }
 
 static int test_unique(struct walk *w, const struct test *t) {
@@ -228,7 +266,20 @@ static int test_reference(struct walk *w, const struct test *t) {
     return validate(w, schema, t->value);
 }
 
-enum shape { ANY, FLAG, NUMBER, LIST, NAMES, TYPES, PATTERN, REFERENCE, ONE, MANY, NAMED };
+enum shape {
+    ANY,
+    FLAG,
+    NUMBER,
+    LIST,
+    NAMES,
+    TYPES,
+    PATTERN,
+    REFERENCE,
+    ONE,
+    MANY,
+    NAMED,
+    PATTERNED
+};
 
 static const char *const shape_names[] = {
     [FLAG] = "true or false",
@@ -240,11 +291,12 @@ static const char *const shape_names[] = {
     [REFERENCE] = "# or #/$defs/NAME, for a NAME that is there",
     [MANY] = "a list of schemas",
     [NAMED] = "an object of schemas",
+    [PATTERNED] = "an object of schemas, named by regular expressions",
 };
 
 static const struct keyword {
     const char *name;
-    enum shape shape; /* of its argument; the last three hold schemas */
+    enum shape shape; /* of its argument; the last four hold schemas */
     int (*test)(struct walk *w, const struct test *t);
     jv_kind applies; /* to values of this kind; 0: to all */
 } keywords[] = {
@@ -264,10 +316,15 @@ static const struct keyword {
     { "uniqueItems", FLAG, test_unique, JV_KIND_ARRAY },
     { "prefixItems", MANY, test_prefix, JV_KIND_ARRAY },
     { "items", ONE, test_items, JV_KIND_ARRAY },
+    { "contains", ONE, test_contains, JV_KIND_ARRAY },
+    { "minContains", NUMBER },
+    { "maxContains", NUMBER },
     { "minProperties", NUMBER, test_least, JV_KIND_OBJECT },
     { "maxProperties", NUMBER, test_most, JV_KIND_OBJECT },
     { "required", NAMES, test_required, JV_KIND_OBJECT },
     { "properties", NAMED, test_properties, JV_KIND_OBJECT },
+    { "patternProperties", PATTERNED, test_patterned, JV_KIND_OBJECT },
+    { "propertyNames", ONE, test_names, JV_KIND_OBJECT },
     { "additionalProperties", ONE, test_other_properties, JV_KIND_OBJECT },
     { "allOf", MANY, test_all },
     { "anyOf", MANY, test_any },
@@ -290,6 +347,11 @@ static const struct keyword {
     { "deprecated" },
     { "readOnly" },
     { "writeOnly" },
+    { "format" },
+    { "contentEncoding" },
+    { "contentMediaType" },
+    { "discriminator" },
+    { "example" },
 };
 
 static const struct keyword *keyword_named(const char *name) {
@@ -345,7 +407,12 @@ static bool has_shape(struct walk *w, enum shape shape, jv argument) {
     case REFERENCE:
         return jv_is_valid(other);
     case NAMED:
-        return json_is(argument, JV_KIND_OBJECT);
+    case PATTERNED: {
+        bool sound = json_is(argument, JV_KIND_OBJECT);
+        for (struct json_walk p = json_walk(argument); shape == PATTERNED && json_next(&p);)
+            sound = sound && name_matches(w, p.key, "") >= 0;
+        return sound;
+    }
     case ANY:
     case ONE:
         break;
@@ -364,7 +431,7 @@ static int check_inner(struct walk *w, enum shape shape, jv argument) {
             return -1;
         buf_resize(&w->path, len);
     }
-    for (struct json_walk p = json_walk(argument); shape == NAMED && json_next(&p);) {
+    for (struct json_walk p = json_walk(argument); shape >= NAMED && json_next(&p);) {
         buf_printf(&w->path, "/%s", p.key);
         if (check(w, p.value) < 0)
             return -1;
@@ -379,6 +446,8 @@ static int check(struct walk *w, jv schema) {
                     buf_str(&w->path));
     size_t len = w->path.len;
     for (struct json_walk k = json_walk(schema); json_next(&k);) {
+        if (span_starts(span_of(k.key), "x-"))
+            continue;
         const struct keyword *keyword = keyword_named(k.key);
         buf_printf(&w->path, "/%s", k.key);
         if (!keyword || (len > 0 && strcmp(k.key, "$id") == 0))

@@ -27,6 +27,12 @@ static void each_keyword_takes_what_fits_and_refuses_what_does_not(void) {
         { "{'prefixItems':[{'type':'string'}],'items':{'type':'number'}}", "['a',1]", "['a','b']" },
         { "{'maxProperties':1,'required':['a']}", "{'a':null}", "{'b':1}" },
         { "{'properties':{'a':true},'additionalProperties':false}", "{'a':1}", "{'b':1}" },
+        { "{'patternProperties':{'^n':{'type':'number'}}}", "{'n1':1,'s':''}", "{'n1':''}" },
+        { "{'patternProperties':{'^n':true},'additionalProperties':false}", "{'n':1}", "{'s':1}" },
+        { "{'propertyNames':{'maxLength':1}}", "{'a':1}", "{'ab':1}" },
+        { "{'contains':{'const':1}}", "[2,1]", "[2]" },
+        { "{'contains':{'const':1},'minContains':0,'maxContains':1}", "[]", "[1,1]" },
+        { "{'type':'string','format':'date','x-order':1}", "'soon'", "1" },
         { "{'allOf':[{'minimum':1},{'maximum':2}]}", "2", "3" },
         { "{'anyOf':[{'type':'null'},{'const':1}]}", "1", "2" },
         { "{'oneOf':[{'minimum':1},{'minimum':2}]}", "1", "2" },
@@ -50,14 +56,14 @@ static void each_keyword_takes_what_fits_and_refuses_what_does_not(void) {
 static void a_schema_that_cannot_be_checked_is_refused_and_a_looping_one_ends(void) {
     static const char *const cases[] = {
         "[]",
-        "{'format':'date'}",
+        "{'patternProperties':{'(':{}}}",
         "{'type':'text'}",
         "{'minimum':'1'}",
         "{'required':[1]}",
         "{'pattern':'('}",
         "{'items':[{}]}",
         "{'$ref':'other.json'}",
-        "{'anyOf':[{'properties':{'a':{'contains':{}}}}]}",
+        "{'anyOf':[{'properties':{'a':{'unevaluatedItems':{}}}}]}",
     };
     struct error err;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
