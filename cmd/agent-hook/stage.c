@@ -6,8 +6,8 @@
 #include "base/mem.h"
 #include "gate.h"
 #include "io/fd.h"
-#include "io/lines.h"
 #include "io/signals.h"
+#include "link/serving.h"
 
 struct stage {
     jv flags; /* borrowed */
@@ -15,7 +15,6 @@ struct stage {
     struct plugins plugins;
     struct gate gate;
     struct lines input;
-    struct buf scratch;
     /* What waits for the plugins to load, or behind a configure record for all to be idle. */
     struct buf held;
     bool set_up, supervised, listing, owes_offers;
@@ -25,7 +24,6 @@ static void stage_free(struct stage *s) {
     gate_free(&s->gate);
     plugins_free(&s->plugins);
     lines_free(&s->input);
-    buf_free(&s->scratch);
     buf_free(&s->held);
     buf_free(&s->context.out);
     buf_free(&s->context.returns);
@@ -120,7 +118,8 @@ static int release_held(struct stage *s, struct error *err) {
     return 0;
 }
 
-static int receive(struct stage *s, struct record r, struct error *err) {
+static int receive(void *context, struct record r, struct error *err) {
+    struct stage *s = context;
     s->supervised |= record_is(r, "configure");
     if (!s->set_up && !s->supervised && load_alone(s, err) < 0)
         return -1;
@@ -131,20 +130,6 @@ static int receive(struct stage *s, struct record r, struct error *err) {
     if (record_is(r, "cancel"))
         gate_cancel(&s->gate);
     record_forward(&s->held, r);
-    return 0;
-}
-
-static int read_input(struct stage *s, struct error *err) {
-    if (lines_fill(&s->input, err) < 0)
-        return -1;
-    for (struct span line; lines_next(&s->input, &line);) {
-        struct record r;
-        int found = record_parse(line, &s->scratch, &r, err);
-        if (found < 0)
-            return fail_context(err, "line %zu", s->input.number);
-        if (found && receive(s, r, err) < 0)
-            return -1;
-    }
     return 0;
 }
 
@@ -177,7 +162,7 @@ static int run(struct stage *s, struct error *err) {
         if (w.fds[0].revents)
             return 128 + signals_next(signals);
         plugins_serve(&s->plugins, &w);
-        if (w.fds[1].revents && read_input(s, err) < 0)
+        if (w.fds[1].revents && serving_read(&s->input, receive, s, err) < 0)
             return -1;
     }
 }
@@ -189,12 +174,7 @@ static int start(jv flags, bool listing, struct error *err) {
     s.plugins.context = s.gate.context = &s.context;
     s.gate.plugins = &s.plugins;
     int status = run(&s, err);
-    if (status >= 0 || err->kind == ERR_CLOSED)
-        return status;
-    if (s.supervised)
-        record_error(&s.context.out, err);
-    fd_flush(STDOUT_FILENO, &s.context.out, &(struct error){ 0 });
-    return s.supervised ? error_status(err->kind) : -1;
+    return status >= 0 ? status : serving_fail(&s.context.out, s.supervised, err);
 }
 
 int stage_run(jv flags, struct error *err) {

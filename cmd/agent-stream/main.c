@@ -137,7 +137,10 @@ static int run(const struct cli_args *args, struct error *err) {
                                       .terminal = isatty(STDOUT_FILENO) };
     if (flags.jq && !(out.filter = filter_compile(flags.jq, err)))
         return fail_context(err, "--jq");
-    if (work(args, &out, err) == 0 && output_flush(&out, err) == 0)
+    int status = work(args, &out, err);
+    if (status > 0)
+        return status;
+    if (status == 0 && output_flush(&out, err) == 0)
         return out.cut ? fail(err, ERR_LIMIT,
                               "the reply was cut off by the output limit; raise max_output_tokens")
                        : 0;

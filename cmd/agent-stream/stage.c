@@ -4,6 +4,7 @@
 #include "base/mem.h"
 #include "config/setup.h"
 #include "inbox.h"
+#include "link/serving.h"
 #include "models.h"
 #include "replay.h"
 #include "reply/finish.h"
@@ -20,6 +21,7 @@ struct stage {
     struct body body;
     bool asked;           /* since the last message came */
     struct error failure; /* of the last request */
+    bool configured;      /* a supervisor has tried to, at least */
 };
 
 static void stage_free(struct stage *s) {
@@ -86,6 +88,7 @@ static int on_learn(void *context, struct record r, struct error *err) {
 
 static int on_configure(void *context, struct record r, struct error *err) {
     struct stage *s = context;
+    s->configured = true;
     if (setup_configure_untrusting(&s->setup, r, err) < 0 || apply_setup(s, err) < 0)
         return -1;
     struct buf *out = &s->out->pending;
@@ -255,7 +258,7 @@ int stage_run(jv flags, struct span prompt, struct output *out, struct error *er
     if (prompt.ptr)
         history_say(&s.history, prompt);
     else if (serve(&s, err) < 0)
-        return -1;
+        return s.configured ? serving_fail(&out->pending, true, err) : -1;
     if (s.setup.supervised)
         return 0;
     if (!s.asked && history_awaits_reply(&s.history) && answer(&s, (struct span){ 0 }, err) < 0)

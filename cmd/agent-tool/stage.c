@@ -4,13 +4,13 @@
 #include "calls/desk.h"
 #include "context/context.h"
 #include "io/fd.h"
+#include "link/serving.h"
 
 struct stage {
     jv flags; /* borrowed */
     struct desk desk;
     struct context context;
     struct lines input;
-    struct buf scratch;
     struct buf held; /* a configure record that waits for the calls before it, and what follows */
     bool stays;      /* in the current folder, whichever configure names */
     bool supervised, has_context;
@@ -20,7 +20,6 @@ static void stage_free(struct stage *s) {
     desk_free(&s->desk);
     context_free(&s->context);
     lines_free(&s->input);
-    buf_free(&s->scratch);
     buf_free(&s->held);
 }
 
@@ -122,7 +121,8 @@ static void cancel(struct stage *s) {
     desk_cancel(&s->desk);
 }
 
-static int receive(struct stage *s, struct record r, struct error *err) {
+static int receive(void *context, struct record r, struct error *err) {
+    struct stage *s = context;
     s->supervised |= record_is(r, "configure");
     if (!s->supervised && !s->desk.confine) {
         if (setup_alone(&s->desk.setup, s->flags, err) < 0)
@@ -142,20 +142,6 @@ static int receive(struct stage *s, struct record r, struct error *err) {
     return serve_or_hold(s, r, err);
 }
 
-static int read_input(struct stage *s, struct error *err) {
-    if (lines_fill(&s->input, err) < 0)
-        return -1;
-    for (struct span line; lines_next(&s->input, &line);) {
-        struct record r;
-        int found = record_parse(line, &s->scratch, &r, err);
-        if (found < 0)
-            return fail_context(err, "line %zu", s->input.number);
-        if (found && receive(s, r, err) < 0)
-            return -1;
-    }
-    return 0;
-}
-
 static int run(struct stage *s, struct error *err) {
     struct desk *d = &s->desk;
     while (!s->input.ended || d->first) {
@@ -165,7 +151,7 @@ static int run(struct stage *s, struct error *err) {
         desk_wait(d, fds);
         if (fds[1].revents)
             return fail(err, ERR_CLOSED, "nobody reads the results");
-        if (fds[0].revents && read_input(s, err) < 0)
+        if (fds[0].revents && serving_read(&s->input, receive, s, err) < 0)
             return -1;
         for (;;) {
             if (s->input.ended)
@@ -190,11 +176,6 @@ int stage_run(jv flags, bool stays, struct error *err) {
                                                             .input = { .fd = STDIN_FILENO } };
     if (run(&s, err) == 0)
         return 0;
-    if (err->kind == ERR_CLOSED)
-        return -1;
     collect(&s.desk);
-    if (s.supervised)
-        record_error(&s.desk.out, err);
-    fd_flush(STDOUT_FILENO, &s.desk.out, &(struct error){ 0 });
-    return s.supervised ? error_status(err->kind) : -1;
+    return serving_fail(&s.desk.out, s.supervised, err);
 }

@@ -47,6 +47,11 @@ fixes_a_failing_test() {
     agent-stream -n --text go | cmp - <(printf 'a\r\n\f\r\nbc\r\n')
 }
 
+@test "that no model is set is said once" {
+    run -2 agent -n -p go
+    [[ $output == "agent: no model is set; run 'agent init', or give --model" ]]
+}
+
 @test "json is the result alone, and ndjson every event with the result last" {
     model anthropic '{"text":"hello","times":-1}'
     run -0 agent -p --output json <<<'only stdin'
