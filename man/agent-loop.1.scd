@@ -41,6 +41,8 @@ A stage that dies starts again when it is next needed. A request is then made ag
 three times at most; a message or call that the hook stage held is blocked; and the
 death of the session stage fails the run. So does a stage that cannot start. One
 that has not stopped three seconds after a cancel is killed. All die with the loop.
+A stage may take as long as it likes to get ready, since it may be asking for a
+password; after three seconds a notice names it.
 
 ## The socket
 

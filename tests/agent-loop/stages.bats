@@ -46,6 +46,16 @@ load drive
     end_loop 130
 }
 
+@test "a stage that does not get ready is named, and a cancel ends the wait" {
+    model chat
+    config 'stages: {tool: [sleep, "300"]}'
+    start_loop
+    tell go
+    await notice 'waiting for the tool stage (sleep)'
+    send '{"type":"cancel"}'
+    end_loop 130
+}
+
 @test "when the loop is killed all below it end, and a resume does not run the open call again" {
     model anthropic "$(calls ls '{}' bash '{"command":"echo x >>ran; setsid sleep 300 & echo $! >job; echo begun; wait"}')" \
         "$(says fine)"

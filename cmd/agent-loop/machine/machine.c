@@ -181,6 +181,7 @@ void machine_advance(struct machine *m) {
     }
     if (m->life != LEFT) {
         spawn_check_time(m);
+        stages_check_time(m);
         pulse_check(m);
         context_send_ahead(m);
         status_flush(m);
@@ -197,6 +198,7 @@ int64_t machine_deadline(const struct machine *m) {
     if (m->job.error.kind != ERR_NONE)
         return m->job.deadline;
     int64_t children = spawn_deadline(m), stages = pulse_deadline(m);
+    stages = stages_deadline(m) < stages ? stages_deadline(m) : stages;
     return children < stages ? children : stages;
 }
 

@@ -1,8 +1,11 @@
 #include "stages/stage.h"
 
+#include "base/clock.h"
 #include "base/mem.h"
 #include "machine/state.h"
 #include "stages/borrowed.h"
+
+enum { SLOW_START_MS = 3000 };
 
 #define SETTINGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
@@ -65,7 +68,7 @@ static void configure(struct machine *m, int id) {
     s->state = STAGE_STARTING;
     s->unready++;
     s->since = m->now;
-    s->given_up = false;
+    s->given_up = s->called_slow = false;
     held_clear(&s->offers);
     m->catalog.stale = m->catalog.stale || id != STAGE_SESSION;
     setup_emit(&s->peer->out, &m->setup);
@@ -131,6 +134,30 @@ void stages_stop_waiting(struct machine *m) {
         error_set(&s->complaint, ERR_STAGE, "the %s stage never said that it was ready",
                   kinds[id].name);
         stage_kill(m, id);
+    }
+}
+
+static int64_t slow_at(const struct stage *s) {
+    return s->state == STAGE_STARTING && !s->called_slow ? s->since + SLOW_START_MS : CLOCK_NEVER;
+}
+
+int64_t stages_deadline(const struct machine *m) {
+    int64_t first = CLOCK_NEVER;
+    for (const struct stage *s = m->stages; s < m->stages + STAGE_COUNT; s++)
+        first = slow_at(s) < first ? slow_at(s) : first;
+    return first;
+}
+
+void stages_check_time(struct machine *m) {
+    for (int id = 0; id < STAGE_COUNT; id++) {
+        struct stage *s = &m->stages[id];
+        if (m->now < slow_at(s))
+            continue;
+        s->called_slow = true;
+        const char *command = json_str_at(s->peer->command, 0);
+        record_notice(&m->events, "info",
+                      "still waiting for the %s stage (%s) to say that it is ready", kinds[id].name,
+                      command ? command : kinds[id].program);
     }
 }
 

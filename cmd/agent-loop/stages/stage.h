@@ -18,6 +18,7 @@ struct stage {
     struct error complaint;  /* what it said before it died */
     int unready;             /* configure records that it has yet to answer */
     int64_t since;           /* the last of those */
+    bool called_slow;        /* the user has been told of the wait */
     bool given_up;           /* optional, and it could not start */
     struct pulse pulse;
 };
@@ -33,6 +34,9 @@ bool stages_ensure(struct machine *m);
 bool stages_starting(const struct machine *m);
 /* On a cancel: kills those that have long been starting, so that the next job tries afresh. */
 void stages_stop_waiting(struct machine *m);
+/* Tells the user, once, of each that is slow to start; and when that is next due. */
+void stages_check_time(struct machine *m);
+int64_t stages_deadline(const struct machine *m);
 
 /* Where to write to it, which starts it if need be. Lent until the machine's next input. */
 struct buf *stage_out(struct machine *m, int id);
