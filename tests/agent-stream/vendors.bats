@@ -115,3 +115,9 @@ END
     AGENT_API_KEY=$'a\rX-More: b' run -2 agent-stream -n hi
     [[ $output != *X-More* ]]
 }
+
+@test "an old GPT that the table lacks is not asked for its reasoning" {
+    model responses "$(says fine)"
+    agent-stream -n --model gpt-4-turbo --thinking high hi
+    holds '.[0].body | has("include") or has("reasoning") | not' "$REQUESTS"
+}

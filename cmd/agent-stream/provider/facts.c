@@ -52,6 +52,9 @@ static bool is_version_of(const char *model, struct span name) {
 
 void facts_from_catalog(struct facts *f, const char *model) {
     const char *slash = strrchr(model, '/');
+    /* Listed or not, these refuse a request that so much as mentions reasoning. */
+    if (span_starts(span_of(model), "gpt-4") || span_starts(span_of(model), "gpt-3"))
+        f->thinks = THINKS_NEVER;
     for (struct raw_walk w = raw_walk(raw_get(span_of(catalog), "models")); raw_next(&w);) {
         if (!is_version_of(slash ? slash + 1 : model, raw_inside(w.key)))
             continue;
