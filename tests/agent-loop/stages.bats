@@ -56,6 +56,18 @@ load drive
     end_loop 130
 }
 
+@test "a stored reply whose blocks are damaged does not cost the session" {
+    local api
+    for api in anthropic chat responses; do
+        model "$api" '{"text":"fine","times":2}'
+        agent -n -p go
+        echo '{"type":"user","text":"a"}
+{"type":"assistant","content":[1,{"type":"tool_call"},{"type":"tool_call","id":7},{"type":"text","text":4}]}' >>"$(agent-session path)"
+        run -0 agent -n -p -c again
+        [[ $output == fine ]]
+    done
+}
+
 @test "when the loop is killed all below it end, and a resume does not run the open call again" {
     model anthropic "$(calls ls '{}' bash '{"command":"echo x >>ran; setsid sleep 300 & echo $! >job; echo begun; wait"}')" \
         "$(says fine)"

@@ -144,7 +144,9 @@ void context_unanswered(const struct context *c, struct held_list *out) {
         return;
     struct span content = record_get(context_message(c, results - 1), "content");
     for (struct raw_walk w = raw_walk(content); raw_next(&w);)
+        /* A damaged call with no id can have no result; the stream stage stands in for it. */
         if (raw_is(raw_get(w.value, "type"), "tool_call") &&
+            raw_kind(raw_get(w.value, "id")) == RAW_STRING &&
             !held_find(out, "id", raw_get(w.value, "id")))
             held_append(out, 0, w.value);
     for (size_t i = results; i < c->count; i++)
