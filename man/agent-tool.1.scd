@@ -21,7 +21,8 @@ tool stage of *agent-protocol*(7). Every tool runs in a confined process, as
 
 With a tool's name it makes that one call. The output is plain and whole, with
 none of the limits below, and messages go to stderr. So does the stderr of a *bash*
-command, which has no timeout unless one is given.
+command, which has no timeout unless one is given. A signal to *agent-tool* stops the
+command with SIGTERM, and a moment later SIGKILL.
 
 *list*
 	Print a *tool* record for each tool.

@@ -1,8 +1,11 @@
 #include "once.h"
 
+#include <signal.h>
+
 #include "base/mem.h"
 #include "calls/desk.h"
 #include "cli/cli.h"
+#include "io/signals.h"
 #include "text/utf8.h"
 
 static int spell_call(char *const words[], struct buf *out, struct error *err) {
@@ -29,15 +32,26 @@ int once_run(char *const words[], jv flags, struct error *err) {
     auto_desk struct desk desk = { .whole = true };
     if (spell_call(words, &call, err) < 0 || setup_alone(&desk.setup, flags, err) < 0)
         return -1;
+    /* A job that is cancelled gets the chance to tidy up, as it would without us. */
+    auto_fd int signals = signals_open((const int[]){ SIGINT, SIGTERM, SIGHUP, 0 }, err);
+    if (signals < 0)
+        return -1;
     desk_configure(&desk);
     desk_add(&desk, record_trust(span_trim(buf_span(&call))));
     desk_advance(&desk);
     struct job *job;
-    while (!(job = desk_take(&desk)))
-        desk_wait(&desk, (struct pollfd[DESK_OTHER_FDS]){ { .fd = -1 }, { .fd = -1 } });
+    int stopped_by = 0;
+    while (!(job = desk_take(&desk))) {
+        struct pollfd fds[DESK_OTHER_FDS] = { { signals, POLLIN }, { .fd = -1 } };
+        desk_wait(&desk, fds);
+        if (fds[0].revents) {
+            stopped_by = signals_next(signals);
+            desk_cancel(&desk);
+        }
+    }
     if (job->trouble.len)
         cli_say("%.*s", SPAN_ARG(span_trim(buf_span(&job->trouble))));
-    int status = job->status;
+    int status = stopped_by ? 128 + stopped_by : job->status;
     job_free(job);
     return status;
 }

@@ -57,6 +57,15 @@ spilled() { SPILL=$(jq -r .details.spill <<<"$output"); }
     [[ $output == *"stopped after 1 s; give a longer timeout"* ]]
 }
 
+@test "a one-shot command that is stopped can tidy up" {
+    background agent-tool bash command='trap ": >tidied" TERM; sleep 300 & : >begun; wait'
+    eventually test -e begun
+    kill -TERM "$PID"
+    local status=0
+    wait "$PID" || status=$?
+    [[ $status == 143 && -e tidied ]]
+}
+
 @test "descendants end with agent-tool, even when it is killed" {
     stage
     call bash '{command: "setsid sleep 300 & echo $! >pid; echo begun; sleep 300"}' | tell
