@@ -53,7 +53,9 @@ load drive
     tell go
     await notice 'waiting for the tool stage (sleep)'
     send '{"type":"cancel"}'
-    end_loop 130
+    await result cancelled
+    await error 'never said that it was ready'
+    end_loop 1
 }
 
 @test "a stored reply whose blocks are damaged does not cost the session" {
