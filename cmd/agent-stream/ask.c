@@ -59,7 +59,7 @@ static void notice_overflow(struct reply *r, int64_t window) {
 
 static void try_once(struct client *c, const struct question *q, struct attempt *a) {
     struct span parts[BODY_PARTS];
-    struct http_request request = {
+    struct transfer_request request = {
         .body = parts,
         .body_count = build(c, q, parts),
         .idle_ms = milliseconds(c, "idle_timeout"),
@@ -67,7 +67,7 @@ static void try_once(struct client *c, const struct question *q, struct attempt 
         .context = a,
     };
     struct reply *r = &a->decoder.reply;
-    struct http_answer answer = { 0 };
+    struct transfer_answer answer = { 0 };
     struct fault fault = { 0 };
     /* A connection that breaks after the model has said why it stopped has cost only the usage. */
     if (client_send(c, c->target.wire->endpoint, request, &answer, &fault) < 0 &&
@@ -127,7 +127,7 @@ int ask(struct client *c, const struct question *q, struct output *out, struct b
             return err->kind ? -1 : 0;
         }
         if (announce_retry(out, fault, attempt, delay_ms, err) < 0 ||
-            http_pause(delay_ms, c->watch, err) < 0)
+            transfer_pause(delay_ms, c->watch, err) < 0)
             return -1;
     }
 }

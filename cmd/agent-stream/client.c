@@ -46,7 +46,7 @@ int client_configure(struct client *c, jv settings, struct error *err) {
 
 void client_warm_up(struct client *c) {
     if (!c->http)
-        c->http = http_new();
+        c->http = transfer_new("base_url");
 }
 
 void client_recognise(struct client *c, const char *name) {
@@ -55,7 +55,7 @@ void client_recognise(struct client *c, const char *name) {
         c->target.vendor = v;
 }
 
-static void judge(struct client *c, const struct http_answer *answer, struct fault *fault) {
+static void judge(struct client *c, const struct transfer_answer *answer, struct fault *fault) {
     fault_read(fault, answer->status, buf_span(&answer->body));
     if (answer->should_retry != RETRY_UNSAID)
         fault->transient = answer->should_retry == RETRY_YES;
@@ -67,8 +67,8 @@ static void judge(struct client *c, const struct http_answer *answer, struct fau
               c->secret.key ? c->secret.source : "");
 }
 
-int client_send(struct client *c, const char *endpoint, struct http_request request,
-                struct http_answer *answer, struct fault *fault) {
+int client_send(struct client *c, const char *endpoint, struct transfer_request request,
+                struct transfer_answer *answer, struct fault *fault) {
     if (!c->has_secret && secret_find(&c->secret, &c->target, c->settings, &fault->error) < 0)
         return -1;
     c->has_secret = true;
@@ -83,7 +83,7 @@ int client_send(struct client *c, const char *endpoint, struct http_request requ
     request.watch = c->watch;
 
     struct error err = { 0 };
-    int sent = http_send(c->http, &request, answer, &err);
+    int sent = transfer_send(c->http, &request, answer, &err);
     if (answer->from_llama_cpp)
         client_recognise(c, "llama.cpp");
     bool broke = sent < 0 && (err.kind == ERR_NETWORK || err.kind == ERR_TIMEOUT);
@@ -101,7 +101,7 @@ void client_free(struct client *c) {
     jv_free(c->settings);
     target_free(&c->target);
     secret_free(&c->secret);
-    http_free(c->http);
+    transfer_free(c->http);
     free(c->first_url);
     *c = (struct client){ 0 };
 }

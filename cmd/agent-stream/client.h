@@ -2,8 +2,8 @@
 #pragma once
 
 #include "net/fault.h"
-#include "net/http.h"
 #include "provider/secret.h"
+#include "transfer/transfer.h"
 
 /* Starts as { 0 }, with watch set if there is one. Owns the rest. */
 struct client {
@@ -13,8 +13,8 @@ struct client {
     bool has_secret; /* it has been looked for */
     bool listed;     /* the server has been asked about this model */
     char *first_url; /* where the user's general key was meant to go */
-    struct http *http;
-    const struct http_watch *watch;
+    struct transfer *http;
+    const struct transfer_watch *watch;
 };
 
 /* Borrows settings. Returns 1 if the model or its provider is now another, 0 if not, or -1 with
@@ -24,8 +24,8 @@ int client_configure(struct client *c, jv settings, struct error *err);
 void client_warm_up(struct client *c);
 /* Fills in the request's address, headers and watch, and sends it. Anything but a 2xx answer
  * fails. The caller frees answer->body either way. */
-int client_send(struct client *c, const char *endpoint, struct http_request request,
-                struct http_answer *answer, struct fault *fault);
+int client_send(struct client *c, const char *endpoint, struct transfer_request request,
+                struct transfer_answer *answer, struct fault *fault);
 /* Takes a local server's word for what it is, if nothing else has told. name may be NULL. */
 void client_recognise(struct client *c, const char *name);
 void client_free(struct client *c);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "io/lines.h"
-#include "net/http.h"
 #include "record/record.h"
+#include "transfer/transfer.h"
 
 struct inbox {
     struct lines lines;
@@ -13,7 +13,7 @@ struct inbox {
     size_t number;    /* of the last line given */
     struct buf scratch;
     int watched_fd;
-    struct http_watch watch; /* fails with ERR_CANCELLED while a cancel waits to be read */
+    struct transfer_watch watch; /* fails with ERR_CANCELLED while a cancel waits to be read */
 };
 
 /* in must not move afterwards. */

@@ -10,9 +10,9 @@ enum { MOST_PAGES = 20, LIST_PATIENCE_MS = 20000, LEARN_PATIENCE_MS = 2000 };
 static int fetch(struct client *c, int64_t patience_ms, struct buf *entries, struct error *err) {
     auto_mem char *endpoint = mem_strdup("models");
     for (int page = 0; page < MOST_PAGES; page++) {
-        struct http_answer answer = { 0 };
+        struct transfer_answer answer = { 0 };
         struct fault fault = { 0 };
-        int sent = client_send(c, endpoint, (struct http_request){ .idle_ms = patience_ms },
+        int sent = client_send(c, endpoint, (struct transfer_request){ .idle_ms = patience_ms },
                                &answer, &fault);
         auto_buf struct buf body = answer.body;
         if (sent < 0)

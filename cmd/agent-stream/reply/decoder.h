@@ -1,7 +1,7 @@
 /* decoder.h: the body of a streamed answer in, a reply out. It does no I/O. */
 #pragma once
 
-#include "reply/sse.h"
+#include "transfer/sse.h"
 #include "wire/wire.h"
 
 /* Starts as { .wire = wire, .reply.deltas = ..., .events = ... }. */

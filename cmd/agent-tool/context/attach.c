@@ -7,10 +7,10 @@
 #include "base/mem.h"
 #include "context/source.h"
 #include "files/encoding.h"
-#include "files/image.h"
 #include "files/place.h"
 #include "io/paths.h"
 #include "output/clip.h"
+#include "output/image.h"
 #include "text/saved.h"
 
 #define MOST_TEXT (256 * KIB) /* of one file */

@@ -7,7 +7,7 @@
 #include "base/mem.h"
 #include "context/front.h"
 #include "context/source.h"
-#include "files/folder.h"
+#include "io/folder.h"
 #include "io/paths.h"
 
 enum { MOST_NAME = 64, MOST_DESCRIPTION = 1024, MOST_DEPTH = 8, MOST_FOLDERS = 10000 };

@@ -6,7 +6,7 @@
 #include "base/mem.h"
 #include "context/front.h"
 #include "context/source.h"
-#include "files/folder.h"
+#include "io/folder.h"
 #include "io/paths.h"
 #include "text/utf8.h"
 

@@ -2,10 +2,10 @@
 
 #include "base/mem.h"
 #include "files/encoding.h"
-#include "files/image.h"
 #include "files/place.h"
 #include "io/fd.h"
 #include "output/clip.h"
+#include "output/image.h"
 #include "text/saved.h"
 #include "text/utf8.h"
 

@@ -1,4 +1,4 @@
-#include "files/image.h"
+#include "output/image.h"
 
 #include "base/limits.h"
 #include "base/mem.h"

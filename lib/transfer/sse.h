@@ -16,7 +16,7 @@ struct sse {
 
 /* Borrows bytes until sse_next() returns false. */
 void sse_feed(struct sse *s, struct span bytes);
-/* The next event's data, lent until the next call. Every vendor repeats the event's name there. */
+/* The next event's data, lent until the next call. Event names are not kept. */
 bool sse_next(struct sse *s, struct span *data);
 /* How much of an unfinished event is held. */
 size_t sse_held(const struct sse *s);

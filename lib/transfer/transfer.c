@@ -1,5 +1,6 @@
-#include "net/http.h"
+#include "transfer/transfer.h"
 
+#include <ctype.h>
 #include <curl/curl.h>
 #include <poll.h>
 #include <strings.h>
@@ -8,31 +9,34 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "base/version.h"
+#include "json/json.h"
 
 /* How long after a reply's last event its HTTP framing may take to end. Past that, a new
  * connection is cheaper than the wait. */
 #define LINGER_MS 50
 
-struct http {
+struct transfer {
     CURLM *multi;
     CURL *easy;
     struct curl_slist *headers;
     char detail[CURL_ERROR_SIZE];
     const char *unread_bundle; /* libcurl's file of certificates, while we do without it */
+    const char *url_setting;
+    jv heard_headers; /* by their names in lower case */
     bool running;
     CURLcode result;
     int64_t heard; /* when a byte last moved */
 
     /* Of the request under way. request is NULL once its receiver has had enough. */
-    const struct http_request *request;
-    struct http_answer *answer;
+    const struct transfer_request *request;
+    struct transfer_answer *answer;
     struct error *err;
     size_t sent;
     bool failed;
 };
 
 static size_t on_upload(char *room, size_t size, size_t count, void *context) {
-    struct http *h = context;
+    struct transfer *h = context;
     if (!h->request)
         return CURL_READFUNC_ABORT;
     size_t filled = 0, skip = h->sent;
@@ -51,12 +55,12 @@ static size_t on_upload(char *room, size_t size, size_t count, void *context) {
 
 /* libcurl starts over when a kept connection turns out to be dead. */
 static int on_seek(void *context, curl_off_t offset, int origin) {
-    ((struct http *)context)->sent = (size_t)offset;
+    ((struct transfer *)context)->sent = (size_t)offset;
     return origin == SEEK_SET ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_CANTSEEK;
 }
 
 static size_t on_body(char *bytes, size_t size, size_t count, void *context) {
-    struct http *h = context;
+    struct transfer *h = context;
     struct span got = { bytes, size * count };
     if (!h->request)
         return got.len;
@@ -86,30 +90,33 @@ static int64_t read_delay(const char *value, double unit_ms) {
 }
 
 static size_t on_header(char *bytes, size_t size, size_t count, void *context) {
-    struct http *h = context;
+    struct transfer *h = context;
     struct span rest = { bytes, size * count }, field;
     if (!h->request || !span_split(&rest, ':', &field))
         return size * count;
     auto_mem char *name = span_dup(field), *value = span_dup(span_trim(rest));
-    struct http_answer *a = h->answer;
-    if (strcasecmp(name, "retry-after-ms") == 0)
+    for (char *c = name; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    json_set(&h->heard_headers, name, jv_string(value));
+    struct transfer_answer *a = h->answer;
+    if (strcmp(name, "retry-after-ms") == 0)
         a->retry_after_ms = read_delay(value, 1);
-    else if (strcasecmp(name, "retry-after") == 0 && a->retry_after_ms < 0)
+    else if (strcmp(name, "retry-after") == 0 && a->retry_after_ms < 0)
         a->retry_after_ms = read_delay(value, 1000);
-    else if (strcasecmp(name, "x-should-retry") == 0)
+    else if (strcmp(name, "x-should-retry") == 0)
         a->should_retry = strcasecmp(value, "true") == 0 ? RETRY_YES : RETRY_NO;
-    else if (strcasecmp(name, "server") == 0)
+    else if (strcmp(name, "server") == 0)
         a->from_llama_cpp = strcmp(value, "llama.cpp") == 0;
     h->heard = clock_ms();
     return size * count;
 }
 
-static void set_bundle(struct http *h, const char *path) {
+static void set_bundle(struct transfer *h, const char *path) {
     curl_easy_setopt(h->easy, CURLOPT_CAINFO, path);
     curl_easy_setopt(h->easy, CURLOPT_PROXY_CAINFO, path);
 }
 
-static void choose_trust(struct http *h) {
+static void choose_trust(struct transfer *h) {
     /* The curl command reads these itself; the library does not. */
     const char *bundle = getenv("CURL_CA_BUNDLE"), *folder = getenv("SSL_CERT_DIR");
     bundle = bundle && *bundle ? bundle : getenv("SSL_CERT_FILE");
@@ -130,8 +137,9 @@ static void choose_trust(struct http *h) {
 #endif
 }
 
-struct http *http_new(void) {
-    struct http *h = mem_new(sizeof *h);
+struct transfer *transfer_new(const char *url_setting) {
+    struct transfer *h = mem_new(sizeof *h);
+    h->url_setting = url_setting;
     if (curl_global_init(CURL_GLOBAL_DEFAULT) || !(h->multi = curl_multi_init()) ||
         !(h->easy = curl_easy_init()))
         abort(); /* out of memory */
@@ -156,13 +164,13 @@ struct http *http_new(void) {
     return h;
 }
 
-static void stop(struct http *h) {
+static void stop(struct transfer *h) {
     curl_multi_remove_handle(h->multi, h->easy);
     h->running = false;
     h->request = NULL;
 }
 
-static void advance(struct http *h) {
+static void advance(struct transfer *h) {
     int count;
     curl_multi_perform(h->multi, &count);
     CURLMsg *message = curl_multi_info_read(h->multi, &count);
@@ -177,7 +185,7 @@ static void advance(struct http *h) {
 }
 
 /* Lets the last transfer reach its end, so that its connection can be used again. */
-static void drain(struct http *h) {
+static void drain(struct transfer *h) {
     while (h->running) {
         advance(h);
         int left = clock_timeout(h->heard + LINGER_MS);
@@ -188,7 +196,7 @@ static void drain(struct http *h) {
     }
 }
 
-static void start(struct http *h, const struct http_request *request) {
+static void start(struct transfer *h, const struct transfer_request *request) {
     curl_slist_free_all(h->headers);
     h->headers = curl_slist_append(NULL, "Expect:"); /* it would cost a round trip */
     struct span rest = request->headers;
@@ -203,6 +211,8 @@ static void start(struct http *h, const struct http_request *request) {
     curl_easy_setopt(h->easy, CURLOPT_HTTPHEADER, h->headers);
     curl_easy_setopt(h->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)size);
     curl_easy_setopt(h->easy, size ? CURLOPT_POST : CURLOPT_HTTPGET, 1L);
+    curl_easy_setopt(h->easy, CURLOPT_CUSTOMREQUEST, request->method);
+    jv_free(take_jv(&h->heard_headers));
     h->request = request;
     h->sent = 0;
     h->failed = false;
@@ -212,7 +222,7 @@ static void start(struct http *h, const struct http_request *request) {
     curl_multi_add_handle(h->multi, h->easy);
 }
 
-static int explain(const struct http *h, struct error *err) {
+static int explain(const struct transfer *h, struct error *err) {
     const char *why = h->detail[0] ? h->detail : curl_easy_strerror(h->result);
     if (h->result == CURLE_PEER_FAILED_VERIFICATION || h->result == CURLE_SSL_CACERT_BADFILE)
         return fail(err, ERR_PROVIDER,
@@ -220,22 +230,28 @@ static int explain(const struct http *h, struct error *err) {
                     "SSL_CERT_FILE",
                     why);
     bool unreached = h->result == CURLE_COULDNT_CONNECT || h->result == CURLE_COULDNT_RESOLVE_HOST;
-    return fail(err, ERR_NETWORK, "%s%s", why,
-                unreached ? "; check base_url, and that the server is up" : "");
+    if (unreached)
+        return fail(err, ERR_NETWORK, "%s; check %s, and that the server is up", why,
+                    h->url_setting);
+    return fail(err, ERR_NETWORK, "%s", why);
 }
 
-static int attend(const struct http_watch *watch, bool readable, struct error *err) {
+static int attend(const struct transfer_watch *watch, bool readable, struct error *err) {
     return watch ? watch->check(watch->context, readable, err) : 0;
 }
 
-static int await(struct http *h, const struct http_request *request, struct error *err) {
-    const struct http_watch *watch = request->watch;
+static int await(struct transfer *h, const struct transfer_request *request, struct error *err) {
+    const struct transfer_watch *watch = request->watch;
     for (advance(h); h->request; advance(h)) {
         int left = request->idle_ms ? clock_timeout(h->heard + request->idle_ms) : INT32_MAX;
         if (left == 0)
             return fail(err, ERR_TIMEOUT,
                         "the provider was silent for %g s; raise idle_timeout if it is just slow",
                         (double)request->idle_ms / 1000);
+        int allowed = request->deadline ? clock_timeout(*request->deadline) : left;
+        if (allowed == 0)
+            return fail(err, ERR_TIMEOUT, "no answer came in time");
+        left = allowed < left ? allowed : left;
         struct curl_waitfd extra = { watch ? *watch->fd : -1, CURL_WAIT_POLLIN, 0 };
         curl_multi_poll(h->multi, &extra, extra.fd >= 0, left, NULL);
         if (extra.revents && attend(watch, true, err) < 0)
@@ -246,8 +262,8 @@ static int await(struct http *h, const struct http_request *request, struct erro
     return h->result == CURLE_OK ? 0 : explain(h, err);
 }
 
-int http_send(struct http *h, const struct http_request *request, struct http_answer *answer,
-              struct error *err) {
+int transfer_send(struct transfer *h, const struct transfer_request *request,
+                  struct transfer_answer *answer, struct error *err) {
     answer->retry_after_ms = -1;
     if (attend(request->watch, false, err) < 0)
         return -1;
@@ -262,10 +278,10 @@ int http_send(struct http *h, const struct http_request *request, struct http_an
         return -1;
     set_bundle(h, h->unread_bundle);
     h->unread_bundle = NULL;
-    return http_send(h, request, answer, err);
+    return transfer_send(h, request, answer, err);
 }
 
-int http_pause(int64_t ms, const struct http_watch *watch, struct error *err) {
+int transfer_pause(int64_t ms, const struct transfer_watch *watch, struct error *err) {
     for (int64_t deadline = clock_ms() + ms; clock_timeout(deadline) > 0;) {
         struct pollfd extra = { .fd = watch ? *watch->fd : -1, .events = POLLIN };
         if (poll(&extra, 1, clock_timeout(deadline)) > 0 && attend(watch, true, err) < 0)
@@ -274,12 +290,17 @@ int http_pause(int64_t ms, const struct http_watch *watch, struct error *err) {
     return 0;
 }
 
-void http_free(struct http *h) {
+const char *transfer_header(const struct transfer *h, const char *name) {
+    return json_str(h->heard_headers, name);
+}
+
+void transfer_free(struct transfer *h) {
     if (!h)
         return;
     stop(h);
     curl_easy_cleanup(h->easy);
     curl_multi_cleanup(h->multi);
     curl_slist_free_all(h->headers);
+    jv_free(h->heard_headers);
     free(h);
 }

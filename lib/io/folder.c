@@ -1,4 +1,4 @@
-#include "files/folder.h"
+#include "io/folder.h"
 
 #include <dirent.h>
 #include <errno.h>

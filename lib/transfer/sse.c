@@ -1,4 +1,4 @@
-#include "reply/sse.h"
+#include "transfer/sse.h"
 
 #include "text/utf8.h"
 

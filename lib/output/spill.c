@@ -7,8 +7,8 @@
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/mem.h"
-#include "files/folder.h"
 #include "io/fd.h"
+#include "io/folder.h"
 
 enum { KEPT_SECONDS = 24 * 60 * 60 };
 #define KEPT_BYTES (16 * LIMIT_SPILL)
