@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "config/mcp_file.h"
 #include "config/profile.h"
 #include "config/settings.h"
 #include "config/yaml.h"
@@ -49,6 +50,17 @@ static int read_project(const struct trust *t, jv *out, struct error *err) {
     if (state && strlen(state) < strlen(t->survey.digest.hex)) /* a word, and not a hash */
         return fail(err, ERR_CONFIG, "cannot read '%s': it is %s", path, state);
     return layers_parse(LAYER_PROJECT, buf_span(&t->survey.config), path, out, err);
+}
+
+/* Its servers lie under the project's config. The file is other agents' too, so a fault in it costs
+ * only them. */
+static void read_mcp_file(struct layers *l) {
+    auto_jv jv servers = jv_invalid(), own = json_get(l->values[LAYER_PROJECT], "mcp");
+    struct error err = { 0 };
+    if (mcp_file_parse(buf_span(&l->trust.survey.mcp), &servers, &err) < 0)
+        l->notice = mem_format("the servers in " SURVEY_MCP " are not used: %s", err.message);
+    else if (json_length(servers))
+        json_set(&l->values[LAYER_PROJECT], "mcp", key_merge(key_find("mcp"), servers, own, true));
 }
 
 static int read_variables(jv *layer, struct error *err) {
@@ -136,6 +148,8 @@ int layers_read(const char *workspace, jv flags, struct layers *out, struct erro
         (made.trusted && read_project(&made.trust, &made.values[LAYER_PROJECT], err) < 0) ||
         check_project_model(&made, err) < 0)
         return -1;
+    if (made.trusted)
+        read_mcp_file(&made);
     auto_jv jv trial = jv_copy(made.values[LAYER_USER]);
     if (apply_profiles(&made, &trial, err) < 0)
         return -1;

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/mem.h"
+#include "json/check.h"
 
 /* Spellings are listed in lower case and without '_' or '-'. */
 struct spelling {
@@ -83,10 +84,32 @@ static void emit_input(struct buf *out, struct span input, bool builtin) {
     emit_object_end(out);
 }
 
+/* If the call is a sound mcp_call, *name and *input become those of the call within it. */
+static void unwrap_mcp(char **name, struct span *input, struct buf *text, struct buf *scratch) {
+    if (!span_is(span_of(*name), CALL_MCP))
+        return;
+    auto_mem char *server = raw_dup(raw_get(*input, "server"));
+    auto_mem char *tool = raw_dup(raw_get(*input, "tool"));
+    struct span arguments = raw_get(*input, "arguments");
+    if (raw_kind(arguments) == RAW_STRING) { /* models often quote the object */
+        raw_text(text, arguments);
+        arguments = buf_span(text);
+        if (check_json(&arguments, scratch, &(struct error){ 0 }) < 0)
+            return;
+    }
+    if (!server || !tool || (raw_kind(arguments) > RAW_NULL && raw_kind(arguments) != RAW_OBJECT))
+        return;
+    free(*name);
+    *name = mem_format(CALL_MCP_PREFIX "%s__%s", server, tool);
+    *input = arguments;
+}
+
 void call_normalize(struct buf *out, struct span call) {
     auto_mem char *name = raw_dup(raw_get(call, "name"));
     const char *ours = call_builtin_name(span_of(name));
     struct span input = raw_get(call, "input");
+    auto_buf struct buf text = { 0 }, scratch = { 0 };
+    unwrap_mcp(&name, &input, &text, &scratch);
     emit_record(out, "tool_call");
     emit_raw(out, "id", raw_get(call, "id"));
     emit_str(out, "name", ours ? ours : name);

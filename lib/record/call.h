@@ -3,9 +3,14 @@
 
 #include "record/record.h"
 
+/* The model reaches every MCP tool through the first, and all else knows it as PREFIX SERVER__TOOL.
+ */
+#define CALL_MCP "mcp_call"
+#define CALL_MCP_PREFIX "mcp__"
+
 /* Appends call, a raw tool_call record or block, as a tool_call record. Other agents' names for
  * our tools and their parameters become ours, and of a repeated parameter the last stays. Values
- * keep their bytes. Doing it twice changes nothing. */
+ * keep their bytes. An mcp_call becomes the call that it holds. Doing it twice changes nothing. */
 void call_normalize(struct buf *out, struct span call);
 
 /* Our name for a built-in tool, however it was spelled; NULL for any other tool. */

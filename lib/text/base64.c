@@ -1,7 +1,8 @@
 #include "text/base64.h"
 
+static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
 void base64_encode(struct buf *out, struct span bytes) {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     size_t size = (bytes.len + 2) / 3 * 4;
     char *to = buf_room(out, size);
     for (size_t at = 0; at < bytes.len; at += 3) {
@@ -12,4 +13,24 @@ void base64_encode(struct buf *out, struct span bytes) {
             *to++ = (char)(i <= left ? digits[group >> (18 - 6 * i) & 63] : '=');
     }
     buf_resize(out, out->len + size);
+}
+
+bool base64_decode(struct buf *out, struct span text) {
+    unsigned char values[256] = { 0 }; /* one more than each digit's */
+    for (unsigned char i = 0; i < 64; i++)
+        values[(unsigned char)digits[i]] = i + 1;
+    unsigned group = 0, bits = 0;
+    for (size_t at = 0; at < text.len; at++) {
+        unsigned char c = (unsigned char)text.ptr[at];
+        if (c == '=' || c <= ' ')
+            continue;
+        if (!values[c])
+            return false;
+        group = group << 6 | (values[c] - 1U);
+        if ((bits += 6) >= 8) {
+            bits -= 8;
+            buf_putc(out, (char)(group >> bits));
+        }
+    }
+    return true;
 }

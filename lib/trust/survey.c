@@ -12,7 +12,7 @@ static const struct place_row {
     bool users_at_home; /* in the home folder it is the user's own, and no project's */
 } places[] = {
     { ".agent" },
-    { ".mcp.json" },
+    { SURVEY_MCP },
     { ".agents/skills", true },
     { ".claude/skills", true },
 };
@@ -93,7 +93,9 @@ static int visit(struct walk *w, const char *name, const struct trail *above, st
             return visit_folder(w, name, path, &(struct trail){ &st, above }, listing, err);
     }
     struct digest content;
-    struct buf *copy = strcmp(name, SURVEY_CONFIG) == 0 ? &w->survey->config : NULL;
+    struct buf *copy = strcmp(name, SURVEY_CONFIG) == 0 ? &w->survey->config
+                       : strcmp(name, SURVEY_MCP) == 0  ? &w->survey->mcp
+                                                        : NULL;
     if (digest_file(path, &w->bytes_left, copy, &content, err) < 0)
         return -1;
     auto_mem char *state =
@@ -120,5 +122,6 @@ int survey_take(const char *workspace, struct survey *out, struct error *err) {
 void survey_free(struct survey *s) {
     jv_free(s->files);
     buf_free(&s->config);
+    buf_free(&s->mcp);
     *s = (struct survey){ 0 };
 }

@@ -6,12 +6,14 @@
 #include "json/json.h"
 
 #define SURVEY_CONFIG ".agent/config.yaml"
+#define SURVEY_MCP ".mcp.json"
 
 /* Starts as { 0 }. Owns its members. */
 struct survey {
     jv files;             /* from each relative path to its hash, in order */
     struct digest digest; /* of all that */
     struct buf config;    /* the very bytes of SURVEY_CONFIG that were hashed */
+    struct buf mcp;       /* and of SURVEY_MCP */
 };
 
 /* Which of those places exist, as in ".agent, .mcp.json", for a few stats and without reading any.

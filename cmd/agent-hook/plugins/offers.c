@@ -48,7 +48,7 @@ static const char *fault_of_tool(struct plugin *const all[], size_t count, size_
     if (jv_is_valid(parameters) && !span_is(span_of(json_str(parameters, "type")), "object"))
         return "its parameters must be a JSON Schema of type \"object\"";
     bool taken = call_builtin_name(span_of(name)) || is_listed(other_builtin_tools, name) ||
-                 span_starts(span_of(name), "mcp__");
+                 span_starts(span_of(name), "mcp_");
     for (size_t i = 0; i < at && i < count; i++)
         taken |= offers_include(all[i]->tools, name);
     return taken ? "that name is taken" : NULL;

@@ -11,7 +11,7 @@ static const char *const effect_names[] = { "deny", "ask", "allow" };
 
 /* The mode does not ask about these. A plugin's tool changes things only by calls of its own, but
  * like any tool that we do not know, it is asked about. */
-static const char *const harmless[] = { "read", "grep", "find", "ls", "todo" };
+static const char *const harmless[] = { "read", "grep", "find", "ls", "todo", "mcp_search" };
 
 void rules_load(struct rules *r, jv settings) {
     auto_jv jv by_effect = settings_get(settings, "permissions");

@@ -110,7 +110,9 @@ void catalog_emit(struct buf *out, const struct machine *m) {
 
 int catalog_route(const struct machine *m, struct span name, bool *read_only) {
     for (const struct held *h = m->catalog.tools.first; h; h = h->next) {
-        if (span_equal(raw_inside(record_get(h->record, "name")), name)) {
+        struct span prefix = raw_inside(record_get(h->record, "prefix"));
+        if (span_equal(raw_inside(record_get(h->record, "name")), name) ||
+            (prefix.len && span_equal(span_head(name, prefix.len), prefix))) {
             *read_only = raw_true(record_get(h->record, "read_only"));
             return (int)h->peer;
         }

@@ -26,6 +26,7 @@ static const struct stage_kind {
     [STAGE_HOOK] = { "hook", "agent-hook",
                      SETTINGS("hooks", "permissions", "permission_mode", "plugins"),
                      .ready = hooks_ready, .take = hooks_take },
+    [STAGE_MCP] = { "mcp", "agent-mcp", SETTINGS("mcp"), .optional = true },
 };
 
 /* The caller owns the result, which is invalid unless the user has replaced the stage. */

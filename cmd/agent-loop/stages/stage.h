@@ -9,7 +9,7 @@
 struct machine;
 
 /* In the order in which they start, and in which their offers enter the prompt. */
-enum { STAGE_STREAM, STAGE_SESSION, STAGE_TOOL, STAGE_HOOK, STAGE_COUNT };
+enum { STAGE_STREAM, STAGE_SESSION, STAGE_TOOL, STAGE_HOOK, STAGE_MCP, STAGE_COUNT };
 
 struct stage {
     enum { STAGE_OFF, STAGE_SPAWNED, STAGE_STARTING, STAGE_READY } state;

@@ -10,6 +10,8 @@ static const struct key stages[] = {
       .replaces = true },
     { "hook", KEY_LIST, "the command that replaces agent-hook", .members = key_path,
       .replaces = true },
+    { "mcp", KEY_LIST, "the command that replaces agent-mcp", .members = key_path,
+      .replaces = true },
     { 0 },
 };
 

@@ -1,0 +1,179 @@
+#include "client/child.h"
+
+#include <signal.h>
+
+#include "base/clock.h"
+#include "base/limits.h"
+#include "base/mem.h"
+#include "confine/plan/environment.h"
+#include "text/utf8.h"
+#include "trust/pins.h"
+
+enum { LAST_WORDS = 600, EXIT_GRACE_MS = 250 };
+
+struct child {
+    struct link *link;
+    struct proc *keeper;
+    struct buf said; /* the end of its stderr, and of lines on stdout that were no messages */
+};
+
+int child_check_pins(const struct entry *e, const struct setup *setup, struct error *err) {
+    auto_jv jv writable = settings_get(setup->settings, "allow_write");
+    return pins_check(e->argv, setup->workspace, writable, err);
+}
+
+/* For environment_free(). */
+static char **environment_of(const struct entry *e, const struct setup *setup) {
+    auto_jv jv pass = settings_get(setup->settings, "env.pass");
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    char **made = mem_new((count + json_length(e->env) + 1) * sizeof *made), **next = made;
+    for (char **variable = environ; *variable; variable++) {
+        auto_mem char *name = span_dup((struct span){ *variable, strcspn(*variable, "=") });
+        if (!json_str(e->env, name) && strcmp(name, "AGENT_API_KEY") != 0 &&
+            !environment_withholds(&(struct policy){ .pass = pass }, *variable))
+            *next++ = mem_strdup(*variable);
+    }
+    for (struct json_walk w = json_walk(e->env); json_next(&w);)
+        *next++ = mem_format("%s=%s", w.key, json_span(w.value).ptr);
+    return made;
+}
+
+/* A death signal would reach only a launcher such as npx, and not the server that it has started.
+ * The keeper's input ends when we do. */
+static int keep(void *context) {
+    char byte;
+    close_range(STDOUT_FILENO, ~0U, 0);
+    if (read(STDIN_FILENO, &byte, 1) == 0)
+        kill(-*(pid_t *)context, SIGKILL);
+    return 0;
+}
+
+struct child *child_start(const struct entry *e, const struct setup *setup, struct error *err) {
+    if (child_check_pins(e, setup, err) < 0)
+        return NULL;
+    auto_mem const char **argv = mem_new((json_length(e->argv) + 1) * sizeof *argv);
+    for (size_t i = 0; i < json_length(e->argv); i++)
+        argv[i] = json_str_at(e->argv, i);
+    char **env = environment_of(e, setup);
+    auto_link struct link *link = link_spawn((struct proc_spec){ .argv = (char *const *)argv,
+                                                                 .env = env,
+                                                                 .cwd = setup->workspace,
+                                                                 .errors = { PROC_PIPE },
+                                                                 .group = PROC_OWN_SESSION },
+                                             err);
+    environment_free(env);
+    if (!link && err->kind == ERR_NOT_FOUND && strchr(json_str_at(e->argv, 0), ' '))
+        error_set(err, ERR_CONFIG, "%s; 'command' is only the program, and the rest goes in 'args'",
+                  err->message);
+    if (!link)
+        return NULL;
+    struct proc *keeper = proc_start(&(struct proc_spec){ .body = keep,
+                                                          .context = &link->proc->pid,
+                                                          .in = { PROC_PIPE },
+                                                          .death_signal = PROC_OUTLIVES },
+                                     err);
+    if (!keeper)
+        return NULL;
+    struct child *c = mem_new(sizeof *c);
+    *c = (struct child){ take_mem(&link), keeper };
+    return c;
+}
+
+void child_send(struct child *c, struct span line) {
+    struct pollfd unused[LINK_FDS];
+    buf_add(&c->link->out.data, line);
+    link_watch(c->link, unused);
+}
+
+void child_watch(struct child *c, struct pollfd fds[CHILD_FDS]) {
+    link_watch(c->link, fds);
+    fds[LINK_FDS] = (struct pollfd){ .fd = c->link->proc->errors, .events = POLLIN };
+}
+
+static void remember(struct child *c, struct span text) {
+    buf_add(&c->said, utf8_tail(text, LAST_WORDS));
+    buf_drop(&c->said, c->said.len - utf8_tail(buf_span(&c->said), LAST_WORDS).len);
+}
+
+static void read_errors(struct child *c) {
+    char bytes[64 * KIB];
+    ssize_t got = read(c->link->proc->errors, bytes, sizeof bytes);
+    if (got > 0)
+        remember(c, (struct span){ bytes, (size_t)got });
+    else if (got == 0)
+        drop_fd(&c->link->proc->errors);
+}
+
+static bool ends_by(const struct proc *p, int64_t deadline) {
+    return poll(&(struct pollfd){ .fd = p->exit_fd, .events = POLLIN }, 1,
+                clock_timeout(deadline)) > 0;
+}
+
+static int explain_end(struct child *c, struct error *err) {
+    struct proc *p = c->link->proc;
+    bool ended = ends_by(p, clock_ms() + EXIT_GRACE_MS);
+    if (p->errors >= 0)
+        read_errors(c);
+    proc_signal(p, SIGKILL);
+    int status = proc_wait(p);
+    struct span said = span_trim(buf_span(&c->said));
+    auto_mem char *how =
+        ended ? mem_format("ended with status %d", status) : mem_strdup("closed its output");
+    return fail(err, ERR_STAGE, "it %s%s%.*s", how, said.len ? ", saying: " : "", SPAN_ARG(said));
+}
+
+int child_serve(struct child *c, const struct pollfd fds[CHILD_FDS], struct exchange *x,
+                struct error *err) {
+    if (fds[LINK_FDS].revents)
+        read_errors(c);
+    if (link_serve(c->link, fds, err) < 0)
+        return fail(err, ERR_STAGE, "%s", err->message);
+    for (struct span line; lines_next(&c->link->in, &line);) {
+        if (exchange_take(x, line, &c->link->out.data))
+            continue;
+        remember(c, line);
+        remember(c, span_of("\n"));
+    }
+    return c->link->in.ended && x->state == EXCHANGE_OPEN ? explain_end(c, err) : 0;
+}
+
+int child_ask(struct child *c, struct span line, struct exchange *x, struct error *err) {
+    const struct transfer_watch *watch = x->waiter->watch;
+    buf_add(&c->link->out.data, line);
+    while (x->state == EXCHANGE_OPEN) {
+        struct pollfd fds[CHILD_FDS + 1];
+        int left = clock_timeout(x->deadline);
+        child_watch(c, fds);
+        fds[CHILD_FDS] = (struct pollfd){ .fd = watch ? *watch->fd : -1, .events = POLLIN };
+        poll(fds, COUNT_OF(fds), c->link->in.ended ? 0 : left);
+        if (child_serve(c, fds, x, err) < 0)
+            return -1;
+        if (x->state != EXCHANGE_OPEN)
+            break;
+        if (watch && watch->check(watch->context, fds[CHILD_FDS].revents, err) < 0)
+            return -1;
+        if (left == 0)
+            return fail(err, ERR_TIMEOUT, "no answer came in time");
+    }
+    return 0;
+}
+
+void child_dismiss(struct child *c) {
+    link_finish(c->link);
+}
+
+void child_free(struct child *c, int64_t deadline) {
+    if (!c)
+        return;
+    struct proc *p = c->link->proc;
+    if (p->status < 0 && !ends_by(p, deadline)) {
+        proc_signal(p, SIGTERM);
+        ends_by(p, clock_ms() + EXIT_GRACE_MS);
+    }
+    link_free(c->link);
+    proc_free(c->keeper);
+    buf_free(&c->said);
+    free(c);
+}

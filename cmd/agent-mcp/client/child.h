@@ -1,0 +1,32 @@
+/* child.h: the stdio transport. The server is our child, unconfined, and its whole process group
+ * ends when we do, however that comes about. */
+#pragma once
+
+#include "client/entry.h"
+#include "client/exchange.h"
+#include "config/setup.h"
+#include "link/link.h"
+
+enum { CHILD_FDS = LINK_FDS + 1 };
+
+struct child;
+
+/* Fails with ERR_POLICY if the command names a file that tools can write, and that has changed. */
+int child_check_pins(const struct entry *e, const struct setup *setup, struct error *err);
+/* The caller owns the result. */
+struct child *child_start(const struct entry *e, const struct setup *setup, struct error *err);
+/* Sends a line that gets no answer. */
+void child_send(struct child *c, struct span line);
+/* Sends a request and waits for its answer. After ERR_STAGE the child is dead, and must be freed.
+ */
+int child_ask(struct child *c, struct span line, struct exchange *x, struct error *err);
+
+/* For a poll loop. child_serve() hands x what has come, and fails as child_ask() does. */
+void child_watch(struct child *c, struct pollfd fds[CHILD_FDS]);
+int child_serve(struct child *c, const struct pollfd fds[CHILD_FDS], struct exchange *x,
+                struct error *err);
+
+/* Ends its input, which asks it to leave. */
+void child_dismiss(struct child *c);
+/* Gives it until then to leave, then sends SIGTERM and soon SIGKILL. Accepts NULL. */
+void child_free(struct child *c, int64_t deadline);

@@ -1,0 +1,19 @@
+/* entry.h: one server's entry in the setting "mcp". Entries come from editors and .mcp.json as well
+ * as from our config, so they are judged here. */
+#pragma once
+
+#include "json/json.h"
+
+/* Starts as { 0 }. Owns its members. Exactly one of argv and url is set. */
+struct entry {
+    jv argv, env; /* an array and an object of strings */
+    char *url;
+    struct buf headers; /* one a line */
+    int64_t timeout_ms;
+};
+
+/* Checks value and fills in each ${NAME} and ${NAME:-default}. Free *out even on failure. */
+int entry_read(jv value, struct entry *out, struct error *err);
+/* A name that can stand in mcp__NAME__TOOL and be found there again. The caller owns it. */
+char *entry_name(const char *written);
+void entry_free(struct entry *e);

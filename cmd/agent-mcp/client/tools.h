@@ -1,0 +1,15 @@
+/* tools.h: a server's tools. Messages do not name the server: callers add that. */
+#pragma once
+
+#include "client/server.h"
+
+/* Fills s->tools afresh. A tool that the specification tells us to reject is left out, and a line
+ * on it goes to remarks, if that is given. */
+int tools_list(struct server *s, const struct waiter *w, struct buf *remarks, struct error *err);
+/* The raw tool of exactly that name, lent until the next listing. */
+int tools_find(struct server *s, const char *name, const struct waiter *w, struct span *out,
+               struct error *err);
+/* Appends the raw result. arguments is a raw object. The call is never made twice, unless the
+ * server has said that it did not serve it. */
+int tools_call(struct server *s, const char *name, struct span arguments, const struct waiter *w,
+               struct buf *result, struct error *err);

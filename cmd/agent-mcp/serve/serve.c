@@ -1,0 +1,186 @@
+#include "serve/serve.h"
+
+#include <stdio.h>
+
+#include "base/mem.h"
+#include "cli/cli.h"
+#include "config/setup.h"
+#include "io/fd.h"
+#include "link/link.h"
+#include "serve/reply.h"
+
+/* A tools/call that has yet to be answered. */
+struct pending {
+    struct pending *next;
+    struct rpc request; /* lent from id and params */
+    char *id, *params;
+    char number[24]; /* its id for agent-tool */
+    int64_t deltas;
+    bool read_only, sent, cancelled;
+};
+
+struct service {
+    struct setup setup;
+    struct link *tool; /* NULL after it has died, until the next call */
+    struct buf tools;  /* its tool records */
+    struct pending *first;
+    long long calls;
+    struct lines input;
+    struct buf out, scratch;
+};
+
+static void forget(struct pending **place) {
+    struct pending *p = *place;
+    *place = p->next;
+    free(p->id);
+    free(p->params);
+    free(p);
+}
+
+static void service_free(struct service *s) {
+    while (s->first)
+        forget(&s->first);
+    link_free(s->tool);
+    setup_free(&s->setup);
+    lines_free(&s->input);
+    buf_free(&s->tools);
+    buf_free(&s->out);
+    buf_free(&s->scratch);
+}
+
+static int start_tool(struct service *s, struct error *err) {
+    auto_mem char *program = proc_sibling("agent-tool");
+    if (!(s->tool = link_spawn((struct proc_spec){ .argv = (char *[]){ program, NULL } }, err)))
+        return -1;
+    s->tool->trusted = true;
+    setup_emit(&s->tool->out.data, &s->setup);
+    emit_end(&s->tool->out.data);
+    buf_resize(&s->tools, 0);
+    struct record r;
+    int found;
+    while ((found = link_read(s->tool, &r, err)) > 0 && !record_is(r, "ready")) {
+        if (record_is(r, "error"))
+            return record_to_error(r, err);
+        if (record_is(r, "tool"))
+            record_forward(&s->tools, r);
+    }
+    return found == 0 ? fail(err, ERR_STAGE, "agent-tool ended before it was ready") : found;
+}
+
+static void enqueue(struct service *s, const struct rpc *request) {
+    struct pending *p = mem_new(sizeof *p), **last = &s->first;
+    p->id = span_dup(request->id);
+    p->params = span_dup(request->params);
+    p->request = (struct rpc){ .id = span_of(p->id), .params = span_of(p->params) };
+    p->read_only = raw_true(raw_get(reply_tool(request, buf_span(&s->tools)), "read_only"));
+    snprintf(p->number, sizeof p->number, "%lld", ++s->calls);
+    while (*last)
+        last = &(*last)->next;
+    *last = p;
+}
+
+/* agent-tool cancels all of its calls or none, so one that changes things runs alone. */
+static int advance(struct service *s, struct error *err) {
+    for (struct pending *p = s->first;
+         p && (p == s->first || (p->read_only && s->first->read_only)); p = p->next) {
+        if (p->sent)
+            continue;
+        if (!s->tool && start_tool(s, err) < 0)
+            return -1;
+        struct buf *out = &s->tool->out.data;
+        emit_record(out, "tool_call");
+        emit_str(out, "id", p->number);
+        emit_raw(out, "name", raw_get(p->request.params, "name"));
+        emit_raw(out, "input", raw_get(p->request.params, "arguments"));
+        emit_end(out);
+        p->sent = true;
+    }
+    return 0;
+}
+
+static void cancel(struct service *s, struct span id) {
+    struct pending **place = &s->first;
+    while (*place && !span_equal((*place)->request.id, id))
+        place = &(*place)->next;
+    struct pending *p = *place;
+    if (p && !p->sent) {
+        forget(place);
+    } else if (p) {
+        p->cancelled = true;
+        if (p == s->first && !(p->next && p->next->sent))
+            record_bare(&s->tool->out.data, "cancel");
+    }
+}
+
+static void take_message(struct service *s, struct span line) {
+    struct rpc m;
+    struct error why = { 0 };
+    int code = rpc_parse(line, &s->scratch, &m, &why);
+    if (code)
+        rpc_error(&s->out, m.id, code, why.message);
+    else if (m.kind == RPC_REQUEST && !reply_at_once(&s->out, &m, buf_span(&s->tools)))
+        enqueue(s, &m);
+    else if (m.kind == RPC_NOTIFICATION && raw_is(m.method, "notifications/cancelled"))
+        cancel(s, raw_get(m.params, "requestId"));
+}
+
+static void take_record(struct service *s, struct record r) {
+    struct pending **place = &s->first;
+    while (*place && !raw_is(record_get(r, "id"), (*place)->number))
+        place = &(*place)->next;
+    struct pending *p = *place;
+    if (record_is(r, "notice") || record_is(r, "error")) {
+        auto_mem char *message = raw_dup(record_get(r, "message"));
+        cli_say("%s", message ? message : "");
+    } else if (p && record_is(r, "tool_delta") && !p->cancelled) {
+        reply_progress(&s->out, &p->request, r, ++p->deltas);
+    } else if (p && record_is(r, "tool_result")) {
+        if (!p->cancelled)
+            reply_result(&s->out, &p->request, r);
+        forget(place);
+    }
+}
+
+static void serve_tool(struct service *s, const struct pollfd fds[LINK_FDS]) {
+    struct error ignored;
+    link_serve(s->tool, fds, &ignored);
+    for (struct record r; link_next(s->tool, &r, &ignored) > 0;)
+        take_record(s, r);
+    if (!s->tool->in.ended)
+        return;
+    link_free(take_mem(&s->tool));
+    for (; s->first && s->first->sent; forget(&s->first)) {
+        auto_buf struct buf result = { 0 };
+        record_failed_call(
+            &result, span_of("{}"),
+            "agent-tool died, so the outcome is unknown; check it before you repeat the call");
+        if (!s->first->cancelled)
+            reply_result(&s->out, &s->first->request, record_trust(buf_span(&result)));
+    }
+}
+
+int serve_run(jv flags, struct error *err) {
+    __attribute__((cleanup(service_free))) struct service s = { .input = { .fd = STDIN_FILENO } };
+    if (setup_alone(&s.setup, flags, err) < 0 || start_tool(&s, err) < 0)
+        return -1;
+    while (!s.input.ended || s.first) {
+        /* Asked for nothing, stdout still tells when its reader has left. */
+        struct pollfd fds[2 + LINK_FDS] = { { s.input.ended ? -1 : s.input.fd, POLLIN },
+                                            { STDOUT_FILENO } };
+        if (s.tool)
+            link_watch(s.tool, fds + 2);
+        poll(fds, s.tool ? COUNT_OF(fds) : 2, -1);
+        if (fds[1].revents)
+            return fail(err, ERR_CLOSED, "nobody reads the answers");
+        if (s.tool)
+            serve_tool(&s, fds + 2);
+        if (fds[0].revents && lines_fill(&s.input, err) < 0)
+            return -1;
+        for (struct span line; lines_next(&s.input, &line);)
+            if (span_trim(line).len)
+                take_message(&s, line);
+        if (fd_flush(STDOUT_FILENO, &s.out, err) < 0 || advance(&s, err) < 0)
+            return -1;
+    }
+    return 0;
+}
