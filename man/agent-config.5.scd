@@ -90,6 +90,9 @@ Layers merge by these rules:
 |  Policy
 :  *hooks*, permissions, plugins
 :  *agent-hook*(1)
+|  MCP servers
+:  *mcp*
+:  *agent-mcp*(1)
 |  The screen
 :  Layout, themes, key bindings
 :  *agent-tui*(1)

@@ -181,8 +181,8 @@ permissions:
 
 Rules judge a call as the hooks left it. Any *deny* rule that fits wins, then any
 *ask* rule, then any *allow* rule, then the mode: *auto* lets the call run, still
-confined, and *ask* asks about every tool but *read*, *grep*, *find*, *ls* and
-*todo*. A rule is a tool's name, or has these keys, all of which must fit:
+confined, and *ask* asks about every tool but *read*, *grep*, *find*, *ls*,
+*mcp_search* and *todo*. A rule is a tool's name, or has these keys, all of which must fit:
 
 *tool*
 	Names or globs.

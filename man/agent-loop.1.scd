@@ -33,6 +33,7 @@ model is told so and asked again, twice at most.
 
 ## Stages
 
+The MCP stage runs only if a server is set, and runs go on if it cannot start.
 The hook stage runs only if a hook, a permission rule or a plugin is set. With it,
 a call waits for the calls before it unless they all only read, so that each hook
 sees what they did.

@@ -26,9 +26,10 @@ while agent-stream <talk | agent-hook | agent-tool | agent-hook >step; cat step 
 	Part of the system prompt. Parts are joined in the order in which they first
 	came. A later part with the same _name_ replaces the earlier.
 
-*tool* name description parameters [source] [read_only]
+*tool* name description parameters [source] [read_only] [prefix]
 	A tool, with a JSON Schema. A later one of the same name replaces it.
-	_source_ is *builtin*, *plugin:*_NAME_ or the like.
+	_source_ is *builtin*, *plugin:*_NAME_ or the like. Calls whose names start
+	with _prefix_ go to the same stage.
 
 *user* text [images] [typed] [id]
 	_images_ is a list of *{media_type, data}*, in base64. _typed_ is what the
@@ -197,6 +198,13 @@ this stage is final.
 For its plugins it may also send, at any time, a *user* message with _from_, a
 named *system* part, or a *tool_call* with _from_, which has passed the hooks:
 its result goes back to this stage and is not stored.
+
+## The MCP stage
+
+It is started only if an MCP server is set, and announces *mcp_search* and
+*mcp_call*. Every program reads a *tool_call* of the second, whose input is
+*{server, tool, arguments}*, as a call of *mcp\_\_*_server_*\_\_*_tool_ with those
+arguments. Each call gets exactly one *tool_result*.
 
 ## The session stage
 

@@ -3,9 +3,9 @@
 
 #include "base/mem.h"
 #include "base/version.h"
-#include "files/image.h"
 #include "net/url.h"
 #include "output/clip.h"
+#include "output/image.h"
 #include "proc/capture.h"
 #include "text/utf8.h"
 #include "tool.h"

@@ -1,0 +1,150 @@
+agent-mcp(1)
+
+# NAME
+
+agent-mcp - use MCP servers as tools, or offer the confined tools as one
+
+# SYNOPSIS
+
+*agent-mcp list* [_server_] [*--output* text|ndjson]++
+*agent-mcp call* _server_ _tool_ [_key_=_value_...] [*--output* text|json]++
+*agent-mcp serve* [_options_]++
+*agent-mcp* <_records_
+
+# DESCRIPTION
+
+A client and a server of the Model Context Protocol. Both speak revision
+2026-07-28, and the revisions with a handshake from 2024-11-05 to 2025-11-25.
+The client uses stdio or streamable HTTP, and finds out each server's revision
+by itself.
+
+```
+mcp:
+  files: {command: npx, args: [-y, '@modelcontextprotocol/server-filesystem', ~/notes]}
+  tracker:
+    url: https://mcp.example.com/mcp
+    headers: {Authorization: 'Bearer ${TRACKER_TOKEN}'}
+    description: our issues and pull requests
+```
+
+*list*
+	Start the servers, or one, and print a line for each tool: server, name and
+	summary, with tabs between. The status is 1 if a server could not be listed.
+
+*call*
+	Call a tool and print its whole text. A value is text where the tool's schema
+	allows a string, and otherwise JSON. If the tool reports an error, that goes
+	to stderr and the status is 1. No hooks run.
+
+*serve*
+	See *SERVING*.
+
+With no command it is a filter of the records in *agent-protocol*(7), which
+answers calls to MCP tools and passes on the rest. In a pipeline it stands
+between *agent-hook* and *agent-tool*. *agent-loop*(1) runs it as a stage, only
+if a server is set.
+
+# IN THE AGENT
+
+The prompt holds the servers' names and two tools, however many the servers
+have, and does not change as they are used. *mcp_search* finds tools by keyword,
+and gives the schemas of the best five and their servers' instructions.
+*mcp_call* calls one. Naming tools with *--tools* takes these two names.
+
+Everywhere else a call is *mcp\_\_*_server_*\_\_*_tool_, with the tool's own
+arguments. That is what is shown, and what hooks, permission rules and
+*--allow-tool* match:
+
+```
+permissions:
+  ask: ['mcp__tracker__*']
+  deny: [mcp__files__write_file]
+```
+
+A server starts when it is first searched or called, and ends with the agent.
+Calls run one at a time. If a server dies or does not answer in time, the call
+gets one error result and is not repeated; the server is stopped, and the next
+call starts it again. Long results are cut, and kept in a file, as those of
+*bash* are. Images go to the model; other binary content is only described.
+
+## What a server may do
+
+A server runs in the workspace *unconfined*, whatever *--sandbox* says. Secrets
+are taken out of its environment as they are for tools: give it those that it
+needs in *env*. It never gets *AGENT_API_KEY*. A file that its command names, in
+a place that tools can write, is pinned as a hook's is: once that has changed,
+the server does not start until *agent trust* accepts it. Files that it goes on
+to load are not followed. Redirects are not followed either, since they would
+carry the headers along.
+
+# SETTINGS
+
+*mcp*
+	A map from a server's name to its entry. In a name, each run of punctuation
+	and spaces other than *-* and *.* becomes one *\_*. A trusted project may set
+	it in _.agent/config.yaml_, or as _mcpServers_ in _.mcp.json_. A later entry
+	replaces an earlier one whole: the user's config, then _.mcp.json_, then the
+	project's config.
+
+An entry has *command* or *url*:
+
+*command*, *args*, *env*
+	A program that speaks on stdio, its arguments, and variables for it. No shell
+	reads them.
+
+*url*, *headers*
+	An address, and headers for every request to it.
+
+*description*
+	A few words in the prompt, so that the model knows when to look there.
+
+*timeout*
+	Milliseconds for an answer; 120000, or 60000 for the first. Each report of
+	progress starts it afresh, up to ten times its length in all. In _.mcp.json_
+	a value under 1000 is ignored, since some agents count seconds there.
+
+*disabled*
+	Leave the server out.
+
+*type*
+	Optional, as it follows from the rest. *sse* is refused.
+
+In the first five, *${*_NAME_*}* and *${*_NAME_*:-*_default_*}* stand for
+variables of the agent's environment. Other fields in _.mcp.json_ are ignored.
+
+# SERVING
+
+*agent-mcp serve* gives another agent the tools of *agent-tool*(1) on stdio,
+confined to the folder in which it starts. It takes that program's options, such
+as *--sandbox*, *--allow-write*, *--allow-host* and *--tools*. Nobody is asked
+for more, and hooks and permission rules are the other agent's business.
+
+```
+{"mcpServers": {"own": {"command": "agent-mcp", "args": ["serve", "--sandbox", "read-only"]}}}
+```
+
+Reads run together, and other calls in order. A command's output is sent as
+progress to a client that asks for that, and a call can be cancelled.
+
+# OPTIONS
+
+*--output* _format_
+	For *list*, *ndjson* prints *tool* records with their schemas, fit for
+	*agent-stream*. For *call*, *json* prints the server's whole result.
+
+*-a*, *--approve*, *-N*, *--distrust*
+	Read the project's servers for this run, or do not.
+
+# LIMITS
+
+Only tools are used: not resources, prompts, elicitation, sampling, roots or
+tasks. There is no OAuth sign-in, so a server that wants one needs a token in
+*headers*. The deprecated HTTP+SSE transport, JSON-RPC batches and the resuming
+of a broken stream are not supported.
+
+It has been tried against *@modelcontextprotocol/server-everything* and the
+official TypeScript SDK, 2.6 and 1.17, and with a scripted model only.
+
+# SEE ALSO
+
+*agent*(1), *agent-hook*(1), *agent-tool*(1), *agent-config*(5)
