@@ -109,7 +109,13 @@ work. After each call, a new or changed hook is moved to
 _.git/quarantine-\*_, and config that runs a command (*core.fsmonitor*,
 *core.hooksPath*, *alias.\**, *filter.\**, *include.\** and others) is taken out.
 The earlier version comes back, and the result gives the command that restores the
-tool's. A change made while no tool or background job ran is left alone.
+tool's. A change made while no tool ran, and any background job only slept, is left
+alone.
+
+A process of its own, the keeper, does this. So it also acts within a moment on
+what a background job writes, and once more when the agent ends or is killed. It
+searches the workspace and granted folders for repositories before the first call,
+after calls, and at the end.
 
 ## Plugins
 
@@ -153,9 +159,9 @@ the outer sandbox.
   processes' command lines read.
 - What a tool writes in the workspace runs unconfined when the user runs it: a
   Makefile, _.envrc_, or hooks that *core.hooksPath* already keeps there.
-- The quarantine acts after a call, so it misses a hook if the agent is killed
-  first. It watches the repositories of the workspace, the folders just below it
-  and granted folders, with their submodules, but none deeper.
+- A hook is in place until its call ends. The search for repositories covers the
+  nearest 4,096 folders, leaving out _node_modules_ and _site-packages_, and finds no
+  bare ones. In one that the user has made since the last call, it leaves the config.
 - Other programs' files in _/tmp_ and _/dev/shm_, and System V IPC, are as open as
   their modes make them. Tools can lower other processes' priority.
 - CPU, memory and disk are not limited, and the kernel is trusted.

@@ -9,21 +9,21 @@
 #include "base/mem.h"
 #include "confine/denials.h"
 #include "confine/floor/landlock.h"
+#include "confine/plan/widening.h"
 #include "confine/warden.h"
+#include "grant/grant.h"
 #include "io/parcel.h"
 #include "io/paths.h"
-#include "proc/tree.h"
 
 struct confine {
     struct policy policy;
     bool planned;
     jv settings; /* with workspace, what the policy is planned from */
     char *workspace, *session_id;
-    pid_t *started; /* the children, as against what they left */
-    size_t started_count;
     struct confine *root; /* which owns the ledger, and frees the others */
     struct confine *next;
     struct ledger ledger;
+    int lifeline[2]; /* a pipe, of which the wardens hold the writing end */
     struct denials denials;
     int denials_sent; /* the wardens' end */
     struct proc **wardens;
@@ -35,6 +35,7 @@ static struct confine *make(void) {
     struct confine *c = mem_new(sizeof *c);
     c->root = c;
     c->ledger.fd = c->denials.channel = c->denials_sent = c->requests = -1;
+    c->lifeline[0] = c->lifeline[1] = -1;
     return c;
 }
 
@@ -75,6 +76,14 @@ struct confine *confine_with(struct confine *c, jv grants) {
     return c->root->next = wider;
 }
 
+struct confine *confine_stored(struct confine *c, struct error *err) {
+    auto_jv jv stored = jv_invalid();
+    if (grant_list(c->root->workspace, &stored, err) < 0)
+        return NULL;
+    auto_jv jv grants = widening_of(stored);
+    return jv_is_valid(grants) ? confine_with(c, grants) : c;
+}
+
 void confine_free(struct confine *c) {
     for (const struct confine *each = c; each; each = each->next)
         for (size_t i = 0; i < each->count; i++)
@@ -90,11 +99,12 @@ void confine_free(struct confine *c) {
         drop_fd(&c->denials_sent);
         drop_fd(&c->ledger.fd);
         drop_fd(&c->requests);
+        drop_fd(&c->lifeline[0]);
+        drop_fd(&c->lifeline[1]);
         jv_free(c->settings);
         free(c->workspace);
         free(c->session_id);
         free(c->wardens);
-        free(c->started);
         free(c);
     }
 }
@@ -167,7 +177,9 @@ static int start_warden(struct confine *c, const struct proc_spec *spec, const i
         return -1;
     if (c->root->ledger.fd < 0 && !policy->off)
         c->root->ledger = ledger_open(c->root->session_id);
-    struct orders orders = { policy, abi, c->root->ledger, c->denials_sent, spec, report, theirs };
+    confine_lifeline(c);
+    struct orders orders = { policy, abi,    c->root->ledger, c->denials_sent, c->root->lifeline[1],
+                             spec,   report, theirs };
     struct proc *warden = proc_start(&(struct proc_spec){ .in = stream_of(streams[0]),
                                                           .out = stream_of(streams[1]),
                                                           .errors = stream_of(streams[2]),
@@ -201,8 +213,7 @@ static int launch(const struct proc_spec *spec, const int streams[3], struct pro
         return fail(err, ERR_IO, "the sandbox's warden died before it could start a command");
     if (started.pid < 0)
         return fail(err, started.err.kind, "%s", started.err.message);
-    c->started = mem_grow(c->started, c->started_count, sizeof *c->started);
-    p->pid = c->started[c->started_count++] = started.pid;
+    p->pid = started.pid;
     p->exit_fd = take_fd(&ours);
     return 0;
 }
@@ -236,21 +247,7 @@ uint64_t confine_layout(struct confine *c) {
     return sum;
 }
 
-static bool was_started(const struct confine *c, pid_t pid) {
-    for (size_t i = 0; i < c->started_count; i++)
-        if (c->started[i] == pid)
-            return true;
-    return false;
-}
-
-bool confine_busy(const struct confine *c) {
-    for (c = c->root; c; c = c->next) {
-        for (size_t i = 0; i < c->count; i++) {
-            auto_mem struct kin *below = tree_descendants(c->wardens[i]->pid);
-            for (const struct kin *k = below; k->pid; k++)
-                if (!k->zombie && !was_started(c, k->pid))
-                    return true;
-        }
-    }
-    return false;
+int confine_lifeline(struct confine *c) {
+    int *ends = c->root->lifeline;
+    return ends[0] >= 0 || pipe2(ends, O_CLOEXEC) == 0 ? ends[0] : -1;
 }

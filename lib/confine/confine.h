@@ -32,6 +32,8 @@ static inline void drop_confine(struct confine **c) {
  * Borrows grants: an object with any of allow_write, allow_host and allow_ssh, as in settings, and
  * own, a list of folders that our own helpers may write even though they lie in our state. */
 struct confine *confine_with(struct confine *c, jv grants);
+/* c, which is from confine_new(), with the workspace's "always" answers. Lent likewise. */
+struct confine *confine_stored(struct confine *c, struct error *err);
 
 /* What c allows; see plan/policy.h. Lent. */
 const struct policy *confine_policy(struct confine *c);
@@ -56,8 +58,8 @@ void confine_denials(struct confine *c, const struct proc *child, struct span ou
 /* A child cannot read what is put in the home folder after it starts, such as a ~/.gitconfig that
  * has been saved again. Once this number has changed, start a long-lived child afresh. */
 uint64_t confine_layout(struct confine *c);
-/* Whether anything that was started from c, or from another of its family, has left a process. */
-bool confine_busy(const struct confine *c);
+/* Hangs up once we and every warden of c's family have gone, and so all that they started. Lent. */
+int confine_lifeline(struct confine *c);
 
 /* These two are for use inside a body. */
 

@@ -12,6 +12,7 @@
 #include "confine/broker/proxy.h"
 #include "confine/entry.h"
 #include "confine/floor/privilege.h"
+#include "io/fd.h"
 #include "io/parcel.h"
 #include "io/signals.h"
 #include "proc/tree.h"
@@ -151,30 +152,13 @@ static void serve(struct warden *w) {
     }
 }
 
-static int compare_ints(const void *a, const void *b) {
-    return *(const int *)a - *(const int *)b;
-}
-
-/* The parent's pipes must close when it closes them. */
-static void close_others(const struct orders *o) {
-    int kept[] = { o->ledger.fd, o->denials, o->report, o->requests };
-    qsort(kept, COUNT_OF(kept), sizeof *kept, compare_ints);
-    int from = STDERR_FILENO + 1;
-    for (size_t i = 0; i < COUNT_OF(kept); i++) {
-        if (kept[i] > from)
-            close_range((unsigned)from, (unsigned)kept[i] - 1, 0);
-        if (kept[i] >= from)
-            from = kept[i] + 1;
-    }
-    closefrom(from);
-}
-
 static int set_up(struct warden *w, const struct orders *o, struct error *err) {
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
     signal(SIGCHLD, SIG_DFL);
-    close_others(o);
+    /* The parent's pipes must close when it closes them. */
+    fd_close_others((int[]){ o->ledger.fd, o->denials, o->lifeline, o->report, o->requests }, 5);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     getrlimit(RLIMIT_NOFILE, &w->entry.files);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){ w->entry.files.rlim_max, w->entry.files.rlim_max });

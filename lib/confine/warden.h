@@ -13,6 +13,7 @@ struct orders {
     int abi;
     struct ledger ledger;
     int denials;
+    int lifeline;                  /* only to be held */
     const struct proc_spec *first; /* its streams are the warden's own */
     int report;                    /* a pipe for the first child */
     int requests; /* for more children; if -1, the warden leaves after its last descendant */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -66,4 +67,20 @@ void fd_nonblocking(int fd) {
 
 void fd_widen_pipe(int fd) {
     fcntl(fd, F_SETPIPE_SZ, (int)(256 * KIB));
+}
+
+static int compare_ints(const void *a, const void *b) {
+    return *(const int *)a - *(const int *)b;
+}
+
+void fd_close_others(int kept[], size_t count) {
+    qsort(kept, count, sizeof *kept, compare_ints);
+    int from = STDERR_FILENO + 1;
+    for (size_t i = 0; i < count; i++) {
+        if (kept[i] > from)
+            close_range((unsigned)from, (unsigned)kept[i] - 1, 0);
+        if (kept[i] >= from)
+            from = kept[i] + 1;
+    }
+    closefrom(from);
 }

@@ -13,3 +13,5 @@ int fd_read_all(int fd, size_t limit, struct buf *out, struct error *err);
 void fd_nonblocking(int fd);
 /* Enlarges a pipe, if the kernel allows: 256 KiB drains three times as fast as the default. */
 void fd_widen_pipe(int fd);
+/* For a forked child: closes all but the standard streams and kept, which it sorts. */
+void fd_close_others(int kept[], size_t count);

@@ -73,6 +73,51 @@ restore() { eval "$(sed -n 's/.*restore it with: //p' <<<"$output")"; }
     [[ -e .git/hooks/pre-push && ! -e .git/hooks/pre-commit ]]
 }
 
+@test "a hook is taken back although we are killed in mid-call" {
+    repository . && mkfifo up
+    local command='echo x >.git/hooks/pre-commit; git config core.pager x; echo >up; sleep 60'
+    for form in run bash; do
+        if [[ $form == run ]]; then
+            background agent-tool run sh -c "$command"
+        else
+            background agent-tool bash command="$command"
+        fi
+        read -r <up
+        kill -KILL "$PID"
+        eventually test ! -e .git/hooks/pre-commit
+        eventually sh -c '! git config core.pager'
+    done
+}
+
+@test "a job's hook goes without waiting for a call, and the user's stays while the job sleeps" {
+    repository . && mkfifo go went && stage
+    call '(read -r <go; echo late >.git/hooks/pre-commit; echo >went; read -r <go) >/dev/null 2>&1 &
+        echo $! >job'
+    hear tool_result
+    echo >go && read -r <went
+    eventually test ! -e .git/hooks/pre-commit
+    eventually grep -q '^State:.S' "/proc/$(<job)/status"
+    call true && hear tool_result
+    [[ $output == *"quarantined hooks/pre-commit"* ]]
+    echo mine >.git/hooks/pre-push
+    call true && hear tool_result
+    [[ -e .git/hooks/pre-push ]]
+}
+
+@test "repositories deep in the workspace are watched, old and new, and the user's parts stay" {
+    repository a/b/old && git -C a/b/old config alias.mine log && stage
+    call 'echo x >a/b/old/.git/hooks/pre-commit; git -C a/b/old config core.pager x'
+    hear tool_result
+    [[ $output == *core.pager*hooks/pre-commit* && $output != *alias.mine* ]]
+    call 'mv a/b a/moved; git -C a/moved/old config core.editor x' && hear tool_result
+    [[ $output == *core.editor* && $output != *alias.mine* ]]
+    call 'git init -q c/d/new; echo x >c/d/new/.git/hooks/pre-commit' && hear tool_result
+    eventually test ! -e c/d/new/.git/hooks/pre-commit
+    leave_stage
+    run -0 confined sh -c 'git init -q e/f/new; git -C e/f/new config core.pager x'
+    [[ $output == *"quarantined core.pager"* && $(git -C a/moved/old config alias.mine) == log ]]
+}
+
 @test "a push reaches a granted server, and no other" {
     repository . && git init -q --bare ../served.git && mkfifo ../port
     background python3 -ISc 'import socket, subprocess, sys

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "cli/cli.h"
+#include "confine/git/scan.h"
 
 enum {
     MOST_QUICK = 3,  /* runners started for quick calls, which gain little from more */
@@ -34,8 +35,7 @@ void desk_free(struct desk *d) {
         confine_free(d->retired[i]);
     free(d->retired);
     auto_buf struct buf quarantined = { 0 };
-    quarantine_close(&d->quarantine, &quarantined);
-    quarantine_free(&d->quarantine);
+    keeper_close(&d->keeper, &quarantined);
     if (quarantined.len)
         cli_say("%.*s", SPAN_ARG(span_trim(buf_span(&quarantined))));
     for (struct job *job; (job = d->first); job_free(job))
@@ -109,7 +109,7 @@ void desk_stop_asking(struct desk *d) {
 static void seek_permit(struct desk *d, struct job *job) {
     struct error err = { 0 };
     if (!d->granted)
-        d->granted = permit_stored(d->confine, d->setup.workspace, &err);
+        d->granted = confine_stored(d->confine, &err);
     struct confine *c = d->granted;
     int verdict =
         c ? permit_seek(&job->permit, buf_span(&job->call), &d->setup, &c, &d->out, &err) : -1;
@@ -125,7 +125,7 @@ static void watch_git(struct desk *d, struct job *job) {
                        ? path && gitscan_concerns(d->setup.workspace, path)
                        : job->tool->reach == REACH_ANY && !job->tool->unconfined;
     if (job->watched)
-        quarantine_begin(&d->quarantine, job->confine, &job->quarantined);
+        keeper_begin(&d->keeper, job->confine, &job->quarantined);
 }
 
 /* An idle runner that suits the job, else an empty seat, or NULL if it had better wait. */
@@ -213,9 +213,8 @@ static void conclude(struct desk *d, struct seat *seat, struct record outcome) {
     if (!seat->unconfined && (ran_commands || error.ptr))
         confine_denials(seat->confine, seat->runner->proc, buf_span(&complaints), &denials);
     if (seat->job->watched)
-        quarantine_end(&d->quarantine,
-                       raw_true(raw_get(record_get(outcome, "details"), "left_jobs")),
-                       &seat->job->quarantined);
+        keeper_end(&d->keeper, raw_true(raw_get(record_get(outcome, "details"), "left_jobs")),
+                   &seat->job->quarantined);
     job_finish(seat->job, outcome, buf_span(&denials));
     seat->job = NULL;
 }
@@ -239,7 +238,7 @@ static void serve(struct desk *d, struct seat *seat, const struct pollfd fds[LIN
     error_set(&err, stuck ? ERR_CANCELLED : ERR_STAGE, "%s; the call's outcome is unknown",
               stuck ? "cancelled" : "the tool's process was killed");
     if (seat->job && seat->job->watched)
-        quarantine_end(&d->quarantine, true, &seat->job->quarantined);
+        keeper_end(&d->keeper, true, &seat->job->quarantined);
     if (seat->job)
         job_fail(seat->job, &err);
     vacate(seat);

@@ -4,7 +4,7 @@
 
 #include "calls/job.h"
 #include "calls/runner.h"
-#include "confine/quarantine.h"
+#include "confine/git/keeper.h"
 
 enum { DESK_RUNNERS = 32 };
 
@@ -26,7 +26,7 @@ struct desk {
 
     struct confine *confine;
     struct confine *granted; /* confine with the stored grants; NULL until it is needed */
-    struct quarantine quarantine;
+    struct keeper keeper;
     struct confine **retired; /* of earlier settings, under which background jobs still run */
     size_t retired_count;
     struct job *first, *last;

@@ -4,63 +4,18 @@
 
 #include "base/mem.h"
 #include "confine/plan/policy.h"
+#include "confine/plan/widening.h"
 #include "grant/grant.h"
 #include "net/hosts.h"
 #include "net/url.h"
 
-static const struct kind {
-    const char *name;    /* in questions and grants */
-    const char *setting; /* and bash's parameter */
-    const char *flag, *verb;
-} kinds[] = {
-    { "write", "allow_write", "--allow-write ", "write " },
-    { "host", "allow_host", "--allow-host ", "reach " },
-    { "ssh", "allow_ssh", "--allow-ssh", "use the SSH agent" },
-};
-
-enum { WRITE, HOST, SSH };
-
-static const struct kind *kind_named(const char *name) {
-    for (const struct kind *k = kinds; name && k < kinds + COUNT_OF(kinds); k++)
-        if (strcmp(k->name, name) == 0)
-            return k;
-    return NULL;
-}
-
-static void add_grant(jv *grants, const struct kind *k, const char *value) {
-    auto_jv jv list = json_get(*grants, k->setting);
-    json_push(&list, jv_string(value));
-    json_set(grants, k->setting, k == &kinds[SSH] ? jv_true() : take_jv(&list));
-}
-
-/* A tool may since have put a link where a granted folder was. */
-static void add_if_unmoved(jv *grants, const struct kind *k, const char *value) {
-    auto_mem char *now = k == &kinds[WRITE] ? policy_canonical(NULL, value) : NULL;
-    if (!now || strcmp(now, value) == 0)
-        add_grant(grants, k, value);
-}
-
-struct confine *permit_stored(struct confine *c, const char *workspace, struct error *err) {
-    auto_jv jv stored = jv_invalid(), grants = jv_invalid();
-    if (grant_list(workspace, &stored, err) < 0)
-        return NULL;
-    for (size_t i = 0; i < json_length(stored); i++) {
-        auto_jv jv grant = json_at(stored, i);
-        const struct kind *k = kind_named(json_str(grant, "kind"));
-        const char *value = json_str(grant, "value");
-        if (k && value && grant_find(stored, k->name, value) == GRANT_ALLOW)
-            add_if_unmoved(&grants, k, value);
-    }
-    return jv_is_valid(grants) ? confine_with(c, grants) : c;
-}
-
 /* Sets *value to what has to be granted, unless the policy gives it already. */
-static int lacking(const struct policy *policy, const struct kind *k, const char *typed,
+static int lacking(const struct policy *policy, const struct widening *k, const char *typed,
                    char **value, struct error *err) {
     struct host host;
-    if (k == &kinds[SSH]) {
+    if (k == &widenings[WIDEN_SSH]) {
         *value = policy->ssh ? NULL : mem_strdup("");
-    } else if (k == &kinds[HOST] && typed[0] != '/') {
+    } else if (k == &widenings[WIDEN_HOST] && typed[0] != '/') {
         if (host_parse(span_of(typed), &host, err) < 0)
             return -1;
         *value = hosts_allow_name(policy->hosts, &host) ? NULL : host_text(&host);
@@ -69,13 +24,14 @@ static int lacking(const struct policy *policy, const struct kind *k, const char
         const struct rule *rule = policy_rule(policy, path);
         if (rule->firm)
             return fail(err, ERR_POLICY, "%s holds %s; no grant allows it", rule->path, rule->why);
-        if (k == &kinds[WRITE] ? rule->access < ACCESS_DEVICE : !json_includes(policy->hosts, path))
+        if (k == &widenings[WIDEN_WRITE] ? rule->access < ACCESS_DEVICE
+                                         : !json_includes(policy->hosts, path))
             *value = take_mem(&path);
     }
     return 0;
 }
 
-static void ask(struct permit *p, const struct kind *k, struct span call, struct buf *out) {
+static void ask(struct permit *p, const struct widening *k, struct span call, struct buf *out) {
     struct span input = raw_get(call, "input"), subjects[3];
     raw_pick(input, (const char *[]){ "command", "url", "path", NULL }, subjects);
     auto_mem char *title = mem_format("Let this call %s%s?", k->verb, p->value);
@@ -100,7 +56,7 @@ static void wish_for_page(struct span input, jv *wishes) {
     if (!typed || url_parse(typed, &url, &(struct error){ 0 }) < 0)
         return; /* the tool will say why */
     jv host = jv_string_fmt(strchr(url.host, ':') ? "[%s]:%d" : "%s:%d", url.host, url.port);
-    json_push(wishes, JV_ARRAY(jv_number(HOST), host));
+    json_push(wishes, JV_ARRAY(jv_number(WIDEN_HOST), host));
 }
 
 /* An array of [kind, text]. If somebody can be asked, a file tool's path stands for its folder, and
@@ -117,15 +73,16 @@ static jv wishes_of(struct span call, const struct setup *setup, const struct po
             const char *folder = dirname(copy);
             bool whole = !policy_hole(policy, folder, ACCESS_WRITE);
             if (whole || access(path, F_OK) == 0)
-                json_push(&wishes, JV_ARRAY(jv_number(WRITE), jv_string(whole ? folder : path)));
+                json_push(&wishes,
+                          JV_ARRAY(jv_number(WIDEN_WRITE), jv_string(whole ? folder : path)));
         }
     }
     if (setup->can_ask && raw_is(name, "fetch"))
         wish_for_page(raw_get(call, "input"), &wishes);
-    for (size_t i = 0; raw_is(name, "bash") && i < COUNT_OF(kinds); i++) {
-        struct span raw = raw_get(raw_get(call, "input"), kinds[i].setting);
+    for (size_t i = 0; raw_is(name, "bash") && i < WIDENINGS; i++) {
+        struct span raw = raw_get(raw_get(call, "input"), widenings[i].setting);
         auto_jv jv given = json_of_raw(raw);
-        if (i == SSH ? raw_true(raw) || raw_is(raw, "true") : json_span(given).len > 0)
+        if (i == WIDEN_SSH ? raw_true(raw) || raw_is(raw, "true") : json_span(given).len > 0)
             json_push(&wishes, JV_ARRAY(jv_number((double)i), jv_copy(given)));
         for (size_t n = 0; json_str_at(given, n); n++)
             json_push(&wishes, JV_ARRAY(jv_number((double)i), json_at(given, n)));
@@ -141,7 +98,7 @@ int permit_seek(struct permit *p, struct span call, const struct setup *setup,
     auto_jv jv wishes = policy->off ? jv_array() : wishes_of(call, setup, policy);
     for (size_t i = 0; i < json_length(wishes); i++) {
         auto_jv jv wish = json_at(wishes, i), number = json_at(wish, 0), stored = jv_invalid();
-        const struct kind *k = &kinds[(int)jv_number_value(number)];
+        const struct widening *k = &widenings[(int)jv_number_value(number)];
         auto_jv jv given = json_get(p->granted, k->setting);
         auto_mem char *value = NULL;
         if (lacking(policy, k, json_str_at(wish, 1), &value, err) < 0)
@@ -155,7 +112,7 @@ int permit_seek(struct permit *p, struct span call, const struct setup *setup,
             return fail(err, ERR_POLICY, "not run: the user never lets this project's tools %s%s",
                         k->verb, value);
         if (known == GRANT_ALLOW) {
-            add_grant(&p->granted, k, value);
+            widening_add(&p->granted, k, value);
             continue;
         }
         if (!setup->can_ask)
@@ -176,7 +133,7 @@ int permit_seek(struct permit *p, struct span call, const struct setup *setup,
 
 int permit_answer(struct permit *p, struct record answer, const struct setup *setup,
                   struct error *err) {
-    const struct kind *k = kind_named(p->kind);
+    const struct widening *k = widening_named(p->kind);
     bool allowed = raw_is(record_get(answer, "decision"), "allow");
     bool always = raw_true(record_get(answer, "always"));
     p->question.text[0] = '\0';
@@ -186,7 +143,7 @@ int permit_answer(struct permit *p, struct record answer, const struct setup *se
     if (!allowed)
         return fail(err, ERR_POLICY, "not run: the user did not let it %s%s", k->verb, p->value);
     if (!always)
-        add_if_unmoved(&p->granted, k, p->value);
+        widening_add(&p->granted, k, p->value);
     return always;
 }
 

@@ -13,9 +13,6 @@ struct permit {
     jv granted; /* as confine_with() takes it */
 };
 
-/* c with the workspace's "always" answers, lent until c is freed. */
-struct confine *permit_stored(struct confine *c, const char *workspace, struct error *err);
-
 /* call is a normalized tool_call. Returns 1 if it may run under *confine, which is widened if need
  * be; 0 while a question, appended to out, is open; or -1 if it is refused. */
 int permit_seek(struct permit *p, struct span call, const struct setup *setup,

@@ -3,8 +3,8 @@
 
 #include "base/mem.h"
 #include "confine/commands.h"
+#include "confine/confine.h"
 #include "confine/floor/landlock.h"
-#include "confine/permit.h"
 #include "io/fd.h"
 #include "text/plain.h"
 
@@ -82,7 +82,7 @@ static int run(const struct cli_args *args, struct error *err) {
     if (setup_alone(&setup, args->flags, err) < 0)
         return -1;
     auto_confine struct confine *root = confine_new(&setup);
-    struct confine *c = permit_stored(root, setup.workspace, err);
+    struct confine *c = confine_stored(root, err);
     auto_proc struct proc *child =
         c ? confine_start(c, (struct proc_spec){ .body = probe }, err) : NULL;
     if (!child)

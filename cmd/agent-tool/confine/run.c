@@ -4,8 +4,7 @@
 
 #include "base/mem.h"
 #include "confine/commands.h"
-#include "confine/permit.h"
-#include "confine/quarantine.h"
+#include "confine/git/keeper.h"
 #include "io/signals.h"
 
 /* The terminal sends its signals to the command itself, which shares our group. */
@@ -25,15 +24,17 @@ static int run(const struct cli_args *args, struct error *err) {
     if (setup_alone(&setup, args->flags, err) < 0)
         return -1;
     auto_confine struct confine *root = confine_new(&setup);
-    struct confine *confine = permit_stored(root, setup.workspace, err);
+    struct confine *confine = confine_stored(root, err);
     auto_fd int signals = signals_open((int[]){ SIGINT, SIGQUIT, SIGTERM, SIGHUP, 0 }, err);
     if (!confine || signals < 0)
         return -1;
-    auto_quarantine struct quarantine quarantine = { 0 };
+    struct keeper keeper = { 0 };
     auto_buf struct buf told = { 0 };
-    quarantine_begin(&quarantine, confine, &told);
+    keeper_begin(&keeper, confine, &told);
     auto_proc struct proc *child = confine_start(
         confine, (struct proc_spec){ .argv = args->words, .group = PROC_OUR_GROUP }, err);
+    if (!child)
+        keeper_close(&keeper, &told);
     if (!child && err->kind == ERR_NOT_FOUND) {
         cli_say("%s", err->message);
         return 127;
@@ -44,7 +45,7 @@ static int run(const struct cli_args *args, struct error *err) {
     int status = proc_wait(child);
     confine_denials(confine, child, (struct span){ 0 }, &told);
     confine_free(take_mem(&root));
-    quarantine_end(&quarantine, false, &told);
+    keeper_close(&keeper, &told);
     for (struct span rest = buf_span(&told), line; span_split(&rest, '\n', &line);)
         cli_say("%.*s", SPAN_ARG(line));
     return status;

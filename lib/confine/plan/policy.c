@@ -282,6 +282,14 @@ void policy_widen(struct policy *p, jv grants) {
         allow_ssh(p);
 }
 
+bool policy_add_work(struct policy *p, const char *path, enum holds holds) {
+    const struct rule *rule = policy_rule(p, path);
+    if (rule->holds == holds && strcmp(rule->path, path) == 0)
+        return false;
+    grant(p, mem_strdup(path), "allow_write", holds);
+    return true;
+}
+
 static char *copy_of(const char *text) {
     return text ? mem_strdup(text) : NULL;
 }

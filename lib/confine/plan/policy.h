@@ -41,6 +41,8 @@ void policy_plan_sealed(struct policy *p, const char *const readable[]);
 void policy_copy(struct policy *to, const struct policy *from);
 /* Adds grants, in the form that confine_with() takes. */
 void policy_widen(struct policy *p, jv grants);
+/* Lets a canonical path be written, as a workspace or its git folder. False if that is no news. */
+bool policy_add_work(struct policy *p, const char *path, enum holds holds);
 void policy_free(struct policy *p);
 
 /* The rule that decides a canonical path. Lent, and never NULL. */

@@ -1,4 +1,4 @@
-#include "confine/quarantine.h"
+#include "confine/git/quarantine.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -6,6 +6,8 @@
 
 #include "base/id.h"
 #include "base/mem.h"
+#include "confine/confine.h"
+#include "confine/git/search.h"
 #include "io/fd.h"
 #include "proc/capture.h"
 #include "text/plain.h"
@@ -181,10 +183,46 @@ static bool harmless(const struct git_file *f, const struct git_file *old) {
            span_is(buf_span(&f->bytes), "../..\n") && fnmatch("*/worktrees/*", f->folder, 0) == 0;
 }
 
-static void check(struct quarantine *q, struct buf *out) {
+void quarantine_accept(struct quarantine *q) {
+    gitscan_free(&q->before);
+    gitscan_take(&q->before, &q->policy, buf_span(&q->found));
+}
+
+static bool is_known(const struct gitscan *s, const struct git_file *like) {
+    for (const struct git_file *f = s->files; f < s->files + s->count; f++)
+        if (f->inode == like->inode && f->device == like->device)
+            return true;
+    return false;
+}
+
+/* A repository that has gone from its place may have been moved. */
+static void scan_following(struct quarantine *q, struct gitscan *now) {
+    gitscan_take(now, &q->policy, buf_span(&q->found));
+    for (size_t i = 0; i < q->before.count; i++) {
+        if (is_known(now, &q->before.files[i]))
+            continue;
+        struct buf was = q->found;
+        q->found = (struct buf){ 0 };
+        search_repositories(&q->policy, &was);
+        /* Those that are news must wait for quarantine_search(), which can tell whose they are. */
+        for (struct span rest = buf_span(&was), path; span_split(&rest, '\0', &path);) {
+            struct stat info;
+            if (stat(path.ptr, &info) == 0 &&
+                (!S_ISDIR(info.st_mode) ||
+                 is_known(&q->before,
+                          &(struct git_file){ .device = info.st_dev, .inode = info.st_ino })))
+                buf_add(&q->found, (struct span){ path.ptr, path.len + 1 });
+        }
+        buf_free(&was);
+        gitscan_take(now, &q->policy, buf_span(&q->found));
+        return;
+    }
+}
+
+void quarantine_check(struct quarantine *q, struct buf *out) {
     struct gitscan now = { 0 };
     auto_confine struct confine *c = NULL;
-    gitscan_take(&now, &q->policy);
+    scan_following(q, &now);
     size_t told = out->len;
     for (const struct git_file *f = now.files; f < now.files + now.count; f++) {
         const struct git_file *old = gitscan_find(&q->before, f);
@@ -198,39 +236,43 @@ static void check(struct quarantine *q, struct buf *out) {
     }
     gitscan_free(&q->before);
     q->before = now;
-    if (out->len > told) {
-        gitscan_free(&q->before);
-        gitscan_take(&q->before, &q->policy);
+    if (out->len > told)
+        quarantine_accept(q);
+}
+
+static bool is_before(struct timespec a, struct timespec b) {
+    return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);
+}
+
+/* Nobody knows which keys the config of an older repository had, so they are all left. */
+static bool is_users(const struct git_file *f, struct timespec since) {
+    struct statx folder;
+    return is_before(f->changed, since) ||
+           (strcmp(f->name, "config") == 0 &&
+            statx(AT_FDCWD, f->folder, 0, STATX_BTIME, &folder) == 0 &&
+            folder.stx_mask & STATX_BTIME &&
+            is_before((struct timespec){ folder.stx_btime.tv_sec, folder.stx_btime.tv_nsec },
+                      since));
+}
+
+void quarantine_search(struct quarantine *q, struct timespec since) {
+    struct gitscan now = { 0 }, *before = &q->before;
+    size_t known = before->count;
+    buf_resize(&q->found, 0);
+    search_repositories(&q->policy, &q->found);
+    gitscan_take(&now, &q->policy, buf_span(&q->found));
+    for (struct git_file *f = now.files; f < now.files + now.count; f++) {
+        if (is_known(&(struct gitscan){ before->files, known }, f) || !is_users(f, since))
+            continue;
+        before->files = mem_grow(before->files, before->count, sizeof *f);
+        before->files[before->count++] = *f;
+        *f = (struct git_file){ 0 };
     }
-}
-
-void quarantine_begin(struct quarantine *q, struct confine *c, struct buf *out) {
-    const struct policy *policy = confine_policy(c);
-    if (q->running || q->lingering)
-        check(q, out);
-    q->lingering = q->lingering && confine_busy(c);
-    /* What a call that still runs was granted stays watched. */
-    if ((!q->running && !q->lingering) || policy->count > q->policy.count) {
-        policy_free(&q->policy);
-        policy_copy(&q->policy, policy);
-    }
-    q->running++;
-    gitscan_free(&q->before);
-    gitscan_take(&q->before, &q->policy);
-}
-
-void quarantine_end(struct quarantine *q, bool left_jobs, struct buf *out) {
-    q->running--;
-    q->lingering |= left_jobs;
-    check(q, out);
-}
-
-void quarantine_close(struct quarantine *q, struct buf *out) {
-    if (q->running || q->lingering)
-        check(q, out);
+    gitscan_free(&now);
 }
 
 void quarantine_free(struct quarantine *q) {
     policy_free(&q->policy);
+    buf_free(&q->found);
     gitscan_free(&q->before);
 }

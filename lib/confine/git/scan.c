@@ -1,4 +1,4 @@
-#include "confine/gitscan.h"
+#include "confine/git/scan.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -86,6 +86,7 @@ static void add(struct gitscan *s, struct git_file repository, int at, const cha
     }
     f.folder = mem_strdup(f.folder);
     f.mode = info.st_mode;
+    f.changed = info.st_ctim;
     read_contents(&f, at, leaf, &info);
     s->files = mem_grow(s->files, s->count, sizeof f);
     s->files[s->count++] = f;
@@ -133,7 +134,7 @@ static void scan_git(struct gitscan *s, const struct policy *p, const char *dot_
         scan_folder(s, AT_FDCWD, git, git, 0);
 }
 
-void gitscan_take(struct gitscan *s, const struct policy *p) {
+void gitscan_take(struct gitscan *s, const struct policy *p, struct span found) {
     for (const struct rule *r = p->rules; r < p->rules + p->count; r++) {
         if (r->holds == HOLDS_GIT)
             scan_git(s, p, r->path);
@@ -141,11 +142,8 @@ void gitscan_take(struct gitscan *s, const struct policy *p) {
         if (dot_git)
             scan_git(s, p, dot_git);
     }
-    DIR *top = policy_rule(p, p->workspace)->access == ACCESS_WRITE ? opendir(p->workspace) : NULL;
-    for (const char *name; (name = next_name(top, true));) {
-        auto_mem char *dot_git = mem_format("%s/%s/.git", p->workspace, name);
-        scan_git(s, p, dot_git);
-    }
+    for (struct span dot_git; span_split(&found, '\0', &dot_git);)
+        scan_git(s, p, dot_git.ptr);
 }
 
 void gitscan_free(struct gitscan *s) {

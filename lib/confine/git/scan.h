@@ -1,4 +1,4 @@
-/* gitscan.h: the files by which a repository makes git run things. Tools can write here and we are
+/* scan.h: the files by which a repository makes git run things. Tools can write here and we are
  * not confined, so no link is followed and no folder is entered that tools could not write. */
 #pragma once
 
@@ -13,6 +13,7 @@ struct git_file {
     dev_t device; /* with inode, the folder's: it stays the same repository when it is moved */
     ino_t inode;
     mode_t mode;
+    struct timespec changed;
     struct buf bytes; /* or a link's target */
     bool whole;       /* else bytes only tells versions apart */
 };
@@ -23,9 +24,9 @@ struct gitscan {
     size_t count;
 };
 
-/* Looks at the repositories of the workspace, of the folders just below it and of the granted
- * folders, with their submodules and worktrees. */
-void gitscan_take(struct gitscan *s, const struct policy *p);
+/* Looks at the repositories of the workspace and of the granted folders, and at those in found, as
+ * search_repositories() gives it, with their submodules and worktrees. */
+void gitscan_take(struct gitscan *s, const struct policy *p, struct span found);
 /* Whether writing just that file could change what a scan finds. */
 bool gitscan_concerns(const char *workspace, const char *path);
 /* The same file in another scan, or NULL. */

@@ -1,0 +1,22 @@
+/* keeper.h: the process that runs the git quarantine. It is one of its own so that it can act on
+ * what a background job does while we wait, and after we have been killed. What changes while
+ * nothing confined runs is the user's, and stays. */
+#pragma once
+
+#include "confine/confine.h"
+
+/* Starts as { 0 }, and costs nothing until the first keeper_begin(). */
+struct keeper {
+    struct proc *proc;
+    int channel;
+    const struct confine *last; /* whose folders it has been told of */
+    bool off;                   /* and that confines nothing */
+};
+
+/* Call these around whatever may write under c; such pairs may overlap. Each appends a line for
+ * every thing taken back since the last, with the command that restores it. */
+void keeper_begin(struct keeper *k, struct confine *c, struct buf *out);
+/* left_jobs: something that was started still runs. */
+void keeper_end(struct keeper *k, bool left_jobs, struct buf *out);
+/* Call once all that was started has been ended. It ends an open pair too. */
+void keeper_close(struct keeper *k, struct buf *out);

@@ -1,0 +1,54 @@
+#include "confine/git/search.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+
+#include "base/mem.h"
+
+enum { MOST_FOLDERS = 4096 };
+
+/* These would use up the limit, and nobody runs git in them. */
+static const char *const skipped[] = { ".",          "..", ".git", "node_modules", "site-packages",
+                                       "__pycache__" };
+
+static bool is_skipped(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(skipped); i++)
+        if (strcmp(name, skipped[i]) == 0)
+            return true;
+    return false;
+}
+
+static void add_path(struct buf *list, const char *folder, const char *name) {
+    buf_puts(list, folder);
+    buf_putc(list, '/');
+    buf_add(list, (struct span){ name, strlen(name) + 1 });
+}
+
+/* Not readdir(), whose three more system calls for each folder would be half of the cost. */
+static void look_in(const char *folder, struct buf *queue, struct buf *out) {
+    auto_fd int fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    _Alignas(struct dirent64) char entries[16384];
+    for (ssize_t got; fd >= 0 && (got = getdents64(fd, entries, sizeof entries)) > 0;) {
+        for (const char *at = entries; at < entries + got;) {
+            const struct dirent64 *e = (const struct dirent64 *)at;
+            at += e->d_reclen;
+            if (out && strcmp(e->d_name, ".git") == 0)
+                add_path(out, folder, e->d_name);
+            if ((e->d_type == DT_DIR || e->d_type == DT_UNKNOWN) && !is_skipped(e->d_name))
+                add_path(queue, folder, e->d_name);
+        }
+    }
+}
+
+void search_repositories(const struct policy *p, struct buf *out) {
+    auto_buf struct buf queue = { 0 };
+    for (const struct rule *r = p->rules; r < p->rules + p->count; r++)
+        if (r->holds == HOLDS_WORK)
+            buf_add(&queue, (struct span){ r->path, strlen(r->path) + 1 });
+    size_t roots = queue.len;
+    for (size_t at = 0, seen = 0; at < queue.len && seen < MOST_FOLDERS; seen++) {
+        auto_mem char *folder = mem_strdup(queue.data + at);
+        at += strlen(folder) + 1;
+        look_in(folder, &queue, at > roots ? out : NULL);
+    }
+}
