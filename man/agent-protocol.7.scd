@@ -276,6 +276,10 @@ runs. A command that fails is answered by *error*.
 *cancel*, *answer*, *open*, *name*, *invoke*, *history*, *list_sessions*, *list_models*
 	As above.
 
+*list_tools*
+	Answered by *tools*, with a list _tools_ of the whole *tool* records behind the
+	last *catalog*.
+
 *compact* [text]
 	Compact now; _text_ says what the summary should dwell on.
 
@@ -341,6 +345,10 @@ content, which is meant for the model alone.
 *planning* phase label, *plan* text
 	The planner's progress: _phase_ is 1, 2 or 3. The plan follows the *assistant*
 	that stores it, which has _plan_ true.
+
+*connection* state [delay_ms]
+	Only from *agent-serve --connect*, which stands in for the loop. _state_ is
+	*connected*, or *reconnecting* after _delay_ms_.
 
 *subagent* id record
 	An event of the child that the call _id_ started. Its questions come as the

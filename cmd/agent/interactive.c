@@ -39,12 +39,13 @@ int interactive_run(struct opening opening, const struct cli_args *args, struct 
     if (layers_read(".", flags, &layers, err) < 0)
         return -1;
     auto_jv jv settings = layers_merge(&layers);
-    if (wizard_needed(settings)) {
+    bool local = !json_str(flags, "server");
+    if (local && wizard_needed(settings)) {
         ask_tell("No model is set yet. Choose one; 'agent init' can change it later.\n");
         if (wizard_run(err) < 0)
             return -1;
     }
-    if (layers.undecided && consent_ask(&layers.trust, &flags, err) < 0)
+    if (local && layers.undecided && consent_ask(&layers.trust, &flags, err) < 0)
         return -1;
     opening.last |= !opening_chosen(&opening) && settings_is(settings, "resume", "last");
     auto_mem char *configure = configure_text(&opening, flags);

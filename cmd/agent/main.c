@@ -1,4 +1,5 @@
 /* agent: reads the command line, and picks a front end or runs a command. */
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "cli/prompt.h"
@@ -37,9 +38,16 @@ static const struct cli_command *const commands[] = {
     NULL,
 };
 
-static int run(const struct cli_args *args, struct error *err) {
+static int run(const struct cli_args *given, struct error *err) {
     if (opening_check(&opening, err) < 0)
         return -1;
+    /* A front end picks its loop by the flags alone. */
+    auto_jv jv flags = jv_copy(given->flags);
+    const char *server = getenv(key_find("server")->variable);
+    if (server && *server && !json_str(flags, "server"))
+        json_set(&flags, "server", jv_string(server));
+    const struct cli_args *args =
+        &(struct cli_args){ given->words, given->count, given->before_dashes, flags };
     /* --plain writes no control sequences, so it may be logged to a pipe or a file. */
     bool on_terminal = !printing && !print_flags.output && isatty(STDIN_FILENO) &&
                        (isatty(STDOUT_FILENO) || json_true(args->flags, "plain"));

@@ -50,6 +50,7 @@ struct key {
 extern const struct key key_string[], key_path[];
 
 extern const struct key keys_model[], keys_tools[], keys_confine[], keys_hooks[], keys_run[];
+extern const struct key keys_client[];
 extern const struct key keys_project[], keys_start[], keys_mcp[];
 /* Every table; ends with NULL. */
 extern const struct key *const key_tables[];

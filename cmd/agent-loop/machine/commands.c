@@ -63,6 +63,7 @@ static const struct command {
     { "list_sessions", QUERY, store_query },
     { "sync", QUERY, store_sync },
     { "list_models", QUERY, model_list },
+    { "list_tools", QUERY, catalog_list },
     { "answer", AT_ONCE, answer },
     { "cancel", AT_ONCE, cancel },
     { "detach", AT_ONCE, detach },
@@ -166,7 +167,8 @@ void commands_drop_queue(struct machine *m) {
 bool commands_next(struct machine *m) {
     struct commands *c = &m->commands;
     struct held *next = head(m);
-    if (c->stale && m->life == LIVING && !(next && record_is(next->record, "set"))) {
+    bool unsettled = next && (record_is(next->record, "set") || record_is(next->record, "reload"));
+    if (c->stale && m->life == LIVING && !unsettled) {
         upkeep_refresh(m);
         return true;
     }

@@ -134,9 +134,12 @@ void upkeep_set(struct machine *m, unsigned client, struct record r) {
     }
     model_choose(m, json_str(changes, "model"), json_str(changes, "thinking"));
     m->commands.stale = true;
-    /* These decide which files count, and how. */
-    if (raw_get(record_get(r, "settings"), "profile").ptr || json_true(changes, "approve") ||
-        json_true(changes, "distrust"))
+    bool unsets = false;
+    for (struct json_walk w = json_walk(changes); json_next(&w);)
+        unsets |= json_is(w.value, JV_KIND_NULL);
+    /* These decide which files count, and how; and what is unset has its value from them again. */
+    if (unsets || raw_get(record_get(r, "settings"), "profile").ptr ||
+        json_true(changes, "approve") || json_true(changes, "distrust"))
         held_prepend(&m->commands.queue, client, span_of("{\"type\":\"reload\"}"));
 }
 

@@ -108,6 +108,18 @@ void catalog_emit(struct buf *out, const struct machine *m) {
     emit_end(out);
 }
 
+void catalog_list(struct machine *m, unsigned client, struct record r) {
+    (void)r;
+    struct buf *out = status_private(m, client);
+    emit_record(out, "tools");
+    emit_array(out, "tools");
+    for (struct span rest = buf_span(&m->catalog.prompt), line; span_split(&rest, '\n', &line);)
+        if (record_is(record_trust(line), "tool"))
+            emit_raw(out, NULL, line);
+    emit_array_end(out);
+    emit_end(out);
+}
+
 int catalog_route(const struct machine *m, struct span name, bool *read_only) {
     for (const struct held *h = m->catalog.tools.first; h; h = h->next) {
         struct span prefix = raw_inside(record_get(h->record, "prefix"));

@@ -22,6 +22,8 @@ bool catalog_take(struct machine *m, int stage, struct record r);
 /* Once no stage is starting: builds the prompt and tells the clients, if anything has changed. */
 void catalog_settle(struct machine *m);
 void catalog_emit(struct buf *out, const struct machine *m);
+/* Answers a list_tools command. */
+void catalog_list(struct machine *m, unsigned client, struct record r);
 
 /* Who serves the tool of that name, which has no quotes. */
 int catalog_route(const struct machine *m, struct span name, bool *read_only);

@@ -122,8 +122,10 @@ static int relay(struct run *run, struct error *err) {
 }
 
 static int start(struct run *run, const struct opening *opening, jv flags, struct error *err) {
-    auto_mem char *program = proc_sibling("agent-loop");
-    run->loop = link_spawn((struct proc_spec){ .argv = (char *[]){ program, NULL } }, err);
+    char *server = (char *)json_str(flags, "server");
+    auto_mem char *program = proc_sibling(server ? "agent-serve" : "agent-loop");
+    char *argv[] = { program, server ? "--connect" : NULL, server, NULL };
+    run->loop = link_spawn((struct proc_spec){ .argv = argv }, err);
     if (!run->loop)
         return -1;
     run->loop->trusted = true;

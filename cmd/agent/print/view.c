@@ -120,6 +120,11 @@ static void on_retry(struct view *v, struct record r) {
     say_message(v, "retrying: ", r);
 }
 
+static void on_connection(struct view *v, struct record r) {
+    if (raw_is(record_get(r, "state"), "reconnecting"))
+        say(v, "", span_of("the server is out of reach; reconnecting"));
+}
+
 static void on_notice(struct view *v, struct record r) {
     say_message(v, raw_is(record_get(r, "level"), "warning") ? "warning: " : "", r);
 }
@@ -160,6 +165,7 @@ static const struct {
     { "session", on_session },
     { "compaction", on_compaction },
     { "retry", on_retry },
+    { "connection", on_connection },
     { "notice", on_notice },
     { "error", on_error },
     { "result", on_result },

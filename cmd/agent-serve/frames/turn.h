@@ -1,0 +1,35 @@
+/* turn.h: a loop's events as the frames of /ws/sessions/ID, one a line. No I/O. */
+#pragma once
+
+#include "frames/replay.h"
+#include "record/record.h"
+#include "json/json.h"
+
+/* Starts as { 0 }. */
+struct turn {
+    bool synced;  /* the history has been read; what came before its end is in it */
+    bool running; /* between stream_start and stream_end */
+    bool compacting, thinking, thought;
+    bool failed; /* the run has sent an error */
+    int64_t messages, counted, calls, context_tokens, context_window;
+    char *model;
+    jv seen;      /* the ids of the messages */
+    jv inputs;    /* of the calls under way */
+    jv todos;     /* each agent's list, by the id of the call that started it */
+    jv questions; /* the frames of those that are open */
+    struct replay replay;
+};
+
+/* Appends the frames for every client. */
+void turn_record(struct turn *t, struct record r, struct buf *out);
+/* A message has been sent to the loop. id may be NULL. */
+void turn_begin(struct turn *t, const char *id, struct buf *out);
+/* Appends the frames for a client that has just connected. */
+void turn_greet(const struct turn *t, struct buf *out);
+bool turn_busy(const struct turn *t);
+void turn_free(struct turn *t);
+
+/* Appends a raw list of todos, each with its index, as the member "tasks". */
+void turn_emit_tasks(struct buf *out, struct span tasks);
+/* A tool_result's content, without the reminder that is for the model alone. It is escaped. */
+struct span turn_result_text(struct record result);

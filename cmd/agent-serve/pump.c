@@ -1,0 +1,64 @@
+#include "pump.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#include "base/mem.h"
+
+static void readable(void *context, int revents) {
+    (void)revents;
+    struct pump *p = context;
+    struct error ignored;
+    struct record r;
+    if (lines_fill(&p->link->in, &ignored) < 0)
+        p->link->in.ended = true;
+    for (int found; (found = link_next(p->link, &r, &ignored)) != 0;)
+        if (found > 0)
+            p->record(p->context, r);
+    pump_flush(p);
+    p->settled(p->context);
+}
+
+static void writable(void *context, int revents) {
+    (void)revents;
+    pump_flush(context);
+}
+
+void pump_start(struct pump *p, struct link *link) {
+    if (link->out.fd == link->in.fd) /* each watch needs a descriptor of its own */
+        link->out.fd = fcntl(link->in.fd, F_DUPFD_CLOEXEC, 0);
+    link->trusted = true;
+    p->link = link;
+    p->in = (struct http_watch){ link->in.fd, readable, p };
+    p->out = (struct http_watch){ link->out.fd, writable, p };
+    pump_flush(p);
+}
+
+int pump_start_loop(struct pump *p, struct error *err) {
+    auto_mem char *program = proc_sibling("agent-loop");
+    struct link *link = link_spawn((struct proc_spec){ .argv = (char *[]){ program, NULL } }, err);
+    if (!link)
+        return -1;
+    pump_start(p, link);
+    return 0;
+}
+
+struct buf *pump_out(struct pump *p) {
+    return &p->link->out.data;
+}
+
+void pump_flush(struct pump *p) {
+    struct link *l = p->link;
+    if (outbox_waiting(&l->out) && outbox_send(&l->out, &(struct error){ 0 }) < 0)
+        outbox_free(&l->out);
+    if (l->finishing && !outbox_waiting(&l->out))
+        shutdown(l->out.fd, SHUT_WR);
+    http_watch(p->http, &p->out, outbox_waiting(&l->out) ? POLLOUT : 0);
+    http_watch(p->http, &p->in, l->paused || l->in.ended ? 0 : POLLIN);
+}
+
+void pump_stop(struct pump *p) {
+    http_watch(p->http, &p->in, 0);
+    http_watch(p->http, &p->out, 0);
+    link_free(take_mem(&p->link));
+}

@@ -1,0 +1,76 @@
+#include "rest/errand.h"
+
+#include <errno.h>
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "io/fd.h"
+#include "proc/proc.h"
+
+struct errand {
+    struct server *server;
+    struct http_call *call;
+    errand_work *work;
+    struct proc *child;
+    struct http_watch output;
+    struct buf answer;
+};
+
+/* Its exit status says whether it wrote JSON or an error record. */
+static int child_main(void *context) {
+    struct errand *e = context;
+    close_range(STDERR_FILENO + 1, ~0U, 0);
+    struct error err;
+    int status = e->work(e->server, http_param(e->call, "id"), &e->answer, &err);
+    if (status < 0) {
+        buf_resize(&e->answer, 0);
+        record_error(&e->answer, &err);
+    }
+    return fd_write(STDOUT_FILENO, buf_span(&e->answer), &err) < 0 ? 2 : status < 0;
+}
+
+static void errand_free(void *context) {
+    struct errand *e = context;
+    http_watch(e->server->http, &e->output, 0);
+    proc_free(e->child);
+    buf_free(&e->answer);
+    free(e);
+}
+
+static void collect(void *context, int revents) {
+    (void)revents;
+    struct errand *e = context;
+    ssize_t got = read(e->output.fd, buf_room(&e->answer, 64 * KIB), 64 * KIB);
+    if (got > 0)
+        buf_resize(&e->answer, e->answer.len + (size_t)got);
+    if (got > 0 || (got < 0 && errno == EAGAIN))
+        return;
+    struct error err = { ERR_IO, "the process that worked on the request has died" };
+    int status = proc_wait(e->child);
+    if (status == 1)
+        record_to_error(record_trust(buf_span(&e->answer)), &err);
+    if (status == 0)
+        http_json(e->call, 200, buf_span(&e->answer));
+    else
+        server_fail(e->call, &err);
+    errand_free(e);
+}
+
+void errand_start(struct http_call *c, errand_work *work) {
+    static const struct http_events events = { .closed = errand_free };
+    struct errand *e = mem_new(sizeof *e);
+    *e = (struct errand){ http_context(c), c, work };
+    struct error err;
+    e->child = proc_start(
+        &(struct proc_spec){
+            .in.mode = PROC_NULL, .out.mode = PROC_PIPE, .body = child_main, .context = e },
+        &err);
+    if (!e->child) {
+        server_fail(c, &err);
+        errand_free(e);
+        return;
+    }
+    e->output = (struct http_watch){ e->child->out, collect, e };
+    http_watch(e->server->http, &e->output, POLLIN);
+    http_keep(c, &events, e);
+}

@@ -1,0 +1,126 @@
+/* The routes that read sessions. */
+#include "base/mem.h"
+#include "rest/errand.h"
+#include "rest/history.h"
+#include "rest/rest.h"
+#include "server/live.h"
+#include "server/note.h"
+#include "shelf.h"
+
+enum { PREVIEW = 60 };
+
+/* Opens an object. */
+static void emit_heading(struct buf *out, const struct server *s, jv entry, jv note) {
+    const char *profile = json_str(note, "profile"), *name = json_str(entry, "name");
+    profile = profile ? profile : json_str(s->setup.settings, "profile");
+    emit_object(out, NULL);
+    emit_str(out, "session_id", json_str(entry, "id"));
+    emit_str(out, "profile_id", profile ? profile : "default");
+    if (name && *name)
+        emit_str(out, "name", name);
+    else
+        emit_raw(out, "name", span_of("null"));
+    emit_bool(out, "pinned", json_true(note, "pinned"));
+    emit_str(out, "created_at", json_str(entry, "time"));
+    emit_str(out, "last_active", json_str(entry, "updated"));
+}
+
+static struct span last_characters(struct span text, size_t count) {
+    size_t start = text.len;
+    while (start > 0 && count > 0)
+        count -= (text.ptr[--start] & 0xc0) != 0x80;
+    return span_skip(text, start);
+}
+
+/* A session that cannot be read is still listed. */
+static void emit_listed(struct buf *out, const struct server *s, struct link *shelf, jv entry,
+                        jv note) {
+    auto_buf struct buf records = { 0 }, text = { 0 };
+    shelf_history(shelf, json_str(entry, "id"), &records, &(struct error){ 0 });
+    struct history h = history_survey(buf_span(&records));
+    history_text(&text, h.last);
+    emit_heading(out, s, entry, note);
+    emit_int(out, "message_count", h.messages);
+    emit_text(out, "preview", last_characters(buf_span(&text), PREVIEW));
+    emit_object_end(out);
+}
+
+static int list(struct server *s, const char *id, struct buf *out, struct error *err) {
+    (void)id;
+    auto_link struct link *shelf = shelf_open(&s->setup, err);
+    auto_jv jv entries = jv_invalid();
+    if (!shelf || shelf_list(shelf, false, &entries, err) < 0)
+        return -1;
+    auto_buf struct buf unpinned = { 0 };
+    emit_array(out, NULL);
+    for (size_t i = 0; i < json_length(entries); i++) {
+        auto_jv jv entry = json_at(entries, i), note = note_read(json_str(entry, "id"));
+        emit_listed(json_true(note, "pinned") ? out : &unpinned, s, shelf, entry, note);
+    }
+    if (unpinned.len)
+        emit_raw(out, NULL, buf_span(&unpinned));
+    emit_array_end(out);
+    return 0;
+}
+
+static int show(struct server *s, const char *id, struct buf *out, struct error *err) {
+    auto_jv jv entry = jv_invalid();
+    auto_buf struct buf records = { 0 };
+    auto_link struct link *shelf = shelf_open(&s->setup, err);
+    if (!shelf || shelf_find(&s->setup, id, false, &entry, err) < 0 ||
+        shelf_history(shelf, id, &records, err) < 0)
+        return -1;
+    auto_jv jv note = note_read(id);
+    const struct live *l = live_find(s, id);
+    bool known = l && l->state == LIVE_READY;
+    int64_t window = known && l->turn.context_window
+                         ? l->turn.context_window
+                         : settings_count(s->setup.settings, "context_window");
+    emit_heading(out, s, entry, note);
+    emit_int(out, "context_token_count",
+             known ? l->turn.context_tokens : history_survey(buf_span(&records)).context_tokens);
+    if (window)
+        emit_int(out, "max_context_tokens", window);
+    else
+        emit_raw(out, "max_context_tokens", span_of("null"));
+    history_emit(out, buf_span(&records), false);
+    emit_object_end(out);
+    return 0;
+}
+
+static int show_context(struct server *s, const char *id, struct buf *out, struct error *err) {
+    auto_buf struct buf records = { 0 };
+    if (shelf_context(&s->setup, id, &records, err) < 0)
+        return -1;
+    emit_object(out, NULL);
+    emit_str(out, "session_id", id);
+    history_emit(out, buf_span(&records), true);
+    emit_object_end(out);
+    return 0;
+}
+
+static int show_todos(struct server *s, const char *id, struct buf *out, struct error *err) {
+    auto_buf struct buf records = { 0 };
+    if (shelf_context(&s->setup, id, &records, err) < 0)
+        return -1;
+    emit_object(out, NULL);
+    turn_emit_tasks(out, history_survey(buf_span(&records)).tasks);
+    emit_object_end(out);
+    return 0;
+}
+
+void rest_list(struct http_call *c) {
+    errand_start(c, list);
+}
+
+void rest_show(struct http_call *c) {
+    errand_start(c, show);
+}
+
+void rest_context(struct http_call *c) {
+    errand_start(c, show_context);
+}
+
+void rest_todos(struct http_call *c) {
+    errand_start(c, show_todos);
+}

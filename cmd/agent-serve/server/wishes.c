@@ -1,0 +1,81 @@
+#include "server/wishes.h"
+
+#include "base/mem.h"
+#include "config/profile.h"
+
+static const struct wish {
+    const char *name;
+    enum {
+        ALWAYS,
+        UNLESS_FLAGGED, /* by the server's own command line */
+        UNLESS_SET,     /* by that or by its config */
+    } when;
+    const char *only; /* the one value that takes something away */
+} table[] = {
+    { "model", ALWAYS },
+    { "thinking", ALWAYS },
+    { "plan", ALWAYS },
+    { "plan_review", ALWAYS },
+    { "auto_compact", ALWAYS },
+    { "profile", UNLESS_FLAGGED },
+    { "max_turns", UNLESS_SET },
+    { "max_tokens", UNLESS_SET },
+    { "max_cost", UNLESS_SET },
+    { "tools", UNLESS_SET },
+    { "sandbox", ALWAYS, "read-only" },
+    { "permission_mode", ALWAYS, "ask" },
+};
+
+bool wishes_local(const char *name) {
+    static const struct key *const tables[] = { keys_start, keys_client };
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        if (key_in(tables[i], span_of(name)))
+            return true;
+    return false;
+}
+
+static bool is_granted(const struct setup *server, const char *name, jv value) {
+    for (const struct wish *w = table; w < table + COUNT_OF(table); w++) {
+        if (strcmp(w->name, name) != 0)
+            continue;
+        auto_jv jv fixed =
+            w->when == ALWAYS
+                ? jv_invalid()
+                : json_get(w->when == UNLESS_SET ? server->settings : server->flags, name);
+        return w->only ? span_is(json_span(value), w->only)
+                       : !jv_is_valid(fixed) || jv_equal(jv_copy(fixed), jv_copy(value));
+    }
+    return false;
+}
+
+/* The value as its key's type has it. */
+static int typed(const char *name, jv value, jv *out, struct error *err) {
+    const struct key *key = key_find(name);
+    if (json_is(value, JV_KIND_NULL) || (key->type == KEY_LIST && json_is(value, JV_KIND_ARRAY))) {
+        *out = jv_copy(value);
+        return 0;
+    }
+    auto_jv jv text =
+        json_is(value, JV_KIND_STRING) ? jv_copy(value) : jv_dump_string(jv_copy(value), 0);
+    return key_parse(key, jv_string_value(text), out, err) < 0 ? fail_context(err, "%s", name) : 0;
+}
+
+int wishes_check(const struct setup *server, jv asked, jv *wishes, struct error *err) {
+    auto_jv jv checked = jv_object();
+    for (struct json_walk w = json_walk(asked); json_next(&w);) {
+        jv value;
+        if (!is_granted(server, w.key, w.value))
+            return fail(err, ERR_POLICY,
+                        "a client cannot set '%s' so; give it to agent-serve, or leave it out",
+                        w.key);
+        if (typed(w.key, w.value, &value, err) < 0)
+            return -1;
+        json_set(&checked, w.key, value);
+    }
+    auto_jv jv trial = jv_copy(server->settings);
+    if (json_str(checked, "profile") &&
+        profile_apply(&trial, json_str(checked, "profile"), err) < 0)
+        return -1;
+    *wishes = take_jv(&checked);
+    return 0;
+}

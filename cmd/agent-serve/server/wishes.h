@@ -1,0 +1,10 @@
+/* wishes.h: the settings that a client may choose. All others are the server's own: a client that
+ * could set base_url would get the key, and one that could set stages, a shell. */
+#pragma once
+
+#include "config/setup.h"
+
+/* Checks an object of settings, in which null unsets one. The caller owns *wishes. */
+int wishes_check(const struct setup *server, jv asked, jv *wishes, struct error *err);
+/* Whether a setting concerns only the program that the user runs, and so is not for a server. */
+bool wishes_local(const char *name);

@@ -1,0 +1,15 @@
+/* client.h: a WebSocket to another server, in the loop of http.h. */
+#pragma once
+
+#include "http/http.h"
+
+/* Starts to connect to a ws, wss, http or https URL; TLS is checked against the system's store.
+ * token is NULL, or goes in the Authorization header. No redirect is followed.
+ *
+ * Call http_keep() on the result, and send nothing until the server has. *why must outlast the
+ * call: before `closed`, it gets the cause, which is ERR_AUTH if the server refused us. The result
+ * is NULL if that is plain at once; a bad URL is ERR_USAGE. */
+struct http_call *http_connect(struct http *h, const char *url, const char *token,
+                               struct error *why);
+/* Ends the call without a word to the server, or to `closed`. */
+void http_hang_up(struct http_call *c);

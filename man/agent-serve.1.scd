@@ -1,0 +1,222 @@
+agent-serve(1)
+
+# NAME
+
+agent-serve - the agent over REST and WebSocket, or in an editor
+
+# SYNOPSIS
+
+*agent-serve* [*--port* _N_] [_OPTION_]...++
+*agent-serve* *--connect* _URL_++
+*agent-serve* *--acp* [_OPTION_]...
+
+# DESCRIPTION
+
+*agent-serve* serves the sessions of the current folder, and prints its address.
+They are the files of *agent-session*(1), so they outlast it, and *agent* can open
+them too. Each session in use has an *agent-loop*(1); if another program runs that
+loop, the server joins it. A run goes on when its clients leave. On SIGINT, SIGTERM
+or SIGHUP the server cancels its runs and ends.
+
+```
+agent-serve --port 8000 &
+agent --server http://localhost:8000 -p 'make the tests pass'
+curl -s localhost:8000/sessions | jq -r '.[].preview'
+```
+
+## Access
+
+It listens on loopback. A program of the same user needs no token there, unless it
+sends *Origin* or *Sec-Fetch-\** as a browser does. All others send
+*Authorization: Bearer* _TOKEN_; a browser's WebSocket, which cannot, may use
+*?api_token=*. A foreign *Origin* is always refused, as is a *Host* that is not
+loopback without *--allow-remote*. Tools cannot reach the port.
+
+The token is *AGENT_SERVER_TOKEN*, or the word in *server_token_file*. Without
+either, the server keeps one in *$XDG_STATE_HOME/agent/serve/token*. It speaks no
+TLS: between machines, use *ssh -L* or a proxy that does. The client takes
+*https://* addresses, and checks them against the system's certificates.
+
+A client may choose *model*, *thinking*, *plan*, *plan_review* and *auto_compact*;
+*profile*, unless the server has *--profile*; *tools* and the *max_* limits of a run,
+unless the server sets them; *--sandbox read-only*; and *--permission-mode ask*. Any
+other setting is refused. The choices hold for all clients of that session. Its
+profile is kept; the rest last until a client has the session to itself again.
+
+# THE CLIENT
+
+*agent --server* _URL_ runs *agent-serve --connect* _URL_ in the place of
+*agent-loop*. It takes the commands and gives the events of *agent-protocol*(7),
+and adds *connection*. The workspace, the config and the key are the server's.
+
+If the first connection fails, so does the client. After that it tries again in 1
+second, then 2, 4 and so on up to 30; three missed heartbeats count as a drop. What
+is sent meanwhile waits. With nobody to ask, as under *-p*, it denies the questions
+of its own run, and gives up after some three minutes without a server.
+
+The server keeps a client's place for ten minutes, or 8 MiB, so that no command or
+event is lost or repeated. Past that, or after a restart, the client catches up from
+the stored messages, and sends again those of its own that are not among them. A run
+that the restart broke off ends with an error; a *result* that was missed is rebuilt
+without its totals.
+
+# REST
+
+Answers are JSON, and a failure is *{detail}*. A body may hold 10 MiB.
+
+*GET /health*
+	*{status: "ok"}*.
+
+*GET /agents/profiles*
+	*[{id, name, description, llm_backend, model, planning_enabled, tools}]*.
+
+*GET /agents/tools*
+	*[{name, description, parameters}]*.
+
+*POST /sessions* {[profile_id]}
+	201 and *{session_id, profile_id, created_at}*; 404 for an unknown profile.
+
+*GET /sessions*
+	*[{session_id, profile_id, name, pinned, created_at, last_active, message_count,
+	preview}]*, the pinned first and then the latest.
+
+*GET /sessions/*_ID_
+	The first six of those, _context_token_count_, _max_context_tokens_ (null if
+	unknown) and _messages_. A message is *{role, content, created_at}*. A *user* may
+	have _id_ and _images_; an *assistant* _thinking_, _tool_calls_ as
+	*{id, name, arguments}*, _is_plan_ or, at the end of a run, _elapsed_seconds_,
+	_tool_call_count_ and _token_count_; a *tool* has _tool_call_id_, _name_ and
+	_success_. A *system* message is the loop's own, or a summary with _is_compression_.
+
+*GET /sessions/*_ID_*/context*
+	The _messages_ that the model sees, a summary with _is_summary_ first.
+
+*GET /sessions/*_ID_*/todos*
+	*{tasks: [{index, text, status, validation}]}*.
+
+*POST /sessions/*_ID_*/files*
+	Upload a file, as *curl -F file=@*_NAME_ does, or as the body with *?name=*. 201
+	and *{name, path, size}*. It goes in *$XDG_CACHE_HOME/agent/uploads/*_ID_*/*, which
+	tools can read, and replaces nothing.
+
+*POST /sessions/*_ID_*/generate-name*
+	Have the model name the session: *{name}*.
+
+*POST /sessions/*_ID_*/pin* {pinned}
+	Pin it, or not.
+
+*DELETE /sessions/*_ID_
+	Remove it and its uploads, and end its loop with all that this started. 409 if
+	another program has it open.
+
+# FRAMES
+
+On the WebSocket */ws/sessions/*_ID_ each frame is a JSON object with a *type*;
+ignore those that you do not know. It closes with 4004 if there is no such session,
+1001 when the server stops, and 1011 if the loop fails. A client that is 4 MiB behind
+is dropped.
+
+## From the client
+
+*message* content [id] [images] [files] [plan]
+	Starts a run; during one, it is an error. One whose _id_ the session has seen
+	is not run again, even after a restart. _images_ is up to 10, of 5 MB each, in
+	base64. _files_ is a list of *{path}*, each an upload of this session; the paths
+	are appended to the text.
+
+*stop*, *compact*
+	Cancel the run, subagents included; compact the context.
+
+*permission_response* id decision [always]
+	_decision_ is *allow* or *deny*.
+
+## From the server
+
+*session_sync*
+	The first frame if the session is idle. Load the history now.
+
+*stream_start* [truncated]
+	A run has begun: discard what you have drawn of it. To a client that connects
+	in mid-run, and after a request has failed half way, it comes again with the run
+	so far. _truncated_ says that this was over 2 MiB, and has lost its start.
+
+*stream_delta* delta, *thinking_delta* delta, *thinking_end*, *turn_thinking* thinking
+	The reply and its reasoning; the last is a whole block, such as a subagent's.
+
+*tool_started* call_id tool args, *tool_call* call_id tool args result success metadata
+	A call and its outcome. _metadata_ is the result's _details_, and _step_text_
+	for a todo's update.
+
+*planning_status* phase label, *plan_ready* plan, *todo_updated* tasks
+	The planner, and the session's whole todo list.
+
+*permission_request* id kind title [tool] [args] [call_id] [detail] [reason] [always]
+	A *question*, which waits for any client, and is put to each that connects.
+	*permission_resolved*, with _id_ and _decision_, closes it.
+
+*compression_started*, *context_compressed* messages_before messages_after summary
+	A compaction.
+
+*stream_end* content context_tokens max_context_tokens elapsed_seconds tool_call_count token_count message_index is_error
+	The run is over; *stream_stopped* if it was cancelled.
+
+*message_ack* id duplicate
+	A message that has an id was taken, now or earlier.
+
+*error* kind message, *notice*, *retry*, *model_info* model, *heartbeat*
+	The first three are as in *agent-protocol*(7).
+
+*turn_thinking* and the frames of tools and of the planner have _is_subagent_ and, if
+that is true, _parent_call_id_.
+
+## Records
+
+*/ws/records?seat=*_SEAT_ is for *--connect*. _SEAT_ is an id that the client picks.
+A message is the line *{"type":"tape","count":*_N_*}* and then records, one a line;
+_N_ is how many bytes of records its sender has taken. To resume, connect with
+*&count=*_N_. The server speaks first, and adds _resumed_ and _heartbeat_ms_ to that
+line. The first command is *configure*, whose _since_ is how many messages the client
+has. Each opening ends with *position*, whose _messages_ is how many there are.
+*finish* stands for the end of stdin, and *finished* for that of stdout.
+
+# OPTIONS
+
+It takes the flag of every setting in *agent-config*(5), for all of its sessions.
+
+*--port* _N_, *--host* _ADDRESS_
+	Where to listen: 8000, or with 0 any free port, on 127.0.0.1.
+
+*--allow-remote*
+	Let that be other than loopback. Every client then needs the token.
+
+*--heartbeat* _SECONDS_
+	Break a WebSocket's silence this often; 20.
+
+*--idle* _SECONDS_
+	End a session's loop, with its background jobs and terminals, once it has had no
+	run and no client for so long; 600.
+
+*--connect* _URL_
+	Be the client of that server.
+
+# SETTINGS
+
+These are for *agent*(1) too.
+
+*--server* _URL_, *AGENT_SERVER*
+	The *server* to use, in the place of a loop of its own.
+
+*--ws-url* _URL_, *AGENT_WS_URL*
+	The *ws_url*: what stands before */ws/* in its WebSockets' addresses, if that is
+	not the server's own.
+
+*server_token_file*
+	A file that holds the token. Keep it in the config folder, where tools cannot
+	read it. *AGENT_SERVER_TOKEN* comes first.
+
+*reconnect_delay*
+	Seconds before the first try to reconnect; 1.
+
+# SEE ALSO
+
+*agent*(1), *agent-loop*(1), *agent-protocol*(7)
