@@ -89,6 +89,9 @@ run is cancelled quietly. No process outlives *agent*, even if it is killed.
 *--name* _NAME_
 	Name the session.
 
+*--server* _URL_
+	Work in a session of that *agent-serve*(1), in its folder and with its model.
+
 *-a*, *--approve*; *-N*, *--distrust*
 	Trust, or do not trust, the project for this run. See *TRUST*.
 
