@@ -81,6 +81,9 @@ Layers merge by these rules:
 |  Runs
 :  *stages*, *max_turns* and other limits, compaction
 :  *agent-loop*(1)
+|  A server
+:  *server*, *server_token_file*, *reconnect_delay*
+:  *agent-serve*(1)
 |  Tools, context
 :  *tools*, *tool_exec_mode*, skills, the system prompt
 :  *agent-tool*(1)

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2030,SC2031 # session() sets ID anew in each test
 load ../support/common
 load helpers
 
@@ -57,7 +58,7 @@ load helpers
 
 @test "another folder's sessions are out of sight" {
     model chat
-    mkdir ../other && ID=$(cd ../other && agent-session new)
+    mkdir ../other && (cd ../other && agent-session new theirs) && ID=theirs
     serve
     [[ $(api GET /sessions) == "[]" && $(status_of GET "/sessions/$ID") == 404 ]]
     run -0 talk closed
