@@ -138,6 +138,9 @@ The front matter needs a *description*. *name* defaults to the folder's, and
 *allowed-tools* grants nothing here. */skill:*_NAME_ _TEXT_ sends the skill, then
 the text.
 
+One skill is built in, where *bash* is on offer: *agent-web*, a line that sends
+the model to *agent-web skill*. See *agent-web*(1).
+
 ## Templates
 
 _CONFIG/prompts/NAME.md_, or else _.agent/prompts/NAME.md_, is sent for */*_NAME_

@@ -84,7 +84,7 @@ names() { part skills "$@" | grep -oP '(?<=<name>)[^<]*' | paste -sd' '; }
     cd "$WORK"
     [[ $(names) == 'a b c d' && $(part skills | grep -c '>Use for: tests<') == 4 ]]
     stage
-    sent 'map(select(.type == "command" and .expands).name) == ("abcdef" | split("") | map("skill:" + .))'
+    sent 'map(select(.type == "command" and .expands).name) == ("a b c d e f agent-web" | split(" ") | map("skill:" + .))'
     sent 'map(select(.type == "notice").message) | length == 3 and (.[0] | test("counts as true"))
         and (.[1] | test("g/SKILL.md(:|, line )3")) and (.[2] | test("h/SKILL.md.*description"))'
 }

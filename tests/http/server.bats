@@ -110,5 +110,7 @@ async def main(url):
 
 asyncio.run(main(f"ws://127.0.0.1:{sys.argv[1]}/socket"))
 PYTHON
-    said held && said held && said closed
+    said held
+    said held
+    said closed
 }

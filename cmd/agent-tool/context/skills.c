@@ -9,8 +9,12 @@
 #include "context/source.h"
 #include "io/folder.h"
 #include "io/paths.h"
+#include "proc/proc.h"
+#include "tool.h"
 
 enum { MOST_NAME = 64, MOST_DESCRIPTION = 1024, MOST_DEPTH = 8, MOST_FOLDERS = 10000 };
+
+#define WEB_SKILL "agent-web"
 
 static const char *const shared_folders[] = { ".agents/skills", ".claude/skills" };
 
@@ -159,6 +163,25 @@ static void visit_named(struct search *s, const char *setting) {
     }
 }
 
+/* The program prints its own instructions, so this skill is a line in the prompt, not a file. */
+static void add_web_skill(struct context *c) {
+    auto_mem char *program = proc_sibling(WEB_SKILL);
+    auto_jv jv disabled = settings_get(c->setup->settings, "skills.disabled");
+    auto_jv jv earlier = json_get(c->skills, WEB_SKILL);
+    if (jv_is_valid(earlier) || json_includes(disabled, WEB_SKILL) ||
+        !tool_offered(tool_named("bash"), c->setup->settings))
+        return;
+    jv skill = jv_object();
+    json_set(&skill, "description", jv_string("Show something in the browser"));
+    json_set(&skill, "location", jv_string(program));
+    json_set(&skill, "body",
+             jv_string_fmt("To show the user a diagram, diff review, lesson or choice in their "
+                           "browser, first run `%s skill`.",
+                           program));
+    json_set(&skill, "built_in", jv_true());
+    json_set(&c->skills, WEB_SKILL, skill);
+}
+
 void skills_load(struct context *c) {
     struct search s = { c, ORIGIN_USER, jv_object() };
     bool discover = settings_true(c->setup->settings, "discover_skills");
@@ -176,6 +199,8 @@ void skills_load(struct context *c) {
     if (discover)
         visit_named(&s, "skills.extra_dirs");
     visit_named(&s, "skill_paths");
+    if (discover)
+        add_web_skill(c);
     jv_free(s.seen);
 }
 
@@ -188,7 +213,9 @@ static void add_element(struct buf *out, const char *tag, const char *text) {
 void skills_describe(const struct context *c, struct buf *out) {
     auto_buf struct buf list = { 0 };
     for (struct json_walk w = json_walk(c->skills); json_next(&w);) {
-        if (json_true(w.value, "hidden"))
+        if (json_true(w.value, "built_in"))
+            buf_printf(out, "%s\n", json_str(w.value, "body"));
+        if (json_true(w.value, "hidden") || json_true(w.value, "built_in"))
             continue;
         buf_puts(&list, "<skill>");
         add_element(&list, "name", w.key);
@@ -214,8 +241,10 @@ bool skills_expand(const struct context *c, const char *name, struct span argume
     source_escape(out, name);
     buf_puts(out, "\" location=\"");
     source_escape(out, location);
-    buf_printf(out, "\">\nPaths are relative to %s.\n\n%s\n</skill>%s", dirname(location),
-               json_str(skill, "body"), arguments.len ? "\n\n" : "");
+    buf_puts(out, "\">\n");
+    if (!json_true(skill, "built_in"))
+        buf_printf(out, "Paths are relative to %s.\n\n", dirname(location));
+    buf_printf(out, "%s\n</skill>%s", json_str(skill, "body"), arguments.len ? "\n\n" : "");
     buf_add(out, arguments);
     return true;
 }

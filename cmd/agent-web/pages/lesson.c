@@ -1,0 +1,118 @@
+#include "pages/lesson.h"
+
+#include <strings.h>
+
+#include "base/mem.h"
+#include "text/saved.h"
+
+/* A member with fields is a list of objects, or one object. A bare text in place of such an object
+ * stands for its member marked as main. */
+struct field {
+    const char *name;
+    const struct field *fields;
+    bool single, main;
+};
+
+#define FIELDS(...) ((const struct field[]){ __VA_ARGS__, { 0 } })
+#define MAIN(name)                                                                                 \
+    { name, .main = true }
+
+static const struct field *const schema =
+    FIELDS({ "id" }, { "title" }, { "subtitle" }, { "summary" }, { "stage" },
+           { "objectives", FIELDS(MAIN("text")) },
+           { "concepts", FIELDS(MAIN("term"), { "definition" }, { "note" }) },
+           { "structure",
+             FIELDS({ "nodes", FIELDS(MAIN("id"), { "label" }, { "kind" }, { "detail" }) },
+                    { "edges", FIELDS({ "from" }, { "to" }, { "label" }) }),
+             .single = true },
+           { "examples", FIELDS({ "title" }, { "type" }, MAIN("body")) },
+           { "questions", FIELDS({ "id" }, { "type" }, MAIN("prompt"), { "hint" },
+                                 { "options", FIELDS(MAIN("id"), { "label" }) }) },
+           { "next", FIELDS({ "id" }, MAIN("label"), { "description" }) });
+
+static bool is_absent(jv value) {
+    return !jv_is_valid(value) || json_is(value, JV_KIND_NULL);
+}
+
+/* In any letter case. The caller owns the result. */
+static jv member(jv object, const char *name) {
+    for (struct json_walk w = json_walk(object); json_next(&w);)
+        if (!strcasecmp(w.key, name))
+            return jv_copy(w.value);
+    return jv_invalid();
+}
+
+/* Lines may come as a list, and anything else is shown as its JSON. */
+static void add_text(struct buf *out, jv value) {
+    if (json_is(value, JV_KIND_STRING)) {
+        buf_add(out, json_span(value));
+    } else if (json_is(value, JV_KIND_ARRAY)) {
+        for (size_t i = 0; i < json_length(value); i++) {
+            auto_jv jv line = json_at(value, i);
+            buf_puts(out, i ? "\n" : "");
+            add_text(out, line);
+        }
+    } else if (!is_absent(value)) {
+        auto_jv jv json = jv_dump_string(jv_copy(value), 0);
+        buf_add(out, json_span(json));
+    }
+}
+
+static jv shape_text(jv value) {
+    auto_buf struct buf text = { 0 };
+    add_text(&text, value);
+    return span_trim(buf_span(&text)).len ? json_of_text(buf_span(&text)) : jv_invalid();
+}
+
+static jv shape_object(jv value, const struct field *fields);
+
+static jv shape_list(jv value, const struct field *fields) {
+    jv list = jv_array();
+    bool several = json_is(value, JV_KIND_ARRAY);
+    for (size_t i = 0; i < (several ? json_length(value) : 1); i++) {
+        auto_jv jv item = several ? json_at(value, i) : jv_copy(value);
+        if (!is_absent(item))
+            json_push(&list, shape_object(item, fields));
+    }
+    return list;
+}
+
+static jv shape_object(jv value, const struct field *fields) {
+    jv object = jv_object();
+    for (const struct field *f = fields; f->name; f++) {
+        bool bare = f->main && !json_is(value, JV_KIND_OBJECT);
+        auto_jv jv given = bare ? jv_copy(value) : member(value, f->name);
+        json_set(&object, f->name,
+                 !f->fields ? shape_text(given)
+                            : (f->single ? shape_object : shape_list)(given, f->fields));
+    }
+    return object;
+}
+
+int lesson_parse(struct span bytes, jv *out, struct error *err) {
+    auto_buf struct buf text = { 0 };
+    auto_jv jv given = jv_invalid();
+    if (saved_decode(bytes, &text, err) < 0)
+        return -1;
+    if (json_parse(buf_span(&text), &given, err) < 0) {
+        /* libjq says on which line. */
+        auto_jv jv again = jv_parse_sized(buf_str(&text), (int)text.len);
+        auto_jv jv why = jv_is_valid(again) ? jv_null() : jv_invalid_get_msg(jv_copy(again));
+        struct span words = json_span(why);
+        const char *quoted = words.ptr ? strstr(words.ptr, " (while parsing") : NULL;
+        if (quoted && err->kind == ERR_INPUT)
+            return fail(err, ERR_INPUT, "not JSON: %.*s",
+                        SPAN_ARG(span_between(words.ptr, quoted)));
+        return -1;
+    }
+    if (json_number(given, "schema_version", 1) > 1)
+        return fail(err, ERR_INPUT, "its schema_version is newer than 1; update agent-web");
+    auto_jv jv lesson = shape_object(given, schema);
+    if (!json_str(lesson, "title"))
+        return fail(err, ERR_INPUT,
+                    "a lesson must be a JSON object with a 'title' that is not blank");
+    if (!json_str(lesson, "stage"))
+        json_set(&lesson, "stage", jv_string("Concept"));
+    *out = take_jv(&lesson);
+    return 0;
+}

@@ -1,0 +1,32 @@
+/* server.h: serves one session's page. It keeps nothing: each request opens the store anew. */
+#pragma once
+
+#include "base/id.h"
+#include "http/http.h"
+#include "store/store.h"
+
+/* Fill in the first four, which are borrowed. */
+struct server {
+    const char *project, *session;
+    bool custom_shell, verbose;
+
+    struct http *http;
+    /* Lets a frame read panels and assets, and nothing else. A panel can see its own address, so
+     * that must not hold the token. */
+    struct id view_key;
+    struct http_watch changes, signals;
+    struct viewer *viewers;
+};
+
+/* Fills in the site's routes, and returns the port. */
+int server_listen(struct server *server, struct http_site site, struct error *err);
+/* Until SIGINT or SIGTERM. */
+int server_run(struct server *server, struct error *err);
+void server_free(struct server *server);
+
+#define auto_server __attribute__((cleanup(server_free)))
+
+/* For handlers: opens the store and, unless state is NULL, loads it; or answers and gives false. */
+bool server_open(struct http_call *c, struct store *s, jv *state);
+/* Borrows value. */
+void server_reply(struct http_call *c, jv value);

@@ -1,0 +1,19 @@
+/* beneath.h: files below a folder that confined tools can write too. No call here follows a
+ * symbolic link or waits on a FIFO, so a tool cannot aim an unconfined server at other files. */
+#pragma once
+
+#include "base/error.h"
+
+/* A regular file or, with O_DIRECTORY, a folder. The caller owns the descriptor. A missing file is
+ * ERR_NOT_FOUND, and a way out of the folder ERR_POLICY. */
+int beneath_open(int folder, const char *path, int flags, struct error *err);
+/* The same for reading, but with links that stay within the folder. */
+int beneath_follow(int folder, const char *path, struct error *err);
+bool beneath_exists(int folder, const char *path);
+int beneath_read(int folder, const char *path, struct buf *out, struct error *err);
+/* In one step, so that a reader sees all of the old or all of the new. */
+int beneath_replace(int folder, const char *path, struct span bytes, struct error *err);
+/* Its parent must be there. */
+int beneath_make_folder(int folder, const char *path, struct error *err);
+/* Waits for the file's lock. The caller owns the descriptor, and closing it unlocks. */
+int beneath_lock(int folder, const char *path, struct error *err);

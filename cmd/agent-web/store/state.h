@@ -1,0 +1,24 @@
+/* state.h: state.json, which says what the page shows and what it may answer. */
+#pragma once
+
+#include "store/store.h"
+
+#define STATE_WAITING "waiting_for_user"
+
+/* The caller owns the states that these two give. */
+jv state_initial(const struct store *s);
+int state_load(const struct store *s, jv *out, struct error *err);
+/* Stamps and writes it, and logs an event of that type unless it is NULL. */
+int state_save(const struct store *s, jv *state, const char *event_type, struct error *err);
+
+void state_set(jv *state, const char *key, const char *text); /* NULL gives null */
+/* Adds one to a counter, by which the page knows that a thing was published anew. */
+void state_advance(jv *state, const char *key);
+void state_show(jv *state, const char *panel);
+/* A {label, value} item for the context. The caller owns it. */
+jv state_item(struct span label, struct span value);
+/* Stops awaiting the choice and the panel's input of that id, or of any if it is NULL. Returns
+ * whether that changed anything. */
+bool state_withdraw(jv *state, const char *id);
+/* Leaves the waiting status if nothing is awaited. */
+void state_settle(jv *state);

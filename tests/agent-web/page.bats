@@ -1,0 +1,176 @@
+#!/usr/bin/env bats
+load ../support/common
+load ../support/browser.bash
+load web.bash
+
+prepare() { browser_start; }
+clean_up() {
+    local errors && errors=$(page errors)
+    browser_stop
+    echo "$errors" && [[ $errors == "[]" ]]
+}
+
+visit() { serve && page open "$URL"; }
+shows() { page until "document.body.innerText.includes('$1')"; }
+
+@test "a choice goes from the command to a click or a key to wait, and its words stay text" {
+    local words='中文 <script>throw 1</script>'
+    visit
+    agent-web status --context "$words=$words" --context b --context c --context d --context e
+    agent-web choice --id pick --title "$words" --option "a=$words" --option b=Second
+    [[ $(page text '[data-id=a]') == "1$words" && $(page text h1) == "$words" ]]
+    [[ $(page text aside li) == "$words"$'\n'"$words" && $(page text '#more') == 'and 1 more' ]]
+    page click '[data-id=a]'
+    shows 'Sent: 中文'
+    [[ $(page eval 'document.querySelector("[data-id=b]").disabled') == true ]]
+    agent-web choice --id pick --option "a=$words" --option b=Second
+    page until '!document.querySelector("[data-id=b]").disabled'
+    page key 2
+    [[ $(agent-web wait --id pick --timeout 30) == b ]]
+    page until '!document.querySelector("[data-id]") && !location.search'
+
+    # The page outlives its server, and a click that failed can be made again.
+    agent-web choice --id again --option c
+    page text '[data-id=c]'
+    kill "${STARTED[-1]}"
+    eventually gone "${STARTED[-1]}"
+    page click '[data-id=c]'
+    shows 'Not sent'
+    serve --port "${SITE##*:}"
+    page click '[data-id=c]'
+    [[ $(agent-web wait --id again --timeout 30) == c ]]
+}
+
+@test "a panel answers by postMessage, but cannot read the token, reach out or answer for another id" {
+    background python3 -c 'if True:
+        import select, socket
+        tcp, udp = socket.create_server(("127.0.0.1", 0)), socket.socket(type=socket.SOCK_DGRAM)
+        udp.bind(("127.0.0.1", 0))
+        print(tcp.getsockname()[1], udp.getsockname()[1], flush=True)
+        print("reached", select.select([tcp, udp], [], [])[0], flush=True)' >outside
+    eventually test -s outside
+    local tcp udp && read -r tcp udp <outside
+    visit
+    echo '<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"/>' >.agent-web/assets/a.svg
+    cat >p.html <<HTML
+<img src="../assets/a.svg"><img src="/assets/a.svg"><img src="http://127.0.0.1:$tcp/">
+<link rel=preconnect href="http://127.0.0.1:$tcp/"><form action="http://127.0.0.1:$tcp/"></form>
+<button id=other onclick="send('other')">No</button><button id=own onclick="send('note')">Yes</button>
+<button id=out onclick="window.open('http://127.0.0.1:$tcp/')">Out</button>
+<script>const send = id => parent.postMessage({localweb: true, type: "panel_input", input_id: id, text: "# 好\n*yes*"}, "*")</script>
+HTML
+    agent-web panel --id p --wait-id note --file p.html
+    page frame
+    page until 'document.images[0].naturalWidth + document.images[1].naturalWidth == 14'
+    run -0 page eval "Promise.allSettled([() => parent.location.href, () => parent.sessionStorage.token,
+        () => sessionStorage.token, () => fetch('/api/state').then(r => r.text()),
+        () => fetch('http://127.0.0.1:$tcp/', {mode: 'no-cors'}), () => { top.location = 'http://127.0.0.1:$tcp/' },
+        ].map(async attempt => attempt())).then(all => [...new Set(all.map(each => each.status))].join())"
+    [[ $output == rejected && $(page eval 'location.href + document.referrer + name') != *"$TOKEN"* ]]
+    page eval "(async () => { const c = new RTCPeerConnection({iceServers: [{urls: 'stun:127.0.0.1:$udp'}]});
+        c.createDataChannel(''); await c.setLocalDescription(); window.kept = c })().catch(() => {})"
+    page click '#out'
+    page click '#other'
+    page top
+    shows "not awaited"
+    page frame
+    page click '#own'
+    [[ $(agent-web wait --id note --type panel --timeout 30) == $'# 好\n*yes*' ]]
+    for leave in "location = 'http://127.0.0.1:$tcp/'" 'document.forms[0].submit()'; do
+        page eval "void setTimeout(() => { $leave })"
+        page until '!document.forms.length'
+        agent-web panel --id p --file p.html
+        page until document.forms.length
+    done
+
+    printf '# New\n\n<script>throw 1</script> [docs](https://example.test/)' |
+        agent-web panel --id p --wait-id note --format markdown --file -
+    shows '<script>throw 1'
+    page click 'article a'
+    page click '#reply'
+    page type fine
+    page key Control+Enter
+    [[ $(agent-web wait --id note --type panel --timeout 30) == fine ]]
+    page top
+    [[ $(page text '#link a') == https://example.test/ && $(<outside) == "$tcp $udp" ]]
+}
+
+@test "a lesson is drawn with its graph, and its answers come back as Markdown" {
+    visit
+    jq '.title = "管道 </script><script>throw 1" | .structure.nodes[0]["label"] = "<b>文件</b>"
+        | .structure.edges += [{from: "jobs", to: "fd"}, {from: "pipe", to: "pipe"}, {from: "pipe", to: "unlisted"}]
+        | .questions += ["Why?"]' "$ROOT/examples/web/lesson.json" | agent-web learn --file -
+    page frame
+    shows '管道 </script><script>throw 1'
+    shows '<b>文件</b> → Pipes: name its ends'
+    page until 'document.querySelectorAll(".node").length == 6 && document.querySelectorAll("svg > path").length == 8'
+    page click '[value=sigpipe]'
+    page click '.question textarea'
+    page type 'No EOF'
+    page eval 'document.getElementById("confidence").focus()'
+    page key End
+    page click '#doubts'
+    page type 为什么
+    page click '#send'
+    agent-web wait --id learn-pipes --type panel --timeout 30 | grep . >answers
+    diff - answers <<'MARKDOWN'
+# 管道 </script><script>throw 1
+- lesson_id: pipes
+- stage: Concept
+- confidence: 5/5
+## Answers
+### signal
+- type: choice
+- prompt: What stops yes?
+sigpipe
+### q2
+- type: explain
+- prompt: Why must a shell close its own copy of the write end?
+No EOF
+### q3
+- type: short
+- prompt: Why?
+(unanswered)
+## Confusion
+为什么
+MARKDOWN
+    shows Sent.
+    agent-web learn --file <(echo '{"title":"Bare"}')
+    shows 'None in this lesson'
+    [[ $(page eval '!!document.querySelector("#send")') == false ]]
+}
+
+@test "a confined model serves the page, shows a diff, and reads the comments with file and line" {
+    git init -q
+    seq 20 >'说 明.txt'
+    echo '-- gone' >old
+    git add .
+    rm old
+    sed -i 's/^10$/<i>ten\nmore/' '说 明.txt'
+    model chat "$(calls bash '{"command":"agent-web skill"}' \
+        bash '{"command":"agent-web serve --init --detach --port 0 >draft && mv draft served"}' \
+        bash '{"command":"git diff --color | agent-web panel --id review --format diff --file - --wait-id review"}' \
+        bash '{"command":"agent-web wait --id review --type panel --timeout 100"}')" "$(says Thanks.)"
+    background agent -p 'let me review it' </dev/null >said
+    eventually test -s served
+    page open "$(jq -r .url served)"
+    page frame
+    page click .removed
+    page type 'Keep this'
+    page click .added
+    page key Escape
+    page key ArrowDown
+    page key Shift+Enter
+    page type 两行
+    page click '#overall'
+    page type Fine
+    page click '#send'
+    wait "$PID"
+    [[ $(<said) == Thanks. ]]
+    holds '.[0].system | [split("\n")[] | select(test("agent-web"))] | length == 1' "$REQUESTS"
+    holds '.[1].turns | map(select(.role == "result").text) | .[0] | test("next_command")' "$REQUESTS"
+    jq -rs '.[1].turns[-1].text' "$REQUESTS" | grep . | diff - <(printf '%s\n' '# Review' \
+        '## old:1 (removed; numbered as in the old file)' '    --- gone' 'Keep this' \
+        '## 说 明.txt:10-11' '    +<i>ten' '    +more' 两行 '## Overall' Fine)
+    eventually gone "$(jq .pid served)"
+}
