@@ -28,6 +28,9 @@ LIBRARIES := -ljq -lyaml -lcurl -lwebsockets -lseccomp -lmd4c-html -lm
 LIBRARIES += -l:libmd.a
 # Likewise for the tool stage, which needs Unicode only to look for a mistyped name.
 LIBRARIES += -l:libutf8proc.a
+# lib/http/library.c loads libwebsockets when a server starts, by the name that the linker would use.
+$(BUILD)/obj/lib/http/library.o $(BUILD)/lint/lib/http/library.c.tidy: LANGUAGE += \
+	-DWEBSOCKETS_SONAME='"$(shell objdump -p "$$($(CC) -print-file-name=libwebsockets.so)" | sed -n 's/ *SONAME *//p')"'
 
 PROGRAMS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
 SOURCES := $(sort $(shell find $(wildcard lib cmd tests/unit) -name '*.c'))

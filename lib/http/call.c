@@ -18,12 +18,12 @@ static void check_hangup(void *context, int revents) {
 }
 
 void call_adopt(struct http *h, const struct http_site *site, int socket) {
-    struct lws *wsi = lws_adopt_socket_vhost(h->vhost, socket);
+    struct lws *wsi = lws.adopt_socket_vhost(h->vhost, socket);
     if (!wsi)
         return;
     struct http_call *c = mem_new(sizeof *c);
     *c = (struct http_call){ h, site, wsi, .hangup = { socket, check_hangup, c } };
-    lws_set_opaque_user_data(wsi, c);
+    lws.set_opaque_user_data(wsi, c);
     h->connections++;
 }
 
@@ -45,7 +45,7 @@ void call_drop(struct http_call *c) {
     if (c->state == CALL_DROPPED)
         return;
     abandon(c);
-    lws_set_timeout(c->wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_ASYNC);
+    lws.set_timeout(c->wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_ASYNC);
 }
 
 static void closed(struct http_call *c) {
@@ -58,7 +58,7 @@ static void closed(struct http_call *c) {
 static void handle(struct http_call *c) {
     c->state = CALL_HANDLED;
     if (!c->websocket)
-        lws_set_timeout(c->wsi, NO_PENDING_TIMEOUT, 0);
+        lws.set_timeout(c->wsi, NO_PENDING_TIMEOUT, 0);
     c->route->handle(c);
     reply_rest(c);
 }
@@ -98,7 +98,7 @@ static void take_fragment(struct http_call *c, struct span bytes) {
         return;
     }
     buf_add(&c->body, bytes);
-    if (!lws_is_final_fragment(c->wsi))
+    if (!lws.is_final_fragment(c->wsi))
         return;
     if (c->events && c->events->message)
         c->events->message(c->context, buf_span(&c->body));
@@ -145,7 +145,7 @@ int call_serve(struct http_call *c, enum lws_callback_reasons reason, void *in, 
         return 0;
     case LWS_CALLBACK_WSI_DESTROY:
         closed(c);
-        lws_set_opaque_user_data(c->wsi, NULL);
+        lws.set_opaque_user_data(c->wsi, NULL);
         c->http->connections--;
         request_free(c);
         free(c);

@@ -9,15 +9,15 @@ enum { ROUND_BYTES = 256 * KIB, STALL_SECONDS = 30 };
 void reply_rest(struct http_call *c) {
     if (c->websocket || c->first || c->draining || c->state != CALL_HANDLED)
         return;
-    lws_rx_flow_control(c->wsi, 0);
+    lws.rx_flow_control(c->wsi, 0);
     c->resting = true;
 }
 
 void reply_wake(struct http_call *c) {
     if (c->resting)
-        lws_rx_flow_control(c->wsi, 1);
+        lws.rx_flow_control(c->wsi, 1);
     c->resting = false;
-    lws_callback_on_writable(c->wsi);
+    lws.callback_on_writable(c->wsi);
 }
 
 static void enqueue(struct http_call *c, struct span bytes) {
@@ -48,21 +48,21 @@ void reply_free(struct http_call *c) {
 
 int reply_write(struct http_call *c) {
     bool had_some = c->first;
-    for (size_t sent = 0; c->first && sent < ROUND_BYTES && !lws_partial_buffered(c->wsi);) {
-        if (lws_write(c->wsi, c->first->bytes + LWS_PRE, c->first->len,
+    for (size_t sent = 0; c->first && sent < ROUND_BYTES && !lws.partial_buffered(c->wsi);) {
+        if (lws.write(c->wsi, c->first->bytes + LWS_PRE, c->first->len,
                       c->websocket ? LWS_WRITE_TEXT : LWS_WRITE_HTTP) < 0)
             return -1;
         sent += c->first->len;
         dequeue(c);
     }
-    if (c->first || lws_partial_buffered(c->wsi)) {
+    if (c->first || lws.partial_buffered(c->wsi)) {
         reply_wake(c);
         c->draining = true;
         return 0;
     }
     if (c->state == CALL_ENDED && c->unread == 0) {
         if (c->websocket)
-            lws_close_reason(c->wsi, (enum lws_close_status)c->close_code,
+            lws.close_reason(c->wsi, (enum lws_close_status)c->close_code,
                              (unsigned char *)c->close_reason, strlen(c->close_reason));
         return -1;
     }
@@ -80,7 +80,7 @@ static void end(struct http_call *c) {
         return;
     c->state = CALL_ENDED;
     c->http->leaving++;
-    lws_set_timeout(c->wsi, PENDING_TIMEOUT_USER_OK, STALL_SECONDS);
+    lws.set_timeout(c->wsi, PENDING_TIMEOUT_USER_OK, STALL_SECONDS);
     reply_wake(c);
 }
 

@@ -57,21 +57,21 @@ static char *copy_header(struct lws *wsi, const char *name) {
     int label_len = (int)strlen(label);
     enum lws_token_indexes known = 0;
     for (; known < WSI_TOKEN_COUNT; known++) {
-        const char *text = (const char *)lws_token_to_string(known);
+        const char *text = (const char *)lws.token_to_string(known);
         if (text && !strcmp(text, label))
             break;
     }
     bool custom = known == WSI_TOKEN_COUNT;
     int len =
-        custom ? lws_hdr_custom_length(wsi, label, label_len) : lws_hdr_total_length(wsi, known);
+        custom ? lws.hdr_custom_length(wsi, label, label_len) : lws.hdr_total_length(wsi, known);
     if (len <= 0)
         return NULL;
     int room = 2 * len + 2;
     char *value = mem_new((size_t)room);
     if (custom)
-        lws_hdr_custom_copy(wsi, value, room, label, label_len);
+        lws.hdr_custom_copy(wsi, value, room, label, label_len);
     else
-        lws_hdr_copy(wsi, value, room, known);
+        lws.hdr_copy(wsi, value, room, known);
     return value;
 }
 
@@ -138,9 +138,9 @@ static const struct http_route *find_route(struct http_call *c, const char *meth
 }
 
 static void read_query(struct http_call *c) {
-    int room = lws_hdr_total_length(c->wsi, WSI_TOKEN_HTTP_URI_ARGS) + 2;
+    int room = lws.hdr_total_length(c->wsi, WSI_TOKEN_HTTP_URI_ARGS) + 2;
     auto_mem char *text = mem_new((size_t)room);
-    for (int i = 0; lws_hdr_copy_fragment(c->wsi, text, room, WSI_TOKEN_HTTP_URI_ARGS, i) >= 0; i++)
+    for (int i = 0; lws.hdr_copy_fragment(c->wsi, text, room, WSI_TOKEN_HTTP_URI_ARGS, i) >= 0; i++)
         pairs_add(&c->query, mem_strdup(text));
 }
 
@@ -192,7 +192,7 @@ int request_admit(struct http_call *c, bool upgrade, struct error *err) {
         [LWSHUMETH_CONNECT] = "CONNECT", [LWSHUMETH_HEAD] = "GET",
     };
     char *path;
-    int path_len, index = lws_http_get_uri_and_method(c->wsi, &path, &path_len);
+    int path_len, index = lws.http_get_uri_and_method(c->wsi, &path, &path_len);
     if (index < 0 || (size_t)index >= COUNT_OF(methods) || !path)
         return refuse(400, err, "the request has no method that we know");
     const char *method = upgrade && index == LWSHUMETH_GET ? "WS" : methods[index], *other = NULL;

@@ -11,7 +11,7 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
     (void)user;
     switch (reason) {
     case LWS_CALLBACK_RAW_RX_FILE:
-        ((struct http *)lws_context_user(lws_get_context(wsi)))->epoll_ready = true;
+        ((struct http *)lws.context_user(lws.get_context(wsi)))->epoll_ready = true;
         return 0;
     /* Many other reasons come with no real connection. */
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
@@ -26,7 +26,7 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
     case LWS_CALLBACK_RAW_RX:
     case LWS_CALLBACK_RAW_WRITEABLE:
     case LWS_CALLBACK_WSI_DESTROY: {
-        struct http_call *c = lws_get_opaque_user_data(wsi);
+        struct http_call *c = lws.get_opaque_user_data(wsi);
         return c ? call_serve(c, reason, in, len) : 0;
     }
     default:
@@ -41,11 +41,11 @@ static const struct lws_protocols protocols[] = {
 
 struct http *http_new(struct error *err) {
     struct http *h = mem_new(sizeof *h);
-    if (loop_open(h, err) < 0) {
+    if (library_load(err) < 0 || loop_open(h, err) < 0) {
         free(h);
         return NULL;
     }
-    lws_set_log_level(0, NULL);
+    lws.set_log_level(0, NULL);
     struct lws_context_creation_info info = {
         .port = CONTEXT_PORT_NO_LISTEN_SERVER,
         .protocols = protocols,
@@ -58,9 +58,9 @@ struct http *http_new(struct error *err) {
         .max_http_header_data = 32 * KIB, /* cookies of every other program on localhost come too */
         .pt_serv_buf_size = 64 * KIB,
     };
-    h->context = lws_create_context(&info);
-    h->vhost = h->context ? lws_create_vhost(h->context, &info) : NULL;
-    if (!h->vhost || !lws_adopt_descriptor_vhost(h->vhost, LWS_ADOPT_RAW_FILE_DESC,
+    h->context = lws.create_context(&info);
+    h->vhost = h->context ? lws.create_vhost(h->context, &info) : NULL;
+    if (!h->vhost || !lws.adopt_descriptor_vhost(h->vhost, LWS_ADOPT_RAW_FILE_DESC,
                                                  (lws_sock_file_fd_type){ .filefd = h->epoll },
                                                  protocols[0].name, NULL)) {
         http_free(h);
@@ -75,7 +75,7 @@ static int turn(struct http *h, struct error *err) {
         loop_dispatch(h, -1);
         return 0;
     }
-    if (lws_service(h->context, 0) < 0)
+    if (lws.service(h->context, 0) < 0)
         return fail(err, ERR_IO, "libwebsockets has stopped serving");
     if (h->epoll_ready)
         loop_dispatch(h, 0);
@@ -103,7 +103,7 @@ int http_run(struct http *h, struct error *err) {
 
 void http_stop(struct http *h) {
     h->stopped = true;
-    lws_cancel_service(h->context);
+    lws.cancel_service(h->context);
 }
 
 void http_free(struct http *h) {
@@ -111,7 +111,7 @@ void http_free(struct http *h) {
         return;
     listeners_close(h);
     if (h->context)
-        lws_context_destroy(h->context);
+        lws.context_destroy(h->context);
     while (h->listeners) {
         struct listener *l = h->listeners;
         h->listeners = l->next;

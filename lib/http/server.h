@@ -1,10 +1,10 @@
 /* server.h: what the files of this folder share. Private to it. */
 #pragma once
 
-#include <libwebsockets.h>
 #include <sys/epoll.h>
 
 #include "http/http.h"
+#include "http/library.h"
 
 enum { HTTP_BATCH = 64 };
 

@@ -11,7 +11,7 @@ load ../support/common
 }
 
 @test "only the programs that speak HTTP load an HTTP library" {
-    for name in agent agent-loop agent-tool agent-session agent-hook; do
+    for name in agent agent-loop agent-tool agent-session agent-hook agent-web; do
         run -0 readelf -d "$BIN/$name"
         [[ $output == *libc.so* && $output != *libcurl* && $output != *libwebsockets* ]]
     done

@@ -1,0 +1,44 @@
+/* library.h: libwebsockets, loaded when a server starts. Linked in the usual way, it and OpenSSL
+ * would double the cost of every command of a program that only sometimes serves. lws.NAME is
+ * lws_NAME. Private to this folder. */
+#pragma once
+
+#include <libwebsockets.h>
+
+#include "base/error.h"
+
+/* clang-format off */
+#define LIBRARY_FUNCTIONS(X) \
+    X(adopt_descriptor_vhost) \
+    X(adopt_socket_vhost) \
+    X(callback_on_writable) \
+    X(cancel_service) \
+    X(close_reason) \
+    X(context_destroy) \
+    X(context_user) \
+    X(create_context) \
+    X(create_vhost) \
+    X(get_context) \
+    X(get_opaque_user_data) \
+    X(hdr_copy) \
+    X(hdr_copy_fragment) \
+    X(hdr_custom_copy) \
+    X(hdr_custom_length) \
+    X(hdr_total_length) \
+    X(http_get_uri_and_method) \
+    X(is_final_fragment) \
+    X(partial_buffered) \
+    X(rx_flow_control) \
+    X(service) \
+    X(set_log_level) \
+    X(set_opaque_user_data) \
+    X(set_timeout) \
+    X(token_to_string) \
+    X(write)
+/* clang-format on */
+
+#define LIBRARY_MEMBER(name) __typeof__(lws_##name) *name; /* NOLINT(*-parentheses) */
+
+extern struct library { LIBRARY_FUNCTIONS(LIBRARY_MEMBER) } lws;
+
+int library_load(struct error *err);
