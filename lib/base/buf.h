@@ -52,7 +52,7 @@ struct buf {
 };
 
 void buf_free(struct buf *b);
-#define auto_buf __attribute__((cleanup(buf_free)))
+#define auto_buf __attribute__((cleanup(buf_free), unused))
 
 void buf_grow(struct buf *b, size_t extra);
 

@@ -38,5 +38,5 @@ static inline int take_fd(int *fd) {
     return moved;
 }
 
-#define auto_mem __attribute__((cleanup(drop_mem)))
-#define auto_fd __attribute__((cleanup(drop_fd)))
+#define auto_mem __attribute__((cleanup(drop_mem), unused))
+#define auto_fd __attribute__((cleanup(drop_fd), unused))

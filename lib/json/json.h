@@ -18,7 +18,7 @@ static inline jv take_jv(jv *value) {
     return moved;
 }
 
-#define auto_jv __attribute__((cleanup(drop_jv)))
+#define auto_jv __attribute__((cleanup(drop_jv), unused))
 
 static inline bool json_is(jv value, jv_kind kind) {
     return jv_get_kind(value) == kind;
