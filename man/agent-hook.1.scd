@@ -86,7 +86,8 @@ in the workspace and unconfined. An entry is a command, or has these keys:
 	null.
 
 *timeout*
-	In milliseconds; 5000. Past it, the hook's whole process group is killed.
+	In milliseconds; 5000. Past it, or if the agent is killed while the hook runs,
+	the hook's whole process group is killed.
 
 *type*
 	Only *command*.

@@ -50,6 +50,14 @@ EOF
     )
 }
 
+@test "message_end gets 16 KiB of a long reply, cut between characters, and its whole length" {
+    config hooks: "  message_end: [cat >$SCRATCH/log]"
+    model chat "$(says "x$(printf 'é%.0s' {1..9000})")"
+    run -0 agent -p go </dev/null
+    holds '.[0].arguments | .response == "x" + "é" * 8191 + "\n[truncated]" and .response_truncated
+        and .response_length == 18001' "$SCRATCH/log"
+}
+
 @test "what a hook redacts reaches neither the disk, the events nor the model" {
     token=ghp_$RANDOM$(printf %030d 7)
     printf 'key=%s\nold\n' "$token" >secrets

@@ -127,6 +127,17 @@ EOF
     eventually gone "$sleeper"
 }
 
+@test "what a running hook has started ends with us, even when we are killed" {
+    mkfifo "$SCRATCH/up"
+    on tool_execution_start "sleep 300 & echo \$! >$SCRATCH/up; wait"
+    config '      timeout: 300000'
+    stage
+    send "$(call a ls '{}')"
+    read -r sleeper <"$SCRATCH/up"
+    kill -KILL "$PID"
+    eventually gone "$sleeper"
+}
+
 @test "a prompt can be rewritten or refused, and a block of any other event is shown and ignored" {
     on input "echo '{\"updated_input\":{\"prompt\":\"new\"}}'"
     config '  before_agent_start: [{matcher: ^2$, command: echo enough >&2; exit 2}]' \

@@ -148,6 +148,22 @@ s.serve_forever()' >"$SCRATCH/port" 2>"$SCRATCH/served" 3>&- &
     [[ $(grep -c '"GET ' "$SCRATCH/served") == 3 ]]
 }
 
+@test "http_get never reaches a port that is marked as the agent's own, even on a listed host" {
+    serve
+    mkfifo "$SCRATCH/marked"
+    background python3 -ISc 'import signal, socket, sys
+mark = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+mark.bind("\0agent/service/" + sys.argv[1])
+print(flush=True)
+signal.pause()' "$PORT" 1<>"$SCRATCH/marked"
+    read -r <"$SCRATCH/marked"
+    granted 'allow_network: true, url_allowlist: [127.0.0.1, localhost]'
+    stage
+    host "\"call\":\"http_get\",\"url\":\"http://"{127.0.0.1,localhost}":$PORT/\""
+    holds 'length == 2 and all(.error | test("agent.s own"))'
+    [[ ! -s $SCRATCH/served ]]
+}
+
 @test "the store keeps strings within its limits, and a refusal stores nothing" {
     granted 'allow_store: true'
     mkdir -p "$STATE/plugins/probe"

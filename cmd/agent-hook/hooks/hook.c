@@ -1,8 +1,12 @@
 #include "hooks/hook.h"
 
+#include <signal.h>
+#include <stdio.h>
+
 #include "base/mem.h"
 #include "config/matcher.h"
 #include "confine/plan/environment.h"
+#include "io/signals.h"
 #include "record/call.h"
 #include "trust/pins.h"
 
@@ -91,6 +95,26 @@ static bool is_withheld(const char *variable, jv pass) {
     return environment_withholds(&(struct policy){ .pass = pass }, variable);
 }
 
+/* The kernel tells only our own child that we have died. This one passes it on to its group, as a
+ * timeout would. What a hook leaves running when it ends is its own affair. */
+static int mind(void *program) {
+    struct error err = { 0 };
+    pid_t parent = getppid();
+    closefrom(STDERR_FILENO + 1);
+    auto_fd int orphaned = signals_open((int[]){ SIGTERM, 0 }, &err);
+    auto_proc struct proc *child = orphaned < 0 ? NULL : proc_start(program, &err);
+    if (!child) {
+        dprintf(STDERR_FILENO, "%s\n", err.message);
+        return 127;
+    }
+    struct pollfd fds[] = { { child->exit_fd, POLLIN }, { orphaned, POLLIN } };
+    /* A hook may send its own group that signal. */
+    while (poll(fds, COUNT_OF(fds), -1) < 0 || !fds[0].revents)
+        if (signals_next(orphaned) && getppid() != parent)
+            kill(0, SIGKILL);
+    return proc_wait(child);
+}
+
 int hook_start(const struct hook *hook, const struct event *e, const struct setup *setup,
                struct span payload, struct capture *run, struct error *err) {
     if (check_pins(hook, setup, err) < 0)
@@ -126,9 +150,10 @@ int hook_start(const struct hook *hook, const struct event *e, const struct setu
     /* With the tool stage on another machine, the workspace is not here. */
     struct proc_spec spec = { .argv = (char *[]){ "bash", "-c", (char *)hook->command, NULL },
                               .env = env,
-                              .cwd =
-                                  access(setup->workspace, X_OK) == 0 ? setup->workspace : NULL };
-    int result = capture_start(spec, run, err);
+                              .cwd = access(setup->workspace, X_OK) == 0 ? setup->workspace : NULL,
+                              .group = PROC_OUR_GROUP };
+    int result = capture_start(
+        (struct proc_spec){ .body = mind, .context = &spec, .death_signal = SIGTERM }, run, err);
     environment_free(env);
     return result;
 }
