@@ -83,7 +83,8 @@ cache, which all projects share. Cargo and Go read the dependencies that the use
 has fetched; fetching more needs a grant for the host and for their folder.
 
 Root keeps only *CAP_DAC_OVERRIDE*, *CAP_FOWNER* and *CAP_CHOWN*, and *sudo*
-gains nothing.
+gains nothing. Root's tools are also kept from the keys in every other user's home,
+and from the system's: _/etc/shadow_, the SSH host keys, _/etc/ssl/private_ and others.
 
 ## The warden
 
@@ -154,9 +155,9 @@ the outer sandbox.
 # WHAT IS NOT PROTECTED
 
 - What a tool can read may go to the model's provider and to granted hosts. That
-  includes _.env_ files, keys in places not on the list and, for root, _/etc_ and
-  other users' homes. The names of denied files can be listed, and other
-  processes' command lines read.
+  includes _.env_ files and keys in places not on the list, which for root may be
+  anybody's. The names of denied files can be listed, and other processes' command
+  lines read.
 - What a tool writes in the workspace runs unconfined when the user runs it: a
   Makefile, _.envrc_, or hooks that *core.hooksPath* already keeps there.
 - A hook is in place until its call ends. The search for repositories covers the
@@ -167,8 +168,15 @@ the outer sandbox.
 - CPU, memory and disk are not limited, and the kernel is trusted.
 - Hooks and MCP servers are the user's own programs, and run unconfined.
 
-A program that opens a pseudo-terminal by name rather than with *openpty*(3)
-needs *--allow-write /dev/pts*, which opens the user's terminals too.
+# WHAT GETS IN THE WAY
+
+A pseudo-terminal that a tool has made can be opened by name for reading and
+writing, but becomes a controlling terminal only by *TIOCSCTTY*. A shell in it
+cannot redirect to its name or to _/dev/stderr_; *>&2* works.
+*--allow-write /dev/pts* lifts both limits, and opens the user's terminals too.
+
+A call that the warden decides, such as *kill*(2) or *chmod*(2), can fail with
+*EINTR* if a handler without *SA_RESTART* runs just then.
 
 # SEE ALSO
 

@@ -236,7 +236,7 @@ void confine_denials(struct confine *c, const struct proc *child, struct span ou
 }
 
 uint64_t confine_layout(struct confine *c) {
-    static const char *const folders[] = { "~", "~/.config" };
+    static const char *const folders[] = { "~", "~/.config", "/etc" };
     uint64_t sum = 0;
     for (size_t i = 0; !confine_policy(c)->off && i < COUNT_OF(folders); i++) {
         auto_mem char *path = paths_resolve(NULL, folders[i]);

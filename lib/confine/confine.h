@@ -55,8 +55,9 @@ struct proc_spec confine_spec(struct confine *c, struct proc_spec spec);
 void confine_denials(struct confine *c, const struct proc *child, struct span output,
                      struct buf *out);
 
-/* A child cannot read what is put in the home folder after it starts, such as a ~/.gitconfig that
- * has been saved again. Once this number has changed, start a long-lived child afresh. */
+/* A child cannot read what is put in the home folder or /etc after it starts, such as a
+ * ~/.gitconfig that has been saved again. Once this number has changed, start a long-lived child
+ * afresh. */
 uint64_t confine_layout(struct confine *c);
 /* Hangs up once we and every warden of c's family have gone, and so all that they started. Lent. */
 int confine_lifeline(struct confine *c);

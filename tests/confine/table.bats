@@ -41,6 +41,31 @@ table() {
     [[ $output == *000000000000000b*NoNewPrivs:?1 ]]
 }
 
+@test "root reads neither other users' keys nor the system's" {
+    mkdir -p ../etc/ssh ../alice/{.ssh,.config/agent} && cp /etc/ld.so.cache ../etc
+    echo "alice:x:1000:1000::$SCRATCH/alice:/bin/sh" >../etc/passwd
+    local keys=(../etc/{shadow,ssh/ssh_host_ed25519_key} ../alice/{.ssh/id,.config/agent/key})
+    echo decoy | tee "${keys[@]}"
+    echo open | tee ../etc/ssh/ssh_host_ed25519_key.pub ../alice/notes
+    local decoys=(unshare --map-root-user --mount sh -c 'mount -t tmpfs - /etc && cp -r ../etc / && exec "$@"' -)
+    "${decoys[@]}" true || skip "needs a mount namespace, to put decoys in /etc"
+    run -1 "${decoys[@]}" agent-tool run cat "${keys[@]/..\/etc//etc}"
+    [[ $output != *decoy* ]]
+    run -0 "${decoys[@]}" agent-tool run cat /etc/ssh/ssh_host_ed25519_key.pub ../alice/notes
+    run -0 "${decoys[@]}" agent-tool run --sandbox off cat "${keys[@]/..\/etc//etc}"
+}
+
+@test "a tool opens its own pseudo-terminal by name, from a child too, and files as ever" {
+    echo text >file
+    run -0 confined python3 -ISc 'import os, subprocess
+master, peer = os.openpty()
+name = os.ttyname(peer)
+os.write(os.open(name, os.O_RDWR | os.O_NOCTTY), b"a")
+subprocess.run(["python3", "-ISc", f"import os; os.write(os.open({name!r}, os.O_RDWR), b\"b\")"], check=True)
+print(os.read(master, 1), os.read(master, 1), open("file", "r+").read())'
+    [[ $output == "b'a' b'b' text" ]]
+}
+
 @test "with no Landlock nothing runs, until the user says so" {
     export AGENT_LANDLOCK_ABI=0
     run -3 confined touch file

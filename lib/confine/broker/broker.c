@@ -10,7 +10,6 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
-#include "io/file.h"
 
 /* After a look in /proc: the caller may have died, and its number gone to another. */
 static bool still_waits(const struct request *r) {
@@ -114,23 +113,6 @@ bool broker_detach(void *(*job)(void *), void *argument) {
     return started;
 }
 
-/* /dev/pts holds the user's terminals too, so it stays closed: a child gets the other end of a
- * pseudo-terminal only by showing that it holds the master. */
-static long open_terminal_peer(struct request *r) {
-    auto_mem char *about = mem_format("/proc/%u/fdinfo/%d", r->call.pid, request_int(r, 0));
-    auto_buf struct buf text = { 0 };
-    struct error ignored;
-    const char *line =
-        file_read(about, MIB, &text, &ignored) < 0 ? NULL : strstr(buf_str(&text), "\ntty-index:");
-    if (!line)
-        return -ENOTTY;
-    auto_mem char *path = mem_format("/dev/pts/%ld", strtol(strchr(line, ':') + 1, NULL, 10));
-    int flags = request_int(r, 2);
-    auto_fd int peer = open(path, (flags & (O_ACCMODE | O_NONBLOCK)) | O_NOCTTY | O_CLOEXEC);
-    int number = peer < 0 ? -errno : request_give(r, peer, flags & O_CLOEXEC);
-    return number < 0 ? number : REQUEST_ANSWERED;
-}
-
 static const struct {
     int call;
     long (*handle)(struct request *r);
@@ -146,7 +128,9 @@ static const struct {
     { SCMP_SYS(rt_tgsigqueueinfo), broker_own_process },
     { SCMP_SYS(prlimit64), broker_own_process },
     { SCMP_SYS(fcntl), broker_signal_owner },
-    { SCMP_SYS(ioctl), open_terminal_peer },
+    { SCMP_SYS(ioctl), broker_terminal_peer },
+    { SCMP_SYS(open), broker_terminal_name },
+    { SCMP_SYS(openat), broker_terminal_name },
 };
 
 void broker_serve(struct broker *b, int listener, pid_t child) {

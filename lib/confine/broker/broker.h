@@ -1,5 +1,5 @@
 /* broker.h: answers the system calls that the filter hands over. The caller may change its memory
- * and its descriptors at any moment, so a call with a pointer is never let through: the broker
+ * and its descriptors at any moment, so no call is let through for what a pointer held: the broker
  * copies the arguments, checks the copy, and does the work itself. Runs in the warden. */
 #pragma once
 
@@ -79,5 +79,7 @@ long broker_connect(struct request *r);
 long broker_kill(struct request *r);
 long broker_own_process(struct request *r);
 long broker_signal_owner(struct request *r);
+long broker_terminal_peer(struct request *r);
+long broker_terminal_name(struct request *r);
 /* -ENOSYS for a call that is not about a file's metadata. */
 long broker_metadata(struct request *r);

@@ -19,6 +19,7 @@
 #include "confine/floor/landlock.h"
 #include "io/fd.h"
 
+enum { OPEN_MANNER = O_ACCMODE | O_CREAT | O_TRUNC | O_APPEND | O_DIRECTORY | O_NOFOLLOW };
 enum { WAIT_KILLABLE = 1 << 5 }; /* SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, from Linux 5.19 */
 
 /* A row's verdict is an errno, 0 to pretend success, or one of these. They differ when nested. */
@@ -105,6 +106,9 @@ static const struct row {
     { SCMP_SYS(ioctl), EPERM, { IS(1, TIOCSTI) } },
     { SCMP_SYS(ioctl), EPERM, { IS(1, TIOCLINUX) } },
     { SCMP_SYS(ioctl), BROKER, { IS(1, TIOCGPTPEER) } },
+    /* How a terminal is opened by name, and hardly anything else. */
+    { SCMP_SYS(open), BROKER, { MASKED(1, OPEN_MANNER, O_RDWR) } },
+    { SCMP_SYS(openat), BROKER, { MASKED(2, OPEN_MANNER, O_RDWR) } },
 
     /* Ways round this filter, the kernel's keys, and parts of the kernel that no build needs. */
     { SCMP_SYS(io_uring_setup), ENOSYS },

@@ -1,11 +1,11 @@
 #include "confine/plan/policy.h"
 
 #include <dirent.h>
-#include <sys/stat.h>
 
 #include "base/mem.h"
 #include "config/settings.h"
 #include "confine/plan/repository.h"
+#include "confine/plan/secrets.h"
 #include "io/file.h"
 #include "io/paths.h"
 
@@ -20,59 +20,6 @@ static const char *const system_files[] = {
 };
 
 static const char keys[] = "keys";
-
-/* Under the home folder, unless absolute. */
-static const char *const secrets[] = {
-    ".ssh",
-    ".aws",
-    ".azure",
-    ".gnupg",
-    ".kube",
-    ".oci",
-    ".docker/config.json",
-    ".password-store",
-    ".netrc",
-    ".git-credentials",
-    ".pgpass",
-    ".my.cnf",
-    ".npmrc",
-    ".pypirc",
-    ".vault-token",
-    ".s3cfg",
-    ".Xauthority",
-    ".pki",
-    ".mozilla",
-    ".thunderbird",
-    ".bash_history",
-    ".zsh_history",
-    ".cargo/credentials",
-    ".cargo/credentials.toml",
-    ".gem/credentials",
-    ".terraformrc",
-    ".terraform.d/credentials.tfrc.json",
-    ".cache/huggingface/token",
-    ".claude.json",
-    ".claude/.credentials.json",
-    ".codex/auth.json",
-    ".pi/agent/auth.json",
-    ".config/gcloud",
-    ".config/gh",
-    ".config/glab-cli",
-    ".config/git/credentials",
-    ".config/github-copilot",
-    ".config/op",
-    ".config/rclone",
-    ".config/sops",
-    ".config/containers/auth.json",
-    ".config/chromium",
-    ".config/google-chrome",
-    ".config/BraveSoftware",
-    ".local/share/keyrings",
-    ".local/share/kwalletd",
-    ".local/share/fish/fish_history",
-    ".local/share/opencode/auth.json",
-    "/run/secrets",
-};
 
 /* What the model is meant to read in our config folder. */
 static const char *const instructions[] = { "skills",          "prompts",   "agents",
@@ -178,14 +125,12 @@ static void hide_ours(struct policy *p, jv settings) {
 }
 
 static void hide_secrets(struct policy *p, const char *home) {
-    for (size_t i = 0; i < COUNT_OF(secrets); i++) {
-        auto_mem char *path = paths_resolve(home, secrets[i]);
-        struct stat info;
-        if (stat(path, &info) < 0 || S_ISCHR(info.st_mode))
-            continue;
-        hide(p, path, keys);
-        if (S_ISDIR(info.st_mode) && strcmp(secrets[i], ".ssh") == 0)
-            hide_linked(p, path, keys);
+    auto_buf struct buf found = { 0 };
+    secrets_find(home, &found);
+    for (struct span rest = buf_span(&found), path; span_split(&rest, '\0', &path);) {
+        hide(p, path.ptr, keys);
+        if (span_ends(path, "/.ssh"))
+            hide_linked(p, path.ptr, keys);
     }
 }
 
