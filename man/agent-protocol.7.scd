@@ -31,9 +31,10 @@ while agent-stream <talk | agent-hook | agent-tool | agent-hook >step; cat step 
 	_source_ is *builtin*, *plugin:*_NAME_ or the like. Calls whose names start
 	with _prefix_ go to the same stage.
 
-*user* text [images] [typed] [id]
+*user* text [images] [typed] [id] [run]
 	_images_ is a list of *{media_type, data}*, in base64. _typed_ is what the
-	user typed, where _text_ is its expansion.
+	user typed, where _text_ is its expansion. The messages of one run have the
+	same _run_, which also names its checkpoints.
 
 *assistant* content model stop usage [api] [cost_usd]
 	_content_ is a list of blocks: *{type:"text", text}*,
@@ -179,6 +180,18 @@ results come in any order, but the outcome is that of running them as they came.
 	Answered by *expanded* with _text_ and _images_: skills, templates and
 	*@*_file_ filled in. If that failed it has _error_, a message, instead.
 
+*checkpoint* action [run] [runs] [apply] [keep]
+	Sent only if *ready* has _checkpoints_ true, and while no call is under way.
+	Answered by *checkpointed*, which has _error_ and _kind_ if it failed.
+
+	*begin* and *end* take the checkpoints around that _run_. *undo* and *redo* work
+	out what would take its files back or forward and, with _apply_, do it. Their
+	answer has _found_, false if the run has no checkpoint; the _count_ of paths that
+	change; those and what stays as lines, in _text_ and _left_; and _partial_, if
+	some of the run's changes stay. If files have changed since, then without _keep_
+	it has only _conflicts_, and nothing is done. For *diff*, _text_ is a patch of
+	all the _runs_ together.
+
 ## The hook stage
 
 It is started only if a hook, a permission rule or a plugin is set. Its *ready*
@@ -238,6 +251,12 @@ arguments. Each call gets exactly one *tool_result*.
 	one, compacted or not, and then *history_end*, which follows an *error* too.
 	Undone turns are left out.
 
+*prompts*
+	Answered by *prompts*, with the _runs_ in force, the _last_ of them, and the
+	_next_, which a redo would bring back. Each of those two, if there is one, is
+	*{[run], turns, text, tools}*: its number of *user* records, the first as it was
+	typed, and the names of the tools that it called.
+
 *list_sessions* [all]
 	Answered by *sessions*, with a list _sessions_ of
 	*{id, cwd, time, updated, title, path, [name], [parent_id]}*, the newest first:
@@ -260,12 +279,13 @@ lists wait only for the session to be open. The rest take effect in the order in
 which they came: *user* and *set* before the next request, and the others between
 runs. A command that fails is answered by *error*.
 
-*configure* [workspace] [can_ask] [flags] [settings] [open] [deltas] [mute] [linger]
+*configure* [workspace] [can_ask] [flags] [settings] [open] [deltas] [mute] [linger] [bare]
 	Optional, and first. _open_ has the fields of the *open* record, and perhaps a
 	_name_ for the session. With _deltas_ false, none are sent; the stages are
 	told so too. _mute_ lists types of event that stdio is not sent. With _linger_, the loss of stdio is a *detach*. If the settings
 	are bad, the answer is *error* and *result*, and the loop exits. A child's
-	has _parent_, the id of its call, and a _briefing_ for its prompt.
+	has _parent_, the id of its call, and a _briefing_ for its prompt. With _bare_,
+	only the session and tool stages start, which is enough for *undo*.
 
 *user* text [images] [literal] [id] [plan]
 	Starts a run, or steers the one under way. _literal_ is appended to the text
@@ -290,12 +310,12 @@ runs. A command that fails is answered by *error*.
 *reload*
 	Read the config, the context files and the skills again.
 
-*undo* action [yes]
-	_action_ is *undo*, which takes files and conversation back to before the last
-	prompt; *redo*, the reverse; or *diff*, which is answered by *diff*. Without
-	_yes_, a change of files is first put as a *question* of the kind *undo*, with
-	the changes in _detail_. If the conversation has moved, *session* comes, as
-	after *open*. The command ends with a *notice* or an *error*, and *undone*.
+*undo* action [yes] [keep] [all]
+	_action_ is *undo*, *redo* or *diff*, and the rest are the options of
+	*agent-undo*(1). Without _yes_, a change of files is first put as a *question* of
+	the kind *undo*, with the changes in _detail_. If the conversation has moved,
+	*session* comes, as after *open*. A *notice* or an *error* tells the outcome, and
+	*undone* comes last.
 
 *sync*
 	Answered by *session*, *catalog* and *status*, then what the run under way

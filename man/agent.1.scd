@@ -12,7 +12,9 @@ agent - a coding agent for the shell, with confined tools
 *agent* *config* *get*|*set*|*unset*|*show*|*path* ...++
 *agent* *trust* [*show*|*revoke*|*forget*]++
 *agent* *attach* [_ID_]++
-*agent* *send* _ID_ [_TEXT_]
+*agent* *send* _ID_ [_TEXT_]++
+*agent* *undo*|*redo* [*--yes*] [*--keep*] [*--session* _ID_]++
+*agent* *diff* [*--all*] [*--session* _ID_]
 
 # DESCRIPTION
 
@@ -159,6 +161,10 @@ starts with a dash or with the name of a command.
 *send* [*-n*] _ID_ [_TEXT_]
 	Sends _TEXT_ and piped stdin to a running session, as a message from you,
 	and returns once the session has taken it.
+
+*undo*, *redo* [*-y*|*--yes*] [*--keep*], *diff* [*--all*]
+	Take the files and the conversation back to before the last prompt, bring them
+	forward again, or print what it changed. See *agent-undo*(1).
 
 # TRUST
 

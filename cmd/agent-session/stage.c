@@ -5,6 +5,7 @@
 #include "desk.h"
 #include "io/lines.h"
 #include "store/listing.h"
+#include "store/prompts.h"
 
 struct stage {
     struct desk desk;
@@ -86,6 +87,16 @@ static int on_history(void *context, struct record r, struct error *err) {
     return 0;
 }
 
+static int on_prompts(void *context, struct record r, struct error *err) {
+    (void)r;
+    struct stage *s = context;
+    auto_view struct view v = { 0 };
+    auto_history struct history h = { 0 };
+    report(s, desk_read(&s->desk, NULL, &v, &h, err), err);
+    prompts_emit(&s->out.data, &h);
+    return 0;
+}
+
 static int on_list(void *context, struct record r, struct error *err) {
     (void)err;
     struct stage *s = context;
@@ -118,8 +129,8 @@ static int on_other(void *context, struct record r, struct error *err) {
 }
 
 static const struct record_handler handlers[] = {
-    { "configure", on_configure }, { "open", on_open }, { "history", on_history },
-    { "list_sessions", on_list },  { NULL, on_other },
+    { "configure", on_configure }, { "open", on_open },       { "history", on_history },
+    { "list_sessions", on_list },  { "prompts", on_prompts }, { NULL, on_other },
 };
 
 static int handle(struct stage *s, struct span line, jv flags, struct error *err) {

@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "calls/desk.h"
+#include "checkpoints/checkpoints.h"
 #include "context/context.h"
 #include "io/fd.h"
 #include "link/serving.h"
@@ -10,6 +11,7 @@ struct stage {
     jv flags; /* borrowed */
     struct desk desk;
     struct context context;
+    struct checkpoints checkpoints;
     struct lines input;
     struct buf held; /* a configure record that waits for the calls before it, and what follows */
     bool stays;      /* in the current folder, whichever configure names */
@@ -17,6 +19,7 @@ struct stage {
 };
 
 static void stage_free(struct stage *s) {
+    checkpoints_close(&s->checkpoints);
     desk_free(&s->desk);
     context_free(&s->context);
     lines_free(&s->input);
@@ -39,6 +42,7 @@ static int on_configure(void *context, struct record r, struct error *err) {
                     d->setup.workspace);
     d->live = true;
     d->deltas = !span_is(record_get(r, "deltas"), "false");
+    checkpoints_close(&s->checkpoints);
     desk_configure(d);
     if (context_load(&s->context, &d->setup, d->confine, err) < 0)
         return -1;
@@ -48,6 +52,7 @@ static int on_configure(void *context, struct record r, struct error *err) {
     context_announce(&s->context, &d->out);
     emit_record(&d->out, "ready");
     emit_bool(&d->out, "pings", true);
+    emit_bool(&d->out, "checkpoints", true);
     emit_end(&d->out);
     return 0;
 }
@@ -73,6 +78,13 @@ static int on_expand(void *context, struct record r, struct error *err) {
     return 0;
 }
 
+static int on_checkpoint(void *context, struct record r, struct error *err) {
+    struct stage *s = context;
+    (void)err;
+    checkpoints_serve(&s->checkpoints, &s->desk.setup, s->desk.confine, r, &s->desk.out);
+    return 0;
+}
+
 static int on_other(void *context, struct record r, struct error *err) {
     struct stage *s = context;
     (void)err;
@@ -82,9 +94,8 @@ static int on_other(void *context, struct record r, struct error *err) {
 }
 
 static const struct record_handler handlers[] = {
-    { "tool_call", on_call },
-    { "configure", on_configure },
-    { "expand", on_expand },
+    { "tool_call", on_call }, { "configure", on_configure },
+    { "expand", on_expand },  { "checkpoint", on_checkpoint },
     { NULL, on_other },
 };
 

@@ -34,8 +34,8 @@ static const struct cli_option options[] = {
 };
 
 static const struct cli_command *const commands[] = {
-    &command_init, &command_doctor, &command_config, &command_trust, &command_attach, &command_send,
-    NULL,
+    &command_init, &command_doctor, &command_config, &command_trust, &command_attach,
+    &command_send, &command_undo,   &command_redo,   &command_diff,  NULL,
 };
 
 static int run(const struct cli_args *given, struct error *err) {

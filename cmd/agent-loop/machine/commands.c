@@ -57,6 +57,7 @@ static const struct command {
     { "open", BETWEEN_RUNS, upkeep_open },
     { "reload", BETWEEN_RUNS, upkeep_reload },
     { "invoke", BETWEEN_RUNS, upkeep_invoke },
+    { "undo", BETWEEN_RUNS, undo_begin },
     { "set", BETWEEN_REQUESTS, upkeep_set },
     { "name", QUERY, store_name },
     { "history", QUERY, store_query },

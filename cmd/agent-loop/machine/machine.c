@@ -16,6 +16,7 @@ struct machine *machine_new(struct setup *setup, struct span options, setup_read
     m->deltas = !span_is(raw_get(options, "deltas"), "false");
     m->lingers = raw_true(raw_get(options, "linger"));
     m->is_child = raw_get(options, "parent").ptr != NULL;
+    m->is_bare = raw_true(raw_get(options, "bare"));
     m->shown.phase = "idle";
     buf_add(&m->shown.muted, raw_get(options, "mute"));
     peer_add(&m->peers, PEER_CLIENT)->stdio = true;
@@ -51,6 +52,7 @@ void machine_free(struct machine *m) {
     intake_free(&m->intake);
     calls_free(&m->calls);
     todo_free(&m->todos);
+    undo_free(&m->undo);
     free(m);
 }
 

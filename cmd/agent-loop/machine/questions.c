@@ -21,6 +21,12 @@ void questions_ask(struct machine *m, struct peer *from, struct record question)
     record_forward(&m->events, held_append(&m->questions, from->number, buf_span(&line))->record);
 }
 
+void questions_put(struct machine *m, struct span question, step *next) {
+    record_forward(&m->events, held_append(&m->questions, 0, question)->record);
+    buf_free(&m->job.answer);
+    job_then(m, WAIT_USER, next);
+}
+
 static void emit_answer(struct buf *out, struct span id, struct span answer) {
     bool allowed = raw_is(raw_get(answer, "decision"), "allow");
     emit_record(out, "answer");
@@ -36,6 +42,10 @@ static void close_question(struct machine *m, struct held *question, struct span
     struct peer *asker = peer_find(&m->peers, q->peer);
     if (asker)
         emit_answer(&asker->out, record_get(q->record, "asker_id"), answer);
+    if (q->peer == 0) {
+        emit_answer(&m->job.answer, record_get(q->record, "id"), answer);
+        job_wake(m, WAIT_USER);
+    }
     emit_answer(&m->events, record_get(q->record, "id"), answer);
 }
 

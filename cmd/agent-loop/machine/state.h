@@ -6,7 +6,9 @@
 #include "machine/machine.h"
 #include "machine/questions.h"
 #include "machine/status.h"
+#include "machine/undo.h"
 #include "run/calls.h"
+#include "run/checkpoint.h"
 #include "run/compact.h"
 #include "run/context.h"
 #include "run/intake.h"
@@ -24,6 +26,7 @@ struct machine {
     bool deltas;   /* clients want them */
     bool lingers;  /* it outlives the client on stdio */
     bool is_child; /* another supervisor started it */
+    bool is_bare;  /* only the session and tool stages are wanted */
     int64_t now;
 
     struct peers peers;
@@ -50,4 +53,6 @@ struct machine {
     struct calls calls;
     struct compaction compaction;
     struct todos todos;
+    struct checkpoint checkpoint;
+    struct undo undo;
 };

@@ -206,6 +206,14 @@ static void add_call(struct machine *m, struct record r) {
     buf_add(&m->events, buf_span(&call->line));
 }
 
+static bool may_change_files(const struct machine *m) {
+    for (size_t i = 0; i < m->calls.count; i++)
+        if (m->calls.all[i].state == CALL_WAITING &&
+            checkpoint_is_needed_by(m, raw_inside(raw_get(line_of(&m->calls.all[i]), "name"))))
+            return true;
+    return false;
+}
+
 void calls_begin(struct machine *m, struct held_list *released, step *then) {
     struct held_list open = { 0 };
     calls_forget(&m->calls);
@@ -226,7 +234,8 @@ void calls_begin(struct machine *m, struct held_list *released, step *then) {
             store_result(m, call, given->record.json);
     }
     held_clear(&open);
-    job_then(m, WAIT_NONE, pump);
+    if (!may_change_files(m) || !checkpoint_begin(m, pump))
+        job_then(m, WAIT_NONE, pump);
 }
 
 static void wait_for_rest(struct machine *m) {

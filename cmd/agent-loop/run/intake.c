@@ -55,6 +55,7 @@ static void store_message(struct machine *m, struct span expanded) {
     emit_images(&line, images, raw_get(expanded, "images"));
     emit_raw(&line, "id", record_get(message, "id"));
     emit_raw(&line, "from", record_get(message, "from"));
+    emit_str(&line, "run", m->checkpoint.run.text);
     emit_end(&line);
     free(take_mem(&in->message));
     store_add(m, buf_span(&line));
@@ -190,6 +191,7 @@ void intake_nudge(struct machine *m, const char *format, ...) {
     emit_record(&line, "user");
     emit_text(&line, "text", buf_span(&text));
     emit_str(&line, "from", "agent-loop");
+    emit_str(&line, "run", m->checkpoint.run.text);
     emit_end(&line);
     store_add(m, buf_span(&line));
 }

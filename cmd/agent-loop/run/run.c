@@ -94,6 +94,8 @@ void run_emit_unstarted(struct buf *out, const struct error *why) {
 }
 
 static void conclude(struct machine *m) {
+    if (checkpoint_end(m, conclude))
+        return;
     m->status = 0;
     if (m->job.error.kind != ERR_NONE)
         job_report(m);
@@ -339,6 +341,7 @@ void run_begin(struct machine *m) {
     run_free(r);
     *r = (struct run){ .active = true, .number = number, .began = m->now };
     m->compaction = (struct compaction){ 0 };
+    checkpoint_reset(m);
     calls_forget(&m->calls);
     job_begin(m, prepare, wind_up);
     run_prepare(m, admit);

@@ -22,7 +22,8 @@ static const struct stage_kind {
     [STAGE_STREAM] = { "stream", "agent-stream", .ready = model_ready, .take = model_take,
                        .lost = model_lost },
     [STAGE_SESSION] = { "session", "agent-session", .take = store_take, .lost = store_lost },
-    [STAGE_TOOL] = { "tool", "agent-tool", .take = borrowed_take, .lost = borrowed_fail },
+    [STAGE_TOOL] = { "tool", "agent-tool", .ready = checkpoint_ready, .take = borrowed_take,
+                     .lost = borrowed_fail },
     [STAGE_HOOK] = { "hook", "agent-hook",
                      SETTINGS("hooks", "permissions", "permission_mode", "plugins"),
                      .ready = hooks_ready, .take = hooks_take },
@@ -39,6 +40,8 @@ static jv replacement(const struct machine *m, int id) {
 bool stage_wanted(const struct machine *m, int id) {
     if (id == STAGE_SESSION && m->is_child)
         return false;
+    if (m->is_bare)
+        return id == STAGE_SESSION || id == STAGE_TOOL;
     if (!kinds[id].settings)
         return true;
     auto_jv jv command = replacement(m, id);

@@ -92,12 +92,12 @@ void store_open(struct machine *m, step *then) {
         ask(m, 0, buf_span(&m->store.aim));
 }
 
-static bool saves(const struct machine *m) {
+bool store_saves(const struct machine *m) {
     return !m->is_child && settings_true(m->setup.settings, "save");
 }
 
 void store_add(struct machine *m, struct span line) {
-    if (!saves(m)) {
+    if (!store_saves(m)) {
         take_effect(m, record_trust(span_trim(line)));
     } else if (!m->store.open) {
         job_stop(m, ERR_STAGE, "no session is open; send a message, or open one");
@@ -119,7 +119,7 @@ void store_name(struct machine *m, unsigned client, struct record r) {
 }
 
 void store_query(struct machine *m, unsigned client, struct record r) {
-    if (saves(m) || !record_is(r, "history") || record_get(r, "id").ptr) {
+    if (store_saves(m) || !record_is(r, "history") || record_get(r, "id").ptr) {
         ask(m, client, r.json);
         return;
     }
@@ -204,7 +204,7 @@ static void take_receipt(struct machine *m, struct record asked, struct record r
 
 bool store_take(struct machine *m, struct record r) {
     const struct held *asked = m->store.asked.first;
-    if (!asked || record_is(r, "notice") || record_is(r, "ready"))
+    if (!asked || record_is(r, "notice") || record_is(r, "ready") || record_is(r, "prompts"))
         return false;
     if (record_is(asked->record, "open")) {
         take_opening(m, r);
@@ -237,7 +237,7 @@ void store_lost(struct machine *m, const struct error *why) {
         emit_str(&s->aim, "id", m->setup.session_id);
         emit_end(&s->aim);
     }
-    s->open = s->open && !saves(m) && m->job.wait != WAIT_SESSION;
+    s->open = s->open && !store_saves(m) && m->job.wait != WAIT_SESSION;
     s->switching = false;
     s->unstored = 0;
     job_wake(m, WAIT_SESSION);

@@ -1,0 +1,182 @@
+/* agent undo, redo and diff: one command to a session's supervisor, which is started if need be. */
+#include <fcntl.h>
+
+#include "ask.h"
+#include "base/mem.h"
+#include "commands/commands.h"
+#include "consult.h"
+#include "io/fd.h"
+#include "link/socket.h"
+#include "opening.h"
+#include "text/plain.h"
+
+static struct opening opening;
+static bool yes, keep, all;
+
+/* The session's whole id and its workspace, from the head of its file. */
+static int find_session(char **id, char **workspace, struct error *err) {
+    auto_jv jv words =
+        consult_words((const char *[]){ "agent-session", "path", opening.session, NULL });
+    auto_buf struct buf answer = { 0 };
+    if (consult(words, jv_invalid(), &answer, err) < 0)
+        return -1;
+    auto_mem char *path = span_dup(span_trim(buf_span(&answer)));
+    const char *name = basename(path);
+    *id = span_dup(span_head(span_of(name), strlen(name) - strlen(".jsonl")));
+    auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
+    auto_lines struct lines file = { .fd = fd };
+    auto_buf struct buf scratch = { 0 };
+    struct span line;
+    struct record header;
+    if (lines_read(&file, &line, err) > 0 && record_parse(line, &scratch, &header, err) > 0)
+        *workspace = raw_dup(record_get(header, "cwd"));
+    return 0;
+}
+
+/* A session that is running has the only right to write its file, so it is the one to ask. */
+static struct link *reach(jv flags, struct error *err) {
+    auto_mem char *id = NULL, *workspace = NULL;
+    if (opening_check(&opening, err) < 0 || find_session(&id, &workspace, err) < 0)
+        return NULL;
+    struct link *loop = socket_connect(id, err);
+    if (loop)
+        return loop;
+    auto_mem char *program = proc_sibling("agent-loop");
+    bool is_here = workspace && access(workspace, X_OK) == 0;
+    loop = link_spawn(
+        (struct proc_spec){ (char *[]){ program, NULL }, .cwd = is_here ? workspace : NULL }, err);
+    if (!loop)
+        return NULL;
+    opening_emit(&loop->out.data, &(struct opening){ .session = id }, flags);
+    emit_bool(&loop->out.data, "can_ask", true);
+    emit_bool(&loop->out.data, "bare", true);
+    emit_end(&loop->out.data);
+    return loop;
+}
+
+static int answer(struct link *loop, struct record question, struct error *err) {
+    auto_mem char *title = raw_dup(record_get(question, "title"));
+    auto_mem char *detail = raw_dup(record_get(question, "detail"));
+    ask_tell("%s\n", detail ? detail : "");
+    int choice = isatty(STDIN_FILENO)
+                     ? ask_choice(title, (const char *[]){ "no", "yes", NULL }, err)
+                     : fail(err, ERR_USAGE, "nothing was changed; pass --yes to go ahead");
+    emit_record(&loop->out.data, "answer");
+    emit_raw(&loop->out.data, "id", record_get(question, "id"));
+    emit_str(&loop->out.data, "decision", choice == 1 ? "allow" : "deny");
+    emit_end(&loop->out.data);
+    return choice;
+}
+
+static int print_diff(struct record diff, struct error *err) {
+    auto_buf struct buf text = { 0 }, safe = { 0 };
+    raw_text(&text, record_get(diff, "text"));
+    if (!isatty(STDOUT_FILENO))
+        return fd_flush(STDOUT_FILENO, &text, err);
+    plain_add(&safe, buf_span(&text));
+    return fd_flush(STDOUT_FILENO, &safe, err);
+}
+
+/* Up to the end of the command. A session that is running may tell of other things first. */
+static int follow(struct link *loop, struct error *err) {
+    struct error refusal = { 0 }, failure = { 0 };
+    struct record r;
+    while (link_read(loop, &r, err) > 0) {
+        if (record_is(r, "error")) {
+            record_to_error(r, &failure);
+        } else if (record_is(r, "notice") && !refusal.kind) {
+            auto_mem char *message = raw_dup(record_get(r, "message"));
+            cli_say("%s", message ? message : "");
+        } else if (record_is(r, "question") && raw_is(record_get(r, "kind"), "undo")) {
+            answer(loop, r, &refusal);
+        } else if (record_is(r, "diff") && print_diff(r, err) < 0) {
+            return -1;
+        } else if (record_is(r, "undone")) {
+            if (!raw_true(record_get(r, "failed")))
+                return 0;
+            *err = refusal.kind ? refusal : failure;
+            return err->kind ? -1 : 1;
+        }
+    }
+    *err = failure;
+    return err->kind ? -1 : fail(err, ERR_STAGE, "the session ended before it answered");
+}
+
+static int run(const char *action, const struct cli_args *args, struct error *err) {
+    auto_link struct link *loop = reach(args->flags, err);
+    if (!loop)
+        return -1;
+    struct buf *out = &loop->out.data;
+    emit_record(out, "undo");
+    emit_str(out, "action", action);
+    emit_bool(out, "yes", yes);
+    emit_bool(out, "keep", keep);
+    emit_bool(out, "all", all);
+    emit_end(out);
+    int status = follow(loop, err);
+    /* Until it has left, so that the session is free for whatever comes next. */
+    if (loop->proc)
+        link_finish(loop);
+    for (struct record r; loop->proc && link_read(loop, &r, &(struct error){ 0 }) > 0;)
+        continue;
+    if (loop->proc)
+        proc_wait(loop->proc);
+    return status;
+}
+
+static int run_undo(const struct cli_args *args, struct error *err) {
+    return run("undo", args, err);
+}
+
+static int run_redo(const struct cli_args *args, struct error *err) {
+    return run("redo", args, err);
+}
+
+static int run_diff(const struct cli_args *args, struct error *err) {
+    return run("diff", args, err);
+}
+
+#define SESSION_OPTION                                                                             \
+    { "session", "that session, not this folder's last", .arg = "ID", .text = &opening.session }
+
+static const struct cli_option move_options[] = {
+    SESSION_OPTION,
+    { "yes", "do not ask", .letter = 'y', .on = &yes },
+    { "keep", "leave the files that have changed since, and do the rest", .on = &keep },
+    { 0 },
+};
+
+static const struct cli_option diff_options[] = {
+    SESSION_OPTION,
+    { "all", "of the whole session, not just its last prompt", .on = &all },
+    { 0 },
+};
+
+static const struct key *const settings[] = { keys_confine, NULL };
+
+const struct cli_command command_undo = {
+    .name = "undo",
+    .help = "Take the files and the conversation back to before the last prompt.",
+    .run = run_undo,
+    .options = move_options,
+    .settings = settings,
+    .stands_alone = true,
+};
+
+const struct cli_command command_redo = {
+    .name = "redo",
+    .help = "Bring back the prompt that was last undone, and its changes.",
+    .run = run_redo,
+    .options = move_options,
+    .settings = settings,
+    .stands_alone = true,
+};
+
+const struct cli_command command_diff = {
+    .name = "diff",
+    .help = "Print what the last prompt changed, as a patch.",
+    .run = run_diff,
+    .options = diff_options,
+    .settings = settings,
+    .stands_alone = true,
+};

@@ -1,0 +1,205 @@
+#!/usr/bin/env bats
+load ../support/common
+load ../agent-loop/drive
+load undo
+
+@test "undo and redo move files and conversation together, prompt by prompt, with no model" {
+    mkdir -p src empty && echo one >src/a && echo secret >key && chmod 600 key && ln -s src/a link
+    first=$(picture)
+    will 'echo two >src/a; rm key link; rmdir empty; mkdir -p new/deep; ln -s nowhere new/link' \
+        'mv src lib; echo file >src; chmod 755 lib/a'
+    prompt first
+    second=$(picture)
+    prompt second
+    third=$(picture)
+    unset AGENT_MODEL AGENT_BASE_URL AGENT_API_KEY
+
+    run -2 agent undo </dev/null
+    [[ $output == *$'delete lib/\ndelete lib/a\nchange src/\ncreate src/a'*"pass --yes"* ]]
+    same_as "$third"
+    run -0 agent undo --yes
+    [[ $output == *'undid "second": 4 paths changed'* && $(prompts) == first ]]
+    same_as "$second"
+    agent undo -y
+    same_as "$first"
+    run -1 agent undo -y
+    [[ $output == *"nothing to undo"* ]]
+    agent redo -y
+    same_as "$second"
+    agent redo -y
+    same_as "$third"
+    [[ $(prompts) == first,second ]]
+    run -1 agent redo -y
+}
+
+@test "on a terminal it shows the changes and asks" {
+    will 'echo x >made'
+    prompt make
+    run -1 "$ROOT/tests/support/converse" 'Undo "make"?' $'\n' -- agent undo
+    [[ $output == *"delete made"*"nothing was changed"* && -e made ]]
+    run -0 "$ROOT/tests/support/converse" 'Undo "make"?' $'y\n' -- agent undo
+    [[ ! -e made && $(prompts) == '' ]]
+}
+
+@test "a later change by the user stops it, --keep goes round that, and other files are not touched" {
+    mkdir dir && echo old | tee a b other dir/c >/dev/null
+    will 'echo new | tee a b dir/c; mkdir out; echo x >out/x'
+    prompt change
+    echo mine | tee a other out/mine >/dev/null
+    mv dir "$SCRATCH/elsewhere" && ln -s "$SCRATCH/elsewhere" dir
+    now=$(picture)
+    run -1 agent undo --yes
+    [[ $output == *"later changes"*$'keep a (changed since)\nkeep dir/c'* && $(prompts) == change ]]
+    same_as "$now"
+    run -0 agent undo --yes --keep
+    [[ $output == *"keep out/ (it holds other files)"* && ! -e out/x ]]
+    [[ $(cat a b other out/mine dir/c | xargs) == "mine old mine mine new" ]]
+}
+
+@test "what is ignored, huge or special is named and left, even if it is renamed or the rules change" {
+    printf 'build/\r\n*.env\n!kept.env\n' >.gitignore
+    mkdir build cache && echo old | tee a.env kept.env build/o notes >/dev/null
+    truncate -s 17M huge moved && mkfifo fifo && echo cache/ >>.gitignore
+    will 'echo notes >.gitignore; echo new | tee a.env kept.env build/o notes; echo x >>huge
+          mv moved other; mv cache renamed; rm fifo'
+    prompt change
+    run -0 agent undo --yes
+    for line in 'a.env (ignored)' 'huge (over 16 MiB)' 'fifo (not a plain' 'renamed/ (moved from'; do
+        [[ $output == *"not covered: $line"* ]]
+    done
+    [[ $output == *"not looked into: build/ (ignored)"* && -e other && -d renamed ]]
+    [[ $(cat a.env kept.env build/o notes | xargs) == "new old new old" ]]
+}
+
+@test "repositories, nested or without a commit, lose nothing, and none of their helpers run" {
+    git init -q . && git init -q nested && echo old | tee f nested/f >/dev/null && git add f
+    printf 'crlf\r\n' >dos && echo '* filter=spy text eol=lf' >.gitattributes
+    for key in filter.spy.clean filter.spy.smudge core.fsmonitor core.pager; do
+        git config "$key" "touch $WORK/ran" && git config --global "$key" "touch $WORK/ran"
+    done
+    first=$(picture)
+    will 'echo new | tee f nested/f dos' 'git init -q made; echo x >made/x'
+    GIT_DIR=$WORK/.git GIT_OBJECT_DIRECTORY=$WORK/.git/objects prompt one
+    GIT_DIR=$WORK/.git GIT_OBJECT_DIRECTORY=$WORK/.git/objects agent undo --yes
+    same_as "$first"
+    prompt two
+    run -0 agent undo --yes
+    [[ $output == *"not covered: made/.git/"* && -e made/.git/HEAD && ! -e made/x ]]
+}
+
+@test "hard links are written through only where they were" {
+    echo a >a && echo b >b && echo c >c && ln c d
+    will 'ln -f a b; echo more >>c'
+    prompt link
+    agent undo --yes
+    [[ $(cat a b c d | xargs) == "a b c c" && c -ef d && ! a -ef b ]]
+}
+
+@test "diff prints a patch that git can reverse, of the last prompt or of all" {
+    printf 'one\ntwo' >'a b' && echo gone >gone && echo x >mode && echo x >$'odd\nname'
+    first=$(picture)
+    will $'echo three >>"a b"; rm gone; chmod +x mode; ln -s mode link; : >empty; echo y >"odd\nname"' \
+        'echo four >>"a b"' 'printf "\0" >binary'
+    prompt one
+    prompt two
+    [[ $(agent diff | git apply --numstat) == $'1\t0\ta b' ]]
+    agent diff --all | git apply -R
+    same_as "$first"
+    prompt three
+    [[ $(agent diff) == *"Binary files /dev/null and b/binary differ" ]]
+}
+
+@test "talking and reading take no checkpoint, and a small one starts no git" {
+    echo x >f && mkdir "$SCRATCH/bin" && printf '#!/bin/sh\nexit 9\n' >"$SCRATCH/bin/git"
+    chmod +x "$SCRATCH/bin/git"
+    model chat "$(calls read '{"path":"f"}' todo '{"op":"view"}')" "$(says ok)" \
+        "$(calls write '{"path":"f","content":"y"}')" "$(says ok)"
+    prompt read
+    [[ ! -e $STATE/checkpoints ]]
+    agent undo </dev/null
+    PATH=$SCRATCH/bin:$PATH run -0 agent -n -c -p write
+    [[ $output == ok && $(<f) == y ]]
+    PATH=$SCRATCH/bin:$PATH run -1 agent undo --yes
+    [[ $output == *"git failed"* && $(prompts) == write ]]
+    agent undo --yes
+    [[ $(<f) == x ]]
+}
+
+@test "a checkpoint that fails or is turned off is never used, and undo says so" {
+    echo old >f && mkdir -p "$STATE" && touch "$STATE/checkpoints"
+    will 'echo new >f' 'echo newer >f'
+    run -0 agent -n -p one
+    [[ $output == *"cannot be undone"* ]]
+    rm "$STATE/checkpoints"
+    prompt two --no-checkpoints
+    for _ in 1 2; do
+        run -2 agent undo </dev/null
+        [[ $output == *"not covered: no checkpoint"* ]]
+        agent undo --yes
+    done
+    [[ $(<f) == newer && $(prompts) == '' ]]
+}
+
+@test "a run that was killed can be undone, without what the user wrote afterwards" {
+    echo old | tee a b >/dev/null
+    will 'echo new | tee a made; echo begun; sleep 300'
+    start_loop
+    tell work
+    await tool_delta begun
+    kill -KILL "$LOOP"
+    eventually flock -n "$STATE"/checkpoints/*/*.alive true
+    eventually flock -n "$(agent-session path)" true
+    written_later() { echo mine >b && (($(stat -c %Y b) > $(stat -c %Y "$STATE"/checkpoints/*/*.alive) + 1)); }
+    eventually written_later
+    run -0 agent undo --yes
+    [[ $output == *"not covered: b (changed after the run was cut off)"* ]]
+    [[ $(cat a b | xargs) == "old mine" && ! -e made ]]
+}
+
+@test "a live session undoes a steered prompt with its subagent's changes, and forgets it" {
+    model chat "$(calls spawn_agent '{"task":"child"}')" "$(calls write '{"path":"f","content":"x"}')" \
+        "$(held finished)" "$(says ok)" "$(says again)"
+    start_loop '"can_ask":true'
+    tell first
+    await subagent text_delta
+    tell steer
+    send '{"type":"sync"}'
+    await synced
+    touch "$SCRATCH/go"
+    await result
+    send '{"type":"undo","action":"diff"}'
+    await diff '+++ b/f'
+    send '{"type":"undo","action":"undo"}'
+    await question 'delete f'
+    send '{"type":"cancel"}'
+    await undone '"failed":true'
+    send '{"type":"undo","action":"undo"}'
+    await question
+    send "$(jq -c '{type: "answer", id, decision: "allow"}' <<<"$EVENT")"
+    await session
+    await undone '"text":"first"'
+    [[ ! -e f ]]
+    agent redo --yes
+    [[ -e f && $(prompts) == first,steer ]]
+    agent undo --yes
+    tell second
+    await result
+    end_loop
+    holds 'last.turns | map(.text) == ["second"]' "$REQUESTS"
+}
+
+@test "checkpoints are kept where the tool stage runs" {
+    mkdir "$SCRATCH/far" && echo old >"$SCRATCH/far/f"
+    config "stages: {tool: [env, XDG_STATE_HOME=$SCRATCH/far/state, agent-tool, --workspace, $SCRATCH/far]}"
+    will 'echo new >f'
+    prompt change
+    [[ $(<"$SCRATCH/far/f") == new && ! -e $STATE/checkpoints ]]
+    agent undo --yes
+    [[ $(<"$SCRATCH/far/f") == old && -d $SCRATCH/far/state/agent/checkpoints ]]
+}
+
+@test "the manual's example works" {
+    will 'echo tidy >notes'
+    run -0 bash -e < <(awk '/^```/ { on = !on; next } on' "$ROOT/man/agent-undo.1.scd")
+    [[ $output == *"1 insertion"* && ! -e notes ]]
+}
