@@ -101,6 +101,17 @@ prepare() { echo '<p>hi' >p.html && exec </dev/null; }
     state '.status == "learning" and .active_input_id == null'
 }
 
+@test "a diff hides nothing from its reviewer, and keeps its numbers whatever its lines hold" {
+    printf -- '--- a/f\r\n+++ b/f\r\n@@ -0,0 +1,3 @@\r\n+a\rb\r\n+\e]0;rm -r\a\xe2\x80\xae\r\n+caf\xe9\r\n' >f.patch
+    agent-web panel --id d --file f.patch
+    run -0 grep -oP '(?<=<b></b><b>)\d.*(?=</code>)' .agent-web/panels/d.html
+    diff - <(echo "${output//<\/b><code>/ }") <<'ROWS'
+1 a&lt;U+000D&gt;b
+2 &lt;U+001B&gt;]0;rm -r&lt;U+0007&gt;&lt;U+202E&gt;
+3 caf�
+ROWS
+}
+
 @test "what came with a clone is not believed, and links in the folder are not followed" {
     serve
     agent-web choice --id go --option yes

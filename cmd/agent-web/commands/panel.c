@@ -30,11 +30,11 @@ static int render(struct buf *html, struct error *err) {
     const char *as = format ? format : format_by_ending(flags.file);
     bool takes_input = !flags.wait_type || strcmp(flags.wait_type, "choice") != 0;
     const char *input_id = takes_input ? flags.wait_id : NULL;
-    bool decoded = saved_decode(buf_span(&bytes), &text, err) == 0;
-    /* A diff quotes files, whatever their encodings. */
-    if (!strcmp(as, "diff"))
+    if (!strcmp(as, "diff")) { /* it quotes files, whatever their encodings and line ends */
+        bool decoded = saved_to_utf8(buf_span(&bytes), &text, err) == 0;
         return panel_diff(html, buf_span(decoded ? &text : &bytes), input_id, err);
-    if (!decoded)
+    }
+    if (saved_decode(buf_span(&bytes), &text, err) < 0)
         return fail_context(err, "in '%s'", flags.file);
     if (!strcmp(as, "markdown"))
         panel_markdown(html, buf_span(&text), input_id);

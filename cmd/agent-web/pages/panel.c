@@ -1,5 +1,6 @@
 #include "pages/panel.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "base/embed.h"
@@ -7,7 +8,7 @@
 #include "markdown/html.h"
 #include "pages/patch.h"
 #include "pages/shell.h"
-#include "text/plain.h"
+#include "text/utf8.h"
 #include "json/emit.h"
 
 EMBED(common_style, "cmd/agent-web/pages/panel/common.css");
@@ -95,9 +96,42 @@ static void add_file(struct buf *out, const struct patch_file *file) {
     buf_puts(out, "</details>\n");
 }
 
+/* The size of the colour sequence that text starts with, or 0. */
+static size_t colour_size(struct span text) {
+    size_t size = 2;
+    while (size < text.len && (isdigit((unsigned char)text.ptr[size]) || text.ptr[size] == ';'))
+        size++;
+    return span_starts(text, "\x1b[") && span_starts(span_skip(text, size), "m") ? size + 1 : 0;
+}
+
+static bool is_invisible(uint32_t code) {
+    bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    return reorders || (code < 0x20 && code != '\n' && code != '\t') ||
+           (code >= 0x7f && code < 0xa0);
+}
+
+/* A reviewer must see all that is in the code, so only git's colours and the CR of CRLF are
+ * dropped. A diff of its own never starts a line with an escape. */
+static void reveal(struct buf *out, struct span diff) {
+    bool coloured = span_starts(diff, "\x1b[") || memmem(diff.ptr, diff.len, "\n\x1b[", 3);
+    for (size_t size; diff.len; diff = span_skip(diff, size)) {
+        if (*diff.ptr == '\x1b' && coloured && (size = colour_size(diff)))
+            continue;
+        uint32_t code = 0;
+        size = utf8_decode(diff, &code);
+        if (!size)
+            buf_puts(out, UTF8_REPLACEMENT);
+        else if (!is_invisible(code))
+            buf_add(out, span_head(diff, size));
+        else if (code != '\r' || !span_starts(diff, "\r\n"))
+            buf_printf(out, "<U+%04" PRIX32 ">", code);
+        size += !size;
+    }
+}
+
 int panel_diff(struct buf *out, struct span diff, const char *input_id, struct error *err) {
     auto_buf struct buf text = { 0 };
-    plain_add(&text, diff);
+    reveal(&text, diff);
     auto_patch struct patch patch = { 0 };
     patch_parse(buf_span(&text), &patch);
     if (!span_trim(buf_span(&text)).len)
