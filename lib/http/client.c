@@ -16,7 +16,7 @@ struct dialled {
 };
 
 static void explain(struct dialled *d, struct lws *wsi, const char *cause) {
-    unsigned status = lws_http_client_http_response(wsi);
+    unsigned status = lws.http_client_http_response(wsi);
     if (d->call.state == CALL_DROPPED || d->call.state == CALL_ENDED)
         return;
     if (status == 401 || status == 403)
@@ -32,7 +32,7 @@ static void explain(struct dialled *d, struct lws *wsi, const char *cause) {
 
 static int add_token(struct lws *wsi, const struct http_call *c, unsigned char **at, size_t room) {
     return c->reply_headers.len &&
-           lws_add_http_header_by_name(wsi, (const unsigned char *)"Authorization:",
+           lws.add_http_header_by_name(wsi, (const unsigned char *)"Authorization:",
                                        (const unsigned char *)c->reply_headers.data,
                                        (int)c->reply_headers.len, at, *at + room);
 }
@@ -52,7 +52,7 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
     default:
         return 0;
     }
-    struct dialled *d = lws_get_opaque_user_data(wsi);
+    struct dialled *d = lws.get_opaque_user_data(wsi);
     if (!d)
         return 0;
     struct http_call *c = &d->call;
@@ -65,7 +65,7 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
         explain(d, wsi, in);
         return call_serve(c, LWS_CALLBACK_CLOSED, NULL, 0);
     case LWS_CALLBACK_CLIENT_ESTABLISHED:
-        setsockopt(lws_get_socket_fd(wsi), IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+        setsockopt(lws.get_socket_fd(wsi), IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
         return 0;
     case LWS_CALLBACK_CLIENT_RECEIVE:
         return call_serve(c, LWS_CALLBACK_RECEIVE, in, len);
@@ -88,7 +88,7 @@ static const struct lws_protocols protocols[] = {
 /* Reading the system's certificates takes long, so only TLS pays for it. */
 static struct lws_vhost *vhost_for(struct http *h, bool secure) {
     const char *name = secure ? "secure-client" : "client";
-    struct lws_vhost *made = lws_get_vhost_by_name(h->context, name);
+    struct lws_vhost *made = lws.get_vhost_by_name(h->context, name);
     struct lws_context_creation_info info = {
         .port = CONTEXT_PORT_NO_LISTEN,
         .protocols = protocols,
@@ -96,7 +96,7 @@ static struct lws_vhost *vhost_for(struct http *h, bool secure) {
         .http_proxy_address = "", /* or it would take http_proxy, whatever no_proxy says */
         .options = secure ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0,
     };
-    return made ? made : lws_create_vhost(h->context, &info);
+    return made ? made : lws.create_vhost(h->context, &info);
 }
 
 static int parse(const char *url, bool *secure, struct host *host, const char **path,
@@ -131,7 +131,7 @@ struct http_call *http_connect(struct http *h, const char *url, const char *toke
         buf_printf(&d->call.reply_headers, "Bearer %s", token);
     h->connections++;
     error_set(why, ERR_NETWORK, "the connection was closed");
-    struct lws *wsi = lws_client_connect_via_info(&(struct lws_client_connect_info){
+    struct lws *wsi = lws.client_connect_via_info(&(struct lws_client_connect_info){
         .context = h->context,
         .vhost = vhost,
         .address = host.name,

@@ -9,10 +9,12 @@
 
 /* clang-format off */
 #define LIBRARY_FUNCTIONS(X) \
+    X(add_http_header_by_name) \
     X(adopt_descriptor_vhost) \
     X(adopt_socket_vhost) \
     X(callback_on_writable) \
     X(cancel_service) \
+    X(client_connect_via_info) \
     X(close_reason) \
     X(context_destroy) \
     X(context_user) \
@@ -20,11 +22,14 @@
     X(create_vhost) \
     X(get_context) \
     X(get_opaque_user_data) \
+    X(get_socket_fd) \
+    X(get_vhost_by_name) \
     X(hdr_copy) \
     X(hdr_copy_fragment) \
     X(hdr_custom_copy) \
     X(hdr_custom_length) \
     X(hdr_total_length) \
+    X(http_client_http_response) \
     X(http_get_uri_and_method) \
     X(is_final_fragment) \
     X(partial_buffered) \

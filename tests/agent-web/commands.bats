@@ -95,7 +95,7 @@ prepare() { echo '<p>hi' >p.html && exec </dev/null; }
     same() { agent-web learn --file - && cmp clean.html .agent-web/panels/learn-pipes.html; }
     sed 's/$/\r/; 1s/^/\xef\xbb\xbf/' "$lesson" | same
     iconv -t UTF-16 "$lesson" | same
-    jq -S --tab . "$lesson" | sed 's/"title"/"Title"/' | same
+    jq -S --tab . "$lesson" | sed 's/"title"/"Title"/; s/"choice"/" Choice"/' | same
     run -0 agent-web learn --file <(echo '{"title":"管道"}')
     holds ".[0] | .input_id == null and .panel == \"panels/learn-$(printf 管道 | sha1sum | head -c 10).html\""
     state '.status == "learning" and .active_input_id == null'

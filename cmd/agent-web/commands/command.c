@@ -58,7 +58,7 @@ int command_publish(const struct store *s, jv *state, const char *id, struct spa
                     struct error *err) {
     auto_mem char *panel = mem_format("panels/%s.html", id);
     if (beneath_make_folder(s->folder, "panels", err) < 0 ||
-        beneath_replace(s->folder, panel, html, err) < 0)
+        beneath_swap(s->folder, panel, html, err) < 0)
         return fail_context(err, "in '%s'", s->session_path);
     if (!flags.no_activate) {
         state_show(state, panel);

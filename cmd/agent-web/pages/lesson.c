@@ -1,5 +1,6 @@
 #include "pages/lesson.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 #include "base/mem.h"
@@ -10,10 +11,12 @@
 struct field {
     const char *name;
     const struct field *fields;
-    bool single, main;
+    bool single, main, keyword;
 };
 
 #define FIELDS(...) ((const struct field[]){ __VA_ARGS__, { 0 } })
+#define KEYWORD(name)                                                                              \
+    { name, .keyword = true }
 #define MAIN(name)                                                                                 \
     { name, .main = true }
 
@@ -22,11 +25,11 @@ static const struct field *const schema =
            { "objectives", FIELDS(MAIN("text")) },
            { "concepts", FIELDS(MAIN("term"), { "definition" }, { "note" }) },
            { "structure",
-             FIELDS({ "nodes", FIELDS(MAIN("id"), { "label" }, { "kind" }, { "detail" }) },
+             FIELDS({ "nodes", FIELDS(MAIN("id"), { "label" }, KEYWORD("kind"), { "detail" }) },
                     { "edges", FIELDS({ "from" }, { "to" }, { "label" }) }),
              .single = true },
-           { "examples", FIELDS({ "title" }, { "type" }, MAIN("body")) },
-           { "questions", FIELDS({ "id" }, { "type" }, MAIN("prompt"), { "hint" },
+           { "examples", FIELDS({ "title" }, KEYWORD("type"), MAIN("body")) },
+           { "questions", FIELDS({ "id" }, KEYWORD("type"), MAIN("prompt"), { "hint" },
                                  { "options", FIELDS(MAIN("id"), { "label" }) }) },
            { "next", FIELDS({ "id" }, MAIN("label"), { "description" }) });
 
@@ -58,10 +61,13 @@ static void add_text(struct buf *out, jv value) {
     }
 }
 
-static jv shape_text(jv value) {
+static jv shape_text(jv value, bool keyword) {
     auto_buf struct buf text = { 0 };
     add_text(&text, value);
-    return span_trim(buf_span(&text)).len ? json_of_text(buf_span(&text)) : jv_invalid();
+    for (size_t i = 0; keyword && i < text.len; i++)
+        text.data[i] = (char)tolower((unsigned char)text.data[i]);
+    struct span trimmed = span_trim(buf_span(&text));
+    return trimmed.len ? json_of_text(keyword ? trimmed : buf_span(&text)) : jv_invalid();
 }
 
 static jv shape_object(jv value, const struct field *fields);
@@ -83,7 +89,7 @@ static jv shape_object(jv value, const struct field *fields) {
         bool bare = f->main && !json_is(value, JV_KIND_OBJECT);
         auto_jv jv given = bare ? jv_copy(value) : member(value, f->name);
         json_set(&object, f->name,
-                 !f->fields ? shape_text(given)
+                 !f->fields ? shape_text(given, f->keyword)
                             : (f->single ? shape_object : shape_list)(given, f->fields));
     }
     return object;

@@ -53,19 +53,27 @@ static int open_parent(int folder, const char **path, struct error *err) {
     return beneath_open(folder, parent, O_RDONLY | O_DIRECTORY, err);
 }
 
-int beneath_replace(int folder, const char *path, struct span bytes, struct error *err) {
+static int put(int folder, const char *path, struct span bytes, bool exchange, struct error *err) {
     const char *name = path;
     auto_fd int parent = open_parent(folder, &name, err);
     if (parent < 0)
         return -1;
     auto_mem char *draft = mem_format(".draft-%s", id_token().text);
     auto_fd int fd = openat(parent, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd >= 0 && fd_write(fd, bytes, err) == 0 && close(take_fd(&fd)) == 0 &&
-        renameat(parent, draft, parent, name) == 0)
-        return 0;
-    error_set(err, ERR_IO, "cannot write '%s': %m", path);
+    bool done = fd >= 0 && fd_write(fd, bytes, err) == 0 && close(take_fd(&fd)) == 0 &&
+                ((exchange && renameat2(parent, draft, parent, name, RENAME_EXCHANGE) == 0) ||
+                 renameat(parent, draft, parent, name) == 0);
+    int result = done ? 0 : fail(err, ERR_IO, "cannot write '%s': %m", path);
     unlinkat(parent, draft, 0);
-    return -1;
+    return result;
+}
+
+int beneath_replace(int folder, const char *path, struct span bytes, struct error *err) {
+    return put(folder, path, bytes, false, err);
+}
+
+int beneath_swap(int folder, const char *path, struct span bytes, struct error *err) {
+    return put(folder, path, bytes, true, err);
 }
 
 int beneath_make_folder(int folder, const char *path, struct error *err) {

@@ -13,6 +13,9 @@ bool beneath_exists(int folder, const char *path);
 int beneath_read(int folder, const char *path, struct buf *out, struct error *err);
 /* In one step, so that a reader sees all of the old or all of the new. */
 int beneath_replace(int folder, const char *path, struct span bytes, struct error *err);
+/* The same, for a file that a power cut may leave empty. ext4 goes to the disk when one file is
+ * renamed over another, which takes longer than all the rest of a command. */
+int beneath_swap(int folder, const char *path, struct span bytes, struct error *err);
 /* Its parent must be there. */
 int beneath_make_folder(int folder, const char *path, struct error *err);
 /* Waits for the file's lock. The caller owns the descriptor, and closing it unlocks. */

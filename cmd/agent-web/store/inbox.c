@@ -75,7 +75,7 @@ static int write_cache(const struct store *s, const struct unspent *u, struct er
     emit_mark(&text, "log", u->log);
     emit_end(&text);
     buf_add(&text, buf_span(&u->lines));
-    return beneath_replace(s->folder, CACHE, buf_span(&text), err);
+    return beneath_swap(s->folder, CACHE, buf_span(&text), err);
 }
 
 /* Opens the file at the mark, or at its start if it is another file now. *end is its own end. */

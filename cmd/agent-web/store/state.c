@@ -52,8 +52,13 @@ jv state_initial(const struct store *s) {
 int state_load(const struct store *s, jv *out, struct error *err) {
     auto_buf struct buf bytes = { 0 }, text = { 0 };
     auto_jv jv state = jv_invalid();
-    if (beneath_read(s->folder, STORE_STATE, &bytes, err) < 0 ||
-        saved_decode(buf_span(&bytes), &text, err) < 0 ||
+    if (beneath_read(s->folder, STORE_STATE, &bytes, err) < 0)
+        return fail_context(err, "in '%s'", s->session_path);
+    if (!bytes.len) { /* as after a power cut */
+        *out = state_initial(s);
+        return 0;
+    }
+    if (saved_decode(buf_span(&bytes), &text, err) < 0 ||
         json_parse(buf_span(&text), &state, err) < 0 ||
         json_int(state, "schema_version", 0) != STATE_VERSION)
         return fail(err, ERR_INPUT,
@@ -69,7 +74,7 @@ int state_save(const struct store *s, jv *state, const char *event_type, struct 
     auto_buf struct buf text = { 0 };
     emit_jv(&text, NULL, *state);
     buf_putc(&text, '\n');
-    if (beneath_replace(s->folder, STORE_STATE, buf_span(&text), err) < 0)
+    if (beneath_swap(s->folder, STORE_STATE, buf_span(&text), err) < 0)
         return fail_context(err, "in '%s'", s->session_path);
     if (!event_type)
         return 0;

@@ -36,7 +36,7 @@ function structure() {
 }
 
 const questions = lesson.questions.map(({ id, type = "short", prompt = "", hint, options }, index) => {
-  const radios = type.trim().toLowerCase() !== "choice" ? [] : options.map(option =>
+  const radios = type !== "choice" ? [] : options.map(option =>
     make("input", { type: "radio", name: `q${index}`, value: option.id ?? option.label }));
   const box = make("textarea", {});
   box.setAttribute("aria-label", prompt);
