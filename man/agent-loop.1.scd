@@ -162,7 +162,7 @@ profiles:
 ```
 
 *stages*
-	Commands that replace the *stream*, *tool*, *session* or *hook* stage, each a
+	Commands that replace the *stream*, *tool*, *session*, *hook* or *mcp* stage, each a
 	list of words: *stages: {tool: [ssh, host, agent-tool]}*.
 
 *stage_timeout* (60)

@@ -73,9 +73,12 @@ A server runs in the workspace *unconfined*, whatever *--sandbox* says. Secrets
 are taken out of its environment as they are for tools: give it those that it
 needs in *env*. It never gets *AGENT_API_KEY*. A file that its command names, in
 a place that tools can write, is pinned as a hook's is: once that has changed,
-the server does not start until *agent trust* accepts it. Files that it goes on
-to load are not followed. Redirects are not followed either, since they would
-carry the headers along.
+the server does not start until *agent trust* accepts it. That holds for a data
+file too: name one in *env*, or keep it elsewhere. Files that the server goes on
+to load are not pinned, and *npx*, *uv run* and *python -m* look in the workspace
+first, so where you can, name a program that is installed outside it.
+
+Redirects are not followed, since they would carry the headers along.
 
 # SETTINGS
 

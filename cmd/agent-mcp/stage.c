@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "io/fd.h"
+#include "link/serving.h"
 #include "offer/answer.h"
 #include "offer/search.h"
 #include "record/call.h"
@@ -17,7 +18,7 @@ struct stage {
     size_t cancels;     /* among those: every call before one is cancelled */
     struct span call;   /* the one that is running */
     bool deltas;
-    struct buf out, scratch;
+    struct buf out;
 };
 
 static void stage_free(struct stage *s) {
@@ -26,28 +27,19 @@ static void stage_free(struct stage *s) {
     lines_free(&s->input);
     buf_free(&s->queue);
     buf_free(&s->out);
-    buf_free(&s->scratch);
 }
 
-static int read_input(struct stage *s, struct error *err) {
-    if (lines_fill(&s->input, err) < 0)
-        return -1;
-    for (struct span line; lines_next(&s->input, &line);) {
-        struct record r;
-        int found = record_parse(line, &s->scratch, &r, err);
-        if (found < 0)
-            return fail_context(err, "line %zu", s->input.number);
-        if (found) {
-            s->cancels += record_is(r, "cancel");
-            record_forward(&s->queue, r);
-        }
-    }
+static int enqueue(void *context, struct record r, struct error *err) {
+    struct stage *s = context;
+    (void)err;
+    s->cancels += record_is(r, "cancel");
+    record_forward(&s->queue, r);
     return 0;
 }
 
 static int attend(void *context, bool readable, struct error *err) {
     struct stage *s = context;
-    if (readable && (read_input(s, &s->fault) < 0 || s->input.ended))
+    if (readable && (serving_read(&s->input, enqueue, s, &s->fault) < 0 || s->input.ended))
         s->watched = -1;
     return s->cancels ? fail(err, ERR_CANCELLED, "cancelled by the user") : 0;
 }
@@ -143,11 +135,5 @@ int stage_run(jv flags, struct error *err) {
     __attribute__((cleanup(stage_free))) struct stage s = { .flags = flags,
                                                             .input = { .fd = STDIN_FILENO },
                                                             .watched = STDIN_FILENO };
-    if (run(&s, err) == 0)
-        return 0;
-    if (!s.setup.supervised || err->kind == ERR_CLOSED)
-        return -1;
-    record_error(&s.out, err);
-    fd_flush(STDOUT_FILENO, &s.out, &(struct error){ 0 });
-    return error_status(err->kind);
+    return run(&s, err) == 0 ? 0 : serving_fail(&s.out, s.setup.supervised, err);
 }

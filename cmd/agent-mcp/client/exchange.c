@@ -41,7 +41,7 @@ bool exchange_take(struct exchange *x, struct span text, struct buf *replies) {
         x->tools_changed |= raw_is(m.method, "notifications/tools/list_changed");
     } else if (x->id && x->state == EXCHANGE_OPEN &&
                (raw_int(m.id, -1) == x->id ||
-                (m.kind == RPC_ERROR && raw_kind(m.id) == RAW_NULL))) {
+                (x->alone && m.kind == RPC_ERROR && raw_kind(m.id) == RAW_NULL))) {
         x->state = m.kind == RPC_ERROR ? EXCHANGE_ERROR : EXCHANGE_RESULT;
         buf_add(&x->answer, m.kind == RPC_ERROR ? m.error : m.result);
     }

@@ -18,6 +18,7 @@ struct exchange {
     int64_t deadline, last_deadline; /* progress moves the first, as far as the second */
     enum { EXCHANGE_OPEN, EXCHANGE_RESULT, EXCHANGE_ERROR } state;
     struct buf answer; /* the raw result or error */
+    bool alone;        /* it has a channel to itself, so an error with no id is its own */
     bool tools_changed;
     struct buf scratch;
 };

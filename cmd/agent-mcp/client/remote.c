@@ -125,6 +125,7 @@ static int explain_refusal(struct arrival *a, const struct transfer_answer *answ
 int remote_ask(struct remote *r, struct span line, struct span headers, struct exchange *x,
                struct error *err) {
     struct arrival a = { r, x, headers };
+    x->alone = true;
     struct transfer_answer answer = { 0 };
     int result = post(r, r->main,
                       (struct transfer_request){ .headers = headers,
