@@ -23,9 +23,13 @@ int mcp_file_parse(struct span bytes, jv *out, struct error *err) {
     auto_jv jv document = jv_invalid();
     if (bytes.len > LIMIT_TEXT_FILE)
         return fail(err, ERR_TOO_BIG, "it is past the limit of %zu MiB", LIMIT_TEXT_FILE / MIB);
-    if (saved_decode(bytes, &text, err) < 0 ||
-        (span_trim(buf_span(&text)).len && json_parse(buf_span(&text), &document, err) < 0))
+    if (saved_decode(bytes, &text, err) < 0)
         return -1;
+    if (span_trim(buf_span(&text)).len && json_parse(buf_span(&text), &document, err) < 0)
+        return fail(
+            err, ERR_CONFIG,
+            "%s; JSON has no comments or trailing commas, and 'jq . .mcp.json' shows the line",
+            err->message);
     auto_jv jv servers = json_get(document, "mcpServers");
     bool empty =
         !jv_is_valid(document) || (json_is(document, JV_KIND_OBJECT) && !json_length(document));

@@ -18,10 +18,17 @@ load servers
     holds '.[1] | .name == "mcp__a__weather" and .parameters.properties.city.type == "string"'
 }
 
-@test "a server that ignores the probe still gets its handshake" {
-    on_stdio a mute
-    run -0 agent-mcp call a weather
-    [[ $output == "done" ]]
+@test "silence after the probe misleads about neither an old server nor a slow new one" {
+    on_stdio mute mute
+    cat >"$SCRATCH/late" <<EOF
+read -r probe && read -r handshake
+{ printf '%s\n' "\$probe" "\$handshake" && cat; } | python3 -IS "$SERVER" current
+EOF
+    entry late "command: sh, args: ['$SCRATCH/late']"
+    background agent-mcp call late weather >answer
+    run -0 agent-mcp call mute weather
+    wait "$PID"
+    [[ $output == "done" && $(<answer) == "done" ]]
 }
 
 @test "a wrong call from the shell says what to change" {
