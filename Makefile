@@ -23,7 +23,7 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-pr
 	-Wno-missing-field-initializers -Werror
 # A program keeps only the libraries that it calls: loading libcurl alone takes 4 ms.
 LINKING := -Wl,--as-needed,--gc-sections,-z,relro,-z,now
-LIBRARIES := -ljq -lyaml -lcurl -lseccomp -lmd4c-html -lm
+LIBRARIES := -ljq -lyaml -lcurl -lseccomp -lmd4c-html -lm -lvterm
 # Every program may hash a project's files, and few runs do: linked in, SHA-256 costs nothing to load.
 LIBRARIES += -l:libmd.a
 # Likewise for the tool stage, which needs Unicode only to look for a mistyped name.

@@ -5,6 +5,7 @@
 #include "base/mem.h"
 #include "io/paths.h"
 #include "link/socket.h"
+#include "term/client.h"
 #include "json/json.h"
 
 void live_offer(struct buf *ids) {
@@ -13,7 +14,7 @@ void live_offer(struct buf *ids) {
     int count = scandir(folder, &entries, NULL, alphasort);
     for (int i = 0; i < count; i++) {
         struct span name = span_of(entries[i]->d_name);
-        if (span_ends(name, ".sock"))
+        if (span_ends(name, ".sock") && !span_is(name, TERM_SOCKET ".sock"))
             buf_printf(ids, "%.*s\n", (int)(name.len - strlen(".sock")), name.ptr);
         free(entries[i]);
     }

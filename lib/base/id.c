@@ -16,13 +16,21 @@ uint64_t id_random(void) {
     return bits;
 }
 
-struct id id_uuid(void) {
+static struct id uuid_of(char version, uint64_t first_48_bits) {
     struct id id;
-    uint64_t now = (uint64_t)clock_wall_ms(), high = id_random(), low = id_random();
-    snprintf(id.text, sizeof id.text, "%08x-%04x-7%03x-%04x-%012" PRIx64, (unsigned)(now >> 16),
-             (unsigned)(now & 0xffff), (unsigned)(high & 0xfff),
-             (unsigned)(0x8000 | (high >> 12 & 0x3fff)), low >> 16);
+    uint64_t high = id_random(), low = id_random();
+    snprintf(id.text, sizeof id.text, "%08x-%04x-%c%03x-%04x-%012" PRIx64,
+             (unsigned)(first_48_bits >> 16), (unsigned)(first_48_bits & 0xffff), version,
+             (unsigned)(high & 0xfff), (unsigned)(0x8000 | (high >> 12 & 0x3fff)), low >> 16);
     return id;
+}
+
+struct id id_uuid(void) {
+    return uuid_of('7', (uint64_t)clock_wall_ms());
+}
+
+struct id id_uuid_random(void) {
+    return uuid_of('4', id_random());
 }
 
 struct id id_token(void) {

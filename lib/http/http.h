@@ -50,6 +50,8 @@ struct http_site {
 struct http *http_new(struct error *err);
 /* Returns the port. One that is taken is ERR_BUSY, and is named. May be called while running. */
 int http_listen(struct http *h, const struct http_site *site, struct error *err);
+/* Closes that port, if it is open. Calls that came by it go on. */
+void http_unlisten(struct http *h, int port);
 /* Serves until http_stop(), then gives the replies already made a moment to leave. */
 int http_run(struct http *h, struct error *err);
 void http_stop(struct http *h);

@@ -88,16 +88,24 @@ int http_listen(struct http *h, const struct http_site *site, struct error *err)
                             .pause = { resume, l },
                             .mark = site->marked ? service_mark(port) : -1,
                             .next = h->listeners };
+    l->site.port = port;
     h->listeners = l;
     resume(l);
     return port;
 }
 
-void listeners_close(struct http *h) {
+void http_unlisten(struct http *h, int port) {
     for (struct listener *l = h->listeners; l; l = l->next) {
+        if (l->site.port != port)
+            continue;
         http_watch(h, &l->watch, 0);
         http_timer(h, &l->pause, CLOCK_NEVER);
         drop_fd(&l->watch.fd);
         drop_fd(&l->mark);
     }
+}
+
+void listeners_close(struct http *h) {
+    for (const struct listener *l = h->listeners; l; l = l->next)
+        http_unlisten(h, l->site.port);
 }

@@ -134,6 +134,12 @@ struct proc *proc_start(const struct proc_spec *spec, struct error *err) {
     return NULL;
 }
 
+struct proc *proc_adopt(pid_t pid, int exit_fd) {
+    struct proc *p = mem_new(sizeof *p);
+    *p = (struct proc){ pid, -1, -1, -1, exit_fd, -1, .leads_group = true, .launched = true };
+    return p;
+}
+
 void proc_signal(struct proc *p, int signal) {
     /* A launched child is reaped as soon as it ends, and then its number may be another's. */
     if (p->launched && poll(&(struct pollfd){ .fd = p->exit_fd, .events = POLLIN }, 1, 0) != 0)

@@ -55,6 +55,9 @@ struct proc {
 
 /* The caller owns the result. NULL if the program cannot start; ERR_NOT_FOUND if it is missing. */
 struct proc *proc_start(const struct proc_spec *spec, struct error *err);
+/* For a child that leads its group and that another process launched: takes that one's exit_fd. The
+ * caller owns the result. */
+struct proc *proc_adopt(pid_t pid, int exit_fd);
 /* Signals the child, and its group if it leads one. Does nothing once it has been waited for. */
 void proc_signal(struct proc *p, int signal);
 /* Waits for the child to end, and returns its status. */

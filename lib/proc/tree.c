@@ -63,3 +63,19 @@ struct kin *tree_descendants(pid_t ancestor) {
     all[found].pid = 0;
     return all;
 }
+
+pid_t *tree_session(pid_t leader) {
+    size_t count = 0;
+    pid_t *members = mem_grow(NULL, 0, sizeof *members);
+    DIR *folder = opendir("/proc");
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 0 && getsid(pid) == leader) {
+            members[count++] = pid;
+            members = mem_grow(members, count, sizeof *members);
+        }
+    }
+    if (folder)
+        closedir(folder);
+    return members;
+}

@@ -17,3 +17,5 @@ bool tree_below(pid_t pid, pid_t ancestor);
 struct kin *tree_all(void);
 /* The same, of those below ancestor. */
 struct kin *tree_descendants(pid_t ancestor);
+/* The processes of a session, up to a 0. It reads no file, so it is quick. The caller owns it. */
+pid_t *tree_session(pid_t leader);

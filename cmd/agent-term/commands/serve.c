@@ -1,0 +1,72 @@
+#include <signal.h>
+
+#include "base/mem.h"
+#include "commands/commands.h"
+#include "io/signals.h"
+
+static const char *port, *ui_port = "2555", *host, *idle, *lines, *most;
+static bool allow_remote;
+
+static const struct cli_option options[] = {
+    { "port", "the REST API's; by default 2556", .arg = "PORT", .text = &port },
+    { "ui-port", "the page's; by default 2555", .arg = "PORT", .text = &ui_port },
+    { "host", "the address to listen on; by default 127.0.0.1", .arg = "ADDRESS", .text = &host },
+    { "allow-remote", "let that be one that other machines can reach", .on = &allow_remote },
+    { "idle-timeout", "end a terminal after this long unused; by default a day", .arg = "MS",
+      .text = &idle },
+    { "buffer-lines", "lines kept for each terminal; by default 10000", .arg = "N",
+      .text = &lines },
+    { "max-terminals", "by default 1000", .arg = "N", .text = &most },
+    JSON_OPTION,
+    { 0 },
+};
+
+static const char *given_or(const char *given, const char *variable, const char *fallback) {
+    const char *value = given ? given : getenv(variable);
+    return value && *value ? value : fallback;
+}
+
+static int announce(struct span data, struct error *err) {
+    const char *name = host ? host : "localhost";
+    auto_mem char *place = mem_format(strchr(name, ':') ? "http://[%s]" : "http://%s", name);
+    auto_mem char *text = mem_format(
+        "API:  %s:%.*s/api\nPage: %s:%.*s/#token=%.*s", place, SPAN_ARG(raw_get(data, "port")),
+        place, SPAN_ARG(raw_get(data, "uiPort")), SPAN_ARG(raw_inside(raw_get(data, "token"))));
+    return print_text(span_of(text), err);
+}
+
+static int run(const struct cli_args *args, struct error *err) {
+    auto_fd int signals = signals_open((int[]){ SIGTERM, SIGINT, SIGHUP, 0 }, err);
+    auto_link struct link *l = signals < 0 ? NULL : ask_begin("serve", NULL, err);
+    if (!l || emit_surroundings(&l->out.data, args->flags, err) < 0)
+        return -1;
+    struct buf *out = &l->out.data;
+    struct span data;
+    /* Some shells export the machine's name as HOST. */
+    host = allow_remote ? given_or(host, "HOST", NULL) : host;
+    emit_str(out, "host", host);
+    emit_bool(out, "allowRemote", allow_remote);
+    emit_str(out, "port", given_or(port, "PORT", "2556"));
+    emit_str(out, "uiPort", ui_port);
+    emit_str(out, "idle-timeout", given_or(idle, "SESSION_TIMEOUT", NULL));
+    emit_str(out, "buffer-lines", given_or(lines, "MAX_BUFFER_SIZE", NULL));
+    emit_str(out, "max-terminals", most);
+    if (ask(l, &data, err) < 0) {
+        err->kind = err->kind == ERR_INPUT ? ERR_USAGE : err->kind;
+        return -1;
+    }
+    if ((!wants_json && announce(data, err) < 0) ||
+        (term_await(l, signals, &data, err) < 0 && err->kind != ERR_CANCELLED))
+        return -1;
+    /* The service hangs up once our terminals have finished. */
+    link_finish(l);
+    return link_read(l, &(struct record){ 0 }, err);
+}
+
+const struct cli_command command_serve = {
+    .name = "serve",
+    .help = "open the REST API and the page, until interrupted",
+    .run = run,
+    .options = options,
+    .settings = (const struct key *const[]){ keys_confine, NULL },
+};

@@ -1,0 +1,31 @@
+/* sequence.h: splits a terminal's output into text and escape sequences, and keeps track of the few
+ * modes that must be known without drawing anything. */
+#pragma once
+
+#include "base/buf.h"
+
+enum { SEQUENCE_ARGS = 16, SEQUENCE_ARG_MAX = 9999 };
+
+struct sequence {
+    enum { SEQUENCE_TEXT, SEQUENCE_ESCAPE, SEQUENCE_CSI, SEQUENCE_STRING, SEQUENCE_JUNK } kind;
+    struct span bytes; /* all of it */
+    struct span body;  /* a string's, without its opening and its end */
+    char leader, intermediate, final;
+    int args[SEQUENCE_ARGS], count; /* a missing one is 0 */
+};
+
+/* Moves the next piece from *rest. False if that is empty, or is a sequence that has yet to end.
+ * No sequence reaches past a line's end or a few kilobytes, so a stray ESC hides little. */
+bool sequence_next(struct span *rest, struct sequence *s);
+/* Whether it is a CSI with that final byte, and neither leader nor intermediate. */
+bool sequence_is(const struct sequence *s, char final);
+
+/* Starts as { 0 }. */
+struct modes {
+    bool full_screen; /* the alternate screen */
+    bool cursor_keys; /* arrows send SS3 */
+    bool bracketed_paste;
+    bool cursor_hidden;
+};
+
+void modes_follow(struct modes *m, const struct sequence *s);

@@ -1,0 +1,172 @@
+#include "service/service.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "io/signals.h"
+#include "link/socket.h"
+#include "service/client.h"
+#include "term/client.h"
+
+enum { WANTED_FILES = 8192 };
+
+int service_start_shell(struct service *s, struct terminal *t, const struct shell_spec *spec,
+                        jv settings, int *master, struct error *err) {
+    struct sandbox *box = s->sandboxes;
+    while (box && (strcmp(box->setup.workspace, spec->cwd) != 0 ||
+                   !jv_equal(jv_copy(box->setup.settings), jv_copy(settings))))
+        box = box->next;
+    if (!box) {
+        box = mem_new(sizeof *box);
+        box->setup = (struct setup){ jv_copy(settings), .workspace = mem_strdup(spec->cwd) };
+        box->confine = confine_new(&box->setup);
+        box->next = s->sandboxes;
+        s->sandboxes = box;
+    }
+    if (!(t->proc = shell_start(box->confine, spec, master, err))) {
+        service_tidy(s);
+        return -1;
+    }
+    t->sandbox = box;
+    box->users++;
+    return 0;
+}
+
+void service_add(struct service *s, struct terminal *t, int master) {
+    struct terminal **end = &s->terminals;
+    while (*end)
+        end = &(*end)->next;
+    *end = t;
+    t->id = id_uuid_random();
+    t->loop = s->loop;
+    t->everyone = &s->observers;
+    struct limits limits = t->holder == s->server ? s->limits : DEFAULT_LIMITS;
+    t->history.limit = limits.lines;
+    t->idle_ms = limits.idle_ms;
+    terminal_open(t, master);
+    terminal_notify(t, CHANGE_CREATED);
+}
+
+void service_remove(struct terminal *t, int signal) {
+    if (t->removed)
+        return;
+    t->removed = true;
+    terminal_end(t, signal);
+    terminal_notify(t, CHANGE_REMOVED);
+}
+
+bool service_release(struct service *s, const void *holder) {
+    bool remains = false;
+    for (struct terminal *t = s->terminals; t; t = t->next)
+        if (t->holder == holder) {
+            service_remove(t, SIGTERM);
+            remains = true;
+        }
+    return remains;
+}
+
+void service_tidy(struct service *s) {
+    http_timer(s->loop, &s->tidy, clock_ms());
+}
+
+static void on_change(void *context, struct terminal *t, enum change change) {
+    (void)t;
+    if (change != CHANGE_OUTPUT && change != CHANGE_SIZE)
+        service_tidy(context);
+}
+
+/* With its last shell go the daemons that left their terminals' sessions. */
+static void free_unused_sandboxes(struct service *s) {
+    for (struct sandbox **at = &s->sandboxes, *box; (box = *at);) {
+        if (box->users) {
+            at = &box->next;
+            continue;
+        }
+        *at = box->next;
+        confine_free(box->confine);
+        setup_free(&box->setup);
+        free(box);
+    }
+}
+
+static void stop_listening(struct service *s) {
+    auto_mem char *path = socket_path(TERM_SOCKET);
+    unlink(path);
+    http_watch(s->loop, &s->listener, 0);
+    drop_fd(&s->listener.fd);
+    s->stopping = true;
+}
+
+static void leave_if_unwanted(struct service *s) {
+    if (!s->stopping && !s->terminals && !s->clients) {
+        auto_fd int lock = term_lock(&(struct error){ 0 });
+        if (poll(&(struct pollfd){ s->listener.fd, POLLIN }, 1, 0) == 0)
+            stop_listening(s);
+    }
+    if (s->stopping && !s->terminals)
+        http_stop(s->loop);
+}
+
+static void tidy(void *context) {
+    struct service *s = context;
+    int64_t deadline = CLOCK_NEVER;
+    for (struct terminal **at = &s->terminals, *t; (t = *at);) {
+        int64_t due = t->idle_ms ? t->stirred + t->idle_ms : CLOCK_NEVER;
+        if (due <= clock_ms() || s->stopping)
+            service_remove(t, SIGTERM);
+        if (!t->removed && due < deadline)
+            deadline = due;
+        if (!t->removed || !terminal_finished(t)) {
+            at = &t->next;
+            continue;
+        }
+        *at = t->next;
+        if (t->sandbox)
+            t->sandbox->users--;
+        terminal_free(t);
+    }
+    free_unused_sandboxes(s);
+    http_timer(s->loop, &s->tidy, deadline);
+    clients_tidy(s);
+    leave_if_unwanted(s);
+}
+
+static void on_signal(void *context, int revents) {
+    (void)revents;
+    struct service *s = context;
+    if (signals_next(s->signals.fd) && !s->stopping)
+        stop_listening(s);
+    service_tidy(s);
+}
+
+/* Shells inherit the limit, and some programs take time in proportion to it, so not the most. */
+static void allow_more_files(void) {
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < WANTED_FILES) {
+        files.rlim_cur = files.rlim_max < WANTED_FILES ? files.rlim_max : WANTED_FILES;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+int service_run(int listener, struct error *err) {
+    static struct service s;
+    closefrom(STDERR_FILENO + 1); /* whoever started us may be waiting for a pipe to close */
+    signal(SIGHUP, SIG_DFL);      /* after nohup, every shell would inherit that it is ignored */
+    allow_more_files();
+    s = (struct service){ .own = { on_change, &s },
+                          .listener = { listener, clients_accept, &s },
+                          .signals = { signals_open((int[]){ SIGTERM, SIGINT, SIGHUP, 0 }, err),
+                                       on_signal, &s },
+                          .tidy = { tidy, &s },
+                          .limits = DEFAULT_LIMITS,
+                          .started = clock_ms() };
+    if (s.signals.fd < 0 || !(s.loop = http_new(err)))
+        return -1;
+    observer_join(&s.observers, &s.own);
+    http_watch(s.loop, &s.listener, POLLIN);
+    http_watch(s.loop, &s.signals, POLLIN);
+    service_tidy(&s);
+    return http_run(s.loop, err);
+}

@@ -1,0 +1,55 @@
+/* service.h: the process that holds the terminals. Its first client starts it, and it leaves when
+ * it has neither terminals nor clients. */
+#pragma once
+
+#include "service/terminal.h"
+#include "term/shell.h"
+
+/* What `agent-term serve` may set. */
+struct limits {
+    int64_t terminals, lines, idle_ms;
+};
+
+#define DEFAULT_LIMITS ((struct limits){ 1000, 10000, 86400000 })
+
+/* Shells with one workspace and one policy share it. */
+struct sandbox {
+    struct setup setup;
+    struct confine *confine;
+    size_t users;
+    struct sandbox *next;
+};
+
+struct service {
+    struct http *loop;
+    struct terminal *terminals; /* the oldest first; those that are removed stay until finished */
+    struct sandbox *sandboxes;
+    struct observer *observers; /* of every terminal */
+    struct observer own;
+    struct client *clients;
+    struct http_watch listener, signals;
+    struct http_timer tidy;
+    struct limits limits;
+    int64_t started;
+    bool stopping;
+
+    /* While `agent-term serve` runs: its connection, and what it brought. */
+    struct client *server;
+    jv settings, environment;
+    int ports[2];
+    struct id token;
+};
+
+/* Serves on a socket that listens already. */
+int service_run(int listener, struct error *err);
+
+/* Starts a confined shell, with spec's cwd as its workspace. Borrows all; t is filled in. */
+int service_start_shell(struct service *s, struct terminal *t, const struct shell_spec *spec,
+                        jv settings, int *master, struct error *err);
+/* Takes t, which has its description and proc, and master. */
+void service_add(struct service *s, struct terminal *t, int master);
+void service_remove(struct terminal *t, int signal);
+/* Removes each terminal that holder holds. False once the last of them has finished. */
+bool service_release(struct service *s, const void *holder);
+/* Soon, from the loop: frees what has finished, expires what is idle, and leaves if all is over. */
+void service_tidy(struct service *s);

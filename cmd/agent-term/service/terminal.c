@@ -1,0 +1,293 @@
+#include "service/terminal.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "proc/tree.h"
+#include "term/shell.h"
+#include "text/utf8.h"
+
+enum {
+    BATCH = 32 * 1024, /* read from one terminal before the others get their turn */
+    MOST_ANSWERS = 8,  /* to the queries in one batch */
+    START_MS = 5000,   /* for a first prompt, which a start-up file may never let come */
+    GRACE_MS = 2000,
+    SWEEP_MS = 50,
+    LONGEST_COMMAND = 1024,
+};
+
+void observer_join(struct observer **list, struct observer *o) {
+    o->next = *list;
+    *list = o;
+}
+
+void observer_leave(struct observer **list, struct observer *o) {
+    while (*list && *list != o)
+        list = &(*list)->next;
+    if (*list)
+        *list = o->next;
+}
+
+void terminal_notify(struct terminal *t, enum change change) {
+    struct observer *lists[] = { t->observers, *t->everyone };
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (struct observer *o = lists[i], *next; o; o = next) {
+            next = o->next;
+            o->notify(o->context, t, change);
+        }
+}
+
+const struct screen *terminal_screen(struct terminal *t) {
+    t->screen.watched = t->viewers > 0;
+    screen_update(&t->screen, &t->history, t->scanned, t->size, &t->modes);
+    return &t->screen;
+}
+
+void terminal_rest(struct terminal *t) {
+    if (!t->viewers && !t->modes.full_screen)
+        screen_forget(&t->screen);
+}
+
+bool terminal_at_shell(const struct terminal *t) {
+    return tcgetpgrp(t->pty.fd) == t->proc->pid;
+}
+
+static void send_input(struct terminal *t) {
+    bool held = t->phase == PHASE_STARTING;
+    if (!held && outbox_waiting(&t->input) && outbox_send(&t->input, &(struct error){ 0 }) < 0)
+        outbox_free(&t->input);
+    if (!outbox_waiting(&t->input)) {
+        if (t->input.data.data) /* it may have been a password */
+            explicit_bzero(t->input.data.data, t->input.data.cap);
+        outbox_free(&t->input);
+    }
+    if (t->pty.events)
+        http_watch(t->loop, &t->pty, POLLIN | (!held && outbox_waiting(&t->input) ? POLLOUT : 0));
+}
+
+static void take_mark(struct terminal *t, struct span mark) {
+    auto_mem char *text = span_dup(mark);
+    char *end = text;
+    if (text[0] == 'A' && t->phase == PHASE_STARTING) {
+        t->phase = outbox_waiting(&t->input) ? PHASE_TYPED : PHASE_PROMPT;
+    } else if (text[0] == 'C' && t->phase != PHASE_RUNNING) {
+        t->phase = PHASE_RUNNING;
+        t->typed_offset = t->scanned;
+        t->echo_due = false;
+    } else if (span_starts(mark, "D;") && !outbox_waiting(&t->input)) {
+        t->phase = PHASE_PROMPT;
+        t->command_status = (int)(strtol(text + 2, &end, 10) & 0xff);
+        t->has_jobs = strcmp(end, ";0") != 0;
+    }
+}
+
+/* Programs wait for these, whether or not anybody is looking. */
+static bool answer_query(struct terminal *t, const struct sequence *s) {
+    if (sequence_is(s, 'c') && s->args[0] == 0) {
+        buf_puts(&t->input.data, "\033[?1;2c");
+    } else if (sequence_is(s, 'n') && s->args[0] == 5) {
+        buf_puts(&t->input.data, "\033[0n");
+    } else if (sequence_is(s, 'n') && s->args[0] == 6) {
+        VTermPos at = emulator_cursor(&terminal_screen(t)->emulator);
+        buf_printf(&t->input.data, "\033[%d;%dR", at.row + 1, at.col + 1);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void scan(struct terminal *t) {
+    struct span rest = history_slice(&t->history, t->scanned, t->history.bytes);
+    int answers = t->phase != PHASE_STARTING && outbox_waiting(&t->input) ? MOST_ANSWERS : 0;
+    for (struct sequence s; sequence_next(&rest, &s);) {
+        t->scanned += (int64_t)s.bytes.len;
+        modes_follow(&t->modes, &s);
+        if (t->marks && s.kind == SEQUENCE_STRING && span_starts(s.body, SHELL_MARK))
+            take_mark(t, span_skip(s.body, strlen(SHELL_MARK)));
+        else if (answers < MOST_ANSWERS)
+            answers += answer_query(t, &s);
+    }
+    /* What a full-screen program drew long ago may still show, so draw it before it is dropped. */
+    if (t->modes.full_screen &&
+        (t->scanned - t->screen.drawn > 2 * BATCH ||
+         t->screen.drawn < history_offset(&t->history, t->history.lines - SCREEN_SCROLLBACK)))
+        terminal_screen(t);
+}
+
+static void take_output(struct terminal *t, struct span bytes) {
+    t->chunk_offset = t->history.bytes;
+    history_add(&t->history, bytes);
+    scan(t);
+    t->stirred = clock_ms();
+    t->active = clock_wall_ms();
+    terminal_notify(t, CHANGE_OUTPUT);
+    history_trim(&t->history);
+}
+
+/* True if there may be more. */
+static bool pump(struct terminal *t) {
+    static char batch[BATCH];
+    size_t size = 0;
+    ssize_t got = 0;
+    while (size < BATCH && (got = read(t->pty.fd, batch + size, BATCH - size)) > 0)
+        size += (size_t)got;
+    if (got == 0 || (got < 0 && errno != EAGAIN))
+        http_watch(t->loop, &t->pty, 0); /* nothing holds the other end */
+    if (size)
+        take_output(t, (struct span){ batch, size });
+    return size == BATCH;
+}
+
+static void on_pty(void *context, int revents) {
+    (void)revents;
+    pump(context);
+    send_input(context);
+}
+
+/* Returns how many jobs there are. A session's number is not reused while it has members. */
+static size_t signal_jobs(const struct terminal *t, int signal) {
+    auto_mem pid_t *members = tree_session(t->proc->pid);
+    size_t count = 0;
+    for (const pid_t *pid = members; *pid; pid++)
+        if (*pid != t->proc->pid && kill(*pid, signal) == 0)
+            count++;
+    return count;
+}
+
+static void sweep(struct terminal *t) {
+    bool late = clock_ms() >= t->kill_at;
+    bool done = signal_jobs(t, late ? SIGKILL : 0) == 0 || late;
+    /* An interactive shell ignores SIGTERM. Once its jobs have gone, it is hung up on. */
+    if (done)
+        proc_signal(t->proc, late ? SIGKILL : SIGHUP);
+    if (!done || terminal_alive(t)) {
+        http_timer(t->loop, &t->timer, clock_ms() + SWEEP_MS);
+        return;
+    }
+    http_watch(t->loop, &t->pty, 0);
+    drop_fd(&t->pty.fd);
+    if (history_end(&t->history) > t->history.lines)
+        take_output(t, span_of("\r\n"));
+    terminal_notify(t, CHANGE_EXIT);
+}
+
+static void on_timer(void *context) {
+    struct terminal *t = context;
+    if (t->kill_at) {
+        sweep(t);
+    } else if (t->phase == PHASE_STARTING) {
+        t->marks = false;
+        t->phase = outbox_waiting(&t->input) ? PHASE_RUNNING : PHASE_PROMPT;
+        send_input(t);
+        terminal_notify(t, CHANGE_SIZE);
+    }
+}
+
+void terminal_end(struct terminal *t, int signal) {
+    if (t->kill_at)
+        return;
+    t->kill_at = clock_ms() + GRACE_MS;
+    proc_signal(t->proc, signal);
+    if (signal_jobs(t, signal))
+        signal_jobs(t, SIGCONT);
+    http_timer(t->loop, &t->timer, clock_ms());
+}
+
+static void on_exit_status(void *context, int revents) {
+    (void)revents;
+    struct terminal *t = context;
+    http_watch(t->loop, &t->exit, 0);
+    for (int i = 0; i < 8 && pump(t); i++) /* more than the kernel holds, should a job go on */
+        ;
+    proc_wait(t->proc);
+    drop_fd(&t->proc->exit_fd);
+    t->active = clock_wall_ms();
+    terminal_end(t, SIGHUP);
+    http_timer(t->loop, &t->timer, clock_ms());
+    terminal_notify(t, CHANGE_EXIT);
+}
+
+void terminal_open(struct terminal *t, int master) {
+    t->created = t->active = clock_wall_ms();
+    t->stirred = clock_ms();
+    t->pty = (struct http_watch){ master, on_pty, t };
+    t->exit = (struct http_watch){ t->proc->exit_fd, on_exit_status, t };
+    t->timer = (struct http_timer){ on_timer, t };
+    t->input.fd = master;
+    t->command_status = -1;
+    t->marks = shell_marks(t->shell);
+    t->phase = t->marks ? PHASE_STARTING : PHASE_PROMPT;
+    http_watch(t->loop, &t->pty, POLLIN);
+    http_watch(t->loop, &t->exit, POLLIN);
+    if (t->marks)
+        http_timer(t->loop, &t->timer, clock_ms() + START_MS);
+}
+
+static int check_alive(const struct terminal *t, struct error *err) {
+    if (!terminal_alive(t))
+        return fail(err, ERR_STAGE, "the terminal's shell has ended, with status %d",
+                    t->proc->status);
+    return 0;
+}
+
+int terminal_type(struct terminal *t, struct span bytes, struct error *err) {
+    if (check_alive(t, err) < 0)
+        return -1;
+    if (outbox_waiting(&t->input) + bytes.len > LIMIT_HTTP_BODY)
+        return fail(err, ERR_BUSY, "the terminal is not reading its input, and 10 MiB of it waits");
+    if (t->pty.events)
+        pump(t); /* an end that has come already is not this input's */
+    struct termios tty = { 0 };
+    tcgetattr(t->pty.fd, &tty);
+    bool secret = (tty.c_lflag & (ICANON | ECHO)) == ICANON;
+    bool entered = memchr(bytes.ptr, '\n', bytes.len) || memchr(bytes.ptr, '\r', bytes.len);
+    if (t->marks && t->phase <= PHASE_PROMPT && entered && !secret) {
+        free(t->command);
+        t->command = span_dup(utf8_head(span_trim(bytes), LONGEST_COMMAND));
+    }
+    if (t->phase == PHASE_PROMPT)
+        t->phase = t->marks ? PHASE_TYPED : PHASE_RUNNING;
+    t->typed_offset = t->history.bytes;
+    t->echo_due = entered && !secret;
+    t->stirred = clock_ms();
+    t->active = clock_wall_ms();
+    buf_add(&t->input.data, bytes);
+    send_input(t);
+    return 0;
+}
+
+int terminal_resize(struct terminal *t, struct size size, struct error *err) {
+    if (check_alive(t, err) < 0)
+        return -1;
+    if (size.cols == t->size.cols && size.rows == t->size.rows)
+        return 0;
+    struct winsize window = { (unsigned short)size.rows, (unsigned short)size.cols };
+    if (ioctl(t->pty.fd, TIOCSWINSZ, &window) < 0)
+        return fail(err, ERR_IO, "cannot resize the terminal: %m");
+    t->size = size;
+    screen_forget(&t->screen);
+    terminal_notify(t, CHANGE_SIZE);
+    return 0;
+}
+
+void terminal_free(struct terminal *t) {
+    http_watch(t->loop, &t->pty, 0);
+    http_watch(t->loop, &t->exit, 0);
+    http_timer(t->loop, &t->timer, CLOCK_NEVER);
+    drop_fd(&t->pty.fd);
+    proc_abandon(t->proc);
+    outbox_free(&t->input);
+    history_free(&t->history);
+    screen_forget(&t->screen);
+    free(t->user);
+    free(t->name);
+    free(t->shell);
+    free(t->cwd);
+    free(t->command);
+    free(t);
+}

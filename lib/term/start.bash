@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# What bash reads in place of ~/.bashrc in one of our terminals. shell.h describes the marks.
+exec 3<&-
+
+if [[ $AGENT_TERM_BARE ]]; then
+    PS1='$ ' PS2='> ' PROMPT_COMMAND=
+    unset HISTFILE
+    set +H
+    bind 'set disable-completion on' 'set enable-bracketed-paste off'
+elif [[ -r ~/.bashrc ]]; then
+    # shellcheck source=/dev/null
+    . ~/.bashrc
+fi
+unset AGENT_TERM_BARE
+
+__agent_term_mark() {
+    local status=$? jobs='\j'
+    if [[ -z ${__agent_term_started-} ]]; then
+        __agent_term_started=1
+        printf '\e]633;agent-term;A\a'
+    elif ! read -rt 0; then
+        printf '\e]633;agent-term;D;%d;%d\a' "$status" "${jobs@P}"
+    fi >/dev/tty
+    return "$status"
+}
+
+PROMPT_COMMAND=$'__agent_term_mark\n'${PROMPT_COMMAND-}
+PS0=${PS0-}'\e]633;agent-term;C\a'

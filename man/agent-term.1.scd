@@ -1,0 +1,280 @@
+agent-term(1)
+
+# NAME
+
+agent-term - confined shells that keep running, for scripts, models and browsers
+
+# SYNOPSIS
+
+*agent-term* *new* [*-n* _NAME_] [*--cwd* _DIR_] [*--attach*] [_COMMAND_]++
+*agent-term* *list*++
+*agent-term* *send* _TERMINAL_ [_TEXT_...] [*-k* _KEYS_]++
+*agent-term* *read* _TERMINAL_ [*--tail* _N_ | *--screen*]++
+*agent-term* *wait* _TERMINAL_ [*-p* _REGEX_] [*--timeout* _SECONDS_]++
+*agent-term* *stats*|*attach*|*kill* _TERMINAL_++
+*agent-term* *serve* [*--port* _PORT_] [*--ui-port* _PORT_]
+
+# DESCRIPTION
+
+A terminal is a shell on a pseudo-terminal, for dev servers, watchers, REPLs and
+long builds. One service holds them all, those of the model's *terminal* tool
+included. The first command starts it, and it leaves with the last terminal;
+nothing survives it. It opens no TCP port unless *serve* is running.
+
+A _TERMINAL_ is a name, an id, or the start of an id.
+
+Shells are confined as *agent-security*(7) describes, and secrets are taken from
+their environment. One that you make has its folder as the workspace. One that
+the model makes has its session's policy and ports, has the *userId*
+*session:*_ID_, and ends with the session. A server in either can be reached
+from your browser. No confined program can reach the service.
+
+A terminal keeps its last 10,000 lines, within 4 MiB. Lines are numbered from 0,
+and one longer than 64 KiB goes on under the next number. When its shell ends,
+so do its jobs, but the output and the exit status stay until it is killed or
+has had no input or output for a day.
+
+*bash* reads _~/.bashrc_, and is then set up to mark where commands start and
+end. With any other shell a command has ended when the shell has the keyboard
+again, and its status is not known.
+
+# COMMANDS
+
+*new* [_COMMAND_]
+	Starts a terminal with your environment, types _COMMAND_ if it is given,
+	and prints the id.
+
+*list*
+	A line for each: the start of its id, name, status, *userId*, folder, and
+	the last command typed at its prompt.
+
+*send* _TERMINAL_ [_TEXT_...]
+	Types _TEXT_, or else stdin, and presses Enter unless the text ends a line
+	or holds a control character. It does not wait.
+
+*read* _TERMINAL_
+	Prints the output as a person would have seen it: a progress bar is its
+	last frame, a wrapped line is whole, and a full-screen program shows only
+	while it runs.
+
+*wait* _TERMINAL_
+	Waits until all that was typed has run, or the shell has ended, and exits
+	with that status.
+
+*stats* _TERMINAL_
+	Counts the lines, bytes and tokens that are held.
+
+*attach* _TERMINAL_
+	Shows it on your own terminal, at your size, and passes your keys to it: a
+	password, for one. *Ctrl+]* detaches. You get a picture of its screen, never
+	its escape sequences; so there is no mouse, and scrollback is by *read*.
+
+*kill* _TERMINAL_...
+	Signals the shell and its jobs, kills what is left after two seconds, and
+	forgets the output. A daemon that has left the shell's session lasts until
+	the last terminal of its workspace goes.
+
+*serve*
+	Opens the REST API and the page, and prints their addresses. Until it is
+	interrupted its settings hold for each terminal that you make, and those
+	terminals end with it. Earlier ones and those of sessions stay.
+
+*service*
+	The service itself, which takes its listening socket as stdin.
+
+# OPTIONS
+
+*--json*
+	Print the answer's *data*, as under REST API.
+
+*--user* _ID_
+	For *new*, the terminal's *userId*; by default your login. For *list*, only
+	that user's.
+
+*--sandbox* _LEVEL_, *--allow-write* _DIR_, *--allow-host* _HOST_[:_PORT_], *--allow-ssh*
+	For *new* and *serve*: as in *agent*(1), on top of your config.
+
+## new
+
+*-n*, *--name* _NAME_
+	A name to use in place of the id.
+
+*--cwd* _DIR_, *--shell* _PATH_, *--cols* _N_, *--rows* _N_
+	By default this folder, _/bin/bash_, 80 and 24.
+
+*--attach*
+	Attach to it.
+
+## send
+
+*-k*, *--keys* _KEYS_
+	Press these after the text, in place of Enter. They are separated by
+	spaces: single characters, Enter, Tab, Space, Escape, Backspace, Insert,
+	Delete, Up, Down, Left, Right, Home, End, PageUp, PageDown and F1 to F12,
+	with C-, M- or S- before them for Ctrl, Alt and Shift.
+
+*-n*, *--no-enter*
+	Press nothing after the text.
+
+## read
+
+*--since* _LINE_
+	Start at this line: the *nextReadFrom* of an earlier *--json*.
+
+*--head* _N_, *--tail* _N_
+	Only the first or the last lines, or both.
+
+*--screen*
+	What the terminal shows now.
+
+*--raw*
+	The bytes that programs wrote, escape sequences included.
+
+## wait
+
+*-p*, *--pattern* _REGEX_
+	Also stop at a line that matches, print it, and exit with 0. The
+	expression is as for *grep -Ei*. What has come since the last input is
+	searched, but for its echo; or all from *--since*; or the screen of a
+	full-screen program. If the command ends first and leaves no job behind,
+	the status is not 0.
+
+*--quiet* _SECONDS_
+	Also stop, with 0, after this long with no output.
+
+*--timeout* _SECONDS_
+	Give up after this long, with status 124.
+
+*--past-end*
+	Go on waiting when the command has ended.
+
+## kill
+
+*-s*, *--signal* _NAME_
+	What to send first; by default TERM.
+
+## serve
+
+*--port* _PORT_, *--ui-port* _PORT_
+	Of the API and the page; by default *$PORT* or 2556, and 2555. 0 picks a
+	free one. A port that is taken is an error.
+
+*--host* _ADDRESS_, *--allow-remote*
+	Any address but loopback needs *--allow-remote*, under which it defaults
+	to *$HOST*, and every client needs the token. There is no TLS.
+
+*--idle-timeout* _MS_
+	By default *$SESSION_TIMEOUT*, or a day. 0 is never.
+
+*--buffer-lines* _N_
+	By default *$MAX_BUFFER_SIZE*, or 10000.
+
+*--max-terminals* _N_
+	By default 1000.
+
+# THE PAGE
+
+It lists every terminal, and shows any one live, with its scrollback. The
+terminal takes keys and pastes, and follows the window's size. Open it by the
+address that *serve* prints, which holds a token that is new each time.
+
+# REST API
+
+The base is _http://localhost:2556/api_. Your own *curl* needs no token. Browsers
+and other users send *Authorization: Bearer* _TOKEN_. A foreign *Host* or *Origin*
+is refused. A body is JSON, is declared so, and is at most 10 MiB.
+
+Each route but the last needs a *userId*, in the query or the body. It is a
+namespace and no password: another user's terminal is not found.
+
+An answer is *{success:true, data}*, or *{success:true, message}* for an action, or
+*{success:false, error:{code, message}}*. The codes are INVALID_INPUT (400, 405,
+413), UNAUTHORIZED (401), FORBIDDEN (403), TERMINAL_NOT_FOUND and NOT_FOUND (404),
+TERMINAL_INACTIVE (409), TOO_MANY_TERMINALS (429), and with 500 CREATE_FAILED,
+WRITE_FAILED and INTERNAL_ERROR.
+
+*POST /terminals* {cwd, [shell], [cols], [rows], [name], [env]}
+	Gives an item: *id* and *terminalId* (the same), *userId*, *name*, *pid*,
+	*shell*, *cwd*, *cols*, *rows*, *created*, *lastActivity*, *lastCommand*, *status*
+	(*active* or *terminated*) and *exitCode*. *env* is added to that of *serve*.
+
+*GET /terminals*, *GET /terminals/*_ID_
+	*{terminals, count}*, or one item.
+
+*POST /terminals/*_ID_*/input* {input, [appendNewline], [keys]}
+	As *send*.
+
+*GET /terminals/*_ID_*/output*
+	Takes *since* (a line), *clean* (as *read* prints it), *maxLines* (1000), and
+	*mode*: *full*, *head*, *tail*, *head-tail* or *screen*, with *headLines* and
+	*tailLines* (50). Past *maxLines*, *full* keeps the newest lines or, given
+	*since*, pages forward. The other modes put a line that counts what they
+	leave out.
+
+	Gives *output*, *nextReadFrom*, *totalLines*, *truncated*, *hasMore* (lines were
+	cut by *maxLines*, or are no longer held), *stats* {totalBytes,
+	estimatedTokens, linesShown, linesOmitted} and *status* {isRunning,
+	hasPrompt, pendingCommand, lastCommand, promptLine, lastActivity,
+	fullScreen}. An unfinished last line is given, and *nextReadFrom* stays on
+	it. Cursors count raw lines, also with *clean*.
+
+*GET /terminals/*_ID_*/wait*
+	The same, put off as by *wait*. Also takes *pattern*, *quiet* and *timeout*
+	(30000; both in milliseconds, 0 for never), *untilEnd* (true) and
+	*untilInput* (stop when a program seems to want input). Also gives *match*,
+	*exitCode* and *reason*: *pattern*, *command*, *exit*, *killed*, *input*, *quiet* or
+	*timeout*.
+
+*GET /terminals/*_ID_*/stats*
+	*terminalId*, *totalLines*, *bytesProduced*, *isActive*, *exitCode* and, of what
+	is held, *totalBytes*, *estimatedTokens*, *bufferSize*, *oldestLine* and
+	*newestLine*.
+
+*PUT /terminals/*_ID_*/resize* {cols, rows}
+	From 2 by 2 to 1000 by 500.
+
+*DELETE /terminals/*_ID_ {[signal]}
+	As *kill*.
+
+*GET /health*
+	*status*, *activeTerminals*, *uptime*, *version* and the service's *pid*, at the
+	top level too.
+
+## WebSocket
+
+*/ws*, on either port, first sends *{type:"terminals", terminals}*, and then items
+of the types *terminal_created*, *exit* and *terminal_killed*. With *?userId=* it tells
+only of that user's, and adds *{type:"output", terminalId, data}*.
+
+With *?terminalId=* it tells of that terminal alone, takes messages of the types
+*input*, *resize* and *kill*, and sends *screen*: *cols*, *rows*, *cursor* {row, col},
+*cursorHidden*, *cursorKeys*, *bracketedPaste*, *lines*, and the rows that have
+*scrolled* away since the last, which replace all earlier ones if *fresh*. A row is
+a list of [text, foreground, background, flags]. A colour is -1, an index below
+256, or 0x1RRGGBB. The flags are 1 bold, 2 italic, 4 underlined, 8 reversed, 16
+struck and 32 wide.
+
+# FILES
+
+_$XDG_RUNTIME_DIR/agent/agent-term.sock_, or in the state folder
+	For your user alone. A request is a line of JSON with a route's parameters,
+	*terminalId*, and a *type*: *create*, *list*, *show*, *input*, *read*, *wait*,
+	*stats*, *resize*, *kill*, *health*, or *watch*, which brings *screen* records.
+	The answer is *{type:"reply", data}* or an *error* record. *serve* and *adopt*
+	are for our own programs.
+
+# EXAMPLES
+
+Start a server, wait until it listens, and use it:
+
+```
+agent-term new -n web 'python3 -um http.server --bind 127.0.0.1 0'
+port=$(agent-term wait web -p 'port [0-9]+' | grep -oP 'port \\K\\d+')
+curl -s "localhost:$port/" >/dev/null
+agent-term wait web -p 'GET / '
+agent-term kill web
+```
+
+# SEE ALSO
+
+*agent*(1), *agent-tool*(1), *agent-security*(7)
