@@ -179,6 +179,29 @@ line. The first command is *configure*, whose _since_ is how many messages the c
 has. Each opening ends with *position*, whose _messages_ is how many there are.
 *finish* stands for the end of stdin, and *finished* for that of stdout.
 
+# EDITORS
+
+With *--acp* it speaks version 1 of the Agent Client Protocol on stdio, and opens no
+port. Give your editor that command as an external agent, with any flags of ours. It
+has been run against the protocol's TypeScript SDK and schema, and in no real editor.
+
+Methods: *initialize*, and *session/* *new*, *load*, *resume*, *list*, *close*,
+*prompt*, *cancel*, *set_title*, *set_mode* and *set_config_option*. Each session has
+its own loop, in the editor's _cwd_. Its _additionalDirectories_ are added to
+*allow_write*, and its _mcpServers_, on stdio or HTTP, to *mcp*. The model and the key
+come from the config, as for *agent*(1); a project's own files wait for *agent trust*.
+
+A prompt may hold text, images, links and embedded files. It may start with
+*/compact*, */plan*, or the command of a skill, a template or a plugin. The modes are
+the profiles; the options are the profile, the model, the thinking level and
+*permission_mode*.
+
+Replies, reasoning, tool calls and their output stream as updates, a subagent's calls
+among them. A change comes as a diff for each hunk, the todo list as the plan, and a
+question as *session/request_permission*; anything but an offered yes is a no. Tools
+stay confined, and work on the files on disk: they use neither the editor's unsaved
+buffers nor its terminals.
+
 # OPTIONS
 
 It takes the flag of every setting in *agent-config*(5), for all of its sessions.
@@ -198,6 +221,9 @@ It takes the flag of every setting in *agent-config*(5), for all of its sessions
 
 *--connect* _URL_
 	Be the client of that server.
+
+*--acp*
+	Serve an editor.
 
 # SETTINGS
 

@@ -1,4 +1,5 @@
 /* agent-serve: agent-loop over REST and WebSocket or for an editor, and the way back to records. */
+#include "acp/acp.h"
 #include "cli/cli.h"
 #include "records/connect.h"
 #include "server/server.h"
@@ -7,6 +8,7 @@ static struct server_options server = {
     .host = "127.0.0.1", .port = 8000, .heartbeat_seconds = 20, .idle_seconds = 600
 };
 static const char *remote;
+static bool for_editor;
 
 static const struct cli_option options[] = {
     { "port", "listen on this port, or with 0 on any (8000)", .arg = "N", .count = &server.port },
@@ -19,10 +21,15 @@ static const struct cli_option options[] = {
       .count = &server.idle_seconds },
     { "connect", "be agent-loop on stdio, with the session on that server", .arg = "URL",
       .text = &remote },
+    { "acp", "speak the Agent Client Protocol on stdio, for an editor", .on = &for_editor },
     { 0 },
 };
 
 static int run(const struct cli_args *args, struct error *err) {
+    if (for_editor && remote)
+        return fail(err, ERR_USAGE, "--acp and --connect each take stdio; give one of them");
+    if (for_editor)
+        return acp_run(args->flags, err);
     if (remote)
         return connect_run(remote, args->flags, err);
     return server_run(&server, args->flags, err);

@@ -159,3 +159,37 @@ results() { eventually heard "map(select(.type == \"result\")) | length == $1"; 
     run -0 "$HERE/cuts" records "$PORT" 100
     holds ".[-1] | .cuts == 100 and .messages == $(wc -l <"$REQUESTS")"
 }
+
+@test "a client that stops reading holds up no run, and catches up from the stored messages" {
+    head -c 1000000 /dev/zero | tr '\0' x | jq -Rc '{text: ., pieces: 50, times: 7}' >"$SCRATCH/reply"
+    model chat "$(says first)" "$(<"$SCRATCH/reply")"
+    config 'auto_compact: false'
+    serve
+    front_end
+    tell '{"type":"user","text":"one"}'
+    results 1
+    ID=$(jq -r 'select(.type == "result").session_id' events)
+    kill -STOP "$PID"
+    steps=()
+    for _ in {1..7}; do steps+=("$(message more)" stream_end); done
+    talk "${steps[@]}" >/dev/null
+    kill -CONT "$PID"
+    exec 5>&-
+    wait "$PID"
+    grep -q reconnecting events
+    [[ $(grep -c '^{"type":"user"' events) == 8 && $(grep -c '^{"type":"assistant"' events) == 8 ]]
+}
+
+@test "over TLS the server's certificate must be trusted, and be for that name" {
+    model chat "$(says secure)"
+    serve
+    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost \
+        -addext subjectAltName=DNS:localhost -keyout key -out certificate 2>/dev/null
+    mkfifo port
+    background "$HERE/tls" "$PORT" certificate key >port 2>/dev/null
+    read -r port <port
+    run -1 agent --server "https://localhost:$port" -pn hi
+    SSL_CERT_FILE=certificate run -1 agent --server "https://127.0.0.1:$port" -pn hi
+    SSL_CERT_FILE=certificate run -0 agent --server "https://localhost:$port" -pn hi
+    [[ $output == secure ]]
+}

@@ -24,7 +24,7 @@ session() { ID=$(api POST /sessions -d "${1-}" | jq -er .session_id); }
 talk() { timeout 60 "$HERE/peer" "ws://127.0.0.1:$PORT/ws/sessions/$ID" "$@"; }
 message() { jq -nc --arg content "$1" "{type: \"message\", \$content} + ${2-null}"; }
 
-# The replies of a run that plans, has two children work at once, and ticks off its todos.
+# planned_run [REPLY]...: a model that plans, has two children work at once, and ticks off its todos.
 # Each child's command waits for the other's.
 planned_run() {
     mkfifo "$WORK/meeting"
@@ -35,5 +35,5 @@ planned_run() {
         '{"match":"spoke","text":"left done"}' '{"match":"hello","text":"right done"}' \
         "$(calls todo '{"op":"update","index":1,"status":"done","validation":"seen"}' \
             todo '{"op":"update","index":2,"status":"done","validation":"seen"}' | jq -c '.match = "right done"')" \
-        '{"match":"[done]","text":"both done"}'
+        '{"match":"[done]","text":"both done"}' "$@"
 }

@@ -1,0 +1,126 @@
+#include "acp/choices.h"
+
+#include "base/mem.h"
+#include "config/profile.h"
+#include "config/settings.h"
+#include "json/emit.h"
+#include "json/raw.h"
+
+#define UNSET "default"
+
+static const struct menu {
+    const char *setting, *label, *category;
+    bool in_status;
+} menus[] = {
+    { "profile", "Profile", "mode", true },
+    { "model", "Model", "model", true },
+    { "thinking", "Thinking", "thought_level", true },
+    { "permission_mode", "Permissions" },
+};
+
+void choices_init(struct choices *c, jv settings) {
+    c->profiles = profile_all(settings);
+    for (size_t i = 0; i < COUNT_OF(menus); i++) {
+        const char *value = settings_str(settings, menus[i].setting);
+        json_set(&c->current, menus[i].setting, jv_string(value ? value : UNSET));
+    }
+}
+
+bool choices_note_status(struct choices *c, struct span status) {
+    bool changed = false;
+    for (size_t i = 0; i < COUNT_OF(menus); i++) {
+        auto_mem char *value = raw_dup(raw_get(status, menus[i].setting));
+        if (!menus[i].in_status || !value ||
+            strcmp(value, json_str(c->current, menus[i].setting)) == 0)
+            continue;
+        json_set(&c->current, menus[i].setting, jv_string(value));
+        changed = true;
+    }
+    return changed;
+}
+
+bool choices_note_models(struct choices *c, struct span models) {
+    for (struct raw_walk w = raw_walk(raw_get(models, "models")); raw_next(&w);)
+        if (!raw_blank(raw_get(w.value, "id")))
+            json_push(&c->models, json_of_raw(raw_get(w.value, "id")));
+    return json_length(c->models) > 0;
+}
+
+/* The caller owns the list. */
+static jv values_of(const struct choices *c, const char *setting) {
+    jv values = strcmp(setting, "model") == 0 ? jv_copy(c->models) : jv_array();
+    if (strcmp(setting, "thinking") == 0)
+        json_push(&values, jv_string(UNSET));
+    for (const char *const *word = key_find(setting)->choices; word && *word; word++)
+        json_push(&values, jv_string(*word));
+    for (struct json_walk w = json_walk(c->profiles);
+         strcmp(setting, "profile") == 0 && json_next(&w);)
+        json_push(&values, jv_string(w.key));
+    if (!json_includes(values, json_str(c->current, setting)))
+        json_push(&values, json_get(c->current, setting));
+    return values;
+}
+
+int choices_set(struct choices *c, const char *name, const char *value, struct buf *out,
+                struct error *err) {
+    if (!name || !json_str(c->current, name))
+        return fail(err, ERR_INPUT, "there is no such option; use one from configOptions");
+    auto_jv jv values = values_of(c, name);
+    bool any_will_do = strcmp(name, "model") == 0; /* a provider may not list all of its own */
+    if (!value || !*value || (!any_will_do && !json_includes(values, value)))
+        return fail(err, ERR_INPUT, "that is not a choice for '%s'; use one that is offered", name);
+    json_set(&c->current, name, jv_string(value));
+    emit_record(out, "set");
+    emit_object(out, "settings");
+    if (strcmp(name, "thinking") == 0 && strcmp(value, UNSET) == 0)
+        emit_raw(out, name, span_of("null"));
+    else
+        emit_str(out, name, value);
+    emit_object_end(out);
+    emit_end(out);
+    return 0;
+}
+
+void choices_emit_modes(const struct choices *c, struct buf *out) {
+    emit_object(out, "modes");
+    emit_str(out, "currentModeId", json_str(c->current, "profile"));
+    emit_array(out, "availableModes");
+    for (struct json_walk w = json_walk(c->profiles); json_next(&w);) {
+        emit_object(out, NULL);
+        emit_str(out, "id", w.key);
+        emit_str(out, "name", w.key);
+        emit_str(out, "description", json_str(w.value, "description"));
+        emit_object_end(out);
+    }
+    emit_array_end(out);
+    emit_object_end(out);
+}
+
+void choices_emit_options(const struct choices *c, struct buf *out) {
+    emit_array(out, "configOptions");
+    for (const struct menu *m = menus; m < menus + COUNT_OF(menus); m++) {
+        auto_jv jv values = values_of(c, m->setting);
+        emit_object(out, NULL);
+        emit_str(out, "id", m->setting);
+        emit_str(out, "name", m->label);
+        emit_str(out, "category", m->category);
+        emit_str(out, "type", "select");
+        emit_str(out, "currentValue", json_str(c->current, m->setting));
+        emit_array(out, "options");
+        for (size_t i = 0; i < json_length(values); i++) {
+            emit_object(out, NULL);
+            emit_str(out, "value", json_str_at(values, i));
+            emit_str(out, "name", json_str_at(values, i));
+            emit_object_end(out);
+        }
+        emit_array_end(out);
+        emit_object_end(out);
+    }
+    emit_array_end(out);
+}
+
+void choices_free(struct choices *c) {
+    jv_free(c->current);
+    jv_free(c->profiles);
+    jv_free(c->models);
+}
