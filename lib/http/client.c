@@ -94,37 +94,50 @@ static struct lws_vhost *vhost_for(struct http *h, bool secure) {
         .protocols = protocols,
         .vhost_name = name,
         .http_proxy_address = "", /* or it would take http_proxy, whatever no_proxy says */
+        /* No file beside the system's store; or it would trust whatever lies in ../share. */
+        .client_ssl_ca_filepath = "/dev/null",
         .options = secure ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0,
     };
     return made ? made : lws.create_vhost(h->context, &info);
 }
 
-static int parse(const char *url, bool *secure, struct host *host, const char **path,
-                 struct error *err) {
+/* The spans are lent from the URL. */
+struct target {
+    bool secure;
+    struct span authority, name, path;
+    int port;
+};
+
+static int parse(const char *url, struct target *t, struct error *err) {
     static const char *const schemes[] = { "ws://", "wss://", "http://", "https://" };
     for (size_t i = 0; i < COUNT_OF(schemes); i++) {
-        size_t len = strlen(schemes[i]);
-        if (strncasecmp(url, schemes[i], len) != 0)
+        struct host host;
+        const char *start = url + strlen(schemes[i]);
+        if (strncasecmp(url, schemes[i], strlen(schemes[i])) != 0 || strpbrk(url, " \r\n"))
             continue;
-        *secure = i % 2;
-        *path = url + len + strcspn(url + len, "/");
-        if (host_parse(span_between(url + len, *path), host, err) == 0 && !strpbrk(url, " \r\n"))
-            return 0;
+        t->secure = i % 2;
+        t->authority = (struct span){ start, strcspn(start, "/") };
+        t->path = span_of(start[t->authority.len] ? start + t->authority.len : "/");
+        if (host_parse(t->authority, &host, err) < 0)
+            break;
+        /* As it was written: host.name is "localhost" for every loopback address. */
+        t->name = *start == '[' ? (struct span){ start + 1, strcspn(start + 1, "]") }
+                                : (struct span){ start, strcspn(start, ":/") };
+        t->port = host.port ? host.port : t->secure ? 443 : 80;
+        return 0;
     }
     return fail(err, ERR_USAGE, "that is not a server's address; write it as http://HOST:PORT");
 }
 
 struct http_call *http_connect(struct http *h, const char *url, const char *token,
                                struct error *why) {
-    bool secure;
-    struct host host;
-    const char *path;
-    if (parse(url, &secure, &host, &path, why) < 0)
+    struct target t;
+    if (parse(url, &t, why) < 0)
         return NULL;
-    struct lws_vhost *vhost = vhost_for(h, secure);
+    struct lws_vhost *vhost = vhost_for(h, t.secure);
     if (!vhost)
         return fail_null(why, ERR_IO, "cannot start libwebsockets");
-    auto_mem char *authority = host_text(&host);
+    auto_mem char *authority = span_dup(t.authority), *name = span_dup(t.name);
     struct dialled *d = mem_new(sizeof *d);
     *d = (struct dialled){ { .http = h, .state = CALL_HANDLED, .websocket = true }, why, &d };
     if (token)
@@ -134,12 +147,10 @@ struct http_call *http_connect(struct http *h, const char *url, const char *toke
     struct lws *wsi = lws.client_connect_via_info(&(struct lws_client_connect_info){
         .context = h->context,
         .vhost = vhost,
-        .address = host.name,
-        .port = host.port ? host.port
-                : secure  ? 443
-                          : 80,
-        .ssl_connection = (secure ? LCCSCF_USE_SSL : 0) | LCCSCF_HTTP_NO_FOLLOW_REDIRECT,
-        .path = *path ? path : "/",
+        .address = name,
+        .port = t.port,
+        .ssl_connection = (t.secure ? LCCSCF_USE_SSL : 0) | LCCSCF_HTTP_NO_FOLLOW_REDIRECT,
+        .path = t.path.ptr,
         .host = authority,
         .local_protocol_name = protocols[0].name,
         .alpn = "http/1.1",

@@ -141,3 +141,15 @@ updates() { holds "map(.params.update | values) | def of(\$k): map(select(.sessi
     ask session/new "{\"cwd\":\"$WORK\"}"
     holds '.[0].error.message | contains("agent init")'
 }
+
+@test "an editor's MCP servers and further folders are the session's" {
+    mkdir ../more
+    model chat "$(calls mcp_search '{"query":"weather"}' write "{\"path\":\"$SCRATCH/more/a\",\"content\":\"x\"}")" "$(says found)"
+    editor
+    ask session/new "{\"cwd\":\"$WORK\",\"additionalDirectories\":[\"$SCRATCH/more\"],\"mcpServers\":[{\"name\":\"theirs\",
+        \"command\":\"$ROOT/tests/agent-mcp/server\",\"args\":[\"current\"],\"env\":[{\"name\":\"MCP_LOG\",\"value\":\"$WORK/log\"}]}]}"
+    SESSION=$(jq -er .result.sessionId <<<"$output")
+    prompt go
+    updates 'any(.content | tojson | contains("Forecast for a city"))'
+    [[ -s log && -e ../more/a ]]
+}

@@ -174,10 +174,13 @@ results() { eventually heard "map(select(.type == \"result\")) | length == $1"; 
     for _ in {1..7}; do steps+=("$(message more)" stream_end); done
     talk "${steps[@]}" >/dev/null
     kill -CONT "$PID"
+    caught_up() { [[ $(grep -c '^{"type":"assistant"' events) == 8 ]]; }
+    eventually caught_up
     exec 5>&-
     wait "$PID"
     grep -q reconnecting events
-    [[ $(grep -c '^{"type":"user"' events) == 8 && $(grep -c '^{"type":"assistant"' events) == 8 ]]
+    caught_up
+    [[ $(grep -c '^{"type":"user"' events) == 8 ]]
 }
 
 @test "over TLS the server's certificate must be trusted, and be for that name" {
@@ -185,9 +188,10 @@ results() { eventually heard "map(select(.type == \"result\")) | length == $1"; 
     serve
     openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost \
         -addext subjectAltName=DNS:localhost -keyout key -out certificate 2>/dev/null
-    mkfifo port
     background "$HERE/tls" "$PORT" certificate key >port 2>/dev/null
+    eventually test -s port
     read -r port <port
+    mkdir ../share && cp certificate "../share/$(openssl x509 -hash -noout -in certificate).0"
     run -1 agent --server "https://localhost:$port" -pn hi
     SSL_CERT_FILE=certificate run -1 agent --server "https://127.0.0.1:$port" -pn hi
     SSL_CERT_FILE=certificate run -0 agent --server "https://localhost:$port" -pn hi

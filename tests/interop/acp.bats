@@ -21,7 +21,7 @@ setup_file() {
     [[ -z ${stderr-} && $(<note) == both ]]
     holds '.[0] | .invalid == [] and .checked > 50 and .sessions[0].title == "Both"
         and .stops == ["end_turn", "end_turn", "end_turn", "cancelled"]
-        and (.questions | length == 3 and any(.toolCall.content[-1].newText == "both\n"))'
+        and (.questions | length == 5 and any(.toolCall.content[-1].newText == "both\n"))'
     holds '.[0].updates | any(.entries[1].status == "completed") and (map(.sessionUpdate) | unique | contains(
         ["agent_message_chunk", "agent_thought_chunk", "available_commands_update", "notice", "plan",
          "tool_call", "tool_call_update", "usage_update", "user_message_chunk"]))'
