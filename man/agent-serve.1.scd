@@ -40,8 +40,9 @@ TLS: between machines, use *ssh -L* or a proxy that does. The client takes
 A client may choose *model*, *thinking*, *plan*, *plan_review* and *auto_compact*;
 *profile*, unless the server has *--profile*; *tools* and the *max_* limits of a run,
 unless the server sets them; *--sandbox read-only*; and *--permission-mode ask*. Any
-other setting is refused. The choices hold for all clients of that session. Its
-profile is kept; the rest last until a client has the session to itself again.
+other setting is refused. The choices are the session's, for all of its clients, and
+those about tools hold from its next run. The profile is kept; the rest last until a
+client has the session to itself again.
 
 # THE CLIENT
 

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # backquotes for the model
 load ../support/common
 load helpers
 
@@ -26,7 +27,7 @@ send() { echo "{\"jsonrpc\":\"2.0\",\"id\":\"r$((++NUMBER))\",\"method\":\"$1\",
 answered() { hear "\"id\":\"r$NUMBER\""; }
 ask() { send "$@" && answered; }
 new_session() {
-    ask session/new "{\"cwd\":\"$WORK\",\"mcpServers\":${1-[]}}"
+    ask session/new "{\"cwd\":\"$WORK\",\"mcpServers\":[]}"
     SESSION=$(jq -er .result.sessionId <<<"$output")
 }
 begin() { send session/prompt "{\"sessionId\":\"$SESSION\",\"prompt\":[{\"type\":\"text\",\"text\":\"$1\"}${2-}]}"; }

@@ -54,7 +54,7 @@ results() { eventually heard "map(select(.type == \"result\")) | length == $1"; 
     [[ $output == refused && ! -e no ]]
     run -4 remote --max-turns 1 hi
     run -0 agent-serve --connect "$URL" <<<'{"type":"set","settings":{"stages":{"tool":["sh"]}}}
-        {"type":"open","mode":"import","path":"/etc/passwd"}'
+        {"type":"open","mode":"import","path":"../outside"}'
     holds 'map(select(.type == "error").kind) == ["policy", "policy"]'
 }
 
@@ -66,7 +66,7 @@ results() { eventually heard "map(select(.type == \"result\")) | length == $1"; 
     AGENT_SERVER_TOKEN=wrong run -1 remote hi
     AGENT_SERVER_TOKEN=sesame run -0 remote hi
     printf '\xef\xbb\xbfsesame\r\n' >"$CONFIG/token" && config "server_token_file: $CONFIG/token"
-    run -0 agent --server http://localhost:1 --ws-url "ws://localhost:$PORT/" -pn hi
+    run -0 agent --server "$URL/elsewhere" --ws-url "ws://localhost:$PORT/" -pn hi
     run -2 agent --server "$URL?token=sesame" -pn hi
     run -2 agent --server "localhost:$PORT" -pn hi
     kill "$SERVER" && wait "$SERVER"
@@ -188,12 +188,12 @@ results() { eventually heard "map(select(.type == \"result\")) | length == $1"; 
     serve
     openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost \
         -addext subjectAltName=DNS:localhost -keyout key -out certificate 2>/dev/null
-    background "$HERE/tls" "$PORT" certificate key >port 2>/dev/null
-    eventually test -s port
-    read -r port <port
+    background "$HERE/tls" "$PORT" certificate key >door 2>/dev/null
+    eventually test -s door
+    secure=$(<door)
     mkdir ../share && cp certificate "../share/$(openssl x509 -hash -noout -in certificate).0"
-    run -1 agent --server "https://localhost:$port" -pn hi
-    SSL_CERT_FILE=certificate run -1 agent --server "https://127.0.0.1:$port" -pn hi
-    SSL_CERT_FILE=certificate run -0 agent --server "https://localhost:$port" -pn hi
+    run -1 agent --server "https://localhost:$secure" -pn hi
+    SSL_CERT_FILE=certificate run -1 agent --server "https://127.0.0.1:$secure" -pn hi
+    SSL_CERT_FILE=certificate run -0 agent --server "https://localhost:$secure" -pn hi
     [[ $output == secure ]]
 }

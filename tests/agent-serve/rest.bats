@@ -66,11 +66,18 @@ load helpers
     run -1 agent --server "$URL" --session "$ID" -pn hi
     [[ $output == *"no session"* ]]
     run -2 agent --server "$URL" --session-id "$ID" -pn hi
+
+    mkfifo commands && exec 5<>commands
+    background env -C ../other agent-loop <commands >events
+    echo '{"type":"configure","open":{"mode":"resume","id":"theirs"}}' >&5
+    eventually test -S "$STATE/theirs.sock"
+    run -2 agent --server "$URL" --session-id "$ID" -pn hi
+    [[ $output == *"another folder"* ]]
 }
 
 @test "uploads and attachments stay in their session's folder, which tools only read" {
     local folder=$HOME/.cache/agent/uploads
-    model chat "$(calls bash "{\"command\":\"cat $folder/*/a*.txt; ln -s /etc $folder/link\"}")" "$(says seen)"
+    model chat "$(calls bash "{\"command\":\"cat $folder/*/a*.txt; ln -s $WORK $folder/link\"}")" "$(says seen)"
     serve
     session && other=$(api POST "/sessions/$ID/files?name=theirs" -d secret | jq -r .path)
     session
@@ -80,7 +87,7 @@ load helpers
     cmp 'a b.txt' "$folder/$ID/a b.txt"
     run -0 api POST "/sessions/$ID/files?name=a%20b.txt" -d second
     holds '.[0].name == "a b-2.txt"'
-    for name in ../up /etc/up .. 'a\b' ''; do
+    for name in ../up "$SCRATCH/up" .. 'a\b' ''; do
         [[ $(status_of POST "/sessions/$ID/files" -F "file=@a b.txt;filename=\"$name\"") == 400 ]]
     done
     [[ $(status_of POST "/sessions/$ID/files?name=..%2Fup" -d x) == 400 ]]

@@ -102,6 +102,9 @@ static int set_mode(const struct request *q, struct error *err) {
     auto_mem char *mode = raw_dup(raw_get(q->rpc.params, "modeId"));
     if (choices_set(&q->chat->choices, "profile", mode, pump_out(&q->chat->pump), err) < 0)
         return -1;
+    choices_emit_options(&q->chat->choices,
+                         updates_begin(&q->chat->updates, "config_option_update"));
+    updates_end(&q->chat->updates);
     rpc_end(result(q));
     return 0;
 }
@@ -111,6 +114,10 @@ static int set_option(const struct request *q, struct error *err) {
     auto_mem char *value = raw_dup(raw_get(q->rpc.params, "value"));
     if (choices_set(&q->chat->choices, name, value, pump_out(&q->chat->pump), err) < 0)
         return -1;
+    if (strcmp(name, "profile") == 0) {
+        emit_str(updates_begin(&q->chat->updates, "current_mode_update"), "currentModeId", value);
+        updates_end(&q->chat->updates);
+    }
     choices_emit_options(&q->chat->choices, result(q));
     rpc_end(&q->editor->out);
     return 0;

@@ -42,7 +42,10 @@ void live_flush(struct live *l) {
 
 static void take_record(void *context, struct record r) {
     struct live *l = context;
-    if (record_is(r, "session")) {
+    if (record_is(r, "session") && l->foreign && !l->opened &&
+        !raw_is(record_get(r, "cwd"), l->server->setup.workspace)) {
+        error_set(&l->failure, ERR_USAGE, "session '%s' belongs to another folder", l->id.text);
+    } else if (record_is(r, "session")) {
         l->moved = !raw_is(record_get(r, "id"), l->id.text);
         l->opened = true;
         if (l->state == LIVE_READY) /* a rewind, so the messages are to be counted again */

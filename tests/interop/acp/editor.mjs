@@ -73,7 +73,7 @@ await editor.connectWith(stream, async (peer) => {
   await prompt("go on for ever");
   onChunk = () => {};
   await peer.request(calls.session.setMode, { sessionId, modeId: "explore" });
-  await peer.request(calls.session.setConfigOption, { sessionId, configId: "thinking", value: "high" });
+  await peer.request(calls.session.setConfigOption, { sessionId, configId: "profile", value: "default" });
   await peer.request(calls.session.setTitle, { sessionId, title: "Both" });
   await peer.request(calls.session.close, { sessionId });
   seen.sessions = (await peer.request(calls.session.list, {})).sessions;
