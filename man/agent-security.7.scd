@@ -116,7 +116,8 @@ alone.
 A process of its own, the keeper, does this. So it also acts within a moment on
 what a background job writes, and once more when the agent ends or is killed. It
 searches the workspace and granted folders for repositories before the first call,
-after calls, and at the end.
+after calls, and at the end. What it says is also added to
+_$XDG_STATE_HOME/agent/quarantine.log_.
 
 ## Plugins
 

@@ -85,7 +85,10 @@ restore() { eval "$(sed -n 's/.*restore it with: //p' <<<"$output")"; }
         read -r <up
         kill -KILL "$PID"
         eventually test ! -e .git/hooks/pre-commit
-        eventually sh -c '! git config core.pager'
+        eventually grep -q "core.pager.*'x'" "$STATE/quarantine.log"
+        run -1 git config core.pager
+        eventually grep -q pre-commit "$STATE/quarantine.log"
+        rm "$STATE/quarantine.log"
     done
 }
 

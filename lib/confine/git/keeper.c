@@ -1,6 +1,7 @@
 #include "confine/git/keeper.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
@@ -16,6 +17,7 @@
 #include "io/fd.h"
 #include "io/file.h"
 #include "io/parcel.h"
+#include "io/paths.h"
 #include "proc/tree.h"
 
 /* The first byte of a message. BEGIN may go on with folders, each as its enum holds and its path
@@ -72,6 +74,20 @@ static uint64_t effort_of_jobs(const struct watch *w) {
     return sum;
 }
 
+/* Nobody may be left to tell, and a line is all that remains of a key that was taken out. */
+static void check(struct watch *w) {
+    size_t told = w->told.len;
+    quarantine_check(&w->quarantine, &w->told);
+    if (w->told.len == told)
+        return;
+    struct error ignored;
+    auto_mem char *folder = paths_in(PLACE_STATE, NULL),
+                  *path = paths_resolve(folder, "quarantine.log");
+    file_make_folder(folder, 0700, &ignored);
+    auto_fd int log = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+    fd_write(log, span_skip(buf_span(&w->told), told), &ignored);
+}
+
 static void expect_search(struct watch *w) {
     if (w->search_at == CLOCK_NEVER && !w->lingering)
         w->since = file_time();
@@ -82,7 +98,7 @@ static void expect_search(struct watch *w) {
 static void look(struct watch *w) {
     uint64_t effort = w->lingering && !w->running ? effort_of_jobs(w) : w->effort;
     if (w->running || effort != w->effort)
-        quarantine_check(&w->quarantine, &w->told);
+        check(w);
     else
         quarantine_accept(&w->quarantine);
     w->effort = effort;
@@ -92,7 +108,7 @@ static void look(struct watch *w) {
 static void search(struct watch *w) {
     struct timespec began = file_time();
     quarantine_search(&w->quarantine, w->since);
-    quarantine_check(&w->quarantine, &w->told);
+    check(w);
     w->since = began;
     w->search_at = CLOCK_NEVER;
 }
@@ -109,19 +125,31 @@ static void watch_for_changes(struct watch *w) {
     }
 }
 
-/* Takes lifeline. */
-static void begin(struct watch *w, struct span folders, int lifeline) {
-    bool first = !w->lifeline_count;
-    if (lifeline >= 0 || first) {
-        w->lifelines = mem_grow(w->lifelines, w->lifeline_count, sizeof *w->lifelines);
-        w->lifelines[w->lifeline_count++].fd = lifeline;
+/* Takes it. Drops those that have hung up, and an earlier copy. */
+static void hold_lifeline(struct watch *w, int lifeline) {
+    struct stat newer, older;
+    if (fstat(lifeline, &newer) < 0)
+        return;
+    poll(w->lifelines, w->lifeline_count, 0);
+    for (size_t i = w->lifeline_count; i-- > 0;) {
+        struct pollfd *each = &w->lifelines[i];
+        if (each->revents || (fstat(each->fd, &older) == 0 && older.st_ino == newer.st_ino)) {
+            close(each->fd);
+            *each = w->lifelines[--w->lifeline_count];
+        }
     }
-    if (!first)
-        look(w);
+    w->lifelines = mem_resize(w->lifelines, w->lifeline_count + 1, sizeof *w->lifelines);
+    w->lifelines[w->lifeline_count++] = (struct pollfd){ lifeline };
+}
+
+/* Takes lifeline, which may be -1. */
+static void begin(struct watch *w, struct span folders, int lifeline) {
+    hold_lifeline(w, lifeline);
+    look(w);
     bool wider = false;
     for (struct span folder; span_split(&folders, '\0', &folder);)
         wider |= policy_add_work(&w->quarantine.policy, folder.ptr + 1, (enum holds)folder.ptr[0]);
-    if (wider || first)
+    if (wider)
         quarantine_search(&w->quarantine, (struct timespec){ LONG_MAX });
     expect_search(w);
     w->running++;
@@ -132,7 +160,7 @@ static void end(struct watch *w, bool left_jobs) {
     w->lingering |= left_jobs;
     if (w->lingering)
         w->lingering = (w->effort = effort_of_jobs(w)) != 0;
-    quarantine_check(&w->quarantine, &w->told);
+    check(w);
     expect_search(w);
 }
 
@@ -194,8 +222,7 @@ static void serve(struct watch *w) {
     }
     /* Until the wardens have ended all that they started. */
     for (size_t i = 0; i < w->lifeline_count; i++)
-        if (w->lifelines[i].fd >= 0)
-            poll(&w->lifelines[i], 1, -1);
+        poll(&w->lifelines[i], 1, -1);
     finish(w);
 }
 
@@ -214,13 +241,17 @@ static int keep(void *watch) {
 static void start(struct keeper *k, struct confine *c, struct buf *out) {
     int pair[2];
     struct error err = { 0 };
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) == 0) {
+    if (confine_lifeline(c) >= 0 &&
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) == 0) {
         auto_fd int ours = pair[0], theirs = pair[1];
         struct watch w = {
             .channel = theirs, .changes = -1, .owner = getpid(), .search_at = CLOCK_NEVER
         };
         policy_copy(&w.quarantine.policy, confine_policy(c));
-        begin(&w, span_of(""), confine_lifeline(c));
+        hold_lifeline(&w, confine_lifeline(c));
+        quarantine_search(&w.quarantine, (struct timespec){ LONG_MAX });
+        expect_search(&w);
+        w.running++;
         k->proc = proc_start(&(struct proc_spec){ .in = { PROC_NULL },
                                                   .out = { PROC_NULL },
                                                   .errors = { PROC_NULL },
@@ -256,8 +287,6 @@ static void ask(struct keeper *k, struct span message, int lifeline, struct buf 
 
 void keeper_begin(struct keeper *k, struct confine *c, struct buf *out) {
     const struct policy *p = confine_policy(c);
-    bool news = k->last != c;
-    k->last = c;
     if ((k->off = p->off))
         return;
     if (!k->proc) {
@@ -266,12 +295,12 @@ void keeper_begin(struct keeper *k, struct confine *c, struct buf *out) {
     }
     auto_buf struct buf message = { 0 };
     buf_putc(&message, BEGIN);
-    for (const struct rule *r = p->rules; news && r < p->rules + p->count; r++)
+    for (const struct rule *r = p->rules; r < p->rules + p->count; r++)
         if (r->holds != HOLDS_OTHER) {
             buf_putc(&message, (char)r->holds);
             buf_add(&message, (struct span){ r->path, strlen(r->path) + 1 });
         }
-    ask(k, buf_span(&message), news ? confine_lifeline(c) : -1, out);
+    ask(k, buf_span(&message), confine_lifeline(c), out);
 }
 
 void keeper_end(struct keeper *k, bool left_jobs, struct buf *out) {

@@ -9,8 +9,7 @@
 struct keeper {
     struct proc *proc;
     int channel;
-    const struct confine *last; /* whose folders it has been told of */
-    bool off;                   /* and that confines nothing */
+    bool off; /* the last call was not confined */
 };
 
 /* Call these around whatever may write under c; such pairs may overlap. Each appends a line for
