@@ -43,6 +43,7 @@ const struct policy *confine_policy(struct confine *c);
  * - env (by default ours) loses its secrets and gains the proxy and the caches. A body finds that
  *   in environ, and whatever it starts with proc_start() is confined too.
  * - With PROC_OWN_SESSION, a terminal on stdin becomes the child's controlling terminal.
+ * - A program in PROC_OUR_GROUP stands alone: it need not be able to signal the other children.
  * - Programs without a prepare share one warden, so hundreds are cheap.
  * If this kernel cannot confine, it fails with ERR_POLICY and names the flag. */
 struct proc *confine_start(struct confine *c, struct proc_spec spec, struct error *err);

@@ -63,7 +63,8 @@ static int run_body(void *passage) {
 
 static pid_t attempt(struct entry *e, struct passage *p, const int streams[3], int *listener,
                      struct error *err) {
-    struct filter_kind kind = { e->abi, e->policy->sealed, e->nested };
+    struct filter_kind kind = { e->abi, e->policy->sealed, e->nested,
+                                p->spec->group == PROC_OUR_GROUP && !p->spec->body };
     int pair[2];
     if (!e->policy->off && !e->filter.len && syscalls_compile(kind, &e->filter, err) < 0)
         return -1;

@@ -2,10 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/sched.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/mem.h"
@@ -152,6 +155,24 @@ static void serve(struct warden *w) {
     }
 }
 
+/* Until we have picked up a call, any signal to the caller can make it fail with EINTR. From Linux
+ * 6.12 a short time slice has us run before whatever else is waiting, with no larger share. */
+static void be_prompt(void) {
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } how = { 0 };
+    if (syscall(SYS_sched_getattr, 0, &how, sizeof how, 0) < 0 || how.policy != SCHED_OTHER ||
+        how.nice < 0)
+        return;
+    how.flags = SCHED_FLAG_RESET_ON_FORK;
+    how.runtime = 100 * 1000;
+    syscall(SYS_sched_setattr, 0, &how, 0);
+}
+
 static int set_up(struct warden *w, const struct orders *o, struct error *err) {
     sigset_t all;
     sigfillset(&all);
@@ -171,6 +192,7 @@ static int set_up(struct warden *w, const struct orders *o, struct error *err) {
         watch(w, w->requests, 0);
     if (o->policy->off)
         return 0;
+    be_prompt();
     ledger_enter(&o->ledger, LEDGER_WARDEN, (uint64_t)getpid());
     if (!o->policy->sealed)
         proxy_open(&w->broker);

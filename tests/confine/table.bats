@@ -66,6 +66,12 @@ print(os.read(master, 1), os.read(master, 1), open("file", "r+").read())'
     [[ $output == "b'a' b'b' text" ]]
 }
 
+@test "a command's kill is not failed by the SIGCHLD of an earlier one" {
+    run -0 agent-tool policy
+    [[ $output == *"landlock      signals to outside"* ]] || skip "needs Landlock ABI 6"
+    confined dash -ec 'for i in $(seq 100); do true & kill -0 $$; done'
+}
+
 @test "with no Landlock nothing runs, until the user says so" {
     export AGENT_LANDLOCK_ABI=0
     run -3 confined touch file

@@ -82,7 +82,7 @@ static int open_unlinked(int folder, const char *path) {
 /* Grants all of path but its holes. fd is path, opened. */
 static void allow_around(const struct ruleset *r, int fd, const char *path, enum access access) {
     if (!policy_hole(r->policy, path, access)) {
-        allow(r, fd, rights_of[access]);
+        allow(r, fd, rights_of[access] & (access == ACCESS_DEVICE ? FS_OF_FILES : UINT64_MAX));
         return;
     }
     int listable = openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -98,7 +98,9 @@ static void allow_around(const struct ruleset *r, int fd, const char *path, enum
         if (policy_rule(r->policy, below.data)->access < access)
             continue;
         auto_fd int child = open_unlinked(fd, name);
-        if (child >= 0)
+        if (child >= 0 && entry->d_type == DT_REG)
+            allow(r, child, rights_of[access] & FS_OF_FILES);
+        else if (child >= 0)
             allow_around(r, child, below.data, access);
     }
     if (listing)

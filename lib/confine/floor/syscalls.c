@@ -26,6 +26,7 @@ enum { WAIT_KILLABLE = 1 << 5 }; /* SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, from
 enum {
     BROKER = -1,  /* then it is left to the outer sandbox */
     NETWORK = -2, /* then it is refused, as it is for a plugin */
+    SESSION = -3, /* as BROKER, unless Landlock can do it all since there is one domain */
 };
 
 /* The kernel ignores the high half of an int, so a comparison must too. */
@@ -86,9 +87,8 @@ static const struct row {
     { SCMP_SYS(openat), EACCES, { HAS(2, O_TRUNC | O_ACCMODE) }, ABI_TRUNCATE },
     { SCMP_SYS(openat2), ENOSYS, .below_abi = ABI_TRUNCATE },
 
-    /* Other processes. kill() is always brokered, so that it reaches the session's other runners.
-     */
-    { SCMP_SYS(kill), BROKER },
+    /* Other processes. */
+    { SCMP_SYS(kill), SESSION },
     { SCMP_SYS(tkill), BROKER, .below_abi = ABI_SCOPES },
     { SCMP_SYS(tgkill), BROKER, .below_abi = ABI_SCOPES },
     { SCMP_SYS(rt_sigqueueinfo), BROKER, .below_abi = ABI_SCOPES },
@@ -127,6 +127,8 @@ static const struct row {
 static uint32_t action_of(int verdict, struct filter_kind kind) {
     if (verdict == NETWORK && (kind.nested || kind.sealed))
         return SCMP_ACT_ERRNO(EACCES);
+    if (verdict == SESSION && kind.lone && kind.abi >= ABI_SCOPES)
+        return SCMP_ACT_ALLOW;
     if (verdict >= 0)
         return SCMP_ACT_ERRNO((uint32_t)verdict);
     return kind.nested ? SCMP_ACT_ALLOW : SCMP_ACT_NOTIFY;

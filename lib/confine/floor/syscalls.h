@@ -15,6 +15,7 @@ struct filter_kind {
     int abi;     /* Landlock's: the filter covers what that lacks */
     bool sealed; /* no sockets at all */
     bool nested; /* the kernel allows one broker, and it is somebody else's */
+    bool lone;   /* no other child belongs to its session */
 };
 
 /* Appends the BPF program. */
