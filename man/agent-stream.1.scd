@@ -106,6 +106,9 @@ A flag outranks a variable, which outranks *agent-config*(5).
 	unknown or a cost limit needs a price. A reply has _cost_usd_ only if the
 	price is known.
 
+	Ollama cuts a long prompt in silence, so it is asked for the window of the
+	model that it has loaded, and a prompt that fills that is an overflow.
+
 *retries* (3), *retry_delay* (1)
 	How often a request is repeated, and the seconds before the first repeat.
 	The delay doubles, less up to a quarter at random. *Retry-After* replaces

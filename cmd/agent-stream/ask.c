@@ -1,7 +1,10 @@
 #include "ask.h"
 
+#include <inttypes.h>
+
 #include "base/id.h"
 #include "base/mem.h"
+#include "models.h"
 #include "reply/decoder.h"
 #include "reply/finish.h"
 
@@ -48,11 +51,18 @@ static size_t build(const struct client *c, const struct question *q, struct spa
 }
 
 /* Some servers cut a prompt that is too long, or stop at once, and call that success. */
-static void notice_overflow(struct reply *r, int64_t window) {
+static void notice_overflow(struct reply *r, const struct target *t) {
+    int64_t window = t->facts.window;
     int64_t input = usage_sum(r->usage) - r->usage.output;
     if (!r->fault.error.kind && window && r->stop == STOP_LENGTH && r->usage.output == 0 &&
         input >= window - window / 50)
         error_set(&r->fault.error, ERR_OVERFLOW, "the conversation fills the model's window");
+    if (!r->fault.error.kind && window && (t->vendor->quirks & QUIRK_CUTS_PROMPT) &&
+        input >= window)
+        error_set(&r->fault.error, ERR_OVERFLOW,
+                  "the server cut the conversation to its window of %" PRId64
+                  " tokens; start it with a larger OLLAMA_CONTEXT_LENGTH",
+                  window);
     if (r->fault.error.kind == ERR_OVERFLOW)
         r->stop = STOP_ERROR; /* so that the turn is asked again, once there is room */
 }
@@ -87,7 +97,9 @@ static void try_once(struct client *c, const struct question *q, struct attempt 
     int64_t *window = &c->target.facts.window;
     if (r->fault.window > 0 && (*window == 0 || r->fault.window < *window))
         *window = r->fault.window;
-    notice_overflow(r, *window);
+    if (!r->fault.error.kind)
+        models_learn_loaded(c);
+    notice_overflow(r, &c->target);
 }
 
 static int announce_retry(struct output *out, const struct fault *fault, int64_t attempt,

@@ -59,6 +59,24 @@ int models_list(struct client *c, struct buf *out, struct error *err) {
     return 0;
 }
 
+void models_learn_loaded(struct client *c) {
+    struct target *t = &c->target;
+    if (t->facts.window || !(t->vendor->quirks & QUIRK_CUTS_PROMPT))
+        return;
+    struct transfer_answer answer = { 0 };
+    int sent =
+        client_send(c, "../api/ps", (struct transfer_request){ .idle_ms = LEARN_PATIENCE_MS },
+                    &answer, &(struct fault){ 0 });
+    auto_buf struct buf body = answer.body;
+    struct span json = buf_span(&body);
+    if (sent < 0 || check_json(&json, &body, &(struct error){ 0 }) < 0)
+        return;
+    auto_mem char *tagged = mem_format("%s:latest", t->model);
+    for (struct raw_walk w = raw_walk(raw_get(json, "models")); raw_next(&w);)
+        if (raw_is(raw_get(w.value, "name"), t->model) || raw_is(raw_get(w.value, "name"), tagged))
+            facts_from_listing(&t->facts, w.value);
+}
+
 void models_learn(struct client *c, bool needs_price) {
     struct target *t = &c->target;
     if (c->listed || (t->facts.window && (t->facts.priced || !needs_price)))
@@ -76,4 +94,5 @@ void models_learn(struct client *c, bool needs_price) {
         if (only || span_is(span_of(name), t->model))
             facts_from_listing(&t->facts, entry);
     }
+    models_learn_loaded(c);
 }

@@ -121,3 +121,11 @@ END
     agent-stream -n --model gpt-4-turbo --thinking high hi
     holds '.[0].body | has("include") or has("reasoning") | not' "$REQUESTS"
 }
+
+@test "a prompt that Ollama cut to its window is an overflow, not an answer" {
+    model chat '{"text":"whole","usage":{"input":4000}}' '{"text":"part","usage":{"input":4096}}'
+    echo '{"models":[{"name":"a","context_length":9},{"name":"scripted:latest","context_length":4096}]}' >"$SCRATCH/model/ps"
+    run -0 agent-stream -n --provider ollama --text short
+    run -1 --separate-stderr agent-stream -n --provider ollama --text long
+    [[ -z $output && ${stderr-} == *"window of 4096 tokens"*OLLAMA_CONTEXT_LENGTH* ]]
+}

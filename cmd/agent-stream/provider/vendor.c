@@ -61,7 +61,7 @@ const struct vendor vendors[] = {
       .key_variables = "XAI_API_KEY", .model = "grok-4.7", .quirks = QUIRK_REASONING_UNCOUNTED },
     { "ollama", NULL, "http://localhost:11434/v1", .hosts = "ollama.com", .port = "11434",
       .key_variables = "OLLAMA_API_KEY", .thinking_on = EFFORT,
-      .thinking_off = "\"reasoning_effort\":\"none\"", .local = true },
+      .thinking_off = "\"reasoning_effort\":\"none\"", .quirks = QUIRK_CUTS_PROMPT, .local = true },
     { "llama.cpp", "llamacpp llama-cpp", "http://localhost:8080/v1",
       .thinking_on = TEMPLATE("true"), .thinking_off = TEMPLATE("false"), .local = true },
     { "vllm", NULL, "http://localhost:8000/v1", .thinking_on = TEMPLATE("true"),

@@ -16,6 +16,7 @@ enum quirk {
     QUIRK_SHORT_IDS = 1 << 8,       /* call ids of exactly nine letters or digits */
     QUIRK_NO_USER_AFTER_TOOL = 1 << 9,
     QUIRK_REASONING_UNCOUNTED = 1 << 10, /* completion_tokens leaves reasoning out */
+    QUIRK_CUTS_PROMPT = 1 << 11,         /* in silence, to a window that only /api/ps tells */
 };
 
 struct vendor {
