@@ -121,8 +121,8 @@ It takes the flag of every setting in *agent-config*(5). These are its own.
 	*maxItems*, *uniqueItems*, *contains*, *minContains*, *maxContains*,
 	*properties*, *patternProperties*, *additionalProperties*, *propertyNames*,
 	*required*, *minProperties*, *maxProperties*, *allOf*, *anyOf*, *oneOf*, *not*,
-	*if*, *then*, *else*, and *$ref* to *#* or to a name in *$defs* or
-	*definitions*. Annotations such as *title*, *format* and *x-*_NAME_ are shown
+	*if*, *then*, *else*, and *$ref* to a place in the same file.
+	Annotations such as *title*, *format* and *x-*_NAME_ are shown
 	to the model and not checked. Any other keyword is an error.
 
 # SETTINGS

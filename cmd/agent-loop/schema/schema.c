@@ -5,6 +5,7 @@
 #include "base/mem.h"
 #include "json/emit.h"
 #include "json/filter.h"
+#include "json/raw.h"
 
 /* References can loop, and can double the work at each level. */
 enum { DEEPEST = 512, MOST_STEPS = 5000000 };
@@ -247,19 +248,7 @@ static int test_if(struct walk *w, const struct test *t) {
     return jv_is_valid(branch) ? validate(w, branch, t->value) : 0;
 }
 
-/* Only the root and its definitions, which are sure to have been checked. Invalid otherwise. */
-static jv resolve(jv root, jv reference) {
-    static const char *const homes[] = { "$defs", "definitions" };
-    if (span_is(json_span(reference), "#"))
-        return jv_copy(root);
-    for (size_t i = 0; i < COUNT_OF(homes); i++) {
-        auto_mem char *prefix = mem_format("#/%s/", homes[i]);
-        auto_jv jv definitions = json_get(root, homes[i]);
-        if (span_starts(json_span(reference), prefix))
-            return json_get(definitions, json_span(reference).ptr + strlen(prefix));
-    }
-    return jv_invalid();
-}
+static jv resolve(jv root, jv reference);
 
 static int test_reference(struct walk *w, const struct test *t) {
     auto_jv jv schema = resolve(w->root, t->argument);
@@ -288,7 +277,7 @@ static const char *const shape_names[] = {
     [NAMES] = "a list of names",
     [TYPES] = "one or a list of null, boolean, integer, number, string, array and object",
     [PATTERN] = "a regular expression",
-    [REFERENCE] = "# or #/$defs/NAME, for a NAME that is there",
+    [REFERENCE] = "the place of a schema in this file, such as #/$defs/NAME",
     [MANY] = "a list of schemas",
     [NAMED] = "an object of schemas",
     [PATTERNED] = "an object of schemas, named by regular expressions",
@@ -359,6 +348,44 @@ static const struct keyword *keyword_named(const char *name) {
         if (strcmp(keywords[i].name, name) == 0)
             return &keywords[i];
     return NULL;
+}
+
+/* Takes parent. token is one step of a JSON Pointer. */
+static jv descend(jv parent, struct span token) {
+    auto_jv jv held = parent;
+    auto_buf struct buf key = { 0 };
+    for (size_t i = 0; i < token.len; i++) {
+        if (token.ptr[i] == '~' && i + 1 < token.len)
+            buf_puts(&key, token.ptr[++i] == '1' ? "/" : "~");
+        else
+            buf_putc(&key, token.ptr[i]);
+    }
+    if (!json_is(held, JV_KIND_ARRAY))
+        return json_get(held, buf_str(&key));
+    int64_t index = raw_int(token, -1);
+    return index < 0 ? jv_invalid() : json_at(held, (size_t)index);
+}
+
+/* Goes only through keywords that hold schemas, so what it finds is sure to have been checked.
+ * Invalid if there is nothing there. */
+static jv resolve(jv root, jv reference) {
+    struct span rest = json_span(reference), token;
+    if (!span_split(&rest, '/', &token) || !span_is(token, "#"))
+        return jv_invalid();
+    auto_jv jv at = jv_copy(root);
+    while (span_split(&rest, '/', &token)) {
+        auto_mem char *name = span_dup(token);
+        const struct keyword *keyword = keyword_named(name);
+        if (!keyword || keyword->shape < ONE)
+            return jv_invalid();
+        at = descend(at, token);
+        if (keyword->shape == ONE)
+            continue;
+        if (!span_split(&rest, '/', &token))
+            return jv_invalid();
+        at = descend(at, token);
+    }
+    return take_jv(&at);
 }
 
 static int validate(struct walk *w, jv schema, jv value) {

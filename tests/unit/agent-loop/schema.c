@@ -33,6 +33,8 @@ static void each_keyword_takes_what_fits_and_refuses_what_does_not(void) {
         { "{'contains':{'const':1}}", "[2,1]", "[2]" },
         { "{'contains':{'const':1},'minContains':0,'maxContains':1}", "[]", "[1,1]" },
         { "{'type':'string','format':'date','x-order':1}", "'soon'", "1" },
+        { "{'properties':{'a/b':{'anyOf':[{'const':1}]},'c':{'$ref':'#/properties/a~1b/anyOf/0'}}}",
+          "{'c':1}", "{'c':2}" },
         { "{'allOf':[{'minimum':1},{'maximum':2}]}", "2", "3" },
         { "{'anyOf':[{'type':'null'},{'const':1}]}", "1", "2" },
         { "{'oneOf':[{'minimum':1},{'minimum':2}]}", "1", "2" },
@@ -63,6 +65,8 @@ static void a_schema_that_cannot_be_checked_is_refused_and_a_looping_one_ends(vo
         "{'pattern':'('}",
         "{'items':[{}]}",
         "{'$ref':'other.json'}",
+        "{'$ref':'#/default','default':{'minimum':'unchecked'}}",
+        "{'$ref':'#/anyOf/1','anyOf':[{}]}",
         "{'anyOf':[{'properties':{'a':{'unevaluatedItems':{}}}}]}",
     };
     struct error err;
