@@ -8,7 +8,7 @@
  *     http_run(h, err);
  *
  * No handler sees a request that access.h refuses, that matches no route or that is too big. A
- * connection carries one request. With no connection open, the loop sleeps until something happens.
+ * connection carries one request. Nothing wakes an idle loop but the ping to a silent WebSocket.
  */
 #pragma once
 

@@ -20,6 +20,7 @@
     X(context_user) \
     X(create_context) \
     X(create_vhost) \
+    X(dll2_remove) \
     X(get_context) \
     X(get_opaque_user_data) \
     X(get_socket_fd) \
@@ -38,6 +39,7 @@
     X(set_log_level) \
     X(set_opaque_user_data) \
     X(set_timeout) \
+    X(sul_schedule) \
     X(token_to_string) \
     X(write)
 /* clang-format on */

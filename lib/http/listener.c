@@ -1,4 +1,4 @@
-/* We listen ourselves, to learn why a port cannot be had and to sleep while nobody is connected. */
+/* We listen ourselves, to learn why a port cannot be had. */
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/tcp.h>

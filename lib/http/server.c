@@ -39,6 +39,20 @@ static const struct lws_protocols protocols[] = {
     { 0 },
 };
 
+static void never_called(lws_sorted_usec_list_t *timer) {
+    (void)timer;
+}
+
+/* A new context sets timers for chores that we have no use for, one of them twice a minute. They
+ * have no public name, but come after one of ours in the same sorted list. */
+static void cancel_chores(struct lws_context *context) {
+    lws_sorted_usec_list_t ours = { 0 };
+    lws.sul_schedule(context, 0, &ours, never_called, 20 * LWS_US_PER_SEC);
+    while (ours.list.next)
+        lws.dll2_remove(ours.list.next);
+    lws.dll2_remove(&ours.list);
+}
+
 struct http *http_new(struct error *err) {
     struct http *h = mem_new(sizeof *h);
     if (library_load(err) < 0 || loop_open(h, err) < 0) {
@@ -66,11 +80,12 @@ struct http *http_new(struct error *err) {
         http_free(h);
         return fail_null(err, ERR_IO, "cannot start libwebsockets");
     }
+    cancel_chores(h->context);
     return h;
 }
 
 static int turn(struct http *h, struct error *err) {
-    /* libwebsockets would wake twice a minute. */
+    /* With no connection, its poll() would only come on top of ours. */
     if (h->connections == 0) {
         loop_dispatch(h, -1);
         return 0;
