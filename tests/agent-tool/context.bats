@@ -70,6 +70,13 @@ names() { part skills "$@" | grep -oP '(?<=<name>)[^<]*' | paste -sd' '; }
     [[ $output == *"has the name 'a' too"* && $output != *Another* ]]
 }
 
+@test "the built-in skill is one line, which goes with bash, with skills, or by name" {
+    [[ $(part skills) == "To show "*"/agent-web skill\`." && $(part skills | wc -l) == 1 ]]
+    [[ -z $(part skills --tools read) && -z $(part skills -S) ]]
+    config 'skills: {disabled: [agent-web]}'
+    [[ -z $(part skills) ]]
+}
+
 @test "front matter loads as people write it, and a real error names file and line" {
     cd "$CONFIG"
     skill skills/a 'description: Use for: tests'

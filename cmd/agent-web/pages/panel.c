@@ -21,6 +21,9 @@ EMBED(lesson_style, "cmd/agent-web/pages/panel/lesson.css");
 EMBED(graph_script, "cmd/agent-web/pages/panel/graph.js");
 EMBED(lesson_script, "cmd/agent-web/pages/panel/lesson.js");
 
+/* The browser lays out only the batches of a diff that are in sight. */
+enum { BATCH_ROWS = 100 };
+
 static void begin(struct buf *out, const char *style, const char *input_id) {
     buf_printf(out,
                "<!doctype html>\n<meta charset=\"utf-8\">\n"
@@ -91,8 +94,13 @@ static void add_file(struct buf *out, const struct patch_file *file) {
     html_text(out, buf_span(&file->remarks));
     buf_printf(out, "</span><ins>+%zu</ins><del>−%zu</del></summary>\n", file->added,
                file->removed);
-    for (size_t i = 0; i < file->count; i++)
-        add_row(out, &file->lines[i]);
+    for (size_t first = 0; first < file->count; first += BATCH_ROWS) {
+        size_t count = file->count - first < BATCH_ROWS ? file->count - first : BATCH_ROWS;
+        buf_printf(out, "<div class=\"batch\" style=\"--rows: %zu\">\n", count);
+        for (size_t i = first; i < first + count; i++)
+            add_row(out, &file->lines[i]);
+        buf_puts(out, "</div>\n");
+    }
     buf_puts(out, "</details>\n");
 }
 

@@ -89,7 +89,7 @@ let anchor = current;
 
 /** @param {HTMLElement} row @param {boolean} extend */
 function commentUpTo(row, extend) {
-  if (!extend || anchor.parentNode !== row.parentNode) anchor = row;
+  if (!extend || anchor.closest(".file") !== row.closest(".file")) anchor = row;
   const ends = [rows.indexOf(anchor), rows.indexOf(row)];
   comment(rows.slice(Math.min(...ends), Math.max(...ends) + 1));
 }
