@@ -177,7 +177,7 @@ A panel talks to its parent window with *postMessage*. Each message has
 A review takes unified diffs from *git*(1) or *diff*(1). Its answer has, for each
 comment, a heading _FILE_:_LINE_ or _FILE_:_FIRST_-_LAST_, the lines, and the
 comment. Numbers are the new file's, unless the heading says that the lines were
-removed.
+removed. Control characters, and those that reorder text, are shown by their codes.
 
 # LESSONS
 
