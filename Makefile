@@ -47,7 +47,7 @@ includes = $(if $(filter cmd/%,$1),-iquote cmd/$(call folder,2,$1)) \
 assets = $(filter-out %.c %.h,$(wildcard $(dir $1)*.* $(dir $1)*/*.*))
 
 .PHONY: all programs units ready run demo test interop bench lint lint-files format install \
-	uninstall clean
+	uninstall deb clean
 .SECONDEXPANSION:
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -89,7 +89,8 @@ ready:
 	@$(MAKE) all
 
 run: ready
-	@if [ -n "$$($(BUILD)/bin/agent config get model)" ]; then exec $(BUILD)/bin/agent; fi; \
+	@$(BUILD)/bin/agent config get model >/dev/null 2>&1; \
+	if [ $$? != 1 ]; then exec $(BUILD)/bin/agent; fi; \
 	echo "No model is set. Run '$(BUILD)/bin/agent init', or set AGENT_MODEL with your vendor's"; \
 	echo "key or AGENT_BASE_URL; then 'make run' starts the agent. Meanwhile, here is 'make demo'."; \
 	echo; PATH="$(abspath $(BUILD))/bin:$$PATH" examples/demo/play
@@ -160,6 +161,12 @@ install: all
 
 uninstall:
 	@for pair in $(INSTALLED); do $(RM) "$(root)/$${pair#*:}"; done
+
+deb:
+	@.ci/packages build deb
+	@$(RM) -r $(BUILD)/deb
+	@$(MAKE) install DESTDIR=$(abspath $(BUILD))/deb/root PREFIX=/usr
+	@.ci/deb $(BUILD)
 
 clean:
 	$(RM) -r build
