@@ -19,7 +19,9 @@
 #include "confine/floor/landlock.h"
 #include "io/fd.h"
 
-enum { OPEN_MANNER = O_ACCMODE | O_CREAT | O_TRUNC | O_APPEND | O_DIRECTORY | O_NOFOLLOW };
+enum {
+    OPEN_MANNER = O_ACCMODE | O_CREAT | O_TRUNC | O_APPEND | O_DIRECTORY | O_NOFOLLOW | O_NONBLOCK
+};
 enum { WAIT_KILLABLE = 1 << 5 }; /* SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, from Linux 5.19 */
 
 /* A row's verdict is an errno, 0 to pretend success, or one of these. They differ when nested. */
@@ -106,9 +108,13 @@ static const struct row {
     { SCMP_SYS(ioctl), EPERM, { IS(1, TIOCSTI) } },
     { SCMP_SYS(ioctl), EPERM, { IS(1, TIOCLINUX) } },
     { SCMP_SYS(ioctl), BROKER, { IS(1, TIOCGPTPEER) } },
-    /* How a terminal is opened by name, and hardly anything else. */
+    /* How a terminal is opened by name, and hardly anything else. Each bash tries /dev/tty
+     * with O_NONBLOCK, and is spared. */
     { SCMP_SYS(open), BROKER, { MASKED(1, OPEN_MANNER, O_RDWR) } },
     { SCMP_SYS(openat), BROKER, { MASKED(2, OPEN_MANNER, O_RDWR) } },
+    { SCMP_SYS(openat),
+      BROKER,
+      { MASKED(2, OPEN_MANNER | O_NOCTTY, O_RDWR | O_NONBLOCK | O_NOCTTY) } },
 
     /* Ways round this filter, the kernel's keys, and parts of the kernel that no build needs. */
     { SCMP_SYS(io_uring_setup), ENOSYS },
@@ -144,6 +150,10 @@ int syscalls_compile(struct filter_kind kind, struct buf *program, struct error 
         if (action != SCMP_ACT_ALLOW && (!r->below_abi || kind.abi < r->below_abi))
             status = seccomp_rule_add_array(filter, action, r->call, conditions, r->when);
     }
+    /* The kernel skips the filter for calls that are always allowed. Of the rest, this is the
+     * commonest by far. */
+    if (status == 0)
+        status = seccomp_syscall_priority(filter, SCMP_SYS(openat), UINT8_MAX);
     auto_fd int memory = memfd_create("filter", MFD_CLOEXEC);
     if (status == 0)
         status = seccomp_export_bpf(filter, memory);
