@@ -91,7 +91,8 @@ and from the system's: _/etc/shadow_, the SSH host keys, _/etc/ssl/private_ and 
 An unconfined process starts the tools, adopts their orphans and ends them when
 the agent goes. A seccomp filter hands it the calls that Landlock cannot judge. It
 makes each socket, and itself connects, listens, and changes modes, owners, times
-and attributes, on the arguments that it checked. The filter refuses io_uring, user
+and attributes, on the arguments that it checked. It also opens a tool's own
+pseudo-terminals for it. The filter refuses io_uring, user
 namespaces, the kernel's keyrings, BPF, perf events and 32-bit programs.
 
 ## The network
@@ -158,7 +159,7 @@ the outer sandbox.
 - What a tool can read may go to the model's provider and to granted hosts. That
   includes _.env_ files and keys in places not on the list, which for root may be
   anybody's. The names of denied files can be listed, and other processes' command
-  lines read.
+  lines read. A second path to a key, by a hard link or a bind mount, opens both.
 - What a tool writes in the workspace runs unconfined when the user runs it: a
   Makefile, _.envrc_, or hooks that *core.hooksPath* already keeps there.
 - A hook is in place until its call ends. The search for repositories covers the
@@ -175,6 +176,12 @@ A pseudo-terminal that a tool has made can be opened by name for reading and
 writing, but becomes a controlling terminal only by *TIOCSCTTY*. A shell in it
 cannot redirect to its name or to _/dev/stderr_; *>&2* works.
 *--allow-write /dev/pts* lifts both limits, and opens the user's terminals too.
+
+While a background job is awake, a hook or such config that the user adds or restores
+is taken for the job's.
+
+When root runs the agent, a file that is replaced directly in _/etc_ cannot be read
+by a terminal or job that started earlier.
 
 A call that the warden decides, such as *kill*(2) or *chmod*(2), can fail with
 *EINTR* if a handler without *SA_RESTART* runs just then.

@@ -28,6 +28,7 @@ struct confine {
     int denials_sent; /* the wardens' end */
     struct proc **wardens;
     size_t count;
+    struct last_rites rites;
     int requests; /* to the warden that starts programs */
 };
 
@@ -179,7 +180,7 @@ static int start_warden(struct confine *c, const struct proc_spec *spec, const i
         c->root->ledger = ledger_open(c->root->session_id);
     confine_lifeline(c);
     struct orders orders = { policy, abi,    c->root->ledger, c->denials_sent, c->root->lifeline[1],
-                             spec,   report, theirs };
+                             spec,   report, theirs,          c->rites };
     struct proc *warden = proc_start(&(struct proc_spec){ .in = stream_of(streams[0]),
                                                           .out = stream_of(streams[1]),
                                                           .errors = stream_of(streams[2]),
@@ -245,6 +246,10 @@ uint64_t confine_layout(struct confine *c) {
             sum += (uint64_t)info.st_mtim.tv_sec * 1000000000 + (uint64_t)info.st_mtim.tv_nsec;
     }
     return sum;
+}
+
+void confine_if_we_die(struct confine *c, struct last_rites rites) {
+    c->rites = rites;
 }
 
 int confine_lifeline(struct confine *c) {

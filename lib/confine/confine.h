@@ -60,6 +60,14 @@ void confine_denials(struct confine *c, const struct proc *child, struct span ou
  * ~/.gitconfig that has been saved again. Once this number has changed, start a long-lived child
  * afresh. */
 uint64_t confine_layout(struct confine *c);
+struct last_rites {
+    void (*perform)(void *context);
+    void *context;
+};
+
+/* If we die, each warden that is started from c after this performs them, in its copy of our
+ * memory, once it has ended all that it started. */
+void confine_if_we_die(struct confine *c, struct last_rites rites);
 /* Hangs up once we and every warden of c's family have gone, and so all that they started. Lent. */
 int confine_lifeline(struct confine *c);
 

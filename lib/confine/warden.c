@@ -207,6 +207,7 @@ int warden_run(void *orders) {
     struct warden w = { .entry = { o->policy, o->abi },
                         .broker = { o->policy, o->ledger, o->abi, o->denials },
                         .requests = o->requests };
+    pid_t parent = getppid();
     struct started failed = { -1 };
     if (set_up(&w, o, &failed.err) < 0) {
         tell(o->report, &failed, sizeof failed);
@@ -221,5 +222,7 @@ int warden_run(void *orders) {
         dup2(null, i);
     serve(&w);
     end_all(&w);
+    if (o->rites.perform && getppid() != parent)
+        o->rites.perform(o->rites.context);
     return 0;
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "confine/broker/ledger.h"
+#include "confine/confine.h"
 #include "confine/plan/policy.h"
 #include "proc/proc.h"
 
@@ -17,6 +18,7 @@ struct orders {
     const struct proc_spec *first; /* its streams are the warden's own */
     int report;                    /* a pipe for the first child */
     int requests; /* for more children; if -1, the warden leaves after its last descendant */
+    struct last_rites rites;
 };
 
 /* A child's report pipe gives this, and later its status as an int. */

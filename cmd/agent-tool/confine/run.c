@@ -30,7 +30,7 @@ static int run(const struct cli_args *args, struct error *err) {
         return -1;
     struct keeper keeper = { 0 };
     auto_buf struct buf told = { 0 };
-    keeper_begin(&keeper, confine, &told);
+    keeper_begin_only(&keeper, confine);
     auto_proc struct proc *child = confine_start(
         confine, (struct proc_spec){ .argv = args->words, .group = PROC_OUR_GROUP }, err);
     if (!child)

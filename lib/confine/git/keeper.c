@@ -237,6 +237,23 @@ static int keep(void *watch) {
     return 0;
 }
 
+/* With one call begun. */
+static struct watch *watch_new(struct confine *c) {
+    struct watch *w = mem_new(sizeof *w);
+    *w = (struct watch){ .changes = -1, .owner = getpid(), .running = 1, .search_at = CLOCK_NEVER };
+    policy_copy(&w->quarantine.policy, confine_policy(c));
+    quarantine_search(&w->quarantine, (struct timespec){ LONG_MAX });
+    expect_search(w);
+    return w;
+}
+
+static void watch_free(struct watch *w) {
+    quarantine_free(&w->quarantine);
+    buf_free(&w->told);
+    free(w->lifelines);
+    free(w);
+}
+
 /* The first begin happens here, so that the call need not wait for the new process. */
 static void start(struct keeper *k, struct confine *c, struct buf *out) {
     int pair[2];
@@ -244,23 +261,17 @@ static void start(struct keeper *k, struct confine *c, struct buf *out) {
     if (confine_lifeline(c) >= 0 &&
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) == 0) {
         auto_fd int ours = pair[0], theirs = pair[1];
-        struct watch w = {
-            .channel = theirs, .changes = -1, .owner = getpid(), .search_at = CLOCK_NEVER
-        };
-        policy_copy(&w.quarantine.policy, confine_policy(c));
-        hold_lifeline(&w, confine_lifeline(c));
-        quarantine_search(&w.quarantine, (struct timespec){ LONG_MAX });
-        expect_search(&w);
-        w.running++;
+        struct watch *w = watch_new(c);
+        w->channel = theirs;
+        hold_lifeline(w, confine_lifeline(c));
         k->proc = proc_start(&(struct proc_spec){ .in = { PROC_NULL },
                                                   .out = { PROC_NULL },
                                                   .errors = { PROC_NULL },
                                                   .death_signal = PROC_OUTLIVES,
                                                   .body = keep,
-                                                  .context = &w },
+                                                  .context = w },
                              &err);
-        quarantine_free(&w.quarantine);
-        free(w.lifelines);
+        watch_free(w);
         k->channel = k->proc ? take_fd(&ours) : -1;
     }
     if (!k->proc)
@@ -303,11 +314,27 @@ void keeper_begin(struct keeper *k, struct confine *c, struct buf *out) {
     ask(k, buf_span(&message), confine_lifeline(c), out);
 }
 
+static void finish_orphaned(void *watch) {
+    finish(watch);
+}
+
+void keeper_begin_only(struct keeper *k, struct confine *c) {
+    if (confine_policy(c)->off)
+        return;
+    k->only = watch_new(c);
+    confine_if_we_die(c, (struct last_rites){ finish_orphaned, k->only });
+}
+
 void keeper_end(struct keeper *k, bool left_jobs, struct buf *out) {
     if (!k->off)
         ask(k, (struct span){ (char[]){ left_jobs ? END_WITH_JOBS : END }, 1 }, -1, out);
 }
 
 void keeper_close(struct keeper *k, struct buf *out) {
+    if (k->only) {
+        finish(k->only);
+        buf_add(out, buf_span(&k->only->told));
+        watch_free(take_mem(&k->only));
+    }
     ask(k, (struct span){ (char[]){ CLOSE }, 1 }, -1, out);
 }

@@ -5,10 +5,13 @@
 
 #include "confine/confine.h"
 
+struct watch;
+
 /* Starts as { 0 }, and costs nothing until the first keeper_begin(). */
 struct keeper {
     struct proc *proc;
     int channel;
+    struct watch *only;
     bool off; /* the last call was not confined */
 };
 
@@ -17,5 +20,8 @@ struct keeper {
 void keeper_begin(struct keeper *k, struct confine *c, struct buf *out);
 /* left_jobs: something that was started still runs. */
 void keeper_end(struct keeper *k, bool left_jobs, struct buf *out);
+/* In place of both, for the only child that c will ever start. Its warden stands in for the
+ * process. */
+void keeper_begin_only(struct keeper *k, struct confine *c);
 /* Call once all that was started has been ended. It ends an open pair too. */
 void keeper_close(struct keeper *k, struct buf *out);
