@@ -2,6 +2,9 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
 
 #include "base/mem.h"
 
@@ -24,8 +27,21 @@ static void add_path(struct buf *list, const char *folder, const char *name) {
     buf_add(list, (struct span){ name, strlen(name) + 1 });
 }
 
+/* Most folders have none of their own, and where the links count them, that is cheap to learn. */
+static bool may_hold_folders(int at, const char *name, bool links_count) {
+    struct stat info;
+    return !links_count || fstatat(at, name, &info, AT_SYMLINK_NOFOLLOW) < 0 || info.st_nlink != 2;
+}
+
+static bool counts_links(const char *folder) {
+    struct statfs system;
+    return statfs(folder, &system) == 0 &&
+           (system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC ||
+            system.f_type == TMPFS_MAGIC);
+}
+
 /* Not readdir(), whose three more system calls for each folder would be half of the cost. */
-static void look_in(const char *folder, struct buf *queue, struct buf *out) {
+static void look_in(const char *folder, bool links_count, struct buf *queue, struct buf *out) {
     auto_fd int fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     _Alignas(struct dirent64) char entries[16384];
     for (ssize_t got; fd >= 0 && (got = getdents64(fd, entries, sizeof entries)) > 0;) {
@@ -34,7 +50,8 @@ static void look_in(const char *folder, struct buf *queue, struct buf *out) {
             at += e->d_reclen;
             if (out && strcmp(e->d_name, ".git") == 0)
                 add_path(out, folder, e->d_name);
-            if ((e->d_type == DT_DIR || e->d_type == DT_UNKNOWN) && !is_skipped(e->d_name))
+            if ((e->d_type == DT_DIR || e->d_type == DT_UNKNOWN) && !is_skipped(e->d_name) &&
+                may_hold_folders(fd, e->d_name, links_count))
                 add_path(queue, folder, e->d_name);
         }
     }
@@ -42,13 +59,17 @@ static void look_in(const char *folder, struct buf *queue, struct buf *out) {
 
 void search_repositories(const struct policy *p, struct buf *out) {
     auto_buf struct buf queue = { 0 };
-    for (const struct rule *r = p->rules; r < p->rules + p->count; r++)
-        if (r->holds == HOLDS_WORK)
-            buf_add(&queue, (struct span){ r->path, strlen(r->path) + 1 });
+    bool links_count = true;
+    for (const struct rule *r = p->rules; r < p->rules + p->count; r++) {
+        if (r->holds != HOLDS_WORK)
+            continue;
+        buf_add(&queue, (struct span){ r->path, strlen(r->path) + 1 });
+        links_count &= counts_links(r->path);
+    }
     size_t roots = queue.len;
     for (size_t at = 0, seen = 0; at < queue.len && seen < MOST_FOLDERS; seen++) {
         auto_mem char *folder = mem_strdup(queue.data + at);
         at += strlen(folder) + 1;
-        look_in(folder, &queue, at > roots ? out : NULL);
+        look_in(folder, links_count, &queue, at > roots ? out : NULL);
     }
 }
