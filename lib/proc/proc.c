@@ -29,7 +29,7 @@ static int open_stream(struct proc_stream stream, bool child_reads, int *ours, i
     case PROC_INHERIT:
         return 0;
     case PROC_NULL:
-        return *theirs = open("/dev/null", O_RDWR | O_CLOEXEC);
+        return *theirs = open("/dev/null", (child_reads ? O_RDONLY : O_WRONLY) | O_CLOEXEC);
     case PROC_FD:
         return *theirs = fcntl(stream.fd, F_DUPFD_CLOEXEC, 3);
     case PROC_PIPE:
