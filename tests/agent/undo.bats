@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # the commands are for the model's shell
 load ../support/common
 load ../agent-loop/drive
 load undo
@@ -188,11 +189,12 @@ load undo
     holds 'last.turns | map(.text) == ["second"]' "$REQUESTS"
 }
 
-@test "checkpoints are kept where the tool stage runs" {
+@test "checkpoints are kept where the tool stage runs, and leave out our own folders" {
     mkdir "$SCRATCH/far" && echo old >"$SCRATCH/far/f"
-    config "stages: {tool: [env, XDG_STATE_HOME=$SCRATCH/far/state, agent-tool, --workspace, $SCRATCH/far]}"
-    will 'echo new >f'
+    config "stages: {tool: [env, XDG_CACHE_HOME=$SCRATCH/far/cache, XDG_STATE_HOME=$SCRATCH/far/state, agent-tool, --workspace, $SCRATCH/far]}"
+    will 'echo new >f; echo x >"$XDG_CACHE_HOME/cached"'
     prompt change
+    [[ $(agent diff | git apply --numstat) == $'1\t1\tf' ]]
     [[ $(<"$SCRATCH/far/f") == new && ! -e $STATE/checkpoints ]]
     agent undo --yes
     [[ $(<"$SCRATCH/far/f") == old && -d $SCRATCH/far/state/agent/checkpoints ]]

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "checkpoints/keeper.h"
+#include "checkpoints/store.h"
 #include "confine/plan/policy.h"
 #include "io/file.h"
 #include "io/paths.h"
@@ -20,7 +21,12 @@ static int start(struct checkpoints *c, const struct setup *setup, struct confin
     if (c->restores)
         json_set(&grants, "allow_write", JV_ARRAY(jv_string(workspace)));
     int64_t mib = settings_count(setup->settings, "checkpoint_limit");
-    struct keeper_orders orders = { store, (uint64_t)(mib < 1 << 30 ? mib : 1 << 30) * MIB };
+    /* Named here, since confinement points the keeper's variables elsewhere. */
+    auto_mem char *state = paths_in(PLACE_STATE, NULL), *cache = paths_in(PLACE_CACHE, NULL);
+    auto_mem char *runtime = paths_in(PLACE_RUNTIME, NULL);
+    struct store orders = {
+        store, (uint64_t)(mib < 1 << 30 ? mib : 1 << 30) * MIB, { state, cache, runtime }, -1
+    };
     struct proc_spec spec = { .cwd = workspace, .body = keeper_run, .context = &orders };
     c->keeper = link_spawn(confine_spec(confine_with(confine, grants), spec), err);
     if (c->keeper)

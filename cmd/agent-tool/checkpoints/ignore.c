@@ -19,7 +19,8 @@ static void add_rule(struct ignore *g, size_t base, struct span line) {
     line = span_ends(line, "\r") ? without_last(line) : line;
     while (span_ends(line, " ") && !span_ends(line, "\\ "))
         line = without_last(line);
-    if (span_starts(line, "#"))
+    if (span_starts(line, "#") || memchr(line.ptr, '\0', line.len) ||
+        memmem(line.ptr, line.len, "//", 2))
         return;
     struct ignore_rule rule = { .base = base,
                                 .negated = span_starts(line, "!"),

@@ -119,9 +119,8 @@ static int serve(struct store *s, struct record r, struct buf *out, struct error
     return 0;
 }
 
-int keeper_run(void *orders) {
-    const struct keeper_orders *o = orders;
-    struct store s = { o->store, o->limit, -1 };
+int keeper_run(void *store) {
+    struct store s = *(struct store *)store;
     auto_lines struct lines in = { .fd = STDIN_FILENO };
     auto_buf struct buf out = { 0 };
     struct error err = { 0 };

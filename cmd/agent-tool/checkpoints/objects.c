@@ -57,6 +57,7 @@ static int open_inbox(struct objects *o, struct error *err) {
         lseek(fd, size ? size : HEAD_SIZE, SEEK_SET) < 0)
         return cannot_write(o, err);
     o->inbox = take_fd(&fd);
+    o->committed = size;
     return 0;
 }
 
@@ -95,15 +96,18 @@ uint64_t objects_waiting(const struct objects *o) {
     return size_of(o->store, "inbox");
 }
 
-uint64_t objects_packed(const struct objects *o, size_t *packs) {
+struct packs objects_packed(const struct objects *o) {
     auto_mem char *path = paths_resolve(o->store, "objects/pack");
     auto_folder struct folder f = { 0 };
-    uint64_t total = 0;
+    struct packs all = { 0 };
     folder_read(path, false, &f, &(struct error){ 0 });
-    for (size_t i = 0; i < f.count; i++)
-        total += size_of(path, f.entries[i].name);
-    *packs = f.count / 2;
-    return total;
+    for (size_t i = 0; i < f.count; i++) {
+        uint64_t size = size_of(path, f.entries[i].name);
+        all.count += span_ends(span_of(f.entries[i].name), ".pack");
+        all.size += size;
+        all.largest = size > all.largest ? size : all.largest;
+    }
+    return all;
 }
 
 /* Removes the files among the packs whose names start so or, if !starting, the others. */
@@ -151,6 +155,13 @@ static int make_repository(const struct objects *o, struct error *err) {
     return file_replace(head, span_of("ref: refs/heads/none\n"), 0600, err);
 }
 
+/* The latest manifest goes too, so that the next checkpoint stores everything afresh. */
+static int lost(const struct objects *o, struct error *err) {
+    auto_mem char *latest = paths_resolve(o->store, "latest");
+    unlink(latest);
+    return fail(err, ERR_INPUT, "the checkpoint's files in '%s' are missing or damaged", o->store);
+}
+
 int objects_import(struct objects *o, struct error *err) {
     if (make_repository(o, err) < 0)
         return -1;
@@ -165,28 +176,36 @@ int objects_import(struct objects *o, struct error *err) {
                          (struct proc_stream){ PROC_FD, inbox }, &c, err);
     remove_packs(o, "tmp_", true);
     auto_mem char *path = paths_resolve(o->store, "inbox");
-    if (status == 0)
+    /* As after a power cut. Git has kept what came before the damage. */
+    bool garbled = strstr(buf_str(&c.errors), "Unsupported command") ||
+                   strstr(buf_str(&c.errors), "EOF in data");
+    if (status == 0 || garbled)
         unlink(path);
-    return status;
+    return garbled ? lost(o, err) : status;
 }
 
-static int lost(const struct objects *o, struct error *err) {
-    return fail(err, ERR_INPUT, "the checkpoint's files in '%s' are missing or damaged", o->store);
+/* Appends those in the list that git has. */
+static int select_present(struct objects *o, struct span list, struct buf *out, struct error *err) {
+    auto_capture struct capture c = { .input = list };
+    const char *words[] = { "cat-file", "--buffer", "--batch-check=%(objectname)", NULL };
+    if (run_git(o, words, (struct proc_stream){ PROC_PIPE }, &c, err) < 0)
+        return -1;
+    for (struct span rest = buf_span(&c.out), line; span_split(&rest, '\n', &line);)
+        if (line.len == ID_DIGITS)
+            buf_printf(out, "%.*s\n", SPAN_ARG(line));
+    return 0;
 }
 
 int objects_check(struct objects *o, const struct manifest *m, struct error *err) {
-    auto_buf struct buf ids = { 0 };
+    auto_buf struct buf ids = { 0 }, present = { 0 };
     for (size_t i = 0; i < manifest_count(m); i++)
         if (entry_has_object(manifest_at(m, i)))
             objects_list(&ids, &manifest_at(m, i)->id);
     if (ids.len == 0)
         return 0;
-    auto_capture struct capture c = { .input = buf_span(&ids) };
-    const char *words[] = { "cat-file", "--buffer", "--batch-check=%(objecttype)", NULL };
-    if (objects_import(o, err) < 0 ||
-        run_git(o, words, (struct proc_stream){ PROC_PIPE }, &c, err) < 0)
+    if (objects_import(o, err) < 0 || select_present(o, buf_span(&ids), &present, err) < 0)
         return -1;
-    return strstr(buf_str(&c.out), "missing") ? lost(o, err) : 0;
+    return present.len < ids.len ? lost(o, err) : 0;
 }
 
 int objects_read(struct objects *o, const struct entry *e, struct buf *out, struct error *err) {
@@ -216,7 +235,10 @@ int objects_read(struct objects *o, const struct entry *e, struct buf *out, stru
 }
 
 int objects_keep(struct objects *o, struct span list, struct error *err) {
-    auto_capture struct capture c = { .input = list };
+    auto_buf struct buf present = { 0 };
+    if (select_present(o, list, &present, err) < 0)
+        return -1;
+    auto_capture struct capture c = { .input = buf_span(&present) };
     const char *words[] = { "pack-objects", "-q", "--window=0", "objects/pack/pack", NULL };
     int status = run_git(o, words, (struct proc_stream){ PROC_PIPE }, &c, err);
     remove_packs(o, "tmp_", true);
@@ -226,10 +248,12 @@ int objects_keep(struct objects *o, struct span list, struct error *err) {
         return lost(o, err);
     auto_mem char *kept = mem_format("pack-%.*s.", ID_DIGITS, c.out.data);
     remove_packs(o, kept, false);
-    return 0;
+    return present.len < list.len ? lost(o, err) : 0;
 }
 
 void objects_free(struct objects *o) {
+    if (o->inbox >= 0) /* what failed must not keep a full disk full */
+        (void)!ftruncate(o->inbox, o->committed);
     drop_fd(&o->inbox);
     buf_free(&o->unwritten);
     proc_free(take_mem(&o->reader));

@@ -13,6 +13,7 @@
 struct objects {
     const char *store;
     int inbox;
+    off_t committed; /* its length, while it is open */
     struct buf unwritten;
     struct proc *reader;
 };
@@ -25,9 +26,15 @@ int objects_add(struct objects *o, struct span bytes, struct error *err);
 /* What has been added is lost unless this succeeds. */
 int objects_commit(struct objects *o, struct error *err);
 
-/* The bytes in the inbox, and in git's packs. */
+/* The bytes in the inbox. */
 uint64_t objects_waiting(const struct objects *o);
-uint64_t objects_packed(const struct objects *o, size_t *packs);
+
+struct packs {
+    size_t count;
+    uint64_t size, largest;
+};
+
+struct packs objects_packed(const struct objects *o);
 /* Has git take in the inbox. The functions below see only what it has. */
 int objects_import(struct objects *o, struct error *err);
 

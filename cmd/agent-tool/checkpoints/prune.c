@@ -130,9 +130,11 @@ int prune_store(const struct store *s, struct error *err) {
         remove_unused_stores(s->folder);
     bool aged = is_due(s->folder, "pruned", 7 * DAY);
     uint64_t waiting = objects_waiting(&o);
-    size_t packs;
-    bool full = waiting + objects_packed(&o, &packs) > s->limit;
-    bool due = aged || full || packs > MOST_PACKS;
+    struct packs packs = objects_packed(&o);
+    uint64_t size = waiting + packs.size;
+    /* What must stay may alone be past the limit: that is not to be copied for every prompt. */
+    bool full = size > s->limit && size - packs.largest > s->limit / 8;
+    bool due = aged || full || packs.count > MOST_PACKS;
     if ((due || waiting > INBOX_MOST) && objects_import(&o, err) < 0)
         return -1;
     return due ? drop_old_steps(s, &o, err) : 0;

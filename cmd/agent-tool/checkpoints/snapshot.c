@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "checkpoints/walk.h"
 
 #define MILLISECOND INT64_C(1000000)
 
@@ -87,10 +86,10 @@ static int store(struct objects *o, const char *path, struct entry *e, struct bu
     return stored ? 0 : objects_add(o, buf_span(bytes), err);
 }
 
-int snapshot_take(struct objects *o, const struct manifest *known, bool same_rules, uint64_t room,
-                  struct manifest *out, struct error *err) {
+int snapshot_take(struct objects *o, struct walk_spec spec, uint64_t room, struct manifest *out,
+                  struct error *err) {
     int64_t began_ms = clock_wall_ms();
-    if (walk_workspace(known, same_rules, out, err) < 0)
+    if (walk_workspace(spec, out, err) < 0)
         return -1;
     ration(out, room);
     auto_buf struct buf bytes = { 0 };

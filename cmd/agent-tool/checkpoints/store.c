@@ -21,7 +21,7 @@ static int take(const struct store *s, const struct manifest *known, bool ending
     if (objects_waiting(&o) > s->limit && objects_import(&o, err) < 0)
         return -1;
     uint64_t room = s->limit / 4 < SNAPSHOT_MOST_BYTES ? s->limit / 4 : SNAPSHOT_MOST_BYTES;
-    if (snapshot_take(&o, known, ending, room, now, err) < 0)
+    if (snapshot_take(&o, (struct walk_spec){ known, ending, s->ours }, room, now, err) < 0)
         return -1;
     return manifest_equal(known, now) ? 0 : manifest_save(latest, now, err);
 }
@@ -91,8 +91,8 @@ int store_begin(struct store *s, const char *run, struct error *err) {
 
 void store_pulse(const struct store *s) {
     /* This sets its time, and needs no room on the disk. */
-    if (s->alive >= 0 && ftruncate(s->alive, 0) < 0)
-        return;
+    if (s->alive >= 0)
+        (void)!ftruncate(s->alive, 0);
 }
 
 int store_end(struct store *s, const char *run, struct error *err) {

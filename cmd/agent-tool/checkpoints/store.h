@@ -4,20 +4,23 @@
  *     RUN.before       the manifest from before a run that is under way, or that died
  *     RUN.alive        locked while that run lasts, and written to as it does
  *     RUN.step         what a run changed
+ *     pruned           its time is that of the last pruning for age
  *     HEAD, inbox, objects/, refs/    see objects.h
  *
  * The workspace is the current folder, and the caller holds the folder's lock. */
 #pragma once
 
 #include "checkpoints/objects.h"
+#include "checkpoints/walk.h"
 
 enum { STORE_PULSE_MS = 500 };
 
-/* Starts as { .folder, .limit, .alive = -1 }, and borrows the folder. */
+/* Starts as { .folder, .limit, .ours, .alive = -1 }, and borrows the paths. */
 struct store {
     const char *folder;
     uint64_t limit; /* on its size */
-    int alive;      /* of the run that we have begun, or -1 */
+    char *ours[WALK_OURS];
+    int alive; /* of the run that we have begun, or -1 */
 };
 
 /* These take the checkpoints around a run. One that fails leaves nothing that could be used. */

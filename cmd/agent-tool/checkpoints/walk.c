@@ -10,11 +10,8 @@
 #include "checkpoints/ignore.h"
 #include "checkpoints/objects.h"
 #include "io/fd.h"
-#include "io/paths.h"
 
 enum { MOST_DEPTH = 200 };
-
-static const enum place our_places[] = { PLACE_STATE, PLACE_CACHE, PLACE_RUNTIME };
 
 struct walk {
     const struct manifest *known;
@@ -25,7 +22,7 @@ struct walk {
     struct buf path; /* absolute */
     size_t root;     /* the length of the workspace's part, with its slash */
     struct ignore ignore;
-    struct stat ours[COUNT_OF(our_places)];
+    struct stat ours[WALK_OURS];
 };
 
 /* A folder that is being read. */
@@ -191,22 +188,19 @@ static enum gap read_folder(struct walk *w, struct level l, const struct entry *
     return GAP_NONE;
 }
 
-int walk_workspace(const struct manifest *known, bool same_rules, struct manifest *out,
-                   struct error *err) {
-    __attribute__((cleanup(walk_free))) struct walk w = { known, 0, same_rules, out };
+int walk_workspace(struct walk_spec spec, struct manifest *out, struct error *err) {
+    __attribute__((cleanup(walk_free))) struct walk w = { spec.known, 0, spec.same_rules, out };
     auto_mem char *here = getcwd(NULL, 0);
     auto_fd int fd = open(".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     struct stat st;
     if (!here || fd < 0 || fstat(fd, &st) < 0)
         return fail(err, ERR_IO, "cannot read the workspace: %m");
-    for (size_t i = 0; i < COUNT_OF(our_places); i++) {
-        auto_mem char *place = paths_in(our_places[i], NULL);
-        stat(place, &w.ours[i]);
-    }
+    for (size_t i = 0; i < WALK_OURS; i++)
+        stat(spec.ours[i], &w.ours[i]);
     buf_printf(&w.path, "%s/", here[1] ? here : "");
     w.root = w.path.len;
-    buf_room(&out->entries, known->entries.len);
-    buf_room(&out->paths, known->paths.len);
+    buf_room(&out->entries, spec.known->entries.len);
+    buf_room(&out->paths, spec.known->paths.len);
     manifest_add(out, "", (struct entry){ .mode = S_IFDIR });
     struct level top = { fd, 0, st.st_dev };
     read_outer_rules(&w, &top);
