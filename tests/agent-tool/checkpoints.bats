@@ -60,6 +60,14 @@ checkpoints() {
     [[ $(<small) == old && $(<large) == new ]]
 }
 
+@test "in a tree of thousands of files, each change is found and no other" {
+    mkdir -p {a,b,c}/in && touch {a,b,c}/{,in/}{1..400} && cp -a . "$SCRATCH/copy"
+    run -0 checkpoints "begin r" '!echo x | tee a/1 b/in/399 c/99 >/dev/null; rm b/7 c/8; mkdir c/8' \
+        '!mv a/in moved; ln -s ../moved a/in' "end r" "undo r"
+    holds 'last.count == 807'
+    diff -r --no-dereference . "$SCRATCH/copy"
+}
+
 @test "old prompts and the stores of unused workspaces go" {
     checkpoints "begin old" '!echo x >f' "end old" >/dev/null
     store=$(echo "$STATE"/checkpoints/*)

@@ -9,6 +9,7 @@
 #include "base/mem.h"
 #include "checkpoints/ignore.h"
 #include "checkpoints/objects.h"
+#include "checkpoints/preload.h"
 #include "io/fd.h"
 
 enum { MOST_DEPTH = 200 };
@@ -18,9 +19,10 @@ struct walk {
     size_t cursor; /* in known */
     bool same_rules;
     struct manifest *out;
-    size_t listed;   /* names so far */
-    struct buf path; /* absolute */
-    size_t root;     /* the length of the workspace's part, with its slash */
+    struct entry *preloaded; /* or NULL */
+    size_t listed;           /* names so far */
+    struct buf path;         /* absolute */
+    size_t root;             /* the length of the workspace's part, with its slash */
     struct ignore ignore;
     struct stat ours[WALK_OURS];
 };
@@ -34,6 +36,7 @@ struct level {
 };
 
 static void walk_free(struct walk *w) {
+    free(w->preloaded);
     buf_free(&w->path);
     ignore_free(&w->ignore);
 }
@@ -106,12 +109,15 @@ static enum gap judge(const struct walk *w, const struct level *l, const char *n
 static enum gap read_folder(struct walk *w, struct level l, const struct entry *old);
 
 static void visit(struct walk *w, const struct level *l, const char *name) {
-    struct stat st;
-    if (fstatat(l->fd, name, &st, AT_SYMLINK_NOFOLLOW) < 0)
-        return;
     const char *path = w->path.data + w->root;
     const struct entry *old = recall(w, path);
-    struct entry e = entry_of(&st);
+    struct entry e = old && w->preloaded ? w->preloaded[w->cursor - 1] : (struct entry){ 0 };
+    struct stat st = { .st_mode = e.mode };
+    if (!e.mode) {
+        if (fstatat(l->fd, name, &st, AT_SYMLINK_NOFOLLOW) < 0)
+            return;
+        e = entry_of(&st);
+    }
     e.gap = (uint16_t)judge(w, l, name, &st, old);
     if (!e.gap && !S_ISDIR(e.mode)) {
         bool same = old && entry_untouched(old, &e);
@@ -199,6 +205,7 @@ int walk_workspace(struct walk_spec spec, struct manifest *out, struct error *er
         stat(spec.ours[i], &w.ours[i]);
     buf_printf(&w.path, "%s/", here[1] ? here : "");
     w.root = w.path.len;
+    w.preloaded = preload_stat(spec.known);
     buf_room(&out->entries, spec.known->entries.len);
     buf_room(&out->paths, spec.known->paths.len);
     manifest_add(out, "", (struct entry){ .mode = S_IFDIR });
