@@ -31,6 +31,7 @@ LIBRARIES += -l:libutf8proc.a
 # lib/http/library.c loads libwebsockets when a server starts, by the name that the linker would use.
 $(BUILD)/obj/lib/http/library.o $(BUILD)/lint/lib/http/library.c.tidy: LANGUAGE += \
 	-DWEBSOCKETS_SONAME='"$(shell objdump -p "$$($(CC) -print-file-name=libwebsockets.so)" | sed -n 's/ *SONAME *//p')"'
+LIBRARIES += -lmd4c -ltermkey
 
 PROGRAMS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
 SOURCES := $(sort $(shell find $(wildcard lib cmd tests/unit) -name '*.c'))
@@ -46,7 +47,7 @@ includes = $(if $(filter cmd/%,$1),-iquote cmd/$(call folder,2,$1)) \
 # What a source may EMBED: the files in its folder, and in those just below, that are not C.
 assets = $(filter-out %.c %.h,$(wildcard $(dir $1)*.* $(dir $1)*/*.*))
 
-.PHONY: all programs units ready run demo test interop bench lint lint-files format install \
+.PHONY: all programs units ready run demo screenshot test interop bench lint lint-files format install \
 	uninstall deb clean
 .SECONDEXPANSION:
 .SECONDARY:
@@ -97,6 +98,10 @@ run: ready
 
 demo: ready
 	@PATH="$(abspath $(BUILD))/bin:$$PATH" examples/demo/play
+
+screenshot: ready
+	@.ci/packages screenshot
+	@PATH="$(abspath $(BUILD))/bin:$$PATH" examples/demo/screenshot examples/demo/screenshot.png 96 48
 
 # TESTS names the .bats files and unit tests' sources to run; all of them by default.
 test:

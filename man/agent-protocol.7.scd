@@ -124,8 +124,9 @@ section can replace one: see *stages* in *agent-config*(5).
 	The stage answers with what it offers, as *system*, *tool* and *command*
 	records, and then *ready*. If it cannot work it sends *error* and exits.
 
-*command* name description [hint] [expands]
-	From a stage, a slash command that it serves. With _expands_, a *user* text
+*command* name description [hint] [expands] [path] [source]
+	From a stage, a slash command that it serves; _path_ is a skill's file.
+	_source_ is as for *tool*. With _expands_, a *user* text
 	that starts with it is the stage's to *expand*.
 
 *cancel*

@@ -19,11 +19,13 @@ struct parser {
     bool only_words;   /* no subcommand can follow */
 };
 
-static int set_setting(struct parser *p, const struct key *key, const char *text,
+static int set_setting(struct parser *p, const struct flag *flag, const char *text,
                        struct error *err) {
+    const struct key *key = flag->key;
+    bool negates = flag->option.name == key->opposite || span_starts(span_of(key->flag), "no-");
     auto_jv jv value = jv_invalid();
     if (!text)
-        text = span_starts(span_of(key->flag), "no-") ? "false" : "true";
+        text = negates ? "false" : "true";
     if (key_parse(key, text, &value, err) < 0)
         return -1;
     auto_jv jv before = json_get(p->args.flags, key->name);
@@ -69,7 +71,7 @@ static int take_flag(struct parser *p, const struct flag *flag, const char *atta
     p->only_words |= o->ends_commands;
     if (!flag->key && !o->on && !o->arg)
         p->asked = o->name;
-    else if ((flag->key ? set_setting(p, flag->key, text, err) : set_option(o, text, err)) < 0)
+    else if ((flag->key ? set_setting(p, flag, text, err) : set_option(o, text, err)) < 0)
         return fail(err, ERR_USAGE, "--%s: %s", o->name, err->message);
     return 0;
 }

@@ -8,6 +8,13 @@ static void add(struct scope *s, struct flag flag) {
         s->flags[s->count++] = flag;
 }
 
+static void add_setting(struct scope *s, const struct key *k) {
+    if (k->flag)
+        add(s, (struct flag){ { k->flag, k->help, k->letter, k->arg, .choices = k->choices }, k });
+    if (k->opposite)
+        add(s, (struct flag){ { k->opposite, "the opposite" }, k });
+}
+
 void scope_enter(struct scope *s, const struct cli_command *command) {
     assert(s->depth < CLI_MAX_DEPTH);
     s->path[s->depth++] = command;
@@ -17,9 +24,7 @@ void scope_enter(struct scope *s, const struct cli_command *command) {
             add(s, (struct flag){ .option = *o });
         for (const struct key *const *table = s->path[level]->settings; table && *table; table++)
             for (const struct key *k = *table; k->name; k++)
-                if (k->flag)
-                    add(s, (struct flag){
-                               { k->flag, k->help, k->letter, k->arg, .choices = k->choices }, k });
+                add_setting(s, k);
         if (s->path[level]->stands_alone)
             break;
     }

@@ -10,8 +10,8 @@ const struct key key_string[] = { { .type = KEY_STRING } };
 const struct key key_path[] = { { .type = KEY_PATH } };
 
 const struct key *const key_tables[] = {
-    keys_model,   keys_tools, keys_confine, keys_hooks, keys_run,
-    keys_project, keys_start, keys_client,  keys_mcp,   NULL,
+    keys_model, keys_tools, keys_confine, keys_hooks, keys_run, keys_project,
+    keys_start, keys_tui,   keys_client,  keys_mcp,   NULL,
 };
 
 const struct key *key_in(const struct key *table, struct span name) {

@@ -43,6 +43,7 @@ struct key {
 
     /* For top-level keys. A flag with no arg sets true, or false if its name starts "no-". */
     const char *flag, *arg, *variable;
+    const char *opposite; /* for a flag that sets true, another that sets false */
     char letter;
 };
 
@@ -52,6 +53,7 @@ extern const struct key key_string[], key_path[];
 extern const struct key keys_model[], keys_tools[], keys_confine[], keys_hooks[], keys_run[];
 extern const struct key keys_client[];
 extern const struct key keys_project[], keys_start[], keys_mcp[];
+extern const struct key keys_tui[];
 /* Every table; ends with NULL. */
 extern const struct key *const key_tables[];
 

@@ -45,19 +45,25 @@ static int check_id(const char *session_id, struct error *err) {
     return 0;
 }
 
+struct link *socket_connect_path(const char *path, struct error *err) {
+    int fd = reach(path, false);
+    if (fd < 0)
+        return fail_null(err, errno == ENOENT || errno == ECONNREFUSED ? ERR_NOT_FOUND : ERR_IO,
+                         "cannot connect to '%s': %m", path);
+    struct link *l = link_adopt(fd, fd);
+    l->trusted = true;
+    return l;
+}
+
 struct link *socket_connect(const char *session_id, struct error *err) {
     if (check_id(session_id, err) < 0)
         return NULL;
     auto_mem char *path = socket_path(session_id);
-    int fd = reach(path, false);
-    if (fd < 0 && (errno == ENOENT || errno == ECONNREFUSED))
+    struct link *l = socket_connect_path(path, err);
+    if (!l && err->kind == ERR_NOT_FOUND)
         return fail_null(err, ERR_NOT_FOUND,
                          "session '%s' is not running; resume it with 'agent --session %s'",
                          session_id, session_id);
-    if (fd < 0)
-        return fail_null(err, ERR_IO, "cannot connect to '%s': %m", path);
-    struct link *l = link_adopt(fd, fd);
-    l->trusted = true;
     return l;
 }
 

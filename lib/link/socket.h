@@ -8,6 +8,7 @@
 char *socket_path(const char *session_id);
 /* ERR_NOT_FOUND if the session is not live. */
 struct link *socket_connect(const char *session_id, struct error *err);
+struct link *socket_connect_path(const char *path, struct error *err);
 /* A listening descriptor, which the caller owns, as it does the file. It replaces a socket that
  * nobody listens on; one that is live is ERR_BUSY. */
 int socket_listen(const char *session_id, struct error *err);

@@ -50,6 +50,7 @@ static void announce_commands(jv commands, const char *prefix, struct buf *out) 
         emit_str(out, "name", name);
         emit_str(out, "description", json_str(w.value, "description"));
         emit_str(out, "hint", json_str(w.value, "hint"));
+        emit_str(out, "path", json_str(w.value, "location"));
         emit_bool(out, "expands", true);
         emit_end(out);
     }

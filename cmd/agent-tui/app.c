@@ -1,0 +1,126 @@
+#include "app.h"
+
+#include "base/id.h"
+#include "base/mem.h"
+#include "config/edit.h"
+#include "system/branch.h"
+#include "system/screen.h"
+
+void app_note(struct app *a, const char *format, ...) {
+    struct item *item = items_add(&a->chat.items, ITEM_NOTE, span_of(""));
+    item->local = true;
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&item->text, format, args);
+    va_end(args);
+}
+
+void app_complain(struct app *a, const char *format, ...) {
+    auto_buf struct buf text = { 0 };
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&text, format, args);
+    va_end(args);
+    items_add(&a->chat.items, ITEM_ERROR, buf_span(&text))->local = true;
+}
+
+void app_say(struct app *a, struct span text, bool plan) {
+    struct buf *out = app_commands(a);
+    emit_record(out, "user");
+    emit_text(out, "text", text);
+    emit_str(out, "id", id_uuid().text);
+    if (plan)
+        emit_bool(out, "plan", true);
+    emit_end(out);
+    chat_expect(&a->chat, a->look.now);
+    a->unfolded = 0;
+}
+
+bool app_stop(struct app *a) {
+    if (shell_stop(&a->shell))
+        return true;
+    if (chat_busy(&a->chat))
+        record_bare(app_commands(a), "cancel");
+    return chat_busy(&a->chat);
+}
+
+void app_set(struct app *a, const char *name, jv value) {
+    struct buf *out = app_commands(a);
+    if (!key_in(keys_tui, span_of(name))) {
+        emit_record(out, "set");
+        emit_object(out, "settings");
+        emit_jv(out, name, jv_is_valid(value) ? value : jv_null());
+        emit_object_end(out);
+        emit_end(out);
+    }
+    json_set(&a->setup.flags, name, jv_copy(value));
+    json_set(&a->setup.settings, name, value);
+    app_apply_settings(a);
+}
+
+bool app_save(struct app *a, const char *name, const char *text) {
+    struct error err;
+    jv value = jv_invalid();
+    bool nested = strchr(name, '.') != NULL;
+    if (edit_setting(name, text, &err) < 0 ||
+        (text && !nested && key_parse(key_find(name), text, &value, &err) < 0)) {
+        app_complain(a, "%s", err.message);
+        return false;
+    }
+    /* As a flag, it wins over one that was given at the start. */
+    if (!nested)
+        app_set(a, name, value);
+    if (nested || !text) {
+        if (setup_reload(&a->setup, &err) < 0)
+            app_complain(a, "%s", err.message);
+        if (!key_in(keys_tui, (struct span){ name, strcspn(name, ".") }))
+            record_bare(app_commands(a), "reload");
+        app_apply_settings(a);
+    }
+    return true;
+}
+
+void app_apply_settings(struct app *a) {
+    jv settings = a->setup.settings;
+    bool colourless = span_of(getenv("NO_COLOR")).len && !json_str(settings, "theme");
+    if (a->view->styled)
+        a->frame.theme = theme_named(colourless ? "mono" : settings_str(settings, "theme"));
+    a->frame.stale = true;
+    a->look.thinking = !settings_true(settings, "hide_thinking");
+    a->look.events = settings_true(settings, "show_events");
+    a->look.version++;
+    a->chat.most_shown = (size_t)settings_count(settings, "max_visible_items");
+    if (!a->view->keyboard)
+        return;
+    struct error err;
+    auto_jv jv wanted = settings_get(settings, "keybindings");
+    if (bindings_load(&a->bindings, wanted, &err) < 0)
+        app_complain(a, "%s", err.message);
+    a->look.more_key = bindings_first(&a->bindings, "expand_last_tool");
+    screen_set_mouse(a);
+}
+
+void app_find_branch(struct app *a) {
+    free(a->branch);
+    bool local = a->view->keyboard && !a->chat.connection;
+    a->branch = local ? branch_of(a->chat.cwd ? a->chat.cwd : a->setup.workspace) : NULL;
+}
+
+void app_free(struct app *a) {
+    shell_free(&a->shell);
+    a->picker.preview = NULL;
+    picker_close(a);
+    dialog_free(&a->dialog);
+    hints_free(&a->hints);
+    bindings_free(&a->bindings);
+    history_free(&a->history);
+    editor_free(&a->editor);
+    free(a->scroll.owners);
+    frame_forget(&a->frame);
+    chat_free(&a->chat);
+    setup_free(&a->setup);
+    buf_free(&a->out);
+    free(a->branch);
+    free(a->awaited);
+    buf_free(&a->plain.echoed);
+}

@@ -1,0 +1,76 @@
+/* app.h: everything that the program holds. Events change chat, keys change the rest, and a view
+ * turns it all into bytes for the terminal. */
+#pragma once
+
+#include "cards/card.h"
+#include "chat/chat.h"
+#include "config/setup.h"
+#include "draw/frame.h"
+#include "edit/history.h"
+#include "input/bindings.h"
+#include "input/dialog.h"
+#include "input/hints.h"
+#include "input/picker.h"
+#include "link/link.h"
+#include "system/shell.h"
+#include "system/tty.h"
+#include "views/plain.h"
+#include "views/view.h"
+
+struct app {
+    struct setup setup;
+    struct link *loop; /* where events come from */
+    struct chat chat;
+    char *branch; /* or NULL */
+    enum { STAYING, QUITTING, DETACHING } leaving;
+
+    const struct view *view;
+    struct look look;
+    struct frame frame;
+    int width, height;
+    struct tty tty;
+    struct buf out; /* for the terminal */
+    size_t written; /* the views that write each item once have written all before this one */
+    struct scroll scroll;
+    struct plain_view plain;
+
+    struct editor editor;
+    struct history history;
+    struct bindings bindings;
+    struct hints hints;
+    struct picker picker;
+    struct dialog dialog;
+    struct shell shell;
+    int64_t typed_at, escaped_at;
+    size_t unfolded; /* the item that was last shown in full, plus one; or 0 */
+    char *awaited;   /* while the answer to a command is on its way: what to look for in it */
+};
+
+/* Where commands for the supervisor are appended. */
+static inline struct buf *app_commands(struct app *a) {
+    return &a->loop->out.data;
+}
+
+/* Whether all that was asked for has been done. */
+static inline bool app_is_idle(const struct app *a) {
+    return a->chat.ready && !chat_busy(&a->chat) && !a->chat.loading && !a->shell.child &&
+           !a->awaited;
+}
+
+/* Shows styled text at once. Foreign text must have been through text.h. */
+__attribute__((format(printf, 2, 3))) void app_note(struct app *a, const char *format, ...);
+/* Shows any text as an error. */
+__attribute__((format(printf, 2, 3))) void app_complain(struct app *a, const char *format, ...);
+
+/* Sends a message, which starts a run or steers the one under way. */
+void app_say(struct app *a, struct span text, bool plan);
+/* Stops the local command if one runs, else the run. False if there was nothing to stop. */
+bool app_stop(struct app *a);
+/* Changes a top-level setting for this run, here and in the supervisor. Takes value. */
+void app_set(struct app *a, const char *name, jv value);
+/* Saves a setting, given as it would be typed or NULL, and puts it in force. Says if it fails. */
+bool app_save(struct app *a, const char *name, const char *text);
+/* Makes the look and the keys follow the settings. */
+void app_apply_settings(struct app *a);
+void app_find_branch(struct app *a);
+void app_free(struct app *a);

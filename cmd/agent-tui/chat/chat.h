@@ -1,0 +1,50 @@
+/* chat.h: the model that every view shows: what the supervisor's events add up to. It does no I/O
+ * and reads no clock. */
+#pragma once
+
+#include "chat/item.h"
+#include "record/usage.h"
+
+/* Starts as { 0 }. Owns its members. Strings are safe to show, and NULL until they are known. */
+struct chat {
+    struct items items;
+    size_t first;       /* where the open session's items begin */
+    size_t most_shown;  /* of a stored session's messages; 0 for all */
+    bool brief_rewinds; /* what was shown before an undo is still in sight */
+
+    char *session_id, *cwd, *name, *model, *thinking, *profile, *connection;
+    bool ready;   /* a status has come */
+    bool created; /* the session is a new one */
+    bool saved;   /* the session has a file, or will have once it has a message */
+    enum { PHASE_IDLE, PHASE_WAITING, PHASE_TOOLS, PHASE_COMPACTING } phase;
+    bool expecting;     /* work has been asked for, and not heard of yet */
+    int64_t busy_since; /* or 0 */
+    int64_t context_tokens, context_window, turns;
+    struct usage usage;
+    double cost;                       /* negative if it is unknown */
+    struct buf queued, todos, catalog; /* raw JSON, as the events gave it */
+    struct rows prompts;               /* the session's user records: what was typed, in order */
+    struct rows questions;             /* the open ones, as records; the first is being asked */
+    struct error failure;              /* the last, until something else happens */
+
+    /* A stored session is read with `history` and `sync`. */
+    enum { LOAD_NONE, LOAD_HISTORY, LOAD_SYNC } loading;
+    bool rewound;         /* it is the same session as before */
+    struct rows past;     /* its records so far */
+    struct buf *commands; /* lent: where to ask for it; NULL if there is nobody to ask */
+};
+
+void chat_take(struct chat *c, struct record r, int64_t now);
+/* Asks for the open session's past, and for what is under way. */
+void chat_load(struct chat *c);
+/* Notes that a command has been sent that starts work. */
+void chat_expect(struct chat *c, int64_t now);
+/* Closes the question of that raw id. */
+void chat_close_question(struct chat *c, struct span id);
+/* The newest item of that kind in this session, or NULL. */
+struct item *chat_last(const struct chat *c, enum item_kind kind);
+void chat_free(struct chat *c);
+
+static inline bool chat_busy(const struct chat *c) {
+    return c->phase != PHASE_IDLE || c->expecting;
+}

@@ -1,0 +1,205 @@
+/* The commands that open, name and write out sessions. */
+#include <fcntl.h>
+#include <strings.h>
+#include <time.h>
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "commands/commands.h"
+#include "io/fd.h"
+#include "io/paths.h"
+#include "proc/capture.h"
+#include "system/external.h"
+#include "text/utf8.h"
+
+/* Stops the run, which the opening would wait for. Add any more fields, then call emit_end(). */
+static struct buf *begin_open(struct app *a, const char *mode) {
+    struct buf *out = app_commands(a);
+    if (chat_busy(&a->chat))
+        record_bare(out, "cancel");
+    emit_record(out, "open");
+    emit_str(out, "mode", mode);
+    return out;
+}
+
+void command_new(struct app *a, const char *words) {
+    (void)words;
+    emit_end(begin_open(a, "new"));
+}
+
+static void resume(struct app *a, const char *id) {
+    if (span_is(span_of(a->chat.session_id), id))
+        return;
+    struct buf *out = begin_open(a, *id ? "resume" : "new");
+    emit_str(out, "id", *id ? id : NULL);
+    emit_end(out);
+}
+
+void command_switch(struct app *a, const char *words) {
+    emit_record(app_commands(a), "list_sessions");
+    emit_bool(app_commands(a), "all", *words != '\0');
+    emit_end(app_commands(a));
+    commands_await(a, words);
+}
+
+static void offer_session(struct menu *menu, struct span session, const char *current) {
+    struct span name = raw_get(session, "name");
+    auto_mem char *id = text_of_raw(raw_get(session, "id"));
+    auto_mem char *title = text_of_raw(raw_blank(name) ? raw_get(session, "title") : name);
+    auto_mem char *updated = text_of_raw(raw_get(session, "updated"));
+    struct tm time = { 0 };
+    char when[32] = "";
+    time_t seconds = strptime(updated, "%Y-%m-%dT%H:%M:%S", &time) ? timegm(&time) : 0;
+    if (seconds && localtime_r(&seconds, &time))
+        strftime(when, sizeof when, "%b %e %H:%M", &time);
+    auto_mem char *detail =
+        mem_format("%s · %s", span_is(span_of(current), id) ? "open now" : when, id);
+    menu_add(menu, *title ? title : "(empty)", detail, id);
+}
+
+void sessions_listed(struct app *a, struct span sessions, const char *wanted) {
+    auto_mem char *match = NULL;
+    size_t matches = 0;
+    for (struct raw_walk w = raw_walk(sessions); *wanted && raw_next(&w);) {
+        struct span id = raw_inside(raw_get(w.value, "id"));
+        if (!span_starts(id, wanted))
+            continue;
+        free(match);
+        match = span_dup(id);
+        matches = span_is(id, wanted) ? 1 : matches + 1;
+        if (span_is(id, wanted))
+            break;
+    }
+    if (matches == 1) {
+        resume(a, match);
+        return;
+    }
+    struct menu *menu = picker_open(a, "Sessions", resume);
+    for (struct raw_walk w = raw_walk(sessions); raw_next(&w);)
+        offer_session(menu, w.value, a->chat.session_id);
+    menu_add(menu, "✚ New session", NULL, "");
+    picker_filter(a, wanted);
+}
+
+/* The message goes back in the editor, to be put another way. */
+static void fork_before(struct app *a, const char *number) {
+    size_t before = strtoul(number, NULL, 10);
+    struct buf *out = begin_open(a, "fork");
+    emit_str(out, "from", a->chat.session_id);
+    if (before) {
+        emit_int(out, "before", (int64_t)before);
+        editor_set(&a->editor, rows_at(&a->chat.prompts, before - 1));
+        hints_dismiss(a);
+    }
+    emit_end(out);
+}
+
+/* Says so if there is nothing in a file yet. */
+static bool is_stored(struct app *a) {
+    bool stored =
+        a->chat.prompts.count && a->chat.saved && settings_true(a->setup.settings, "save");
+    if (!stored)
+        app_complain(a, a->chat.prompts.count ? "this session is not being saved"
+                                              : "the session has no messages yet");
+    return stored;
+}
+
+void command_fork(struct app *a, const char *words) {
+    (void)words;
+    if (!is_stored(a))
+        return;
+    struct menu *menu = picker_open(a, "Fork before which message?", fork_before);
+    for (size_t i = a->chat.prompts.count; i > 0; i--) {
+        auto_mem char *text = span_dup(utf8_head(rows_at(&a->chat.prompts, i - 1), KIB));
+        auto_mem char *number = mem_format("%zu", i);
+        if (*text)
+            menu_add(menu, text, NULL, number);
+    }
+    menu_add(menu, "✚ A copy of the whole session", NULL, "0");
+    picker_filter(a, "");
+}
+
+static void set_name(struct app *a, const char *name) {
+    if (!*name)
+        return;
+    emit_record(app_commands(a), "name");
+    emit_str(app_commands(a), "name", name);
+    emit_end(app_commands(a));
+}
+
+void command_name(struct app *a, const char *words) {
+    set_name(a, words);
+    if (*words)
+        return;
+    picker_open(a, "A name for this session", set_name);
+    a->picker.takes_text = true;
+    picker_filter(a, a->chat.name ? a->chat.name : "");
+}
+
+void command_import(struct app *a, const char *words) {
+    auto_mem char *path = paths_resolve(a->setup.workspace, words);
+    struct buf *out = begin_open(a, "import");
+    emit_str(out, "path", path);
+    emit_end(out);
+}
+
+static int export_as(struct app *a, const char *format, struct capture *c, struct error *err) {
+    if (a->chat.connection)
+        return fail(err, ERR_USAGE,
+                    "the session is on the server; run 'agent-session export' there");
+    auto_mem char *program = proc_sibling("agent-session");
+    char *argv[] = {
+        program, "export", "--format", (char *)format, "--", a->chat.session_id, NULL
+    };
+    c->limit = SIZE_MAX / 2;
+    if (capture_run((struct proc_spec){ argv }, c, err) < 0)
+        return -1;
+    return c->status ? fail(err, ERR_IO, "%.*s", SPAN_ARG(span_trim(buf_span(&c->errors)))) : 0;
+}
+
+static int write_new(const char *path, struct span bytes, struct error *err) {
+    auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return fail(err, ERR_IO, "cannot create '%s': %m; name another file", path);
+    if (fd_write(fd, bytes, err) == 0)
+        return 0;
+    unlink(path);
+    return fail_context(err, "in '%s'", path);
+}
+
+static void export_to(struct app *a, const char *file, const char *format) {
+    static const char *const formats[][2] = {
+        { ".html", "html" },         { ".htm", "html" },    { ".md", "markdown" },
+        { ".markdown", "markdown" }, { ".jsonl", "jsonl" }, { ".ndjson", "jsonl" },
+    };
+    const char *extension = strrchr(file, '.');
+    for (size_t i = 0; extension && i < COUNT_OF(formats); i++)
+        format = strcasecmp(extension, formats[i][0]) == 0 ? formats[i][1] : format;
+    auto_mem char *path = paths_resolve(a->setup.workspace, file);
+    auto_capture struct capture c = { 0 };
+    auto_buf struct buf shown = { 0 };
+    struct error err;
+    text_line(&shown, span_of(path));
+    if (export_as(a, format, &c, &err) < 0 || write_new(path, buf_span(&c.out), &err) < 0)
+        app_complain(a, "%s", err.message);
+    else
+        app_note(a, MUTED "Wrote %s", shown.data);
+}
+
+void command_export(struct app *a, const char *words) {
+    if (!is_stored(a))
+        return;
+    auto_mem char *fallback = mem_format("session-%s.html", a->chat.session_id);
+    export_to(a, *words ? words : fallback, "html");
+}
+
+void command_save(struct app *a, const char *words) {
+    auto_capture struct capture c = { 0 };
+    struct error err;
+    if (!is_stored(a))
+        return;
+    if (*words)
+        export_to(a, words, "markdown");
+    else if (export_as(a, "markdown", &c, &err) < 0 || external_edit(a, &c.out, &err) < 0)
+        app_complain(a, "%s", err.message);
+}

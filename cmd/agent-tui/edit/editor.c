@@ -1,0 +1,218 @@
+#include "edit/editor.h"
+
+#include <ctype.h>
+
+#include "base/mem.h"
+#include "text/plain.h"
+
+enum { PROMPT_CELLS = 2 };
+
+static size_t left_of(const struct editor *e, size_t at) {
+    return at - text_last(span_head(buf_span(&e->text), at));
+}
+
+static size_t right_of(const struct editor *e, size_t at) {
+    int cells;
+    return at + text_next(span_skip(buf_span(&e->text), at), &cells);
+}
+
+static bool is_word(char c, enum motion motion) {
+    return motion == MOVE_FIELD_LEFT ? c != ' ' && c != '\n'
+                                     : isalnum((unsigned char)c) || c == '_' || (signed char)c < 0;
+}
+
+/* Words are found by their bytes, and a space may carry an accent. */
+static size_t boundary_from(const struct editor *e, size_t at) {
+    return at ? right_of(e, left_of(e, at)) : 0;
+}
+
+static size_t target(const struct editor *e, enum motion motion) {
+    const char *text = buf_str(&e->text), *found;
+    size_t at = e->cursor;
+    switch (motion) {
+    case MOVE_LEFT:
+        return left_of(e, at);
+    case MOVE_RIGHT:
+        return right_of(e, at);
+    case MOVE_WORD_LEFT:
+    case MOVE_FIELD_LEFT:
+        while (at > 0 && !is_word(text[at - 1], motion))
+            at--;
+        while (at > 0 && is_word(text[at - 1], motion))
+            at--;
+        return boundary_from(e, at) == at ? at : left_of(e, at);
+    case MOVE_WORD_RIGHT:
+        while (text[at] && !is_word(text[at], motion))
+            at++;
+        while (is_word(text[at], motion))
+            at++;
+        return boundary_from(e, at);
+    case MOVE_LINE_START:
+        found = memrchr(text, '\n', at);
+        return found ? (size_t)(found + 1 - text) : 0;
+    case MOVE_LINE_END:
+        return at + strcspn(text + at, "\n");
+    }
+    return at;
+}
+
+void editor_move(struct editor *e, enum motion motion) {
+    e->cursor = target(e, motion);
+    e->last = DID_OTHER;
+}
+
+static void remember(struct editor *e) {
+    free(e->undo[EDITOR_UNDO_STEPS - 1].text);
+    memmove(e->undo + 1, e->undo, sizeof e->undo - sizeof e->undo[0]);
+    e->undo[0].text = span_dup(buf_span(&e->text));
+    e->undo[0].cursor = e->cursor;
+}
+
+static void splice(struct editor *e, size_t start, size_t end, struct span text) {
+    size_t after = e->text.len - end;
+    buf_room(&e->text, text.len);
+    memmove(e->text.data + start + text.len, e->text.data + end, after);
+    if (text.len)
+        memcpy(e->text.data + start, text.ptr, text.len);
+    buf_resize(&e->text, start + text.len + after);
+    e->cursor = boundary_from(e, start + text.len);
+}
+
+void editor_delete(struct editor *e, enum motion motion) {
+    size_t to = target(e, motion);
+    if (to == e->cursor && (motion == MOVE_LINE_END || motion == MOVE_LINE_START))
+        to = target(e, motion == MOVE_LINE_END ? MOVE_RIGHT : MOVE_LEFT);
+    size_t start = to < e->cursor ? to : e->cursor, end = to < e->cursor ? e->cursor : to;
+    bool kills = motion != MOVE_LEFT && motion != MOVE_RIGHT;
+    if (start == end)
+        return;
+    if (kills || e->last != DID_DELETE)
+        remember(e);
+    if (kills) {
+        auto_mem char *before = buf_take(&e->killed);
+        const char *kept = e->last == DID_KILL ? before : "";
+        buf_printf(&e->killed, "%s%.*s%s", to > e->cursor ? kept : "", (int)(end - start),
+                   e->text.data + start, to > e->cursor ? "" : kept);
+    }
+    splice(e, start, end, span_of(""));
+    e->last = kills ? DID_KILL : DID_DELETE;
+}
+
+void editor_yank(struct editor *e) {
+    editor_paste(e, e->cursor, buf_span(&e->killed));
+}
+
+void editor_type(struct editor *e, struct span text) {
+    bool starts_word = !span_is(text, " ") && e->cursor > 0 &&
+                       !is_word(e->text.data[e->cursor - 1], MOVE_FIELD_LEFT);
+    if (e->last != DID_TYPE || starts_word)
+        remember(e);
+    splice(e, e->cursor, e->cursor, text);
+    e->last = DID_TYPE;
+}
+
+static void replace(struct editor *e, size_t start, size_t end, struct span text) {
+    auto_buf struct buf spaced = { 0 }, clean = { 0 };
+    for (size_t i = 0; i < text.len; i++) {
+        if (text.ptr[i] == '\t')
+            buf_puts(&spaced, "    ");
+        else if (text.ptr[i] != '\r')
+            buf_putc(&spaced, text.ptr[i]);
+        else if (i + 1 == text.len || text.ptr[i + 1] != '\n')
+            buf_putc(&spaced, '\n');
+    }
+    plain_add(&clean, buf_span(&spaced));
+    if (start < end || clean.len)
+        remember(e);
+    splice(e, start, end, buf_span(&clean));
+    e->last = DID_OTHER;
+}
+
+void editor_paste(struct editor *e, size_t start, struct span text) {
+    replace(e, start, e->cursor, text);
+}
+
+void editor_set(struct editor *e, struct span text) {
+    replace(e, 0, e->text.len, text);
+}
+
+void editor_undo(struct editor *e) {
+    auto_mem char *text = e->undo[0].text;
+    if (!text)
+        return;
+    buf_resize(&e->text, 0);
+    buf_puts(&e->text, text);
+    e->cursor = e->undo[0].cursor;
+    memmove(e->undo, e->undo + 1, sizeof e->undo - sizeof e->undo[0]);
+    e->undo[EDITOR_UNDO_STEPS - 1].text = NULL;
+    e->last = DID_OTHER;
+}
+
+void editor_clear(struct editor *e) {
+    for (size_t i = 0; i < EDITOR_UNDO_STEPS; i++)
+        free(e->undo[i].text);
+    buf_free(&e->text);
+    *e = (struct editor){ .killed = e->killed };
+}
+
+void editor_free(struct editor *e) {
+    editor_clear(e);
+    buf_free(&e->killed);
+}
+
+/* The text in rows. The last cell of each is left for the cursor, or for a space that hangs. */
+struct layout {
+    struct span *rows;
+    size_t count, cursor_row;
+};
+
+static struct layout lay_out(const struct editor *e, int width) {
+    struct layout l = { 0 };
+    int room = width - PROMPT_CELLS - 1;
+    const char *text = buf_str(&e->text), *end = text + e->text.len;
+    for (const char *at = text; l.count == 0 || at <= end; at++) {
+        struct span line = { at, strcspn(at, "\n") };
+        do {
+            l.cursor_row = at <= text + e->cursor ? l.count : l.cursor_row;
+            l.rows = mem_grow(l.rows, l.count, sizeof *l.rows);
+            struct span row = span_head(line, text_fit_words(line, room < 2 ? 2 : room));
+            l.rows[l.count++] = row;
+            line = span_skip(line, row.len);
+            at += row.len;
+        } while (line.len);
+    }
+    return l;
+}
+
+bool editor_move_row(struct editor *e, int step, int width) {
+    struct layout l = lay_out(e, width);
+    auto_mem struct span *rows = l.rows;
+    size_t to = l.cursor_row + (size_t)step;
+    if (to >= l.count)
+        return false;
+    const char *text = buf_str(&e->text);
+    int column = text_width(span_between(rows[l.cursor_row].ptr, text + e->cursor));
+    e->cursor = (size_t)(rows[to].ptr - text) + text_fit(rows[to], column);
+    /* The end of a folded row is the start of the next. */
+    if (to + 1 < l.count && text + e->cursor == rows[to + 1].ptr)
+        e->cursor = left_of(e, e->cursor);
+    e->last = DID_OTHER;
+    return true;
+}
+
+struct editor_window editor_render(const struct editor *e, const char *prompt, int width,
+                                   size_t most, struct rows *out) {
+    struct layout l = lay_out(e, width);
+    auto_mem struct span *rows = l.rows;
+    size_t shown = l.count < most ? l.count : most;
+    size_t first = l.cursor_row > shown / 2 ? l.cursor_row - shown / 2 : 0;
+    first = first + shown > l.count ? l.count - shown : first;
+    for (size_t i = first; i < first + shown; i++) {
+        size_t before =
+            i == l.cursor_row ? (size_t)(buf_str(&e->text) + e->cursor - rows[i].ptr) : rows[i].len;
+        buf_printf(&out->text, "%s" NORMAL "%.*s%s", i == 0 ? prompt : "  ", (int)before,
+                   rows[i].ptr, i == l.cursor_row ? CURSOR : "");
+        rows_add(out, span_skip(rows[i], before));
+    }
+    return (struct editor_window){ first, l.count - first - shown };
+}

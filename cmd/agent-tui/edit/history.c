@@ -1,0 +1,82 @@
+#include "edit/history.h"
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "io/file.h"
+#include "io/paths.h"
+#include "json/emit.h"
+
+enum { VERSION = 1 };
+
+/* A longer entry is recalled only until the program ends. */
+#define LONGEST_SAVED (64 * KIB)
+
+/* A file that is missing or damaged is an empty history. */
+static jv read_entries(const char *path) {
+    auto_buf struct buf bytes = { 0 };
+    auto_jv jv file = jv_invalid();
+    struct error ignored;
+    if (file_read(path, LIMIT_RECORD, &bytes, &ignored) < 0 ||
+        json_parse(buf_span(&bytes), &file, &ignored) < 0 ||
+        json_int(file, "version", 0) != VERSION)
+        return jv_array();
+    auto_jv jv entries = json_get(file, "entries");
+    return json_is(entries, JV_KIND_ARRAY) ? take_jv(&entries) : jv_array();
+}
+
+jv history_entries(struct history *h) {
+    auto_mem char *path = jv_is_valid(h->entries) ? NULL : paths_in(PLACE_STATE, "history.json");
+    if (path)
+        h->entries = read_entries(path);
+    return h->entries;
+}
+
+static void push(jv *entries, struct span text) {
+    int count = (int)json_length(*entries);
+    if (count && span_equal(text, span_of(json_str_at(*entries, (size_t)count - 1))))
+        return;
+    if (count >= HISTORY_ENTRIES)
+        *entries = jv_array_slice(*entries, count - HISTORY_ENTRIES + 1, count);
+    json_push(entries, json_of_text(text));
+}
+
+static int save_entry(struct span text, struct error *err) {
+    auto_mem char *folder = paths_in(PLACE_STATE, NULL);
+    auto_mem char *path = paths_in(PLACE_STATE, "history.json");
+    auto_fd int lock = file_lock_folder(folder, err);
+    if (lock < 0)
+        return -1;
+    auto_jv jv entries = read_entries(path);
+    push(&entries, text);
+    auto_buf struct buf file = { 0 };
+    emit_object(&file, NULL);
+    emit_int(&file, "version", VERSION);
+    emit_jv(&file, "entries", entries);
+    emit_end(&file);
+    return file_replace(path, buf_span(&file), 0600, err);
+}
+
+int history_add(struct history *h, struct span text, bool save, struct error *err) {
+    history_entries(h);
+    push(&h->entries, text);
+    h->back = 0;
+    return save && text.len <= LONGEST_SAVED ? save_entry(text, err) : 0;
+}
+
+void history_step(struct history *h, int step, struct editor *e) {
+    size_t count = json_length(history_entries(h)), back = h->back - (size_t)step;
+    if (back > count)
+        return;
+    if (h->back == 0) {
+        free(h->draft);
+        h->draft = span_dup(buf_span(&e->text));
+    }
+    h->back = back;
+    const char *text = back ? json_str_at(h->entries, count - back) : h->draft;
+    editor_set(e, span_of(text ? text : ""));
+}
+
+void history_free(struct history *h) {
+    jv_free(h->entries);
+    free(h->draft);
+}

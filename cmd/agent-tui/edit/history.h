@@ -1,0 +1,23 @@
+/* history.h: what the user has sent, in this session and earlier ones. */
+#pragma once
+
+#include "edit/editor.h"
+#include "json/json.h"
+
+enum { HISTORY_ENTRIES = 100 };
+
+/* Starts as { 0 }. The file is read when it is first needed. */
+struct history {
+    jv entries;  /* strings, the oldest first */
+    size_t back; /* how many entries back the editor is; 0 for the draft */
+    char *draft;
+};
+
+/* Lent. */
+jv history_entries(struct history *h);
+/* Adds text unless it is the last entry already, and saves it if asked. Sessions that run side by
+ * side lose none of each other's entries. */
+int history_add(struct history *h, struct span text, bool save, struct error *err);
+/* Puts the entry before (-1) or after (1) in the editor. After the newest comes the draft. */
+void history_step(struct history *h, int step, struct editor *e);
+void history_free(struct history *h);

@@ -1,0 +1,210 @@
+#include "input/actions.h"
+
+#include "app.h"
+#include "base/mem.h"
+#include "commands/commands.h"
+#include "input/input.h"
+#include "system/external.h"
+#include "system/screen.h"
+#include "views/full.h"
+
+enum { DOUBLE_ESCAPE_MS = 500 };
+
+static void submit(struct app *a) {
+    if (hints_accept(a, true))
+        return;
+    auto_mem char *text = span_dup(buf_span(&a->editor.text));
+    editor_clear(&a->editor);
+    if (!input_submit(a, span_of(text)))
+        editor_set(&a->editor, span_of(text));
+}
+
+static void newline(struct app *a) {
+    editor_type(&a->editor, span_of("\n"));
+}
+
+static void complete(struct app *a) {
+    hints_accept(a, false);
+}
+
+static void escape(struct app *a) {
+    bool twice = a->escaped_at && a->look.now - a->escaped_at <= DOUBLE_ESCAPE_MS;
+    a->escaped_at = 0;
+    if (hints_dismiss(a) || app_stop(a) || a->editor.text.len)
+        return;
+    if (twice)
+        commands_run(a, span_of("/fork"));
+    else
+        a->escaped_at = a->look.now;
+}
+
+static void interrupt(struct app *a) {
+    if (app_stop(a))
+        return;
+    if (a->editor.text.len)
+        editor_set(&a->editor, span_of(""));
+    else
+        a->leaving = QUITTING;
+}
+
+static void delete_or_exit(struct app *a) {
+    if (a->editor.text.len)
+        editor_delete(&a->editor, MOVE_RIGHT);
+    else
+        a->leaving = QUITTING;
+}
+
+/* Past the first row comes the start of the text, and only then the history. */
+static void move_vertically(struct app *a, int step) {
+    if (a->hints.shown) {
+        menu_move(a->hints.shown, step);
+    } else if (editor_move_row(&a->editor, step, a->look.width)) {
+        return;
+    } else if (step < 0 && a->editor.cursor && !a->history.back) {
+        editor_move(&a->editor, MOVE_LINE_START);
+    } else {
+        history_step(&a->history, step, &a->editor);
+        hints_dismiss(a);
+    }
+}
+
+static void up(struct app *a) {
+    move_vertically(a, -1);
+}
+
+static void down(struct app *a) {
+    move_vertically(a, 1);
+}
+
+static void recall(struct app *a, const char *text) {
+    editor_set(&a->editor, span_of(text));
+    hints_dismiss(a);
+}
+
+static void search_history(struct app *a) {
+    struct menu *menu = picker_open(a, "History", recall);
+    jv entries = history_entries(&a->history);
+    for (size_t i = json_length(entries); i-- > 0;)
+        if (json_str_at(entries, i))
+            menu_add(menu, json_str_at(entries, i), NULL, json_str_at(entries, i));
+    picker_filter(a, "");
+}
+
+static void edit_outside(struct app *a) {
+    struct error err;
+    auto_buf struct buf text = { 0 };
+    buf_add(&text, buf_span(&a->editor.text));
+    if (external_edit(a, &text, &err) < 0)
+        app_complain(a, "%s", err.message);
+    else
+        editor_set(&a->editor,
+                   span_head(buf_span(&text), text.len - span_ends(buf_span(&text), "\n")));
+}
+
+static bool can_expand(const struct item *item) {
+    return (item->kind == ITEM_TOOL || item->kind == ITEM_COMPACTION) && !item->expanded &&
+           (item->text.len || item->diff.len);
+}
+
+/* What has gone to the scrollback cannot change, so a copy is shown below. */
+static void expand(struct app *a) {
+    if (a->view == &view_full) {
+        a->look.expanded = !a->look.expanded;
+        a->look.version++;
+        return;
+    }
+    size_t i = a->unfolded ? a->unfolded - 1 : a->chat.items.count;
+    while (i > a->chat.first && !can_expand(a->chat.items.all[i - 1]))
+        i--;
+    if (i <= a->chat.first) {
+        app_note(a, MUTED "No %soutput to show.", a->unfolded ? "earlier " : "");
+        a->unfolded = 0;
+        return;
+    }
+    a->unfolded = i;
+    struct item *copy = items_copy(&a->chat.items, a->chat.items.all[i - 1]);
+    copy->local = copy->expanded = true;
+}
+
+static void cycle_thinking(struct app *a) {
+    const char *const *levels = key_find("thinking")->choices, *const *level = levels;
+    while (*level && strcmp(*level, a->chat.thinking ? a->chat.thinking : "off") != 0)
+        level++;
+    const char *next = *level && level[1] ? level[1] : levels[0];
+    free(a->chat.thinking);
+    a->chat.thinking = mem_strdup(next);
+    app_set(a, "thinking", jv_string(next));
+}
+
+/* Bound to "/", which must still be a slash within a text. */
+static void open_hints(struct app *a) {
+    editor_type(&a->editor, span_of("/"));
+}
+
+static void page_up(struct app *a) {
+    full_scroll(a, -(a->height / 2));
+}
+
+static void page_down(struct app *a) {
+    full_scroll(a, a->height / 2);
+}
+
+static void to_top(struct app *a) {
+    a->scroll = (struct scroll){ true, .owners = a->scroll.owners };
+}
+
+static void to_bottom(struct app *a) {
+    a->scroll.held = false;
+}
+
+const struct action actions[] = {
+    { "submit", "enter", "send, or steer the reply under way", submit },
+    { "newline_in_input", "ctrl+j,shift+enter,alt+enter", "new line", newline },
+    { "complete", "tab", "complete a command or an @path", complete },
+    { "tool_cancel", "esc", "stop; twice when idle, pick a point to fork", escape },
+    { "interrupt", "ctrl+c", "stop, else clear the text, else leave", interrupt },
+    { "delete_or_exit", "ctrl+d", "delete a character; with no text, leave", delete_or_exit },
+    { "expand_last_tool", "ctrl+o", "show tool output in full", expand },
+    { "thinking_cycle", "shift+tab", "next thinking level", cycle_thinking },
+    { "open_slash_palette", "/", "start a command", open_hints },
+    { "open_palette", "ctrl+p", "search the commands", commands_palette },
+    { "open_settings", "", "change a setting", .command = "/settings" },
+    { "compact", "ctrl+x c", "compact the conversation", .command = "/compact" },
+    { "toggle_thinking", "ctrl+x t", "show or hide reasoning", .command = "/thinking" },
+    { "quit", "ctrl+x q", "leave", .command = "/quit" },
+    { "search_history", "ctrl+r", "search what you have sent", search_history },
+    { "external_editor", "ctrl+g,ctrl+x ctrl+e", "edit the text in $EDITOR", edit_outside },
+    { "suspend", "ctrl+z", "suspend", screen_suspend, .anywhere = true },
+    { "redraw", "ctrl+l", "draw the screen again", screen_redraw, .anywhere = true },
+    { "up", "up", "row above, or earlier history", up },
+    { "down", "down,ctrl+n", "row below, or later history", down },
+    { "left", "left,ctrl+b", "character left", .by_motion = editor_move, MOVE_LEFT },
+    { "right", "right,ctrl+f", "character right", .by_motion = editor_move, MOVE_RIGHT },
+    { "word_left", "alt+b,ctrl+left,alt+left", "word left", .by_motion = editor_move,
+      MOVE_WORD_LEFT },
+    { "word_right", "alt+f,ctrl+right,alt+right", "word right", .by_motion = editor_move,
+      MOVE_WORD_RIGHT },
+    { "line_start", "ctrl+a,home", "start of the line", .by_motion = editor_move, MOVE_LINE_START },
+    { "line_end", "ctrl+e,end", "end of the line", .by_motion = editor_move, MOVE_LINE_END },
+    { "delete_left", "backspace,ctrl+h,shift+backspace", "delete the character before",
+      .by_motion = editor_delete, MOVE_LEFT },
+    { "delete_right", "delete", "delete the character after", .by_motion = editor_delete,
+      MOVE_RIGHT },
+    { "kill_to_end", "ctrl+k", "kill to the end of the line", .by_motion = editor_delete,
+      MOVE_LINE_END },
+    { "kill_to_start", "ctrl+u", "kill to the start of the line", .by_motion = editor_delete,
+      MOVE_LINE_START },
+    { "kill_to_space", "ctrl+w", "kill back to a space", .by_motion = editor_delete,
+      MOVE_FIELD_LEFT },
+    { "kill_word_left", "alt+backspace,ctrl+backspace", "kill the word before",
+      .by_motion = editor_delete, MOVE_WORD_LEFT },
+    { "kill_word_right", "alt+d", "kill the word after", .by_motion = editor_delete,
+      MOVE_WORD_RIGHT },
+    { "yank", "ctrl+y", "put back what was killed", .edit = editor_yank },
+    { "undo", "ctrl+_,ctrl+-,ctrl+/", "undo an edit", .edit = editor_undo },
+    { "scroll_up", "pageup", "scroll up, in the full-screen view", page_up },
+    { "scroll_down", "pagedown", "scroll down", page_down },
+    { "scroll_top", "ctrl+home", "go to the first message", to_top },
+    { "scroll_bottom", "ctrl+end", "go to the last", to_bottom },
+    { 0 },
+};

@@ -1,0 +1,15 @@
+/* input.h: sends what the user does to whichever part of the screen it is meant for. */
+#pragma once
+
+#include "input/keys.h"
+
+struct app;
+
+/* For struct keys; context is the app. */
+void input_press(void *context, const struct press *press);
+/* A whole line, where there is no keyboard. */
+void input_line(struct app *a, struct span line);
+/* A message, a /command or a !command. False if it was refused, and should be kept for mending. */
+bool input_submit(struct app *a, struct span text);
+/* Adds text to the history. */
+void input_remember(struct app *a, struct span text);

@@ -1,0 +1,194 @@
+#include "input/keys.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <termkey.h>
+
+#include "base/mem.h"
+#include "text/utf8.h"
+
+#define PASTE_END "\x1b[201~"
+
+/* The kitty protocol gives keys that type nothing codes in this range. */
+enum { PASTE_START = 200, KITTY_FIRST = 57344, KITTY_ENTER = 57414, KITTY_LAST = 57454 };
+
+static const struct {
+    TermKeySym symbol;
+    const char *name;
+} names[] = {
+    { TERMKEY_SYM_ENTER, "enter" },   { TERMKEY_SYM_KPENTER, "enter" },
+    { TERMKEY_SYM_ESCAPE, "esc" },    { TERMKEY_SYM_TAB, "tab" },
+    { TERMKEY_SYM_DEL, "backspace" }, { TERMKEY_SYM_BACKSPACE, "backspace" },
+    { TERMKEY_SYM_DELETE, "delete" }, { TERMKEY_SYM_INSERT, "insert" },
+    { TERMKEY_SYM_UP, "up" },         { TERMKEY_SYM_DOWN, "down" },
+    { TERMKEY_SYM_LEFT, "left" },     { TERMKEY_SYM_RIGHT, "right" },
+    { TERMKEY_SYM_HOME, "home" },     { TERMKEY_SYM_FIND, "home" },
+    { TERMKEY_SYM_END, "end" },       { TERMKEY_SYM_SELECT, "end" },
+    { TERMKEY_SYM_PAGEUP, "pageup" }, { TERMKEY_SYM_PAGEDOWN, "pagedown" },
+    { TERMKEY_SYM_SPACE, "space" },
+};
+
+static void add_modifiers(struct buf *out, int modifiers) {
+    buf_puts(out, modifiers & TERMKEY_KEYMOD_CTRL ? "ctrl+" : "");
+    buf_puts(out, modifiers & TERMKEY_KEYMOD_ALT ? "alt+" : "");
+    buf_puts(out, modifiers & TERMKEY_KEYMOD_SHIFT ? "shift+" : "");
+}
+
+static void give(struct keys *k, int modifiers, const char *key, struct span text) {
+    struct press press = { PRESS_KEY, .text = text };
+    auto_buf struct buf name = { 0 };
+    add_modifiers(&name, modifiers);
+    snprintf(press.name, sizeof press.name, "%s%s", buf_str(&name), key);
+    k->take(k->context, &press);
+}
+
+static void take_character(struct keys *k, const TermKeyKey *key) {
+    long code = key->code.codepoint;
+    int modifiers = key->modifiers;
+    bool types = !(modifiers & (TERMKEY_KEYMOD_CTRL | TERMKEY_KEYMOD_ALT));
+    if (code == KITTY_ENTER)
+        give(k, modifiers, "enter", span_of(NULL));
+    if (code < ' ' || (code >= 0x7f && code < 0xa0) || (code >= KITTY_FIRST && code <= KITTY_LAST))
+        return;
+    auto_buf struct buf text = { 0 };
+    utf8_encode(&text, (uint32_t)code);
+    bool letter = code < 0x80 && isalpha((int)code);
+    /* Shift is part of any other character, and only some encodings mention it. */
+    if (!letter)
+        modifiers &= ~TERMKEY_KEYMOD_SHIFT;
+    else if (isupper((int)code))
+        modifiers |= TERMKEY_KEYMOD_SHIFT;
+    const char lower[] = { (char)(code | 0x20), '\0' };
+    give(k, modifiers,
+         code == ' ' ? "space"
+         : letter    ? lower
+                     : text.data,
+         types ? buf_span(&text) : span_of(NULL));
+}
+
+static void take_symbol(struct keys *k, const TermKeyKey *key) {
+    int modifiers = key->modifiers;
+    /* Two escapes in one read look like one with Alt. */
+    if (key->code.sym == TERMKEY_SYM_ESCAPE && modifiers == TERMKEY_KEYMOD_ALT)
+        give(k, modifiers = 0, "esc", span_of(NULL));
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (names[i].symbol == key->code.sym)
+            give(k, modifiers, names[i].name, span_of(NULL));
+}
+
+static void take_mouse(struct keys *k, const TermKeyKey *key) {
+    TermKeyMouseEvent event;
+    int button, row, column;
+    termkey_interpret_mouse(k->parser, key, &event, &button, &row, &column);
+    struct press press = { button == 1 ? PRESS_CLICK : PRESS_WHEEL, .step = button == 4 ? -1 : 1,
+                           .row = row - 1, .column = column - 1 };
+    if (event == TERMKEY_MOUSE_PRESS && (button == 1 || button == 4 || button == 5))
+        k->take(k->context, &press);
+}
+
+static void take_key(struct keys *k, const TermKeyKey *key) {
+    long args[16];
+    size_t count = COUNT_OF(args);
+    unsigned long command;
+    char name[16];
+    if (key->type == TERMKEY_TYPE_UNICODE) {
+        take_character(k, key);
+    } else if (key->type == TERMKEY_TYPE_KEYSYM) {
+        take_symbol(k, key);
+    } else if (key->type == TERMKEY_TYPE_FUNCTION) {
+        snprintf(name, sizeof name, "f%d", key->code.number);
+        give(k, key->modifiers, name, span_of(NULL));
+    } else if (key->type == TERMKEY_TYPE_MOUSE) {
+        take_mouse(k, key);
+    } else if (key->type == TERMKEY_TYPE_UNKNOWN_CSI &&
+               termkey_interpret_csi(k->parser, key, args, &count, &command) == TERMKEY_RES_KEY) {
+        k->pasting = command == '~' && count == 1 && args[0] == PASTE_START;
+    }
+}
+
+/* Returns what follows the paste. */
+static struct span take_paste(struct keys *k, struct span bytes) {
+    const size_t size = strlen(PASTE_END), before = k->paste.len;
+    size_t from = before < size ? 0 : before - size;
+    buf_add(&k->paste, bytes);
+    const char *end = memmem(k->paste.data + from, k->paste.len - from, PASTE_END, size);
+    if (!end)
+        return span_of("");
+    struct press press = { PRESS_PASTE, .text = span_between(k->paste.data, end) };
+    k->take(k->context, &press);
+    k->pasting = false;
+    buf_free(&k->paste);
+    return span_skip(bytes, press.text.len + size - before);
+}
+
+void keys_feed(struct keys *k, struct span bytes) {
+    /* Every terminal in use sends keys that the library knows without terminfo. */
+    if (!k->parser && !(k->parser = termkey_new_abstract("dumb", TERMKEY_FLAG_UTF8)))
+        abort();
+    /* A byte at a time, so that no part of a paste is read as keys. */
+    while (bytes.len) {
+        if (k->pasting) {
+            bytes = take_paste(k, bytes);
+            continue;
+        }
+        if (termkey_get_buffer_remaining(k->parser) == 0)
+            keys_settle(k);
+        termkey_push_bytes(k->parser, bytes.ptr, 1);
+        bytes = span_skip(bytes, 1);
+        TermKeyKey key;
+        TermKeyResult result;
+        while ((result = termkey_getkey(k->parser, &key)) == TERMKEY_RES_KEY)
+            take_key(k, &key);
+        k->undecided = result == TERMKEY_RES_AGAIN;
+    }
+}
+
+void keys_settle(struct keys *k) {
+    for (TermKeyKey key; k->parser && termkey_getkey_force(k->parser, &key) == TERMKEY_RES_KEY;)
+        take_key(k, &key);
+    k->undecided = false;
+}
+
+void keys_free(struct keys *k) {
+    if (k->parser)
+        termkey_destroy(k->parser);
+    buf_free(&k->paste);
+}
+
+static bool spell_one(struct buf *out, struct span key) {
+    static const struct {
+        const char *prefix;
+        int modifier;
+    } prefixes[] = { { "ctrl+", TERMKEY_KEYMOD_CTRL },
+                     { "alt+", TERMKEY_KEYMOD_ALT },
+                     { "shift+", TERMKEY_KEYMOD_SHIFT } };
+    int modifiers = 0;
+    for (size_t i = 0; i < COUNT_OF(prefixes) * COUNT_OF(prefixes); i++) {
+        if (span_starts(key, prefixes[i % COUNT_OF(prefixes)].prefix)) {
+            modifiers |= prefixes[i % COUNT_OF(prefixes)].modifier;
+            key = span_skip(key, strlen(prefixes[i % COUNT_OF(prefixes)].prefix));
+        }
+    }
+    key = span_is(key, "escape") ? span_of("esc") : span_is(key, "return") ? span_of("enter") : key;
+    uint32_t code;
+    bool known = key.len && utf8_decode(key, &code) == key.len && code > ' ';
+    known |= key.len > 1 && key.len < 4 && key.ptr[0] == 'f' && isdigit(key.ptr[1] & 0x7f) &&
+             isdigit(key.ptr[key.len - 1] & 0x7f);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        known |= span_is(key, names[i].name);
+    add_modifiers(out, modifiers);
+    buf_add(out, key);
+    return known;
+}
+
+bool keys_spell(struct buf *out, struct span written) {
+    auto_mem char *lower = span_dup(span_trim(written));
+    for (char *c = lower; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    struct span second = span_of(lower), first = span_of("");
+    span_split(&second, ' ', &first);
+    if (!spell_one(out, first))
+        return false;
+    buf_puts(out, second.len ? " " : "");
+    return second.len == 0 || spell_one(out, span_trim(second));
+}

@@ -1,0 +1,15 @@
+/* block.h: renders a piece of Markdown that stands by itself, through md4c. */
+#pragma once
+
+#include "draw/rows.h"
+
+struct block_look {
+    int width, margin;
+    const char *style; /* for all of the text, in place of its own colours; or NULL */
+    bool in_list;      /* its indentation is a list item's, and makes no code of it */
+};
+
+/* source holds no control characters but LF and tab. */
+void block_render(struct span source, struct block_look look, struct rows *out);
+/* Appends a line of code, highlighted or not, as it is set off from prose. */
+void block_code(struct span styled, struct block_look look, struct rows *out);

@@ -1,0 +1,17 @@
+/* highlight.h: colours code a line at a time, by its words, strings and comments. */
+#pragma once
+
+#include "draw/style.h"
+
+struct language;
+
+struct highlight {
+    const struct language *language; /* NULL leaves the code as it is */
+    const char *closer;              /* what ends the comment or string that is still open */
+    const char *style;
+};
+
+/* From the word after a code fence. */
+struct highlight highlight_begin(struct span name);
+/* Appends the line as styled text. */
+void highlight_line(struct highlight *h, struct span line, struct buf *out);

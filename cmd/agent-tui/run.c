@@ -1,0 +1,216 @@
+#include "run.h"
+
+#include <errno.h>
+#include <signal.h>
+
+#include "base/clock.h"
+#include "base/limits.h"
+#include "base/mem.h"
+#include "commands/commands.h"
+#include "input/input.h"
+#include "io/signals.h"
+#include "system/screen.h"
+#include "views/status.h"
+
+/* Events are painted at most once a frame, and keys at once. */
+enum { FRAME_MS = 16, TICK_MS = 100, ESCAPE_MS = 30, REMOTE_ESCAPE_MS = 100 };
+
+enum {
+    SIGNALS,
+    INPUT,
+    COMPLAINTS,
+    LOOP,
+    SHELL = LOOP + LINK_FDS,
+    LISTING = SHELL + SHELL_FDS,
+    ALL_FDS = LISTING + CAPTURE_FDS,
+};
+
+struct runner {
+    struct app *app;
+    struct keys keys;
+    struct lines typed, complaints; /* stdin in the plain view; the supervisor's stderr */
+    int64_t painted_at, paint_due, keys_due;
+    int status;
+};
+
+static int64_t earlier(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static void paint_soon(struct runner *r, bool at_once) {
+    r->paint_due = earlier(r->paint_due, at_once ? 0 : r->painted_at + FRAME_MS);
+}
+
+static void take_signal(struct runner *r, int number) {
+    struct app *a = r->app;
+    struct error ignored;
+    if (number == SIGWINCH) {
+        screen_resize(a);
+    } else if (number == SIGTSTP) {
+        screen_suspend(a);
+    } else if (number == SIGCONT) {
+        /* After a SIGSTOP, the shell has had the terminal. */
+        buf_puts(&a->out, a->view == &view_inline ? "\r\n" : "");
+        screen_enter(a, &ignored);
+    } else if (number != SIGINT || a->view != &view_plain || !app_stop(a)) {
+        a->leaving = number == SIGHUP ? DETACHING : QUITTING;
+        r->status = 128 + number;
+    }
+}
+
+/* A terminal that has gone is a dropped connection, and no reason to stop the run. */
+static void read_keys(struct runner *r) {
+    char bytes[64 * KIB];
+    ssize_t size = read(STDIN_FILENO, bytes, sizeof bytes);
+    if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR))
+        r->app->leaving = DETACHING;
+    if (size > 0)
+        keys_feed(&r->keys, (struct span){ bytes, (size_t)size });
+    int patience = getenv("SSH_CONNECTION") ? REMOTE_ESCAPE_MS : ESCAPE_MS;
+    r->keys_due = r->keys.undecided ? clock_ms() + patience : CLOCK_NEVER;
+}
+
+/* A person may steer a run, but a script's next line waits to be asked for. */
+static bool wants_line(const struct runner *r) {
+    const struct app *a = r->app;
+    return a->view == &view_plain && (a->plain.prompted || isatty(STDIN_FILENO));
+}
+
+static bool take_line(struct runner *r) {
+    struct app *a = r->app;
+    struct span line;
+    if (!wants_line(r))
+        return false;
+    if (lines_next(&r->typed, &line)) {
+        line.len -= span_ends(line, "\r");
+        plain_echo(a, line);
+        input_line(a, line);
+        return true;
+    }
+    if (r->typed.ended && a->plain.prompted)
+        a->leaving = QUITTING;
+    return false;
+}
+
+static void take_events(struct runner *r, const struct pollfd fds[LINK_FDS]) {
+    struct app *a = r->app;
+    struct error err;
+    struct record record;
+    if (link_serve(a->loop, fds, &err) < 0)
+        app_complain(a, "%s", err.message);
+    bool moved = false;
+    for (int found; (found = link_next(a->loop, &record, &err)) != 0;) {
+        if (found < 0) {
+            app_complain(a, "%s", err.message);
+            r->status = a->chat.commands ? r->status : error_status(ERR_INPUT);
+        } else if (!commands_take(a, record)) {
+            chat_take(&a->chat, record, a->look.now);
+            if (record_is(record, "catalog"))
+                hints_refresh(a);
+            moved = moved || record_is(record, "tool_result") || record_is(record, "session");
+        }
+    }
+    if (moved)
+        app_find_branch(a);
+}
+
+static void take_complaints(struct runner *r) {
+    struct error ignored;
+    if (lines_fill(&r->complaints, &ignored) < 0)
+        r->complaints.ended = true;
+    for (struct span line; lines_next(&r->complaints, &line);)
+        items_add(&r->app->chat.items, ITEM_WARNING, line);
+}
+
+static void watch(struct runner *r, struct pollfd fds[ALL_FDS]) {
+    struct app *a = r->app;
+    bool reads = a->view->keyboard || (wants_line(r) && !r->typed.ended);
+    fds[INPUT] = (struct pollfd){ .fd = reads ? STDIN_FILENO : -1, .events = POLLIN };
+    fds[COMPLAINTS] =
+        (struct pollfd){ .fd = r->complaints.ended ? -1 : r->complaints.fd, .events = POLLIN };
+    link_watch(a->loop, fds + LOOP);
+    shell_watch(&a->shell, fds + SHELL);
+    for (size_t i = 0; i < CAPTURE_FDS; i++)
+        fds[LISTING + i] = (struct pollfd){ .fd = -1 };
+    if (a->hints.listing.child)
+        capture_watch(&a->hints.listing, fds + LISTING);
+}
+
+static int64_t next_deadline(struct runner *r) {
+    struct app *a = r->app;
+    int64_t deadline = earlier(r->paint_due, r->keys_due);
+    if (a->view->styled && status_moves(a))
+        deadline = earlier(deadline, r->painted_at + TICK_MS);
+    if (a->view->keyboard)
+        deadline = earlier(deadline, dialog_due(a));
+    return a->hints.listing.child ? earlier(deadline, a->hints.listing.deadline) : deadline;
+}
+
+static int serve(struct runner *r, const struct pollfd fds[ALL_FDS], struct error *err) {
+    struct app *a = r->app;
+    bool ran_command = a->shell.child != NULL;
+    for (int number; fds[SIGNALS].revents && (number = signals_next(fds[SIGNALS].fd));)
+        take_signal(r, number);
+    shell_serve(&a->shell, fds + SHELL, a->look.now);
+    if (ran_command && !a->shell.child)
+        app_find_branch(a);
+    hints_step(a);
+    /* A signal may have let another program read what poll saw. */
+    bool has_input = fds[INPUT].revents && !fds[SIGNALS].revents;
+    if (has_input && a->view->keyboard) {
+        read_keys(r);
+    } else if (has_input && lines_fill(&r->typed, err) < 0) {
+        return -1;
+    } else if (a->look.now >= r->keys_due) {
+        r->keys_due = CLOCK_NEVER;
+        keys_settle(&r->keys);
+        has_input = true;
+    }
+    if (fds[COMPLAINTS].revents)
+        take_complaints(r);
+    take_events(r, fds + LOOP);
+    if (!r->keys.pasting)
+        paint_soon(r, has_input);
+    return 0;
+}
+
+static int turn(struct runner *r, struct pollfd fds[ALL_FDS], struct error *err) {
+    struct app *a = r->app;
+    watch(r, fds); /* first, so that what a key asked for is on its way before we paint */
+    if (a->look.now >= r->paint_due) {
+        if (screen_paint(a, err) < 0)
+            return -1;
+        r->painted_at = a->look.now;
+        r->paint_due = CLOCK_NEVER;
+        if (take_line(r))
+            paint_soon(r, true);
+        if (a->view == &view_plain)
+            watch(r, fds);
+    }
+    if (a->leaving)
+        return 0;
+    if (poll(fds, ALL_FDS, clock_timeout(next_deadline(r))) < 0)
+        return errno == EINTR ? 0 : fail(err, ERR_IO, "cannot wait for input: %m");
+    a->look.now = clock_ms();
+    return serve(r, fds, err);
+}
+
+int run(struct app *a, int signals, struct error *err) {
+    struct runner r = {
+        .app = a,
+        .keys = { input_press, a },
+        .typed.fd = STDIN_FILENO,
+        .complaints = { .fd = a->loop->proc ? a->loop->proc->errors : -1, .ended = !a->loop->proc },
+        .keys_due = CLOCK_NEVER,
+    };
+    struct pollfd fds[ALL_FDS] = { [SIGNALS] = { .fd = signals, .events = POLLIN } };
+    int result = 0;
+    while (result == 0 && !a->leaving && !a->loop->in.ended)
+        result = turn(&r, fds, err);
+    if (!r.complaints.ended)
+        take_complaints(&r);
+    keys_free(&r.keys);
+    lines_free(&r.typed);
+    lines_free(&r.complaints);
+    return result < 0 ? -1 : r.status;
+}

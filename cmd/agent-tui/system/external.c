@@ -1,0 +1,52 @@
+#include "system/external.h"
+
+#include <fcntl.h>
+
+#include "app.h"
+#include "base/mem.h"
+#include "io/fd.h"
+#include "io/file.h"
+#include "io/paths.h"
+#include "system/screen.h"
+
+static const char *variable(const char *name, const char *fallback) {
+    const char *value = getenv(name);
+    return value && *value ? value : fallback;
+}
+
+static int run_editor(struct app *a, char *path, struct error *err) {
+    const char *editor = variable("VISUAL", variable("EDITOR", "vi"));
+    auto_mem char *script = mem_format("%s \"$1\"", editor);
+    char *argv[] = { "sh", "-c", script, "sh", path, NULL };
+    screen_lend(a);
+    auto_proc struct proc *child =
+        proc_start(&(struct proc_spec){ argv, .group = PROC_OUR_GROUP }, err);
+    int status = child ? proc_wait(child) : -1;
+    screen_return(a);
+    if (status > 0)
+        return fail(err, ERR_IO, "'%s' ended with status %d, so nothing was taken from it", editor,
+                    status);
+    return status;
+}
+
+/* Not in /tmp, where a running tool could change what the user is about to say. */
+int external_edit(struct app *a, struct buf *text, struct error *err) {
+    auto_mem char *folder = paths_in(PLACE_STATE, NULL);
+    auto_mem char *path = paths_in(PLACE_STATE, "draft-XXXXXX.md");
+    if (file_make_folder(folder, 0700, err) < 0)
+        return -1;
+    auto_fd int fd = mkostemps(path, (int)strlen(".md"), O_CLOEXEC);
+    if (fd < 0)
+        return fail(err, ERR_IO, "cannot create '%s': %m", path);
+    if (fd_write(fd, buf_span(text), err) < 0 || run_editor(a, path, err) < 0) {
+        unlink(path);
+        return -1;
+    }
+    auto_buf struct buf edited = { 0 };
+    if (file_read_text(path, &edited, err) < 0)
+        return -1; /* the file stays, and the message names it */
+    unlink(path);
+    buf_resize(text, 0);
+    buf_add(text, buf_span(&edited));
+    return 0;
+}

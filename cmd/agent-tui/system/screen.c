@@ -1,0 +1,96 @@
+#include "system/screen.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#include "app.h"
+#include "io/fd.h"
+
+#define CLEAR "\x1b[H\x1b[J"
+
+void screen_set_mouse(struct app *a) {
+    tty_mouse(&a->tty, a->view == &view_full && settings_true(a->setup.settings, "mouse"), &a->out);
+}
+
+static void set_size(struct app *a, int width, int height) {
+    a->width = a->frame.width = a->look.width = width;
+    a->height = height;
+    a->look.version++;
+}
+
+int screen_enter(struct app *a, struct error *err) {
+    if (a->view->keyboard && tty_take(&a->tty, a->view == &view_full, &a->out, err) < 0)
+        return -1;
+    int width, height;
+    tty_size(&width, &height);
+    set_size(a, width, height);
+    frame_forget(&a->frame);
+    buf_puts(&a->out, a->view == &view_full ? CLEAR : "");
+    screen_set_mouse(a);
+    return 0;
+}
+
+void screen_leave(struct app *a) {
+    if (a->view->leave)
+        a->view->leave(a);
+    tty_give_back(&a->tty, &a->out);
+}
+
+int screen_paint(struct app *a, struct error *err) {
+    a->view->paint(a);
+    return fd_flush(STDOUT_FILENO, &a->out, err);
+}
+
+static void start_over(struct app *a, int width, int height) {
+    if (a->view == &view_full) {
+        buf_puts(&a->out, CLEAR);
+        frame_forget(&a->frame);
+    } else if (a->view->styled) {
+        frame_resize(&a->frame, width, tty_reflows(), &a->out);
+    }
+    set_size(a, width, height);
+}
+
+void screen_resize(struct app *a) {
+    int width, height;
+    tty_size(&width, &height);
+    if (width != a->width || height != a->height)
+        start_over(a, width, height);
+}
+
+void screen_redraw(struct app *a) {
+    start_over(a, a->width, a->height);
+}
+
+static void mask_stops(int how) {
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGTSTP);
+    sigprocmask(how, &set, NULL);
+}
+
+void screen_lend(struct app *a) {
+    screen_leave(a);
+    mask_stops(SIG_UNBLOCK);
+}
+
+/* What the keyboard sent meanwhile was meant for the other program. */
+void screen_return(struct app *a) {
+    mask_stops(SIG_BLOCK);
+    struct error err;
+    if (screen_enter(a, &err) < 0)
+        a->leaving = DETACHING;
+    sigset_t stale;
+    sigemptyset(&stale);
+    sigaddset(&stale, SIGINT);
+    sigaddset(&stale, SIGQUIT);
+    sigaddset(&stale, SIGCONT);
+    while (sigtimedwait(&stale, NULL, &(struct timespec){ 0 }) > 0)
+        ;
+}
+
+void screen_suspend(struct app *a) {
+    screen_lend(a);
+    kill(0, SIGTSTP);
+    screen_return(a);
+}

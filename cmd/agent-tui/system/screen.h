@@ -1,0 +1,22 @@
+/* screen.h: puts the app's view on the terminal, and takes it off again for whatever else needs it.
+ */
+#pragma once
+
+#include "base/error.h"
+
+struct app;
+
+int screen_enter(struct app *a, struct error *err);
+/* Leaves the terminal as it was found, with the cursor below all that stays. */
+void screen_leave(struct app *a);
+/* Writes what has changed. */
+int screen_paint(struct app *a, struct error *err);
+void screen_resize(struct app *a);
+void screen_redraw(struct app *a);
+void screen_set_mouse(struct app *a);
+
+/* Leaves, and lets job control work as usual until screen_return(). */
+void screen_lend(struct app *a);
+void screen_return(struct app *a);
+/* Stops our process group, and comes back when that is continued. */
+void screen_suspend(struct app *a);

@@ -1,0 +1,73 @@
+#include "system/supervisor.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "link/socket.h"
+
+enum { QUIT_MS = 5000 };
+
+/* In a session of its own, it outlives us and the terminal. Its stderr would spoil the screen. */
+int supervisor_start(struct app *a, struct span configure, struct error *err) {
+    char *server = (char *)json_str(a->setup.settings, "server");
+    auto_mem char *program = proc_sibling(server ? "agent-serve" : "agent-loop");
+    char *argv[] = { program, server ? "--connect" : NULL, server, NULL };
+    a->loop =
+        link_spawn((struct proc_spec){ argv, .errors.mode = PROC_PIPE, .group = PROC_OWN_SESSION,
+                                       .death_signal = PROC_OUTLIVES },
+                   err);
+    if (!a->loop)
+        return -1;
+    a->loop->trusted = !server;
+    struct buf *out = a->chat.commands = app_commands(a);
+    emit_record(out, "configure");
+    emit_bool(out, "linger", true);
+    emit_bool(out, "can_ask", true);
+    emit_members(out, configure, (const char *[]){ "type", "linger", "can_ask", NULL });
+    emit_end(out);
+    return 0;
+}
+
+int supervisor_attach(struct app *a, const char *socket, struct error *err) {
+    if (!(a->loop = socket_connect_path(socket, err)))
+        return -1;
+    a->chat.commands = app_commands(a);
+    chat_load(&a->chat);
+    return 0;
+}
+
+/* Reads on, so that it never waits for us, until all is sent or, if asked, until it has gone. */
+static void flush(struct link *l, bool to_its_end) {
+    int64_t deadline = clock_ms() + QUIT_MS;
+    struct pollfd fds[LINK_FDS];
+    struct error ignored;
+    for (link_watch(l, fds); !l->in.ended && (to_its_end || outbox_waiting(&l->out));
+         link_watch(l, fds)) {
+        if (poll(fds, LINK_FDS, clock_timeout(deadline)) <= 0 || link_serve(l, fds, &ignored) < 0)
+            return;
+        for (struct span line; lines_next(&l->in, &line);)
+            ;
+    }
+}
+
+static int report_loss(struct app *a, struct error *err) {
+    struct proc *child = a->loop->proc;
+    int status = child ? proc_wait(child) : 0;
+    if (status > 128)
+        return fail(err, ERR_STAGE, "the supervisor was ended by signal %d", status - 128);
+    if (status && a->chat.failure.kind != ERR_NONE)
+        return fail(err, a->chat.failure.kind, "%s", a->chat.failure.message);
+    return status ? fail(err, ERR_STAGE, "the supervisor exited with status %d", status) : 0;
+}
+
+int supervisor_part(struct app *a, struct error *err) {
+    int result = a->leaving ? 0 : report_loss(a, err);
+    if (a->leaving) {
+        record_bare(app_commands(a), a->leaving == QUITTING ? "quit" : "detach");
+        flush(a->loop, a->leaving == QUITTING);
+    }
+    if (a->leaving == QUITTING && a->loop->proc && a->loop->in.ended)
+        proc_wait(a->loop->proc);
+    if (a->leaving == DETACHING)
+        link_abandon(take_mem(&a->loop));
+    return result;
+}

@@ -1,0 +1,23 @@
+/* tty.h: the terminal on stdin and stdout, and the modes that we put it in. */
+#pragma once
+
+#include <termios.h>
+
+#include "base/error.h"
+
+/* Starts as { 0 }. */
+struct tty {
+    bool taken, alternate, mouse;
+    struct termios saved;
+};
+
+/* Each of these appends the sequences that go with it. Write them before anything else. */
+int tty_take(struct tty *t, bool alternate, struct buf *out, struct error *err);
+void tty_mouse(struct tty *t, bool on, struct buf *out);
+/* Writes out itself, and puts back every mode. Keys that were sent in our modes are discarded. */
+void tty_give_back(struct tty *t, struct buf *out);
+
+/* Without a terminal, $COLUMNS or 80 by 24. */
+void tty_size(int *width, int *height);
+/* Whether narrowing the terminal folds the lines on it. Few leave them as they are. */
+bool tty_reflows(void);

@@ -1,0 +1,68 @@
+#include "views/dock.h"
+
+#include "base/mem.h"
+#include "text/utf8.h"
+
+enum { RULES = 2, HINT_ROWS = 8, QUEUED_ROWS = 3, EDITOR_ROWS = 5 };
+
+static void add_rule(struct rows *out, int width, const char *style, const char *arrow,
+                     size_t hidden) {
+    auto_buf struct buf line = { 0 };
+    buf_puts(&line, style);
+    if (hidden)
+        buf_printf(&line, "── " MUTED "%s %zu more%s ", arrow, hidden, style);
+    text_repeat(&line, "─", width - text_width(buf_span(&line)));
+    rows_printf(out, width, "%s", line.data);
+}
+
+static void add_queued(const struct app *a, int width, struct rows *out) {
+    size_t count = 0;
+    for (struct raw_walk w = raw_walk(buf_span(&a->chat.queued)); raw_next(&w); count++) {
+        if (count >= QUEUED_ROWS)
+            continue;
+        auto_buf struct buf start = { 0 };
+        buf_printf(&start, "\"%.*s\"", SPAN_ARG(utf8_head(raw_inside(w.value), (size_t)width * 6)));
+        auto_mem char *text = text_of_raw(buf_span(&start));
+        rows_printf(out, width, FAINT "┃ " MUTED "next: %s", text);
+    }
+    if (count > QUEUED_ROWS)
+        rows_printf(out, width, FAINT "┃ " MUTED "and %zu more", count - QUEUED_ROWS);
+}
+
+static void add_editor(struct app *a, int width, size_t most, struct rows *out) {
+    size_t start = out->count;
+    add_queued(a, width, out);
+    size_t taken = out->count - start + RULES + 1, spare = most > taken ? most - taken : 0;
+    if (a->hints.shown)
+        menu_render(a->hints.shown, width, spare < HINT_ROWS ? spare : HINT_ROWS, out);
+    taken = out->count - start + RULES;
+    size_t rows = (size_t)a->height / 3 > EDITOR_ROWS ? (size_t)a->height / 3 : EDITOR_ROWS;
+    rows = taken + rows <= most ? rows : most > taken ? most - taken : 1;
+    auto_rows struct rows text = { 0 };
+    bool is_shell = span_starts(buf_span(&a->editor.text), "!");
+    const char *style = is_shell ? WARN : FAINT;
+    struct editor_window window =
+        editor_render(&a->editor, is_shell ? WARN "› " : ACCENT "› ", width, rows, &text);
+    add_rule(out, width, style, "↑", window.above);
+    if (a->editor.text.len || a->chat.prompts.count || chat_busy(&a->chat))
+        rows_append(out, &text);
+    else
+        rows_printf(out, width, "%s" MUTED "Ask for anything. / commands, @ files, ! shell",
+                    buf_str(&text.text));
+    add_rule(out, width, style, "↓", window.below);
+}
+
+void dock_render(struct app *a, int width, size_t most, struct rows *out) {
+    bool asking = dialog_has_focus(a);
+    if (!asking && !a->picker.choose) {
+        add_editor(a, width, most, out);
+        return;
+    }
+    size_t inside = most > RULES ? most - RULES : 1;
+    add_rule(out, width, asking ? WARN : FAINT, "", 0);
+    if (asking)
+        dialog_render(a, width, inside, out);
+    else
+        picker_render(&a->picker, width, inside, out);
+    add_rule(out, width, asking ? WARN : FAINT, "", 0);
+}

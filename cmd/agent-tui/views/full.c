@@ -1,0 +1,151 @@
+/* The full-screen view. Only the cards that are in sight are ever rendered. */
+#include "views/full.h"
+
+#include "base/mem.h"
+#include "chat/todos.h"
+#include "views/dock.h"
+#include "views/status.h"
+
+enum { PANELS_FROM = 80, PANEL_LEAST = 22, PANEL_MOST = 40, DIVIDER_CELLS = 3 };
+
+struct place {
+    size_t item, row;
+};
+
+/* The items that can be shown are those from first on. */
+struct transcript {
+    struct app *app;
+    size_t first, end;
+};
+
+static const struct card *card_at(const struct transcript *t, size_t index) {
+    struct item *item = t->app->chat.items.all[index];
+    const struct look *look = &t->app->look;
+    if (item->card.look != look->version)
+        card_reset(item);
+    item->card.look = look->version;
+    card_update(item, look);
+    return &item->card;
+}
+
+static size_t height_at(const struct transcript *t, size_t index) {
+    const struct card *card = card_at(t, index);
+    return card->settled.count + card->open.count;
+}
+
+static struct place move_up(const struct transcript *t, struct place p, size_t rows) {
+    while (rows > p.row && p.item > t->first) {
+        rows -= p.row;
+        p.row = height_at(t, --p.item);
+    }
+    p.row -= rows < p.row ? rows : p.row;
+    return p;
+}
+
+static struct place move_down(const struct transcript *t, struct place p, size_t rows) {
+    p.row += rows;
+    for (size_t height; p.item < t->end && p.row >= (height = height_at(t, p.item)); p.item++)
+        p.row -= height;
+    return p;
+}
+
+static struct place find_top(const struct transcript *t, size_t height) {
+    struct scroll *s = &t->app->scroll;
+    struct place last = move_down(t, move_up(t, (struct place){ t->end, 0 }, height), 0);
+    struct place top = !s->held             ? last
+                       : s->item < t->first ? (struct place){ t->first, 0 }
+                                            : (struct place){ s->item, s->row };
+    if (s->moved < 0)
+        top = move_up(t, top, (size_t)-s->moved);
+    top = move_down(t, top, s->moved > 0 ? (size_t)s->moved : 0);
+    s->held = top.item < last.item || (top.item == last.item && top.row < last.row);
+    top = s->held ? top : last;
+    s->item = top.item;
+    s->row = top.row;
+    s->moved = 0;
+    return top;
+}
+
+static void add_transcript(struct app *a, size_t height, struct rows *out) {
+    const struct chat *c = &a->chat;
+    struct transcript t = { a, c->first, c->items.count };
+    if (c->most_shown && t.end - t.first > c->most_shown)
+        t.first = t.end - c->most_shown;
+    struct scroll *s = &a->scroll;
+    s->owners = mem_resize(s->owners, height + 1, sizeof *s->owners);
+    struct place p = find_top(&t, height);
+    /* The note takes the place of the empty row that the first card starts with. */
+    size_t folded = p.item == t.first && p.row == 0 ? t.first - c->first : 0;
+    for (s->rows = 0; s->rows < height && p.item < t.end; p = (struct place){ p.item + 1, 0 }) {
+        const struct card *card = card_at(&t, p.item);
+        size_t settled = card->settled.count;
+        for (; s->rows < height && p.row < settled + card->open.count; p.row++) {
+            if (folded && s->rows == 0)
+                rows_printf(out, a->look.width, MUTED "  … %zu earlier message%s not shown", folded,
+                            text_plural(folded));
+            else
+                rows_add(out, p.row < settled ? rows_at(&card->settled, p.row)
+                                              : rows_at(&card->open, p.row - settled));
+            s->owners[s->rows++] = c->items.all[p.item];
+        }
+    }
+    while (out->count < height)
+        rows_end(out);
+}
+
+/* With no room for the panel, the task under way stands above the editor. */
+static void add_task(const struct app *a, struct rows *out) {
+    for (struct raw_walk w = raw_walk(buf_span(&a->chat.todos)); raw_next(&w);) {
+        if (!raw_is(raw_get(w.value, "status"), "in_progress"))
+            continue;
+        auto_buf struct buf task = { 0 };
+        todos_line(&task, w.value);
+        buf_puts(&task, MUTED " ");
+        todos_progress(&task, buf_span(&a->chat.todos));
+        rows_printf(out, a->look.width, "%s", task.data);
+        return;
+    }
+}
+
+static void paint(struct app *a) {
+    int side = a->width < PANELS_FROM ? 0 : a->width / 4;
+    side = side > PANEL_MOST ? PANEL_MOST : side && side < PANEL_LEAST ? PANEL_LEAST : side;
+    a->look.width = a->width - (side ? side + DIVIDER_CELLS : 0);
+    size_t height = (size_t)a->height - 1;
+    auto_rows struct rows left = { 0 }, right = { 0 }, dock = { 0 }, screen = { 0 };
+    if (side)
+        status_panels(a, side, &right);
+    else
+        add_task(a, &dock);
+    dock_render(a, a->look.width, height > 4 ? height - 3 : 1, &dock);
+    add_transcript(a, height > dock.count ? height - dock.count - 1 : 0, &left);
+    rows_printf(&left, a->look.width, "%s", a->scroll.held ? ACCENT "  ↓ more below" : "");
+    rows_append(&left, &dock);
+    for (size_t i = 0; i < height; i++) {
+        struct span row = rows_at(&left, left.count - height + i);
+        buf_add(&screen.text, row);
+        if (side) {
+            buf_puts(&screen.text, NORMAL);
+            text_repeat(&screen.text, " ", a->look.width - text_width(row));
+            buf_puts(&screen.text, FAINT " │ " NORMAL);
+        }
+        rows_add(&screen, rows_at(&right, i));
+    }
+    status_bar(a, a->width, &screen);
+    frame_update(&a->frame, &screen, 0, &a->out);
+}
+
+void full_scroll(struct app *a, int rows) {
+    a->scroll.moved += rows;
+}
+
+void full_click(struct app *a, int row, int column) {
+    if (row < 0 || (size_t)row >= a->scroll.rows || column >= a->look.width)
+        return;
+    struct item *item = a->scroll.owners[row];
+    item->expanded = !item->expanded;
+    card_reset(item);
+    a->scroll.held = true;
+}
+
+const struct view view_full = { paint, .keyboard = true, .styled = true };

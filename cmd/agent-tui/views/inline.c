@@ -1,0 +1,82 @@
+/* The inline view, and its two forms as a filter. A row that is final is written once and
+ * forgotten. */
+#include "app.h"
+#include "views/dock.h"
+#include "views/status.h"
+
+enum { STATUS_ROWS = 3, ABOVE_DOCK_ROWS = 3 };
+
+/* Moves the rows that have become final, in their order, to settled. The rest go to live. */
+static void gather(struct app *a, struct rows *settled, struct rows *live) {
+    const struct items *list = &a->chat.items;
+    bool in_turn = true;
+    for (size_t i = a->written; i < list->count; i++) {
+        struct item *item = list->all[i];
+        struct card *card = &item->card;
+        card_update(item, &a->look);
+        if (in_turn || item->local) {
+            rows_append(settled, &card->settled);
+            rows_free(&card->settled);
+        }
+        rows_append(live, &card->settled);
+        rows_append(live, &card->open);
+        in_turn = in_turn && (item->done || item->local);
+        a->written += a->written == i && item->done;
+    }
+}
+
+/* Rows that wait their turn were rendered for another width. */
+static void follow_look(struct app *a) {
+    for (size_t i = a->written; i < a->chat.items.count; i++) {
+        struct item *item = a->chat.items.all[i];
+        if (item->card.look != a->look.version && item->card.settled.count)
+            card_reset(item);
+        item->card.look = a->look.version;
+    }
+}
+
+static void add_foot(struct app *a, struct rows *live) {
+    bool asking = dialog_has_focus(a);
+    auto_buf struct buf activity = { 0 };
+    status_activity(a, &activity);
+    rows_end(live);
+    if (activity.len && !asking)
+        rows_printf(live, a->width, "%s", activity.data);
+    size_t height = (size_t)a->height, around = ABOVE_DOCK_ROWS + (asking ? 0 : STATUS_ROWS);
+    dock_render(a, a->width, height > around ? height - around : 1, live);
+    if (!asking && height > 2 * STATUS_ROWS)
+        status_lines(a, a->width, live);
+}
+
+static void show(struct app *a, bool with_live) {
+    auto_rows struct rows rows = { 0 }, live = { 0 };
+    follow_look(a);
+    gather(a, &rows, &live);
+    if (a->view->keyboard && with_live)
+        add_foot(a, &live);
+    size_t leaving = rows.count, height = (size_t)a->height;
+    rows_copy(&rows, "", &live, live.count > height ? live.count - height : 0,
+              with_live ? height : 0);
+    frame_update(&a->frame, &rows, leaving, &a->out);
+}
+
+static void paint(struct app *a) {
+    show(a, true);
+}
+
+static void leave(struct app *a) {
+    show(a, false);
+}
+
+static void paint_piped(struct app *a) {
+    auto_rows struct rows rows = { 0 }, live = { 0 };
+    gather(a, &rows, &live);
+    for (size_t i = 0; i < rows.count; i++) {
+        theme_paint(&a->out, NULL, rows_at(&rows, i));
+        buf_putc(&a->out, '\n');
+    }
+}
+
+const struct view view_inline = { paint, leave, .keyboard = true, .styled = true };
+const struct view view_inline_filter = { paint, leave, .styled = true };
+const struct view view_piped = { paint_piped, paint_piped };

@@ -1,0 +1,319 @@
+agent-tui(1)
+
+# NAME
+
+agent-tui - the agent's terminal interface
+
+# SYNOPSIS
+
+*agent* [_OPTIONS_] [_PROMPT_]++
+*agent attach* [_ID_]++
+_RECORDS_ | *agent-tui* [*--plain*]
+
+# DESCRIPTION
+
+*agent-tui* turns the events of *agent-loop*(1) into a screen, and keys into its
+commands. *agent* starts it on a terminal. There are three views.
+
+*inline*
+	The default. What is finished goes to the terminal's own scrollback. Below it
+	are the reply under way, the editor, and three status lines: folder and
+	branch; model; tokens, cost and the context gauge, which is yellow from 70%
+	and red from 90%.
+
+*--fullscreen*
+	The chat scrolls by itself, and from 80 columns has status and todo panels
+	beside it. The wheel scrolls, and a click opens or folds a card. To select
+	text, hold Shift or use *--no-mouse*.
+
+*--plain*
+	Line by line, with no control sequences, for dumb terminals, logs and screen
+	readers. A picker becomes a numbered list. It is the view when *TERM* is
+	*dumb*, or stdout is no terminal.
+
+With records on stdin it only shows them, and reads no keys:
+
+```
+agent-session show | agent-tui
+agent -p --output ndjson "make the tests pass" | agent-tui
+```
+
+Text from models, tools and files is shown without its control sequences. In a
+command and in a question they are spelled out, so that nothing can hide there.
+
+# MESSAGES
+
+Enter sends the text. During a run that steers it: the message is listed above
+the editor until the model's next turn. A paste is inserted as it is, but that a
+tab becomes four spaces. A message may have 16 MiB.
+
+*@*_PATH_
+	Attaches a file. Matching files are listed as you type.
+
+*!*_COMMAND_
+	Runs it in your own shell, unconfined and with no stdin. The model is told
+	nothing.
+
+*/*_NAME_
+	A command. Up and Down choose among the matches, Tab completes and Enter runs.
+	To send a message that starts with a slash, put a space first.
+
+The last 100 messages of up to 64 KiB are kept in
+_$XDG_STATE_HOME/agent/history.json_, unless *--no-session* is given.
+
+# QUESTIONS
+
+When a call needs permission, its exact command or diff takes the editor's
+place. *y* allows it once, and *n* or Esc denies it; where they are offered, *a*
+and *d* do the same from now on. PageUp and PageDown scroll a long one. A question
+that comes while you are typing waits for a pause, so no stray key answers it.
+
+# DETACHING
+
+The run lives in *agent-loop*. After */detach*, or if the terminal goes away, it
+goes on, keeps any question, and leaves once it is idle. *agent attach* shows it
+again, and *agent send* speaks into it. Leaving prints how to resume.
+
+# COMMANDS
+
+*/help*, */hotkeys*
+	List the commands; the keys.
+
+*/new*, */clear*
+	Start a new session. Like every change of session, it stops a run.
+
+*/sessions*, */resume*, */continue*, */switch* [_ID_]
+	Pick one of this folder's sessions. An id, or the start of only one, goes
+	there at once, whatever its folder.
+
+*/fork*
+	Go on in a copy that ends before an earlier message, which returns to the
+	editor.
+
+*/name* [_NAME_], */session*
+	Name the session; show its tokens, cost, model and turns.
+
+*/model* [_NAME_], */profile* [_NAME_]
+	Change the model or the profile for this run.
+
+*/plan* [_TASK_]
+	Plan this task before doing it. Alone, start or stop planning every task.
+
+*/compact* [_FOCUS_]
+	Sum up the conversation now.
+
+*/undo*, */redo*, */diff*
+	Take back the last prompt with its changes to files; bring it back; show the
+	changes.
+
+*/copy*
+	Put the last reply on the clipboard, by OSC 52.
+
+*/export* [_FILE_], */save* [_FILE_]
+	Write the session to a new file, as HTML, Markdown or JSONL by its extension.
+	*/export* defaults to HTML. */save* defaults to Markdown, and alone opens that
+	in your editor.
+
+*/import* _FILE_
+	Load a JSONL file as a new session.
+
+*/thinking* [_LEVEL_]
+	Show or hide reasoning; or set how hard the model thinks.
+
+*/themes*, */theme* [_NAME_], */mouse* [*on*|*off*], */settings*, */keybindings*
+	Change a setting, and save it in your config.
+
+*/skills*, */tools*
+	List the skills; the tools, with the plugins' grants and events.
+
+*/reload*
+	Read the config, context files, skills, hooks and plugins again.
+
+*/detach*
+	Leave, and let the run go on.
+
+*/quit*, */exit*, */q*
+	Stop the run and leave.
+
+Skills (*/skill:*_NAME_), templates and the commands of plugins follow these.
+
+# KEYS
+
+[[ *Action*
+:[ *Keys*
+:< *Effect*
+|  submit
+:  enter
+:  send, or steer the reply under way
+|  newline_in_input
+:  ctrl+j, shift+enter, alt+enter
+:  new line
+|  complete
+:  tab
+:  complete a command or an @path
+|  tool_cancel
+:  esc
+:  stop; twice when idle, pick a point to fork
+|  interrupt
+:  ctrl+c
+:  stop, else clear the text, else leave
+|  delete_or_exit
+:  ctrl+d
+:  delete a character; with no text, leave
+|  expand_last_tool
+:  ctrl+o
+:  show tool output in full
+|  thinking_cycle
+:  shift+tab
+:  next thinking level
+|  open_slash_palette
+:  /
+:  start a command
+|  open_palette
+:  ctrl+p
+:  search the commands
+|  open_settings
+:  none
+:  change a setting
+|  compact
+:  ctrl+x c
+:  compact the conversation
+|  toggle_thinking
+:  ctrl+x t
+:  show or hide reasoning
+|  quit
+:  ctrl+x q
+:  leave
+|  search_history
+:  ctrl+r
+:  search what you have sent
+|  external_editor
+:  ctrl+g, ctrl+x ctrl+e
+:  edit the text in $EDITOR
+|  suspend
+:  ctrl+z
+:  suspend
+|  redraw
+:  ctrl+l
+:  draw the screen again
+|  up
+:  up
+:  row above, or earlier history
+|  down
+:  down, ctrl+n
+:  row below, or later history
+|  left
+:  left, ctrl+b
+:  character left
+|  right
+:  right, ctrl+f
+:  character right
+|  word_left
+:  alt+b, ctrl+left, alt+left
+:  word left
+|  word_right
+:  alt+f, ctrl+right, alt+right
+:  word right
+|  line_start
+:  ctrl+a, home
+:  start of the line
+|  line_end
+:  ctrl+e, end
+:  end of the line
+|  delete_left
+:  backspace, ctrl+h, shift+backspace
+:  delete the character before
+|  delete_right
+:  delete
+:  delete the character after
+|  kill_to_end
+:  ctrl+k
+:  kill to the end of the line
+|  kill_to_start
+:  ctrl+u
+:  kill to the start of the line
+|  kill_to_space
+:  ctrl+w
+:  kill back to a space
+|  kill_word_left
+:  alt+backspace, ctrl+backspace
+:  kill the word before
+|  kill_word_right
+:  alt+d
+:  kill the word after
+|  yank
+:  ctrl+y
+:  put back what was killed
+|  undo
+:  ctrl+\_, ctrl+-, ctrl+/
+:  undo an edit
+|  scroll_up
+:  pageup
+:  scroll up, in the full-screen view
+|  scroll_down
+:  pagedown
+:  scroll down
+|  scroll_top
+:  ctrl+home
+:  go to the first message
+|  scroll_bottom
+:  ctrl+end
+:  go to the last
+
+In the inline view, Ctrl+O shows the last output in full below, and each further
+press the one before. In the full-screen view it opens or folds every card.
+
+Shift+Enter needs a terminal that tells it from Enter; in tmux, set
+*extended-keys on*. Ctrl+J works everywhere.
+
+# OPTIONS
+
+*agent* takes the flags of the settings below, and passes them on.
+
+*--configure* _JSON_
+	Start *agent-loop* with this *configure* record. If the setting _server_ is
+	given, *agent-serve --connect* is started in its place.
+
+*--attach* _SOCKET_
+	Join the *agent-loop* that listens there.
+
+# SETTINGS
+
+*fullscreen*, *--fullscreen*, *--inline*, *AGENT_FULLSCREEN*
+	Use the full-screen view.
+
+*plain*, *--plain*, *AGENT_PLAIN*
+	Use the plain view.
+
+*theme*, *--theme* _NAME_, *AGENT_THEME*
+	*terminal*, the default, uses the terminal's own sixteen colours. *dark*,
+	*ember* and *light* use 256. *mono* uses none, and is the default when
+	*NO_COLOR* is set.
+
+*mouse*, *--mouse*, *--no-mouse*, *AGENT_MOUSE*
+	Use the mouse in the full-screen view. It is on by default.
+
+*max_visible_items*
+	How many messages of a resumed session are shown, and how many cards the
+	full-screen view goes back: 200 by default, and 0 for all.
+
+*hide_thinking*, *--hide-thinking*, *--show-thinking*
+	Hide the model's reasoning.
+
+*show_events*, *--no-events*
+	Show tool calls. It is on by default.
+
+*keybindings*
+	From an action to its keys, which replace its defaults. A key is a character or
+	a name from the table above, after any of *ctrl+*, *alt+* and *shift+*. Two
+	keys with a space between them are a chord.
+
+```
+keybindings:
+  open_settings: ctrl+x s
+  newline_in_input: [ctrl+j, alt+n]
+```
+
+# SEE ALSO
+
+*agent*(1), *agent-loop*(1), *agent-config*(5), *agent-protocol*(7)
