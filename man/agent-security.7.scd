@@ -163,8 +163,9 @@ the outer sandbox.
 - What a tool writes in the workspace runs unconfined when the user runs it: a
   Makefile, _.envrc_, or hooks that *core.hooksPath* already keeps there.
 - A hook is in place until its call ends. The search for repositories covers the
-  nearest 4,096 folders, leaving out _node_modules_ and _site-packages_, and finds no
-  bare ones. In one that the user has made since the last call, it leaves the config.
+  nearest 4,096 folders, leaving out _node_modules_ and _site-packages_, and not
+  _/tmp_. In one that it has not seen before and that is older than the call, it
+  leaves the config.
 - Other programs' files in _/tmp_ and _/dev/shm_, and System V IPC, are as open as
   their modes make them. Tools can lower other processes' priority.
 - CPU, memory and disk are not limited, and the kernel is trusted.

@@ -119,6 +119,8 @@ restore() { eval "$(sed -n 's/.*restore it with: //p' <<<"$output")"; }
     leave_stage
     run -0 confined sh -c 'git init -q e/f/new; git -C e/f/new config core.pager x'
     [[ $output == *"quarantined core.pager"* && $(git -C a/moved/old config alias.mine) == log ]]
+    run -0 confined sh -c 'git init -q --bare g/served.git; echo x >g/served.git/hooks/update'
+    [[ $output == *"quarantined hooks/update"* && ! -e g/served.git/hooks/update ]]
 }
 
 @test "a push reaches a granted server, and no other" {

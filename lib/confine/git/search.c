@@ -41,20 +41,29 @@ static bool counts_links(const char *folder) {
 }
 
 /* Not readdir(), whose three more system calls for each folder would be half of the cost. */
-static void look_in(const char *folder, bool links_count, struct buf *queue, struct buf *out) {
+static void look_in(const char *folder, bool is_root, bool links_count, struct buf *queue,
+                    struct buf *out) {
+    size_t queued = queue->len;
+    int signs = 0; /* of a bare repository */
     auto_fd int fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     _Alignas(struct dirent64) char entries[16384];
     for (ssize_t got; fd >= 0 && (got = getdents64(fd, entries, sizeof entries)) > 0;) {
         for (const char *at = entries; at < entries + got;) {
             const struct dirent64 *e = (const struct dirent64 *)at;
             at += e->d_reclen;
-            if (out && strcmp(e->d_name, ".git") == 0)
+            signs += strcmp(e->d_name, "HEAD") == 0 || strcmp(e->d_name, "objects") == 0 ||
+                     strcmp(e->d_name, "refs") == 0;
+            if (!is_root && strcmp(e->d_name, ".git") == 0)
                 add_path(out, folder, e->d_name);
             if ((e->d_type == DT_DIR || e->d_type == DT_UNKNOWN) && !is_skipped(e->d_name) &&
                 may_hold_folders(fd, e->d_name, links_count))
                 add_path(queue, folder, e->d_name);
         }
     }
+    if (signs == 3)
+        add_path(out, folder, ".");
+    if (signs == 3 && !is_root)
+        buf_resize(queue, queued);
 }
 
 void search_repositories(const struct policy *p, struct buf *out) {
@@ -70,6 +79,6 @@ void search_repositories(const struct policy *p, struct buf *out) {
     for (size_t at = 0, seen = 0; at < queue.len && seen < MOST_FOLDERS; seen++) {
         auto_mem char *folder = mem_strdup(queue.data + at);
         at += strlen(folder) + 1;
-        look_in(folder, links_count, &queue, at > roots ? out : NULL);
+        look_in(folder, at <= roots, links_count, &queue, out);
     }
 }
