@@ -81,7 +81,7 @@ static int on_expand(void *context, struct record r, struct error *err) {
 static int on_checkpoint(void *context, struct record r, struct error *err) {
     struct stage *s = context;
     (void)err;
-    checkpoints_serve(&s->checkpoints, &s->desk.setup, s->desk.confine, r, &s->desk.out);
+    checkpoints_serve(&s->checkpoints, &s->desk, r);
     return 0;
 }
 

@@ -200,6 +200,25 @@ load undo
     [[ $(<"$SCRATCH/far/f") == old && -d $SCRATCH/far/state/agent/checkpoints ]]
 }
 
+@test "a cancelled prompt can be undone, and one that is compacted away" {
+    config "context_window: 16000" "auto_compact: false"
+    model chat "$(calls bash '{"command":"echo x >made; seq -s, 8000; echo begun; sleep 300"}')" \
+        "$(calls write '{"path":"f","content":"x"}')" "$(says ok)" "$(says summary)"
+    start_loop
+    tell first
+    await tool_delta begun
+    send '{"type":"cancel"}'
+    await result
+    tell second
+    send '{"type":"compact"}'
+    await compaction
+    send '{"type":"undo","action":"undo"}'
+    await error "pass --yes"
+    send '{"type":"undo","action":"undo","yes":true}'{,}
+    end_loop
+    [[ $(picture) == '' && $(prompts) == '' ]]
+}
+
 @test "the manual's example works" {
     will 'echo tidy >notes'
     run -0 bash -e < <(awk '/^```/ { on = !on; next } on' "$ROOT/man/agent-undo.1.scd")

@@ -105,12 +105,16 @@ void desk_stop_asking(struct desk *d) {
         job->permit.question.text[0] = '\0';
 }
 
+static struct confine *granted(struct desk *d, struct error *err) {
+    if (!d->granted)
+        d->granted = confine_stored(d->confine, err);
+    return d->granted;
+}
+
 /* Sets job->confine, unless it has to wait for an answer or is refused. */
 static void seek_permit(struct desk *d, struct job *job) {
     struct error err = { 0 };
-    if (!d->granted)
-        d->granted = confine_stored(d->confine, &err);
-    struct confine *c = d->granted;
+    struct confine *c = granted(d, &err);
     int verdict =
         c ? permit_seek(&job->permit, buf_span(&job->call), &d->setup, &c, &d->out, &err) : -1;
     if (verdict < 0)
@@ -151,25 +155,34 @@ static struct seat *choose_seat(struct desk *d, const struct job *job) {
     return spare;
 }
 
+static int fill_seat(struct desk *d, struct seat *seat, struct confine *c, bool unconfined,
+                     struct error *err) {
+    uint64_t layout = confine_layout(c);
+    if (seat->runner && !seat->unconfined && seat->layout != layout)
+        vacate(seat);
+    if (!seat->runner) {
+        struct runner_spec spec = { &d->setup, c, unconfined, d->whole, d->deltas };
+        *seat = (struct seat){ runner_start(spec, err), c, unconfined, .layout = layout };
+    }
+    return seat->runner ? 0 : -1;
+}
+
+void desk_warm_up(struct desk *d) {
+    struct error err; /* the call will meet it again */
+    if (d->seat_count == 0 && granted(d, &err))
+        fill_seat(d, &d->seats[d->seat_count++], d->granted, false, &err);
+}
+
 static void start(struct desk *d, struct job *job) {
     if (!job->confine)
         seek_permit(d, job);
     struct seat *seat = job->confine ? choose_seat(d, job) : NULL;
     if (!seat)
         return;
-    uint64_t layout = confine_layout(job->confine);
-    if (seat->runner && !seat->unconfined && seat->layout != layout)
-        vacate(seat);
-    if (!seat->runner) {
-        struct error err = { 0 };
-        struct runner_spec spec = { &d->setup, job->confine, job->tool->unconfined, d->whole,
-                                    d->deltas };
-        *seat = (struct seat){ runner_start(spec, &err), spec.confine, spec.unconfined,
-                               .layout = layout };
-        if (!seat->runner) {
-            job_fail(job, &err);
-            return;
-        }
+    struct error err = { 0 };
+    if (fill_seat(d, seat, job->confine, job->tool->unconfined, &err) < 0) {
+        job_fail(job, &err);
+        return;
     }
     watch_git(d, job);
     seat->job = job;

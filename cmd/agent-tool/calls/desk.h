@@ -48,6 +48,8 @@ void desk_cancel(struct desk *d);
 void desk_answer(struct desk *d, struct record answer);
 /* Refuses what waits for an answer, now that none can come. */
 void desk_stop_asking(struct desk *d);
+/* Starts a runner ahead of a call that is about to come, unless there has been one. */
+void desk_warm_up(struct desk *d);
 /* Starts what may start. */
 void desk_advance(struct desk *d);
 /* The next job that is done, which the caller owns; or NULL. */

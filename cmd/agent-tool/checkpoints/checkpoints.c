@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
-#include "checkpoints/keeper.h"
+#include "checkpoints/clerk.h"
 #include "checkpoints/store.h"
 #include "confine/plan/policy.h"
 #include "io/file.h"
@@ -21,17 +21,17 @@ static int start(struct checkpoints *c, const struct setup *setup, struct confin
     if (c->restores)
         json_set(&grants, "allow_write", JV_ARRAY(jv_string(workspace)));
     int64_t mib = settings_count(setup->settings, "checkpoint_limit");
-    /* Named here, since confinement points the keeper's variables elsewhere. */
+    /* Named here, since confinement points the clerk's variables elsewhere. */
     auto_mem char *state = paths_in(PLACE_STATE, NULL), *cache = paths_in(PLACE_CACHE, NULL);
     auto_mem char *runtime = paths_in(PLACE_RUNTIME, NULL);
     struct store orders = {
         store, (uint64_t)(mib < 1 << 30 ? mib : 1 << 30) * MIB, { state, cache, runtime }, -1
     };
-    struct proc_spec spec = { .cwd = workspace, .body = keeper_run, .context = &orders };
-    c->keeper = link_spawn(confine_spec(confine_with(confine, grants), spec), err);
-    if (c->keeper)
-        c->keeper->trusted = true;
-    return c->keeper ? 0 : -1;
+    struct proc_spec spec = { .cwd = workspace, .body = clerk_run, .context = &orders };
+    c->clerk = link_spawn(confine_spec(confine_with(confine, grants), spec), err);
+    if (c->clerk)
+        c->clerk->trusted = true;
+    return c->clerk ? 0 : -1;
 }
 
 /* Somebody who starts in their home folder to ask a question does not want it copied. */
@@ -43,10 +43,13 @@ static bool is_closed_home(struct confine *confine) {
     return paths_within(home, p->workspace);
 }
 
-static int ask(struct checkpoints *c, struct record r, struct buf *out, struct error *err) {
-    record_forward(&c->keeper->out.data, r);
-    for (struct record answer; link_read(c->keeper, &answer, err) > 0;) {
-        record_forward(out, answer);
+static int ask(struct checkpoints *c, struct desk *d, struct record r, struct error *err) {
+    record_forward(&c->clerk->out.data, r);
+    outbox_send(&c->clerk->out, err); /* a dead clerk shows when it is read */
+    if (raw_is(record_get(r, "action"), "begin"))
+        desk_warm_up(d);
+    for (struct record answer; link_read(c->clerk, &answer, err) > 0;) {
+        record_forward(&d->out, answer);
         if (record_is(answer, "checkpointed"))
             return 0;
     }
@@ -54,10 +57,10 @@ static int ask(struct checkpoints *c, struct record r, struct buf *out, struct e
     return fail(err, ERR_STAGE, "the process that keeps the checkpoints was killed");
 }
 
-void checkpoints_serve(struct checkpoints *c, const struct setup *setup, struct confine *confine,
-                       struct record r, struct buf *out) {
+void checkpoints_serve(struct checkpoints *c, struct desk *d, struct record r) {
+    struct buf *out = &d->out;
     struct span action = record_get(r, "action");
-    if ((raw_is(action, "begin") || raw_is(action, "end")) && is_closed_home(confine)) {
+    if ((raw_is(action, "begin") || raw_is(action, "end")) && is_closed_home(d->confine)) {
         record_bare(out, "checkpointed");
         return;
     }
@@ -66,7 +69,7 @@ void checkpoints_serve(struct checkpoints *c, const struct setup *setup, struct 
         checkpoints_close(c);
     c->restores = restores;
     struct error err = { 0 };
-    if ((c->keeper || start(c, setup, confine, &err) == 0) && ask(c, r, out, &err) == 0)
+    if ((c->clerk || start(c, &d->setup, d->confine, &err) == 0) && ask(c, d, r, &err) == 0)
         return;
     emit_record(out, "checkpointed");
     emit_str(out, "kind", error_name(err.kind));
@@ -75,5 +78,5 @@ void checkpoints_serve(struct checkpoints *c, const struct setup *setup, struct 
 }
 
 void checkpoints_close(struct checkpoints *c) {
-    link_free(take_mem(&c->keeper));
+    link_free(take_mem(&c->clerk));
 }

@@ -1,4 +1,4 @@
-#include "checkpoints/keeper.h"
+#include "checkpoints/clerk.h"
 
 #include <poll.h>
 
@@ -119,7 +119,7 @@ static int serve(struct store *s, struct record r, struct buf *out, struct error
     return 0;
 }
 
-int keeper_run(void *store) {
+int clerk_run(void *store) {
     struct store s = *(struct store *)store;
     auto_lines struct lines in = { .fd = STDIN_FILENO };
     auto_buf struct buf out = { 0 };
