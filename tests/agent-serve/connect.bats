@@ -110,7 +110,7 @@ results() { eventually heard "map(select(.type == \"result\")) | length == $1"; 
     holds 'map(select(.type == "result") | [.is_error, .result]) | .[0][0] and .[1] == [false, "back"]' events
     holds 'map(select(.type == "session")) | length == 1' events
     agent-session show | jq -c 'select(.type != "session") | del(.time)' >stored
-    jq -c 'select(.type == "user" or .type == "assistant")' events | diff stored -
+    jq -c 'select(.type == "user" or .type == "assistant") | del(.time)' events | diff stored -
 }
 
 @test "by default the first delay is a second, and no delay is over thirty" {
