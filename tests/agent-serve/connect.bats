@@ -92,6 +92,7 @@ results() { eventually heard "map(select(.type == \"result\")) | length == $1"; 
     wait "$PID"
     [[ -e yes ]]
     holds 'map(select(.type == "error").kind) == ["not_found"] and (map(.record.type | values) | index("tool_result"))
+        and map(select(.type == "session").created) == [true, false, false, true]
         and any(.type == "todos") and (.[-1].sessions | length == 2)
         and (map(select(.type == "result").session_id) | .[0] == "old" and .[1] != "old")' events
 }

@@ -69,7 +69,10 @@ static void take_event(void *context, struct record r) {
         if (d->since >= 0)
             return;
         emit_record(d->out, "session");
-        emit_members(d->out, r.json, (const char *[]){ "type", "path", NULL });
+        emit_members(d->out, r.json, (const char *[]){ "type", "path", "created", NULL });
+        /* The loop may have made it for an earlier client. */
+        emit_bool(d->out, "created",
+                  d->state == DESK_SYNCING && d->count == 0 && raw_true(record_get(r, "created")));
         emit_end(d->out);
     } else if (d->deltas || !is_delta) {
         record_forward(d->out, r);
