@@ -145,6 +145,18 @@ int key_parse(const struct key *key, const char *text, jv *out, struct error *er
     return 0;
 }
 
+int key_accept(const struct key *key, jv value, jv *out, struct error *err) {
+    if ((json_is(value, JV_KIND_ARRAY) && key->type == KEY_LIST) || key->type == KEY_ANY ||
+        (json_is(value, JV_KIND_OBJECT) && (key->type == KEY_MAP || key->type == KEY_GROUP))) {
+        *out = jv_copy(value);
+        return 0;
+    }
+    auto_jv jv text =
+        json_is(value, JV_KIND_STRING) ? jv_copy(value) : jv_dump_string(jv_copy(value), 0);
+    return key_parse(key, jv_string_value(text), out, err) < 0 ? fail_context(err, "%s", key->name)
+                                                               : 0;
+}
+
 jv key_merge(const struct key *key, jv earlier, jv later, bool from_file) {
     bool sticks = from_file && key && key->sticky && span_is(json_span(earlier), key->sticky);
     if (!jv_is_valid(later) || sticks)

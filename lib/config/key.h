@@ -65,6 +65,8 @@ const struct key *key_lookup(const struct key *const tables[], const char *name,
 const struct key *key_find(const char *path);
 /* Reads text as key's type: a scalar, or a list's element(s). The caller owns *out. */
 int key_parse(const struct key *key, const char *text, jv *out, struct error *err);
+/* The same for a JSON value, which is borrowed. A list or a mapping is taken as it is. */
+int key_accept(const struct key *key, jv value, jv *out, struct error *err);
 /* later on top of earlier; a sticky value stays if later comes from a file. Borrows both, either of
  * which may be invalid. The caller owns the result. */
 jv key_merge(const struct key *key, jv earlier, jv later, bool from_file);

@@ -64,6 +64,25 @@ void record_notice(struct buf *out, const char *level, const char *format, ...) 
     emit_end(out);
 }
 
+void record_bare_result(struct buf *out, const char *session_id, struct span answer,
+                        const struct error *why) {
+    bool cancelled = why && why->kind == ERR_CANCELLED;
+    emit_record(out, "result");
+    emit_str(out, "subtype", !why ? "success" : cancelled ? "cancelled" : "error_during_execution");
+    emit_bool(out, "is_error", why != NULL);
+    emit_int(out, "status", why ? error_status(why->kind) : 0);
+    emit_text(out, "result", answer);
+    emit_str(out, "session_id", session_id);
+    emit_str(out, "finish_reason", !why ? "end" : cancelled ? "cancelled" : "error");
+    if (why) {
+        emit_object(out, "error");
+        emit_str(out, "kind", error_name(why->kind));
+        emit_str(out, "message", why->message);
+        emit_object_end(out);
+    }
+    emit_end(out);
+}
+
 void record_failed_call(struct buf *out, struct span call, const char *message) {
     emit_record(out, "tool_result");
     emit_raw(out, "id", raw_get(call, "id"));

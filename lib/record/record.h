@@ -45,6 +45,9 @@ void record_bare(struct buf *out, const char *type);
 void record_error(struct buf *out, const struct error *err);
 __attribute__((format(printf, 3, 4))) void record_notice(struct buf *out, const char *level,
                                                          const char *format, ...);
+/* A result without totals, for a run whose loop could give none. why is NULL for a success. */
+void record_bare_result(struct buf *out, const char *session_id, struct span answer,
+                        const struct error *why);
 /* An error result for call, which is a raw tool_call record or block. */
 void record_failed_call(struct buf *out, struct span call, const char *message);
 

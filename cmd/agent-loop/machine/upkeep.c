@@ -93,14 +93,7 @@ static int read_setting(const char *name, jv value, jv *out, struct error *err) 
         *out = jv_invalid();
         return 0;
     }
-    if ((json_is(value, JV_KIND_ARRAY) && key->type == KEY_LIST) || key->type == KEY_ANY ||
-        (json_is(value, JV_KIND_OBJECT) && (key->type == KEY_MAP || key->type == KEY_GROUP))) {
-        *out = jv_copy(value);
-        return 0;
-    }
-    auto_jv jv text =
-        json_is(value, JV_KIND_STRING) ? jv_copy(value) : jv_dump_string(jv_copy(value), 0);
-    return key_parse(key, jv_string_value(text), out, err) < 0 ? fail_context(err, "%s", name) : 0;
+    return key_accept(key, value, out, err);
 }
 
 /* They go into the flags too, so that they outlast a reload. */

@@ -112,24 +112,10 @@ void mirror_end_input(struct mirror *m) {
 }
 
 static void emit_result(struct mirror *m, const struct error *why) {
-    struct buf *out = &m->front;
-    m->status = why ? error_status(why->kind) : 0;
     if (why)
-        record_error(out, why);
-    emit_record(out, "result");
-    emit_str(out, "subtype", why ? "error_during_execution" : "success");
-    emit_bool(out, "is_error", why != NULL);
-    emit_int(out, "status", m->status);
-    emit_text(out, "result", why ? span_of("") : buf_span(&m->answer));
-    emit_str(out, "session_id", m->session_id ? m->session_id : "");
-    emit_str(out, "finish_reason", why ? "error" : "end");
-    if (why) {
-        emit_object(out, "error");
-        emit_str(out, "kind", error_name(why->kind));
-        emit_str(out, "message", why->message);
-        emit_object_end(out);
-    }
-    emit_end(out);
+        record_error(&m->front, why);
+    record_bare_result(&m->front, m->session_id, why ? span_of("") : buf_span(&m->answer), why);
+    m->status = why ? error_status(why->kind) : 0;
     m->running = false;
 }
 

@@ -48,27 +48,16 @@ static bool is_granted(const struct setup *server, const char *name, jv value) {
     return false;
 }
 
-/* The value as its key's type has it. */
-static int typed(const char *name, jv value, jv *out, struct error *err) {
-    const struct key *key = key_find(name);
-    if (json_is(value, JV_KIND_NULL) || (key->type == KEY_LIST && json_is(value, JV_KIND_ARRAY))) {
-        *out = jv_copy(value);
-        return 0;
-    }
-    auto_jv jv text =
-        json_is(value, JV_KIND_STRING) ? jv_copy(value) : jv_dump_string(jv_copy(value), 0);
-    return key_parse(key, jv_string_value(text), out, err) < 0 ? fail_context(err, "%s", name) : 0;
-}
-
 int wishes_check(const struct setup *server, jv asked, jv *wishes, struct error *err) {
     auto_jv jv checked = jv_object();
     for (struct json_walk w = json_walk(asked); json_next(&w);) {
-        jv value;
+        jv value = jv_null();
         if (!is_granted(server, w.key, w.value))
             return fail(err, ERR_POLICY,
                         "a client cannot set '%s' so; give it to agent-serve, or leave it out",
                         w.key);
-        if (typed(w.key, w.value, &value, err) < 0)
+        if (!json_is(w.value, JV_KIND_NULL) &&
+            key_accept(key_find(w.key), w.value, &value, err) < 0)
             return -1;
         json_set(&checked, w.key, value);
     }

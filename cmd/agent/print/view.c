@@ -184,19 +184,7 @@ void view_record(struct view *v, struct record r) {
 
 void view_abort(struct view *v, const struct error *why) {
     auto_buf struct buf line = { 0 };
-    bool cancelled = why->kind == ERR_CANCELLED;
-    emit_record(&line, "result");
-    emit_str(&line, "subtype", cancelled ? "cancelled" : "error_during_execution");
-    emit_bool(&line, "is_error", true);
-    emit_int(&line, "status", error_status(why->kind));
-    emit_str(&line, "result", "");
-    emit_str(&line, "session_id", v->session_id);
-    emit_str(&line, "finish_reason", cancelled ? "cancelled" : "error");
-    emit_object(&line, "error");
-    emit_str(&line, "kind", error_name(why->kind));
-    emit_str(&line, "message", why->message);
-    emit_object_end(&line);
-    emit_end(&line);
+    record_bare_result(&line, v->session_id, span_of(""), why);
     view_record(v, record_trust(span_trim(buf_span(&line))));
 }
 
