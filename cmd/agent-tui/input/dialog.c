@@ -113,7 +113,8 @@ static void render_choices(const struct dialog *d, struct span question, int wid
         bool selected = i == d->selected, explained = choices[i].always && !choices[i - 1].always;
         auto_buf struct buf line = { 0 };
         buf_printf(&line, "%s" MUTED "%s  %s%s" MUTED "%s%s", selected ? CURSOR CHOSEN "→ " : "  ",
-                   choices[i].key, selected ? CHOSEN : NORMAL, choices[i].label,
+                   choices[i].key, selected ? CHOSEN : NORMAL,
+                   raw_is(raw_get(question, "kind"), "undo") ? choices[i].word : choices[i].label,
                    explained ? ": " : "", explained ? always : "");
         rows_fold(out, buf_span(&line), (struct fold){ width, "", "     " });
     }

@@ -1,0 +1,148 @@
+#!/usr/bin/env bats
+load ../support/common
+load screen
+
+@test "sessions are named, written out, forked, switched and imported" {
+    model chat '{"text":"the reply","times":-1}'
+    terminal 100 40
+    enter "export EDITOR='cp -t $WORK'"
+    start --session-id first
+    ask one
+    ask two
+    enter '/name The first'
+    sees '· The first'
+    enter /session
+    sees 'turns     2, after 2 prompts'
+    enter /copy
+    sees clipboard
+    [[ $(tm show-buffer) == 'the reply' ]]
+    for command in /export '/export a.jsonl' '/save b.txt' '/export a.jsonl'; do enter "$command"; done
+    sees 'File exists'
+    grep -q '<html' session-first.html && grep -q 'the reply' b.txt
+    enter /save
+    eventually grep -qs 'the reply' -r . --include 'draft-*.md'
+    sees '›'
+
+    press Escape Escape
+    sees 'Fork before' '→ two'
+    edits two Enter
+    ask ' again'
+    holds '.[-1].turns | map(.text) == ["one", "the reply", "two again"]' "$REQUESTS"
+    enter /clear
+    sees 'New session'
+    enter /resume
+    sees Sessions '✚ New session'
+    press Escape
+    eventually lacks Sessions
+    enter '/switch fir'
+    sees '── Session first'
+    ask three
+    holds '.[-1].turns | length == 5' "$REQUESTS"
+    enter '/import a.jsonl'
+    ask four
+    holds '.[-1].turns | map(.text) | .[2:] == ["two", "the reply", "four"]' "$REQUESTS"
+    enter /q
+    restored
+}
+
+@test "hints, the palette and chords run commands; settings and themes are previewed and saved" {
+    mkdir -p "$CONFIG/skills/tidy"
+    printf -- '---\nname: tidy\ndescription: Tidies up\n---\nSweep the floor.\n' \
+        >"$CONFIG/skills/tidy/SKILL.md"
+    config '# a comment'
+    model chat '{"text":"ok","times":-1}'
+    echo '{"data":[{"id":"scripted"},{"id":"other-model"}]}' >"$SCRATCH/model/models"
+    terminal 100 40
+    start
+    types /ski
+    sees '→ /skills' /skill:tidy
+    edits /skill:tidy Down Tab
+    ask ''
+    [[ $(last_said 9) == *'Sweep the floor.'* ]]
+    enter /skills
+    sees 'Tidies up' skills/tidy/SKILL.md
+    enter /tools
+    sees '[builtin]'
+    enter /help
+    sees 'also /exit, /q'
+    enter '/hlep me'
+    sees 'the nearest is /help' '› /hlep me'
+    press C-u C-x t
+    sees 'Reasoning is hidden'
+    press BTab
+    sees 'thinking minimal'
+
+    press C-p m o d e l Enter
+    sees '→ scripted' other-model
+    press Down Enter
+    sees 'other-model · thinking'
+    ask hi
+    holds '.[-1].body.model == "other-model"' "$REQUESTS"
+    enter '/profile explore'
+    sees '· explore'
+    enter /profile
+    sees 'Profile explore'
+
+    enter /themes
+    sees '→ terminal'
+    press Down
+    sees '→ dark'
+    [[ $(screen -e) == *'38;5;110'* ]]
+    run ! grep -q theme "$CONFIG/config.yaml"
+    press Down Enter
+    sees 'The theme is light'
+    enter '/mouse off'
+    enter /settings
+    enter max_vis
+    press C-u
+    enter 7
+    sees '→ max_visible_items'
+    [[ $(<"$CONFIG/config.yaml") == $'# a comment\ntheme: light\nmouse: false\nmax_visible_items: 7' ]]
+    press C-c
+    config 'no_such_key: 1'
+    enter /reload
+    sees no_such_key
+    enter /exit
+    restored
+}
+
+@test "a plan, its todos and a compaction each get a card" {
+    model chat "$(says 'Some analysis.')" "$(says $'1. Look\n2. Leap')" \
+        "$(calls todo '{"op":"update","index":1,"status":"in_progress"}')" "$(says finished)" \
+        '{"text":"The gist.","times":-1}'
+    config 'context_window: 16000'
+    terminal 80 50
+    start
+    ask '/plan jump'
+    sees '⚙ Planning' '◆ Plan' '1. Look' '◆ Todos 0/2' '○ Leap' '▸ Look' finished
+    seq -s ' ' 1500 >long
+    for _ in 1 2 3; do ask @long; done
+    press C-x c
+    sees 'Context compressed: ' 'The gist.'
+}
+
+@test "/undo asks, restores the files and puts the prompt back; /diff and /redo follow" {
+    model chat "$(calls write '{"path":"made","content":"fresh\n"}')" "$(says written)"
+    terminal 80 50
+    start
+    ask 'make it'
+    enter /diff
+    sees '+++ b/made'
+    enter /undo
+    sees 'y  yes'
+    edits 'make it' y
+    [[ ! -e made ]]
+    press C-u
+    enter /redo
+    sees 'y  yes'
+    press y
+    eventually test -e made
+}
+
+@test "no plugin can take the name of a built-in command" {
+    model chat
+    names=$(echo /help | agent-tui --configure '{}' -- 2>&1 | grep -E '^/[a-z]' | grep -oP '(^| )/[a-z]+(?![a-z:])')
+    reserved=$(sed -n '/builtin_commands\[\]/,/;/p' "$ROOT/cmd/agent-hook/plugins/offers.c")
+    (($(wc -w <<<"$names") > 30))
+    for name in $names; do grep -qw "${name#/}" <<<"$reserved"; done
+}

@@ -1,0 +1,118 @@
+#include "app.h"
+#include "check.h"
+#include "input/input.h"
+
+static bool is_boundary(struct span text, size_t offset) {
+    size_t at = 0;
+    for (int cells; at < offset;)
+        at += text_next(span_skip(text, at), &cells);
+    return at == offset;
+}
+
+static void edit_at_random(struct editor *e, int width) {
+    static const char *const typed[] = {
+        "a", " ", "\n", "漢", "\xcc\x81", "👩", "\xe2\x80\x8d", "🇫"
+    };
+    auto_buf struct buf pasted = { 0 };
+    size_t choice = random_below(10);
+    enum motion motion = (enum motion)random_below(MOVE_LINE_END + 1);
+    random_text(&pasted, 4, true);
+    if (choice < 4)
+        editor_type(e, span_of(RANDOM_OF(typed)));
+    else if (choice < 6)
+        editor_move(e, motion);
+    else if (choice == 6)
+        editor_delete(e, motion);
+    else if (choice == 7)
+        editor_paste(e, e->cursor, buf_span(&pasted));
+    else if (choice == 8)
+        editor_move_row(e, random_below(2) ? 1 : -1, width);
+    else
+        editor_yank(e);
+}
+
+static void the_cursor_stays_between_graphemes_and_in_sight_and_undo_goes_all_the_way(void) {
+    for (int round = 0; round < 1000; round++) {
+        __attribute__((cleanup(editor_free))) struct editor e = { 0 };
+        int width = 10 + (int)random_below(20);
+        for (int step = 0; step < EDITOR_UNDO_STEPS; step++) {
+            edit_at_random(&e, width);
+            CHECK(e.cursor <= e.text.len && is_boundary(buf_span(&e.text), e.cursor), "%zu in %s",
+                  e.cursor, buf_str(&e.text));
+            auto_rows struct rows rows = { 0 };
+            editor_render(&e, "> ", width, 3, &rows);
+            CHECK(rows.count <= 3 && strchr(buf_str(&rows.text), CURSOR_MARK));
+            for (size_t i = 0; i < rows.count; i++)
+                CHECK(text_width(rows_at(&rows, i)) <= width, "%s", buf_str(&e.text));
+        }
+        for (int step = 0; step < EDITOR_UNDO_STEPS; step++)
+            editor_undo(&e);
+        CHECK(e.text.len == 0, "%s", buf_str(&e.text));
+    }
+}
+
+static void note(void *context, const struct press *press) {
+    buf_printf(context, "[%s|%.*s]", press->name, SPAN_ARG(press->text));
+}
+
+static void keys_are_the_same_in_every_encoding_and_however_they_are_split(void) {
+    static const char *const cases[][2] = {
+        { "\r", "[enter|]" },
+        { "\n", "[ctrl+j|]" },
+        { "\x1b[106;5u", "[ctrl+j|]" },
+        { "\x1b[13;2u", "[shift+enter|]" },
+        { "\x1b[27;2;13~", "[shift+enter|]" },
+        { "\x1b[27;2;65~", "[shift+a|A]" },
+        { "\x1b[27;6;95~", "[ctrl+_|]" },
+        { "\x1b[27u", "[esc|]" },
+        { "\x1b[Z", "[shift+tab|]" },
+        { "\x1b[1;5D", "[ctrl+left|]" },
+        { "\x1bOH", "[home|]" },
+        { "\033b", "[alt+b|]" },
+        { "漢", "[漢|漢]" },
+        { "\x1b[200~:3F\r\x1b[A\x1b[201~", "[|:3F\r\x1b[A]" },
+    };
+    for (int round = 0; round < 300; round++) {
+        auto_buf struct buf sent = { 0 }, expected = { 0 }, got = { 0 };
+        for (int i = 0; i < 8; i++) {
+            const char *const *chosen = RANDOM_OF(cases);
+            buf_puts(&sent, chosen[0]);
+            buf_puts(&expected, chosen[1]);
+        }
+        struct keys keys = { note, &got };
+        for (struct span rest = buf_span(&sent); rest.len;) {
+            size_t size = 1 + random_below(12);
+            keys_feed(&keys, span_head(rest, size));
+            rest = span_skip(rest, size);
+        }
+        keys_free(&keys);
+        CHECK(span_equal(buf_span(&got), buf_span(&expected)), "%s", buf_str(&got));
+    }
+}
+
+static void a_question_takes_no_key_from_someone_who_is_typing(void) {
+    struct link loop = { 0 };
+    struct app a = { .loop = &loop, .view = &view_inline, .look.now = 1000 };
+    const struct press yes = { PRESS_KEY, "y", span_of("y") };
+    auto_rows struct rows rows = { 0 };
+    input_press(&a, &yes);
+    chat_take(&a.chat, record_trust(span_of("{\"type\":\"question\",\"id\":\"q\"}")), 0);
+    a.look.now += 100;
+    input_press(&a, &yes);
+    CHECK(span_is(buf_span(&a.editor.text), "yy") && loop.out.data.len == 0);
+    a.look.now = dialog_due(&a);
+    input_press(&a, &yes);
+    CHECK(loop.out.data.len == 0, "it has not been shown yet");
+    dialog_render(&a, 80, 20, &rows);
+    input_press(&a, &yes);
+    CHECK(strstr(buf_str(&loop.out.data), "allow") && a.editor.text.len == 2);
+    buf_free(&loop.out.data);
+    app_free(&a);
+}
+
+int main(void) {
+    RUN(the_cursor_stays_between_graphemes_and_in_sight_and_undo_goes_all_the_way);
+    RUN(keys_are_the_same_in_every_encoding_and_however_they_are_split);
+    RUN(a_question_takes_no_key_from_someone_who_is_typing);
+    return check_status();
+}
