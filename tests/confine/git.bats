@@ -104,7 +104,9 @@ restore() { eval "$(sed -n 's/.*restore it with: //p' <<<"$output")"; }
     [[ $output == *"quarantined hooks/pre-commit"* ]]
     echo mine >.git/hooks/pre-push
     call true && hear tool_result
-    [[ -e .git/hooks/pre-push ]]
+    echo mine >.git/hooks/post-merge
+    leave_stage
+    [[ -e .git/hooks/pre-push && -e .git/hooks/post-merge ]]
 }
 
 @test "repositories deep in the workspace are watched, old and new, and the user's parts stay" {

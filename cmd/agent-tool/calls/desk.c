@@ -28,13 +28,14 @@ void desk_configure(struct desk *d) {
 }
 
 void desk_free(struct desk *d) {
+    auto_buf struct buf quarantined = { 0 };
+    keeper_look(&d->keeper, &quarantined);
     for (size_t i = 0; i < d->seat_count; i++)
         vacate(&d->seats[i]);
     confine_free(d->confine);
     for (size_t i = 0; i < d->retired_count; i++)
         confine_free(d->retired[i]);
     free(d->retired);
-    auto_buf struct buf quarantined = { 0 };
     keeper_close(&d->keeper, &quarantined);
     if (quarantined.len)
         cli_say("%.*s", SPAN_ARG(span_trim(buf_span(&quarantined))));

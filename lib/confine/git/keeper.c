@@ -22,7 +22,7 @@
 
 /* The first byte of a message. BEGIN may go on with folders, each as its enum holds and its path
  * with a NUL, and bring a lifeline. The answer is that byte again, and the lines to show. */
-enum order { BEGIN = 'b', END = 'e', END_WITH_JOBS = 'j', CLOSE = 'c' };
+enum order { BEGIN = 'b', END = 'e', END_WITH_JOBS = 'j', LOOK = 'l', CLOSE = 'c' };
 
 enum {
     MOST_MESSAGE = 64 * KIB,
@@ -101,6 +101,8 @@ static void look(struct watch *w) {
         check(w);
     else
         quarantine_accept(&w->quarantine);
+    if (w->lingering && !w->running && effort == w->effort && w->search_at == CLOCK_NEVER)
+        w->since = file_time();
     w->effort = effort;
     w->lingering &= w->running || effort;
 }
@@ -118,6 +120,10 @@ static void watch_for_changes(struct watch *w) {
     const struct gitscan *s = &w->quarantine.before;
     if (w->changes < 0)
         w->changes = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    const struct policy *p = &w->quarantine.policy;
+    for (const struct rule *r = p->rules; r < p->rules + p->count; r++)
+        if (r->holds == HOLDS_WORK)
+            inotify_add_watch(w->changes, r->path, IN_CREATE | IN_MOVED_TO | IN_MASK_ADD);
     for (const struct git_file *f = s->files; f < s->files + s->count; f++) {
         auto_mem char *hooks = mem_format("%s/hooks", f->folder);
         inotify_add_watch(w->changes, f->folder, events);
@@ -188,6 +194,8 @@ static char obey(struct watch *w, char *message) {
         return 0;
     if (message[0] == BEGIN)
         begin(w, (struct span){ message + 1, (size_t)got - 1 }, fds[0]);
+    else if (message[0] == LOOK)
+        look(w);
     else if (message[0] == CLOSE)
         finish(w);
     else
@@ -328,6 +336,10 @@ void keeper_begin_only(struct keeper *k, struct confine *c) {
 void keeper_end(struct keeper *k, bool left_jobs, struct buf *out) {
     if (!k->off)
         ask(k, (struct span){ (char[]){ left_jobs ? END_WITH_JOBS : END }, 1 }, -1, out);
+}
+
+void keeper_look(struct keeper *k, struct buf *out) {
+    ask(k, (struct span){ (char[]){ LOOK }, 1 }, -1, out);
 }
 
 void keeper_close(struct keeper *k, struct buf *out) {

@@ -23,5 +23,7 @@ void keeper_end(struct keeper *k, bool left_jobs, struct buf *out);
 /* In place of both, for the only child that c will ever start. Its warden stands in for the
  * process. */
 void keeper_begin_only(struct keeper *k, struct confine *c);
+/* Call before ending the jobs, while it can still be seen whether they have only slept. */
+void keeper_look(struct keeper *k, struct buf *out);
 /* Call once all that was started has been ended. It ends an open pair too. */
 void keeper_close(struct keeper *k, struct buf *out);
