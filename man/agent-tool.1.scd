@@ -98,7 +98,8 @@ form, an odd space, a curly quote), every tool but *write* uses that and says so
 	An http or https page of up to 10 MiB, within 30 seconds: HTML as readable
 	text with its links numbered, by *w3m*(1); other text as it is; or an image.
 	A long page is read in parts, from the line _offset_. The host needs a grant
-	like any other, and so does one that it redirects to.
+	like any other, and so does one that it redirects to. A server that the
+	session's own tools started needs none.
 
 # CONTEXT
 

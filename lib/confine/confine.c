@@ -1,5 +1,6 @@
 #include "confine/confine.h"
 
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -7,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/mem.h"
+#include "confine/broker/listeners.h"
 #include "confine/denials.h"
 #include "confine/floor/landlock.h"
 #include "confine/plan/widening.h"
@@ -38,6 +40,31 @@ static struct confine *make(void) {
     c->ledger.fd = c->denials.channel = c->denials_sent = c->requests = -1;
     c->lifeline[0] = c->lifeline[1] = -1;
     return c;
+}
+
+static const struct ledger *ledger_of(struct confine *c) {
+    if (c->root->ledger.fd < 0)
+        c->root->ledger = ledger_open(c->root->session_id);
+    return &c->root->ledger;
+}
+
+bool confine_is_own(struct confine *c, const char *host, int port) {
+    bool named = strcasecmp(host, "localhost") == 0, foreign = false;
+    for (int v6 = 0; v6 < 2; v6++) {
+        union address typed = { .v6 = { v6 ? AF_INET6 : AF_INET, htons((uint16_t)port) } }, to;
+        void *bytes = v6 ? (void *)&typed.v6.sin6_addr : (void *)&typed.v4.sin_addr;
+        const char *text = !named ? host : v6 ? "::1" : "127.0.0.1";
+        if (inet_pton(typed.any.sa_family, text, bytes) != 1 ||
+            !address_read(&typed, sizeof typed, &to))
+            continue;
+        if (address_reach(&to) != REACH_LOOPBACK)
+            return false;
+        uint64_t listener = listeners_tcp(&to);
+        if (listener ? ledger_has(ledger_of(c), LEDGER_SOCKET, listener) : !named)
+            return true;
+        foreign |= listener != 0;
+    }
+    return named && !foreign;
 }
 
 struct confine *confine_new(const struct setup *setup) {
@@ -176,8 +203,8 @@ static int start_warden(struct confine *c, const struct proc_spec *spec, const i
     if ((c->denials_sent < 0 && make_channel(&c->denials.channel, &c->denials_sent, err) < 0) ||
         (c->requests < 0 && can_be_asked_for(spec) && make_channel(&ours, &theirs, err) < 0))
         return -1;
-    if (c->root->ledger.fd < 0 && !policy->off)
-        c->root->ledger = ledger_open(c->root->session_id);
+    if (!policy->off)
+        ledger_of(c);
     confine_lifeline(c);
     struct orders orders = { policy, abi,    c->root->ledger, c->denials_sent, c->root->lifeline[1],
                              spec,   report, theirs,          c->rites };

@@ -38,6 +38,10 @@ struct confine *confine_stored(struct confine *c, struct error *err);
 /* What c allows; see plan/policy.h. Lent. */
 const struct policy *confine_policy(struct confine *c);
 
+/* Whether a connection to that host would need no grant: it is on loopback, and either the
+ * session's own server listens there or none does. */
+bool confine_is_own(struct confine *c, const char *host, int port);
+
 /* As proc_start(), and the result is used and freed like any other proc, but:
  * - The child has no descriptor but its three streams, be it a body or a program.
  * - env (by default ours) loses its secrets and gains the proxy and the caches. A body finds that

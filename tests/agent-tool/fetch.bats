@@ -81,3 +81,18 @@ END
     jq -c 'select(.type == "question") | {type: "answer", id, decision: "allow"}' "$SCRATCH/out" | tell
     await '.type == "tool_result" and .content == "granted\n"'
 }
+
+@test "fetch asks nothing for a server that the session's tools started, or where none listens" {
+    stage '{can_ask: true}'
+    # shellcheck disable=SC2016
+    call bash '{command: "mkfifo f; python3 -u -m http.server -b 127.0.0.1 0 1<>f 2>/dev/null & read -r _ _ _ _ _ p _ <f; echo $p >port"}' | tell
+    await '.type == "tool_result"'
+    for host in localhost 127.0.0.1; do
+        echo "$host" >page.txt
+        call fetch "{url: \"http://$host:$(<port)/page.txt\"}" | tell
+        await ".type == \"tool_result\" and .content == \"$host\\n\""
+    done
+    call fetch "{url: \"http://127.0.0.2:$(<port)/\"}" | tell
+    await '.type == "tool_result" and .is_error and (.content | test("connect"))'
+    holds 'all(.type != "question")' "$SCRATCH/out"
+}

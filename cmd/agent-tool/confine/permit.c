@@ -50,18 +50,21 @@ static void ask(struct permit *p, const struct widening *k, struct span call, st
     emit_end(out);
 }
 
-static void wish_for_page(struct span input, jv *wishes) {
+static void wish_for_page(struct span input, struct confine *confine, jv *wishes) {
     auto_mem char *typed = raw_dup(raw_get(input, "url"));
     struct url url;
     if (!typed || url_parse(typed, &url, &(struct error){ 0 }) < 0)
         return; /* the tool will say why */
+    if (confine_is_own(confine, url.host, url.port))
+        return;
     jv host = jv_string_fmt(strchr(url.host, ':') ? "[%s]:%d" : "%s:%d", url.host, url.port);
     json_push(wishes, JV_ARRAY(jv_number(WIDEN_HOST), host));
 }
 
 /* An array of [kind, text]. If somebody can be asked, a file tool's path stands for its folder, and
  * a URL for its host. */
-static jv wishes_of(struct span call, const struct setup *setup, const struct policy *policy) {
+static jv wishes_of(struct span call, const struct setup *setup, struct confine *confine) {
+    const struct policy *policy = confine_policy(confine);
     jv wishes = jv_array();
     struct span name = raw_get(call, "name");
     if (setup->can_ask && (raw_is(name, "write") || raw_is(name, "edit"))) {
@@ -78,7 +81,7 @@ static jv wishes_of(struct span call, const struct setup *setup, const struct po
         }
     }
     if (setup->can_ask && raw_is(name, "fetch"))
-        wish_for_page(raw_get(call, "input"), &wishes);
+        wish_for_page(raw_get(call, "input"), confine, &wishes);
     for (size_t i = 0; raw_is(name, "bash") && i < WIDENINGS; i++) {
         struct span raw = raw_get(raw_get(call, "input"), widenings[i].setting);
         auto_jv jv given = json_of_raw(raw);
@@ -95,7 +98,7 @@ int permit_seek(struct permit *p, struct span call, const struct setup *setup,
     if (p->question.text[0])
         return 0;
     const struct policy *policy = confine_policy(*confine);
-    auto_jv jv wishes = policy->off ? jv_array() : wishes_of(call, setup, policy);
+    auto_jv jv wishes = policy->off ? jv_array() : wishes_of(call, setup, *confine);
     for (size_t i = 0; i < json_length(wishes); i++) {
         auto_jv jv wish = json_at(wishes, i), number = json_at(wish, 0), stored = jv_invalid();
         const struct widening *k = &widenings[(int)jv_number_value(number)];
