@@ -164,8 +164,9 @@ it. Allowing does not skip the permission rules.
 A tool could rewrite a guard that lies in the workspace or in _/tmp_, and so run
 unconfined. Each such file that a command names is therefore pinned by its hash
 when first seen. Once it has changed, the hook fails until *agent trust* accepts
-the new content. Files that the guard itself goes on to run are not followed, so
-keep guards in the config folder where you can.
+the new content. *agent-security*(7) says what else is pinned, how *PATH* and Python
+are kept from the workspace, and what remains. Keep guards in the config folder where
+you can.
 
 # PERMISSIONS
 

@@ -69,14 +69,24 @@ call starts it again. Long results are cut, and kept in a file, as those of
 
 ## What a server may do
 
-A server runs in the workspace *unconfined*, whatever *--sandbox* says. Secrets
-are taken out of its environment as they are for tools: give it those that it
-needs in *env*. It never gets *AGENT_API_KEY*. A file that its command names, in
-a place that tools can write, is pinned as a hook's is: once that has changed,
-the server does not start until *agent trust* accepts it. That holds for a data
-file too: name one in *env*, or keep it elsewhere. Files that the server goes on
-to load are not pinned, and *npx*, *uv run* and *python -m* look in the workspace
-first, so where you can, name a program that is installed outside it.
+A server runs *unconfined*, whatever *--sandbox* says. Secrets are taken out of its
+environment as they are for tools: give it those that it needs in *env*. It never
+gets *AGENT_API_KEY*.
+
+Launchers such as *npx* and *python -m* look in their folder first, so your own
+servers start in _$XDG_STATE_HOME/agent/mcp_, which tools cannot write. For those, a
+relative *command*, and an argument that is *.* or starts with *./* or *../*, still
+mean the workspace, and *AGENT_CWD* holds its path. Give *cwd: .* to a server that
+takes its folder for the project. A project's servers start in the workspace.
+
+What a server would run from a place that tools can write is pinned, as
+*agent-security*(7) describes: once that has changed, the server does not start until
+*agent trust* accepts it. That holds for a data file that the command names too: name
+one in *env*, or keep it elsewhere.
+
+With *--sandbox read-only*, the model finds and calls only the tools that their server
+marks with _readOnlyHint_, or that its entry lists in *read_only*. The server is taken
+at its word. The profile *explore* has no MCP tools.
 
 Redirects are not followed, since they would carry the headers along.
 
@@ -95,6 +105,9 @@ An entry has *command* or *url*:
 	A program that speaks on stdio, its arguments, and variables for it. No shell
 	reads them.
 
+*cwd*
+	The folder to start it in, relative to the workspace.
+
 *url*, *headers*
 	An address, and headers for every request to it.
 
@@ -106,14 +119,18 @@ An entry has *command* or *url*:
 	progress starts it afresh, up to ten times its length in all. In _.mcp.json_
 	a value under 1000 is ignored, since some agents count seconds there.
 
+*read_only*
+	The names of tools that change nothing, for a server that does not mark them.
+
 *disabled*
 	Leave the server out.
 
 *type*
 	Optional, as it follows from the rest. *sse* is refused.
 
-In the first five, *${*_NAME_*}* and *${*_NAME_*:-*_default_*}* stand for
-variables of the agent's environment. Other fields in _.mcp.json_ are ignored.
+In the first six, *${*_NAME_*}* and *${*_NAME_*:-*_default_*}* stand for
+variables of the agent's environment, and *${AGENT_CWD}* or *${workspaceFolder}* for
+the workspace. Other fields in _.mcp.json_ are ignored.
 
 # SERVING
 

@@ -169,7 +169,29 @@ the outer sandbox.
 - Other programs' files in _/tmp_ and _/dev/shm_, and System V IPC, are as open as
   their modes make them. Tools can lower other processes' priority.
 - CPU, memory and disk are not limited, and the kernel is trusted.
-- Hooks and MCP servers are the user's own programs, and run unconfined.
+
+# HOOKS AND MCP SERVERS
+
+These are the user's own programs, and run unconfined. To keep them from running what
+a tool has written:
+
+- A server from the user's config or an editor starts in a folder that tools cannot
+  write, unless its *cwd* says otherwise. Hooks and a project's servers start in the
+  workspace.
+- Entries that are relative or that tools can write are taken out of *PATH*,
+  *LD_LIBRARY_PATH*, *PYTHONPATH*, *NODE_PATH*, *PERL5LIB*, *RUBYLIB*, *CLASSPATH* and
+  *VIRTUAL_ENV*. Name a program there by its path, as _.venv/bin/ruff_.
+- In the workspace, *PYTHONSAFEPATH* is set, so Python 3.11 and later import nothing
+  from there, nor from beside a script, unless it is pinned as below.
+- Files that tools can write are pinned, as *agent*(1) describes: those that the command
+  names; for a Python script or *python -m*, the package and the modules beside it; for
+  *npx* and its like, _package.json_, _.npmrc_, _node_modules/.bin_ and the named
+  package; for *uv* and *uvx*, _pyproject.toml_, _uv.toml_ and _.python-version_.
+
+That leaves whatever those files go on to load from the workspace: a package's
+dependencies, a virtual environment, a script that a script runs, a launcher inside a
+script, a linter's config. A hook such as *make test* or *npm test* runs the project's
+code by design; write *agent-tool run -- make test* to confine it.
 
 # WHAT GETS IN THE WAY
 

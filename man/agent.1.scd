@@ -185,10 +185,9 @@ or widen confinement.
 A command that runs unconfined may name a file that tools can write, as
 *./scripts/guard.sh* does. That file is pinned to its content when it is first seen,
 and the command does not run while it differs. *agent trust* and *-a* move the pins to
-the present content. Files are found in the command's words: one that a pinned
-script reads in turn, or that a program such as *make* finds for itself, is not
-pinned. Nor is the target of *>*, or an operand of a command that runs nothing, such
-as *tee*.
+the present content. Files are found in the command's words, but for the target of *>*
+and the operands of a command that runs nothing, such as *tee*. *agent-security*(7) has
+the rest.
 
 # SETTINGS
 

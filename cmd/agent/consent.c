@@ -11,6 +11,9 @@
 /* Now, and not when each first runs, so that a change in between is noticed too. */
 static void pin_commands(jv value, const char *workspace, jv allow_write) {
     auto_jv jv command = json_get(value, "command");
+    auto_jv jv args = json_get(value, "args");
+    if (jv_is_valid(command) && json_is(args, JV_KIND_ARRAY) && json_str(value, "cwd"))
+        command = jv_array_concat(JV_ARRAY(command), take_jv(&args));
     if (jv_is_valid(command))
         pins_check(command, workspace, allow_write, &(struct error){ 0 });
     for (struct json_walk w = json_walk(value); json_next(&w);)

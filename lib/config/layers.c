@@ -63,6 +63,17 @@ static void read_mcp_file(struct layers *l) {
         json_set(&l->values[LAYER_PROJECT], "mcp", key_merge(key_find("mcp"), servers, own, true));
 }
 
+/* A project's servers are written for its folder. The user's start elsewhere: see agent-mcp(1). */
+static void place_servers(jv *project) {
+    auto_jv jv servers = json_get(*project, "mcp");
+    auto_jv jv placed = jv_copy(servers);
+    for (struct json_walk w = json_walk(servers); json_next(&w);)
+        if (json_str(w.value, "command") && !json_str(w.value, "cwd"))
+            json_set(&placed, w.key,
+                     jv_object_set(jv_copy(w.value), jv_string("cwd"), jv_string(".")));
+    json_set(project, "mcp", take_jv(&placed));
+}
+
 static int read_variables(jv *layer, struct error *err) {
     for (const struct key *const *table = key_tables; *table; table++) {
         for (const struct key *key = *table; key->name; key++) {
@@ -148,8 +159,10 @@ int layers_read(const char *workspace, jv flags, struct layers *out, struct erro
         (made.trusted && read_project(&made.trust, &made.values[LAYER_PROJECT], err) < 0) ||
         check_project_model(&made, err) < 0)
         return -1;
-    if (made.trusted)
+    if (made.trusted) {
         read_mcp_file(&made);
+        place_servers(&made.values[LAYER_PROJECT]);
+    }
     auto_jv jv trial = jv_copy(made.values[LAYER_USER]);
     if (apply_profiles(&made, &trial, err) < 0)
         return -1;

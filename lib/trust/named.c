@@ -4,6 +4,8 @@
 
 #include "base/mem.h"
 #include "io/paths.h"
+#include "trust/launchers.h"
+#include "trust/sets.h"
 
 enum { MAX_NESTING = 3 };
 
@@ -15,12 +17,13 @@ static const char *const scripts[] = { ".awk", ".bash", ".cjs", ".js", ".lua", "
                                        ".pl",  ".py",   ".rb",  ".sh", ".ts",  ".zsh" };
 
 struct scan {
-    const char *workspace;
+    const char *workspace, *start;
     jv files;
     int nesting;
     char *folder; /* where a cd has led */
     enum { AT_COMMAND, AT_OPERAND, AT_INERT, AT_FOLDER } at;
     bool redirected; /* the next word is written to */
+    jv words;        /* of this simple command */
 };
 
 static bool is_among(const char *word, const char *const list[], size_t count) {
@@ -33,22 +36,33 @@ static bool is_among(const char *word, const char *const list[], size_t count) {
 static void add_file(struct scan *s, const char *word, bool is_program) {
     const char *extension = strrchr(word, '.');
     is_program |= extension && is_among(extension, scripts, COUNT_OF(scripts));
-    const char *const bases[] = { s->workspace,
-                                  s->folder }; /* a cd may fail, or be in a subshell */
+    const char *const bases[] = { s->start, s->folder }; /* a cd may fail, or be in a subshell */
     for (size_t i = 0; i < COUNT_OF(bases) && bases[i]; i++) {
         auto_mem char *path = paths_resolve(bases[i], word + (strncmp(word, "./", 2) ? 0 : 2));
-        json_set(&s->files, path, jv_bool(is_program || json_true(s->files, path)));
+        if (!sets_is_one(path)) /* that is a glob of the shell's */
+            json_set(&s->files, path, jv_bool(is_program || json_true(s->files, path)));
     }
+}
+
+static void end_command(struct scan *s) {
+    auto_jv jv words = take_jv(&s->words);
+    launchers_add(&s->files, words, s->start);
+    if (s->folder)
+        launchers_add(&s->files, words, s->folder);
+    s->at = AT_COMMAND;
+    s->redirected = false;
 }
 
 static void scan_line(struct scan *outer, const char *line);
 
 static void take_word(struct scan *s, const char *word) {
     const char *equals = strchr(word, '=');
+    if (!s->redirected && s->at != AT_INERT)
+        json_push(&s->words, jv_string(word));
     if (s->redirected || s->at == AT_INERT || !*word) {
         s->redirected = false;
     } else if (s->at == AT_FOLDER) {
-        char *next = paths_resolve(s->folder ? s->folder : s->workspace, word);
+        char *next = paths_resolve(s->folder ? s->folder : s->start, word);
         free(s->folder);
         s->folder = next;
         s->at = AT_INERT;
@@ -75,14 +89,15 @@ static const char *expand(const struct scan *s, const char *p, struct buf *word)
     while (isalnum((unsigned char)*end) || *end == '_')
         end++;
     auto_mem char *name = span_dup(span_between(start, end));
-    bool is_workspace = strcmp(name, "PWD") == 0 || strcmp(name, "AGENT_CWD") == 0;
-    buf_puts(word, is_workspace ? s->workspace : getenv(name));
+    buf_puts(word, strcmp(name, "PWD") == 0         ? s->start
+                   : strcmp(name, "AGENT_CWD") == 0 ? s->workspace
+                                                    : getenv(name));
     const char *close = braced ? strchr(end, '}') : NULL;
     return close ? close + 1 : end;
 }
 
 static void scan_line(struct scan *outer, const char *line) {
-    struct scan s = { outer->workspace, take_jv(&outer->files), outer->nesting + 1,
+    struct scan s = { outer->workspace, outer->start, take_jv(&outer->files), outer->nesting + 1,
                       outer->folder ? mem_strdup(outer->folder) : NULL };
     auto_buf struct buf word = { 0 };
     char quote = 0;
@@ -100,7 +115,7 @@ static void scan_line(struct scan *outer, const char *line) {
             if (c == '>' || (c == '&' && s.redirected))
                 s.redirected = true;
             else if (substitutes || strchr("\n;&|(", c))
-                s.at = AT_COMMAND, s.redirected = false;
+                end_command(&s);
         } else if (c == quote || (!quote && (c == '\'' || c == '"'))) {
             quote = (char)(quote ? 0 : c);
         } else if (c == '$' && quote != '\'') {
@@ -109,12 +124,13 @@ static void scan_line(struct scan *outer, const char *line) {
             buf_putc(&word, (char)(c == '\\' && quote != '\'' && *p ? *p++ : c));
         }
     }
+    end_command(&s);
     free(s.folder);
     outer->files = s.files;
 }
 
-jv named_files(jv command, const char *workspace) {
-    struct scan s = { workspace, jv_object() };
+jv named_files(jv command, const char *workspace, const char *folder) {
+    struct scan s = { workspace, folder, jv_object() };
     if (json_is(command, JV_KIND_STRING)) {
         scan_line(&s, jv_string_value(command));
         if (strchr(jv_string_value(command), '/')) /* a bare path, with a space in it */
@@ -122,6 +138,7 @@ jv named_files(jv command, const char *workspace) {
     }
     for (size_t i = 0; i < json_length(command) && json_str_at(command, i); i++)
         take_word(&s, json_str_at(command, i));
+    end_command(&s);
     free(s.folder);
     return s.files;
 }

@@ -10,6 +10,7 @@
 #include "text/plain.h"
 #include "trust/digest.h"
 #include "trust/named.h"
+#include "trust/sets.h"
 #include "trust/store.h"
 
 static bool is_writable(const char *path, const char *workspace, jv allow_write) {
@@ -20,10 +21,17 @@ static bool is_writable(const char *path, const char *workspace, jv allow_write)
             return true;
     }
     bool shared = paths_within(path, "/tmp") && !paths_within(paths_home(), "/tmp");
-    return shared || paths_within(path, workspace) || paths_within(path, "/dev/shm");
+    return shared || (workspace && paths_within(path, workspace)) || paths_within(path, "/dev/shm");
+}
+
+bool pins_writable(const char *path, const char *workspace, jv allow_write) {
+    auto_mem char *real = file_canonical(path);
+    return is_writable(path, workspace, allow_write) || is_writable(real, workspace, allow_write);
 }
 
 static int hash(const char *path, struct digest *out, struct error *err) {
+    if (sets_is_one(path))
+        return sets_digest(path, out, err);
     return digest_file(path, &(size_t){ LIMIT_TRUSTED_BYTES }, NULL, out, err);
 }
 
@@ -40,7 +48,8 @@ static int check_file(const char *path, bool is_program, const char *workspace, 
     auto_mem char *pin_path = store_path(workspace, name);
     auto_jv jv pin = store_read(pin_path);
     struct stat st;
-    bool exists = stat(path, &st) == 0 && S_ISREG(st.st_mode);
+    bool exists =
+        (is_program && sets_is_one(path)) || (stat(path, &st) == 0 && S_ISREG(st.st_mode));
     if (!exists && (jv_is_valid(pin) || !is_program) && access(path, F_OK) < 0)
         return 0; /* nothing is there to run */
     if (!exists && !is_program && !jv_is_valid(pin))
@@ -58,18 +67,27 @@ static int check_file(const char *path, bool is_program, const char *workspace, 
                 path);
 }
 
+jv pins_files(jv command, const char *workspace, const char *folder) {
+    jv files = named_files(command, workspace, folder);
+    sets_add_modules(&files);
+    return files;
+}
+
+int pins_check_files(jv files, const char *workspace, jv allow_write, struct error *err) {
+    int result = 0;
+    /* One changed file must not leave the others unpinned. The first is the one to name. */
+    for (struct json_walk w = json_walk(files); json_next(&w);)
+        if (pins_writable(w.key, workspace, allow_write) &&
+            check_file(w.key, json_is(w.value, JV_KIND_TRUE), workspace,
+                       result ? &(struct error){ 0 } : err) < 0)
+            result = -1;
+    return result;
+}
+
 int pins_check(jv command, const char *workspace, jv allow_write, struct error *err) {
     auto_mem char *root = file_canonical(workspace);
-    auto_jv jv files = named_files(command, root);
-    int result = 0;
-    /* One changed file must not leave the others unpinned. */
-    for (struct json_walk w = json_walk(files); json_next(&w);) {
-        auto_mem char *real = file_canonical(w.key);
-        if ((is_writable(w.key, root, allow_write) || is_writable(real, root, allow_write)) &&
-            check_file(w.key, json_is(w.value, JV_KIND_TRUE), root, err) < 0)
-            result = -1;
-    }
-    return result;
+    auto_jv jv files = pins_files(command, root, root);
+    return pins_check_files(files, root, allow_write, err);
 }
 
 static int accept_pin(const char *pin_path, bool dry_run, struct buf *changed, struct error *err) {

@@ -68,3 +68,15 @@ results() { jq -sc '.[-1].turns | map(select(.role == "result"))[]' "$REQUESTS";
     [[ ! -s $MCP_LOG ]]
     run -0 agent-mcp call -a a weather
 }
+
+@test "a read-only run finds and calls only tools that change nothing, and explore calls none" {
+    on_stdio a old 'read_only: [pid]'
+    model chat "$(calls mcp_search '{}')" "$(uses a echo)" "$(uses a weather)" "$(uses a pid)" "$(says end)" \
+        "$(uses a weather)" "$(calls mcp__a__echo '{}')" "$(says end)"
+    run -0 agent -np --sandbox read-only go
+    run -0 results
+    holds '.[0].text | test("weather") and (test("echo") | not) and test("12 that may change")'
+    holds '.[1].text | test("read-only.*read_only")'
+    run -0 agent -np --profile explore go
+    holds 'map(select(.method == "tools/call").params.name) == ["weather", "pid"]' "$MCP_LOG"
+}

@@ -8,12 +8,11 @@
 #include "confine/plan/environment.h"
 #include "io/signals.h"
 #include "record/call.h"
-#include "trust/pins.h"
+#include "unconfined/unconfined.h"
 
-static int check_pins(const struct hook *hook, const struct setup *setup, struct error *err) {
-    auto_jv jv command = json_get(hook->entry, "command");
-    auto_jv jv writable = settings_get(setup->settings, "allow_write");
-    return pins_check(command, setup->workspace, writable, err);
+/* With the tool stage on another machine, the workspace is not here. */
+static const char *folder_for(const struct setup *setup) {
+    return access(setup->workspace, X_OK) == 0 ? setup->workspace : "/";
 }
 
 static int add_hook(struct hooks *h, enum event_id event, jv entry, struct error *err) {
@@ -46,7 +45,9 @@ int hooks_load(struct hooks *h, const struct setup *setup, struct error *err) {
             if (add_hook(h, event, entry, err) < 0)
                 return -1;
             /* Before any tool runs. A change is reported when the hook is due. */
-            check_pins(&h->all[h->count - 1], setup, &(struct error){ 0 });
+            auto_jv jv command = json_get(entry, "command");
+            unconfined_check(&(struct unconfined){ setup, command, folder_for(setup) },
+                             &(struct error){ 0 });
         }
     }
     return 0;
@@ -85,16 +86,6 @@ bool hook_matches(const struct hook *hook, enum event_id event, const char *subj
             names_by_other_spelling(hook, subject));
 }
 
-/* Secrets go by the same rule as for tools. Our own variables may come from an agent around us. */
-static bool is_withheld(const char *variable, jv pass) {
-    static const char *const ours[] = { "AGENT_EVENT=", "AGENT_CWD=", "AGENT_SESSION_ID=",
-                                        "AGENT_TOOL_NAME=", "AGENT_TOOL_CALL_ID=" };
-    for (size_t i = 0; i < COUNT_OF(ours); i++)
-        if (span_starts(span_of(variable), ours[i]))
-            return true;
-    return environment_withholds(&(struct policy){ .pass = pass }, variable);
-}
-
 /* The kernel tells only our own child that we have died. This one passes it on to its group, as a
  * timeout would. What a hook leaves running when it ends is its own affair. */
 static int mind(void *program) {
@@ -117,8 +108,6 @@ static int mind(void *program) {
 
 int hook_start(const struct hook *hook, const struct event *e, const struct setup *setup,
                struct span payload, struct capture *run, struct error *err) {
-    if (check_pins(hook, setup, err) < 0)
-        return -1;
     const char *session = event_session(e, setup);
     const char *const ours[][2] = {
         { "AGENT_EVENT", event_kinds[e->id].title },
@@ -127,33 +116,23 @@ int hook_start(const struct hook *hook, const struct event *e, const struct setu
         { "AGENT_TOOL_NAME", e->call_id ? e->subject : NULL },
         { "AGENT_TOOL_CALL_ID", e->call_id },
     };
-    auto_jv jv pass = settings_get(setup->settings, "env.pass");
-    char **env = NULL;
-    size_t count = 0;
-    for (char **variable = environ; *variable; variable++) {
-        if (is_withheld(*variable, pass))
-            continue;
-        env = mem_grow(env, count, sizeof *env);
-        env[count++] = mem_strdup(*variable);
-    }
-    for (size_t i = 0; i < COUNT_OF(ours); i++) {
-        if (!ours[i][1])
-            continue;
-        env = mem_grow(env, count, sizeof *env);
-        env[count++] = mem_format("%s=%s", ours[i][0], ours[i][1]);
-    }
-    env = mem_grow(env, count, sizeof *env);
+    /* Those without a value may have come from an agent around us. */
+    auto_jv jv given = jv_object(), command = json_get(hook->entry, "command");
+    for (size_t i = 0; i < COUNT_OF(ours); i++)
+        json_set(&given, ours[i][0], ours[i][1] ? jv_string(ours[i][1]) : jv_null());
+    struct unconfined u = { setup, command, folder_for(setup) };
+    auto_environment char **env = unconfined_environment(&u, given, err);
+    auto_mem char *bash = env ? unconfined_find(env, "bash", err) : NULL;
+    if (!bash)
+        return -1;
 
     capture_free(run);
     *run =
         (struct capture){ .input = payload, .timeout_ms = json_int(hook->entry, "timeout", 5000) };
-    /* With the tool stage on another machine, the workspace is not here. */
-    struct proc_spec spec = { .argv = (char *[]){ "bash", "-c", (char *)hook->command, NULL },
+    struct proc_spec spec = { .argv = (char *[]){ bash, "-c", (char *)hook->command, "bash", NULL },
                               .env = env,
-                              .cwd = access(setup->workspace, X_OK) == 0 ? setup->workspace : NULL,
+                              .cwd = u.folder,
                               .group = PROC_OUR_GROUP };
-    int result = capture_start(
+    return capture_start(
         (struct proc_spec){ .body = mind, .context = &spec, .death_signal = SIGTERM }, run, err);
-    environment_free(env);
-    return result;
 }

@@ -6,8 +6,10 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "confine/plan/environment.h"
+#include "io/file.h"
+#include "io/paths.h"
 #include "text/utf8.h"
-#include "trust/pins.h"
+#include "unconfined/unconfined.h"
 
 enum { LAST_WORDS = 600, EXIT_GRACE_MS = 250 };
 
@@ -17,27 +19,40 @@ struct child {
     struct buf said; /* the end of its stderr, and of lines on stdout that were no messages */
 };
 
-int child_check_pins(const struct entry *e, const struct setup *setup, struct error *err) {
-    auto_jv jv writable = settings_get(setup->settings, "allow_write");
-    return pins_check(e->argv, setup->workspace, writable, err);
+/* Launchers look in their folder first, so by default it is one that no tool can write. */
+static char *folder_of(const struct entry *e) {
+    return e->cwd ? mem_strdup(e->cwd) : paths_in(PLACE_STATE, "mcp");
 }
 
-/* For environment_free(). */
-static char **environment_of(const struct entry *e, const struct setup *setup) {
-    auto_jv jv pass = settings_get(setup->settings, "env.pass");
-    size_t count = 0;
-    while (environ[count])
-        count++;
-    char **made = mem_new((count + json_length(e->env) + 1) * sizeof *made), **next = made;
-    for (char **variable = environ; *variable; variable++) {
-        auto_mem char *name = span_dup((struct span){ *variable, strcspn(*variable, "=") });
-        if (!json_str(e->env, name) && strcmp(name, "AGENT_API_KEY") != 0 &&
-            !environment_withholds(&(struct policy){ .pass = pass }, *variable))
-            *next++ = mem_strdup(*variable);
-    }
-    for (struct json_walk w = json_walk(e->env); json_next(&w);)
-        *next++ = mem_format("%s=%s", w.key, json_span(w.value).ptr);
-    return made;
+int child_check_pins(const struct entry *e, const struct setup *setup, struct error *err) {
+    auto_mem char *folder = folder_of(e);
+    return unconfined_check(&(struct unconfined){ setup, e->argv, folder }, err);
+}
+
+static struct link *spawn(const struct entry *e, const struct setup *setup, struct error *err) {
+    auto_mem char *folder = folder_of(e);
+    if (!e->cwd && file_make_folder(folder, 0700, err) < 0)
+        return NULL;
+    if (access(folder, X_OK) < 0)
+        return fail_null(err, ERR_CONFIG, "cannot start in '%s': %m; check 'cwd'", folder);
+    auto_jv jv given = jv_copy(e->env);
+    if (!json_str(given, "AGENT_API_KEY"))
+        json_set(&given, "AGENT_API_KEY", jv_null());
+    json_set(&given, "AGENT_CWD", jv_string(setup->workspace));
+    auto_environment char **env =
+        unconfined_environment(&(struct unconfined){ setup, e->argv, folder }, given, err);
+    auto_mem char *program = env ? unconfined_find(env, json_str_at(e->argv, 0), err) : NULL;
+    if (!program)
+        return NULL;
+    auto_mem const char **argv = mem_new((json_length(e->argv) + 1) * sizeof *argv);
+    for (size_t i = 0; i < json_length(e->argv); i++)
+        argv[i] = i ? json_str_at(e->argv, i) : program;
+    return link_spawn((struct proc_spec){ .argv = (char *const *)argv,
+                                          .env = env,
+                                          .cwd = folder,
+                                          .errors = { PROC_PIPE },
+                                          .group = PROC_OWN_SESSION },
+                      err);
 }
 
 /* A death signal would reach only a launcher such as npx, and not the server that it has started.
@@ -51,19 +66,7 @@ static int keep(void *context) {
 }
 
 struct child *child_start(const struct entry *e, const struct setup *setup, struct error *err) {
-    if (child_check_pins(e, setup, err) < 0)
-        return NULL;
-    auto_mem const char **argv = mem_new((json_length(e->argv) + 1) * sizeof *argv);
-    for (size_t i = 0; i < json_length(e->argv); i++)
-        argv[i] = json_str_at(e->argv, i);
-    char **env = environment_of(e, setup);
-    auto_link struct link *link = link_spawn((struct proc_spec){ .argv = (char *const *)argv,
-                                                                 .env = env,
-                                                                 .cwd = setup->workspace,
-                                                                 .errors = { PROC_PIPE },
-                                                                 .group = PROC_OWN_SESSION },
-                                             err);
-    environment_free(env);
+    auto_link struct link *link = spawn(e, setup, err);
     if (!link && err->kind == ERR_NOT_FOUND && strchr(json_str_at(e->argv, 0), ' '))
         error_set(err, ERR_CONFIG, "%s; 'command' is only the program, and the rest goes in 'args'",
                   err->message);

@@ -6,13 +6,16 @@
 #include "base/mem.h"
 #include "client/headers.h"
 #include "config/key.h"
+#include "io/paths.h"
 
 #define MOST_TIMEOUT_MS ((int64_t)24 * 60 * 60 * 1000)
 
-static int add_variable(struct buf *out, struct span inside, struct error *err) {
+static int add_variable(struct buf *out, struct span inside, const char *workspace,
+                        struct error *err) {
     const char *cut = memmem(inside.ptr, inside.len, ":-", 2);
     auto_mem char *name = span_dup(cut ? span_between(inside.ptr, cut) : inside);
-    const char *value = getenv(name);
+    bool ours = strcmp(name, "AGENT_CWD") == 0 || strcmp(name, "workspaceFolder") == 0;
+    const char *value = ours ? workspace : getenv(name);
     if (strcmp(name, "AGENT_API_KEY") == 0)
         return fail(err, ERR_CONFIG,
                     "AGENT_API_KEY is never given to a server; use another variable");
@@ -27,7 +30,7 @@ static int add_variable(struct buf *out, struct span inside, struct error *err) 
 }
 
 /* The caller owns the result. A number or a boolean stands for its text. */
-static char *expand(jv value, const char *field, struct error *err) {
+static char *expand(jv value, const char *field, const char *workspace, struct error *err) {
     auto_buf struct buf out = { 0 };
     struct span written = json_span(value);
     if (json_is(value, JV_KIND_NUMBER) || json_is(value, JV_KIND_TRUE) ||
@@ -42,19 +45,20 @@ static char *expand(jv value, const char *field, struct error *err) {
     for (const char *open, *close; (open = strstr(rest, "${")) && (close = strchr(open, '}'));
          rest = close + 1) {
         buf_add(&out, span_between(rest, open));
-        if (add_variable(&out, span_between(open + 2, close), err) < 0)
+        if (add_variable(&out, span_between(open + 2, close), workspace, err) < 0)
             return NULL;
     }
     buf_puts(&out, rest);
     return buf_take(&out);
 }
 
-static int read_map(jv entry, const char *field, jv *out, struct error *err) {
+static int read_map(jv entry, const char *field, const char *workspace, jv *out,
+                    struct error *err) {
     auto_jv jv map = json_get(entry, field);
     if (jv_is_valid(map) && !json_is(map, JV_KIND_OBJECT))
         return fail(err, ERR_CONFIG, "'%s' is not a map; write {\"NAME\": \"value\"}", field);
     for (struct json_walk w = json_walk(map); json_next(&w);) {
-        auto_mem char *text = expand(w.value, field, err);
+        auto_mem char *text = expand(w.value, field, workspace, err);
         if (!text)
             return -1;
         json_set(out, w.key, jv_string(text));
@@ -62,27 +66,50 @@ static int read_map(jv entry, const char *field, jv *out, struct error *err) {
     return 0;
 }
 
-static int read_command(jv entry, jv command, struct entry *out, struct error *err) {
+/* A word that is plainly a relative path means the workspace, though the server starts elsewhere.
+ */
+static jv anchored(const char *word, bool is_program, const char *workspace) {
+    const char *equals = word[0] == '-' ? strchr(word, '=') : NULL,
+               *path = equals ? equals + 1 : word;
+    size_t dots = strspn(path, ".");
+    bool dotted = (dots == 1 || dots == 2) && (!path[dots] || path[dots] == '/');
+    if (!dotted && !(is_program && path[0] != '/' && strchr(path, '/')))
+        return jv_string(word);
+    const char *rest = dotted && dots == 1 ? path + 1 + (path[1] == '/') : path;
+    return jv_string_fmt("%.*s%s%s%s", (int)(path - word), word, workspace, *rest ? "/" : "", rest);
+}
+
+static int read_command(jv entry, jv command, const char *workspace, struct entry *out,
+                        struct error *err) {
     auto_jv jv args = json_get(entry, "args");
     if (jv_is_valid(args) && !json_is(args, JV_KIND_ARRAY))
         return fail(err, ERR_CONFIG, "'args' is not a list; write [\"one\", \"two\"]");
+    auto_jv jv cwd = json_get(entry, "cwd");
+    auto_mem char *folder = jv_is_valid(cwd) ? expand(cwd, "cwd", workspace, err) : NULL;
+    if (jv_is_valid(cwd) && !folder)
+        return -1;
+    if (folder)
+        out->cwd =
+            strcmp(folder, ".") == 0 ? mem_strdup(workspace) : paths_resolve(workspace, folder);
     for (size_t i = 0; i <= json_length(args); i++) {
         auto_jv jv word = i ? json_at(args, i - 1) : jv_copy(command);
-        auto_mem char *text = expand(word, i ? "args" : "command", err);
+        auto_mem char *text = expand(word, i ? "args" : "command", workspace, err);
         if (!text)
             return -1;
-        json_push(&out->argv, jv_string(text));
+        json_push(&out->argv, out->cwd ? jv_string(text) : anchored(text, i == 0, workspace));
     }
-    return read_map(entry, "env", &out->env, err);
+    return read_map(entry, "env", workspace, &out->env, err);
 }
 
-static int read_address(jv entry, jv url, struct entry *out, struct error *err) {
+static int read_address(jv entry, jv url, const char *workspace, struct entry *out,
+                        struct error *err) {
     auto_jv jv headers = jv_object();
     if (span_is(span_of(json_str(entry, "type")), "sse"))
         return fail(err, ERR_CONFIG,
                     "the type 'sse' is a transport that MCP has deprecated; give the server's "
                     "streamable HTTP address, which often ends in /mcp, with the type 'http'");
-    if (!(out->url = expand(url, "url", err)) || read_map(entry, "headers", &headers, err) < 0)
+    if (!(out->url = expand(url, "url", workspace, err)) ||
+        read_map(entry, "headers", workspace, &headers, err) < 0)
         return -1;
     if (strncasecmp(out->url, "http://", 7) != 0 && strncasecmp(out->url, "https://", 8) != 0)
         return fail(err, ERR_CONFIG, "'url' must start with http:// or https://");
@@ -95,7 +122,7 @@ static int read_address(jv entry, jv url, struct entry *out, struct error *err) 
     return 0;
 }
 
-int entry_read(jv value, struct entry *out, struct error *err) {
+int entry_read(jv value, const char *workspace, struct entry *out, struct error *err) {
     auto_jv jv command = json_get(value, "command"), url = json_get(value, "url");
     const struct key *timeout = key_in(key_find("mcp")->members->members, span_of("timeout"));
     out->timeout_ms = json_int(value, "timeout", strtol(timeout->fallback, NULL, 10));
@@ -103,8 +130,8 @@ int entry_read(jv value, struct entry *out, struct error *err) {
         return fail(err, ERR_CONFIG, "'timeout' is in milliseconds, from 1 up to a day");
     if (jv_is_valid(command) == jv_is_valid(url))
         return fail(err, ERR_CONFIG, "give it either a 'command' or a 'url'");
-    return jv_is_valid(url) ? read_address(value, url, out, err)
-                            : read_command(value, command, out, err);
+    return jv_is_valid(url) ? read_address(value, url, workspace, out, err)
+                            : read_command(value, command, workspace, out, err);
 }
 
 char *entry_name(const char *written) {
@@ -125,6 +152,7 @@ char *entry_name(const char *written) {
 void entry_free(struct entry *e) {
     jv_free(e->argv);
     jv_free(e->env);
+    free(e->cwd);
     free(e->url);
     buf_free(&e->headers);
     *e = (struct entry){ 0 };

@@ -7,13 +7,14 @@
 /* Starts as { 0 }. Owns its members. Exactly one of argv and url is set. */
 struct entry {
     jv argv, env; /* an array and an object of strings */
+    char *cwd;    /* absolute; NULL unless it is given */
     char *url;
     struct buf headers; /* one a line */
     int64_t timeout_ms;
 };
 
 /* Checks value and fills in each ${NAME} and ${NAME:-default}. Free *out even on failure. */
-int entry_read(jv value, struct entry *out, struct error *err);
+int entry_read(jv value, const char *workspace, struct entry *out, struct error *err);
 /* A name that can stand in mcp__NAME__TOOL and be found there again. The caller owns it. */
 char *entry_name(const char *written);
 void entry_free(struct entry *e);

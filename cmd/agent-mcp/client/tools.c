@@ -81,6 +81,15 @@ int tools_find(struct server *s, const char *name, const struct waiter *w, struc
     return fail(err, ERR_NOT_FOUND, "it has no tool '%s'; the nearest is '%s'", name, nearest.best);
 }
 
+bool tools_is_allowed(const struct server *s, struct span tool) {
+    if (!settings_is(s->setup->settings, "sandbox", "read-only") ||
+        raw_true(raw_get(raw_get(tool, "annotations"), "readOnlyHint")))
+        return true;
+    auto_jv jv vouched = json_get(s->written, "read_only");
+    auto_mem char *name = raw_dup(raw_get(tool, "name"));
+    return name && json_includes(vouched, name);
+}
+
 /* state is the raw requestState to send back, or empty. */
 static int call_once(struct server *s, const char *name, struct span arguments, struct span state,
                      const struct waiter *w, struct exchange *x, struct error *err) {

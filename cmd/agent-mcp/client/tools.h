@@ -9,6 +9,8 @@ int tools_list(struct server *s, const struct waiter *w, struct buf *remarks, st
 /* The raw tool of exactly that name, lent until the next listing. */
 int tools_find(struct server *s, const char *name, const struct waiter *w, struct span *out,
                struct error *err);
+/* Whether the model may use a raw tool: a read-only run has only those that change nothing. */
+bool tools_is_allowed(const struct server *s, struct span tool);
 /* Appends the raw result. arguments is a raw object. The call is never made twice, unless the
  * server has said that it did not serve it. */
 int tools_call(struct server *s, const char *name, struct span arguments, const struct waiter *w,

@@ -31,6 +31,14 @@ static int call_server(struct pool *p, const char *name, struct span input, cons
     struct server *s = pool_find(p, server_name, err);
     if (!s)
         return -1;
+    struct span tool;
+    if (tools_find(s, gap + 2, w, &tool, err) < 0)
+        return fail_context(err, "MCP server '%s'", s->name);
+    if (!tools_is_allowed(s, tool))
+        return fail(err, ERR_POLICY,
+                    "not run: this run is read-only, and the server '%s' does not say that '%s' "
+                    "changes nothing; if so, the user can list it under 'read_only' in its entry",
+                    s->name, gap + 2);
     return tools_call(s, gap + 2, input, w, result, err) < 0
                ? fail_context(err, "MCP server '%s'", s->name)
                : 0;

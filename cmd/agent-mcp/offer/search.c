@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/mem.h"
+#include "client/tools.h"
 #include "record/call.h"
 #include "text/utf8.h"
 
@@ -171,16 +172,20 @@ int search_run(struct pool *p, struct span input, const struct waiter *w, struct
         pool_list(p, only, w, &remarks, err) < 0)
         return -1;
     auto_mem struct hit *hits = NULL;
-    size_t count = 0;
+    size_t count = 0, withheld = 0;
     for (size_t i = 0; i < p->count; i++) {
         const struct server *s = p->all[i];
         if (!s->listed || (only && s != only))
             continue;
-        for (struct span rest = buf_span(&s->tools), tool; span_split(&rest, '\n', &tool);
-             count++) {
+        for (struct span rest = buf_span(&s->tools), tool; span_split(&rest, '\n', &tool);) {
+            if (!tools_is_allowed(s, tool)) {
+                withheld++;
+                continue;
+            }
             hits = mem_grow(hits, count, sizeof *hits);
             hits[count] =
                 (struct hit){ s, tool, search_score(s->name, tool, span_of(query)), count };
+            count++;
         }
     }
     if (!hits && remarks.len)
@@ -189,6 +194,9 @@ int search_run(struct pool *p, struct span input, const struct waiter *w, struct
         report(out, hits, count, query && *query);
     else
         buf_puts(out, "There are no tools.\n");
+    if (withheld)
+        buf_printf(out, "This run is read-only, so %zu that may change things are left out.\n",
+                   withheld);
     buf_add(out, buf_span(&remarks));
     return 0;
 }

@@ -8,3 +8,10 @@ bool environment_withholds(const struct policy *p, const char *variable);
 /* An array that ends with NULL, for environment_free(). proxy_port is 0 if there is none. */
 char **environment_for(const struct policy *p, char *const base[], int proxy_port);
 void environment_free(char **variables);
+
+static inline void drop_environment(char ***variables) {
+    if (*variables)
+        environment_free(*variables);
+}
+
+#define auto_environment __attribute__((cleanup(drop_environment)))

@@ -39,11 +39,18 @@ static void a_command_names_what_it_may_run_and_not_what_it_writes(void) {
         { "cat script | sh", "/w/script", true },
         { "guard >>log 2>&1", "/w/log", false },
         { "jq . | tee -a log", "/w/log", false },
+        { "true; timeout 9 npx -y @a/b@1.2 x", "/w/node_modules/@a/b/**", true },
+        { "cd sub && pnpm exec lint", "/w/sub/node_modules/.bin/**", true },
+        { "uv run python3.12 -W error -um pkg.main", "/w/pkg/**.py", true },
+        { "/opt/uvx tool", "/w/uv.toml", true },
+        { "echo npx; npm test", "/w/package.json", false },
+        { "python3 run -m other", "/w/other.py", false },
+        { "lint src/*.py", "/w/src/*.py", false },
         { "cat >log; ./after", "/w/after", true },
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         auto_jv jv command = jv_string(cases[i].command);
-        auto_jv jv files = named_files(command, "/w");
+        auto_jv jv files = named_files(command, "/w", "/w");
         auto_jv jv entry = json_get(files, cases[i].path);
         CHECK(jv_is_valid(entry) == cases[i].named, "%s", cases[i].command);
     }
@@ -60,7 +67,7 @@ static void any_text_names_only_absolute_paths(void) {
             buf_puts(&text, RANDOM_OF(syntax));
         }
         auto_jv jv command = json_of_text(buf_span(&text));
-        auto_jv jv files = named_files(command, "/w");
+        auto_jv jv files = named_files(command, "/w", "/w");
         for (struct json_walk w = json_walk(files); json_next(&w);)
             CHECK(w.key[0] == '/', "%s", buf_str(&text));
     }

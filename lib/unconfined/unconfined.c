@@ -1,0 +1,156 @@
+#include "unconfined/unconfined.h"
+
+#include <paths.h>
+#include <sys/stat.h>
+
+#include "base/mem.h"
+#include "confine/plan/environment.h"
+#include "io/file.h"
+#include "io/paths.h"
+#include "trust/named.h"
+#include "trust/pins.h"
+
+static const char *const search_paths[] = { "PATH",      "LD_LIBRARY_PATH", "PYTHONPATH",
+                                            "NODE_PATH", "PERL5LIB",        "RUBYLIB",
+                                            "CLASSPATH", "VIRTUAL_ENV" };
+
+/* Where tools write. */
+struct reach {
+    char *workspace;
+    jv allow_write;
+};
+
+static struct reach reach_of(const struct setup *setup) {
+    return (struct reach){ file_canonical(setup->workspace),
+                           settings_get(setup->settings, "allow_write") };
+}
+
+static void reach_free(struct reach *r) {
+    free(r->workspace);
+    jv_free(r->allow_write);
+}
+
+#define auto_reach __attribute__((cleanup(reach_free)))
+
+static bool is_within(const struct reach *r, const char *path) {
+    /* A workspace that holds the home folder is read-only, and ~/.local/bin must not be lost. */
+    auto_mem char *home = file_canonical(paths_home());
+    return pins_writable(path, paths_within(home, r->workspace) ? NULL : r->workspace,
+                         r->allow_write);
+}
+
+static int check(const struct unconfined *u, const struct reach *r, jv *files, struct error *err) {
+    auto_mem char *folder = file_canonical(u->folder);
+    *files = pins_files(u->command, r->workspace, folder);
+    return pins_check_files(*files, r->workspace, r->allow_write, err);
+}
+
+int unconfined_check(const struct unconfined *u, struct error *err) {
+    auto_reach struct reach r = reach_of(u->setup);
+    auto_jv jv files = jv_invalid();
+    return check(u, &r, &files, err);
+}
+
+/* An empty or relative entry is looked for in the current folder. */
+static void narrow(jv *variables, const char *name, const struct reach *r) {
+    auto_buf struct buf kept = { 0 };
+    for (struct span rest = span_of(json_str(*variables, name)), entry;
+         span_split(&rest, ':', &entry);) {
+        auto_mem char *folder = span_dup(entry);
+        if (folder[0] == '/' && !is_within(r, folder))
+            buf_printf(&kept, "%s%s", kept.len ? ":" : "", folder);
+    }
+    json_set(variables, name, kept.len ? jv_string(kept.data) : jv_invalid());
+}
+
+/* Python puts its folder, or its script's, before its own library. It is told not to, and given
+ * back only those that have been pinned. Caches there are not, so it keeps them elsewhere. */
+static void guard_python(jv *variables, jv files, const struct unconfined *u,
+                         const struct reach *r) {
+    auto_buf struct buf path = { 0 };
+    bool pinned = false;
+    for (struct json_walk w = json_walk(files); json_next(&w);) {
+        if (!span_ends(span_of(w.key), NAMED_MODULES))
+            continue;
+        auto_mem char *folder =
+            mem_format("%.*s", (int)(strlen(w.key) - strlen(NAMED_MODULES)), w.key);
+        pinned |= is_within(r, folder);
+        if (!strchr(folder, ':'))
+            buf_printf(&path, "%s%s", path.len ? ":" : "", folder);
+    }
+    auto_mem char *caches = paths_in(PLACE_STATE, "pycache");
+    if (pinned)
+        json_set(variables, "PYTHONPYCACHEPREFIX", jv_string(caches));
+    if (!is_within(r, u->folder) || json_str(*variables, "PYTHONSAFEPATH"))
+        return;
+    json_set(variables, "PYTHONSAFEPATH", jv_string("1"));
+    if (path.len && json_str(*variables, "PYTHONPATH"))
+        buf_printf(&path, ":%s", json_str(*variables, "PYTHONPATH"));
+    if (path.len)
+        json_set(variables, "PYTHONPATH", jv_string(path.data));
+}
+
+static void append(char ***list, size_t *count, char *variable) {
+    *list = mem_grow(*list, *count, sizeof **list);
+    (*list)[(*count)++] = variable;
+}
+
+char **unconfined_environment(const struct unconfined *u, jv given, struct error *err) {
+    auto_reach struct reach r = reach_of(u->setup);
+    auto_jv jv files = jv_invalid(), pass = settings_get(u->setup->settings, "env.pass");
+    auto_jv jv changed = jv_object();
+    if (check(u, &r, &files, err) < 0)
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(search_paths); i++) {
+        if (getenv(search_paths[i]))
+            json_set(&changed, search_paths[i], jv_string(getenv(search_paths[i])));
+        narrow(&changed, search_paths[i], &r);
+        if (!json_str(changed, search_paths[i])) /* bash's own PATH would hold "." */
+            json_set(&changed, search_paths[i], i == 0 ? jv_string(_PATH_DEFPATH) : jv_null());
+    }
+    json_set(&changed, "PWD", jv_string(u->folder));
+    for (struct json_walk w = json_walk(given); json_next(&w);)
+        json_set(&changed, w.key, jv_copy(w.value));
+    guard_python(&changed, files, u, &r);
+
+    char **made = NULL;
+    size_t count = 0;
+    for (char **variable = environ; *variable; variable++) {
+        auto_mem char *name = span_dup((struct span){ *variable, strcspn(*variable, "=") });
+        auto_jv jv instead = json_get(changed, name);
+        if (!jv_is_valid(instead) &&
+            !environment_withholds(&(struct policy){ .pass = pass }, *variable))
+            append(&made, &count, mem_strdup(*variable));
+    }
+    for (struct json_walk w = json_walk(changed); json_next(&w);)
+        if (json_span(w.value).ptr)
+            append(&made, &count, mem_format("%s=%s", w.key, json_span(w.value).ptr));
+    append(&made, &count, NULL);
+    return made;
+}
+
+static char *search(const char *path, const char *program) {
+    for (struct span rest = span_of(path), folder; span_split(&rest, ':', &folder);) {
+        auto_mem char *file = mem_format("%.*s/%s", SPAN_ARG(folder), program);
+        struct stat st;
+        if (stat(file, &st) == 0 && S_ISREG(st.st_mode) && access(file, X_OK) == 0)
+            return take_mem(&file);
+    }
+    return NULL;
+}
+
+char *unconfined_find(char *const variables[], const char *program, struct error *err) {
+    if (strchr(program, '/'))
+        return mem_strdup(program);
+    while (*variables && !span_starts(span_of(*variables), "PATH="))
+        variables++;
+    char *found = search(*variables ? *variables + strlen("PATH=") : NULL, program);
+    auto_mem char *shunned = found ? NULL : search(getenv("PATH"), program);
+    if (shunned)
+        return fail_null(
+            err, ERR_POLICY,
+            "'%s' is only in a part of PATH that tools can write; give its path, '%s', "
+            "so that it is pinned",
+            program, shunned);
+    return found ? found : fail_null(err, ERR_NOT_FOUND, "'%s' is not on PATH", program);
+}
