@@ -138,3 +138,10 @@ EOF
     run -1 agent-mcp call -a none none
     [[ $output == *'the servers in .mcp.json are not used'* ]]
 }
+
+@test "names, variables and arguments keep their letters under an ASCII locale" {
+    printf '{"mcpServers": {"café": {"command": "%s", "args": ["old"], "env": {"A": "漢"}}}}' "$SERVER" >.mcp.json
+    export LC_ALL=C PYTHONUTF8=0 PYTHONCOERCECLOCALE=0
+    [[ $(agent-mcp call -a café echo text=Grüß) == '{"text":"Grüß"}' ]]
+    [[ $(agent-mcp call -a café env | jq -r .A) == 漢 ]]
+}
