@@ -90,7 +90,10 @@ int file_replace(const char *path, struct span bytes, mode_t mode, struct error 
     if (!resolved && make_parent(path, 0700, err) < 0)
         return -1;
     const char *target = resolved ? resolved : path;
-    auto_mem char *draft = mem_format("%s.XXXXXX", target);
+    /* The target's own name may be as long as a name can be. */
+    const char *slash = strrchr(target, '/');
+    int kept = (int)(slash ? slash + 1 - target : 0) + NAME_MAX / 2;
+    auto_mem char *draft = mem_format("%.*s.XXXXXX", kept, target);
     auto_fd int fd = mkostemp(draft, O_CLOEXEC);
     if (fd < 0)
         return fail(err, ERR_IO, "cannot write '%s': %m", path);
