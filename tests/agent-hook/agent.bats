@@ -70,7 +70,8 @@ EOF
     TMPDIR=$SCRATCH/tmp agent -np --output ndjson "use $token" >"$SCRATCH/events"
     holds '.[-1].body | tostring | test("use X") and test("key=\\[redacted]")' "$REQUESTS"
     holds 'all(.type != "tool_delta" and .details.spill == null) and any(.details.diff // "" | endswith("\n ...\n-old\n+new\n"))' "$SCRATCH/events"
-    run -0 grep -rl "$token" "$SCRATCH"
+    # Undo keeps the workspace's own files as they were, and this one holds the token.
+    run -0 grep -rl --exclude-dir=checkpoints "$token" "$SCRATCH"
     [[ $output == "$WORK/secrets" ]]
 }
 
