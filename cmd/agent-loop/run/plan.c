@@ -52,19 +52,53 @@ static bool starts_with_word(struct span text, const char *word) {
            (text.len == len || !isalpha((unsigned char)text.ptr[len]));
 }
 
-/* The text of each line that starts as "1." or "1)" does. The caller owns the array. */
+/* What follows "1.", "1)" or "Step 1:", or nothing if the line does not start so. */
+static struct span step_text(struct span line) {
+    struct span rest = unmarked(span_starts(line, "- ") ? span_skip(line, 2) : line);
+    bool named = starts_with_word(rest, "step");
+    rest = named ? unmarked(span_skip(rest, strlen("step"))) : rest;
+    size_t digits = 0;
+    while (digits < rest.len && isdigit((unsigned char)rest.ptr[digits]))
+        digits++;
+    rest = span_skip(rest, digits);
+    rest = span_skip(rest, span_starts(rest, "**") ? 2 : 0);
+    if (!digits || rest.len < 2 || !strchr(named ? ".):" : ".)", rest.ptr[0]) ||
+        isdigit((unsigned char)rest.ptr[1]))
+        return (struct span){ 0 };
+    return span_trim(span_skip(rest, 1));
+}
+
+/* A todo is plain text, and the step's number may have taken one mark of a pair with it. */
+static jv without_bold(struct span text) {
+    auto_buf struct buf plain = { 0 };
+    bool in_code = false;
+    for (size_t i = 0; i < text.len; i++) {
+        in_code ^= text.ptr[i] == '`';
+        bool in_glob = (i && text.ptr[i - 1] == '/') || span_starts(span_skip(text, i), "**/");
+        if (!in_code && !in_glob && span_starts(span_skip(text, i), "**"))
+            i++;
+        else
+            buf_putc(&plain, text.ptr[i]);
+    }
+    return json_of_text(span_trim(buf_span(&plain)));
+}
+
+/* Without the lines of code, and the lists that are nested in a step. The caller owns the array. */
 static jv numbered_steps(struct span plan) {
     jv steps = jv_array();
+    size_t outermost = 0;
+    bool fenced = false;
     for (struct span line; json_length(steps) < MOST_STEPS && span_split(&plan, '\n', &line);) {
-        line = unmarked(line);
-        size_t digits = 0;
-        while (digits < line.len && isdigit((unsigned char)line.ptr[digits]))
-            digits++;
-        struct span rest = span_skip(line, digits);
-        struct span text = span_trim(span_skip(rest, span_starts(rest, ".**") ? 3 : 1));
-        if (digits && (span_starts(rest, ".") || span_starts(rest, ")")) && text.len &&
-            !isdigit((unsigned char)rest.ptr[1]))
-            json_push(&steps, json_of_text(text));
+        struct span trimmed = span_trim(line), text = step_text(trimmed);
+        /* A fence that comes before every step may well hold the plan itself. */
+        if (span_starts(trimmed, "```") && json_length(steps))
+            fenced = !fenced;
+        if (fenced || text.len == 0)
+            continue;
+        size_t indent = (size_t)(trimmed.ptr - line.ptr);
+        outermost = json_length(steps) ? outermost : indent;
+        if (indent < outermost + 2)
+            json_push(&steps, without_bold(text));
     }
     return steps;
 }
@@ -103,14 +137,33 @@ static void take_review(struct machine *m) {
     ask(m, 3, "plan", steps_prompt, take_plan);
 }
 
+/* The word in capitals at a line's start, or alone there: "Direct the output ..." is no verdict. */
+static bool says_direct(struct span analysis) {
+    for (struct span line; span_split(&analysis, '\n', &line);) {
+        line = unmarked(span_trim(line));
+        if (starts_with_word(line, "DIRECT") &&
+            (span_starts(line, "DIRECT") || unmarked(span_skip(line, strlen("DIRECT."))).len == 0))
+            return true;
+    }
+    return false;
+}
+
+static bool says_reflect(const char *analysis) {
+    for (const char *at = analysis; (at = strcasestr(at, "REFLECT")); at++) {
+        struct span rest = unmarked(span_of(at + strlen("REFLECT")));
+        if (span_starts(rest, ":") && starts_with_word(span_skip(rest, 1), "yes"))
+            return true;
+    }
+    return false;
+}
+
 static void take_analysis(struct machine *m) {
     auto_buf struct buf text = { 0 };
     if (!take_text(m, &text))
         return;
-    const char *mark = strcasestr(buf_str(&text), "REFLECT:");
-    bool reflects = mark && starts_with_word(span_of(mark + strlen("REFLECT:")), "yes");
+    bool reflects = says_reflect(buf_str(&text));
     buf_printf(&m->run.plan.notes, "<analysis>\n%s\n</analysis>\n\n", buf_str(&text));
-    if (!m->run.plan.forced && !mark && starts_with_word(buf_span(&text), "DIRECT"))
+    if (!m->run.plan.forced && !reflects && says_direct(buf_span(&text)))
         job_then(m, WAIT_NONE, m->run.plan.then);
     else if (reflects && settings_true(m->setup.settings, "plan_review"))
         ask(m, 2, "review", review_prompt, take_review);
