@@ -3,6 +3,7 @@
 #include "commands/commands.h"
 #include "config/address.h"
 #include "config/edit.h"
+#include "config/profile.h"
 #include "config/splice.h"
 #include "config/yaml.h"
 #include "io/fd.h"
@@ -86,9 +87,35 @@ static void add_origin(const struct listing *l, enum layer layer, jv path, struc
     }
 }
 
+/* The profile that decides a top-level setting, or NULL. It lies over the files, so it does even
+ * where they agree with it. */
+static const char *deciding_profile(const struct layers *l, const char *name, jv value) {
+    auto_jv jv flag = json_get(l->values[LAYER_FLAGS], name);
+    auto_jv jv variable = json_get(l->values[LAYER_VARIABLES], name);
+    auto_jv jv all = profile_all(l->values[LAYER_USER]);
+    const char *chosen = json_str(l->values[LAYER_FLAGS], "profile");
+    const char *from_the_top[] = { chosen ? NULL : json_str(l->values[LAYER_PROJECT], "profile"),
+                                   chosen ? chosen : json_str(l->values[LAYER_USER], "profile") };
+    for (size_t i = 0; i < COUNT_OF(from_the_top); i++) {
+        if (!from_the_top[i] || jv_is_valid(flag) || jv_is_valid(variable))
+            continue;
+        auto_jv jv profile = json_get(all, from_the_top[i]), given = json_get(profile, name);
+        /* Of a list, a project's choice keeps only a part. */
+        if (json_is(given, JV_KIND_ARRAY) ||
+            (jv_is_valid(given) && jv_equal(jv_copy(given), jv_copy(value))))
+            return from_the_top[i];
+    }
+    return NULL;
+}
+
 /* Every layer that a joined list draws on; else the last that gave this value. */
 static void add_origins(const struct listing *l, const struct key *key, jv path, jv value,
                         struct buf *out) {
+    const char *profile = deciding_profile(&l->layers, json_str_at(path, 0), value);
+    if (profile) {
+        buf_printf(out, "the profile '%s'", profile);
+        return;
+    }
     bool joined = key->type == KEY_LIST && !key->replaces;
     for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
         auto_jv jv given = address_get(l->layers.values[layer], path);
@@ -97,8 +124,6 @@ static void add_origins(const struct listing *l, const struct key *key, jv path,
         buf_resize(out, joined ? out->len : 0);
         add_origin(l, layer, path, out);
     }
-    if (!out->len)
-        buf_puts(out, "the profile");
 }
 
 static void add_row(struct listing *l, const struct key *key, jv path, jv value) {
