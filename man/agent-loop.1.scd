@@ -87,7 +87,8 @@ asks for one; and the plan. The plan is stored as a reply, and its numbered step
 	replies unless told otherwise. Up to eight run at once. A child is not saved
 	and cannot spawn. It has its parent's hooks, asks its questions through it,
 	and stops with it. Its replies, tokens and cost count against the parent's
-	limits. A profile can only take tools and access away from it.
+	limits. It has its parent's profile unless the call names another, which can only
+	take tools and access away. It plans only if its profile has *plan*.
 
 # OPTIONS
 
@@ -142,6 +143,10 @@ It takes the flag of every setting in *agent-config*(5). These are its own.
 *subagent_timeout*
 	The seconds that a child may take, not counting open questions: 300, or 0 for
 	no limit.
+
+*subagent_reasoning*
+	A child that only reasons is stopped after so many *seconds* (60) or
+	*characters* (12,000); 0 for no limit. Raise them for a model that thinks hard.
 
 *profiles*
 	Profiles by name, each with any of *description*, *model*, *thinking*,

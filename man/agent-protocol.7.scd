@@ -107,7 +107,8 @@ These are never stored.
 	The last record of every run. _result_ is the answer, and _status_ the exit
 	status. _subtype_ is *success*, *error_during_execution*,
 	*error_max_turns*, *error_max_tokens*, *error_max_budget_usd*,
-	*error_max_output_tokens* (the answer is cut off) or *cancelled*. _total_cost_usd_ is null when a price is unknown. _error_ is
+	*error_max_output_tokens* (the answer is cut off), *error_max_reasoning* (a
+	subagent's) or *cancelled*. _total_cost_usd_ is null when a price is unknown. _error_ is
 	*{kind, message}*. With *--schema*, _structured_output_ is the answer as JSON.
 
 # STAGES

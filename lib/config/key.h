@@ -49,6 +49,8 @@ struct key {
 
 /* Element rows, for lists and maps of plain values. */
 extern const struct key key_string[], key_path[];
+/* The choices that a profile shares with the settings. */
+extern const char *const key_sandbox_levels[], *const key_thinking_levels[];
 
 extern const struct key keys_model[], keys_tools[], keys_confine[], keys_hooks[], keys_run[];
 extern const struct key keys_client[];

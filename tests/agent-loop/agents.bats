@@ -43,6 +43,49 @@ on() { echo "{\"match\":\"$1\",${2#\{}"; }
        and any(.message? // "" | test("without a plan"))'
 }
 
+@test "the planner reads verdicts and steps as models really write them" {
+    config 'plan_review: true'
+    local plan=$'Steps\r\n- 1. **Read** it\r\n   1. a part\n**Step 2:** Run `a ** b` on src/**/x\n```\n7. code\n```\n### 3) Last\n**4. Bold**\n2024 was a year'
+    model chat "$(says $'**DIRECT**\nREFLECT: no')" "$(says one)" "$(says $'It is a question.\n\nDirect.')" "$(says two)" \
+        "$(says $'Direct the output to a file.\n**REFLECT**: Yes')" "$(says 'Critic: none')" "$(says "$plan")" "$(says three)"
+    run -0 agent -np a --plan
+    [[ $output == one ]]
+    run -0 agent -np b --plan
+    [[ $output == two ]]
+    run -0 ask c --plan
+    # shellcheck disable=SC2016 # Markdown's marks
+    holds 'last.result == "three" and (map(select(.type == "todos"))[0].tasks | map(.text))
+        == ["Read it", "Run `a ** b` on src/**/x", "Last", "Bold"]'
+}
+
+@test "a child plans if the profile that it inherits does" {
+    config 'profiles: {careful: {plan: true}}'
+    model chat "$(says DIRECT)" "$(calls spawn_agent '{"task":"a"}')" "$(says DIRECT)" "$(says child)" "$(says parent)"
+    run -0 ask go --profile careful
+    holds 'any(.record.type? == "planning") and last.result == "parent"'
+}
+
+@test "a child that only reasons is stopped by length or by time, and its parent never is" {
+    local long short
+    long=$(jq -n '"é" * 12000') short=$(jq -n '"é" * 11999')
+    model chat "{\"thinking\":$long,$(calls spawn_agent '{"task":"muse"}' spawn_agent '{"task":"ponder"}' | cut -c2-)" \
+        "{\"match\":\"muse\",\"thinking\":$long,\"text\":\"late\",\"hang\":-4}" \
+        "{\"match\":\"ponder\",\"thinking\":$short,\"text\":\"in time\"}" "$(says 'went on')"
+    run -0 ask go
+    holds 'map(select(.type == "tool_result").content) | any(test("only reasoned for 12000 characters"))
+        and any(. == "The subagent completed.\n\nin time")'
+    config 'subagent_reasoning: {seconds: 1}'
+    model chat "$(calls spawn_agent '{"task":"muse"}')" \
+        "{\"thinking\":\"slow thoughts\",\"text\":\"late\",\"hold\":2,\"until\":\"$SCRATCH/go\"}" "$(says 'went on')"
+    start_loop
+    tell go
+    await subagent thinking_delta
+    sleep 1 # at least this must pass; more does no harm
+    touch "$SCRATCH/go"
+    await tool_result 'only reasoned for 1 seconds'
+    end_loop
+}
+
 @test "a profile sets the model, prompt, tools and confinement, and a project's choice only narrows" {
     config 'profiles:' '  wild: {sandbox: off, tools: "bash,read", prompt: BE WILD, thinking: low}'
     model chat "$(on try "$(calls bash "{\"command\":\"touch $SCRATCH/outside\"}")" | sed 's/^{/{"times":-1,/')" \

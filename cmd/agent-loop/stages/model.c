@@ -10,6 +10,7 @@ static void send_request(struct machine *m) {
     buf_resize(&model->reply, 0);
     held_clear(&model->calls);
     model->error.kind = ERR_NONE;
+    model->musing = (struct musing){ 0 };
     if (!stages_ensure(m)) {
         job_then(m, WAIT_NONE, send_request);
         return;
@@ -23,7 +24,7 @@ static void send_request(struct machine *m) {
         emit_str(out, "model", model->name);
         emit_str(out, "thinking", model->thinking);
     }
-    if (!m->deltas || model->aside)
+    if (!m->is_child && (!m->deltas || model->aside))
         emit_bool(out, "deltas", false);
     emit_members(out, buf_span(&model->request), NULL);
     emit_end(out);
@@ -134,8 +135,10 @@ void model_ready(struct machine *m, struct record ready) {
 static bool take_outcome(struct machine *m, struct record r) {
     struct model *model = &m->model;
     if (record_is(r, "text_delta") || record_is(r, "thinking_delta")) {
-        if (!model->aside)
+        if (m->deltas && !model->aside)
             status_delta(m, r);
+        if (m->is_child)
+            musing_note(m, &model->musing, r);
     } else if (record_is(r, "assistant")) {
         buf_resize(&model->reply, 0);
         buf_add(&model->reply, r.json);
@@ -148,6 +151,7 @@ static bool take_outcome(struct machine *m, struct record r) {
         job_wake(m, WAIT_MODEL);
     } else if (record_is(r, "retry")) {
         status_forget_deltas(m);
+        model->musing = (struct musing){ 0 };
         record_forward(&m->events, r);
     } else if (record_is(r, "error")) {
         record_to_error(r, &model->error);

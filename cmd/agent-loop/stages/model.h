@@ -3,6 +3,7 @@
 
 #include "machine/held.h"
 #include "machine/job.h"
+#include "run/musing.h"
 #include "run/spend.h"
 
 struct model {
@@ -17,6 +18,7 @@ struct model {
     int64_t number;
     int deaths;
     bool aside;
+    struct musing musing;
 
     /* The outcome, until the next request. */
     struct buf reply; /* the assistant record; empty if there was none */

@@ -24,7 +24,11 @@ static int child_settings(const struct machine *m, jv input, jv *out, struct err
     const char *profile = json_str(input, "profile_id");
     if (json_str(settings, "replay"))
         return fail(err, ERR_INPUT, "a replayed session does not hold its subagents' replies");
-    json_set(&settings, "plan", jv_invalid());
+    /* --plan is for the user's task: a child plans only if its profile says so. */
+    auto_jv jv all = profile_all(settings);
+    const char *inherited = profile && *profile ? NULL : json_str(settings, "profile");
+    auto_jv jv parents = inherited ? json_get(all, inherited) : jv_invalid();
+    json_set(&settings, "plan", jv_bool(json_true(parents, "plan") && json_true(settings, "plan")));
     json_set(&settings, "schema", jv_invalid());
     if (profile && *profile && profile_narrow(&settings, profile, err) < 0)
         return -1;
@@ -121,7 +125,8 @@ static void take_result(struct machine *m, struct call *call, struct record resu
         buf_puts(&text, "The subagent completed.");
     } else if (call->child.late) {
         buf_puts(&text, "The subagent was stopped by its time limit.");
-    } else if (raw_is(raw_get(error, "kind"), "limit")) {
+    } else if (raw_is(raw_get(error, "kind"), "limit") &&
+               !raw_is(record_get(result, "subtype"), "error_max_reasoning")) {
         buf_puts(&text, "The subagent was stopped by a limit on its turns, tokens or cost.");
     } else {
         buf_puts(&text, "The subagent was stopped: ");
@@ -163,7 +168,9 @@ void spawn_record(struct machine *m, struct peer *from, struct record r) {
 
 void spawn_gone(struct machine *m, struct peer *p, const char *how) {
     struct call *call = call_of(m, p);
-    auto_mem char *text = mem_format("The subagent %s, so the outcome is unknown.", how);
+    auto_mem char *text =
+        mem_format("The subagent %s, so the outcome is unknown.",
+                   call && call->child.late ? "was killed at its time limit" : how);
     if (call)
         finish(m, call, true, text);
 }

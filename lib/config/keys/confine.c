@@ -2,7 +2,7 @@
 #include "config/key.h"
 #include "net/hosts.h"
 
-static const char *const levels[] = { "workspace", "read-only", "off", NULL };
+const char *const key_sandbox_levels[] = { "workspace", "read-only", "off", NULL };
 
 static const struct key host[] = { { .type = KEY_STRING, .check = host_check } };
 
@@ -12,8 +12,8 @@ static const struct key env[] = {
 };
 
 const struct key keys_confine[] = {
-    { "sandbox", KEY_CHOICE, "how tools are confined", .fallback = "workspace", .choices = levels,
-      .flag = "sandbox", .arg = "LEVEL" },
+    { "sandbox", KEY_CHOICE, "how tools are confined", .fallback = "workspace",
+      .choices = key_sandbox_levels, .flag = "sandbox", .arg = "LEVEL" },
     { "allow_write", KEY_LIST, "let tools write this folder too", .members = key_path,
       .flag = "allow-write", .arg = "DIR" },
     { "allow_host", KEY_LIST, "let tools reach this host, local port or socket", .members = host,

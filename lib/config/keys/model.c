@@ -2,7 +2,7 @@
 #include "config/key.h"
 
 static const char *const apis[] = { "anthropic", "chat", "responses", NULL };
-static const char *const levels[] = {
+const char *const key_thinking_levels[] = {
     "off", "minimal", "low", "medium", "high", "xhigh", "max", NULL,
 };
 
@@ -34,8 +34,8 @@ const struct key keys_model[] = {
       .variable = "AGENT_BASE_URL" },
     { "api_key_file", KEY_PATH, "a file that holds the key" },
     { "api_key_command", KEY_STRING, "a shell command that prints the key" },
-    { "thinking", KEY_CHOICE, "how hard the model thinks", .choices = levels, .scope = KEY_PROJECT,
-      .flag = "thinking", .arg = "LEVEL" },
+    { "thinking", KEY_CHOICE, "how hard the model thinks", .choices = key_thinking_levels,
+      .scope = KEY_PROJECT, .flag = "thinking", .arg = "LEVEL" },
     { "max_output_tokens", KEY_COUNT, "the most tokens in one reply", .scope = KEY_PROJECT,
       .flag = "max-output-tokens", .arg = "N" },
     { "context_window", KEY_COUNT, "the model's window in tokens, where it is not known",

@@ -15,21 +15,25 @@ static const struct key stages[] = {
     { 0 },
 };
 
-static const char *const levels[] = { "workspace", "read-only", "off", NULL };
-
 static const struct key profile_fields[] = {
     { "description", KEY_STRING, "what it is for; the model sees it, to choose subagents by" },
     { "model", KEY_STRING, "the model to ask" },
-    { "thinking", KEY_STRING, "how hard it thinks" },
+    { "thinking", KEY_CHOICE, "how hard it thinks", .choices = key_thinking_levels },
     { "prompt", KEY_STRING, "added to the system prompt" },
     { "tools", KEY_LIST, "offer only these tools", .members = key_string, .commas = true },
-    { "sandbox", KEY_CHOICE, "how tools are confined", .choices = levels },
+    { "sandbox", KEY_CHOICE, "how tools are confined", .choices = key_sandbox_levels },
     { "plan", KEY_BOOL, "plan before each task" },
     { "plan_review", KEY_BOOL, "let the planner review a risky task" },
     { 0 },
 };
 
 static const struct key profile[] = { { .type = KEY_GROUP, .members = profile_fields } };
+
+static const struct key reasoning[] = {
+    { "seconds", KEY_COUNT, "for how long; 0 for no limit", .fallback = "60" },
+    { "characters", KEY_COUNT, "at what length; 0 for no limit", .fallback = "12000" },
+    { 0 },
+};
 
 const struct key keys_run[] = {
     { "stages", KEY_GROUP, "commands that replace our stages", .members = stages },
@@ -59,5 +63,7 @@ const struct key keys_run[] = {
       .scope = KEY_PROJECT },
     { "subagent_timeout", KEY_COUNT, "seconds that a subagent may take; 0 for no limit",
       .fallback = "300", .scope = KEY_PROJECT },
+    { "subagent_reasoning", KEY_GROUP, "how much a subagent may reason without a word or a call",
+      .members = reasoning, .scope = KEY_PROJECT },
     { 0 },
 };
