@@ -219,6 +219,16 @@ load undo
     [[ $(picture) == '' && $(prompts) == '' ]]
 }
 
+@test "what an MCP server changes is undone too" {
+    config 'mcp: {files: {command: agent-mcp, args: [serve]}}'
+    model chat "$(calls mcp_call '{"server":"files","tool":"write","arguments":{"path":"f","content":"x"}}')" \
+        "$(says ok)"
+    prompt write
+    [[ $(<f) == x ]]
+    agent undo --yes
+    [[ ! -e f ]]
+}
+
 @test "the manual's example works" {
     will 'echo tidy >notes'
     run -0 bash -e < <(awk '/^```/ { on = !on; next } on' "$ROOT/man/agent-undo.1.scd")

@@ -189,9 +189,10 @@ static void show_diff(struct machine *m) {
 }
 
 static void ask_diff(struct machine *m, struct span all_runs) {
+    auto_mem char *runs = span_dup(all_runs); /* the next question frees the last answer */
     struct buf *out = checkpoint_ask(m, "diff", show_diff);
     if (raw_true(wish(m, "all"))) {
-        emit_raw(out, "runs", all_runs);
+        emit_raw(out, "runs", span_of(*runs ? runs : "[]"));
     } else {
         emit_array(out, "runs");
         emit_raw(out, NULL, of_prompt(m, "run"));
