@@ -79,7 +79,8 @@ in the workspace and unconfined. An entry is a command, or has these keys:
 
 *matcher*
 	An extended regular expression, unanchored and in any letter case, for the
-	event's subject. Empty or *\** matches all.
+	event's subject. Empty or *\** matches all. What matches *bash* matches
+	*terminal* too, whose _command_ is empty when it types no text.
 
 *when*
 	A jq filter on the payload. The hook runs if it gives anything but false or
@@ -189,7 +190,8 @@ confined, and *ask* asks about every tool but *read*, *grep*, *find*, *ls*,
 *mcp_search* and *todo*. A rule is a tool's name, or has these keys, all of which must fit:
 
 *tool*
-	Names or globs.
+	Names or globs. A *deny* or *ask* rule for *bash* also holds for a *terminal*
+	call that types; the mode does not ask about one that types nothing.
 
 *path*
 	Globs for the call's _path_, after links and *..* are resolved. One with no

@@ -189,7 +189,7 @@ namespace and no password: another user's terminal is not found.
 
 An answer is *{success:true, data}*, or *{success:true, message}* for an action, or
 *{success:false, error:{code, message}}*. The codes are INVALID_INPUT (400, 405,
-413), UNAUTHORIZED (401), FORBIDDEN (403), TERMINAL_NOT_FOUND and NOT_FOUND (404),
+413), FORBIDDEN (403), TERMINAL_NOT_FOUND and NOT_FOUND (404),
 TERMINAL_INACTIVE (409), TOO_MANY_TERMINALS (429), and with 500 CREATE_FAILED,
 WRITE_FAILED and INTERNAL_ERROR.
 

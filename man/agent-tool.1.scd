@@ -101,6 +101,20 @@ form, an odd space, a curly quote), every tool but *write* uses that and says so
 	like any other, and so does one that it redirects to. A server that the
 	session's own tools started needs none.
 
+*terminal* [name] [command] [keys] [wait] [timeout] [kill]
+	A confined shell on a pseudo-terminal, which lasts until it is killed or the
+	agent ends, and which the user can join: see *agent-term*(1). The first
+	_command_ for a _name_ (by default *main*) starts it, with no _~/.bashrc_. The
+	command is typed, and then _keys_, or else Enter.
+
+	The result is the output since the last, as a person would have seen it
+	(100 lines from its start and 400 from its end), or the screen of a
+	full-screen program. It comes when the command ends, with its status; at a
+	line that matches _wait_; after _timeout_ seconds (120); or, with no _wait_,
+	when what was typed leads to a prompt for input. With neither _wait_ nor
+	_timeout_ it comes after 3 seconds of quiet or 30 in all, and at once if
+	nothing was typed. The command goes on running, after a cancel too.
+
 # CONTEXT
 
 Below, _CONFIG_ is _$XDG_CONFIG_HOME/agent_. A project's _.agent_,

@@ -6,11 +6,11 @@
 #include "record/call.h"
 
 extern const struct tool tool_read, tool_write, tool_edit, tool_bash, tool_grep, tool_find, tool_ls,
-    tool_fetch;
+    tool_fetch, tool_terminal;
 
 const struct tool *const tool_registry[] = {
-    &tool_read, &tool_write, &tool_edit,  &tool_bash, &tool_grep,
-    &tool_find, &tool_ls,    &tool_fetch, NULL,
+    &tool_read, &tool_write, &tool_edit,  &tool_bash,     &tool_grep,
+    &tool_find, &tool_ls,    &tool_fetch, &tool_terminal, NULL,
 };
 
 const struct tool *tool_named(const char *name) {

@@ -39,6 +39,7 @@ struct tool {
     enum reach reach;
     bool quick;      /* it is over sooner than another runner could start */
     bool unconfined; /* its runner is a plain copy of this process, which the tool must guard */
+    bool lasting;    /* and it starts confined commands, which end only when that runner does */
 };
 
 /* Ends with NULL. */

@@ -19,6 +19,7 @@ static const struct spelling tools[] = {
     { "find", "find glob" },
     { "ls", "ls listdir listdirectory" },
     { "fetch", "fetch webfetch" },
+    { "terminal", "terminal" },
     { 0 },
 };
 
@@ -57,7 +58,7 @@ const char *call_builtin_name(struct span name) {
     return look_up(tools, name, "tool");
 }
 
-static void emit_input(struct buf *out, struct span input, bool builtin) {
+static void emit_input(struct buf *out, struct span input, const char *builtin) {
     struct {
         char *name;
         struct span value;
@@ -77,10 +78,17 @@ static void emit_input(struct buf *out, struct span input, bool builtin) {
         kept[at].value = w.value;
     }
     emit_object(out, "input");
+    /* Guards written for bash judge a terminal's calls too, and count on a command. */
+    bool lacks_command = span_is(span_of(builtin), "terminal");
     for (size_t i = 0; i < count; i++) {
-        emit_raw(out, kept[i].name, kept[i].value);
+        bool fills = lacks_command && strcmp(kept[i].name, "command") == 0;
+        if (!fills || raw_kind(kept[i].value) != RAW_NULL) {
+            emit_raw(out, kept[i].name, kept[i].value);
+            lacks_command &= !fills;
+        }
         free(kept[i].name);
     }
+    emit_str(out, "command", lacks_command ? "" : NULL);
     emit_object_end(out);
 }
 
@@ -115,7 +123,7 @@ void call_normalize(struct buf *out, struct span call) {
     emit_str(out, "name", ours ? ours : name);
     emit_members(out, call, (const char *[]){ "type", "id", "name", "input", NULL });
     if (raw_kind(input) == RAW_OBJECT || raw_kind(input) <= RAW_NULL)
-        emit_input(out, input, ours != NULL);
+        emit_input(out, input, ours);
     else
         emit_raw(out, "input", input); /* the tool will say what is wrong with it */
     emit_end(out);

@@ -25,7 +25,7 @@ clean_up() {
     run -1 agent-term new --name work
     [[ $output == *"called 'work' already"* ]]
     [[ $(stat -c %a "$STATE/agent-term.sock") == 600 ]]
-    run -1 grep -q "^.*: .* 0A .* \($(find "/proc/$service/fd" -lname 'socket:*' -printf '%l\\|' | tr -d 'socket:[]')x\) " /proc/net/tcp
+    [[ $(ss -Htlnp) != *"pid=$service,"* ]]
 
     agent-term kill work
     eventually gone "$service"
@@ -124,9 +124,8 @@ at 2;1"* ]]
 @test "killing a terminal ends its jobs, even those that ignore the signal or leave" {
     agent-term new -n t
     enter t 'sleep 999 & echo $! >plain; (trap "" TERM HUP; echo $BASHPID >deaf; exec sleep 999) &'
-    enter t 'setsid sh -c "echo \$\$ >daemon; exec sleep 999"; echo $$ >shell' || true &
+    enter t 'setsid sh -c "echo \$\$ >daemon; exec sleep 999"; echo $$ >shell'
     eventually test -s deaf -a -s daemon -a -s shell
-    wait $!
     agent-term kill t
     for file in plain deaf daemon shell; do eventually gone "$(<$file)"; done
 }
@@ -146,4 +145,10 @@ at 2;1"* ]]
     mux send-keys 'C-]'
     eventually sees 'left with 0'
     [[ $(agent-term list) == *active* ]]
+}
+
+@test "the manual's example runs" {
+    sed -n '/^# EXAMPLES/,/^# SEE/p' "$ROOT/man/agent-term.1.scd" | sed -n '/^```/,/^```/{/^```/d;s/\\\\/\\/g;p}' >example
+    run -0 bash -e example
+    [[ $output == *'"GET / HTTP/1.1" 200'* ]]
 }

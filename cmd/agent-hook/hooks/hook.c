@@ -80,10 +80,15 @@ static bool names_by_other_spelling(const struct hook *hook, const char *subject
     return false;
 }
 
+static bool names(const struct hook *hook, const char *subject) {
+    return regexec(&hook->matcher, subject, 0, NULL, 0) == 0 ||
+           names_by_other_spelling(hook, subject);
+}
+
+/* A terminal must be no way round a guard on bash. */
 bool hook_matches(const struct hook *hook, enum event_id event, const char *subject) {
-    return hook->event == event &&
-           (!subject || !hook->selective || regexec(&hook->matcher, subject, 0, NULL, 0) == 0 ||
-            names_by_other_spelling(hook, subject));
+    return hook->event == event && (!subject || !hook->selective || names(hook, subject) ||
+                                    (strcmp(subject, "terminal") == 0 && names(hook, "bash")));
 }
 
 /* The kernel tells only our own child that we have died. This one passes it on to its group, as a

@@ -28,6 +28,18 @@ static bool about_command(struct question *q, const struct event *call) {
     return true;
 }
 
+static bool about_typing(struct question *q, const struct event *call) {
+    struct span input = buf_span(&call->arguments), keys = raw_inside(raw_get(input, "keys"));
+    if (strcmp(call->subject, "terminal") != 0)
+        return false;
+    raw_text(&q->detail, raw_get(input, "command"));
+    if (keys.len)
+        buf_printf(&q->detail, "%s[keys: %.*s]", q->detail.len ? "\n" : "", SPAN_ARG(keys));
+    if (q->detail.len)
+        q->title = mem_strdup("Type this into a terminal?");
+    return q->detail.len > 0;
+}
+
 static bool about_file(struct question *q, const struct event *call, bool by_contents,
                        const struct setup *setup) {
     bool reads = strcmp(call->subject, "read") == 0;
@@ -52,7 +64,8 @@ struct question question_about(const struct event *call, const struct ruling *ru
     struct question q = { 0 };
     reach(&q, mem_format("%s %s", call->subject, buf_str(&call->arguments)),
           mem_format("%s with exactly these arguments, in this project", call->subject));
-    if (!about_command(&q, call) && !about_file(&q, call, ruling->by_contents, setup)) {
+    if (!about_command(&q, call) && !about_typing(&q, call) &&
+        !about_file(&q, call, ruling->by_contents, setup)) {
         q.title = mem_format("Call %s?", call->subject);
         buf_add(&q.detail, buf_span(&call->arguments));
     }

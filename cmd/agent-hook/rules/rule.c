@@ -115,8 +115,26 @@ static char *describe(const struct rule *rule) {
     return mem_format("permissions.%s has the rule %s", effect_names[rule->effect], buf_str(&text));
 }
 
-static struct ruling by_mode(const char *tool, jv settings) {
-    bool asks = settings_is(settings, "permission_mode", "ask");
+/* A call to a terminal either types, or only reads, waits or ends what the model began. */
+static bool is_terminal(const struct event *call, bool typing) {
+    struct span input = buf_span(&call->arguments);
+    struct span command = raw_get(input, "command"), keys = raw_get(input, "keys");
+    bool types = (raw_kind(command) > RAW_NULL && !raw_is(command, "")) ||
+                 (raw_kind(keys) > RAW_NULL && !raw_is(keys, ""));
+    return strcmp(call->subject, "terminal") == 0 && types == typing;
+}
+
+/* What restricts bash restricts typing into a terminal too. */
+static bool names_call(const struct rule *rule, const struct event *call) {
+    auto_jv jv tools = json_get(rule->entry, "tool");
+    return rule_names_tool(tools, call->subject) ||
+           (rule->effect != EFFECT_ALLOW && is_terminal(call, true) &&
+            rule_names_tool(tools, "bash"));
+}
+
+static struct ruling by_mode(const struct event *call, jv settings) {
+    const char *tool = call->subject;
+    bool asks = settings_is(settings, "permission_mode", "ask") && !is_terminal(call, false);
     for (size_t i = 0; i < COUNT_OF(harmless); i++)
         asks &= strcmp(tool, harmless[i]) != 0;
     return asks ? (struct ruling){ EFFECT_ASK, mem_strdup("permission_mode is 'ask'") }
@@ -126,9 +144,7 @@ static struct ruling by_mode(const char *tool, jv settings) {
 struct ruling rules_judge(struct rules *r, const struct event *call, struct context *context) {
     auto_buf struct buf payload = { 0 };
     for (struct rule *rule = r->all; rule && rule < r->all + r->count; rule++) {
-        auto_jv jv tools = json_get(rule->entry, "tool");
-        if (!rule_names_tool(tools, call->subject) ||
-            !names_file(rule, call, context->setup.workspace))
+        if (!names_call(rule, call) || !names_file(rule, call, context->setup.workspace))
             continue;
         if (rule->when.text && payload.len == 0)
             event_payload(call, &context->setup, &payload);
@@ -146,7 +162,7 @@ struct ruling rules_judge(struct rules *r, const struct event *call, struct cont
                                     rule->effect == EFFECT_ALLOW ? NULL : describe(rule),
                                     rule->when.text != NULL };
     }
-    return by_mode(call->subject, context->setup.settings);
+    return by_mode(call, context->setup.settings);
 }
 
 void rules_free(struct rules *r) {

@@ -98,7 +98,9 @@ static int create(struct request *r, struct buf *data, struct error *err) {
         return -1;
     struct shell_spec spec = { t->shell, t->cwd, variables, t->size.cols, t->size.rows };
     int master;
-    if (service_start_shell(s, t, &spec, settings, &master, err) < 0) {
+    if (!(t->sandbox = sandbox_for(&s->sandboxes, t->cwd, settings, err)) ||
+        !(t->proc = sandbox_start(t->sandbox, &spec, &master, err))) {
+        service_tidy(s);
         err->kind = ERR_IO;
         return -1;
     }

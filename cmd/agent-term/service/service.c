@@ -12,28 +12,6 @@
 
 enum { WANTED_FILES = 8192 };
 
-int service_start_shell(struct service *s, struct terminal *t, const struct shell_spec *spec,
-                        jv settings, int *master, struct error *err) {
-    struct sandbox *box = s->sandboxes;
-    while (box && (strcmp(box->setup.workspace, spec->cwd) != 0 ||
-                   !jv_equal(jv_copy(box->setup.settings), jv_copy(settings))))
-        box = box->next;
-    if (!box) {
-        box = mem_new(sizeof *box);
-        box->setup = (struct setup){ jv_copy(settings), .workspace = mem_strdup(spec->cwd) };
-        box->confine = confine_new(&box->setup);
-        box->next = s->sandboxes;
-        s->sandboxes = box;
-    }
-    if (!(t->proc = shell_start(box->confine, spec, master, err))) {
-        service_tidy(s);
-        return -1;
-    }
-    t->sandbox = box;
-    box->users++;
-    return 0;
-}
-
 void service_add(struct service *s, struct terminal *t, int master) {
     struct terminal **end = &s->terminals;
     while (*end)
@@ -77,20 +55,6 @@ static void on_change(void *context, struct terminal *t, enum change change) {
         service_tidy(context);
 }
 
-/* With its last shell go the daemons that left their terminals' sessions. */
-static void free_unused_sandboxes(struct service *s) {
-    for (struct sandbox **at = &s->sandboxes, *box; (box = *at);) {
-        if (box->users) {
-            at = &box->next;
-            continue;
-        }
-        *at = box->next;
-        confine_free(box->confine);
-        setup_free(&box->setup);
-        free(box);
-    }
-}
-
 static void stop_listening(struct service *s) {
     auto_mem char *path = socket_path(TERM_SOCKET);
     unlink(path);
@@ -123,11 +87,9 @@ static void tidy(void *context) {
             continue;
         }
         *at = t->next;
-        if (t->sandbox)
-            t->sandbox->users--;
         terminal_free(t);
     }
-    free_unused_sandboxes(s);
+    sandboxes_tidy(&s->sandboxes);
     http_timer(s->loop, &s->tidy, deadline);
     clients_tidy(s);
     leave_if_unwanted(s);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "service/terminal.h"
-#include "term/shell.h"
 
 /* What `agent-term serve` may set. */
 struct limits {
@@ -11,14 +10,6 @@ struct limits {
 };
 
 #define DEFAULT_LIMITS ((struct limits){ 1000, 10000, 86400000 })
-
-/* Shells with one workspace and one policy share it. */
-struct sandbox {
-    struct setup setup;
-    struct confine *confine;
-    size_t users;
-    struct sandbox *next;
-};
 
 struct service {
     struct http *loop;
@@ -43,9 +34,6 @@ struct service {
 /* Serves on a socket that listens already. */
 int service_run(int listener, struct error *err);
 
-/* Starts a confined shell, with spec's cwd as its workspace. Borrows all; t is filled in. */
-int service_start_shell(struct service *s, struct terminal *t, const struct shell_spec *spec,
-                        jv settings, int *master, struct error *err);
 /* Takes t, which has its description and proc, and master. */
 void service_add(struct service *s, struct terminal *t, int master);
 void service_remove(struct terminal *t, int signal);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 
@@ -10,12 +9,14 @@
 #include "base/mem.h"
 #include "proc/tree.h"
 #include "term/shell.h"
+#include "text/plain.h"
 #include "text/utf8.h"
 
 enum {
     BATCH = 32 * 1024, /* read from one terminal before the others get their turn */
     MOST_ANSWERS = 8,  /* to the queries in one batch */
     START_MS = 5000,   /* for a first prompt, which a start-up file may never let come */
+    PROMPT_MS = 200,   /* for one that has been announced, and may be empty */
     GRACE_MS = 2000,
     SWEEP_MS = 50,
     LONGEST_COMMAND = 1024,
@@ -58,7 +59,7 @@ bool terminal_at_shell(const struct terminal *t) {
 }
 
 static void send_input(struct terminal *t) {
-    bool held = t->phase == PHASE_STARTING;
+    bool held = t->phase == PHASE_STARTING || t->prompt_due;
     if (!held && outbox_waiting(&t->input) && outbox_send(&t->input, &(struct error){ 0 }) < 0)
         outbox_free(&t->input);
     if (!outbox_waiting(&t->input)) {
@@ -73,17 +74,27 @@ static void send_input(struct terminal *t) {
 static void take_mark(struct terminal *t, struct span mark) {
     auto_mem char *text = span_dup(mark);
     char *end = text;
-    if (text[0] == 'A' && t->phase == PHASE_STARTING) {
-        t->phase = outbox_waiting(&t->input) ? PHASE_TYPED : PHASE_PROMPT;
-    } else if (text[0] == 'C' && t->phase != PHASE_RUNNING) {
+    bool ended = span_starts(mark, "D;") && !outbox_waiting(&t->input);
+    if (text[0] == 'C' && t->phase != PHASE_RUNNING) {
         t->phase = PHASE_RUNNING;
         t->typed_offset = t->scanned;
         t->echo_due = false;
-    } else if (span_starts(mark, "D;") && !outbox_waiting(&t->input)) {
-        t->phase = PHASE_PROMPT;
+    }
+    if (ended) {
+        t->just_ended |= t->phase == PHASE_RUNNING;
         t->command_status = (int)(strtol(text + 2, &end, 10) & 0xff);
         t->has_jobs = strcmp(end, ";0") != 0;
     }
+    t->prompt_due |= ended || (text[0] == 'A' && t->phase == PHASE_STARTING);
+    if (t->prompt_due && !t->kill_at)
+        http_timer(t->loop, &t->timer, clock_ms() + PROMPT_MS);
+}
+
+static void take_prompt(struct terminal *t) {
+    t->prompt_due = false;
+    t->phase = !outbox_waiting(&t->input) ? PHASE_PROMPT : t->marks ? PHASE_TYPED : PHASE_RUNNING;
+    if (!t->kill_at)
+        http_timer(t->loop, &t->timer, CLOCK_NEVER);
 }
 
 /* Programs wait for these, whether or not anybody is looking. */
@@ -107,6 +118,8 @@ static void scan(struct terminal *t) {
     for (struct sequence s; sequence_next(&rest, &s);) {
         t->scanned += (int64_t)s.bytes.len;
         modes_follow(&t->modes, &s);
+        if (t->prompt_due)
+            take_prompt(t);
         if (t->marks && s.kind == SEQUENCE_STRING && span_starts(s.body, SHELL_MARK))
             take_mark(t, span_skip(s.body, strlen(SHELL_MARK)));
         else if (answers < MOST_ANSWERS)
@@ -119,10 +132,26 @@ static void scan(struct terminal *t) {
         terminal_screen(t);
 }
 
+/* The news goes where the command's output did: there is nobody else to tell. */
+static void inspect_git(struct terminal *t) {
+    auto_buf struct buf told = { 0 }, shown = { 0 };
+    sandbox_inspect(t->sandbox, &told);
+    for (struct span rest = buf_span(&told), line; span_split(&rest, '\n', &line);) {
+        buf_puts(&shown, shown.len ? "" : "\r\n");
+        plain_add(&shown, line);
+        buf_puts(&shown, "\r\n");
+    }
+    history_add(&t->history, buf_span(&shown));
+    scan(t);
+}
+
 static void take_output(struct terminal *t, struct span bytes) {
     t->chunk_offset = t->history.bytes;
     history_add(&t->history, bytes);
     scan(t);
+    if (t->sandbox && t->just_ended)
+        inspect_git(t);
+    t->just_ended = false;
     t->stirred = clock_ms();
     t->active = clock_wall_ms();
     terminal_notify(t, CHANGE_OUTPUT);
@@ -180,9 +209,9 @@ static void on_timer(void *context) {
     struct terminal *t = context;
     if (t->kill_at) {
         sweep(t);
-    } else if (t->phase == PHASE_STARTING) {
-        t->marks = false;
-        t->phase = outbox_waiting(&t->input) ? PHASE_RUNNING : PHASE_PROMPT;
+    } else {
+        t->marks = t->prompt_due;
+        take_prompt(t);
         send_input(t);
         terminal_notify(t, CHANGE_SIZE);
     }
@@ -246,7 +275,7 @@ int terminal_type(struct terminal *t, struct span bytes, struct error *err) {
     tcgetattr(t->pty.fd, &tty);
     bool secret = (tty.c_lflag & (ICANON | ECHO)) == ICANON;
     bool entered = memchr(bytes.ptr, '\n', bytes.len) || memchr(bytes.ptr, '\r', bytes.len);
-    if (t->marks && t->phase <= PHASE_PROMPT && entered && !secret) {
+    if (t->marks && (t->phase <= PHASE_PROMPT || t->prompt_due) && entered && !secret) {
         free(t->command);
         t->command = span_dup(utf8_head(span_trim(bytes), LONGEST_COMMAND));
     }
@@ -281,6 +310,8 @@ void terminal_free(struct terminal *t) {
     http_timer(t->loop, &t->timer, CLOCK_NEVER);
     drop_fd(&t->pty.fd);
     proc_abandon(t->proc);
+    if (t->sandbox)
+        t->sandbox->users--;
     outbox_free(&t->input);
     history_free(&t->history);
     screen_forget(&t->screen);

@@ -5,7 +5,7 @@
 #include "http/http.h"
 #include "io/outbox.h"
 #include "output/screen.h"
-#include "proc/proc.h"
+#include "service/sandbox.h"
 
 struct terminal;
 
@@ -57,7 +57,8 @@ struct terminal {
     bool marks; /* the shell tells where commands start and end */
     enum phase phase;
     int command_status; /* of the last one, or -1 */
-    bool has_jobs;
+    bool has_jobs, just_ended;
+    bool prompt_due;      /* marked and not yet shown: the line editor is not ready for input */
     int64_t typed_offset; /* where the answer to the last input starts */
     bool echo_due;        /* and it starts with a line of echo */
     int64_t stirred;      /* clock_ms() of the last input or output */

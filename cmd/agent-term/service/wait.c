@@ -12,6 +12,7 @@
 
 enum {
     DEFAULT_MS = 30000,
+    PAUSE_MS = 50,
     SETTLE_MS = 250,  /* of quiet, before the terminal's state is taken to mean anything */
     UNSURE_MS = 2000, /* likewise, where that is a guess */
 };
@@ -26,7 +27,7 @@ struct wait {
     bool until_end, until_input, has_pattern;
     regex_t pattern;
     bool follows_input; /* no since was given: only the answer to the last input is searched */
-    int64_t searched;
+    int64_t searched, first_match;
     struct buf match;
 };
 
@@ -41,13 +42,13 @@ void wait_cancel(struct request *r) {
     buf_free(&w->match);
 }
 
-static bool search(struct wait *w) {
+static bool search(struct wait *w, int64_t now) {
     struct terminal *t = w->terminal;
     const struct history *h = &t->history;
     /* The echo of a command is no answer to it, though it often holds the words waited for. */
     if (w->follows_input && !t->modes.full_screen) {
         int64_t line = history_line_at(h, t->typed_offset);
-        if (t->phase == PHASE_STARTING || t->phase == PHASE_TYPED ||
+        if (t->phase == PHASE_STARTING || t->phase == PHASE_TYPED || outbox_waiting(&t->input) ||
             (t->echo_due && line == h->lines))
             return false;
         int64_t start = t->echo_due ? history_offset(h, line + 1) : t->typed_offset;
@@ -59,7 +60,16 @@ static bool search(struct wait *w) {
     struct span rest = screen.len ? buf_span(&screen) : history_slice(h, w->searched, t->scanned);
     bool found = pattern_find(&w->pattern, &rest, &w->match);
     w->searched = t->scanned - (screen.len ? 0 : (int64_t)rest.len);
-    return found;
+    if (found && !w->first_match)
+        w->first_match = now;
+    /* A line that is still being written, or a screen, is given a moment to be finished. */
+    bool whole =
+        !screen.len && (memchr(rest.ptr, '\n', rest.len) || memchr(rest.ptr, '\r', rest.len));
+    if (found && (whole || now - t->stirred >= PAUSE_MS || now - w->first_match >= SETTLE_MS ||
+                  !terminal_alive(t) || t->phase == PHASE_PROMPT || now >= w->deadline))
+        return true;
+    buf_free(&w->match);
+    return false;
 }
 
 /* A line editor, a full-screen program and a password prompt all change the terminal's modes. A
@@ -92,7 +102,7 @@ static bool command_ended(const struct wait *w, int64_t quiet) {
 static const char *verdict(struct wait *w, int64_t now) {
     const struct terminal *t = w->terminal;
     int64_t quiet = now - t->stirred;
-    if (w->has_pattern && search(w))
+    if (w->has_pattern && search(w, now))
         return "pattern";
     if (!terminal_alive(t) || t->removed)
         return t->removed ? "killed" : "exit";
@@ -109,7 +119,8 @@ static const char *verdict(struct wait *w, int64_t now) {
 static int64_t next_look(const struct wait *w, int64_t now) {
     const struct terminal *t = w->terminal;
     int64_t next = w->deadline, since = t->stirred > w->began ? t->stirred : w->began;
-    int64_t moments[] = { since + w->quiet_ms, t->stirred + SETTLE_MS, t->stirred + UNSURE_MS };
+    int64_t moments[] = { since + w->quiet_ms, t->stirred + PAUSE_MS, t->stirred + SETTLE_MS,
+                          t->stirred + UNSURE_MS };
     for (size_t i = 0; i < COUNT_OF(moments); i++)
         if (moments[i] > now && moments[i] < next)
             next = moments[i];

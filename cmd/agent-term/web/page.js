@@ -177,7 +177,7 @@ function connect() {
     socket.onmessage = receive;
     socket.onclose = async () => {
         const asked = await fetch("/token?" + query).catch(() => undefined);
-        byId("notice").textContent = asked?.status === 401
+        byId("notice").textContent = asked?.status === 403
             ? "Open the address that 'agent-term serve' printed: it holds the token."
             : "Reconnecting…";
         setTimeout(connect, RECONNECT_MS);

@@ -33,8 +33,7 @@ static void emit_failure(struct buf *body, const char *code, const char *message
 
 void rest_describe(struct buf *body, int status, const char *message) {
     emit_failure(body,
-                 status == 401   ? "UNAUTHORIZED"
-                 : status == 403 ? "FORBIDDEN"
+                 status == 403   ? "FORBIDDEN"
                  : status == 404 ? "NOT_FOUND"
                  : status < 500  ? "INVALID_INPUT"
                                  : "INTERNAL_ERROR",

@@ -11,14 +11,18 @@ enum {
     GRACE_MS = 1000, /* for a runner to heed a cancel */
 };
 
-static void vacate(struct seat *seat) {
+static void vacate(struct desk *d, struct seat *seat) {
+    if (seat->lasting && !seat->job) {
+        d->parked = mem_grow(d->parked, d->parked_count, sizeof *d->parked);
+        d->parked[d->parked_count++] = take_mem(&seat->runner);
+    }
     link_free(seat->runner);
     *seat = (struct seat){ 0 };
 }
 
 void desk_configure(struct desk *d) {
     for (size_t i = 0; i < d->seat_count; i++)
-        vacate(&d->seats[i]);
+        vacate(d, &d->seats[i]);
     if (d->confine) {
         d->retired = mem_grow(d->retired, d->retired_count, sizeof *d->retired);
         d->retired[d->retired_count++] = d->confine;
@@ -31,7 +35,10 @@ void desk_free(struct desk *d) {
     auto_buf struct buf quarantined = { 0 };
     keeper_look(&d->keeper, &quarantined);
     for (size_t i = 0; i < d->seat_count; i++)
-        vacate(&d->seats[i]);
+        vacate(d, &d->seats[i]);
+    for (size_t i = 0; i < d->parked_count; i++)
+        link_free(d->parked[i]);
+    free(d->parked);
     confine_free(d->confine);
     for (size_t i = 0; i < d->retired_count; i++)
         confine_free(d->retired[i]);
@@ -126,9 +133,10 @@ static void seek_permit(struct desk *d, struct job *job) {
 
 static void watch_git(struct desk *d, struct job *job) {
     auto_mem char *path = raw_dup(raw_get(job_get(job, "input"), "path"));
-    job->watched = job->tool->reach == REACH_WRITE_FILE
-                       ? path && gitscan_concerns(d->setup.workspace, path)
-                       : job->tool->reach == REACH_ANY && !job->tool->unconfined;
+    job->watched =
+        job->tool->reach == REACH_WRITE_FILE
+            ? path && gitscan_concerns(d->setup.workspace, path)
+            : job->tool->reach == REACH_ANY && (!job->tool->unconfined || job->tool->lasting);
     if (job->watched)
         keeper_begin(&d->keeper, job->confine, &job->quarantined);
 }
@@ -152,7 +160,7 @@ static struct seat *choose_seat(struct desk *d, const struct job *job) {
     if (empty || d->seat_count < DESK_RUNNERS)
         return empty ? empty : &d->seats[d->seat_count++];
     if (spare)
-        vacate(spare);
+        vacate(d, spare);
     return spare;
 }
 
@@ -160,7 +168,7 @@ static int fill_seat(struct desk *d, struct seat *seat, struct confine *c, bool 
                      struct error *err) {
     uint64_t layout = confine_layout(c);
     if (seat->runner && !seat->unconfined && seat->layout != layout)
-        vacate(seat);
+        vacate(d, seat);
     if (!seat->runner) {
         struct runner_spec spec = { &d->setup, c, unconfined, d->whole, d->deltas };
         *seat = (struct seat){ runner_start(spec, err), c, unconfined, .layout = layout };
@@ -180,6 +188,8 @@ static void start(struct desk *d, struct job *job) {
     struct seat *seat = job->confine ? choose_seat(d, job) : NULL;
     if (!seat)
         return;
+    if (job->tool->lasting)
+        confine_lifeline(job->confine); /* first, so that the runner's wardens hold it */
     struct error err = { 0 };
     if (fill_seat(d, seat, job->confine, job->tool->unconfined, &err) < 0) {
         job_fail(job, &err);
@@ -187,6 +197,7 @@ static void start(struct desk *d, struct job *job) {
     }
     watch_git(d, job);
     seat->job = job;
+    seat->lasting |= job->tool->lasting;
     seat->deadline = CLOCK_NEVER;
     job->state = JOB_RUNNING;
     job->started = clock_ms();
@@ -255,7 +266,7 @@ static void serve(struct desk *d, struct seat *seat, const struct pollfd fds[LIN
         keeper_end(&d->keeper, true, &seat->job->quarantined);
     if (seat->job)
         job_fail(seat->job, &err);
-    vacate(seat);
+    vacate(d, seat);
 }
 
 void desk_wait(struct desk *d, struct pollfd others[DESK_OTHER_FDS]) {

@@ -12,6 +12,7 @@ struct seat {
     struct link *runner; /* NULL if the seat is empty */
     struct confine *confine;
     bool unconfined;
+    bool lasting;
     struct job *job;  /* NULL while it is idle */
     int64_t deadline; /* for heeding a cancel */
     uint64_t layout;  /* confine_layout(), when the runner started */
@@ -29,6 +30,8 @@ struct desk {
     struct keeper keeper;
     struct confine **retired; /* of earlier settings, under which background jobs still run */
     size_t retired_count;
+    struct link **parked; /* runners that have lost their seats, and whose terminals live on */
+    size_t parked_count;
     struct job *first, *last;
     struct seat seats[DESK_RUNNERS];
     size_t seat_count;

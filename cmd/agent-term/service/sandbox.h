@@ -1,0 +1,25 @@
+/* sandbox.h: the confinement of the shells that the service starts. Those with one workspace and
+ * one policy share it, and so its two processes. */
+#pragma once
+
+#include "confine/git/keeper.h"
+#include "term/shell.h"
+
+struct sandbox {
+    struct setup setup;
+    struct confine *root, *granted;
+    struct keeper keeper;
+    size_t users; /* a terminal takes itself off this count when it is freed */
+    struct sandbox *next;
+};
+
+/* The sandbox in list for that workspace, made if need be, and lent. Borrows settings. */
+struct sandbox *sandbox_for(struct sandbox **list, const char *workspace, jv settings,
+                            struct error *err);
+/* As shell_start(), and adds a user. */
+struct proc *sandbox_start(struct sandbox *box, const struct shell_spec *spec, int *master,
+                           struct error *err);
+/* Has the git quarantine look now, and appends a line for each thing that it has taken back. */
+void sandbox_inspect(struct sandbox *box, struct buf *told);
+/* Frees those with no users, and so ends the daemons that left their terminals' sessions. */
+void sandboxes_tidy(struct sandbox **list);

@@ -1,0 +1,230 @@
+/* The shell is started here, so that it has the session's own sandbox and dies with it. agent-term
+ * is handed the other end of its pseudo-terminal, where the user can reach it too. */
+#include "base/mem.h"
+#include "output/clip.h"
+#include "term/client.h"
+#include "term/shell.h"
+#include "tool.h"
+
+enum { COLS = 160, ROWS = 40, HEAD_LINES = 100, TAIL_LINES = 400 };
+enum {
+    DEFAULT_SECONDS = 120, /* for a pattern */
+    BRIEF_SECONDS = 30,    /* with neither that nor a timeout; and then QUIET_MS ends it too */
+    QUIET_MS = 3000,
+    LONGEST_SECONDS = 1 << 30,
+    MOST_TERMINALS = 32,
+};
+
+struct terminal_args {
+    const char *name, *command, *keys, *wait;
+    int64_t timeout;
+    bool kill;
+};
+
+static const struct field fields[] = {
+    { "name", FIELD_STRING, offsetof(struct terminal_args, name), OPTIONAL, "Default main" },
+    { "command", FIELD_STRING, offsetof(struct terminal_args, command), OPTIONAL,
+      "Text to type, then Enter unless keys is given" },
+    { "keys", FIELD_STRING, offsetof(struct terminal_args, keys), OPTIONAL,
+      "E.g. C-c, or Up Enter" },
+    { "wait", FIELD_STRING, offsetof(struct terminal_args, wait), OPTIONAL, "Regex to wait for" },
+    { "timeout", FIELD_COUNT, offsetof(struct terminal_args, timeout), OPTIONAL,
+      "Seconds to wait" },
+    { "kill", FIELD_BOOL, offsetof(struct terminal_args, kill), OPTIONAL },
+    { 0 },
+};
+
+/* These last as long as the runner. A terminal is removed when its tie is closed. */
+static struct confine *sandbox;
+static struct link *ties[MOST_TERMINALS];
+
+struct visit {
+    struct call *call;
+    const char *name;
+    char *user; /* every request carries it, so only this session's terminals are found */
+    struct link *link;
+};
+
+static void visit_free(struct visit *v) {
+    free(v->user);
+    link_free(v->link);
+}
+
+static struct buf *begin(const struct visit *v, struct link *l, const char *type) {
+    emit_record(&l->out.data, type);
+    emit_str(&l->out.data, "userId", v->user);
+    emit_str(&l->out.data, "terminalId", v->name);
+    return &l->out.data;
+}
+
+static int ask(const struct visit *v, struct link *l, struct span *data, struct error *err) {
+    emit_end(&l->out.data);
+    return term_await(l, v->call->cancel_fd, data, err);
+}
+
+static int ask_simply(const struct visit *v, const char *type, struct span *data,
+                      struct error *err) {
+    begin(v, v->link, type);
+    return ask(v, v->link, data, err);
+}
+
+/* The service hangs up on the tie of a terminal that has gone. */
+static struct link **free_tie(void) {
+    for (struct link **tie = ties; tie < ties + MOST_TERMINALS; tie++) {
+        if (*tie && poll(&(struct pollfd){ (*tie)->in.fd, POLLIN }, 1, 0) > 0)
+            link_free(take_mem(tie));
+        if (!*tie)
+            return tie;
+    }
+    return NULL;
+}
+
+static int start(const struct visit *v, struct span *item, struct error *err) {
+    struct link **tie = free_tie();
+    if (!tie)
+        return fail(err, ERR_BUSY, "there are %d terminals; kill one first", MOST_TERMINALS);
+    auto_jv jv environment = shell_environment(), nothing = jv_object();
+    struct shell_spec spec = { "bash", v->call->setup->workspace, environment, COLS, ROWS, true };
+    /* A copy, since refusals to the original are reported to the stage and not to us. */
+    sandbox = sandbox ? sandbox : confine_with(v->call->confine, nothing);
+    auto_fd int master = -1;
+    auto_proc struct proc *shell = shell_start(sandbox, &spec, &master, err);
+    auto_link struct link *l =
+        shell ? term_connect(true, (int[]){ master, shell->exit_fd }, err) : NULL;
+    if (!l)
+        return -1;
+    struct buf *out = begin(v, l, "adopt");
+    emit_str(out, "name", v->name);
+    emit_str(out, "shell", spec.program);
+    emit_str(out, "cwd", spec.cwd);
+    emit_int(out, "cols", COLS);
+    emit_int(out, "rows", ROWS);
+    emit_int(out, "pid", shell->pid);
+    if (ask(v, l, item, err) < 0)
+        return -1;
+    proc_abandon(take_mem(&shell));
+    *tie = take_mem(&l);
+    tool_remark(v->call, "started terminal %s; the user can join it with: agent-term attach %.8s",
+                v->name, raw_inside(raw_get(*item, "id")).ptr);
+    return 0;
+}
+
+static int no_such_terminal(const struct visit *v, struct error *err) {
+    auto_buf struct buf names = { 0 };
+    struct span data = { 0 };
+    if (v->link && ask_simply(v, "list", &data, err) < 0)
+        return -1;
+    for (struct raw_walk w = raw_walk(raw_get(data, "terminals")); raw_next(&w);)
+        buf_printf(&names, " %.*s", SPAN_ARG(raw_inside(raw_get(w.value, "name"))));
+    return fail(err, ERR_NOT_FOUND, "there is no terminal '%s'; give a command to start it%s%s",
+                v->name, names.len ? ", or name one of:" : "", buf_str(&names));
+}
+
+/* Finds the terminal or, for a command, starts one in place of none or of one that has ended. */
+static int reach_terminal(struct visit *v, bool starts, struct span *item, struct error *err) {
+    v->link = term_connect(starts, NULL, err);
+    bool found = v->link && ask_simply(v, "show", item, err) == 0;
+    if (!found && (err->kind != ERR_NOT_FOUND || (starts && !v->link)))
+        return -1;
+    if (!starts || (found && !raw_get(*item, "exitCode").ptr))
+        return found ? 0 : no_such_terminal(v, err);
+    return found && ask_simply(v, "kill", item, err) < 0 ? -1 : start(v, item, err);
+}
+
+static int type(const struct visit *v, const char *command, const char *keys, struct error *err) {
+    struct buf *out = begin(v, v->link, "input");
+    emit_str(out, "input", command);
+    emit_str(out, "keys", keys);
+    return ask(v, v->link, &(struct span){ 0 }, err);
+}
+
+static int follow(const struct visit *v, const struct terminal_args *args, bool typed,
+                  struct span *data, struct error *err) {
+    const char *pattern = args->wait && *args->wait ? args->wait : NULL;
+    int64_t seconds = args->timeout ? args->timeout : DEFAULT_SECONDS;
+    bool patient = pattern || args->timeout, only_looks = !patient && !typed;
+    struct buf *out = begin(v, v->link, "wait");
+    emit_str(out, "pattern", pattern);
+    seconds = seconds < LONGEST_SECONDS ? seconds : LONGEST_SECONDS;
+    emit_int(out, "timeout", only_looks ? 1 : (patient ? seconds : BRIEF_SECONDS) * 1000);
+    emit_int(out, "quiet", patient ? 0 : QUIET_MS);
+    emit_bool(out, "untilInput", typed && !pattern);
+    emit_bool(out, "resume", true);
+    emit_bool(out, "clean", true);
+    emit_str(out, "mode", "head-tail");
+    emit_int(out, "headLines", HEAD_LINES);
+    emit_int(out, "tailLines", TAIL_LINES);
+    return ask(v, v->link, data, err);
+}
+
+static int report(struct call *call, pid_t shell, struct span data, struct error *err) {
+    auto_buf struct buf text = { 0 }, shown = { 0 };
+    auto_clip struct clip clip = { 0 };
+    struct span reason = raw_get(data, "reason"), state = raw_get(data, "status");
+    int status = (int)raw_int(raw_get(data, "exitCode"), -1);
+    raw_text(&text, raw_get(data, "output"));
+    if (span_ends(buf_span(&text), "\n$") || span_is(buf_span(&text), "$"))
+        buf_resize(&text, text.len - 1); /* the prompt comes again with the next command */
+    else if (text.len)
+        buf_putc(&text, '\n');
+    clip_add(&clip, buf_span(&text));
+    clip_render(&clip, &shown);
+    if (tool_print(call, buf_span(&shown), err) < 0)
+        return -1;
+    if (sandbox)
+        confine_denials(sandbox, &(struct proc){ .pid = shell }, buf_span(&shown), &call->content);
+    if (raw_is(reason, "killed"))
+        return fail(err, ERR_NOT_FOUND, "the user has killed the terminal");
+    if (raw_is(reason, "exit"))
+        tool_remark(call, "the shell has ended");
+    if (status < 0)
+        tool_remark(call, raw_true(raw_get(state, "fullScreen"))
+                              ? "a full-screen program is running"
+                          : raw_is(reason, "input") ? "waiting for input"
+                                                    : "still running");
+    else
+        emit_int(&call->details, "exit_code", status);
+    if (status == 0)
+        tool_remark(call, "exit code 0");
+    return status > 0 ? fail(err, ERR_INPUT, "[exit code %d]", status) : 0;
+}
+
+static int run(struct call *call, const void *input, struct error *err) {
+    const struct terminal_args *args = input;
+    const char *command = args->command && *args->command ? args->command : NULL;
+    const char *keys = args->keys && *args->keys ? args->keys : NULL;
+    const char *session = call->setup->session_id;
+    __attribute__((cleanup(visit_free))) struct visit v = {
+        call, args->name && *args->name ? args->name : "main",
+        session ? mem_format("session:%s", session) : mem_format("session:%d", getppid())
+    };
+    struct span data;
+    emit_bool(&call->details, "left_jobs", true);
+    if (args->kill && (command || keys))
+        return fail(err, ERR_INPUT, "kill takes no command or keys; make two calls");
+    if (reach_terminal(&v, command != NULL, &data, err) < 0)
+        return -1;
+    emit_raw(&call->details, "terminal", raw_get(data, "id"));
+    pid_t shell = (pid_t)raw_int(raw_get(data, "pid"), 0);
+    if (args->kill) {
+        tool_remark(call, "killed terminal %s", v.name);
+        return ask_simply(&v, "kill", &data, err);
+    }
+    if (((command || keys) && type(&v, command, keys, err) < 0) ||
+        follow(&v, args, command || keys, &data, err) < 0)
+        return -1;
+    return report(call, shell, data, err);
+}
+
+const struct tool tool_terminal = {
+    .name = "terminal",
+    .summary = "A persistent shell with a tty, for servers, REPLs and prompts; prefer bash. "
+               "Returns new output once the command ends, asks for input or goes quiet; "
+               "give wait or timeout to wait longer.",
+    .fields = fields,
+    .args_size = sizeof(struct terminal_args),
+    .run = run,
+    .reach = REACH_ANY,
+    .unconfined = true,
+    .lasting = true,
+};

@@ -1,0 +1,117 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016
+load ../support/common
+load ../agent-tool/calls
+load term
+
+# types INPUT: one terminal call through the stage. Sets output and CONTENT.
+types() {
+    CALLS=$((${CALLS-0} + 1))
+    call "${2:-terminal}" "$1" "{id: \"c$CALLS\"}" | tell
+    await ".type == \"tool_result\" and .id == \"c$CALLS\""
+    output=$(jq -c "select(.type == \"tool_result\" and .id == \"c$CALLS\")" "$SCRATCH/out")
+    CONTENT=$(jq -r .content <<<"$output")
+    echo "$CONTENT"
+}
+
+@test "the model runs commands and a REPL, gets only what is new, and the service starts only then" {
+    stage '{session_id: "s1"}'
+    types '{command: "true"}' bash
+    types '{}'
+    [[ $CONTENT == *"no terminal 'main'; give a command"* && ! -e $STATE/agent-term.sock ]]
+
+    types '{command: "x=hi!there; printf \"a\\rb\\n\"", timeout: 30}'
+    [[ $CONTENT == *"agent-term attach "*$'\nb\n[exit code 0]' ]]
+    types '{command: "echo $x; (exit 3)", timeout: 30}'
+    [[ $CONTENT == $'$ echo $x; (exit 3)\nhi!there\n[exit code 3]' ]]
+    failed
+    types '{command: "touch ../outside", timeout: 30}'
+    [[ $CONTENT == *"--allow-write"* || $CONTENT == *allow_write* ]]
+
+    types '{name: "py", command: "python3 -q", wait: ">>>"}'
+    types '{name: "py", command: "6 * 7", timeout: 30}'
+    [[ $CONTENT == $'>>> 6 * 7\n42\n>>>\n[waiting for input]' ]]
+    types '{name: "py", keys: "Hyper"}'
+    [[ $CONTENT == *"no key is called 'Hyper'"* ]]
+    types '{name: "py", kill: true}'
+    types '{name: "py"}'
+    [[ $CONTENT == *"or name one of: main" ]]
+
+    types '{command: "exit 4", timeout: 30}'
+    [[ $CONTENT == *$'[the shell has ended]\n[exit code 4]' ]]
+    types '{command: "vi new", wait: "^~"}'
+    [[ $CONTENT == *$'\n~'*"[a full-screen program is running]" ]]
+}
+
+@test "a server in a terminal is reached by bash and by the user, outlives a reload, and dies with the session" {
+    echo hello >page
+    stage '{session_id: "s1"}'
+    types '{command: "echo $$ >shell; python3 -um http.server -b 127.0.0.1 0", wait: "port \\d+"}'
+    [[ $CONTENT == *"[still running]" ]]
+    port=$(grep -oP 'port \K\d+' <<<"$CONTENT") service=$(service_pid)
+    [[ $(curl -s "127.0.0.1:$port/page") == hello ]]
+    jq -nc --arg workspace "$WORK" '{type: "configure", version: 1, $workspace, session_id: "s1"}' | tell
+    types "{command: \"curl -s 127.0.0.1:$port/page?again\"}" bash
+    [[ $CONTENT == hello ]]
+    types '{wait: "GET /page.again"}'
+    [[ $CONTENT != *http.server* ]]
+    worked
+
+    call terminal '{wait: "never"}' '{id: "slow"}' | tell
+    await '.type == "tool_start" and .id == "slow"'
+    echo '{"type":"cancel"}' | tell
+    await '.type == "tool_result" and .id == "slow"'
+    [[ $(curl -s "127.0.0.1:$port/page") == hello ]]
+
+    kill -KILL "$PID"
+    eventually gone "$(<shell)"
+    eventually gone "$service"
+    run -7 curl -s "127.0.0.1:$port/page"
+}
+
+@test "the user can type a password into the model's terminal, and the model cannot reach the user's" {
+    id=$(agent-term new -n mine --sandbox off)
+    stage '{session_id: "s1"}'
+    for name in mine "$id" "${id:0:8}"; do
+        types "{name: \"$name\", keys: \"x\"}"
+        [[ $CONTENT == *"there is no terminal"* ]]
+    done
+    types '{command: "agent-term send mine x", timeout: 30}'
+    failed
+
+    types '{command: "read -rsp \"Password: \" word; echo got ${#word}", timeout: 30}'
+    [[ $CONTENT == *$'Password:\n[waiting for input]' ]]
+    [[ $(agent-term list --user session:s1) == *" main "* ]]
+    agent-term send main hunter2
+    types '{timeout: 30}'
+    [[ $CONTENT == *"got 7"* && $CONTENT$(agent-term list --json) != *hunter2* ]]
+}
+
+@test "hooks and rules for bash hold for a terminal, and only typing needs approval" {
+    config 'hooks: {tool_execution_start: [{matcher: ^bash$, when: ".arguments.command | test(\"push\")", command: "exit 2"}]}' \
+        'permissions: {deny: [{tool: bash, when: ".arguments.command | test(\"rm \")"}]}'
+    judge() { output=$(call terminal "$1" | agent-hook "${@:2}") && jq -r .type <<<"$output"; }
+    [[ $(judge '{command: "git push"}') == tool_result && $(judge '{cmd: "rm x"}') == tool_result ]]
+    [[ $(judge '{command: "ls"}') == tool_call && $(judge '{keys: "C-c", command: null}') == tool_call ]]
+    [[ $(judge '{command: "ls"}' --permission-mode ask) == tool_result ]]
+    [[ $(judge '{keys: "Up Enter"}' --permission-mode ask) == tool_result ]]
+    [[ $(judge '{wait: "done"}' --permission-mode ask) == tool_call ]]
+}
+
+@test "a git hook that is planted from any terminal is taken back" {
+    git init -q
+    plant='echo true >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit'
+    use terminal "{command: \"$plant\", timeout: 30}"
+    [[ $CONTENT == *pre-commit*quarantine* && ! -e .git/hooks/pre-commit ]]
+    agent-term new -n t
+    enter t "$plant"
+    [[ $(agent-term read t) == *quarantine* && ! -e .git/hooks/pre-commit ]]
+}
+
+@test "a whole run uses a terminal, and leaves nothing behind" {
+    model chat "$(calls terminal '{"command":"echo $$ >shell; tty; cat","wait":"^/dev/pts"}')" "$(says finished)"
+    [[ $(agent -p -n go) == finished ]]
+    grep -q 'still running' "$REQUESTS"
+    eventually gone "$(<shell)"
+    eventually test ! -e "$STATE/agent-term.sock"
+}
