@@ -60,7 +60,9 @@ function paintRow(row) {
     return element("div", ...row.map(([text, foreground, background, flags]) => {
         if (foreground < 0 && background < 0 && !flags) return text;
         const run = element("span", text);
-        const ink = colour(foreground, "var(--ink)"), paper = colour(background, "var(--paper)");
+        const light = background > 0 && background < 16 && background !== 8;
+        const ink = colour(foreground, light ? "var(--paper)" : "var(--ink)");
+        const paper = colour(background, "var(--paper)");
         Object.assign(run.style, {
             color: flags & REVERSE ? paper : ink,
             background: flags & REVERSE ? ink : paper,

@@ -24,12 +24,10 @@ struct terminal_args {
 static const struct field fields[] = {
     { "name", FIELD_STRING, offsetof(struct terminal_args, name), OPTIONAL, "Default main" },
     { "command", FIELD_STRING, offsetof(struct terminal_args, command), OPTIONAL,
-      "Text to type, then Enter unless keys is given" },
-    { "keys", FIELD_STRING, offsetof(struct terminal_args, keys), OPTIONAL,
-      "E.g. C-c, or Up Enter" },
-    { "wait", FIELD_STRING, offsetof(struct terminal_args, wait), OPTIONAL, "Regex to wait for" },
-    { "timeout", FIELD_COUNT, offsetof(struct terminal_args, timeout), OPTIONAL,
-      "Seconds to wait" },
+      "Typed, then keys or Enter" },
+    { "keys", FIELD_STRING, offsetof(struct terminal_args, keys), OPTIONAL, "E.g. C-c Up Tab" },
+    { "wait", FIELD_STRING, offsetof(struct terminal_args, wait), OPTIONAL, "Regex" },
+    { "timeout", FIELD_COUNT, offsetof(struct terminal_args, timeout), OPTIONAL, "Seconds" },
     { "kill", FIELD_BOOL, offsetof(struct terminal_args, kill), OPTIONAL },
     { 0 },
 };
@@ -218,9 +216,8 @@ static int run(struct call *call, const void *input, struct error *err) {
 
 const struct tool tool_terminal = {
     .name = "terminal",
-    .summary = "A persistent shell with a tty, for servers, REPLs and prompts; prefer bash. "
-               "Returns new output once the command ends, asks for input or goes quiet; "
-               "give wait or timeout to wait longer.",
+    .summary = "A lasting shell with a tty, for servers, REPLs and prompts; else use bash. Gives "
+               "new output when the command ends, prompts or goes quiet, or at wait or timeout.",
     .fields = fields,
     .args_size = sizeof(struct terminal_args),
     .run = run,
