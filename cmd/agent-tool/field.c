@@ -76,11 +76,14 @@ void field_schema(struct buf *out, const char *key, const struct field *fields) 
         emit_object_end(out);
     }
     emit_object_end(out);
-    emit_array(out, "required");
+    auto_buf struct buf required = { 0 };
+    emit_array(&required, NULL);
     for (const struct field *f = fields; f->name; f++)
         if (f->need == REQUIRED)
-            emit_str(out, NULL, f->name);
-    emit_array_end(out);
+            emit_str(&required, NULL, f->name);
+    emit_array_end(&required);
+    if (!span_is(buf_span(&required), "[]"))
+        emit_raw(out, "required", buf_span(&required));
     emit_object_end(out);
 }
 

@@ -38,7 +38,7 @@ static const struct field fields[] = {
     { "parallel", FIELD_BOOL, offsetof(struct bash_args, parallel), OPTIONAL,
       "May overlap other calls" },
     { "allow_write", FIELD_STRINGS, offsetof(struct bash_args, allow_write), OPTIONAL,
-      "Ask the user for folders that the sandbox refused" },
+      "Ask for folders that were refused" },
     { "allow_host", FIELD_STRINGS, offsetof(struct bash_args, allow_host), OPTIONAL,
       "Likewise, HOST[:PORT]" },
     { "allow_ssh", FIELD_BOOL, offsetof(struct bash_args, allow_ssh), OPTIONAL },
@@ -259,8 +259,8 @@ static int run(struct call *call, const void *input, struct error *err) {
 
 const struct tool tool_bash = {
     .name = "bash",
-    .summary = "Run a command in a fresh bash, with no stdin or terminal. Long output keeps its "
-               "head and tail. Jobs started with & keep running; send their output to a file.",
+    .summary = "Run a command in a fresh bash, with no stdin or terminal. Jobs started with & keep "
+               "running; send their output to a file.",
     .fields = fields,
     .args_size = sizeof(struct bash_args),
     .run = run,

@@ -18,7 +18,7 @@ static const struct field fields[] = {
     { "path", FIELD_STRING, offsetof(struct edit_args, path), REQUIRED },
     { "old_text", FIELD_TEXT, offsetof(struct edit_args, edit.old_text), REQUIRED },
     { "new_text", FIELD_TEXT, offsetof(struct edit_args, edit.new_text), REQUIRED },
-    { "all", FIELD_BOOL, offsetof(struct edit_args, edit.all), OPTIONAL, "Replace every match" },
+    { "all", FIELD_BOOL, offsetof(struct edit_args, edit.all), OPTIONAL },
     { 0 },
 };
 
@@ -64,8 +64,8 @@ static int run(struct call *call, const void *input, struct error *err) {
 
 const struct tool tool_edit = {
     .name = "edit",
-    .summary = "Replace old_text, which must match one place exactly, indentation included, with "
-               "new_text.",
+    .summary =
+        "Replace old_text, which must match exactly, indentation included, and once unless all.",
     .fields = fields,
     .args_size = sizeof(struct edit_args),
     .run = run,

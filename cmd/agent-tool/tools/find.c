@@ -46,8 +46,7 @@ static int run(struct call *call, const void *input, struct error *err) {
 
 const struct tool tool_find = {
     .name = "find",
-    .summary =
-        "Find paths by glob: *.c (any depth), src/**/*.{c,h}. Skips what grep skips unless all.",
+    .summary = "Find paths by glob: *.c (any depth), src/**/*.{c,h}. Skips as grep does.",
     .fields = fields,
     .args_size = sizeof(struct find_args),
     .run = run,

@@ -12,7 +12,7 @@ struct grep_args {
 static const struct field fields[] = {
     { "pattern", FIELD_STRING, offsetof(struct grep_args, pattern), REQUIRED },
     { "path", FIELD_STRING, offsetof(struct grep_args, path), OPTIONAL },
-    { "glob", FIELD_STRING, offsetof(struct grep_args, glob), OPTIONAL, "Such as *.c" },
+    { "glob", FIELD_STRING, offsetof(struct grep_args, glob), OPTIONAL },
     { "case_insensitive", FIELD_BOOL, offsetof(struct grep_args, case_insensitive), OPTIONAL },
     { "all", FIELD_BOOL, offsetof(struct grep_args, all), OPTIONAL },
     { 0 },

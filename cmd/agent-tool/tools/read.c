@@ -17,7 +17,7 @@ struct read_args {
 static const struct field fields[] = {
     { "path", FIELD_STRING, offsetof(struct read_args, path), REQUIRED },
     { "offset", FIELD_COUNT, offsetof(struct read_args, offset), OPTIONAL, "First line, from 1" },
-    { "limit", FIELD_COUNT, offsetof(struct read_args, limit), OPTIONAL, "Most lines" },
+    { "limit", FIELD_COUNT, offsetof(struct read_args, limit), OPTIONAL },
     { 0 },
 };
 
@@ -141,7 +141,7 @@ static int run(struct call *call, const void *input, struct error *err) {
 
 const struct tool tool_read = {
     .name = "read",
-    .summary = "Read a text file, up to about 2000 lines at a time, or view an image.",
+    .summary = "Read a text file (2000 lines at a time), or view an image.",
     .fields = fields,
     .args_size = sizeof(struct read_args),
     .run = run,

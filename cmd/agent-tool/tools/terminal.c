@@ -22,12 +22,11 @@ struct terminal_args {
 };
 
 static const struct field fields[] = {
-    { "name", FIELD_STRING, offsetof(struct terminal_args, name), OPTIONAL, "Default main" },
-    { "command", FIELD_STRING, offsetof(struct terminal_args, command), OPTIONAL,
-      "Typed, then keys or Enter" },
-    { "keys", FIELD_STRING, offsetof(struct terminal_args, keys), OPTIONAL, "E.g. C-c Up Tab" },
-    { "wait", FIELD_STRING, offsetof(struct terminal_args, wait), OPTIONAL, "Regex" },
-    { "timeout", FIELD_COUNT, offsetof(struct terminal_args, timeout), OPTIONAL, "Seconds" },
+    { "name", FIELD_STRING, offsetof(struct terminal_args, name), OPTIONAL },
+    { "command", FIELD_STRING, offsetof(struct terminal_args, command), OPTIONAL },
+    { "keys", FIELD_STRING, offsetof(struct terminal_args, keys), OPTIONAL },
+    { "wait", FIELD_STRING, offsetof(struct terminal_args, wait), OPTIONAL },
+    { "timeout", FIELD_COUNT, offsetof(struct terminal_args, timeout), OPTIONAL },
     { "kill", FIELD_BOOL, offsetof(struct terminal_args, kill), OPTIONAL },
     { 0 },
 };
@@ -216,8 +215,8 @@ static int run(struct call *call, const void *input, struct error *err) {
 
 const struct tool tool_terminal = {
     .name = "terminal",
-    .summary = "A lasting shell with a tty, for servers, REPLs and prompts; else use bash. Gives "
-               "new output when the command ends, prompts or goes quiet, or at wait or timeout.",
+    .summary = "Lasting tty shell for servers, REPLs, prompts. Types command, then keys (C-c Up) "
+               "or Enter. Gives new output at exit, prompt, quiet, wait (regex) or timeout (s).",
     .fields = fields,
     .args_size = sizeof(struct terminal_args),
     .run = run,

@@ -34,7 +34,7 @@ static int run(struct call *call, const void *input, struct error *err) {
 
 const struct tool tool_write = {
     .name = "write",
-    .summary = "Create or overwrite a whole file, making its directories.",
+    .summary = "Create or overwrite a file, and its folders.",
     .fields = fields,
     .args_size = sizeof(struct write_args),
     .run = run,
