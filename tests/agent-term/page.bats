@@ -11,7 +11,7 @@ picture() { [[ -z ${PICTURES-} ]] || page shot "$PICTURES/term-$1.png"; }
 reads() { page until "document.querySelector('$1').innerText.includes('$2')"; }
 
 @test "the page lists terminals, and shows one live: colour, keys, size, scrollback, reconnection, kill" {
-    echo 'PS1="\[\e[32m\]\W\[\e[0m\] $ "' >"$HOME/.bashrc"
+    printf '%s\n' 'PS1="\[\e[32m\]\W\[\e[0m\] $ "' >"$HOME/.bashrc"
     id=$(agent-term new -n build 'seq 60; printf "\e[1;31mred\e[0m \e[44m blue \e[0m 漢字 <b>text</b>\n"')
     serve
     browser_start

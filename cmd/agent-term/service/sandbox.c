@@ -1,6 +1,12 @@
 #include "service/sandbox.h"
 
+#include "base/clock.h"
 #include "base/mem.h"
+
+/* An inspection looks at every process, and all terminals wait for it. Where that is slow, it gets
+ * one part in MOST_SHARE of our time: between them the keeper acts by itself, and only the news is
+ * late. */
+enum { QUICK_MS = 5, MOST_SHARE = 200 };
 
 struct sandbox *sandbox_for(struct sandbox **list, const char *workspace, jv settings,
                             struct error *err) {
@@ -31,8 +37,13 @@ struct proc *sandbox_start(struct sandbox *box, const struct shell_spec *spec, i
 }
 
 void sandbox_inspect(struct sandbox *box, struct buf *told) {
+    int64_t began = clock_ms();
+    if (began < box->next_inspection)
+        return;
     keeper_begin(&box->keeper, box->granted, told);
     keeper_end(&box->keeper, true, told);
+    int64_t took = clock_ms() - began;
+    box->next_inspection = took > QUICK_MS ? began + took * MOST_SHARE : 0;
 }
 
 void sandboxes_tidy(struct sandbox **list) {

@@ -9,6 +9,7 @@ struct sandbox {
     struct setup setup;
     struct confine *root, *granted;
     struct keeper keeper;
+    int64_t next_inspection;
     size_t users; /* a terminal takes itself off this count when it is freed */
     struct sandbox *next;
 };
@@ -19,7 +20,8 @@ struct sandbox *sandbox_for(struct sandbox **list, const char *workspace, jv set
 /* As shell_start(), and adds a user. */
 struct proc *sandbox_start(struct sandbox *box, const struct shell_spec *spec, int *master,
                            struct error *err);
-/* Has the git quarantine look now, and appends a line for each thing that it has taken back. */
+/* Has the git quarantine look now, if that is cheap, and appends a line for each thing that it has
+ * taken back. */
 void sandbox_inspect(struct sandbox *box, struct buf *told);
 /* Frees those with no users, and so ends the daemons that left their terminals' sessions. */
 void sandboxes_tidy(struct sandbox **list);
