@@ -18,7 +18,8 @@ load screen
     [[ $(tm show-buffer) == 'the reply' ]]
     for command in /export '/export a.jsonl' '/save b.txt' '/export a.jsonl'; do enter "$command"; done
     sees 'File exists'
-    grep -q '<html' session-first.html && grep -q 'the reply' b.txt
+    grep -q '<html' session-first.html
+    grep -q 'the reply' b.txt
     enter /save
     eventually grep -qs 'the reply' -r . --include 'draft-*.md'
     sees '›'
@@ -26,19 +27,26 @@ load screen
     press Escape Escape
     sees 'Fork before' '→ two'
     edits two Enter
+    sees 'Forked as session'
+    eventually shown_times 2 '┃ one'
     ask ' again'
     holds '.[-1].turns | map(.text) == ["one", "the reply", "two again"]' "$REQUESTS"
     enter /clear
     sees 'New session'
-    enter /resume
+    enter /continue
     sees Sessions '✚ New session'
     press Escape
     eventually lacks Sessions
+    enter /sessions
+    sees Sessions
+    enter 'new s'
+    eventually shown_times 2 '── New session'
     enter '/switch fir'
     sees '── Session first'
     ask three
     holds '.[-1].turns | length == 5' "$REQUESTS"
     enter '/import a.jsonl'
+    eventually shown_times 4 '┃ one'
     ask four
     holds '.[-1].turns | map(.text) | .[2:] == ["two", "the reply", "four"]' "$REQUESTS"
     enter /q
@@ -119,6 +127,8 @@ load screen
     for _ in 1 2 3; do ask @long; done
     press C-x c
     sees 'Context compressed: ' 'The gist.'
+    enter /quit
+    restored
 }
 
 @test "/undo asks, restores the files and puts the prompt back; /diff and /redo follow" {

@@ -19,6 +19,7 @@ load screen
     edits 'bc' C-u a Space b c C-a M-d C-d
     edits 'b-c' C-f - Right
     edits 'b-' M-BSpace
+    edits 'b-1 x2y' 1 Space y C-Left x C-Right C-b 2 C-e z C-h
     press C-c
     types 'alpha beta gamma'
     edits 'alpha beta' C-_
@@ -76,11 +77,12 @@ load screen
     types draft
     edits third Up Up
     edits second Up
-    edits draft Down Down
+    edits draft Down C-n
     press C-u C-r s e c
     sees History '→ second'
     edits second Enter
     edits 'second and more' C-g
+    edits 'second and more and more' C-x C-e
 
     press C-u
     enter '!echo local-$((6 * 7)); exit 3'

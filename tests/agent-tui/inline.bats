@@ -106,6 +106,12 @@ load screen
     restored
     gone "$loop"
 
+    enter 'export SSH_CONNECTION=set'
+    start
+    types $'\x04\e[99;5u' # a key in our encoding, still on its way as we leave
+    restored
+    lacks '99;5u'
+
     start --fullscreen
     kill -KILL "$(loop_pid)"
     restored
@@ -129,4 +135,23 @@ load screen
     echo >gate
     eventually gone "$loop"
     [[ $(agent-session show live) == *'from a pipe'*'all done'* ]]
+}
+
+@test "two subagents at once each keep their own card, live and finished, in both screen views" {
+    mkfifo gate
+    model chat "$(calls spawn_agent '{"task":"first job"}' spawn_agent '{"task":"second job"}' |
+        jq -c '. + {match: "split", times: -1}')" \
+        '{"match":"first job","times":-1,"calls":[{"name":"bash","input":{"command":"cat gate"}}]}' \
+        '{"match":"second job","times":-1,"text":"two found"}' \
+        '{"match":"opened","times":-1,"text":"one found"}' '{"match":"found","times":-1,"text":"joined"}'
+    terminal 80 30
+    for view in --inline --fullscreen; do
+        start "$view" split
+        sees '↘ subagent · default' '│ ● bash cat gate' 'two found' Delegating
+        echo opened >gate
+        sees joined
+        [[ $(screen) == *'first job'*'✓ bash'*'↙ subagent'*'one found'*'second job'*'two found'* ]]
+        press C-d
+        restored
+    done
 }

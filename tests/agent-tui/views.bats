@@ -58,7 +58,8 @@ load screen
     terminal 80 24
     enter 'TERM=dumb agent -c --no-events --hide-thinking'
     sees 'You: do it' $'It is **done**.\nYou:'
-    lacks '[tool' && lacks Hmm
+    lacks '[tool'
+    lacks Hmm
     press C-c
     restored
 }

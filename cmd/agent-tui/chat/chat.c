@@ -44,6 +44,7 @@ static void leave_session(struct chat *c) {
 static void on_session(struct chat *c, struct record r, int64_t now) {
     (void)now;
     bool had_one = c->session_id != NULL, created = raw_true(record_get(r, "created"));
+    bool forked = created && record_get(r, "parent_id").ptr;
     c->rewound = had_one && raw_is(record_get(r, "id"), c->session_id);
     set_text(&c->session_id, record_get(r, "id"));
     set_text(&c->cwd, record_get(r, "cwd"));
@@ -55,11 +56,13 @@ static void on_session(struct chat *c, struct record r, int64_t now) {
         leave_session(c);
         buf_printf(&items_add(&c->items, ITEM_NOTE, span_of(""))->text, FAINT "── " MUTED "%s%s",
                    c->rewound ? "The conversation now ends here"
+                   : forked   ? "Forked as session "
                    : created  ? "New session "
                               : "Session ",
                    c->rewound || !c->session_id ? "" : c->session_id);
     }
-    if (c->commands && !created && c->loading == LOAD_NONE)
+    /* A fork or an import is new, and yet has a past. */
+    if (c->commands && (had_one || forked || !created) && c->loading == LOAD_NONE)
         chat_load(c);
 }
 
@@ -126,6 +129,10 @@ static void on_error(struct chat *c, struct record r, int64_t now) {
 }
 
 static void on_result(struct chat *c, struct record r, int64_t now) {
+    if (c->loading == LOAD_HISTORY) {
+        set_raw(&c->missed, r.json);
+        return;
+    }
     items_close(&c->items);
     if (record_get(r, "error").ptr)
         on_error(c, (struct record){ record_get(r, "error"), span_of("error") }, now);
@@ -200,12 +207,14 @@ static void on_past(struct chat *c, struct record r, int64_t now) {
 }
 
 static void on_synced(struct chat *c, struct record r, int64_t now) {
-    (void)r, (void)now;
+    (void)r;
     c->loading = LOAD_NONE;
-    /* A whole run may have passed among the events that were dropped. */
     c->expecting = false;
     if (c->phase == PHASE_IDLE)
         items_close(&c->items);
+    if (c->phase == PHASE_IDLE && c->missed.len)
+        on_result(c, record_trust(buf_span(&c->missed)), now);
+    buf_free(&c->missed);
 }
 
 void chat_take(struct chat *c, struct record r, int64_t now) {
@@ -222,7 +231,7 @@ void chat_take(struct chat *c, struct record r, int64_t now) {
         { "question", on_question },
         { "answer", on_answer },
         { "error", on_error, true },
-        { "result", on_result },
+        { "result", on_result, true },
         { "connection", on_connection, true },
         { "history_end", on_history_end, true },
         { "synced", on_synced },
@@ -260,4 +269,5 @@ void chat_free(struct chat *c) {
     rows_free(&c->prompts);
     rows_free(&c->questions);
     rows_free(&c->past);
+    buf_free(&c->missed);
 }

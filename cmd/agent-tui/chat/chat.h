@@ -31,6 +31,7 @@ struct chat {
     enum { LOAD_NONE, LOAD_HISTORY, LOAD_SYNC } loading;
     bool rewound;         /* it is the same session as before */
     struct rows past;     /* its records so far */
+    struct buf missed;    /* the result of a run that ended meanwhile, which no history holds */
     struct buf *commands; /* lent: where to ask for it; NULL if there is nobody to ask */
 };
 
