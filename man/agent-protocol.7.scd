@@ -178,7 +178,7 @@ It announces the system prompt, the built-in tools, and skills and templates as
 commands. Each *tool_call* gets exactly one *tool_result*. Calls may overlap and
 results come in any order, but the outcome is that of running them as they came.
 
-*expand* text
+*expand* text [remote]
 	Answered by *expanded* with _text_ and _images_: skills, templates and
 	*@*_file_ filled in. If that failed it has _error_, a message, instead.
 
@@ -289,9 +289,10 @@ runs. A command that fails is answered by *error*.
 	has _parent_, the id of its call, and a _briefing_ for its prompt. With _bare_,
 	only the session and tool stages start, which is enough for *undo*.
 
-*user* text [images] [literal] [id] [plan]
+*user* text [images] [literal] [id] [plan] [remote]
 	Starts a run, or steers the one under way. _literal_ is appended to the text
-	and never expanded. A message whose _id_ has been seen is dropped. With
+	and never expanded. With _remote_ true, *@*_file_ must lie in the workspace.
+	A message whose _id_ has been seen is dropped. With
 	_plan_ true it waits for a run of its own, which is planned; false turns the
 	planner off for it.
 

@@ -44,6 +44,9 @@ other setting is refused. The choices are the session's, for all of its clients,
 those about tools hold from its next run. The profile is kept; the rest last until a
 client has the session to itself again.
 
+In a client's message, *@*_file_ names a file of the server's, and one that lies outside
+its folder is refused.
+
 # THE CLIENT
 
 *agent --server* _URL_ runs *agent-serve --connect* _URL_ in the place of

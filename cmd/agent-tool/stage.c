@@ -70,7 +70,7 @@ static int on_expand(void *context, struct record r, struct error *err) {
     s->has_context = true;
     auto_buf struct buf text = { 0 }, answer = { 0 };
     raw_text(&text, record_get(r, "text"));
-    context_expand(&s->context, buf_span(&text), &answer);
+    context_expand(&s->context, buf_span(&text), raw_true(record_get(r, "remote")), &answer);
     if (s->supervised)
         buf_add(&s->desk.out, buf_span(&answer));
     else

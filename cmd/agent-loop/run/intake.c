@@ -97,6 +97,7 @@ static void expand(struct machine *m) {
     struct buf *out = stage_out(m, stage);
     emit_record(out, "expand");
     emit_text(out, "text", buf_span(&m->intake.text));
+    emit_raw(out, "remote", record_get(m->intake.message->record, "remote"));
     emit_end(out);
     job_await(m, stage, "expanded", take_expansion);
 }

@@ -87,6 +87,7 @@ int message_translate(struct buf *out, struct record frame, const char *session_
         return fail(err, ERR_INPUT, "\"images\" and \"files\" must be lists");
     size_t before = out->len;
     emit_record(out, "user");
+    emit_bool(out, "remote", true);
     emit_raw(out, "text", record_get(frame, "content"));
     if (raw_kind(id) == RAW_STRING)
         emit_raw(out, "id", id);

@@ -209,6 +209,16 @@ static int relay(void *context, struct record r, struct error *err) {
     return 0;
 }
 
+static int on_user(void *context, struct record r, struct error *err) {
+    (void)err;
+    struct buf *out = pump_out(&((struct desk *)context)->pump);
+    emit_record(out, "user");
+    emit_bool(out, "remote", true);
+    emit_members(out, r.json, (const char *[]){ "type", "remote", NULL });
+    emit_end(out);
+    return 0;
+}
+
 static int on_open(void *context, struct record r, struct error *err) {
     if (raw_is(record_get(r, "mode"), "rewind")) {
         /* Built anew, so that a second "mode" cannot follow the one that was checked. */
@@ -282,7 +292,7 @@ static int refuse(void *context, struct record r, struct error *err) {
 }
 
 static const struct record_handler handlers[] = {
-    { "user", relay },       { "cancel", relay },       { "answer", relay },
+    { "user", on_user },     { "cancel", relay },       { "answer", relay },
     { "name", relay },       { "invoke", relay },       { "compact", relay },
     { "reload", relay },     { "sync", relay },         { "list_models", relay },
     { "list_tools", relay }, { "undo", relay },         { "open", on_open },

@@ -8,6 +8,7 @@
 #include "context/source.h"
 #include "files/encoding.h"
 #include "files/place.h"
+#include "io/file.h"
 #include "io/paths.h"
 #include "output/clip.h"
 #include "output/image.h"
@@ -58,8 +59,16 @@ static int attach(const struct context *c, const char *path, struct buf *text, s
     return 0;
 }
 
-int attach_files(const struct context *c, struct span typed, struct buf *text, struct buf *images,
-                 struct error *err) {
+static int check_inside(const char *workspace, const char *path, struct error *err) {
+    auto_mem char *folder = file_canonical(workspace), *real = file_canonical(path);
+    if (paths_within(real, folder))
+        return 0;
+    return fail(err, ERR_POLICY,
+                "it lies outside the server's folder; pipe the file in, or upload it");
+}
+
+int attach_files(const struct context *c, struct span typed, bool remote, struct buf *text,
+                 struct buf *images, struct error *err) {
     auto_jv jv seen = jv_object();
     size_t start = text->len;
     for (size_t i = 0; i < typed.len; i++) {
@@ -69,7 +78,8 @@ int attach_files(const struct context *c, struct span typed, struct buf *text, s
         if (!path || json_true(seen, path))
             continue;
         json_set(&seen, path, jv_true());
-        if (attach(c, path, text, images, err) < 0)
+        if ((remote && check_inside(c->setup->workspace, path, err) < 0) ||
+            attach(c, path, text, images, err) < 0)
             return fail_context(err, "cannot attach @%s", place_shown(c->setup->workspace, path));
         if (text->len - start > MOST_IN_ALL || images->len > 4 * MOST_IN_ALL)
             return fail(

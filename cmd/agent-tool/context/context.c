@@ -78,13 +78,13 @@ static bool expand_command(const struct context *c, struct span typed, struct bu
     return jv_is_valid(template);
 }
 
-void context_expand(const struct context *c, struct span text, struct buf *out) {
+void context_expand(const struct context *c, struct span text, bool remote, struct buf *out) {
     struct error err = { 0 };
     auto_buf struct buf expanded = { 0 }, images = { 0 };
     if (!expand_command(c, text, &expanded))
         buf_add(&expanded, text);
     emit_record(out, "expanded");
-    if (attach_files(c, text, &expanded, &images, &err) < 0) {
+    if (attach_files(c, text, remote, &expanded, &images, &err) < 0) {
         emit_str(out, "error", err.message);
     } else {
         emit_text(out, "text", buf_span(&expanded));

@@ -19,8 +19,9 @@ int context_load(struct context *c, const struct setup *setup, struct confine *c
                  struct error *err);
 /* Appends the command records, and a notice for each warning. */
 void context_announce(const struct context *c, struct buf *out);
-/* Appends the expanded record for what a user typed. */
-void context_expand(const struct context *c, struct span text, struct buf *out);
+/* Appends the expanded record for what a user typed. A remote one attaches only from the workspace.
+ */
+void context_expand(const struct context *c, struct span text, bool remote, struct buf *out);
 void context_free(struct context *c);
 
 #define auto_context __attribute__((cleanup(context_free)))
