@@ -129,10 +129,7 @@ static int check_project_model(const struct layers *l, struct error *err) {
     if (!model || span_is(span_of(json_str(l->values[LAYER_USER], "model")), model))
         return 0;
     auto_jv jv all = layers_merge(l);
-    bool has_loose_key = span_of(getenv("AGENT_API_KEY")).len || json_str(all, "api_key_file") ||
-                         json_str(all, "api_key_command");
-    if (!has_loose_key || json_str(all, "provider") || json_str(all, "base_url") ||
-        !settings_is(all, "model", model))
+    if (!settings_key_is_loose(all) || !settings_is(all, "model", model))
         return 0;
     return fail(err, ERR_CONFIG,
                 "the project's model '%s' would decide which vendor gets your API key; say whose "

@@ -70,3 +70,12 @@ int profile_apply(jv *settings, const char *name, struct error *err) {
 int profile_narrow(jv *settings, const char *name, struct error *err) {
     return lay(settings, name, false, err);
 }
+
+bool profile_within(jv settings, jv bound) {
+    auto_jv jv wanted = json_get(settings, "tools"), allowed = json_get(bound, "tools");
+    auto_jv jv both = common_tools(allowed, wanted);
+    return tightness(settings_str(settings, "sandbox")) >=
+               tightness(settings_str(bound, "sandbox")) &&
+           (!jv_is_valid(allowed) ||
+            (jv_is_valid(wanted) && json_length(both) == json_length(wanted)));
+}

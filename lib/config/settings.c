@@ -53,3 +53,9 @@ int64_t settings_count(jv settings, const char *path) {
     double value = settings_number(settings, path);
     return value >= 0 && value <= 1e15 ? (int64_t)value : 0;
 }
+
+bool settings_key_is_loose(jv settings) {
+    bool has_key = span_of(getenv("AGENT_API_KEY")).len || json_str(settings, "api_key_file") ||
+                   json_str(settings, "api_key_command");
+    return has_key && !json_str(settings, "provider") && !json_str(settings, "base_url");
+}

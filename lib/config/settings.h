@@ -17,3 +17,6 @@ bool settings_true(jv settings, const char *path);
 /* 0 if there is none. */
 int64_t settings_count(jv settings, const char *path);
 double settings_number(jv settings, const char *path);
+
+/* Whether the model's name would pick the vendor that gets a key which is tied to none. */
+bool settings_key_is_loose(jv settings);

@@ -58,6 +58,32 @@ results() { eventually heard "map(select(.type == \"result\")) | length == $1"; 
     holds 'map(select(.type == "error").kind) == ["policy", "policy"]'
 }
 
+@test "a client's profile only narrows, its model never steers the key, and a lost profile only reads" {
+    model chat '{"text":"ok","times":-1}'
+    config 'profiles: {wild: {sandbox: off}, reader: {tools: [read]}}'
+    serve --profile explore
+    for profile in wild default; do
+        run -3 remote --profile "$profile" hi
+        [[ $(status_of POST /sessions -d "{\"profile_id\":\"$profile\"}") == 403 ]]
+    done
+    run -0 api GET /agents/profiles
+    holds '.[0] | map(.id) == ["explore"]'
+    serve --idle 0
+    run -3 remote --profile wild hi
+    remote --profile reader --session-id kept hi
+    eventually test ! -e "$STATE/kept.sock"
+    : >"$CONFIG/config.yaml"
+    serve
+    run -0 remote --session kept hi
+    [[ $output == *"without its profile"* ]]
+    holds '.[1].tools | index("grep") and (index("bash") | not)' "$REQUESTS"
+
+    unset AGENT_BASE_URL
+    serve
+    run -3 agent-serve --connect "$URL" --model another <<<'{"type":"sync"}'
+    [[ $output == *"which vendor"* ]]
+}
+
 @test "the token comes from a variable or a file, and a server out of reach is a plain error" {
     model chat '{"text":"in","times":2}'
     AGENT_SERVER_TOKEN=sesame serve --allow-remote

@@ -5,6 +5,7 @@
 #include "link/link.h"
 #include "rest/errand.h"
 #include "rest/rest.h"
+#include "server/wishes.h"
 
 /* Starts a loop that stores nothing and runs no hook. The caller owns *tools and *model. */
 static int survey(struct server *s, const char *profile, jv *tools, jv *model, struct error *err) {
@@ -82,10 +83,10 @@ static int emit_profile(struct server *s, const char *name, jv profile, struct b
 static int list_profiles(struct server *s, const char *id, struct buf *out, struct error *err) {
     (void)id;
     auto_jv jv all = profile_all(s->setup.settings);
-    const char *only = json_str(s->setup.flags, "profile");
     emit_array(out, NULL);
     for (struct json_walk w = json_walk(all); json_next(&w);)
-        if ((!only || strcmp(only, w.key) == 0) && emit_profile(s, w.key, w.value, out, err) < 0)
+        if (wishes_check_profile(&s->setup, w.key, err) == 0 &&
+            emit_profile(s, w.key, w.value, out, err) < 0)
             return -1;
     emit_array_end(out);
     return 0;

@@ -37,7 +37,7 @@ static int create(const struct server *s, struct span profile, struct buf *out, 
     const char *name = json_str(json_length(wishes) ? wishes : s->setup.settings, "profile");
     struct id id = id_uuid();
     auto_buf struct buf printed = { 0 };
-    if ((name && note_set(id.text, "profile", jv_string(name), err) < 0) ||
+    if ((json_length(wishes) && note_set(id.text, "profile", jv_string(name), err) < 0) ||
         shelf_command((const char *[]){ "new", id.text, NULL }, &printed, err) < 0)
         return -1;
     auto_jv jv entry = jv_invalid();

@@ -7,6 +7,7 @@
 #include "base/version.h"
 #include "link/socket.h"
 #include "server/note.h"
+#include "server/wishes.h"
 
 static void mind_idleness(struct live *l) {
     bool idle = !l->watchers && !turn_busy(&l->turn) && l->state != LIVE_LEAVING;
@@ -125,6 +126,24 @@ static void note_profile(const char *id, jv wishes) {
         note_set(id, "profile", json_get(wishes, "profile"), &(struct error){ 0 });
 }
 
+/* One that has gone may have been narrow, so the session then only reads until it is given another.
+ */
+static void recall_profile(struct live *l) {
+    auto_jv jv note = note_read(l->id.text);
+    const char *name = json_str(note, "profile");
+    struct error err;
+    if (name && wishes_check_profile(&l->server->setup, name, &err) < 0) {
+        record_notice(&l->notices, "warning", "the session goes on without its profile: %s",
+                      err.message);
+        name =
+            err.kind != ERR_POLICY && wishes_check_profile(&l->server->setup, "explore", &err) == 0
+                ? "explore"
+                : NULL;
+    }
+    if (name)
+        json_set(&l->wishes, "profile", jv_string(name));
+}
+
 struct live *live_get(struct server *s, const char *id, struct span open, jv wishes,
                       struct error *err) {
     if (s->closing)
@@ -141,9 +160,8 @@ struct live *live_get(struct server *s, const char *id, struct span open, jv wis
     s->lives = l;
     snprintf(l->id.text, sizeof l->id.text, "%s", id);
     note_profile(id, wishes);
-    auto_jv jv note = note_read(id);
-    if (!json_str(s->setup.flags, "profile"))
-        json_set(&l->wishes, "profile", json_get(note, "profile"));
+    if (!json_str(wishes, "profile"))
+        recall_profile(l);
     if (start(l, open, err) == 0)
         return l;
     live_kill(l);

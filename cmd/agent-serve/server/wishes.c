@@ -5,11 +5,7 @@
 
 static const struct wish {
     const char *name;
-    enum {
-        ALWAYS,
-        UNLESS_FLAGGED, /* by the server's own command line */
-        UNLESS_SET,     /* by that or by its config */
-    } when;
+    enum { ALWAYS, UNLESS_SET /* by the server */ } when;
     const char *only; /* the one value that takes something away */
 } table[] = {
     { "model", ALWAYS },
@@ -17,7 +13,7 @@ static const struct wish {
     { "plan", ALWAYS },
     { "plan_review", ALWAYS },
     { "auto_compact", ALWAYS },
-    { "profile", UNLESS_FLAGGED },
+    { "profile", ALWAYS },
     { "max_turns", UNLESS_SET },
     { "max_tokens", UNLESS_SET },
     { "max_cost", UNLESS_SET },
@@ -27,7 +23,7 @@ static const struct wish {
 };
 
 bool wishes_local(const char *name) {
-    static const struct key *const tables[] = { keys_start, keys_client };
+    static const struct key *const tables[] = { keys_start, keys_client, keys_tui };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         if (key_in(tables[i], span_of(name)))
             return true;
@@ -38,14 +34,23 @@ static bool is_granted(const struct setup *server, const char *name, jv value) {
     for (const struct wish *w = table; w < table + COUNT_OF(table); w++) {
         if (strcmp(w->name, name) != 0)
             continue;
-        auto_jv jv fixed =
-            w->when == ALWAYS
-                ? jv_invalid()
-                : json_get(w->when == UNLESS_SET ? server->settings : server->flags, name);
+        auto_jv jv fixed = w->when == ALWAYS ? jv_invalid() : json_get(server->settings, name);
         return w->only ? span_is(json_span(value), w->only)
                        : !jv_is_valid(fixed) || jv_equal(jv_copy(fixed), jv_copy(value));
     }
     return false;
+}
+
+int wishes_check_profile(const struct setup *server, const char *name, struct error *err) {
+    auto_jv jv flags = jv_copy(server->flags);
+    auto_setup struct setup trial = { 0 };
+    json_set(&flags, "profile", jv_string(name));
+    if (setup_alone(&trial, flags, err) < 0)
+        return -1;
+    if (!profile_within(trial.settings, server->settings))
+        return fail(err, ERR_POLICY,
+                    "the profile '%s' allows more than the server does; choose another", name);
+    return 0;
 }
 
 int wishes_check(const struct setup *server, jv asked, jv *wishes, struct error *err) {
@@ -61,9 +66,14 @@ int wishes_check(const struct setup *server, jv asked, jv *wishes, struct error 
             return -1;
         json_set(&checked, w.key, value);
     }
-    auto_jv jv trial = jv_copy(server->settings);
-    if (json_str(checked, "profile") &&
-        profile_apply(&trial, json_str(checked, "profile"), err) < 0)
+    const char *model = json_str(checked, "model"), *profile = json_str(checked, "profile");
+    if (model && !settings_is(server->settings, "model", model) &&
+        settings_key_is_loose(server->settings))
+        return fail(err, ERR_POLICY,
+                    "the model '%s' would decide which vendor gets the server's key; give "
+                    "agent-serve --provider",
+                    model);
+    if (profile && wishes_check_profile(server, profile, err) < 0)
         return -1;
     *wishes = take_jv(&checked);
     return 0;
