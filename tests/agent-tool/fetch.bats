@@ -35,6 +35,10 @@ END
     run -0 agent-tool fetch "url=http://$HOST/docs/a.html"
     [[ $output == "Café 漢"*"See [1]more & go"*"[1] http://$HOST/docs/more.html" && $output != *hidden* ]]
     [[ $(agent-tool fetch "url=http://$HOST/b.latin") == Café ]]
+    echo "<meta charset='shift_jis'><p>日本語" | iconv -t sjis >site/sjis.html
+    echo '<p>“café”' | iconv -t cp1252 >site/silent.html
+    echo '<p>héllo' | iconv -t utf-16 >site/wide.html
+    [[ $(for page in sjis silent wide; do agent-tool fetch "url=http://$HOST/$page.html"; done | xargs) == '日本語 “café” héllo' ]]
     [[ $(agent-tool fetch "url=http://$HOST/c.json") == '{"a":  "<b>"}' ]]
 }
 

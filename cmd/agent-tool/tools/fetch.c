@@ -7,6 +7,7 @@
 #include "output/clip.h"
 #include "output/image.h"
 #include "proc/capture.h"
+#include "text/saved.h"
 #include "text/utf8.h"
 #include "tool.h"
 
@@ -73,12 +74,24 @@ static int download(struct call *call, const char *url, struct capture *curl, st
     return 0;
 }
 
-/* The caller owns the result, which is empty unless the type names a character set. */
-static char *charset_of(const char *type) {
-    const char *label = strcasestr(type, "charset=");
+/* The caller owns the result, which is empty unless the text names a character set. */
+static char *charset_in(struct span text) {
+    auto_mem char *copy = span_dup(text);
+    const char *label = strcasestr(copy, "charset=");
     const char *name = label ? label + strlen("charset=") : "";
-    name += *name == '"';
-    return span_dup((struct span){ name, strcspn(name, "\"; ") });
+    name += strspn(name, "\"' ");
+    return span_dup((struct span){ name, strcspn(name, "\"'; />\r\n") });
+}
+
+/* Of a page that is not UTF-8, as a browser finds it: by its header, then by its own tags. */
+static char *charset_of(const struct page *page, bool html) {
+    auto_mem char *name = charset_in(page->type);
+    if (!*name && html) {
+        free(name);
+        name = charset_in(span_head(page->body, 4 * KIB));
+    }
+    bool western = *name ? strcasecmp(name, "iso-8859-1") == 0 : html;
+    return western ? mem_strdup("windows-1252") : take_mem(&name);
 }
 
 static int render(struct call *call, const struct page *page, bool html, const char *charset,
@@ -87,26 +100,17 @@ static int render(struct call *call, const struct page *page, bool html, const c
     if (html && !memchr(page->url.ptr, '"', page->url.len))
         buf_printf(&input, "<base href=\"%.*s\">", SPAN_ARG(page->url)); /* for relative links */
     buf_add(&input, page->body);
-    /* A page that is valid UTF-8 is that. Any other is as its header says, or else its own tags. */
+    /* A page that is valid UTF-8 is that, whatever it says. */
     bool utf8 = utf8_valid_length(page->body) == page->body.len;
-    const char *argv[] = { "w3m",
-                           "-config",
-                           "/dev/null",
-                           "-dump",
-                           "-no-cookie",
-                           "-no-graph",
-                           "-cols",
-                           "200",
-                           "-o",
-                           "display_link_number=1",
-                           "-o",
-                           "auto_detect=0",
-                           "-O",
-                           "UTF-8",
-                           "-T",
-                           html ? "text/html" : "text/plain",
-                           utf8 || *charset ? "-I" : NULL,
-                           utf8 ? "UTF-8" : charset,
+    const char *argv[] = { "w3m",        "-config",
+                           "/dev/null",  "-dump",
+                           "-no-cookie", "-no-graph",
+                           "-cols",      "200",
+                           "-o",         "display_link_number=1",
+                           "-o",         "auto_detect=0",
+                           "-O",         "UTF-8",
+                           "-T",         html ? "text/html" : "text/plain",
+                           "-I",         utf8 ? "UTF-8" : charset,
                            NULL };
     w3m->input = buf_span(&input);
     return run_program(call, argv, w3m, err);
@@ -135,12 +139,12 @@ static int show(struct call *call, struct span text, int64_t offset, struct erro
 
 static int present(struct call *call, const struct page *page, int64_t offset, struct error *err) {
     auto_mem char *type = span_dup(page->type);
-    auto_mem char *charset = charset_of(type);
     if (image_type(page->body) && !call->whole) {
         tool_remark(call, "an image, %s", image_type(page->body));
         return image_emit(&call->images, page->body, err);
     }
     bool html = strcasestr(type, "html") != NULL;
+    auto_mem char *charset = charset_of(page, html);
     bool recoded = *charset && utf8_valid_length(page->body) < page->body.len;
     if (!html && !recoded && clip_is_binary(span_head(page->body, 4 * KIB)))
         return fail(err, ERR_INPUT, "it is not text but %zu bytes of %s; save it with curl",
@@ -162,6 +166,10 @@ static int run(struct call *call, const void *input, struct error *err) {
     url_format(&url, &address);
     if (download(call, buf_str(&address), &curl, &page, err) < 0)
         return -1;
+    auto_buf struct buf unmarked = { 0 };
+    bool utf16 = span_starts(page.body, "\xff\xfe") || span_starts(page.body, "\xfe\xff");
+    if (utf16 && saved_to_utf8(page.body, &unmarked, &(struct error){ 0 }) == 0)
+        page.body = buf_span(&unmarked);
     int result = present(call, &page, args->offset, err);
     if (!span_starts(page.status, "2"))
         return fail(err, ERR_IO, "the server answered with status %.*s", SPAN_ARG(page.status));
