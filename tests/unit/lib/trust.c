@@ -89,6 +89,12 @@ static void a_pinned_file_that_changes_or_appears_stops_its_command_until_accept
     CHECK(passes("sh guard") && passes("./later"));
 }
 
+static void a_file_with_the_longest_name_is_replaced(void) {
+    char name[NAME_MAX + 1] = "";
+    memset(name, 'n', NAME_MAX);
+    CHECK(put(name, "one") && put(name, "two") && unlink(name) == 0);
+}
+
 static void approval_does_not_cover_what_changes_during_the_run(void) {
     struct error err = { 0 };
     auto_jv jv flags = jv_object_set(jv_object(), jv_string("approve"), jv_true());
@@ -124,6 +130,7 @@ int main(void) {
         !getcwd(workspace, sizeof workspace))
         return 1;
     RUN(the_hash_is_sha_256);
+    RUN(a_file_with_the_longest_name_is_replaced);
     RUN(a_command_names_what_it_may_run_and_not_what_it_writes);
     RUN(any_text_names_only_absolute_paths);
     RUN(a_pinned_file_that_changes_or_appears_stops_its_command_until_accepted);
