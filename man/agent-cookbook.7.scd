@@ -119,7 +119,8 @@ examples/fan-out/fan-out tasks.txt src/app --sshlogin 4/build1,4/build2 >outcome
 ```
 
 Each host needs *agent* with a model set, *jq*, and a clone at that path. Without
-*--sshlogin* the tasks run here.
+*--sshlogin* the tasks run here. Every task is in the array; one that never reached *agent*
+has a null _status_. Between runs, tasks may be added at the end of the file.
 
 # SEE ALSO
 

@@ -76,3 +76,15 @@ recipe() {
     [[ $(git show "$(jq -r '.[0].branch' <<<"$output"):one") == 1 && ! -e one ]]
     holds 'length == 4' "$REQUESTS"
 }
+
+@test "a fan-out reports tasks that could not start, reads a list as it was saved, and refuses one that has shifted" {
+    printf '\xef\xbb\xbfOne\r\n \r\nTwo' >"$SCRATCH/tasks"
+    run -2 --separate-stderr "$ROOT/examples/fan-out/fan-out" "$SCRATCH/tasks" nowhere
+    holds '.[0] | map([.number, .task, .status]) == [[1, "One", null], [2, "Two", null]]'
+    grep -q nowhere "$(jq -r '.[1].error.message | sub(".*see "; "")' <<<"$output")"
+    printf '%s\n' One Two Three >"$SCRATCH/tasks"
+    run -3 --separate-stderr "$ROOT/examples/fan-out/fan-out" "$SCRATCH/tasks" nowhere
+    printf '%s\n' Zero One Two Three >"$SCRATCH/tasks"
+    run -2 "$ROOT/examples/fan-out/fan-out" "$SCRATCH/tasks" nowhere
+    [[ $output == *"has changed"* ]]
+}
