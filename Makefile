@@ -28,6 +28,8 @@ LIBRARIES := -ljq -lyaml -lcurl -lseccomp -lmd4c-html -lm -lvterm
 LIBRARIES += -l:libmd.a
 # Likewise for the tool stage, which needs Unicode only to look for a mistyped name.
 LIBRARIES += -l:libutf8proc.a
+# And for agent-web, whose commands seldom serve.
+LIBRARIES += -l:libhttp_parser.a
 # lib/http/library.c loads libwebsockets when a server starts, by the name that the linker would use.
 $(BUILD)/obj/lib/http/library.o $(BUILD)/lint/lib/http/library.c.tidy: LANGUAGE += \
 	-DWEBSOCKETS_SONAME='"$(shell objdump -p "$$($(CC) -print-file-name=libwebsockets.so)" | sed -n 's/ *SONAME *//p')"'

@@ -5,7 +5,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
-#include "http/server.h"
+#include "http/websocket.h"
 #include "net/hosts.h"
 
 /* It starts with its call, so that freeing that frees it. */
@@ -63,20 +63,20 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
 
     case LWS_CALLBACK_CLIENT_CONNECTION_ERROR:
         explain(d, wsi, in);
-        return call_serve(c, LWS_CALLBACK_CLOSED, NULL, 0);
+        return websocket_serve(c, LWS_CALLBACK_CLOSED, NULL, 0);
     case LWS_CALLBACK_CLIENT_ESTABLISHED:
         setsockopt(lws.get_socket_fd(wsi), IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
         return 0;
     case LWS_CALLBACK_CLIENT_RECEIVE:
-        return call_serve(c, LWS_CALLBACK_RECEIVE, in, len);
+        return websocket_serve(c, LWS_CALLBACK_RECEIVE, in, len);
     case LWS_CALLBACK_CLIENT_WRITEABLE:
         return reply_write(c);
     case LWS_CALLBACK_CLIENT_CLOSED:
-        return call_serve(c, LWS_CALLBACK_CLOSED, NULL, 0);
+        return websocket_serve(c, LWS_CALLBACK_CLOSED, NULL, 0);
     default:
         if (d->starting)
             *d->starting = NULL;
-        return call_serve(c, reason, NULL, 0);
+        return websocket_serve(c, reason, NULL, 0);
     }
 }
 
@@ -139,10 +139,10 @@ struct http_call *http_connect(struct http *h, const char *url, const char *toke
         return fail_null(why, ERR_IO, "cannot start libwebsockets");
     auto_mem char *authority = span_dup(t.authority), *name = span_dup(t.name);
     struct dialled *d = mem_new(sizeof *d);
-    *d = (struct dialled){ { .http = h, .state = CALL_HANDLED, .websocket = true }, why, &d };
+    *d = (struct dialled){ { .http = h, .state = CALL_HANDLED }, why, &d };
     if (token)
         buf_printf(&d->call.reply_headers, "Bearer %s", token);
-    h->connections++;
+    h->websockets++;
     error_set(why, ERR_NETWORK, "the connection was closed");
     struct lws *wsi = lws.client_connect_via_info(&(struct lws_client_connect_info){
         .context = h->context,
@@ -157,7 +157,7 @@ struct http_call *http_connect(struct http *h, const char *url, const char *toke
         .opaque_user_data = d,
     });
     if (d && !wsi) { /* it gave up before it had anything to destroy */
-        h->connections--;
+        h->websockets--;
         reply_free(&d->call);
         free(take_mem(&d));
     }

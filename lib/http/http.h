@@ -7,8 +7,9 @@
  *     http_listen(h, &(struct http_site){ .port = 8000, .routes = routes, .token = t }, err);
  *     http_run(h, err);
  *
- * No handler sees a request that access.h refuses, that matches no route or that is too big. A
- * connection carries one request. Nothing wakes an idle loop but the ping to a silent WebSocket.
+ * No handler sees a request that access.h refuses, that matches no route or that is too big, nor a
+ * path with a ".." in it. Bodies may come in chunks, and connections are kept alive. Nothing wakes
+ * an idle loop but the ping to a silent WebSocket.
  */
 #pragma once
 
@@ -63,7 +64,7 @@ void http_free(struct http *h);
 void *http_context(const struct http_call *c); /* the site's */
 const char *http_param(const struct http_call *c, const char *name);
 const char *http_query(const struct http_call *c, const char *name);
-/* Only while the handler runs. name is in lower case. */
+/* name is in lower case. Not decoded. */
 const char *http_header(const struct http_call *c, const char *name);
 struct span http_body(const struct http_call *c);
 /* The body as a checked JSON object, for raw.h; an empty body is {}. Anything else is answered with

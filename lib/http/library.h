@@ -11,7 +11,7 @@
 #define LIBRARY_FUNCTIONS(X) \
     X(add_http_header_by_name) \
     X(adopt_descriptor_vhost) \
-    X(adopt_socket_vhost) \
+    X(adopt_socket_vhost_readbuf) \
     X(callback_on_writable) \
     X(cancel_service) \
     X(client_connect_via_info) \
@@ -25,22 +25,14 @@
     X(get_opaque_user_data) \
     X(get_socket_fd) \
     X(get_vhost_by_name) \
-    X(hdr_copy) \
-    X(hdr_copy_fragment) \
-    X(hdr_custom_copy) \
-    X(hdr_custom_length) \
-    X(hdr_total_length) \
     X(http_client_http_response) \
-    X(http_get_uri_and_method) \
     X(is_final_fragment) \
     X(partial_buffered) \
-    X(rx_flow_control) \
     X(service) \
     X(set_log_level) \
     X(set_opaque_user_data) \
     X(set_timeout) \
     X(sul_schedule) \
-    X(token_to_string) \
     X(write)
 /* clang-format on */
 

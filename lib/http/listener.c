@@ -22,7 +22,7 @@ static void accept_one(void *context, int revents) {
     int fd = accept4(l->watch.fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (fd >= 0) {
         setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
-        call_adopt(l->http, &l->site, fd);
+        connection_adopt(l, fd);
     } else if (errno == EMFILE || errno == ENFILE) {
         http_watch(l->http, &l->watch, 0);
         http_timer(l->http, &l->pause, clock_ms() + PAUSE_MS);
@@ -102,6 +102,7 @@ void http_unlisten(struct http *h, int port) {
         http_timer(h, &l->pause, CLOCK_NEVER);
         drop_fd(&l->watch.fd);
         drop_fd(&l->mark);
+        connections_dismiss(l);
     }
 }
 

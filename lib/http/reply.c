@@ -1,23 +1,19 @@
 /* All that goes to a client waits in its queue until the socket has room. */
+#include <errno.h>
+#include <sys/socket.h>
+
 #include "base/limits.h"
 #include "base/mem.h"
-#include "http/server.h"
+#include "http/websocket.h"
 #include "json/emit.h"
 
-enum { ROUND_BYTES = 256 * KIB, STALL_SECONDS = 30 };
+enum { ROUND_BYTES = 256 * KIB };
 
-void reply_rest(struct http_call *c) {
-    if (c->websocket || c->first || c->draining || c->state != CALL_HANDLED)
-        return;
-    lws.rx_flow_control(c->wsi, 0);
-    c->resting = true;
-}
-
-void reply_wake(struct http_call *c) {
-    if (c->resting)
-        lws.rx_flow_control(c->wsi, 1);
-    c->resting = false;
-    lws.callback_on_writable(c->wsi);
+static void wake(struct http_call *c) {
+    if (c->connection)
+        connection_wake(c->connection);
+    else
+        lws.callback_on_writable(c->wsi);
 }
 
 static void enqueue(struct http_call *c, struct span bytes) {
@@ -30,7 +26,7 @@ static void enqueue(struct http_call *c, struct span bytes) {
     *(c->first ? &c->last->next : &c->first) = chunk;
     c->last = chunk;
     c->queued += bytes.len;
-    reply_wake(c);
+    wake(c);
 }
 
 static void dequeue(struct http_call *c) {
@@ -46,31 +42,47 @@ void reply_free(struct http_call *c) {
     buf_free(&c->reply_headers);
 }
 
+void reply_drained(struct http_call *c) {
+    if (c->state == CALL_HANDLED && c->events && c->events->drained)
+        c->events->drained(c->context);
+}
+
+int reply_send(struct http_call *c) {
+    while (c->first) {
+        struct chunk *chunk = c->first;
+        ssize_t sent = send(c->socket, chunk->bytes + LWS_PRE + chunk->sent,
+                            chunk->len - chunk->sent, MSG_NOSIGNAL | (chunk->next ? MSG_MORE : 0));
+        if (sent < 0)
+            return errno == EAGAIN ? 0 : -1;
+        chunk->sent += (size_t)sent;
+        if (chunk->sent == chunk->len)
+            dequeue(c);
+    }
+    return 0;
+}
+
 int reply_write(struct http_call *c) {
     bool had_some = c->first;
     for (size_t sent = 0; c->first && sent < ROUND_BYTES && !lws.partial_buffered(c->wsi);) {
-        if (lws.write(c->wsi, c->first->bytes + LWS_PRE, c->first->len,
-                      c->websocket ? LWS_WRITE_TEXT : LWS_WRITE_HTTP) < 0)
+        if (lws.write(c->wsi, c->first->bytes + LWS_PRE, c->first->len, LWS_WRITE_TEXT) < 0)
             return -1;
         sent += c->first->len;
         dequeue(c);
     }
     if (c->first || lws.partial_buffered(c->wsi)) {
-        reply_wake(c);
+        wake(c);
         c->draining = true;
         return 0;
     }
-    if (c->state == CALL_ENDED && c->unread == 0) {
-        if (c->websocket)
-            lws.close_reason(c->wsi, (enum lws_close_status)c->close_code,
-                             (unsigned char *)c->close_reason, strlen(c->close_reason));
+    if (c->state == CALL_ENDED) {
+        lws.close_reason(c->wsi, (enum lws_close_status)c->close_code,
+                         (unsigned char *)c->close_reason, strlen(c->close_reason));
         return -1;
     }
     had_some |= c->draining;
     c->draining = false;
-    if (had_some && c->state == CALL_HANDLED && c->events && c->events->drained)
-        c->events->drained(c->context);
-    reply_rest(c);
+    if (had_some)
+        reply_drained(c);
     return 0;
 }
 
@@ -80,8 +92,9 @@ static void end(struct http_call *c) {
         return;
     c->state = CALL_ENDED;
     c->http->leaving++;
-    lws.set_timeout(c->wsi, PENDING_TIMEOUT_USER_OK, STALL_SECONDS);
-    reply_wake(c);
+    if (!c->connection)
+        lws.set_timeout(c->wsi, PENDING_TIMEOUT_USER_OK, HTTP_STALL_SECONDS);
+    wake(c);
 }
 
 void reply_continue(struct http_call *c) {
@@ -94,10 +107,11 @@ void http_set_header(struct http_call *c, const char *name, const char *value) {
 
 static void add_head(struct buf *out, const struct http_call *c, int status, const char *type) {
     buf_printf(out,
-               "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nConnection: close\r\n"
+               "HTTP/1.1 %d %s\r\nContent-Type: %s\r\n%s"
                "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n"
                "Referrer-Policy: no-referrer\r\n%s\r\n",
-               status, status < 400 ? "OK" : "Error", type, buf_str(&c->reply_headers));
+               status, status < 400 ? "OK" : "Error", type,
+               c->reusable ? "" : "Connection: close\r\n", buf_str(&c->reply_headers));
 }
 
 void http_reply(struct http_call *c, int status, const char *type, struct span body) {
@@ -149,6 +163,7 @@ void http_send(struct http_call *c, struct span text) {
 
 void http_event(struct http_call *c, const char *name, struct span data) {
     auto_buf struct buf out = { 0 };
+    c->reusable = false; /* a stream ends with its connection */
     if (!c->streaming)
         add_head(&out, c, 200, "text/event-stream");
     c->streaming = true;
@@ -164,6 +179,7 @@ void http_event(struct http_call *c, const char *name, struct span data) {
 }
 
 void http_close(struct http_call *c, int code, const char *reason) {
+    c->reusable = false;
     c->close_code = code;
     snprintf(c->close_reason, sizeof c->close_reason, "%s", reason ? reason : "");
     end(c);

@@ -1,13 +1,14 @@
 /* What a client asked for, and whether it may. */
-#include "base/limits.h"
+#include <ctype.h>
+#include <http_parser.h>
+
 #include "base/mem.h"
 #include "http/access.h"
 #include "http/server.h"
 #include "json/check.h"
 #include "json/raw.h"
 
-/* Takes text. */
-static void pairs_add(struct pairs *p, char *text) {
+void pairs_add(struct pairs *p, char *text) {
     p->texts = mem_grow(p->texts, p->count, sizeof *p->texts);
     p->texts[p->count++] = text;
 }
@@ -32,6 +33,9 @@ void request_free(struct http_call *c) {
     pairs_free(&c->params);
     pairs_free(&c->query);
     pairs_free(&c->headers);
+    free(take_mem(&c->parser));
+    buf_free(&c->target);
+    buf_free(&c->header);
     buf_free(&c->body);
 }
 
@@ -51,36 +55,7 @@ struct span http_body(const struct http_call *c) {
     return buf_span(&c->body);
 }
 
-/* NULL if the request has none. libwebsockets keeps the headers that it knows apart. */
-static char *copy_header(struct lws *wsi, const char *name) {
-    auto_mem char *label = mem_format("%s:", name);
-    int label_len = (int)strlen(label);
-    enum lws_token_indexes known = 0;
-    for (; known < WSI_TOKEN_COUNT; known++) {
-        const char *text = (const char *)lws.token_to_string(known);
-        if (text && !strcmp(text, label))
-            break;
-    }
-    bool custom = known == WSI_TOKEN_COUNT;
-    int len =
-        custom ? lws.hdr_custom_length(wsi, label, label_len) : lws.hdr_total_length(wsi, known);
-    if (len <= 0)
-        return NULL;
-    int room = 2 * len + 2;
-    char *value = mem_new((size_t)room);
-    if (custom)
-        lws.hdr_custom_copy(wsi, value, room, label, label_len);
-    else
-        lws.hdr_copy(wsi, value, room, known);
-    return value;
-}
-
 const char *http_header(const struct http_call *c, const char *name) {
-    if (!pairs_get(&c->headers, name)) {
-        auto_mem char *value = copy_header(c->wsi, name);
-        if (value)
-            pairs_add((struct pairs *)&c->headers, mem_format("%s=%s", name, value));
-    }
     return pairs_get(&c->headers, name);
 }
 
@@ -127,7 +102,7 @@ static bool path_matches(const char *pattern, const char *path, struct pairs *pa
 /* Stores in *other a method that the path does take. */
 static const struct http_route *find_route(struct http_call *c, const char *method,
                                            const char *path, const char **other) {
-    for (const struct http_route *r = c->site->routes; r->method && *path == '/'; r++) {
+    for (const struct http_route *r = c->site->routes; r->method; r++) {
         if (!path_matches(r->path, path, &c->params))
             continue;
         if (!strcmp(r->method, method))
@@ -137,11 +112,55 @@ static const struct http_route *find_route(struct http_call *c, const char *meth
     return NULL;
 }
 
-static void read_query(struct http_call *c) {
-    int room = lws.hdr_total_length(c->wsi, WSI_TOKEN_HTTP_URI_ARGS) + 2;
-    auto_mem char *text = mem_new((size_t)room);
-    for (int i = 0; lws.hdr_copy_fragment(c->wsi, text, room, WSI_TOKEN_HTTP_URI_ARGS, i) >= 0; i++)
-        pairs_add(&c->query, mem_strdup(text));
+/* NULL for a bad escape, or one of a NUL. The caller owns the result. */
+static char *unescape(struct span text, char plus) {
+    auto_buf struct buf out = { 0 };
+    for (size_t i = 0; i < text.len; i++) {
+        char byte = text.ptr[i];
+        if (byte == '%') {
+            char digits[3] = "";
+            if (text.len - i > 2)
+                memcpy(digits, text.ptr + i + 1, 2);
+            byte = (char)strtol(digits, NULL, 16);
+            if (!isxdigit((unsigned char)digits[0]) || !isxdigit((unsigned char)digits[1]) || !byte)
+                return NULL;
+            i += 2;
+        } else if (byte == '+') {
+            byte = plus;
+        }
+        buf_putc(&out, byte);
+    }
+    return buf_take(&out);
+}
+
+static struct span part_of(struct span target, const struct http_parser_url *url, int field) {
+    return span_head(span_skip(target, url->field_data[field].off), url->field_data[field].len);
+}
+
+/* Reads the query, and appends the path without its empty and "." segments. */
+static int read_target(struct http_call *c, struct buf *path, struct error *err) {
+    static const char bad_escape[] = "the address has a bad % escape; write a % itself as %25";
+    struct span target = buf_span(&c->target), piece;
+    struct http_parser_url url = { 0 };
+    if (http_parser_parse_url(target.ptr, target.len, false, &url) != 0)
+        return refuse(400, err, "the request's address is not a path");
+    for (struct span rest = part_of(target, &url, UF_QUERY); span_split(&rest, '&', &piece);) {
+        char *pair = unescape(piece, ' ');
+        if (!pair)
+            return refuse(400, err, "%s", bad_escape);
+        pairs_add(&c->query, pair);
+    }
+    auto_mem char *decoded = unescape(part_of(target, &url, UF_PATH), '+');
+    if (!decoded)
+        return refuse(400, err, "%s", bad_escape);
+    for (struct span rest = span_of(decoded); span_split(&rest, '/', &piece);) {
+        if (span_is(piece, ".."))
+            return refuse(403, err, "a path may not hold '..'");
+        if (piece.len && !span_is(piece, "."))
+            buf_printf(path, "/%.*s", SPAN_ARG(piece));
+    }
+    buf_puts(path, path->len ? "" : "/");
+    return 0;
 }
 
 static bool has_token(const struct http_call *c) {
@@ -165,49 +184,30 @@ static int check_access(const struct http_call *c, struct error *err) {
         .open = c->route && c->route->open,
         .remote = c->site->allow_remote,
     };
-    r.same_user = !r.has_token && !r.open && access_same_user(c->hangup.fd);
+    r.same_user = !r.has_token && !r.open && access_same_user(c->socket);
     return access_check(&r, err);
 }
 
-#define refuse(status, err, ...) (error_set(err, ERR_INPUT, __VA_ARGS__), status)
-
-static int read_length(struct http_call *c, struct error *err) {
-    const char *length = http_header(c, "content-length");
-    if (http_header(c, "transfer-encoding"))
-        return refuse(411, err, "a body cannot come in chunks; send a Content-Length");
-    if (length && length[strspn(length, "0123456789")])
-        return refuse(400, err, "the Content-Length is not a number");
-    c->unread = length ? strtoull(length, NULL, 10) : 0;
-    if (c->unread > LIMIT_HTTP_BODY)
-        return refuse(413, err, "the request's body is over the limit of %zu MiB",
-                      LIMIT_HTTP_BODY / MIB);
-    return 0;
+static bool asks_for_websocket(const struct http_call *c) {
+    const char *protocol = http_header(c, "upgrade");
+    return protocol && !strcasecmp(protocol, "websocket") && http_header(c, "sec-websocket-key");
 }
 
-int request_admit(struct http_call *c, bool upgrade, struct error *err) {
-    static const char *const methods[] = {
-        [LWSHUMETH_GET] = "GET",         [LWSHUMETH_POST] = "POST",
-        [LWSHUMETH_OPTIONS] = "OPTIONS", [LWSHUMETH_PUT] = "PUT",
-        [LWSHUMETH_PATCH] = "PATCH",     [LWSHUMETH_DELETE] = "DELETE",
-        [LWSHUMETH_CONNECT] = "CONNECT", [LWSHUMETH_HEAD] = "GET",
-    };
-    char *path;
-    int path_len, index = lws.http_get_uri_and_method(c->wsi, &path, &path_len);
-    if (index < 0 || (size_t)index >= COUNT_OF(methods) || !path)
-        return refuse(400, err, "the request has no method that we know");
-    const char *method = upgrade && index == LWSHUMETH_GET ? "WS" : methods[index], *other = NULL;
-    c->head_only = index == LWSHUMETH_HEAD;
-    request_free(c);
-    read_query(c);
-    c->route = find_route(c, method, path, &other);
-
-    int status = read_length(c, err);
+int request_admit(struct http_call *c, const char *method, bool upgrade, struct error *err) {
+    auto_buf struct buf text = { 0 };
+    int status = read_target(c, &text, err);
+    if (status)
+        return status;
+    const char *path = buf_str(&text), *other = NULL;
+    if (upgrade && asks_for_websocket(c))
+        c->route = find_route(c, "WS", path, &other);
+    c->upgrading = c->route;
+    if (!c->route)
+        c->route = find_route(c, method, path, &other);
     if (check_access(c, err) < 0)
         return 403;
     if (!c->route && other)
         return refuse(405, err, "%s does not take %s; try %s", path, method,
                       strcmp(other, "WS") ? other : "a WebSocket");
-    if (!c->route)
-        return refuse(404, err, "there is no route %s", path);
-    return upgrade && strcmp(method, "WS") != 0 ? 400 : status;
+    return c->route ? 0 : refuse(404, err, "there is no route %s", path);
 }

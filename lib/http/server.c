@@ -1,4 +1,4 @@
-#include "http/server.h"
+#include "http/websocket.h"
 
 #include "base/clock.h"
 #include "base/limits.h"
@@ -14,20 +14,13 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
         ((struct http *)lws.context_user(lws.get_context(wsi)))->epoll_ready = true;
         return 0;
     /* Many other reasons come with no real connection. */
-    case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
-    case LWS_CALLBACK_HTTP:
-    case LWS_CALLBACK_HTTP_BODY:
-    case LWS_CALLBACK_HTTP_WRITEABLE:
-    case LWS_CALLBACK_CLOSED_HTTP:
     case LWS_CALLBACK_ESTABLISHED:
     case LWS_CALLBACK_RECEIVE:
     case LWS_CALLBACK_SERVER_WRITEABLE:
     case LWS_CALLBACK_CLOSED:
-    case LWS_CALLBACK_RAW_RX:
-    case LWS_CALLBACK_RAW_WRITEABLE:
     case LWS_CALLBACK_WSI_DESTROY: {
-        struct http_call *c = lws.get_opaque_user_data(wsi);
-        return c ? call_serve(c, reason, in, len) : 0;
+        struct http_call *c = websocket_call(lws.context_user(lws.get_context(wsi)), wsi);
+        return c ? websocket_serve(c, reason, in, len) : 0;
     }
     default:
         return 0;
@@ -64,12 +57,8 @@ struct http *http_new(struct error *err) {
         .port = CONTEXT_PORT_NO_LISTEN_SERVER,
         .protocols = protocols,
         .user = h,
-        /* The second hands us what is not HTTP, to be answered in JSON. */
-        .options = LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
-                   LWS_SERVER_OPTION_FALLBACK_TO_APPLY_LISTEN_ACCEPT_CONFIG |
-                   LWS_SERVER_OPTION_VALIDATE_UTF8,
+        .options = LWS_SERVER_OPTION_EXPLICIT_VHOSTS | LWS_SERVER_OPTION_VALIDATE_UTF8,
         .fd_limit_per_thread = MOST_CONNECTIONS,
-        .max_http_header_data = 32 * KIB, /* cookies of every other program on localhost come too */
         .pt_serv_buf_size = 64 * KIB,
     };
     h->context = lws.create_context(&info);
@@ -85,8 +74,8 @@ struct http *http_new(struct error *err) {
 }
 
 static int turn(struct http *h, struct error *err) {
-    /* With no connection, its poll() would only come on top of ours. */
-    if (h->connections == 0) {
+    /* With no WebSocket, its poll() would only come on top of ours. */
+    if (h->websockets == 0) {
         loop_dispatch(h, -1);
         return 0;
     }
@@ -125,6 +114,7 @@ void http_free(struct http *h) {
     if (!h)
         return;
     listeners_close(h);
+    connections_free(h);
     if (h->context)
         lws.context_destroy(h->context);
     while (h->listeners) {

@@ -4,9 +4,10 @@
 #include <sys/epoll.h>
 
 #include "http/http.h"
-#include "http/library.h"
 
-enum { HTTP_BATCH = 64 };
+enum { HTTP_BATCH = 64, HTTP_STALL_SECONDS = 30 };
+
+#define refuse(status, err, ...) (error_set(err, ERR_INPUT, __VA_ARGS__), status)
 
 struct listener {
     struct http *http;
@@ -17,13 +18,15 @@ struct listener {
     struct listener *next;
 };
 
-/* libwebsockets polls its connections and, as one more descriptor, our epoll set. */
+/* libwebsockets polls its WebSockets and, as one more descriptor, our epoll set. */
 struct http {
     struct lws_context *context;
     struct lws_vhost *vhost;
     struct listener *listeners;
-    size_t connections; /* all that libwebsockets must be run for */
-    size_t leaving;     /* those whose last bytes are queued */
+    struct connection *connections;
+    struct http_call *adopting; /* the one that libwebsockets is being given */
+    size_t websockets;          /* all that it must be run for */
+    size_t leaving;             /* the calls whose last bytes are queued */
     bool stopped;
 
     int epoll; /* owned by the context */
@@ -38,7 +41,7 @@ struct http {
 
 struct chunk {
     struct chunk *next;
-    size_t len;
+    size_t len, sent;
     unsigned char bytes[]; /* LWS_PRE spare ones, then len */
 };
 
@@ -51,18 +54,22 @@ struct pairs {
 struct http_call {
     struct http *http;
     const struct http_site *site;
+    struct connection *connection; /* NULL for a WebSocket */
     struct lws *wsi;
+    int socket; /* borrowed */
     enum { CALL_READING, CALL_HANDLED, CALL_ENDED, CALL_DROPPED } state;
-    bool websocket, streaming, head_only, draining, resting;
+    bool upgrading, streaming, head_only, draining;
+    bool reusable; /* another request may follow */
 
-    const struct http_route *route;
+    struct http_parser *parser;
+    struct buf target, header; /* as far as they have come */
+    bool in_value;
+    const struct http_route *route; /* once admitted */
     struct pairs params, query, headers;
     struct buf body; /* or the part of a WebSocket message that has come */
-    size_t unread;   /* of the request's body */
 
     const struct http_events *events;
     void *context;
-    struct http_watch hangup;
 
     struct buf reply_headers;
     struct chunk *first, *last;
@@ -78,19 +85,36 @@ void loop_dispatch(struct http *h, int timeout_ms);
 /* listener.c */
 void listeners_close(struct http *h);
 
-/* call.c. call_adopt() takes the socket. */
-void call_adopt(struct http *h, const struct http_site *site, int socket);
-int call_serve(struct http_call *c, enum lws_callback_reasons reason, void *in, size_t len);
+/* connection.c. connection_adopt() takes the socket. */
+void connection_adopt(const struct listener *l, int socket);
+void connection_wake(struct connection *n);         /* its call has more to send, or has ended */
+void connection_drop(struct connection *n);         /* frees it and its call, from the loop */
+void connections_dismiss(const struct listener *l); /* drops the idle ones */
+void connections_free(struct http *h);
+
+/* message.c. message_read() removes what it uses of bytes, and returns 0 for more, MESSAGE_WHOLE,
+ * or the status to refuse with. */
+enum { MESSAGE_WHOLE = 1 };
+void message_begin(struct http_call *c);
+int message_read(struct http_call *c, struct buf *bytes, struct error *err);
+
+/* websocket.c. websocket_adopt() takes the call and the socket. */
+void websocket_adopt(struct http_call *c, int socket, struct span unread);
+
+/* call.c. The last two tell whoever keeps the call; after call_drop(), that comes from the loop. */
+void call_handle(struct http_call *c);
 void call_drop(struct http_call *c);
+void call_closed(struct http_call *c);
+void call_free(struct http_call *c);
 
 /* request.c. request_admit() finds the route, and returns 0 or the status to refuse with. */
-int request_admit(struct http_call *c, bool upgrade, struct error *err);
+void pairs_add(struct pairs *p, char *text); /* takes text */
+int request_admit(struct http_call *c, const char *method, bool upgrade, struct error *err);
 void request_free(struct http_call *c);
 
-/* reply.c. reply_write() returns -1 once the connection is to be closed. */
-void reply_continue(struct http_call *c);
-/* Bytes that follow a request would make libwebsockets spin, so a waiting call is put to rest. */
-void reply_rest(struct http_call *c);
-void reply_wake(struct http_call *c);
+/* reply.c. These two, for a connection and for a WebSocket, return -1 if it is to be closed. */
+int reply_send(struct http_call *c);
 int reply_write(struct http_call *c);
+void reply_drained(struct http_call *c);
+void reply_continue(struct http_call *c);
 void reply_free(struct http_call *c);

@@ -101,10 +101,11 @@ prepare() { echo '<p>hi' >p.html && serve; }
     echo planted >.agent-web/shell/index.html
     answers 200 "${view}assets/inner" -i
     [[ $output == *"Content-Security-Policy: sandbox"*picture* ]]
-    for path in /assets/up /panels/out.html "${view}assets/up" "${view}inbox/events.jsonl" /view/0/panels/main.html; do
+    for path in /assets/up /panels/out.html "${view}assets/up" "${view}inbox/events.jsonl" /view/0/panels/main.html \
+        /assets/../token /assets/%2e%2e/token /shell/..%2ftoken; do
         answers 403 "$path"
     done
-    for path in /assets/../token /assets/%2e%2e/token /shell/..%2ftoken /assets/fifo /assets/generated; do
+    for path in /assets//token /assets/fifo /assets/generated; do
         answers 404 "$path"
     done
     answers 200 /

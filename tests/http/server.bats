@@ -37,6 +37,45 @@ answers() {
     wait "$PID"
 }
 
+@test "bodies come in chunks, and one connection carries many requests, however they are cut" {
+    answers 200 '{"a":1}' -H 'Transfer-Encoding: chunked' -d '{"a":1}' "$URL/echo"
+    [[ $(curl -s -w '%{num_connects}' "$URL/hello" "$URL//./hello") == hello1hello0 ]]
+    python3 - "$PORT" <<'PYTHON'
+import random, re, socket, sys
+
+random.seed(7)
+head = b" HTTP/1.1\r\nHost:  localhost \r\nEmpty:\r\n"
+talk = (b"DELETE /echo" + head + b"Transfer-Encoding: chunked\r\n\r\n"
+        b'2;x=y\r\n{"\r\n5\r\na":1}\r\n0\r\nOrigin: trailer\r\n\r\n'
+        b"HEAD /hello" + head + b"\r\n\r\n"
+        b"POST /echo" + head + b"Connection: Upgrade\r\nUpgrade: h2c\r\nContent-Length: 2\r\n\r\n{}"
+        b"GET /items/a+b/c?q=d+e" + head + b"Connection: close\r\n\r\n")
+for most in [len(talk) * 100, 1] + [40] * 20:
+    with socket.create_connection(("127.0.0.1", int(sys.argv[1])), 60) as client:
+        client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        rest = talk
+        while rest:
+            rest = rest[client.send(rest[:random.randint(1, most)]):]
+        bodies = re.split(rb"(?s)HTTP/1.1 200 .*?\r\n\r\n", client.makefile("rb").read())
+        assert bodies == [b"", b'{"a":1}', b"", b"{}", b"a+b|c|d e"], bodies
+PYTHON
+}
+
+@test "bytes that follow a request leave the server asleep" {
+    local client
+    asleep() { [[ $(cut -d' ' -f3 "/proc/$PID/stat") == S ]]; }
+    for target in stream hold; do
+        exec {client}<>"/dev/tcp/127.0.0.1/$PORT"
+        printf 'GET /%s HTTP/1.1\r\nHost: localhost\r\n\r\nmore\r\n' "$target" >request
+        cat request >&"$client"
+        said held
+        echo 'and more' >&"$client"
+        eventually asleep
+        exec {client}>&-
+        said closed
+    done
+}
+
 @test "a bad request gets a JSON error, and the server lives on" {
     head -c 11000000 /dev/zero >big
     answers 404 '{"detail":"there is no route /nothing"}' "$URL/nothing"
@@ -44,9 +83,16 @@ answers() {
     answers 405 'WebSocket' "$URL/socket"
     answers 400 'not JSON' -d '{' "$URL/echo"
     answers 400 'JSON object' -d '[]' "$URL/echo"
-    answers 400 'not a number' -H 'Content-Length: -1' -X POST "$URL/echo"
+    answers 400 content-length -H 'Content-Length: -1' -X POST "$URL/echo"
     answers 400 '{"detail":' -X BREW "$URL/echo"
-    answers 411 Content-Length -H 'Transfer-Encoding: chunked' -d '{}' "$URL/echo"
+    for target in /%zz /a% /a%0 /a%00b /hello?q=100%; do
+        answers 400 '{"detail":"the address has a bad %' "$URL$target"
+    done
+    for target in /items/../hello /items/%2e%2E/a /items/a/..%2fb; do
+        answers 403 '{"detail":' --path-as-is "$URL$target"
+    done
+    answers 431 '32 KiB' -H "Cookie: $(printf %040000d 0)" "$URL/hello"
+    answers 413 '10 MiB' -H 'Transfer-Encoding: chunked' --data-binary @big "$URL/echo"
     answers 413 '10 MiB' --data-binary @big "$URL/echo"
     answers 413 '10 MiB' -H Expect: --data-binary @big "$URL/echo"
     answers 200 hello "$URL/hello"
