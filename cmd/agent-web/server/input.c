@@ -1,6 +1,9 @@
 #include "server/input.h"
 
+#include <sys/inotify.h>
+
 #include "base/limits.h"
+#include "base/mem.h"
 #include "cli/cli.h"
 #include "store/inbox.h"
 #include "store/state.h"
@@ -56,6 +59,12 @@ static int read_answer(jv body, jv state, jv *entry, struct error *err) {
     return 0;
 }
 
+/* Ending the last watch on a file blocks for some 15 ms. With ours there, wait exits at once. */
+static void outlast_waiters(const struct server *server, const struct store *s) {
+    auto_mem char *inbox = mem_format("%s/" STORE_INBOX, s->session_path);
+    inotify_add_watch(server->changes.fd, inbox, IN_DELETE_SELF | IN_DONT_FOLLOW);
+}
+
 static void receive(struct http_call *c, const struct input_kind *kind,
                     int (*read_entry)(jv body, jv state, jv *entry, struct error *err)) {
     if (http_body(c).len > MOST_BYTES) {
@@ -81,7 +90,9 @@ static void receive(struct http_call *c, const struct input_kind *kind,
         http_fail(c, 500, "%s", err.message);
         return;
     }
-    if (((struct server *)http_context(c))->verbose)
+    const struct server *server = http_context(c);
+    outlast_waiters(server, &s);
+    if (server->verbose)
         cli_say("received %s '%s'", kind->type, json_str(entry, kind->id_key));
     state_set(&result, "status", "ok");
     json_set(&result, "event", take_jv(&entry));
