@@ -41,20 +41,50 @@ shows() { page until "document.body.innerText.includes('$1')"; }
     [[ $(agent-web wait --id again --timeout 30) == c ]]
 }
 
-@test "a panel answers by postMessage, but cannot read the token, reach out or answer for another id" {
+# outside any|data: listens on the ports $tcp and $udp, and adds to the file `outside` if it is
+# reached at all, or by a request.
+outside() {
     background python3 -c 'if True:
-        import select, socket
+        import select, socket, sys
         tcp, udp = socket.create_server(("127.0.0.1", 0)), socket.socket(type=socket.SOCK_DGRAM)
         udp.bind(("127.0.0.1", 0))
         print(tcp.getsockname()[1], udp.getsockname()[1], flush=True)
-        print("reached", select.select([tcp, udp], [], [])[0], flush=True)' >outside
-    eventually test -s outside
-    local tcp udp && read -r tcp udp <outside
+        sockets = [tcp, udp]
+        while ready := select.select(sockets, [], [])[0][0]:
+            if sys.argv[1] == "any" or ready is not tcp and ready.recv(1):
+                break
+            sockets.append(tcp.accept()[0]) if ready is tcp else sockets.remove(ready)
+        print("reached", ready, flush=True)' "$1" >outside
+    eventually grep -q ' [0-9]' outside
+    read -r tcp udp <outside
+}
+
+@test "a panel can use neither WebRTC nor an idle connection" {
+    local tcp udp version
+    version=$(page eval 'navigator.userAgent.match(/Chrome\/(\d+)/)[1]')
+    ((version >= 156)) || skip "Chromium $version is not known to obey Connection-Allowlist; 156 does"
+    outside any
+    visit
+    echo "<link rel=preconnect href='http://127.0.0.1:$tcp/'>Here" | agent-web panel --id p --file -
+    page frame
+    shows Here
+    page eval "new Promise(async done => { try {
+        const c = new RTCPeerConnection({iceServers: [{urls: 'stun:127.0.0.1:$udp'}]});
+        c.onicegatheringstatechange = () => c.iceGatheringState == 'complete' && done();
+        c.oniceconnectionstatechange = () => c.iceConnectionState == 'failed' && done();
+        setTimeout(done, 2000); c.createDataChannel(''); await c.setLocalDescription()
+        } catch { done() } })"
+    [[ $(<outside) == "$tcp $udp" ]]
+}
+
+@test "a panel answers by postMessage, but cannot read the token, reach out or answer for another id" {
+    local tcp udp
+    outside data
     visit
     echo '<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"/>' >.agent-web/assets/a.svg
     cat >p.html <<HTML
 <img src="../assets/a.svg"><img src="/assets/a.svg"><img src="http://127.0.0.1:$tcp/">
-<link rel=preconnect href="http://127.0.0.1:$tcp/"><form action="http://127.0.0.1:$tcp/"></form>
+<form action="http://127.0.0.1:$tcp/"></form>
 <button id=other onclick="send('other')">No</button><button id=own onclick="send('note')">Yes</button>
 <button id=out onclick="window.open('http://127.0.0.1:$tcp/')">Out</button>
 <script>const send = id => parent.postMessage({localweb: true, type: "panel_input", input_id: id, text: "# 好\n*yes*"}, "*")</script>
@@ -67,8 +97,6 @@ HTML
         () => fetch('http://127.0.0.1:$tcp/', {mode: 'no-cors'}), () => { top.location = 'http://127.0.0.1:$tcp/' },
         ].map(async attempt => attempt())).then(all => [...new Set(all.map(each => each.status))].join())"
     [[ $output == rejected && $(page eval 'location.href + document.referrer + name') != *"$TOKEN"* ]]
-    page eval "(async () => { const c = new RTCPeerConnection({iceServers: [{urls: 'stun:127.0.0.1:$udp'}]});
-        c.createDataChannel(''); await c.setLocalDescription(); window.kept = c })().catch(() => {})"
     page click '#out'
     page click '#other'
     page top
