@@ -61,7 +61,7 @@ is the *wait* to run.
 	may have come before *wait* began, and it goes to exactly one waiter. The
 	page then stops asking; another *wait --type panel* lets the panel answer
 	again. Publishing an id again voids its earlier inputs, and so does a newer
-	input from a panel.
+	input from a panel. A *wait* whose reader has gone ends, and takes nothing.
 
 *emit*
 	Adds an event to the log. The types that *agent-web* logs are reserved.
@@ -215,8 +215,8 @@ Confusion, what is still unclear.
 
 *Host* must name loopback, and an *Origin* must be the page's own. Browsers, other
 users, and all clients under *--allow-remote* or of a confined server need the
-token, as *X-Agent-Web-Token*, *Authorization: Bearer* or *?token=*. A failure is
-{*detail*}.
+token, as *X-Agent-Web-Token*, *Authorization: Bearer* or *?token=*. A body may
+come in chunks, and connections are kept alive. A failure is {*detail*}.
 
 *GET /*, */shell/*_FILE_
 	The page, which holds no secret and needs no token.
@@ -227,7 +227,8 @@ token, as *X-Agent-Web-Token*, *Authorization: Bearer* or *?token=*. A failure i
 	_assets/_ without the token.
 
 *GET /panels/*_FILE_, */assets/*_FILE_
-	The file, with scripts forbidden. 403 if a link leads out of the folder.
+	The file, with scripts forbidden. 403 for *..*, or a link that leads out of
+	the folder.
 
 *POST /api/choice*
 	{*choice_id*, *value*}. 409 if it is not awaited, 400 if it was not offered.

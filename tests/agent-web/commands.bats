@@ -131,6 +131,24 @@ ROWS
     answers 500 /api/choice -d '{"value":"yes"}'
     run -3 agent-web emit --type note
     [[ ! -s ../victim ]]
+    ln -sf "$SCRATCH/victim" .agent-web/inbox/events.jsonl.lock
+    run -3 agent-web status
+}
+
+@test "a wait that has lost its reader ends, and leaves the answer for the next" {
+    agent-web init
+    mkfifo pipe
+    local reader && exec {reader}<>pipe
+    abandoned() { exec agent-web wait --id note --type panel >pipe {reader}<&-; }
+    background abandoned
+    eventually state '.active_input_id == "note"'
+    exec {reader}<&-
+    eventually gone "$PID"
+    rm .agent-web/token
+    serve
+    answer note kept
+    run -1 sh -c 'exec agent-web wait --id note --type panel 4<>pipe >pipe 4<&-'
+    [[ $output == *"nobody reads"* && $(agent-web wait --id note --type panel) == kept ]]
 }
 
 @test "wait can take a typed line, and says how to go on before anyone cuts it short" {

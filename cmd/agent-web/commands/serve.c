@@ -59,7 +59,7 @@ static int serve(struct error *err) {
     auto_jv jv state = jv_invalid(), address = jv_object();
     auto_buf struct buf running = { 0 };
     if (command_open(&s, init ? STORE_COMPLETE : STORE_EXISTING, &state, err) < 0 ||
-        (custom_shell && files_check_shell(&s, err) < 0))
+        store_provide_token(&s, err) < 0 || (custom_shell && files_check_shell(&s, err) < 0))
         return -1;
     if (detach && store_served(&s, &running)) {
         auto_jv jv theirs = jv_invalid();

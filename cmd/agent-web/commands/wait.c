@@ -18,8 +18,7 @@ static const char *type = "choice", *timeout, *interval;
 static bool cli_fallback;
 
 struct waiting {
-    int changes; /* inotify; -1 until we have to sleep, since closing one takes the kernel a while
-                  */
+    int changes; /* inotify; -1 until we have to sleep */
     int64_t deadline, hint_at;
     struct lines keyboard;
     struct buf typed, value;
@@ -87,6 +86,9 @@ static int look(struct waiting *w, struct error *err) {
     auto_jv jv state = jv_invalid();
     if (command_open(&s, STORE_EXISTING, &state, err) < 0)
         return -1;
+    /* A caller that gave up without ending us must find the answer there when it asks again. */
+    if (poll(&(struct pollfd){ .fd = STDOUT_FILENO }, 1, 0) > 0)
+        return fail(err, ERR_IO, "nobody reads stdout, so the answer is left for another wait");
     int found = wants("choice") ? inbox_consume(&s, &input_choice, flags.id, &w->value, err) : 0;
     if (found == 0 && wants("panel"))
         found = inbox_consume(&s, &input_panel, flags.id, &w->value, err);
@@ -118,7 +120,8 @@ static const char *server_advice(const struct waiting *w) {
 
 static int doze(struct waiting *w, struct error *err) {
     struct pollfd fds[] = { { w->changes, POLLIN },
-                            { cli_fallback && !w->keyboard.ended ? STDIN_FILENO : -1, POLLIN } };
+                            { cli_fallback && !w->keyboard.ended ? STDIN_FILENO : -1, POLLIN },
+                            { .fd = STDOUT_FILENO } };
     poll(fds, COUNT_OF(fds), clock_timeout(w->hint_at < w->deadline ? w->hint_at : w->deadline));
     char events[4096];
     while (read(w->changes, events, sizeof events) > 0)

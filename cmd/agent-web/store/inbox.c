@@ -144,7 +144,7 @@ static int read_log(const struct store *s, struct unspent *u, struct error *err)
     auto_jv jv spent = jv_object();
     int more;
     for (struct span line; (more = lines_read(&lines, &line, err)) > 0; u->changed = true) {
-        if (is_entry(&line, &scratch) && log_type_spends(raw_inside(raw_get(line, "type")))) {
+        if (log_type_spends(raw_inside(raw_get(line, "type"))) && is_entry(&line, &scratch)) {
             auto_mem char *id = raw_dup(raw_get(line, "event_id"));
             json_set(&spent, id, jv_true());
         }

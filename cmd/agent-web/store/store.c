@@ -62,11 +62,16 @@ int store_write_shell(struct store *s, bool overwrite, struct error *err) {
     return 0;
 }
 
-static int furnish_project(struct store *s, bool reset, struct error *err) {
+/* Sessions have locks of their own, but share the token. */
+int store_provide_token(struct store *s, struct error *err) {
+    auto_fd int lock = beneath_lock(s->root, STORE_TOKEN ".lock", err);
     auto_mem char *token = mem_format("%s%s\n", id_token().text, id_token().text);
+    return lock < 0 ? -1 : provide(s, s->root, STORE_TOKEN, token, false, err);
+}
+
+static int furnish_project(struct store *s, bool reset, struct error *err) {
     if (provide(s, s->root, ".gitignore", "*\n", reset, err) < 0 ||
-        provide(s, s->root, STORE_TOKEN, token, false, err) < 0 ||
-        beneath_make_folder(s->root, "assets", err) < 0 ||
+        store_provide_token(s, err) < 0 || beneath_make_folder(s->root, "assets", err) < 0 ||
         beneath_make_folder(s->root, "assets/generated", err) < 0)
         return -1;
     return store_write_shell(s, reset, err);
@@ -118,9 +123,7 @@ static int enter(struct store *s, enum store_mode mode, struct error *err) {
         return 0;
     if (!make)
         return fail(err, ERR_NOT_FOUND, "there is no state");
-    /* Sessions have locks of their own, but share the token. */
-    auto_fd int shared = beneath_lock(s->root, STORE_TOKEN ".lock", err);
-    if (shared < 0 || furnish_project(s, mode == STORE_RESET, err) < 0)
+    if (furnish_project(s, mode == STORE_RESET, err) < 0)
         return -1;
     return furnish_session(s, mode == STORE_RESET, err);
 }
@@ -142,7 +145,8 @@ int store_open(struct store *s, const char *project, const char *session, enum s
     if (err->kind == ERR_NOT_FOUND && mode == STORE_EXISTING)
         return fail(err, ERR_NOT_FOUND, "'%s' is not set up; run 'agent-web init%s%s' there",
                     s->project, session ? " --session " : "", session ? session : "");
-    err->kind = ERR_IO;
+    if (err->kind != ERR_POLICY)
+        err->kind = ERR_IO;
     return fail_context(err, "in '%s'", s->path);
 }
 

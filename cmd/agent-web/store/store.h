@@ -37,6 +37,8 @@ enum store_mode {
 int store_open(struct store *s, const char *project, const char *session, enum store_mode mode,
                struct error *err);
 int store_write_shell(struct store *s, bool overwrite, struct error *err);
+/* Makes one if there is none. */
+int store_provide_token(struct store *s, struct error *err);
 /* The caller owns the result. */
 char *store_token(const struct store *s, struct error *err);
 /* Whether a server shows this session now. If so and address is not NULL, its JSON is appended. */
