@@ -29,6 +29,10 @@ the model makes has its session's policy and ports, has the *userId*
 *session:*_ID_, and ends with the session. A server in either can be reached
 from your browser. No confined program can reach the service.
 
+Git hooks and config that a terminal's commands plant are quarantined, and a
+line in its output says how to restore them. Terminals with one workspace and
+policy share the two processes that see to all this, which take about 0.5 MB.
+
 A terminal keeps its last 10,000 lines, within 4 MiB. Lines are numbered from 0,
 and one longer than 64 KiB goes on under the next number. When its shell ends,
 so do its jobs, but the output and the exit status stay until it is killed or
