@@ -348,10 +348,11 @@ content, which is meant for the model alone.
 	The *tool* and *command* records now in force, without parameters, and the
 	_plugins_ of the hook stage's *ready*.
 
-*status* phase model [thinking] [profile] context_tokens [context_window] usage cost_usd queued [name]
+*status* phase model [thinking] [profile] [access] context_tokens [context_window] usage cost_usd queued [name]
 	_phase_ is *idle*, *waiting* (for the model), *tools* or *compacting*.
 	_usage_ and _cost_usd_ are the session's totals; _queued_ lists the texts
-	that wait to be sent.
+	that wait to be sent. _access_ has those that are set of *sandbox*, *tools*,
+	*permission_mode* and the *allow_* settings.
 
 *compaction*
 	With _before_ and _after_, the numbers of messages.

@@ -46,6 +46,10 @@ those about tools hold from its next run. The profile is kept (one that has
 left the config gives way to *explore*); the rest last until a
 client has the session to itself again.
 
+A session that another program runs is served only while its tools have no more access
+than the server's would, and a client may choose only its model, thinking, planning and
+compaction.
+
 In a client's message, *@*_file_ names a file of the server's, and one that lies outside
 its folder is refused.
 
@@ -139,7 +143,7 @@ is dropped.
 ## From the server
 
 *session_sync*
-	The first frame if the session is idle. Load the history now.
+	The first frame, heartbeats aside, if the session is idle. Load the history now.
 
 *stream_start* [truncated]
 	A run has begun: discard what you have drawn of it. To a client that connects

@@ -9,5 +9,3 @@ jv profile_all(jv settings);
 int profile_apply(jv *settings, const char *name, struct error *err);
 /* The same for anyone else's choice: the tools and the confinement can only get tighter. */
 int profile_narrow(jv *settings, const char *name, struct error *err);
-/* Whether settings give no tool and no access beyond those of bound. */
-bool profile_within(jv settings, jv bound);

@@ -28,10 +28,10 @@ load helpers
     serve --heartbeat 1
     session
     run -0 talk "$(message hi '{id: "m1"}')" stream_delta
-    holds 'map(.type) | .[0] == "session_sync" and (map(select(. != "model_info" and . != "heartbeat")) |
-        .[1:4] == ["message_ack", "stream_start", "thinking_delta"] and .[-2] == "thinking_end")'
+    holds 'map(.type) - ["model_info", "heartbeat"] | .[-2] == "thinking_end"
+        and .[:4] == ["session_sync", "message_ack", "stream_start", "thinking_delta"]'
     run -0 talk "$(message hi '{id: "m1"}')" message_ack "$(message other)" error heartbeat '!touch go' stream_end
-    holds '.[0].type == "stream_start" and map(select(.type == "thinking_delta").delta) == ["let me see"]
+    holds '(map(.type) - ["heartbeat"])[0] == "stream_start" and map(select(.type == "thinking_delta").delta) == ["let me see"]
         and (map(select(.type == "stream_delta").delta) | add) == "abcdefgh"
         and any(.type == "model_info" and .model == "scripted") and any(.duplicate) and any(.kind == "busy")'
     holds 'length == 1' "$REQUESTS"
@@ -84,8 +84,9 @@ load helpers
     run -0 talk '>not json' error '>[]' error '> ' error '{"type":"set"}' error "$(message ' ')" error \
         '{"type":"message","content":7}' error '{"type":"permission_response"}' error \
         "$(message x '{images: ["aGVsbG8="]}')" error "$(message x "{images: [range(11) | \"$png\"]}")" error \
+        "$(message x '{id: ""}')" error \
         "$(message x "{images: [\"data:image/png;base64,$png\"]}")" stream_end
-    holds 'map(select(.type == "error").message) | length == 9 and (.[3] | contains("no frame"))
+    holds 'map(select(.type == "error").message) | length == 10 and (.[3] | contains("no frame"))
         and (.[7] | contains("PNG")) and (.[8] | contains("10 images"))'
     holds 'length == 1 and (.[0].turns | map(select(.role == "image")) | length == 1)' "$REQUESTS"
 }

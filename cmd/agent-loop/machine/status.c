@@ -1,5 +1,6 @@
 #include "machine/status.h"
 
+#include "config/access.h"
 #include "machine/state.h"
 
 void status_phase(struct machine *m, const char *phase) {
@@ -17,6 +18,9 @@ static void emit_status(struct buf *out, struct machine *m) {
     emit_str(out, "model", model_name(m));
     emit_str(out, "thinking", m->model.thinking);
     emit_str(out, "profile", settings_str(m->setup.settings, "profile"));
+    auto_jv jv access = access_of(m->setup.settings);
+    if (json_length(access))
+        emit_jv(out, "access", access);
     emit_int(out, "context_tokens", context_tokens(m));
     if (m->model.window)
         emit_int(out, "context_window", m->model.window);

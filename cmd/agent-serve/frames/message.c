@@ -81,8 +81,8 @@ int message_translate(struct buf *out, struct record frame, const char *session_
     struct span images = record_get(frame, "images"), files = record_get(frame, "files");
     if (raw_blank(record_get(frame, "content")))
         return fail(err, ERR_INPUT, "a message needs \"content\", a text that is not empty");
-    if (!is_optional(id, RAW_STRING) || id.len > MOST_ID)
-        return fail(err, ERR_INPUT, "a message's \"id\" must be a short string");
+    if (!is_optional(id, RAW_STRING) || id.len > MOST_ID || raw_is(id, ""))
+        return fail(err, ERR_INPUT, "a message's \"id\" must be a short string, and not empty");
     if (!is_optional(images, RAW_ARRAY) || !is_optional(files, RAW_ARRAY))
         return fail(err, ERR_INPUT, "\"images\" and \"files\" must be lists");
     size_t before = out->len;

@@ -94,7 +94,7 @@ static void ignore(void *context) {
 
 static void current_lost(void *context, const struct error *why) {
     struct desk *d = context;
-    if (why->kind == ERR_NOT_FOUND) {
+    if (why->kind == ERR_NOT_FOUND || why->kind == ERR_POLICY) {
         record_error(d->out, why);
         finish(d);
     } else {
@@ -112,7 +112,8 @@ static void next_ready(void *context) {
     struct desk *d = context;
     struct live *l = d->next.live;
     struct error err;
-    struct link *link = socket_connect(l->id.text, &err);
+    bool refused = l->foreign && wishes_check_joined(d->wishes, &err) < 0;
+    struct link *link = refused ? NULL : socket_connect(l->id.text, &err);
     if (!link) {
         live_unwatch(&d->next);
         next_lost(d, &err);
@@ -237,7 +238,8 @@ static int on_open(void *context, struct record r, struct error *err) {
 static int on_set(void *context, struct record r, struct error *err) {
     struct desk *d = context;
     auto_jv jv asked = json_of_raw(record_get(r, "settings")), wishes = jv_invalid();
-    if (wishes_check(&d->server->setup, asked, &wishes, err) < 0)
+    if (wishes_check(&d->server->setup, asked, &wishes, err) < 0 ||
+        (d->current.live->foreign && wishes_check_joined(wishes, err) < 0))
         return -1;
     for (struct json_walk w = json_walk(wishes); json_next(&w);)
         json_set(&d->wishes, w.key, jv_copy(w.value));

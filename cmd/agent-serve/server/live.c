@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/version.h"
+#include "config/access.h"
 #include "link/socket.h"
 #include "server/note.h"
 #include "server/wishes.h"
@@ -41,6 +42,17 @@ void live_flush(struct live *l) {
     mind_idleness(l);
 }
 
+/* A loop that another program runs is served only while it allows no more than ours would. */
+static void check_access(struct live *l, struct record status) {
+    auto_jv jv access = json_of_raw(record_get(status, "access"));
+    const char *wider = access_beyond(access, l->server->setup.settings);
+    if (wider)
+        error_set(&l->failure, ERR_POLICY,
+                  "another program runs session '%s', and its '%s' allows more than the server's; "
+                  "end that, or fork the session",
+                  l->id.text, wider);
+}
+
 static void take_record(void *context, struct record r) {
     struct live *l = context;
     if (record_is(r, "session") && l->foreign && !l->opened &&
@@ -51,6 +63,8 @@ static void take_record(void *context, struct record r) {
         l->opened = true;
         if (l->state == LIVE_READY) /* a rewind, so the messages are to be counted again */
             record_bare(pump_out(&l->pump), "history");
+    } else if (record_is(r, "status") && l->foreign && !l->failure.kind) {
+        check_access(l, r);
     } else if (record_is(r, "error") && !l->opened && !l->failure.kind) {
         record_to_error(r, &l->failure);
     } else if (record_is(r, "notice") && l->state == LIVE_OPENING) {
@@ -84,6 +98,8 @@ static int start(struct live *l, struct span open, struct error *err) {
     l->foreign = running != NULL;
     l->state = LIVE_OPENING;
     l->opened = false;
+    if (running) /* it has heard none of them */
+        jv_free(take_jv(&l->wishes));
     if (running)
         pump_start(&l->pump, running);
     else if (pump_start_loop(&l->pump, err) < 0)

@@ -1,18 +1,22 @@
 #include "server/wishes.h"
 
 #include "base/mem.h"
-#include "config/profile.h"
+#include "config/access.h"
 
 static const struct wish {
     const char *name;
-    enum { ALWAYS, UNLESS_SET /* by the server */ } when;
+    enum {
+        ANYWHERE, /* in a loop that another program runs, too */
+        ALWAYS,
+        UNLESS_SET, /* by the server */
+    } when;
     const char *only; /* the one value that takes something away */
 } table[] = {
-    { "model", ALWAYS },
-    { "thinking", ALWAYS },
-    { "plan", ALWAYS },
-    { "plan_review", ALWAYS },
-    { "auto_compact", ALWAYS },
+    { "model", ANYWHERE },
+    { "thinking", ANYWHERE },
+    { "plan", ANYWHERE },
+    { "plan_review", ANYWHERE },
+    { "auto_compact", ANYWHERE },
     { "profile", ALWAYS },
     { "max_turns", UNLESS_SET },
     { "max_tokens", UNLESS_SET },
@@ -34,11 +38,23 @@ static bool is_granted(const struct setup *server, const char *name, jv value) {
     for (const struct wish *w = table; w < table + COUNT_OF(table); w++) {
         if (strcmp(w->name, name) != 0)
             continue;
-        auto_jv jv fixed = w->when == ALWAYS ? jv_invalid() : json_get(server->settings, name);
+        auto_jv jv fixed = w->when != UNLESS_SET ? jv_invalid() : json_get(server->settings, name);
         return w->only ? span_is(json_span(value), w->only)
                        : !jv_is_valid(fixed) || jv_equal(jv_copy(fixed), jv_copy(value));
     }
     return false;
+}
+
+int wishes_check_joined(jv wishes, struct error *err) {
+    for (const struct wish *w = table; w < table + COUNT_OF(table); w++) {
+        auto_jv jv value = json_get(wishes, w->name);
+        if (w->when != ANYWHERE && jv_is_valid(value))
+            return fail(err, ERR_POLICY,
+                        "another program runs this session, so a client cannot set '%s'; leave it "
+                        "out, or fork the session",
+                        w->name);
+    }
+    return 0;
 }
 
 int wishes_check_profile(const struct setup *server, const char *name, struct error *err) {
@@ -47,7 +63,7 @@ int wishes_check_profile(const struct setup *server, const char *name, struct er
     json_set(&flags, "profile", jv_string(name));
     if (setup_alone(&trial, flags, err) < 0)
         return -1;
-    if (!profile_within(trial.settings, server->settings))
+    if (access_beyond(trial.settings, server->settings))
         return fail(err, ERR_POLICY,
                     "the profile '%s' allows more than the server does; choose another", name);
     return 0;
