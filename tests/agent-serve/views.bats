@@ -7,24 +7,37 @@ load helpers
 far_terminal() {
     config 'reconnect_delay: 0.05'
     unset AGENT_BASE_URL AGENT_API_KEY AGENT_MODEL
-    cd "$SCRATCH" && terminal 120 50
+    cd "$SCRATCH" && terminal 120 60
 }
 
-@test "a planned run on a server is shown, and each view loads it again" {
+# planned_in PROMPT FLAGS TEXT...: that view shows the texts as the run goes, and loads it again.
+planned_in() {
     planned_run
     serve --plan
     far_terminal
-    start "--server $URL --session-id far"
-    ask 'do both'
-    for text in 'left job' 'right job' 'both done'; do was_shown "$text"; done
+    enter "clear; agent --server $URL --session-id far $2"
+    sees "$1"
+    enter 'do both'
+    sees 'left job' 'right job' 'bash' 'cat meeting' 'echo spoke' '✓ AGENT: right' "${@:3}"
     enter /quit
     sees "Resume with: agent --server $URL --resume far"
-    start "--server $URL --resume far --fullscreen"
-    sees 'both done' '✓ AGENT: right' connected
-    enter /quit
     eventually at_shell
-    enter "clear; agent --server $URL --resume far --plain"
-    sees 'both done'
+    enter clear
+    eventually lacks 'both done'
+    enter "agent --server $URL --resume far $2"
+    sees 'both done' '✓ AGENT: right'
+}
+
+@test "the inline view shows a server's planned run and its two children" {
+    planned_in '›' '' '◆ Plan' '↙ subagent · default ✓' '⏱'
+}
+
+@test "the full-screen view does, with its panels" {
+    planned_in '›' --fullscreen '↙ subagent · default ✓' '│ Todos 2/2' connected '⏱'
+}
+
+@test "the plain view does, as lines" {
+    planned_in 'You:' --plain '[planning] plan' '    [tool: bash]' $'both done\n[done]'
 }
 
 @test "the screen says when the server is away, and what is typed meanwhile is sent" {
