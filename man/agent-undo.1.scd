@@ -48,6 +48,9 @@ These are not covered. *undo* never touches them, and names them:
   those rules is judged by the ones that it began with.
 - Any _.git_: commits, the index and refs stay as they are. The work tree of a
   nested repository is covered like any folder.
+- What the prompt moved in from a place that is not covered, and a nested repository
+  that it renamed. A move from another file system looks like a new file, which
+  *undo* deletes and *redo* brings back.
 - Files over 16 MiB or that tools may not read, sockets, FIFOs and devices.
 - What comes after the first 200,000 names, or lies over 200 folders deep.
 - The largest new files, past 256 MiB in one checkpoint or a quarter of

@@ -88,6 +88,17 @@ load undo
     [[ $output == *"not covered: made/.git/"* && -e made/.git/HEAD && ! -e made/x ]]
 }
 
+@test "what is moved in from where nothing was stored is never deleted" {
+    echo data/ >.gitignore && mkdir data outer && echo only | tee data/a data/b >/dev/null
+    [[ $(stat -c %W data) != 0 ]] || skip "this file system keeps no times of birth"
+    git init -q outer/repo && echo x >outer/repo/f
+    will 'mv data/a a; mv data kept; touch kept/new; mv outer other; echo x >made'
+    prompt move
+    run -0 agent undo --yes
+    [[ $output == *"not covered: a (moved from"* && ! -e made ]]
+    [[ $(cat a kept/b other/repo/f outer/repo/f | xargs) == "only only x x" && -d other/repo/.git ]]
+}
+
 @test "hard links are written through only where they were" {
     echo a >a && echo b >b && echo c >c && ln c d
     will 'ln -f a b; echo more >>c'
@@ -220,7 +231,7 @@ load undo
 }
 
 @test "what an MCP server changes is undone too" {
-    config 'mcp: {files: {command: agent-mcp, args: [serve]}}'
+    config "mcp: {files: {command: env, args: [-C, $WORK, agent-mcp, serve]}}"
     model chat "$(calls mcp_call '{"server":"files","tool":"write","arguments":{"path":"f","content":"x"}}')" \
         "$(says ok)"
     prompt write

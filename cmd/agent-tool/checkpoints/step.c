@@ -62,31 +62,14 @@ static bool is_worth_keeping(const struct entry *before, const struct entry *aft
            (S_ISDIR(before->mode) && before->gap != GAP_REPOSITORY);
 }
 
-/* Whether e is something that was not stored, under another name: taking it away would leave
- * nothing of it in the workspace. */
-static bool was_moved(const struct manifest *unstored, const struct entry *e) {
-    for (size_t i = 0; i < manifest_count(unstored); i++) {
-        const struct entry *old = manifest_at(unstored, i);
-        if (old->inode == e->inode && old->mtime == e->mtime && old->size == e->size)
-            return true;
-    }
-    return false;
-}
-
 void step_between(const struct manifest *before, const struct manifest *after, int64_t ended_ns,
                   struct manifest *out) {
-    auto_manifest struct manifest vanished = { 0 };
-    for (struct pairing p = { { before, after }, 1 }; pair_next(&p);)
-        if (p.at[0] && p.at[0]->gap && (!p.at[1] || p.at[1]->inode != p.at[0]->inode))
-            manifest_add(&vanished, "", *p.at[0]);
     const char *unseen = NULL;
     for (struct pairing p = { { before, after }, 1 }; pair_next(&p);) {
         if (unseen && paths_within(p.path, unseen))
             continue;
         struct entry old = *(p.at[0] ? p.at[0] : &nothing), now = *(p.at[1] ? p.at[1] : &nothing);
         bool kept = is_worth_keeping(&old, &now);
-        if (kept && now.mode && !now.gap && was_moved(&vanished, &now))
-            now.gap = GAP_MOVED;
         if (kept && now.mode && !now.gap && !S_ISDIR(now.mode) && now.ctime > ended_ns)
             now.gap = GAP_LATER;
         if (kept)

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 
 #include "base/mem.h"
+#include "checkpoints/moved.h"
 #include "checkpoints/snapshot.h"
 #include "checkpoints/step.h"
 #include "io/folder.h"
@@ -32,6 +33,7 @@ static int close_run(const struct store *s, const char *run, int64_t ended_ns, s
     auto_manifest struct manifest before = { 0 }, after = { 0 }, step = { 0 };
     if (manifest_load(opening, &before, err) < 0 || take(s, &before, true, &after, err) < 0)
         return -1;
+    moved_mark(&before, &after, moved_birth(alive));
     step_between(&before, &after, ended_ns, &step);
     if (manifest_save(closing, &step, err) < 0)
         return -1;
