@@ -41,7 +41,7 @@ struct app {
     struct picker picker;
     struct dialog dialog;
     struct shell shell;
-    int64_t typed_at, escaped_at;
+    int64_t escaped_at;
     size_t unfolded; /* the item that was last shown in full, plus one; or 0 */
     char *awaited;   /* while the answer to a command is on its way: what to look for in it */
 };

@@ -30,6 +30,7 @@ struct runner {
     struct keys keys;
     struct lines typed, complaints; /* stdin in the plain view; the supervisor's stderr */
     int64_t painted_at, paint_due, keys_due;
+    size_t early; /* bytes on stdin that were typed before the last question was put */
     int status;
 };
 
@@ -82,14 +83,26 @@ static bool take_line(struct runner *r) {
     if (!wants_line(r))
         return false;
     if (lines_next(&r->typed, &line)) {
+        bool early = r->early > 0;
+        r->early -= r->early > line.len ? line.len + 1 : r->early;
         line.len -= span_ends(line, "\r");
         plain_echo(a, line);
-        input_line(a, line);
+        input_line(a, line, early);
         return true;
     }
     if (r->typed.ended && a->plain.prompted)
         a->leaving = QUITTING;
     return false;
+}
+
+/* A script's answers are written in advance, but a person's come after the question. */
+static void set_typing_aside(struct runner *r) {
+    if (r->app->view != &view_plain || !dialog_is_new(r->app) || !isatty(STDIN_FILENO))
+        return;
+    while (take_line(r))
+        ;
+    size_t unread = tty_unread();
+    r->early = unread > r->early ? unread : r->early;
 }
 
 static void take_events(struct runner *r, const struct pollfd fds[LINK_FDS]) {
@@ -141,7 +154,7 @@ static int64_t next_deadline(struct runner *r) {
     int64_t deadline = earlier(r->paint_due, r->keys_due);
     if (a->view->styled && status_moves(a))
         deadline = earlier(deadline, r->painted_at + TICK_MS);
-    if (a->view->keyboard)
+    if (a->view->keyboard && !r->keys.undecided && !r->keys.pasting)
         deadline = earlier(deadline, dialog_due(a));
     return a->hints.listing.child ? earlier(deadline, a->hints.listing.deadline) : deadline;
 }
@@ -166,6 +179,8 @@ static int serve(struct runner *r, const struct pollfd fds[ALL_FDS], struct erro
         keys_settle(&r->keys);
         has_input = true;
     }
+    if (!fds[INPUT].revents && !r->keys.undecided && !r->keys.pasting)
+        dialog_step(a);
     if (fds[COMPLAINTS].revents)
         take_complaints(r);
     take_events(r, fds + LOOP);
@@ -178,6 +193,7 @@ static int turn(struct runner *r, struct pollfd fds[ALL_FDS], struct error *err)
     struct app *a = r->app;
     watch(r, fds); /* first, so that what a key asked for is on its way before we paint */
     if (a->look.now >= r->paint_due) {
+        set_typing_aside(r);
         if (screen_paint(a, err) < 0)
             return -1;
         r->painted_at = a->look.now;

@@ -30,12 +30,12 @@ load screen
 
     # The real cursor is where the next character goes, after a wide one that was folded too.
     types "$(printf 'x%.0s' {1..75})漢"
+    sees $'\n  漢'
     eventually is '#{cursor_x}' 4
-    shows $'\n  漢'
     press C-u C-p
     types 漢
     sees Commands 'No match'
-    is '#{cursor_x}#{cursor_flag}' 41
+    eventually is '#{cursor_x}#{cursor_flag}' 41
 }
 
 @test "every newline key works, a paste is one literal insert, and the model gets all of it" {

@@ -83,6 +83,42 @@ load screen
     [[ $(<file) == new && -e twice ]]
 }
 
+@test "keys that were meant for a message never answer a question, and are not lost" {
+    model chat "$(calls bash '{"command":"touch ran"}' |
+        jq -c --arg until "$WORK/open" '. + {text: "Wait.", match: "go", times: -1, hold: 3, $until}')" \
+        '{"text":"finished","times":-1}'
+    start --permission-mode ask go
+    sees Wait.
+    types 'and '
+    sees '› and'
+    touch open
+    sees '│ touch ran' 'tab to answer'
+    edits 'and y' y
+    press Enter Enter
+    sees 'Allow once'
+    types 'you may not'
+    sees 'next: and y' '› you may not' 'tab to answer'
+    press Tab n
+    sees finished '› you may not'
+    press C-u C-d
+    restored
+
+    rm open
+    enter 'clear; agent --plain --permission-mode ask go'
+    sees Wait.
+    types yes
+    sees yes
+    touch open
+    sees 'Allow? ('
+    press Enter
+    eventually shown_times 2 'Allow? ('
+    enter 'leave it be'
+    eventually shown_times 3 'Allow? ('
+    enter no
+    sees finished
+    [[ ! -e ran && $(<"$REQUESTS") == *'and y'*yes*'leave it be'* ]]
+}
+
 @test "the terminal is restored after suspension, a signal, and the death of a stage" {
     model chat '{"text":"ok","times":-1}'
     start
@@ -106,13 +142,18 @@ load screen
     restored
     gone "$loop"
 
-    enter 'export SSH_CONNECTION=set'
+    enter 'export SSH_CONNECTION=set; ulimit -c 0'
     start
     types $'\x04\e[99;5u' # a key in our encoding, still on its way as we leave
     restored
     lacks '99;5u'
 
     start --fullscreen
+    kill -ABRT "$(tui_pid)"
+    restored
+
+    start --fullscreen
+    eventually loop_pid # the first paint comes before it
     kill -KILL "$(loop_pid)"
     restored
     shows 'the supervisor was ended by signal 9'

@@ -97,6 +97,8 @@ load screen
     sees connected
     edits half h a l f
     jq -nc '{type: "question", id: "q", title: "Run?", detail: ([range(50) | "row \(.)."] | join("\n"))}' >&8
+    sees 'tab to answer' '› half'
+    press Tab
     sees 'Allow once' 'row 0.' 'of 50'
     lacks Always
     press PageDown PageDown PageDown

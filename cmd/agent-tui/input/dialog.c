@@ -7,7 +7,7 @@
 #include "base/mem.h"
 #include "cards/diff.h"
 
-enum { PAUSE_MS = 600 };
+enum { PAUSE_MS = 400 };
 
 static const struct choice {
     const char *key, *word, *label, *decision;
@@ -34,14 +34,20 @@ static size_t count_choices(struct span question) {
     return raw_get(question, "always").ptr ? COUNT_OF(choices) : 2;
 }
 
+static bool is_writing(const struct app *a) {
+    return a->editor.text.len || a->picker.choose;
+}
+
 int64_t dialog_due(struct app *a) {
-    return current(a).ptr && !a->dialog.focused ? a->typed_at + PAUSE_MS : CLOCK_NEVER;
+    const struct dialog *d = &a->dialog;
+    if (!current(a).ptr || !d->quiet_since)
+        return CLOCK_NEVER;
+    bool waits = d->focused ? d->held : !d->ripe || !is_writing(a);
+    return waits ? d->quiet_since + PAUSE_MS : CLOCK_NEVER;
 }
 
 bool dialog_has_focus(struct app *a) {
-    if (dialog_due(a) <= a->look.now || (current(a).ptr && a->editor.text.len == 0))
-        a->dialog.focused = true;
-    return a->dialog.focused;
+    return current(a).ptr && a->dialog.focused;
 }
 
 static void answer(struct app *a, const struct choice *choice) {
@@ -56,17 +62,47 @@ static void answer(struct app *a, const struct choice *choice) {
     chat_close_question(&a->chat, id);
 }
 
-void dialog_press(struct app *a, const struct press *press) {
+void dialog_step(struct app *a) {
+    struct dialog *d = &a->dialog;
+    if (dialog_due(a) > a->look.now)
+        return;
+    if (d->held)
+        answer(a, &choices[d->selected]);
+    d->ripe = true;
+    d->focused = !is_writing(a);
+}
+
+/* False if the text is the start of a message, which then gets the letter that was held too. */
+static bool take_text(struct app *a, const struct press *press, size_t count) {
+    struct dialog *d = &a->dialog;
+    for (size_t i = 0; !d->held && i < count; i++) {
+        if (strcmp(press->name, choices[i].key) == 0) {
+            d->selected = i;
+            return d->held = true;
+        }
+    }
+    if (d->held)
+        editor_type(a->picker.choose ? &a->picker.filter : &a->editor,
+                    span_of(choices[d->selected].key));
+    d->selected = 0;
+    return d->held = d->focused = false;
+}
+
+bool dialog_press(struct app *a, const struct press *press) {
     struct dialog *d = &a->dialog;
     size_t count = count_choices(current(a));
     struct span key = span_of(press->name);
-    /* A key that came in one read with the question's first showing was not meant for it. */
-    if (d->width == 0)
-        return;
-    for (size_t i = 0; i < count; i++)
-        if (span_is(key, choices[i].key) || (span_is(key, "enter") && i == d->selected))
-            answer(a, &choices[i]);
-    if (span_is(key, "esc"))
+    if (!d->quiet_since)
+        return false;
+    d->quiet_since = a->look.now;
+    if (!d->focused)
+        return d->focused = d->ripe && span_is(key, "tab") && !a->hints.shown;
+    if (press->text.len && (d->held || !span_is(key, "space")))
+        return take_text(a, press, count);
+    d->held = false;
+    if (span_is(key, "enter"))
+        answer(a, &choices[d->selected]);
+    else if (span_is(key, "esc"))
         answer(a, &choices[1]);
     else if (span_is(key, "ctrl+c"))
         record_bare(app_commands(a), "cancel");
@@ -78,6 +114,7 @@ void dialog_press(struct app *a, const struct press *press) {
         d->scrolled += d->page;
     else if (span_is(key, "pageup"))
         d->scrolled -= d->scrolled < d->page ? d->scrolled : d->page;
+    return true;
 }
 
 static void add_field(struct buf *out, struct span question, const char *key) {
@@ -134,7 +171,11 @@ void dialog_render(struct app *a, int width, size_t most, struct rows *out) {
     if (a->chat.questions.count > 1)
         buf_printf(&title, MUTED " (1 of %zu)", a->chat.questions.count);
     rows_fold(out, buf_span(&title), (struct fold){ width, WARN "? " BOLD, BOLD "  " });
-    render_choices(d, question, width, &foot);
+    d->quiet_since = d->quiet_since ? d->quiet_since : a->look.now;
+    if (d->focused)
+        render_choices(d, question, width, &foot);
+    else
+        rows_printf(&foot, width, "%s", d->ripe ? CHOSEN "  tab" MUTED " to answer" : "");
     size_t taken = out->count - start + 1 + foot.count;
     d->page = most > taken ? most - taken : 1;
     size_t last = d->detail.count > d->page ? d->detail.count - d->page : 0;
@@ -148,9 +189,13 @@ void dialog_render(struct app *a, int width, size_t most, struct rows *out) {
     rows_append(out, &foot);
 }
 
+bool dialog_is_new(struct app *a) {
+    return current(a).ptr && !a->dialog.announced;
+}
+
 bool dialog_announce(struct app *a, struct buf *out) {
     struct span question = current(a);
-    if (!question.ptr || a->dialog.announced)
+    if (!dialog_is_new(a))
         return false;
     buf_puts(out, "[question] ");
     add_field(out, question, "title");
@@ -170,13 +215,16 @@ bool dialog_announce(struct app *a, struct buf *out) {
     return a->dialog.announced = true;
 }
 
-void dialog_line(struct app *a, struct span line) {
+bool dialog_line(struct app *a, struct span line) {
     auto_mem char *word = span_dup(line);
     size_t count = count_choices(current(a));
-    for (size_t i = 0; a->dialog.announced && i < count; i++)
+    if (!a->dialog.announced)
+        return false;
+    for (size_t i = 0; i < count; i++)
         if (strcasecmp(word, choices[i].key) == 0 || strcasecmp(word, choices[i].word) == 0)
             answer(a, &choices[i]);
     a->dialog.announced = false;
+    return !strpbrk(word, " /!");
 }
 
 void dialog_free(struct dialog *d) {

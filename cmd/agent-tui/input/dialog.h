@@ -1,4 +1,7 @@
-/* dialog.h: puts the first of the chat's open questions to the user. */
+/* dialog.h: puts the first of the chat's open questions to the user.
+ * No key that was meant for something else may answer it. So it stands above the editor at first,
+ * and takes the keyboard only after a pause: by itself if nothing is being written, else on Tab. A
+ * letter answers once no other has followed it, and any other text goes back to the editor. */
 #pragma once
 
 #include "draw/rows.h"
@@ -12,17 +15,25 @@ struct dialog {
     struct rows detail;
     int width;
     size_t selected, scrolled, page;
+    int64_t quiet_since; /* its first showing or the last key, by clock_ms(); 0 until it is shown */
+    bool ripe;           /* it has been in sight through a pause */
+    bool held;           /* the selected choice's letter was typed, and may yet start a word */
     bool focused, announced;
 };
 
-/* A question does not take the keyboard from someone who is in the middle of typing, lest the next
- * letter answer it. When it will, by clock_ms(); CLOCK_NEVER if none is waiting to. */
+/* When dialog_step() has work, by clock_ms(); or CLOCK_NEVER. */
 int64_t dialog_due(struct app *a);
+/* Call it only when no key waits to be read. */
+void dialog_step(struct app *a);
 bool dialog_has_focus(struct app *a);
-void dialog_press(struct app *a, const struct press *press);
+/* Is shown every press. False if it is for the editor or the picker. */
+bool dialog_press(struct app *a, const struct press *press);
 void dialog_render(struct app *a, int width, size_t most, struct rows *out);
 
 /* Without a keyboard: appends the question as lines of text if it is new, and takes the answer. */
 bool dialog_announce(struct app *a, struct buf *out);
-void dialog_line(struct app *a, struct span line);
+bool dialog_is_new(struct app *a);
+/* False if the line is a message or a command, and no attempt at an answer. */
+bool dialog_line(struct app *a, struct span line);
+/* The question starts afresh, as if it had not been shown. */
 void dialog_free(struct dialog *d);

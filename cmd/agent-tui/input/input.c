@@ -43,10 +43,12 @@ bool input_submit(struct app *a, struct span text) {
     return true;
 }
 
-void input_line(struct app *a, struct span line) {
-    if (a->chat.questions.count)
-        dialog_line(a, span_trim(line));
-    else if (a->picker.choose)
+void input_line(struct app *a, struct span line, bool early) {
+    if (early)
+        dialog_free(&a->dialog);
+    if (dialog_line(a, span_trim(line)))
+        return;
+    if (a->picker.choose)
         picker_line(a, span_trim(line));
     else
         input_submit(a, line);
@@ -74,7 +76,6 @@ static void press_in_editor(struct app *a, const struct press *press, const stru
         commands_run(a, span_of(action->command));
     else
         edit(&a->editor, press, action);
-    a->typed_at = a->look.now;
 }
 
 void input_press(void *context, const struct press *press) {
@@ -95,8 +96,8 @@ void input_press(void *context, const struct press *press) {
         return;
     if (action && action->anywhere) {
         action->run(a);
-    } else if (dialog_has_focus(a)) {
-        dialog_press(a, press);
+    } else if (dialog_press(a, press)) {
+        return;
     } else if (!a->picker.choose) {
         press_in_editor(a, press, action);
     } else if (!picker_press(a, press) && edit(&a->picker.filter, press, action)) {

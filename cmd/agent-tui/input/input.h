@@ -7,8 +7,9 @@ struct app;
 
 /* For struct keys; context is the app. */
 void input_press(void *context, const struct press *press);
-/* A whole line, where there is no keyboard. */
-void input_line(struct app *a, struct span line);
+/* A whole line, where there is no keyboard. An early one was begun before the open question, and
+ * cannot answer it. */
+void input_line(struct app *a, struct span line, bool early);
 /* A message, a /command or a !command. False if it was refused, and should be kept for mending. */
 bool input_submit(struct app *a, struct span text);
 /* Adds text to the history. */

@@ -1,18 +1,48 @@
 #include "system/tty.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/mem.h"
 #include "io/fd.h"
 
 /* Bracketed paste; then keys with their modifiers, asked for in xterm's way and in kitty's. None of
  * it is a query, so no answer can come late and land in the shell. */
 #define MODES_ON "\x1b[?2004h\x1b[>4;2m\x1b[>1u"
 #define MODES_OFF "\x1b[<u\x1b[>4m\x1b[?2004l\x1b[?25h"
+#define MOUSE_OFF "\x1b[?1006l\x1b[?1000l"
 
 enum { NARROWEST = 10, QUIET_MS = 100, MOST_DRAINS = 10 };
+
+/* The signals that end us without a turn of the main loop. */
+static const int fatal[] = { SIGSEGV, SIGBUS,  SIGABRT, SIGFPE, SIGILL,
+                             SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU };
+static struct sigaction former[COUNT_OF(fatal)];
+static const struct tty *rescued;
+
+static void stop_rescuing(void) {
+    for (size_t i = 0; i < COUNT_OF(fatal); i++)
+        sigaction(fatal[i], &former[i], NULL);
+}
+
+static void rescue(int number) {
+    const char *off =
+        rescued->alternate ? MOUSE_OFF MODES_OFF "\x1b[?1049l" : MODES_OFF "\r\n\x1b[J";
+    tcsetattr(STDIN_FILENO, TCSAFLUSH, &rescued->saved);
+    (void)!write(STDOUT_FILENO, off, strlen(off));
+    stop_rescuing();
+    raise(number);
+}
+
+static void start_rescuing(const struct tty *t) {
+    rescued = t;
+    for (size_t i = 0; i < COUNT_OF(fatal); i++)
+        if (sigaction(fatal[i], NULL, &former[i]) == 0 && former[i].sa_handler != SIG_IGN)
+            sigaction(fatal[i], &(struct sigaction){ .sa_handler = rescue }, NULL);
+}
 
 int tty_take(struct tty *t, bool alternate, struct buf *out, struct error *err) {
     if (!t->taken && tcgetattr(STDIN_FILENO, &t->saved) < 0)
@@ -21,8 +51,10 @@ int tty_take(struct tty *t, bool alternate, struct buf *out, struct error *err) 
     cfmakeraw(&raw);
     if (tcsetattr(STDIN_FILENO, TCSANOW, &raw) < 0)
         return fail(err, ERR_IO, "cannot set up the terminal: %m");
-    if (!t->taken)
+    if (!t->taken) {
         buf_puts(out, alternate ? "\x1b[?1049h" MODES_ON : MODES_ON);
+        start_rescuing(t);
+    }
     t->taken = true;
     t->alternate = alternate;
     return 0;
@@ -30,7 +62,7 @@ int tty_take(struct tty *t, bool alternate, struct buf *out, struct error *err) 
 
 void tty_mouse(struct tty *t, bool on, struct buf *out) {
     if (t->taken && on != t->mouse)
-        buf_puts(out, on ? "\x1b[?1000h\x1b[?1006h" : "\x1b[?1006l\x1b[?1000l");
+        buf_puts(out, on ? "\x1b[?1000h\x1b[?1006h" : MOUSE_OFF);
     t->mouse = t->taken && on;
 }
 
@@ -49,9 +81,25 @@ void tty_give_back(struct tty *t, struct buf *out) {
     fd_flush(STDOUT_FILENO, out, &ignored);
     if (t->taken && getenv("SSH_CONNECTION"))
         drain();
-    if (t->taken)
+    if (t->taken) {
         tcsetattr(STDIN_FILENO, TCSAFLUSH, &t->saved);
+        stop_rescuing();
+    }
     t->taken = false;
+}
+
+/* The kernel counts only whole lines, unless it is told for a moment that there are none. */
+size_t tty_unread(void) {
+    struct termios cooked;
+    if (tcgetattr(STDIN_FILENO, &cooked) < 0)
+        return 0;
+    struct termios raw = cooked;
+    raw.c_lflag &= ~(tcflag_t)ICANON;
+    int count = 0;
+    tcsetattr(STDIN_FILENO, TCSANOW, &raw);
+    ioctl(STDIN_FILENO, FIONREAD, &count);
+    tcsetattr(STDIN_FILENO, TCSANOW, &cooked);
+    return (size_t)count;
 }
 
 void tty_size(int *width, int *height) {

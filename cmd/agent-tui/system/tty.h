@@ -21,3 +21,5 @@ void tty_give_back(struct tty *t, struct buf *out);
 void tty_size(int *width, int *height);
 /* Whether narrowing the terminal folds the lines on it. Few leave them as they are. */
 bool tty_reflows(void);
+/* How many typed bytes wait on stdin, those of an unfinished line included. */
+size_t tty_unread(void);

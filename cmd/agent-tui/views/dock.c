@@ -52,17 +52,30 @@ static void add_editor(struct app *a, int width, size_t most, struct rows *out) 
     add_rule(out, width, style, "↓", window.below);
 }
 
-void dock_render(struct app *a, int width, size_t most, struct rows *out) {
-    bool asking = dialog_has_focus(a);
-    if (!asking && !a->picker.choose) {
+static size_t less(size_t most, size_t taken) {
+    return most > taken ? most - taken : 1;
+}
+
+static void add_input(struct app *a, int width, size_t most, struct rows *out) {
+    if (!a->picker.choose) {
         add_editor(a, width, most, out);
         return;
     }
-    size_t inside = most > RULES ? most - RULES : 1;
-    add_rule(out, width, asking ? WARN : FAINT, "", 0);
-    if (asking)
-        dialog_render(a, width, inside, out);
+    add_rule(out, width, FAINT, "", 0);
+    picker_render(&a->picker, width, less(most, RULES), out);
+    add_rule(out, width, FAINT, "", 0);
+}
+
+void dock_render(struct app *a, int width, size_t most, struct rows *out) {
+    auto_rows struct rows below = { 0 };
+    bool asks = a->chat.questions.count;
+    if (dialog_has_focus(a))
+        add_rule(&below, width, WARN, "", 0);
     else
-        picker_render(&a->picker, width, inside, out);
-    add_rule(out, width, asking ? WARN : FAINT, "", 0);
+        add_input(a, width, asks ? most / 2 : most, &below);
+    if (asks) {
+        add_rule(out, width, WARN, "", 0);
+        dialog_render(a, width, less(most, below.count + 1), out);
+    }
+    rows_append(out, &below);
 }

@@ -36,7 +36,7 @@ static void follow_look(struct app *a) {
 }
 
 static void add_foot(struct app *a, struct rows *live) {
-    bool asking = dialog_has_focus(a);
+    bool asking = a->chat.questions.count;
     auto_buf struct buf activity = { 0 };
     status_activity(a, &activity);
     rows_end(live);
