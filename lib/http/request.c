@@ -1,10 +1,10 @@
 /* What a client asked for, and whether it may. */
-#include <ctype.h>
 #include <http_parser.h>
 
 #include "base/mem.h"
 #include "http/access.h"
 #include "http/server.h"
+#include "text/percent.h"
 #include "json/check.h"
 #include "json/raw.h"
 
@@ -112,25 +112,13 @@ static const struct http_route *find_route(struct http_call *c, const char *meth
     return NULL;
 }
 
-/* NULL for a bad escape, or one of a NUL. The caller owns the result. */
-static char *unescape(struct span text, char plus) {
+/* NULL for a bad escape. The caller owns the result. */
+static char *unescape(struct span text, bool in_query) {
     auto_buf struct buf out = { 0 };
-    for (size_t i = 0; i < text.len; i++) {
-        char byte = text.ptr[i];
-        if (byte == '%') {
-            char digits[3] = "";
-            if (text.len - i > 2)
-                memcpy(digits, text.ptr + i + 1, 2);
-            byte = (char)strtol(digits, NULL, 16);
-            if (!isxdigit((unsigned char)digits[0]) || !isxdigit((unsigned char)digits[1]) || !byte)
-                return NULL;
-            i += 2;
-        } else if (byte == '+') {
-            byte = plus;
-        }
-        buf_putc(&out, byte);
-    }
-    return buf_take(&out);
+    auto_mem char *copy = span_dup(text);
+    for (char *plus = copy; in_query && (plus = strchr(plus, '+'));)
+        *plus = ' ';
+    return percent_decode(&out, span_of(copy)) ? buf_take(&out) : NULL;
 }
 
 static struct span part_of(struct span target, const struct http_parser_url *url, int field) {
@@ -145,12 +133,12 @@ static int read_target(struct http_call *c, struct buf *path, struct error *err)
     if (http_parser_parse_url(target.ptr, target.len, false, &url) != 0)
         return refuse(400, err, "the request's address is not a path");
     for (struct span rest = part_of(target, &url, UF_QUERY); span_split(&rest, '&', &piece);) {
-        char *pair = unescape(piece, ' ');
+        char *pair = unescape(piece, true);
         if (!pair)
             return refuse(400, err, "%s", bad_escape);
         pairs_add(&c->query, pair);
     }
-    auto_mem char *decoded = unescape(part_of(target, &url, UF_PATH), '+');
+    auto_mem char *decoded = unescape(part_of(target, &url, UF_PATH), false);
     if (!decoded)
         return refuse(400, err, "%s", bad_escape);
     for (struct span rest = span_of(decoded); span_split(&rest, '/', &piece);) {

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/mem.h"
+#include "text/percent.h"
 #include "json/emit.h"
 #include "json/raw.h"
 
@@ -14,14 +15,7 @@ static void add_place(struct buf *out, struct span raw_uri) {
         buf_add(out, buf_span(&uri));
         return;
     }
-    for (const char *p = uri.data + strlen("file://"); *p; p++) {
-        if (p[0] == '%' && isxdigit((unsigned char)p[1]) && isxdigit((unsigned char)p[2])) {
-            buf_putc(out, (char)strtol((char[]){ p[1], p[2], '\0' }, NULL, 16));
-            p += 2;
-        } else {
-            buf_putc(out, *p);
-        }
-    }
+    percent_decode(out, span_skip(buf_span(&uri), strlen("file://")));
 }
 
 static int add_image(struct content_prompt *p, struct span type, struct span data,

@@ -1,11 +1,11 @@
 #include "confine/broker/http.h"
 
-#include <ctype.h>
 #include <strings.h>
 
 #include "base/limits.h"
 #include "base/mem.h"
 #include "text/base64.h"
+#include "text/percent.h"
 
 /* These concern the hop to us. A connection is to one host, so it carries one request. */
 static const char *const hop_fields[] = { "connection:", "proxy-connection:",
@@ -82,12 +82,10 @@ bool http_proxy_parse(const char *url, struct http_proxy *out) {
     rest = authority_of(rest);
     const char *at = memrchr(rest.ptr, '@', rest.len);
     *out = (struct http_proxy){ 0 };
-    size_t len = 0;
-    for (const char *c = rest.ptr; at && c < at && len < sizeof out->login - 1; c++) {
-        bool escaped = *c == '%' && isxdigit((unsigned char)c[1]) && isxdigit((unsigned char)c[2]);
-        out->login[len++] = (char)(escaped ? strtol((char[]){ c[1], c[2], 0 }, NULL, 16) : *c);
-        c += escaped ? 2 : 0;
-    }
+    auto_buf struct buf login = { 0 };
+    if (at)
+        percent_decode(&login, span_between(rest.ptr, at));
+    memcpy(out->login, buf_str(&login), span_head(buf_span(&login), sizeof out->login - 1).len);
     if (host_parse(at ? span_between(at + 1, rest.ptr + rest.len) : rest, &out->host, &ignored) < 0)
         return false;
     if (!out->host.port)
