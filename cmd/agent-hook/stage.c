@@ -43,7 +43,7 @@ static void announce(struct stage *s) {
     emit_array(out, "events");
     for (enum event_id event = 0; event < EVENT_COUNT; event++)
         if (gate_wants(&s->gate, event))
-            emit_str(out, NULL, event_kinds[event].name);
+            emit_str(out, NULL, event_names[event]);
     emit_array_end(out);
     plugins_describe(&s->plugins, out);
     emit_end(out);

@@ -20,7 +20,7 @@ static char *name_of(const struct hook *hook) {
     struct span whole = span_trim(span_of(hook->command)), rest = whole, line = { 0 };
     span_split(&rest, '\n', &line);
     line = utf8_head(line, MOST_COMMAND);
-    return mem_format("the %s hook '%.*s%s'", event_kinds[hook->event].name, SPAN_ARG(line),
+    return mem_format("the %s hook '%.*s%s'", event_names[hook->event], SPAN_ARG(line),
                       line.len < whole.len ? "..." : "");
 }
 

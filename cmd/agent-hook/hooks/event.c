@@ -50,22 +50,22 @@ static int rewrite_prompt(const struct event *e, struct span update, struct buf 
 }
 
 const struct event_kind event_kinds[EVENT_COUNT] = {
-    [EVENT_TOOL_START] = { "tool_execution_start", "ToolExecutionStart", true, rewrite_call },
-    [EVENT_TOOL_END] = { "tool_execution_end", "ToolExecutionEnd", true, rewrite_result },
-    [EVENT_AGENT_START] = { "before_agent_start", "BeforeAgentStart", true, rewrite_prompt },
-    [EVENT_INPUT] = { "input", "Input", false, rewrite_prompt },
-    [EVENT_TURN_START] = { "turn_start", "TurnStart", true },
-    [EVENT_TURN_END] = { "turn_end", "TurnEnd", true },
-    [EVENT_MESSAGE_END] = { "message_end", "MessageEnd", true },
-    [EVENT_SESSION_START] = { "session_start", "SessionStart" },
-    [EVENT_SESSION_SHUTDOWN] = { "session_shutdown", "SessionShutdown" },
-    [EVENT_BEFORE_COMPACT] = { "session_before_compact", "SessionBeforeCompact" },
-    [EVENT_COMPACT] = { "session_compact", "SessionCompact" },
+    [EVENT_TOOL_START] = { "ToolExecutionStart", true, rewrite_call },
+    [EVENT_TOOL_END] = { "ToolExecutionEnd", true, rewrite_result },
+    [EVENT_AGENT_START] = { "BeforeAgentStart", true, rewrite_prompt },
+    [EVENT_INPUT] = { "Input", false, rewrite_prompt },
+    [EVENT_TURN_START] = { "TurnStart", true },
+    [EVENT_TURN_END] = { "TurnEnd", true },
+    [EVENT_MESSAGE_END] = { "MessageEnd", true },
+    [EVENT_SESSION_START] = { "SessionStart" },
+    [EVENT_SESSION_SHUTDOWN] = { "SessionShutdown" },
+    [EVENT_BEFORE_COMPACT] = { "SessionBeforeCompact" },
+    [EVENT_COMPACT] = { "SessionCompact" },
 };
 
 enum event_id event_named(struct span name) {
     enum event_id id = 0;
-    while (id < EVENT_COUNT && !span_is(name, event_kinds[id].name))
+    while (id < EVENT_COUNT && !span_is(name, event_names[id]))
         id++;
     return id;
 }
@@ -78,7 +78,7 @@ const char *event_session(const struct event *e, const struct setup *setup) {
 void event_payload(const struct event *e, const struct setup *setup, struct buf *out) {
     const char *session = event_session(e, setup);
     emit_object(out, NULL);
-    emit_str(out, "event", event_kinds[e->id].name);
+    emit_str(out, "event", event_names[e->id]);
     emit_str(out, "tool_name", event_kinds[e->id].shows_subject ? e->subject : NULL);
     emit_str(out, "tool_call_id", e->call_id);
     emit_raw(out, "arguments", e->arguments.len ? buf_span(&e->arguments) : span_of("{}"));

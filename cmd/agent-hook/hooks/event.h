@@ -1,22 +1,8 @@
-/* event.h: the moments at which hooks run, and what a hook may change at each. */
+/* event.h: what a hook is told at each event, and what it may change. */
 #pragma once
 
 #include "config/setup.h"
-
-enum event_id {
-    EVENT_TOOL_START,
-    EVENT_TOOL_END,
-    EVENT_AGENT_START,
-    EVENT_INPUT,
-    EVENT_TURN_START,
-    EVENT_TURN_END,
-    EVENT_MESSAGE_END,
-    EVENT_SESSION_START,
-    EVENT_SESSION_SHUTDOWN,
-    EVENT_BEFORE_COMPACT,
-    EVENT_COMPACT,
-    EVENT_COUNT,
-};
+#include "record/lifecycle.h"
 
 /* One occurrence. Owns its members. */
 struct event {
@@ -27,7 +13,6 @@ struct event {
 };
 
 struct event_kind {
-    const char *name;
     const char *title; /* for $AGENT_EVENT */
     bool shows_subject;
     /* Appends the arguments as a hook's update leaves them. Without it, hooks only advise. */

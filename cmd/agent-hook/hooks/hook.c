@@ -18,7 +18,7 @@ static const char *folder_for(const struct setup *setup) {
 static int add_hook(struct hooks *h, enum event_id event, jv entry, struct error *err) {
     const char *command = json_str(entry, "command"), *matcher = json_str(entry, "matcher");
     if (!command)
-        return fail(err, ERR_CONFIG, "a %s hook has no command", event_kinds[event].name);
+        return fail(err, ERR_CONFIG, "a %s hook has no command", event_names[event]);
     h->all = mem_grow(h->all, h->count, sizeof *h->all);
     struct hook *hook = &h->all[h->count++];
     *hook = (struct hook){ .event = event,
@@ -39,7 +39,7 @@ int hooks_load(struct hooks *h, const struct setup *setup, struct error *err) {
         return 0;
     auto_jv jv by_event = settings_get(settings, "hooks");
     for (enum event_id event = 0; event < EVENT_COUNT; event++) {
-        auto_jv jv entries = json_get(by_event, event_kinds[event].name);
+        auto_jv jv entries = json_get(by_event, event_names[event]);
         for (size_t i = 0; i < json_length(entries); i++) {
             auto_jv jv entry = json_at(entries, i);
             if (add_hook(h, event, entry, err) < 0)

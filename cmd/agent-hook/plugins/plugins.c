@@ -90,7 +90,7 @@ bool plugins_want(const struct plugins *ps, enum event_id event) {
     /* These two bound a run, by which the quotas go. */
     bool wanted = ps->count > 0 && (event == EVENT_AGENT_START || event == EVENT_MESSAGE_END);
     for (size_t i = 0; i < ps->count; i++)
-        wanted |= json_includes(ps->all[i]->events, event_kinds[event].name);
+        wanted |= json_includes(ps->all[i]->events, event_names[event]);
     return wanted;
 }
 
@@ -147,11 +147,11 @@ void plugins_observe(struct plugins *ps, const struct event *e) {
         struct plugin *p = ps->all[i];
         if (e->id == EVENT_AGENT_START)
             host_begin_run(p, buf_span(&e->arguments));
-        if (!json_includes(p->events, event_kinds[e->id].name))
+        if (!json_includes(p->events, event_names[e->id]))
             continue;
         if (line.len == 0) {
             emit_record(&line, "event");
-            emit_str(&line, "event", event_kinds[e->id].name);
+            emit_str(&line, "event", event_names[e->id]);
             auto_buf struct buf payload = { 0 };
             event_payload(e, &ps->context->setup, &payload);
             emit_raw(&line, "payload", buf_span(&payload));

@@ -138,7 +138,7 @@ static bool obey_verdict(struct machine *m) {
     return true;
 }
 
-static void ask_hook(struct machine *m, enum hook_event event, step *then) {
+static void ask_hook(struct machine *m, enum event_id event, step *then) {
     auto_buf struct buf prompt = { 0 };
     join(&prompt, buf_span(&m->intake.text), buf_span(&m->intake.literal));
     hooks_prompt(m, event, buf_span(&prompt), then);
@@ -167,8 +167,8 @@ void intake_begin(struct machine *m, struct held *message, bool opens, step *the
     *in = (struct intake){ .message = message, .opens = opens, .then = then };
     raw_text(&in->text, record_get(message->record, "text"));
     raw_text(&in->literal, record_get(message->record, "literal"));
-    if (opens && hooks_want(m, EVENT_BEFORE_AGENT_START))
-        ask_hook(m, EVENT_BEFORE_AGENT_START, after_agent_start);
+    if (opens && hooks_want(m, EVENT_AGENT_START))
+        ask_hook(m, EVENT_AGENT_START, after_agent_start);
     else
         check_input(m);
 }

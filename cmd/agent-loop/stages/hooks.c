@@ -7,20 +7,7 @@
 
 #define RESPONSE_SHOWN (16 * KIB)
 
-static const char *const names[EVENT_COUNT] = {
-    [EVENT_TOOL_END] = "tool_execution_end",
-    [EVENT_BEFORE_AGENT_START] = "before_agent_start",
-    [EVENT_INPUT] = "input",
-    [EVENT_TURN_START] = "turn_start",
-    [EVENT_TURN_END] = "turn_end",
-    [EVENT_MESSAGE_END] = "message_end",
-    [EVENT_SESSION_START] = "session_start",
-    [EVENT_SESSION_SHUTDOWN] = "session_shutdown",
-    [EVENT_BEFORE_COMPACT] = "session_before_compact",
-    [EVENT_COMPACT] = "session_compact",
-};
-
-bool hooks_want(const struct machine *m, enum hook_event event) {
+bool hooks_want(const struct machine *m, enum event_id event) {
     /* A child's work is part of its parent's session. */
     if (m->is_child && (event == EVENT_SESSION_START || event == EVENT_SESSION_SHUTDOWN))
         return false;
@@ -28,12 +15,12 @@ bool hooks_want(const struct machine *m, enum hook_event event) {
 }
 
 /* Leaves the arguments open. A NULL subject is the number of the run. */
-static struct buf *open_event(struct machine *m, enum hook_event event, const char *subject) {
+static struct buf *open_event(struct machine *m, enum event_id event, const char *subject) {
     struct buf *out = stage_out(m, STAGE_HOOK);
     emit_record(out, "hook");
     emit_key(out, "id");
     buf_printf(out, "\"%lld\"", (long long)++m->hooks.number);
-    emit_str(out, "event", names[event]);
+    emit_str(out, "event", event_names[event]);
     if (subject) {
         emit_str(out, "subject", subject);
     } else {
@@ -53,18 +40,18 @@ static void send_event(struct machine *m, struct buf *out, step *then) {
 }
 
 /* True if it is not wanted, and the job has gone on. */
-static bool skipped(struct machine *m, enum hook_event event, step *then) {
+static bool skipped(struct machine *m, enum event_id event, step *then) {
     job_then(m, WAIT_NONE, then);
     return !hooks_want(m, event);
 }
 
-void hooks_prompt(struct machine *m, enum hook_event event, struct span prompt, step *then) {
+void hooks_prompt(struct machine *m, enum event_id event, struct span prompt, step *then) {
     struct buf *out = open_event(m, event, event == EVENT_INPUT ? "" : NULL);
     emit_text(out, "prompt", prompt);
     send_event(m, out, then);
 }
 
-void hooks_turn(struct machine *m, enum hook_event event, bool had_calls, step *then) {
+void hooks_turn(struct machine *m, enum event_id event, bool had_calls, step *then) {
     if (skipped(m, event, then))
         return;
     struct buf *out = open_event(m, event, NULL);
@@ -88,7 +75,7 @@ void hooks_message_end(struct machine *m, struct span response, step *then) {
     send_event(m, out, then);
 }
 
-void hooks_session(struct machine *m, enum hook_event event, const char *reason, step *then) {
+void hooks_session(struct machine *m, enum event_id event, const char *reason, step *then) {
     if (skipped(m, event, then))
         return;
     bool compacting = event == EVENT_BEFORE_COMPACT || event == EVENT_COMPACT;
@@ -102,7 +89,7 @@ void hooks_ready(struct machine *m, struct record ready) {
     for (size_t event = 0; event < EVENT_COUNT; event++) {
         m->hooks.wanted[event] = false;
         for (struct raw_walk w = raw_walk(record_get(ready, "events")); raw_next(&w);)
-            m->hooks.wanted[event] = m->hooks.wanted[event] || raw_is(w.value, names[event]);
+            m->hooks.wanted[event] = m->hooks.wanted[event] || raw_is(w.value, event_names[event]);
     }
     buf_resize(&m->hooks.plugins, 0);
     buf_add(&m->hooks.plugins, record_get(ready, "plugins"));

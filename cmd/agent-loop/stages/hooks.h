@@ -3,20 +3,7 @@
 #pragma once
 
 #include "machine/job.h"
-
-enum hook_event {
-    EVENT_TOOL_END,
-    EVENT_BEFORE_AGENT_START,
-    EVENT_INPUT,
-    EVENT_TURN_START,
-    EVENT_TURN_END,
-    EVENT_MESSAGE_END,
-    EVENT_SESSION_START,
-    EVENT_SESSION_SHUTDOWN,
-    EVENT_BEFORE_COMPACT,
-    EVENT_COMPACT,
-    EVENT_COUNT,
-};
+#include "record/lifecycle.h"
 
 struct hooks {
     bool wanted[EVENT_COUNT];
@@ -24,16 +11,16 @@ struct hooks {
     struct buf plugins; /* the raw list from its ready record, for the catalog */
 };
 
-bool hooks_want(const struct machine *m, enum hook_event event);
+bool hooks_want(const struct machine *m, enum event_id event);
 
 /* Each of these names the job's next step, which finds any verdict in job_answer(). */
 /* before_agent_start and input. Only if the event is wanted. */
-void hooks_prompt(struct machine *m, enum hook_event event, struct span prompt, step *then);
+void hooks_prompt(struct machine *m, enum event_id event, struct span prompt, step *then);
 /* turn_start and turn_end. */
-void hooks_turn(struct machine *m, enum hook_event event, bool had_calls, step *then);
+void hooks_turn(struct machine *m, enum event_id event, bool had_calls, step *then);
 void hooks_message_end(struct machine *m, struct span response, step *then);
 /* The four session_ events. */
-void hooks_session(struct machine *m, enum hook_event event, const char *reason, step *then);
+void hooks_session(struct machine *m, enum event_id event, const char *reason, step *then);
 
 void hooks_ready(struct machine *m, struct record ready);
 bool hooks_take(struct machine *m, struct record r);

@@ -1,6 +1,7 @@
 /* The user's policy: what agent-hook runs. */
 #include "config/key.h"
 #include "config/matcher.h"
+#include "record/lifecycle.h"
 
 static int check_matcher(jv value, struct error *err) {
     regex_t compiled;
@@ -107,14 +108,6 @@ static int check_host(jv value, struct error *err) {
                 text);
 }
 
-static const char *const event_names[] = {
-    "tool_execution_start", "tool_execution_end",
-    "before_agent_start",   "input",
-    "turn_start",           "turn_end",
-    "message_end",          "session_start",
-    "session_shutdown",     "session_before_compact",
-    "session_compact",      NULL,
-};
 static const char *const tool_names[] = { "read", "write", "edit",  "bash", "grep",
                                           "find", "ls",    "fetch", NULL };
 
