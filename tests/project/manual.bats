@@ -1,21 +1,23 @@
 #!/usr/bin/env bats
 load ../support/common
 
+commands_in() { sed -n '/^commands:/,/^$/s/^  \([a-z][a-z_-]*\).*/\1/p'; }
+
 # Prints the help of a program and of each of its subcommands.
 all_help() {
     local help name
     help=$("$@" --help)
     echo "$help"
-    for name in $(sed -n '/^commands:/,/^$/s/^  \([a-z][a-z_-]*\).*/\1/p' <<<"$help"); do all_help "$@" "$name"; done
+    for name in $(commands_in <<<"$help"); do all_help "$@" "$name"; done
 }
 
 # The manual's text, without scdoc's marks.
-text_of() { cat "$@" | tr -d '*\\'; }
+text_of() { cat "$@" | sed 's/[\\*]//g'; }
 
 @test "every program has a manual page that names each of its commands" {
     for program in "$BIN"/*; do
         page=$(text_of "$ROOT/man/${program##*/}.1.scd")
-        for name in $("$program" --help | sed -n '/^commands:/,/^$/s/^  \([a-z][a-z_-]*\).*/\1/p'); do
+        for name in $("$program" --help | commands_in); do
             grep -qw -- "$name" <<<"$page" || echo "${program##*/} $name" >>missing
         done
     done
