@@ -90,24 +90,45 @@ static void keys_are_the_same_in_every_encoding_and_however_they_are_split(void)
     }
 }
 
-static void a_question_takes_no_key_from_someone_who_is_typing(void) {
-    struct link loop = { 0 };
-    struct app a = { .loop = &loop, .view = &view_inline, .look.now = 1000 };
-    const struct press yes = { PRESS_KEY, "y", span_of("y") };
+static void pass(struct app *a, int64_t ms) {
     auto_rows struct rows rows = { 0 };
-    input_press(&a, &yes);
-    chat_take(&a.chat, record_trust(span_of("{\"type\":\"question\",\"id\":\"q\"}")), 0);
-    a.look.now += 100;
-    input_press(&a, &yes);
-    CHECK(span_is(buf_span(&a.editor.text), "yy") && loop.out.data.len == 0);
-    a.look.now = dialog_due(&a);
-    input_press(&a, &yes);
-    CHECK(loop.out.data.len == 0, "it has not been shown yet");
-    dialog_render(&a, 80, 20, &rows);
-    input_press(&a, &yes);
-    CHECK(strstr(buf_str(&loop.out.data), "allow") && a.editor.text.len == 2);
-    buf_free(&loop.out.data);
-    app_free(&a);
+    a->look.now += ms;
+    dialog_step(a);
+    if (a->chat.questions.count)
+        dialog_render(a, 80, 20, &rows);
+}
+
+static void a_question_takes_no_key_from_someone_who_is_typing(void) {
+    static const struct press letters[] = {
+        { PRESS_KEY, "y", { "y", 1 } },
+        { PRESS_KEY, "a", { "a", 1 } },
+        { PRESS_KEY, "x", { "x", 1 } },
+    };
+    for (int round = 0; round < 200; round++) {
+        struct link loop = { 0 };
+        struct app a = { .loop = &loop, .view = &view_inline, .look.now = 1000 };
+        auto_buf struct buf typed = { 0 };
+        size_t asked_at = random_below(4);
+        for (size_t i = 0; i < 8; i++) {
+            if (i == asked_at)
+                chat_take(&a.chat, record_trust(span_of("{\"type\":\"question\",\"id\":\"q\"}")),
+                          0);
+            pass(&a, 0);
+            /* Only a first letter that stands alone is an answer. */
+            pass(&a, (int64_t)random_below(i == 1 ? 300 : 2000));
+            const struct press *press = &letters[random_below(3)];
+            input_press(&a, press);
+            buf_add(&typed, press->text);
+        }
+        pass(&a, 1000);
+        CHECK(span_equal(buf_span(&a.editor.text), buf_span(&typed)) && loop.out.data.len == 0);
+        input_press(&a, &(struct press){ PRESS_KEY, "tab" });
+        input_press(&a, &letters[0]);
+        pass(&a, 1000);
+        CHECK(strstr(buf_str(&loop.out.data), "allow") && a.editor.text.len == typed.len);
+        buf_free(&loop.out.data);
+        app_free(&a);
+    }
 }
 
 int main(void) {
