@@ -114,7 +114,7 @@ load screen
     serve
     start --server "$URL"
     ask hello
-    sees '✓ bash' far connected
+    sees '✓ bash' '漢  far' connected
     press C-d
     restored
     for view in --inline --fullscreen; do

@@ -51,6 +51,16 @@ static void begin_rows(struct cutter *c) {
     c->m->any = true;
 }
 
+/* A table's first two lines. One dash makes a column's rule, but md4c wants three. */
+static void add_head(struct buf *out, struct span head) {
+    bool in_rule = false;
+    for (size_t i = 0; i < head.len; i++) {
+        buf_puts(out, in_rule && head.ptr[i] == '-' && head.ptr[i - 1] != '-' ? "--" : "");
+        buf_putc(out, head.ptr[i]);
+        in_rule = in_rule || head.ptr[i] == '\n';
+    }
+}
+
 /* Renders the open piece, and opens the next at that offset. */
 static void close_piece(struct cutter *c, size_t next) {
     struct markdown *m = c->m;
@@ -58,9 +68,10 @@ static void close_piece(struct cutter *c, size_t next) {
         struct span piece = span_skip(span_head(c->text, m->end), m->start);
         struct block_look look = c->look;
         auto_buf struct buf source = { 0 };
-        if (m->head_size && m->head < m->start)
-            buf_add(&source, span_head(span_skip(c->text, m->head), m->head_size));
-        buf_add(&source, piece);
+        bool in_table = m->head_size && m->head <= m->start;
+        if (in_table)
+            add_head(&source, span_head(span_skip(c->text, m->head), m->head_size));
+        buf_add(&source, span_skip(piece, in_table && m->head == m->start ? m->head_size : 0));
         look.in_list = m->in_list && !m->in_item;
         look.margin += look.in_list ? (int)run_of(piece, " ") : 0;
         begin_rows(c);
