@@ -97,7 +97,8 @@ It takes the flag of every setting in *agent-config*(5). These are its own.
 *--max-turns* _N_, *--max-tokens* _N_, *--max-cost* _USD_
 	End a run with status 4 once it has had so many replies, used so many tokens
 	(cached ones too), or cost so much. They are checked before each request, so
-	the last one may go past them. With *--max-cost*, a reply whose price is
+	the last one may go past them, as may one for each subagent that is running.
+	With *--max-cost*, a reply whose price is
 	unknown ends the run with status 2, before its calls run.
 
 *--no-session*
