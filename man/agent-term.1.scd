@@ -26,7 +26,7 @@ A _TERMINAL_ is a name, an id, or the start of an id.
 Shells are confined as *agent-security*(7) describes, and secrets are taken from
 their environment. One that you make has its folder as the workspace. One that
 the model makes has its session's policy and ports, has the *userId*
-*session:*_ID_, and ends with the session. A server in either can be reached
+*session:*_ID_, which none of yours may have, and ends with the session. A server in either can be reached
 from your browser. No confined program can reach the service.
 
 Git hooks and config that a terminal's commands plant are quarantined, and a
@@ -54,7 +54,8 @@ again, and its status is not known.
 
 *send* _TERMINAL_ [_TEXT_...]
 	Types _TEXT_, or else stdin, and presses Enter unless the text ends a line
-	or holds a control character. It does not wait.
+	or holds a control character. It does not wait. Ctrl+C drops input that has
+	not been read.
 
 *read* _TERMINAL_
 	Prints the output as a person would have seen it: a progress bar is its
@@ -200,7 +201,8 @@ WRITE_FAILED and INTERNAL_ERROR.
 *POST /terminals* {cwd, [shell], [cols], [rows], [name], [env]}
 	Gives an item: *id* and *terminalId* (the same), *userId*, *name*, *pid*,
 	*shell*, *cwd*, *cols*, *rows*, *created*, *lastActivity*, *lastCommand*, *status*
-	(*active* or *terminated*) and *exitCode*. *env* is added to that of *serve*.
+	(*active* or *terminated*), *exitCode* and, for a model's, *policy*, a digest
+	of its sandbox settings. *env* is added to that of *serve*.
 
 *GET /terminals*, *GET /terminals/*_ID_
 	*{terminals, count}*, or one item.

@@ -103,7 +103,7 @@ form, an odd space, a curly quote), every tool but *write* uses that and says so
 
 *terminal* [name] [command] [keys] [wait] [timeout] [kill]
 	A confined shell on a pseudo-terminal, which lasts until it is killed or the
-	agent ends, and which the user can join: see *agent-term*(1). The first
+	session ends, and which the user can join: see *agent-term*(1). The first
 	_command_ for a _name_ (by default *main*) starts it, with no _~/.bashrc_. The
 	command is typed, and then _keys_, or else Enter.
 
@@ -114,6 +114,9 @@ form, an odd space, a curly quote), every tool but *write* uses that and says so
 	when what was typed leads to a prompt for input. With neither _wait_ nor
 	_timeout_ it comes after 3 seconds of quiet or 30 in all, and at once if
 	nothing was typed. The command goes on running, after a cancel too.
+
+	A shell keeps the sandbox and grants that it started with. While *sandbox* or
+	an *allow_* setting differs from then, it takes no input from the model.
 
 # CONTEXT
 

@@ -279,6 +279,11 @@ void confine_if_we_die(struct confine *c, struct last_rites rites) {
     c->rites = rites;
 }
 
+void confine_wardens(const struct confine *c, struct buf *out) {
+    for (size_t i = 0; i < c->count; i++)
+        buf_add(out, (struct span){ (const char *)&c->wardens[i]->pid, sizeof(pid_t) });
+}
+
 int confine_lifeline(struct confine *c) {
     int *ends = c->root->lifeline;
     return ends[0] >= 0 || pipe2(ends, O_CLOEXEC) == 0 ? ends[0] : -1;

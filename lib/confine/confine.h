@@ -72,6 +72,8 @@ struct last_rites {
 /* If we die, each warden that is started from c after this performs them, in its copy of our
  * memory, once it has ended all that it started. */
 void confine_if_we_die(struct confine *c, struct last_rites rites);
+/* Appends the pid_t of each warden of c itself. All that was started from c lies below them. */
+void confine_wardens(const struct confine *c, struct buf *out);
 /* Hangs up once we and every warden of c's family have gone, and so all that they started. Lent. */
 int confine_lifeline(struct confine *c);
 

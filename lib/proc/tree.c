@@ -17,7 +17,9 @@ bool tree_look_up(pid_t pid, struct kin *out) {
     if (!rest || rest + 4 > text + got)
         return false;
     text[got] = '\0';
-    *out = (struct kin){ .pid = pid, .zombie = rest[2] == 'Z' };
+    *out = (struct kin){ .pid = pid,
+                         .zombie = rest[2] == 'Z',
+                         .busy = rest[2] == 'R' || rest[2] == 'D' };
     out->parent = (pid_t)strtol(rest + 3, &rest, 10);
     out->group = (pid_t)strtol(rest, NULL, 10);
     return true;

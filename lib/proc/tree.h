@@ -7,6 +7,7 @@
 struct kin {
     pid_t pid, parent, group;
     bool zombie;
+    bool busy; /* it is running, or waits for a processor or a disk */
 };
 
 /* False if there is no such process or thread. */

@@ -3,6 +3,9 @@
 
 #include "link/link.h"
 
+/* With a session's id, the userId of its model's terminals. */
+#define TERM_SESSION_USER "session:"
+
 #define TERM_SOCKET "agent-term" /* its name, for link/socket.h */
 
 /* Held while connecting, and by the service as it decides to leave. The caller owns the descriptor,

@@ -42,6 +42,7 @@ clean_up() {
     run -0 agent-term wait t --pattern 'ready on \d+'
     [[ $output == "READY on 8080" ]]
     agent-term wait t --quiet 0.05 --json | jq -e '.reason == "quiet" and .status.isRunning'
+    eventually pgrep -s "$(agent-term list --json | jq .terminals[0].pid)" -fx cat
     agent-term send t --keys C-c
     run -130 agent-term wait t
 
@@ -128,6 +129,32 @@ at 2;1"* ]]
     eventually test -s deaf -a -s daemon -a -s shell
     agent-term kill t
     for file in plain deaf daemon shell; do eventually gone "$(<$file)"; done
+}
+
+@test "Ctrl+C gets past input that nobody reads" {
+    agent-term new -n t 'sleep 999'
+    eventually pgrep -s "$(agent-term list --json | jq .terminals[0].pid)" -x sleep
+    yes 'touch unread' | head -20000 | agent-term send t
+    agent-term send t --keys C-c
+    run -130 agent-term wait t --timeout 30
+    [[ ! -e unread ]]
+}
+
+@test "the user's own git hook stays, though a terminal elsewhere is busy and theirs is killed" {
+    git init -q && mkdir ../elsewhere
+    agent-term new -n busy --cwd "$SCRATCH/elsewhere"
+    # Until the quarantine has seen the shell asleep a change may be the shell's, so try again.
+    both_stay() {
+        rm -f .git/hooks/pre-{commit,push}
+        agent-term new -n t && enter t true && enter busy 'sleep 0.3'
+        cp /bin/true .git/hooks/pre-commit
+        enter busy 'sleep 0.3'
+        cp /bin/true .git/hooks/pre-push
+        agent-term kill t
+        enter busy 'sleep 0.3'
+        [[ -e .git/hooks/pre-commit && -e .git/hooks/pre-push ]]
+    }
+    eventually both_stay
 }
 
 @test "an attached user sees the screen, types, resizes and detaches" {

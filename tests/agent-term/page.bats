@@ -47,8 +47,9 @@ reads() { page until "document.querySelector('$1').innerText.includes('$2')"; }
     eventually wide '< 80'
     page size 1000 600
     eventually wide '> 100'
-    page eval 'socket.close()'
-    reads '#notice' Reconnecting
+    page eval 'new MutationObserver(() => window.told ||= byId("notice").textContent)
+        .observe(byId("notice"), {childList: true}), socket.close()'
+    page until 'window.told?.startsWith("Reconnecting")'
     enter build 'echo mean""while'
     reads '#rows' meanwhile
     page click '#clear'

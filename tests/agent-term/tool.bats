@@ -71,6 +71,7 @@ types() {
 
 @test "the user can type a password into the model's terminal, and the model cannot reach the user's" {
     id=$(agent-term new -n mine --sandbox off)
+    run -1 agent-term new --user session:s1
     stage '{session_id: "s1"}'
     for name in mine "$id" "${id:0:8}"; do
         types "{name: \"$name\", keys: \"x\"}"
@@ -85,6 +86,39 @@ types() {
     agent-term send main hunter2
     types '{timeout: 30}'
     [[ $CONTENT == *"got 7"* && $CONTENT$(agent-term list --json) != *hunter2* ]]
+}
+
+@test "a terminal takes no input under another sandbox, and ends when the session changes" {
+    again() { jq -nc --arg workspace "$WORK" "{type: \"configure\", version: 1, \$workspace} + $1" | tell; }
+    stage '{session_id: "s1"}'
+    types '{command: "echo $$ >shell; seq 11000", timeout: 30}'
+    [[ $CONTENT == *"no longer held"* ]]
+    types '{command: "touch typed", wait: "("}'
+    [[ $CONTENT == *"not a regular expression"* ]]
+    again '{session_id: "s1", settings: {sandbox: "read-only"}}'
+    types '{command: "touch typed", timeout: 30}'
+    [[ $CONTENT == *"the sandbox has changed"* ]]
+    again '{session_id: "s1"}'
+    types '{command: "test ! -e typed", timeout: 30}'
+    worked
+    again '{session_id: "s2"}'
+    eventually gone "$(<shell)"
+}
+
+@test "a terminal has the grants that are stored when it starts" {
+    mkdir ../granted
+    stage '{can_ask: true}'
+    call bash '{command: "true", allow_write: "../granted"}' | tell
+    await '.type == "question"'
+    jq -c 'select(.type == "question") | {type: "answer", id, decision: "allow", always: true}' "$SCRATCH/out" | tell
+    await '.type == "tool_result"'
+    types '{command: "touch ../granted/model", timeout: 30}'
+    worked
+    agent-term new -n before
+    enter before 'touch ../granted/user'
+    rm -r "$STATE/grants"
+    agent-term new -n after
+    run -1 enter after 'touch ../granted/late'
 }
 
 @test "hooks and rules for bash hold for a terminal, and only typing needs approval" {
@@ -106,6 +140,14 @@ types() {
     agent-term new -n t
     enter t "$plant"
     [[ $(agent-term read t) == *quarantine* && ! -e .git/hooks/pre-commit ]]
+
+    # From one that comes and goes beside a sleeping shell, and then beside one that has ended.
+    for last in true exit; do
+        enter t "$last"
+        agent-term new -n "brief-$last" "sleep 0.3; exit" && agent-term wait "brief-$last"
+        agent-term new -n "after-$last" "$plant; exit" && agent-term wait "after-$last"
+        eventually test ! -e .git/hooks/pre-commit
+    done
 }
 
 @test "a whole run uses a terminal, and leaves nothing behind" {

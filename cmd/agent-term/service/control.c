@@ -16,6 +16,7 @@ void describe_terminal(const struct terminal *t, struct buf *out) {
     emit_int(out, "pid", t->proc->pid);
     emit_str(out, "shell", t->shell);
     emit_str(out, "cwd", t->cwd);
+    emit_str(out, "policy", t->policy);
     emit_int(out, "cols", t->size.cols);
     emit_int(out, "rows", t->size.rows);
     emit_str(out, "created", clock_stamp(t->created).text);

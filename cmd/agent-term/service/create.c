@@ -4,6 +4,7 @@
 #include "base/mem.h"
 #include "service/client.h"
 #include "service/operations.h"
+#include "term/client.h"
 
 enum { LEAST_SIDE = 2, MOST_COLS = 1000, MOST_ROWS = 500 };
 
@@ -25,6 +26,7 @@ static void drop_draft(struct terminal **t) {
     free((*t)->name);
     free((*t)->shell);
     free((*t)->cwd);
+    free((*t)->policy);
     free(*t);
 }
 
@@ -96,6 +98,10 @@ static int create(struct request *r, struct buf *data, struct error *err) {
     auto_jv jv settings = settings_for(r);
     if (describe(r, t, err) < 0 || add_variables(&variables, raw_get(r->params, "env"), err) < 0)
         return -1;
+    if (span_starts(span_of(t->user), TERM_SESSION_USER))
+        return fail(err, ERR_INPUT,
+                    "a userId that starts with '" TERM_SESSION_USER
+                    "' is a model's; choose another");
     struct shell_spec spec = { t->shell, t->cwd, variables, t->size.cols, t->size.rows };
     int master;
     if (!(t->sandbox = sandbox_for(&s->sandboxes, t->cwd, settings, err)) ||
@@ -114,7 +120,8 @@ static int adopt(struct request *r, struct buf *data, struct error *err) {
     auto_draft struct terminal *t = mem_new(sizeof *t);
     int64_t pid = 0;
     int *shell = r->client->shell;
-    if (describe(r, t, err) < 0 || request_count(r, "pid", 2, INT32_MAX, &pid, err) < 0)
+    if (describe(r, t, err) < 0 || request_count(r, "pid", 2, INT32_MAX, &pid, err) < 0 ||
+        request_text(r, "policy", &t->policy, err) < 0)
         return -1;
     if (!pid || shell[1] < 0)
         return fail(err, ERR_INPUT, "adopt needs a pid, and a connection that brought a shell");

@@ -8,8 +8,10 @@
 struct sandbox {
     struct setup setup;
     struct confine *root, *granted;
+    jv grants; /* the stored ones, as they were when it was made */
     struct keeper keeper;
-    int64_t next_inspection;
+    struct buf told; /* by the keeper, and not yet shown */
+    int64_t next_inspection, next_look;
     size_t users; /* a terminal takes itself off this count when it is freed */
     struct sandbox *next;
 };
@@ -23,5 +25,8 @@ struct proc *sandbox_start(struct sandbox *box, const struct shell_spec *spec, i
 /* Has the git quarantine look now, if that is cheap, and appends a line for each thing that it has
  * taken back. */
 void sandbox_inspect(struct sandbox *box, struct buf *told);
+/* Call before waking a shell, so that what the user has just changed in git is seen to be theirs.
+ */
+void sandbox_look(struct sandbox *box);
 /* Frees those with no users, and so ends the daemons that left their terminals' sessions. */
 void sandboxes_tidy(struct sandbox **list);

@@ -1,6 +1,7 @@
 #include "service/terminal.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <termios.h>
@@ -74,6 +75,7 @@ static void send_input(struct terminal *t) {
 static void take_mark(struct terminal *t, struct span mark) {
     auto_mem char *text = span_dup(mark);
     char *end = text;
+    t->marks = true; /* even if a slow start-up file made us give up on them */
     bool ended = span_starts(mark, "D;") && !outbox_waiting(&t->input);
     if (text[0] == 'C' && t->phase != PHASE_RUNNING) {
         t->phase = PHASE_RUNNING;
@@ -120,7 +122,7 @@ static void scan(struct terminal *t) {
         modes_follow(&t->modes, &s);
         if (t->prompt_due)
             take_prompt(t);
-        if (t->marks && s.kind == SEQUENCE_STRING && span_starts(s.body, SHELL_MARK))
+        if (s.kind == SEQUENCE_STRING && span_starts(s.body, SHELL_MARK) && shell_marks(t->shell))
             take_mark(t, span_skip(s.body, strlen(SHELL_MARK)));
         else if (answers < MOST_ANSWERS)
             answers += answer_query(t, &s);
@@ -220,6 +222,8 @@ static void on_timer(void *context) {
 void terminal_end(struct terminal *t, int signal) {
     if (t->kill_at)
         return;
+    if (t->sandbox && terminal_alive(t))
+        sandbox_look(t->sandbox);
     t->kill_at = clock_ms() + GRACE_MS;
     proc_signal(t->proc, signal);
     if (signal_jobs(t, signal))
@@ -264,6 +268,18 @@ static int check_alive(const struct terminal *t, struct error *err) {
     return 0;
 }
 
+/* The kernel drops unread input at Ctrl+C, but does not see a Ctrl+C that queues behind it. */
+static void clear_way_for_interrupt(struct terminal *t, struct span bytes,
+                                    const struct termios *tty) {
+    if (bytes.len != 1 || (cc_t)bytes.ptr[0] != tty->c_cc[VINTR] ||
+        (tty->c_lflag & (ISIG | NOFLSH)) != ISIG || t->phase != PHASE_RUNNING)
+        return;
+    outbox_free(&t->input);
+    auto_fd int theirs = ioctl(t->pty.fd, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
+    tcflush(t->pty.fd, TCOFLUSH);
+    tcflush(theirs, TCIFLUSH);
+}
+
 int terminal_type(struct terminal *t, struct span bytes, struct error *err) {
     if (check_alive(t, err) < 0)
         return -1;
@@ -273,6 +289,7 @@ int terminal_type(struct terminal *t, struct span bytes, struct error *err) {
         pump(t); /* an end that has come already is not this input's */
     struct termios tty = { 0 };
     tcgetattr(t->pty.fd, &tty);
+    clear_way_for_interrupt(t, bytes, &tty);
     bool secret = (tty.c_lflag & (ICANON | ECHO)) == ICANON;
     bool entered = memchr(bytes.ptr, '\n', bytes.len) || memchr(bytes.ptr, '\r', bytes.len);
     if (t->marks && (t->phase <= PHASE_PROMPT || t->prompt_due) && entered && !secret) {
@@ -319,6 +336,7 @@ void terminal_free(struct terminal *t) {
     free(t->name);
     free(t->shell);
     free(t->cwd);
+    free(t->policy);
     free(t->command);
     free(t);
 }

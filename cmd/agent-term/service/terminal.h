@@ -31,6 +31,7 @@ enum phase {
 struct terminal {
     struct id id;
     char *user, *name, *shell, *cwd; /* name may be NULL */
+    char *policy;                    /* what its holder says that it is confined by, or NULL */
     struct size size;
     int64_t created, active; /* wall time */
     int64_t idle_ms;         /* after which it expires; 0: never */

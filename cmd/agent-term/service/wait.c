@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "output/pattern.h"
+#include "proc/tree.h"
 #include "service/operations.h"
 #include "text/plain.h"
 #include "text/utf8.h"
@@ -25,6 +26,7 @@ struct wait {
     struct reading reading;
     int64_t began, deadline, quiet_ms;
     bool until_end, until_input, has_pattern;
+    bool seems_asked; /* at the last look */
     regex_t pattern;
     bool follows_input; /* no since was given: only the answer to the last input is searched */
     int64_t searched, first_match;
@@ -89,6 +91,12 @@ static bool wants_input(const struct terminal *t, int64_t quiet) {
     return special || (asked.len && strchr("?:>])$#", asked.ptr[asked.len - 1]));
 }
 
+/* On a loaded machine, quiet may only mean that the program has not had its turn. */
+static bool is_busy(const struct terminal *t) {
+    struct kin front;
+    return tree_look_up(tcgetpgrp(t->pty.fd), &front) && front.busy;
+}
+
 static bool command_ended(const struct wait *w, int64_t quiet) {
     const struct terminal *t = w->terminal;
     if (!t->marks)
@@ -108,7 +116,8 @@ static const char *verdict(struct wait *w, int64_t now) {
         return t->removed ? "killed" : "exit";
     if (w->until_end && command_ended(w, quiet))
         return "command";
-    if (w->until_input && wants_input(t, quiet))
+    w->seems_asked = w->until_input && wants_input(t, quiet);
+    if (w->seems_asked && !is_busy(t))
         return "input";
     if (w->quiet_ms && quiet >= w->quiet_ms && now - w->began >= w->quiet_ms &&
         t->phase != PHASE_STARTING)
@@ -120,7 +129,7 @@ static int64_t next_look(const struct wait *w, int64_t now) {
     const struct terminal *t = w->terminal;
     int64_t next = w->deadline, since = t->stirred > w->began ? t->stirred : w->began;
     int64_t moments[] = { since + w->quiet_ms, t->stirred + PAUSE_MS, t->stirred + SETTLE_MS,
-                          t->stirred + UNSURE_MS };
+                          t->stirred + UNSURE_MS, w->seems_asked ? now + SETTLE_MS : 0 };
     for (size_t i = 0; i < COUNT_OF(moments); i++)
         if (moments[i] > now && moments[i] < next)
             next = moments[i];

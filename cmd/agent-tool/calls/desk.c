@@ -20,9 +20,24 @@ static void vacate(struct desk *d, struct seat *seat) {
     *seat = (struct seat){ 0 };
 }
 
+static void end_terminals(struct desk *d) {
+    for (size_t i = 0; i < d->parked_count; i++)
+        link_free(d->parked[i]);
+    free(take_mem(&d->parked));
+    d->parked_count = 0;
+}
+
 void desk_configure(struct desk *d) {
     for (size_t i = 0; i < d->seat_count; i++)
         vacate(d, &d->seats[i]);
+    if (!span_equal(span_of(d->session_id), span_of(d->setup.session_id))) {
+        auto_buf struct buf logged = { 0 }; /* in quarantine.log; no call is there to be told */
+        if (d->parked_count)
+            keeper_look(&d->keeper, &logged);
+        end_terminals(d);
+        free(d->session_id);
+        d->session_id = d->setup.session_id ? mem_strdup(d->setup.session_id) : NULL;
+    }
     if (d->confine) {
         d->retired = mem_grow(d->retired, d->retired_count, sizeof *d->retired);
         d->retired[d->retired_count++] = d->confine;
@@ -36,9 +51,8 @@ void desk_free(struct desk *d) {
     keeper_look(&d->keeper, &quarantined);
     for (size_t i = 0; i < d->seat_count; i++)
         vacate(d, &d->seats[i]);
-    for (size_t i = 0; i < d->parked_count; i++)
-        link_free(d->parked[i]);
-    free(d->parked);
+    end_terminals(d);
+    free(d->session_id);
     confine_free(d->confine);
     for (size_t i = 0; i < d->retired_count; i++)
         confine_free(d->retired[i]);

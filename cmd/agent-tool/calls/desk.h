@@ -32,6 +32,7 @@ struct desk {
     size_t retired_count;
     struct link **parked; /* runners that have lost their seats, and whose terminals live on */
     size_t parked_count;
+    char *session_id; /* to which those and the seated ones belong, or NULL */
     struct job *first, *last;
     struct seat seats[DESK_RUNNERS];
     size_t seat_count;

@@ -5,6 +5,7 @@
 #include "term/client.h"
 #include "term/shell.h"
 #include "tool.h"
+#include "trust/digest.h"
 
 enum { COLS = 160, ROWS = 40, HEAD_LINES = 100, TAIL_LINES = 400 };
 enum {
@@ -39,12 +40,26 @@ struct visit {
     struct call *call;
     const char *name;
     char *user; /* every request carries it, so only this session's terminals are found */
+    char *policy;
     struct link *link;
 };
 
 static void visit_free(struct visit *v) {
     free(v->user);
+    free(v->policy);
     link_free(v->link);
+}
+
+/* A word that changes with the settings that confine a shell. The caller owns it. */
+static char *policy_word(jv settings) {
+    static const char *const keys[] = { "sandbox", "allow_write", "allow_host", "allow_ssh" };
+    auto_jv jv values = jv_array();
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        jv value = json_get(settings, keys[i]);
+        values = jv_array_append(values, jv_is_valid(value) ? value : jv_null());
+    }
+    auto_jv jv text = jv_dump_string(jv_copy(values), 0);
+    return mem_strdup(digest_of(json_span(text)).hex);
 }
 
 static struct buf *begin(const struct visit *v, struct link *l, const char *type) {
@@ -94,6 +109,7 @@ static int start(const struct visit *v, struct span *item, struct error *err) {
     emit_str(out, "name", v->name);
     emit_str(out, "shell", spec.program);
     emit_str(out, "cwd", spec.cwd);
+    emit_str(out, "policy", v->policy);
     emit_int(out, "cols", COLS);
     emit_int(out, "rows", ROWS);
     emit_int(out, "pid", shell->pid);
@@ -128,6 +144,23 @@ static int reach_terminal(struct visit *v, bool starts, struct span *item, struc
     return found && ask_simply(v, "kill", item, err) < 0 ? -1 : start(v, item, err);
 }
 
+/* Whatever would fail the call comes before the typing, which cannot be taken back. */
+static int check_typing(const struct visit *v, struct span item, const char *pattern,
+                        struct error *err) {
+    if (!raw_is(raw_get(item, "policy"), v->policy))
+        return fail(err, ERR_POLICY,
+                    "the sandbox has changed since terminal '%s' started, so it takes no more "
+                    "input; kill it, or use another name",
+                    v->name);
+    if (!pattern || !*pattern)
+        return 0;
+    struct buf *out = begin(v, v->link, "wait");
+    emit_str(out, "pattern", pattern);
+    emit_int(out, "timeout", 1);
+    emit_int(out, "maxLines", 1);
+    return ask(v, v->link, &(struct span){ 0 }, err);
+}
+
 static int type(const struct visit *v, const char *command, const char *keys, struct error *err) {
     struct buf *out = begin(v, v->link, "input");
     emit_str(out, "input", command);
@@ -159,6 +192,8 @@ static int report(struct call *call, pid_t shell, struct span data, struct error
     auto_clip struct clip clip = { 0 };
     struct span reason = raw_get(data, "reason"), state = raw_get(data, "status");
     int status = (int)raw_int(raw_get(data, "exitCode"), -1);
+    if (raw_true(raw_get(data, "hasMore")))
+        buf_puts(&text, "... [earlier lines are no longer held] ...\n");
     raw_text(&text, raw_get(data, "output"));
     if (span_ends(buf_span(&text), "\n$") || span_is(buf_span(&text), "$"))
         buf_resize(&text, text.len - 1); /* the prompt comes again with the next command */
@@ -191,10 +226,11 @@ static int run(struct call *call, const void *input, struct error *err) {
     const char *command = args->command && *args->command ? args->command : NULL;
     const char *keys = args->keys && *args->keys ? args->keys : NULL;
     const char *session = call->setup->session_id;
-    __attribute__((cleanup(visit_free))) struct visit v = {
-        call, args->name && *args->name ? args->name : "main",
-        session ? mem_format("session:%s", session) : mem_format("session:%d", getppid())
-    };
+    __attribute__((cleanup(
+        visit_free))) struct visit v = { call, args->name && *args->name ? args->name : "main",
+                                         session ? mem_format(TERM_SESSION_USER "%s", session)
+                                                 : mem_format(TERM_SESSION_USER "%d", getppid()),
+                                         policy_word(call->setup->settings) };
     struct span data;
     emit_bool(&call->details, "left_jobs", true);
     if (args->kill && (command || keys))
@@ -207,8 +243,10 @@ static int run(struct call *call, const void *input, struct error *err) {
         tool_remark(call, "killed terminal %s", v.name);
         return ask_simply(&v, "kill", &data, err);
     }
-    if (((command || keys) && type(&v, command, keys, err) < 0) ||
-        follow(&v, args, command || keys, &data, err) < 0)
+    if ((command || keys) &&
+        (check_typing(&v, data, args->wait, err) < 0 || type(&v, command, keys, err) < 0))
+        return -1;
+    if (follow(&v, args, command || keys, &data, err) < 0)
         return -1;
     return report(call, shell, data, err);
 }

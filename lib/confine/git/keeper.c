@@ -21,8 +21,9 @@
 #include "proc/tree.h"
 
 /* The first byte of a message. BEGIN may go on with folders, each as its enum holds and its path
- * with a NUL, and bring a lifeline. The answer is that byte again, and the lines to show. */
-enum order { BEGIN = 'b', END = 'e', END_WITH_JOBS = 'j', LOOK = 'l', CLOSE = 'c' };
+ * with a NUL, and bring a lifeline; STARTED goes on with pids. The answer is that byte again, and
+ * the lines to show. */
+enum order { BEGIN = 'b', END = 'e', END_WITH_JOBS = 'j', STARTED = 's', LOOK = 'l', CLOSE = 'c' };
 
 enum {
     MOST_MESSAGE = 64 * KIB,
@@ -32,7 +33,7 @@ enum {
 struct watch {
     struct quarantine quarantine;
     int channel, changes; /* the second is an inotify descriptor, or -1 */
-    pid_t owner;
+    struct buf roots;     /* the pid_t of each process whose descendants are jobs */
     size_t running;
     bool lingering;        /* a call has left a job behind */
     uint64_t effort;       /* of the jobs, at the last look */
@@ -60,10 +61,9 @@ static bool is_copy_of_ours(pid_t pid) {
            span_equal(buf_span(&ours), buf_span(&theirs));
 }
 
-/* A number that changes whenever a job runs, starts or ends; 0 if there is none. */
-static uint64_t effort_of_jobs(const struct watch *w) {
+static uint64_t effort_below(pid_t root) {
     uint64_t sum = 0;
-    auto_mem struct kin *below = tree_descendants(w->owner);
+    auto_mem struct kin *below = tree_descendants(root);
     for (const struct kin *k = below; k->pid; k++) {
         clockid_t clock;
         struct timespec used;
@@ -72,6 +72,19 @@ static uint64_t effort_of_jobs(const struct watch *w) {
             sum += (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec;
     }
     return sum;
+}
+
+/* A number that changes whenever a job runs, starts or ends; 0 if there is none. */
+static uint64_t effort_of_jobs(const struct watch *w) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < w->roots.len / sizeof(pid_t); i++)
+        sum += effort_below(((const pid_t *)(void *)w->roots.data)[i]);
+    return sum;
+}
+
+static void set_roots(struct watch *w, struct span pids) {
+    buf_resize(&w->roots, 0);
+    buf_add(&w->roots, pids);
 }
 
 /* Nobody may be left to tell, and a line is all that remains of a key that was taken out. */
@@ -170,6 +183,16 @@ static void end(struct watch *w, bool left_jobs) {
     expect_search(w);
 }
 
+/* The new job may end before the next look, which must not take it that nothing has run. */
+static void started(struct watch *w, struct span wardens) {
+    if (!w->lingering)
+        look(w);
+    set_roots(w, wardens);
+    expect_search(w);
+    w->lingering = true;
+    w->effort = UINT64_MAX;
+}
+
 /* The jobs are gone, and with them the means to tell whether they ran. */
 static void finish(struct watch *w) {
     if (!w->running && !w->lingering && w->search_at == CLOCK_NEVER)
@@ -194,6 +217,8 @@ static char obey(struct watch *w, char *message) {
         return 0;
     if (message[0] == BEGIN)
         begin(w, (struct span){ message + 1, (size_t)got - 1 }, fds[0]);
+    else if (message[0] == STARTED)
+        started(w, (struct span){ message + 1, (size_t)got - 1 });
     else if (message[0] == LOOK)
         look(w);
     else if (message[0] == CLOSE)
@@ -248,7 +273,8 @@ static int keep(void *watch) {
 /* With one call begun. */
 static struct watch *watch_new(struct confine *c) {
     struct watch *w = mem_new(sizeof *w);
-    *w = (struct watch){ .changes = -1, .owner = getpid(), .running = 1, .search_at = CLOCK_NEVER };
+    *w = (struct watch){ .changes = -1, .running = 1, .search_at = CLOCK_NEVER };
+    set_roots(w, (struct span){ (const char *)&(pid_t){ getpid() }, sizeof(pid_t) });
     policy_copy(&w->quarantine.policy, confine_policy(c));
     quarantine_search(&w->quarantine, (struct timespec){ LONG_MAX });
     expect_search(w);
@@ -258,6 +284,7 @@ static struct watch *watch_new(struct confine *c) {
 static void watch_free(struct watch *w) {
     quarantine_free(&w->quarantine);
     buf_free(&w->told);
+    buf_free(&w->roots);
     free(w->lifelines);
     free(w);
 }
@@ -336,6 +363,13 @@ void keeper_begin_only(struct keeper *k, struct confine *c) {
 void keeper_end(struct keeper *k, bool left_jobs, struct buf *out) {
     if (!k->off)
         ask(k, (struct span){ (char[]){ left_jobs ? END_WITH_JOBS : END }, 1 }, -1, out);
+}
+
+void keeper_started(struct keeper *k, const struct confine *c, struct buf *out) {
+    auto_buf struct buf message = { 0 };
+    buf_putc(&message, STARTED);
+    confine_wardens(c, &message);
+    ask(k, buf_span(&message), -1, out);
 }
 
 void keeper_look(struct keeper *k, struct buf *out) {

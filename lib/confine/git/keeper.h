@@ -23,6 +23,9 @@ void keeper_end(struct keeper *k, bool left_jobs, struct buf *out);
 /* In place of both, for the only child that c will ever start. Its warden stands in for the
  * process. */
 void keeper_begin_only(struct keeper *k, struct confine *c);
+/* Tells that a job has been started from c, inside a pair or after one. From then on only c's
+ * children count as jobs, and not all that descends from us: an owner may have several keepers. */
+void keeper_started(struct keeper *k, const struct confine *c, struct buf *out);
 /* Call before ending the jobs, while it can still be seen whether they have only slept. */
 void keeper_look(struct keeper *k, struct buf *out);
 /* Call once all that was started has been ended. It ends an open pair too. */
