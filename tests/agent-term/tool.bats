@@ -157,3 +157,14 @@ types() {
     eventually gone "$(<shell)"
     eventually test ! -e "$STATE/agent-term.sock"
 }
+
+@test "a read-only subagent cannot type into its parent's terminal, which outlasts it" {
+    config 'profiles: {reader: {sandbox: read-only}}'
+    model chat "$(calls terminal '{"command":"x=kept","timeout":30}')" \
+        "$(calls spawn_agent '{"task":"try","profile_id":"reader"}')" \
+        "$(calls terminal '{"command":"touch made","timeout":30}')" "$(says refused)" \
+        "$(calls terminal '{"command":"echo was-$x","timeout":30}')" "$(says over)"
+    run -0 agent -np go --output ndjson
+    [[ ! -e made ]]
+    holds 'any(.record.name? == "terminal" and .record.is_error) and any(.content? | strings | test("was-kept"))'
+}
