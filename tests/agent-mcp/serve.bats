@@ -48,7 +48,8 @@ next() { IFS= read -r -t 30 -u "$FROM" output; }
 }
 
 @test "the manual's server works with our own client" {
-    entry own 'command: agent-mcp, args: [serve, --sandbox, read-only]'
+    grep '^{"mcpServers": {"own"' "$ROOT/man/agent-mcp.1.scd" >.mcp.json
+    agent trust
     echo hello >note
     run -0 agent-mcp call own read path=note limit=1
     [[ $output == *hello* ]]
