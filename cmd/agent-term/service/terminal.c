@@ -14,10 +14,14 @@
 #include "text/utf8.h"
 
 enum {
-    BATCH = 32 * 1024, /* read from one terminal before the others get their turn */
-    MOST_ANSWERS = 8,  /* to the queries in one batch */
-    START_MS = 5000,   /* for a first prompt, which a start-up file may never let come */
-    PROMPT_MS = 200,   /* for one that has been announced, and may be empty */
+    /* Read from one terminal before the others get their turn. It is what the kernel has ready: a
+     * further read waits for its worker, behind whatever floods the terminal. */
+    BATCH = 4 * 1024,
+    MOST_HELD = 256 * 1024, /* more than the kernel holds for a terminal */
+    MOST_UNDRAWN = 64 * 1024,
+    MOST_ANSWERS = 8, /* to the queries in one batch */
+    START_MS = 5000,  /* for a first prompt, which a start-up file may never let come */
+    PROMPT_MS = 200,  /* for one that has been announced, and may be empty */
     GRACE_MS = 2000,
     SWEEP_MS = 50,
     LONGEST_COMMAND = 1024,
@@ -129,7 +133,7 @@ static void scan(struct terminal *t) {
     }
     /* What a full-screen program drew long ago may still show, so draw it before it is dropped. */
     if (t->modes.full_screen &&
-        (t->scanned - t->screen.drawn > 2 * BATCH ||
+        (t->scanned - t->screen.drawn > MOST_UNDRAWN ||
          t->screen.drawn < history_offset(&t->history, t->history.lines - SCREEN_SCROLLBACK)))
         terminal_screen(t);
 }
@@ -172,6 +176,12 @@ static bool pump(struct terminal *t) {
     if (size)
         take_output(t, (struct span){ batch, size });
     return size == BATCH;
+}
+
+/* Takes what has been written so far, and stops even if a job goes on writing. */
+static void catch_up(struct terminal *t) {
+    for (int taken = 0; taken < MOST_HELD && pump(t);)
+        taken += BATCH;
 }
 
 static void on_pty(void *context, int revents) {
@@ -235,8 +245,7 @@ static void on_exit_status(void *context, int revents) {
     (void)revents;
     struct terminal *t = context;
     http_watch(t->loop, &t->exit, 0);
-    for (int i = 0; i < 8 && pump(t); i++) /* more than the kernel holds, should a job go on */
-        ;
+    catch_up(t);
     proc_wait(t->proc);
     drop_fd(&t->proc->exit_fd);
     t->active = clock_wall_ms();
@@ -286,7 +295,7 @@ int terminal_type(struct terminal *t, struct span bytes, struct error *err) {
     if (outbox_waiting(&t->input) + bytes.len > LIMIT_HTTP_BODY)
         return fail(err, ERR_BUSY, "the terminal is not reading its input, and 10 MiB of it waits");
     if (t->pty.events)
-        pump(t); /* an end that has come already is not this input's */
+        catch_up(t); /* an end that has come already is not this input's */
     struct termios tty = { 0 };
     tcgetattr(t->pty.fd, &tty);
     clear_way_for_interrupt(t, bytes, &tty);
