@@ -2,11 +2,17 @@
 # For tests of a page: `load ../support/browser.bash`, and call browser_stop in clean_up().
 
 browser_start() {
-    local folder=$SCRATCH/browser
+    local folder=$SCRATCH/browser started
+    command -v "${BROWSER_BIN:-chromium}" >/dev/null || skip "Chromium is not installed"
     mkdir "$folder" && mkfifo "$folder/steps" "$folder/answers"
     python3 -IS "$ROOT/tests/support/browser" "$folder" <"$folder/steps" >"$folder/answers" 3>&- &
     BROWSER=$!
     exec {BROWSER_STEPS}>"$folder/steps" {BROWSER_ANSWERS}<"$folder/answers"
+    if read -r -u "$BROWSER_ANSWERS" started && [[ $started == started ]]; then return; fi
+    unset BROWSER_STEPS
+    if grep -q 'No usable sandbox' "$folder/log"; then skip "this system refuses Chromium its sandbox"; fi
+    cat "$folder/log"
+    return 1
 }
 
 browser_stop() {
