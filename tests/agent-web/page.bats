@@ -5,6 +5,7 @@ load web.bash
 
 prepare() { browser_start; }
 clean_up() {
+    [[ -n ${BROWSER_STEPS-} ]] || return 0
     local errors && errors=$(page errors)
     browser_stop
     echo "$errors" && [[ $errors == "[]" ]]
