@@ -31,7 +31,7 @@ static void close_parent(struct opened *o) {
     free(o->path);
 }
 
-#define auto_opened __attribute__((cleanup(close_parent)))
+#define auto_opened __attribute__((cleanup(close_parent), unused))
 
 static int take_away(const char *path, const struct entry *from, struct error *err) {
     auto_opened struct opened parent = open_parent(path);
