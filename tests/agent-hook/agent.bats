@@ -20,8 +20,7 @@ loop() { converse agent-loop && send '{"type":"configure","can_ask":true}'; }
     send "{\"type\":\"user\",\"text\":\"second$(printf %20000s .)\"}" && await result
     send '{"type":"compact"}' && await compaction
     send '{"type":"open","mode":"new"}' && await session
-    eventually grep -q '"session_start".*"new"' "$SCRATCH/log"
-    send '{"type":"quit"}' && wait "$PID"
+    finish # not quit, which would cancel a hook that is still running
 
     holds "(.[:-2] | all(.session_id == \"$id\")) and all(.cwd == \"$WORK\") and .[-1].session_id != \"$id\"" "$SCRATCH/log"
     jq -c '[.event, .tool_name, (.arguments | del(.tool_response.duration_ms, .tool_response.content) | if .prompt then .prompt |= .[:6] else . end)]' "$SCRATCH/log" | diff - <(
