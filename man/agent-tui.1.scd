@@ -63,11 +63,12 @@ _$XDG_STATE_HOME/agent/history.json_, unless *--no-session* is given.
 
 # QUESTIONS
 
-When a call needs permission, its exact command or diff is shown. *y* allows it
-once, and *n* or Esc denies it; where they are offered, *a* and *d* do the same
-from now on. PageUp and PageDown scroll a long one.
+When a call needs permission, its exact command or diff is shown. Choose with a
+letter or the arrows, then press Enter: *y* allows it once and *n* denies it; where
+they are offered, *a* and *d* do the same from now on. Esc denies it at once. PageUp
+and PageDown scroll a long one.
 
-No stray key answers a question. It takes the keyboard only after a pause, and
+No single key allows anything. A question takes the keyboard only after a pause, and
 while you are writing a message only when you press Tab. A word that you start
 goes to the editor, whatever its first letter. In the plain view, a line begun
 before the question, a sentence and a command are taken as usual, and the question

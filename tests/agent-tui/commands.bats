@@ -140,12 +140,12 @@ load screen
     sees '+++ b/made'
     enter /undo
     sees 'y  yes'
-    edits 'make it' y
+    edits 'make it' y Enter
     [[ ! -e made ]]
     press C-u
     enter /redo
     sees 'y  yes'
-    press y
+    press y Enter
     eventually test -e made
 }
 

@@ -73,12 +73,12 @@ load screen
     start --permission-mode ask
     enter go
     sees 'Allow once' '│ touch ran # ^[]hidden^G'
-    press n
+    press n Enter
     sees '1 - old' '1 + new' 'Allow once'
     [[ ! -e ran && $(<file) == old ]]
-    press Enter
+    press Down Enter
     sees '│ touch twice' 'Always allow'
-    press a
+    press a Enter
     sees finished
     [[ $(<file) == new && -e twice ]]
 }
@@ -96,9 +96,11 @@ load screen
     edits 'and y' y
     press Enter Enter
     sees 'Allow once'
-    types 'you may not'
+    press Enter y
+    sees '→ y'
+    types 'ou may not'
     sees 'next: and y' '› you may not' 'tab to answer'
-    press Tab n
+    press Tab n Enter
     sees finished '› you may not'
     press C-u C-d
     restored

@@ -42,7 +42,7 @@ int64_t dialog_due(struct app *a) {
     const struct dialog *d = &a->dialog;
     if (!current(a).ptr || !d->quiet_since)
         return CLOCK_NEVER;
-    bool waits = d->focused ? d->held : !d->ripe || !is_writing(a);
+    bool waits = !d->focused && (!d->ripe || !is_writing(a));
     return waits ? d->quiet_since + PAUSE_MS : CLOCK_NEVER;
 }
 
@@ -66,26 +66,30 @@ void dialog_step(struct app *a) {
     struct dialog *d = &a->dialog;
     if (dialog_due(a) > a->look.now)
         return;
-    if (d->held)
-        answer(a, &choices[d->selected]);
     d->ripe = true;
     d->focused = !is_writing(a);
 }
 
-/* False if the text is the start of a message, which then gets the letter that was held too. */
-static bool take_text(struct app *a, const struct press *press, size_t count) {
+static const struct choice *choice_of(struct span key, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (span_is(key, choices[i].key))
+            return &choices[i];
+    return NULL;
+}
+
+/* The user is writing a message, which gets the letter that was held. */
+static void let_go(struct app *a) {
     struct dialog *d = &a->dialog;
-    for (size_t i = 0; !d->held && i < count; i++) {
-        if (strcmp(press->name, choices[i].key) == 0) {
-            d->selected = i;
-            return d->held = true;
-        }
-    }
     if (d->held)
-        editor_type(a->picker.choose ? &a->picker.filter : &a->editor,
-                    span_of(choices[d->selected].key));
-    d->selected = 0;
-    return d->held = d->focused = false;
+        editor_type(a->picker.choose ? &a->picker.filter : &a->editor, span_of(d->selected->key));
+    d->selected = NULL;
+    d->held = d->focused = false;
+}
+
+/* Up and Enter may be meant to send the last message again, so they begin at the denial. */
+static void move(struct dialog *d, int step, size_t count) {
+    size_t at = d->selected ? (size_t)(d->selected - choices) + count + (size_t)step : step < 0;
+    d->selected = &choices[at % count];
 }
 
 bool dialog_press(struct app *a, const struct press *press) {
@@ -97,23 +101,29 @@ bool dialog_press(struct app *a, const struct press *press) {
     d->quiet_since = a->look.now;
     if (!d->focused)
         return d->focused = d->ripe && span_is(key, "tab") && !a->hints.shown;
-    if (press->text.len && (d->held || !span_is(key, "space")))
-        return take_text(a, press, count);
+    if (!d->held && choice_of(key, count)) {
+        d->selected = choice_of(key, count);
+        return d->held = true;
+    }
+    if (press->text.len && (d->held || !span_is(key, "space"))) {
+        let_go(a);
+        return false;
+    }
     d->held = false;
-    if (span_is(key, "enter"))
-        answer(a, &choices[d->selected]);
+    if (span_is(key, "enter") && d->selected)
+        answer(a, d->selected);
     else if (span_is(key, "esc"))
         answer(a, &choices[1]);
     else if (span_is(key, "ctrl+c"))
         record_bare(app_commands(a), "cancel");
-    else if (span_is(key, "down") || span_is(key, "tab"))
-        d->selected = (d->selected + 1) % count;
-    else if (span_is(key, "up"))
-        d->selected = (d->selected + count - 1) % count;
+    else if (span_is(key, "down") || span_is(key, "up"))
+        move(d, span_is(key, "up") ? -1 : 1, count);
     else if (span_is(key, "pagedown") || span_is(key, "space"))
         d->scrolled += d->page;
     else if (span_is(key, "pageup"))
         d->scrolled -= d->scrolled < d->page ? d->scrolled : d->page;
+    else
+        d->selected = NULL; /* Backspace, say: the letter was a slip */
     return true;
 }
 
@@ -147,7 +157,8 @@ static void render_choices(const struct dialog *d, struct span question, int wid
                            struct rows *out) {
     auto_mem char *always = text_of_raw(raw_get(question, "always"));
     for (size_t i = 0; i < count_choices(question); i++) {
-        bool selected = i == d->selected, explained = choices[i].always && !choices[i - 1].always;
+        bool selected = &choices[i] == d->selected,
+             explained = choices[i].always && !choices[i - 1].always;
         auto_buf struct buf line = { 0 };
         buf_printf(&line, "%s" MUTED "%s  %s%s" MUTED "%s%s", selected ? CURSOR CHOSEN "→ " : "  ",
                    choices[i].key, selected ? CHOSEN : NORMAL,
@@ -155,6 +166,8 @@ static void render_choices(const struct dialog *d, struct span question, int wid
                    explained ? ": " : "", explained ? always : "");
         rows_fold(out, buf_span(&line), (struct fold){ width, "", "     " });
     }
+    rows_printf(out, width, MUTED "  %s · esc denies",
+                d->selected ? "enter confirms" : "a letter chooses, then enter" CURSOR);
 }
 
 void dialog_render(struct app *a, int width, size_t most, struct rows *out) {

@@ -1,7 +1,8 @@
 /* dialog.h: puts the first of the chat's open questions to the user.
  * No key that was meant for something else may answer it. So it stands above the editor at first,
- * and takes the keyboard only after a pause: by itself if nothing is being written, else on Tab. A
- * letter answers once no other has followed it, and any other text goes back to the editor. */
+ * and takes the keyboard only after a pause: by itself if nothing is being written, else on Tab.
+ * Even then an answer takes two keys: a letter or an arrow to choose, and Enter. If other text
+ * follows the letter, both go to the editor. */
 #pragma once
 
 #include "draw/rows.h"
@@ -14,10 +15,11 @@ struct dialog {
     struct buf question; /* the record that the rest is about */
     struct rows detail;
     int width;
-    size_t selected, scrolled, page;
+    const struct choice *selected; /* NULL until the user picks one */
+    size_t scrolled, page;
     int64_t quiet_since; /* its first showing or the last key, by clock_ms(); 0 until it is shown */
     bool ripe;           /* it has been in sight through a pause */
-    bool held;           /* the selected choice's letter was typed, and may yet start a word */
+    bool held;           /* the selected choice's letter was typed, and may yet start a message */
     bool focused, announced;
 };
 

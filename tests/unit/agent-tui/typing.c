@@ -114,8 +114,7 @@ static void a_question_takes_no_key_from_someone_who_is_typing(void) {
                 chat_take(&a.chat, record_trust(span_of("{\"type\":\"question\",\"id\":\"q\"}")),
                           0);
             pass(&a, 0);
-            /* Only a first letter that stands alone is an answer. */
-            pass(&a, (int64_t)random_below(i == 1 ? 300 : 2000));
+            pass(&a, (int64_t)random_below(2000));
             const struct press *press = &letters[random_below(3)];
             input_press(&a, press);
             buf_add(&typed, press->text);
@@ -123,8 +122,11 @@ static void a_question_takes_no_key_from_someone_who_is_typing(void) {
         pass(&a, 1000);
         CHECK(span_equal(buf_span(&a.editor.text), buf_span(&typed)) && loop.out.data.len == 0);
         input_press(&a, &(struct press){ PRESS_KEY, "tab" });
+        input_press(&a, &(struct press){ PRESS_KEY, "enter" });
         input_press(&a, &letters[0]);
         pass(&a, 1000);
+        CHECK(loop.out.data.len == 0);
+        input_press(&a, &(struct press){ PRESS_KEY, "enter" });
         CHECK(strstr(buf_str(&loop.out.data), "allow") && a.editor.text.len == typed.len);
         buf_free(&loop.out.data);
         app_free(&a);
