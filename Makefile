@@ -18,7 +18,7 @@ endif
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 say = $(if $(V),,@echo '$1 $2';)
 
-LANGUAGE := -std=gnu17 -D_GNU_SOURCE -iquote lib
+LANGUAGE := -std=gnu17 -D_GNU_SOURCE -iquote lib -iquote $(BUILD)/obj
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-missing-field-initializers -Werror
 # A program keeps only the libraries that it calls: loading libcurl alone takes 4 ms.
@@ -41,7 +41,7 @@ BINARIES := $(PROGRAMS:%=$(BUILD)/bin/%)
 UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(filter tests/unit/%,$(SOURCES)))
 MANUALS := $(patsubst man/%.scd,$(BUILD)/man/%,$(wildcard man/*.scd))
 
-objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter $1/%,$(SOURCES)))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter $1/%,$(filter-out %.gen.c,$(SOURCES))))
 folder = $(word $1,$(subst /, ,$2))
 # Sources in cmd/NAME/ and their tests in tests/unit/NAME/ include from the root of cmd/NAME/.
 includes = $(if $(filter cmd/%,$1),-iquote cmd/$(call folder,2,$1)) \
@@ -84,6 +84,12 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $$(call program_archive,$$*) $(BUIL
 $(BUILD)/man/%: man/%.scd
 	@mkdir -p $(@D)
 	$(call say,DOC,$@) scdoc <$< >$@
+
+# libseccomp compiles the filter here, so that no program has to.
+FILTER := $(BUILD)/obj/lib/confine/floor/filter
+$(FILTER).inc: $(FILTER).gen.o
+	$(call say,LD,$@) $(CC) $(CFLAGS) $(LDFLAGS) -o $(FILTER) $< -lseccomp && $(FILTER) >$@
+$(BUILD)/obj/lib/confine/floor/syscalls.o: $(FILTER).inc
 
 -include $(SOURCES:%.c=$(BUILD)/obj/%.d)
 

@@ -35,8 +35,9 @@ static int enter(const struct passage *p) {
         return 0;
     if (e->policy->sealed)
         landlock_allow_self(p->ruleset);
-    int listener =
-        landlock_enter(p->ruleset) < 0 ? -1 : syscalls_enter(buf_span(&e->filter), e->nested);
+    struct filter_kind kind = { e->abi, e->policy->sealed, e->nested,
+                                p->spec->group == PROC_OUR_GROUP && !p->spec->body };
+    int listener = landlock_enter(p->ruleset) < 0 ? -1 : syscalls_enter(kind);
     int failure = listener < 0 ? errno : 0;
     if (parcel_send(p->channel, &failure, sizeof failure, &listener, listener > 0) < 0 || failure)
         return -1;
@@ -63,11 +64,7 @@ static int run_body(void *passage) {
 
 static pid_t attempt(struct entry *e, struct passage *p, const int streams[3], int *listener,
                      struct error *err) {
-    struct filter_kind kind = { e->abi, e->policy->sealed, e->nested,
-                                p->spec->group == PROC_OUR_GROUP && !p->spec->body };
     int pair[2];
-    if (!e->policy->off && !e->filter.len && syscalls_compile(kind, &e->filter, err) < 0)
-        return -1;
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
         return fail(err, ERR_IO, "cannot make a socket pair: %m");
     auto_fd int ours = pair[0];
@@ -113,7 +110,6 @@ pid_t entry_start(struct entry *e, const struct proc_spec *spec, const int strea
     pid_t pid = attempt(e, &p, streams, listener, err);
     if (pid < 0 && p.failure == EBUSY && !e->nested) {
         e->nested = true;
-        buf_resize(&e->filter, 0);
         pid = attempt(e, &p, streams, listener, err);
     }
     return pid;

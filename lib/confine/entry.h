@@ -13,7 +13,6 @@ struct entry {
     int proxy_port;
     struct rlimit files; /* as it was before the warden raised it */
     bool nested;
-    struct buf filter;
 };
 
 /* Borrows streams. Returns the child's pid, and gives the caller *listener, on which the broker is

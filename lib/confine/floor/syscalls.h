@@ -1,7 +1,8 @@
-/* syscalls.h: the seccomp filter: what is refused outright, and what goes to the broker. */
+/* syscalls.h: the seccomp filter. filter.gen.c lists what it refuses, and what goes to the broker.
+ */
 #pragma once
 
-#include "base/error.h"
+#include <stdbool.h>
 
 /* The same on every architecture, and newer than some distributions' headers. */
 enum {
@@ -18,8 +19,6 @@ struct filter_kind {
     bool lone;   /* no other child belongs to its session */
 };
 
-/* Appends the BPF program. */
-int syscalls_compile(struct filter_kind kind, struct buf *program, struct error *err);
 /* Bare system calls. Returns the broker's descriptor, or 0 if nested, or -1 with errno, which is
  * EBUSY under another broker. */
-int syscalls_enter(struct span program, bool nested);
+int syscalls_enter(struct filter_kind kind);

@@ -1,0 +1,15 @@
+/* verdict.h: what filter.gen.c leaves for syscalls.c to decide. Private to this folder. */
+#pragma once
+
+#include <linux/seccomp.h>
+
+/* A verdict is an errno, 0 to pretend success, or one of these. They differ when nested. */
+enum {
+    BROKER = 255,  /* then it is left to the outer sandbox */
+    NETWORK = 254, /* then it is refused, as it is for a plugin */
+    SESSION = 253, /* as BROKER, unless Landlock can do it all since there is one domain */
+};
+
+/* Stands for the action, for a verdict that holds below that Landlock ABI, or always if it is 0. */
+#define VERDICT_BLANK(verdict, below_abi)                                                          \
+    (SECCOMP_RET_TRACE | (__u32)((below_abi) << 8 | (verdict)))
