@@ -1,7 +1,7 @@
 # Every folder in cmd/ is a program and every .c file is built, so a new file needs no entry here.
 
 PREFIX ?= /usr/local
-CFLAGS ?= -O2 -g
+CFLAGS ?= -g
 BUILD ?= build
 JOBS ?= $(shell nproc)
 
@@ -9,7 +9,11 @@ ifdef SANITIZE
 BUILD := build/sanitize
 override CFLAGS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 else
-HARDEN := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+# Nothing here unwinds a stack, and a debugger has the tables of -g.
+TUNING := -Os -fno-asynchronous-unwind-tables -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 \
+	-fstack-protector-strong
+# These folders have the loops that every byte passes through.
+$(foreach name,base json text,$(BUILD)/obj/lib/$(name)/%.o): TUNING += -O2
 endif
 
 ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),0)
@@ -18,25 +22,25 @@ endif
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 say = $(if $(V),,@echo '$1 $2';)
 
-LANGUAGE := -std=gnu17 -D_GNU_SOURCE -iquote lib -iquote $(BUILD)/obj
+LANGUAGE := -std=gnu17 -D_GNU_SOURCE -iquote lib -iquote $(BUILD)/obj/lib
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-missing-field-initializers -Werror
+CODE := -fPIC -fno-plt -fno-semantic-interposition -ffunction-sections -fdata-sections
 # A program keeps only the libraries that it calls: loading libcurl alone takes 4 ms.
-LINKING := -Wl,--as-needed,--gc-sections,-z,relro,-z,now
-LIBRARIES := -ljq -lyaml -lcurl -lseccomp -lmd4c-html -lm -lvterm
-# Every program may hash a project's files, and few runs do: linked in, SHA-256 costs nothing to load.
-LIBRARIES += -l:libmd.a
-# Likewise for the tool stage, which needs Unicode only to look for a mistyped name.
-LIBRARIES += -l:libutf8proc.a
-# And for agent-web, whose commands seldom serve.
-LIBRARIES += -l:libhttp_parser.a
+LINKING := -Wl,--as-needed,--gc-sections,-z,relro,-z,now,-z,noseparate-code
+# Relocations are packed where the C library can read them so, which is from glibc 2.36.
+LINKING += $(shell grep -qs GLIBC_ABI_DT_RELR "$$($(CC) -print-file-name=libc.so.6)" && \
+	echo -Wl,-z,pack-relative-relocs)
+LIBRARIES := -lcurl -ljq -lyaml -lmd4c-html -lmd4c -lvterm -ltermkey -lutf8proc -lm
+# Few runs hash or serve, and these two are small: linked in, they cost nothing to load.
+LIBRARIES += -l:libmd.a -l:libhttp_parser.a
 # lib/http/library.c loads libwebsockets when a server starts, by the name that the linker would use.
 $(BUILD)/obj/lib/http/library.o $(BUILD)/lint/lib/http/library.c.tidy: LANGUAGE += \
 	-DWEBSOCKETS_SONAME='"$(shell objdump -p "$$($(CC) -print-file-name=libwebsockets.so)" | sed -n 's/ *SONAME *//p')"'
-LIBRARIES += -lmd4c -ltermkey
 
 PROGRAMS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
 SOURCES := $(sort $(shell find $(wildcard lib cmd tests/unit) -name '*.c'))
+SHARED := lib/agent/libagent.so
 BINARIES := $(PROGRAMS:%=$(BUILD)/bin/%)
 UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(filter tests/unit/%,$(SOURCES)))
 MANUALS := $(patsubst man/%.scd,$(BUILD)/man/%,$(wildcard man/*.scd))
@@ -59,10 +63,10 @@ all: programs $(MANUALS)
 programs: $(BINARIES)
 units: $(UNITS)
 
-$(BUILD)/obj/%.o: %.c $$(call assets,$$*)
+$(BUILD)/obj/%.o: %.c Makefile $$(call assets,$$*)
 	@mkdir -p $(@D)
-	$(call say,CC,$<) $(CC) $(LANGUAGE) $(call includes,$<) $(WARNINGS) $(HARDEN) $(CPPFLAGS) \
-		$(CFLAGS) -ffunction-sections -fdata-sections -MMD -MP -c -o $@ $<
+	$(call say,CC,$<) $(CC) $(LANGUAGE) $(call includes,$<) $(WARNINGS) $(TUNING) $(CODE) $(CPPFLAGS) \
+		$(CFLAGS) -MMD -MP -c -o $@ $<
 
 archive = $(call say,AR,$@) $(RM) $@ && $(AR) rcs $@ $^
 link = $(call say,LD,$@) mkdir -p $(@D) && \
@@ -74,7 +78,12 @@ $(BUILD)/obj/lib.a: $(call objects,lib)
 $(BUILD)/obj/cmd/%.a: $$(call objects,cmd/$$*)
 	$(archive)
 
-$(BUILD)/bin/%: $$(call objects,cmd/$$*) $(BUILD)/obj/lib.a
+# The programs share lib/, but for the folders that would make them all load another library.
+# The soname is a path from bin/, so a tree works wherever it is put, and the loader searches nowhere.
+$(BUILD)/$(SHARED): $(filter-out $(call objects,lib/transfer) $(call objects,lib/markdown),$(call objects,lib))
+	$(link) -shared -Wl,-Bsymbolic,--exclude-libs,ALL,-soname,'$$ORIGIN/../$(SHARED)'
+
+$(BUILD)/bin/%: $$(call objects,cmd/$$*) $(BUILD)/$(SHARED) $(BUILD)/obj/lib.a
 	$(link)
 
 program_archive = $(patsubst %,$(BUILD)/obj/cmd/%.a,$(filter $(PROGRAMS),$(call folder,1,$1)))
@@ -164,7 +173,7 @@ INSTALLED = $(foreach name,$(PROGRAMS),$(BUILD)/bin/$(name):bin/$(name) \
 		completions/agent.bash:share/bash-completion/completions/$(name) \
 		completions/agent.fish:share/fish/vendor_completions.d/$(name).fish) \
 	$(foreach page,$(MANUALS),$(page):$(call manual_path,$(page))) \
-	completions/_agent:share/zsh/site-functions/_agent
+	$(BUILD)/$(SHARED):$(SHARED) completions/_agent:share/zsh/site-functions/_agent
 
 install: all
 	@for pair in $(INSTALLED); do \
@@ -174,6 +183,7 @@ install: all
 
 uninstall:
 	@for pair in $(INSTALLED); do $(RM) "$(root)/$${pair#*:}"; done
+	@rmdir "$(root)/$(dir $(SHARED))" 2>/dev/null || true
 
 deb:
 	@.ci/packages build deb

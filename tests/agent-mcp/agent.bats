@@ -23,7 +23,7 @@ results() { jq -sc '.[-1].turns | map(select(.role == "result"))[]' "$REQUESTS";
 }
 
 @test "with no server set, agent-mcp is never started" {
-    mkdir "$SCRATCH/bin" && cp "$BIN"/agent{,-loop,-stream,-tool,-session} "$SCRATCH/bin"
+    copy_programs "$SCRATCH" agent{,-loop,-stream,-tool,-session}
     printf '#!/bin/sh\n: >%s/ran\n' "$SCRATCH" >"$SCRATCH/bin/agent-mcp" && chmod +x "$SCRATCH/bin/agent-mcp"
     echo '{"mcpServers": {"a": {"command": "true"}}}' >.mcp.json
     model chat "$(says one)" "$(says two)"

@@ -26,7 +26,7 @@ checkpoints() {
 
 @test "so they are for a user whom modes can stop" {
     ((EUID == 0)) || skip "the test above has run as such a user"
-    mkdir "$SCRATCH/bin" && cp "$BIN/agent-tool" "$BATS_TEST_DIRNAME/undo_at_random.py" "$SCRATCH/bin"
+    copy_programs "$SCRATCH" agent-tool && cp "$BATS_TEST_DIRNAME/undo_at_random.py" "$SCRATCH/bin"
     chown -R nobody "$SCRATCH"
     PATH=$SCRATCH/bin:$PATH setpriv --reuid nobody --regid 65534 --clear-groups \
         python3 -IS "$SCRATCH/bin/undo_at_random.py" 3

@@ -86,7 +86,7 @@ load screen
 @test "a lost connection is shown, and a long question scrolls and is denied by Esc" {
     mkfifo events
     # Stands in for the supervisor: it passes on what the test writes, and keeps what it is sent.
-    mkdir bin && cp "$BIN/agent-tui" bin/
+    copy_programs . agent-tui
     printf '#!/bin/sh\ncat events &\ngrep -m1 answer >heard\n' >bin/agent-loop && chmod +x bin/*
     terminal 80 24
     enter bin/agent-tui

@@ -3,7 +3,7 @@
 load ../support/common
 
 prepare() {
-    mkdir ../bin && cp "$BIN/agent" ../bin
+    copy_programs .. agent
     cat >../bin/agent-tui <<EOF
 #!/bin/sh
 jq -nc '\$ARGS.positional | map(fromjson? // .)' --args -- "\$@" >$SCRATCH/given

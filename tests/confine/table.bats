@@ -8,9 +8,9 @@ load common
 table() {
     local folder
     folder=$(mktemp -d "$SCRATCH/table.XXXX")
-    cp "$PROBE" "$BIN/agent-tool" "$folder"
+    copy_programs "$folder" agent-tool && cp "$PROBE" "$folder"
     chmod a+rwx "$SCRATCH" "$folder"
-    PATH=$folder:/usr/bin:/bin run -0 "$@" python3 -IS "$folder/probe" table "$folder"
+    PATH=$folder/bin:/usr/bin:/bin run -0 "$@" python3 -IS "$folder/probe" table "$folder"
     [[ $output =~ ^tried\ 1[0-9]\ that\ it\ can\ and\ 3[0-9]\ that\ it\ cannot$ ]]
 }
 

@@ -16,3 +16,13 @@ load ../support/common
         [[ $output == *libc.so* && $output != *libcurl* && $output != *libwebsockets* ]]
     done
 }
+
+@test "no name that the programs share can take the place of another library's" {
+    names() { nm -D --without-symbol-versions "$@" | awk 'NF > 1 && $NF !~ /^_/ { print $NF }' | sort -u; }
+    names --defined-only "$BIN/../lib/agent/libagent.so" >ours
+    mapfile -t libraries < <(ldd "$BIN"/* | awk '$2 == "=>" && !/libagent/ { print $3 }' | sort -u)
+    names "${libraries[@]}" >theirs
+    grep -qx cli_main ours && grep -qx curl_easy_init theirs
+    run -0 comm -12 ours theirs
+    [[ -z $output ]]
+}

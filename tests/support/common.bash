@@ -52,6 +52,13 @@ eventually() {
 
 gone() { [[ ! -e /proc/$1 ]] || grep -qs '^State:.Z' "/proc/$1/status"; }
 
+# copy_programs TREE NAME...: makes TREE/bin hold those programs and no others of ours.
+copy_programs() {
+    local tree=$1
+    shift
+    mkdir -p "$tree/bin" && cp "${@/#/$BIN/}" "$tree/bin" && cp -r "$BIN/../lib" "$tree"
+}
+
 # config LINE...: adds to the user's config.
 config() { printf '%s\n' "$@" >>"$CONFIG/config.yaml"; }
 

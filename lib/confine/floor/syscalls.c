@@ -11,7 +11,7 @@
 enum { WAIT_KILLABLE = 1 << 5 }; /* SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, from Linux 5.19 */
 
 static const struct sock_filter compiled[] = {
-#include "lib/confine/floor/filter.inc"
+#include "confine/floor/filter.inc"
 };
 
 static __u32 action_of(__u32 blank, struct filter_kind kind) {
