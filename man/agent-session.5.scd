@@ -70,7 +70,9 @@ A writer holds an exclusive *flock*(2) on the file for as long as the session is
 open. Readers take none.
 
 A record is appended whole before it is confirmed, so it survives the death of
-any process. The file is not synced: a power cut may lose the last few seconds.
+any process. The stage syncs the file whenever it has been idle for a quarter of a
+second, but not on its way out: a power cut may lose the last reply of a run that
+has just ended.
 A write that fails, as on a full disk, is cut off again and reported.
 
 # DAMAGE

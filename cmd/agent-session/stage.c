@@ -1,11 +1,15 @@
 #include "stage.h"
 
+#include <poll.h>
+
 #include "base/mem.h"
 #include "config/setup.h"
 #include "desk.h"
 #include "io/lines.h"
 #include "store/listing.h"
 #include "store/prompts.h"
+
+enum { LULL_MS = 250 };
 
 struct stage {
     struct desk desk;
@@ -149,6 +153,18 @@ static int handle(struct stage *s, struct span line, jv flags, struct error *err
     return record_dispatch(handlers, s, r, err);
 }
 
+/* While the model or the user thinks, so that no turn waits for the disk. */
+static void sync_in_lull(struct stage *s, const struct lines *in) {
+    struct session *session = s->desk.session;
+    struct error err;
+    if (!session || !session->unsynced || in->start < in->data.len ||
+        poll(&(struct pollfd){ in->fd, POLLIN }, 1, LULL_MS) != 0 ||
+        session_sync(session, &err) == 0)
+        return;
+    record_notice(&s->out.data, "warning", "%s", err.message);
+    sink_flush(&s->out, &err);
+}
+
 int stage_run(const struct cli_args *args, struct error *err) {
     if (isatty(STDIN_FILENO))
         return fail(err, ERR_USAGE, "name a command, such as 'list'; see 'agent-session --help'");
@@ -161,6 +177,7 @@ int stage_run(const struct cli_args *args, struct error *err) {
             break;
         if (sink_flush(&s.out, err) < 0)
             return -1;
+        sync_in_lull(&s, &in);
     }
     if (status < 0 && err->kind != ERR_CLOSED) {
         record_error(&s.out.data, err);

@@ -3,6 +3,7 @@
 
 #include "cli/cli.h"
 #include "confine/commands.h"
+#include "confine/strays.h"
 #include "context/context.h"
 #include "io/fd.h"
 #include "once.h"
@@ -84,5 +85,8 @@ static const struct cli_command program = {
 };
 
 int main(int argc, char **argv) {
-    return cli_main(&program, argc, argv);
+    strays_adopt();
+    int status = cli_main(&program, argc, argv);
+    strays_end();
+    return status;
 }

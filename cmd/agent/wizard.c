@@ -125,7 +125,7 @@ static char *key_path_of(const struct answers *a, const char *suffix) {
 
 static int write_key(const char *path, const char *key, struct error *err) {
     auto_mem char *line = mem_format("%s\n", key);
-    return file_replace(path, span_of(line), 0600, err);
+    return file_replace_synced(path, span_of(line), 0600, err);
 }
 
 static int ask_key(struct answers *a, struct error *err) {

@@ -133,7 +133,7 @@ int edit_settings(enum layer layer, const char *workspace, jv changes, struct er
     struct stat st = { .st_mode = layer == LAYER_USER ? 0600 : 0644 };
     if (stat(path, &st) == 0 && access(path, W_OK) < 0)
         return fail(err, ERR_IO, "cannot write '%s': %m", path);
-    return file_replace(path, buf_span(&bytes), st.st_mode & 0777, err);
+    return file_replace_synced(path, buf_span(&bytes), st.st_mode & 0777, err);
 }
 
 int edit_setting(const char *name, const char *text, struct error *err) {

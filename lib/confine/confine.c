@@ -114,8 +114,10 @@ struct confine *confine_stored(struct confine *c, struct error *err) {
 
 void confine_free(struct confine *c) {
     for (const struct confine *each = c; each; each = each->next)
-        for (size_t i = 0; i < each->count; i++)
+        for (size_t i = 0; i < each->count; i++) {
             proc_signal(each->wardens[i], SIGTERM);
+            proc_signal(each->wardens[i], SIGCONT); /* a stopped one would keep us for good */
+        }
     for (struct confine *next; c; c = next) {
         for (size_t i = 0; i < c->count; i++) {
             proc_wait(c->wardens[i]);

@@ -113,7 +113,7 @@ int grant_set(const char *workspace, const char *kind, const char *value, enum g
     if (text.len > LIMIT_RECORD)
         return fail(err, ERR_TOO_BIG, "'%s' would pass the limit of %zu MiB", s.path,
                     LIMIT_RECORD / MIB);
-    return file_replace(s.path, buf_span(&text), 0600, err);
+    return file_replace_synced(s.path, buf_span(&text), 0600, err);
 }
 
 int grant_clear(const char *workspace, struct error *err) {

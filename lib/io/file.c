@@ -85,7 +85,8 @@ char *file_canonical(const char *path) {
     return buf_take(&at);
 }
 
-int file_replace(const char *path, struct span bytes, mode_t mode, struct error *err) {
+static int replace(const char *path, struct span bytes, mode_t mode, bool syncs,
+                   struct error *err) {
     auto_mem char *resolved = realpath(path, NULL);
     if (!resolved && make_parent(path, 0700, err) < 0)
         return -1;
@@ -97,9 +98,18 @@ int file_replace(const char *path, struct span bytes, mode_t mode, struct error 
     auto_fd int fd = mkostemp(draft, O_CLOEXEC);
     if (fd < 0)
         return fail(err, ERR_IO, "cannot write '%s': %m", path);
-    if (fd_write(fd, bytes, err) == 0 && fchmod(fd, mode) == 0 && rename(draft, target) == 0)
+    if (fd_write(fd, bytes, err) == 0 && fchmod(fd, mode) == 0 && (!syncs || fsync(fd) == 0) &&
+        rename(draft, target) == 0)
         return 0;
     error_set(err, ERR_IO, "cannot write '%s': %m", path);
     unlink(draft);
     return -1;
+}
+
+int file_replace(const char *path, struct span bytes, mode_t mode, struct error *err) {
+    return replace(path, bytes, mode, false, err);
+}
+
+int file_replace_synced(const char *path, struct span bytes, mode_t mode, struct error *err) {
+    return replace(path, bytes, mode, true, err);
 }

@@ -20,3 +20,6 @@ char *file_canonical(const char *path);
 /* Creates or replaces a file of the toolkit's own in one step, so that a reader sees all of the
  * old or all of the new. Follows a symbolic link, and makes missing folders private. */
 int file_replace(const char *path, struct span bytes, mode_t mode, struct error *err);
+/* The same across a power cut, on any file system, at the cost of a wait for the disk. For what the
+ * user has written or decided. */
+int file_replace_synced(const char *path, struct span bytes, mode_t mode, struct error *err);

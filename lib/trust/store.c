@@ -31,5 +31,5 @@ int store_write(const char *path, jv fact, struct error *err) {
     emit_jv(&text, NULL, fact);
     jv_free(fact);
     buf_putc(&text, '\n');
-    return file_replace(path, buf_span(&text), 0600, err);
+    return file_replace_synced(path, buf_span(&text), 0600, err);
 }

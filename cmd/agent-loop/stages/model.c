@@ -189,7 +189,8 @@ void model_lost(struct machine *m, const struct error *why) {
     held_clear(&model->calls);
     job_then(m, WAIT_NONE, send_request);
     if (++model->deaths >= MOST_DEATHS)
-        job_fail(m, why);
+        job_stop(m, why->kind, "%s, %d times in a row; run 'agent doctor'", why->message,
+                 MOST_DEATHS);
     else if (m->job.error.kind == ERR_NONE)
         run_announce_retry(m, why);
 }

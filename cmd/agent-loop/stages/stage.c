@@ -249,13 +249,17 @@ void stage_gone(struct machine *m, struct peer *p, const char *how) {
     struct error why = s->complaint;
     if (why.kind == ERR_NONE)
         error_set(&why, ERR_STAGE, "the %s stage %s", kinds[id].name, how);
+    if (why.kind == ERR_STAGE && !was_ready && !kinds[id].optional)
+        error_set(&why, ERR_STAGE, "%s; %s", why.message,
+                  jv_is_valid(p->command) ? "check its command under 'stages' in the config"
+                                          : "try again, or run 'agent doctor'");
     s->peer = NULL;
     s->state = STAGE_OFF;
     if (m->life == LEFT)
         return;
     s->given_up = !was_ready && kinds[id].optional;
     if (s->given_up)
-        record_notice(&m->events, "warning", "%s; going on without it", why.message);
+        record_notice(&m->events, "warning", "%s; going on without it until a reload", why.message);
     else if (!was_ready)
         job_fail(m, &why);
     else if (m->job.error.kind == ERR_NONE && id >= STAGE_TOOL)

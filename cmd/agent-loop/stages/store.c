@@ -242,7 +242,8 @@ void store_lost(struct machine *m, const struct error *why) {
     s->unstored = 0;
     job_wake(m, WAIT_SESSION);
     if (job_active(&m->job) && !s->open)
-        job_fail(m, why);
+        job_stop(m, why->kind, "%s; all that was shown is saved, so continue the session",
+                 why->message);
     while (s->asked.first) {
         if (s->asked.first->peer)
             fail_query(m, s->asked.first, why);

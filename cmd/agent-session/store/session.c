@@ -175,9 +175,15 @@ int session_append(struct session *s, struct record r, struct error *err) {
         return -1;
     if (fd_write(s->fd, buf_span(&s->line), err) < 0)
         return retract(s, size, fresh, err);
+    s->unsynced = s->path != NULL;
     state_follow(&s->state, stored);
     leave_hints(s, fresh || !record_is_message(r));
     return 0;
+}
+
+int session_sync(struct session *s, struct error *err) {
+    s->unsynced = false;
+    return fdatasync(s->fd) < 0 && errno != EINVAL ? fail_write(s, err) : 0;
 }
 
 int session_view(const struct session *s, struct view *v, struct error *err) {

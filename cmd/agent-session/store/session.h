@@ -13,6 +13,7 @@ struct session {
     char *path; /* NULL if the session is not saved, and lives in an anonymous file */
     int fd;     /* -1 until there is a file */
     bool created;
+    bool unsynced; /* a power cut could still take what was appended */
     struct buf line;
 };
 
@@ -26,6 +27,8 @@ struct session *session_resume(const char *workspace, const char *path, struct b
 int session_fill(struct session *s, const struct history *h, struct error *err);
 /* r is of a stored kind. */
 int session_append(struct session *s, struct record r, struct error *err);
+/* Waits until the disk has what was appended. */
+int session_sync(struct session *s, struct error *err);
 /* Leaves *v empty if there is no file yet. */
 int session_view(const struct session *s, struct view *v, struct error *err);
 /* Accepts NULL. */

@@ -65,7 +65,9 @@ void checkpoints_serve(struct checkpoints *c, struct desk *d, struct record r) {
         return;
     }
     bool restores = raw_true(record_get(r, "apply"));
-    if (restores != c->restores)
+    /* A clerk that died while it was idle has lost nothing. */
+    bool died = c->clerk && poll(&(struct pollfd){ c->clerk->proc->exit_fd, POLLIN }, 1, 0) > 0;
+    if (died || restores != c->restores)
         checkpoints_close(c);
     c->restores = restores;
     struct error err = { 0 };

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/mem.h"
 #include "io/fd.h"
 #include "io/signals.h"
@@ -12,11 +13,15 @@
 #include "message.h"
 #include "print/view.h"
 
+/* Longer than the supervisor takes to kill its own laggards. */
+enum { STOP_GRACE_MS = 10000 };
+
 struct run {
     struct link *loop;
     struct view view;
     int signals;
     int interrupted_by; /* the first signal, or 0 */
+    int64_t deadline;   /* for the supervisor to heed a cancel */
     bool to_pipe;
     struct error lost; /* why stdout takes no more */
 };
@@ -42,6 +47,7 @@ static struct view choose_view(const struct print_flags *flags) {
 }
 
 static void cancel(struct run *run) {
+    run->deadline = clock_ms() + STOP_GRACE_MS;
     if (!run->loop->finishing)
         record_bare(&run->loop->out.data, "cancel");
 }
@@ -94,7 +100,10 @@ static int relay(struct run *run, struct error *err) {
         fds[SIGNALS] = (struct pollfd){ run->signals, POLLIN };
         /* Asking for no event still reports a reader that has left. */
         fds[PRODUCT] = (struct pollfd){ run->to_pipe && !run->lost.kind ? STDOUT_FILENO : -1 };
-        if (poll(fds, ALL, -1) < 0)
+        int ready = poll(fds, ALL, clock_timeout(run->deadline));
+        if (ready == 0)
+            return fail(err, ERR_CANCELLED, "agent-loop did not stop, and was killed");
+        if (ready < 0)
             continue;
         if (fds[SIGNALS].revents) {
             if (run->interrupted_by || run->view.finished)
@@ -116,8 +125,10 @@ static int relay(struct run *run, struct error *err) {
     if (!run->view.finished && run->view.failure.kind)
         return fail(err, run->view.failure.kind, "%s", run->view.failure.message);
     if (!run->view.finished)
-        return fail(err, run->interrupted_by ? ERR_CANCELLED : ERR_STAGE,
-                    "agent-loop ended with status %d before it gave a result", status);
+        return fail(
+            err, run->interrupted_by ? ERR_CANCELLED : ERR_STAGE,
+            "agent-loop ended with status %d before it gave a result; continue with 'agent -c'",
+            status);
     return 0;
 }
 
@@ -146,7 +157,8 @@ static int start(struct run *run, const struct opening *opening, jv flags, struc
 int print_run(const struct print_flags *flags, const struct opening *opening,
               const struct cli_args *args, struct error *err) {
     __attribute__((cleanup(run_free))) struct run run = { .view = choose_view(flags),
-                                                          .signals = -1 };
+                                                          .signals = -1,
+                                                          .deadline = CLOCK_NEVER };
     if (start(&run, opening, args->flags, err) < 0 ||
         message_read(&run.loop->out.data, args->words, flags->skip_stdin, err) < 0 ||
         (run.signals = signals_open((int[]){ SIGINT, SIGTERM, 0 }, err)) < 0)
