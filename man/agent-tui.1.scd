@@ -45,7 +45,7 @@ command and in a question they are spelled out, so that nothing can hide there.
 
 Enter sends the text. During a run that steers it: the message is listed above
 the editor until the model's next turn. A paste is inserted as it is, but that a
-tab becomes four spaces. A message may have 16 MiB.
+tab becomes four spaces. A paste or a message may have 16 MiB.
 
 *@*_PATH_
 	Attaches a file. Matching files are listed as you type.
@@ -59,7 +59,9 @@ tab becomes four spaces. A message may have 16 MiB.
 	To send a message that starts with a slash, put a space first.
 
 The last 100 messages of up to 64 KiB are kept in
-_$XDG_STATE_HOME/agent/history.json_, unless *--no-session* is given.
+_$XDG_STATE_HOME/agent/history.json_, unless *--no-session* is given. Text that is
+unsent when the program ends goes there too; failing that, to a *draft-* file in the
+same folder, or else to the screen.
 
 # QUESTIONS
 
@@ -76,9 +78,10 @@ is put again.
 
 # DETACHING
 
-The run lives in *agent-loop*. After */detach*, or if the terminal goes away, it
-goes on, keeps any question, and leaves once it is idle. *agent attach* shows it
-again, and *agent send* speaks into it. Leaving prints how to resume.
+The run lives in *agent-loop*. A terminal that stalls does not hold it up. After
+*/detach*, or if the terminal goes away, it goes on, keeps any question, and leaves
+once it is idle. *agent attach* shows it again, and *agent send* speaks into it.
+Leaving prints how to resume.
 
 # COMMANDS
 

@@ -120,6 +120,7 @@ void app_free(struct app *a) {
     chat_free(&a->chat);
     setup_free(&a->setup);
     buf_free(&a->out);
+    output_free(&a->output);
     free(a->branch);
     free(a->awaited);
     buf_free(&a->plain.echoed);

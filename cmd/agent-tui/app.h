@@ -12,6 +12,7 @@
 #include "input/hints.h"
 #include "input/picker.h"
 #include "link/link.h"
+#include "system/output.h"
 #include "system/shell.h"
 #include "system/tty.h"
 #include "views/plain.h"
@@ -23,6 +24,7 @@ struct app {
     struct chat chat;
     char *branch; /* or NULL */
     enum { STAYING, QUITTING, DETACHING } leaving;
+    bool hurried; /* a signal has asked us to end */
 
     const struct view *view;
     struct look look;
@@ -30,6 +32,7 @@ struct app {
     int width, height;
     struct tty tty;
     struct buf out; /* for the terminal */
+    struct output output;
     size_t written; /* the views that write each item once have written all before this one */
     struct scroll scroll;
     struct plain_view plain;

@@ -4,10 +4,9 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "cli/cli.h"
-#include "input/input.h"
-#include "io/fd.h"
 #include "io/signals.h"
 #include "run.h"
+#include "system/farewell.h"
 #include "system/screen.h"
 #include "system/supervisor.h"
 #include "json/check.h"
@@ -71,21 +70,6 @@ static int connect_app(struct app *a, const struct cli_args *args, struct span c
     return 0;
 }
 
-static void say_farewell(struct app *a) {
-    const struct chat *c = &a->chat;
-    struct error ignored;
-    const char *server = json_str(a->setup.flags, "server");
-    const char *gap = a->view == &view_inline ? "\n" : "";
-    if (c->session_id && a->leaving == DETACHING && chat_busy(c) && !c->connection)
-        buf_printf(&a->out, "%sThe run goes on. Watch it with: agent attach %s\n", gap,
-                   c->session_id);
-    if (c->session_id && c->saved && c->prompts.count && settings_true(a->setup.settings, "save"))
-        buf_printf(&a->out, "%sResume with: agent %s%s%s--resume %s\n", a->out.len ? "" : gap,
-                   server ? "--server " : "", server ? server : "", server ? " " : "",
-                   c->session_id);
-    fd_flush(STDOUT_FILENO, &a->out, &ignored);
-}
-
 static int show(struct app *a, const struct cli_args *args, int signals, struct error *err) {
     auto_buf struct buf configure = { 0 };
     if (set_up(a, args, &configure, err) < 0 || screen_enter(a, err) < 0)
@@ -95,16 +79,20 @@ static int show(struct app *a, const struct cli_args *args, int signals, struct 
         screen_leave(a);
         return -1;
     }
+    bool attended = isatty(STDIN_FILENO);
     int status = run(a, signals, err);
-    if (status < 0 && !a->leaving)
-        a->leaving = isatty(STDIN_FILENO) && err->kind != ERR_CLOSED ? DETACHING : QUITTING;
-    input_remember(a, buf_span(&a->editor.text));
+    /* A terminal that has hung up is none any more, however we came to hear of that. */
+    if (attended && !isatty(STDIN_FILENO) && !a->loop->in.ended)
+        a->leaving = DETACHING;
+    else if (status < 0 && !a->leaving)
+        a->leaving = attended && err->kind != ERR_CLOSED ? DETACHING : QUITTING;
     if (a->leaving != DETACHING)
         items_close(&a->chat.items);
     screen_leave(a);
     if (!a->chat.commands)
         return status;
-    say_farewell(a);
+    farewell_say(a);
+    output_finish(&a->output, &a->out, a->hurried);
     if (supervisor_part(a, err) == 0)
         return status;
     /* The other views have shown the supervisor's last words, and they are still there. */
@@ -116,6 +104,7 @@ static int start(const struct cli_args *args, struct error *err) {
     struct app a = { .look = { .more_key = "", .now = clock_ms() } };
     auto_fd int signals = signals_open(
         (const int[]){ SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH, SIGTSTP, SIGCONT, 0 }, err);
+    output_open(&a.output);
     int status = signals < 0 ? -1 : show(&a, args, signals, err);
     link_free(a.loop);
     app_free(&a);

@@ -13,11 +13,12 @@
 #include "views/status.h"
 
 /* Events are painted at most once a frame, and keys at once. */
-enum { FRAME_MS = 16, TICK_MS = 100, ESCAPE_MS = 30, REMOTE_ESCAPE_MS = 100 };
+enum { FRAME_MS = 16, TICK_MS = 100, ESCAPE_MS = 30, REMOTE_ESCAPE_MS = 100, PASTE_MS = 1000 };
 
 enum {
     SIGNALS,
     INPUT,
+    OUTPUT,
     COMPLAINTS,
     LOOP,
     SHELL = LOOP + LINK_FDS,
@@ -55,6 +56,7 @@ static void take_signal(struct runner *r, int number) {
         screen_enter(a, &ignored);
     } else if (number != SIGINT || a->view != &view_plain || !app_stop(a)) {
         a->leaving = number == SIGHUP ? DETACHING : QUITTING;
+        a->hurried = true;
         r->status = 128 + number;
     }
 }
@@ -68,7 +70,9 @@ static void read_keys(struct runner *r) {
     if (size > 0)
         keys_feed(&r->keys, (struct span){ bytes, (size_t)size });
     int patience = getenv("SSH_CONNECTION") ? REMOTE_ESCAPE_MS : ESCAPE_MS;
-    r->keys_due = r->keys.undecided ? clock_ms() + patience : CLOCK_NEVER;
+    r->keys_due = r->keys.pasting     ? clock_ms() + PASTE_MS
+                  : r->keys.undecided ? clock_ms() + patience
+                                      : CLOCK_NEVER;
 }
 
 /* A person may steer a run, but a script's next line waits to be asked for. */
@@ -141,6 +145,9 @@ static void watch(struct runner *r, struct pollfd fds[ALL_FDS]) {
     fds[INPUT] = (struct pollfd){ .fd = reads ? STDIN_FILENO : -1, .events = POLLIN };
     fds[COMPLAINTS] =
         (struct pollfd){ .fd = r->complaints.ended ? -1 : r->complaints.fd, .events = POLLIN };
+    fds[OUTPUT] = output_watch(&a->output);
+    /* A run does not wait for a stalled terminal, but a filter's input does wait for its reader. */
+    a->loop->paused = !a->chat.commands && output_is_behind(&a->output);
     link_watch(a->loop, fds + LOOP);
     shell_watch(&a->shell, fds + SHELL);
     for (size_t i = 0; i < CAPTURE_FDS; i++)
@@ -151,8 +158,9 @@ static void watch(struct runner *r, struct pollfd fds[ALL_FDS]) {
 
 static int64_t next_deadline(struct runner *r) {
     struct app *a = r->app;
-    int64_t deadline = earlier(r->paint_due, r->keys_due);
-    if (a->view->styled && status_moves(a))
+    bool can_paint = !output_is_behind(&a->output);
+    int64_t deadline = earlier(can_paint ? r->paint_due : CLOCK_NEVER, r->keys_due);
+    if (can_paint && a->view->styled && status_moves(a))
         deadline = earlier(deadline, r->painted_at + TICK_MS);
     if (a->view->keyboard && !r->keys.undecided && !r->keys.pasting)
         deadline = earlier(deadline, dialog_due(a));
@@ -164,6 +172,8 @@ static int serve(struct runner *r, const struct pollfd fds[ALL_FDS], struct erro
     bool ran_command = a->shell.child != NULL;
     for (int number; fds[SIGNALS].revents && (number = signals_next(fds[SIGNALS].fd));)
         take_signal(r, number);
+    if (fds[OUTPUT].revents && output_send(&a->output, &a->out, err) < 0)
+        return -1;
     shell_serve(&a->shell, fds + SHELL, a->look.now);
     if (ran_command && !a->shell.child)
         app_find_branch(a);
@@ -184,15 +194,14 @@ static int serve(struct runner *r, const struct pollfd fds[ALL_FDS], struct erro
     if (fds[COMPLAINTS].revents)
         take_complaints(r);
     take_events(r, fds + LOOP);
-    if (!r->keys.pasting)
-        paint_soon(r, has_input);
+    paint_soon(r, has_input && !r->keys.pasting);
     return 0;
 }
 
 static int turn(struct runner *r, struct pollfd fds[ALL_FDS], struct error *err) {
     struct app *a = r->app;
     watch(r, fds); /* first, so that what a key asked for is on its way before we paint */
-    if (a->look.now >= r->paint_due) {
+    if (a->look.now >= r->paint_due && !output_is_behind(&a->output)) {
         set_typing_aside(r);
         if (screen_paint(a, err) < 0)
             return -1;
@@ -200,7 +209,7 @@ static int turn(struct runner *r, struct pollfd fds[ALL_FDS], struct error *err)
         r->paint_due = CLOCK_NEVER;
         if (take_line(r))
             paint_soon(r, true);
-        if (a->view == &view_plain)
+        if (a->view == &view_plain || output_is_behind(&a->output))
             watch(r, fds);
     }
     if (a->leaving)

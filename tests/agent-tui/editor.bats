@@ -55,7 +55,7 @@ load screen
     edits '' C-_
     head -c 300000 /dev/zero | tr '\0' w >huge
     paste_file huge
-    sees 'more ──'
+    sees 'more bytes ──'
     ask ''
     [[ $(last_said) == "$(<huge)" ]]
     shows '300k bytes in all'

@@ -30,6 +30,14 @@ void rows_copy(struct rows *r, const char *prefix, const struct rows *from, size
     }
 }
 
+void rows_copy_last(struct rows *r, const struct rows *from, size_t count) {
+    size_t first = from->count > count ? from->count - count : 0;
+    const char *mark = first ? memrchr(from->text.data, CURSOR_MARK, from->ends[first - 1]) : NULL;
+    while (mark && rows_at(from, first).ptr > mark)
+        first--;
+    rows_copy(r, "", from, first, count);
+}
+
 void rows_cut(struct rows *r, size_t count) {
     if (count < r->count)
         r->count = count;

@@ -18,6 +18,8 @@ struct span rows_at(const struct rows *r, size_t index);
 /* Appends up to count rows of from, starting with first, each after prefix. */
 void rows_copy(struct rows *r, const char *prefix, const struct rows *from, size_t first,
                size_t count);
+/* Appends the last count rows of from, or earlier ones if that would leave the cursor out. */
+void rows_copy_last(struct rows *r, const struct rows *from, size_t count);
 /* Keeps only the first count. */
 void rows_cut(struct rows *r, size_t count);
 void rows_free(struct rows *r);

@@ -9,6 +9,8 @@
 
 enum { EMOJI_STYLE = 0xfe0f, FIRST_FLAG_LETTER = 0x1f1e6, LAST_FLAG_LETTER = 0x1f1ff };
 
+enum { LONGEST_LOOK_BACK = 1024 };
+
 static bool is_ascii(char c) {
     return (signed char)c >= 0;
 }
@@ -37,8 +39,16 @@ size_t text_next(struct span text, int *cells) {
     return size;
 }
 
+/* The same, with the usual case in line. */
+static inline size_t advance(struct span text, int *cells) {
+    if (text.len < 2 || (signed char)text.ptr[0] < ' ' || !is_ascii(text.ptr[1]))
+        return text_next(text, cells);
+    return (size_t)(*cells = 1);
+}
+
 size_t text_last(struct span text) {
     /* Graphemes can only be read forwards, and one always starts between two ASCII characters. */
+    text = utf8_tail(text, LONGEST_LOOK_BACK);
     size_t at = text.len ? text.len - 1 : 0, size = 0;
     while (at > 0 && !(is_ascii(text.ptr[at]) && is_ascii(text.ptr[at - 1])))
         at--;
@@ -49,15 +59,16 @@ size_t text_last(struct span text) {
 
 int text_width(struct span styled) {
     int total = 0;
-    for (int cells; styled.len; total += cells)
-        styled = span_skip(styled, text_next(styled, &cells));
+    size_t at = 0;
+    for (int cells; at < styled.len; total += cells)
+        at += advance((struct span){ styled.ptr + at, styled.len - at }, &cells);
     return total;
 }
 
 size_t text_fit(struct span styled, int cells) {
     size_t at = 0;
     for (int width; at < styled.len;) {
-        size_t size = text_next((struct span){ styled.ptr + at, styled.len - at }, &width);
+        size_t size = advance((struct span){ styled.ptr + at, styled.len - at }, &width);
         if ((cells -= width) < 0)
             break;
         at += size;

@@ -4,8 +4,9 @@
 
 #include "base/mem.h"
 #include "text/plain.h"
+#include "text/utf8.h"
 
-enum { PROMPT_CELLS = 2 };
+enum { PROMPT_CELLS = 2, NEAR_BYTES = 16384 };
 
 static size_t left_of(const struct editor *e, size_t at) {
     return at - text_last(span_head(buf_span(&e->text), at));
@@ -62,19 +63,41 @@ void editor_move(struct editor *e, enum motion motion) {
 }
 
 static void remember(struct editor *e) {
-    free(e->undo[EDITOR_UNDO_STEPS - 1].text);
-    memmove(e->undo + 1, e->undo, sizeof e->undo - sizeof e->undo[0]);
-    e->undo[0].text = span_dup(buf_span(&e->text));
-    e->undo[0].cursor = e->cursor;
+    if (e->steps == EDITOR_UNDO_STEPS)
+        buf_free(&e->undo[--e->steps].text);
+    memmove(e->undo + 1, e->undo, e->steps++ * sizeof e->undo[0]);
+    e->undo[0] = (struct editor_step){ { 0 }, e->cursor, e->text.len - e->cursor, e->cursor };
 }
 
-static void splice(struct editor *e, size_t start, size_t end, struct span text) {
+/* Makes the step cover what lies between start and end too. */
+static void widen(struct editor_step *step, struct span text, size_t start, size_t end) {
+    if (start < step->head) {
+        struct buf wider = { 0 };
+        buf_add(&wider, span_skip(span_head(text, step->head), start));
+        buf_add(&wider, buf_span(&step->text));
+        buf_free(&step->text);
+        step->text = wider;
+        step->head = start;
+    }
+    if (text.len - end < step->tail) {
+        buf_add(&step->text, span_skip(span_head(text, end), text.len - step->tail));
+        step->tail = text.len - end;
+    }
+}
+
+static void put(struct editor *e, size_t start, size_t end, struct span text) {
     size_t after = e->text.len - end;
     buf_room(&e->text, text.len);
     memmove(e->text.data + start + text.len, e->text.data + end, after);
     if (text.len)
         memcpy(e->text.data + start, text.ptr, text.len);
     buf_resize(&e->text, start + text.len + after);
+}
+
+static void splice(struct editor *e, size_t start, size_t end, struct span text) {
+    if (e->steps)
+        widen(e->undo, buf_span(&e->text), start, end);
+    put(e, start, end, text);
     e->cursor = boundary_from(e, start + text.len);
 }
 
@@ -137,20 +160,19 @@ void editor_set(struct editor *e, struct span text) {
 }
 
 void editor_undo(struct editor *e) {
-    auto_mem char *text = e->undo[0].text;
-    if (!text)
+    if (e->steps == 0)
         return;
-    buf_resize(&e->text, 0);
-    buf_puts(&e->text, text);
-    e->cursor = e->undo[0].cursor;
-    memmove(e->undo, e->undo + 1, sizeof e->undo - sizeof e->undo[0]);
-    e->undo[EDITOR_UNDO_STEPS - 1].text = NULL;
+    struct editor_step *step = e->undo;
+    put(e, step->head, e->text.len - step->tail, buf_span(&step->text));
+    e->cursor = step->cursor;
+    buf_free(&step->text);
+    memmove(e->undo, e->undo + 1, --e->steps * sizeof e->undo[0]);
     e->last = DID_OTHER;
 }
 
 void editor_clear(struct editor *e) {
-    for (size_t i = 0; i < EDITOR_UNDO_STEPS; i++)
-        free(e->undo[i].text);
+    for (size_t i = 0; i < e->steps; i++)
+        buf_free(&e->undo[i].text);
     buf_free(&e->text);
     *e = (struct editor){ .killed = e->killed };
 }
@@ -160,18 +182,30 @@ void editor_free(struct editor *e) {
     buf_free(&e->killed);
 }
 
-/* The text in rows. The last cell of each is left for the cursor, or for a space that hangs. */
+/* The text near the cursor, in rows. The last cell of each is left for the cursor, or for a space
+ * that hangs. */
 struct layout {
     struct span *rows;
     size_t count, cursor_row;
+    bool partial;
 };
 
+/* Its start moves only in strides, so that a very long line is not folded anew at each key. */
+static struct span near_cursor(const struct editor *e) {
+    struct span text = buf_span(&e->text);
+    size_t stride = e->cursor / NEAR_BYTES, start = stride ? (stride - 1) * NEAR_BYTES : 0;
+    size_t end = boundary_from(e, utf8_head(text, e->cursor + NEAR_BYTES).len);
+    return span_skip(span_head(text, end), boundary_from(e, utf8_head(text, start).len));
+}
+
 static struct layout lay_out(const struct editor *e, int width) {
-    struct layout l = { 0 };
+    struct span near = near_cursor(e);
+    struct layout l = { .partial = near.len < e->text.len };
     int room = width - PROMPT_CELLS - 1;
-    const char *text = buf_str(&e->text), *end = text + e->text.len;
-    for (const char *at = text; l.count == 0 || at <= end; at++) {
-        struct span line = { at, strcspn(at, "\n") };
+    const char *text = buf_str(&e->text), *end = near.ptr + near.len;
+    for (const char *at = near.ptr; l.count == 0 || at <= end; at++) {
+        const char *lf = memchr(at, '\n', (size_t)(end - at));
+        struct span line = span_between(at, lf ? lf : end);
         do {
             l.cursor_row = at <= text + e->cursor ? l.count : l.cursor_row;
             l.rows = mem_grow(l.rows, l.count, sizeof *l.rows);
@@ -210,9 +244,15 @@ struct editor_window editor_render(const struct editor *e, const char *prompt, i
     for (size_t i = first; i < first + shown; i++) {
         size_t before =
             i == l.cursor_row ? (size_t)(buf_str(&e->text) + e->cursor - rows[i].ptr) : rows[i].len;
-        buf_printf(&out->text, "%s" NORMAL "%.*s%s", i == 0 ? prompt : "  ", (int)before,
-                   rows[i].ptr, i == l.cursor_row ? CURSOR : "");
+        buf_printf(&out->text, "%s" NORMAL "%.*s%s",
+                   rows[i].ptr == buf_str(&e->text) ? prompt : "  ", (int)before, rows[i].ptr,
+                   i == l.cursor_row ? CURSOR : "");
         rows_add(out, span_skip(rows[i], before));
     }
-    return (struct editor_window){ first, l.count - first - shown };
+    if (!l.partial)
+        return (struct editor_window){ first, l.count - first - shown };
+    struct span last = rows[first + shown - 1];
+    return (struct editor_window){ (size_t)(rows[first].ptr - e->text.data),
+                                   e->text.len - (size_t)(last.ptr - e->text.data) - last.len,
+                                   true };
 }

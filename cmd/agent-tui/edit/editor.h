@@ -5,15 +5,19 @@
 
 enum { EDITOR_UNDO_STEPS = 32 };
 
+/* What stood between the first `head` and the last `tail` bytes, which have not changed since. */
+struct editor_step {
+    struct buf text;
+    size_t head, tail, cursor;
+};
+
 /* Starts as { 0 }. */
 struct editor {
     struct buf text;
     size_t cursor;
     struct buf killed;
-    struct {
-        char *text;
-        size_t cursor;
-    } undo[EDITOR_UNDO_STEPS]; /* the newest first */
+    struct editor_step undo[EDITOR_UNDO_STEPS]; /* the newest first */
+    size_t steps;
     enum { DID_OTHER, DID_TYPE, DID_DELETE, DID_KILL } last;
 };
 
@@ -48,6 +52,7 @@ void editor_free(struct editor *e);
 
 struct editor_window {
     size_t above, below; /* rows out of sight */
+    bool in_bytes;       /* the text is too long for its rows to be counted */
 };
 
 /* Appends at most `most` rows, around the cursor, which is marked. The prompt takes two cells. */

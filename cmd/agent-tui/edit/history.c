@@ -1,15 +1,11 @@
 #include "edit/history.h"
 
-#include "base/limits.h"
 #include "base/mem.h"
 #include "io/file.h"
 #include "io/paths.h"
 #include "json/emit.h"
 
 enum { VERSION = 1 };
-
-/* A longer entry is recalled only until the program ends. */
-#define LONGEST_SAVED (64 * KIB)
 
 /* A file that is missing or damaged is an empty history. */
 static jv read_entries(const char *path) {
@@ -60,7 +56,9 @@ int history_add(struct history *h, struct span text, bool save, struct error *er
     history_entries(h);
     push(&h->entries, text);
     h->back = 0;
-    return save && text.len <= LONGEST_SAVED ? save_entry(text, err) : 0;
+    if (!save || text.len > HISTORY_LONGEST)
+        return 0;
+    return (h->unsaved = save_entry(text, err) < 0) ? -1 : 0;
 }
 
 void history_step(struct history *h, int step, struct editor *e) {
@@ -74,6 +72,11 @@ void history_step(struct history *h, int step, struct editor *e) {
     h->back = back;
     const char *text = back ? json_str_at(h->entries, count - back) : h->draft;
     editor_set(e, span_of(text ? text : ""));
+}
+
+bool history_is_recalled(const struct history *h, struct span text) {
+    return h->back &&
+           span_equal(text, span_of(json_str_at(h->entries, json_length(h->entries) - h->back)));
 }
 
 void history_free(struct history *h) {

@@ -1,29 +1,30 @@
 #include "input/input.h"
 
 #include "app.h"
-#include "base/limits.h"
 #include "commands/commands.h"
 #include "input/actions.h"
 #include "views/full.h"
 
 enum { WHEEL_ROWS = 3 };
 
-/* Escaping can double a text, which must still fit in a record. */
-#define LONGEST_MESSAGE (LIMIT_RECORD / 4)
+static void refuse_size(struct app *a, const char *what) {
+    app_complain(a, "the %s is past the limit of %zu MiB; put it in a file, and name that", what,
+                 KEYS_LONGEST_TEXT / MIB);
+}
 
-void input_remember(struct app *a, struct span text) {
+static void remember(struct app *a, struct span text) {
     struct error err;
-    if (a->view->keyboard && span_trim(text).len &&
-        history_add(&a->history, text, settings_true(a->setup.settings, "save"), &err) < 0)
+    bool told = a->history.unsaved;
+    if (a->view->keyboard && text.len &&
+        history_add(&a->history, text, settings_true(a->setup.settings, "save"), &err) < 0 && !told)
         app_complain(a, "the history is not saved: %s", err.message);
 }
 
 bool input_submit(struct app *a, struct span text) {
     struct span trimmed = span_trim(text);
     struct error err;
-    if (text.len > LONGEST_MESSAGE) {
-        app_complain(a, "the message is past the limit of %zu MiB; put it in a file, and name that",
-                     LONGEST_MESSAGE / MIB);
+    if (text.len > KEYS_LONGEST_TEXT) {
+        refuse_size(a, "message");
         return false;
     }
     a->scroll.held = false;
@@ -39,7 +40,7 @@ bool input_submit(struct app *a, struct span text) {
         /* Leading white space may be a pasted line's indentation. */
         app_say(a, span_between(text.ptr, trimmed.ptr + trimmed.len), false);
     }
-    input_remember(a, trimmed);
+    remember(a, trimmed);
     return true;
 }
 
@@ -89,10 +90,16 @@ void input_press(void *context, const struct press *press) {
             full_scroll(a, press->step * WHEEL_ROWS);
         return;
     }
+    if (press->kind == PRESS_FLOOD) {
+        refuse_size(a, "paste");
+        return;
+    }
     bool in_chord = *a->bindings.held, captures = a->picker.captures;
     const struct action *action =
         press->kind == PRESS_KEY && !captures ? bindings_press(&a->bindings, press->name) : NULL;
-    if (*a->bindings.held || (in_chord && !action))
+    if (press->kind == PRESS_PASTE)
+        *a->bindings.held = '\0';
+    else if (*a->bindings.held || (in_chord && !action))
         return;
     if (action && action->anywhere) {
         action->run(a);

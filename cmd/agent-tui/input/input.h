@@ -12,5 +12,3 @@ void input_press(void *context, const struct press *press);
 void input_line(struct app *a, struct span line, bool early);
 /* A message, a /command or a !command. False if it was refused, and should be kept for mending. */
 bool input_submit(struct app *a, struct span text);
-/* Adds text to the history. */
-void input_remember(struct app *a, struct span text);

@@ -9,6 +9,8 @@
 
 #define PASTE_END "\x1b[201~"
 
+enum { LONGEST_KEY = 12 };
+
 /* The kitty protocol gives keys that type nothing codes in this range. */
 enum { PASTE_START = 200, KITTY_FIRST = 57344, KITTY_ENTER = 57414, KITTY_LAST = 57454 };
 
@@ -108,17 +110,25 @@ static void take_key(struct keys *k, const TermKeyKey *key) {
 
 /* Returns what follows the paste. */
 static struct span take_paste(struct keys *k, struct span bytes) {
-    const size_t size = strlen(PASTE_END), before = k->paste.len;
-    size_t from = before < size ? 0 : before - size;
+    const size_t size = strlen(PASTE_END);
+    if (k->paste.len > (k->flooded ? size : KEYS_LONGEST_TEXT + size)) {
+        buf_drop(&k->paste, k->paste.len - size);
+        k->flooded = true;
+    }
+    size_t before = k->paste.len, from = before < size ? 0 : before - size;
     buf_add(&k->paste, bytes);
     const char *end = memmem(k->paste.data + from, k->paste.len - from, PASTE_END, size);
-    if (!end)
+    bool broken_off = k->stalled && bytes.len <= LONGEST_KEY;
+    k->stalled = false;
+    if (!end && !broken_off)
         return span_of("");
-    struct press press = { PRESS_PASTE, .text = span_between(k->paste.data, end) };
-    k->take(k->context, &press);
-    k->pasting = false;
+    struct span text =
+        end ? span_between(k->paste.data, end) : span_head(buf_span(&k->paste), before);
+    bool too_long = k->flooded || text.len > KEYS_LONGEST_TEXT;
+    k->take(k->context, &(struct press){ too_long ? PRESS_FLOOD : PRESS_PASTE, .text = text });
+    k->pasting = k->flooded = false;
     buf_free(&k->paste);
-    return span_skip(bytes, press.text.len + size - before);
+    return end ? span_skip(bytes, text.len + size - before) : bytes;
 }
 
 void keys_feed(struct keys *k, struct span bytes) {
@@ -147,6 +157,7 @@ void keys_settle(struct keys *k) {
     for (TermKeyKey key; k->parser && termkey_getkey_force(k->parser, &key) == TERMKEY_RES_KEY;)
         take_key(k, &key);
     k->undecided = false;
+    k->stalled = k->pasting;
 }
 
 void keys_free(struct keys *k) {

@@ -2,9 +2,14 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/limits.h"
+
+/* Of a paste or a message. Escaping can double it, and it must still fit in a record. */
+#define KEYS_LONGEST_TEXT (LIMIT_RECORD / 4)
 
 struct press {
-    enum { PRESS_KEY, PRESS_PASTE, PRESS_WHEEL, PRESS_CLICK } kind;
+    /* A flood is a paste that was too long to keep. */
+    enum { PRESS_KEY, PRESS_PASTE, PRESS_FLOOD, PRESS_WHEEL, PRESS_CLICK } kind;
     char name[32];    /* of a key, as in "ctrl+alt+x" or "shift+enter" */
     struct span text; /* what a key types, if anything, or what was pasted; lent */
     int step;         /* of the wheel: -1 is up */
@@ -16,13 +21,14 @@ struct keys {
     void (*take)(void *context, const struct press *press);
     void *context;
     bool undecided; /* the bytes so far may be a key, or the start of one */
-    bool pasting;
+    bool pasting, flooded, stalled;
     struct buf paste;
     struct TermKey *parser;
 };
 
 void keys_feed(struct keys *k, struct span bytes);
-/* No more came in time: takes undecided bytes as they are. */
+/* No more came in time: takes undecided bytes as they are. A paste is taken to have lost its end
+ * if what comes next is as short as a key. */
 void keys_settle(struct keys *k);
 void keys_free(struct keys *k);
 

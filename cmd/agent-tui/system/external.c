@@ -30,15 +30,26 @@ static int run_editor(struct app *a, char *path, struct error *err) {
 }
 
 /* Not in /tmp, where a running tool could change what the user is about to say. */
-int external_edit(struct app *a, struct buf *text, struct error *err) {
+char *external_write(struct span text, struct error *err) {
     auto_mem char *folder = paths_in(PLACE_STATE, NULL);
     auto_mem char *path = paths_in(PLACE_STATE, "draft-XXXXXX.md");
     if (file_make_folder(folder, 0700, err) < 0)
-        return -1;
+        return NULL;
     auto_fd int fd = mkostemps(path, (int)strlen(".md"), O_CLOEXEC);
     if (fd < 0)
-        return fail(err, ERR_IO, "cannot create '%s': %m", path);
-    if (fd_write(fd, buf_span(text), err) < 0 || run_editor(a, path, err) < 0) {
+        return fail_null(err, ERR_IO, "cannot create '%s': %m", path);
+    if (fd_write(fd, text, err) == 0)
+        return take_mem(&path);
+    unlink(path);
+    error_prefix(err, "in '%s'", path);
+    return NULL;
+}
+
+int external_edit(struct app *a, struct buf *text, struct error *err) {
+    auto_mem char *path = external_write(buf_span(text), err);
+    if (!path)
+        return -1;
+    if (run_editor(a, path, err) < 0) {
         unlink(path);
         return -1;
     }

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "app.h"
-#include "io/fd.h"
 
 #define CLEAR "\x1b[H\x1b[J"
 
@@ -34,12 +33,17 @@ int screen_enter(struct app *a, struct error *err) {
 void screen_leave(struct app *a) {
     if (a->view->leave)
         a->view->leave(a);
-    tty_give_back(&a->tty, &a->out);
+    tty_undo_modes(&a->tty, &a->out);
+    if (!output_finish(&a->output, &a->out, a->hurried)) {
+        buf_puts(&a->out, tty_abandon(&a->tty));
+        output_finish(&a->output, &a->out, true);
+    }
+    tty_give_back(&a->tty);
 }
 
 int screen_paint(struct app *a, struct error *err) {
     a->view->paint(a);
-    return fd_flush(STDOUT_FILENO, &a->out, err);
+    return output_send(&a->output, &a->out, err);
 }
 
 static void start_over(struct app *a, int width, int height) {

@@ -9,7 +9,7 @@ struct app;
 int screen_enter(struct app *a, struct error *err);
 /* Leaves the terminal as it was found, with the cursor below all that stays. */
 void screen_leave(struct app *a);
-/* Writes what has changed. */
+/* Sends what has changed, of which some may have to wait in a->output. */
 int screen_paint(struct app *a, struct error *err);
 void screen_resize(struct app *a);
 void screen_redraw(struct app *a);

@@ -7,13 +7,15 @@
 #include <unistd.h>
 
 #include "base/mem.h"
-#include "io/fd.h"
 
 /* Bracketed paste; then keys with their modifiers, asked for in xterm's way and in kitty's. None of
  * it is a query, so no answer can come late and land in the shell. */
 #define MODES_ON "\x1b[?2004h\x1b[>4;2m\x1b[>1u"
 #define MODES_OFF "\x1b[<u\x1b[>4m\x1b[?2004l\x1b[?25h"
 #define MOUSE_OFF "\x1b[?1006l\x1b[?1000l"
+/* Some terminals have only one screen, which is better left empty. */
+#define MAIN_SCREEN "\x1b[H\x1b[J\x1b[?1049l"
+#define MID_FRAME "\x1b[0m\x1b[?7h\x1b[?2026l"
 
 enum { NARROWEST = 10, QUIET_MS = 100, MOST_DRAINS = 10 };
 
@@ -28,10 +30,23 @@ static void stop_rescuing(void) {
         sigaction(fatal[i], &former[i], NULL);
 }
 
+/* TCSAFLUSH would wait for output that may never be taken. */
+static void restore(const struct tty *t) {
+    tcflush(STDIN_FILENO, TCIFLUSH);
+    tcsetattr(STDIN_FILENO, TCSANOW, &t->saved);
+}
+
+const char *tty_abandon(const struct tty *t) {
+    if (!t->taken)
+        return "";
+    tcflush(STDOUT_FILENO, TCOFLUSH);
+    return t->alternate ? MID_FRAME MOUSE_OFF MODES_OFF MAIN_SCREEN
+                        : MID_FRAME MODES_OFF "\r\n\x1b[J";
+}
+
 static void rescue(int number) {
-    const char *off =
-        rescued->alternate ? MOUSE_OFF MODES_OFF "\x1b[?1049l" : MODES_OFF "\r\n\x1b[J";
-    tcsetattr(STDIN_FILENO, TCSAFLUSH, &rescued->saved);
+    restore(rescued);
+    const char *off = tty_abandon(rescued);
     (void)!write(STDOUT_FILENO, off, strlen(off));
     stop_rescuing();
     raise(number);
@@ -73,16 +88,17 @@ static void drain(void) {
         tcflush(STDIN_FILENO, TCIFLUSH);
 }
 
-void tty_give_back(struct tty *t, struct buf *out) {
+void tty_undo_modes(struct tty *t, struct buf *out) {
     tty_mouse(t, false, out);
     if (t->taken)
-        buf_puts(out, t->alternate ? MODES_OFF "\x1b[?1049l" : MODES_OFF);
-    struct error ignored;
-    fd_flush(STDOUT_FILENO, out, &ignored);
+        buf_puts(out, t->alternate ? MODES_OFF MAIN_SCREEN : MODES_OFF);
+}
+
+void tty_give_back(struct tty *t) {
     if (t->taken && getenv("SSH_CONNECTION"))
         drain();
     if (t->taken) {
-        tcsetattr(STDIN_FILENO, TCSAFLUSH, &t->saved);
+        restore(t);
         stop_rescuing();
     }
     t->taken = false;

@@ -14,8 +14,12 @@ struct tty {
 /* Each of these appends the sequences that go with it. Write them before anything else. */
 int tty_take(struct tty *t, bool alternate, struct buf *out, struct error *err);
 void tty_mouse(struct tty *t, bool on, struct buf *out);
-/* Writes out itself, and puts back every mode. Keys that were sent in our modes are discarded. */
-void tty_give_back(struct tty *t, struct buf *out);
+void tty_undo_modes(struct tty *t, struct buf *out);
+/* Drops what the terminal has yet to take, and returns what undoes the modes from any state. */
+const char *tty_abandon(const struct tty *t);
+/* Call it once those have been written, or have been given up on. Keys that were sent in our modes
+ * are discarded. */
+void tty_give_back(struct tty *t);
 
 /* Without a terminal, $COLUMNS or 80 by 24. */
 void tty_size(int *width, int *height);

@@ -5,14 +5,21 @@
 
 enum { RULES = 2, HINT_ROWS = 8, QUEUED_ROWS = 3, EDITOR_ROWS = 5 };
 
-static void add_rule(struct rows *out, int width, const char *style, const char *arrow,
-                     size_t hidden) {
+/* The note, if there is one, is set into it. */
+static void add_rule(struct rows *out, int width, const char *style, const char *note) {
     auto_buf struct buf line = { 0 };
     buf_puts(&line, style);
-    if (hidden)
-        buf_printf(&line, "── " MUTED "%s %zu more%s ", arrow, hidden, style);
+    if (note)
+        buf_printf(&line, "── " MUTED "%s%s ", note, style);
     text_repeat(&line, "─", width - text_width(buf_span(&line)));
     rows_printf(out, width, "%s", line.data);
+}
+
+static void add_edge(struct rows *out, int width, const char *style, const char *arrow,
+                     size_t hidden, bool in_bytes) {
+    auto_mem char *note = mem_format("%s %s more%s", arrow, text_count((int64_t)hidden).text,
+                                     in_bytes ? " bytes" : "");
+    add_rule(out, width, style, hidden ? note : NULL);
 }
 
 static void add_queued(const struct app *a, int width, struct rows *out) {
@@ -43,13 +50,13 @@ static void add_editor(struct app *a, int width, size_t most, struct rows *out) 
     const char *style = is_shell ? WARN : FAINT;
     struct editor_window window =
         editor_render(&a->editor, is_shell ? WARN "› " : ACCENT "› ", width, rows, &text);
-    add_rule(out, width, style, "↑", window.above);
+    add_edge(out, width, style, "↑", window.above, window.in_bytes);
     if (a->editor.text.len || a->chat.prompts.count || chat_busy(&a->chat))
         rows_append(out, &text);
     else
         rows_printf(out, width, "%s" MUTED "Ask for anything. / commands, @ files, ! shell",
                     buf_str(&text.text));
-    add_rule(out, width, style, "↓", window.below);
+    add_edge(out, width, style, "↓", window.below, window.in_bytes);
 }
 
 static size_t less(size_t most, size_t taken) {
@@ -61,20 +68,20 @@ static void add_input(struct app *a, int width, size_t most, struct rows *out) {
         add_editor(a, width, most, out);
         return;
     }
-    add_rule(out, width, FAINT, "", 0);
+    add_rule(out, width, FAINT, NULL);
     picker_render(&a->picker, width, less(most, RULES), out);
-    add_rule(out, width, FAINT, "", 0);
+    add_rule(out, width, FAINT, NULL);
 }
 
 void dock_render(struct app *a, int width, size_t most, struct rows *out) {
     auto_rows struct rows below = { 0 };
     bool asks = a->chat.questions.count;
     if (dialog_has_focus(a))
-        add_rule(&below, width, WARN, "", 0);
+        add_rule(&below, width, WARN, NULL);
     else
         add_input(a, width, asks ? most / 2 : most, &below);
     if (asks) {
-        add_rule(out, width, WARN, "", 0);
+        add_rule(out, width, WARN, NULL);
         dialog_render(a, width, less(most, below.count + 1), out);
     }
     rows_append(out, &below);

@@ -111,8 +111,9 @@ static void paint(struct app *a) {
     int side = a->width < PANELS_FROM ? 0 : a->width / 4;
     side = side > PANEL_MOST ? PANEL_MOST : side && side < PANEL_LEAST ? PANEL_LEAST : side;
     a->look.width = a->width - (side ? side + DIVIDER_CELLS : 0);
-    size_t height = (size_t)a->height - 1;
-    auto_rows struct rows left = { 0 }, right = { 0 }, dock = { 0 }, screen = { 0 };
+    bool has_bar = a->height > 1;
+    size_t height = (size_t)a->height - has_bar;
+    auto_rows struct rows left = { 0 }, right = { 0 }, dock = { 0 }, fitted = { 0 }, screen = { 0 };
     if (side)
         status_panels(a, side, &right);
     else
@@ -121,8 +122,9 @@ static void paint(struct app *a) {
     add_transcript(a, height > dock.count ? height - dock.count - 1 : 0, &left);
     rows_printf(&left, a->look.width, "%s", a->scroll.held ? ACCENT "  ↓ more below" : "");
     rows_append(&left, &dock);
+    rows_copy_last(&fitted, &left, height);
     for (size_t i = 0; i < height; i++) {
-        struct span row = rows_at(&left, left.count - height + i);
+        struct span row = rows_at(&fitted, i);
         buf_add(&screen.text, row);
         if (side) {
             buf_puts(&screen.text, NORMAL);
@@ -131,7 +133,8 @@ static void paint(struct app *a) {
         }
         rows_add(&screen, rows_at(&right, i));
     }
-    status_bar(a, a->width, &screen);
+    if (has_bar)
+        status_bar(a, a->width, &screen);
     frame_update(&a->frame, &screen, 0, &a->out);
 }
 

@@ -54,9 +54,8 @@ static void show(struct app *a, bool with_live) {
     gather(a, &rows, &live);
     if (a->view->keyboard && with_live)
         add_foot(a, &live);
-    size_t leaving = rows.count, height = (size_t)a->height;
-    rows_copy(&rows, "", &live, live.count > height ? live.count - height : 0,
-              with_live ? height : 0);
+    size_t leaving = rows.count;
+    rows_copy_last(&rows, &live, with_live ? (size_t)a->height : 0);
     frame_update(&a->frame, &rows, leaving, &a->out);
 }
 

@@ -1,0 +1,82 @@
+#!/usr/bin/env bats
+load ../support/common
+load screen
+
+# output TCOOFF|TCOON: stalls the terminal, as a dead connection does, or lets it go on.
+output() {
+    python3 -IS -c "import os, termios as t; t.tcflow(os.open('$TTY', os.O_RDWR | os.O_NOCTTY), t.$1)"
+}
+stored() { agent-session show | grep -q "$1"; }
+
+@test "a run goes on while the terminal is stalled, and a signal still ends it with the draft kept" {
+    mkfifo gate
+    model chat "$(calls bash '{"command":"echo so-far; cat gate"}')" \
+        "$(seq -f 'Paragraph %g.' 50000 | sed G | jq -Rsc '{text: ., pieces: 100}')"
+    start go
+    TTY=$(state '#{pane_tty}')
+    types draft
+    sees '│ so-far' '› draft'
+    output TCOOFF
+    echo >gate
+    eventually stored 'Paragraph 50000'
+    output TCOON
+    sees 'Paragraph 50000.' ⏱ '› draft'
+
+    output TCOOFF
+    types ' two'$'\f'
+    tui=$(tui_pid)
+    kill -TERM "$tui"
+    eventually gone "$tui"
+    [[ $(stty -a -F "$TTY") == *' icanon'* && $(jq -r '.entries[-1]' "$STATE/history.json") == draft* ]]
+    output TCOON
+}
+
+@test "unsent text outlasts the supervisor and the terminal: in the history, a file, or on the screen" {
+    model chat '{"text":"ok","times":-1}'
+    start
+    ask hello
+    edits short s h o r t
+    kill -KILL "$(loop_pid)"
+    restored
+    shows 'Up brings it back' 'Resume with' 'ended by signal 9'
+
+    start --no-session
+    edits short Up
+    edits shorter e r
+    press C-x q
+    restored
+    shows $'What you had typed:\nshorter'
+
+    # A history that cannot be written is told of once, and stops nothing.
+    rm "$STATE/history.json" && mkdir "$STATE/history.json"
+    start
+    ask one
+    ask two
+    shown_times 1 'the history is not saved'
+    edits kept k e p t
+    edits two Up Up
+    tui=$(tui_pid)
+    tm kill-server
+    eventually gone "$tui"
+    [[ $(cat "$STATE"/draft-*.md) == kept ]]
+}
+
+@test "a paste past the limit is refused, one below it can be edited, and one without an end ends" {
+    model chat
+    start
+    types before
+    head -c 17000000 /dev/zero | tr '\0' w >huge
+    paste_file huge
+    sees 'the paste is past the limit of 16 MiB' '› before'
+    truncate -s 2000000 huge
+    paste_file huge
+    types ' after'
+    sees '↑ 2.0M more bytes' after
+    press Home
+    sees '› beforew' '↓ 2.0M more bytes'
+    edits before C-_ C-_ C-_
+    types $'\e[200~ cut off'
+    # The key is part of the paste until it follows a silence.
+    key_works() { sleep 1.2 && press C-a && sleep 0.1 && shows '› before cut off'; }
+    eventually key_works
+}
