@@ -1,6 +1,5 @@
 /* The broker makes each socket and keeps a copy until it has connected it or made it listen. Then
  * it lets go, so that closing the socket means what it should. */
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/netlink.h>
@@ -14,6 +13,7 @@
 #include "confine/broker/listeners.h"
 #include "confine/broker/proxy.h"
 #include "confine/denials.h"
+#include "confine/listing.h"
 #include "io/paths.h"
 #include "proc/tree.h"
 
@@ -50,15 +50,14 @@ static void release(struct broker *b, struct held *h) {
 
 static void look_for_lost(struct broker *b, pid_t pid) {
     auto_mem char *path = mem_format("/proc/%d/fd", pid);
-    DIR *listing = opendir(path);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+    auto_listing struct listing listing;
+    listing_open(&listing, AT_FDCWD, path, 0);
+    for (const struct dirent64 *entry; (entry = listing_next(&listing));) {
         int number = (int)strtol(entry->d_name, NULL, 10);
         struct held *h = find_held(b, socket_inode(pid, number));
         if (h && !h->holder)
             h->holder = pid, h->number = number;
     }
-    if (listing)
-        closedir(listing);
 }
 
 /* Nothing tells us of a close(). Left alone, our copy would keep a port that was only tried. */

@@ -1,6 +1,5 @@
 /* /dev/pts holds the user's terminals too, so Landlock keeps it closed: a child gets the other end
  * of a pseudo-terminal only if one of the warden's processes holds the master. */
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <seccomp.h>
@@ -8,6 +7,7 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "confine/broker/broker.h"
+#include "confine/listing.h"
 #include "io/file.h"
 #include "proc/tree.h"
 
@@ -23,14 +23,12 @@ static long index_of(pid_t pid, int fd) {
 
 static bool holds_master(pid_t pid, long index) {
     auto_mem char *path = mem_format("/proc/%d/fd", pid);
-    DIR *listing = opendir(path);
-    bool found = false;
-    for (const struct dirent *entry; listing && !found && (entry = readdir(listing));)
-        found =
-            entry->d_type == DT_LNK && index_of(pid, (int)strtol(entry->d_name, NULL, 10)) == index;
-    if (listing)
-        closedir(listing);
-    return found;
+    auto_listing struct listing listing;
+    listing_open(&listing, AT_FDCWD, path, 0);
+    for (const struct dirent64 *entry; (entry = listing_next(&listing));)
+        if (index_of(pid, (int)strtol(entry->d_name, NULL, 10)) == index)
+            return true;
+    return false;
 }
 
 static bool is_ours(const struct request *r, long index) {

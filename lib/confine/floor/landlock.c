@@ -1,6 +1,5 @@
 #include "confine/floor/landlock.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/landlock.h>
@@ -9,6 +8,7 @@
 #include <sys/syscall.h>
 
 #include "base/mem.h"
+#include "confine/listing.h"
 #include "io/file.h"
 #include "io/paths.h"
 
@@ -79,32 +79,49 @@ static int open_unlinked(int folder, const char *path) {
                                            : -1;
 }
 
-/* Grants all of path but its holes. fd is path, opened. */
-static void allow_around(const struct ruleset *r, int fd, const char *path, enum access access) {
-    if (!policy_hole(r->policy, path, access)) {
+/* Of the holes below a folder, one that is its entry name, or else one below that entry. */
+static const struct rule *hole_through(const struct rule *const holes[], size_t folder_len,
+                                       const char *name) {
+    const struct rule *through = NULL;
+    for (size_t len = strlen(name); *holes; holes++) {
+        const char *rest = (*holes)->path + folder_len + 1;
+        if (*rest != *name || strncmp(rest, name, len) != 0)
+            continue;
+        if (!rest[len])
+            return *holes;
+        if (rest[len] == '/')
+            through = *holes;
+    }
+    return through;
+}
+
+/* Grants all of path, which is empty for the root, but its holes. fd is path, opened. */
+static void allow_around(const struct ruleset *r, int fd, struct span path, enum access access) {
+    const struct policy *p = r->policy;
+    auto_mem const struct rule **holes = mem_new((p->count + 1) * sizeof *holes);
+    size_t count = 0;
+    for (const struct rule *each = p->rules; each < p->rules + p->count; each++)
+        if (each->access < access && strncmp(each->path, path.ptr, path.len) == 0 &&
+            each->path[path.len] == '/' && each->path[path.len + 1])
+            holes[count++] = each;
+    if (!count) {
         allow(r, fd, rights_of[access] & (access == ACCESS_DEVICE ? FS_OF_FILES : UINT64_MAX));
         return;
     }
-    int listable = openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *listing = listable < 0 ? NULL : fdopendir(listable);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        const char *name = entry->d_name;
-        if (entry->d_type == DT_LNK || strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+    auto_listing struct listing listing;
+    listing_open(&listing, fd, ".", 0);
+    for (const struct dirent64 *entry; (entry = listing_next(&listing));) {
+        const struct rule *hole = hole_through(holes, path.len, entry->d_name);
+        size_t len = path.len + 1 + strlen(entry->d_name);
+        if (entry->d_type == DT_LNK || (hole && !hole->path[len]))
             continue;
-        auto_buf struct buf below = { 0 };
-        buf_puts(&below, path[1] ? path : "");
-        buf_putc(&below, '/');
-        buf_puts(&below, name);
-        if (policy_rule(r->policy, below.data)->access < access)
-            continue;
-        auto_fd int child = open_unlinked(fd, name);
-        if (child >= 0 && entry->d_type == DT_REG)
-            allow(r, child, rights_of[access] & FS_OF_FILES);
+        auto_fd int child = open_unlinked(fd, entry->d_name);
+        if (child >= 0 && hole && entry->d_type != DT_REG)
+            allow_around(r, child, (struct span){ hole->path, len }, access);
         else if (child >= 0)
-            allow_around(r, child, below.data, access);
+            allow(r, child,
+                  rights_of[access] & (entry->d_type == DT_REG ? FS_OF_FILES : UINT64_MAX));
     }
-    if (listing)
-        closedir(listing);
 }
 
 static void allow_rule(const struct ruleset *r, const struct rule *rule) {
@@ -115,9 +132,10 @@ static void allow_rule(const struct ruleset *r, const struct rule *rule) {
         fd = open_unlinked(AT_FDCWD, rule->path);
     if (fd < 0)
         return;
-    allow_around(r, fd, rule->path, rule->access);
+    bool is_root = strcmp(rule->path, "/") == 0;
+    allow_around(r, fd, span_of(is_root ? "" : rule->path), rule->access);
     /* Names are not hidden: without this, no folder above a key could be listed. */
-    if (!r->policy->sealed && strcmp(rule->path, "/") == 0)
+    if (!r->policy->sealed && is_root)
         allow(r, fd, LANDLOCK_ACCESS_FS_READ_DIR);
 }
 

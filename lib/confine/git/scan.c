@@ -1,12 +1,12 @@
 #include "confine/git/scan.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "confine/listing.h"
 #include "confine/plan/repository.h"
 #include "io/fd.h"
 #include "io/paths.h"
@@ -33,22 +33,10 @@ bool gitscan_concerns(const char *workspace, const char *path) {
 }
 
 /* Git runs a hook from a folder that cannot be listed, so such a folder is opened up. */
-static DIR *list(int at, const char *name) {
-    const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
-    int fd = openat(at, name, flags);
-    if (fd < 0 && errno == EACCES && fchmodat(at, name, 0700, AT_SYMLINK_NOFOLLOW) == 0)
-        fd = openat(at, name, flags);
-    return fd < 0 ? NULL : fdopendir(fd);
-}
-
-static const char *next_name(DIR *listing, bool folders_only) {
-    for (const struct dirent *e; listing && (e = readdir(listing));)
-        if (strcmp(e->d_name, ".") != 0 && strcmp(e->d_name, "..") != 0 &&
-            (!folders_only || e->d_type == DT_DIR || e->d_type == DT_UNKNOWN))
-            return e->d_name;
-    if (listing)
-        closedir(listing);
-    return NULL;
+static bool list(struct listing *l, int at, const char *name) {
+    return listing_open(l, at, name, O_NOFOLLOW) ||
+           (errno == EACCES && fchmodat(at, name, 0700, AT_SYMLINK_NOFOLLOW) == 0 &&
+            listing_open(l, at, name, O_NOFOLLOW));
 }
 
 static void read_contents(struct git_file *f, int at, const char *leaf, const struct stat *info) {
@@ -72,9 +60,12 @@ static void add(struct gitscan *s, struct git_file repository, int at, const cha
     if (span_ends(span_of(leaf), ".sample") || fstatat(at, leaf, &info, AT_SYMLINK_NOFOLLOW) < 0)
         return;
     if (S_ISDIR(info.st_mode)) {
-        DIR *hooks = !*within && strcmp(leaf, "hooks") == 0 ? list(at, leaf) : NULL;
-        for (const char *name; hooks && (name = next_name(hooks, false));)
-            add(s, repository, dirfd(hooks), "hooks/", name);
+        if (*within || strcmp(leaf, "hooks") != 0)
+            return;
+        auto_listing struct listing hooks;
+        list(&hooks, at, leaf);
+        for (const struct dirent64 *hook; (hook = listing_next(&hooks));)
+            add(s, repository, hooks.fd, "hooks/", hook->d_name);
         return;
     }
     struct git_file f = repository;
@@ -96,11 +87,11 @@ static void scan_children(struct gitscan *s, int at, const char *parent, const c
                           int depth);
 
 static void scan_folder(struct gitscan *s, int at, const char *name, char *path, int depth) {
-    DIR *folder = list(at, name);
+    auto_listing struct listing folder;
     struct stat info;
-    if (!folder)
+    if (!list(&folder, at, name))
         return;
-    int fd = dirfd(folder);
+    int fd = folder.fd;
     /* A submodule's name may hold slashes, so not every folder in modules is a repository. */
     if (depth && faccessat(fd, "HEAD", F_OK, AT_SYMLINK_NOFOLLOW) < 0) {
         scan_children(s, fd, path, ".", depth);
@@ -111,16 +102,21 @@ static void scan_folder(struct gitscan *s, int at, const char *name, char *path,
         scan_children(s, fd, path, "modules", depth);
         scan_children(s, fd, path, "worktrees", depth);
     }
-    closedir(folder);
 }
 
 static void scan_children(struct gitscan *s, int at, const char *parent, const char *name,
                           int depth) {
-    DIR *listing = depth < MOST_DEPTH ? list(at, name) : NULL;
-    for (const char *child; listing && (child = next_name(listing, true));) {
+    if (depth >= MOST_DEPTH)
+        return;
+    auto_listing struct listing listing;
+    list(&listing, at, name);
+    for (const struct dirent64 *entry; (entry = listing_next(&listing));) {
+        const char *child = entry->d_name;
+        if (entry->d_type != DT_DIR && entry->d_type != DT_UNKNOWN)
+            continue;
         auto_mem char *path = name[0] == '.' ? mem_format("%s/%s", parent, child)
                                              : mem_format("%s/%s/%s", parent, name, child);
-        scan_folder(s, dirfd(listing), child, path, depth + 1);
+        scan_folder(s, listing.fd, child, path, depth + 1);
     }
 }
 

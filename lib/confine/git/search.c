@@ -1,18 +1,17 @@
 #include "confine/git/search.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 
 #include "base/mem.h"
+#include "confine/listing.h"
 
 enum { MOST_FOLDERS = 4096 };
 
 /* These would use up the limit, and nobody runs git in them. */
-static const char *const skipped[] = { ".",          "..", ".git", "node_modules", "site-packages",
-                                       "__pycache__" };
+static const char *const skipped[] = { ".git", "node_modules", "site-packages", "__pycache__" };
 
 static bool is_skipped(const char *name) {
     for (size_t i = 0; i < COUNT_OF(skipped); i++)
@@ -40,25 +39,20 @@ static bool counts_links(const char *folder) {
             system.f_type == TMPFS_MAGIC);
 }
 
-/* Not readdir(), whose three more system calls for each folder would be half of the cost. */
 static void look_in(const char *folder, bool is_root, bool links_count, struct buf *queue,
                     struct buf *out) {
     size_t queued = queue->len;
     int signs = 0; /* of a bare repository */
-    auto_fd int fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    _Alignas(struct dirent64) char entries[16384];
-    for (ssize_t got; fd >= 0 && (got = getdents64(fd, entries, sizeof entries)) > 0;) {
-        for (const char *at = entries; at < entries + got;) {
-            const struct dirent64 *e = (const struct dirent64 *)at;
-            at += e->d_reclen;
-            signs += strcmp(e->d_name, "HEAD") == 0 || strcmp(e->d_name, "objects") == 0 ||
-                     strcmp(e->d_name, "refs") == 0;
-            if (!is_root && strcmp(e->d_name, ".git") == 0)
-                add_path(out, folder, e->d_name);
-            if ((e->d_type == DT_DIR || e->d_type == DT_UNKNOWN) && !is_skipped(e->d_name) &&
-                may_hold_folders(fd, e->d_name, links_count))
-                add_path(queue, folder, e->d_name);
-        }
+    auto_listing struct listing listing;
+    listing_open(&listing, AT_FDCWD, folder, O_NOFOLLOW);
+    for (const struct dirent64 *e; (e = listing_next(&listing));) {
+        signs += strcmp(e->d_name, "HEAD") == 0 || strcmp(e->d_name, "objects") == 0 ||
+                 strcmp(e->d_name, "refs") == 0;
+        if (!is_root && strcmp(e->d_name, ".git") == 0)
+            add_path(out, folder, e->d_name);
+        if ((e->d_type == DT_DIR || e->d_type == DT_UNKNOWN) && !is_skipped(e->d_name) &&
+            may_hold_folders(listing.fd, e->d_name, links_count))
+            add_path(queue, folder, e->d_name);
     }
     if (signs == 3)
         add_path(out, folder, ".");

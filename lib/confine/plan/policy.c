@@ -1,9 +1,8 @@
 #include "confine/plan/policy.h"
 
-#include <dirent.h>
-
 #include "base/mem.h"
 #include "config/settings.h"
+#include "confine/listing.h"
 #include "confine/plan/repository.h"
 #include "confine/plan/secrets.h"
 #include "io/file.h"
@@ -90,16 +89,15 @@ static bool is_instruction(const char *name) {
 
 /* Dotfile managers leave links here and keep the files somewhere else. */
 static void hide_linked(struct policy *p, const char *folder, const char *why) {
-    DIR *listing = opendir(folder);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+    auto_listing struct listing listing;
+    listing_open(&listing, AT_FDCWD, folder, 0);
+    for (const struct dirent64 *entry; (entry = listing_next(&listing));) {
         if (entry->d_type != DT_LNK || is_instruction(entry->d_name))
             continue;
         auto_mem char *target = policy_canonical(folder, entry->d_name);
         if (!paths_within(target, "/dev") && !paths_within(target, "/nix/store"))
             hide(p, target, why);
     }
-    if (listing)
-        closedir(listing);
 }
 
 static void hide_ours(struct policy *p, jv settings) {

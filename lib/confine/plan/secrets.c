@@ -1,13 +1,12 @@
 #include "confine/plan/secrets.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <fnmatch.h>
-#include <pwd.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/limits.h"
 #include "base/mem.h"
+#include "confine/listing.h"
+#include "io/file.h"
 
 static const char *const in_homes[] = {
     ".ssh",
@@ -85,10 +84,9 @@ static const char *const in_system_for_root[] = {
 /* Where the agent's own keys and sessions are, unless variables say otherwise. */
 static const char *const in_other_homes[] = { ".config/agent", ".local/state/agent" };
 
-/* folder is "" for names that are absolute. */
-static void add_existing(struct buf *out, const char *folder, const char *const names[],
+/* folder is "" for names that are absolute, and otherwise open as at. */
+static void add_existing(struct buf *out, int at, const char *folder, const char *const names[],
                          size_t count) {
-    auto_fd int at = *folder ? open(folder, O_PATH | O_CLOEXEC) : -1;
     for (size_t i = 0; i < count; i++) {
         struct stat info;
         if (fstatat(at, names[i], &info, 0) < 0 || S_ISCHR(info.st_mode))
@@ -99,12 +97,13 @@ static void add_existing(struct buf *out, const char *folder, const char *const 
 }
 
 static void add_host_keys(struct buf *out) {
-    DIR *listing = opendir("/etc/ssh");
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        if (fnmatch("ssh_host_*_key", entry->d_name, 0) == 0)
-            add_existing(out, "/etc/ssh", (const char *[]){ entry->d_name }, 1);
-    if (listing)
-        closedir(listing);
+    auto_listing struct listing listing;
+    listing_open(&listing, AT_FDCWD, "/etc/ssh", 0);
+    for (const struct dirent64 *entry; (entry = listing_next(&listing));) {
+        struct span name = span_of(entry->d_name);
+        if (span_starts(name, "ssh_host_") && span_ends(name, "_key"))
+            add_existing(out, listing.fd, "/etc/ssh", &name.ptr, 1);
+    }
 }
 
 static void add_home(struct buf *homes, const char *home) {
@@ -122,20 +121,28 @@ static void add_home(struct buf *homes, const char *home) {
  * An ordinary user has one other at most: the account's, when HOME is set to something else. */
 static void add_other_homes(struct buf *homes) {
     uid_t self = geteuid();
-    FILE *accounts = fopen("/etc/passwd", "re");
-    for (const struct passwd *a; accounts && (a = fgetpwent(accounts));)
-        if (a->pw_uid == self || (self == 0 && span_ends(span_of(a->pw_shell), "sh")))
-            add_home(homes, a->pw_dir);
-    if (accounts)
-        fclose(accounts);
-    DIR *listing = self == 0 ? opendir("/home") : NULL;
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+    auto_buf struct buf accounts = { 0 };
+    file_read("/etc/passwd", 64 * MIB, &accounts, &(struct error){ 0 });
+    for (struct span rest = buf_span(&accounts), line; span_split(&rest, '\n', &line);) {
+        enum { UID = 2, HOME = 5, SHELL, FIELDS };
+        struct span fields[FIELDS] = { 0 };
+        for (int i = 0; i < FIELDS; i++)
+            span_split(&line, ':', &fields[i]);
+        if (fields[HOME].len && (strtoul(fields[UID].ptr, NULL, 10) == self ||
+                                 (self == 0 && span_ends(fields[SHELL], "sh")))) {
+            auto_mem char *home = span_dup(fields[HOME]);
+            add_home(homes, home);
+        }
+    }
+    if (self != 0)
+        return;
+    auto_listing struct listing listing;
+    listing_open(&listing, AT_FDCWD, "/home", 0);
+    for (const struct dirent64 *entry; (entry = listing_next(&listing));) {
         auto_mem char *home = mem_format("/home/%s", entry->d_name);
         if (entry->d_name[0] != '.')
             add_home(homes, home);
     }
-    if (listing)
-        closedir(listing);
 }
 
 void secrets_find(const char *home, struct buf *out) {
@@ -143,13 +150,14 @@ void secrets_find(const char *home, struct buf *out) {
     buf_add(&homes, (struct span){ home, strlen(home) + 1 });
     add_other_homes(&homes);
     for (struct span rest = buf_span(&homes), each; span_split(&rest, '\0', &each);) {
-        add_existing(out, each.ptr, in_homes, COUNT_OF(in_homes));
+        auto_fd int at = open(each.ptr, O_PATH | O_CLOEXEC);
+        add_existing(out, at, each.ptr, in_homes, COUNT_OF(in_homes));
         if (each.ptr != homes.data)
-            add_existing(out, each.ptr, in_other_homes, COUNT_OF(in_other_homes));
+            add_existing(out, at, each.ptr, in_other_homes, COUNT_OF(in_other_homes));
     }
-    add_existing(out, "", in_system, COUNT_OF(in_system));
+    add_existing(out, AT_FDCWD, "", in_system, COUNT_OF(in_system));
     if (geteuid() == 0) {
-        add_existing(out, "", in_system_for_root, COUNT_OF(in_system_for_root));
+        add_existing(out, AT_FDCWD, "", in_system_for_root, COUNT_OF(in_system_for_root));
         add_host_keys(out);
     }
 }
