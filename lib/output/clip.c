@@ -20,6 +20,11 @@ void clip_add(struct clip *c, struct span bytes) {
     buf_add(&c->tail, bytes);
 }
 
+void clip_skip(struct clip *c, size_t count) {
+    c->total += count;
+    buf_resize(&c->tail, 0);
+}
+
 void clip_free(struct clip *c) {
     buf_free(&c->head);
     buf_free(&c->tail);

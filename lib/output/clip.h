@@ -18,6 +18,8 @@ struct clip {
 };
 
 void clip_add(struct clip *c, struct span bytes);
+/* Counts bytes unseen. The head must be full, and CLIP_BYTES more must follow. */
+void clip_skip(struct clip *c, size_t count);
 /* Appends the output as valid UTF-8: all of it if that fits, else its two ends around a line that
  * says how much is missing. Binary output is only described. Returns whether any is left out. */
 bool clip_render(const struct clip *c, struct buf *out);

@@ -43,6 +43,13 @@ void utf8_encode(struct buf *out, uint32_t code) {
 size_t utf8_valid_length(struct span text) {
     size_t at = 0;
     while (at < text.len) {
+        uint64_t words[2] = { UINT64_MAX };
+        if (text.len - at >= sizeof words)
+            memcpy(words, text.ptr + at, sizeof words);
+        if (((words[0] | words[1]) & 0x8080808080808080U) == 0) { /* all ASCII */
+            at += sizeof words;
+            continue;
+        }
         uint32_t code;
         size_t size =
             (unsigned char)text.ptr[at] < 0x80 ? 1 : utf8_decode(span_skip(text, at), &code);

@@ -177,7 +177,9 @@ int session_append(struct session *s, struct record r, struct error *err) {
         return retract(s, size, fresh, err);
     s->unsynced = s->path != NULL;
     state_follow(&s->state, stored);
-    leave_hints(s, fresh || !record_is_message(r));
+    if (!s->written || record_is(r, "user") || !record_is_message(r))
+        leave_hints(s, fresh || !record_is_message(r));
+    s->written = true;
     return 0;
 }
 

@@ -12,7 +12,7 @@ struct session {
     char *workspace;
     char *path; /* NULL if the session is not saved, and lives in an anonymous file */
     int fd;     /* -1 until there is a file */
-    bool created;
+    bool created, written;
     bool unsynced; /* a power cut could still take what was appended */
     struct buf line;
 };

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/limits.h"
+#include "base/mem.h"
 #include "text/utf8.h"
 
 struct need {
@@ -137,14 +138,27 @@ static void emit_state(struct buf *out, struct span given, const struct state *s
 
 void stored_emit(struct buf *out, struct record r, const struct state *s) {
     /* What was typed goes first: a listing finds its title in the first page of the file. */
-    static const char *const keys[] = { "type", "typed", "text", "state", "time", NULL };
+    static const char *const keys[] = { "type", "typed", "text", "state", "time" };
     enum { TYPE, TYPED, TEXT, STATE, TIME, KEYS };
-    struct span values[KEYS];
-    raw_pick(r.json, keys, values);
+    struct span values[KEYS] = { 0 };
+    auto_mem struct span *others = NULL;
+    size_t count = 0;
+    for (struct raw_walk w = raw_walk(r.json); raw_next(&w);) { /* once, since a result is long */
+        size_t key = 0;
+        while (key < KEYS && !raw_is(w.key, keys[key]))
+            key++;
+        if (key == KEYS) {
+            others = mem_grow(others, count, sizeof *others);
+            others[count++] = span_between(w.key.ptr, w.value.ptr + w.value.len);
+        } else if (!values[key].ptr) {
+            values[key] = w.value;
+        }
+    }
     emit_record(out, shape_of(r)->type);
     emit_raw(out, "typed", values[TYPED]);
     emit_raw(out, "text", values[TEXT]);
-    emit_members(out, r.json, keys);
+    for (size_t i = 0; i < count; i++)
+        emit_raw(out, NULL, others[i]);
     if (stored_kind(r) == STORED_COMPACTION)
         emit_state(out, values[STATE], s);
     else

@@ -241,20 +241,20 @@ void desk_advance(struct desk *d) {
     }
 }
 
-static void conclude(struct desk *d, struct seat *seat, struct record outcome) {
+static void conclude(struct desk *d, struct seat *seat, struct record r) {
     auto_buf struct buf denials = { 0 }, complaints = { 0 };
-    struct span error = record_get(outcome, "error");
+    struct outcome outcome = runner_outcome(r);
     /* A file's text is no complaint, whatever it says. */
     bool ran_commands = seat->job->tool->reach == REACH_ANY;
     if (ran_commands)
-        raw_text(&complaints, record_get(outcome, "content"));
-    raw_text(&complaints, error);
-    if (!seat->unconfined && (ran_commands || error.ptr))
+        raw_text(&complaints, outcome.content);
+    raw_text(&complaints, outcome.error);
+    if (!seat->unconfined && (ran_commands || outcome.error.ptr))
         confine_denials(seat->confine, seat->runner->proc, buf_span(&complaints), &denials);
     if (seat->job->watched)
-        keeper_end(&d->keeper, raw_true(raw_get(record_get(outcome, "details"), "left_jobs")),
+        keeper_end(&d->keeper, raw_true(raw_get(outcome.details, "left_jobs")),
                    &seat->job->quarantined);
-    job_finish(seat->job, outcome, buf_span(&denials));
+    job_finish(seat->job, &outcome, buf_span(&denials));
     seat->job = NULL;
 }
 

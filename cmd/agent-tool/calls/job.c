@@ -101,13 +101,9 @@ static int status_of(enum error_kind kind, bool blocked, struct span details) {
     return (int)raw_int(raw_get(details, "exit_code"), status);
 }
 
-void job_finish(struct job *job, struct record outcome, struct span denials) {
-    enum { ERROR, KIND, DETAILS, IMAGES, CONTENT, FIELDS };
-    struct span got[FIELDS];
-    raw_pick(outcome.json,
-             (const char *[]){ "error", "kind", "details", "images", "content", NULL }, got);
-    enum error_kind kind = got[KIND].ptr ? error_named(raw_inside(got[KIND])) : ERR_NONE;
-    bool ran = raw_get(got[DETAILS], "exit_code").ptr != NULL;
+void job_finish(struct job *job, const struct outcome *outcome, struct span denials) {
+    enum error_kind kind = outcome->kind.ptr ? error_named(raw_inside(outcome->kind)) : ERR_NONE;
+    bool ran = raw_get(outcome->details, "exit_code").ptr != NULL;
     bool blocked = kind == ERR_POLICY || (kind == ERR_IO && denials.len && !ran);
 
     struct buf *out = &job->result;
@@ -121,14 +117,14 @@ void job_finish(struct job *job, struct record outcome, struct span denials) {
     auto_buf struct buf refused = { 0 };
     emit_escaped(&refused, denials);
     emit_escaped(&refused, buf_span(&job->quarantined));
-    const struct span parts[] = { raw_inside(job_get(job, "note")), raw_inside(got[CONTENT]),
-                                  raw_inside(got[ERROR]), buf_span(&refused) };
+    const struct span parts[] = { raw_inside(job_get(job, "note")), raw_inside(outcome->content),
+                                  raw_inside(outcome->error), buf_span(&refused) };
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         add_paragraph(out, start, parts[i]);
     buf_putc(out, '"');
-    emit_raw(out, "images", got[IMAGES]);
+    emit_raw(out, "images", outcome->images);
     emit_object(out, "details");
-    emit_members(out, got[DETAILS], (const char *[]){ NULL });
+    emit_members(out, outcome->details, (const char *[]){ NULL });
     if (job->state == JOB_RUNNING)
         emit_int(out, "duration_ms", clock_ms() - job->started);
     if (blocked)
@@ -139,20 +135,18 @@ void job_finish(struct job *job, struct record outcome, struct span denials) {
     emit_end(out);
 
     if (!ran && kind != ERR_NONE && kind != ERR_CLOSED) {
-        raw_text(&job->trouble, got[ERROR]);
+        raw_text(&job->trouble, outcome->error);
         buf_putc(&job->trouble, '\n');
     }
     buf_add(&job->trouble, denials);
     buf_add(&job->trouble, buf_span(&job->quarantined));
-    job->status = status_of(kind, blocked, got[DETAILS]);
+    job->status = status_of(kind, blocked, outcome->details);
     job->state = JOB_DONE;
 }
 
 void job_fail(struct job *job, const struct error *cause) {
-    auto_buf struct buf outcome = { 0 };
-    emit_record(&outcome, "outcome");
-    emit_str(&outcome, "error", cause->message);
-    emit_str(&outcome, "kind", error_name(cause->kind));
-    emit_end(&outcome);
-    job_finish(job, record_trust(span_trim(buf_span(&outcome))), (struct span){ 0 });
+    auto_buf struct buf error = { 0 }, kind = { 0 };
+    emit_str(&error, NULL, cause->message);
+    emit_str(&kind, NULL, error_name(cause->kind));
+    job_finish(job, &(struct outcome){ buf_span(&error), buf_span(&kind) }, (struct span){ 0 });
 }

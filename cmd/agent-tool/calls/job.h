@@ -34,6 +34,11 @@ struct span job_get(const struct job *job, const char *key);
  * before them is done, since it looks up their files. */
 bool job_conflicts(struct job *a, struct job *b, const char *workspace);
 
+/* The raw members of a runner's outcome record, picked out once since content may be long. */
+struct outcome {
+    struct span error, kind, details, images, content;
+};
+
 /* These make it done. denials is the text on what confinement refused. */
-void job_finish(struct job *job, struct record outcome, struct span denials);
+void job_finish(struct job *job, const struct outcome *outcome, struct span denials);
 void job_fail(struct job *job, const struct error *cause);

@@ -42,6 +42,13 @@ static void answer(struct call *call, struct record r, bool cancelled, struct bu
     buf_free(&call->details);
 }
 
+struct outcome runner_outcome(struct record r) {
+    static const char *const keys[] = { "error", "kind", "details", "images", "content", NULL };
+    struct span got[COUNT_OF(keys)];
+    raw_pick(r.json, keys, got);
+    return (struct outcome){ got[0], got[1], got[2], got[3], got[4] };
+}
+
 static int serve(void *context) {
     const struct runner_spec *spec = context;
     struct error err = { 0 };

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "calls/job.h"
 #include "link/link.h"
 #include "tool.h"
 
@@ -17,3 +18,5 @@ struct runner_spec {
 
 /* The caller owns the result. */
 struct link *runner_start(struct runner_spec spec, struct error *err);
+/* Lent from r. */
+struct outcome runner_outcome(struct record r);

@@ -12,7 +12,7 @@
 #include "checkpoints/preload.h"
 #include "io/fd.h"
 
-enum { MOST_DEPTH = 200 };
+enum { MOST_DEPTH = 200, CHUNK = 32 * 1024 };
 
 struct walk {
     const struct manifest *known;
@@ -145,8 +145,8 @@ static void visit(struct walk *w, const struct level *l, const char *name) {
 
 /* Appends the names, each with its NUL. */
 static enum gap list_names(const struct walk *w, int fd, struct buf *names, size_t *count) {
-    static _Alignas(struct dirent64) char chunk[32 * KIB];
-    for (ssize_t got; (got = getdents64(fd, chunk, sizeof chunk)) != 0;) {
+    auto_mem char *chunk = mem_resize(NULL, CHUNK, 1);
+    for (ssize_t got; (got = getdents64(fd, chunk, CHUNK)) != 0;) {
         if (got < 0)
             return GAP_UNREADABLE;
         for (const char *at = chunk; at < chunk + got;) {

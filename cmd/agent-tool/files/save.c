@@ -36,7 +36,7 @@ static char *follow_links(const char *path) {
 }
 
 static bool copy_attributes(int from, int to) {
-    static char names[XATTR_LIST_MAX], value[XATTR_SIZE_MAX], present[XATTR_SIZE_MAX];
+    char names[XATTR_LIST_MAX], value[XATTR_SIZE_MAX], present[XATTR_SIZE_MAX];
     /* The folder may have handed down an ACL that the old file does not have. */
     ssize_t size = flistxattr(to, names, sizeof names);
     for (const char *name = names; size > 0 && name < names + size; name += strlen(name) + 1)

@@ -10,6 +10,7 @@
 #include "base/mem.h"
 #include "io/fd.h"
 #include "output/clip.h"
+#include "output/sluice.h"
 #include "output/spill.h"
 #include "text/utf8.h"
 #include "tool.h"
@@ -53,6 +54,7 @@ struct shell {
     int pipes[PIPES]; /* where both go to one place they share the first, and so stay in order */
     struct clip clip;
     struct spill spill;
+    struct sluice sluice;
     struct buf unsent; /* the end of what has come since the last delta */
     int64_t next_delta;
 };
@@ -63,6 +65,7 @@ static void shell_free(struct shell *s) {
     drop_fd(&s->pipes[ERRORS]);
     clip_free(&s->clip);
     spill_free(&s->spill);
+    sluice_free(&s->sluice);
     buf_free(&s->unsent);
 }
 
@@ -110,22 +113,11 @@ static void send_delta(struct shell *s) {
     s->next_delta = clock_ms() + DELTA_MS;
 }
 
-static int take_output(struct shell *s, int which, struct error *err) {
-    static char chunk[256 * KIB];
-    ssize_t got = read(s->pipes[which], chunk, sizeof chunk);
-    if (got <= 0) {
-        drop_fd(&s->pipes[which]);
-        return 0;
-    }
-    struct span bytes = { chunk, (size_t)got };
-    bool held_all = s->clip.total <= CLIP_BYTES;
-    if (s->clip.total + bytes.len > CLIP_BYTES) {
-        if (held_all)
-            fd_widen_pipe(s->pipes[which]);
-        if (held_all && may_spill(s))
+static int keep(struct shell *s, int which, struct span bytes, struct error *err) {
+    if (may_spill(s) && s->clip.total + bytes.len > CLIP_BYTES) {
+        if (s->clip.total <= CLIP_BYTES)
             spill_add(&s->spill, buf_span(&s->clip.head));
-        if (may_spill(s))
-            spill_add(&s->spill, bytes);
+        spill_add(&s->spill, bytes);
     }
     clip_add(&s->clip, bytes);
     if (s->call->deltas) {
@@ -136,6 +128,33 @@ static int take_output(struct shell *s, int which, struct error *err) {
     if (which == ERRORS)
         return fd_write(STDERR_FILENO, bytes, err);
     return s->call->whole ? tool_print(s->call, bytes, err) : 0;
+}
+
+/* Moves a flood into the sluice and drops what nobody would see. Returns how much is left. */
+static size_t skim(struct shell *s, int pipe) {
+    size_t held = s->clip.total > CLIP_BYTES ? sluice_fill(&s->sluice, pipe) : 0;
+    bool all_wanted = s->call->whole || (may_spill(s) && !s->spill.stopped);
+    if (all_wanted || held <= CLIP_BYTES)
+        return held;
+    size_t dropped = sluice_drop(&s->sluice, held - CLIP_BYTES);
+    clip_skip(&s->clip, dropped);
+    return held - dropped;
+}
+
+static int take_output(struct shell *s, int which, struct error *err) {
+    char chunk[64 * KIB];
+    size_t held = skim(s, s->pipes[which]);
+    int result = 0;
+    do {
+        ssize_t got = read(held ? s->sluice.out : s->pipes[which], chunk, sizeof chunk);
+        if (got <= 0) {
+            drop_fd(&s->pipes[which]);
+            break;
+        }
+        held -= held ? (size_t)got : 0;
+        result |= keep(s, which, (struct span){ chunk, (size_t)got }, err);
+    } while (held);
+    return result;
 }
 
 /* Takes output until deadline, or until the shell ends or, if it has, the pipes do. */
@@ -231,7 +250,8 @@ static int run(struct call *call, const void *input, struct error *err) {
     bool unlimited = call->whole && !args->timeout; /* a CI job has a limit of its own */
     int64_t seconds = args->timeout ? args->timeout : DEFAULT_SECONDS;
     __attribute__((cleanup(shell_free))) struct shell s = { call, .pipes = { -1, -1 },
-                                                            .spill = { -1 } };
+                                                            .spill = { -1 },
+                                                            .sluice = SLUICE_SHUT };
     if (start(&s, args->command, err) < 0)
         return -1;
     int result =

@@ -1,0 +1,40 @@
+#include "output/sluice.h"
+
+#include <fcntl.h>
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "io/fd.h"
+
+/* The most that the kernel gives by default. */
+#define CAPACITY MIB
+
+static void widen(int pipe) {
+    if (fcntl(pipe, F_SETPIPE_SZ, (int)CAPACITY) < 0)
+        fd_widen_pipe(pipe);
+}
+
+static size_t move(int from, int to, size_t count) {
+    ssize_t moved = splice(from, NULL, to, NULL, count, SPLICE_F_NONBLOCK);
+    return moved < 0 ? 0 : (size_t)moved;
+}
+
+size_t sluice_fill(struct sluice *s, int source) {
+    int ends[2];
+    if (s->in < 0 && pipe2(ends, O_CLOEXEC) == 0) {
+        *s = (struct sluice){ ends[0], ends[1], open("/dev/null", O_WRONLY | O_CLOEXEC) };
+        widen(source);
+        widen(s->in);
+    }
+    return move(source, s->in, CAPACITY);
+}
+
+size_t sluice_drop(struct sluice *s, size_t count) {
+    return move(s->out, s->null, count);
+}
+
+void sluice_free(struct sluice *s) {
+    drop_fd(&s->out);
+    drop_fd(&s->in);
+    drop_fd(&s->null);
+}

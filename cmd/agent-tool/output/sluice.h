@@ -1,0 +1,21 @@
+/* sluice.h: takes a flood out of a pipe at the least cost to its writer. A read() holds the pipe's
+ * lock while it copies and frees the pages, so the two take turns. Here the pages first move to a
+ * pipe of our own, from which they are read or dropped while the writer goes on. */
+#pragma once
+
+#include <stddef.h>
+
+/* Starts as SLUICE_SHUT, and opens when it is first filled. */
+struct sluice {
+    int out; /* read what it holds from this */
+    int in, null;
+};
+#define SLUICE_SHUT                                                                                \
+    { -1, -1, -1 }
+
+/* Moves what waits in the pipe source into the sluice, which must be empty, and returns how much
+ * that was. After 0, read source as usual. */
+size_t sluice_fill(struct sluice *s, int source);
+/* Drops up to count bytes unread, and returns how many. */
+size_t sluice_drop(struct sluice *s, size_t count);
+void sluice_free(struct sluice *s);
