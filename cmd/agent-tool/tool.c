@@ -3,15 +3,13 @@
 #include <unistd.h>
 
 #include "io/fd.h"
+#include "record/builtin.h"
 #include "record/call.h"
 
-extern const struct tool tool_read, tool_write, tool_edit, tool_bash, tool_grep, tool_find, tool_ls,
-    tool_fetch, tool_terminal;
-
-const struct tool *const tool_registry[] = {
-    &tool_read, &tool_write, &tool_edit,  &tool_bash,     &tool_grep,
-    &tool_find, &tool_ls,    &tool_fetch, &tool_terminal, NULL,
-};
+#define DECLARATION(name, ...) extern const struct tool tool_##name;
+#define ADDRESS(name, ...) &tool_##name,
+BUILTIN_TOOLS(DECLARATION)
+const struct tool *const tool_registry[] = { BUILTIN_TOOLS(ADDRESS) NULL };
 
 const struct tool *tool_named(const char *name) {
     const struct tool *const *tool = tool_registry;

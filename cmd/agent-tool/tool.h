@@ -1,4 +1,4 @@
-/* tool.h: a tool is one file in tools/ and one row of the registry in tool.c. It runs in a runner,
+/* tool.h: a tool is one file in tools/ and one row in record/builtin.h. It runs in a runner,
  * a process that serves one call at a time, so it may block. */
 #pragma once
 

@@ -7,20 +7,9 @@
 #include <termios.h>
 
 #include "base/mem.h"
+#include "cli/cli.h"
 #include "io/fd.h"
 #include "io/signals.h"
-#include "text/plain.h"
-
-void ask_tell(const char *format, ...) {
-    auto_buf struct buf text = { 0 };
-    auto_buf struct buf safe = { 0 };
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&text, format, args);
-    va_end(args);
-    plain_add(&safe, buf_span(&text));
-    fd_flush(STDERR_FILENO, &safe, &(struct error){ 0 });
-}
 
 /* A byte at a time, so that what is typed ahead stays for the program that follows. signals may
  * be -1. */
@@ -34,7 +23,7 @@ static char *read_answer(int signals, struct error *err) {
         if (got < 0 && (errno == EINTR || errno == EAGAIN))
             continue;
         if (got <= 0) {
-            ask_tell("\n");
+            cli_tell("\n");
             return fail_null(err, ERR_CANCELLED, "stopped with no answer");
         }
         buf_putc(&line, c);
@@ -45,9 +34,9 @@ static char *read_answer(int signals, struct error *err) {
 char *ask_line(const char *question, const char *fallback, struct error *err) {
     for (;;) {
         if (fallback && *fallback)
-            ask_tell("%s [%s]: ", question, fallback);
+            cli_tell("%s [%s]: ", question, fallback);
         else
-            ask_tell("%s: ", question);
+            cli_tell("%s: ", question);
         auto_mem char *answer = read_answer(-1, err);
         if (!answer || *answer)
             return take_mem(&answer);
@@ -69,7 +58,7 @@ char *ask_secret(const char *question, struct error *err) {
     struct termios hidden = shown;
     hidden.c_lflag = (hidden.c_lflag & ~(tcflag_t)ECHO) | ECHONL;
     tcsetattr(STDIN_FILENO, TCSANOW, &hidden);
-    ask_tell("%s: ", question);
+    cli_tell("%s: ", question);
     char *answer = read_answer(signals, err);
     tcsetattr(STDIN_FILENO, TCSANOW, &shown);
     sigprocmask(SIG_SETMASK, &before, NULL);

@@ -3,8 +3,6 @@
 
 #include "base/error.h"
 
-/* Writes to stderr, with control sequences taken out. */
-__attribute__((format(printf, 1, 2))) void ask_tell(const char *format, ...);
 /* The trimmed answer, which the caller owns, or a copy of fallback for an empty one. With no
  * fallback it asks until there is one. The end of input is ERR_CANCELLED. */
 char *ask_line(const char *question, const char *fallback, struct error *err);

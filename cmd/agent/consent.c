@@ -47,9 +47,9 @@ static void show_files(const struct trust *t) {
     size_t count = 0;
     for (struct span rest = buf_span(&files), line; span_split(&rest, '\n', &line);)
         if (count++ < MOST)
-            ask_tell("%.*s\n", SPAN_ARG(line));
+            cli_tell("%.*s\n", SPAN_ARG(line));
     if (count > MOST)
-        ask_tell("  and %zu more, which 'agent trust show' lists\n", count - MOST);
+        cli_tell("  and %zu more, which 'agent trust show' lists\n", count - MOST);
 }
 
 int consent_ask(struct trust *t, jv *flags, struct error *err) {
@@ -61,11 +61,11 @@ int consent_ask(struct trust *t, jv *flags, struct error *err) {
         return 0;
     }
     tcflush(STDIN_FILENO, TCIFLUSH); /* what was typed ahead is no answer to this */
-    ask_tell("%s %s:\n", t->workspace,
+    cli_tell("%s %s:\n", t->workspace,
              t->state == TRUST_CHANGED ? "has changed since you trusted it"
                                        : "has files that steer the agent");
     show_files(t);
-    ask_tell("Hooks and MCP servers that they name run unconfined, as you.\n");
+    cli_tell("Hooks and MCP servers that they name run unconfined, as you.\n");
     int answer = ask_choice("Trust this project?", answers, err);
     if (answer == ONCE) {
         json_set(flags, "approve", jv_true());

@@ -2,6 +2,7 @@
 
 #include "ask.h"
 #include "base/mem.h"
+#include "cli/cli.h"
 #include "config/layers.h"
 #include "config/settings.h"
 #include "consent.h"
@@ -41,7 +42,7 @@ int interactive_run(struct opening opening, const struct cli_args *args, struct 
     auto_jv jv settings = layers_merge(&layers);
     bool local = !json_str(flags, "server");
     if (local && wizard_needed(settings)) {
-        ask_tell("No model is set yet. Choose one; 'agent init' can change it later.\n");
+        cli_tell("No model is set yet. Choose one; 'agent init' can change it later.\n");
         if (wizard_run(err) < 0)
             return -1;
     }

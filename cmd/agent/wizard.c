@@ -5,6 +5,7 @@
 
 #include "ask.h"
 #include "base/mem.h"
+#include "cli/cli.h"
 #include "config/edit.h"
 #include "consult.h"
 #include "io/file.h"
@@ -67,11 +68,11 @@ static int ask_vendor(struct answers *a, jv vendors, struct error *err) {
     const char *likely = NULL;
     for (size_t i = 0; i < json_length(vendors); i++) {
         auto_jv jv vendor = json_at(vendors, i);
-        ask_tell("%3zu  %-12s %s\n", i + 1, json_str(vendor, "name"), json_str(vendor, "base_url"));
+        cli_tell("%3zu  %-12s %s\n", i + 1, json_str(vendor, "name"), json_str(vendor, "base_url"));
         if (!likely && is_set(json_str(vendor, "key_variable")))
             likely = json_str(vendor, "name");
     }
-    ask_tell("%3zu  %-12s any other address\n", json_length(vendors) + 1, "custom");
+    cli_tell("%3zu  %-12s any other address\n", json_length(vendors) + 1, "custom");
     auto_mem char *last = mem_format("%zu", json_length(vendors) + 1);
     for (;;) {
         auto_mem char *answer = ask_line("Provider", likely, err);
@@ -174,11 +175,11 @@ static int ask_model(struct answers *a, struct error *err) {
         try_stream(a, "--list-models", "model", &models, &(struct error){ 0 });
     for (size_t i = 0; i < json_length(models) && i < MOST; i++) {
         auto_jv jv model = json_at(models, i);
-        ask_tell("%3zu  %s\n", i + 1, json_str(model, "id"));
+        cli_tell("%3zu  %s\n", i + 1, json_str(model, "id"));
         likely = json_length(models) == 1 ? json_str(model, "id") : NULL;
     }
     if (json_length(models) > MOST)
-        ask_tell("     and %zu more\n", json_length(models) - MOST);
+        cli_tell("     and %zu more\n", json_length(models) - MOST);
     if (ask_setting(a, "model", "Model", likely, err) < 0)
         return -1;
     auto_jv jv listed = pick(models, "id", json_str(a->settings, "model"));
@@ -196,11 +197,11 @@ static int ask_until_it_works(struct answers *a, struct error *err) {
         if (next == EDIT && (ask_address(a, err) < 0 || (wants_key && ask_key(a, err) < 0) ||
                              ask_model(a, err) < 0))
             return -1;
-        ask_tell("Asking %s...\n", json_str(a->settings, "model"));
+        cli_tell("Asking %s...\n", json_str(a->settings, "model"));
         auto_jv jv probes = jv_invalid();
         if (try_stream(a, "--probe", "probe", &probes, err) == 0)
             return 0;
-        ask_tell("That failed: %s\n", err->message);
+        cli_tell("That failed: %s\n", err->message);
         if ((next = ask_choice("What now?", choices, err)) < 0)
             return -1;
     }
@@ -224,7 +225,7 @@ static int save(struct answers *a, struct error *err) {
     if (edit_settings(LAYER_USER, NULL, changes, err) < 0)
         return -1;
     auto_mem char *file = layers_file(LAYER_USER, NULL);
-    ask_tell("It works. Saved %s%s%s.\n", file, a->key ? " and " : "", a->key ? key_file : "");
+    cli_tell("It works. Saved %s%s%s.\n", file, a->key ? " and " : "", a->key ? key_file : "");
 
     const char *key_variable = json_str(a->vendor, "key_variable");
     const char *stronger[] = { "AGENT_PROVIDER",
@@ -235,7 +236,7 @@ static int save(struct answers *a, struct error *err) {
                                a->key ? key_variable : NULL };
     for (size_t i = 0; i < COUNT_OF(stronger); i++)
         if (is_set(stronger[i]))
-            ask_tell("$%s is set, and wins over that; unset it.\n", stronger[i]);
+            cli_tell("$%s is set, and wins over that; unset it.\n", stronger[i]);
     return 0;
 }
 
@@ -249,7 +250,7 @@ static int confirm_replacing(struct error *err) {
     for (size_t i = 0; i < COUNT_OF(replaced); i++) {
         const char *value = json_str(layers.values[LAYER_USER], replaced[i]);
         if (value)
-            ask_tell("  %s: %s\n", replaced[i], value);
+            cli_tell("  %s: %s\n", replaced[i], value);
         has_some |= value != NULL;
     }
     int yes = has_some ? ask_choice("Replace these settings?", answers, err) : 1;

@@ -200,15 +200,27 @@ int cli_main(const struct cli_command *program, int argc, char **argv) {
     return err.kind == ERR_NONE ? 1 : error_status(err.kind);
 }
 
-void cli_say(const char *format, ...) {
-    auto_buf struct buf message = { 0 };
-    auto_buf struct buf line = { 0 };
+__attribute__((format(printf, 2, 0))) static void tell(bool as_line, const char *format,
+                                                       va_list args) {
+    auto_buf struct buf message = { 0 }, safe = { 0 };
+    buf_vprintf(&message, format, args);
+    if (as_line)
+        buf_printf(&safe, "%s: ", program_invocation_short_name);
+    plain_add(&safe, buf_span(&message));
+    buf_puts(&safe, as_line ? "\n" : "");
+    fd_flush(STDERR_FILENO, &safe, &(struct error){ 0 });
+}
+
+void cli_tell(const char *format, ...) {
     va_list args;
     va_start(args, format);
-    buf_vprintf(&message, format, args);
+    tell(false, format, args);
     va_end(args);
-    buf_printf(&line, "%s: ", program_invocation_short_name);
-    plain_add(&line, buf_span(&message));
-    buf_putc(&line, '\n');
-    fd_flush(STDERR_FILENO, &line, &(struct error){ 0 });
+}
+
+void cli_say(const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    tell(true, format, args);
+    va_end(args);
 }

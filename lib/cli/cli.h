@@ -56,5 +56,7 @@ struct cli_command {
  * from here on, so they show as failed writes. */
 int cli_main(const struct cli_command *program, int argc, char **argv);
 
-/* Writes "program: message" to stderr, with control sequences taken out. */
+/* Writes to stderr, with control sequences taken out. */
+__attribute__((format(printf, 1, 2))) void cli_tell(const char *format, ...);
+/* The same, as the line "program: message". */
 __attribute__((format(printf, 1, 2))) void cli_say(const char *format, ...);

@@ -18,7 +18,7 @@ static int read_piped(struct buf *out, bool has_words, struct error *err) {
     if (fd_read_all(STDIN_FILENO, LIMIT_RECORD, &bytes, err) < 0)
         return fail_context(err, "cannot read stdin");
     struct span text = buf_span(&bytes);
-    if (span_starts(text, "\xff\xfe") || span_starts(text, "\xfe\xff"))
+    if (saved_is_utf16(text))
         return saved_decode(text, out, err) < 0 ? fail_context(err, "stdin") : 0;
     if (memchr(text.ptr, '\0', text.len))
         return fail(err, ERR_USAGE,

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/mem.h"
+#include "record/builtin.h"
 #include "json/check.h"
 
 /* Spellings are listed in lower case and without '_' or '-'. */
@@ -10,18 +11,8 @@ struct spelling {
     const char *ours, *others;
 };
 
-static const struct spelling tools[] = {
-    { "read", "read readfile view" },
-    { "write", "write writefile createfile" },
-    { "edit", "edit editfile strreplace replace" },
-    { "bash", "bash shell execcommand runshellcommand runcommand" },
-    { "grep", "grep searchfilecontent" },
-    { "find", "find glob" },
-    { "ls", "ls listdir listdirectory" },
-    { "fetch", "fetch webfetch" },
-    { "terminal", "terminal" },
-    { 0 },
-};
+#define SPELLING(name, only_looks, others) { #name, #name " " others },
+static const struct spelling tools[] = { BUILTIN_TOOLS(SPELLING){ 0 } };
 
 static const struct spelling parameters[] = {
     { "path", "path filepath file filename absolutepath dirpath directory" },
@@ -56,6 +47,22 @@ const char *call_builtin_name(struct span name) {
     if (span_starts(name, "functions."))
         name = span_skip(name, strlen("functions."));
     return look_up(tools, name, "tool");
+}
+
+bool call_only_looks(const char *name) {
+#define LOOKER(tool, only_looks, others) || ((only_looks) && strcmp(name, #tool) == 0)
+    return false BUILTIN_TOOLS(LOOKER);
+}
+
+struct span call_subject(struct span input) {
+    static const char *const telling[] = { "command", "pattern", "path",   "glob",
+                                           "url",     "task",    "action", NULL };
+    struct span values[COUNT_OF(telling)];
+    raw_pick(input, telling, values);
+    for (size_t i = 0; telling[i]; i++)
+        if (raw_inside(values[i]).len)
+            return values[i];
+    return (struct span){ 0 };
 }
 
 static void emit_input(struct buf *out, struct span input, const char *builtin) {

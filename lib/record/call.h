@@ -15,3 +15,7 @@ void call_normalize(struct buf *out, struct span call);
 
 /* Our name for a built-in tool, however it was spelled; NULL for any other tool. */
 const char *call_builtin_name(struct span name);
+/* Whether name, in our spelling, is a built-in tool that only looks at this machine's files. */
+bool call_only_looks(const char *name);
+/* The raw string in a call's input that best tells people what it is about, if any does. */
+struct span call_subject(struct span input);

@@ -15,6 +15,10 @@ static const struct encoding *encoding_of(struct span bytes) {
     return e;
 }
 
+bool saved_is_utf16(struct span bytes) {
+    return encoding_of(bytes)->name != NULL;
+}
+
 static int convert(const char *target, const char *source, struct span bytes, struct buf *out,
                    struct error *err) {
     iconv_t converter = iconv_open(target, source);

@@ -10,3 +10,5 @@ int saved_decode(struct span bytes, struct buf *out, struct error *err);
  * reverse, which appends text with the mark and the encoding that original has. */
 int saved_to_utf8(struct span bytes, struct buf *out, struct error *err);
 int saved_encode_like(struct span original, struct span text, struct buf *out, struct error *err);
+/* Whether bytes start with a mark of UTF-16. */
+bool saved_is_utf16(struct span bytes);

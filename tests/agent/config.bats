@@ -124,6 +124,6 @@ project() { mkdir -p .agent && printf '%s\n' "$@" >>.agent/config.yaml; }
 }
 
 @test "the example in agent-config(5) loads" {
-    awk '/^```/ { inside = !inside; next } inside' "$ROOT/man/agent-config.5.scd" >"$CONFIG/config.yaml"
+    fenced man/agent-config.5.scd >"$CONFIG/config.yaml"
     [[ $(agent config get context_window) == 32768 ]]
 }

@@ -188,6 +188,6 @@ long_job() { calls bash '{"command":"sleep 300 & echo $! >job.new; mv job.new jo
 @test "the examples in agent(1) run" {
     model chat '{"text":"ok","times":-1}'
     git init -q
-    run -0 bash -e <(awk '/^```/ { inside = !inside; next } inside' "$ROOT/man/agent.1.scd")
+    run -0 example man/agent.1.scd
     [[ $output == $'ok\nok\nok' && $(<review.md) == ok ]]
 }

@@ -242,6 +242,6 @@ load undo
 
 @test "the manual's example works" {
     will 'echo tidy >notes'
-    run -0 bash -e < <(awk '/^```/ { on = !on; next } on' "$ROOT/man/agent-undo.1.scd")
+    run -0 example man/agent-undo.1.scd
     [[ $output == *"1 insertion"* && ! -e notes ]]
 }

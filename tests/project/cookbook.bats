@@ -11,11 +11,7 @@ prepare() {
     git commit -qm first
 }
 
-# recipe N: runs the Nth block of the page.
-recipe() {
-    awk -v n="$1" '/^```/ { fence++; next } fence == 2 * n - 1' "$ROOT/man/agent-cookbook.7.scd" >"$SCRATCH/recipe"
-    [[ -s $SCRATCH/recipe ]] && bash -eo pipefail "$SCRATCH/recipe" </dev/null
-}
+recipe() { example man/agent-cookbook.7.scd "$1"; }
 
 @test "the recipes that ask the model" {
     model anthropic "$(says 'Add a list')" "$(says Fixed.)" "$(says 'In a.c.')" "$(says 'In b.c.')" \

@@ -2,12 +2,6 @@
 # Runs the README's commands as they are printed.
 load ../support/common
 
-# block N: runs the Nth block of the README.
-block() {
-    awk -v n="$1" '/^```/ { fence++; next } fence == 2 * n - 1' "$ROOT/README.md" >"$SCRATCH/block"
-    [[ -s $SCRATCH/block ]] && bash -e "$SCRATCH/block" </dev/null
-}
-
 prepare() {
     cp "$ROOT"/examples/demo/project/* .
     FIX=$(calls edit '{"path":"leap.c","old_text":"year % 100 != 0","new_text":"(year % 100 || year % 400 == 0)"}')
@@ -15,13 +9,13 @@ prepare() {
 
 @test "the three commands for scripts" {
     model anthropic "$FIX" "$(says Fixed.)" "$(says Hello.)"
-    run -0 block 3
+    run -0 example README.md 3
     [[ $output == Fixed.*'"text": "Hello."'*"ok   2000 is a leap year" ]]
 }
 
 @test "the whole agent in three lines" {
     model responses "$FIX" "$(calls bash '{"command":"make test"}')" "$(says Fixed.)"
-    block 4
+    example README.md 4
     holds 'length == 3 and (.[2].turns[-1].text | contains("ok   2000"))' "$REQUESTS"
 }
 

@@ -89,3 +89,12 @@ calls() {
     while (($#)); do list+=${list:+,}"{\"name\":\"$1\",\"input\":$2}" && shift 2; done
     echo "{\"calls\":[$list]}"
 }
+
+# fenced FILE [N]: the lines of its Nth block between ``` fences, or of all. It fails if there are none.
+fenced() {
+    awk -v n="${2:-0}" '/^```/ { fences++; next }
+        n ? fences == 2 * n - 1 : fences % 2 { print; found = 1 } END { exit !found }' "$ROOT/$1"
+}
+
+# example FILE [N]: runs those lines, which must all succeed.
+example() { fenced "$@" >"$SCRATCH/example" && bash -eo pipefail "$SCRATCH/example" </dev/null; }

@@ -1,6 +1,7 @@
 #include "export/transcript.h"
 
 #include "base/mem.h"
+#include "record/call.h"
 #include "record/usage.h"
 #include "store/listing.h"
 
@@ -76,12 +77,8 @@ static void write_cover(struct transcript *t, const struct head *head) {
 }
 
 static void describe_input(struct buf *subject, struct buf *all, struct span input) {
-    static const char *const telling[] = { "command", "pattern", "path", "url", NULL };
-    struct span values[COUNT_OF(telling)];
-    raw_pick(input, telling, values);
     auto_buf struct buf text = { 0 };
-    for (size_t i = 0; telling[i] && text.len == 0; i++)
-        raw_text(&text, values[i]);
+    raw_text(&text, call_subject(input));
     listing_excerpt(subject, buf_span(&text), SUBJECT);
     size_t count = 0;
     for (struct raw_walk w = raw_walk(input); raw_next(&w); count++) {

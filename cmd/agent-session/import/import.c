@@ -9,8 +9,7 @@
  */
 static int decode(struct buf *text, struct error *err) {
     struct span bytes = buf_span(text);
-    if (!span_starts(bytes, "\xff\xfe") && !span_starts(bytes, "\xfe\xff") &&
-        memchr(bytes.ptr, '\n', bytes.len))
+    if (!saved_is_utf16(bytes) && memchr(bytes.ptr, '\n', bytes.len))
         return 0;
     auto_buf struct buf saved = *text;
     *text = (struct buf){ 0 };

@@ -6,7 +6,6 @@
 
 #include "base/mem.h"
 #include "context/source.h"
-#include "files/encoding.h"
 #include "files/place.h"
 #include "io/file.h"
 #include "io/paths.h"
@@ -45,7 +44,7 @@ static int attach(const struct context *c, const char *path, struct buf *text, s
     struct span content = buf_span(&bytes);
     if (image_type(content))
         return image_emit(images, content, err);
-    if (!encoding_is_utf16(content) && clip_is_binary(content))
+    if (!saved_is_utf16(content) && clip_is_binary(content))
         return fail(err, ERR_INPUT, "it is binary, and no image; leave out the @");
     /* Text in an old encoding goes as it is, just as read would show it. */
     if (saved_to_utf8(content, &decoded, &(struct error){ 0 }) == 0)

@@ -1,6 +1,5 @@
 #include "base/limits.h"
 #include "base/mem.h"
-#include "files/encoding.h"
 #include "files/hint.h"
 #include "files/match.h"
 #include "files/place.h"
@@ -39,7 +38,7 @@ static int run(struct call *call, const void *input, struct error *err) {
     auto_buf struct buf bytes = { 0 }, decoded = { 0 }, after = { 0 }, encoded = { 0 };
     if (place_read(path, LIMIT_EDITED_FILE, &bytes, err) < 0)
         return -1;
-    bool wide = encoding_is_utf16(buf_span(&bytes));
+    bool wide = saved_is_utf16(buf_span(&bytes));
     if (wide && saved_to_utf8(buf_span(&bytes), &decoded, err) < 0)
         return fail_context(err, "%s", name);
     struct span before = buf_span(wide ? &decoded : &bytes);

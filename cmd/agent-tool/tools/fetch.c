@@ -167,8 +167,7 @@ static int run(struct call *call, const void *input, struct error *err) {
     if (download(call, buf_str(&address), &curl, &page, err) < 0)
         return -1;
     auto_buf struct buf unmarked = { 0 };
-    bool utf16 = span_starts(page.body, "\xff\xfe") || span_starts(page.body, "\xfe\xff");
-    if (utf16 && saved_to_utf8(page.body, &unmarked, &(struct error){ 0 }) == 0)
+    if (saved_is_utf16(page.body) && saved_to_utf8(page.body, &unmarked, &(struct error){ 0 }) == 0)
         page.body = buf_span(&unmarked);
     int result = present(call, &page, args->offset, err);
     if (!span_starts(page.status, "2"))

@@ -1,7 +1,6 @@
 #include <inttypes.h>
 
 #include "base/mem.h"
-#include "files/encoding.h"
 #include "files/place.h"
 #include "io/fd.h"
 #include "output/clip.h"
@@ -111,9 +110,9 @@ static int show(struct call *call, struct window *w, const struct read_args *arg
         struct span start = buf_span(&w->data);
         if (image_type(start))
             return show_image(call, w, err);
-        if (!encoding_is_utf16(start) && clip_is_binary(start))
+        if (!saved_is_utf16(start) && clip_is_binary(start))
             return fail(err, ERR_INPUT, "it is binary, and no image; look at it with file or od");
-        if (encoding_is_utf16(start) && decode_utf16(w, err) < 0)
+        if (saved_is_utf16(start) && decode_utf16(w, err) < 0)
             return -1;
         if (span_starts(buf_span(&w->data), UTF8_BOM))
             buf_drop(&w->data, strlen(UTF8_BOM));

@@ -3,6 +3,7 @@
 
 #include "ask.h"
 #include "base/mem.h"
+#include "cli/cli.h"
 #include "commands/commands.h"
 #include "consult.h"
 #include "io/fd.h"
@@ -57,7 +58,7 @@ static struct link *reach(jv flags, struct error *err) {
 static int answer(struct link *loop, struct record question, struct error *err) {
     auto_mem char *title = raw_dup(record_get(question, "title"));
     auto_mem char *detail = raw_dup(record_get(question, "detail"));
-    ask_tell("%s\n", detail ? detail : "");
+    cli_tell("%s\n", detail ? detail : "");
     int choice = isatty(STDIN_FILENO)
                      ? ask_choice(title, (const char *[]){ "no", "yes", NULL }, err)
                      : fail(err, ERR_USAGE, "nothing was changed; pass --yes to go ahead");

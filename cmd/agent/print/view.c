@@ -1,6 +1,7 @@
 #include "print/view.h"
 
 #include "base/mem.h"
+#include "record/call.h"
 #include "text/utf8.h"
 
 static void add_text(struct view *v, struct span text) {
@@ -84,13 +85,10 @@ static void on_assistant(struct view *v, struct record r) {
 }
 
 static void on_tool_call(struct view *v, struct record r) {
-    static const char *const telling[] = { "command", "pattern", "path", "url", "task", "action" };
     if (!v->activity)
         return;
-    struct span input = record_get(r, "input");
     auto_buf struct buf subject = { 0 };
-    for (size_t i = 0; i < COUNT_OF(telling) && !subject.len; i++)
-        raw_text(&subject, raw_get(input, telling[i]));
+    raw_text(&subject, call_subject(record_get(r, "input")));
     auto_mem char *name = raw_dup(record_get(r, "name"));
     show_activity(v, span_of(name), buf_span(&subject));
 }

@@ -1,6 +1,7 @@
 /* The user's policy: what agent-hook runs. */
 #include "config/key.h"
 #include "config/matcher.h"
+#include "record/builtin.h"
 #include "record/lifecycle.h"
 
 static int check_matcher(jv value, struct error *err) {
@@ -108,12 +109,20 @@ static int check_host(jv value, struct error *err) {
                 text);
 }
 
-static const char *const tool_names[] = { "read", "write", "edit",  "bash", "grep",
-                                          "find", "ls",    "fetch", NULL };
+static int check_plugin_tool(jv value, struct error *err) {
+    if (!span_is(json_span(value), "terminal"))
+        return 0;
+    return fail(err, ERR_CONFIG, "a plugin cannot keep a terminal; grant it bash");
+}
+
+#define NAME(name, ...) #name,
+static const char *const tool_names[] = { BUILTIN_TOOLS(NAME) NULL };
 
 static const struct key host[] = { { .type = KEY_STRING, .check = check_host } };
 static const struct key event_name[] = { { .type = KEY_CHOICE, .choices = event_names } };
-static const struct key tool_name[] = { { .type = KEY_CHOICE, .choices = tool_names } };
+static const struct key tool_name[] = {
+    { .type = KEY_CHOICE, .choices = tool_names, .check = check_plugin_tool },
+};
 
 static const struct key plugin_fields[] = {
     { "path", KEY_PATH, "a program, a .wasm module, or a folder of them", .required = true },
