@@ -81,6 +81,7 @@ A flag outranks a variable, which outranks *agent-config*(5).
 *api* (*AGENT_API*)
 	*anthropic*, *chat* or *responses*. By default it is the vendor's own;
 	*anthropic* if the address has an _/anthropic_ segment; else *chat*.
+	One that is at odds with the address is obeyed, with a warning.
 
 *api_key_file*, *api_key_command*
 	See KEYS.
@@ -88,7 +89,11 @@ A flag outranks a variable, which outranks *agent-config*(5).
 *thinking*
 	*off*, *minimal*, *low*, *medium*, *high*, *xhigh* or *max*, sent as the
 	nearest effort or budget that the model takes. Unset, the model decides.
-	Some models cannot be turned off.
+	Some models cannot be turned off. If the provider refuses the level, it is
+	left out, with a warning.
+
+*inline_think_tags* (true)
+	Take a _<think>_ block that opens a Chat reply for thinking.
 
 *max_output_tokens*
 	The most tokens in one reply, thinking included. Only Messages needs a
@@ -109,13 +114,14 @@ A flag outranks a variable, which outranks *agent-config*(5).
 	Ollama cuts a long prompt in silence, so it is asked for the window of the
 	model that it has loaded, and a prompt that fills that is an overflow.
 
-*retries* (3), *retry_delay* (1)
+*retries* (3), *retry_delay* (2)
 	How often a request is repeated, and the seconds before the first repeat.
 	The delay doubles, less up to a quarter at random. *Retry-After* replaces
 	it. No wait is longer than a minute.
 
 *idle_timeout* (300)
-	Seconds of silence that fail a request; 0 for no limit.
+	Seconds of silence that fail a request; 0 for no limit. A keep-alive breaks
+	a silence, but twelve times as long with nothing else fails it too.
 
 *replay*
 	A flag only. Answer each request with the next *assistant* record of a
@@ -224,6 +230,9 @@ vendor's own word for _stop_.
 Timeouts, broken connections, streams that end early, and the statuses 408, 409,
 429 and 5xx are tried again, unless the error speaks of quota or of overflow. The
 _kind_ of an *error* tells *auth*, *quota*, *rate_limit* and *overflow* apart.
+
+A reply past 32 MiB or 10,000 blocks is cut off and not kept. So is a stream that
+sends 64 MiB without adding to the reply.
 
 # ENVIRONMENT
 

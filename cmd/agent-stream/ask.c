@@ -2,16 +2,23 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/id.h"
 #include "base/mem.h"
 #include "models.h"
 #include "reply/decoder.h"
 #include "reply/finish.h"
 
+/* Keep-alives break a silence, but only for so many idle timeouts on end. */
+#define MOST_SILENCES 12
+/* Once the model has said why it stopped, only the usage is still to come. */
+#define USAGE_MS 5000
+
 struct attempt {
     struct decoder decoder;
     struct output *out;
-    int64_t retry_after_ms;
+    int64_t patience_ms, deadline; /* for the reply to grow */
+    int64_t asked_ms;              /* how long the server wants us to wait, or -1 */
 };
 
 static int64_t milliseconds(const struct client *c, const char *setting) {
@@ -21,9 +28,17 @@ static int64_t milliseconds(const struct client *c, const char *setting) {
 
 static int receive(void *context, struct span bytes, struct error *err) {
     struct attempt *a = context;
+    const struct reply *r = &a->decoder.reply;
+    size_t size = a->decoder.size;
     decoder_feed(&a->decoder, bytes);
+    int64_t now = clock_ms();
+    if (a->decoder.size != size)
+        a->deadline = now + a->patience_ms;
+    /* Some servers give a reason in every chunk, so a reply that still grows is not cut short. */
+    if (r->complete && now + USAGE_MS < a->deadline)
+        a->deadline = now + USAGE_MS;
     /* The last deltas wait for the records that follow them at once. */
-    return a->decoder.reply.over ? 1 : output_flush(a->out, err);
+    return r->over ? 1 : output_flush(a->out, err);
 }
 
 static size_t build(const struct client *c, const struct question *q, struct span parts[]) {
@@ -57,6 +72,12 @@ static void notice_overflow(struct reply *r, const struct target *t) {
     if (!r->fault.error.kind && window && r->stop == STOP_LENGTH && r->usage.output == 0 &&
         input >= window - window / 50)
         error_set(&r->fault.error, ERR_OVERFLOW, "the conversation fills the model's window");
+    if (!r->fault.error.kind && (t->vendor->quirks & QUIRK_OVERFILLS)) {
+        struct facts real = { 0 }; /* the user may have asked for a smaller window */
+        facts_from_catalog(&real, t->model);
+        if (window && input > window && input > real.window)
+            error_set(&r->fault.error, ERR_OVERFLOW, "the conversation is past the model's window");
+    }
     if (!r->fault.error.kind && window && (t->vendor->quirks & QUIRK_CUTS_PROMPT) &&
         input >= window)
         error_set(&r->fault.error, ERR_OVERFLOW,
@@ -73,9 +94,12 @@ static void try_once(struct client *c, const struct question *q, struct attempt 
         .body = parts,
         .body_count = build(c, q, parts),
         .idle_ms = milliseconds(c, "idle_timeout"),
+        .deadline = &a->deadline,
         .receive = receive,
         .context = a,
     };
+    a->patience_ms = request.idle_ms ? MOST_SILENCES * request.idle_ms : INT64_MAX / 2;
+    a->deadline = clock_ms() + a->patience_ms;
     struct reply *r = &a->decoder.reply;
     struct transfer_answer answer = { 0 };
     struct fault fault = { 0 };
@@ -84,9 +108,14 @@ static void try_once(struct client *c, const struct question *q, struct attempt 
         !(r->complete && fault.transient)) {
         r->fault = fault;
         r->complete = false;
+        if (fault.error.kind == ERR_TIMEOUT && clock_timeout(a->deadline) == 0)
+            error_set(&r->fault.error, ERR_TIMEOUT,
+                      "the provider sent only keep-alives for %g s; raise idle_timeout if it is "
+                      "just slow",
+                      (double)a->patience_ms / 1000);
     }
     buf_free(&answer.body);
-    a->retry_after_ms = answer.retry_after_ms;
+    a->asked_ms = fault.transient ? client_asked_delay(c) : -1;
     decoder_end(&a->decoder);
     secret_hide(&c->secret, r->fault.error.message);
 
@@ -113,12 +142,30 @@ static int announce_retry(struct output *out, const struct fault *fault, int64_t
     return output_flush(out, err);
 }
 
+/* Leaves out of later requests what the provider has refused. False if there is no such thing. */
+static bool do_without(struct client *c, struct body *body, enum fault_cause cause) {
+    if (cause != CAUSE_LEVEL)
+        return body_spare(body, cause);
+    if (c->target.level == LEVEL_UNSET)
+        return false;
+    c->refused_level = c->target.level;
+    c->target.level = LEVEL_UNSET;
+    return true;
+}
+
+static const char *const left_out[] = {
+    [CAUSE_IMAGES] = "the images so far",
+    [CAUSE_SIGNATURES] = "the model's thinking so far",
+    [CAUSE_LEVEL] = "the thinking level, which this model does not take",
+};
+
 int ask(struct client *c, const struct question *q, struct output *out, struct buf *assistant,
         struct error *err) {
     for (int64_t attempt = 1, repeats = 0;; attempt++) {
         struct attempt a = {
             .decoder = { c->target.wire, output_events(out),
-                         .reply.deltas = q->deltas ? output_deltas(out) : NULL },
+                         .reply.deltas = q->deltas ? output_deltas(out) : NULL,
+                         .reply.keeps_tags = !settings_true(c->settings, "inline_think_tags") },
             .out = out,
         };
         try_once(c, q, &a);
@@ -127,11 +174,10 @@ int ask(struct client *c, const struct question *q, struct output *out, struct b
 
         int64_t delay_ms = 0;
         if (fault->transient && repeats < settings_count(c->settings, "retries")) {
-            delay_ms = fault_delay(milliseconds(c, "retry_delay"), ++repeats, a.retry_after_ms,
-                                   id_random());
-        } else if (body_spare(q->body, fault->cause)) {
-            record_notice(&out->pending, "warning", "going on without the %s so far",
-                          fault->cause == CAUSE_IMAGES ? "images" : "model's thinking");
+            delay_ms =
+                fault_delay(milliseconds(c, "retry_delay"), ++repeats, a.asked_ms, id_random());
+        } else if (do_without(c, q->body, fault->cause)) {
+            record_notice(&out->pending, "warning", "going on without %s", left_out[fault->cause]);
         } else {
             if (done.reply.begun)
                 finish_reply(assistant, &done.reply, &c->target, q->aside ? NULL : &q->body->ids);

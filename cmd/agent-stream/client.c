@@ -1,5 +1,8 @@
 #include "client.h"
 
+#include <strings.h>
+
+#include "base/clock.h"
 #include "base/mem.h"
 #include "wire/wire.h"
 
@@ -36,6 +39,10 @@ int client_configure(struct client *c, jv settings, struct error *err) {
         made.facts = old.facts;
     else
         c->listed = false;
+    if (!same_model)
+        c->refused_level = LEVEL_UNSET;
+    if (made.level == c->refused_level)
+        made.level = LEVEL_UNSET;
     c->target = made;
     made = old;
     jv kept = jv_copy(settings);
@@ -57,8 +64,15 @@ void client_recognise(struct client *c, const char *name) {
 
 static void judge(struct client *c, const struct transfer_answer *answer, struct fault *fault) {
     fault_read(fault, answer->status, buf_span(&answer->body));
-    if (answer->should_retry != RETRY_UNSAID)
-        fault->transient = answer->should_retry == RETRY_YES;
+    if (answer->status == 429 && (c->target.vendor->quirks & QUIRK_QUOTA_REFILLS))
+        fault_transient(fault, ERR_RATE_LIMIT, "%s", fault->error.message);
+    const char *wish = transfer_header(c->http, "x-should-retry");
+    if (wish && (strcasecmp(wish, "true") == 0 || strcasecmp(wish, "false") == 0))
+        fault->transient = strcasecmp(wish, "true") == 0;
+    const char *id = transfer_header(c->http, "request-id");
+    id = id ? id : transfer_header(c->http, "x-request-id");
+    if (fault->error.kind == ERR_PROVIDER && wire_is_name(span_of(id), 100))
+        error_set(&fault->error, ERR_PROVIDER, "%s (request %s)", fault->error.message, id);
     if (fault->error.kind != ERR_AUTH)
         return;
     c->has_secret = false; /* a file or a command may have a newer one by the next request */
@@ -84,17 +98,22 @@ int client_send(struct client *c, const char *endpoint, struct transfer_request 
 
     struct error err = { 0 };
     int sent = transfer_send(c->http, &request, answer, &err);
-    if (answer->from_llama_cpp)
+    if (same_text(transfer_header(c->http, "server"), "llama.cpp"))
         client_recognise(c, "llama.cpp");
-    bool broke = sent < 0 && (err.kind == ERR_NETWORK || err.kind == ERR_TIMEOUT);
-    if (sent == 0 ? answer->status / 100 != 2 : broke && answer->status >= 300)
+    if (sent == 0 && answer->status / 100 != 2)
         judge(c, answer, fault);
     else if (sent < 0)
-        *fault = (struct fault){ err, .transient = broke };
+        *fault =
+            (struct fault){ err, .transient = err.kind == ERR_NETWORK || err.kind == ERR_TIMEOUT };
     else
         return 0;
     secret_hide(&c->secret, fault->error.message);
     return -1;
+}
+
+int64_t client_asked_delay(const struct client *c) {
+    return fault_asked_delay(transfer_header(c->http, "retry-after-ms"),
+                             transfer_header(c->http, "retry-after"), clock_wall_ms());
 }
 
 void client_free(struct client *c) {

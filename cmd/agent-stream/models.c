@@ -1,26 +1,38 @@
 #include "models.h"
 
+#include "base/clock.h"
 #include "base/mem.h"
 #include "wire/wire.h"
 #include "json/check.h"
 
-enum { MOST_PAGES = 20, LIST_PATIENCE_MS = 20000, LEARN_PATIENCE_MS = 2000 };
+enum { MOST_PAGES = 20, LIST_PATIENCE_MS = 30000, LEARN_PATIENCE_MS = 3000 };
+
+/* On success *json is the answer, lent from body, whose contents are replaced. */
+static int get(struct client *c, const char *endpoint, int64_t deadline, struct buf *body,
+               struct span *json, struct error *err) {
+    struct transfer_answer answer = { 0 };
+    struct fault fault = { 0 };
+    int sent = client_send(c, endpoint, (struct transfer_request){ .deadline = &deadline }, &answer,
+                           &fault);
+    buf_free(body);
+    *body = answer.body;
+    *json = buf_span(body);
+    if (sent < 0)
+        return fail(err, fault.error.kind, "%s", fault.error.message);
+    if (check_json(json, body, err) < 0)
+        return fail(err, ERR_PROVIDER, "the answer is %s; check base_url", err->message);
+    return 0;
+}
 
 /* Appends the raw entry of each model, one a line. */
 static int fetch(struct client *c, int64_t patience_ms, struct buf *entries, struct error *err) {
     auto_mem char *endpoint = mem_strdup("models");
+    auto_buf struct buf body = { 0 };
+    int64_t deadline = clock_ms() + patience_ms;
     for (int page = 0; page < MOST_PAGES; page++) {
-        struct transfer_answer answer = { 0 };
-        struct fault fault = { 0 };
-        int sent = client_send(c, endpoint, (struct transfer_request){ .idle_ms = patience_ms },
-                               &answer, &fault);
-        auto_buf struct buf body = answer.body;
-        if (sent < 0)
-            return fail(err, fault.error.kind, "cannot list the models: %s", fault.error.message);
-        struct span json = buf_span(&body);
-        if (check_json(&json, &body, err) < 0)
-            return fail(err, ERR_PROVIDER, "the list of models is %s; check base_url",
-                        err->message);
+        struct span json;
+        if (get(c, endpoint, deadline, &body, &json, err) < 0)
+            return fail_context(err, "cannot list the models");
         struct span list = raw_kind(json) == RAW_ARRAY ? json : raw_get(json, "data");
         for (struct raw_walk w = raw_walk(list); raw_next(&w);)
             buf_printf(entries, "%.*s\n", SPAN_ARG(w.value));
@@ -63,13 +75,9 @@ void models_learn_loaded(struct client *c) {
     struct target *t = &c->target;
     if (t->facts.window || !(t->vendor->quirks & QUIRK_CUTS_PROMPT))
         return;
-    struct transfer_answer answer = { 0 };
-    int sent =
-        client_send(c, "../api/ps", (struct transfer_request){ .idle_ms = LEARN_PATIENCE_MS },
-                    &answer, &(struct fault){ 0 });
-    auto_buf struct buf body = answer.body;
-    struct span json = buf_span(&body);
-    if (sent < 0 || check_json(&json, &body, &(struct error){ 0 }) < 0)
+    auto_buf struct buf body = { 0 };
+    struct span json;
+    if (get(c, "../api/ps", clock_ms() + LEARN_PATIENCE_MS, &body, &json, &(struct error){ 0 }) < 0)
         return;
     auto_mem char *tagged = mem_format("%s:latest", t->model);
     for (struct raw_walk w = raw_walk(raw_get(json, "models")); raw_next(&w);)

@@ -21,6 +21,7 @@ struct stage {
     struct body body;
     bool asked;           /* since the last message came */
     struct error failure; /* of the last request */
+    bool warned;          /* of the api */
     bool configured;      /* a supervisor has tried to, at least */
 };
 
@@ -152,6 +153,11 @@ static int get_reply(struct stage *s, struct span request, struct buf *assistant
                            assistant, err);
     if (aim(s, request, err) < 0)
         return -1;
+    const struct target *t = &s->client.target;
+    if (t->likely_api && !s->warned)
+        record_notice(&s->out->pending, "warning", "api is '%s', but the address suggests '%s'",
+                      t->wire->name, t->likely_api);
+    s->warned = t->likely_api;
     learn(s);
     auto_history struct history own = { 0 };
     auto_body struct body own_body = { 0 };

@@ -4,18 +4,28 @@
 
 void sse_feed(struct sse *s, struct span bytes) {
     s->rest = bytes;
-    if (!s->after_cr && !(bytes.len && memchr(bytes.ptr, '\r', bytes.len)))
-        return;
-    buf_resize(&s->unified, 0);
-    for (size_t i = 0; i < bytes.len; i++) {
-        char c = bytes.ptr[i];
-        if (c == '\r')
-            buf_putc(&s->unified, '\n');
-        else if (c != '\n' || !s->after_cr)
-            buf_putc(&s->unified, c);
-        s->after_cr = c == '\r';
+    s->cr = bytes.len ? memchr(bytes.ptr, '\r', bytes.len) : NULL;
+}
+
+/* Moves past the next line's end, and gives what came before it. */
+static bool next_line(struct sse *s, struct span *line) {
+    if (s->after_cr && s->rest.len) {
+        s->rest = span_skip(s->rest, *s->rest.ptr == '\n');
+        s->after_cr = false;
     }
-    s->rest = buf_span(&s->unified);
+    if (s->rest.len == 0)
+        return false;
+    const char *at = s->rest.ptr, *end = at + s->rest.len;
+    if (s->cr && s->cr < at)
+        s->cr = memchr(at, '\r', s->rest.len);
+    const char *lf = *at == '\n' ? at : memchr(at, '\n', (size_t)((s->cr ? s->cr : end) - at));
+    const char *stop = lf ? lf : s->cr;
+    if (!stop)
+        return false;
+    s->after_cr = !lf;
+    *line = span_between(at, stop);
+    s->rest = span_between(stop + 1, end);
+    return true;
 }
 
 static void keep_data(struct sse *s) {
@@ -24,6 +34,18 @@ static void keep_data(struct sse *s) {
     buf_resize(&s->joined, 0);
     buf_add(&s->joined, s->data);
     s->data = buf_span(&s->joined);
+}
+
+/* Empties line. Data that lies in it is moved down and not copied, since it may be long. */
+static void release_line(struct sse *s) {
+    if (s->data.ptr && s->data.ptr + s->data.len == s->line.data + s->line.len) {
+        buf_drop(&s->line, s->line.len - s->data.len);
+        buf_free(&s->joined);
+        s->joined = s->line;
+        s->line = (struct buf){ 0 };
+        s->data = buf_span(&s->joined);
+    }
+    buf_resize(&s->line, 0);
 }
 
 static void take_field(struct sse *s, struct span line) {
@@ -41,13 +63,7 @@ static void take_field(struct sse *s, struct span line) {
 }
 
 bool sse_next(struct sse *s, struct span *data) {
-    while (s->rest.len) {
-        const char *lf =
-            *s->rest.ptr == '\n' ? s->rest.ptr : memchr(s->rest.ptr, '\n', s->rest.len);
-        if (!lf)
-            break;
-        struct span line = span_between(s->rest.ptr, lf);
-        s->rest = span_between(lf + 1, s->rest.ptr + s->rest.len);
+    for (struct span line; next_line(s, &line);) {
         bool pieced = s->line.len > 0;
         if (pieced) {
             buf_add(&s->line, line);
@@ -57,10 +73,8 @@ bool sse_next(struct sse *s, struct span *data) {
             line = span_skip(line, strlen(UTF8_BOM));
         s->begun = true;
         take_field(s, line);
-        if (pieced) {
-            keep_data(s);
-            buf_resize(&s->line, 0);
-        }
+        if (pieced)
+            release_line(s);
         if (line.len == 0 && s->data.ptr) {
             *data = s->data;
             s->data = (struct span){ 0 };
@@ -68,6 +82,8 @@ bool sse_next(struct sse *s, struct span *data) {
         }
     }
     keep_data(s);
+    if (!s->data.ptr)
+        buf_free(&s->joined);
     buf_add(&s->line, s->rest);
     s->rest = (struct span){ 0 };
     return false;
@@ -80,6 +96,5 @@ size_t sse_held(const struct sse *s) {
 void sse_free(struct sse *s) {
     buf_free(&s->line);
     buf_free(&s->joined);
-    buf_free(&s->unified);
     *s = (struct sse){ 0 };
 }

@@ -6,11 +6,11 @@
 
 /* Starts as { 0 }. */
 struct sse {
-    struct span rest;   /* of the last feed */
-    struct span data;   /* of the event under way: in the feed, or all of joined */
-    struct buf line;    /* the start of a line whose end has not come */
-    struct buf joined;  /* data that spans lines or feeds */
-    struct buf unified; /* a feed that held CR, with LF for every line end */
+    struct span rest;  /* of the last feed */
+    struct span data;  /* of the event under way: in the feed, or all of joined */
+    struct buf line;   /* the start of a line whose end has not come */
+    struct buf joined; /* data that spans lines or feeds */
+    const char *cr;    /* the next CR in the feed, or one just passed; or NULL */
     bool begun, after_cr;
 };
 

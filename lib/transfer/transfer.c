@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <curl/curl.h>
 #include <poll.h>
-#include <strings.h>
 
 #include "base/clock.h"
 #include "base/limits.h"
@@ -14,6 +13,9 @@
 /* How long after a reply's last event its HTTP framing may take to end. Past that, a new
  * connection is cheaper than the wait. */
 #define LINGER_MS 50
+/* A refusal's status says most of it, so a body that is slow or endless is not waited for. */
+#define REFUSAL_MS 3000
+#define REFUSAL_SIZE (256 * KIB)
 
 struct transfer {
     CURLM *multi;
@@ -31,7 +33,8 @@ struct transfer {
     const struct transfer_request *request;
     struct transfer_answer *answer;
     struct error *err;
-    size_t sent;
+    size_t part, sent; /* how far the body has gone: the part, and the bytes of it */
+    int64_t refusal_ends;
     bool failed;
 };
 
@@ -39,24 +42,44 @@ static size_t on_upload(char *room, size_t size, size_t count, void *context) {
     struct transfer *h = context;
     if (!h->request)
         return CURL_READFUNC_ABORT;
-    size_t filled = 0, skip = h->sent;
-    for (size_t i = 0; i < h->request->body_count; i++) {
-        struct span whole = h->request->body[i];
-        struct span part = span_head(span_skip(whole, skip), size * count - filled);
-        skip -= skip < whole.len ? skip : whole.len;
-        if (part.len)
-            memcpy(room + filled, part.ptr, part.len);
-        filled += part.len;
+    size_t filled = 0;
+    while (h->part < h->request->body_count && filled < size * count) {
+        struct span rest = span_skip(h->request->body[h->part], h->sent);
+        struct span some = span_head(rest, size * count - filled);
+        if (some.len)
+            memcpy(room + filled, some.ptr, some.len);
+        filled += some.len;
+        h->sent = some.len < rest.len ? h->sent + some.len : 0;
+        h->part += some.len == rest.len;
     }
-    h->sent += filled;
     h->heard = clock_ms();
     return filled;
 }
 
 /* libcurl starts over when a kept connection turns out to be dead. */
 static int on_seek(void *context, curl_off_t offset, int origin) {
-    ((struct transfer *)context)->sent = (size_t)offset;
-    return origin == SEEK_SET ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_CANTSEEK;
+    struct transfer *h = context;
+    h->part = h->sent = 0;
+    return origin == SEEK_SET && offset == 0 ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_CANTSEEK;
+}
+
+static bool is_refusal(const struct transfer_answer *answer) {
+    return answer->status >= 300;
+}
+
+static int take(struct transfer *h, struct span got) {
+    struct buf *body = &h->answer->body;
+    if (is_refusal(h->answer)) {
+        buf_add(body, span_head(got, REFUSAL_SIZE - body->len));
+        return body->len == REFUSAL_SIZE;
+    }
+    if (h->request->receive)
+        return h->request->receive(h->request->context, got, h->err);
+    if (body->len + got.len > LIMIT_RECORD)
+        return fail(h->err, ERR_TOO_BIG, "the answer is past the limit of %zu MiB",
+                    LIMIT_RECORD / MIB);
+    buf_add(body, got);
+    return 0;
 }
 
 static size_t on_body(char *bytes, size_t size, size_t count, void *context) {
@@ -64,14 +87,7 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context) {
     struct span got = { bytes, size * count };
     if (!h->request)
         return got.len;
-    curl_easy_getinfo(h->easy, CURLINFO_RESPONSE_CODE, &h->answer->status);
-    int verdict = 0;
-    if (h->request->receive && h->answer->status / 100 == 2)
-        verdict = h->request->receive(h->request->context, got, h->err);
-    else if (h->answer->body.len + got.len <= LIMIT_RECORD)
-        buf_add(&h->answer->body, got);
-    else
-        verdict = 1;
+    int verdict = take(h, got);
     h->heard = clock_ms();
     h->failed = verdict < 0;
     if (verdict)
@@ -79,35 +95,19 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context) {
     return h->failed ? 0 : got.len;
 }
 
-static int64_t read_delay(const char *value, double unit_ms) {
-    char *end;
-    double number = strtod(value, &end);
-    if (end > value && !*end)
-        return number >= 0 && number < 1e9 ? (int64_t)(number * unit_ms) : -1;
-    time_t date = curl_getdate(value, NULL);
-    int64_t left = (int64_t)date * 1000 - clock_wall_ms();
-    return date < 0 ? -1 : left > 0 ? left : 0;
-}
-
 static size_t on_header(char *bytes, size_t size, size_t count, void *context) {
     struct transfer *h = context;
     struct span rest = { bytes, size * count }, field;
     if (!h->request || !span_split(&rest, ':', &field))
         return size * count;
+    curl_easy_getinfo(h->easy, CURLINFO_RESPONSE_CODE, &h->answer->status);
     auto_mem char *name = span_dup(field), *value = span_dup(span_trim(rest));
     for (char *c = name; *c; c++)
         *c = (char)tolower((unsigned char)*c);
     json_set(&h->heard_headers, name, jv_string(value));
-    struct transfer_answer *a = h->answer;
-    if (strcmp(name, "retry-after-ms") == 0)
-        a->retry_after_ms = read_delay(value, 1);
-    else if (strcmp(name, "retry-after") == 0 && a->retry_after_ms < 0)
-        a->retry_after_ms = read_delay(value, 1000);
-    else if (strcmp(name, "x-should-retry") == 0)
-        a->should_retry = strcasecmp(value, "true") == 0 ? RETRY_YES : RETRY_NO;
-    else if (strcmp(name, "server") == 0)
-        a->from_llama_cpp = strcmp(value, "llama.cpp") == 0;
     h->heard = clock_ms();
+    if (is_refusal(h->answer))
+        h->refusal_ends = h->heard + REFUSAL_MS;
     return size * count;
 }
 
@@ -160,6 +160,9 @@ struct transfer *transfer_new(const char *url_setting) {
     curl_easy_setopt(e, CURLOPT_WRITEDATA, h);
     curl_easy_setopt(e, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(e, CURLOPT_HEADERDATA, h);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    curl_easy_setopt(e, CURLOPT_QUICK_EXIT, 1L); /* or a cancel would wait for a stuck resolver */
+#endif
     choose_trust(h);
     return h;
 }
@@ -177,9 +180,7 @@ static void advance(struct transfer *h) {
     if (!message)
         return;
     h->result = message->data.result;
-    if (h->request)
-        curl_easy_getinfo(h->easy, CURLINFO_RESPONSE_CODE, &h->answer->status);
-    else
+    if (!h->request || is_refusal(h->answer))
         h->result = CURLE_OK;
     stop(h);
 }
@@ -214,7 +215,7 @@ static void start(struct transfer *h, const struct transfer_request *request) {
     curl_easy_setopt(h->easy, CURLOPT_CUSTOMREQUEST, request->method);
     jv_free(take_jv(&h->heard_headers));
     h->request = request;
-    h->sent = 0;
+    h->part = h->sent = 0;
     h->failed = false;
     h->result = CURLE_OK;
     h->heard = clock_ms();
@@ -224,16 +225,31 @@ static void start(struct transfer *h, const struct transfer_request *request) {
 
 static int explain(const struct transfer *h, struct error *err) {
     const char *why = h->detail[0] ? h->detail : curl_easy_strerror(h->result);
-    if (h->result == CURLE_PEER_FAILED_VERIFICATION || h->result == CURLE_SSL_CACERT_BADFILE)
+    long tunnel = 0;
+    curl_easy_getinfo(h->easy, CURLINFO_HTTP_CONNECTCODE, &tunnel);
+    if (tunnel >= 300)
+        return fail(err, tunnel >= 500 ? ERR_NETWORK : ERR_PROVIDER,
+                    "the proxy refused a tunnel with HTTP %ld; check https_proxy and no_proxy",
+                    tunnel);
+    switch (h->result) {
+    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CACERT_BADFILE:
         return fail(err, ERR_PROVIDER,
                     "%s; add the issuer to the system's trust store, or name its certificate in "
                     "SSL_CERT_FILE",
                     why);
-    bool unreached = h->result == CURLE_COULDNT_CONNECT || h->result == CURLE_COULDNT_RESOLVE_HOST;
-    if (unreached)
-        return fail(err, ERR_NETWORK, "%s; check %s, and that the server is up", why,
+    case CURLE_COULDNT_CONNECT:
+    case CURLE_COULDNT_RESOLVE_HOST:
+    case CURLE_COULDNT_RESOLVE_PROXY:
+    case CURLE_SSL_CONNECT_ERROR:
+        return fail(err, ERR_NETWORK, "%s; check %s and any proxy, and that the server is up", why,
                     h->url_setting);
-    return fail(err, ERR_NETWORK, "%s", why);
+    case CURLE_UNSUPPORTED_PROTOCOL:
+        return fail(err, ERR_PROVIDER, "the answer is not HTTP (%s); check %s", why,
+                    h->url_setting);
+    default:
+        return fail(err, ERR_NETWORK, "the connection broke: %s", why);
+    }
 }
 
 static int attend(const struct transfer_watch *watch, bool readable, struct error *err) {
@@ -244,6 +260,12 @@ static int await(struct transfer *h, const struct transfer_request *request, str
     const struct transfer_watch *watch = request->watch;
     for (advance(h); h->request; advance(h)) {
         int left = request->idle_ms ? clock_timeout(h->heard + request->idle_ms) : INT32_MAX;
+        if (is_refusal(h->answer) && clock_timeout(h->refusal_ends) < left)
+            left = clock_timeout(h->refusal_ends);
+        if (left == 0 && is_refusal(h->answer)) {
+            stop(h);
+            return 0;
+        }
         if (left == 0)
             return fail(err, ERR_TIMEOUT,
                         "the provider was silent for %g s; raise idle_timeout if it is just slow",
@@ -264,7 +286,6 @@ static int await(struct transfer *h, const struct transfer_request *request, str
 
 int transfer_send(struct transfer *h, const struct transfer_request *request,
                   struct transfer_answer *answer, struct error *err) {
-    answer->retry_after_ms = -1;
     if (attend(request->watch, false, err) < 0)
         return -1;
     drain(h);

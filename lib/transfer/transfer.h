@@ -34,10 +34,7 @@ struct transfer_request {
 /* Starts as { 0 }. Free its body. */
 struct transfer_answer {
     long status;
-    struct buf body;
-    int64_t retry_after_ms; /* or -1 */
-    enum { RETRY_UNSAID, RETRY_YES, RETRY_NO } should_retry;
-    bool from_llama_cpp;
+    struct buf body; /* of a refusal, only as much as comes at once */
 };
 
 /* Sets up libcurl. Borrows url_setting, which a message tells the user to check. The caller owns

@@ -27,7 +27,7 @@ load helpers
 
 @test "the server's wishes about retrying are obeyed" {
     model chat '{"status":429,"headers":{"Retry-After":"0.02"}}' \
-        '{"status":400,"headers":{"x-should-retry":"true","retry-after-ms":"7","Retry-After":"9"}}' \
+        '{"status":400,"body":"no","headers":{"x-should-retry":"true","retry-after-ms":"7","Retry-After":"9"}}' \
         '{"status":529,"headers":{"Retry-After":"Wed, 21 Oct 2015 07:28:00 GMT"}}' \
         '{"status":500,"headers":{"x-should-retry":"false"}}' "$(says never)"
     echo 'retry_delay: 50' >"$CONFIG/config.yaml"

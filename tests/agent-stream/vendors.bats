@@ -17,10 +17,11 @@ load helpers
         minimax: {max_completion_tokens: 99, reasoning_split: true},
         qwen: {max_tokens: 99, enable_thinking: true, thinking_budget: 8192},
         xiaomi: {max_completion_tokens: 99, thinking: {type: "enabled"}},
-        zai: {max_tokens: 99, thinking: {type: "enabled", clear_thinking: false}},
+        zai: {max_tokens: 99, thinking: {type: "enabled", clear_thinking: false}, reasoning_effort: "high"},
         openrouter: {max_tokens: 99, reasoning: {effort: "medium"}},
         gemini: {max_tokens: 99, reasoning_effort: "medium"}, groq: {max_completion_tokens: 99, reasoning_effort: "medium"},
-        mistral: {max_tokens: 99}, xai: {max_tokens: 99}, ollama: {max_tokens: 99, reasoning_effort: "medium"},
+        mistral: {max_tokens: 99, reasoning_effort: "high"}, xai: {max_tokens: 99, reasoning_effort: "medium"},
+        ollama: {max_tokens: 99, reasoning_effort: "medium"},
         "llama.cpp": {max_tokens: 99, chat_template_kwargs: {enable_thinking: true}},
         vllm: {max_tokens: 99, chat_template_kwargs: {enable_thinking: true}}}' "$REQUESTS"
 }
@@ -44,6 +45,39 @@ END
         [null, null, 32000], [null, "xhigh", null], [null, "none", null], [null, null, null]]' "$REQUESTS"
 }
 
+@test "Mistral and xAI get the efforts that each model has" {
+    model chat '{"text":"ok","times":-1}'
+    while read -r vendor name level; do
+        agent-stream -n --provider "$vendor" -m "$name" --thinking "$level" hi >/dev/null
+    done <<'END'
+mistral mistral-small-latest low
+mistral mistral-small-latest off
+mistral mistral-large-latest low
+mistral codestral-latest high
+xai grok-4.7 max
+xai grok-4.7 off
+END
+    holds 'map(.body.reasoning_effort) == ["high", "none", "low", null, "xhigh", null]' "$REQUESTS"
+}
+
+@test "a level that the model refuses is left out from then on, with a warning" {
+    model chat "$(refusal 400 '{"error":"Model does not support parameter reasoningEffort"}')" '{"text":"ok","times":2}'
+    config 'thinking: high' 'context_window: 9000'
+    stage
+    send "$(user hi)" '{"type":"request","id":1}' '{"type":"request","id":2}'
+    await 'done'
+    holds 'any(.type == "notice" and (.message | contains("thinking level"))) and any(.stop == "end")'
+    await 'done'
+    holds 'map(.body.reasoning_effort) == ["high", null, null]' "$REQUESTS"
+}
+
+@test "inline_think_tags: false leaves a leading <think> as text" {
+    model chat '{"text":"<think>hm</think>so","pieces":5,"times":2}'
+    [[ $(agent-stream -n --text hi) == so ]]
+    config 'inline_think_tags: false'
+    [[ $(agent-stream -n --text hi) == '<think>hm</think>so' ]]
+}
+
 @test "each Chat vendor is sent back what it needs of an earlier reply" {
     model chat '{"text":"ok","times":-1}'
     back() { # VENDOR DELTA...
@@ -61,6 +95,8 @@ END
     back gemini '{"tool_calls":[{"id":"c","function":{"name":"read"},"extra_content":{"google":{"thought_signature":"sig"}}}]}'
     back openrouter '{"reasoning":"a","reasoning_details":[{"type":"reasoning.text","text":"a","signature":""}]}' \
         '{"reasoning":"b","reasoning_details":[{"type":"reasoning.text","text":"b","signature":"s"},{"type":"reasoning.encrypted","data":"d"}]}' "$call"
+    back mistral '{"content":[{"type":"thinking","thinking":[{"type":"text","text":"hm"}]}]}' '{"content":"so"}' "$call"
+    holds '.[7].body.messages[1].content == [{type: "thinking", thinking: [{type: "text", text: "hm"}]}, {type: "text", text: "so"}]' "$REQUESTS"
     holds 'map(.body.messages[1]) | .[0].reasoning_content == "" and .[1].reasoning == "hm" and (.[2] | has("reasoning") | not)
         and .[3].content == "<think>hm</think>so"
         and (.[4:6] | map(.tool_calls[0].extra_content.google.thought_signature)) == ["skip_thought_signature_validator", "sig"]
@@ -74,7 +110,7 @@ END
     local root=${AGENT_BASE_URL%/v1}
     agent-stream -n --base-url "$root/api/paas/v4/" hi >/dev/null
     agent-stream -n --base-url "$root/anthropic" hi >/dev/null
-    agent-stream -n --base-url "$root/anthropic" --api responses hi >/dev/null
+    [[ $(agent-stream -n --base-url "$root/anthropic" --api responses hi) == *"the address suggests 'anthropic'"* ]]
     agent-stream -n --base-url "$root/deploy?api-version=1" hi >/dev/null
     holds 'map(.path) == ["/api/paas/v4/chat/completions", "/anthropic/v1/messages", "/anthropic/responses",
         "/deploy/chat/completions?api-version=1"]' "$REQUESTS"

@@ -95,7 +95,10 @@ def chat(headers, body):
         if message.get("reasoning_content"):
             yield {"role": "thinking", "text": message["reasoning_content"]}
         for part in parts(message.get("content") or None):
-            yield said(role.replace("developer", "system"), part, ("text", "image_url"))
+            if part["type"] == "thinking" and role == "assistant":  # Mistral's
+                yield {"role": "thinking", "text": "".join(p["text"] for p in part["thinking"])}
+            else:
+                yield said(role.replace("developer", "system"), part, ("text", "image_url"))
         for item in calls:
             assert item["type"] == "function"
             function = item["function"]

@@ -1,6 +1,7 @@
 #include "net/fault.h"
 
 #include <ctype.h>
+#include <curl/curl.h>
 
 #include "base/mem.h"
 #include "text/plain.h"
@@ -23,7 +24,8 @@ static const struct sign {
               "arrearage", "billing_error", "billing_hard_limit") },
     /* Before overflow: a limit on tokens per minute speaks of tokens too. */
     { ERR_RATE_LIMIT, true,
-      PHRASES("rate_limit", "rate limit", "too many requests", "per minute", "[1302]", "[429]") },
+      PHRASES("rate_limit", "rate limit", "too many requests", "per minute", "[1302]", "throttling",
+              "resource_exhausted") },
     { ERR_OVERFLOW, false,
       PHRASES("prompt is too long", "prompt too long", "request_too_large", "exceed context limit",
               "context_length_exceeded", "exceeds the context window", "maximum context length is",
@@ -34,20 +36,23 @@ static const struct sign {
               "exceed_context_size_error", "context size has been exceeded",
               "greater than the context length", "exceeded model token limit") },
     { ERR_AUTH, false,
-      PHRASES("authentication_error", "invalid_api_key", "incorrect api key", "api key not valid",
-              "[401]") },
+      PHRASES("authentication_error", "invalid_api_key", "incorrect api key",
+              "api key not valid") },
     /* llama.cpp gives these lasting faults a 500. */
     { ERR_PROVIDER, false, PHRASES("--jinja", "image input is not supported") },
     { ERR_PROVIDER, true,
-      PHRASES("overloaded", "[api_error]", "server_error", "timeout_error", "[1305]", "[500]",
-              "[502]", "[503]", "[504]", "[529]") },
+      PHRASES("overloaded", "[api_error]", "server_error", "timeout_error", "[1305]",
+              "[unavailable") },
 };
 
 static const struct {
     enum fault_cause cause;
     const char *const *phrases;
 } causes[] = {
-    { CAUSE_IMAGES, PHRASES("image", "multimodal", "multi-modal", "vision") },
+    { CAUSE_LEVEL,
+      PHRASES("reasoning_effort", "reasoningEffort", "reasoning effort", "reasoning.effort",
+              "not support thinking", "enable_thinking", "thinking.type", "adaptive thinking") },
+    { CAUSE_IMAGES, PHRASES("image", "multimodal", "multi-modal", " vision") },
     { CAUSE_SIGNATURES, PHRASES("signature", "encrypted content", "encrypted_content") },
 };
 
@@ -90,6 +95,29 @@ static void describe(struct span error, struct buf *message, struct buf *codes) 
     }
 }
 
+/* A page's title, or else its first words. */
+static void describe_page(const char *html, struct buf *message) {
+    const char *title = strcasestr(html, "<title");
+    const char *end = title ? strcasestr(title, "</title") : NULL;
+    bool in_tag = false;
+    for (const char *c = end ? title : html; *c && c != end && message->len < 300; c++) {
+        in_tag |= *c == '<';
+        if (!in_tag && !isspace((unsigned char)*c))
+            buf_putc(message, *c);
+        else if (message->len && !span_ends(buf_span(message), " "))
+            buf_putc(message, ' ');
+        in_tag &= *c != '>';
+    }
+    buf_resize(message, span_trim(buf_span(message)).len);
+}
+
+/* An error within a stream may give the status that it would have had. */
+static long status_in(struct span error) {
+    struct span code = raw_get(error, "code");
+    int64_t status = raw_int(raw_kind(code) == RAW_STRING ? raw_inside(code) : code, 0);
+    return status >= 400 && status < 600 ? (long)status : 0;
+}
+
 static int64_t window_in(const char *message) {
     for (const char *const *lead =
              PHRASES("maximum context length is ", "maximum prompt length is ", " tokens > ");
@@ -107,11 +135,11 @@ static struct sign judge(long status, const char *text) {
         if (mentions(text, s->phrases) && (status != 429 || s->kind == ERR_QUOTA) &&
             (!s->transient || transient || status == 0 || s->kind == ERR_RATE_LIMIT))
             return (struct sign){ s->kind, s->transient && (transient || status == 0) };
-    enum error_kind kind = status == 429                    ? ERR_RATE_LIMIT
-                           : status == 402                  ? ERR_QUOTA
-                           : status == 401 || status == 403 ? ERR_AUTH
-                           : status == 413                  ? ERR_OVERFLOW
-                                                            : ERR_PROVIDER;
+    enum error_kind kind = status == 429                                ? ERR_RATE_LIMIT
+                           : status == 402                              ? ERR_QUOTA
+                           : status == 401 || status == 403             ? ERR_AUTH
+                           : status == 413 || (status == 400 && !*text) ? ERR_OVERFLOW
+                                                                        : ERR_PROVIDER;
     return (struct sign){ kind, transient };
 }
 
@@ -121,11 +149,15 @@ void fault_read(struct fault *f, long status, struct span body) {
     struct span json = span_starts(body, "data:") ? span_skip(body, 5) : body, error = { 0 };
     if (check_json(&json, &scratch, &f->error) == 0)
         describe(error = find_error(json), &message, &words);
-    if (message.len == 0)
+    if (span_starts(body, "<")) {
+        auto_mem char *html = span_dup(body);
+        describe_page(html, &message);
+    } else if (message.len == 0) {
         buf_add(&message, utf8_head(body, 300));
+    }
     buf_add(&words, buf_span(&message));
 
-    struct sign sign = judge(status, buf_str(&words));
+    struct sign sign = judge(status ? status : status_in(error), buf_str(&words));
     *f = (struct fault){ .transient = sign.transient };
     if (sign.kind == ERR_OVERFLOW)
         f->window = raw_int(raw_get(error, "n_ctx"), window_in(buf_str(&message)));
@@ -141,12 +173,29 @@ void fault_read(struct fault *f, long status, struct span body) {
         *c = ' ';
     const char *fix = (size_t)sign.kind < COUNT_OF(advice) ? advice[sign.kind] : NULL;
     if (status == 404)
-        fix = "check the model's name and base_url";
+        fix = "check the model's name, base_url and api";
+    if (status == 407)
+        fix = "put the proxy's user and password in http_proxy";
     if (status >= 300 && status < 400)
         fix = "redirects are not followed, so set base_url to the final address";
     if (fix && span_ends(buf_span(&shown), "."))
         buf_resize(&shown, shown.len - 1);
     error_set(&f->error, sign.kind, "%s%s%s", buf_str(&shown), fix ? "; " : "", fix ? fix : "");
+}
+
+static int64_t read_delay(const char *value, double unit_ms, int64_t now_ms) {
+    char *end;
+    double number = strtod(value, &end);
+    if (end > value && !*end)
+        return number >= 0 && number < 1e9 ? (int64_t)(number * unit_ms) : -1;
+    time_t date = curl_getdate(value, NULL);
+    int64_t left = (int64_t)date * 1000 - now_ms;
+    return date < 0 ? -1 : left > 0 ? left : 0;
+}
+
+int64_t fault_asked_delay(const char *after_ms, const char *after, int64_t now_ms) {
+    int64_t asked = after_ms ? read_delay(after_ms, 1, now_ms) : -1;
+    return asked < 0 && after ? read_delay(after, 1000, now_ms) : asked;
 }
 
 int64_t fault_delay(int64_t first_ms, int64_t attempt, int64_t asked_ms, uint64_t chance) {

@@ -139,6 +139,13 @@ static int locate(struct target *t, jv settings, struct error *err) {
         api ? api : choose_api(guessed && !t->vendor->base_url ? guessed : t->vendor, &address));
     if (!t->wire)
         return fail(err, ERR_CONFIG, "there is no api '%s'; use anthropic, chat or responses", api);
+    const char *likely = choose_api(t->vendor, &address);
+    bool messages = strcmp(likely, "anthropic") == 0;
+    /* Anthropic has Chat at the same address, and other servers may have anything. */
+    if (api && messages != (t->wire == &wire_anthropic) &&
+        (messages ? !t->vendor->url_variable
+                  : !t->vendor->local && vendor_owns_host(t->vendor, address.host)))
+        t->likely_api = likely;
     choose_key_owner(t, &address);
     return 0;
 }

@@ -33,6 +33,7 @@ struct target {
     int64_t max_output; /* what the user asked for, or 0 */
     struct facts facts;
     bool cache_marks;
+    const char *likely_api; /* what the address suggests, if the setting is at odds with it */
 };
 
 /* Replaces *t, or leaves it alone if it fails. No model is no failure here. */

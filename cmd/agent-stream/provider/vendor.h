@@ -17,6 +17,9 @@ enum quirk {
     QUIRK_NO_USER_AFTER_TOOL = 1 << 9,
     QUIRK_REASONING_UNCOUNTED = 1 << 10, /* completion_tokens leaves reasoning out */
     QUIRK_CUTS_PROMPT = 1 << 11,         /* in silence, to a window that only /api/ps tells */
+    QUIRK_OVERFILLS = 1 << 12,           /* answers a prompt that is past the window */
+    QUIRK_QUOTA_REFILLS = 1 << 13,       /* its limit for a minute is a 429 insufficient_quota */
+    QUIRK_THINKING_PARTS = 1 << 14,      /* thinking goes back as a part of the content */
 };
 
 struct vendor {

@@ -3,6 +3,11 @@
 #include "base/limits.h"
 #include "json/check.h"
 
+/* Half of a record's limit, since calls are escaped again when they go back. */
+#define LARGEST_REPLY (LIMIT_RECORD / 2)
+#define MOST_BLOCKS 10000
+#define OPENING_SIZE (64 * KIB)
+
 static bool repeats_last(struct decoder *d, struct span data) {
     size_t before = d->before.len, after = d->after.len;
     if (before == 0 || data.len <= before + after + 2 ||
@@ -58,6 +63,34 @@ static void take_event(struct decoder *d, struct span data) {
     parse(d, data);
 }
 
+/* Whether the body is a page or a JSON text. */
+static bool is_document(const struct decoder *d) {
+    struct span opening = span_trim(buf_span(&d->opening));
+    return d->event_count == 0 && opening.len && *opening.ptr && strchr("{[<", *opening.ptr);
+}
+
+static void keep_within_limits(struct decoder *d, size_t fed) {
+    struct reply *r = &d->reply;
+    size_t size = reply_size(r);
+    d->barren = size == d->size ? d->barren + fed : 0;
+    d->size = size;
+    if (size > LARGEST_REPLY || r->count > MOST_BLOCKS)
+        error_set(&r->fault.error, ERR_TOO_BIG,
+                  "the reply is past the limit of %zu MiB or %d blocks", LARGEST_REPLY / MIB,
+                  MOST_BLOCKS);
+    /* Responses says the whole reply over again, up to four times. */
+    else if (sse_held(&d->sse) > LIMIT_RECORD || d->barren > LIMIT_RECORD + 4 * size)
+        error_set(
+            &r->fault.error, ERR_TOO_BIG,
+            "the provider sent more than the limit of %zu MiB that added nothing to the reply",
+            LIMIT_RECORD / MIB);
+    else
+        return;
+    reply_empty(r); /* or a runaway would weigh on its session for good */
+    r->fault.transient = r->complete = false;
+    r->over = true;
+}
+
 void decoder_feed(struct decoder *d, struct span bytes) {
     struct reply *r = &d->reply;
     if (r->over)
@@ -65,26 +98,22 @@ void decoder_feed(struct decoder *d, struct span bytes) {
     sse_feed(&d->sse, bytes);
     for (struct span data; !r->over && sse_next(&d->sse, &data);)
         take_event(d, data);
-    if (r->over)
-        return;
-    if (d->event_count == 0)
-        buf_add(&d->opening, span_head(bytes, 64 * KIB - d->opening.len));
-    if (sse_held(&d->sse) > LIMIT_RECORD ||
-        (r->count && r->blocks[r->last_block].text.len > LIMIT_RECORD / 2)) {
-        error_set(&r->fault.error, ERR_TOO_BIG,
-                  "the reply is past the limit of %zu MiB for a record", LIMIT_RECORD / MIB);
-        r->stop = STOP_ERROR;
-        r->over = true;
+    if (d->event_count == 0) {
+        buf_add(&d->opening, span_head(bytes, OPENING_SIZE - d->opening.len));
+        r->over = d->opening.len == OPENING_SIZE && is_document(d);
     }
+    if (!r->over)
+        keep_within_limits(d, bytes.len);
 }
 
 static void explain_silence(struct decoder *d) {
     struct fault *fault = &d->reply.fault;
-    struct span opening = span_trim(buf_span(&d->opening));
-    if (d->event_count == 0 && (span_starts(opening, "{") || span_starts(opening, "<"))) {
-        fault_read(fault, 0, opening);
+    if (is_document(d)) {
+        fault_read(fault, 0, buf_span(&d->opening));
         if (fault->error.kind == ERR_PROVIDER && !fault->transient)
-            error_prefix(&fault->error, "the answer is not a stream of events; check base_url");
+            error_set(&fault->error, ERR_PROVIDER,
+                      "the answer is not a stream of events (%s); check base_url and any proxy",
+                      fault->error.message);
     } else if (d->event_count > 1 && !d->reply.begun) {
         error_set(&fault->error, ERR_PROVIDER, "no event was of the '%s' protocol; check --api",
                   d->wire->name);

@@ -11,6 +11,8 @@ struct decoder {
     struct reply reply;
     struct sse sse;
     size_t event_count;
+    size_t size;        /* of the reply, after the last feed */
+    size_t barren;      /* bytes fed since that changed */
     struct buf opening; /* the body's start, in case it is no stream at all */
     struct buf scratch;
 

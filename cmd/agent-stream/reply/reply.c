@@ -139,15 +139,28 @@ void reply_fail(struct reply *r, struct span event) {
     r->begun = r->over = true;
 }
 
-void reply_free(struct reply *r) {
+size_t reply_size(const struct reply *r) {
+    size_t size = r->details.len;
+    for (const struct block *b = r->blocks; b && b < r->blocks + r->count; b++)
+        size += 1 + b->text.len + b->id.len + b->name.len + b->signature.len + b->extra.len;
+    return size;
+}
+
+void reply_empty(struct reply *r) {
     for (struct block *b = r->blocks; r->count > 0; b++, r->count--) {
         struct buf *owned[] = { &b->text, &b->held, &b->id, &b->name, &b->signature, &b->extra };
         for (size_t i = 0; i < COUNT_OF(owned); i++)
             buf_free(owned[i]);
     }
+    buf_free(&r->undecided);
+    buf_free(&r->details);
+}
+
+void reply_free(struct reply *r) {
+    reply_empty(r);
     free(r->blocks);
-    struct buf *owned[] = { &r->model, &r->reason, &r->extra, &r->undecided, &r->details };
-    for (size_t i = 0; i < COUNT_OF(owned); i++)
-        buf_free(owned[i]);
+    buf_free(&r->model);
+    buf_free(&r->reason);
+    buf_free(&r->extra);
     *r = (struct reply){ 0 };
 }

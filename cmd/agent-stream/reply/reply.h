@@ -18,9 +18,10 @@ struct block {
     struct buf extra;     /* more JSON members, which the wire wants back */
 };
 
-/* Starts as { .deltas = ... }. */
+/* Starts as { .deltas = ..., .keeps_tags = ... }. */
 struct reply {
     struct buf *deltas; /* borrowed: where delta records go, or NULL */
+    bool keeps_tags;    /* a <think> that opens the reply is text like any other */
     struct block *blocks;
     size_t count;
     struct buf model, reason; /* the vendor's words, escaped */
@@ -63,4 +64,8 @@ void reply_name(struct buf *field, struct span raw);
 void reply_stop(struct reply *r, struct span raw);
 /* Ends the reply with the error that a raw event describes. */
 void reply_fail(struct reply *r, struct span event);
+/* The bytes that it holds. */
+size_t reply_size(const struct reply *r);
+/* Throws away what the model has said. */
+void reply_empty(struct reply *r);
 void reply_free(struct reply *r);

@@ -18,8 +18,8 @@ struct body {
     struct ids ids;      /* of the calls in items */
     size_t earlier_mark; /* where the turn before the last ends, if that needs a cache mark */
     /* For each cause, the messages before this one go without what the provider refused. */
-    size_t spared_until[CAUSE_SIGNATURES + 1];
-    bool holds[CAUSE_SIGNATURES + 1];
+    size_t spared_until[CAUSE_COUNT];
+    bool holds[CAUSE_COUNT];
 };
 
 /* Brings b up to date with h. The parts, in order, are the body; they are lent until b changes.

@@ -129,6 +129,18 @@ static void encode_call(struct buf *out, const struct part *call, bool needs_sig
     emit_object_end(out);
 }
 
+static void encode_parts(struct buf *out, struct span thinking, struct span text) {
+    emit_raw(out, "content", span_of("[{\"type\":\"thinking\",\"thinking\":[{\"type\":\"text\""));
+    emit_quoted(out, "text", thinking);
+    buf_puts(out, "}]}");
+    if (text.len) {
+        emit_raw(out, NULL, span_of("{\"type\":\"text\""));
+        emit_quoted(out, "text", text);
+        emit_object_end(out);
+    }
+    emit_array_end(out);
+}
+
 static void encode_reply(struct buf *out, const struct target *t, const struct answer *answer) {
     unsigned quirks = t->vendor->quirks;
     auto_buf struct buf text = { 0 }, reasoning = { 0 }, calls = { 0 };
@@ -142,14 +154,18 @@ static void encode_reply(struct buf *out, const struct target *t, const struct a
             buf_add(&text, raw_inside(part->text));
         } else if (raw_is(from, "think") && (quirks & QUIRK_KEEPS_TAGS)) {
             buf_printf(&text, "<think>%.*s</think>", SPAN_ARG(raw_inside(part->text)));
-        } else if (raw_is(from, "reasoning_content") || raw_is(from, "reasoning")) {
+        } else if (raw_is(from, "reasoning_content") || raw_is(from, "reasoning") ||
+                   (quirks & QUIRK_THINKING_PARTS)) {
             /* It goes back in the field that it came in, which the server must know. */
             field = raw_is(from, "reasoning") ? "reasoning" : field;
             buf_add(&reasoning, raw_inside(part->text));
         }
     }
     emit_raw(out, NULL, span_of("{\"role\":\"assistant\""));
-    emit_quoted(out, "content", buf_span(&text));
+    if (reasoning.len && (quirks & QUIRK_THINKING_PARTS))
+        encode_parts(out, buf_span(&reasoning), buf_span(&text));
+    else
+        emit_quoted(out, "content", buf_span(&text));
     if (quirks & QUIRK_NEEDS_REASONING
             ? reasoning.len + calls.len > 0
             : reasoning.len && !answer->details.ptr && !(quirks & QUIRK_NO_REASONING))
