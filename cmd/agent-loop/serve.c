@@ -45,6 +45,17 @@ struct link *serve_stdio(void) {
     return link_adopt(STDIN_FILENO, STDOUT_FILENO);
 }
 
+/* If the settings have no use for it, it goes. */
+static void place_early_stream(struct machine *m, struct link *stream) {
+    for (struct peer *p = machine_peers(m); p && stream; p = p->next) {
+        if (span_is(span_of(p->program), "agent-stream") && json_length(p->command) == 0) {
+            stream->trusted = true;
+            p->link = take_mem(&stream);
+        }
+    }
+    link_free(stream);
+}
+
 static struct link *start_peer(const struct peer *p, struct error *err) {
     size_t count = json_length(p->command);
     auto_mem char *ours = count ? NULL : proc_sibling(p->program);
@@ -245,9 +256,11 @@ static void wait_for_events(struct server *s, size_t count) {
         take_events(s, count);
 }
 
-int serve(struct machine *m, struct link *stdio, struct record first, struct error *err) {
+int serve(struct machine *m, struct link *stdio, struct link *stream, struct record first,
+          struct error *err) {
     struct server s = { .machine = m, .listener = -1, .born = clock_ms() };
     machine_peers(m)->link = stdio;
+    place_early_stream(m, stream);
     if ((s.signals = signals_open((const int[]){ SIGINT, SIGTERM, SIGHUP, 0 }, err)) < 0)
         return -1;
     if (first.json.ptr)

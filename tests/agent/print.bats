@@ -191,3 +191,34 @@ long_job() { calls bash '{"command":"sleep 300 & echo $! >job.new; mv job.new jo
     run -0 example man/agent.1.scd
     [[ $output == $'ok\nok\nok' && $(<review.md) == ok ]]
 }
+
+@test "the agent-stream that starts ahead of the loop is the loop's alone, and gives way to the user's" {
+    cat >../spy <<'END' && chmod +x ../spy
+#!/bin/bash
+pgrep -P $PPID -x agent-stream >~/streams
+readlink "/proc/$(<~/streams)"/fd/{0,1} >~/pipes
+{ readlink /proc/self/fd/*; env; } >~/held
+exec "$@"
+END
+    model chat "$(says one)" "$(says two)"
+    config "stages: {tool: [$SCRATCH/spy, agent-tool]}"
+    run -0 agent -p -n hi
+    [[ $output == one && $(wc -l <~/streams) == 1 ]]
+    gone "$(<~/streams)"
+    grep -q pipe: ~/pipes && grep -q pipe: ~/held
+    run ! grep -F -f ~/pipes -e AGENT_EARLY ~/held
+
+    echo "stages: {stream: [$SCRATCH/spy, agent-stream]}" >"$CONFIG/config.yaml"
+    run -0 agent -p -n hi
+    [[ $output == two && ! -s ~/streams ]]
+}
+
+@test "a program that is missing is named" {
+    model chat
+    copy_programs .. agent
+    PATH=/usr/bin:/bin run -1 ../bin/agent -p -n hi
+    [[ $output == *"cannot start 'agent-loop'"* ]]
+    copy_programs .. agent-{loop,session,tool}
+    PATH=/usr/bin:/bin run -1 ../bin/agent -p -n hi
+    [[ $output == *"cannot start 'agent-stream'"* ]]
+}
