@@ -80,8 +80,8 @@ in the workspace and unconfined. An entry is a command, or has these keys:
 *matcher*
 	An extended regular expression, unanchored and in any letter case, for the
 	event's subject. Empty or *\** matches all. What matches *bash* matches
-	*terminal* too, whose _command_ is empty when it types no text. Text can
-	also be spelled in _keys_ or put in a script: only the sandbox is a boundary.
+	*terminal* too, whose _command_ holds all the text that it types, if any. A
+	command can be disguised or put in a script: only the sandbox is a boundary.
 
 *when*
 	A jq filter on the payload. The hook runs if it gives anything but false or

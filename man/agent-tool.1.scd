@@ -101,11 +101,16 @@ form, an odd space, a curly quote), every tool but *write* uses that and says so
 	like any other, and so does one that it redirects to. A server that the
 	session's own tools started needs none.
 
-*terminal* [name] [command] [keys] [wait] [timeout] [kill]
+*terminal* [name] [command] [keys] [wait] [timeout] [kill] [allow_write] [allow_host] [allow_ssh]
 	A confined shell on a pseudo-terminal, which lasts until it is killed or the
 	session ends, and which the user can join: see *agent-term*(1). The first
 	_command_ for a _name_ (by default *main*) starts it, with no _~/.bashrc_. The
 	command is typed, and then _keys_, or else Enter.
+
+	So that hooks and rules see what will run, text goes in _command_: _keys_ may
+	hold one character, and only without a command. Unless a program is reading
+	single keys, a terminal takes only whole lines, C-c, C-d, C-z and C-\\. The
+	shell keeps no history.
 
 	The result is the output since the last, as a person would have seen it
 	(100 lines from its start and 400 from its end), or the screen of a
@@ -115,8 +120,9 @@ form, an odd space, a curly quote), every tool but *write* uses that and says so
 	_timeout_ it comes after 3 seconds of quiet or 30 in all, and at once if
 	nothing was typed. The command goes on running, after a cancel too.
 
-	A shell keeps the sandbox and grants that it started with. While *sandbox* or
-	an *allow_* setting differs from then, it takes no input from the model.
+	The call that starts a shell may ask for more, as with *bash*, and the shell
+	keeps that for life. While *sandbox* or an *allow_* setting differs from when it
+	started, it takes no input from the model.
 
 # CONTEXT
 

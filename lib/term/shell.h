@@ -4,7 +4,8 @@
 #include "confine/confine.h"
 
 /* bash is made to mark its output with OSC strings that begin so, and go on "A" at its first
- * prompt, "C" as a command starts, and "D;STATUS;JOBS" once all that was typed has run. */
+ * prompt, "C" as a command starts, and "D;STATUS;JOBS" as it ends, with P for D if more input is
+ * waiting. */
 #define SHELL_MARK "633;agent-term;"
 
 struct shell_spec {

@@ -5,7 +5,7 @@ exec 3<&-
 if [[ $AGENT_TERM_BARE ]]; then
     PS1='$ ' PS2='> ' PROMPT_COMMAND=
     unset HISTFILE
-    set +H
+    set +H +o history
     bind 'set disable-completion on' 'set enable-bracketed-paste off'
 elif [[ -r ~/.bashrc ]]; then
     # shellcheck source=/dev/null
@@ -14,12 +14,13 @@ fi
 unset AGENT_TERM_BARE
 
 __agent_term_mark() {
-    local status=$? jobs='\j'
+    local status=$? jobs='\j' mark=D
     if [[ -z ${__agent_term_started-} ]]; then
         __agent_term_started=1
         printf '\e]633;agent-term;A\a'
-    elif ! read -rt 0; then
-        printf '\e]633;agent-term;D;%d;%d\a' "$status" "${jobs@P}"
+    else
+        read -rt 0 && mark=P
+        printf '\e]633;agent-term;%s;%d;%d\a' "$mark" "$status" "${jobs@P}"
     fi >/dev/tty
     return "$status"
 }

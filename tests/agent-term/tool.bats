@@ -132,6 +132,62 @@ types() {
     [[ $(judge '{wait: "done"}' --permission-mode ask) == tool_call ]]
 }
 
+@test "what the shell runs is the command that guards saw, however keys are used" {
+    stage '{}'
+    types '{command: "touch first", timeout: 30}'
+    rm first
+    for input in '{keys: "t o u c h Space x Enter"}' '{command: "touc", keys: "h Space x Enter"}' \
+        '{command: "touc", keys: " "}' '{command: "touc", keys: "C-e"}' '{keys: "t"}' '{keys: "Up Enter"}' \
+        '{command: "touxch x", keys: "Left Left Left Left Backspace Enter"}' '{command: "toux\u007fch x\n"}' \
+        '{command: "touch x", keys: "Enter Up Enter"}' '{command: "touc", keys: "C-d"}'; do
+        types "$input"
+        [[ $CONTENT == "nothing was typed: "* ]]
+    done
+
+    types '{command: "echo open\necho \"", wait: "^open"}'
+    eventually shows main '^>'
+    types '{keys: "Up"}'
+    failed
+    types '{keys: "C-c", timeout: 30}'
+
+    # Typed ahead, it would be the shell's too.
+    mkfifo gate
+    types '{command: "echo waiting; cat gate", wait: "^waiting"}'
+    types '{command: "touc", keys: "C-d"}'
+    failed
+    types '{keys: "C-c", timeout: 30}'
+    [[ $CONTENT == *"[exit code 130]" ]]
+
+    # A program that reads keys gets them, and what it leaves is no part of the next command.
+    types '{command: "read -rsn1 -p Key: key; echo got $key", wait: "^Key:"}'
+    types '{keys: "q", timeout: 30}'
+    [[ $CONTENT == *"got q"* ]]
+    types '{command: "stty -icanon; echo raw; cat gate; stty icanon", wait: "^raw"}'
+    types '{command: "touc", keys: " ", wait: "touc", timeout: 1}'
+    : >gate
+    types '{timeout: 30}'
+    types '{command: "h x", timeout: 30}'
+    [[ $CONTENT == *"h: command not found"* && $(ls) == gate ]]
+}
+
+@test "a terminal asks for a folder as it starts, and no other terminal gets it" {
+    mkdir ../granted
+    stage '{can_ask: true}'
+    types '{name: "plain", command: "true", allow_write: ["."], timeout: 30}'
+    asking() {
+        call terminal "{name: \"$1\", command: \"touch ../granted/$1\", allow_write: \"../granted\", timeout: 30}" "{id: \"$1\"}" | tell
+        await ".type == \"question\" and .call_id == \"$1\" and (.title | test(\"this terminal write\"))"
+        jq -c "select(.call_id == \"$1\") | {type: \"answer\", id, decision: \"allow\"}" "$SCRATCH/out" | tell
+        await ".type == \"tool_result\" and .id == \"$1\""
+    }
+    asking wide
+    asking plain
+    holds 'any(.id == "plain" and (.content | strings | test("keeps the grants")))' "$SCRATCH/out"
+    types '{name: "wide", command: "touch ../granted/again", timeout: 30}'
+    types '{name: "other", command: "touch ../granted/other", timeout: 30}'
+    [[ $(echo ../granted/*) == "../granted/again ../granted/wide" ]]
+}
+
 @test "a git hook that is planted from any terminal is taken back" {
     git init -q
     plant='echo true >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit'

@@ -69,7 +69,15 @@ static void encode_character(struct buf *out, uint32_t code, int held) {
         utf8_encode(out, code);
 }
 
+bool keys_hold_control(struct span text) {
+    for (size_t i = 0; i < text.len; i++)
+        if (keys_is_control(text.ptr[i]))
+            return true;
+    return false;
+}
+
 int keys_encode(struct buf *out, struct span names, const struct modes *modes, struct error *err) {
+    int characters = 0;
     for (struct span name; span_split(&names, ' ', &name);) {
         struct span word = name;
         int held = 0;
@@ -91,6 +99,9 @@ int keys_encode(struct buf *out, struct span names, const struct modes *modes, s
                 "Backspace, Delete, Up, Down, Left, Right, Home, End, PageUp, PageDown or "
                 "F1 to F12, with C-, M- or S- before them if need be",
                 SPAN_ARG(utf8_head(name, 40)));
+        /* By what is sent, since Ctrl leaves a digit as it is. */
+        characters += code >= ' ' && !keys_is_control(out->data[out->len - 1]) &&
+                      (unsigned char)out->data[out->len - 1] >= ' ';
     }
-    return 0;
+    return characters;
 }

@@ -6,6 +6,7 @@
 #include "base/mem.h"
 #include "base/version.h"
 #include "output/keys.h"
+#include "service/guard.h"
 #include "service/operations.h"
 
 void describe_terminal(const struct terminal *t, struct buf *out) {
@@ -54,11 +55,7 @@ static int show(struct request *r, struct buf *data, struct error *err) {
 }
 
 static bool wants_newline(struct span text) {
-    for (size_t i = 0; i < text.len; i++)
-        if (((unsigned char)text.ptr[i] < ' ' || text.ptr[i] == 0x7f) && text.ptr[i] != '\t' &&
-            text.ptr[i] != '\n' && text.ptr[i] != '\r')
-            return false;
-    return !span_ends(text, "\n") && !span_ends(text, "\r");
+    return !keys_hold_control(text) && !span_ends(text, "\n") && !span_ends(text, "\r");
 }
 
 static int input(struct request *r, struct buf *data, struct error *err) {
@@ -74,11 +71,15 @@ static int input(struct request *r, struct buf *data, struct error *err) {
         return fail(err, ERR_INPUT, "input is required, and must be a string that is not empty");
     if (request_bool(r, "appendNewline", &newline, err) < 0)
         return -1;
+    size_t length = bytes.len;
     if (newline)
         buf_putc(&bytes, '\r'); /* what Enter sends: a program in raw mode tells it from LF */
-    if (keys_encode(&bytes, span_of(keys), &t->modes, err) < 0)
+    int characters = keys_encode(&bytes, span_of(keys), &t->modes, err);
+    if (characters < 0)
         return -1;
-    return terminal_type(t, buf_span(&bytes), err);
+    struct typing typing = { span_head(buf_span(&bytes), length), characters, buf_span(&bytes) };
+    return raw_true(raw_get(r->params, "guarded")) ? guard_type(t, &typing, err)
+                                                   : terminal_type(t, typing.bytes, err);
 }
 
 static int resize(struct request *r, struct buf *data, struct error *err) {

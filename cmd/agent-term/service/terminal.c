@@ -80,7 +80,10 @@ static void take_mark(struct terminal *t, struct span mark) {
     auto_mem char *text = span_dup(mark);
     char *end = text;
     t->marks = true; /* even if a slow start-up file made us give up on them */
-    bool ended = span_starts(mark, "D;") && !outbox_waiting(&t->input);
+    t->in_command = text[0] == 'C';
+    /* Keys that a program has left unread are no command to wait for. */
+    bool ended = (span_starts(mark, "D;") || (span_starts(mark, "P;") && t->loose_keys)) &&
+                 !outbox_waiting(&t->input);
     if (text[0] == 'C' && t->phase != PHASE_RUNNING) {
         t->phase = PHASE_RUNNING;
         t->typed_offset = t->scanned;
@@ -270,10 +273,12 @@ void terminal_open(struct terminal *t, int master) {
         http_timer(t->loop, &t->timer, clock_ms() + START_MS);
 }
 
-static int check_alive(const struct terminal *t, struct error *err) {
+int terminal_ready(struct terminal *t, struct error *err) {
     if (!terminal_alive(t))
         return fail(err, ERR_STAGE, "the terminal's shell has ended, with status %d",
                     t->proc->status);
+    if (t->pty.events)
+        catch_up(t);
     return 0;
 }
 
@@ -290,12 +295,10 @@ static void clear_way_for_interrupt(struct terminal *t, struct span bytes,
 }
 
 int terminal_type(struct terminal *t, struct span bytes, struct error *err) {
-    if (check_alive(t, err) < 0)
+    if (terminal_ready(t, err) < 0) /* an end that has come already is not this input's */
         return -1;
     if (outbox_waiting(&t->input) + bytes.len > LIMIT_HTTP_BODY)
         return fail(err, ERR_BUSY, "the terminal is not reading its input, and 10 MiB of it waits");
-    if (t->pty.events)
-        catch_up(t); /* an end that has come already is not this input's */
     struct termios tty = { 0 };
     tcgetattr(t->pty.fd, &tty);
     clear_way_for_interrupt(t, bytes, &tty);
@@ -317,7 +320,7 @@ int terminal_type(struct terminal *t, struct span bytes, struct error *err) {
 }
 
 int terminal_resize(struct terminal *t, struct size size, struct error *err) {
-    if (check_alive(t, err) < 0)
+    if (terminal_ready(t, err) < 0)
         return -1;
     if (size.cols == t->size.cols && size.rows == t->size.rows)
         return 0;

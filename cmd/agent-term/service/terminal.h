@@ -58,10 +58,11 @@ struct terminal {
     bool marks; /* the shell tells where commands start and end */
     enum phase phase;
     int command_status; /* of the last one, or -1 */
-    bool has_jobs, just_ended;
+    bool in_command, has_jobs, just_ended;
     bool prompt_due;      /* marked and not yet shown: the line editor is not ready for input */
     int64_t typed_offset; /* where the answer to the last input starts */
     bool echo_due;        /* and it starts with a line of echo */
+    bool loose_keys;      /* its model has sent a program more than whole lines */
     int64_t stirred;      /* clock_ms() of the last input or output */
     int64_t unread;       /* the line from which its model goes on reading */
     char *command;        /* the last that was typed at a prompt, or NULL */
@@ -70,7 +71,8 @@ struct terminal {
 /* t is filled in down to proc. Takes master. */
 void terminal_open(struct terminal *t, int master);
 void terminal_notify(struct terminal *t, enum change change);
-/* ERR_STAGE if the shell has ended. */
+/* Brings the phase up to date. This and the next two are ERR_STAGE if the shell has ended. */
+int terminal_ready(struct terminal *t, struct error *err);
 int terminal_type(struct terminal *t, struct span bytes, struct error *err);
 int terminal_resize(struct terminal *t, struct size size, struct error *err);
 /* Lent until the next terminal_rest(), which frees it unless it cannot be drawn again. */

@@ -34,7 +34,9 @@ static int lacking(const struct policy *policy, const struct widening *k, const 
 static void ask(struct permit *p, const struct widening *k, struct span call, struct buf *out) {
     struct span input = raw_get(call, "input"), subjects[3];
     raw_pick(input, (const char *[]){ "command", "url", "path", NULL }, subjects);
-    auto_mem char *title = mem_format("Let this call %s%s?", k->verb, p->value);
+    auto_mem char *title = mem_format(
+        "Let this %s %s%s?", raw_is(raw_get(call, "name"), "terminal") ? "terminal" : "call",
+        k->verb, p->value);
     auto_mem char *always = mem_format("let this project's tools %s%s", k->verb, p->value);
     p->question = id_token();
     p->kind = k->name;
@@ -82,7 +84,8 @@ static jv wishes_of(struct span call, const struct setup *setup, struct confine 
     }
     if (setup->can_ask && raw_is(name, "fetch"))
         wish_for_page(raw_get(call, "input"), confine, &wishes);
-    for (size_t i = 0; raw_is(name, "bash") && i < WIDENINGS; i++) {
+    bool runs_commands = raw_is(name, "bash") || raw_is(name, "terminal");
+    for (size_t i = 0; runs_commands && i < WIDENINGS; i++) {
         struct span raw = raw_get(raw_get(call, "input"), widenings[i].setting);
         auto_jv jv given = json_of_raw(raw);
         if (i == WIDEN_SSH ? raw_true(raw) || raw_is(raw, "true") : json_span(given).len > 0)

@@ -1,6 +1,7 @@
 /* The shell is started here, so that it has the session's own sandbox and dies with it. agent-term
  * is handed the other end of its pseudo-terminal, where the user can reach it too. */
 #include "base/mem.h"
+#include "confine/plan/policy.h"
 #include "output/clip.h"
 #include "term/client.h"
 #include "term/shell.h"
@@ -20,6 +21,8 @@ struct terminal_args {
     const char *name, *command, *keys, *wait;
     int64_t timeout;
     bool kill;
+    struct span allow_write, allow_host; /* settled by confine/permit.c before we run */
+    bool allow_ssh;
 };
 
 static const struct field fields[] = {
@@ -29,6 +32,9 @@ static const struct field fields[] = {
     { "wait", FIELD_STRING, offsetof(struct terminal_args, wait), OPTIONAL },
     { "timeout", FIELD_COUNT, offsetof(struct terminal_args, timeout), OPTIONAL },
     { "kill", FIELD_BOOL, offsetof(struct terminal_args, kill), OPTIONAL },
+    { "allow_write", FIELD_STRINGS, offsetof(struct terminal_args, allow_write), OPTIONAL },
+    { "allow_host", FIELD_STRINGS, offsetof(struct terminal_args, allow_host), OPTIONAL },
+    { "allow_ssh", FIELD_BOOL, offsetof(struct terminal_args, allow_ssh), OPTIONAL },
     { 0 },
 };
 
@@ -50,16 +56,26 @@ static void visit_free(struct visit *v) {
     link_free(v->link);
 }
 
-/* A word that changes with the settings that confine a shell. The caller owns it. */
-static char *policy_word(jv settings) {
+static struct digest digest_of_grants(const struct policy *policy) {
+    auto_buf struct buf text = { 0 };
+    for (const struct rule *r = policy->rules; r && r < policy->rules + policy->count; r++)
+        emit_str(&text, NULL, r->access == ACCESS_WRITE ? r->path : NULL);
+    emit_jv(&text, NULL, policy->hosts);
+    emit_bool(&text, NULL, policy->ssh);
+    return digest_of(buf_span(&text));
+}
+
+/* "SETTINGS GRANTS": digests of what confines a shell that the call starts. The caller owns it. */
+static char *policy_words(const struct call *call) {
     static const char *const keys[] = { "sandbox", "allow_write", "allow_host", "allow_ssh" };
     auto_jv jv values = jv_array();
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        jv value = json_get(settings, keys[i]);
+        jv value = json_get(call->setup->settings, keys[i]);
         values = jv_array_append(values, jv_is_valid(value) ? value : jv_null());
     }
     auto_jv jv text = jv_dump_string(jv_copy(values), 0);
-    return mem_strdup(digest_of(json_span(text)).hex);
+    return mem_format("%s %s", digest_of(json_span(text)).hex,
+                      digest_of_grants(confine_policy(call->confine)).hex);
 }
 
 static struct buf *begin(const struct visit *v, struct link *l, const char *type) {
@@ -95,10 +111,8 @@ static int start(const struct visit *v, struct span *item, struct error *err) {
     struct link **tie = free_tie();
     if (!tie)
         return fail(err, ERR_BUSY, "there are %d terminals; kill one first", MOST_TERMINALS);
-    auto_jv jv environment = shell_environment(), nothing = jv_object();
+    auto_jv jv environment = shell_environment();
     struct shell_spec spec = { "bash", v->call->setup->workspace, environment, COLS, ROWS, true };
-    /* A copy, since refusals to the original are reported to the stage and not to us. */
-    sandbox = sandbox ? sandbox : confine_with(v->call->confine, nothing);
     auto_fd int master = -1;
     auto_proc struct proc *shell = shell_start(sandbox, &spec, &master, err);
     auto_link struct link *l =
@@ -144,18 +158,31 @@ static int reach_terminal(struct visit *v, bool starts, struct span *item, struc
     return found && ask_simply(v, "kill", item, err) < 0 ? -1 : start(v, item, err);
 }
 
+static bool lists_any(struct span raw) {
+    struct raw_walk w = raw_walk(raw);
+    return raw_inside(raw).len || raw_next(&w);
+}
+
 /* Whatever would fail the call comes before the typing, which cannot be taken back. */
-static int check_typing(const struct visit *v, struct span item, const char *pattern,
+static int check_typing(const struct visit *v, struct span item, const struct terminal_args *args,
                         struct error *err) {
-    if (!raw_is(raw_get(item, "policy"), v->policy))
+    struct span policy = raw_inside(raw_get(item, "policy")), now = span_of(v->policy);
+    size_t settings = strcspn(v->policy, " ");
+    bool asks = lists_any(args->allow_write) || lists_any(args->allow_host) || args->allow_ssh;
+    if (!span_equal(span_head(policy, settings), span_head(now, settings)))
         return fail(err, ERR_POLICY,
                     "the sandbox has changed since terminal '%s' started, so it takes no more "
                     "input; kill it, or use another name",
                     v->name);
-    if (!pattern || !*pattern)
+    if (asks && !span_equal(policy, now))
+        return fail(err, ERR_POLICY,
+                    "terminal '%s' keeps the grants that it started with; to have others, kill it "
+                    "or use another name",
+                    v->name);
+    if (!args->wait || !*args->wait)
         return 0;
     struct buf *out = begin(v, v->link, "wait");
-    emit_str(out, "pattern", pattern);
+    emit_str(out, "pattern", args->wait);
     emit_int(out, "timeout", 1);
     emit_int(out, "maxLines", 1);
     return ask(v, v->link, &(struct span){ 0 }, err);
@@ -165,6 +192,7 @@ static int type(const struct visit *v, const char *command, const char *keys, st
     struct buf *out = begin(v, v->link, "input");
     emit_str(out, "input", command);
     emit_str(out, "keys", keys);
+    emit_bool(out, "guarded", true);
     return ask(v, v->link, &(struct span){ 0 }, err);
 }
 
@@ -203,8 +231,7 @@ static int report(struct call *call, pid_t shell, struct span data, struct error
     clip_render(&clip, &shown);
     if (tool_print(call, buf_span(&shown), err) < 0)
         return -1;
-    if (sandbox)
-        confine_denials(sandbox, &(struct proc){ .pid = shell }, buf_span(&shown), &call->content);
+    confine_denials(sandbox, &(struct proc){ .pid = shell }, buf_span(&shown), &call->content);
     if (raw_is(reason, "killed"))
         return fail(err, ERR_NOT_FOUND, "the user has killed the terminal");
     if (raw_is(reason, "exit"))
@@ -230,8 +257,11 @@ static int run(struct call *call, const void *input, struct error *err) {
         visit_free))) struct visit v = { call, args->name && *args->name ? args->name : "main",
                                          session ? mem_format(TERM_SESSION_USER "%s", session)
                                                  : mem_format(TERM_SESSION_USER "%d", getppid()),
-                                         policy_word(call->setup->settings) };
+                                         policy_words(call) };
     struct span data;
+    auto_jv jv nothing = jv_object();
+    /* A copy, since refusals to the original are reported to the stage and not to us. */
+    sandbox = sandbox ? sandbox : confine_with(call->confine, nothing);
     emit_bool(&call->details, "left_jobs", true);
     if (args->kill && (command || keys))
         return fail(err, ERR_INPUT, "kill takes no command or keys; make two calls");
@@ -244,7 +274,7 @@ static int run(struct call *call, const void *input, struct error *err) {
         return ask_simply(&v, "kill", &data, err);
     }
     if ((command || keys) &&
-        (check_typing(&v, data, args->wait, err) < 0 || type(&v, command, keys, err) < 0))
+        (check_typing(&v, data, args, err) < 0 || type(&v, command, keys, err) < 0))
         return -1;
     if (follow(&v, args, command || keys, &data, err) < 0)
         return -1;
@@ -253,7 +283,7 @@ static int run(struct call *call, const void *input, struct error *err) {
 
 const struct tool tool_terminal = {
     .name = "terminal",
-    .summary = "Lasting tty shell for servers, REPLs, prompts. Types command, then keys (C-c Up) "
+    .summary = "Lasting tty shell for servers, REPLs, prompts. Types command, then keys (C-c Esc) "
                "or Enter. Gives new output at exit, prompt, quiet, wait (regex) or timeout (s).",
     .fields = fields,
     .args_size = sizeof(struct terminal_args),

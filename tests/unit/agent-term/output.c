@@ -164,7 +164,7 @@ static void keys_are_what_a_terminal_sends(void) {
     auto_buf struct buf out = { 0 };
     struct error err;
     struct span names = span_of("C-c ^d  enter M-x Up ctrl+Left S-Tab F1 F5 é ^ -");
-    CHECK(keys_encode(&out, names, &(struct modes){ .cursor_keys = true }, &err) == 0);
+    CHECK(keys_encode(&out, names, &(struct modes){ .cursor_keys = true }, &err) >= 0);
     CHECK(!strcmp(out.data, "\3\4\r\033x\033OA\033[1;5D\033[Z\033OP\033[15~é^-"));
     CHECK(keys_encode(&out, span_of("hello"), &(struct modes){ 0 }, &err) < 0);
 }
