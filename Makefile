@@ -39,7 +39,7 @@ $(BUILD)/obj/lib/http/library.o $(BUILD)/lint/lib/http/library.c.tidy: LANGUAGE 
 	-DWEBSOCKETS_SONAME='"$(shell objdump -p "$$($(CC) -print-file-name=libwebsockets.so)" | sed -n 's/ *SONAME *//p')"'
 
 PROGRAMS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
-SOURCES := $(sort $(shell find $(wildcard lib cmd tests/unit) -name '*.c'))
+SOURCES := $(sort $(shell find $(wildcard lib cmd tests/unit tests/fuzz) -name '*.c'))
 SHARED := lib/agent/libagent.so
 BINARIES := $(PROGRAMS:%=$(BUILD)/bin/%)
 UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(filter tests/unit/%,$(SOURCES)))
@@ -100,6 +100,7 @@ $(FILTER).inc: $(FILTER).gen.o
 	$(call say,LD,$@) $(CC) $(CFLAGS) $(LDFLAGS) -o $(FILTER) $< -lseccomp && $(FILTER) >$@
 $(BUILD)/obj/lib/confine/floor/syscalls.o: $(FILTER).inc
 
+include tests/fuzz/rules.mk
 -include $(SOURCES:%.c=$(BUILD)/obj/%.d)
 
 ready:

@@ -1,23 +1,7 @@
 /* Properties of the event parser and of the three decoders. */
-#include "base/mem.h"
-#include "check.h"
-#include "reply/decoder.h"
-#include "reply/finish.h"
-#include "text/utf8.h"
-#include "json/check.h"
+#include "decode.h"
 
 enum { ROUNDS = 600 };
-
-static const struct wire *const wires[] = { &wire_anthropic, &wire_chat, &wire_responses };
-
-/* A copy of exactly that size, so that ASan sees a read past it or after it. */
-static char *next_cut(struct span *rest, size_t most, struct span *piece) {
-    size_t size = span_head(*rest, 1 + random_below(most)).len;
-    char *copy = memcpy(mem_resize(NULL, size, 1), rest->ptr, size);
-    *piece = (struct span){ copy, size };
-    *rest = span_skip(*rest, size);
-    return copy;
-}
 
 static void events_survive_any_line_ends_and_cuts(void) {
     static const char *const ends[] = { "\n", "\r\n", "\r" };
@@ -107,23 +91,6 @@ static void make_body(struct buf *body, const struct dialect *d, struct span tex
     buf_printf(body, "data: %s\n\n", d->end);
 }
 
-/* Asking for the events too makes the decoder parse every one. */
-static void decode(const struct wire *wire, struct span body, bool parse_all, struct buf *out) {
-    auto_buf struct buf events = { 0 };
-    auto_decoder struct decoder d = { wire, parse_all ? &events : NULL, .reply.deltas = out };
-    for (struct span piece; body.len;) {
-        auto_mem char *copy = next_cut(&body, 200, &piece);
-        decoder_feed(&d, piece);
-    }
-    decoder_end(&d);
-    finish_reply(out, &d.reply, &(struct target){ .wire = wire }, &(struct ids){ 0 });
-}
-
-static bool is_clean(struct span line) {
-    auto_buf struct buf mended = { 0 };
-    return check_json(&line, &mended, &(struct error){ 0 }) == 0 && mended.len == 0;
-}
-
 static void text_and_arguments_survive_any_split(void) {
     for (size_t round = 0; round < ROUNDS; round++) {
         auto_buf struct buf text = { 0 }, input = { 0 }, body = { 0 }, out = { 0 };
@@ -159,27 +126,9 @@ static void a_stream_that_is_cut_gives_no_call(void) {
     }
 }
 
-static void damage_gives_valid_records_with_or_without_the_shortcut(void) {
-    for (size_t round = 0; round < 3 * ROUNDS; round++) {
-        auto_buf struct buf body = { 0 }, quick = { 0 }, slow = { 0 };
-        make_body(&body, &dialects[round % 3], span_of("<think>a 😀 \"b\"</think> and then some"),
-                  span_of("{\"k\":\"漢 and more\"}"));
-        for (size_t hits = 1 + random_below(2); hits > 0; hits--)
-            body.data[random_below(body.len)] = "\"\\{}[],:01x\n\xff"[random_below(13)];
-        decode(wires[round % 3], buf_span(&body), false, &quick);
-        decode(wires[round % 3], buf_span(&body), true, &slow);
-        for (struct span rest = buf_span(&quick), line; span_split(&rest, '\n', &line);)
-            CHECK(is_clean(line), "%.*s", SPAN_ARG(line));
-        bool invented_id = strstr(buf_str(&quick), "\"call_");
-        CHECK(invented_id ? quick.len == slow.len : span_equal(buf_span(&quick), buf_span(&slow)),
-              "%s", buf_str(&body));
-    }
-}
-
 int main(void) {
     RUN(events_survive_any_line_ends_and_cuts);
     RUN(text_and_arguments_survive_any_split);
     RUN(a_stream_that_is_cut_gives_no_call);
-    RUN(damage_gives_valid_records_with_or_without_the_shortcut);
     return check_status();
 }

@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "check.h"
+#include "harmless.h"
 #include "text/utf8.h"
 
 static void links_lead_only_to_the_web_and_images_are_not_loaded(void) {
@@ -19,24 +20,6 @@ static void links_lead_only_to_the_web_and_images_are_not_loaded(void) {
         html_markdown(&out, span_of(cases[i][0]));
         CHECK(span_is(buf_span(&out), cases[i][1]), "%s", buf_str(&out));
     }
-}
-
-static bool is_harmless(struct span tag) {
-    static const char *const bare = " p em strong del code pre ul ol li blockquote br hr a table "
-                                    "thead tbody tr th td h1 h2 h3 h4 h5 h6 ";
-    static const char *const openings[] = {
-        "a href=\"http", "a href=\"mailto:", "a title=\"",
-        "code class=\"", "ol start=\"",      "li class=\"",
-        "th align=\"",   "td align=\"",      "input type=\"checkbox\"",
-    };
-    size_t quotes = 0;
-    for (size_t i = 0; i < tag.len; i++)
-        quotes += tag.ptr[i] == '"';
-    for (size_t i = 0; i < COUNT_OF(openings); i++)
-        if (span_starts(tag, openings[i]))
-            return quotes == (i < 2 || i == COUNT_OF(openings) - 1 ? 4 : 2);
-    auto_mem char *word = mem_format(" %.*s ", SPAN_ARG(span_skip(tag, span_starts(tag, "/"))));
-    return strstr(bare, word) != NULL;
 }
 
 static void any_markdown_gives_only_harmless_tags(void) {

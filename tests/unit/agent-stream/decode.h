@@ -1,0 +1,38 @@
+/* decode.h: a body through a decoder, and a history through an encoder. */
+#pragma once
+
+#include "sound.h"
+
+#include "reply/decoder.h"
+#include "reply/finish.h"
+#include "talk/body.h"
+
+static const struct wire *const wires[] = { &wire_anthropic, &wire_chat, &wire_responses };
+
+/* In random cuts. Asking for the events too makes the decoder parse every one. */
+static inline void decode(const struct wire *wire, struct span body, bool parse_all,
+                          struct buf *out) {
+    auto_buf struct buf events = { 0 };
+    auto_decoder struct decoder d = { wire, parse_all ? &events : NULL, .reply.deltas = out };
+    for (struct span piece; body.len;) {
+        auto_mem char *copy = next_cut(&body, 200, &piece);
+        decoder_feed(&d, piece);
+    }
+    decoder_end(&d);
+    finish_reply(out, &d.reply, &(struct target){ .wire = wire }, &(struct ids){ 0 });
+}
+
+static inline void write_body(struct buf *out, struct body *b, const struct history *h,
+                              const struct target *t) {
+    struct span parts[BODY_PARTS];
+    size_t count = body_build(b, h, (struct preamble){ .target = t }, parts);
+    for (size_t i = 0; i < count; i++)
+        buf_add(out, parts[i]);
+}
+
+/* A request may be a few levels deeper than a record: we never read it. */
+static inline bool is_request(struct span body) {
+    auto_buf struct buf mended = { 0 };
+    struct error err;
+    return check_json(&body, &mended, &err) == 0 ? mended.len == 0 : err.kind == ERR_TOO_BIG;
+}
