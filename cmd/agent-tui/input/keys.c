@@ -11,8 +11,8 @@
 
 enum { LONGEST_KEY = 12 };
 
-/* The kitty protocol gives keys that type nothing codes in this range. */
-enum { PASTE_START = 200, KITTY_FIRST = 57344, KITTY_ENTER = 57414, KITTY_LAST = 57454 };
+/* The kitty protocol gives keys that type nothing the codes from the surrogates to its last. */
+enum { PASTE_START = 200, KITTY_ENTER = 57414, KITTY_LAST = 57454 };
 
 static const struct {
     TermKeySym symbol;
@@ -50,7 +50,8 @@ static void take_character(struct keys *k, const TermKeyKey *key) {
     bool types = !(modifiers & (TERMKEY_KEYMOD_CTRL | TERMKEY_KEYMOD_ALT));
     if (code == KITTY_ENTER)
         give(k, modifiers, "enter", span_of(NULL));
-    if (code < ' ' || (code >= 0x7f && code < 0xa0) || (code >= KITTY_FIRST && code <= KITTY_LAST))
+    if (code < ' ' || (code >= 0x7f && code < 0xa0) || (code >= 0xd800 && code <= KITTY_LAST) ||
+        code > 0x10ffff)
         return;
     auto_buf struct buf text = { 0 };
     utf8_encode(&text, (uint32_t)code);
@@ -131,6 +132,22 @@ static struct span take_paste(struct keys *k, struct span bytes) {
     return end ? span_skip(bytes, text.len + size - before) : bytes;
 }
 
+static void take_undecided(struct keys *k) {
+    for (TermKeyKey key; k->parser && termkey_getkey_force(k->parser, &key) == TERMKEY_RES_KEY;)
+        take_key(k, &key);
+}
+
+static void push(struct keys *k, char byte) {
+    if (termkey_get_buffer_remaining(k->parser) == 0)
+        take_undecided(k);
+    termkey_push_bytes(k->parser, &byte, 1);
+    TermKeyKey key;
+    TermKeyResult result;
+    while ((result = termkey_getkey(k->parser, &key)) == TERMKEY_RES_KEY)
+        take_key(k, &key);
+    k->undecided = result == TERMKEY_RES_AGAIN;
+}
+
 void keys_feed(struct keys *k, struct span bytes) {
     /* Every terminal in use sends keys that the library knows without terminfo. */
     if (!k->parser && !(k->parser = termkey_new_abstract("dumb", TERMKEY_FLAG_UTF8)))
@@ -141,21 +158,18 @@ void keys_feed(struct keys *k, struct span bytes) {
             bytes = take_paste(k, bytes);
             continue;
         }
-        if (termkey_get_buffer_remaining(k->parser) == 0)
-            keys_settle(k);
-        termkey_push_bytes(k->parser, bytes.ptr, 1);
+        auto_buf struct buf passed = { 0 };
+        sieve_pass(&k->sieve, bytes.ptr[0], &passed);
         bytes = span_skip(bytes, 1);
-        TermKeyKey key;
-        TermKeyResult result;
-        while ((result = termkey_getkey(k->parser, &key)) == TERMKEY_RES_KEY)
-            take_key(k, &key);
-        k->undecided = result == TERMKEY_RES_AGAIN;
+        for (size_t i = 0; i < passed.len; i++)
+            push(k, passed.data[i]);
     }
 }
 
 void keys_settle(struct keys *k) {
-    for (TermKeyKey key; k->parser && termkey_getkey_force(k->parser, &key) == TERMKEY_RES_KEY;)
-        take_key(k, &key);
+    take_undecided(k);
+    if (k->sieve.in_sequence || k->sieve.after_escape)
+        k->sieve = (struct sieve){ 0 };
     k->undecided = false;
     k->stalled = k->pasting;
 }

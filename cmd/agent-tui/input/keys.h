@@ -1,8 +1,8 @@
 /* keys.h: turns the bytes that a terminal sends into presses. No I/O happens here. */
 #pragma once
 
-#include "base/buf.h"
 #include "base/limits.h"
+#include "input/sieve.h"
 
 /* Of a paste or a message. Escaping can double it, and it must still fit in a record. */
 #define KEYS_LONGEST_TEXT (LIMIT_RECORD / 4)
@@ -23,6 +23,7 @@ struct keys {
     bool undecided; /* the bytes so far may be a key, or the start of one */
     bool pasting, flooded, stalled;
     struct buf paste;
+    struct sieve sieve;
     struct TermKey *parser;
 };
 

@@ -11,10 +11,10 @@ static void note(void *context, const struct press *press) {
         CHECK(is_plain(press->text) && is_plain(span_of(press->name)), "%s", press->name);
 }
 
-/* A form feed stands for a pause. */
+/* A form feed stands for a pause. After one in a paste, the size of a read is meant to matter. */
 static void press(struct span input, size_t most, struct buf *out) {
     struct keys k = { note, out };
-    while (input.len) {
+    while (input.len && !k.pasting) {
         for (struct span rest = next_part(&input), piece; rest.len;) {
             auto_mem char *copy = next_cut(&rest, most, &piece);
             keys_feed(&k, piece);

@@ -70,6 +70,8 @@ static void keys_are_the_same_in_every_encoding_and_however_they_are_split(void)
         { "\x1bOH", "[home|]" },
         { "\033b", "[alt+b|]" },
         { "漢", "[漢|漢]" },
+        { "\033ě", "[alt+ě|]" },
+        { "\x1b[?2;0;0S", "" },
         { "\x1b[200~:3F\r\x1b[A\x1b[201~", "[|:3F\r\x1b[A]" },
     };
     for (int round = 0; round < 300; round++) {
