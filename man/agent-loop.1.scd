@@ -122,7 +122,9 @@ It takes the flag of every setting in *agent-config*(5). These are its own.
 	*maxLength*, *pattern* (as in *jq*(1)), *items*, *prefixItems*, *minItems*,
 	*maxItems*, *uniqueItems*, *contains*, *minContains*, *maxContains*,
 	*properties*, *patternProperties*, *additionalProperties*, *propertyNames*,
-	*required*, *minProperties*, *maxProperties*, *allOf*, *anyOf*, *oneOf*, *not*,
+	*required*, *minProperties*, *maxProperties*, *dependentRequired*,
+	*dependentSchemas*, *dependencies*, *unevaluatedProperties*,
+	*unevaluatedItems*, *allOf*, *anyOf*, *oneOf*, *not*,
 	*if*, *then*, *else*, and *$ref* to a place in the same file.
 	Annotations such as *title*, *format* and *x-*_NAME_ are shown
 	to the model and not checked. Any other keyword is an error.

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/mem.h"
+#include "text/percent.h"
 #include "json/emit.h"
 #include "json/filter.h"
 #include "json/raw.h"
@@ -14,6 +15,7 @@ struct walk {
     jv root;
     struct buf path;
     struct filter *matcher; /* compiled when first needed */
+    jv *evaluated;          /* the members or indexes of this value that a schema has accepted */
     int depth, steps;
     bool exhausted;
     struct error *err;
@@ -38,22 +40,28 @@ static bool equal(jv a, jv b) {
     return jv_equal(jv_copy(a), jv_copy(b));
 }
 
-static int validate_member(struct walk *w, jv schema, jv object, const char *key) {
-    auto_jv jv member = json_get(object, key);
-    size_t len = w->path.len;
-    buf_printf(&w->path, ".%s", key);
-    int result = jv_is_valid(member) ? validate(w, schema, member) : 0;
+/* Takes part, which may be missing. The path has grown from len to lead to it. */
+static int validate_part(struct walk *w, jv schema, jv part, size_t len) {
+    jv *evaluated = take_mem(&w->evaluated);
+    int result = jv_is_valid(part) ? validate(w, schema, part) : 0;
+    w->evaluated = evaluated;
+    if (evaluated && result == 0)
+        json_set(evaluated, w->path.data + len, jv_true());
     buf_resize(&w->path, len);
+    jv_free(part);
     return result;
 }
 
+static int validate_member(struct walk *w, jv schema, jv object, const char *key) {
+    size_t len = w->path.len;
+    buf_printf(&w->path, ".%s", key);
+    return validate_part(w, schema, json_get(object, key), len);
+}
+
 static int validate_element(struct walk *w, jv schema, jv array, size_t index) {
-    auto_jv jv element = json_at(array, index);
     size_t len = w->path.len;
     buf_printf(&w->path, "[%zu]", index);
-    int result = jv_is_valid(element) ? validate(w, schema, element) : 0;
-    buf_resize(&w->path, len);
-    return result;
+    return validate_part(w, schema, json_at(array, index), len);
 }
 
 static const char *const type_names[] = { "null",   "boolean", "integer", "number",
@@ -139,6 +147,19 @@ static int test_required(struct walk *w, const struct test *t) {
     return 0;
 }
 
+/* A list names the members that must come with one; anything else is a schema. */
+static int test_dependents(struct walk *w, const struct test *t) {
+    for (struct json_walk p = json_walk(t->argument); json_next(&p);) {
+        auto_jv jv member = json_get(t->value, p.key);
+        if (jv_is_valid(member) &&
+            (json_is(p.value, JV_KIND_ARRAY)
+                 ? test_required(w, &(struct test){ t->name, p.value, t->schema, t->value })
+                 : validate(w, p.value, t->value)) < 0)
+            return fail(w->err, w->err->kind, "%s, since there is \"%s\"", w->err->message, p.key);
+    }
+    return 0;
+}
+
 static int test_properties(struct walk *w, const struct test *t) {
     for (struct json_walk p = json_walk(t->argument); json_next(&p);)
         if (validate_member(w, p.value, t->value, p.key) < 0)
@@ -192,6 +213,20 @@ static int test_items(struct walk *w, const struct test *t) {
     for (size_t i = json_length(prefix); i < json_length(t->value); i++)
         if (validate_element(w, t->argument, t->value, i) < 0)
             return -1;
+    return 0;
+}
+
+static int test_unevaluated(struct walk *w, const struct test *t) {
+    for (struct json_walk p = json_walk(t->value); json_next(&p);) {
+        auto_mem char *step = mem_format(".%s", p.key);
+        if (!json_true(*w->evaluated, step) && validate_member(w, t->argument, t->value, p.key) < 0)
+            return -1;
+    }
+    for (size_t i = 0; json_is(t->value, JV_KIND_ARRAY) && i < json_length(t->value); i++) {
+        auto_mem char *step = mem_format("[%zu]", i);
+        if (!json_true(*w->evaluated, step) && validate_element(w, t->argument, t->value, i) < 0)
+            return -1;
+    }
     return 0;
 }
 
@@ -261,13 +296,15 @@ enum shape {
     NUMBER,
     LIST,
     NAMES,
+    NAMED_NAMES,
     TYPES,
     PATTERN,
     REFERENCE,
     ONE,
     MANY,
     NAMED,
-    PATTERNED
+    PATTERNED,
+    DEPENDENTS
 };
 
 static const char *const shape_names[] = {
@@ -275,17 +312,19 @@ static const char *const shape_names[] = {
     [NUMBER] = "a number",
     [LIST] = "a list",
     [NAMES] = "a list of names",
+    [NAMED_NAMES] = "an object of lists of names",
     [TYPES] = "one or a list of null, boolean, integer, number, string, array and object",
     [PATTERN] = "a regular expression",
     [REFERENCE] = "the place of a schema in this file, such as #/$defs/NAME",
     [MANY] = "a list of schemas",
     [NAMED] = "an object of schemas",
     [PATTERNED] = "an object of schemas, named by regular expressions",
+    [DEPENDENTS] = "an object of schemas or lists of names",
 };
 
 static const struct keyword {
     const char *name;
-    enum shape shape; /* of its argument; the last four hold schemas */
+    enum shape shape; /* of its argument; from ONE on they hold schemas */
     int (*test)(struct walk *w, const struct test *t);
     jv_kind applies; /* to values of this kind; 0: to all */
 } keywords[] = {
@@ -315,6 +354,11 @@ static const struct keyword {
     { "patternProperties", PATTERNED, test_patterned, JV_KIND_OBJECT },
     { "propertyNames", ONE, test_names, JV_KIND_OBJECT },
     { "additionalProperties", ONE, test_other_properties, JV_KIND_OBJECT },
+    { "dependentRequired", NAMED_NAMES, test_dependents, JV_KIND_OBJECT },
+    { "dependentSchemas", NAMED, test_dependents, JV_KIND_OBJECT },
+    { "dependencies", DEPENDENTS, test_dependents, JV_KIND_OBJECT }, /* draft 7's name for both */
+    { "unevaluatedProperties", ONE, test_unevaluated, JV_KIND_OBJECT },
+    { "unevaluatedItems", ONE, test_unevaluated, JV_KIND_ARRAY },
     { "allOf", MANY, test_all },
     { "anyOf", MANY, test_any },
     { "oneOf", MANY, test_one },
@@ -369,7 +413,9 @@ static jv descend(jv parent, struct span token) {
 /* Goes only through keywords that hold schemas, so what it finds is sure to have been checked.
  * Invalid if there is nothing there. */
 static jv resolve(jv root, jv reference) {
-    struct span rest = json_span(reference), token;
+    auto_buf struct buf pointer = { 0 };
+    percent_decode(&pointer, json_span(reference));
+    struct span rest = buf_span(&pointer), token;
     if (!span_split(&rest, '/', &token) || !span_is(token, "#"))
         return jv_invalid();
     auto_jv jv at = jv_copy(root);
@@ -385,7 +431,19 @@ static jv resolve(jv root, jv reference) {
             return jv_invalid();
         at = descend(at, token);
     }
-    return take_jv(&at);
+    return json_is(at, JV_KIND_ARRAY) ? jv_invalid() : take_jv(&at);
+}
+
+/* Those on what is unevaluated come last, once all the others have had their turn. */
+static int test_keywords(struct walk *w, jv schema, jv value, bool last) {
+    for (struct json_walk k = json_walk(schema); json_next(&k);) {
+        const struct keyword *keyword = keyword_named(k.key);
+        if (keyword && keyword->test && (keyword->test == test_unevaluated) == last &&
+            (!keyword->applies || json_is(value, keyword->applies)) &&
+            keyword->test(w, &(struct test){ k.key, k.value, schema, value }) < 0)
+            return -1;
+    }
+    return 0;
 }
 
 static int validate(struct walk *w, jv schema, jv value) {
@@ -394,14 +452,19 @@ static int validate(struct walk *w, jv schema, jv value) {
         return -1;
     if (json_is(schema, JV_KIND_FALSE))
         return fail(w->err, ERR_INPUT, "$%s is not allowed", buf_str(&w->path));
-    int result = 0;
+    auto_jv jv rest = json_get(schema, json_is(value, JV_KIND_ARRAY) ? "unevaluatedItems"
+                                                                     : "unevaluatedProperties");
+    auto_jv jv evaluated = jv_invalid();
+    jv *outer = w->evaluated;
+    w->evaluated = outer || jv_is_valid(rest) ? &evaluated : NULL;
     w->depth++;
-    for (struct json_walk k = json_walk(schema); result == 0 && json_next(&k);) {
-        const struct keyword *keyword = keyword_named(k.key);
-        if (keyword && keyword->test && (!keyword->applies || json_is(value, keyword->applies)))
-            result = keyword->test(w, &(struct test){ k.key, k.value, schema, value });
-    }
+    int result = test_keywords(w, schema, value, false);
+    if (result == 0 && jv_is_valid(rest))
+        result = test_keywords(w, schema, value, true);
     w->depth--;
+    w->evaluated = outer;
+    for (struct json_walk e = json_walk(evaluated); outer && result == 0 && json_next(&e);)
+        json_set(outer, e.key, jv_true());
     return result;
 }
 
@@ -433,6 +496,14 @@ static bool has_shape(struct walk *w, enum shape shape, jv argument) {
         return json_is(argument, JV_KIND_STRING) && matches(w, argument, other) >= 0;
     case REFERENCE:
         return jv_is_valid(other);
+    case NAMED_NAMES:
+    case DEPENDENTS: {
+        bool sound = json_is(argument, JV_KIND_OBJECT);
+        for (struct json_walk p = json_walk(argument); json_next(&p);)
+            if (shape == NAMED_NAMES || json_is(p.value, JV_KIND_ARRAY))
+                sound = sound && has_shape(w, NAMES, p.value);
+        return sound;
+    }
     case NAMED:
     case PATTERNED: {
         bool sound = json_is(argument, JV_KIND_OBJECT);
@@ -460,7 +531,7 @@ static int check_inner(struct walk *w, enum shape shape, jv argument) {
     }
     for (struct json_walk p = json_walk(argument); shape >= NAMED && json_next(&p);) {
         buf_printf(&w->path, "/%s", p.key);
-        if (check(w, p.value) < 0)
+        if (!(shape == DEPENDENTS && json_is(p.value, JV_KIND_ARRAY)) && check(w, p.value) < 0)
             return -1;
         buf_resize(&w->path, len);
     }

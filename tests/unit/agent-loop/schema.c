@@ -38,6 +38,16 @@ static void each_keyword_takes_what_fits_and_refuses_what_does_not(void) {
         { "{'allOf':[{'minimum':1},{'maximum':2}]}", "2", "3" },
         { "{'anyOf':[{'type':'null'},{'const':1}]}", "1", "2" },
         { "{'oneOf':[{'minimum':1},{'minimum':2}]}", "1", "2" },
+        { "{'dependentRequired':{'a':['b']}}", "{'b':1}", "{'a':1}" },
+        { "{'dependentSchemas':{'a':{'maxProperties':1}}}", "{'b':1,'c':1}", "{'a':1,'b':1}" },
+        { "{'dependencies':{'a':['b'],'b':{'required':['c']}}}", "{'b':1,'c':1}", "{'b':1}" },
+        { "{'unevaluatedProperties':false,'anyOf':[{'properties':{'a':{'const':1}}},true]}",
+          "{'a':1}", "{'a':2}" },
+        { "{'unevaluatedProperties':false,'properties':{'a':{'properties':{'b':true}}}}",
+          "{'a':{'b':1}}", "{'a':{'b':1},'b':1}" },
+        { "{'unevaluatedItems':false,'allOf':[{'prefixItems':[true]}],'contains':{'const':1}}",
+          "[0,1,1]", "[0,1,2]" },
+        { "{'$defs':{'A<B>':{'const':1}},'$ref':'#/$defs/A%3CB%3E'}", "1", "2" },
         { "{'not':{'type':'null'}}", "1", "null" },
         { "{'if':{'minimum':5},'then':{'const':5},'else':{'const':1}}", "5", "2" },
         { "{'$defs':{'t':{'type':'array','items':{'$ref':'#/$defs/t'}}},'$ref':'#/$defs/t'}",
@@ -67,7 +77,9 @@ static void a_schema_that_cannot_be_checked_is_refused_and_a_looping_one_ends(vo
         "{'$ref':'other.json'}",
         "{'$ref':'#/default','default':{'minimum':'unchecked'}}",
         "{'$ref':'#/anyOf/1','anyOf':[{}]}",
-        "{'anyOf':[{'properties':{'a':{'unevaluatedItems':{}}}}]}",
+        "{'anyOf':[{'properties':{'a':{'$dynamicRef':'#a'}}}]}",
+        "{'dependentRequired':{'a':{}}}",
+        "{'dependencies':{'a':[1]}}",
     };
     struct error err;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
