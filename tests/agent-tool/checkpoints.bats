@@ -45,6 +45,14 @@ checkpoints() {
     diff <(find . -type f -size 0 -printf '%P\n' | sort) <(git ls-files -o --exclude-standard | grep -v ignore | sort)
 }
 
+@test "a large file that was only touched is not stored again, and its neighbours are" {
+    seq 100000 >m && cp m "$SCRATCH" && echo old | tee a >z
+    checkpoints "begin r" "!touch m && echo new | tee a >z" "end r"
+    (($(cat "$STATE"/checkpoints/*/inbox | wc -c) < $(wc -c <m) + 200))
+    checkpoints "begin s" "!rm a m z" "end s" "undo s"
+    cmp m "$SCRATCH/m" && [[ $(cat a z) == $'new\nnew' ]]
+}
+
 @test "past its limit the store drops the oldest prompts, and a checkpoint the largest files" {
     config 'checkpoint_limit: 1'
     local script=()

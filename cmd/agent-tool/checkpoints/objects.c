@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sha1.h>
 #include <stdio.h>
 
@@ -16,15 +17,20 @@
 /* The inbox opens with a comment that gives its length, so that a torn end is never taken in. */
 #define INBOX_HEAD "#1 %020llu\n"
 
-enum { HEAD_SIZE = 24, ID_DIGITS = 40, MOST_WORDS = 24 };
+enum { HEAD_SIZE = 24, ID_DIGITS = 40, MOST_WORDS = 24, BATCH = 64 * 1024 };
 
-struct object_id objects_name(struct span bytes) {
+static SHA1_CTX start_name(uint64_t size) {
     char head[32];
-    int size = snprintf(head, sizeof head, "blob %zu", bytes.len) + 1;
-    struct object_id id;
+    int length = snprintf(head, sizeof head, "blob %" PRIu64, size) + 1;
     SHA1_CTX context;
     SHA1Init(&context);
-    SHA1Update(&context, (const uint8_t *)head, (size_t)size);
+    SHA1Update(&context, (const uint8_t *)head, (size_t)length);
+    return context;
+}
+
+struct object_id objects_name(struct span bytes) {
+    struct object_id id;
+    SHA1_CTX context = start_name(bytes.len);
     SHA1Update(&context, (const uint8_t *)bytes.ptr, bytes.len);
     SHA1Final(id.bytes, &context);
     return id;
@@ -61,23 +67,72 @@ static int open_inbox(struct objects *o, struct error *err) {
     return 0;
 }
 
-int objects_add(struct objects *o, struct span bytes, struct error *err) {
+static int flush(struct objects *o, struct error *err) {
     if (open_inbox(o, err) < 0)
         return -1;
+    return fd_flush(o->inbox, &o->unwritten, err) < 0 ? cannot_write(o, err) : 0;
+}
+
+int objects_add(struct objects *o, struct span bytes, struct error *err) {
     buf_printf(&o->unwritten, "blob\ndata %zu\n", bytes.len);
-    if (o->unwritten.len + bytes.len < 256 * KIB)
-        buf_add(&o->unwritten, bytes);
-    else if (fd_flush(o->inbox, &o->unwritten, err) < 0 || fd_write(o->inbox, bytes, err) < 0)
-        return cannot_write(o, err);
+    buf_add(&o->unwritten, bytes);
     buf_putc(&o->unwritten, '\n');
-    return 0;
+    return o->unwritten.len < BATCH ? 0 : flush(o, err);
+}
+
+/* Adds *size bytes and names them; only more than a batch makes it flush. Returns 1, with *size
+ * lowered and the rest void if the file ended early; 0 if it cannot be read; or -1. */
+static int copy(struct objects *o, int fd, uint64_t *size, struct object_id *id,
+                struct error *err) {
+    struct buf *out = &o->unwritten;
+    SHA1_CTX context = start_name(*size);
+    buf_printf(out, "blob\ndata %" PRIu64 "\n", *size);
+    for (uint64_t done = 0; done < *size;) {
+        if (done >= BATCH && flush(o, err) < 0)
+            return -1;
+        size_t wanted = *size - done < BATCH ? *size - done : BATCH;
+        char *room = buf_room(out, wanted);
+        ssize_t got = pread(fd, room, wanted, (off_t)done);
+        if (got < 0)
+            return 0;
+        SHA1Update(&context, (const uint8_t *)room, (size_t)got);
+        buf_resize(out, out->len + (size_t)got);
+        done += (size_t)got;
+        *size = got ? *size : done;
+    }
+    buf_putc(out, '\n');
+    SHA1Final(id->bytes, &context);
+    return 1;
+}
+
+int objects_add_file(struct objects *o, int fd, struct entry *e, struct error *err) {
+    bool large = e->size > BATCH; /* so it reaches the inbox before its name is known */
+    if ((large || o->unwritten.len >= BATCH) && flush(o, err) < 0)
+        return -1;
+    off_t start = large ? lseek(o->inbox, 0, SEEK_CUR) : 0;
+    size_t pending = o->unwritten.len;
+    uint64_t size = e->size;
+    struct object_id id = e->id;
+    int copied = copy(o, fd, &e->size, &id, err);
+    if (copied < 0)
+        return -1;
+    bool shrank = e->size < size;
+    if (!copied || shrank || size == 0 || memcmp(&id, &e->id, sizeof id) == 0) {
+        buf_resize(&o->unwritten, pending);
+        if (large && (ftruncate(o->inbox, start) < 0 || lseek(o->inbox, start, SEEK_SET) < 0))
+            return cannot_write(o, err);
+    }
+    if (shrank)
+        return objects_add_file(o, fd, e, err);
+    e->id = id;
+    return copied;
 }
 
 int objects_commit(struct objects *o, struct error *err) {
-    if (o->inbox < 0)
+    if (o->inbox < 0 && o->unwritten.len == 0)
         return 0;
-    if (fd_flush(o->inbox, &o->unwritten, err) < 0)
-        return cannot_write(o, err);
+    if (flush(o, err) < 0)
+        return -1;
     char head[HEAD_SIZE + 1];
     snprintf(head, sizeof head, INBOX_HEAD, (unsigned long long)lseek(o->inbox, 0, SEEK_CUR));
     if (pwrite(o->inbox, head, HEAD_SIZE, 0) != HEAD_SIZE)

@@ -23,6 +23,9 @@ struct object_id objects_name(struct span bytes);
 void objects_list(struct buf *out, const struct object_id *id);
 
 int objects_add(struct objects *o, struct span bytes, struct error *err);
+/* Adds a file's first e->size bytes, a piece at a time, unless e->id names them already. Sets that,
+ * and the size if there are fewer. Returns 1, or 0 if the file cannot be read, or -1. */
+int objects_add_file(struct objects *o, int fd, struct entry *e, struct error *err);
 /* What has been added is lost unless this succeeds. */
 int objects_commit(struct objects *o, struct error *err);
 

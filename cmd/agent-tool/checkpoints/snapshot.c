@@ -8,6 +8,10 @@
 
 #define MILLISECOND INT64_C(1000000)
 
+static int open_file(const char *path) {
+    return open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+}
+
 bool snapshot_read(const char *path, const struct entry *e, struct buf *out) {
     buf_resize(out, 0);
     if (S_ISLNK(e->mode)) {
@@ -17,7 +21,7 @@ bool snapshot_read(const char *path, const struct entry *e, struct buf *out) {
     }
     if (e->size == 0)
         return true;
-    auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    auto_fd int fd = open_file(path);
     ssize_t got = fd < 0 ? -1 : 1;
     while (got > 0 && out->len < e->size) {
         size_t wanted = e->size + 1 - out->len;
@@ -73,17 +77,28 @@ static void ration(const struct manifest *m, uint64_t room) {
     }
 }
 
-static int store(struct objects *o, const char *path, struct entry *e, struct buf *bytes,
-                 struct error *err) {
-    if (!snapshot_read(path, e, bytes)) {
-        e->gap = GAP_UNREADABLE;
+/* These two return what objects_add_file() does. */
+static int store_link(struct objects *o, const char *path, struct entry *e, struct error *err) {
+    auto_buf struct buf target = { 0 };
+    if (!snapshot_read(path, e, &target))
         return 0;
-    }
-    struct object_id id = objects_name(buf_span(bytes));
-    bool stored = bytes->len == 0 || memcmp(&id, &e->id, sizeof id) == 0;
-    e->id = id;
-    e->size = bytes->len;
-    return stored ? 0 : objects_add(o, buf_span(bytes), err);
+    struct object_id known = e->id;
+    e->id = objects_name(buf_span(&target));
+    e->size = target.len;
+    bool stored = memcmp(&known, &e->id, sizeof known) == 0;
+    return stored || objects_add(o, buf_span(&target), err) == 0 ? 1 : -1;
+}
+
+static int store_file(struct objects *o, const char *path, struct entry *e, struct error *err) {
+    auto_fd int fd = e->size ? open_file(path) : -1;
+    return e->size && fd < 0 ? 0 : objects_add_file(o, fd, e, err);
+}
+
+static int store(struct objects *o, const char *path, struct entry *e, struct error *err) {
+    int stored = (S_ISLNK(e->mode) ? store_link : store_file)(o, path, e, err);
+    if (stored == 0)
+        e->gap = GAP_UNREADABLE;
+    return stored < 0 ? -1 : 0;
 }
 
 int snapshot_take(struct objects *o, struct walk_spec spec, uint64_t room, struct manifest *out,
@@ -92,10 +107,9 @@ int snapshot_take(struct objects *o, struct walk_spec spec, uint64_t room, struc
     if (walk_workspace(spec, out, err) < 0)
         return -1;
     ration(out, room);
-    auto_buf struct buf bytes = { 0 };
     for (size_t i = 0; i < manifest_count(out); i++) {
         struct entry *e = manifest_at(out, i);
-        if (e->racy && !e->gap && store(o, manifest_path(out, i), e, &bytes, err) < 0)
+        if (e->racy && !e->gap && store(o, manifest_path(out, i), e, err) < 0)
             return -1;
         e->racy = e->racy && !e->gap && is_fresh(e, began_ms);
     }
