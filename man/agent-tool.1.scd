@@ -128,8 +128,9 @@ form, an odd space, a curly quote), every tool but *write* uses that and says so
 
 Below, _CONFIG_ is _$XDG_CONFIG_HOME/agent_. A project's _.agent_,
 _.agents/skills_ and _.claude/skills_ are read only once it is trusted. Files may
-be UTF-8 or UTF-16, with any line ends, of up to 4 MiB. What a project's link
-leads to, and every attachment, is read under the tools' policy.
+be UTF-8 or UTF-16, with any line ends, of up to 4 MiB. Bytes that are neither are
+read as Windows-1252, with a warning. What a project's link leads to, and every
+attachment, is read under the tools' policy.
 
 The system prompt holds no clock, so the same files give the same bytes. Its
 parts are:

@@ -42,14 +42,30 @@ static int unwrap(struct span *text, struct buf *scratch, struct error *err) {
         return -1;
     bytes = e->name ? buf_span(scratch) : bytes;
     size_t valid = strnlen(bytes.len ? bytes.ptr : "", utf8_valid_length(bytes));
-    if (valid < bytes.len) {
-        size_t line = 1;
-        for (size_t i = 0; i < valid; i++)
-            line += bytes.ptr[i] == '\n';
-        return fail(err, ERR_INPUT, "line %zu is not UTF-8 text; save the file as UTF-8", line);
-    }
+    if (valid < bytes.len)
+        return fail(err, ERR_INPUT, "line %zu is not UTF-8 text; save the file as UTF-8",
+                    span_count_lines(span_head(bytes, valid + 1)));
     *text = bytes;
     return 0;
+}
+
+size_t saved_modernize(struct buf *bytes) {
+    /* From 0x80 to 0x9f; the bytes above are their own code points. */
+    static const uint16_t windows[] = u"€\ufffd‚ƒ„…†‡ˆ‰Š‹Œ\ufffdŽ\ufffd\ufffd‘’“”•–—˜™š›œ\ufffdžŸ";
+    struct span rest = buf_span(bytes);
+    size_t valid = saved_is_utf16(rest) ? rest.len : utf8_valid_length(rest);
+    if (valid == rest.len)
+        return 0;
+    size_t line = span_count_lines(span_head(rest, valid + 1));
+    auto_buf struct buf old = *bytes;
+    *bytes = (struct buf){ 0 };
+    for (; valid < rest.len; valid = utf8_valid_length(rest = span_skip(rest, valid + 1))) {
+        unsigned char byte = (unsigned char)rest.ptr[valid];
+        buf_add(bytes, span_head(rest, valid));
+        utf8_encode(bytes, byte < 0xa0 ? windows[byte - 0x80] : byte);
+    }
+    buf_add(bytes, rest);
+    return line;
 }
 
 int saved_to_utf8(struct span bytes, struct buf *out, struct error *err) {

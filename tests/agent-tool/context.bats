@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2154
 load ../support/common
 load calls
 
@@ -30,6 +30,15 @@ names() { part skills "$@" | grep -oP '(?<=<name>)[^<]*' | paste -sd' '; }
     agent-tool prompt | cmp - "$SCRATCH/first"
     printf '\xff\xfei\0n\0n\0e\0r\0' >AGENTS.md
     agent-tool prompt | cmp - "$SCRATCH/first"
+}
+
+@test "instructions in an old Windows encoding are kept, with a warning, and binary ones are not" {
+    printf 'é\nCaf\xe9 \x93\x80\x94' >AGENTS.md
+    run -0 --separate-stderr part project
+    [[ $output == *$'\né\nCafé “€”\n'* && $stderr == *"AGENTS.md:2: not UTF-8, so read as Windows-1252"* ]]
+    printf 'a\n\0' >AGENTS.md
+    run -0 --separate-stderr part project
+    [[ -z $output && $stderr == *"line 2 is not UTF-8 text"* ]]
 }
 
 @test "a flag outranks a trusted project's SYSTEM.md, which outranks the user's" {

@@ -14,8 +14,7 @@ static bool is_file(const char *path) {
     return stat(path, &st) == 0 && !S_ISDIR(st.st_mode);
 }
 
-static int file_or_text(const struct context *c, const char *given, struct buf *out,
-                        struct error *err) {
+static int file_or_text(struct context *c, const char *given, struct buf *out, struct error *err) {
     auto_mem char *path = paths_resolve(c->setup->workspace, given);
     if (is_file(path))
         return source_text(c, path,
@@ -26,8 +25,7 @@ static int file_or_text(const struct context *c, const char *given, struct buf *
 }
 
 /* The project's file of that name, else the user's: 1 if there is one, 0 or -1. */
-static int nearest_file(const struct context *c, const char *name, struct buf *out,
-                        struct error *err) {
+static int nearest_file(struct context *c, const char *name, struct buf *out, struct error *err) {
     auto_mem char *below = mem_format(".agent/%s", name), *projects = source_if_trusted(c, below);
     auto_mem char *users = paths_in(PLACE_CONFIG, name);
     if (projects && is_file(projects))
@@ -37,7 +35,7 @@ static int nearest_file(const struct context *c, const char *name, struct buf *o
     return 0;
 }
 
-int instructions_base(const struct context *c, struct buf *out, struct error *err) {
+int instructions_base(struct context *c, struct buf *out, struct error *err) {
     const char *given = settings_str(c->setup->settings, "system_prompt");
     if (given)
         return file_or_text(c, given, out, err);
@@ -47,7 +45,7 @@ int instructions_base(const struct context *c, struct buf *out, struct error *er
     return found < 0 ? -1 : 0;
 }
 
-int instructions_appended(const struct context *c, struct buf *out, struct error *err) {
+int instructions_appended(struct context *c, struct buf *out, struct error *err) {
     auto_jv jv given = settings_get(c->setup->settings, "append_system_prompt");
     for (size_t i = 0; i < json_length(given); i++) {
         auto_buf struct buf text = { 0 };

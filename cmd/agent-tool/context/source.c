@@ -52,14 +52,20 @@ static int read_projects(const struct context *c, const char *path, struct buf *
     return 0;
 }
 
-int source_text(const struct context *c, const char *path, enum origin origin, struct buf *out,
+int source_text(struct context *c, const char *path, enum origin origin, struct buf *out,
                 struct error *err) {
     auto_buf struct buf bytes = { 0 };
     int result = origin == ORIGIN_PROJECT ? read_projects(c, path, &bytes, err)
                                           : place_read(path, LIMIT_TEXT_FILE, &bytes, err);
     if (result < 0)
         return -1;
-    return saved_decode(buf_span(&bytes), out, err) < 0 ? fail_context(err, "%s", path) : 0;
+    size_t line = saved_modernize(&bytes);
+    if (saved_decode(buf_span(&bytes), out, err) < 0)
+        return fail_context(err, "%s", path);
+    if (line)
+        source_warn(c, "%s:%zu: not UTF-8, so read as Windows-1252; save the file as UTF-8", path,
+                    line);
+    return 0;
 }
 
 char *source_if_trusted(const struct context *c, const char *name) {

@@ -6,8 +6,8 @@
 
 enum origin { ORIGIN_USER, ORIGIN_PROJECT };
 
-/* Appends a text file, through saved_decode(). */
-int source_text(const struct context *c, const char *path, enum origin origin, struct buf *out,
+/* Appends a text file, as UTF-8 with LF line ends. If its encoding had to be guessed, it warns. */
+int source_text(struct context *c, const char *path, enum origin origin, struct buf *out,
                 struct error *err);
 /* Appends a file's bytes, which a confined child reads. */
 int source_confined(const struct context *c, const char *path, struct buf *out, struct error *err);
