@@ -29,8 +29,8 @@ size_t sluice_fill(struct sluice *s, int source) {
     return move(source, s->in, CAPACITY);
 }
 
-size_t sluice_drop(struct sluice *s, size_t count) {
-    return move(s->out, s->null, count);
+size_t sluice_pass(struct sluice *s, int fd, size_t count) {
+    return move(s->out, fd < 0 ? s->null : fd, count);
 }
 
 void sluice_free(struct sluice *s) {

@@ -16,6 +16,6 @@ struct sluice {
 /* Moves what waits in the pipe source into the sluice, which must be empty, and returns how much
  * that was. After 0, read source as usual. */
 size_t sluice_fill(struct sluice *s, int source);
-/* Drops up to count bytes unread, and returns how many. */
-size_t sluice_drop(struct sluice *s, size_t count);
+/* Moves up to count bytes unread to the file fd or, if that is -1, drops them. Returns how many. */
+size_t sluice_pass(struct sluice *s, int fd, size_t count);
 void sluice_free(struct sluice *s);

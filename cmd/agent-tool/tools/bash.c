@@ -130,15 +130,17 @@ static int keep(struct shell *s, int which, struct span bytes, struct error *err
     return s->call->whole ? tool_print(s->call, bytes, err) : 0;
 }
 
-/* Moves a flood into the sluice and drops what nobody would see. Returns how much is left. */
+/* Moves a flood into the sluice, and on to the spill file or nowhere, but for the end that may be
+ * shown. Returns how much is left. */
 static size_t skim(struct shell *s, int pipe) {
     size_t held = s->clip.total > CLIP_BYTES ? sluice_fill(&s->sluice, pipe) : 0;
-    bool all_wanted = s->call->whole || (may_spill(s) && !s->spill.stopped);
-    if (all_wanted || held <= CLIP_BYTES)
+    bool spilling = may_spill(s) && !s->spill.stopped;
+    if (s->call->whole || held <= CLIP_BYTES || (spilling && held > LIMIT_SPILL - s->spill.size))
         return held;
-    size_t dropped = sluice_drop(&s->sluice, held - CLIP_BYTES);
-    clip_skip(&s->clip, dropped);
-    return held - dropped;
+    size_t passed = sluice_pass(&s->sluice, spilling ? s->spill.fd : -1, held - CLIP_BYTES);
+    s->spill.size += spilling ? passed : 0;
+    clip_skip(&s->clip, passed);
+    return held - passed;
 }
 
 static int take_output(struct shell *s, int which, struct error *err) {
