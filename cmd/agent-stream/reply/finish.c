@@ -10,6 +10,20 @@ static const char *const stop_names[] = {
     [STOP_REFUSAL] = "refusal", [STOP_ERROR] = "error",       [STOP_CANCELLED] = "cancelled",
 };
 
+/* Whether text, between those brackets, is within the limit on nesting. */
+static int check_depth(const char *opening, struct span text, const char *closing,
+                       struct error *err) {
+    auto_buf struct buf nested = { 0 }, mended = { 0 };
+    buf_printf(&nested, "%s%.*s%s", opening, SPAN_ARG(text), closing);
+    return check_json(&(struct span){ nested.data, nested.len }, &mended, err);
+}
+
+/* What the vendor wants back is left out if it would make the record too deep to be read. */
+static void emit_extra(struct buf *out, const struct buf *members) {
+    if (members->len && check_depth("[[{", buf_span(members), "}]]", &(struct error){ 0 }) == 0)
+        emit_raw(out, NULL, buf_span(members));
+}
+
 /* Reads a call's arguments into *text. On success *input is a raw object, lent from text. */
 static int read_arguments(const struct block *b, struct buf *text, struct span *input,
                           struct error *err) {
@@ -20,11 +34,7 @@ static int read_arguments(const struct block *b, struct buf *text, struct span *
     if (value.len == 0 || span_is(value, "null"))
         value = span_of("{}");
     /* Two levels go to the record and its content, and one to the block. */
-    auto_buf struct buf nested = { 0 }, mended = { 0 };
-    if (check_json(&value, text, err) < 0)
-        return -1;
-    buf_printf(&nested, "[[[%.*s]]]", SPAN_ARG(value));
-    if (check_json(&(struct span){ nested.data, nested.len }, &mended, err) < 0)
+    if (check_json(&value, text, err) < 0 || check_depth("[[[", value, "]]]", err) < 0)
         return -1;
     if (raw_kind(value) != RAW_OBJECT)
         return fail(err, ERR_INPUT, "not a JSON object");
@@ -68,7 +78,7 @@ static bool emit_call(struct buf *out, const struct reply *r, const struct block
                        err.message, SPAN_ARG(utf8_head(buf_span(&text), 400)));
         emit_str(out, "invalid", why);
     }
-    emit_raw(out, NULL, buf_span(&b->extra));
+    emit_extra(out, &b->extra);
     emit_object_end(out);
     return true;
 }
@@ -81,7 +91,7 @@ static void emit_words(struct buf *out, const struct block *b) {
     emit_quoted(out, "text", buf_span(&b->text));
     if (b->signature.len)
         emit_quoted(out, "signature", buf_span(&b->signature));
-    emit_raw(out, NULL, buf_span(&b->extra));
+    emit_extra(out, &b->extra);
     emit_object_end(out);
 }
 
@@ -121,7 +131,7 @@ void finish_reply(struct buf *out, const struct reply *r, const struct target *t
         emit_quoted(out, "stop_reason", buf_span(&r->reason));
     if (cut)
         emit_quoted(out, "cut_call", buf_span(&cut->name));
-    emit_raw(out, NULL, buf_span(&r->extra));
+    emit_extra(out, &r->extra);
     emit_object_end(out);
 
     /* Ids, names and what the vendor wants back were copied without a look. */

@@ -126,7 +126,8 @@ static void add_reply(struct body *b, struct exchange *x, const struct history *
 }
 
 static void add_result(struct exchange *x, struct span id, struct said said) {
-    for (struct said *slot = x->results; slot < x->results + x->result_count; slot++) {
+    for (size_t i = 0; i < x->result_count; i++) {
+        struct said *slot = &x->results[i];
         if (!slot->call_id.ptr || !span_equal(slot->call_id, id))
             continue;
         said.id = slot->id;

@@ -6,7 +6,7 @@
 #include "wire/wire.h"
 
 static size_t count_vendors(void) {
-    size_t count = 0;
+    size_t count = 1;
     while (vendors[count].name)
         count++;
     return count;

@@ -26,7 +26,7 @@ static void print_input(void) {
 }
 
 static void on_crash(int number) {
-    signal(number, SIG_DFL);
+    (void)number;
     puts("# the input, as a seed:");
     print_input();
 }
@@ -86,8 +86,9 @@ static int serve(int argc, char **argv, struct error *err) {
     if (file_read(argv[1 + printing], LIMIT_TEXT_FILE, printing ? &input : &text, err) < 0)
         return -1;
     read_seeds(buf_span(&text));
-    signal(SIGABRT, on_crash);
-    signal(SIGSEGV, on_crash);
+    const struct sigaction once = { .sa_handler = on_crash, .sa_flags = (int)SA_RESETHAND };
+    sigaction(SIGABRT, &once, NULL);
+    sigaction(SIGSEGV, &once, NULL);
     if (printing)
         print_input();
     else if (argc > 2)

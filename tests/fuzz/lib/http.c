@@ -11,8 +11,8 @@ static struct buf handled;
 
 static void check_admission(struct http_call *c) {
     const char *host = http_header(c, "host"), *origin = http_header(c, "origin");
-    CHECK(host && (strcasestr(host, "localhost") || strstr(host, "127") || strchr(host, '[')), "%s",
-          host);
+    CHECK(host && (strcasestr(host, "localhost") || strstr(host, "127") || strstr(host, "::")),
+          "%s", host);
     if (c->route->open)
         return;
     CHECK(!origin || strcasestr(origin, host), "%s", origin);
