@@ -99,7 +99,7 @@ static void hand_over(struct buf *from, struct outbox *to) {
         *from = empty;
     } else {
         buf_add(&to->data, buf_span(from));
-        buf_resize(from, 0);
+        buf_clear(from);
     }
 }
 

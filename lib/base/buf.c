@@ -60,6 +60,12 @@ void buf_free(struct buf *b) {
     *b = (struct buf){ 0 };
 }
 
+void buf_clear(struct buf *b) {
+    if (b->cap > BUF_KEPT)
+        buf_free(b);
+    buf_resize(b, 0);
+}
+
 void buf_grow(struct buf *b, size_t extra) {
     size_t needed = b->len + extra + 1;
     size_t doubled = b->cap ? b->cap * 2 : 64;

@@ -54,6 +54,11 @@ struct buf {
 void buf_free(struct buf *b);
 #define auto_buf __attribute__((cleanup(buf_free), unused))
 
+/* Empties b for use again. One huge record should not cost its size for good, so room past this
+ * much is freed. */
+enum { BUF_KEPT = 300 << 10 };
+
+void buf_clear(struct buf *b);
 void buf_grow(struct buf *b, size_t extra);
 
 /* Room for extra more bytes. Fill some of it, then call buf_resize(). */

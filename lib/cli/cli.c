@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 
 #include "base/mem.h"
@@ -181,6 +182,9 @@ static void fill_standard_streams(void) {
 }
 
 int cli_main(const struct cli_command *program, int argc, char **argv) {
+    /* Left alone, glibc raises this, and then keeps the memory of every huge record for good. */
+    mallopt(M_MMAP_THRESHOLD, BUF_KEPT);
+    mallopt(M_TRIM_THRESHOLD, 2 * BUF_KEPT);
     fill_standard_streams();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

@@ -6,15 +6,19 @@
 
 #include "base/limits.h"
 
+void lines_forget(struct lines *l) {
+    buf_drop(&l->data, l->start);
+    l->scanned -= l->start;
+    l->start = 0;
+    if (l->data.len == 0)
+        buf_clear(&l->data);
+}
+
 int lines_fill(struct lines *l, struct error *err) {
     if (l->scanned - l->start > LIMIT_RECORD)
         return fail(err, ERR_TOO_BIG, "line %zu is past the limit of %zu MiB for a record",
                     l->number + 1, LIMIT_RECORD / MIB);
-    buf_drop(&l->data, l->start);
-    l->scanned -= l->start;
-    l->start = 0;
-    if (l->data.len == 0 && l->data.cap > MIB)
-        buf_free(&l->data); /* one huge line should not cost its size for good */
+    lines_forget(l);
 
     char *room = buf_room(&l->data, 64 * KIB);
     ssize_t got = read(l->fd, room, l->data.cap - l->data.len - 1);

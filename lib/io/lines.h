@@ -20,6 +20,8 @@ int lines_fill(struct lines *l, struct error *err);
 bool lines_next(struct lines *l, struct span *line);
 /* Waits for the next line: 1 if there is one, 0 at the end of input, or -1. */
 int lines_read(struct lines *l, struct span *line, struct error *err);
+/* Ends the loan of the lines given so far, as a fill does, and frees what a huge one took. */
+void lines_forget(struct lines *l);
 void lines_free(struct lines *l);
 
 #define auto_lines __attribute__((cleanup(lines_free)))

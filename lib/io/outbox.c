@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/limits.h"
-
 int outbox_send(struct outbox *o, struct error *err) {
     if (outbox_waiting(o) == 0)
         return 0;
@@ -17,8 +15,8 @@ int outbox_send(struct outbox *o, struct error *err) {
         buf_drop(&o->data, o->sent);
         o->sent = 0;
     }
-    if (o->data.len == 0 && o->data.cap > MIB)
-        buf_free(&o->data);
+    if (o->data.len == 0)
+        buf_clear(&o->data);
     return 0;
 }
 

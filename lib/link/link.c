@@ -85,6 +85,7 @@ int link_next(struct link *l, struct record *r, struct error *err) {
         if (found > 0)
             return 1;
     }
+    lines_forget(&l->in);
     return 0;
 }
 

@@ -18,6 +18,7 @@ int serving_read(struct lines *input,
         if (found && receive(context, r, err) < 0)
             return -1;
     }
+    lines_forget(input);
     return 0;
 }
 

@@ -36,7 +36,7 @@ static void emit_status(struct buf *out, struct machine *m) {
     emit_end(out);
 }
 
-void status_publish(struct machine *m) {
+static void publish(struct machine *m) {
     /* Nothing follows the last result, and a session that is still being read has no totals. */
     if (!m->shown.changed || m->life >= LEAVING || m->job.wait == WAIT_SESSION ||
         (stages_starting(m) && !m->run.active))
@@ -77,11 +77,11 @@ static void hand_out(struct machine *m) {
         if (p->role == PEER_CLIENT && p->fate == PEER_KEEP)
             add_events(&p->out, buf_span(&m->events),
                        p->stdio ? buf_span(&m->shown.muted) : (struct span){ 0 });
-    buf_resize(&m->events, 0);
+    buf_clear(&m->events);
 }
 
 void status_flush(struct machine *m) {
-    status_publish(m);
+    publish(m);
     hand_out(m);
 }
 

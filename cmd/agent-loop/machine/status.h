@@ -17,9 +17,7 @@ struct status {
 void status_phase(struct machine *m, const char *phase);
 /* Something that the status record shows may have changed. */
 void status_touch(struct machine *m);
-/* Adds a status record to the events, if it would say anything new. */
-void status_publish(struct machine *m);
-/* The same, and then hands the events to the clients. */
+/* Hands the events to the clients, with a status record if that would say anything new. */
 void status_flush(struct machine *m);
 /* Where to write for one client alone, after all events so far. Lent until the next call. */
 struct buf *status_private(struct machine *m, unsigned client);

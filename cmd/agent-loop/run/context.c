@@ -106,7 +106,8 @@ void context_send(struct machine *m) {
 
 void context_send_ahead(struct machine *m) {
     const struct context *c = &m->context;
-    if (!c->has_prompt || c->outdated || c->lines.len - c->sent > 16 * KIB)
+    if (!c->has_prompt || c->outdated ||
+        (c->lines.len - c->sent > 16 * KIB && (job_active(&m->job) || c->sent == 0)))
         context_send(m);
 }
 

@@ -37,7 +37,8 @@ struct record context_message(const struct context *c, size_t index);
 
 /* Brings the stream stage up to date, if it is running. */
 void context_send(struct machine *m);
-/* The same, if there is enough for it to get on with: otherwise waking it costs more. */
+/* The same, if there is enough for it to get on with: otherwise waking it costs more. Not
+ * once a run has ended, since there may be no other. */
 void context_send_ahead(struct machine *m);
 void context_prompt_changed(struct machine *m);
 void context_stream_lost(struct machine *m);

@@ -104,8 +104,10 @@ static void conclude(struct machine *m) {
         buf_resize(&m->run.answer, 0);
     status_forget_deltas(m);
     status_phase(m, "idle");
-    status_publish(m);
+    buf_clear(&m->model.reply);
+    status_flush(m);
     emit_result(&m->events, m);
+    buf_clear(&m->run.answer);
     m->run.active = false;
 }
 

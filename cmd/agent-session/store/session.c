@@ -163,8 +163,6 @@ int session_fill(struct session *s, const struct history *h, struct error *err) 
 int session_append(struct session *s, struct record r, struct error *err) {
     bool fresh = s->fd < 0;
     off_t size = fresh ? 0 : lseek(s->fd, 0, SEEK_END);
-    if (s->line.cap > MIB)
-        buf_free(&s->line);
     buf_resize(&s->line, 0);
     if (size == 0)
         add_head(&s->line, s);
@@ -177,6 +175,7 @@ int session_append(struct session *s, struct record r, struct error *err) {
         return retract(s, size, fresh, err);
     s->unsynced = s->path != NULL;
     state_follow(&s->state, stored);
+    buf_clear(&s->line);
     if (!s->written || record_is(r, "user") || !record_is_message(r))
         leave_hints(s, fresh || !record_is_message(r));
     s->written = true;
