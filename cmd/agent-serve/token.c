@@ -47,7 +47,8 @@ int token_for_server(jv settings, char **token, struct error *err) {
     auto_mem char *folder = paths_in(PLACE_STATE, "serve"), *path = token_path();
     auto_mem char *fresh = mem_format("%s\n", id_token().text);
     auto_fd int lock = file_lock_folder(folder, err);
-    if (lock < 0 || (access(path, F_OK) < 0 && file_replace(path, span_of(fresh), 0600, err) < 0))
+    if (lock < 0 ||
+        (access(path, F_OK) < 0 && file_replace_synced(path, span_of(fresh), 0600, err) < 0))
         return -1;
     return read_token(path, token, err);
 }

@@ -119,9 +119,5 @@ int grant_set(const char *workspace, const char *kind, const char *value, enum g
 int grant_clear(const char *workspace, struct error *err) {
     auto_store struct store s = store_of(workspace);
     auto_fd int lock = lock_folder(err);
-    if (lock < 0)
-        return -1;
-    if (unlink(s.path) < 0 && errno != ENOENT)
-        return fail(err, ERR_IO, "cannot remove '%s': %m", s.path);
-    return 0;
+    return lock < 0 ? -1 : file_remove_synced(s.path, err);
 }

@@ -61,6 +61,10 @@ int fd_read_all(int fd, size_t limit, struct buf *out, struct error *err) {
     }
 }
 
+bool fd_sync(int fd) {
+    return fsync(fd) == 0 || errno == EINVAL || errno == ENOTSUP;
+}
+
 void fd_nonblocking(int fd) {
     fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
 }

@@ -9,6 +9,8 @@ int fd_write(int fd, struct span bytes, struct error *err);
 int fd_flush(int fd, struct buf *pending, struct error *err);
 /* Appends all up to the end of input. More than limit bytes is ERR_TOO_BIG. */
 int fd_read_all(int fd, size_t limit, struct buf *out, struct error *err);
+/* Waits until the disk has the file, on a file system that can tell. If false, errno says why. */
+bool fd_sync(int fd);
 /* Only for descriptors that we made: stdin and stdout share their flags with other processes. */
 void fd_nonblocking(int fd);
 /* Enlarges a pipe, if the kernel allows: 256 KiB drains three times as fast as the default. */

@@ -85,6 +85,21 @@ char *file_canonical(const char *path) {
     return buf_take(&at);
 }
 
+/* The change has been made and shows, so a failure here is nothing to report. */
+static void sync_folder_of(const char *path) {
+    auto_mem char *copy = mem_strdup(path);
+    auto_fd int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder >= 0)
+        fsync(folder);
+}
+
+int file_remove_synced(const char *path, struct error *err) {
+    if (unlink(path) < 0 && errno != ENOENT)
+        return fail(err, ERR_IO, "cannot remove '%s': %m", path);
+    sync_folder_of(path);
+    return 0;
+}
+
 static int replace(const char *path, struct span bytes, mode_t mode, bool syncs,
                    struct error *err) {
     auto_mem char *resolved = realpath(path, NULL);
@@ -98,9 +113,12 @@ static int replace(const char *path, struct span bytes, mode_t mode, bool syncs,
     auto_fd int fd = mkostemp(draft, O_CLOEXEC);
     if (fd < 0)
         return fail(err, ERR_IO, "cannot write '%s': %m", path);
-    if (fd_write(fd, bytes, err) == 0 && fchmod(fd, mode) == 0 && (!syncs || fsync(fd) == 0) &&
-        rename(draft, target) == 0)
+    if (fd_write(fd, bytes, err) == 0 && fchmod(fd, mode) == 0 && (!syncs || fd_sync(fd)) &&
+        rename(draft, target) == 0) {
+        if (syncs)
+            sync_folder_of(target);
         return 0;
+    }
     error_set(err, ERR_IO, "cannot write '%s': %m", path);
     unlink(draft);
     return -1;

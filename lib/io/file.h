@@ -23,3 +23,5 @@ int file_replace(const char *path, struct span bytes, mode_t mode, struct error 
 /* The same across a power cut, on any file system, at the cost of a wait for the disk. For what the
  * user has written or decided. */
 int file_replace_synced(const char *path, struct span bytes, mode_t mode, struct error *err);
+/* So that a decision that was taken back does not return. A file that is missing is no failure. */
+int file_remove_synced(const char *path, struct error *err);

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/mem.h"
+#include "io/file.h"
 #include "text/plain.h"
 #include "trust/store.h"
 
@@ -76,9 +77,7 @@ int trust_decide(struct trust *t, bool granted, struct error *err) {
 
 int trust_forget(const struct trust *t, struct error *err) {
     auto_mem char *path = store_path(t->workspace, DECISION);
-    if (unlink(path) < 0 && errno != ENOENT)
-        return fail(err, ERR_IO, "cannot remove '%s': %m", path);
-    return 0;
+    return file_remove_synced(path, err);
 }
 
 void trust_free(struct trust *t) {

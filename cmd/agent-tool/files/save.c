@@ -77,7 +77,7 @@ static enum attempt swap_in(const char *target, int old_fd, const struct stat *o
     if (fd < 0)
         return UNFIT;
     enum attempt attempt = UNFIT;
-    if (fd_write(fd, bytes, &(struct error){ 0 }) < 0)
+    if (fd_write(fd, bytes, &(struct error){ 0 }) < 0 || !fd_sync(fd))
         attempt = FAILED;
     else if ((old_fd < 0 || copy_metadata(old_fd, old, fd)) && rename(draft, target) == 0)
         return DONE;
@@ -95,7 +95,7 @@ static enum attempt overwrite(int fd, const struct stat *old, struct span bytes)
         errno = ftruncate(fd, old->st_size) < 0 ? errno : cause;
         return FAILED;
     }
-    if (fd_write(fd, bytes, &(struct error){ 0 }) < 0 || ftruncate(fd, size) < 0)
+    if (fd_write(fd, bytes, &(struct error){ 0 }) < 0 || ftruncate(fd, size) < 0 || !fd_sync(fd))
         return FAILED;
     if (old->st_mode & (S_ISUID | S_ISGID)) /* writing cleared them */
         fchmod(fd, old->st_mode & 07777);
