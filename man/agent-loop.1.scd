@@ -28,7 +28,7 @@ loop died is not run again: its result says that the outcome is unknown.
 
 A run fails if the model refuses, gives three empty replies in a row, or makes the
 same wholly failing calls three times in a row. An answer that the output limit cut
-off is kept, and ends the run with status 4. If it was a call that was cut off, the
+off is kept, and fails the run. If it was a call that was cut off, the
 model is told so and asked again, twice at most.
 
 ## Stages
@@ -44,6 +44,20 @@ death of the session stage fails the run. So does a stage that cannot start. One
 that has not stopped three seconds after a cancel is killed. All die with the loop.
 A stage may take as long as it likes to get ready, since it may be asking for a
 password; after three seconds a notice names it.
+
+## Crashes and full disks
+
+Whichever process dies, all that was shown is in the session, and *agent -c* goes on
+from there. A message that cannot be stored fails the run before it is acted on.
+
+Settings, keys, trust and grants are on the disk before the change is reported, and a
+power cut leaves all of the old or all of the new. So it does of a file that *write*
+or *edit* changes, unless that must be written in place to keep its hard links or its
+owner. A full disk leaves the old, and is named.
+
+A session is synced in each lull, so that no turn waits (*agent-session*(5)), and
+checkpoints never: after a power cut the last reply may be missing, and *undo* may
+refuse.
 
 ## The socket
 
@@ -62,8 +76,9 @@ replaced by a summary. The reserve is 16,384 tokens, and about 20,000 tokens of 
 newest messages stay; each is at most a quarter of the window. Sizes are the
 provider's own, with four bytes a token for what it has not yet counted.
 
-A request that overflows is compacted and made again. That is the only trigger if
-the window is unknown. After three compactions that bring no room the run fails.
+If the window is unknown, it compacts once the model has seen 25,000 tokens of
+messages, and a notice says how to set the window. A request that overflows is
+compacted and made again. After three compactions that bring no room the run fails.
 The session file keeps every message, and a summary that fails changes nothing.
 
 ## The planner
@@ -97,8 +112,9 @@ It takes the flag of every setting in *agent-config*(5). These are its own.
 *--max-turns* _N_, *--max-tokens* _N_, *--max-cost* _USD_
 	End a run with status 4 once it has had so many replies, used so many tokens
 	(cached ones too), or cost so much. They are checked before each request, so
-	the last one may go past them, as may one for each subagent that is running.
-	With *--max-cost*, a reply whose price is
+	the last one may go past the tokens or the cost. Subagents share the limits:
+	they ask together only while each could cost as much as the dearest request so
+	far. With *--max-cost*, a reply whose price is
 	unknown ends the run with status 2, before its calls run.
 
 *--no-session*

@@ -378,6 +378,10 @@ content, which is meant for the model alone.
 	An event of the child that the call _id_ started. Its questions come as the
 	loop's own.
 
+*need* usage total_cost_usd
+	Only from a child, before each request, with what its run has spent. It waits
+	for the command *ration*, by which its parent keeps all within one set of limits.
+
 # SEE ALSO
 
 *agent*(1), *agent-loop*(1), *agent-config*(5)

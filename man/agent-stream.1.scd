@@ -246,7 +246,7 @@ sends 64 MiB without adding to the reply.
 # EXIT STATUS
 
 0 if the model answered, 1 if it did not, 2 for bad usage or config. With
-*--text*, 4 if the output limit cut the answer off; records say that in _stop_.
+*--text*, also 1 if the output limit cut the answer off; records say that in _stop_.
 
 # SEE ALSO
 

@@ -39,7 +39,7 @@ stdout carries only the product, as *--output* chooses:
 *text*
 	A terminal sees each reply as it streams. A pipe or a file gets the final
 	answer once, and nothing if the run fails; an answer that the output limit cut
-	off is printed, with status 4. Escape sequences and control characters are
+	off is printed, with status 1. Escape sequences and control characters are
 	taken out, but for newline and tab and, in a pipe or a file, CRLF and form feed.
 
 *json*

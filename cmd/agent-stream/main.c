@@ -143,7 +143,7 @@ static int run(const struct cli_args *args, struct error *err) {
     if (status > 0)
         return status;
     if (status == 0 && output_flush(&out, err) == 0)
-        return out.cut ? fail(err, ERR_LIMIT,
+        return out.cut ? fail(err, ERR_PROVIDER,
                               "the reply was cut off by the output limit; raise max_output_tokens")
                        : 0;
     if (!out.failure_shown && err->kind != ERR_USAGE)

@@ -141,6 +141,17 @@ on() { echo "{\"match\":\"$1\",${2#\{}"; }
     [[ $output == 'gave up' ]]
 }
 
+@test "children that run together take no more turns than are left, and one request past the tokens" {
+    local four
+    four=$(calls spawn_agent '{"task":"a"}' spawn_agent '{"task":"b"}' spawn_agent '{"task":"c"}' spawn_agent '{"task":"d"}')
+    model chat "$(on fan "$four" | sed 's/^{/{"times":2,/')" '{"calls":[{"name":"ls","input":{}}],"times":-1}'
+    run -4 ask fan --max-turns 7
+    holds 'last.num_turns == 7 and (map(select(.type == "tool_result").content | test("by a limit")) | length == 4 and all)'
+    holds 'length == 7' "$REQUESTS"
+    run -4 ask fan --max-tokens 40 # at 15 a reply
+    holds 'length == 7 + 3' "$REQUESTS"
+}
+
 @test "the manual's examples work as written" {
     awk '/^```/ { n++; next } n % 2 { print >"example" n }' "$ROOT/man/agent-loop.1.scd"
     model chat "$(says 'they pass')"

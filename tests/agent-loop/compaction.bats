@@ -29,6 +29,15 @@ reads() { echo "{\"calls\":[{\"name\":\"read\",\"input\":{\"path\":\"long.txt\"}
     stored '.[1].text == "the goal" and (map(select(.type == "tool_result")) | length) == 3'
 }
 
+@test "with no known window it compacts after 100,000 characters, and keeps what the model has not seen" {
+    : >"$CONFIG/config.yaml"
+    seq -f '%045g' 1000 >long.txt
+    model anthropic "$SUMMARY" "$(reads 10)" "$(reads 12000)" "$(reads 24000)" "$(reads 36000)" "$(says fine)"
+    run -0 ask go
+    holds 'map(select(.type == "compaction") | [.before, .kept]) == [[9, 2]] and last.result == "fine"
+       and any(.type == "notice" and (.message | test("set context_window")))'
+}
+
 @test "an overflow is compacted and retried, with a smaller summary request if that overflows too" {
     model anthropic "{\"match\":\"Write a summary\",$OVERFLOW}" "$SUMMARY" "$(reads 10)" "$(reads 10)" \
         '{"status":429,"body":{"error":{"message":"too many tokens per minute"}}}' "{$OVERFLOW}" "$(says fine)"

@@ -89,16 +89,16 @@ load drive
     holds 'last | .result == "the rest" and .num_turns == 2'
 }
 
-@test "a cut answer is printed with status 4, and a cut call is asked for again" {
+@test "a cut answer is printed though the run fails, and a cut call is asked for again" {
     local api cut='"stop":"length","calls":[{"name":"write","input":"{\"path\": \"a"}]'
     for api in anthropic chat responses; do
         model "$api" '{"text":"half","stop":"length"}' "{$cut}" "$(says smaller)" "{$cut,\"times\":3}"
-        run -4 --separate-stderr agent -n -p long
+        run -1 --separate-stderr agent -n -p long
         [[ $output == half && ${stderr-} == *"raise max_output_tokens"* ]]
         run -0 ask write
         holds 'last.result == "smaller"'
         holds '.[2].turns[-1].text | test("smaller calls")' "$REQUESTS"
-        run -4 ask 'write more'
+        run -1 ask 'write more'
         holds 'last | .subtype == "error_max_output_tokens" and .num_turns == 3'
     done
 }

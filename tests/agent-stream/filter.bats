@@ -14,7 +14,7 @@ decode() { { cat && printf 'data: [DONE]\n\n'; } | agent-stream --decode --api c
     run -0 script -qec 'agent-stream -n --text hi' /dev/null </dev/null
     [[ $output == $'red text\r' ]]
     model chat '{"text":"half","stop":"length"}'
-    run -4 --separate-stderr agent-stream -n --text hi
+    run -1 --separate-stderr agent-stream -n --text hi
     [[ $output == half && ${stderr-} == *"cut off"* ]]
 }
 

@@ -12,7 +12,7 @@ talk() {
     local turn
     for turn in {1..8}; do
         seq -f "$turn.%g" 240 | agent -p --output ndjson --session-id "$1" --api "$1" --tools ls 2>>stderr ||
-            (($? == 4)) || return
+            (($? == 1)) || return
     done
 }
 
@@ -21,12 +21,12 @@ talk() {
     local api
     for api in anthropic chat responses; do
         run -0 talk "$api"
-        holds 'any(.type == "compaction" and .reason == "overflow") and all(.type != "error" or .kind == "limit")
+        holds 'any(.type == "compaction" and .reason == "overflow") and all(.type != "error" or (.message | test("output limit")))
            and map(select(.type == "result").num_turns) == [range(8) | 1]'
     done
 }
 
 @test "with the window learnt from the server, it compacts at the threshold" {
     run -0 talk chat
-    holds 'any(.type == "compaction" and .reason == "threshold") and all(.type != "error" or .kind == "limit")'
+    holds 'any(.type == "compaction" and .reason == "threshold") and all(.type != "error" or (.message | test("output limit")))'
 }

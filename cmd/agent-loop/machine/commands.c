@@ -4,6 +4,7 @@
 #include "base/mem.h"
 #include "machine/state.h"
 #include "machine/upkeep.h"
+#include "run/ration.h"
 #include "text/utf8.h"
 
 static void answer(struct machine *m, unsigned client, struct record r) {
@@ -66,6 +67,7 @@ static const struct command {
     { "list_models", QUERY, model_list },
     { "list_tools", QUERY, catalog_list },
     { "answer", AT_ONCE, answer },
+    { "ration", AT_ONCE, ration_take },
     { "cancel", AT_ONCE, cancel },
     { "detach", AT_ONCE, detach },
     { "quit", AT_ONCE, quit },

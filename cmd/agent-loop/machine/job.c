@@ -60,6 +60,7 @@ void job_fail(struct machine *m, const struct error *err) {
         stage_cancel(m, m->job.stage);
     calls_cancel(m);
     job_wake(m, WAIT_CALLS);
+    job_wake(m, WAIT_RATION);
 }
 
 void job_stop(struct machine *m, enum error_kind kind, const char *format, ...) {

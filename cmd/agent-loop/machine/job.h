@@ -13,7 +13,15 @@ typedef void step(struct machine *m);
 /* How long a stage has to stop, once it has been told to. */
 enum { STOP_GRACE_MS = 3000 };
 
-enum job_wait { WAIT_NONE, WAIT_SESSION, WAIT_MODEL, WAIT_ANSWER, WAIT_CALLS, WAIT_USER };
+enum job_wait {
+    WAIT_NONE,
+    WAIT_SESSION,
+    WAIT_MODEL,
+    WAIT_ANSWER,
+    WAIT_CALLS,
+    WAIT_USER,
+    WAIT_RATION
+};
 
 struct job {
     step *next;

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "machine/state.h"
+#include "run/ration.h"
 #include "tools/spawn.h"
 
 /* How long a stage has to clean up once its input has ended. */
@@ -179,6 +180,7 @@ void machine_advance(struct machine *m) {
         catalog_settle(m);
         commands_answer_queries(m);
         questions_settle(m);
+        ration_share(m);
         moved = job_active(&m->job) ? job_step(m) : commands_next(m) || rest(m);
     }
     if (m->life != LEFT) {

@@ -7,6 +7,8 @@ EMBED(summary_prompt, "cmd/agent-loop/run/summary.txt");
 
 /* The reserve and the kept tail are each at most a quarter of the window too. */
 enum { RESERVE = 16384, KEPT = 20000, MOST_TRIES = 3, MOST_SHRINKS = 4, WORST_ESTIMATE = 4 };
+/* The tokens of messages, 100,000 characters' worth, that stand in for a window that is unknown. */
+enum { BLIND_THRESHOLD = 25000 };
 
 static int64_t least(int64_t a, int64_t b) {
     return a < b ? a : b;
@@ -30,13 +32,19 @@ static size_t find_cut(struct context *c, int64_t budget) {
     return cut;
 }
 
+static int64_t estimate_first(struct context *c, size_t count) {
+    int64_t tokens = 0;
+    while (count > 0)
+        tokens += context_estimate(c, --count);
+    return tokens;
+}
+
 /* Sets the cut and the size of the transcript. Estimates are scaled by how far the provider's own
  * count has shown them to fall short. */
 static void measure(struct machine *m, bool pressed, bool overflowed) {
     struct compaction *c = &m->compaction;
-    int64_t tokens = context_tokens(m), messages = 0, window = m->model.window;
-    for (size_t i = 0; i < m->context.count; i++)
-        messages += context_estimate(&m->context, i);
+    int64_t tokens = context_tokens(m), window = m->model.window;
+    int64_t messages = estimate_first(&m->context, m->context.count);
     double scale = (double)tokens / (double)(1 + messages + context_overhead(m));
     scale = scale < 1 ? 1 : scale > WORST_ESTIMATE ? WORST_ESTIMATE : scale;
     if (window == 0)
@@ -117,13 +125,36 @@ static void start(struct machine *m, const char *reason, step *then) {
     hooks_session(m, EVENT_BEFORE_COMPACT, reason, ask_for_summary);
 }
 
+/* It is a guess, so it never fails the run, and spares the last reply and all that follows: the
+ * model has yet to see that. A replay has no summary to give. */
+static void compact_blindly(struct machine *m, step *then) {
+    struct context *context = &m->context;
+    size_t seen = context->count;
+    int64_t tokens = context_tokens(m) - context_overhead(m);
+    for (bool replied = false; seen > 0 && !replied; tokens -= context_estimate(context, seen))
+        replied = record_is(context_message(context, --seen), "assistant");
+    if (tokens < BLIND_THRESHOLD || json_str(m->setup.settings, "replay") ||
+        estimate_first(context, seen) < BLIND_THRESHOLD)
+        return;
+    record_notice(&m->events, "info",
+                  "compacting early, as the window of '%s' is unknown; run 'agent config set "
+                  "context_window TOKENS'",
+                  model_name(m));
+    measure(m, true, true);
+    m->compaction.cut = m->compaction.cut && m->compaction.cut < seen ? m->compaction.cut : seen;
+    start(m, "threshold", then);
+}
+
 void compact_if_needed(struct machine *m, step *then) {
     struct compaction *c = &m->compaction;
     job_then(m, WAIT_NONE, then);
     if (m->context.measured && !over_threshold(m, m->context.measured))
         c->tries = 0;
-    if (c->failed || !over_threshold(m, context_tokens(m)) ||
-        !settings_true(m->setup.settings, "auto_compact"))
+    if (c->failed || !settings_true(m->setup.settings, "auto_compact"))
+        return;
+    if (m->model.window == 0)
+        compact_blindly(m, then);
+    if (!over_threshold(m, context_tokens(m)))
         return;
     measure(m, true, false);
     if (c->tries >= MOST_TRIES)

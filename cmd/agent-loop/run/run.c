@@ -11,8 +11,12 @@ static void next_turn(struct machine *m);
 static void ask(struct machine *m);
 
 void run_count(struct machine *m, struct spend spend, bool is_turn) {
-    spend_add(&m->run.spend, spend);
-    m->run.turns += is_turn;
+    struct run *r = &m->run;
+    double tokens = (double)usage_sum(spend.usage);
+    spend_add(&r->spend, spend);
+    r->turns += is_turn;
+    r->most_tokens = tokens > r->most_tokens ? tokens : r->most_tokens;
+    r->most_cost = spend.cost > r->most_cost ? spend.cost : r->most_cost;
 }
 
 static bool lacks_price(struct machine *m) {
@@ -25,27 +29,42 @@ static bool lacks_price(struct machine *m) {
     return true;
 }
 
-bool run_at_limit(struct machine *m) {
-    struct run *r = &m->run;
-    const struct {
-        const char *key, *flag, *subtype;
-        double used;
-    } limits[] = {
-        { "max_turns", "--max-turns", "error_max_turns", (double)r->turns },
-        { "max_tokens", "--max-tokens", "error_max_tokens", (double)usage_sum(r->spend.usage) },
-        { "max_cost", "--max-cost", "error_max_budget_usd", r->spend.cost },
+struct limit {
+    const char *key, *flag, *subtype;
+    double used;
+};
+
+/* The first that so many more requests would reach. Its key is NULL if none would. */
+static struct limit limit_after(const struct machine *m, int requests) {
+    const struct run *r = &m->run;
+    const struct limit limits[] = {
+        { "max_turns", "--max-turns", "error_max_turns", (double)r->turns + requests },
+        { "max_tokens", "--max-tokens", "error_max_tokens",
+          (double)usage_sum(r->spend.usage) + requests * r->most_tokens },
+        { "max_cost", "--max-cost", "error_max_budget_usd",
+          r->spend.cost + requests * r->most_cost },
     };
     for (size_t i = 0; i < COUNT_OF(limits); i++) {
         double most = json_number(m->setup.settings, limits[i].key, 0);
-        if (most <= 0 || limits[i].used < most)
-            continue;
-        if (m->job.error.kind == ERR_NONE)
-            r->limit = limits[i].subtype;
-        job_stop(m, ERR_LIMIT, "the run reached %s %.15g; raise that, or continue the session",
-                 limits[i].flag, most);
-        return true;
+        if (most > 0 && limits[i].used >= most)
+            return limits[i];
     }
-    return lacks_price(m);
+    return (struct limit){ 0 };
+}
+
+bool run_has_room(const struct machine *m, int requests) {
+    return !limit_after(m, requests).key;
+}
+
+bool run_at_limit(struct machine *m) {
+    struct limit reached = limit_after(m, 0);
+    if (!reached.key)
+        return lacks_price(m);
+    if (m->job.error.kind == ERR_NONE)
+        m->run.limit = reached.subtype;
+    job_stop(m, ERR_LIMIT, "the run reached %s %.15g; raise that, or continue the session",
+             reached.flag, json_number(m->setup.settings, reached.key, 0));
+    return true;
 }
 
 void run_announce_retry(struct machine *m, const struct error *why) {
@@ -218,7 +237,7 @@ static void follow_cut_reply(struct machine *m) {
         return;
     }
     r->limit = "error_max_output_tokens";
-    job_stop(m, ERR_LIMIT,
+    job_stop(m, ERR_PROVIDER,
              "the reply was cut off by the output limit; raise max_output_tokens, or continue the "
              "session");
 }

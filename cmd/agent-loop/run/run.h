@@ -17,7 +17,8 @@ struct run {
 
     int64_t turns; /* replies, its children's included */
     struct spend spend;
-    const char *limit; /* the subtype of the one that was reached */
+    double most_tokens, most_cost; /* that one request has taken */
+    const char *limit;             /* the subtype of the one that was reached */
 
     int empty_replies, mendings, cut_calls;
     int failures; /* batches in a row that were the same, and failed whole */
@@ -39,6 +40,8 @@ void run_begin(struct machine *m);
 void run_count(struct machine *m, struct spend spend, bool is_turn);
 /* Fails the job if a limit has been reached, and says so. */
 bool run_at_limit(struct machine *m);
+/* Whether none would be after so many more requests, each as dear as the dearest so far. */
+bool run_has_room(const struct machine *m, int requests);
 void run_announce_retry(struct machine *m, const struct error *why);
 /* Steps that prepare any job that asks the model: an open session, running stages, and a result
  * for every call. */

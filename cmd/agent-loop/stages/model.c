@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "machine/state.h"
+#include "run/ration.h"
 
 enum { MOST_DEATHS = 3 };
 
@@ -33,6 +34,7 @@ static void send_request(struct machine *m) {
 
 static void begin_request(struct model *model, bool aside, step *then) {
     buf_resize(&model->request, 0);
+    buf_resize(&model->reply, 0); /* a cancel may come before the request is sent */
     model->aside = aside;
     model->then = then;
     model->deaths = 0;
@@ -40,7 +42,7 @@ static void begin_request(struct model *model, bool aside, step *then) {
 
 void model_ask(struct machine *m, step *then) {
     begin_request(&m->model, false, then);
-    send_request(m);
+    ration_await(m, send_request);
 }
 
 void model_ask_aside(struct machine *m, const char *system, const char *text, size_t first,
@@ -56,7 +58,7 @@ void model_ask_aside(struct machine *m, const char *system, const char *text, si
         emit_int(request, "transcript", transcript);
     }
     emit_object_end(request);
-    send_request(m);
+    ration_await(m, send_request);
 }
 
 struct record model_reply(const struct machine *m) {

@@ -12,12 +12,6 @@ EMBED(child_prompt, "cmd/agent-loop/tools/child.txt");
 
 enum { DEFAULT_TURNS = 40 };
 
-static void limit_to_rest(jv *settings, const char *key, double used) {
-    double most = json_number(*settings, key, 0);
-    if (most > 0)
-        json_set(settings, key, jv_number(most - used));
-}
-
 /* The caller owns *out. */
 static int child_settings(const struct machine *m, jv input, jv *out, struct error *err) {
     auto_jv jv settings = jv_copy(m->setup.settings);
@@ -32,12 +26,8 @@ static int child_settings(const struct machine *m, jv input, jv *out, struct err
     json_set(&settings, "schema", jv_invalid());
     if (profile && *profile && profile_narrow(&settings, profile, err) < 0)
         return -1;
-    limit_to_rest(&settings, "max_turns", (double)m->run.turns);
-    limit_to_rest(&settings, "max_tokens", (double)usage_sum(m->run.spend.usage));
-    limit_to_rest(&settings, "max_cost", m->run.spend.cost);
-    int64_t turns = json_int(input, "max_iterations", 0), left = json_int(settings, "max_turns", 0);
-    turns = turns > 0 ? turns : DEFAULT_TURNS;
-    json_set(&settings, "max_turns", jv_number((double)(left > 0 && left < turns ? left : turns)));
+    int64_t turns = json_int(input, "max_iterations", 0);
+    json_set(&settings, "max_turns", jv_number((double)(turns > 0 ? turns : DEFAULT_TURNS)));
     *out = take_jv(&settings);
     return 0;
 }
@@ -103,12 +93,13 @@ static void finish(struct machine *m, struct call *call, bool is_error, const ch
 static void count(struct machine *m, struct child *child, struct spend spend, bool is_turn) {
     spend_add(&child->spend, spend);
     run_count(m, spend, is_turn);
+    child->ration = RATION_NONE;
 }
 
 /* Its replies have been counted as they came; what is left is its plans and summaries. */
-static void count_rest(struct machine *m, struct child *child, struct record result) {
-    struct usage all = usage_of(record_get(result, "usage")), had = child->spend.usage;
-    struct span cost = record_get(result, "total_cost_usd");
+static void count_rest(struct machine *m, struct child *child, struct record totals) {
+    struct usage all = usage_of(record_get(totals, "usage")), had = child->spend.usage;
+    struct span cost = record_get(totals, "total_cost_usd");
     count(m, child,
           (struct spend){ { all.input - had.input, all.output - had.output,
                             all.cache_read - had.cache_read, all.cache_write - had.cache_write },
@@ -125,8 +116,8 @@ static void take_result(struct machine *m, struct call *call, struct record resu
         buf_puts(&text, "The subagent completed.");
     } else if (call->child.late) {
         buf_puts(&text, "The subagent was stopped by its time limit.");
-    } else if (raw_is(raw_get(error, "kind"), "limit") &&
-               !raw_is(record_get(result, "subtype"), "error_max_reasoning")) {
+    } else if (m->run.limit || (raw_is(raw_get(error, "kind"), "limit") &&
+                                !raw_is(record_get(result, "subtype"), "error_max_reasoning"))) {
         buf_puts(&text, "The subagent was stopped by a limit on its turns, tokens or cost.");
     } else {
         buf_puts(&text, "The subagent was stopped: ");
@@ -152,6 +143,11 @@ void spawn_record(struct machine *m, struct peer *from, struct record r) {
         questions_closed(m, from->number, record_get(r, "id"));
         return;
     }
+    if (record_is(r, "need")) {
+        count_rest(m, &call->child, r);
+        call->child.ration = RATION_WANTED;
+        return;
+    }
     auto_buf struct buf line = { 0 };
     emit_record(&line, "subagent");
     emit_raw(&line, "id", buf_span(&call->id));
@@ -159,9 +155,7 @@ void spawn_record(struct machine *m, struct peer *from, struct record r) {
     emit_end(&line);
     call_show(m, call, buf_span(&line));
     if (record_is(r, "assistant") && !raw_true(record_get(r, "plan")))
-        count(m, &call->child, spend_of(r.json), true);
-    else if (record_is(r, "tool_result"))
-        run_at_limit(m); /* it is about to ask again, and its siblings have spent too */
+        count(m, &call->child, spend_of(r.json), call->child.ration == RATION_GIVEN);
     else if (record_is(r, "result"))
         take_result(m, call, r);
 }

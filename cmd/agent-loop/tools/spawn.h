@@ -1,5 +1,5 @@
 /* spawn.h: spawn_agent. A child is another agent-loop, given its parent's settings, narrowed by a
- * profile and by what is left of the parent's limits. */
+ * profile. */
 #pragma once
 
 #include "machine/peer.h"
@@ -14,6 +14,7 @@ struct child {
     int64_t deadline, checked;
     bool asking; /* it has a question open, so its time stands still */
     bool late;   /* it has been told to stop for that */
+    enum { RATION_NONE, RATION_WANTED, RATION_GIVEN } ration; /* for its next request */
     struct spend spend;
 };
 
