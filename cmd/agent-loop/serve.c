@@ -28,6 +28,7 @@ struct server {
     bool paused;                 /* the stages are not read */
     int64_t born, now, deadline; /* the last two count from the first */
     int stopped_by;              /* a signal */
+    int stdout_fault;            /* an errno */
     struct pollfd *fds;
     size_t room;
 };
@@ -81,11 +82,16 @@ static void part_with(struct server *s, struct peer *p) {
     struct link *l = p->link;
     auto_mem char *how = NULL;
     if (l && l->proc) {
+        bool lives = p->fate == PEER_KEEP &&
+                     poll(&(struct pollfd){ l->proc->exit_fd, POLLIN }, 1, STALL_MS) == 0;
         proc_signal(l->proc, SIGKILL);
         int status = proc_wait(l->proc);
-        how = status > 128 ? mem_format("was ended by signal %d", status - 128)
-                           : mem_format("exited with status %d", status);
+        how = lives          ? mem_strdup("closed its output")
+              : status > 128 ? mem_format("was ended by signal %d", status - 128)
+                             : mem_format("exited with status %d", status);
     }
+    if (l && p->stdio)
+        s->stdout_fault = l->fault;
     if (l && p->stdio && machine_status(s->machine) < 0)
         release_stdio(l, s->lingers);
     link_free(l);
@@ -280,5 +286,7 @@ int serve(struct machine *m, struct link *stdio, struct link *stream, struct rec
     stop_listening(&s);
     drop_fd(&s.signals);
     free(s.fds);
+    if (s.stdout_fault)
+        return fail(err, ERR_IO, "cannot write: %s", strerror(s.stdout_fault));
     return s.stopped_by ? 128 + s.stopped_by : machine_status(m);
 }

@@ -1,5 +1,6 @@
 #include "link/link.h"
 
+#include <errno.h>
 #include <sys/socket.h>
 
 #include "base/limits.h"
@@ -34,12 +35,13 @@ static void close_output(struct link *l) {
 
 static void send_waiting(struct link *l) {
     if (l->out.fd >= 0 && !l->deaf && outbox_waiting(&l->out)) {
-        struct error ignored;
+        struct error why;
         if (l->proc && !l->widened && outbox_waiting(&l->out) > 64 * KIB) {
             fd_widen_pipe(l->out.fd);
             l->widened = true;
         }
-        l->deaf = outbox_send(&l->out, &ignored) < 0;
+        l->deaf = outbox_send(&l->out, &why) < 0;
+        l->fault = l->deaf && why.kind != ERR_CLOSED ? errno : 0;
     }
     if (l->out.fd < 0 || l->deaf)
         outbox_free(&l->out);

@@ -25,6 +25,7 @@ struct link {
     bool trusted;      /* one of our own programs writes the lines, so they are not checked */
     bool paused;       /* set it to stop reading for now */
     bool deaf;         /* the other side reads no more: what is sent is dropped */
+    int fault;         /* if that is because a write failed, and nobody left: its errno */
     bool finishing, widened;
     struct buf scratch;
 };

@@ -53,6 +53,10 @@ void spill_add(struct spill *s, struct span bytes) {
     bool written = s->path && fd_write(s->fd, kept, &(struct error){ 0 }) == 0;
     s->size += written ? kept.len : 0;
     s->stopped = !written || kept.len < bytes.len;
+    if (!written && s->path && s->size == 0) { /* on a full disk, say */
+        unlink(s->path);
+        free(take_mem(&s->path));
+    }
 }
 
 void spill_free(struct spill *s) {

@@ -258,21 +258,23 @@ def strike(front_kind, number, victim, phase_kind, scene):
     phase.reach(front)
     pid = until(victim, lambda: find(scene, victim))
     os.kill(pid, number)
-    until("the signal", lambda: state(pid) in "TZ")
-    if number == signal.SIGKILL:
+    if number != signal.SIGTERM:  # which may be taken as a wish to wind up
+        until("the signal", lambda: state(pid) in "TZ")
+    if number != signal.SIGSTOP:
         phase.release(front)
     else:
         phase.let_others_go(pid)
         front.interrupt()
     front.finish()
     results = [each for each in front.events.seen if each["type"] == "result"]
-    if front_kind is Socket and victim != "loop" and number == signal.SIGKILL:
+    if front_kind is Socket and victim != "loop" and number != signal.SIGSTOP:
         write("go", "")
+        until("its end", lambda: state(pid) == "Z")
         if (victim, phase_kind) == ("mcp", Starting):
             front.send({"type": "reload"})
         front.check_it_works()
     said = front.leave()
-    if front.top.pid != pid:
+    if front.top.pid != pid or number == signal.SIGTERM:
         assert len(results) == 1, f"results: {results}"
     if front.top.pid != pid and number == signal.SIGKILL and results[0]["is_error"]:
         assert re.search(rf"{victim}.*; ", results[0]["error"]["message"]), results[0]["error"]
@@ -297,6 +299,6 @@ def is_possible(front, number, victim, phase):
 
 main({f"{front.__name__.lower()} {number.name[3:].lower()} {victim}, {name}":
       functools.partial(strike, front, number, victim, phase)
-      for front in (Print, Socket) for number in (signal.SIGKILL, signal.SIGSTOP)
+      for front in (Print, Socket) for number in (signal.SIGKILL, signal.SIGTERM, signal.SIGSTOP)
       for name, phase in PHASES.items() for victim in VICTIMS
       if is_possible(front, number, victim, phase)}, jobs=12)

@@ -146,7 +146,7 @@ static void on_result(struct view *v, struct record r) {
     if (v->format == VIEW_ANSWER && (!failed || cut))
         add_raw_text(v, record_get(r, "result"));
     end_line(v);
-    v->finished = true;
+    v->finished = v->between_runs = true;
     if (!v->status)
         v->status = (int)raw_int(record_get(r, "status"), failed);
 }
@@ -170,7 +170,8 @@ static const struct {
 };
 
 void view_record(struct view *v, struct record r) {
-    if (v->format == VIEW_RECORDS)
+    v->between_runs = v->between_runs && !record_is(r, "user") && !record_is(r, "result");
+    if (v->format == VIEW_RECORDS && !v->between_runs)
         record_forward(&v->out, r);
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         if (record_is(r, rows[i].type)) {

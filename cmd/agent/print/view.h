@@ -19,8 +19,9 @@ struct view {
     size_t width;  /* at which to cut a line of activity; 0: never */
 
     struct buf out, errors;
-    bool finished; /* a result has come */
-    int status;    /* of the first run that failed, else 0 */
+    bool finished;     /* a result has come */
+    bool between_runs; /* no record is printed then, so that a result is the last */
+    int status;        /* of the first run that failed, else 0 */
     struct error failure;
 
     struct plain plain;
