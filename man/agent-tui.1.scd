@@ -26,7 +26,7 @@ commands. *agent* starts it on a terminal. There are three views.
 	beside it. The wheel scrolls, and a click opens or folds a card. To select
 	text, hold Shift or use *--no-mouse*.
 
-*--plain*
+*--plain*, *--raw*
 	Line by line, with no control sequences, for dumb terminals, logs and screen
 	readers. A picker becomes a numbered list. It is the view when *TERM* is
 	*dumb*, or stdout is no terminal.
@@ -37,6 +37,9 @@ With records on stdin it only shows them, and reads no keys:
 agent-session show | agent-tui
 agent -p --output ndjson "make the tests pass" | agent-tui
 ```
+
+Replies are drawn as Markdown. A link is followed by its address; a reference link
+by its label, as in a footnote, since its definition may not have come yet.
 
 Text from models, tools and files is shown without its control sequences. In a
 command and in a question they are spelled out, so that nothing can hide there.
@@ -99,11 +102,18 @@ Leaving prints how to resume.
 	Go on in a copy that ends before an earlier message, which returns to the
 	editor.
 
-*/name* [_NAME_], */session*
+*/name* [_NAME_], */session*, */status*
 	Name the session; show its tokens, cost, model and turns.
 
 */model* [_NAME_], */profile* [_NAME_]
 	Change the model or the profile for this run.
+
+*/permissions* [_MODE_]
+	For this run: *ask* before every change, or not (*auto*); and confine tools as
+	*read-only*, to the *workspace*, or leave them *unconfined*.
+
+*/init* [_NOTES_]
+	Have the model study the project and write its _AGENTS.md_.
 
 */plan* [_TASK_]
 	Plan this task before doing it. Alone, start or stop planning every task.
@@ -121,15 +131,15 @@ Leaving prints how to resume.
 */export* [_FILE_], */save* [_FILE_]
 	Write the session to a new file, as HTML, Markdown or JSONL by its extension.
 	*/export* defaults to HTML. */save* defaults to Markdown, and alone opens that
-	in your editor.
+	in your editor. Under *--server* too, the file is written here.
 
 */import* _FILE_
-	Load a JSONL file as a new session.
+	Load a JSONL file as a new session. A server refuses that.
 
 */thinking* [_LEVEL_]
 	Show or hide reasoning; or set how hard the model thinks.
 
-*/themes*, */theme* [_NAME_], */mouse* [*on*|*off*], */settings*, */keybindings*
+*/themes*, */theme* [_NAME_], */mouse* [*on*|*off*], */settings*, */config*, */keybindings*
 	Change a setting, and save it in your config.
 
 */skills*, */tools*
@@ -145,6 +155,7 @@ Leaving prints how to resume.
 	Stop the run and leave.
 
 Skills (*/skill:*_NAME_), templates and the commands of plugins follow these.
+A command may be the _PROMPT_: *agent /resume* starts with the list of sessions.
 
 # KEYS
 

@@ -72,6 +72,9 @@ run is cancelled quietly. No process outlives *agent*, even if it is killed.
 *-q*, *--quiet*; *-v*, *--verbose*
 	Never, or always, show tool calls and how to resume on stderr.
 
+*--raw*
+	The same as *--plain*: see *agent-tui*(1).
+
 *-c*, *--continue*
 	Go on with this folder's last session, or start one if there is none.
 

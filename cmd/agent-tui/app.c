@@ -122,6 +122,6 @@ void app_free(struct app *a) {
     buf_free(&a->out);
     output_free(&a->output);
     free(a->branch);
-    free(a->awaited);
+    awaited_free(&a->awaited);
     buf_free(&a->plain.echoed);
 }

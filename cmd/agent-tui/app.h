@@ -4,6 +4,7 @@
 
 #include "cards/card.h"
 #include "chat/chat.h"
+#include "commands/awaited.h"
 #include "config/setup.h"
 #include "draw/frame.h"
 #include "edit/history.h"
@@ -46,7 +47,7 @@ struct app {
     struct shell shell;
     int64_t escaped_at;
     size_t unfolded; /* the item that was last shown in full, plus one; or 0 */
-    char *awaited;   /* while the answer to a command is on its way: what to look for in it */
+    struct awaited awaited;
 };
 
 /* Where commands for the supervisor are appended. */
@@ -57,7 +58,7 @@ static inline struct buf *app_commands(struct app *a) {
 /* Whether all that was asked for has been done. */
 static inline bool app_is_idle(const struct app *a) {
     return a->chat.ready && !chat_busy(&a->chat) && !a->chat.loading && !a->shell.child &&
-           !a->awaited;
+           a->awaited.count == 0;
 }
 
 /* Shows styled text at once. Foreign text must have been through text.h. */

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "cli/cli.h"
+#include "commands/commands.h"
 #include "io/signals.h"
 #include "run.h"
 #include "system/farewell.h"
@@ -65,7 +66,9 @@ static int connect_app(struct app *a, const struct cli_args *args, struct span c
     auto_buf struct buf prompt = { 0 };
     for (size_t i = 0; i < args->count; i++)
         buf_printf(&prompt, "%s%s", i ? " " : "", args->words[i]);
-    if (span_trim(buf_span(&prompt)).len)
+    if (commands_is_one(buf_span(&prompt)))
+        commands_run(a, span_trim(buf_span(&prompt)));
+    else if (span_trim(buf_span(&prompt)).len)
         app_say(a, buf_span(&prompt), false);
     return 0;
 }

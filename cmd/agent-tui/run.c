@@ -6,7 +6,6 @@
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/mem.h"
-#include "commands/commands.h"
 #include "input/input.h"
 #include "io/signals.h"
 #include "system/screen.h"
@@ -120,7 +119,7 @@ static void take_events(struct runner *r, const struct pollfd fds[LINK_FDS]) {
         if (found < 0) {
             app_complain(a, "%s", err.message);
             r->status = a->chat.commands ? r->status : error_status(ERR_INPUT);
-        } else if (!commands_take(a, record)) {
+        } else if (!awaited_serve(a, record)) {
             chat_take(&a->chat, record, a->look.now);
             if (record_is(record, "catalog"))
                 hints_refresh(a);

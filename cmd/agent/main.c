@@ -7,7 +7,7 @@
 #include "interactive.h"
 #include "print/print.h"
 
-static bool printing;
+static bool raw, printing;
 static struct print_flags print_flags;
 static struct opening opening;
 
@@ -22,6 +22,7 @@ static const struct cli_option options[] = {
     { "quiet", "show no tool activity", .letter = 'q', .on = &print_flags.quiet },
     { "verbose", "show tool activity, even if stderr is no terminal", .letter = 'v',
       .on = &print_flags.verbose },
+    { "raw", "the same as --plain", .on = &raw },
     { "continue", "go on with this folder's last session", .letter = 'c', .on = &opening.last },
     { "session", "go on with that session", .arg = "ID", .text = &opening.session },
     { "resume", "the same as --session", .arg = "ID", .text = &opening.session },
@@ -43,6 +44,8 @@ static int run(const struct cli_args *given, struct error *err) {
         return -1;
     /* A front end picks its loop by the flags alone. */
     auto_jv jv flags = jv_copy(given->flags);
+    if (raw)
+        json_set(&flags, "plain", jv_true());
     const char *server = getenv(key_find("server")->variable);
     if (server && *server && !json_str(flags, "server"))
         json_set(&flags, "server", jv_string(server));

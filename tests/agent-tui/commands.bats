@@ -18,7 +18,8 @@ load screen
     [[ $(tm show-buffer) == 'the reply' ]]
     for command in /export '/export a.jsonl' '/save b.txt' '/export a.jsonl'; do enter "$command"; done
     sees 'File exists'
-    grep -q '<html' session-first.html
+    agent-session export | cmp - session-first.html
+    agent-session show | cmp - a.jsonl
     grep -q 'the reply' b.txt
     enter /save
     eventually grep -qs 'the reply' -r . --include 'draft-*.md'
@@ -147,6 +148,28 @@ load screen
     sees 'y  yes'
     press y Enter
     eventually test -e made
+}
+
+@test "/permissions holds from the next call, /init sends its prompt, and a command can be the argument" {
+    model chat "$(calls bash '{"command":"touch made"}' | jq -c '. + {match: "AGENTS.md", times: -1}')" \
+        '{"text":"ok","times":-1}'
+    start /permissions
+    sees Permissions '→ ask'
+    press Enter
+    sees 'asks first'
+    enter '/init be brief'
+    sees 'Allow once'
+    press n Enter
+    sees ⏱
+    [[ $(last_said) == 'be brief' ]]
+    enter '/permissions auto'
+    enter '/permissions read-only'
+    sees 'scripted · read-only'
+    ask /init
+    [[ ! -e made ]]
+    enter '/permissions workspace'
+    ask /init
+    [[ -e made ]]
 }
 
 @test "no plugin can take the name of a built-in command" {

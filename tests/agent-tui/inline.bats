@@ -106,7 +106,7 @@ load screen
     restored
 
     rm open
-    enter 'clear; agent --plain --permission-mode ask go'
+    enter 'clear; agent --raw --permission-mode ask go'
     sees Wait.
     types yes
     sees yes

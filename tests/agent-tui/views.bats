@@ -115,6 +115,9 @@ load screen
     start --server "$URL"
     ask hello
     sees '✓ bash' '漢  far' connected
+    enter '/export far.md'
+    sees Wrote
+    agent-session export --format markdown | cmp - far.md
     press C-d
     restored
     for view in --inline --fullscreen; do

@@ -9,9 +9,9 @@ enum { MOST_NAME = 64 };
 
 static const char other_builtin_tools[] = "todo spawn_agent fetch terminal";
 static const char builtin_commands[] =
-    "clear compact continue copy detach diff exit export fork help hotkeys import keybindings "
-    "model mouse name new plan profile q quit redo reload resume save session sessions settings "
-    "skills switch theme themes thinking tools undo";
+    "clear compact config continue copy detach diff exit export fork help hotkeys import init "
+    "keybindings model mouse name new permissions plan profile q quit redo reload resume save "
+    "session sessions settings skills status switch theme themes thinking tools undo";
 
 static bool is_listed(const char *words, const char *name) {
     for (struct span rest = span_of(words), word; span_split(&rest, ' ', &word);)

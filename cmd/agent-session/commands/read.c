@@ -1,7 +1,10 @@
 /* The subcommands that read one session. They take no lock, so they work while it is in use. */
+#include <stdio.h>
+
 #include "base/mem.h"
 #include "commands/commands.h"
 #include "export/export.h"
+#include "import/import.h"
 #include "store/catalog.h"
 
 static const char *format = "html";
@@ -43,11 +46,27 @@ static int print(const char *id, const char *as, struct error *err) {
     return sink_flush(&j.out, err);
 }
 
+static int print_stdin(struct error *err) {
+    auto_job struct job j = { 0 };
+    auto_buf struct buf text = { 0 };
+    auto_history struct history h = { 0 };
+    __attribute__((cleanup(head_free))) struct head head = { 0 };
+    if (job_start(&j, err) < 0 || import_read("/dev/stdin", &text, &h, &j.desk.notices, err) < 0)
+        return -1;
+    struct span rest = buf_span(&text), first = { 0 };
+    if (head_read(&head, rest, err) > 0 && span_split(&rest, '\n', &first))
+        snprintf(head.id.text, sizeof head.id.text, "%.*s",
+                 SPAN_ARG(raw_inside(raw_get(first, "id"))));
+    return export_write(&j.out, format, &head, &h, err) < 0 ? -1 : sink_flush(&j.out, err);
+}
+
 static int run_show(const struct cli_args *args, struct error *err) {
     return print(args->words[0], "jsonl", err);
 }
 
 static int run_export(const struct cli_args *args, struct error *err) {
+    if (span_is(span_of(args->words[0]), "-"))
+        return print_stdin(err);
     return print(args->words[0], format, err);
 }
 

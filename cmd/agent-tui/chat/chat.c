@@ -48,6 +48,7 @@ static void on_session(struct chat *c, struct record r, int64_t now) {
     c->rewound = had_one && raw_is(record_get(r, "id"), c->session_id);
     set_text(&c->session_id, record_get(r, "id"));
     set_text(&c->cwd, record_get(r, "cwd"));
+    set_raw(&c->header, r.json);
     c->created = created;
     c->saved = record_get(r, "path").ptr || c->connection;
     if (c->loading == LOAD_SYNC)
@@ -85,6 +86,7 @@ static void on_status(struct chat *c, struct record r, int64_t now) {
     c->context_window = raw_int(record_get(r, "context_window"), 0);
     c->usage = usage_of(record_get(r, "usage"));
     c->cost = raw_number(record_get(r, "cost_usd"), -1);
+    set_raw(&c->access, record_get(r, "access"));
     set_raw(&c->queued, record_get(r, "queued"));
 }
 
@@ -263,6 +265,8 @@ void chat_free(struct chat *c) {
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free(texts[i]);
     items_free(&c->items);
+    buf_free(&c->header);
+    buf_free(&c->access);
     buf_free(&c->queued);
     buf_free(&c->todos);
     buf_free(&c->catalog);

@@ -21,11 +21,11 @@ struct chat {
     int64_t busy_since; /* or 0 */
     int64_t context_tokens, context_window, turns;
     struct usage usage;
-    double cost;                       /* negative if it is unknown */
-    struct buf queued, todos, catalog; /* raw JSON, as the events gave it */
-    struct rows prompts;               /* the session's user records: what was typed, in order */
-    struct rows questions;             /* the open ones, as records; the first is being asked */
-    struct error failure;              /* the last, until something else happens */
+    double cost;                                       /* negative if it is unknown */
+    struct buf header, access, queued, todos, catalog; /* raw JSON, as the events gave it */
+    struct rows prompts;   /* the session's user records: what was typed, in order */
+    struct rows questions; /* the open ones, as records; the first is being asked */
+    struct error failure;  /* the last, until something else happens */
 
     /* A stored session is read with `history` and `sync`. */
     enum { LOAD_NONE, LOAD_HISTORY, LOAD_SYNC } loading;

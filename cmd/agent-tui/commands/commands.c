@@ -2,16 +2,14 @@
 
 #include <strings.h>
 
+#include "base/embed.h"
 #include "base/mem.h"
 #include "input/input.h"
 #include "text/nearest.h"
 
 static command_run help;
 
-void commands_await(struct app *a, const char *wanted) {
-    free(a->awaited);
-    a->awaited = mem_strdup(wanted);
-}
+EMBED(init_prompt, "cmd/agent-tui/commands/init.txt");
 
 static void compact(struct app *a, const char *words) {
     emit_record(app_commands(a), "compact");
@@ -19,11 +17,25 @@ static void compact(struct app *a, const char *words) {
     emit_end(app_commands(a));
 }
 
+static void init(struct app *a, const char *words) {
+    auto_mem char *text = mem_format("%s%s", init_prompt, words);
+    app_say(a, span_trim(span_of(text)), false);
+}
+
+/* The prompt that was undone returns to the editor. */
+static void take_undone(struct app *a, struct record undone, const char *words) {
+    (void)words;
+    auto_mem char *prompt = raw_dup(record_get(undone, "text"));
+    if (prompt && a->editor.text.len == 0)
+        editor_set(&a->editor, span_of(prompt));
+    hints_dismiss(a);
+}
+
 static void send_undo(struct app *a, const char *action) {
     emit_record(app_commands(a), "undo");
     emit_str(app_commands(a), "action", action);
     emit_end(app_commands(a));
-    commands_await(a, "");
+    awaited_add(a, "undone", take_undone, "");
 }
 
 static void undo(struct app *a, const char *words) {
@@ -67,9 +79,11 @@ static const struct command {
     { "switch", "[ID]", "go to a session by its id, or the start of that", command_switch },
     { "fork", "", "branch off from an earlier message", command_fork },
     { "name", "[NAME]", "name the session", command_name },
-    { "session", "", "show its tokens, cost, model and turns", command_session },
+    { "session", "", "show its tokens, cost, model and turns", command_session, { "status" } },
     { "model", "[NAME]", "pick the model for this run", command_model },
     { "profile", "[NAME]", "show the profile, or change it", command_profile },
+    { "permissions", "[MODE]", "choose what tools may do in this run", command_permissions },
+    { "init", "[NOTES]", "have the model write this project's AGENTS.md", init },
     { "plan", "[TASK]", "plan a task first; alone, plan every task or stop", command_plan },
     { "compact", "[FOCUS]", "sum up the conversation to free the context", compact },
     { "undo", "", "take back the last prompt, and its changes to files", undo },
@@ -82,7 +96,7 @@ static const struct command {
     { "thinking", "[LEVEL]", "show or hide reasoning; or set how hard to think", command_thinking },
     { "themes", "[NAME]", "pick the colours", command_themes, { "theme" } },
     { "mouse", "[on|off]", "use the mouse in the full-screen view", command_mouse },
-    { "settings", "", "change a setting, and save it", command_settings },
+    { "settings", "", "change a setting, and save it", command_settings, { "config" } },
     { "keybindings", "", "give an action another key", command_keybindings },
     { "hotkeys", "", "list the keys", command_hotkeys },
     { "skills", "", "list the skills", command_skills },
@@ -235,23 +249,4 @@ bool commands_run(struct app *a, struct span line) {
     else
         complain_of(a, name);
     return known || a->chat.catalog.len == 0;
-}
-
-bool commands_take(struct app *a, struct record r) {
-    if (record_is(r, "undone")) {
-        auto_mem char *prompt = raw_dup(record_get(r, "text"));
-        if (prompt && a->editor.text.len == 0)
-            editor_set(&a->editor, span_of(prompt));
-        hints_dismiss(a);
-        free(take_mem(&a->awaited));
-        return true;
-    }
-    if (!a->awaited || (!record_is(r, "sessions") && !record_is(r, "models")))
-        return false;
-    auto_mem char *wanted = take_mem(&a->awaited);
-    if (record_is(r, "sessions"))
-        sessions_listed(a, record_get(r, "sessions"), wanted);
-    else
-        models_listed(a, r);
-    return true;
 }

@@ -1,5 +1,4 @@
-/* commands.h: the slash commands. One of ours is a row in commands.c; the stages announce theirs.
- */
+/* commands.h: the slash commands. Ours are the rows in commands.c; the stages announce theirs. */
 #pragma once
 
 #include "app.h"
@@ -12,22 +11,19 @@ bool commands_run(struct app *a, struct span line);
  * and a space if more must follow. */
 void commands_offer(const struct app *a, struct menu *menu, struct span typed);
 void commands_palette(struct app *a);
-/* Notes that an answer is on its way, and what to look for in it. */
-void commands_await(struct app *a, const char *wanted);
-/* Takes the answer to a command. False for any other record. */
-bool commands_take(struct app *a, struct record r);
 
 /* What the rows run. words is all that follows the name, trimmed, or "". */
 typedef void command_run(struct app *a, const char *words);
 
 /* sessions.c */
-command_run command_new, command_switch, command_fork, command_name, command_import, command_export,
-    command_save;
-void sessions_listed(struct app *a, struct span sessions, const char *wanted);
+command_run command_new, command_switch, command_fork, command_name, command_import;
+/* Says so if there is nothing in a file yet. */
+bool sessions_is_stored(struct app *a);
+/* export.c */
+command_run command_export, command_save;
 /* settings.c */
-command_run command_model, command_profile, command_themes, command_mouse, command_thinking,
-    command_plan, command_settings, command_keybindings, command_reload;
-void models_listed(struct app *a, struct record models);
+command_run command_model, command_profile, command_permissions, command_themes, command_mouse,
+    command_thinking, command_plan, command_settings, command_keybindings, command_reload;
 /* reports.c */
 command_run command_hotkeys, command_session, command_skills, command_tools, command_copy;
 /* Appends two columns, for app_note(). Both may be foreign text. */

@@ -1,15 +1,10 @@
-/* The commands that open, name and write out sessions. */
-#include <fcntl.h>
-#include <strings.h>
+/* The commands that open and name sessions. */
 #include <time.h>
 
 #include "base/limits.h"
 #include "base/mem.h"
 #include "commands/commands.h"
-#include "io/fd.h"
 #include "io/paths.h"
-#include "proc/capture.h"
-#include "system/external.h"
 #include "text/utf8.h"
 
 /* Stops the run, which the opening would wait for. Add any more fields, then call emit_end(). */
@@ -35,13 +30,6 @@ static void resume(struct app *a, const char *id) {
     emit_end(out);
 }
 
-void command_switch(struct app *a, const char *words) {
-    emit_record(app_commands(a), "list_sessions");
-    emit_bool(app_commands(a), "all", *words != '\0');
-    emit_end(app_commands(a));
-    commands_await(a, words);
-}
-
 static void offer_session(struct menu *menu, struct span session, const char *current) {
     struct span name = raw_get(session, "name");
     auto_mem char *id = text_of_raw(raw_get(session, "id"));
@@ -57,7 +45,8 @@ static void offer_session(struct menu *menu, struct span session, const char *cu
     menu_add(menu, *title ? title : "(empty)", detail, id);
 }
 
-void sessions_listed(struct app *a, struct span sessions, const char *wanted) {
+static void take_sessions(struct app *a, struct record answer, const char *wanted) {
+    struct span sessions = record_get(answer, "sessions");
     auto_mem char *match = NULL;
     size_t matches = 0;
     for (struct raw_walk w = raw_walk(sessions); *wanted && raw_next(&w);) {
@@ -81,6 +70,13 @@ void sessions_listed(struct app *a, struct span sessions, const char *wanted) {
     picker_filter(a, wanted);
 }
 
+void command_switch(struct app *a, const char *words) {
+    emit_record(app_commands(a), "list_sessions");
+    emit_bool(app_commands(a), "all", *words != '\0');
+    emit_end(app_commands(a));
+    awaited_add(a, "sessions", take_sessions, words);
+}
+
 /* The message goes back in the editor, to be put another way. */
 static void fork_before(struct app *a, const char *number) {
     size_t before = strtoul(number, NULL, 10);
@@ -94,19 +90,21 @@ static void fork_before(struct app *a, const char *number) {
     emit_end(out);
 }
 
-/* Says so if there is nothing in a file yet. */
-static bool is_stored(struct app *a) {
-    bool stored =
-        a->chat.prompts.count && a->chat.saved && settings_true(a->setup.settings, "save");
-    if (!stored)
-        app_complain(a, a->chat.prompts.count ? "this session is not being saved"
-                                              : "the session has no messages yet");
-    return stored;
+bool sessions_is_stored(struct app *a) {
+    const struct chat *c = &a->chat;
+    const char *lack = c->loading == LOAD_HISTORY ? "the session is still being read; try again"
+                       : c->prompts.count == 0    ? "the session has no messages yet"
+                       : !c->saved || !settings_true(a->setup.settings, "save")
+                           ? "this session is not being saved"
+                           : NULL;
+    if (lack)
+        app_complain(a, "%s", lack);
+    return !lack;
 }
 
 void command_fork(struct app *a, const char *words) {
     (void)words;
-    if (!is_stored(a))
+    if (!sessions_is_stored(a))
         return;
     struct menu *menu = picker_open(a, "Fork before which message?", fork_before);
     for (size_t i = a->chat.prompts.count; i > 0; i--) {
@@ -141,65 +139,4 @@ void command_import(struct app *a, const char *words) {
     struct buf *out = begin_open(a, "import");
     emit_str(out, "path", path);
     emit_end(out);
-}
-
-static int export_as(struct app *a, const char *format, struct capture *c, struct error *err) {
-    if (a->chat.connection)
-        return fail(err, ERR_USAGE,
-                    "the session is on the server; run 'agent-session export' there");
-    auto_mem char *program = proc_sibling("agent-session");
-    char *argv[] = {
-        program, "export", "--format", (char *)format, "--", a->chat.session_id, NULL
-    };
-    c->limit = SIZE_MAX / 2;
-    if (capture_run((struct proc_spec){ argv }, c, err) < 0)
-        return -1;
-    return c->status ? fail(err, ERR_IO, "%.*s", SPAN_ARG(span_trim(buf_span(&c->errors)))) : 0;
-}
-
-static int write_new(const char *path, struct span bytes, struct error *err) {
-    auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0)
-        return fail(err, ERR_IO, "cannot create '%s': %m; name another file", path);
-    if (fd_write(fd, bytes, err) == 0)
-        return 0;
-    unlink(path);
-    return fail_context(err, "in '%s'", path);
-}
-
-static void export_to(struct app *a, const char *file, const char *format) {
-    static const char *const formats[][2] = {
-        { ".html", "html" },         { ".htm", "html" },    { ".md", "markdown" },
-        { ".markdown", "markdown" }, { ".jsonl", "jsonl" }, { ".ndjson", "jsonl" },
-    };
-    const char *extension = strrchr(file, '.');
-    for (size_t i = 0; extension && i < COUNT_OF(formats); i++)
-        format = strcasecmp(extension, formats[i][0]) == 0 ? formats[i][1] : format;
-    auto_mem char *path = paths_resolve(a->setup.workspace, file);
-    auto_capture struct capture c = { 0 };
-    auto_buf struct buf shown = { 0 };
-    struct error err;
-    text_line(&shown, span_of(path));
-    if (export_as(a, format, &c, &err) < 0 || write_new(path, buf_span(&c.out), &err) < 0)
-        app_complain(a, "%s", err.message);
-    else
-        app_note(a, MUTED "Wrote %s", shown.data);
-}
-
-void command_export(struct app *a, const char *words) {
-    if (!is_stored(a))
-        return;
-    auto_mem char *fallback = mem_format("session-%s.html", a->chat.session_id);
-    export_to(a, *words ? words : fallback, "html");
-}
-
-void command_save(struct app *a, const char *words) {
-    auto_capture struct capture c = { 0 };
-    struct error err;
-    if (!is_stored(a))
-        return;
-    if (*words)
-        export_to(a, words, "markdown");
-    else if (export_as(a, "markdown", &c, &err) < 0 || external_edit(a, &c.out, &err) < 0)
-        app_complain(a, "%s", err.message);
 }

@@ -21,15 +21,8 @@ static void set_model(struct app *a, const char *name) {
         set_text(a, "model", name);
 }
 
-void command_model(struct app *a, const char *words) {
-    set_model(a, words);
-    if (*words)
-        return;
-    record_bare(app_commands(a), "list_models");
-    commands_await(a, "");
-}
-
-void models_listed(struct app *a, struct record models) {
+static void take_models(struct app *a, struct record models, const char *words) {
+    (void)words;
     auto_mem char *error = raw_dup(record_get(models, "error"));
     if (error)
         app_complain(a, "cannot list the models: %s", error);
@@ -43,6 +36,14 @@ void models_listed(struct app *a, struct record models) {
     a->picker.takes_text = true;
     picker_filter(a, "");
     menu_select(menu, a->chat.model);
+}
+
+void command_model(struct app *a, const char *words) {
+    set_model(a, words);
+    if (*words)
+        return;
+    record_bare(app_commands(a), "list_models");
+    awaited_add(a, "models", take_models, "");
 }
 
 void command_profile(struct app *a, const char *words) {
@@ -61,6 +62,29 @@ void command_profile(struct app *a, const char *words) {
     for (struct json_walk w = json_walk(profiles); json_next(&w);)
         report_row(&text, 12, w.key, json_str(w.value, "description"));
     app_note(a, "%s", text.data);
+}
+
+static const struct mode {
+    const char *name, *setting, *value, *help;
+} modes[] = {
+    { "ask", "permission_mode", "ask", "ask before every change" },
+    { "auto", "permission_mode", "auto", "ask only where a rule or the sandbox calls for it" },
+    { "read-only", "sandbox", "read-only", "tools cannot change the workspace" },
+    { "workspace", "sandbox", "workspace", "tools can change the workspace, and little else" },
+    { "unconfined", "sandbox", "off", "tools can do all that you can" },
+};
+
+void command_permissions(struct app *a, const char *words) {
+    for (const struct mode *m = modes; m < modes + COUNT_OF(modes); m++) {
+        if (strcmp(words, m->name) == 0) {
+            set_text(a, m->setting, m->value);
+            return;
+        }
+    }
+    struct menu *menu = picker_open(a, "Permissions", command_permissions);
+    for (const struct mode *m = modes; m < modes + COUNT_OF(modes); m++)
+        menu_add(menu, m->name, m->help, m->name);
+    picker_filter(a, words);
 }
 
 static void preview_theme(struct app *a, const char *name) {

@@ -4,6 +4,7 @@
 
 #include "base/mem.h"
 #include "markdown/highlight.h"
+#include "markdown/references.h"
 #include "markdown/table.h"
 #include "text/utf8.h"
 
@@ -207,10 +208,15 @@ static int leave_span(MD_SPANTYPE type, void *detail, void *context) {
         const MD_ATTRIBUTE *to = type == MD_SPAN_A ? &((MD_SPAN_A_DETAIL *)detail)->href
                                                    : &((MD_SPAN_IMG_DETAIL *)detail)->src;
         struct span address = { to->text, to->size };
-        if (address.len && !span_equal(address, span_skip(buf_span(&r->text), r->link_start))) {
-            buf_puts(&r->text, MUTED " (");
+        struct span label = span_skip(buf_span(&r->text), r->link_start);
+        bool is_reference = span_starts(address, "[") && span_ends(address, "]");
+        if (is_reference && span_equal(label, span_skip(span_head(address, address.len - 1), 1))) {
+            buf_resize(&r->text, r->link_start);
             text_line(&r->text, address);
-            buf_putc(&r->text, ')');
+        } else if (address.len && !span_equal(address, label)) {
+            buf_puts(&r->text, is_reference ? MUTED : MUTED " (");
+            text_line(&r->text, address);
+            buf_puts(&r->text, is_reference ? "" : ")");
         }
     }
     count_span(r, type, -1);
@@ -245,7 +251,8 @@ static int add_text(MD_TEXTTYPE type, const MD_CHAR *text, MD_SIZE size, void *c
     else if (type == MD_TEXT_ENTITY)
         add_entity(&r->text, (struct span){ text, size });
     else
-        buf_add(&r->text, (struct span){ text, size });
+        for (struct span rest = { text, size }, part; span_split(&rest, REFERENCES_WEDGE, &part);)
+            buf_add(&r->text, part);
     return 0;
 }
 
@@ -260,8 +267,10 @@ void block_render(struct span source, struct block_look look, struct rows *out) 
         .text = add_text,
     };
     struct renderer r = { .look = look, .out = out, .first_row = out->count };
-    md_parse(source.ptr, (MD_SIZE)source.len, &parser, &r);
-    /* A link's definition renders as nothing, and the piece that uses it has been and gone. */
+    auto_buf struct buf marked = { 0 };
+    references_mark(&marked, source);
+    md_parse(buf_str(&marked), (MD_SIZE)marked.len, &parser, &r);
+    /* Markup that makes nothing, such as an empty heading, is shown as it is. */
     if (out->count == r.first_row)
         put(&r, span_trim(source), false);
     buf_free(&r.text);

@@ -85,7 +85,12 @@ static void add_modes(const struct app *a, struct buf *out) {
         buf_printf(out, " · %s", c->profile);
     if (settings_true(a->setup.settings, "plan"))
         buf_puts(out, " · plans first");
-    if (settings_is(a->setup.settings, "sandbox", "off"))
+    struct span access = buf_span(&c->access), sandbox = raw_get(access, "sandbox");
+    if (raw_is(raw_get(access, "permission_mode"), "ask"))
+        buf_puts(out, " · asks first");
+    if (raw_is(sandbox, "read-only"))
+        buf_puts(out, " · read-only");
+    if (raw_is(sandbox, "off"))
         buf_puts(out, " · " WARN "unconfined" MUTED);
 }
 

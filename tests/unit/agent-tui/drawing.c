@@ -1,6 +1,7 @@
 #include "check.h"
 #include "draw/frame.h"
 #include "markdown/markdown.h"
+#include "markdown/references.h"
 #include "text/utf8.h"
 
 static void add_visible(struct buf *out, struct span styled) {
@@ -32,9 +33,9 @@ static void folding_keeps_every_character_and_the_width(void) {
 
 static void markdown_looks_the_same_however_it_arrives(void) {
     static const char *const pieces[] = {
-        "word ", "**b**", "`c`", "\n",     "\n",     "\n\n",     "- ",       "1. ",
-        "  ",    "> ",    "# ",  "```c\n", "```\n",  "|a|漢|\n", "|-|-:|\n", "[x](y)",
-        "&#1;",  "\t",    "/* ", "\"",     "- [ ] ", "[x]: y\n", "---\n",    "~~~",
+        "word ", "**b**", "`c`",    "\n",       "\n",       "\n\n",     "- ",      "1. ",  "  ",
+        "> ",    "# ",    "```c\n", "```\n",    "|a|漢|\n", "|-|-:|\n", "[x](y)",  "&#1;", "\t",
+        "/* ",   "\"",    "- [ ] ", "[x]: y\n", "---\n",    "~~~",      "[it][x]", "[",    "]",
     };
     for (int round = 0; round < 1500; round++) {
         auto_buf struct buf text = { 0 };
@@ -56,6 +57,7 @@ static void markdown_looks_the_same_however_it_arrives(void) {
             CHECK(span_equal(rows_at(&whole, i), rows_at(&streamed, i)), "%s", buf_str(&text));
             CHECK(text_width(rows_at(&whole, i)) <= look.width, "%s", buf_str(&text));
         }
+        CHECK(!strchr(buf_str(&whole.text), REFERENCES_WEDGE), "%s", buf_str(&text));
     }
 }
 
@@ -64,7 +66,9 @@ static void markdown_has_its_shapes(void) {
     auto_buf struct buf text = { 0 };
     markdown_render(span_of("# Title\nSee [it](http://x) &amp; <b>.\n\n1. one two three four five\n"
                             "   - inner\n2. two\n   ```sh\n   ls\n   ```\n   after\n\n> said\n\n"
-                            "Sizes:\n| a | b |\n|---|--:|\n| x | 100 |\n"),
+                            "Sizes:\n| a | b |\n|---|--:|\n| x | 100 |\n\n"
+                            "[The spec][1], [1], [faq][], m[ab][c], `[ab][c]`\n\n[1]: "
+                            "http://s\n[faq]: http://f\n\n- [Note]: kept"),
                     (struct block_look){ 24 }, &rows);
     for (size_t i = 0; i < rows.count; i++) {
         theme_paint(&text, NULL, rows_at(&rows, i));
@@ -73,7 +77,8 @@ static void markdown_has_its_shapes(void) {
     CHECK(span_is(buf_span(&text),
                   "Title\n\nSee it (http://x) & <b>.\n\n1. one two three four\n   five\n"
                   "   ◦ inner\n2. two\n\n     ls\n\n   after\n\n│ said\n\nSizes:\n\n"
-                  "a     b\n──  ───\nx   100\n"),
+                  "a     b\n──  ───\nx   100\n\nThe spec[1], [1], [faq],\nm[ab][c], "
+                  "[ab][c]\n\n[1]: http://s\n[faq]: http://f\n\n• [Note]: kept\n"),
           "%s", buf_str(&text));
 }
 
