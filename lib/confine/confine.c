@@ -30,7 +30,6 @@ struct confine {
     int denials_sent; /* the wardens' end */
     struct proc **wardens;
     size_t count;
-    struct last_rites rites;
     int requests; /* to the warden that starts programs */
 };
 
@@ -192,15 +191,23 @@ static struct proc_stream stream_of(int fd) {
     return (struct proc_stream){ fd < 0 ? PROC_INHERIT : PROC_FD, fd };
 }
 
-static int start_warden(struct confine *c, const struct proc_spec *spec, const int streams[3],
-                        int report, struct error *err) {
-    const struct policy *policy = confine_policy(c);
+/* The Landlock ABI, if it will do. */
+static int find_abi(const struct policy *policy, struct error *err) {
     int abi = landlock_abi();
     if (!abi && !policy->off)
         return fail(err, ERR_POLICY,
                     "commands cannot be confined, since this kernel offers no Landlock; use Linux "
                     "5.14 or later with landlock in its lsm= list%s",
                     policy->sealed ? "" : ", or pass --sandbox off to run them unconfined");
+    return abi;
+}
+
+static int start_warden(struct confine *c, const struct proc_spec *spec, const int streams[3],
+                        int report, struct error *err) {
+    const struct policy *policy = confine_policy(c);
+    int abi = find_abi(policy, err);
+    if (abi < 0)
+        return -1;
     auto_fd int ours = -1, theirs = -1;
     if ((c->denials_sent < 0 && make_channel(&c->denials.channel, &c->denials_sent, err) < 0) ||
         (c->requests < 0 && can_be_asked_for(spec) && make_channel(&ours, &theirs, err) < 0))
@@ -209,7 +216,7 @@ static int start_warden(struct confine *c, const struct proc_spec *spec, const i
         ledger_of(c);
     confine_lifeline(c);
     struct orders orders = { policy, abi,    c->root->ledger, c->denials_sent, c->root->lifeline[1],
-                             spec,   report, theirs,          c->rites };
+                             spec,   report, theirs };
     struct proc *warden = proc_start(&(struct proc_spec){ .in = stream_of(streams[0]),
                                                           .out = stream_of(streams[1]),
                                                           .errors = stream_of(streams[2]),
@@ -259,6 +266,27 @@ struct proc *confine_start(struct confine *c, struct proc_spec spec, struct erro
     return proc_start(&spec, err);
 }
 
+int confine_run(struct confine *c, char *const argv[], pid_t parent, struct buf *told,
+                struct error *err) {
+    const struct policy *policy = confine_policy(c);
+    struct denials denials = { 0 };
+    struct orders o = { policy,
+                        find_abi(policy, err),
+                        ledger_open(c->root->session_id),
+                        .first = &(struct proc_spec){ argv, .group = PROC_OUR_GROUP },
+                        .report = -1,
+                        .requests = -1,
+                        .parent = parent };
+    if (o.abi < 0 || make_channel(&denials.channel, &o.denials, err) < 0)
+        return -1;
+    o.held = denials.channel;
+    pid_t child = 0;
+    int status = warden_run_only(&o, &child, err);
+    denials_report(&denials, policy, child, (struct span){ 0 }, told);
+    denials_free(&denials);
+    return status;
+}
+
 void confine_denials(struct confine *c, const struct proc *child, struct span output,
                      struct buf *out) {
     if (!confine_policy(c)->off)
@@ -275,10 +303,6 @@ uint64_t confine_layout(struct confine *c) {
             sum += (uint64_t)info.st_mtim.tv_sec * 1000000000 + (uint64_t)info.st_mtim.tv_nsec;
     }
     return sum;
-}
-
-void confine_if_we_die(struct confine *c, struct last_rites rites) {
-    c->rites = rites;
 }
 
 void confine_wardens(const struct confine *c, struct buf *out) {

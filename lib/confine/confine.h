@@ -47,12 +47,17 @@ bool confine_is_own(struct confine *c, const char *host, int port);
  * - env (by default ours) loses its secrets and gains the proxy and the caches. A body finds that
  *   in environ, and whatever it starts with proc_start() is confined too.
  * - With PROC_OWN_SESSION, a terminal on stdin becomes the child's controlling terminal.
- * - A program in PROC_OUR_GROUP stands alone: it need not be able to signal the other children.
  * - Programs without a prepare share one warden, so hundreds are cheap.
  * If this kernel cannot confine, it fails with ERR_POLICY and names the flag. */
 struct proc *confine_start(struct confine *c, struct proc_spec spec, struct error *err);
 /* spec, changed so that proc_start() or capture_run() does what confine_start() does. */
 struct proc_spec confine_spec(struct confine *c, struct proc_spec spec);
+
+/* Runs one program on our streams, with this process as its warden, which is for good. Call it in
+ * the body that parent gave to handover_run(). Returns the program's status once all that it
+ * started has been ended, and appends to told as confine_denials() does. */
+int confine_run(struct confine *c, char *const argv[], pid_t parent, struct buf *told,
+                struct error *err);
 
 /* Appends a line for each thing refused to child or its descendants since the last call, with the
  * grant that would allow it. Landlock gives no notice, so paths are found by checking those that
@@ -64,14 +69,6 @@ void confine_denials(struct confine *c, const struct proc *child, struct span ou
  * ~/.gitconfig that has been saved again. Once this number has changed, start a long-lived child
  * afresh. */
 uint64_t confine_layout(struct confine *c);
-struct last_rites {
-    void (*perform)(void *context);
-    void *context;
-};
-
-/* If we die, each warden that is started from c after this performs them, in its copy of our
- * memory, once it has ended all that it started. */
-void confine_if_we_die(struct confine *c, struct last_rites rites);
 /* Appends the pid_t of each warden of c itself. All that was started from c lies below them. */
 void confine_wardens(const struct confine *c, struct buf *out);
 /* Hangs up once we and every warden of c's family have gone, and so all that they started. Lent. */

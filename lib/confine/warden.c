@@ -35,6 +35,8 @@ struct warden {
     int events, signals, requests;
     struct child *children;
     size_t count;
+    pid_t parent; /* if we serve only one child, for as long as that and this last */
+    int status;   /* of the last child to end */
 };
 
 /* An event carries its descriptor and, for a listener, the child that it serves. */
@@ -54,24 +56,30 @@ static void tell(int report, const void *bytes, size_t size) {
         ;
 }
 
-/* Takes report. */
-static void start(struct warden *w, const struct proc_spec *spec, const int streams[3],
-                  int report) {
-    struct started started = { 0 };
+static pid_t start(struct warden *w, const struct proc_spec *spec, const int streams[3], int report,
+                   struct error *err) {
     int listener = -1;
-    started.pid = entry_start(&w->entry, spec, streams, &listener, &started.err);
-    tell(report, &started, sizeof started);
-    if (started.pid < 0) {
-        close(report);
-        return;
-    }
+    pid_t pid = entry_start(&w->entry, spec, streams, &listener, err);
+    if (pid < 0)
+        return -1;
     w->children = mem_resize(w->children, w->count + 1, sizeof *w->children);
-    w->children[w->count++] = (struct child){ started.pid, report };
+    w->children[w->count++] = (struct child){ pid, report };
     w->broker.domains++;
     if (listener >= 0) {
         ioctl(listener, SET_LISTENER_FLAGS, SYNC_WAKE_UP);
-        watch(w, listener, started.pid);
+        watch(w, listener, pid);
     }
+    return pid;
+}
+
+/* Takes report. */
+static void start_and_tell(struct warden *w, const struct proc_spec *spec, const int streams[3],
+                           int report) {
+    struct started started = { 0 };
+    started.pid = start(w, spec, streams, report, &started.err);
+    tell(report, &started, sizeof started);
+    if (started.pid < 0)
+        close(report);
 }
 
 /* Moves count strings, each with its NUL, from *text to an array that ends with NULL. */
@@ -94,7 +102,7 @@ static void take_request(struct warden *w) {
     auto_mem char **env = unpack(&text, request->variables);
     struct proc_spec spec = { argv, env, text,
                               .group = request->own_session ? PROC_OWN_SESSION : PROC_OWN_GROUP };
-    start(w, &spec, fds, fds[3]);
+    start_and_tell(w, &spec, fds, fds[3]);
     for (int i = 0; i < 3; i++)
         drop_fd(&fds[i]);
 }
@@ -107,9 +115,9 @@ static bool reap(struct warden *w) {
         for (struct child *c = w->children; c < w->children + w->count; c++) {
             if (c->pid != pid || WIFSTOPPED(status))
                 continue;
-            status = proc_status_of(status);
-            tell(c->report, &status, sizeof status);
-            close(c->report);
+            w->status = proc_status_of(status);
+            tell(c->report, &w->status, sizeof w->status);
+            drop_fd(&c->report);
             *c = w->children[--w->count];
             break;
         }
@@ -135,8 +143,21 @@ static void end_all(struct warden *w) {
     }
 }
 
+/* False once it is time to leave. */
+static bool heed(struct warden *w, int signal) {
+    if (!signal || signal == SIGCHLD)
+        return reap(w) ? !w->parent || w->count : w->requests >= 0;
+    if (!w->parent || getppid() != w->parent)
+        return false;
+    kill(w->children[0].pid, signal);
+    return true;
+}
+
 static void serve(struct warden *w) {
-    for (bool going = reap(w) || w->requests >= 0; going;) {
+    /* Out of the parent's group and name, so that what kills the parent leaves us to clear up. */
+    setpgid(0, 0);
+    prctl(PR_SET_NAME, "warden");
+    for (bool going = heed(w, SIGCHLD); going;) {
         struct epoll_event event;
         if (epoll_wait(w->events, &event, 1, -1) < 1)
             continue;
@@ -149,10 +170,11 @@ static void serve(struct warden *w) {
         else if (fd == w->requests)
             take_request(w);
         else if (fd == w->signals)
-            going = signals_next(fd) != SIGTERM && (reap(w) || w->requests >= 0);
+            going = heed(w, signals_next(fd));
         else
             proxy_accept(&w->broker);
     }
+    end_all(w);
 }
 
 /* Until we have picked up a call, any signal to the caller can make it fail with EINTR. From Linux
@@ -173,17 +195,20 @@ static void be_prompt(void) {
     syscall(SYS_sched_setattr, 0, &how, 0);
 }
 
-static int set_up(struct warden *w, const struct orders *o, struct error *err) {
+static int set_up(struct warden *w, const struct orders *o, const int heeded[], struct error *err) {
+    w->entry = (struct entry){ o->policy, o->abi };
+    w->broker = (struct broker){ o->policy, o->ledger, o->abi, o->denials };
+    w->requests = o->requests;
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
     signal(SIGCHLD, SIG_DFL);
     /* The parent's pipes must close when it closes them. */
-    fd_close_others((int[]){ o->ledger.fd, o->denials, o->lifeline, o->report, o->requests }, 5);
+    fd_close_others((int[]){ o->ledger.fd, o->denials, o->held, o->report, o->requests }, 5);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     getrlimit(RLIMIT_NOFILE, &w->entry.files);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){ w->entry.files.rlim_max, w->entry.files.rlim_max });
-    if ((w->signals = signals_open((int[]){ SIGCHLD, SIGTERM, 0 }, err)) < 0)
+    if ((w->signals = signals_open(heeded, err)) < 0)
         return -1;
     if ((w->events = epoll_create1(EPOLL_CLOEXEC)) < 0)
         return fail(err, ERR_IO, "cannot watch a child: %m");
@@ -204,25 +229,25 @@ static int set_up(struct warden *w, const struct orders *o, struct error *err) {
 
 int warden_run(void *orders) {
     const struct orders *o = orders;
-    struct warden w = { .entry = { o->policy, o->abi },
-                        .broker = { o->policy, o->ledger, o->abi, o->denials },
-                        .requests = o->requests };
-    pid_t parent = getppid();
+    struct warden w = { 0 };
     struct started failed = { -1 };
-    if (set_up(&w, o, &failed.err) < 0) {
+    if (set_up(&w, o, (int[]){ SIGCHLD, SIGTERM, 0 }, &failed.err) < 0) {
         tell(o->report, &failed, sizeof failed);
         return 1;
     }
-    start(&w, o->first, (int[]){ 0, 1, 2 }, o->report);
-    /* Out of the parent's group and name, so that what kills the parent leaves us to clear up. */
-    setpgid(0, 0);
-    prctl(PR_SET_NAME, "warden");
+    start_and_tell(&w, o->first, (int[]){ 0, 1, 2 }, o->report);
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     for (int i = 0; i < 3; i++)
         dup2(null, i);
     serve(&w);
-    end_all(&w);
-    if (o->rites.perform && getppid() != parent)
-        o->rites.perform(o->rites.context);
     return 0;
+}
+
+int warden_run_only(const struct orders *o, pid_t *child, struct error *err) {
+    struct warden w = { .parent = o->parent };
+    if (set_up(&w, o, (int[]){ SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, 0 }, err) < 0 ||
+        (*child = start(&w, o->first, (int[]){ 0, 1, 2 }, -1, err)) < 0)
+        return -1;
+    serve(&w);
+    return w.status;
 }

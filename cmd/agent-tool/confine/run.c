@@ -1,22 +1,33 @@
 /* agent-tool run: any command, confined, with its own streams and exit status. */
-#include <poll.h>
-#include <signal.h>
-
 #include "base/mem.h"
 #include "confine/commands.h"
 #include "confine/git/keeper.h"
-#include "io/signals.h"
+#include "confine/strays.h"
+#include "proc/handover.h"
 
-/* The terminal sends its signals to the command itself, which shares our group. */
-static void relay_signals(struct proc *child, int signals) {
-    struct pollfd fds[] = { { child->exit_fd, POLLIN }, { signals, POLLIN } };
-    while (poll(fds, COUNT_OF(fds), -1) < 0 || !fds[0].revents) {
-        int signal = signals_next(signals);
-        bool typed =
-            (signal == SIGINT || signal == SIGQUIT) && tcgetpgrp(STDIN_FILENO) == getpgrp();
-        if (signal && !typed)
-            proc_signal(child, signal);
-    }
+struct job {
+    char *const *argv;
+    pid_t parent;
+    struct confine *confine;
+    struct keeper keeper;
+};
+
+static void conclude(struct job *job, struct buf *told) {
+    keeper_close(&job->keeper, told);
+    for (struct span rest = buf_span(told), line; span_split(&rest, '\n', &line);)
+        cli_say("%.*s", SPAN_ARG(line));
+}
+
+static int supervise(void *context) {
+    struct job *job = context;
+    struct error err = { 0 };
+    auto_buf struct buf told = { 0 };
+    int status = confine_run(job->confine, job->argv, job->parent, &told, &err);
+    conclude(job, &told);
+    if (status >= 0)
+        return status;
+    cli_say("%s", err.message);
+    return err.kind == ERR_NOT_FOUND ? 127 : error_status(err.kind);
 }
 
 static int run(const struct cli_args *args, struct error *err) {
@@ -24,30 +35,15 @@ static int run(const struct cli_args *args, struct error *err) {
     if (setup_alone(&setup, args->flags, err) < 0)
         return -1;
     auto_confine struct confine *root = confine_new(&setup);
-    struct confine *confine = confine_stored(root, err);
-    auto_fd int signals = signals_open((int[]){ SIGINT, SIGQUIT, SIGTERM, SIGHUP, 0 }, err);
-    if (!confine || signals < 0)
+    struct job job = { args->words, getpid(), confine_stored(root, err) };
+    if (!job.confine)
         return -1;
-    struct keeper keeper = { 0 };
+    keeper_begin_only(&job.keeper, job.confine);
+    int status = handover_run(supervise, &job, err);
+    /* The warden has been killed, or never began. */
     auto_buf struct buf told = { 0 };
-    keeper_begin_only(&keeper, confine);
-    auto_proc struct proc *child = confine_start(
-        confine, (struct proc_spec){ .argv = args->words, .group = PROC_OUR_GROUP }, err);
-    if (!child)
-        keeper_close(&keeper, &told);
-    if (!child && err->kind == ERR_NOT_FOUND) {
-        cli_say("%s", err->message);
-        return 127;
-    }
-    if (!child)
-        return -1;
-    relay_signals(child, signals);
-    int status = proc_wait(child);
-    confine_denials(confine, child, (struct span){ 0 }, &told);
-    confine_free(take_mem(&root));
-    keeper_close(&keeper, &told);
-    for (struct span rest = buf_span(&told), line; span_split(&rest, '\n', &line);)
-        cli_say("%.*s", SPAN_ARG(line));
+    strays_end();
+    conclude(&job, &told);
     return status;
 }
 

@@ -349,15 +349,9 @@ void keeper_begin(struct keeper *k, struct confine *c, struct buf *out) {
     ask(k, buf_span(&message), confine_lifeline(c), out);
 }
 
-static void finish_orphaned(void *watch) {
-    finish(watch);
-}
-
 void keeper_begin_only(struct keeper *k, struct confine *c) {
-    if (confine_policy(c)->off)
-        return;
-    k->only = watch_new(c);
-    confine_if_we_die(c, (struct last_rites){ finish_orphaned, k->only });
+    if (!confine_policy(c)->off)
+        k->only = watch_new(c);
 }
 
 void keeper_end(struct keeper *k, bool left_jobs, struct buf *out) {

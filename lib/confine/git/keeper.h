@@ -20,8 +20,8 @@ struct keeper {
 void keeper_begin(struct keeper *k, struct confine *c, struct buf *out);
 /* left_jobs: something that was started still runs. */
 void keeper_end(struct keeper *k, bool left_jobs, struct buf *out);
-/* In place of both, for the only child that c will ever start. Its warden stands in for the
- * process. */
+/* In place of both, around confine_run(), whose process outlasts its parent and so needs no
+ * other. */
 void keeper_begin_only(struct keeper *k, struct confine *c);
 /* Tells that a job has been started from c, inside a pair or after one. From then on only c's
  * children count as jobs, and not all that descends from us: an owner may have several keepers. */
