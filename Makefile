@@ -31,12 +31,14 @@ LINKING := -Wl,--as-needed,--gc-sections,-z,relro,-z,now,-z,noseparate-code
 # Relocations are packed where the C library can read them so, which is from glibc 2.36.
 LINKING += $(shell grep -qs GLIBC_ABI_DT_RELR "$$($(CC) -print-file-name=libc.so.6)" && \
 	echo -Wl,-z,pack-relative-relocs)
-LIBRARIES := -lcurl -ljq -lyaml -lmd4c-html -lmd4c -lvterm -ltermkey -lutf8proc -lm
+LIBRARIES := -lcurl -ljq -lmd4c-html -lmd4c -lvterm -ltermkey -lutf8proc -lm
 # Few runs hash or serve, and these two are small: linked in, they cost nothing to load.
 LIBRARIES += -l:libmd.a -l:libhttp_parser.a
-# lib/http/library.c loads libwebsockets when a server starts, by the name that the linker would use.
-$(BUILD)/obj/lib/http/library.o $(BUILD)/lint/lib/http/library.c.tidy: LANGUAGE += \
-	-DWEBSOCKETS_SONAME='"$(shell objdump -p "$$($(CC) -print-file-name=libwebsockets.so)" | sed -n 's/ *SONAME *//p')"'
+# These load a library when they first need it, by the name that the linker would use.
+soname = '"$(shell objdump -p "$$($(CC) -print-file-name=lib$1.so)" | sed -n 's/ *SONAME *//p')"'
+made_from = $(BUILD)/obj/$1.o $(BUILD)/lint/$1.c.tidy
+$(call made_from,lib/http/library): LANGUAGE += -DWEBSOCKETS_SONAME=$(call soname,websockets)
+$(call made_from,cmd/agent-tool/files/place): LANGUAGE += -DUTF8PROC_SONAME=$(call soname,utf8proc)
 
 PROGRAMS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
 SOURCES := $(sort $(shell find $(wildcard lib cmd tests/unit tests/fuzz) -name '*.c'))

@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 #include <strings.h>
-#include <yaml.h>
 
 #include "base/mem.h"
+#include "config/libyaml.h"
 #include "text/utf8.h"
 #include "json/emit.h"
 
@@ -53,13 +53,11 @@ static size_t offset_of(struct span text, struct cursor *c, size_t characters) {
 }
 
 static int mark_text(struct marked *m, struct error *err) {
-    __attribute__((cleanup(yaml_parser_delete))) yaml_parser_t parser;
-    if (!yaml_parser_initialize(&parser))
-        abort(); /* out of memory */
-    yaml_parser_set_input_string(&parser, (const unsigned char *)m->text.ptr, m->text.len);
+    __attribute__((cleanup(drop_parser))) yaml_parser_t parser;
+    start_parser(&parser, m->text);
     for (struct cursor cursor = { 0 };;) {
-        __attribute__((cleanup(yaml_event_delete))) yaml_event_t e;
-        if (!yaml_parser_parse(&parser, &e))
+        __attribute__((cleanup(drop_event))) yaml_event_t e;
+        if (!YAML(parser_parse)(&parser, &e))
             return fail(err, ERR_CONFIG, "not valid YAML: %s", parser.problem);
         m->marks = mem_grow(m->marks, m->count, sizeof *m->marks);
         struct mark *made = &m->marks[m->count++];

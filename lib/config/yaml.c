@@ -1,9 +1,8 @@
 #include "config/yaml.h"
 
-#include <yaml.h>
-
 #include "base/limits.h"
 #include "base/mem.h"
+#include "config/libyaml.h"
 
 struct reader {
     yaml_document_t document;
@@ -52,8 +51,8 @@ static int read_pairs(struct reader *r, yaml_node_t *node, const struct key *con
     auto_jv jv object = jv_object();
     for (yaml_node_pair_t *pair = node->data.mapping.pairs.start;
          pair < node->data.mapping.pairs.top; pair++) {
-        yaml_node_t *label = yaml_document_get_node(&r->document, pair->key);
-        yaml_node_t *content = yaml_document_get_node(&r->document, pair->value);
+        yaml_node_t *label = YAML(document_get_node)(&r->document, pair->key);
+        yaml_node_t *content = YAML(document_get_node)(&r->document, pair->value);
         const char *name = scalar(label);
         const struct key *key = !name    ? fail_null(err, ERR_CONFIG, "a key must be a plain word")
                                 : tables ? key_lookup(tables, name, err)
@@ -92,7 +91,7 @@ static int read_items(struct reader *r, yaml_node_t *node, const struct key *ele
     ptrdiff_t count = lone ? 1 : node->data.sequence.items.top - node->data.sequence.items.start;
     for (ptrdiff_t i = 0; i < count; i++) {
         yaml_node_t *item =
-            lone ? node : yaml_document_get_node(&r->document, node->data.sequence.items.start[i]);
+            lone ? node : YAML(document_get_node)(&r->document, node->data.sequence.items.start[i]);
         jv value;
         if (read_node(r, item, element, name, &value, err) < 0)
             return -1;
@@ -172,19 +171,13 @@ static int fail_syntax(const yaml_parser_t *parser, const char *file, struct err
                 parser->context ? parser->context : "");
 }
 
-static void start_parser(yaml_parser_t *parser, struct span text) {
-    if (!yaml_parser_initialize(parser))
-        abort(); /* out of memory */
-    yaml_parser_set_input_string(parser, (const unsigned char *)text.ptr, text.len);
-}
-
 /* Before loading, which takes quadratic time on deep nesting and skips a second document. */
 static int check_shape(struct span text, const char *file, struct error *err) {
-    __attribute__((cleanup(yaml_parser_delete))) yaml_parser_t parser;
+    __attribute__((cleanup(drop_parser))) yaml_parser_t parser;
     start_parser(&parser, text);
     for (int depth = 0, documents = 0;;) {
-        __attribute__((cleanup(yaml_event_delete))) yaml_event_t event;
-        if (!yaml_parser_parse(&parser, &event))
+        __attribute__((cleanup(drop_event))) yaml_event_t event;
+        if (!YAML(parser_parse)(&parser, &event))
             return fail_syntax(&parser, file, err);
         if (event.type == YAML_STREAM_END_EVENT)
             return 0;
@@ -208,11 +201,11 @@ static int read_text(struct reader r, struct span text, const struct key *const 
     if (check_shape(text, r.file, err) < 0)
         return -1;
     r.budget = LIMIT_TEXT_FILE;
-    __attribute__((cleanup(yaml_parser_delete))) yaml_parser_t parser;
+    __attribute__((cleanup(drop_parser))) yaml_parser_t parser;
     start_parser(&parser, text);
-    if (!yaml_parser_load(&parser, &r.document))
+    if (!YAML(parser_load)(&parser, &r.document))
         return fail_syntax(&parser, r.file, err);
-    yaml_node_t *root = yaml_document_get_root_node(&r.document);
+    yaml_node_t *root = YAML(document_get_root_node)(&r.document);
     int result = 0;
     if (!root || is_null(root)) {
         *out = jv_object();
@@ -222,7 +215,7 @@ static int read_text(struct reader r, struct span text, const struct key *const 
         error_set(err, ERR_CONFIG, "write 'key: value' pairs, with a space after each colon");
         result = fail_at(&r, root, "", err);
     }
-    yaml_document_delete(&r.document);
+    YAML(document_delete)(&r.document);
     return result;
 }
 

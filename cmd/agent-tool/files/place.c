@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <utf8proc.h>
 
+#include "base/lazy.h"
 #include "base/mem.h"
 #include "files/match.h"
 #include "io/fd.h"
@@ -17,7 +18,8 @@ static bool exists(const char *path) {
 }
 
 static void fold_name(const char *name, struct buf *out) {
-    auto_mem char *composed = (char *)utf8proc_NFC((const utf8proc_uint8_t *)name);
+    auto_mem char *composed =
+        (char *)LAZY(UTF8PROC_SONAME, utf8proc_NFC)((const utf8proc_uint8_t *)name);
     buf_resize(out, 0);
     match_fold(span_of(composed ? composed : name), MATCH_LOOSE, out);
 }

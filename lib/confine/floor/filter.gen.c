@@ -130,15 +130,16 @@ int main(void) {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
     int status = filter ? seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS))
                         : -ENOMEM;
+    /* As a tree, since at each start the kernel runs the filter for every call that there is. */
+    if (status == 0)
+        status = seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2);
     for (const struct row *r = rows; status == 0 && r < rows + COUNT_OF(rows); r++) {
+        if (r->call < 0) /* this architecture has no such call */
+            continue;
         unsigned conditions = r->when[1].op ? 2 : r->when[0].op ? 1 : 0;
         status = seccomp_rule_add_array(filter, VERDICT_BLANK(r->verdict, r->below_abi), r->call,
                                         conditions, r->when);
     }
-    /* The kernel skips the filter for calls that are always allowed. Of the rest, this is the
-     * commonest by far. */
-    if (status == 0)
-        status = seccomp_syscall_priority(filter, SCMP_SYS(openat), UINT8_MAX);
     auto_fd int memory = memfd_create("filter", MFD_CLOEXEC);
     if (status == 0)
         status = seccomp_export_bpf(filter, memory);

@@ -8,6 +8,7 @@
 #include "confine/listing.h"
 #include "io/file.h"
 
+/* One that ends with a slash is no secret: where it is missing, those below it are not tried. */
 static const char *const in_homes[] = {
     ".ssh",
     ".aws",
@@ -41,6 +42,7 @@ static const char *const in_homes[] = {
     ".claude/.credentials.json",
     ".codex/auth.json",
     ".pi/agent/auth.json",
+    ".config/",
     ".config/gcloud",
     ".config/gh",
     ".config/glab-cli",
@@ -53,6 +55,7 @@ static const char *const in_homes[] = {
     ".config/chromium",
     ".config/google-chrome",
     ".config/BraveSoftware",
+    ".local/share/",
     ".local/share/keyrings",
     ".local/share/kwalletd",
     ".local/share/fish/fish_history",
@@ -87,12 +90,17 @@ static const char *const in_other_homes[] = { ".config/agent", ".local/state/age
 /* folder is "" for names that are absolute, and otherwise open as at. */
 static void add_existing(struct buf *out, int at, const char *folder, const char *const names[],
                          size_t count) {
+    const char *missing = NULL;
     for (size_t i = 0; i < count; i++) {
         struct stat info;
-        if (fstatat(at, names[i], &info, 0) < 0 || S_ISCHR(info.st_mode))
+        if (missing && span_starts(span_of(names[i]), missing))
             continue;
-        buf_printf(out, "%s%s%s", folder, *folder ? "/" : "", names[i]);
-        buf_putc(out, '\0');
+        if (fstatat(at, names[i], &info, 0) < 0) {
+            missing = span_ends(span_of(names[i]), "/") ? names[i] : NULL;
+        } else if (!S_ISCHR(info.st_mode) && !span_ends(span_of(names[i]), "/")) {
+            buf_printf(out, "%s%s%s", folder, *folder ? "/" : "", names[i]);
+            buf_putc(out, '\0');
+        }
     }
 }
 
