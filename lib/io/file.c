@@ -67,7 +67,8 @@ static void descend(struct buf *at, struct span rest, int *links_left) {
             buf_resize(at, (size_t)(strrchr(at->data, '/') - at->data));
         if (name.len == 0 || span_is(name, ".") || span_is(name, ".."))
             continue;
-        buf_printf(at, "/%.*s", SPAN_ARG(name));
+        buf_putc(at, '/');
+        buf_add(at, name);
         char target[PATH_MAX];
         ssize_t size = at->len < PATH_MAX ? readlink(buf_str(at), target, sizeof target) : -1;
         if (size <= 0 || (*links_left)-- <= 0)

@@ -46,15 +46,20 @@ static const struct {
     { "POETRY_VIRTUALENVS_PATH", "~/.cache/pypoetry/virtualenvs" },
 };
 
+static uint32_t letters_of(const char *text) {
+    uint32_t letters = 0;
+    for (; *text; text++)
+        letters |= *text == '*' ? 0 : 1U << (*text & 31);
+    return letters;
+}
+
 /* Patterns are in upper case, and '*' is their only wildcard. */
 static bool matches(const char *name, const char *const patterns[], size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        /* Most names lack even the pattern's first word, and fnmatch() is slow to say so. */
-        const char *word = patterns[i] + (patterns[i][0] == '*');
-        if (memmem(name, strlen(name), word, strcspn(word, "*")) &&
-            fnmatch(patterns[i], name, 0) == 0)
+    /* Most names lack even the pattern's letters, and fnmatch() is slow to say so. */
+    uint32_t lacked = ~letters_of(name);
+    for (size_t i = 0; i < count; i++)
+        if (!(letters_of(patterns[i]) & lacked) && fnmatch(patterns[i], name, 0) == 0)
             return true;
-    }
     return false;
 }
 
