@@ -38,8 +38,8 @@ and one longer than 64 KiB goes on under the next number. When its shell ends,
 so do its jobs, but the output and the exit status stay until it is killed or
 has had no input or output for a day.
 
-*bash* reads _~/.bashrc_, and is then set up to mark where commands start and
-end. With any other shell a command has ended when the shell has the keyboard
+*bash*, *zsh*, *fish* and *sh* read your start-up files, and are set up to mark
+where commands end. With any other shell a command has ended when the shell has the keyboard
 again, and its status is not known.
 
 # COMMANDS
@@ -177,6 +177,15 @@ again, and its status is not known.
 *--max-terminals* _N_
 	By default 1000.
 
+*--cors-origin* _ORIGIN_
+	Let the pages of this one origin use the API. They need the token. By default
+	*$CORS_ORIGIN*, or none.
+
+*--log-level* _LEVEL_
+	What to report on stderr, each with those before it: *error* for a request that
+	failed, *warn* for one that was refused, *info* for terminals that come and go,
+	*debug* for every request. By default *$LOG_LEVEL*, or *error*.
+
 # THE PAGE
 
 It lists every terminal, and shows any one live, with its scrollback. The
@@ -214,8 +223,8 @@ WRITE_FAILED and INTERNAL_ERROR.
 	Takes *since* (a line), *clean* (as *read* prints it), *maxLines* (1000), and
 	*mode*: *full*, *head*, *tail*, *head-tail* or *screen*, with *headLines* and
 	*tailLines* (50). Past *maxLines*, *full* keeps the newest lines or, given
-	*since*, pages forward. The other modes put a line that counts what they
-	leave out.
+	*since*, pages forward. So does *head*, given *since*. The modes that show an
+	end put a line that counts what they leave out.
 
 	Gives *output*, *nextReadFrom*, *totalLines*, *truncated*, *hasMore* (lines were
 	cut by *maxLines*, or are no longer held), *stats* {totalBytes,
@@ -266,6 +275,7 @@ _$XDG_RUNTIME_DIR/agent/agent-term.sock_, or in the state folder
 	For your user alone. A request is a line of JSON with a route's parameters,
 	*terminalId*, and a *type*: *create*, *list*, *show*, *input*, *read*, *wait*,
 	*stats*, *resize*, *kill*, *health*, or *watch*, which brings *screen* records.
+	With _guarded_, *input* keeps to the model's rules in *agent-tool*(1).
 	The answer is *{type:"reply", data}* or an *error* record. *serve* and *adopt*
 	are for our own programs.
 

@@ -28,7 +28,7 @@ int access_check(const struct access_request *r, struct error *err) {
         return fail(err, ERR_POLICY, "the Host header does not name this machine; use localhost");
     if (r->open)
         return 0;
-    if (r->origin && !is_own_origin(r->origin, r->host))
+    if (r->origin && !r->from_friend && !is_own_origin(r->origin, r->host))
         return fail(err, ERR_POLICY, "pages of another Origin may not use this service");
     if (r->has_token || (r->same_user && !r->remote && !r->origin && !r->from_browser))
         return 0;

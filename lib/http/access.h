@@ -7,6 +7,7 @@
 /* What is known of a request. Text is NULL where the request has none. */
 struct access_request {
     const char *host, *origin;
+    bool from_friend;  /* its Origin is one that the user has named */
     bool from_browser; /* it has a Sec-Fetch-* header */
     bool has_token;    /* the right one */
     bool same_user;

@@ -45,6 +45,9 @@ struct http_site {
     /* Appends the JSON of a failure. NULL: {"detail":MESSAGE}. */
     void (*describe)(struct buf *body, int status, const char *message);
     void *context;
+    const char *friend; /* an Origin whose pages may use the site, with the token */
+    /* Hears of each reply. The request is lent, and has no query, since that may hold the token. */
+    void (*log)(void *context, int status, const char *request);
 };
 
 /* The caller owns the result. */

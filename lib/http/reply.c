@@ -106,6 +106,8 @@ void http_set_header(struct http_call *c, const char *name, const char *value) {
 }
 
 static void add_head(struct buf *out, const struct http_call *c, int status, const char *type) {
+    if (c->site->log)
+        c->site->log(c->site->context, status, c->summary ? c->summary : "(not understood)");
     buf_printf(out,
                "HTTP/1.1 %d %s\r\nContent-Type: %s\r\n%s"
                "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n"

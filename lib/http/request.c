@@ -34,6 +34,7 @@ void request_free(struct http_call *c) {
     pairs_free(&c->query);
     pairs_free(&c->headers);
     free(take_mem(&c->parser));
+    free(take_mem(&c->summary));
     buf_free(&c->target);
     buf_free(&c->header);
     buf_free(&c->body);
@@ -162,10 +163,20 @@ static bool has_token(const struct http_call *c) {
     return false;
 }
 
-static int check_access(const struct http_call *c, struct error *err) {
+static void answer_preflight(struct http_call *c) {
+    http_set_header(c, "Access-Control-Allow-Methods", "GET, POST, PUT, DELETE");
+    http_set_header(c, "Access-Control-Allow-Headers", "Authorization, Content-Type");
+    http_reply(c, 200, "text/plain", span_of(""));
+}
+
+/* A browser asks this with no token. */
+static const struct http_route preflight = { "OPTIONS", .handle = answer_preflight, .open = true };
+
+static int check_access(const struct http_call *c, bool from_friend, struct error *err) {
     struct access_request r = {
         .host = http_header(c, "host"),
         .origin = http_header(c, "origin"),
+        .from_friend = from_friend,
         .from_browser = http_header(c, "sec-fetch-site") || http_header(c, "sec-fetch-mode") ||
                         http_header(c, "sec-fetch-dest") || http_header(c, "sec-fetch-user"),
         .has_token = has_token(c),
@@ -192,7 +203,15 @@ int request_admit(struct http_call *c, const char *method, bool upgrade, struct 
     c->upgrading = c->route;
     if (!c->route)
         c->route = find_route(c, method, path, &other);
-    if (check_access(c, err) < 0)
+    const char *origin = http_header(c, "origin");
+    bool from_friend = origin && *origin && c->site->friend && !strcasecmp(origin, c->site->friend);
+    if (from_friend)
+        http_set_header(c, "Access-Control-Allow-Origin", origin);
+    if (from_friend && !strcmp(method, preflight.method))
+        c->route = &preflight;
+    if (c->site->log)
+        c->summary = mem_format("%s %s", method, path);
+    if (check_access(c, from_friend, err) < 0)
         return 403;
     if (!c->route && other)
         return refuse(405, err, "%s does not take %s; try %s", path, method,

@@ -63,6 +63,7 @@ struct http_call {
 
     struct http_parser *parser;
     struct buf target, header; /* as far as they have come */
+    char *summary;             /* its method and path, if the site keeps a log */
     bool in_value;
     const struct http_route *route; /* once admitted */
     struct pairs params, query, headers;

@@ -7,12 +7,32 @@
 #include "base/embed.h"
 #include "base/mem.h"
 #include "confine/plan/environment.h"
+#include "io/file.h"
+#include "io/paths.h"
 
-EMBED(start_script, "lib/term/start.bash");
+EMBED(bash_script, "lib/term/start.bash");
+EMBED(sh_script, "lib/term/start.sh");
+EMBED(zsh_script, "lib/term/start.zsh");
+EMBED(fish_script, "lib/term/start.fish");
 
-/* A sandbox lets no descriptor in, and has no file that tools cannot change, so a first bash hands
+/* A sandbox lets no descriptor in, and has no file that tools cannot change, so a first shell hands
  * the script to the second. */
-static const char relay[] = "exec \"$0\" --rcfile /dev/fd/3 3<<<\"$1\"";
+#define SH_RELAY "AGENT_TERM_BEFORE=$ENV ENV=/dev/fd/3 exec \"$0\" 3<<END\n$1\nEND"
+
+static const struct dialect {
+    const char *name;
+    enum marks marks;
+    const char *script;
+    const char *flag;  /* that takes the relay or else the script; NULL if it must be a .zshenv */
+    const char *relay; /* gets the program and the script */
+} dialects[] = {
+    { "bash", MARKS_ALL, bash_script, "-c", "exec \"$0\" --rcfile /dev/fd/3 3<<<\"$1\"" },
+    { "sh", MARKS_ENDS, sh_script, "-c", SH_RELAY },
+    { "dash", MARKS_ENDS, sh_script, "-c", SH_RELAY },
+    { "fish", MARKS_ALL, fish_script, "-C" },
+    { "zsh", MARKS_ALL, zsh_script },
+    { NULL, MARKS_NONE },
+};
 
 /* They tell of the terminal that we were started from. */
 static const char *const inherited[] = { "TERM",      "COLUMNS", "LINES",        "TMUX",
@@ -31,8 +51,25 @@ jv shell_environment(void) {
     return all;
 }
 
-bool shell_marks(const char *program) {
-    return strcmp(basename(program), "bash") == 0;
+static const struct dialect *dialect_of(const char *program) {
+    const struct dialect *d = dialects;
+    while (d->name && strcmp(d->name, basename(program)) != 0)
+        d++;
+    return d;
+}
+
+enum marks shell_marks(const char *program) {
+    return dialect_of(program)->marks;
+}
+
+/* Tools can read that folder and cannot write it. Without the file, zsh only goes unmarked. */
+static void lead_zsh_to_script(jv *variables) {
+    auto_mem char *folder = paths_in(PLACE_CACHE, "zsh");
+    auto_mem char *path = paths_resolve(folder, ".zshenv");
+    if (file_replace(path, span_of(zsh_script), 0600, &(struct error){ 0 }) < 0)
+        return;
+    json_set(variables, "AGENT_TERM_BEFORE", json_get(*variables, "ZDOTDIR"));
+    json_set(variables, "ZDOTDIR", jv_string(folder));
 }
 
 /* Free the result with environment_free(). */
@@ -48,6 +85,8 @@ static char **variables_for(const struct shell_spec *spec) {
         json_set(&all, "PAGER", jv_string("cat"));
         json_set(&all, "GIT_PAGER", jv_string("cat"));
     }
+    if (dialect_of(spec->program)->script == zsh_script)
+        lead_zsh_to_script(&all);
     char **variables = mem_new((json_length(all) + 1) * sizeof *variables), **at = variables;
     for (struct json_walk w = json_walk(all); json_next(&w);)
         *at++ = mem_format("%s=%.*s", w.key, SPAN_ARG(json_span(w.value)));
@@ -72,9 +111,13 @@ struct proc *shell_start(struct confine *c, const struct shell_spec *spec, int *
     if (theirs < 0)
         return fail_null(err, ERR_IO, "cannot open a pseudo-terminal: %m");
     char *program = (char *)spec->program;
-    char *argv[] = { program, "-c", (char *)relay, program, (char *)start_script, NULL };
-    if (!shell_marks(program))
-        argv[1] = NULL;
+    const struct dialect *d = dialect_of(program);
+    char *argv[] = { program,
+                     (char *)d->flag,
+                     (char *)(d->relay ? d->relay : d->script),
+                     d->relay ? program : NULL,
+                     (char *)d->script,
+                     NULL };
     char **variables = variables_for(spec);
     struct proc_stream tty = { PROC_FD, theirs };
     struct proc *p = confine_start(

@@ -87,6 +87,18 @@ clean_up() {
     agent-term wait plain --timeout 30
 }
 
+@test "zsh, fish and sh read their own start-up files, and give the status of all that was typed" {
+    mkdir -p ~/.config/fish ~/.local/share/fish/generated_completions ~/zdot
+    echo 'mine=zsh' >~/zdot/.zshrc && echo 'set mine fish' >~/.config/fish/config.fish && echo 'mine=sh' >~/.shrc
+    for shell in sh zsh fish; do
+        ZDOTDIR=~/zdot ENV=~/.shrc agent-term new -n "$shell" --shell "$shell" 'sh -c "exit 7"'
+        run -7 agent-term wait "$shell" --timeout 30
+        run -3 enter "$shell" $'true\necho is-$mine; sh -c "exit 3"'
+        agent-term read "$shell" | grep -q "is-$shell"
+        enter "$shell" 'test "$ZDOTDIR$ENV" = "$HOME/zdot$HOME/.shrc"'
+    done
+}
+
 @test "reading gives what a person saw, and programs get answers to their queries" {
     agent-term new -n t --cols 40
     cat >draw <<'END'

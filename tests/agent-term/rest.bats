@@ -41,7 +41,7 @@ look() { api GET "$T/output?userId=ann&$1"; }
         .stats.estimatedTokens == (.output | length / 4 | ceil) and (.truncated or .hasMore | not) and
         (.status | .hasPrompt and .promptLine == "$" and .lastCommand == "seq 200" and (.isRunning | not))'
     look 'mode=head&headLines=2&since=5'
-    data '.output == "5\n6\n... [195 lines omitted] ..." and .truncated and .stats.linesOmitted == 195'
+    data '.output == "5\n6\n... [195 lines omitted] ..." and .truncated and .hasMore and .nextReadFrom == 7 and .stats.linesOmitted == 195'
     look 'mode=tail&tailLines=2&clean=true'
     data '.output == "... [200 lines omitted] ...\n200\n$"'
     look 'mode=head-tail&headLines=1&tailLines=1&clean=true'
@@ -131,6 +131,27 @@ look() { api GET "$T/output?userId=ann&$1"; }
     port=${API##*:}
     agent-term new -n t --allow-host "localhost:${port%/api}"
     run ! enter t "curl -fs $API/health"
+}
+
+@test "one named origin may use the API, with the token, and the log tells what happened" {
+    CORS_ORIGIN='*' run -2 agent-term serve --port 0 --ui-port 0
+    [[ $output == *"take one origin"* ]]
+    CORS_ORIGIN=http://localhost:5173/ LOG_LEVEL=INFO serve 2>log
+    local friend=(-H 'Origin: http://localhost:5173' -D head)
+    api OPTIONS /terminals '' "${friend[@]}"
+    [[ $CODE == 200 && $(<head) == *"Allow-Origin: http://localhost:5173"*"Allow-Headers: Authorization"* ]]
+    api GET /health '' "${friend[@]}"
+    refused 403 FORBIDDEN
+    api GET "/health?token=$TOKEN" '' "${friend[@]}"
+    [[ $CODE == 200 && $(<head) == *"Allow-Origin: http://localhost:5173"* ]]
+    for method in OPTIONS GET; do
+        api "$method" "/health?token=$TOKEN" '' -H 'Origin: http://localhost:5174' -D head
+        [[ $CODE == 403 && $(<head) != *Allow-Origin* ]]
+    done
+    create
+    input exit
+    eventually grep -q "info: ${T##*/} exited" log
+    [[ $(<log) == *"warn: GET /api/health 403"*"info: ${T##*/} created"* && $(<log) != *@(debug|"$TOKEN")* ]]
 }
 
 @test "another user needs the token" {

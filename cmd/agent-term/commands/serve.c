@@ -1,11 +1,14 @@
 #include <signal.h>
+#include <strings.h>
 
 #include "base/mem.h"
 #include "commands/commands.h"
 #include "io/signals.h"
+#include "web/site.h"
 
-static const char *port, *ui_port = "2555", *host, *idle, *lines, *most;
+static const char *port, *ui_port = "2555", *host, *idle, *lines, *most, *origin, *level;
 static bool allow_remote;
+static const char *const levels[] = { SITE_LOG_LEVELS, NULL };
 
 static const struct cli_option options[] = {
     { "port", "the REST API's; by default 2556", .arg = "PORT", .text = &port },
@@ -17,6 +20,10 @@ static const struct cli_option options[] = {
     { "buffer-lines", "lines kept for each terminal; by default 10000", .arg = "N",
       .text = &lines },
     { "max-terminals", "by default 1000", .arg = "N", .text = &most },
+    { "cors-origin", "let the pages of this origin use the API, with the token", .arg = "ORIGIN",
+      .text = &origin },
+    { "log-level", "what to report on stderr; by default error", .arg = "LEVEL", .text = &level,
+      .choices = levels },
     JSON_OPTION,
     { 0 },
 };
@@ -24,6 +31,15 @@ static const struct cli_option options[] = {
 static const char *given_or(const char *given, const char *variable, const char *fallback) {
     const char *value = given ? given : getenv(variable);
     return value && *value ? value : fallback;
+}
+
+/* Other programs read $LOG_LEVEL too, so a word that is not ours is passed over. */
+static int64_t level_wanted(void) {
+    const char *word = given_or(level, "LOG_LEVEL", "");
+    for (int64_t i = 0; levels[i]; i++)
+        if (strncasecmp(word, levels[i], strlen(levels[i])) == 0)
+            return i;
+    return 0;
 }
 
 static int announce(struct span data, struct error *err) {
@@ -51,16 +67,26 @@ static int run(const struct cli_args *args, struct error *err) {
     emit_str(out, "idle-timeout", given_or(idle, "SESSION_TIMEOUT", NULL));
     emit_str(out, "buffer-lines", given_or(lines, "MAX_BUFFER_SIZE", NULL));
     emit_str(out, "max-terminals", most);
+    emit_str(out, "cors-origin", given_or(origin, "CORS_ORIGIN", NULL));
+    emit_int(out, "log-level", level_wanted());
     if (ask(l, &data, err) < 0) {
         err->kind = err->kind == ERR_INPUT ? ERR_USAGE : err->kind;
         return -1;
     }
-    if ((!wants_json && announce(data, err) < 0) ||
-        (term_await(l, signals, &data, err) < 0 && err->kind != ERR_CANCELLED))
+    if (!wants_json && announce(data, err) < 0)
+        return -1;
+    while (term_await(l, signals, &data, err) == 0) {
+        auto_mem char *line = raw_dup(data);
+        cli_say("%s", line ? line : "");
+    }
+    if (err->kind != ERR_CANCELLED)
         return -1;
     /* The service hangs up once our terminals have finished. */
     link_finish(l);
-    return link_read(l, &(struct record){ 0 }, err);
+    int found;
+    while ((found = link_read(l, &(struct record){ 0 }, err)) > 0)
+        continue;
+    return found;
 }
 
 const struct cli_command command_serve = {

@@ -51,6 +51,21 @@ static void take_full(struct excerpt *e, const struct history *h, const struct q
     e->shown = (int64_t)span_count_lines(buf_span(&e->text));
 }
 
+static void add_gap(struct excerpt *e, const char *blank) {
+    e->truncated = e->omitted > 0;
+    if (e->truncated)
+        buf_printf(&e->text, "%s... [%" PRId64 " lines omitted] ...\n%s", blank, e->omitted, blank);
+}
+
+/* With a cursor, a head is a page: the next read starts at the first line left out. */
+static void take_page(struct excerpt *e, const struct history *h, const struct query *q,
+                      int64_t from, int64_t to) {
+    struct query page = *q;
+    page.max_lines = least(q->head_lines, q->max_lines);
+    take_full(e, h, &page, from, to);
+    add_gap(e, "");
+}
+
 static void take_ends(struct excerpt *e, const struct history *h, const struct query *q,
                       int64_t from, int64_t to) {
     int64_t heads = q->mode == READ_TAIL ? 0 : q->head_lines;
@@ -77,12 +92,9 @@ static void take_ends(struct excerpt *e, const struct history *h, const struct q
     struct span rest = skip_lines(buf_span(&lines), heads);
     e->shown = least(count, heads + tails);
     e->omitted = count - e->shown + tail_start - head_end;
-    e->truncated = e->omitted > 0;
-    e->has_more |= capped && e->truncated;
+    e->has_more |= capped && e->omitted > 0;
     buf_add(&e->text, span_head(buf_span(&lines), lines.len - rest.len));
-    const char *gap = q->mode == READ_HEAD_TAIL ? "\n" : "";
-    if (e->truncated)
-        buf_printf(&e->text, "%s... [%" PRId64 " lines omitted] ...\n%s", gap, e->omitted, gap);
+    add_gap(e, q->mode == READ_HEAD_TAIL ? "\n" : "");
     buf_add(&e->text, skip_lines(rest, count - e->shown));
 }
 
@@ -90,5 +102,6 @@ void excerpt_take(struct excerpt *e, const struct history *h, const struct query
     int64_t to = history_end(h), from = least(most(q->since, history_first(h)), to);
     e->next = most(q->since, h->lines);
     e->has_more = most(q->since, 0) < history_first(h);
-    (q->mode == READ_FULL ? take_full : take_ends)(e, h, q, from, to);
+    bool pages = q->mode == READ_HEAD && q->since >= 0;
+    (q->mode == READ_FULL ? take_full : pages ? take_page : take_ends)(e, h, q, from, to);
 }

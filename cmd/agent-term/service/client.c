@@ -8,6 +8,8 @@
 #include "service/operations.h"
 #include "web/site.h"
 
+enum { MOST_LOG = 1024 * 1024 };
+
 static void watch_client(struct client *c) {
     int events = POLLIN | (outbox_waiting(&c->link->out) ? POLLOUT : 0);
     http_watch(c->request.service->loop, &c->watch, c->left ? 0 : events);
@@ -34,6 +36,15 @@ static void send_frame(void *context, struct span record) {
 static bool is_behind(void *context) {
     const struct client *c = context;
     return outbox_waiting(&c->link->out) > 0;
+}
+
+void client_log(struct client *c, const char *text) {
+    if (outbox_waiting(&c->link->out) > MOST_LOG)
+        return;
+    emit_record(&c->link->out.data, "log");
+    emit_str(&c->link->out.data, "data", text);
+    emit_end(&c->link->out.data);
+    watch_client(c);
 }
 
 static int watch(struct request *r, struct buf *data, struct error *err) {

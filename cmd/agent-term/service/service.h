@@ -29,6 +29,8 @@ struct service {
     jv settings, environment;
     int ports[2];
     struct id token;
+    char friend[300];  /* for http_site; calls may outlast the ports */
+    int64_t log_level; /* an index into SITE_LOG_LEVELS */
 };
 
 /* Serves on a socket that listens already. */

@@ -99,9 +99,13 @@ static void take_mark(struct terminal *t, struct span mark) {
         http_timer(t->loop, &t->timer, clock_ms() + PROMPT_MS);
 }
 
+static enum phase phase_after_typing(const struct terminal *t) {
+    return t->marks && shell_marks(t->shell) == MARKS_ALL ? PHASE_TYPED : PHASE_RUNNING;
+}
+
 static void take_prompt(struct terminal *t) {
     t->prompt_due = false;
-    t->phase = !outbox_waiting(&t->input) ? PHASE_PROMPT : t->marks ? PHASE_TYPED : PHASE_RUNNING;
+    t->phase = !outbox_waiting(&t->input) ? PHASE_PROMPT : phase_after_typing(t);
     if (!t->kill_at)
         http_timer(t->loop, &t->timer, CLOCK_NEVER);
 }
@@ -265,7 +269,7 @@ void terminal_open(struct terminal *t, int master) {
     t->timer = (struct http_timer){ on_timer, t };
     t->input.fd = master;
     t->command_status = -1;
-    t->marks = shell_marks(t->shell);
+    t->marks = shell_marks(t->shell) != MARKS_NONE;
     t->phase = t->marks ? PHASE_STARTING : PHASE_PROMPT;
     http_watch(t->loop, &t->pty, POLLIN);
     http_watch(t->loop, &t->exit, POLLIN);
@@ -309,7 +313,7 @@ int terminal_type(struct terminal *t, struct span bytes, struct error *err) {
         t->command = span_dup(utf8_head(span_trim(bytes), LONGEST_COMMAND));
     }
     if (t->phase == PHASE_PROMPT)
-        t->phase = t->marks ? PHASE_TYPED : PHASE_RUNNING;
+        t->phase = phase_after_typing(t);
     t->typed_offset = t->history.bytes;
     t->echo_due = entered && !secret;
     t->stirred = clock_ms();

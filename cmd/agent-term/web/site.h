@@ -3,6 +3,8 @@
 
 #include "service/request.h"
 
+#define SITE_LOG_LEVELS "error", "warn", "info", "debug"
+
 extern const struct operation op_serve;
 void site_close(struct service *s);
 
