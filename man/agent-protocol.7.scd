@@ -259,10 +259,10 @@ arguments. Each call gets exactly one *tool_result*.
 	*{[run], turns, text, tools}*: its number of *user* records, the first as it was
 	typed, and the names of the tools that it called.
 
-*list_sessions* [all]
+*list_sessions* [all] [prefix]
 	Answered by *sessions*, with a list _sessions_ of
 	*{id, cwd, time, updated, title, path, [name], [parent_id]}*, the newest first:
-	the workspace's, or _all_.
+	the workspace's, or _all_; with _prefix_, those whose id starts so.
 
 Each record of a kind that sessions store is answered by *stored* once it is in
 the file, or by *error*.

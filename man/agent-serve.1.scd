@@ -57,7 +57,8 @@ its folder is refused.
 
 *agent --server* _URL_ runs *agent-serve --connect* _URL_ in the place of
 *agent-loop*. It takes the commands and gives the events of *agent-protocol*(7),
-and adds *connection*. The workspace, the config and the key are the server's.
+and adds *connection*, and the command *export* [format], which is answered by *export*
+text. The workspace, the config and the key are the server's.
 
 If the first connection fails, so does the client. After that it tries again in 1
 second, then 2, 4 and so on up to 30; three missed heartbeats count as a drop. What
@@ -88,7 +89,8 @@ Answers are JSON, and a failure is *{detail}*. A body may hold 10 MiB.
 
 *GET /sessions*
 	*[{session_id, profile_id, name, pinned, created_at, last_active, message_count,
-	preview}]*, the pinned first and then the latest.
+	preview}]*, the pinned first and then the latest. After the first time, only
+	the sessions that have changed are read.
 
 *GET /sessions/*_ID_
 	The first six of those, _context_token_count_, _max_context_tokens_ (null if
@@ -103,6 +105,9 @@ Answers are JSON, and a failure is *{detail}*. A body may hold 10 MiB.
 
 *GET /sessions/*_ID_*/todos*
 	*{tasks: [{index, text, status, validation}]}*.
+
+*GET /sessions/*_ID_*/export*
+	As *agent-session export*, with *?format=* *html*, *markdown* or *jsonl*.
 
 *POST /sessions/*_ID_*/files*
 	Upload a file, as *curl -F file=@*_NAME_ does, or as the body with *?name=*. 201

@@ -21,9 +21,10 @@ static int next(struct link *shelf, struct record *r, struct error *err) {
     return found < 0 ? -1 : record_is(*r, "error") ? record_to_error(*r, err) : 0;
 }
 
-int shelf_list(struct link *shelf, bool all, jv *list, struct error *err) {
+int shelf_list(struct link *shelf, bool all, const char *prefix, jv *list, struct error *err) {
     emit_record(&shelf->out.data, "list_sessions");
     emit_bool(&shelf->out.data, "all", all);
+    emit_str(&shelf->out.data, "prefix", prefix);
     emit_end(&shelf->out.data);
     struct record r = { 0 };
     while (!record_is(r, "sessions"))
@@ -53,7 +54,7 @@ int shelf_find(const struct setup *setup, const char *id, bool loose, jv *entry,
                struct error *err) {
     auto_link struct link *shelf = shelf_open(setup, err);
     auto_jv jv list = jv_invalid();
-    if (!shelf || shelf_list(shelf, false, &list, err) < 0)
+    if (!shelf || shelf_list(shelf, false, id, &list, err) < 0)
         return -1;
     size_t matches = 0, last = 0;
     for (size_t i = 0; i < json_length(list); i++) {
@@ -80,13 +81,22 @@ int shelf_command(const char *const words[], struct buf *out, struct error *err)
     char *argv[8] = { program };
     for (size_t i = 0; words[i] && i + 2 < COUNT_OF(argv); i++)
         argv[i + 1] = (char *)words[i];
-    auto_capture struct capture c = { 0 };
+    auto_capture struct capture c = { .limit = SIZE_MAX / 2 };
     if (capture_run((struct proc_spec){ .argv = argv }, &c, err) < 0)
         return -1;
     if (c.status != 0)
-        return fail(err, ERR_IO, "%.*s", SPAN_ARG(span_trim(buf_span(&c.errors))));
+        return fail(err, c.status == error_status(ERR_USAGE) ? ERR_USAGE : ERR_IO, "%.*s",
+                    SPAN_ARG(span_trim(buf_span(&c.errors))));
     buf_add(out, buf_span(&c.out));
     return 0;
+}
+
+int shelf_export(const struct setup *setup, const char *id, const char *format, struct buf *out,
+                 struct error *err) {
+    auto_jv jv entry = jv_invalid();
+    if (shelf_find(setup, id, false, &entry, err) < 0)
+        return -1;
+    return shelf_command((const char *[]){ "export", "--format", format, id, NULL }, out, err);
 }
 
 int shelf_context(const struct setup *setup, const char *id, struct buf *records,

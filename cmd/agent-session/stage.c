@@ -105,7 +105,8 @@ static int on_list(void *context, struct record r, struct error *err) {
     (void)err;
     struct stage *s = context;
     struct buf *out = &s->out.data;
-    auto_listing struct listing l = { 0 };
+    auto_mem char *prefix = raw_dup(record_get(r, "prefix"));
+    auto_listing struct listing l = { .prefix = prefix };
     listing_read(&l, raw_true(record_get(r, "all")) ? NULL : s->desk.workspace);
     emit_record(out, "sessions");
     emit_array(out, "sessions");

@@ -56,6 +56,27 @@ load helpers
     [[ $(status_of DELETE "/sessions/$ID") == 404 && $(agent-session list) != *"$ID"* ]]
 }
 
+@test "a list reads only the sessions that have changed, and a session is exported" {
+    model chat "$(says first)" "$(says '<b>second')"
+    serve
+    agent -pn --session-id old hi
+    file=$(agent-session path old)
+    touch -d 2020-01-01 "$file"
+    api GET /sessions
+    sed -i s/first/FIRST/ "$file" && touch -d 2020-01-01 "$file"
+    run -0 api GET /sessions
+    holds '.[0][0] | .preview == "first" and .message_count == 2'
+    agent -pn --session old again
+    run -0 api GET /sessions
+    holds '.[0][0] | .preview == "<b>second" and .message_count == 4'
+
+    [[ $(api GET /sessions/old/export) == "$(agent-session export old --format html)" ]]
+    [[ $(status_of GET '/sessions/old/export?format=pdf') == 400 && $(status_of GET /sessions/ol/export) == 404 ]]
+    agent-serve --connect "$URL" >events <<<'{"type":"configure","open":{"mode":"resume","id":"old"}}
+        {"type":"export","format":"markdown"}'
+    jq -j 'select(.type == "export").text' events | cmp - <(api GET '/sessions/old/export?format=markdown')
+}
+
 @test "another folder's sessions are out of sight" {
     model chat
     mkdir ../other && (cd ../other && agent-session new theirs) && ID=theirs

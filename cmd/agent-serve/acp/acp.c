@@ -55,7 +55,7 @@ static int list(const struct request *q, struct error *err) {
     auto_mem char *cwd = raw_dup(raw_get(q->rpc.params, "cwd"));
     auto_jv jv none = jv_object(), entries = jv_invalid();
     auto_link struct link *shelf = shelf_open(&(struct setup){ none, none, cwd ? cwd : "/" }, err);
-    if (!shelf || shelf_list(shelf, !cwd, &entries, err) < 0)
+    if (!shelf || shelf_list(shelf, !cwd, NULL, &entries, err) < 0)
         return -1;
     struct buf *out = result(q);
     emit_array(out, "sessions");

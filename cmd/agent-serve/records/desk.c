@@ -272,6 +272,22 @@ static int on_list(void *context, struct record r, struct error *err) {
     return 0;
 }
 
+static int on_export(void *context, struct record r, struct error *err) {
+    struct desk *d = context;
+    auto_mem char *format = raw_dup(record_get(r, "format"));
+    auto_buf struct buf text = { 0 };
+    if (shelf_export(&d->server->setup, d->current.live->id.text, format ? format : "html", &text,
+                     err) < 0)
+        return -1;
+    if (text.len > LIMIT_RECORD / 2)
+        return fail(err, ERR_TOO_BIG, "the export is over %zu MiB; fetch /sessions/%s/export",
+                    LIMIT_RECORD / 2 / MIB, d->current.live->id.text);
+    emit_record(d->out, "export");
+    emit_text(d->out, "text", buf_span(&text));
+    emit_end(d->out);
+    return 0;
+}
+
 static int on_detach(void *context, struct record r, struct error *err) {
     (void)r, (void)err;
     struct desk *d = context;
@@ -300,7 +316,7 @@ static const struct record_handler handlers[] = {
     { "list_tools", relay }, { "undo", relay },         { "open", on_open },
     { "set", on_set },       { "history", on_history }, { "list_sessions", on_list },
     { "detach", on_detach }, { "quit", on_detach },     { "finish", on_finish },
-    { NULL, refuse },
+    { "export", on_export }, { NULL, refuse },
 };
 
 static void advance(struct desk *d) {

@@ -41,8 +41,9 @@ static int survey(struct server *s, const char *profile, jv *tools, jv *model, s
     return fail(err, ERR_STAGE, "agent-loop ended before it named its tools");
 }
 
-static int list_tools(struct server *s, const char *id, struct buf *out, struct error *err) {
-    (void)id;
+static int list_tools(struct server *s, const struct http_call *c, struct buf *out,
+                      struct error *err) {
+    (void)c;
     auto_jv jv tools = jv_invalid(), model = jv_invalid();
     if (survey(s, NULL, &tools, &model, err) < 0)
         return -1;
@@ -80,8 +81,9 @@ static int emit_profile(struct server *s, const char *name, jv profile, struct b
     return 0;
 }
 
-static int list_profiles(struct server *s, const char *id, struct buf *out, struct error *err) {
-    (void)id;
+static int list_profiles(struct server *s, const struct http_call *c, struct buf *out,
+                         struct error *err) {
+    (void)c;
     auto_jv jv all = profile_all(s->setup.settings);
     emit_array(out, NULL);
     for (struct json_walk w = json_walk(all); json_next(&w);)
@@ -93,9 +95,9 @@ static int list_profiles(struct server *s, const char *id, struct buf *out, stru
 }
 
 void rest_profiles(struct http_call *c) {
-    errand_start(c, list_profiles);
+    errand_start(c, (struct errand_kind){ list_profiles });
 }
 
 void rest_tools(struct http_call *c) {
-    errand_start(c, list_tools);
+    errand_start(c, (struct errand_kind){ list_tools });
 }

@@ -2,18 +2,23 @@
 
 #include <errno.h>
 
+#include "base/clock.h"
 #include "base/limits.h"
 #include "base/mem.h"
 #include "io/fd.h"
 #include "proc/proc.h"
 
+enum { MOST_AT_ONCE = 16 };
+
 struct errand {
     struct server *server;
     struct http_call *call;
-    errand_work *work;
+    struct errand_kind kind;
+    int64_t began;
     struct proc *child;
     struct http_watch output;
     struct buf answer;
+    struct errand *next;
 };
 
 /* Its exit status says whether it wrote JSON or an error record. */
@@ -21,7 +26,7 @@ static int child_main(void *context) {
     struct errand *e = context;
     close_range(STDERR_FILENO + 1, ~0U, 0);
     struct error err;
-    int status = e->work(e->server, http_param(e->call, "id"), &e->answer, &err);
+    int status = e->kind.work(e->server, e->call, &e->answer, &err);
     if (status < 0) {
         buf_resize(&e->answer, 0);
         record_error(&e->answer, &err);
@@ -31,6 +36,11 @@ static int child_main(void *context) {
 
 static void errand_free(void *context) {
     struct errand *e = context;
+    struct errand **at = &e->server->errands;
+    while (*at != e)
+        at = &(*at)->next;
+    *at = e->next;
+    http_timer(e->server->http, &e->server->errand_turn, clock_ms());
     http_watch(e->server->http, &e->output, 0);
     proc_free(e->child);
     buf_free(&e->answer);
@@ -49,28 +59,52 @@ static void collect(void *context, int revents) {
     int status = proc_wait(e->child);
     if (status == 1)
         record_to_error(record_trust(buf_span(&e->answer)), &err);
-    if (status == 0)
+    if (status == 0 && e->kind.reply)
+        e->kind.reply(e->call, buf_span(&e->answer), e->began);
+    else if (status == 0)
         http_json(e->call, 200, buf_span(&e->answer));
     else
         server_fail(e->call, &err);
     errand_free(e);
 }
 
-void errand_start(struct http_call *c, errand_work *work) {
-    static const struct http_events events = { .closed = errand_free };
-    struct errand *e = mem_new(sizeof *e);
-    *e = (struct errand){ http_context(c), c, work };
+static void run(struct errand *e) {
     struct error err;
+    e->began = clock_wall_ms();
     e->child = proc_start(
         &(struct proc_spec){
             .in.mode = PROC_NULL, .out.mode = PROC_PIPE, .body = child_main, .context = e },
         &err);
     if (!e->child) {
-        server_fail(c, &err);
+        server_fail(e->call, &err);
         errand_free(e);
         return;
     }
     e->output = (struct http_watch){ e->child->out, collect, e };
     http_watch(e->server->http, &e->output, POLLIN);
-    http_keep(c, &events, e);
+}
+
+static void advance(void *context) {
+    const struct server *s = context;
+    struct errand *e = s->errands;
+    for (int place = 0; e && place < MOST_AT_ONCE; place++) {
+        struct errand *next = e->next;
+        if (!e->child)
+            run(e);
+        e = next;
+    }
+}
+
+void errand_start(struct http_call *c, struct errand_kind kind) {
+    static const struct http_events events = { .closed = errand_free };
+    struct server *s = http_context(c);
+    struct errand **end = &s->errands;
+    while (*end)
+        end = &(*end)->next;
+    *end = mem_new(sizeof **end);
+    **end = (struct errand){ s, c, kind };
+    http_keep(c, &events, *end);
+    s->errand_turn.fire = advance;
+    s->errand_turn.context = s;
+    advance(s);
 }

@@ -73,7 +73,9 @@ static int store(const char *id, const char *name, struct error *err) {
     return fail(err, ERR_BUSY, "the session closed meanwhile; ask again");
 }
 
-static int generate(struct server *s, const char *id, struct buf *out, struct error *err) {
+static int generate(struct server *s, const struct http_call *c, struct buf *out,
+                    struct error *err) {
+    const char *id = http_param(c, "id");
     auto_buf struct buf records = { 0 }, excerpt = { 0 }, answer = { 0 }, name = { 0 };
     if (shelf_context(&s->setup, id, &records, err) < 0)
         return -1;
@@ -98,5 +100,5 @@ static int generate(struct server *s, const char *id, struct buf *out, struct er
 }
 
 void rest_name(struct http_call *c) {
-    errand_start(c, generate);
+    errand_start(c, (struct errand_kind){ generate });
 }

@@ -1,4 +1,5 @@
 /* The routes that read sessions. */
+#include "base/clock.h"
 #include "base/mem.h"
 #include "rest/errand.h"
 #include "rest/history.h"
@@ -7,7 +8,10 @@
 #include "server/note.h"
 #include "shelf.h"
 
-enum { PREVIEW = 60 };
+enum {
+    PREVIEW = 60,
+    REST_MS = 2000, /* a file that changed this lately may change again and keep its time */
+};
 
 /* Opens an object. */
 static void emit_heading(struct buf *out, const struct server *s, jv entry, jv note) {
@@ -36,20 +40,26 @@ static struct span last_characters(struct span text, size_t count) {
 static void emit_listed(struct buf *out, const struct server *s, struct link *shelf, jv entry,
                         jv note) {
     auto_buf struct buf records = { 0 }, text = { 0 };
-    shelf_history(shelf, json_str(entry, "id"), &records, &(struct error){ 0 });
-    struct history h = history_survey(buf_span(&records));
-    history_text(&text, h.last);
+    auto_jv jv before = json_get(s->listed, json_str(entry, "id"));
+    struct history h = { json_int(before, "message_count", 0) };
+    if (span_is(span_of(json_str(before, "last_active")), json_str(entry, "updated"))) {
+        buf_puts(&text, json_str(before, "preview"));
+    } else {
+        shelf_history(shelf, json_str(entry, "id"), &records, &(struct error){ 0 });
+        h = history_survey(buf_span(&records));
+        history_text(&text, h.last);
+    }
     emit_heading(out, s, entry, note);
     emit_int(out, "message_count", h.messages);
     emit_text(out, "preview", last_characters(buf_span(&text), PREVIEW));
     emit_object_end(out);
 }
 
-static int list(struct server *s, const char *id, struct buf *out, struct error *err) {
-    (void)id;
+static int list(struct server *s, const struct http_call *c, struct buf *out, struct error *err) {
+    (void)c;
     auto_link struct link *shelf = shelf_open(&s->setup, err);
     auto_jv jv entries = jv_invalid();
-    if (!shelf || shelf_list(shelf, false, &entries, err) < 0)
+    if (!shelf || shelf_list(shelf, false, NULL, &entries, err) < 0)
         return -1;
     auto_buf struct buf unpinned = { 0 };
     emit_array(out, NULL);
@@ -63,7 +73,20 @@ static int list(struct server *s, const char *id, struct buf *out, struct error 
     return 0;
 }
 
-static int show(struct server *s, const char *id, struct buf *out, struct error *err) {
+/* The next list then reads only the sessions that have changed. */
+static void remember_list(struct http_call *c, struct span answer, int64_t began) {
+    struct server *s = http_context(c);
+    jv_free(take_jv(&s->listed));
+    for (struct raw_walk w = raw_walk(answer); raw_next(&w);) {
+        auto_jv jv item = json_of_raw(w.value);
+        if (strcmp(json_str(item, "last_active"), clock_stamp(began - REST_MS).text) < 0)
+            json_set(&s->listed, json_str(item, "session_id"), jv_copy(item));
+    }
+    http_json(c, 200, answer);
+}
+
+static int show(struct server *s, const struct http_call *c, struct buf *out, struct error *err) {
+    const char *id = http_param(c, "id");
     auto_jv jv entry = jv_invalid();
     auto_buf struct buf records = { 0 };
     auto_link struct link *shelf = shelf_open(&s->setup, err);
@@ -88,7 +111,9 @@ static int show(struct server *s, const char *id, struct buf *out, struct error 
     return 0;
 }
 
-static int show_context(struct server *s, const char *id, struct buf *out, struct error *err) {
+static int show_context(struct server *s, const struct http_call *c, struct buf *out,
+                        struct error *err) {
+    const char *id = http_param(c, "id");
     auto_buf struct buf records = { 0 };
     if (shelf_context(&s->setup, id, &records, err) < 0)
         return -1;
@@ -99,7 +124,9 @@ static int show_context(struct server *s, const char *id, struct buf *out, struc
     return 0;
 }
 
-static int show_todos(struct server *s, const char *id, struct buf *out, struct error *err) {
+static int show_todos(struct server *s, const struct http_call *c, struct buf *out,
+                      struct error *err) {
+    const char *id = http_param(c, "id");
     auto_buf struct buf records = { 0 };
     if (shelf_context(&s->setup, id, &records, err) < 0)
         return -1;
@@ -109,18 +136,36 @@ static int show_todos(struct server *s, const char *id, struct buf *out, struct 
     return 0;
 }
 
+static const char *format_of(const struct http_call *c) {
+    return http_query(c, "format") ? http_query(c, "format") : "html";
+}
+
+static int export(struct server *s, const struct http_call *c, struct buf *out, struct error *err) {
+    return shelf_export(&s->setup, http_param(c, "id"), format_of(c), out, err);
+}
+
+static void send_export(struct http_call *c, struct span answer, int64_t began) {
+    (void)began;
+    http_set_header(c, "Content-Disposition", "attachment");
+    http_reply(c, 200, http_type(strcmp(format_of(c), "html") ? "a.txt" : "a.html"), answer);
+}
+
+void rest_export(struct http_call *c) {
+    errand_start(c, (struct errand_kind){ export, send_export });
+}
+
 void rest_list(struct http_call *c) {
-    errand_start(c, list);
+    errand_start(c, (struct errand_kind){ list, remember_list });
 }
 
 void rest_show(struct http_call *c) {
-    errand_start(c, show);
+    errand_start(c, (struct errand_kind){ show });
 }
 
 void rest_context(struct http_call *c) {
-    errand_start(c, show_context);
+    errand_start(c, (struct errand_kind){ show_context });
 }
 
 void rest_todos(struct http_call *c) {
-    errand_start(c, show_todos);
+    errand_start(c, (struct errand_kind){ show_todos });
 }

@@ -12,6 +12,7 @@ void rest_list(struct http_call *c);
 void rest_show(struct http_call *c);
 void rest_context(struct http_call *c);
 void rest_todos(struct http_call *c);
+void rest_export(struct http_call *c);
 
 /* writing.c */
 void rest_create(struct http_call *c);

@@ -27,6 +27,7 @@ static const struct http_route routes[] = {
     { "DELETE", "/sessions/:id", rest_delete },
     { "GET", "/sessions/:id/context", rest_context },
     { "GET", "/sessions/:id/todos", rest_todos },
+    { "GET", "/sessions/:id/export", rest_export },
     { "POST", "/sessions/:id/pin", rest_pin },
     { "POST", "/sessions/:id/files", rest_upload },
     { "POST", "/sessions/:id/generate-name", rest_name },
@@ -104,6 +105,7 @@ int server_run(const struct server_options *options, jv flags, struct error *err
         live_kill(s.lives);
     seat_free_all(&s);
     http_free(s.http);
+    jv_free(s.listed);
     setup_free(&s.setup);
     return status;
 }

@@ -17,6 +17,9 @@ struct server {
     int64_t heartbeat_ms, idle_ms;
     struct live *lives;
     struct seat *seats;
+    struct errand *errands; /* the oldest first; those in front are running */
+    struct http_timer errand_turn;
+    jv listed; /* by id: what GET /sessions last said of the sessions that were at rest */
     bool closing;
 };
 

@@ -53,6 +53,8 @@ static char *title_in(struct span page) {
 
 static void add(void *context, const struct catalog_file *file) {
     struct listing *l = context;
+    if (l->prefix && !span_starts(span_of(file->id.text), l->prefix))
+        return;
     auto_fd int fd = openat(file->folder_fd, file->name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat st;
     if (fd < 0 || fstat(fd, &st) < 0 || !S_ISREG(st.st_mode))

@@ -14,6 +14,7 @@ struct listed {
 struct listing {
     struct listed *sessions; /* the newest first */
     size_t count;
+    const char *prefix; /* borrowed; set it first to read only the ids that start so */
 };
 
 /* The workspace's sessions or, given NULL, all. */
