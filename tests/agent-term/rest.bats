@@ -137,16 +137,16 @@ look() { api GET "$T/output?userId=ann&$1"; }
     CORS_ORIGIN='*' run -2 agent-term serve --port 0 --ui-port 0
     [[ $output == *"take one origin"* ]]
     CORS_ORIGIN=http://localhost:5173/ LOG_LEVEL=INFO serve 2>log
-    local friend=(-H 'Origin: http://localhost:5173' -D head)
+    local friend=(-H 'Origin: http://localhost:5173' -D headers)
     api OPTIONS /terminals '' "${friend[@]}"
-    [[ $CODE == 200 && $(<head) == *"Allow-Origin: http://localhost:5173"*"Allow-Headers: Authorization"* ]]
+    [[ $CODE == 200 && $(<headers) == *"Allow-Origin: http://localhost:5173"*"Allow-Headers: Authorization"* ]]
     api GET /health '' "${friend[@]}"
     refused 403 FORBIDDEN
     api GET "/health?token=$TOKEN" '' "${friend[@]}"
-    [[ $CODE == 200 && $(<head) == *"Allow-Origin: http://localhost:5173"* ]]
+    [[ $CODE == 200 && $(<headers) == *"Allow-Origin: http://localhost:5173"* ]]
     for method in OPTIONS GET; do
-        api "$method" "/health?token=$TOKEN" '' -H 'Origin: http://localhost:5174' -D head
-        [[ $CODE == 403 && $(<head) != *Allow-Origin* ]]
+        api "$method" "/health?token=$TOKEN" '' -H 'Origin: http://localhost:5174' -D headers
+        [[ $CODE == 403 && $(<headers) != *Allow-Origin* ]]
     done
     create
     input exit
