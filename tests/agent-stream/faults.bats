@@ -95,6 +95,19 @@ proxy() {
     [[ $(wc -l <tunnels) -ge 3 && $(sort -u tunnels) == "CONNECT api.anthropic.com:443" ]]
 }
 
+@test "OpenSSL's config binds HTTPS, and is not even read for HTTP" {
+    ldd "$BIN/agent-stream" | grep -q libssl || skip "this libcurl does not use OpenSSL"
+    model anthropic '{"text":"ok","times":-1}'
+    proxy
+    printf '%s\n' 'openssl_conf = a' '[a]' 'ssl_conf = b' '[b]' 'system_default = c' '[c]' \
+        'SignatureAlgorithms = RSA-PSS+SHA256' >rsa-only.cnf
+    export SSL_CERT_FILE=ca.pem
+    OPENSSL_CONF=rsa-only.cnf run -1 agent-stream -n --retries 0 --base-url https://api.anthropic.com hi
+    [[ $output == *"handshake failure"* && ! -s $REQUESTS ]]
+    mkfifo blocks
+    [[ $(OPENSSL_CONF=blocks timeout 30 agent-stream -n --text hi) == ok ]]
+}
+
 @test "a vendor's key goes to its own host or companion address, and a guess takes no other key along" {
     model anthropic '{"text":"ok","times":-1}'
     proxy
