@@ -41,7 +41,7 @@ static int receive(void *context, struct span bytes, struct error *err) {
     return r->over ? 1 : output_flush(a->out, err);
 }
 
-static size_t build(const struct client *c, const struct question *q, struct span parts[]) {
+static void build(const struct client *c, const struct question *q) {
     const struct named_list *tools = &q->setting->tools;
     auto_mem struct tool_spec *specs = mem_new((tools->count + 1) * sizeof *specs);
     for (size_t i = 0; i < tools->count; i++) {
@@ -62,7 +62,7 @@ static size_t build(const struct client *c, const struct question *q, struct spa
         .no_calls = q->aside,
         .session_id = q->session_id,
     };
-    return body_build(q->body, q->history, preamble, parts);
+    body_build(q->body, q->history, preamble);
 }
 
 /* Some servers cut a prompt that is too long, or stop at once, and call that success. */
@@ -89,10 +89,10 @@ static void notice_overflow(struct reply *r, const struct target *t) {
 }
 
 static void try_once(struct client *c, const struct question *q, struct attempt *a) {
-    struct span parts[BODY_PARTS];
+    build(c, q);
     struct transfer_request request = {
-        .body = parts,
-        .body_count = build(c, q, parts),
+        .body = q->body->parts,
+        .body_count = q->body->part_count,
         .idle_ms = milliseconds(c, "idle_timeout"),
         .deadline = &a->deadline,
         .receive = receive,

@@ -89,13 +89,14 @@ static int convert(struct output *o, struct buf *shown, struct error *err) {
 }
 
 int output_flush(struct output *o, struct error *err) {
-    if (!o->text && !o->raw && !o->filter)
-        return fd_flush(STDOUT_FILENO, &o->pending, err);
     auto_buf struct buf shown = { 0 };
-    int converted = convert(o, &shown, err);
-    buf_resize(&o->pending, 0);
-    buf_resize(&o->events, 0);
-    return converted < 0 ? -1 : fd_flush(STDOUT_FILENO, &shown, err);
+    bool as_is = !o->text && !o->raw && !o->filter;
+    int result = as_is ? 0 : convert(o, &shown, err);
+    if (result == 0)
+        result = fd_flush(STDOUT_FILENO, as_is ? &o->pending : &shown, err);
+    buf_free(&o->pending);
+    buf_free(&o->events);
+    return result;
 }
 
 void output_free(struct output *o) {

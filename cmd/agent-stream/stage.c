@@ -47,6 +47,8 @@ static int aim(struct stage *s, struct span request, struct error *err) {
     }
     if (!span_of(settings_str(settings, "model")).len)
         return fail(err, ERR_CONFIG, "no model is set; run 'agent init', or give --model");
+    if (request.ptr && jv_equal(jv_copy(settings), jv_copy(s->client.settings)))
+        return 0;
     int changed = client_configure(&s->client, settings, err);
     if (changed > 0)
         body_free(&s->body);
@@ -121,7 +123,7 @@ static int on_reset(void *context, struct record r, struct error *err) {
 static void set_aside(struct question *q, struct history *own, struct span request) {
     int64_t first = raw_int(raw_get(request, "first"), -1);
     int64_t tokens = raw_int(raw_get(request, "transcript"), 0);
-    history_copy(own, q->history, first < 0 ? SIZE_MAX : (size_t)first);
+    history_borrow(own, q->history, first < 0 ? SIZE_MAX : (size_t)first);
     auto_buf struct buf text = { 0 };
     if (tokens > 0) {
         buf_puts(&text, "<transcript>\n");

@@ -39,6 +39,19 @@ load helpers
     done
 }
 
+@test "long texts, results and images arrive whole and in their places" {
+    local long
+    long=$(seq -s '\n' 300)
+    for api in $APIS; do
+        model "$api" "$(says ok)"
+        records "$TOOL" "$(user "a$long")" "$(reply tool_use "$(text "b$long")" "$(call c)")" "$(result c "c$long")" \
+            "{\"type\":\"user\",\"text\":\"d$long\",\"images\":[{\"media_type\":\"image/png\",\"data\":\"$(seq -s '' 100 299)\"}]}" |
+            agent-stream >/dev/null
+        holds "[.[0].turns[].text // empty] == [(\"a\", \"b\", \"c\", \"d\") + \"$long\"]" "$REQUESTS"
+        grep -q "$(seq -s '' 100 299)\"" "$REQUESTS"
+    done
+}
+
 @test "a damaged history is mended into one that vendors accept" {
     for api in $APIS; do
         model "$api" "$(says ok)"

@@ -18,23 +18,18 @@ struct exchange {
     size_t result_count, user_count;
     struct part *parts;
     size_t part_count;
-    char **owned;
-    size_t owned_count;
 };
 
 static void exchange_free(struct exchange *x) {
-    for (size_t i = 0; i < x->owned_count; i++)
-        free(x->owned[i]);
-    free(x->owned);
     free(x->results);
     free(x->users);
     free(x->parts);
 }
 
-/* Takes text, and lends it for as long as x lasts. */
-static struct span own(struct exchange *x, char *text) {
-    x->owned = mem_grow(x->owned, x->owned_count, sizeof *x->owned);
-    return span_of(x->owned[x->owned_count++] = text);
+/* Takes text, and lends it for as long as the items last. */
+static struct span own(struct body *b, char *text) {
+    b->made = mem_grow(b->made, b->made_count, sizeof *b->made);
+    return span_of(b->made[b->made_count++] = text);
 }
 
 static bool id_fits(const struct target *t, struct span id) {
@@ -45,8 +40,7 @@ static bool id_fits(const struct target *t, struct span id) {
 }
 
 /* The call's own id if that will do, or else nine characters made from it. */
-static struct span choose_id(struct body *b, struct exchange *x, const struct target *t,
-                             struct span raw) {
+static struct span choose_id(struct body *b, const struct target *t, struct span raw) {
     static const char digits[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
     if (ids_add(&b->ids, raw_inside(raw)) && id_fits(t, raw_inside(raw)))
         return raw;
@@ -57,7 +51,7 @@ static struct span choose_id(struct body *b, struct exchange *x, const struct ta
         for (size_t i = 0; i < 9; i++, rest /= 62)
             made[i] = digits[rest % 62];
     } while (!ids_add(&b->ids, span_of(made)));
-    return own(x, mem_format("\"%s\"", made));
+    return own(b, mem_format("\"%s\"", made));
 }
 
 static void add_said(struct said **list, size_t *count, struct said said) {
@@ -70,14 +64,14 @@ static void add_part(struct exchange *x, struct part part) {
     x->parts[x->part_count++] = part;
 }
 
-static struct said said_in(struct body *b, struct exchange *x, const struct history *h, size_t at) {
+static struct said said_in(struct body *b, const struct history *h, size_t at) {
     const struct message *m = &h->messages[at];
     struct said said = { .text = m->content, .is_error = raw_true(m->is_error) };
     struct raw_walk first = raw_walk(m->images);
     if (raw_kind(m->images) != RAW_ARRAY || !raw_next(&first))
         return said;
     if (at < b->spared_until[CAUSE_IMAGES]) {
-        said.text = own(x, mem_format("\"%.*s\\n" NO_IMAGE "\"", SPAN_ARG(raw_inside(said.text))));
+        said.text = own(b, mem_format("\"%.*s\\n" NO_IMAGE "\"", SPAN_ARG(raw_inside(said.text))));
     } else {
         said.images = m->images;
         b->holds[CAUSE_IMAGES] = true;
@@ -96,7 +90,7 @@ static void add_reply(struct body *b, struct exchange *x, const struct history *
     for (struct raw_walk w = raw_walk(m->content); raw_next(&w);) {
         struct part part = part_of(w.value);
         if (raw_is(part.type, "tool_call") && !m->cancelled) {
-            struct span id = choose_id(b, x, t, part.id);
+            struct span id = choose_id(b, t, part.id);
             add_said(&x->results, &x->result_count,
                      (struct said){ span_of(NO_RESULT), .id = id, .call_id = part.id,
                                     .is_error = true });
@@ -145,14 +139,14 @@ static bool opens_exchange(const struct message *m) {
 /* Encodes the next reply, unless this is the start, and the turn that follows it. */
 static void add_exchange(struct body *b, const struct history *h, const struct target *t) {
     __attribute__((cleanup(exchange_free))) struct exchange x = { 0 };
-    size_t at = b->encoded, turn_end = b->items.len;
+    size_t at = b->encoded, turn_end = b->items.own.len;
     if (turn_end > 0)
         add_reply(b, &x, h, at, t);
     for (size_t first = at; at < h->count; at++) {
         const struct message *m = &h->messages[at];
         if (opens_exchange(m) && (at > first || turn_end == 0))
             break;
-        struct said said = said_in(b, &x, h, at);
+        struct said said = said_in(b, h, at);
         if (m->role == ROLE_RESULT)
             add_result(&x, m->id, said);
         else if (m->role == ROLE_USER && (said.images.ptr || !raw_blank(said.text)))
@@ -169,14 +163,34 @@ static void add_exchange(struct body *b, const struct history *h, const struct t
 }
 
 static void start_over(struct body *b) {
-    buf_resize(&b->items, 0);
+    rope_free(&b->items);
+    while (b->made_count)
+        free(b->made[--b->made_count]);
     ids_free(&b->ids);
     b->encoded = 0;
     memset(b->holds, 0, sizeof b->holds);
 }
 
-size_t body_build(struct body *b, const struct history *h, struct preamble preamble,
-                  struct span parts[BODY_PARTS]) {
+static void list_parts(struct body *b, bool cache_marks) {
+    enum { BESIDE_LOANS = 7 }; /* the head, two marks, the stretches around them, and the end */
+    b->parts = mem_resize(b->parts, 2 * b->items.loan_count + BESIDE_LOANS, sizeof *b->parts);
+    size_t count = 0, sent = 0;
+    b->parts[count++] = buf_span(&b->head);
+    const size_t ends[] = { b->earlier_mark, b->items.own.len };
+    for (size_t i = 0; cache_marks && i < COUNT_OF(ends); i++) {
+        if (ends[i] == 0)
+            continue;
+        size_t at = ends[i] - strlen(WIRE_TURN_END);
+        count += rope_parts(&b->items, sent, at, b->parts + count);
+        b->parts[count++] = span_of("," WIRE_CACHE_MARK);
+        sent = at;
+    }
+    count += rope_parts(&b->items, sent, b->items.own.len, b->parts + count);
+    b->parts[count++] = span_of("]}");
+    b->part_count = count;
+}
+
+void body_build(struct body *b, const struct history *h, struct preamble preamble) {
     const struct target *t = preamble.target;
     if (b->epoch != h->epoch)
         body_free(b);
@@ -184,28 +198,14 @@ size_t body_build(struct body *b, const struct history *h, struct preamble pream
     /* The last turn is closed, so more for it (after a failed request) means encoding it again. */
     if (b->encoded < h->count && !opens_exchange(&h->messages[b->encoded]))
         start_over(b);
-    while (b->items.len == 0 || b->encoded < h->count)
+    while (b->items.own.len == 0 || b->encoded < h->count)
         add_exchange(b, h, t);
 
     buf_resize(&b->head, 0);
     preamble.has_calls = b->ids.count > 0;
     t->wire->encode_head(&b->head, &preamble);
     emit_key(&b->head, NULL);
-    size_t count = 0, sent = 0;
-    parts[count++] = buf_span(&b->head);
-    const size_t ends[] = { b->earlier_mark, b->items.len };
-    for (size_t i = 0; t->cache_marks && i < COUNT_OF(ends); i++) {
-        if (ends[i] == 0)
-            continue;
-        size_t at = ends[i] - strlen(WIRE_TURN_END);
-        parts[count++] = (struct span){ b->items.data + sent, at - sent };
-        parts[count++] = span_of("," WIRE_CACHE_MARK);
-        sent = at;
-    }
-    if (!t->cache_marks)
-        parts[count++] = buf_span(&b->items);
-    parts[count++] = span_of(t->cache_marks ? WIRE_TURN_END "]}" : "]}");
-    return count;
+    list_parts(b, t->cache_marks);
 }
 
 bool body_spare(struct body *b, enum fault_cause cause) {
@@ -217,8 +217,9 @@ bool body_spare(struct body *b, enum fault_cause cause) {
 }
 
 void body_free(struct body *b) {
+    start_over(b);
     buf_free(&b->head);
-    buf_free(&b->items);
-    ids_free(&b->ids);
+    free(b->made);
+    free(b->parts);
     *b = (struct body){ 0 };
 }

@@ -8,11 +8,14 @@
 #include "talk/ids.h"
 #include "wire/wire.h"
 
-enum { BODY_PARTS = 6 };
-
 /* Starts as { 0 }. */
 struct body {
-    struct buf head, items;
+    struct span *parts; /* in order, they are the body */
+    size_t part_count;
+    struct buf head;
+    struct rope items; /* it borrows from the history's messages, and from made */
+    char **made;       /* ids and texts that stand in for the history's */
+    size_t made_count;
     size_t encoded; /* how many messages items holds */
     unsigned epoch;
     struct ids ids;      /* of the calls in items */
@@ -22,10 +25,8 @@ struct body {
     bool holds[CAUSE_COUNT];
 };
 
-/* Brings b up to date with h. The parts, in order, are the body; they are lent until b changes.
- * Returns their number. */
-size_t body_build(struct body *b, const struct history *h, struct preamble preamble,
-                  struct span parts[BODY_PARTS]);
+/* Brings b up to date with h. Its parts hold until either changes. */
+void body_build(struct body *b, const struct history *h, struct preamble preamble);
 /* Leaves that out of the messages so far. False if they hold none of it. */
 bool body_spare(struct body *b, enum fault_cause cause);
 /* Also for when the target has changed: b can be used again. */

@@ -32,6 +32,11 @@ static struct message message_of(enum role role, struct span json) {
     return m;
 }
 
+static void message_free(struct message m) {
+    if (!m.borrowed)
+        free((char *)m.json.ptr);
+}
+
 static void push(struct history *h, struct message m) {
     h->messages = mem_grow(h->messages, h->count, sizeof *h->messages);
     h->messages[h->count++] = m;
@@ -47,7 +52,7 @@ static int add_message(struct history *h, enum role role, struct record r, struc
     bool may_lack = role == ROLE_RESULT || m.images.ptr;
     if (raw_kind(m.content) != (role == ROLE_ASSISTANT ? RAW_ARRAY : RAW_STRING) &&
         (raw_kind(m.content) > RAW_NULL || !may_lack)) {
-        free((char *)m.json.ptr);
+        message_free(m);
         return fail(err, ERR_INPUT, "%s", shapes[role]);
     }
     push(h, m);
@@ -62,10 +67,12 @@ void history_say(struct history *h, struct span text) {
     push(h, message_of(ROLE_USER, buf_span(&record)));
 }
 
-void history_copy(struct history *to, const struct history *from, size_t count) {
+void history_borrow(struct history *to, const struct history *from, size_t count) {
     for (size_t i = 0; i < from->count && (i < from->summarised || i - from->summarised < count);
-         i++)
-        push(to, message_of(from->messages[i].role, from->messages[i].json));
+         i++) {
+        push(to, from->messages[i]);
+        to->messages[to->count - 1].borrowed = true;
+    }
     to->summarised = from->summarised;
 }
 
@@ -91,7 +98,7 @@ static int rewind_to(struct history *h, struct record r, struct error *err) {
     if (raw_true(record_get(r, "clear")))
         history_forget(h);
     for (int64_t n = raw_int(record_get(r, "drop"), 0); n > 0 && h->count > h->summarised; n--)
-        free((char *)h->messages[--h->count].json.ptr);
+        message_free(h->messages[--h->count]);
     h->epoch++;
     for (struct raw_walk w = raw_walk(record_get(r, "records")); raw_next(&w);)
         if (history_add(h, record_trust(w.value), err) < 0)
@@ -160,7 +167,7 @@ void history_prompt(const struct history *h, struct buf *out) {
 
 void history_forget(struct history *h) {
     for (size_t i = 0; i < h->count; i++)
-        free((char *)h->messages[i].json.ptr);
+        message_free(h->messages[i]);
     free(h->messages);
     *h = (struct history){ h->prompt, h->tools, .epoch = h->epoch + 1 };
 }

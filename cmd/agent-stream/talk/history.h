@@ -8,11 +8,11 @@ enum role { ROLE_USER, ROLE_ASSISTANT, ROLE_RESULT };
 /* Its spans are raw values within json, found once. */
 struct message {
     enum role role;
-    struct span json;    /* owned */
+    struct span json;    /* owned, unless borrowed */
     struct span content; /* a string, or an assistant's blocks */
     struct span images, id, is_error;
     bool void_reply; /* failed or empty: the model never sees it */
-    bool cancelled;
+    bool cancelled, borrowed;
 };
 
 /* A system or tool record, which a later one of the same name replaces. */
@@ -38,8 +38,8 @@ struct history {
 /* Copies a record that belongs to the conversation, and ignores any other. */
 int history_add(struct history *h, struct record r, struct error *err);
 void history_say(struct history *h, struct span text);
-/* Copies a summary and the first count messages after it. */
-void history_copy(struct history *to, const struct history *from, size_t count);
+/* Gives to a summary and the first count messages after it. from must not change meanwhile. */
+void history_borrow(struct history *to, const struct history *from, size_t count);
 /* Whether the last message that the model would see is not its own. */
 bool history_awaits_reply(const struct history *h);
 /* Appends the system prompt as a raw string, or nothing if it is blank. */

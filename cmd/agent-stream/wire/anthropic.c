@@ -68,18 +68,20 @@ static void encode_head(struct buf *out, const struct preamble *p) {
     emit_array(out, "messages");
 }
 
-static void encode_said(struct buf *out, const struct said *said) {
-    wire_text_part(out, "text", said->text);
+static void encode_said(struct rope *rope, const struct said *said) {
+    struct buf *out = &rope->own;
+    wire_text_part(rope, "text", said->text);
     for (struct raw_walk w = raw_walk(said->images); raw_next(&w);) {
         emit_raw(out, NULL, span_of("{\"type\":\"image\",\"source\":{\"type\":\"base64\""));
         emit_raw(out, "media_type", raw_get(w.value, "media_type"));
-        emit_raw(out, "data", raw_get(w.value, "data"));
+        rope_raw(rope, "data", raw_get(w.value, "data"));
         buf_puts(out, "}}");
     }
 }
 
-static void encode_turn(struct buf *out, const struct target *t, const struct turn *turn) {
+static void encode_turn(struct rope *rope, const struct target *t, const struct turn *turn) {
     (void)t;
+    struct buf *out = &rope->own;
     emit_raw(out, NULL, span_of("{\"role\":\"user\",\"content\":["));
     for (size_t i = 0; i < turn->result_count; i++) {
         const struct said *result = &turn->results[i];
@@ -89,45 +91,47 @@ static void encode_turn(struct buf *out, const struct target *t, const struct tu
             emit_bool(out, "is_error", true);
         if (result->images.ptr) {
             emit_array(out, "content");
-            encode_said(out, result);
+            encode_said(rope, result);
             emit_array_end(out);
         } else {
-            emit_raw(out, "content", result->text);
+            rope_raw(rope, "content", result->text);
         }
         emit_object_end(out);
     }
     for (size_t i = 0; i < turn->user_count; i++)
-        encode_said(out, &turn->users[i]);
+        encode_said(rope, &turn->users[i]);
     buf_puts(out, "]}");
 }
 
-static void encode_thinking(struct buf *out, const struct target *t, const struct part *part) {
+static void encode_thinking(struct rope *rope, const struct target *t, const struct part *part) {
+    struct buf *out = &rope->own;
     struct span found[2];
     raw_pick(part->json, KEYS("signature", "redacted"), found);
     if (found[1].ptr) {
         emit_raw(out, NULL, span_of("{\"type\":\"redacted_thinking\""));
-        emit_raw(out, "data", found[1]);
+        rope_raw(rope, "data", found[1]);
         emit_object_end(out);
     } else if (found[0].ptr || (t->vendor->quirks & QUIRK_NEEDS_REASONING)) {
         emit_raw(out, NULL, span_of("{\"type\":\"thinking\""));
-        emit_quoted(out, "thinking", raw_inside(part->text));
+        rope_raw(rope, "thinking", raw_inside(part->text).ptr ? part->text : span_of("\"\""));
         emit_quoted(out, "signature", raw_inside(found[0]));
         emit_object_end(out);
     }
 }
 
-static void encode_reply(struct buf *out, const struct target *t, const struct answer *answer) {
+static void encode_reply(struct rope *rope, const struct target *t, const struct answer *answer) {
+    struct buf *out = &rope->own;
     emit_raw(out, NULL, span_of("{\"role\":\"assistant\",\"content\":["));
     for (const struct part *part = answer->parts; part < answer->parts + answer->count; part++) {
         if (raw_is(part->type, "text")) {
-            wire_text_part(out, "text", part->text);
+            wire_text_part(rope, "text", part->text);
         } else if (raw_is(part->type, "thinking")) {
-            encode_thinking(out, t, part);
+            encode_thinking(rope, t, part);
         } else {
             emit_raw(out, NULL, span_of("{\"type\":\"tool_use\""));
             emit_raw(out, "id", part->id);
             emit_raw(out, "name", part->name);
-            emit_raw(out, "input", part->input);
+            rope_raw(rope, "input", part->input);
             emit_object_end(out);
         }
     }

@@ -64,17 +64,19 @@ static bool has_images(const struct said *list, size_t count) {
     return false;
 }
 
-static void encode_images(struct buf *out, struct span images) {
+static void encode_images(struct rope *rope, struct span images) {
+    struct buf *out = &rope->own;
     for (struct raw_walk w = raw_walk(images); raw_next(&w);) {
         emit_raw(out, NULL, span_of("{\"type\":\"image_url\",\"image_url\":{"));
-        wire_image_url(out, "url", w.value);
+        wire_image_url(rope, "url", w.value);
         buf_puts(out, "}}");
     }
 }
 
 /* One message for them all, since many chat templates insist that roles alternate. A result
  * cannot hold an image, so those come here too. */
-static void encode_users(struct buf *out, const struct target *t, const struct turn *turn) {
+static void encode_users(struct rope *rope, const struct target *t, const struct turn *turn) {
+    struct buf *out = &rope->own;
     bool shown = has_images(turn->results, turn->result_count);
     if (!shown && turn->user_count == 0)
         return;
@@ -85,33 +87,34 @@ static void encode_users(struct buf *out, const struct target *t, const struct t
     if (!shown && !t->cache_marks && !has_images(turn->users, turn->user_count)) {
         for (size_t i = 0; i < turn->user_count; i++) {
             buf_puts(out, i ? "\\n\\n" : "\"");
-            buf_add(out, raw_inside(turn->users[i].text));
+            rope_add(rope, raw_inside(turn->users[i].text));
         }
         buf_puts(out, "\"}");
         return;
     }
     emit_array(out, NULL);
     if (shown)
-        wire_text_part(out, "text", span_of("\"The images from those results:\""));
+        wire_text_part(rope, "text", span_of("\"The images from those results:\""));
     for (size_t i = 0; i < turn->result_count; i++)
-        encode_images(out, turn->results[i].images);
+        encode_images(rope, turn->results[i].images);
     for (size_t i = 0; i < turn->user_count; i++) {
-        wire_text_part(out, "text", turn->users[i].text);
-        encode_images(out, turn->users[i].images);
+        wire_text_part(rope, "text", turn->users[i].text);
+        encode_images(rope, turn->users[i].images);
     }
     buf_puts(out, "]}");
 }
 
-static void encode_turn(struct buf *out, const struct target *t, const struct turn *turn) {
+static void encode_turn(struct rope *rope, const struct target *t, const struct turn *turn) {
+    struct buf *out = &rope->own;
     for (size_t i = 0; i < turn->result_count; i++) {
         emit_raw(out, NULL, span_of("{\"role\":\"tool\""));
         emit_raw(out, "tool_call_id", turn->results[i].id);
         if (t->cache_marks)
             emit_raw(out, "content", span_of("[{\"type\":\"text\""));
-        wire_result_text(out, t->cache_marks ? "text" : "content", &turn->results[i]);
+        wire_result_text(rope, t->cache_marks ? "text" : "content", &turn->results[i]);
         buf_puts(out, t->cache_marks ? WIRE_TURN_END : "}");
     }
-    encode_users(out, t, turn);
+    encode_users(rope, t, turn);
 }
 
 static void encode_call(struct buf *out, const struct part *call, bool needs_signature) {
@@ -141,7 +144,8 @@ static void encode_parts(struct buf *out, struct span thinking, struct span text
     emit_array_end(out);
 }
 
-static void encode_reply(struct buf *out, const struct target *t, const struct answer *answer) {
+static void encode_reply(struct rope *rope, const struct target *t, const struct answer *answer) {
+    struct buf *out = &rope->own;
     unsigned quirks = t->vendor->quirks;
     auto_buf struct buf text = { 0 }, reasoning = { 0 }, calls = { 0 };
     const char *field = "reasoning_content";
@@ -170,7 +174,7 @@ static void encode_reply(struct buf *out, const struct target *t, const struct a
             ? reasoning.len + calls.len > 0
             : reasoning.len && !answer->details.ptr && !(quirks & QUIRK_NO_REASONING))
         emit_quoted(out, field, buf_span(&reasoning));
-    emit_raw(out, "reasoning_details", answer->details);
+    rope_raw(rope, "reasoning_details", answer->details);
     if (calls.len) {
         emit_array(out, "tool_calls");
         buf_add(out, buf_span(&calls));

@@ -33,28 +33,30 @@ static void encode_head(struct buf *out, const struct preamble *p) {
     emit_array(out, "input");
 }
 
-static void encode_images(struct buf *out, struct span images) {
+static void encode_images(struct rope *rope, struct span images) {
+    struct buf *out = &rope->own;
     for (struct raw_walk w = raw_walk(images); raw_next(&w);) {
         emit_raw(out, NULL, span_of("{\"type\":\"input_image\",\"detail\":\"auto\""));
-        wire_image_url(out, "image_url", w.value);
+        wire_image_url(rope, "image_url", w.value);
         emit_object_end(out);
     }
 }
 
-static void encode_turn(struct buf *out, const struct target *t, const struct turn *turn) {
+static void encode_turn(struct rope *rope, const struct target *t, const struct turn *turn) {
     (void)t;
+    struct buf *out = &rope->own;
     for (size_t i = 0; i < turn->result_count; i++) {
         const struct said *result = &turn->results[i];
         emit_raw(out, NULL, span_of("{\"type\":\"function_call_output\""));
         emit_raw(out, "call_id", result->id);
         if (result->images.ptr) {
             emit_raw(out, "output", span_of("[{\"type\":\"input_text\""));
-            wire_result_text(out, "text", result);
+            wire_result_text(rope, "text", result);
             emit_object_end(out);
-            encode_images(out, result->images);
+            encode_images(rope, result->images);
             emit_array_end(out);
         } else {
-            wire_result_text(out, "output", result);
+            wire_result_text(rope, "output", result);
         }
         emit_object_end(out);
     }
@@ -62,8 +64,8 @@ static void encode_turn(struct buf *out, const struct target *t, const struct tu
         return;
     emit_raw(out, NULL, span_of("{\"type\":\"message\",\"role\":\"user\",\"content\":["));
     for (size_t i = 0; i < turn->user_count; i++) {
-        wire_text_part(out, "input_text", turn->users[i].text);
-        encode_images(out, turn->users[i].images);
+        wire_text_part(rope, "input_text", turn->users[i].text);
+        encode_images(rope, turn->users[i].images);
     }
     buf_puts(out, "]}");
 }
@@ -73,15 +75,16 @@ static bool carries_reasoning(struct span item) {
     return raw_inside(raw_get(item, "encrypted_content")).len || raw_get(item, "content").len > 4;
 }
 
-static void encode_reply(struct buf *out, const struct target *t, const struct answer *answer) {
+static void encode_reply(struct rope *rope, const struct target *t, const struct answer *answer) {
     (void)t;
+    struct buf *out = &rope->own;
     bool paired = false; /* an item's id ties it to the reasoning before it */
     for (const struct part *part = answer->parts; part < answer->parts + answer->count; part++) {
         struct span found[3];
         raw_pick(part->json, KEYS("item", "item_id", "phase"), found);
         if (raw_is(part->type, "thinking")) {
             if ((paired = carries_reasoning(found[0])))
-                emit_raw(out, NULL, found[0]);
+                rope_raw(rope, NULL, found[0]);
             continue;
         }
         bool is_text = raw_is(part->type, "text");
@@ -93,7 +96,7 @@ static void encode_reply(struct buf *out, const struct target *t, const struct a
             emit_raw(out, "phase", found[2]);
             buf_puts(out, ",\"role\":\"assistant\",\"status\":\"completed\",\"content\":[{\"type\":"
                           "\"output_text\",\"annotations\":[]");
-            emit_raw(out, "text", part->text);
+            rope_raw(rope, "text", part->text);
             buf_puts(out, "}]");
         } else {
             emit_raw(out, "call_id", part->id);

@@ -32,28 +32,31 @@ void wire_bearer(struct buf *out, const struct target *t, const char *key, bool 
         buf_printf(out, "Authorization: Bearer %s\n", key);
 }
 
-void wire_text_part(struct buf *out, const char *type, struct span text) {
+void wire_text_part(struct rope *rope, const char *type, struct span text) {
+    struct buf *out = &rope->own;
     if (raw_blank(text))
         return;
     emit_object(out, NULL);
     emit_str(out, "type", type);
-    emit_raw(out, "text", text);
+    rope_raw(rope, "text", text);
     emit_object_end(out);
 }
 
-void wire_image_url(struct buf *out, const char *key, struct span image) {
+void wire_image_url(struct rope *rope, const char *key, struct span image) {
+    struct buf *out = &rope->own;
     struct span found[2];
     raw_pick(image, KEYS("media_type", "data"), found);
     emit_key(out, key);
     buf_printf(out, "\"data:%.*s;base64,", SPAN_ARG(raw_inside(found[0])));
-    buf_add(out, raw_inside(found[1]));
+    rope_add(rope, raw_inside(found[1]));
     buf_putc(out, '"');
 }
 
-void wire_result_text(struct buf *out, const char *key, const struct said *result) {
+void wire_result_text(struct rope *rope, const char *key, const struct said *result) {
+    struct buf *out = &rope->own;
     emit_key(out, key);
     buf_puts(out, result->is_error ? "\"Error: " : "\"");
-    buf_add(out, span_skip(result->text, 1));
+    rope_add(rope, span_skip(result->text, 1));
 }
 
 void wire_tool(struct buf *out, const struct tool_spec *tool, const char *schema_key) {

@@ -5,6 +5,7 @@
 #include "provider/target.h"
 #include "record/record.h"
 #include "reply/reply.h"
+#include "wire/rope.h"
 
 /* Where target.cache_marks is set, a turn ends with these bytes, and the mark goes before them. */
 #define WIRE_TURN_END "}]}"
@@ -63,8 +64,9 @@ struct wire {
     void (*headers)(struct buf *out, const struct target *t, const char *key, bool bearer);
     /* Opens the body, and in it the list of messages. */
     void (*encode_head)(struct buf *out, const struct preamble *p);
-    void (*encode_turn)(struct buf *out, const struct target *t, const struct turn *turn);
-    void (*encode_reply)(struct buf *out, const struct target *t, const struct answer *answer);
+    /* These two may leave the spans that they are given in the rope. */
+    void (*encode_turn)(struct rope *rope, const struct target *t, const struct turn *turn);
+    void (*encode_reply)(struct rope *rope, const struct target *t, const struct answer *answer);
     /* Takes one event, which is valid JSON. Where its only lasting effect is one reply_add(), the
      * decoder repeats that by itself for events that differ in nothing but the string. */
     void (*decode)(struct reply *r, struct span event);
@@ -85,11 +87,11 @@ struct part part_of(struct span block);
 bool wire_is_name(struct span text, size_t longest);
 void wire_bearer(struct buf *out, const struct target *t, const char *key, bool bearer);
 /* {"type":type,"text":text}, unless text is blank. */
-void wire_text_part(struct buf *out, const char *type, struct span text);
+void wire_text_part(struct rope *rope, const char *type, struct span text);
 /* An image of a record, as a data: URL. */
-void wire_image_url(struct buf *out, const char *key, struct span image);
+void wire_image_url(struct rope *rope, const char *key, struct span image);
 /* A result's text, which says so if it is an error: only Messages has a flag for that. */
-void wire_result_text(struct buf *out, const char *key, const struct said *result);
+void wire_result_text(struct rope *rope, const char *key, const struct said *result);
 /* A tool's name, description and schema, as members; the schema's key is schema_key. */
 void wire_tool(struct buf *out, const struct tool_spec *tool, const char *schema_key);
 /* OpenAI's usage, whose input includes the cache. keys: input, its details, and output. */

@@ -24,10 +24,9 @@ static inline void decode(const struct wire *wire, struct span body, bool parse_
 
 static inline void write_body(struct buf *out, struct body *b, const struct history *h,
                               const struct target *t) {
-    struct span parts[BODY_PARTS];
-    size_t count = body_build(b, h, (struct preamble){ .target = t }, parts);
-    for (size_t i = 0; i < count; i++)
-        buf_add(out, parts[i]);
+    body_build(b, h, (struct preamble){ .target = t });
+    for (size_t i = 0; i < b->part_count; i++)
+        buf_add(out, b->parts[i]);
 }
 
 /* A request may be a few levels deeper than a record: we never read it. */

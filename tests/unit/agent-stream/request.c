@@ -9,7 +9,7 @@ static void add_random(struct history *h) {
     static const char *const ids[] = { "a", "b", "a|b", "" };
     static const char *const stops[] = { "end", "tool_use", "error" };
     auto_buf struct buf line = { 0 }, text = { 0 };
-    random_text(&text, 3, false);
+    random_text(&text, random_below(3) ? 3 : 400, false); /* long ones are lent */
     size_t kind = random_below(13);
     if (kind < 4) {
         emit_record(&line, "assistant");
@@ -37,10 +37,9 @@ static void add_random(struct history *h) {
 
 static void write_body(struct buf *out, struct body *b, const struct history *h,
                        const struct target *t) {
-    struct span parts[BODY_PARTS];
-    size_t count = body_build(b, h, (struct preamble){ .target = t }, parts);
-    for (size_t i = 0; i < count; i++)
-        buf_add(out, parts[i]);
+    body_build(b, h, (struct preamble){ .target = t });
+    for (size_t i = 0; i < b->part_count; i++)
+        buf_add(out, b->parts[i]);
 }
 
 static void a_cached_body_is_what_a_fresh_one_would_be(void) {
