@@ -167,12 +167,12 @@ static void add_usage(struct reply *r, struct span usage) {
 }
 
 void chat_decode(struct reply *r, struct span event) {
-    enum { CHOICES, MODEL, USAGE, GROQ, ERROR, MINIMAX, FINGERPRINT, TIMINGS, COUNT };
+    enum { CHOICES, MODEL, USAGE, GROQ, ERROR, MINIMAX, FINGERPRINT, COUNT };
     struct span found[COUNT], choice[3] = { 0 };
-    raw_pick(event,
-             KEYS("choices", "model", "usage", "x_groq", "error", "base_resp", "system_fingerprint",
-                  "timings"),
-             found);
+    raw_pick(
+        event,
+        KEYS("choices", "model", "usage", "x_groq", "error", "base_resp", "system_fingerprint"),
+        found);
     struct raw_walk choices = raw_walk(found[CHOICES]);
     if (raw_next(&choices)) {
         r->begun = true;
@@ -185,12 +185,6 @@ void chat_decode(struct reply *r, struct span event) {
     add_usage(r, raw_get(found[GROQ], "usage"));
     add_usage(r, choice[2]);
     add_usage(r, found[USAGE]);
-    /* An older llama.cpp tells only here how much of the input was cached. */
-    int64_t cached = raw_int(raw_get(found[TIMINGS], "cache_n"), 0);
-    if (r->usage.cache_read == 0 && cached > 0 && cached <= r->usage.input) {
-        r->usage.cache_read = cached;
-        r->usage.input -= cached;
-    }
     if (raw_kind(found[ERROR]) > RAW_BOOL || raw_int(raw_get(found[MINIMAX], "status_code"), 0))
         reply_fail(r, event);
 }

@@ -24,9 +24,8 @@ static void fuzz(struct span input) {
     for (struct span line; span_split(&input, '\n', &line);) {
         if (record_parse(line, &scratch, &r, &err) > 0)
             history_add(&h, r, &err);
-        struct span parts[BODY_PARTS];
         if (random_below(2))
-            body_build(&kept, &h, (struct preamble){ .target = &t }, parts);
+            body_build(&kept, &h, (struct preamble){ .target = &t });
     }
     write_body(&cached, &kept, &h, &t);
     write_body(&made, &fresh, &h, &t);
