@@ -108,6 +108,13 @@ static bool check_value(struct checker *c, int depth) {
     }
 }
 
+struct span check_clean_string(struct span text) {
+    if (text.len == 0)
+        return (struct span){ 0 };
+    struct checker c = { .at = text.ptr, .end = text.ptr + text.len };
+    return check_string(&c) && !c.needs_mending ? span_between(text.ptr, c.at) : (struct span){ 0 };
+}
+
 void check_mend(struct buf *out, struct span text) {
     while (text.len) {
         uint32_t code = 0;

@@ -8,5 +8,8 @@
  * U+2029. If that took mending, *text now points into scratch, whose contents are replaced. */
 int check_json(struct span *text, struct buf *scratch, struct error *err);
 
+/* The string that text starts with, quotes and all; or nothing, unless it is valid as it is. */
+struct span check_clean_string(struct span text);
+
 /* Only the mending, for text whose grammar is known to be right. Appends to out. */
 void check_mend(struct buf *out, struct span text);

@@ -7,12 +7,16 @@ void sse_feed(struct sse *s, struct span bytes) {
     s->cr = bytes.len ? memchr(bytes.ptr, '\r', bytes.len) : NULL;
 }
 
-/* Moves past the next line's end, and gives what came before it. */
-static bool next_line(struct sse *s, struct span *line) {
+static void finish_crlf(struct sse *s) {
     if (s->after_cr && s->rest.len) {
         s->rest = span_skip(s->rest, *s->rest.ptr == '\n');
         s->after_cr = false;
     }
+}
+
+/* Moves past the next line's end, and gives what came before it. */
+static bool next_line(struct sse *s, struct span *line) {
+    finish_crlf(s);
     if (s->rest.len == 0)
         return false;
     const char *at = s->rest.ptr, *end = at + s->rest.len;
@@ -87,6 +91,11 @@ bool sse_next(struct sse *s, struct span *data) {
     buf_add(&s->line, s->rest);
     s->rest = (struct span){ 0 };
     return false;
+}
+
+struct span sse_ahead(struct sse *s) {
+    finish_crlf(s);
+    return s->begun && !s->line.len && !s->data.ptr ? s->rest : (struct span){ 0 };
 }
 
 size_t sse_held(const struct sse *s) {

@@ -101,8 +101,7 @@ proxy() {
     proxy
     printf '%s\n' 'openssl_conf = a' '[a]' 'ssl_conf = b' '[b]' 'system_default = c' '[c]' \
         'SignatureAlgorithms = RSA-PSS+SHA256' >rsa-only.cnf
-    export SSL_CERT_FILE=ca.pem
-    OPENSSL_CONF=rsa-only.cnf run -1 agent-stream -n --retries 0 --base-url https://api.anthropic.com hi
+    SSL_CERT_FILE=ca.pem OPENSSL_CONF=rsa-only.cnf run -1 agent-stream -n --retries 0 --base-url https://api.anthropic.com hi
     [[ $output == *"handshake failure"* && ! -s $REQUESTS ]]
     mkfifo blocks
     [[ $(OPENSSL_CONF=blocks timeout 30 agent-stream -n --text hi) == ok ]]

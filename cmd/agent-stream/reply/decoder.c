@@ -8,35 +8,9 @@
 #define MOST_BLOCKS 10000
 #define OPENING_SIZE (64 * KIB)
 
-static bool repeats_last(struct decoder *d, struct span data) {
-    size_t before = d->before.len, after = d->after.len;
-    if (before == 0 || data.len <= before + after + 2 ||
-        memcmp(data.ptr, d->before.data, before) != 0 ||
-        memcmp(data.ptr + data.len - after, d->after.data, after) != 0)
-        return false;
-    struct reply *r = &d->reply;
-    return reply_add(r, &r->blocks[r->last_block],
-                     (struct span){ data.ptr + before, data.len - before - after });
-}
-
-static void parse(struct decoder *d, struct span data) {
-    struct reply *r = &d->reply;
-    size_t additions = r->additions, blocks = r->count;
-    d->wire->decode(r, data);
-
-    buf_resize(&d->before, 0);
-    buf_resize(&d->after, 0);
-    if (r->additions != additions + 1 || r->count != blocks || !data.ptr)
-        return;
-    buf_add(&d->before, span_between(data.ptr, r->last_piece.ptr));
-    buf_add(&d->after, span_between(r->last_piece.ptr + r->last_piece.len, data.ptr + data.len));
-}
-
 static void take_event(struct decoder *d, struct span data) {
     struct reply *r = &d->reply;
     d->event_count++;
-    if (!d->events && repeats_last(d, data))
-        return;
     data = span_trim(data);
     if (span_is(data, "[DONE]")) {
         r->over = true;
@@ -60,7 +34,54 @@ static void take_event(struct decoder *d, struct span data) {
         buf_add(d->events, mended);
         buf_putc(d->events, '\n');
     }
-    parse(d, data);
+    d->wire->decode(r, data);
+}
+
+/* Takes the next event, and makes it the pattern if it did nothing but add a piece of text. */
+static bool take_next(struct decoder *d) {
+    struct reply *r = &d->reply;
+    size_t additions = r->additions, blocks = r->count;
+    struct span ahead = sse_ahead(&d->sse), data;
+    if (!sse_next(&d->sse, &data))
+        return false;
+    take_event(d, data);
+
+    buf_resize(&d->before, 0);
+    buf_resize(&d->after, 0);
+    bool in_place = (uintptr_t)data.ptr - (uintptr_t)ahead.ptr < ahead.len;
+    if (d->events || r->additions != additions + 1 || r->count != blocks || !in_place)
+        return true;
+    buf_add(&d->before, span_between(ahead.ptr, r->last_piece.ptr));
+    buf_add(&d->after, span_between(r->last_piece.ptr + r->last_piece.len, sse_ahead(&d->sse).ptr));
+    return true;
+}
+
+static bool pass_over(struct span *rest, const struct buf *bytes) {
+    if (rest->len < bytes->len || memcmp(rest->ptr, bytes->data, bytes->len) != 0)
+        return false;
+    *rest = (struct span){ rest->ptr + bytes->len, rest->len - bytes->len };
+    return true;
+}
+
+/* Takes the events that are the pattern, to the byte, but for their text. */
+static void take_repeats(struct decoder *d) {
+    struct reply *r = &d->reply;
+    if (d->before.len == 0 || r->over || r->blocks[r->last_block].held.len)
+        return;
+    struct span ahead = sse_ahead(&d->sse);
+    size_t taken = 0;
+    for (struct span rest = ahead; pass_over(&rest, &d->before); d->event_count++) {
+        struct span piece = check_clean_string(rest);
+        if (piece.len <= 2)
+            break;
+        rest = (struct span){ rest.ptr + piece.len, rest.len - piece.len };
+        if (!pass_over(&rest, &d->after))
+            break;
+        reply_add_clean(r, &r->blocks[r->last_block],
+                        (struct span){ piece.ptr + 1, piece.len - 2 });
+        taken = ahead.len - rest.len;
+    }
+    sse_pass(&d->sse, taken);
 }
 
 /* Whether the body is a page or a JSON text. */
@@ -96,8 +117,9 @@ void decoder_feed(struct decoder *d, struct span bytes) {
     if (r->over)
         return;
     sse_feed(&d->sse, bytes);
-    for (struct span data; !r->over && sse_next(&d->sse, &data);)
-        take_event(d, data);
+    do
+        take_repeats(d);
+    while (!r->over && take_next(d));
     if (d->event_count == 0) {
         buf_add(&d->opening, span_head(bytes, OPENING_SIZE - d->opening.len));
         r->over = d->opening.len == OPENING_SIZE && is_document(d);

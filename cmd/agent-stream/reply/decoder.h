@@ -17,7 +17,7 @@ struct decoder {
     struct buf scratch;
 
     /* Most events are the one before with another piece of text. These hold what stood around the
-     * last piece, so that such an event need not be parsed. */
+     * last piece, line ends and all, so that such an event need not be parsed. */
     struct buf before, after;
 };
 

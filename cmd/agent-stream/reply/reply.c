@@ -26,7 +26,7 @@ struct block *reply_block(struct reply *r, enum block_kind kind, int64_t key) {
     return found ? found : reply_open(r, kind, key);
 }
 
-static void append(struct reply *r, struct block *b, struct span clean) {
+void reply_add_clean(struct reply *r, struct block *b, struct span clean) {
     buf_add(&b->text, clean);
     if (!r->deltas || b->kind == BLOCK_CALL || clean.len == 0)
         return;
@@ -54,7 +54,7 @@ static void release(struct reply *r, struct block *b, size_t count) {
     auto_buf struct buf mended = { 0 };
     check_mend(&mended, span_head(buf_span(&b->held), count));
     buf_drop(&b->held, count);
-    append(r, b, buf_span(&mended));
+    reply_add_clean(r, b, buf_span(&mended));
 }
 
 void reply_add_escaped(struct reply *r, struct block *b, struct span escaped) {
@@ -66,24 +66,16 @@ void reply_settle(struct reply *r, struct block *b) {
     release(r, b, b->held.len);
 }
 
-bool reply_add(struct reply *r, struct block *b, struct span raw) {
-    struct span checked = raw;
-    struct buf mended = { 0 };
-    struct error err;
-    if (raw.len < 2 || raw.ptr[0] != '"' || raw.ptr[raw.len - 1] != '"' ||
-        check_json(&checked, &mended, &err) < 0)
-        return false;
-    struct span inside = { raw.ptr + 1, raw.len - 2 };
-    if (mended.data || b->held.len) {
-        buf_free(&mended);
-        reply_add_escaped(r, b, inside);
-    } else {
-        append(r, b, inside);
-    }
+void reply_add(struct reply *r, struct block *b, struct span raw) {
+    if (raw_kind(raw) != RAW_STRING)
+        return;
+    if (!b->held.len && check_clean_string(raw).ptr)
+        reply_add_clean(r, b, raw_inside(raw));
+    else
+        reply_add_escaped(r, b, raw_inside(raw));
     r->additions++;
     r->last_block = (size_t)(b - r->blocks);
     r->last_piece = raw;
-    return true;
 }
 
 void reply_name(struct buf *field, struct span raw) {

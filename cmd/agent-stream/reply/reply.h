@@ -51,10 +51,12 @@ struct block *reply_open(struct reply *r, enum block_kind kind, int64_t key);
 struct block *reply_find(struct reply *r, enum block_kind kind, int64_t key);
 struct block *reply_block(struct reply *r, enum block_kind kind, int64_t key); /* found or opened */
 
-/* Appends a raw string to b, and sends it as a delta. Anything else adds nothing, and is false. */
-bool reply_add(struct reply *r, struct block *b, struct span raw);
+/* Appends a raw string to b, and sends it as a delta. Anything else adds nothing. */
+void reply_add(struct reply *r, struct block *b, struct span raw);
 /* The same for text without its quotes, whose escapes are whole. */
 void reply_add_escaped(struct reply *r, struct block *b, struct span escaped);
+/* The same for text that needs no mending, while b holds no half of a character. */
+void reply_add_clean(struct reply *r, struct block *b, struct span clean);
 /* Gives up on the second half of a character. */
 void reply_settle(struct reply *r, struct block *b);
 

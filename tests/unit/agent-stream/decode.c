@@ -78,9 +78,12 @@ static void add_deltas(struct buf *body, const char *const around[2], struct spa
         buf_puts(&cut, random_below(4) ? "" : "\n");
         text = span_skip(text, size);
     }
+    static const char *const ends[] = { "\n\n", "\r\n\r\n", "\r\r", "\n: ping\n\n", "\ndata:\n\n" };
+    const char *end = RANDOM_OF(ends);
     for (struct span rest = buf_span(&cut), piece; span_split(&rest, '\n', &piece);)
-        buf_printf(body, "data: %s\"%.*s\"%s%s\n\n", around[0], SPAN_ARG(piece),
-                   random_below(8) ? "" : ",\"pad\":\"x\"", around[1]);
+        buf_printf(body, "data: %s\"%.*s\"%s%s%s", around[0], SPAN_ARG(piece),
+                   random_below(8) ? "" : ",\"pad\":\"x\"", around[1],
+                   random_below(8) ? end : RANDOM_OF(ends));
 }
 
 static void make_body(struct buf *body, const struct dialect *d, struct span text,

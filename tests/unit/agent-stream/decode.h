@@ -15,7 +15,7 @@ static inline void decode(const struct wire *wire, struct span body, bool parse_
     auto_buf struct buf events = { 0 };
     auto_decoder struct decoder d = { wire, parse_all ? &events : NULL, .reply.deltas = out };
     for (struct span piece; body.len;) {
-        auto_mem char *copy = next_cut(&body, 200, &piece);
+        auto_mem char *copy = next_cut(&body, random_below(2) ? 200 : 2000, &piece);
         decoder_feed(&d, piece);
     }
     decoder_end(&d);
