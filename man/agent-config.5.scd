@@ -31,7 +31,9 @@ with no value is not set.
 
 Each key has a type, so *model: 4.10* is a name and *sandbox: off* a choice. A truth
 value is *true*, *yes*, *on* or *1*, or *false*, *no*, *off* or *0*. A number has no unit or
-separator. A lone element will do for a list. In a path, a leading *~* is your home.
+separator. A lone element will do for a list; one with a comma needs quotes, so
+that a list without its brackets is noticed. In a path, a leading *~* is your home.
+A dotted name in this manual, such as *env.pass*, is a key within a key.
 
 An unknown key, a key that is set twice and a wrong type are errors that give the
 file and line, and the nearest valid key. Nothing runs until they are mended, so

@@ -317,10 +317,10 @@ Shift+Enter needs a terminal that tells it from Enter; in tmux, set
 	How many messages of a resumed session are shown, and how many cards the
 	full-screen view goes back: 200 by default, and 0 for all.
 
-*hide_thinking*, *--hide-thinking*, *--show-thinking*
+*hide_thinking*, *--hide-thinking*, *--show-thinking*, *AGENT_HIDE_THINKING*
 	Hide the model's reasoning.
 
-*show_events*, *--no-events*
+*show_events*, *--no-events*, *AGENT_SHOW_EVENTS*
 	Show tool calls. It is on by default.
 
 *keybindings*

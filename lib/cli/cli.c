@@ -83,6 +83,9 @@ static int take_long(struct parser *p, const char *word, struct error *err) {
     const struct flag *flag = scope_find(&p->scope, span_of(name), 0);
     if (flag)
         return take_flag(p, flag, equals ? equals + 1 : NULL, err);
+    if (strcmp(name, "api-key") == 0)
+        return fail(err, ERR_USAGE, "there is no --api-key, as others could read it; %s",
+                    key_find("api_key")->retired);
     struct nearest nearest = { .typed = name };
     for (size_t i = 0; i < p->scope.count; i++)
         nearest_offer(&nearest, p->scope.flags[i].option.name);

@@ -36,6 +36,10 @@ const struct key *key_lookup(const struct key *const tables[], const char *name,
                 nearest_offer(&nearest, key->name);
         }
     }
+    const char *dot = strchr(name, '.');
+    if (dot && key_find(name))
+        return fail_null(err, ERR_CONFIG, "'%s' has a dot; write '%.*s:', and '%s:' indented below",
+                         name, (int)(dot - name), name, dot + 1);
     return fail_null(err, ERR_CONFIG, "unknown key '%s'; the nearest valid key is '%s'", name,
                      nearest.best);
 }

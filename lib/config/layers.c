@@ -36,17 +36,28 @@ int layers_parse(enum layer layer, struct span bytes, const char *file, jv *out,
                                   : yaml_read(buf_span(&text), file, key_tables, out, err);
 }
 
+/* What it restricts must not go unheeded. */
+static int fail_misnamed(const char *path, struct error *err) {
+    return fail(err, ERR_CONFIG, "%.*syml is not read; rename it to config.yaml",
+                (int)(strlen(path) - strlen("yaml")), path);
+}
+
 static int read_user(jv *out, struct error *err) {
     auto_mem char *path = layers_file(LAYER_USER, NULL);
     auto_buf struct buf bytes = { 0 };
     if (file_read(path, LIMIT_TEXT_FILE, &bytes, err) < 0 && err->kind != ERR_NOT_FOUND)
         return fail(err, ERR_CONFIG, "%s", err->message);
+    auto_mem char *other = bytes.len ? NULL : paths_in(PLACE_CONFIG, "config.yml");
+    if (other && access(other, F_OK) == 0)
+        return fail_misnamed(path, err);
     return layers_parse(LAYER_USER, buf_span(&bytes), path, out, err);
 }
 
 static int read_project(const struct trust *t, jv *out, struct error *err) {
     auto_mem char *path = layers_file(LAYER_PROJECT, t->workspace);
     const char *state = json_str(t->survey.files, SURVEY_CONFIG);
+    if (!state && json_str(t->survey.files, ".agent/config.yml"))
+        return fail_misnamed(path, err);
     if (state && strlen(state) < strlen(t->survey.digest.hex)) /* a word, and not a hash */
         return fail(err, ERR_CONFIG, "cannot read '%s': it is %s", path, state);
     return layers_parse(LAYER_PROJECT, buf_span(&t->survey.config), path, out, err);

@@ -117,6 +117,14 @@ static int read_container(struct reader *r, yaml_node_t *node, const struct key 
     return fail_at(r, node, name, err);
 }
 
+/* As in "path: .env, keys/a", which YAML takes for one path that nothing would match. */
+static bool lacks_brackets(const yaml_node_t *node, const struct key *key) {
+    return key->type == KEY_LIST && !key->commas &&
+           (key->members == key_string || key->members == key_path) &&
+           node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && strchr(scalar(node), ',') &&
+           !strchr(scalar(node), '{');
+}
+
 static int read_node(struct reader *r, yaml_node_t *node, const struct key *key, const char *name,
                      jv *out, struct error *err) {
     size_t cost = 1 + (scalar(node) ? node->data.scalar.length : 0);
@@ -130,6 +138,10 @@ static int read_node(struct reader *r, yaml_node_t *node, const struct key *key,
     if (scalar(node) && key->type == KEY_ANY) {
         *out = guess_scalar(node);
         return 0;
+    }
+    if (scalar(node) && lacks_brackets(node, key)) {
+        error_set(err, ERR_CONFIG, "write a list as [a, b], or one element with a comma in quotes");
+        return fail_at(r, node, name, err);
     }
     if (scalar(node))
         return key_parse(key, scalar(node), out, err) < 0 ? fail_at(r, node, name, err) : 0;

@@ -131,6 +131,26 @@ void check_mend(struct buf *out, struct span text) {
     }
 }
 
+/* What people and models put in JSON, where it went wrong. */
+static const char *usual_fault(struct span before, struct span rest) {
+    if (span_starts(rest, "```"))
+        return ", a Markdown fence";
+    if (span_starts(rest, "//") || span_starts(rest, "/*") || span_starts(rest, "#"))
+        return ", a comment";
+    bool closes = span_starts(rest, "}") || span_starts(rest, "]");
+    return closes && span_ends(span_trim(before), ",") ? ", after a last comma" : "";
+}
+
+static int fail_at(struct span text, const char *at, struct error *err) {
+    struct span before = span_between(text.ptr, at);
+    const char *fault = usual_fault(before, span_skip(text, before.len));
+    const char *lf = memrchr(before.ptr, '\n', before.len);
+    if (!lf)
+        return fail(err, ERR_INPUT, "not JSON from byte %zu on%s", before.len + 1, fault);
+    return fail(err, ERR_INPUT, "not JSON from line %zu, byte %td on%s",
+                span_count_lines(span_head(text, before.len + 1)), at - lf, fault);
+}
+
 int check_json(struct span *text, struct buf *scratch, struct error *err) {
     struct span trimmed = span_trim(*text);
     if (trimmed.len == 0)
@@ -142,7 +162,7 @@ int check_json(struct span *text, struct buf *scratch, struct error *err) {
     if (!valid && c.at == c.end)
         return fail(err, ERR_INPUT, "not JSON: it ends too soon");
     if (!valid)
-        return fail(err, ERR_INPUT, "not JSON from byte %td on", c.at - text->ptr + 1);
+        return fail_at(*text, c.at, err);
     if (c.needs_mending) {
         struct buf mended = { 0 }; /* text may lie in scratch */
         check_mend(&mended, trimmed);

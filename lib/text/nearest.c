@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/param.h>
 
 enum { LONGEST = 64 };
@@ -24,7 +25,10 @@ static size_t distance(const char *a, const char *b) {
 }
 
 void nearest_offer(struct nearest *n, const char *name) {
-    size_t found = distance(n->typed, name);
+    size_t found = distance(n->typed, name), len = strlen(name);
+    /* As api is to api_kind: near, however long the rest is. */
+    if (strncasecmp(n->typed, name, len) == 0 && n->typed[len] && strchr("_-", n->typed[len]))
+        found = MIN(found, 2);
     if (!n->best || found < n->distance) {
         n->best = name;
         n->distance = found;

@@ -65,6 +65,28 @@ project() { mkdir -p .agent && printf '%s\n' "$@" >>.agent/config.yaml; }
     check 'model:\xc2\xa0m\napi: chat\n' ":1: not valid YAML: it has a no-break space"
     check 'model: m\n# caf\xe9\n' ": line 2 is not UTF-8"
     check 'model:m\n' ":1: write 'key: value' pairs"
+    check 'thinking_level: high\n' ":1: unknown key 'thinking_level'; the nearest valid key is 'thinking'"
+    check 'trust.default: ask\n' ":1: 'trust.default' has a dot; write 'trust:', and 'default:' indented"
+    check 'api_key: k\n' ":1: 'api_key' is not read; set \$AGENT_API_KEY"
+    run -2 agent --api-key=k hi
+    [[ $output == *"set \$AGENT_API_KEY"* ]]
+    run -2 agent --output-format json hi
+    [[ $output == *'did you mean --output?' ]]
+    check 'permissions:\n  deny:\n  - tool: read\n    path: .env, keys/*\n' ":4: path: write a list as"
+    printf '%s\n' "allow_write: '/a, b'" 'append_system_prompt: Be brief, and kind' >"$CONFIG/config.yaml"
+    [[ $(agent config get allow_write) == '/a, b' && $(agent config get append_system_prompt) == *', and kind' ]]
+    printf '{\n  "type": "object",\n}\n' >schema.json
+    run -2 agent -n -m m --schema schema.json hi
+    [[ $output == *'not JSON from line 3, byte 1 on, after a last comma' ]]
+}
+
+@test "a config.yml is not passed over in silence" {
+    mkdir .agent && echo 'max_turns: 1' >.agent/config.yml
+    run -2 agent -a -n hi
+    [[ $output == *"$WORK/.agent/config.yml is not read; rename it to config.yaml" ]]
+    mv .agent/config.yml "$CONFIG"
+    run -2 agent config show
+    [[ $output == *"$CONFIG/config.yml is not read"* ]]
 }
 
 @test "set and unset change one value and keep every other byte" {

@@ -32,6 +32,7 @@ const struct key keys_model[] = {
       .variable = "AGENT_API" },
     { "base_url", KEY_STRING, "the provider's address", .flag = "base-url", .arg = "URL",
       .variable = "AGENT_BASE_URL" },
+    { "api_key", .retired = "set $AGENT_API_KEY or api_key_file, or run 'agent init'" },
     { "api_key_file", KEY_PATH, "a file that holds the key" },
     { "api_key_command", KEY_STRING, "a shell command that prints the key" },
     { "thinking", KEY_CHOICE, "how hard the model thinks", .choices = key_thinking_levels,

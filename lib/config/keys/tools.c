@@ -18,6 +18,8 @@ static const struct key skills[] = {
     { 0 },
 };
 
+static const struct key prose[] = { { .type = KEY_STRING } };
+
 const struct key keys_tools[] = {
     { "tool_exec_mode", KEY_CHOICE, "whether the calls of one reply may run together",
       .fallback = "parallel", .choices = modes, .sticky = "sequential", .scope = KEY_PROJECT },
@@ -28,7 +30,7 @@ const struct key keys_tools[] = {
     { "system_prompt", KEY_STRING, "replace the system prompt with this file or text",
       .flag = "system-prompt", .arg = "TEXT" },
     { "append_system_prompt", KEY_LIST, "add this file or text to the system prompt",
-      .members = key_string, .flag = "append-system-prompt", .arg = "TEXT" },
+      .members = prose, .flag = "append-system-prompt", .arg = "TEXT" },
     { "context_files", KEY_BOOL, "do not read AGENTS.md or CLAUDE.md", .fallback = "true",
       .flag = "no-context-files", .letter = 'C' },
     { "skills", KEY_GROUP, "which skills there are", .members = skills, .scope = KEY_PROJECT },

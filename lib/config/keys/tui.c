@@ -16,8 +16,9 @@ const struct key keys_tui[] = {
     { "max_visible_items", KEY_COUNT, "older messages are folded away; 0 for no limit",
       .fallback = "200" },
     { "hide_thinking", KEY_BOOL, "do not show the model's reasoning", .fallback = "false",
-      .flag = "hide-thinking", .opposite = "show-thinking" },
-    { "show_events", KEY_BOOL, "do not show tool calls", .fallback = "true", .flag = "no-events" },
+      .flag = "hide-thinking", .opposite = "show-thinking", .variable = "AGENT_HIDE_THINKING" },
+    { "show_events", KEY_BOOL, "do not show tool calls", .fallback = "true", .flag = "no-events",
+      .variable = "AGENT_SHOW_EVENTS" },
     { "keybindings", KEY_MAP, "keys, by the name of their action", .members = binding },
     { 0 },
 };
