@@ -49,7 +49,8 @@ stdout carries only the product, as *--output* chooses:
 	Every event as it happens, and the *result* last.
 
 Errors, retries and warnings go to stderr. If that is a terminal it also shows a
-line for each tool call, and how to resume.
+line for each tool call, that *--session-id* has made a session, how to resume and,
+unless stdout is a pipe, a spinner during a silence.
 
 Nobody is asked anything: what needs permission is refused, with the name of the
 flag that allows it.

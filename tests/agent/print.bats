@@ -115,9 +115,15 @@ fixes_a_failing_test() {
     model chat '{"text":"Looking.","calls":[{"name":"bash","input":{"command":"exit 3 # \u001b[2J\n:"}}]}' \
         '{"text":"\u001b]0;title\u0007first half, other half","pieces":4,"hold":4,"until":"'"$WORK"'/go"}'
     # What is typed reaches head, not the agent, and only once the first half is on the screen.
-    run -0 converse first $'\n' -- bash -c 'head -n1 </dev/tty >typed && touch go & agent -p --session-id s hi'
-    [[ $output == $'Looking.\n  bash exit 3 #  ...\n    bash failed: exit status 3\nfirst'* ]]
+    TERM=dumb run -0 converse first $'\n' -- bash -c 'head -n1 </dev/tty >typed && touch go & agent -p --session-id s hi'
+    [[ $output == $'agent: starting the new session s\nLooking.\n  bash exit 3 #  ...\n    bash failed: exit status 3\nfirst'* ]]
     [[ $output == *$'half\nResume with: agent --session s' && $output != *$'\e'* ]]
+}
+
+@test "a terminal sees that a silent run is alive, until there is something to show" {
+    model chat '{"text":"done","hold":1,"until":"'"$WORK"'/go"}'
+    TERM=xterm run -0 converse ' s' $'\n' -- bash -c 'head -n1 </dev/tty >typed && touch go & agent -p hi'
+    [[ $output == *'  | '*$' s\e[K'*$'\e[Kdone\nResume with'* ]]
 }
 
 long_job() { calls bash '{"command":"sleep 300 & echo $! >job.new; mv job.new job; wait"}'; }

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
@@ -11,6 +12,7 @@
 #include "io/signals.h"
 #include "link/early.h"
 #include "message.h"
+#include "print/spinner.h"
 #include "print/view.h"
 
 /* Longer than the supervisor takes to kill its own laggards. */
@@ -19,6 +21,7 @@ enum { STOP_GRACE_MS = 10000 };
 struct run {
     struct link *loop;
     struct view view;
+    struct spinner spinner;
     int signals;
     int interrupted_by; /* the first signal, or 0 */
     int64_t deadline;   /* for the supervisor to heed a cancel */
@@ -69,6 +72,8 @@ static int write_product(struct run *run, struct span bytes, struct error *err) 
 
 static void flush(struct run *run) {
     struct view *v = &run->view;
+    if (v->out.len || v->errors.len || v->finished)
+        spinner_hide(&run->spinner);
     if (!run->lost.kind && write_product(run, buf_span(&v->out), &run->lost) < 0)
         cancel(run);
     buf_resize(&v->out, 0);
@@ -100,10 +105,12 @@ static int relay(struct run *run, struct error *err) {
         fds[SIGNALS] = (struct pollfd){ run->signals, POLLIN };
         /* Asking for no event still reports a reader that has left. */
         fds[PRODUCT] = (struct pollfd){ run->to_pipe && !run->lost.kind ? STDOUT_FILENO : -1 };
-        int ready = poll(fds, ALL, clock_timeout(run->deadline));
-        if (ready == 0)
+        int ready = poll(fds, ALL, clock_timeout(MIN(run->deadline, run->spinner.due)));
+        if (clock_ms() >= run->spinner.due)
+            spinner_turn(&run->spinner, !run->view.mid_line && !run->view.finished);
+        if (ready == 0 && clock_ms() >= run->deadline)
             return fail(err, ERR_CANCELLED, "agent-loop did not stop, and was killed");
-        if (ready < 0)
+        if (ready <= 0)
             continue;
         if (fds[SIGNALS].revents) {
             if (run->interrupted_by || run->view.finished)
@@ -165,6 +172,9 @@ int print_run(const struct print_flags *flags, const struct opening *opening,
         return -1;
     struct stat st;
     run.to_pipe = fstat(STDOUT_FILENO, &st) == 0 && (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode));
+    /* What reads a pipe may be a pager, which has the screen. */
+    run.spinner = spinner_start(run.view.activity && !run.to_pipe);
+    run.view.says_created = opening->session_id && !opening->fork;
 
     struct error why = { 0 };
     if (relay(&run, &why) < 0 && !run.view.finished)

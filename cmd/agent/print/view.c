@@ -60,6 +60,8 @@ static void show_activity(struct view *v, struct span label, struct span text) {
 static void on_session(struct view *v, struct record r) {
     free(v->session_id);
     v->session_id = record_get(r, "path").ptr ? raw_dup(record_get(r, "id")) : NULL;
+    if (v->activity && v->says_created && v->session_id && raw_true(record_get(r, "created")))
+        say(v, "starting the new session ", span_of(v->session_id));
 }
 
 static void on_user(struct view *v, struct record r) {

@@ -12,11 +12,12 @@ enum view_format {
     VIEW_RECORDS,
 };
 
-/* Fill in the first three, and free it with view_free(). */
+/* Fill in the first four, and free it with view_free(). */
 struct view {
     enum view_format format;
-    bool activity; /* say what the tools do, and how to resume */
-    size_t width;  /* at which to cut a line of activity; 0: never */
+    bool activity;     /* say what the tools do, and how to resume */
+    size_t width;      /* at which to cut a line of activity; 0: never */
+    bool says_created; /* the session was asked for by an id, which may be mistyped */
 
     struct buf out, errors;
     bool finished;     /* a result has come */
