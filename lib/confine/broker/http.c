@@ -49,7 +49,17 @@ static struct span authority_of(struct span rest) {
     return span_head(rest, len);
 }
 
+/* Whoever reads the head next might end a line there, where we did not. */
+static bool has_stray_control(struct span text) {
+    for (size_t i = 0; i < text.len; i++)
+        if (!text.ptr[i] || (text.ptr[i] == '\r' && !span_starts(span_skip(text, i), "\r\n")))
+            return true;
+    return false;
+}
+
 int http_parse(struct span text, struct http_head *out, struct error *err) {
+    if (has_stray_control(text))
+        return fail(err, ERR_INPUT, "an HTTP head may hold no NUL, and no CR without its LF");
     struct http_head h = { .fields = text };
     struct span line = { 0 };
     span_split(&h.fields, '\n', &line);

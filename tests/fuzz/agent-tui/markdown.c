@@ -1,13 +1,13 @@
 /* Markdown from anyone: on a terminal, the same rows however it arrives; in a page, harmless. */
 #include "fuzz.h"
 
-#include "draw/theme.h"
+#include "drawn.h"
 #include "harmless.h"
 #include "markdown/html.h"
 #include "markdown/markdown.h"
 #include "text/plain.h"
 
-static void the_rows_fit_and_hold_no_control(struct span text) {
+static void the_rows_do_not_depend_on_the_cuts(struct span text) {
     struct block_look look = { 10 + (int)random_below(60), 2 };
     auto_rows struct rows whole = { 0 }, streamed = { 0 };
     markdown_render(text, look, &whole);
@@ -17,13 +17,9 @@ static void the_rows_fit_and_hold_no_control(struct span text) {
     markdown_settle(&m, text, look, &streamed);
     markdown_rest(&m, text, look, &streamed);
     CHECK(whole.count == streamed.count);
-    for (size_t i = 0; i < whole.count; i++) {
-        auto_buf struct buf row = { 0 };
-        theme_paint(&row, NULL, rows_at(&whole, i));
-        CHECK(span_equal(rows_at(&whole, i), rows_at(&streamed, i)), "%s", row.data);
-        CHECK(text_width(rows_at(&whole, i)) <= look.width, "%d: %s", look.width, row.data);
-        CHECK(is_plain(buf_span(&row)) && !strpbrk(buf_str(&row), "\n\t"), "%s", row.data);
-    }
+    for (size_t i = 0; i < whole.count; i++)
+        CHECK(span_equal(rows_at(&whole, i), rows_at(&streamed, i)), "row %zu", i);
+    the_rows_can_be_drawn(&whole, look.width);
 }
 
 static void the_page_has_only_harmless_tags(struct span input) {
@@ -39,6 +35,6 @@ static void fuzz(struct span input) {
     auto_buf struct buf text = { 0 };
     plain_add(&text, input);
     CHECK(is_plain(buf_span(&text)), "%s", text.data);
-    the_rows_fit_and_hold_no_control(buf_span(&text));
+    the_rows_do_not_depend_on_the_cuts(buf_span(&text));
     the_page_has_only_harmless_tags(input);
 }
