@@ -2,6 +2,7 @@
 
 #include "store/context.h"
 #include "store/history.h"
+#include "json/check.h"
 
 static int find_turn(const struct history *h, struct rewind to, size_t *turn, struct error *err) {
     int64_t done = (int64_t)history_turns(h, h->count), all = (int64_t)history_turns(h, h->total);
@@ -54,6 +55,7 @@ int rewind_emit(struct buf *out, struct span text, struct rewind to, struct erro
     auto_context struct context target = { 0 };
     for (size_t i = count; i-- > 0 && context_offer(&target, h.records[i].json, &damage);)
         continue;
+    size_t start = out->len;
     emit_record(out, "rewind");
     emit_int(out, "undone", (int64_t)(history_turns(&h, h.total) + 1 - turn));
     emit_object(out, "state");
@@ -62,5 +64,12 @@ int rewind_emit(struct buf *out, struct span text, struct rewind to, struct erro
     emit_object_end(out);
     emit_change(out, &h, count, &target, damage.skipped > 0);
     emit_end(out);
-    return 0;
+
+    /* The records lie two levels deeper in it, and readers skip a line that is too deep. */
+    auto_buf struct buf scratch = { 0 };
+    struct span line = span_skip(buf_span(out), start);
+    if (check_json(&line, &scratch, err) == 0)
+        return 0;
+    buf_resize(out, start);
+    return fail_context(err, "a message cannot be brought back; fork the session instead");
 }

@@ -31,8 +31,9 @@ static void an_undo_takes_back_one_turn(struct span text, const struct history *
     auto_buf struct buf file = { 0 }, line = { 0 };
     auto_history struct history after = { 0 };
     size_t turns = history_turns(before, before->count);
-    int status = rewind_emit(&line, text, (struct rewind){ .back = 1 }, &(struct error){ 0 });
-    CHECK((status == 0) == (turns > 0));
+    struct error err = { 0 };
+    int status = rewind_emit(&line, text, (struct rewind){ .back = 1 }, &err);
+    CHECK((status == 0) == (turns > 0) || err.kind == ERR_TOO_BIG, "%s", err.message);
     CHECK(are_records(buf_span(&line)), "%s", line.data);
     buf_add(&file, text);
     buf_printf(&file, "\n%s", buf_str(&line));
