@@ -173,6 +173,9 @@ server gets the plain protocol.
 |  xai
 :  XAI_API_KEY
 :  x.ai
+|  moonshot
+:  MOONSHOT_API_KEY
+:  moonshot.ai, moonshot.cn
 |  ollama
 :  OLLAMA_API_KEY
 :  port 11434, ollama.com
@@ -238,6 +241,9 @@ sends 64 MiB without adding to the reply.
 
 *https_proxy*, *http_proxy*, *all_proxy*, *no_proxy*
 	As for *curl*(1); all but *http_proxy* in capitals too.
+
+*OPENAI_ORG_ID*, *OPENAI_PROJECT_ID*
+	The account to bill. They go only where *OPENAI_API_KEY* may.
 
 *SSL_CERT_FILE*, *CURL_CA_BUNDLE*, *SSL_CERT_DIR*
 	Certificates to trust, in place of the system's file or folder. The second

@@ -7,7 +7,7 @@ load helpers
 @test "each vendor gets its own thinking switch and cap field" {
     model chat '{"text":"ok","times":-1}'
     run -0 agent-stream --list-vendors --text
-    ((${#lines[@]} == 15))
+    ((${#lines[@]} == 16))
     for vendor in $output; do
         [[ $vendor == anthropic ]] || agent-stream -n --provider "$vendor" --thinking medium --max-output-tokens 99 "$vendor" >/dev/null
     done
@@ -18,6 +18,7 @@ load helpers
         qwen: {max_tokens: 99, enable_thinking: true, thinking_budget: 8192},
         xiaomi: {max_completion_tokens: 99, thinking: {type: "enabled"}},
         zai: {max_tokens: 99, thinking: {type: "enabled", clear_thinking: false}, reasoning_effort: "high"},
+        moonshot: {max_completion_tokens: 99, thinking: {type: "enabled"}},
         openrouter: {max_tokens: 99, reasoning: {effort: "medium"}},
         gemini: {max_tokens: 99, reasoning_effort: "medium"}, groq: {max_completion_tokens: 99, reasoning_effort: "medium"},
         mistral: {max_tokens: 99, reasoning_effort: "high"}, xai: {max_tokens: 99, reasoning_effort: "medium"},
@@ -134,6 +135,21 @@ END
     holds 'map([.id, .context_window, .price.output]) == [["mine", 1234, 10], ["gpt-4o", 128000, 10], ["theirs", 77, null]]'
     run -0 agent-stream --probe -m theirs
     holds '.[0] | .provider == "generic" and .api == "chat" and .key_source == "AGENT_API_KEY" and .context_window == 77'
+}
+
+@test "a list of models is read page by page" {
+    model anthropic
+    echo '{"data":[{"id":"a","max_input_tokens":5}],"has_more":true,"last_id":"a"}' >"$SCRATCH/model/models"
+    echo '{"data":[{"id":"b"}],"has_more":false,"last_id":"b"}' >"$SCRATCH/model/models?limit=1000&after_id=a"
+    run -0 agent-stream --list-models
+    holds 'map([.id, .context_window]) == [["a", 5], ["b", null]]'
+}
+
+@test "OpenAI's organization and project go only to OpenAI's address" {
+    model responses '{"text":"ok","times":2}'
+    OPENAI_ORG_ID=org-1 agent-stream -n hi >/dev/null
+    OPENAI_ORG_ID=org-1 OPENAI_PROJECT_ID=proj_2 OPENAI_BASE_URL=$AGENT_BASE_URL agent-stream -n hi >/dev/null
+    holds 'map(.headers | [.["openai-organization", "openai-project"]]) == [[null, null], ["org-1", "proj_2"]]' "$REQUESTS"
 }
 
 @test "a key comes from a file however it was saved, or from a command" {

@@ -51,7 +51,8 @@ static const struct {
 } causes[] = {
     { CAUSE_LEVEL,
       PHRASES("reasoning_effort", "reasoningEffort", "reasoning effort", "reasoning.effort",
-              "not support thinking", "enable_thinking", "thinking.type", "adaptive thinking") },
+              "effort level", "effort parameter", "cannot be disabled", "not support thinking",
+              "enable_thinking", "thinking.type", "adaptive thinking") },
     { CAUSE_IMAGES, PHRASES("image", "multimodal", "multi-modal", " vision") },
     { CAUSE_SIGNATURES, PHRASES("signature", "encrypted content", "encrypted_content") },
 };

@@ -26,10 +26,16 @@ bool wire_is_name(struct span text, size_t longest) {
 }
 
 void wire_bearer(struct buf *out, const struct target *t, const char *key, bool bearer) {
-    (void)t;
+    static const char *const accounts[][2] = { { "OPENAI_ORG_ID", "OpenAI-Organization" },
+                                               { "OPENAI_PROJECT_ID", "OpenAI-Project" } };
     (void)bearer;
     if (key)
         buf_printf(out, "Authorization: Bearer %s\n", key);
+    for (size_t i = 0; t->key_owner == vendor_named("openai") && i < COUNT_OF(accounts); i++) {
+        struct span id = span_trim(span_of(getenv(accounts[i][0])));
+        if (wire_is_name(id, 200))
+            buf_printf(out, "%s: %.*s\n", accounts[i][1], SPAN_ARG(id));
+    }
 }
 
 void wire_text_part(struct rope *rope, const char *type, struct span text) {

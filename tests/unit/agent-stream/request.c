@@ -45,7 +45,7 @@ static void write_body(struct buf *out, struct body *b, const struct history *h,
 static void a_cached_body_is_what_a_fresh_one_would_be(void) {
     static const struct wire *const wires[] = { &wire_anthropic, &wire_chat, &wire_responses };
     for (int round = 0; round < 300; round++) {
-        struct target t = { &vendors[random_below(15)], RANDOM_OF(wires),
+        struct target t = { &vendors[random_below(16)], RANDOM_OF(wires),
                             .model = (char[]){ "m" } };
         t.cache_marks = t.wire == &wire_anthropic || (t.wire == &wire_chat && random_below(2));
         auto_history struct history h = { 0 };
