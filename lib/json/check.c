@@ -30,8 +30,10 @@ static bool check_string(struct checker *c) {
         uint32_t code = 0;
         size_t size;
         if (*c->at == '\\' && c->end - c->at > 1 && (c->at[1] == 'n' || c->at[1] == '"')) {
-            size = 2; /* nearly every escape in source code */
-        } else if (*c->at == '\\') {
+            c->at = scan_escaped(c->at + 2, c->end); /* where there is one, more will come */
+            continue;
+        }
+        if (*c->at == '\\') {
             if (!(size = scan_escape(c->at, c->end, &code)))
                 return false;
             c->needs_mending |= scan_is_surrogate(code);

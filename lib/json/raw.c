@@ -31,12 +31,14 @@ static const char *skip_string(const char *p, const char *end) {
     p = scan_ordinary(p + 1, end);
     if (p < end && *p == '"')
         return p + 1;
-    for (const char *quote; (quote = memchr(p, '"', (size_t)(end - p))); p = quote + 1) {
+    for (const char *quote; (quote = memchr(p, '"', (size_t)(end - p)));) {
         const char *slashes = quote;
         while (slashes > p && slashes[-1] == '\\')
             slashes--;
         if ((quote - slashes) % 2 == 0)
             return quote + 1;
+        /* memchr() is the faster, until quotes come thick. */
+        p = quote - p < 32 ? scan_escaped(quote + 1, end) : quote + 1;
     }
     return NULL;
 }

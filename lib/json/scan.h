@@ -24,6 +24,10 @@ static inline const char *scan_ordinary(const char *p, const char *end) {
     return p;
 }
 
+/* Passes over some of what follows an escape within a string: ordinary bytes and the commonest
+ * escapes, sixteen bytes at a time. It never stops inside an escape. */
+const char *scan_escaped(const char *p, const char *end);
+
 static inline const char *scan_space(const char *p, const char *end) {
     while (p < end && (unsigned char)*p <= ' ' &&
            (*p == ' ' || *p == '\n' || *p == '\r' || *p == '\t'))

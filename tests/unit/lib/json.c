@@ -87,6 +87,27 @@ static void whatever_passes_the_check_libjq_accepts(void) {
     }
 }
 
+/* Long enough to be read sixteen bytes at a time, and thick with backslashes. */
+static void a_string_ends_where_a_plain_reading_says(void) {
+    static const char *const pieces[] = { "\\n", "\\\"",    "\\\\", "\\\\", "\\t",
+                                          "\\/", "\\u00e9", "é",    "n",    "words and more" };
+    static const char *const faults[] = { "\\x", "\\u12x", "\t", "\"" };
+    for (int round = 0; round < 20000; round++) {
+        auto_buf struct buf text = { 0 }, scratch = { 0 };
+        size_t count = random_below(40), fault = random_below(2 * count + 1);
+        buf_puts(&text, "[\"");
+        for (size_t i = 0; i < count; i++)
+            buf_puts(&text, i == fault ? RANDOM_OF(faults) : RANDOM_OF(pieces));
+        size_t size = text.len;
+        buf_puts(&text, "\",\"more than sixteen bytes\"]");
+        struct span json = buf_span(&text);
+        bool passed = check_json(&json, &scratch, &(struct error){ 0 }) == 0;
+        CHECK(passed == (fault >= count), "%s", text.data);
+        struct raw_walk w = raw_walk(json);
+        CHECK(!passed || (raw_next(&w) && w.value.len == size), "%s", text.data);
+    }
+}
+
 static void any_bytes_are_written_as_a_valid_string(void) {
     for (int round = 0; round < 5000; round++) {
         auto_buf struct buf bytes = { 0 };
@@ -125,6 +146,7 @@ static void nesting_is_refused_just_past_the_limit(void) {
 int main(void) {
     RUN(the_scanner_reads_what_libjq_wrote);
     RUN(whatever_passes_the_check_libjq_accepts);
+    RUN(a_string_ends_where_a_plain_reading_says);
     RUN(any_bytes_are_written_as_a_valid_string);
     RUN(big_integers_survive_and_lone_surrogates_do_not);
     RUN(nesting_is_refused_just_past_the_limit);
