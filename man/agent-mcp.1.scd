@@ -8,6 +8,7 @@ agent-mcp - use MCP servers as tools, or offer the confined tools as one
 
 *agent-mcp list* [_server_] [*--output* text|ndjson]++
 *agent-mcp call* _server_ _tool_ [_key_=_value_...] [*--output* text|json]++
+*agent-mcp prompt* _server_ [_prompt_ [_argument_...]]++
 *agent-mcp serve* [_options_]++
 *agent-mcp* <_records_
 
@@ -35,6 +36,10 @@ mcp:
 	Call a tool and print its whole text. A value is text where the tool's schema
 	allows a string, and otherwise JSON. If the tool reports an error, that goes
 	to stderr and the status is 1. No hooks run.
+
+*prompt*
+	List a server's prompts, or print one. An argument is _key_=_value_, or else the
+	value of the next that the prompt takes; its last takes all that are left.
 
 *serve*
 	See *SERVING*.
@@ -66,6 +71,18 @@ Calls run one at a time. If a server dies or does not answer in time, the call
 gets one error result and is not repeated; the server is stopped, and the next
 call starts it again. Long results are cut, and kept in a file, as those of
 *bash* are. Images go to the model; other binary content is only described.
+
+## Resources and prompts
+
+A server that has resources gets two more tools, unless it has its own of those
+names: *list_resources*, which gives a line for each resource and template, and
+*read_resource*, which takes a _uri_. Both count as read-only.
+
+*/mcp* _server_ _prompt_ [_argument_...] sends a prompt as your message, with double
+quotes around an argument that has spaces. */mcp* _server_ names the prompts.
+*/mcp* _server_ _uri_ [_text_] sends the text with a resource attached, but not through
+*agent-serve*(1). Either may hold 4 MiB. You are the one who asks, so no permission
+rule applies.
 
 ## What a server may do
 
@@ -157,8 +174,8 @@ progress to a client that asks for that, and a call can be cancelled.
 
 # LIMITS
 
-Only tools are used: not resources, prompts, elicitation, sampling, roots or
-tasks. There is no OAuth sign-in, so a server that wants one needs a token in
+Subscriptions, completion, elicitation, sampling, roots and tasks are not
+used. There is no OAuth sign-in, so a server that wants one needs a token in
 *headers*. The deprecated HTTP+SSE transport, JSON-RPC batches and the resuming
 of a broken stream are not supported.
 

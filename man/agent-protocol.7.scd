@@ -219,7 +219,8 @@ its result goes back to this stage and is not stored.
 It is started only if an MCP server is set, and announces *mcp_search* and
 *mcp_call*. Every program reads a *tool_call* of the second, whose input is
 *{server, tool, arguments}*, as a call of *mcp\_\_*_server_*\_\_*_tool_ with those
-arguments. Each call gets exactly one *tool_result*.
+arguments. Each call gets exactly one *tool_result*. It also answers *expand*, for
+its command *mcp*.
 
 ## The session stage
 

@@ -50,6 +50,15 @@ static const struct cli_command call = {
         },
 };
 
+static const struct cli_command prompt = {
+    .name = "prompt",
+    .usage = "SERVER [PROMPT [ARGUMENT...]]",
+    .help = "List a server's prompts, or print one",
+    .run = shell_prompt,
+    .min_words = 1,
+    .max_words = CLI_ANY,
+};
+
 static const struct cli_command serve = {
     .name = "serve",
     .help = "Offer the confined tools for this folder as an MCP server on stdio",
@@ -62,7 +71,7 @@ static const struct cli_command program = {
     .help = "Run the calls to MCP tools among the records on stdin",
     .run = run_stage,
     .settings = (const struct key *const[]){ keys_project, NULL },
-    .commands = (const struct cli_command *const[]){ &list, &call, &serve, NULL },
+    .commands = (const struct cli_command *const[]){ &list, &call, &prompt, &serve, NULL },
 };
 
 int main(int argc, char **argv) {

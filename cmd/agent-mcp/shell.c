@@ -1,6 +1,7 @@
 #include "shell.h"
 
 #include "base/mem.h"
+#include "client/prompts.h"
 #include "client/tools.h"
 #include "io/fd.h"
 #include "offer/content.h"
@@ -22,11 +23,12 @@ static int open_pool(jv flags, struct setup *setup, struct pool *pool, struct er
 }
 
 /* A server's text never drives the terminal, but a pipe gets it as it came. */
-static int print(struct span text, struct error *err) {
+static int print(struct buf *text, struct error *err) {
     auto_buf struct buf safe = { 0 };
+    buf_puts(text, text->len && !span_ends(buf_span(text), "\n") ? "\n" : "");
     if (!isatty(STDOUT_FILENO))
-        return fd_write(STDOUT_FILENO, text, err);
-    plain_add(&safe, text);
+        return fd_flush(STDOUT_FILENO, text, err);
+    plain_add(&safe, buf_span(text));
     return fd_flush(STDOUT_FILENO, &safe, err);
 }
 
@@ -71,7 +73,7 @@ int shell_list(const struct cli_args *args, bool records, struct error *err) {
     }
     for (struct span rest = buf_span(&remarks), line; span_split(&rest, '\n', &line);)
         cli_say("%.*s", SPAN_ARG(line));
-    return print(buf_span(&out), err) < 0 ? -1 : status;
+    return print(&out, err) < 0 ? -1 : status;
 }
 
 /* Whether a raw schema names the type, alone or among alternatives. */
@@ -136,6 +138,23 @@ int shell_call(const struct cli_args *args, bool whole, struct error *err) {
         cli_say("%.*s", SPAN_ARG(span_trim(buf_span(&text))));
         return 1;
     }
-    buf_puts(&text, text.len && !span_ends(buf_span(&text), "\n") ? "\n" : "");
-    return print(buf_span(&text), err) < 0 ? -1 : failed;
+    return print(&text, err) < 0 ? -1 : failed;
+}
+
+int shell_prompt(const struct cli_args *args, struct error *err) {
+    auto_setup struct setup setup = { 0 };
+    auto_pool struct pool pool = { 0 };
+    auto_buf struct buf result = { 0 }, text = { 0 };
+    auto_jv jv words = jv_array();
+    struct server *s;
+    if (open_pool(args->flags, &setup, &pool, err) < 0 ||
+        !(s = pool_find(&pool, args->words[0], err)))
+        return -1;
+    for (size_t i = 2; i < args->count; i++)
+        json_push(&words, json_of_text(span_of(args->words[i])));
+    if ((args->count == 1 ? prompts_list(s, &nobody, &text, err)
+                          : prompts_get(s, args->words[1], words, &nobody, &result, err)) < 0)
+        return fail_context(err, "MCP server '%s'", s->name);
+    content_render(buf_span(&result), &text, NULL);
+    return print(&text, err);
 }

@@ -8,3 +8,4 @@ int shell_list(const struct cli_args *args, bool records, struct error *err);
 /* The words are SERVER TOOL [KEY=VALUE]... With whole, it prints the result's JSON, not its text.
  */
 int shell_call(const struct cli_args *args, bool whole, struct error *err);
+int shell_prompt(const struct cli_args *args, struct error *err);

@@ -5,6 +5,7 @@
 #include "link/serving.h"
 #include "offer/answer.h"
 #include "offer/search.h"
+#include "offer/slash.h"
 #include "record/call.h"
 
 struct stage {
@@ -65,8 +66,10 @@ static int on_configure(void *context, struct record r, struct error *err) {
         if (s->pool.all[i]->fault.kind)
             record_notice(&s->out, "warning", "MCP server '%s': %s", s->pool.all[i]->name,
                           s->pool.all[i]->fault.message);
-    if (s->pool.count)
+    if (s->pool.count) {
         search_announce(&s->out, &s->pool);
+        slash_announce(&s->out);
+    }
     record_bare(&s->out, "ready");
     return 0;
 }
@@ -99,8 +102,18 @@ static int on_call(void *context, struct record r, struct error *err) {
     return 0;
 }
 
+static int on_expand(void *context, struct record r, struct error *err) {
+    struct stage *s = context;
+    if (!s->setup.supervised)
+        return on_other(s, r, err);
+    struct transfer_watch watch = { &s->watched, attend, s };
+    slash_expand(&s->pool, r, &(struct waiter){ &watch }, &s->out);
+    return 0;
+}
+
 static const struct record_handler handlers[] = {
     { "tool_call", on_call },
+    { "expand", on_expand },
     { "configure", on_configure },
     { NULL, on_other },
 };

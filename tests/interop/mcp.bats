@@ -30,6 +30,9 @@ listening() {
         run -0 agent-mcp call "$name" get-sum a=2 b=40.5
         [[ $output == *42.5* ]]
         run -1 agent-mcp call "$name" get-sum a=2
+        run -0 agent-mcp call "$name" list_resources
+        [[ $output == *'{resourceId}'* && $(agent-mcp call "$name" read_resource "uri=${output%%$'\t'*}") == '#'* ]]
+        [[ $(agent-mcp prompt "$name" args-prompt Oslo) == *Oslo* ]]
         model anthropic "$(calls mcp_search "{\"query\":\"tiny image\",\"server\":\"$name\"}")" \
             "$(calls mcp_call "{\"server\":\"$name\",\"tool\":\"get-tiny-image\"}" \
                 mcp_call "{\"server\":\"$name\",\"tool\":\"trigger-long-running-operation\",\"arguments\":{\"duration\":0.2,\"steps\":2}}" \

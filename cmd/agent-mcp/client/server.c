@@ -1,10 +1,12 @@
 #include "client/server.h"
 
+#include "base/limits.h"
 #include "base/mem.h"
 
 /* An older server may never answer the probe. One that is only slow to start answers it late, and
  * is asked again if it then refuses the handshake. */
 enum { PROBE_MS = 3000, START_MS = 60000 };
+enum { MOST_PAGES = 1000 };
 
 static bool is_current(const struct server *s) {
     return span_is(span_of(s->version), MCP_CURRENT);
@@ -78,7 +80,10 @@ int server_check_answer(const struct exchange *x, struct error *err) {
 
 static void take_greeting(struct server *s, const char *version, struct span result) {
     s->version = version;
-    s->has_tools = raw_kind(raw_get(raw_get(result, "capabilities"), "tools")) > RAW_NULL;
+    struct span offers = raw_get(result, "capabilities");
+    s->has_tools = raw_kind(raw_get(offers, "tools")) > RAW_NULL;
+    s->has_resources = raw_kind(raw_get(offers, "resources")) > RAW_NULL;
+    s->has_prompts = raw_kind(raw_get(offers, "prompts")) > RAW_NULL;
     free(s->instructions);
     s->instructions = raw_dup(raw_get(result, "instructions"));
 }
@@ -190,6 +195,38 @@ int server_ask(struct server *s, struct request request, const struct waiter *w,
         if (err->kind != ERR_NOT_FOUND || renewed)
             return -1;
     }
+}
+
+int server_get(struct server *s, struct request request, const struct waiter *w, struct buf *result,
+               struct error *err) {
+    auto_exchange struct exchange x = { 0 };
+    if (server_ask(s, request, w, &x, err) < 0 || server_check_answer(&x, err) < 0)
+        return -1;
+    if (raw_is(raw_get(buf_span(&x.answer), "resultType"), "input_required"))
+        return fail(err, ERR_PROVIDER, "it needs more input, which this client does not offer");
+    buf_add(result, buf_span(&x.answer));
+    return 0;
+}
+
+int server_list(struct server *s, const char *method, const char *key, const struct waiter *w,
+                struct buf *items, struct error *err) {
+    auto_buf struct buf params = { 0 };
+    for (int count = 0; count < MOST_PAGES && items->len <= LIMIT_RECORD; count++) {
+        auto_buf struct buf page = { 0 };
+        if (server_get(s, (struct request){ method, buf_span(&params) }, w, &page, err) < 0)
+            return -1;
+        struct span cursor = raw_get(buf_span(&page), "nextCursor");
+        if (count && span_equal(cursor, raw_get(buf_span(&params), "cursor")))
+            return 0; /* it ignores the cursor, and has sent the same page again */
+        for (struct raw_walk item = raw_walk(raw_get(buf_span(&page), key)); raw_next(&item);)
+            buf_printf(items, "%.*s\n", SPAN_ARG(item.value));
+        if (raw_kind(cursor) != RAW_STRING)
+            return 0;
+        buf_resize(&params, 0);
+        buf_printf(&params, "{\"cursor\":%.*s}", SPAN_ARG(cursor));
+    }
+    return fail(err, ERR_TOO_BIG, "its list of %s is past the limit of %d pages or %zu MiB", key,
+                MOST_PAGES, LIMIT_RECORD / MIB);
 }
 
 void server_stop(struct server *s, int64_t deadline) {

@@ -20,7 +20,7 @@ struct server {
     bool shuns_probe;    /* it dies or falls silent if asked for its revision */
     int64_t last_id;
     char *instructions; /* or NULL */
-    bool has_tools;
+    bool has_tools, has_resources, has_prompts;
 
     struct buf tools; /* as last listed: raw, one a line */
     bool listed;      /* and they have not changed since, as far as we know */
@@ -39,6 +39,12 @@ int server_connect(struct server *s, const struct waiter *w, struct error *err);
 /* x starts as { 0 }. An error that the server answers with is left in it, and is no failure. */
 int server_ask(struct server *s, struct request request, const struct waiter *w, struct exchange *x,
                struct error *err);
+/* For a request that takes one round. Appends the raw result; an error is ERR_PROVIDER. */
+int server_get(struct server *s, struct request request, const struct waiter *w, struct buf *result,
+               struct error *err);
+/* Appends the raw items under key on every page of a list, one a line. */
+int server_list(struct server *s, const char *method, const char *key, const struct waiter *w,
+                struct buf *items, struct error *err);
 /* Fails with the error in x, if there is one. */
 int server_check_answer(const struct exchange *x, struct error *err);
 /* Whether the HTTP headers of the current revision apply. */

@@ -1,74 +1,59 @@
 #include "client/tools.h"
 
-#include "base/limits.h"
 #include "base/mem.h"
 #include "client/headers.h"
+#include "client/resources.h"
 #include "text/nearest.h"
 
-enum { MOST_PAGES = 1000, MOST_ROUNDS = 16 };
+enum { MOST_ROUNDS = 16 };
 
-static void take_page(const struct server *s, struct span page, struct buf *tools,
-                      struct buf *remarks) {
-    for (struct raw_walk w = raw_walk(raw_get(page, "tools")); raw_next(&w);) {
-        auto_buf struct buf unused = { 0 };
-        struct span name = raw_get(w.value, "name");
-        struct error why = { 0 };
-        if (raw_blank(name))
-            continue;
-        if (!server_mirrors(s) || headers_add_parameters(&unused, raw_get(w.value, "inputSchema"),
-                                                         (struct span){ 0 }, &why) == 0)
-            buf_printf(tools, "%.*s\n", SPAN_ARG(w.value));
-        else if (remarks)
-            buf_printf(remarks, "MCP server '%s': the tool %.*s is left out: %s\n", s->name,
-                       SPAN_ARG(name), why.message);
-    }
+static bool look_up(struct span tools, const char *name, struct span *out) {
+    while (span_split(&tools, '\n', out))
+        if (raw_is(raw_get(*out, "name"), name))
+            return true;
+    return false;
+}
+
+static void take_tool(struct server *s, struct span tool, struct buf *remarks) {
+    auto_buf struct buf unused = { 0 };
+    struct span name = raw_get(tool, "name");
+    struct error why = { 0 };
+    if (raw_blank(name))
+        return;
+    if (!server_mirrors(s) || headers_add_parameters(&unused, raw_get(tool, "inputSchema"),
+                                                     (struct span){ 0 }, &why) == 0)
+        buf_printf(&s->tools, "%.*s\n", SPAN_ARG(tool));
+    else if (remarks)
+        buf_printf(remarks, "MCP server '%s': the tool %.*s is left out: %s\n", s->name,
+                   SPAN_ARG(name), why.message);
 }
 
 int tools_list(struct server *s, const struct waiter *w, struct buf *remarks, struct error *err) {
-    auto_buf struct buf tools = { 0 }, params = { 0 };
-    if (server_connect(s, w, err) < 0)
+    auto_buf struct buf tools = { 0 };
+    if (server_connect(s, w, err) < 0 ||
+        (server_list(s, "tools/list", "tools", w, &tools, err) < 0 &&
+         (s->has_tools || err->kind != ERR_PROVIDER)))
         return -1;
-    for (int page = 0;; page++) {
-        auto_exchange struct exchange x = { 0 };
-        if (server_ask(s, (struct request){ "tools/list", buf_span(&params) }, w, &x, err) < 0 ||
-            (s->has_tools && server_check_answer(&x, err) < 0))
-            return -1;
-        struct span cursor = raw_get(buf_span(&x.answer), "nextCursor");
-        if (page && span_equal(cursor, raw_get(buf_span(&params), "cursor")))
-            break; /* it ignores the cursor, and has sent the same page again */
-        take_page(s, buf_span(&x.answer), &tools, remarks);
-        if (raw_kind(cursor) != RAW_STRING)
-            break;
-        if (page == MOST_PAGES || tools.len > LIMIT_RECORD)
-            return fail(err, ERR_TOO_BIG,
-                        "its list of tools is past the limit of %d pages or %zu MiB", MOST_PAGES,
-                        LIMIT_RECORD / MIB);
-        buf_resize(&params, 0);
-        buf_printf(&params, "{\"cursor\":%.*s}", SPAN_ARG(cursor));
-    }
     buf_resize(&s->tools, 0);
-    buf_add(&s->tools, buf_span(&tools));
+    for (struct span rest = buf_span(&tools), tool; span_split(&rest, '\n', &tool);)
+        take_tool(s, tool, remarks);
+    for (struct span rest = span_of(resources_tools), tool, same;
+         s->has_resources && span_split(&rest, '\n', &tool);) {
+        auto_mem char *name = raw_dup(raw_get(tool, "name"));
+        if (!look_up(buf_span(&s->tools), name, &same))
+            take_tool(s, tool, remarks);
+    }
     s->listed = true;
     return 0;
 }
 
-static bool look_up(const struct server *s, const char *name, struct span *out) {
-    for (struct span rest = buf_span(&s->tools), tool; span_split(&rest, '\n', &tool);) {
-        if (raw_is(raw_get(tool, "name"), name)) {
-            *out = tool;
-            return true;
-        }
-    }
-    return false;
-}
-
 int tools_find(struct server *s, const char *name, const struct waiter *w, struct span *out,
                struct error *err) {
-    if (s->listed && look_up(s, name, out))
+    if (s->listed && look_up(buf_span(&s->tools), name, out))
         return 0;
     if (tools_list(s, w, NULL, err) < 0)
         return -1;
-    if (look_up(s, name, out))
+    if (look_up(buf_span(&s->tools), name, out))
         return 0;
     struct nearest nearest = { .typed = name };
     auto_jv jv names = jv_array();
@@ -116,6 +101,14 @@ static int call_once(struct server *s, const char *name, struct span arguments, 
 int tools_call(struct server *s, const char *name, struct span arguments, const struct waiter *w,
                struct buf *result, struct error *err) {
     auto_buf struct buf state = { 0 };
+    struct span tool, ours;
+    if (tools_find(s, name, w, &tool, err) < 0)
+        return -1;
+    if (look_up(span_of(resources_tools), name, &ours) && span_equal(tool, ours)) {
+        auto_mem char *uri = raw_dup(raw_get(arguments, "uri"));
+        return ours.ptr == resources_tools ? resources_list(s, w, result, err)
+                                           : resources_read(s, uri, w, result, err);
+    }
     for (int round = 0; round < MOST_ROUNDS; round++) {
         auto_exchange struct exchange x = { 0 };
         if (call_once(s, name, arguments, buf_span(&state), w, &x, err) < 0)

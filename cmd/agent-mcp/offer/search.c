@@ -11,7 +11,7 @@ enum { MOST_DESCRIBED = 5, MOST_SUMMARIZED = 60, SUMMARY_BYTES = 100, PROSE_BYTE
 
 void search_announce(struct buf *out, const struct pool *p) {
     auto_buf struct buf text = { 0 };
-    buf_puts(&text, "Find tools of these MCP servers, and their parameters: ");
+    buf_puts(&text, "Find tools and resources of these MCP servers: ");
     for (size_t i = 0; i < p->count; i++) {
         const char *about = json_str(p->all[i]->written, "description");
         buf_printf(&text, "%s%s", i ? ", " : "", p->all[i]->name);
