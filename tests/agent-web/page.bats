@@ -78,6 +78,24 @@ outside() {
     [[ $(<outside) == "$tcp $udp" ]]
 }
 
+@test "a browser that could let a panel reach the network runs one only when asked" {
+    local tcp udp
+    browser_stop && rm -r "$SCRATCH/browser"
+    BROWSER_FLAG=--disable-features=ConnectionAllowlists browser_start
+    outside any
+    visit
+    agent-web panel --id p --format markdown --file - <<<'Made *here*'
+    page frame
+    shows 'Made here'
+    { cat .agent-web/panels/p.html && echo "<link rel=preconnect href='http://127.0.0.1:$tcp/'>Brought" &&
+        tail -1 .agent-web/panels/p.html; } >p.html
+    agent-web panel --id p --file p.html
+    shows 'Run this panel'
+    [[ $(<outside) == "$tcp $udp" ]]
+    page click '#gate button'
+    shows Brought
+}
+
 @test "a panel answers by postMessage, but cannot read the token, reach out or answer for another id" {
     local tcp udp
     outside data

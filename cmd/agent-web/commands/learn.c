@@ -4,6 +4,7 @@
 #include "commands/command.h"
 #include "pages/lesson.h"
 #include "pages/panel.h"
+#include "store/seal.h"
 #include "store/state.h"
 
 #define PREFIX "learn-"
@@ -60,6 +61,7 @@ static int run(const struct cli_args *args, struct error *err) {
     auto_jv jv state = jv_invalid(), result = command_result();
     if (command_open(&s, STORE_CREATE, &state, err) < 0)
         return -1;
+    seal_add(&s, &html);
     describe(&state, lesson, waits);
     state_set(&result, "mode", "learn");
     state_set(&result, "lesson", json_str(lesson, "id"));

@@ -4,6 +4,7 @@
 
 #include "base/mem.h"
 #include "commands/command.h"
+#include "store/seal.h"
 #include "store/state.h"
 #include "text/saved.h"
 
@@ -23,11 +24,10 @@ static const char *format_by_ending(const char *file) {
     return "html";
 }
 
-static int render(struct buf *html, struct error *err) {
+static int render(const char *as, struct buf *html, struct error *err) {
     auto_buf struct buf bytes = { 0 }, text = { 0 };
     if (command_read_file(&bytes, err) < 0)
         return -1;
-    const char *as = format ? format : format_by_ending(flags.file);
     bool takes_input = !flags.wait_type || strcmp(flags.wait_type, "choice") != 0;
     const char *input_id = takes_input ? flags.wait_id : NULL;
     if (!strcmp(as, "diff")) { /* it quotes files, whatever their encodings and line ends */
@@ -55,8 +55,11 @@ static int run(const struct cli_args *args, struct error *err) {
     auto_buf struct buf html = { 0 };
     auto_store struct store s = STORE_CLOSED;
     auto_jv jv state = jv_invalid(), result = command_result();
-    if (render(&html, err) < 0 || command_open(&s, STORE_CREATE, &state, err) < 0)
+    const char *as = format ? format : format_by_ending(flags.file ? flags.file : "");
+    if (render(as, &html, err) < 0 || command_open(&s, STORE_CREATE, &state, err) < 0)
         return -1;
+    if (strcmp(as, "html") != 0)
+        seal_add(&s, &html);
     command_describe(&state, jv_array());
     if (command_publish(&s, &state, id, buf_span(&html), &result, err) < 0 ||
         command_await_flagged(&s, &state, &result, err) < 0 ||

@@ -14,6 +14,8 @@
 EMBED(common_style, "cmd/agent-web/pages/panel/common.css");
 EMBED(common_script, "cmd/agent-web/pages/panel/common.js");
 EMBED(placeholder_html, "cmd/agent-web/pages/panel/placeholder.html");
+EMBED(gate_html, "cmd/agent-web/pages/panel/gate.html");
+EMBED(gate_script, "cmd/agent-web/pages/panel/gate.js");
 EMBED(reply_script, "cmd/agent-web/pages/panel/reply.js");
 EMBED(review_style, "cmd/agent-web/pages/panel/review.css");
 EMBED(review_script, "cmd/agent-web/pages/panel/review.js");
@@ -42,6 +44,12 @@ void panel_placeholder(struct buf *out) {
     begin(out, "", NULL);
     buf_puts(out, placeholder_html);
     end(out, "", "");
+}
+
+void panel_gate(struct buf *out) {
+    begin(out, "", NULL);
+    buf_puts(out, gate_html);
+    end(out, gate_script, "");
 }
 
 void panel_markdown(struct buf *out, struct span markdown, const char *input_id) {

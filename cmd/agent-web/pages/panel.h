@@ -5,6 +5,8 @@
 #include "json/json.h"
 
 void panel_placeholder(struct buf *out);
+/* Goes on to its own address with "run" in the query: at once where that is safe, else if asked. */
+void panel_gate(struct buf *out);
 void panel_markdown(struct buf *out, struct span markdown, const char *input_id);
 /* Fails if the text holds no diff. */
 int panel_diff(struct buf *out, struct span diff, const char *input_id, struct error *err);

@@ -6,8 +6,10 @@
 #include "base/mem.h"
 #include "http/access.h"
 #include "io/fd.h"
+#include "pages/panel.h"
 #include "pages/shell.h"
 #include "store/beneath.h"
+#include "store/seal.h"
 
 /* Neither allows pop-ups or sending a form, which would carry data to any address. A frame's own
  * navigation is held by the policy of the page around it; a whole window's cannot be held. */
@@ -17,8 +19,9 @@
 #define IN_FRAME "sandbox allow-scripts allow-forms allow-downloads; " LOADS
 #define ALONE "sandbox; " LOADS
 
-/* Answers the call if it fails. */
-static bool read_served(struct http_call *c, const char *name, const char *path, struct buf *out) {
+/* Answers the call if it fails. sealed may be NULL. */
+static bool read_served(struct http_call *c, const char *name, const char *path, struct buf *out,
+                        bool *sealed) {
     auto_store struct store s = STORE_CLOSED;
     if (!server_open(c, &s, NULL))
         return false;
@@ -26,9 +29,12 @@ static bool read_served(struct http_call *c, const char *name, const char *path,
     int parent = strcmp(name, "panels") == 0 ? s.folder : s.root;
     auto_fd int folder = beneath_open(parent, name, O_RDONLY | O_DIRECTORY, &err);
     auto_fd int fd = folder < 0 ? -1 : beneath_follow(folder, path, &err);
-    store_close(&s);
-    if (fd >= 0 && fd_read_all(fd, LIMIT_EDITED_FILE, out, &err) == 0)
+    drop_fd(&s.lock);
+    if (fd >= 0 && fd_read_all(fd, LIMIT_EDITED_FILE, out, &err) == 0) {
+        if (sealed)
+            *sealed = seal_holds(&s, buf_span(out));
         return true;
+    }
     http_fail(c,
               err.kind == ERR_POLICY      ? 403
               : err.kind == ERR_NOT_FOUND ? 404
@@ -42,7 +48,7 @@ void files_shell(struct http_call *c) {
     const char *name = http_param(c, "path") ? http_param(c, "path") : "index.html";
     auto_buf struct buf text = { 0 };
     if (server->custom_shell) {
-        if (read_served(c, "shell", name, &text))
+        if (read_served(c, "shell", name, &text, NULL))
             http_page(c, name, buf_span(&text));
         return;
     }
@@ -86,6 +92,14 @@ static void lead_to_view(struct buf *out, struct span html, const char *key) {
     buf_add(out, html);
 }
 
+static void send_gate(struct http_call *c) {
+    auto_buf struct buf html = { 0 };
+    panel_gate(&html);
+    http_set_header(c, "Content-Security-Policy", IN_FRAME);
+    http_set_header(c, "Connection-Allowlist", "(\"*://*:*/view/*\")");
+    http_reply(c, 200, http_type("gate.html"), buf_span(&html));
+}
+
 void files_view(struct http_call *c) {
     const char *key = ((struct server *)http_context(c))->view_key.text;
     const char *folder = http_param(c, "folder"), *path = http_param(c, "path");
@@ -95,20 +109,27 @@ void files_view(struct http_call *c) {
         return;
     }
     auto_buf struct buf bytes = { 0 }, html = { 0 };
-    if (!read_served(c, folder, path, &bytes))
-        return;
+    struct span use = span_of(http_header(c, "sec-fetch-dest"));
     bool is_html = span_starts(span_of(http_type(path)), "text/html");
-    if (is_html)
-        lead_to_view(&html, buf_span(&bytes), key);
+    bool gated = (use.ptr ? span_is(use, "iframe") : is_html) && !http_query(c, "run");
+    bool sealed = false;
+    if (!read_served(c, folder, path, &bytes, gated ? &sealed : NULL))
+        return;
     /* A sandboxed frame is an origin of its own, even to its fonts and modules. */
     http_set_header(c, "Access-Control-Allow-Origin", "null");
-    bool alone = span_is(span_of(http_header(c, "sec-fetch-dest")), "document");
-    send_untrusted(c, alone ? ALONE : IN_FRAME, buf_span(is_html ? &html : &bytes));
+    if (gated && !sealed) {
+        send_gate(c);
+        return;
+    }
+    if (is_html)
+        lead_to_view(&html, buf_span(&bytes), key);
+    send_untrusted(c, span_is(use, "document") ? ALONE : IN_FRAME,
+                   buf_span(is_html ? &html : &bytes));
 }
 
 static void send_inert(struct http_call *c, const char *folder) {
     auto_buf struct buf bytes = { 0 };
-    if (read_served(c, folder, http_param(c, "path"), &bytes))
+    if (read_served(c, folder, http_param(c, "path"), &bytes, NULL))
         send_untrusted(c, ALONE, buf_span(&bytes));
 }
 

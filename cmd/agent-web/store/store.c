@@ -13,6 +13,7 @@
 #include "store/beneath.h"
 #include "store/log.h"
 #include "store/origin.h"
+#include "store/seal.h"
 #include "store/state.h"
 
 enum { MOST_ID = 200, LEAST_TOKEN = 32 };
@@ -81,6 +82,7 @@ static int furnish_project(struct store *s, bool reset, struct error *err) {
 static int furnish_session(struct store *s, bool reset, struct error *err) {
     auto_buf struct buf placeholder = { 0 };
     panel_placeholder(&placeholder);
+    seal_add(s, &placeholder);
     if (beneath_make_folder(s->folder, "panels", err) < 0 ||
         provide(s, s->folder, "panels/main.html", buf_str(&placeholder), reset, err) < 0 ||
         provide(s, s->folder, STORE_INBOX, "", false, err) < 0 ||
