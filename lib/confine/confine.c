@@ -282,7 +282,7 @@ int confine_run(struct confine *c, char *const argv[], pid_t parent, struct buf 
     o.held = denials.channel;
     pid_t child = 0;
     int status = warden_run_only(&o, &child, err);
-    denials_report(&denials, policy, child, (struct span){ 0 }, told);
+    denials_report(&denials, policy, child, (struct span){ 0 }, status > 0, told);
     denials_free(&denials);
     return status;
 }
@@ -290,7 +290,7 @@ int confine_run(struct confine *c, char *const argv[], pid_t parent, struct buf 
 void confine_denials(struct confine *c, const struct proc *child, struct span output,
                      struct buf *out) {
     if (!confine_policy(c)->off)
-        denials_report(&c->denials, &c->policy, child->pid, output, out);
+        denials_report(&c->denials, &c->policy, child->pid, output, false, out);
 }
 
 uint64_t confine_layout(struct confine *c) {

@@ -2,6 +2,7 @@
 
 #include <libgen.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -23,6 +24,9 @@ static const char *const complaints[] = { "ermission denied", "ermissionDenied",
 static const char *const failed_lookups[] = { "failure in name resolution", "EAI_AGAIN" };
 
 void denials_note(int channel, pid_t child, enum denied what, const char *subject) {
+    int unread = 0; /* these may come by the hundred, and must leave room for the others */
+    if (what == DENIED_DATAGRAM && ioctl(channel, TIOCOUTQ, &unread) == 0 && unread > 16 * (int)KIB)
+        return;
     struct denial d = { child, what };
     snprintf(d.subject, sizeof d.subject, "%s", subject);
     send(channel, &d, sizeof d, MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -115,12 +119,14 @@ static struct span last_path(struct span line) {
     return found;
 }
 
-static void add_complaints(struct report *r, const struct policy *p, struct span output,
+/* False if the output has no such complaint. */
+static bool add_complaints(struct report *r, const struct policy *p, struct span output,
                            const char *complaint) {
     const char *at = output.ptr, *end = at + output.len;
-    for (int n = 0; n < MOST_COMPLAINTS; n++) {
+    int n = 0;
+    for (; n < MOST_COMPLAINTS; n++) {
         if (!(at = memmem(at, (size_t)(end - at), complaint, strlen(complaint))))
-            return;
+            break;
         const char *start = memrchr(output.ptr, '\n', (size_t)(at - output.ptr));
         const char *stop = memchr(at, '\n', (size_t)(end - at));
         at = stop ? stop : end;
@@ -128,11 +134,16 @@ static void add_complaints(struct report *r, const struct policy *p, struct span
             last_path(span_head(span_between(start ? start + 1 : output.ptr, at), 4 * KIB));
         auto_mem char *named = word.len ? span_dup(word) : NULL;
         auto_mem char *path = named ? policy_canonical(p->workspace, named) : NULL;
-        if (path && !paths_within(path, "/proc"))
+        if (span_starts(word, "/dev/std"))
+            add_line(r, span_of("a terminal that a command has made cannot be opened again as "
+                                "/dev/stderr; write >&2. --allow-write /dev/pts would allow it, "
+                                "and open the user's terminals too"));
+        else if (path && !paths_within(path, "/proc"))
             add_path(r, p, path);
         else if (!path && p->workspace && policy_rule(p, p->workspace)->access != ACCESS_WRITE)
             add_path(r, p, p->workspace);
     }
+    return n > 0;
 }
 
 static void receive(struct denials *d) {
@@ -145,14 +156,17 @@ static void receive(struct denials *d) {
 }
 
 void denials_report(struct denials *d, const struct policy *p, pid_t child, struct span output,
-                    struct buf *out) {
+                    bool failed, struct buf *out) {
     struct report r = { 0 };
+    bool datagram = false;
     receive(d);
     size_t kept = 0;
     for (const struct denial *next = d->waiting; next < d->waiting + d->count; next++) {
         auto_buf struct buf sentence = { 0 };
         if (next->child != child)
             d->waiting[kept++] = *next;
+        else if (next->what == DENIED_DATAGRAM)
+            datagram = true;
         else if (next->what == DENIED_WRITE)
             describe_path(&sentence, p, next->subject);
         else
@@ -161,7 +175,9 @@ void denials_report(struct denials *d, const struct policy *p, pid_t child, stru
     }
     d->count = kept;
     for (size_t i = 0; output.len && i < COUNT_OF(complaints); i++)
-        add_complaints(&r, p, output, complaints[i]);
+        failed |= add_complaints(&r, p, output, complaints[i]);
+    if (datagram && failed)
+        add_line(&r, span_of("refused a UDP or raw socket, even for loopback; no grant allows it"));
     for (size_t i = 0; output.len && i < COUNT_OF(failed_lookups); i++)
         if (memmem(output.ptr, output.len, failed_lookups[i], strlen(failed_lookups[i])))
             add_line(&r,

@@ -9,11 +9,13 @@ enum denied {
     DENIED_ABSTRACT,
     DENIED_PROCESS,
     DENIED_WRITE,
+    DENIED_DATAGRAM, /* which programs often try and do without, so it is told only after a failure
+                      */
 };
 
 /* Sends it down a non-blocking packet socket, or drops it if nobody has been reading. */
 void denials_note(int channel, pid_t child, enum denied what, const char *subject);
-/* Appends a sentence about any kind but DENIED_WRITE, for which it takes a policy to say why. */
+/* Appends a sentence about any kind before DENIED_WRITE. */
 void denials_describe(struct buf *out, enum denied what, const char *subject);
 
 struct denial;
@@ -25,7 +27,7 @@ struct denials {
     size_t count;
 };
 
-/* See confine_denials(). */
+/* See confine_denials(). failed is for a child whose output we did not see. */
 void denials_report(struct denials *d, const struct policy *p, pid_t child, struct span output,
-                    struct buf *out);
+                    bool failed, struct buf *out);
 void denials_free(struct denials *d);

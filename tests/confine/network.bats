@@ -105,3 +105,15 @@ for thread in threads: os.chmod("s", 0o600); server.accept()
 for thread in threads: thread.join()'
     [[ -z $output ]]
 }
+
+@test "a refused UDP socket is told of when the command fails for it, and not after a name lookup" {
+    local udp='import socket; socket.socket(type=socket.SOCK_DGRAM)'
+    run -1 confined python3 -ISc "$udp"
+    [[ $output == *"[sandbox] refused a UDP or raw socket"*"no grant allows it" ]]
+    run -1 agent-tool bash command="python3 -ISc '$udp'"
+    [[ $output == *"[sandbox] refused a UDP or raw socket"* ]]
+    run -0 confined sh -c "python3 -ISc '$udp' 2>/dev/null; true"
+    [[ $output == "" ]]
+    run -1 confined python3 -ISc 'import socket; socket.getaddrinfo(None, 80); raise SystemExit(1)'
+    [[ $output == "" ]]
+}

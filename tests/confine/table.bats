@@ -66,6 +66,13 @@ print(os.read(master, 1), os.read(master, 1), open("file", "r+").read())'
     [[ $output == "b'a' b'b' text" ]]
 }
 
+@test "/dev/stderr in a command's own terminal is refused with the ways round, and they work" {
+    run ! agent-tool bash command="script -qec 'echo no >/dev/stderr' /dev/null"
+    [[ $output == *"[sandbox] a terminal"*"write >&2. --allow-write /dev/pts"* ]]
+    run -0 confined --allow-write /dev/pts script -qec 'echo yes >/dev/stderr' /dev/null </dev/null
+    [[ $output == yes* ]]
+}
+
 @test "a command's kill is not failed by the SIGCHLD of an earlier one" {
     run -0 agent-tool policy
     [[ $output == *"landlock      signals to outside"* ]] || skip "needs Landlock ABI 6"

@@ -20,6 +20,7 @@ struct broker {
     size_t domains;    /* how many children have been started */
     struct held *held; /* sockets that are neither connected nor listening yet */
     size_t held_count, held_limit;
+    uint32_t resolving;    /* the thread that last listed the machine's addresses */
     int proxy, proxy_port; /* the port is 0 if there is no proxy */
     struct expected *expected;
     size_t expected_count;

@@ -80,9 +80,14 @@ long broker_socket(struct request *r) {
     struct broker *b = r->broker;
     int domain = request_int(r, 0), flags = request_int(r, 1), protocol = request_int(r, 2);
     int type = flags & ~(SOCK_CLOEXEC | SOCK_NONBLOCK);
-    if (domain == AF_NETLINK && protocol == NETLINK_ROUTE)
+    if (domain == AF_NETLINK && protocol == NETLINK_ROUTE) {
+        b->resolving = r->call.pid;
         return REQUEST_PROCEED; /* for getifaddrs(); changing anything takes a capability */
+    }
     bool internet = domain == AF_INET || domain == AF_INET6;
+    /* getaddrinfo() goes on to rank its answers with UDP sockets, and does without. */
+    if (internet && type != SOCK_STREAM && b->resolving != r->call.pid)
+        denials_note(b->denials, r->child, DENIED_DATAGRAM, "");
     if (!(type == SOCK_STREAM && internet) &&
         !(domain == AF_UNIX && (type == SOCK_STREAM || type == SOCK_SEQPACKET)))
         return -EACCES;

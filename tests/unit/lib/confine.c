@@ -90,7 +90,7 @@ static void any_output_gives_only_whole_lines_of_plain_text(void) {
             add_noise(&output);
             buf_puts(&output, random_below(2) ? ": Permission denied" : " /nonexistent/");
         }
-        denials_report(&d, &p, 1, buf_span(&output), &told);
+        denials_report(&d, &p, 1, buf_span(&output), false, &told);
         for (struct span rest = buf_span(&told), line; span_split(&rest, '\n', &line);)
             CHECK(span_starts(line, "[sandbox] ") && !memchr(line.ptr, '\x1b', line.len), "%s",
                   told.data);
