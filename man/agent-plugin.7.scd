@@ -137,7 +137,7 @@ give has the value *""*.
 
 *call_tool* name [input]
 	With the tool in *allow_tools*: *read*, *write*, *edit*, *bash*, *grep*,
-	*find* or *ls*. The call is announced, passes the hooks and rules, runs
+	*find*, *ls* or *fetch*. The call is announced, passes the hooks and rules, runs
 	confined for at most 30 s, and is not stored. The value is
 	*{content, is_error}*; a blocked call is an error. The plugin's own clock
 	stops meanwhile. It needs *agent-loop*(1), and is refused during

@@ -203,7 +203,7 @@ static void cancel_lane(struct gate *g, struct lane *lane) {
             give_result(g, buf_span(&line));
             continue;
         }
-        if (job->kind != JOB_PASS && event_kinds[e->id].rewrite &&
+        if (job->kind != JOB_PASS && event_can_change(e->id) &&
             hooks_any(&g->hooks, e->id, e->subject))
             job->chain.refusal = mem_strdup("cancelled before the hooks had finished");
         finish(g, job);

@@ -8,7 +8,7 @@ enum { MOST_COMMAND = 80, MOST_STDERR = 200, MOST_REASON = 8192 };
 
 /* Takes message. */
 static void object(struct chain *c, struct context *context, char *message) {
-    if (event_kinds[c->event.id].rewrite) {
+    if (event_can_change(c->event.id)) {
         c->refusal = message;
         return;
     }
@@ -48,7 +48,7 @@ static void heed(struct chain *c, const struct hook *hook, struct context *conte
     case VERDICT_ALLOW:
         break;
     case VERDICT_REWRITE:
-        if (!event_kinds[c->event.id].rewrite)
+        if (!event_can_change(c->event.id))
             break;
         if (event_rewrite(&c->event, buf_span(&text), &err) < 0)
             broke(c, hook, context, err.message, span_of(""));

@@ -1,5 +1,7 @@
 #include "hooks/event.h"
 
+#include <ctype.h>
+
 #include "base/mem.h"
 #include "record/call.h"
 
@@ -49,19 +51,28 @@ static int rewrite_prompt(const struct event *e, struct span update, struct buf 
     return 0;
 }
 
-const struct event_kind event_kinds[EVENT_COUNT] = {
-    [EVENT_TOOL_START] = { "ToolExecutionStart", true, rewrite_call },
-    [EVENT_TOOL_END] = { "ToolExecutionEnd", true, rewrite_result },
-    [EVENT_AGENT_START] = { "BeforeAgentStart", true, rewrite_prompt },
-    [EVENT_INPUT] = { "Input", false, rewrite_prompt },
-    [EVENT_TURN_START] = { "TurnStart", true },
-    [EVENT_TURN_END] = { "TurnEnd", true },
-    [EVENT_MESSAGE_END] = { "MessageEnd", true },
-    [EVENT_SESSION_START] = { "SessionStart" },
-    [EVENT_SESSION_SHUTDOWN] = { "SessionShutdown" },
-    [EVENT_BEFORE_COMPACT] = { "SessionBeforeCompact" },
-    [EVENT_COMPACT] = { "SessionCompact" },
-};
+/* Each appends the arguments as a hook's update leaves them. */
+static typeof(rewrite_call) *const rewrites[] = { [REWRITES_CALL] = rewrite_call,
+                                                  [REWRITES_RESULT] = rewrite_result,
+                                                  [REWRITES_PROMPT] = rewrite_prompt };
+
+#define KIND(id, name, subject, power, when) { SUBJECT_##subject, power },
+
+static const struct {
+    enum event_subject subject;
+    enum event_power power;
+} kinds[] = { LIFECYCLE_EVENTS(KIND) };
+
+bool event_can_change(enum event_id id) {
+    return kinds[id].power != ADVISES;
+}
+
+char *event_title(enum event_id id) {
+    struct buf title = { 0 };
+    for (struct span rest = span_of(event_names[id]), word; span_split(&rest, '_', &word);)
+        buf_printf(&title, "%c%.*s", toupper(word.ptr[0]), SPAN_ARG(span_skip(word, 1)));
+    return buf_take(&title);
+}
 
 enum event_id event_named(struct span name) {
     enum event_id id = 0;
@@ -71,15 +82,14 @@ enum event_id event_named(struct span name) {
 }
 
 const char *event_session(const struct event *e, const struct setup *setup) {
-    bool named = e->id == EVENT_SESSION_START || e->id == EVENT_SESSION_SHUTDOWN;
-    return named && *e->subject ? e->subject : setup->session_id;
+    return kinds[e->id].subject == SUBJECT_SESSION && *e->subject ? e->subject : setup->session_id;
 }
 
 void event_payload(const struct event *e, const struct setup *setup, struct buf *out) {
     const char *session = event_session(e, setup);
     emit_object(out, NULL);
     emit_str(out, "event", event_names[e->id]);
-    emit_str(out, "tool_name", event_kinds[e->id].shows_subject ? e->subject : NULL);
+    emit_str(out, "tool_name", kinds[e->id].subject == SUBJECT_SHOWN ? e->subject : NULL);
     emit_str(out, "tool_call_id", e->call_id);
     emit_raw(out, "arguments", e->arguments.len ? buf_span(&e->arguments) : span_of("{}"));
     emit_str(out, "cwd", setup->workspace);
@@ -89,7 +99,7 @@ void event_payload(const struct event *e, const struct setup *setup, struct buf 
 
 int event_rewrite(struct event *e, struct span update, struct error *err) {
     auto_buf struct buf arguments = { 0 };
-    if (event_kinds[e->id].rewrite(e, update, &arguments, err) < 0)
+    if (rewrites[kinds[e->id].power](e, update, &arguments, err) < 0)
         return -1;
     buf_resize(&e->arguments, 0);
     buf_add(&e->arguments, buf_span(&arguments));

@@ -12,15 +12,10 @@ struct event {
     struct buf arguments; /* raw */
 };
 
-struct event_kind {
-    const char *title; /* for $AGENT_EVENT */
-    bool shows_subject;
-    /* Appends the arguments as a hook's update leaves them. Without it, hooks only advise. */
-    int (*rewrite)(const struct event *e, struct span update, struct buf *out, struct error *err);
-};
-
-extern const struct event_kind event_kinds[EVENT_COUNT];
-
+/* Otherwise its hooks only advise. */
+bool event_can_change(enum event_id id);
+/* As in ToolExecutionStart. The caller owns the result. */
+char *event_title(enum event_id id);
 /* EVENT_COUNT if there is none. */
 enum event_id event_named(struct span name);
 /* Lent. NULL outside a session. */

@@ -114,8 +114,9 @@ static int mind(void *program) {
 int hook_start(const struct hook *hook, const struct event *e, const struct setup *setup,
                struct span payload, struct capture *run, struct error *err) {
     const char *session = event_session(e, setup);
+    auto_mem char *title = event_title(e->id);
     const char *const ours[][2] = {
-        { "AGENT_EVENT", event_kinds[e->id].title },
+        { "AGENT_EVENT", title },
         { "AGENT_CWD", setup->workspace },
         { "AGENT_SESSION_ID", session ? session : "" },
         { "AGENT_TOOL_NAME", e->call_id ? e->subject : NULL },

@@ -7,7 +7,7 @@
 
 enum { MOST_NAME = 64 };
 
-static const char other_builtin_tools[] = "todo spawn_agent fetch terminal";
+static const char tools_of_the_loop[] = "todo spawn_agent";
 static const char builtin_commands[] =
     "clear compact config continue copy detach diff exit export fork help hotkeys import init "
     "keybindings model mouse name new permissions plan profile q quit redo reload resume save "
@@ -47,7 +47,7 @@ static const char *fault_of_tool(struct plugin *const all[], size_t count, size_
         return "a name is up to 64 letters, digits, '_' and '-'";
     if (jv_is_valid(parameters) && !span_is(span_of(json_str(parameters, "type")), "object"))
         return "its parameters must be a JSON Schema of type \"object\"";
-    bool taken = call_builtin_name(span_of(name)) || is_listed(other_builtin_tools, name) ||
+    bool taken = call_builtin_name(span_of(name)) || is_listed(tools_of_the_loop, name) ||
                  span_starts(span_of(name), "mcp_");
     for (size_t i = 0; i < at && i < count; i++)
         taken |= offers_include(all[i]->tools, name);

@@ -9,10 +9,6 @@
 
 static const char *const effect_names[] = { "deny", "ask", "allow" };
 
-/* The mode does not ask about these. A plugin's tool changes things only by calls of its own, but
- * like any tool that we do not know, it is asked about. */
-static const char *const harmless[] = { "read", "grep", "find", "ls", "todo", "mcp_search" };
-
 void rules_load(struct rules *r, jv settings) {
     auto_jv jv by_effect = settings_get(settings, "permissions");
     for (enum effect effect = EFFECT_DENY; effect <= EFFECT_ALLOW; effect++) {
@@ -132,11 +128,15 @@ static bool names_call(const struct rule *rule, const struct event *call) {
             rule_names_tool(tools, "bash"));
 }
 
+/* A plugin's tool changes things only by calls of its own, but like any tool that we do not know,
+ * it is asked about. */
+static bool is_harmless(const struct event *call) {
+    return call_only_looks(call->subject) || is_terminal(call, false) ||
+           strcmp(call->subject, "todo") == 0 || strcmp(call->subject, "mcp_search") == 0;
+}
+
 static struct ruling by_mode(const struct event *call, jv settings) {
-    const char *tool = call->subject;
-    bool asks = settings_is(settings, "permission_mode", "ask") && !is_terminal(call, false);
-    for (size_t i = 0; i < COUNT_OF(harmless); i++)
-        asks &= strcmp(tool, harmless[i]) != 0;
+    bool asks = settings_is(settings, "permission_mode", "ask") && !is_harmless(call);
     return asks ? (struct ruling){ EFFECT_ASK, mem_strdup("permission_mode is 'ask'") }
                 : (struct ruling){ EFFECT_ALLOW };
 }

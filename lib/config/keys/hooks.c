@@ -41,22 +41,15 @@ static const struct key hook_fields[] = {
 static const struct key hook[] = {
     { .type = KEY_GROUP, .members = hook_fields, .shorthand = true }
 };
-static const struct key input_hook[] = {
+static const struct key unmatched_hook[] = {
     { .type = KEY_GROUP, .members = hook_fields, .shorthand = true, .check = check_no_matcher },
 };
 
+#define EVENT(id, name, subject, power, when)                                                      \
+    { #name, KEY_LIST, when, .members = SUBJECT_##subject == SUBJECT_NONE ? unmatched_hook : hook },
+
 static const struct key events[] = {
-    { "tool_execution_start", KEY_LIST, "before a call runs", .members = hook },
-    { "tool_execution_end", KEY_LIST, "before its result is stored", .members = hook },
-    { "before_agent_start", KEY_LIST, "before a run", .members = hook },
-    { "input", KEY_LIST, "before a prompt is stored", .members = input_hook },
-    { "turn_start", KEY_LIST, "before each request to the model", .members = hook },
-    { "turn_end", KEY_LIST, "after each reply and its calls", .members = hook },
-    { "message_end", KEY_LIST, "after the last reply of a run", .members = hook },
-    { "session_start", KEY_LIST, "when a session is opened", .members = hook },
-    { "session_shutdown", KEY_LIST, "when it is left", .members = hook },
-    { "session_before_compact", KEY_LIST, "before a compaction", .members = hook },
-    { "session_compact", KEY_LIST, "after one", .members = hook },
+    LIFECYCLE_EVENTS(EVENT) /* and their former names: */
     { "pre_tool_use", .retired = "rename it to 'tool_execution_start'" },
     { "post_tool_use", .retired = "rename it to 'tool_execution_end'" },
     { "user_prompt_submit", .retired = "rename it to 'input'" },
