@@ -62,7 +62,8 @@ tab becomes four spaces. A paste or a message may have 16 MiB.
 	To send a message that starts with a slash, put a space first.
 
 The last 100 messages of up to 64 KiB are kept in
-_$XDG_STATE_HOME/agent/history.json_, unless *--no-session* is given. Text that is
+_$XDG_STATE_HOME/agent/history.json_, unless *--no-session* is given or a hook
+could redact them (*input*, *before_agent_start*). Text that is
 unsent when the program ends goes there too; failing that, to a *draft-* file in the
 same folder, or else to the screen.
 

@@ -80,3 +80,12 @@ stored() { agent-session show | grep -q "$1"; }
     key_works() { sleep 1.2 && press C-a && sleep 0.1 && shows '› before cut off'; }
     eventually key_works
 }
+
+@test "a prompt that a hook may redact is recalled, and not saved in the history" {
+    config hooks: "  input: ['echo ''{\"prompt\":\"redacted\"}''']"
+    model chat "$(says ok)"
+    start
+    ask s3cret
+    edits s3cret Up
+    run -1 grep -r s3cret "$STATE"
+}
