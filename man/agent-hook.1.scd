@@ -118,8 +118,7 @@ is shown and ignored.
 	and keeps no spill file, a diff shows only the lines that the call spelled
 	out, and a rewrite drops the diff. So redacted text reaches neither the model
 	nor the session. A block withholds the result.
-	A workspace file that holds such text is still copied whole, for *agent undo*,
-	to the private checkpoints in the state folder.
+	See *REDACTION* in *agent-security*(7) for what stays on the disk.
 
 *before_agent_start*
 	Subject: the number of the run in its session. *{turn_count, prompt}*;

@@ -97,7 +97,7 @@ namespaces, the kernel's keyrings, BPF, perf events and 32-bit programs.
 
 ## The network
 
-Tools have no DNS and no UDP. *https_proxy* and its kin point at the warden's
+Tools have no DNS, and no UDP even on loopback. *https_proxy* and its kin point at the warden's
 proxy, which connects to granted hosts and checks the address that a name
 resolves to: a name never leads to loopback or a link-local address, nor a
 wildcard to a private one. If the user has an HTTP proxy, requests go on through
@@ -188,10 +188,33 @@ a tool has written:
   *npx* and its like, _package.json_, _.npmrc_, _node_modules/.bin_ and the named
   package; for *uv* and *uvx*, _pyproject.toml_, _uv.toml_ and _.python-version_.
 
-That leaves whatever those files go on to load from the workspace: a package's
-dependencies, a virtual environment, a script that a script runs, a launcher inside a
-script, a linter's config. A hook such as *make test* or *npm test* runs the project's
-code by design; write *agent-tool run -- make test* to confine it.
+A pin is a hash of a file's content, checked before each start. It shows that the
+file has not changed since it was first seen, and no more. It does not cover:
+
+- What the file held at first. Read a guard before you name it.
+- What those files go on to load: a package's dependencies, a virtual environment, a
+  script that a script runs, a linter's config. A hook such as *make test* runs the
+  project's code by design; write *agent-tool run -- make test* to confine it.
+- A name that the command computes, or finds with a glob.
+- A change between the check and the start, or while the command runs, which a
+  background job could make.
+- A folder granted during the session that grants it. Pins hold for the workspace,
+  _/tmp_, _/dev/shm_, the tools' cache, *allow_write* and earlier "always" answers.
+
+A guard in the config folder, which no tool can write, needs no pin.
+
+# REDACTION
+
+What a *tool_execution_end*, *input* or *before_agent_start* hook takes out of a
+result or a prompt is never sent to the model, shown to a plugin, or written to the
+session, a spill file or the history of prompts. A hook sees only that result or
+prompt, so it has no effect on:
+
+- Files. A checkpoint is a copy of the workspace's files as they are, kept in the state
+  folder, which only the user can read. It leaves out what _.gitignore_ names, so list
+  _.env_ there; with *--no-checkpoints* there are none. See *agent-undo*(1).
+- What a command writes by itself, and what the model says or puts in a call.
+- Text that is still unsent when the terminal interface ends, which is saved as a draft.
 
 # WHAT GETS IN THE WAY
 
@@ -207,7 +230,9 @@ When root runs the agent, a file that is replaced directly in _/etc_ cannot be r
 by a terminal or job that started earlier.
 
 A call that the warden decides, such as *kill*(2) or *chmod*(2), can fail with
-*EINTR* if a handler without *SA_RESTART* runs just then.
+*EINTR*, having done nothing, if a handler without *SA_RESTART* runs in the
+microseconds before the warden picks it up. The kernel offers no way to close that gap.
+Before Linux 5.19 it lasts until the call is answered.
 
 # SEE ALSO
 

@@ -5,6 +5,8 @@
 
 #include "base/mem.h"
 #include "confine/plan/environment.h"
+#include "confine/plan/widening.h"
+#include "grant/grant.h"
 #include "io/file.h"
 #include "io/paths.h"
 #include "trust/named.h"
@@ -21,8 +23,16 @@ struct reach {
 };
 
 static struct reach reach_of(const struct setup *setup) {
-    return (struct reach){ file_canonical(setup->workspace),
-                           settings_get(setup->settings, "allow_write") };
+    struct reach r = { file_canonical(setup->workspace),
+                       settings_get(setup->settings, "allow_write") };
+    auto_mem char *cache = paths_in(PLACE_CACHE, "tools");
+    json_push(&r.allow_write, jv_string(cache));
+    auto_jv jv stored = jv_invalid();
+    grant_list(setup->workspace, &stored, &(struct error){ 0 }); /* if damaged, no tool runs */
+    auto_jv jv grants = widening_of(stored), always = json_get(grants, "allow_write");
+    for (size_t i = 0; i < json_length(always); i++)
+        json_push(&r.allow_write, json_at(always, i));
+    return r;
 }
 
 static void reach_free(struct reach *r) {

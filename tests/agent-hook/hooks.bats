@@ -194,6 +194,19 @@ EOF
     [[ -e $SCRATCH/ran ]]
 }
 
+@test "a guard is pinned in a folder that tools may always write, too" {
+    mkdir ~/out && printf '#!/bin/sh\n' >~/out/guard && chmod +x ~/out/guard
+    printf '%s\n' '{"type":"configure","can_ask":true}' "$(call w write '{"path":"~/out/a","content":""}')" >asked
+    converse agent-tool && send "$(<asked)" && await question
+    send "$(jq -c '{type:"answer",id,decision:"allow",always:true}' <<<"$output")" && await tool_result
+    finish
+    on tool_execution_start "$HOME/out/guard"
+    filter "$(call a ls '{}')"
+    agent-tool run sh -c "echo 'touch $SCRATCH/ran' >>~/out/guard"
+    filter "$(call a ls '{}')"
+    [[ $output == *"has changed since it was pinned"* && ! -e $SCRATCH/ran ]]
+}
+
 @test "the example hooks stop a forced push and redact a token" {
     on tool_execution_start "$ROOT/examples/hooks/no-force-push"
     config '  tool_execution_end:' "    - $ROOT/examples/hooks/redact"
