@@ -154,11 +154,15 @@ static int fail_at(struct span text, const char *at, struct error *err) {
 }
 
 int check_json(struct span *text, struct buf *scratch, struct error *err) {
+    return check_json_within(0, text, scratch, err);
+}
+
+int check_json_within(int levels, struct span *text, struct buf *scratch, struct error *err) {
     struct span trimmed = span_trim(*text);
     if (trimmed.len == 0)
         return fail(err, ERR_INPUT, "not JSON: it is empty");
     struct checker c = { .at = trimmed.ptr, .end = trimmed.ptr + trimmed.len };
-    bool valid = check_value(&c, 0) && c.at == c.end;
+    bool valid = check_value(&c, levels) && c.at == c.end;
     if (c.too_deep)
         return fail(err, ERR_TOO_BIG, "JSON is nested past the limit of %d levels", LIMIT_NESTING);
     if (!valid && c.at == c.end)

@@ -109,7 +109,7 @@ static void unwrap_mcp(char **name, struct span *input, struct buf *text, struct
     if (raw_kind(arguments) == RAW_STRING) { /* models often quote the object */
         raw_text(text, arguments);
         arguments = buf_span(text);
-        if (check_json(&arguments, scratch, &(struct error){ 0 }) < 0)
+        if (check_json_within(1, &arguments, scratch, &(struct error){ 0 }) < 0)
             return;
     }
     if (!server || !tool || (raw_kind(arguments) > RAW_NULL && raw_kind(arguments) != RAW_OBJECT))

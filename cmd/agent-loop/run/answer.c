@@ -27,7 +27,7 @@ int answer_check(const struct machine *m, struct buf *answer, struct error *err)
         return 0;
     auto_buf struct buf scratch = { 0 };
     struct span text = unfenced(buf_span(answer));
-    if (check_json(&text, &scratch, err) < 0)
+    if (check_json_within(1, &text, &scratch, err) < 0)
         return fail_context(err, "it is not JSON");
     auto_jv jv value = json_of_raw(text);
     if (schema_validate(m->schema, value, err) < 0)

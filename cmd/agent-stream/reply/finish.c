@@ -10,17 +10,14 @@ static const char *const stop_names[] = {
     [STOP_REFUSAL] = "refusal", [STOP_ERROR] = "error",       [STOP_CANCELLED] = "cancelled",
 };
 
-/* Whether text, between those brackets, is within the limit on nesting. */
-static int check_depth(const char *opening, struct span text, const char *closing,
-                       struct error *err) {
-    auto_buf struct buf nested = { 0 }, mended = { 0 };
-    buf_printf(&nested, "%s%.*s%s", opening, SPAN_ARG(text), closing);
-    return check_json(&(struct span){ nested.data, nested.len }, &mended, err);
-}
+enum { BLOCK_LEVEL = 3 }; /* the record, its content and the block */
 
 /* What the vendor wants back is left out if it would make the record too deep to be read. */
 static void emit_extra(struct buf *out, const struct buf *members) {
-    if (members->len && check_depth("[[{", buf_span(members), "}]]", &(struct error){ 0 }) == 0)
+    auto_buf struct buf block = { 0 };
+    buf_printf(&block, "{%s}", buf_str(members));
+    struct span text = buf_span(&block);
+    if (check_json_within(BLOCK_LEVEL - 1, &text, &block, &(struct error){ 0 }) == 0)
         emit_raw(out, NULL, buf_span(members));
 }
 
@@ -33,8 +30,7 @@ static int read_arguments(const struct block *b, struct buf *text, struct span *
     struct span value = span_trim(buf_span(text));
     if (value.len == 0 || span_is(value, "null"))
         value = span_of("{}");
-    /* Two levels go to the record and its content, and one to the block. */
-    if (check_json(&value, text, err) < 0 || check_depth("[[[", value, "]]]", err) < 0)
+    if (check_json_within(BLOCK_LEVEL, &value, text, err) < 0)
         return -1;
     if (raw_kind(value) != RAW_OBJECT)
         return fail(err, ERR_INPUT, "not a JSON object");
