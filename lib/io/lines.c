@@ -6,6 +6,9 @@
 
 #include "base/limits.h"
 
+/* Room for what our own programs wrap round a record. record_parse() has the exact limit. */
+#define LONGEST (LIMIT_RECORD + 64 * KIB)
+
 void lines_forget(struct lines *l) {
     buf_drop(&l->data, l->start);
     l->scanned -= l->start;
@@ -15,13 +18,14 @@ void lines_forget(struct lines *l) {
 }
 
 int lines_fill(struct lines *l, struct error *err) {
-    if (l->scanned - l->start > LIMIT_RECORD)
+    if (l->scanned - l->start > LONGEST)
         return fail(err, ERR_TOO_BIG, "line %zu is past the limit of %zu MiB for a record",
                     l->number + 1, LIMIT_RECORD / MIB);
     lines_forget(l);
 
     char *room = buf_room(&l->data, 64 * KIB);
-    ssize_t got = read(l->fd, room, l->data.cap - l->data.len - 1);
+    size_t most = l->data.cap - l->data.len - 1;
+    ssize_t got = read(l->fd, room, most < MIB ? most : MIB);
     if (got < 0 && (errno == EAGAIN || errno == EINTR))
         return 0;
     if (got < 0 && errno != ECONNRESET)

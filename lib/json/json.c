@@ -88,6 +88,10 @@ void json_set(jv *object, const char *key, jv value) {
     } else {
         jv_free(value);
         *object = jv_object_delete(*object, jv_string(key));
+        if (json_length(*object) == 0) { /* libjq keeps room for each member that there ever was */
+            jv_free(*object);
+            *object = jv_object();
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 #include "record/record.h"
 
+#include "base/limits.h"
 #include "base/mem.h"
 #include "text/utf8.h"
 #include "json/check.h"
@@ -9,6 +10,9 @@ int record_parse(struct span line, struct buf *scratch, struct record *out, stru
         line = span_skip(line, strlen(UTF8_BOM));
     if (span_trim(line).len == 0)
         return 0;
+    if (span_trim(line).len > LIMIT_RECORD)
+        return fail(err, ERR_TOO_BIG, "it is past the limit of %zu MiB for a record",
+                    LIMIT_RECORD / MIB);
     if (check_json(&line, scratch, err) < 0)
         return fail(err, err->kind, "%s; a record is one JSON object on one line, as from 'jq -c'",
                     err->message);

@@ -7,6 +7,8 @@
 #include "run/ration.h"
 #include "text/utf8.h"
 
+enum { IDS_KEPT = 256 }; /* at least, to know a message that is sent again */
+
 static void answer(struct machine *m, unsigned client, struct record r) {
     (void)client;
     questions_answer(m, r);
@@ -50,7 +52,7 @@ static void misplaced(struct machine *m, unsigned client, struct record r) {
 static const struct command {
     const char *type;
     enum { AT_ONCE, QUERY, BETWEEN_REQUESTS, BETWEEN_RUNS } when;
-    /* r is lent until the job that this begins, if any, has ended. */
+    /* r is lent for as long as it is the current one. */
     void (*serve)(struct machine *m, unsigned client, struct record r);
 } table[] = {
     { "user", BETWEEN_RUNS, begin_run },
@@ -88,13 +90,19 @@ void commands_boot(struct machine *m, struct span open) {
 
 static bool seen(const struct machine *m, struct record user) {
     auto_mem char *id = raw_dup(record_get(user, "id"));
-    return id && json_true(m->commands.seen, id);
+    return id && (json_true(m->commands.seen, id) || json_true(m->commands.seen_before, id));
 }
 
 void commands_remember(struct machine *m, struct record user) {
     auto_mem char *id = raw_dup(record_get(user, "id"));
-    if (id)
-        json_set(&m->commands.seen, id, jv_true());
+    struct commands *c = &m->commands;
+    if (!id)
+        return;
+    if (json_length(c->seen) >= IDS_KEPT) {
+        jv_free(c->seen_before);
+        c->seen_before = take_jv(&c->seen);
+    }
+    json_set(&c->seen, id, jv_true());
 }
 
 void commands_add_message(struct machine *m, unsigned from, struct record user) {
@@ -223,4 +231,5 @@ void commands_free(struct commands *c) {
     held_clear(&c->queries);
     free(c->current);
     jv_free(c->seen);
+    jv_free(c->seen_before);
 }

@@ -9,8 +9,8 @@ struct machine;
 
 struct commands {
     struct held_list queue, queries;
-    struct held *current; /* the one that the job serves */
-    jv seen;              /* the ids of user messages, as an object's keys */
+    struct held *current; /* the one that the job serves, until a run takes its message */
+    jv seen, seen_before; /* the ids of the latest user messages, as objects' keys */
     bool stale;           /* the stages do not have the present settings */
 };
 

@@ -108,8 +108,9 @@ static void take_summary(struct machine *m) {
 static void ask_for_summary(struct machine *m) {
     auto_buf struct buf text = { 0 };
     buf_puts(&text, summary_prompt);
-    struct span focus = record_get(m->commands.current->record, "text");
-    if (!m->run.active && raw_inside(focus).len) {
+    struct span focus =
+        m->run.active ? (struct span){ 0 } : record_get(m->commands.current->record, "text");
+    if (raw_inside(focus).len) {
         buf_puts(&text, "\nThe user asks you to dwell on this: ");
         raw_text(&text, focus);
     }

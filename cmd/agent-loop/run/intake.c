@@ -3,10 +3,18 @@
 #include "base/mem.h"
 #include "machine/state.h"
 
-static void join(struct buf *out, struct span text, struct span literal) {
-    buf_add(out, text);
-    buf_puts(out, text.len && literal.len ? "\n\n" : "");
-    buf_add(out, literal);
+static struct span gap(struct span text, struct span literal) {
+    return span_of(text.len && literal.len ? "\n\n" : "");
+}
+
+static void emit_joined(struct buf *out, const char *key, struct span text, struct span literal,
+                        struct span tail) {
+    const struct span parts[] = { text, gap(text, literal), literal, tail };
+    emit_key(out, key);
+    buf_putc(out, '"');
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        emit_escaped(out, parts[i]);
+    buf_putc(out, '"');
 }
 
 static void refuse(struct machine *m, enum error_kind kind, const char *what, const char *why) {
@@ -33,33 +41,41 @@ static void emit_images(struct buf *out, struct span given, struct span attached
         emit_array_end(out);
 }
 
-/* expanded is a raw expanded record, or missing. */
-static void store_message(struct machine *m, struct span expanded) {
-    struct intake *in = &m->intake;
+/* False if it is empty. expanded is a raw expanded record, or missing. A message may be huge, so
+ * its parts are not copied to be joined. */
+static bool emit_message(struct buf *line, const struct machine *m, struct span expanded) {
+    const struct intake *in = &m->intake;
     struct record message = in->message->record;
-    auto_buf struct buf words = { 0 }, typed = { 0 }, text = { 0 }, line = { 0 };
-    raw_text(&words, raw_get(expanded, "text"));
-    join(&typed, buf_span(&in->text), buf_span(&in->literal));
-    join(&text, buf_span(words.len ? &words : &in->text), buf_span(&in->literal));
+    auto_buf struct buf expansion = { 0 }, reminder = { 0 };
+    raw_text(&expansion, raw_get(expanded, "text"));
+    todo_remind(&reminder, &m->todos);
+    struct span typed = buf_span(&in->text), literal = buf_span(&in->literal);
+    struct span words = expansion.len ? buf_span(&expansion) : typed;
     struct span images = record_get(message, "images");
     struct raw_walk any = raw_walk(images);
-    if (span_trim(buf_span(&text)).len == 0 && !raw_next(&any)) {
+    if (span_trim(words).len == 0 && span_trim(literal).len == 0 && !raw_next(&any))
+        return false;
+    emit_record(line, "user");
+    emit_joined(line, "text", words, literal, buf_span(&reminder));
+    if (reminder.len || !span_equal(words, typed))
+        emit_joined(line, "typed", typed, literal, (struct span){ 0 });
+    emit_images(line, images, raw_get(expanded, "images"));
+    emit_raw(line, "id", record_get(message, "id"));
+    emit_raw(line, "from", record_get(message, "from"));
+    emit_str(line, "run", m->checkpoint.run.text);
+    emit_end(line);
+    return true;
+}
+
+static void store_message(struct machine *m, struct span expanded) {
+    auto_buf struct buf line = { 0 };
+    if (!emit_message(&line, m, expanded)) {
         refuse(m, ERR_USAGE, "the message is empty", "give it a \"text\"");
         return;
     }
-    todo_remind(&text, &m->todos);
-    emit_record(&line, "user");
-    emit_text(&line, "text", buf_span(&text));
-    if (!span_equal(buf_span(&text), buf_span(&typed)))
-        emit_text(&line, "typed", buf_span(&typed));
-    emit_images(&line, images, raw_get(expanded, "images"));
-    emit_raw(&line, "id", record_get(message, "id"));
-    emit_raw(&line, "from", record_get(message, "from"));
-    emit_str(&line, "run", m->checkpoint.run.text);
-    emit_end(&line);
-    free(take_mem(&in->message));
+    intake_free(&m->intake);
     store_add(m, buf_span(&line));
-    job_then(m, WAIT_NONE, in->then);
+    job_then(m, WAIT_NONE, m->intake.then);
 }
 
 static void take_expansion(struct machine *m) {
@@ -140,7 +156,10 @@ static bool obey_verdict(struct machine *m) {
 
 static void ask_hook(struct machine *m, enum event_id event, step *then) {
     auto_buf struct buf prompt = { 0 };
-    join(&prompt, buf_span(&m->intake.text), buf_span(&m->intake.literal));
+    struct span text = buf_span(&m->intake.text), literal = buf_span(&m->intake.literal);
+    buf_add(&prompt, text);
+    buf_add(&prompt, gap(text, literal));
+    buf_add(&prompt, literal);
     hooks_prompt(m, event, buf_span(&prompt), then);
 }
 
@@ -198,7 +217,7 @@ void intake_nudge(struct machine *m, const char *format, ...) {
 }
 
 void intake_free(struct intake *in) {
-    free(in->message);
+    free(take_mem(&in->message));
     buf_free(&in->text);
     buf_free(&in->literal);
 }

@@ -176,8 +176,7 @@ static void analyse(struct machine *m) {
     ask(m, 1, "analysis", analysis_prompt, take_analysis);
 }
 
-void plan_begin(struct machine *m, bool forced, step *then) {
-    m->run.plan.forced = forced;
+void plan_begin(struct machine *m, step *then) {
     m->run.plan.then = then;
     compact_if_needed(m, analyse);
 }

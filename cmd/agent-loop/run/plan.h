@@ -4,7 +4,7 @@
 
 #include "machine/job.h"
 
-/* Unless forced, the model may answer that the task needs no plan. */
-void plan_begin(struct machine *m, bool forced, step *then);
+/* Unless the run's plan is forced, the model may answer that the task needs no plan. */
+void plan_begin(struct machine *m, step *then);
 /* Tells the clients of a plan that has just been stored. */
 void plan_announce(struct machine *m, struct record reply);

@@ -326,17 +326,19 @@ static void next_turn(struct machine *m) {
 }
 
 static void plan(struct machine *m) {
-    struct span wish = record_get(m->commands.current->record, "plan");
-    if (raw_kind(wish) == RAW_BOOL ? raw_true(wish) : json_true(m->setup.settings, "plan"))
-        plan_begin(m, raw_true(wish), next_turn);
+    if (m->run.plan.wanted)
+        plan_begin(m, next_turn);
     else
         next_turn(m);
 }
 
 static void admit(struct machine *m) {
-    struct held_list copy = { 0 };
+    struct span wish = record_get(m->commands.current->record, "plan");
+    m->run.plan.forced = raw_true(wish);
+    m->run.plan.wanted =
+        raw_kind(wish) == RAW_BOOL ? raw_true(wish) : json_true(m->setup.settings, "plan");
     if (catalog_check_chosen(m))
-        intake_begin(m, held_append(&copy, 0, m->commands.current->record.json), true, plan);
+        intake_begin(m, take_mem(&m->commands.current), true, plan);
 }
 
 static void prepare(struct machine *m) {

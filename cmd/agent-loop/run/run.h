@@ -28,7 +28,7 @@ struct run {
     bool answer_fits;        /* it is JSON that fits the schema */
 
     struct {
-        bool forced;
+        bool wanted, forced;
         struct buf notes; /* what its earlier phases wrote */
         step *then;
     } plan;
