@@ -55,7 +55,7 @@ includes = $(if $(filter cmd/%,$1),-iquote cmd/$(call folder,2,$1)) \
 # What a source may EMBED: the files in its folder, and in those just below, that are not C.
 assets = $(filter-out %.c %.h,$(wildcard $(dir $1)*.* $(dir $1)*/*.*))
 
-.PHONY: all programs units ready run demo screenshot test interop bench lint lint-files format install \
+.PHONY: all programs units ready run demo screenshot test interop bench soak lint lint-files format install \
 	uninstall deb clean
 .SECONDEXPANSION:
 .SECONDARY:
@@ -139,6 +139,13 @@ bench:
 	@$(MAKE) all
 	@for script in $(or $(BENCHES),$(shell find tests/bench -maxdepth 1 -type f -executable | sort)); do \
 		echo "== $$script"; PATH="$(abspath $(BUILD))/bin:$$PATH" $$script || exit; done
+
+# Every case of the sweeps in tests/hardship/, or of those that SWEEPS names: some ten minutes.
+soak:
+	@.ci/packages build test
+	@$(MAKE) all
+	@for name in $(or $(SWEEPS),soak limits disks pipes deaths); do echo "== $$name"; \
+		PATH="$(abspath $(BUILD))/bin:$$PATH" python3 -BS tests/hardship/$$name.py || exit; done
 
 C_FILES = $(shell find $(wildcard lib cmd tests examples) -name '*.[ch]')
 PAGE_SCRIPTS = $(shell find $(wildcard lib cmd) -name '*.js')

@@ -1,8 +1,8 @@
-"""Kills or stops each process in each phase of a turn, under `agent -p` and on the loop's socket.
+"""Signals each process in each phase of a turn, under `agent -p` and on the loop's socket.
 
 A case is named "FRONT SIGNAL VICTIM, PHASE". The run must end by itself after a kill, and when it
 is interrupted after a stop; if it fails it must say why and what to do; nothing may be left; and
-the session must hold all that was shown, and go on.
+the session must hold all that was shown, and go on. Under "timeout, VICTIM" nobody interrupts.
 """
 
 import fcntl
@@ -274,7 +274,7 @@ def strike(front_kind, number, victim, phase_kind, scene):
             front.send({"type": "reload"})
         front.check_it_works()
     said = front.leave()
-    if front.top.pid != pid or number == signal.SIGTERM:
+    if front.top.pid != pid or (number == signal.SIGTERM and phase.wakes):
         assert len(results) == 1, f"results: {results}"
     if front.top.pid != pid and number == signal.SIGKILL and results[0]["is_error"]:
         assert re.search(rf"{victim}.*; ", results[0]["error"]["message"]), results[0]["error"]
@@ -288,6 +288,29 @@ def strike(front_kind, number, victim, phase_kind, scene):
                      if each["type"] == "tool_result" and each["is_error"]]
 
 
+def outwait(victim, reply, settings, told, scene):
+    scene.model(*reply, {"text": "the end", "times": -1})
+    scene.config(**settings)
+    scene.run("agent-session", "new", "s")
+    front = Print(scene)
+    until("the call", lambda: os.path.exists("reached"))
+    os.kill(until(victim, lambda: find(scene, victim)), signal.SIGSTOP)
+    front.finish()
+    said = [each["content"] for each in front.events.seen if each["type"] == "tool_result"]
+    assert front.top.returncode == 0 and told in said[0], said
+    return said
+
+
+BRIEFLY = [calls(("bash", {"command": WAITS, "timeout": 2}))]
+TIMEOUTS = {
+    "runner": (BRIEFLY, {}, "time"),
+    "runner's warden": (BRIEFLY, {}, "time"),
+    "child": (ChildRunning.replies, {"subagent_timeout": 2}, "time limit"),
+    "tool": (ToolRunning.replies, {"stages": {"tool": ["agent-tool"]}, "stage_timeout": 1},
+             "not answered"),
+}
+
+
 def is_possible(front, number, victim, phase):
     top = "wrapper" if front is Print else "loop"
     return not ((victim == "wrapper" and front is Socket)
@@ -297,8 +320,10 @@ def is_possible(front, number, victim, phase):
                 or (victim.startswith("child") and not phase.has_child))
 
 
-main({f"{front.__name__.lower()} {number.name[3:].lower()} {victim}, {name}":
-      functools.partial(strike, front, number, victim, phase)
-      for front in (Print, Socket) for number in (signal.SIGKILL, signal.SIGTERM, signal.SIGSTOP)
-      for name, phase in PHASES.items() for victim in VICTIMS
-      if is_possible(front, number, victim, phase)}, jobs=12)
+main({**{f"{front.__name__.lower()} {number.name[3:].lower()} {victim}, {name}":
+         functools.partial(strike, front, number, victim, phase)
+         for front in (Print, Socket) for number in (signal.SIGKILL, signal.SIGTERM, signal.SIGSTOP)
+         for name, phase in PHASES.items() for victim in VICTIMS
+         if is_possible(front, number, victim, phase)},
+      **{f"timeout, {victim}": functools.partial(outwait, victim, *row)
+         for victim, row in TIMEOUTS.items()}}, jobs=12)

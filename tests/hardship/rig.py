@@ -125,7 +125,9 @@ class Scene:
         os.makedirs(self.work)
         os.makedirs(self.state)
         os.chdir(self.work)
-        os.environ["HOME"] = self.home
+        for name in set(os.environ) - {"PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS"}:
+            del os.environ[name]
+        os.environ.update(HOME=self.home, LC_ALL="C.UTF-8")
 
     def config(self, **settings):
         write(self.config_file, "".join(f"{key}: {json.dumps(value)}\n"

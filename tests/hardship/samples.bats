@@ -30,6 +30,11 @@ sweep() {
         'session input 3' 'stream output 2$' 'tool output 1[3-5]'
 }
 
+@test "at a limit it works, past it the limit is named, and neither takes much memory" {
+    sweep limits 'record, agent-(hook, over|loop)' 'without end, over' nesting 'config(| with aliases),' \
+        'edit, over' 'result (lines|bytes)'
+}
+
 @test "what the user wrote or decided is on the disk before it replaces the old" {
     strace -o /dev/null true || skip "this system allows no ptrace"
     mkdir .agent && echo rule >.agent/AGENTS.md
