@@ -1,5 +1,7 @@
 #include "text/diff.h"
 
+#include <stdint.h>
+
 #include "base/mem.h"
 
 enum {
@@ -12,11 +14,14 @@ struct side {
     struct span *lines; /* with their ends */
     bool *changed;
     size_t count;
+    size_t *shared; /* the numbers of the lines that the other side may have too */
+    long shared_count;
 };
 
 static void side_free(struct side *s) {
     free(s->lines);
     free(s->changed);
+    free(s->shared);
 }
 
 static struct side side_of(struct span text) {
@@ -31,8 +36,50 @@ static struct side side_of(struct span text) {
     return s;
 }
 
-/* Myers's search. Row d holds, for each diagonal k = x - y from -d to d, the furthest x that d
- * edits reach, or -1. */
+static uint64_t hash(struct span line) {
+    uint64_t sum = line.len;
+    for (size_t at = 0; at < line.len; at += sizeof sum) {
+        uint64_t word = 0;
+        if (line.len - at >= sizeof word)
+            memcpy(&word, line.ptr + at, sizeof word);
+        else
+            memcpy(&word, line.ptr + at, line.len - at);
+        sum = (sum ^ sum >> 32 ^ word) * 0x9e3779b97f4a7c15U;
+    }
+    return sum ^ sum >> 32;
+}
+
+/* A line that other lacks is changed whatever the search finds, and a rewrite is mostly such lines.
+ * Each of other's sets three bits in a word, so a few get through that need not. */
+static void sift(struct side *s, const struct side *other) {
+    size_t words = other->count / 2 + 1;
+    auto_mem uint64_t *filter = mem_new(words * sizeof *filter);
+    s->shared = mem_resize(NULL, s->count, sizeof *s->shared);
+    for (size_t i = 0; i < other->count + s->count; i++) {
+        size_t at = i - other->count;
+        uint64_t h = hash(i < other->count ? other->lines[i] : s->lines[at]);
+        uint64_t bits = 0;
+        for (int n = 0; n < 3; n++, h /= 64)
+            bits |= UINT64_C(1) << h % 64;
+        uint64_t *word = &filter[h % words];
+        if (i < other->count)
+            *word |= bits;
+        else if (!(s->changed[at] = (*word & bits) != bits))
+            s->shared[s->shared_count++] = at;
+    }
+}
+
+static struct span shared_line(const struct side *s, long at) {
+    return s->lines[s->shared[at]];
+}
+
+static void mark(struct side *s, long at, long count) {
+    while (count-- > 0)
+        s->changed[s->shared[at++]] = true;
+}
+
+/* Myers's search among the shared lines. Row d holds, for each diagonal k = x - y from -d to d, the
+ * furthest x that d edits reach, or -1. */
 struct search {
     struct side *a, *b;
     long x0, y0, width, height;
@@ -60,8 +107,9 @@ static void advance(struct search *s) {
     for (long d = 0; d <= MOST_EDITS && best < s->width + s->height; d++)
         for (long k = -d; k <= d; k += 2) {
             long x = d ? arrive(s, d, k, &added) : 0;
-            for (s->steps++; x >= 0 && x < s->width && x - k < s->height &&
-                             span_equal(s->a->lines[s->x0 + x], s->b->lines[s->y0 + x - k]);
+            for (s->steps++;
+                 x >= 0 && x < s->width && x - k < s->height &&
+                 span_equal(shared_line(s->a, s->x0 + x), shared_line(s->b, s->y0 + x - k));
                  s->steps++)
                 x++;
             *cell(s, d, k) = x;
@@ -73,7 +121,7 @@ static void advance(struct search *s) {
         }
     for (long d = best_d, k = best_k; d > 0; d--, k += added ? 1 : -1) {
         long x = arrive(s, d, k, &added);
-        *(added ? &s->b->changed[s->y0 + x - k - 1] : &s->a->changed[s->x0 + x - 1]) = true;
+        mark(added ? s->b : s->a, added ? s->y0 + x - k - 1 : s->x0 + x - 1, 1);
     }
     long x = (best + best_k) / 2, y = x - best_k;
     s->x0 += x;
@@ -83,13 +131,15 @@ static void advance(struct search *s) {
 }
 
 static void mark_changes(struct side *a, struct side *b) {
+    sift(a, b);
+    sift(b, a);
     size_t rows = (a->count + b->count < MOST_EDITS ? a->count + b->count : MOST_EDITS) + 1;
     auto_mem long *cells = mem_resize(NULL, rows * (rows + 1) / 2, sizeof *cells);
-    struct search s = { a, b, .width = (long)a->count, .height = (long)b->count, .rows = cells };
+    struct search s = { a, b, .width = a->shared_count, .height = b->shared_count, .rows = cells };
     while (s.width && s.height && s.steps < MOST_STEPS)
         advance(&s);
-    memset(a->changed + s.x0, true, (size_t)s.width);
-    memset(b->changed + s.y0, true, (size_t)s.height);
+    mark(a, s.x0, s.width);
+    mark(b, s.y0, s.height);
 }
 
 /* Takes what the two share off their ends, but for the context. Returns the lines taken first. */
