@@ -31,13 +31,14 @@ LINKING := -Wl,--as-needed,--gc-sections,-z,relro,-z,now,-z,noseparate-code
 # Relocations are packed where the C library can read them so, which is from glibc 2.36.
 LINKING += $(shell grep -qs GLIBC_ABI_DT_RELR "$$($(CC) -print-file-name=libc.so.6)" && \
 	echo -Wl,-z,pack-relative-relocs)
-LIBRARIES := -lcurl -ljq -lmd4c-html -lmd4c -lvterm -ltermkey -lutf8proc -lm
+LIBRARIES := -lcurl -ljq -lmd4c -lvterm -ltermkey -lutf8proc -lm
 # Few runs hash or serve, and these two are small: linked in, they cost nothing to load.
 LIBRARIES += -l:libmd.a -l:libhttp_parser.a
 # These load a library when they first need it, by the name that the linker would use.
 soname = '"$(shell objdump -p "$$($(CC) -print-file-name=lib$1.so)" | sed -n 's/ *SONAME *//p')"'
 made_from = $(BUILD)/obj/$1.o $(BUILD)/lint/$1.c.tidy
 $(call made_from,lib/http/library): LANGUAGE += -DWEBSOCKETS_SONAME=$(call soname,websockets)
+$(call made_from,lib/markdown/html): LANGUAGE += -DMD4C_HTML_SONAME=$(call soname,md4c-html)
 $(call made_from,cmd/agent-tool/files/place): LANGUAGE += -DUTF8PROC_SONAME=$(call soname,utf8proc)
 
 PROGRAMS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
@@ -80,9 +81,9 @@ $(BUILD)/obj/lib.a: $(call objects,lib)
 $(BUILD)/obj/cmd/%.a: $$(call objects,cmd/$$*)
 	$(archive)
 
-# The programs share lib/, but for the folders that would make them all load another library.
+# The programs share lib/, but for the folder that would make them all load another library.
 # The soname is a path from bin/, so a tree works wherever it is put, and the loader searches nowhere.
-$(BUILD)/$(SHARED): $(filter-out $(call objects,lib/transfer) $(call objects,lib/markdown),$(call objects,lib))
+$(BUILD)/$(SHARED): $(filter-out $(call objects,lib/transfer),$(call objects,lib))
 	$(link) -shared -Wl,-Bsymbolic,--exclude-libs,ALL,-soname,'$$ORIGIN/../$(SHARED)'
 
 $(BUILD)/bin/%: $$(call objects,cmd/$$*) $(BUILD)/$(SHARED) $(BUILD)/obj/lib.a
