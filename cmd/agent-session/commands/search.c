@@ -29,7 +29,16 @@ static void search_free(struct search *s) {
 static void fold(struct buf *out, struct span text) {
     buf_resize(out, 0);
     char *room = buf_room(out, text.len + 4);
+    const uint64_t each = 0x0101010101010101U, high = 0x80 * each;
     for (size_t i = 0; i < text.len; i++) {
+        /* ASCII goes by the word: a sum's high bit says whether a byte has reached that letter. */
+        for (uint64_t word; text.len - i > sizeof word; i += sizeof word) {
+            memcpy(&word, text.ptr + i, sizeof word);
+            if (word & high)
+                break;
+            word |= ((word + (0x80 - 'A') * each) & ~(word + (0x7f - 'Z') * each) & high) >> 2;
+            memcpy(room + i, &word, sizeof word);
+        }
         unsigned char c = (unsigned char)text.ptr[i];
         room[i] = (char)(c >= 'A' && c <= 'Z' ? c | 0x20 : c);
         uint32_t code;

@@ -52,15 +52,37 @@ static int by_path(const void *a, const void *b) {
     return order ? order : (first->path > second->path) - (first->path < second->path);
 }
 
+static bool next_row(struct span *rest, bool files, struct ripgrep_row *row) {
+    struct span path;
+    if (!span_split(rest, '\0', &path) || (!files && !span_split(rest, '\n', &row->rest)))
+        return false;
+    /* A line with no NUL, such as a remark on a binary file, runs into the next path. */
+    const char *lf = files ? NULL : memrchr(path.ptr, '\n', path.len);
+    const char *name = lf ? lf + 1 : path.ptr;
+    row->path = name + (strncmp(name, "./", 2) ? 0 : 2);
+    return true;
+}
+
+bool ripgrep_next_match(struct ripgrep_row *row, struct span *match) {
+    struct span path;
+    if (!span_split(&row->rest, '\n', match))
+        return false;
+    span_split(&row->rest, '\0', &path);
+    match->len -= span_ends(*match, "\r");
+    return true;
+}
+
+/* A file's matches come together, so only files need sorting. */
 static void split_rows(struct ripgrep *rg, bool files) {
-    for (struct span rest = buf_span(&rg->capture.out), path, text = { 0 };
-         span_split(&rest, '\0', &path) && (files || span_split(&rest, '\n', &text));) {
-        /* A line with no NUL, such as a remark on a binary file, runs into the next path. */
-        const char *lf = files ? NULL : memrchr(path.ptr, '\n', path.len);
-        const char *name = lf ? lf + 1 : path.ptr;
+    struct span rest = buf_span(&rg->capture.out);
+    for (struct ripgrep_row row = { 0 }, *last = NULL; next_row(&rest, files, &row);) {
+        if (last && !files && strcmp(last->path, row.path) == 0) {
+            last->rest = span_between(last->rest.ptr, row.rest.ptr + row.rest.len);
+            continue;
+        }
         rg->rows = mem_grow(rg->rows, rg->count, sizeof *rg->rows);
-        rg->rows[rg->count++] =
-            (struct ripgrep_row){ name + (strncmp(name, "./", 2) ? 0 : 2), text };
+        last = &rg->rows[rg->count++];
+        *last = row;
     }
     if (rg->count)
         qsort(rg->rows, rg->count, sizeof *rg->rows, by_path);

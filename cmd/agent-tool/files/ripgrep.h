@@ -6,7 +6,7 @@
 
 struct ripgrep_row {
     const char *path; /* relative to the workspace if it lies there */
-    struct span rest; /* "LINE:TEXT", for a match */
+    struct span rest; /* its matches, for ripgrep_next_match() */
 };
 
 /* Fill in the first three, of which path and glob may be NULL. Free it with ripgrep_free(). */
@@ -22,9 +22,11 @@ struct ripgrep {
     size_t count;
 };
 
-/* flags ends with NULL. If it starts with --files, rows are files; otherwise they are matches. */
+/* flags ends with NULL. Rows are the files that match or, if it starts with --files, all. */
 int ripgrep_run(struct ripgrep *rg, struct call *call, const char *const flags[],
                 struct error *err);
+/* Takes the next "LINE:TEXT" off a row. */
+bool ripgrep_next_match(struct ripgrep_row *row, struct span *match);
 /* Whether path lies in what was searched, and fits the glob. */
 bool ripgrep_wants(const struct ripgrep *rg, const char *path);
 /* What to say if nothing was found. */

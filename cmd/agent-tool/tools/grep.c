@@ -35,17 +35,13 @@ static int run(struct call *call, const void *input, struct error *err) {
         return -1;
     struct listing found = { call, MOST_MATCHES };
     auto_buf struct buf label = { 0 };
-    bool wanted = false;
     for (size_t i = 0; i < rg.count; i++) {
-        struct ripgrep_row row = rg.rows[i];
-        if (i == 0 || strcmp(row.path, rg.rows[i - 1].path) != 0) {
-            wanted = ripgrep_wants(&rg, row.path);
-            buf_resize(&label, 0);
-            buf_printf(&label, "%s:", row.path);
-        }
-        row.rest.len -= span_ends(row.rest, "\r");
-        if (wanted)
-            listing_add(&found, buf_span(&label), row.rest);
+        if (!ripgrep_wants(&rg, rg.rows[i].path))
+            continue;
+        buf_resize(&label, 0);
+        buf_printf(&label, "%s:", rg.rows[i].path);
+        for (struct span match; ripgrep_next_match(&rg.rows[i], &match);)
+            listing_add(&found, buf_span(&label), match);
     }
     if (call->whole && found.total == 0)
         emit_int(&call->details, "exit_code", 1); /* as a script expects of grep */
