@@ -175,7 +175,9 @@ static int run(struct stage *s, struct error *err) {
             if (release_held(s, err) < 0)
                 return -1;
         }
-        if (fd_flush(STDOUT_FILENO, &d->out, err) < 0)
+        int written = fd_write(STDOUT_FILENO, buf_span(&d->out), err);
+        buf_shed(&d->out);
+        if (written < 0)
             return -1;
     }
     return 0;

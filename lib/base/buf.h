@@ -59,6 +59,9 @@ void buf_free(struct buf *b);
 enum { BUF_KEPT = 300 << 10 };
 
 void buf_clear(struct buf *b);
+/* For a process that is about to wait: empties b and, if it held much, gives its memory and all
+ * else that is free back to the system. */
+void buf_shed(struct buf *b);
 void buf_grow(struct buf *b, size_t extra);
 
 /* Room for extra more bytes. Fill some of it, then call buf_resize(). */

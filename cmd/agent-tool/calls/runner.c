@@ -20,7 +20,6 @@ static int run_tool(struct call *call, struct record r, struct error *err) {
 
 static void answer(struct call *call, struct record r, bool cancelled, struct buf *out) {
     struct error err = { 0 };
-    buf_resize(&call->content, 0);
     emit_object(&call->details, NULL);
     int result =
         cancelled ? fail(&err, ERR_CANCELLED, "cancelled before it ran") : run_tool(call, r, &err);
@@ -38,6 +37,7 @@ static void answer(struct call *call, struct record r, bool cancelled, struct bu
     }
     emit_text(out, "content", buf_span(&call->content));
     emit_end(out);
+    buf_free(&call->content);
     buf_free(&call->images);
     buf_free(&call->details);
 }
@@ -66,8 +66,9 @@ static int serve(void *context) {
         call.private = raw_true(record_get(r, "private"));
         call.deltas = spec->deltas && !call.private;
         answer(&call, r, in.start < in.data.len, &out);
-        if (fd_flush(call.reply_fd, &out, &err) < 0)
+        if (fd_write(call.reply_fd, buf_span(&out), &err) < 0)
             return 1;
+        buf_shed(&out);
         while (waitpid(-1, NULL, WNOHANG) > 0) /* what a tool left running, and has ended */
             ;
     }

@@ -21,6 +21,7 @@ enum {
     STOP_MS = 300,  /* between SIGTERM and SIGKILL, so that git and make can tidy up */
     DELTA_MS = 50,
     DELTA_BYTES = 8192,
+    CHUNK = 64 * 1024,
     MOST_JOBS = 10,
 };
 
@@ -55,6 +56,7 @@ struct shell {
     struct clip clip;
     struct spill spill;
     struct sluice sluice;
+    struct buf chunk;
     struct buf unsent; /* the end of what has come since the last delta */
     int64_t next_delta;
 };
@@ -66,6 +68,7 @@ static void shell_free(struct shell *s) {
     clip_free(&s->clip);
     spill_free(&s->spill);
     sluice_free(&s->sluice);
+    buf_free(&s->chunk);
     buf_free(&s->unsent);
 }
 
@@ -144,11 +147,11 @@ static size_t skim(struct shell *s, int pipe) {
 }
 
 static int take_output(struct shell *s, int which, struct error *err) {
-    char chunk[64 * KIB];
+    char *chunk = buf_room(&s->chunk, CHUNK);
     size_t held = skim(s, s->pipes[which]);
     int result = 0;
     do {
-        ssize_t got = read(held ? s->sluice.out : s->pipes[which], chunk, sizeof chunk);
+        ssize_t got = read(held ? s->sluice.out : s->pipes[which], chunk, CHUNK);
         if (got <= 0) {
             drop_fd(&s->pipes[which]);
             break;
