@@ -48,10 +48,13 @@ command and in a question they are spelled out, so that nothing can hide there.
 
 Enter sends the text. During a run that steers it: the message is listed above
 the editor until the model's next turn. A paste is inserted as it is, but that a
-tab becomes four spaces. A paste or a message may have 16 MiB.
+tab becomes four spaces. A paste or a message may have 16 MiB. Enter after a
+backslash that you have just typed starts a new line.
 
 *@*_PATH_
-	Attaches a file. Matching files are listed as you type.
+	Attaches a file. Matching files are listed as you type. Ctrl+V saves the
+	clipboard's image in _$XDG_CACHE_HOME/agent/pasted/_ and attaches that; it
+	takes *wl-paste* or *xclip*.
 
 *!*_COMMAND_
 	Runs it in your own shell, unconfined and with no stdin. The model is told
@@ -65,7 +68,7 @@ The last 100 messages of up to 64 KiB are kept in
 _$XDG_STATE_HOME/agent/history.json_, unless *--no-session* is given or a hook
 could redact them (*input*, *before_agent_start*). Text that is
 unsent when the program ends goes there too; failing that, to a *draft-* file in the
-same folder, or else to the screen.
+same folder, or else to the screen. Messages that were still queued are printed.
 
 # QUESTIONS
 
@@ -211,6 +214,9 @@ A command may be the _PROMPT_: *agent /resume* starts with the list of sessions.
 |  external_editor
 :  ctrl+g, ctrl+x ctrl+e
 :  edit the text in $EDITOR
+|  paste_image
+:  ctrl+v
+:  attach the image on the clipboard
 |  suspend
 :  ctrl+z
 :  suspend
@@ -257,7 +263,7 @@ A command may be the _PROMPT_: *agent /resume* starts with the list of sessions.
 :  ctrl+w
 :  kill back to a space
 |  kill_word_left
-:  alt+backspace, ctrl+backspace
+:  alt+backspace, ctrl+backspace, ctrl+alt+h
 :  kill the word before
 |  kill_word_right
 :  alt+d
@@ -287,6 +293,21 @@ press the one before. In the full-screen view it opens or folds every card.
 Shift+Enter needs a terminal that tells it from Enter; in tmux, set
 *extended-keys on*. Ctrl+J works everywhere.
 
+# TERMINALS
+
+Any terminal with a VT102's sequences will do; terminfo is not read.
+
+- If *TERM* is *linux*, *vt1*\* or *vt2*\*, rules and signs are drawn in ASCII.
+- If the locale is set and is not UTF-8, they are too, and each other character is
+  shown as question marks. What is sent and stored is not changed.
+- On those, and in GNU screen, lines that arrive at once are taken for a paste.
+- Where italics would come out as reverse video, they are underlined.
+
+It has been tried, under Debian 12, in tmux 3.3, GNU screen 4.9, xterm 379 (also as
+a VT100 in the C locale), rxvt-unicode 9.30, st 0.9 and kitty 0.26, and with
+*TERM=dumb* and *NO_COLOR*. That kitty, when made narrower, leaves a copy of the
+editor behind.
+
 # OPTIONS
 
 *agent* takes the flags of the settings below, and passes them on.
@@ -308,21 +329,31 @@ Shift+Enter needs a terminal that tells it from Enter; in tmux, set
 
 *theme*, *--theme* _NAME_, *AGENT_THEME*
 	*terminal*, the default, uses the terminal's own sixteen colours. *dark*,
-	*ember* and *light* use 256. *mono* uses none, and is the default when
-	*NO_COLOR* is set.
+	*ember* and *light* use 256. *mono* uses none. If no theme is set, *NO_COLOR*
+	chooses *mono*, and a light background chooses *light*: the terminal is asked
+	for that, and *COLORFGBG* is read.
 
 *mouse*, *--mouse*, *--no-mouse*, *AGENT_MOUSE*
 	Use the mouse in the full-screen view. It is on by default.
 
 *max_visible_items*
 	How many messages of a resumed session are shown, and how many cards the
-	full-screen view goes back: 200 by default, and 0 for all.
+	full-screen view goes back: 200 by default, and 0 for all. Older cards are
+	let go of, so memory does not grow with a session.
 
 *hide_thinking*, *--hide-thinking*, *--show-thinking*, *AGENT_HIDE_THINKING*
 	Hide the model's reasoning.
 
 *show_events*, *--no-events*, *AGENT_SHOW_EVENTS*
 	Show tool calls. It is on by default.
+
+*set_title*
+	Put the session's name or folder in the terminal's title, after *\** during a
+	run and *?* during a question. It is on by default.
+
+*bell_after*
+	Ring the bell when a run ends or asks, if no key has been pressed for this
+	many seconds: 30 by default, and 0 for never.
 
 *keybindings*
 	From an action to its keys, which replace its defaults. A key is a character or

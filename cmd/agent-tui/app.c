@@ -6,6 +6,8 @@
 #include "system/branch.h"
 #include "system/screen.h"
 
+enum { FEWEST_KEPT = 200 };
+
 void app_note(struct app *a, const char *format, ...) {
     struct item *item = items_add(&a->chat.items, ITEM_NOTE, span_of(""));
     item->local = true;
@@ -80,11 +82,17 @@ bool app_save(struct app *a, const char *name, const char *text) {
     return true;
 }
 
+bool app_theme_is_open(const struct app *a) {
+    return !json_str(a->setup.settings, "theme") && span_of(getenv("NO_COLOR")).len == 0;
+}
+
 void app_apply_settings(struct app *a) {
     jv settings = a->setup.settings;
-    bool colourless = span_of(getenv("NO_COLOR")).len && !json_str(settings, "theme");
+    const char *theme = json_str(settings, "theme");
+    if (!theme)
+        theme = !app_theme_is_open(a) ? "mono" : a->terminal.light ? "light" : NULL;
     if (a->view->styled)
-        a->frame.theme = theme_named(colourless ? "mono" : settings_str(settings, "theme"));
+        a->frame.theme = theme_named(theme);
     a->frame.stale = true;
     a->look.thinking = !settings_true(settings, "hide_thinking");
     a->look.events = settings_true(settings, "show_events");
@@ -98,6 +106,26 @@ void app_apply_settings(struct app *a) {
         app_complain(a, "%s", err.message);
     a->look.more_key = bindings_first(&a->bindings, "expand_last_tool");
     screen_set_mouse(a);
+}
+
+static size_t less(size_t number, size_t by) {
+    return number > by ? number - by : 0;
+}
+
+/* One more stays than the full-screen view shows, by which it knows that there were others. */
+void app_forget_old(struct app *a) {
+    struct chat *c = &a->chat;
+    size_t kept = c->most_shown > FEWEST_KEPT ? c->most_shown : FEWEST_KEPT;
+    size_t count = c->most_shown ? less(c->items.count, kept + 1) : 0;
+    items_advance(&c->items);
+    size_t finished = a->view == &view_full ? c->items.open : a->written;
+    count = count < finished ? count : finished;
+    items_drop(&c->items, count);
+    c->forgotten += less(count, c->first);
+    size_t *const places[] = { &c->first, &a->written, &a->scroll.item };
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        *places[i] = less(*places[i], count);
+    a->unfolded = a->unfolded ? less(a->unfolded - 1, count) + 1 : 0;
 }
 
 void app_find_branch(struct app *a) {
@@ -122,6 +150,7 @@ void app_free(struct app *a) {
     buf_free(&a->out);
     output_free(&a->output);
     free(a->branch);
+    free(a->attention.title);
     awaited_free(&a->awaited);
     buf_free(&a->plain.echoed);
 }

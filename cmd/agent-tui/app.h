@@ -13,8 +13,10 @@
 #include "input/hints.h"
 #include "input/picker.h"
 #include "link/link.h"
+#include "system/attention.h"
 #include "system/output.h"
 #include "system/shell.h"
+#include "system/terminal.h"
 #include "system/tty.h"
 #include "views/plain.h"
 #include "views/view.h"
@@ -31,7 +33,9 @@ struct app {
     struct look look;
     struct frame frame;
     int width, height;
+    struct terminal terminal;
     struct tty tty;
+    struct attention attention;
     struct buf out; /* for the terminal */
     struct output output;
     size_t written; /* the views that write each item once have written all before this one */
@@ -74,7 +78,11 @@ bool app_stop(struct app *a);
 void app_set(struct app *a, const char *name, jv value);
 /* Saves a setting, given as it would be typed or NULL, and puts it in force. Says if it fails. */
 bool app_save(struct app *a, const char *name, const char *text);
+/* Whether the user has left the colours to us. */
+bool app_theme_is_open(const struct app *a);
 /* Makes the look and the keys follow the settings. */
 void app_apply_settings(struct app *a);
+/* Lets go of the items that no view will show again. Call it after a paint. */
+void app_forget_old(struct app *a);
 void app_find_branch(struct app *a);
 void app_free(struct app *a);

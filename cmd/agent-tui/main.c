@@ -50,6 +50,8 @@ static int set_up(struct app *a, const struct cli_args *args, struct buf *config
     if (setup_alone(&a->setup, flags, err) < 0)
         return -1;
     a->view = choose_view(a->setup.settings, is_filter(args));
+    a->terminal = terminal_guess();
+    a->frame.upright = !a->terminal.italics;
     a->chat.brief_rewinds = a->view != &view_full;
     app_apply_settings(a);
     app_find_branch(a);
@@ -77,6 +79,8 @@ static int show(struct app *a, const struct cli_args *args, int signals, struct 
     auto_buf struct buf configure = { 0 };
     if (set_up(a, args, &configure, err) < 0 || screen_enter(a, err) < 0)
         return -1;
+    if (a->terminal.strings && app_theme_is_open(a))
+        tty_ask_background(&a->tty, &a->out);
     /* The first paint comes before any stage can compete with it. */
     if (screen_paint(a, err) < 0 || connect_app(a, args, buf_span(&configure), err) < 0) {
         screen_leave(a);

@@ -69,9 +69,9 @@ static void read_keys(struct runner *r) {
     if (size > 0)
         keys_feed(&r->keys, (struct span){ bytes, (size_t)size });
     int patience = getenv("SSH_CONNECTION") ? REMOTE_ESCAPE_MS : ESCAPE_MS;
-    r->keys_due = r->keys.pasting     ? clock_ms() + PASTE_MS
-                  : r->keys.undecided ? clock_ms() + patience
-                                      : CLOCK_NEVER;
+    r->keys_due = r->keys.undecided || r->keys.guessed ? clock_ms() + patience
+                  : r->keys.pasting                    ? clock_ms() + PASTE_MS
+                                                       : CLOCK_NEVER;
 }
 
 /* A person may steer a run, but a script's next line waits to be asked for. */
@@ -222,7 +222,7 @@ static int turn(struct runner *r, struct pollfd fds[ALL_FDS], struct error *err)
 int run(struct app *a, int signals, struct error *err) {
     struct runner r = {
         .app = a,
-        .keys = { input_press, a },
+        .keys = { input_press, a, .guesses = !a->terminal.marks_pastes },
         .typed.fd = STDIN_FILENO,
         .complaints = { .fd = a->loop->proc ? a->loop->proc->errors : -1, .ended = !a->loop->proc },
         .keys_due = CLOCK_NEVER,

@@ -42,12 +42,12 @@ load screen
     model chat '{"text":"ok","times":-1}'
     start
     press a C-j b M-Enter c
-    types $'\e[13;2ud\e[27;2;13~e'
-    sees $'› a\n  b\n  c\n  d\n  e'
-    press Up Up Z
+    types $'\e[13;2ud\e[27;2;13~e\\\rf'
+    sees $'› a\n  b\n  c\n  d\n  e\n  f'
+    press Up Up Up Z
     sees '  cZ'
     ask ''
-    [[ $(last_said 5) == $'a\nb\ncZ\nd\ne' ]]
+    [[ $(last_said 6) == $'a\nb\ncZ\nd\ne\nf' ]]
 
     printf 'x:3F\r\n\ty\e[31m/quit\r' >pasted
     paste_file pasted

@@ -89,3 +89,39 @@ stored() { agent-session show | grep -q "$1"; }
     edits s3cret Up
     run -1 grep -r s3cret "$STATE"
 }
+
+@test "a supervisor that is killed in a call leaves no process, and gives back what was queued" {
+    mkfifo gate
+    model chat "$(calls bash '{"command":"echo $$ >pid; echo so-far; cat gate"}')"
+    start --no-session go
+    sees '│ so-far'
+    enter 'and then this'
+    sees 'next: and then this'
+    loop=$(loop_pid)
+    family="$(pgrep -P "$loop") $(<pid)"
+    kill -KILL "$loop"
+    restored
+    shows '✗ bash' 'Not sent: and then this' 'ended by signal 9'
+    for pid in $family; do eventually gone "$pid"; done
+}
+
+@test "a long session is resumed at its end, counted whole, and forked at its start" {
+    model chat '{"text":"fresh","times":-1}'
+    config 'context_window: 1000000'
+    agent-session new long
+    jq -nc 'range(1; 1001) | {type: "user", text: "ask \(.)."},
+        {type: "assistant", content: [{type: "text", text: "reply \(.)."}], stop: "end"}' |
+        agent-session append long >/dev/null
+    start --fullscreen -c
+    sees 'reply 1000.'
+    enter /session
+    sees '1000, after 1000 prompts'
+    enter more
+    sees fresh ⏱
+    press C-Home
+    sees '… 1804 earlier messages not shown' '┃ ask 903.'
+    enter /fork
+    enter 'ask 2.'
+    sees '┃ ask 1.' 'reply 1.' '› ask 2.'
+    lacks earlier
+}

@@ -3,6 +3,8 @@
 #include "base/mem.h"
 #include "chat/todos.h"
 
+enum { PAST_STRIDE = 4 };
+
 static void set_text(char **text, struct span raw) {
     free(*text);
     *text = raw_blank(raw) ? NULL : text_of_raw(raw);
@@ -23,6 +25,7 @@ void chat_expect(struct chat *c, int64_t now) {
 void chat_load(struct chat *c) {
     c->loading = LOAD_HISTORY;
     rows_free(&c->past);
+    c->passed = 0;
     record_bare(c->commands, "history");
     record_bare(c->commands, "sync");
 }
@@ -35,6 +38,7 @@ static void leave_session(struct chat *c) {
                                 c->items.all[first - 1]->kind == ITEM_WARNING))
         first--;
     c->first = first;
+    c->forgotten = 0;
     c->turns = 0;
     rows_free(&c->prompts);
     rows_free(&c->questions);
@@ -172,11 +176,8 @@ static struct record past_at(const struct chat *c, size_t index) {
 }
 
 /* Only the end of a long session becomes items. After an undo, the last turn says enough. */
-static void on_history_end(struct chat *c, struct record r, int64_t now) {
-    (void)r;
-    if (c->loading != LOAD_HISTORY)
-        return;
-    size_t start = c->past.count, shown = 0, hidden = 0;
+static void shorten_past(struct chat *c) {
+    size_t start = c->past.count, shown = 0;
     while (start > 0) {
         struct record past = past_at(c, --start);
         shown += record_is_message(past);
@@ -185,15 +186,31 @@ static void on_history_end(struct chat *c, struct record r, int64_t now) {
         if (c->rewound && c->brief_rewinds && record_is(past, "user"))
             break;
     }
+    for (size_t i = 0; i < start; i++) {
+        struct record past = past_at(c, i);
+        count(c, past);
+        c->passed += record_is_message(past);
+    }
+    struct rows rest = { 0 };
+    rows_copy(&rest, "", &c->past, start, c->past.count);
+    rows_free(&c->past);
+    c->past = rest;
+}
+
+static void on_history_end(struct chat *c, struct record r, int64_t now) {
+    (void)r;
+    if (c->loading != LOAD_HISTORY)
+        return;
+    shorten_past(c);
+    if (c->passed) {
+        buf_printf(&items_add(&c->items, ITEM_NOTE, span_of(""))->text,
+                   MUTED "… %zu earlier message%s not shown", c->passed, text_plural(c->passed));
+        c->forgotten = c->passed - 1; /* the note will be counted for one */
+    }
     for (size_t i = 0; i < c->past.count; i++) {
         struct record past = past_at(c, i);
-        if (i == start && hidden)
-            buf_printf(&items_add(&c->items, ITEM_NOTE, span_of(""))->text,
-                       MUTED "… %zu earlier message%s not shown", hidden, text_plural(hidden));
         count(c, past);
-        if (i < start)
-            hidden += record_is_message(past);
-        else if (record_is(past, "todos"))
+        if (record_is(past, "todos"))
             on_todos(c, past, now);
         else
             items_take(&c->items, past, now);
@@ -204,8 +221,11 @@ static void on_history_end(struct chat *c, struct record r, int64_t now) {
 
 static void on_past(struct chat *c, struct record r, int64_t now) {
     (void)now;
-    if (c->loading == LOAD_HISTORY)
-        rows_add(&c->past, record_get(r, "record"));
+    if (c->loading != LOAD_HISTORY)
+        return;
+    rows_add(&c->past, record_get(r, "record"));
+    if (c->most_shown && c->past.count % (PAST_STRIDE * c->most_shown) == 0)
+        shorten_past(c);
 }
 
 static void on_synced(struct chat *c, struct record r, int64_t now) {

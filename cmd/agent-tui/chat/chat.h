@@ -9,6 +9,7 @@
 struct chat {
     struct items items;
     size_t first;       /* where the open session's items begin */
+    size_t forgotten;   /* how many of them came before those, and are not held */
     size_t most_shown;  /* of a stored session's messages; 0 for all */
     bool brief_rewinds; /* what was shown before an undo is still in sight */
 
@@ -30,7 +31,8 @@ struct chat {
     /* A stored session is read with `history` and `sync`. */
     enum { LOAD_NONE, LOAD_HISTORY, LOAD_SYNC } loading;
     bool rewound;         /* it is the same session as before */
-    struct rows past;     /* its records so far */
+    struct rows past;     /* its latest records */
+    size_t passed;        /* how many messages came before those */
     struct buf missed;    /* the result of a run that ended meanwhile, which no history holds */
     struct buf *commands; /* lent: where to ask for it; NULL if there is nobody to ask */
 };

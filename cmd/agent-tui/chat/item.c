@@ -75,8 +75,10 @@ void items_close(struct items *list) {
     items_advance(list);
 }
 
-void items_free(struct items *list) {
-    for (size_t i = 0; i < list->count; i++) {
+void items_drop(struct items *list, size_t count) {
+    if (count == 0)
+        return;
+    for (size_t i = 0; i < count; i++) {
         struct item *item = list->all[i];
         free(item->id);
         free(item->name);
@@ -89,6 +91,13 @@ void items_free(struct items *list) {
         rows_free(&item->card.open);
         free(item);
     }
+    list->count -= count;
+    list->open -= list->open < count ? list->open : count;
+    memmove(list->all, list->all + count, list->count * sizeof *list->all);
+}
+
+void items_free(struct items *list) {
+    items_drop(list, list->count);
     free(list->all);
     *list = (struct items){ 0 };
 }

@@ -81,6 +81,8 @@ bool items_take(struct items *list, struct record r, int64_t now);
 void items_close(struct items *list);
 /* Moves list->open past what is done. */
 void items_advance(struct items *list);
+/* Frees the first count, which must be done. The rest move down. */
+void items_drop(struct items *list, size_t count);
 void items_free(struct items *list);
 
 /* Adds a command's output, of which only the end is kept if it grows very long. */

@@ -47,7 +47,7 @@ void frame_update(struct frame *f, const struct rows *rows, size_t leaving, stru
         go_to(f, i, out);
         /* Erasing a whole line first also tells the terminal that it continues on no other. */
         buf_puts(out, ERASE_RIGHT);
-        theme_paint(out, f->theme, row);
+        theme_paint(out, f->theme, f->upright, row);
     }
     f->stale = false;
     if (!changed) {
@@ -69,9 +69,9 @@ void frame_resize(struct frame *f, int width, bool reflows, struct buf *out) {
     }
     f->row = above + (reflows ? (size_t)(f->column / width) : 0);
     go_to(f, 0, out);
-    /* From the second column: tmux takes an erasure from the top left corner for a clear, and would
-     * save the old rows in its scrollback. */
-    buf_puts(out, ERASE_RIGHT "\x1b[C\x1b[J\r");
+    /* The rest are deleted, not erased: GNU screen would remember that they were folded, and tmux
+     * takes an erasure from the top left corner for a clear, which it saves in its scrollback. */
+    buf_puts(out, ERASE_RIGHT "\n\x1b[999M\x1b[J\x1b[A");
     frame_forget(f);
     f->width = width;
 }

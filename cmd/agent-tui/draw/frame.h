@@ -10,6 +10,7 @@
 struct frame {
     int width;
     const struct theme *theme;
+    bool upright; /* underline what should be in italics */
     struct rows shown;
     size_t row; /* of the cursor, within shown */
     int column;

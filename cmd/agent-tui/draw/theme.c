@@ -6,7 +6,7 @@
 const struct theme themes[] = {
     { "terminal",
       "the terminal's own sixteen colours",
-      { NULL, "2", "2", "36", "32", "31", "33", "36", "35", "32", "33", "34", "32", "31" } },
+      { NULL, "2", "2", "36", "32", "31", "33", "36", "35", "32", "33", "94", "32", "31" } },
     { "dark",
       "soft colours for a dark background",
       { NULL, FG(246), FG(240), FG(110), FG(108), FG(174), FG(179), FG(152), FG(140), FG(144),
@@ -30,12 +30,15 @@ const struct theme *theme_named(const char *name) {
     return themes;
 }
 
-static void select_style(struct buf *out, const struct theme *theme, const char *mark) {
+static void select_style(struct buf *out, const struct theme *theme, bool upright,
+                         const char *mark) {
     static const char *const attributes[] = { ";1", ";3", ";4", ";9" };
-    unsigned role = (unsigned)mark[1] - '@';
+    unsigned role = (unsigned)mark[1] - '@', bits = (unsigned)mark[2];
+    if (upright && bits & ATTR_ITALIC)
+        bits = (bits & ~(unsigned)ATTR_ITALIC) | (mark[1] == ASIDE[1] ? 0U : ATTR_UNDERLINE);
     buf_puts(out, "\x1b[0");
     for (unsigned bit = 0; bit < 4; bit++)
-        if ((unsigned)mark[2] & 1U << bit)
+        if (bits & 1U << bit)
             buf_puts(out, attributes[bit]);
     if (role < ROLE_COUNT && theme->colours[role]) {
         buf_putc(out, ';');
@@ -44,7 +47,7 @@ static void select_style(struct buf *out, const struct theme *theme, const char 
     buf_putc(out, 'm');
 }
 
-void theme_paint(struct buf *out, const struct theme *theme, struct span styled) {
+void theme_paint(struct buf *out, const struct theme *theme, bool upright, struct span styled) {
     const char *wanted = NORMAL, *set = NORMAL;
     while (styled.len) {
         size_t size = style_mark(styled);
@@ -54,7 +57,7 @@ void theme_paint(struct buf *out, const struct theme *theme, struct span styled)
             for (size = 1; size < styled.len && (unsigned char)styled.ptr[size] > CURSOR_MARK;)
                 size++;
             if (theme && memcmp(wanted, set, STYLE_SIZE) != 0)
-                select_style(out, theme, set = wanted);
+                select_style(out, theme, upright, set = wanted);
             buf_add(out, span_head(styled, size));
         }
         styled = span_skip(styled, size);

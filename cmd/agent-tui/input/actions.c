@@ -4,23 +4,30 @@
 #include "base/mem.h"
 #include "commands/commands.h"
 #include "input/input.h"
+#include "system/clipboard.h"
 #include "system/external.h"
 #include "system/screen.h"
 #include "views/full.h"
 
 enum { DOUBLE_ESCAPE_MS = 500 };
 
+static void newline(struct app *a) {
+    editor_type(&a->editor, span_of("\n"));
+}
+
+/* As in a shell, a backslash that has just been typed continues the line. */
 static void submit(struct app *a) {
+    struct editor *e = &a->editor;
     if (hints_accept(a, true))
         return;
+    if (e->last == DID_TYPE && span_ends(span_head(buf_span(&e->text), e->cursor), "\\")) {
+        editor_paste(e, e->cursor - 1, span_of("\n"));
+        return;
+    }
     auto_mem char *text = span_dup(buf_span(&a->editor.text));
     editor_clear(&a->editor);
     if (!input_submit(a, span_of(text)))
         editor_set(&a->editor, span_of(text));
-}
-
-static void newline(struct app *a) {
-    editor_type(&a->editor, span_of("\n"));
 }
 
 static void complete(struct app *a) {
@@ -101,6 +108,23 @@ static void edit_outside(struct app *a) {
                    span_head(buf_span(&text), text.len - span_ends(buf_span(&text), "\n")));
 }
 
+static void paste_image(struct app *a) {
+    struct error err;
+    auto_mem char *path =
+        a->chat.connection
+            ? fail_null(&err, ERR_USAGE, "the server cannot read this machine's files")
+            : clipboard_save_image(&err);
+    if (!path) {
+        app_complain(a, "%s", err.message);
+        return;
+    }
+    struct span before = span_head(buf_span(&a->editor.text), a->editor.cursor);
+    const char *quote = strchr(path, ' ') ? "\"" : "";
+    auto_mem char *text = mem_format("%s@%s%s%s ", before.len && !span_ends(before, " ") ? " " : "",
+                                     quote, path, quote);
+    editor_paste(&a->editor, a->editor.cursor, span_of(text));
+}
+
 static bool can_expand(const struct item *item) {
     return (item->kind == ITEM_TOOL || item->kind == ITEM_COMPACTION) && !item->expanded &&
            (item->text.len || item->diff.len);
@@ -174,6 +198,7 @@ const struct action actions[] = {
     { "quit", "ctrl+x q", "leave", .command = "/quit" },
     { "search_history", "ctrl+r", "search what you have sent", search_history },
     { "external_editor", "ctrl+g,ctrl+x ctrl+e", "edit the text in $EDITOR", edit_outside },
+    { "paste_image", "ctrl+v", "attach the image on the clipboard", paste_image },
     { "suspend", "ctrl+z", "suspend", screen_suspend, .anywhere = true },
     { "redraw", "ctrl+l", "draw the screen again", screen_redraw, .anywhere = true },
     { "up", "up", "row above, or earlier history", up },
@@ -196,7 +221,7 @@ const struct action actions[] = {
       MOVE_LINE_START },
     { "kill_to_space", "ctrl+w", "kill back to a space", .by_motion = editor_delete,
       MOVE_FIELD_LEFT },
-    { "kill_word_left", "alt+backspace,ctrl+backspace", "kill the word before",
+    { "kill_word_left", "alt+backspace,ctrl+backspace,ctrl+alt+h", "kill the word before",
       .by_motion = editor_delete, MOVE_WORD_LEFT },
     { "kill_word_right", "alt+d", "kill the word after", .by_motion = editor_delete,
       MOVE_WORD_RIGHT },

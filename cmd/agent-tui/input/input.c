@@ -90,6 +90,13 @@ void input_press(void *context, const struct press *press) {
     struct app *a = context;
     if (a->leaving)
         return;
+    if (press->kind == PRESS_BACKGROUND) {
+        a->terminal.light = press->light;
+        a->tty.answer_due = 0;
+        app_apply_settings(a);
+        return;
+    }
+    a->attention.pressed_at = a->look.now;
     if (press->kind == PRESS_WHEEL || press->kind == PRESS_CLICK) {
         if (press->kind == PRESS_CLICK)
             full_click(a, press->row, press->column);

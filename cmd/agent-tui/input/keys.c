@@ -89,6 +89,15 @@ static void take_mouse(struct keys *k, const TermKeyKey *key) {
         k->take(k->context, &press);
 }
 
+/* As "11;rgb:ffff/ffff/dddd". Green, which makes most of the brightness, decides. */
+static void take_answer(struct keys *k, const TermKeyKey *key) {
+    const char *text = "";
+    termkey_interpret_string(k->parser, key, &text);
+    const char *green = span_starts(span_of(text), "11;rgb") ? strchr(text, '/') : NULL;
+    if (green)
+        k->take(k->context, &(struct press){ PRESS_BACKGROUND, .light = green[1] >= '8' });
+}
+
 static void take_key(struct keys *k, const TermKeyKey *key) {
     long args[16];
     size_t count = COUNT_OF(args);
@@ -103,10 +112,19 @@ static void take_key(struct keys *k, const TermKeyKey *key) {
         give(k, key->modifiers, name, span_of(NULL));
     } else if (key->type == TERMKEY_TYPE_MOUSE) {
         take_mouse(k, key);
+    } else if (key->type == TERMKEY_TYPE_OSC) {
+        take_answer(k, key);
     } else if (key->type == TERMKEY_TYPE_UNKNOWN_CSI &&
                termkey_interpret_csi(k->parser, key, args, &count, &command) == TERMKEY_RES_KEY) {
         k->pasting = command == '~' && count == 1 && args[0] == PASTE_START;
     }
+}
+
+static void give_paste(struct keys *k, struct span text) {
+    bool too_long = k->flooded || text.len > KEYS_LONGEST_TEXT;
+    k->take(k->context, &(struct press){ too_long ? PRESS_FLOOD : PRESS_PASTE, .text = text });
+    k->pasting = k->guessed = k->flooded = false;
+    buf_free(&k->paste);
 }
 
 /* Returns what follows the paste. */
@@ -125,10 +143,7 @@ static struct span take_paste(struct keys *k, struct span bytes) {
         return span_of("");
     struct span text =
         end ? span_between(k->paste.data, end) : span_head(buf_span(&k->paste), before);
-    bool too_long = k->flooded || text.len > KEYS_LONGEST_TEXT;
-    k->take(k->context, &(struct press){ too_long ? PRESS_FLOOD : PRESS_PASTE, .text = text });
-    k->pasting = k->flooded = false;
-    buf_free(&k->paste);
+    give_paste(k, text);
     return end ? span_skip(bytes, text.len + size - before) : bytes;
 }
 
@@ -148,10 +163,23 @@ static void push(struct keys *k, char byte) {
     k->undecided = result == TERMKEY_RES_AGAIN;
 }
 
+/* Nobody types on after Enter faster than we read. */
+static bool is_unmarked_paste(struct span bytes) {
+    bool broken = false;
+    for (size_t i = 0; i < bytes.len; i++) {
+        if ((unsigned char)bytes.ptr[i] < ' ' && !strchr("\r\n\t", bytes.ptr[i]))
+            return false;
+        broken = broken || (bytes.ptr[i] == '\r' && i + 1 < bytes.len);
+    }
+    return broken;
+}
+
 void keys_feed(struct keys *k, struct span bytes) {
     /* Every terminal in use sends keys that the library knows without terminfo. */
     if (!k->parser && !(k->parser = termkey_new_abstract("dumb", TERMKEY_FLAG_UTF8)))
         abort();
+    if (k->guesses && !k->pasting && !k->undecided && is_unmarked_paste(bytes))
+        k->pasting = k->guessed = true;
     /* A byte at a time, so that no part of a paste is read as keys. */
     while (bytes.len) {
         if (k->pasting) {
@@ -168,9 +196,11 @@ void keys_feed(struct keys *k, struct span bytes) {
 
 void keys_settle(struct keys *k) {
     take_undecided(k);
-    if (k->sieve.in_sequence || k->sieve.after_escape)
+    if (k->sieve.in_sequence || k->sieve.count == 0)
         k->sieve = (struct sieve){ 0 };
     k->undecided = false;
+    if (k->guessed)
+        give_paste(k, buf_span(&k->paste));
     k->stalled = k->pasting;
 }
 

@@ -9,9 +9,10 @@
 
 struct press {
     /* A flood is a paste that was too long to keep. */
-    enum { PRESS_KEY, PRESS_PASTE, PRESS_FLOOD, PRESS_WHEEL, PRESS_CLICK } kind;
+    enum { PRESS_KEY, PRESS_PASTE, PRESS_FLOOD, PRESS_WHEEL, PRESS_CLICK, PRESS_BACKGROUND } kind;
     char name[32];    /* of a key, as in "ctrl+alt+x" or "shift+enter" */
     struct span text; /* what a key types, if anything, or what was pasted; lent */
+    bool light;       /* of the background, which the terminal was asked for */
     int step;         /* of the wheel: -1 is up */
     int row, column;  /* from 0 */
 };
@@ -20,16 +21,17 @@ struct press {
 struct keys {
     void (*take)(void *context, const struct press *press);
     void *context;
+    bool guesses;   /* pastes come unmarked, so lines that arrive at once are taken for one */
     bool undecided; /* the bytes so far may be a key, or the start of one */
-    bool pasting, flooded, stalled;
+    bool pasting, guessed, flooded, stalled;
     struct buf paste;
     struct sieve sieve;
     struct TermKey *parser;
 };
 
 void keys_feed(struct keys *k, struct span bytes);
-/* No more came in time: takes undecided bytes as they are. A paste is taken to have lost its end
- * if what comes next is as short as a key. */
+/* No more came in time: takes undecided bytes as they are. A guessed paste is over; a marked one
+ * has lost its end if what comes next is as short as a key. */
 void keys_settle(struct keys *k);
 void keys_free(struct keys *k);
 

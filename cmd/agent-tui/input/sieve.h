@@ -10,7 +10,7 @@
 struct sieve {
     char held[32]; /* the parameters of a sequence, or the start of a character */
     size_t count;
-    bool after_escape, in_sequence;
+    bool after_escape, after_ss3, in_sequence, in_string;
 };
 
 /* Appends what the library may have, now that this byte has come. */

@@ -19,6 +19,16 @@ static void keep_draft(struct app *a, struct span text, struct buf *out) {
         buf_printf(out, "What you had typed:\n%.*s\n", SPAN_ARG(text));
 }
 
+static void return_queued(const struct chat *c, struct buf *out) {
+    for (struct raw_walk w = raw_walk(buf_span(&c->queued)); raw_next(&w);) {
+        auto_buf struct buf text = { 0 };
+        raw_text(&text, w.value);
+        buf_puts(out, "Not sent: ");
+        plain_add(out, buf_span(&text));
+        buf_putc(out, '\n');
+    }
+}
+
 void farewell_say(struct app *a) {
     const struct chat *c = &a->chat;
     const char *server = json_str(a->setup.flags, "server");
@@ -27,6 +37,8 @@ void farewell_say(struct app *a) {
     if (!history_is_recalled(&a->history, buf_span(&a->editor.text)) && a->view->keyboard)
         keep_draft(a, buf_span(&a->editor.text), &said);
     keep_draft(a, span_of(set_aside), &said);
+    if (a->leaving != DETACHING)
+        return_queued(c, &said);
     if (c->session_id && a->leaving == DETACHING && chat_busy(c) && !c->connection)
         buf_printf(&said, "The run goes on. Watch it with: agent attach %s\n", c->session_id);
     if (c->session_id && c->saved && c->prompts.count && settings_true(a->setup.settings, "save"))

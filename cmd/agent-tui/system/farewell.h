@@ -3,6 +3,6 @@
 
 #include "app.h"
 
-/* Appends how to attach or resume, and where to find any text that was typed and not sent. That is
- * kept in the history, else in a file, else by being printed. */
+/* Appends how to attach or resume, and where to find any text that was typed and not sent. A draft
+ * is kept in the history, else in a file, else by being printed; a queued message is printed. */
 void farewell_say(struct app *a);

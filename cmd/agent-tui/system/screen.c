@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "app.h"
+#include "draw/ascii.h"
 
 #define CLEAR "\x1b[H\x1b[J"
 
@@ -30,9 +31,16 @@ int screen_enter(struct app *a, struct error *err) {
     return 0;
 }
 
+static void suit_terminal(struct app *a) {
+    if (!a->terminal.signs && isatty(STDOUT_FILENO))
+        ascii_replace(&a->out, a->terminal.utf8);
+}
+
 void screen_leave(struct app *a) {
     if (a->view->leave)
         a->view->leave(a);
+    suit_terminal(a);
+    attention_leave(a);
     tty_undo_modes(&a->tty, &a->out);
     if (!output_finish(&a->output, &a->out, a->hurried)) {
         buf_puts(&a->out, tty_abandon(&a->tty));
@@ -43,6 +51,9 @@ void screen_leave(struct app *a) {
 
 int screen_paint(struct app *a, struct error *err) {
     a->view->paint(a);
+    attention_update(a);
+    suit_terminal(a);
+    app_forget_old(a);
     return output_send(&a->output, &a->out, err);
 }
 
@@ -51,7 +62,7 @@ static void start_over(struct app *a, int width, int height) {
         buf_puts(&a->out, CLEAR);
         frame_forget(&a->frame);
     } else if (a->view->styled) {
-        frame_resize(&a->frame, width, tty_reflows(), &a->out);
+        frame_resize(&a->frame, width, a->terminal.reflows, &a->out);
     }
     set_size(a, width, height);
 }

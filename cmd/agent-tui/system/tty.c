@@ -6,18 +6,18 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/mem.h"
 
-/* Bracketed paste; then keys with their modifiers, asked for in xterm's way and in kitty's. None of
- * it is a query, so no answer can come late and land in the shell. */
-#define MODES_ON "\x1b[?2004h\x1b[>4;2m\x1b[>1u"
+/* Bracketed paste; then keys with their modifiers, asked for in xterm's way and in kitty's. */
+#define MODES_ON "\x1b[?2004h\x1b[>4;2m\x1b[>5u"
 #define MODES_OFF "\x1b[<u\x1b[>4m\x1b[?2004l\x1b[?25h"
 #define MOUSE_OFF "\x1b[?1006l\x1b[?1000l"
 /* Some terminals have only one screen, which is better left empty. */
 #define MAIN_SCREEN "\x1b[H\x1b[J\x1b[?1049l"
 #define MID_FRAME "\x1b[0m\x1b[?7h\x1b[?2026l"
 
-enum { NARROWEST = 10, QUIET_MS = 100, MOST_DRAINS = 10 };
+enum { NARROWEST = 10, QUIET_MS = 100, ANSWER_MS = 300, MOST_DRAINS = 10 };
 
 /* The signals that end us without a turn of the main loop. */
 static const int fatal[] = { SIGSEGV, SIGBUS,  SIGABRT, SIGFPE, SIGILL,
@@ -81,6 +81,11 @@ void tty_mouse(struct tty *t, bool on, struct buf *out) {
     t->mouse = t->taken && on;
 }
 
+void tty_ask_background(struct tty *t, struct buf *out) {
+    buf_puts(out, t->taken ? "\x1b]11;?\a" : "");
+    t->answer_due = clock_ms() + ANSWER_MS;
+}
+
 /* Over a network, keys go on arriving in our encoding until the far end has heard from us. */
 static void drain(void) {
     struct pollfd in = { .fd = STDIN_FILENO, .events = POLLIN };
@@ -95,7 +100,7 @@ void tty_undo_modes(struct tty *t, struct buf *out) {
 }
 
 void tty_give_back(struct tty *t) {
-    if (t->taken && getenv("SSH_CONNECTION"))
+    if (t->taken && (getenv("SSH_CONNECTION") || clock_ms() < t->answer_due))
         drain();
     if (t->taken) {
         restore(t);
@@ -125,9 +130,4 @@ void tty_size(int *width, int *height) {
     long wide = size.ws_col ? size.ws_col : columns ? strtol(columns, NULL, 10) : 0;
     *width = wide <= 0 || wide > 10000 ? 80 : wide < NARROWEST ? NARROWEST : (int)wide;
     *height = size.ws_row ? size.ws_row : 24;
-}
-
-bool tty_reflows(void) {
-    struct span term = span_of(getenv("TERM"));
-    return !span_is(term, "linux") && !(span_starts(term, "xterm") && getenv("XTERM_VERSION"));
 }

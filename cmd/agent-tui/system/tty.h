@@ -1,6 +1,7 @@
 /* tty.h: the terminal on stdin and stdout, and the modes that we put it in. */
 #pragma once
 
+#include <stdint.h>
 #include <termios.h>
 
 #include "base/error.h"
@@ -9,11 +10,14 @@
 struct tty {
     bool taken, alternate, mouse;
     struct termios saved;
+    int64_t answer_due; /* until then, an answer may be on its way */
 };
 
 /* Each of these appends the sequences that go with it. Write them before anything else. */
 int tty_take(struct tty *t, bool alternate, struct buf *out, struct error *err);
 void tty_mouse(struct tty *t, bool on, struct buf *out);
+/* The answer, if there is one, comes among the keys. */
+void tty_ask_background(struct tty *t, struct buf *out);
 void tty_undo_modes(struct tty *t, struct buf *out);
 /* Drops what the terminal has yet to take, and returns what undoes the modes from any state. */
 const char *tty_abandon(const struct tty *t);
@@ -23,7 +27,5 @@ void tty_give_back(struct tty *t);
 
 /* Without a terminal, $COLUMNS or 80 by 24. */
 void tty_size(int *width, int *height);
-/* Whether narrowing the terminal folds the lines on it. Few leave them as they are. */
-bool tty_reflows(void);
 /* How many typed bytes wait on stdin, those of an unfinished line included. */
 size_t tty_unread(void);

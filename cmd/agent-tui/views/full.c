@@ -75,7 +75,9 @@ static void add_transcript(struct app *a, size_t height, struct rows *out) {
     s->owners = mem_resize(s->owners, height + 1, sizeof *s->owners);
     struct place p = find_top(&t, height);
     /* The note takes the place of the empty row that the first card starts with. */
-    size_t folded = p.item == t.first && p.row == 0 ? t.first - c->first : 0;
+    size_t folded = p.item == t.first && p.row == 0 && t.first > c->first
+                        ? t.first - c->first + c->forgotten
+                        : 0;
     for (s->rows = 0; s->rows < height && p.item < t.end; p = (struct place){ p.item + 1, 0 }) {
         const struct card *card = card_at(&t, p.item);
         size_t settled = card->settled.count;

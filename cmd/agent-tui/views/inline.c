@@ -71,7 +71,7 @@ static void paint_piped(struct app *a) {
     auto_rows struct rows rows = { 0 }, live = { 0 };
     gather(a, &rows, &live);
     for (size_t i = 0; i < rows.count; i++) {
-        theme_paint(&a->out, NULL, rows_at(&rows, i));
+        theme_strip(&a->out, rows_at(&rows, i));
         buf_putc(&a->out, '\n');
     }
 }

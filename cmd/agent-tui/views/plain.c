@@ -12,7 +12,7 @@ static void put(struct app *a, size_t depth, struct span styled) {
         struct span line = end ? span_between(styled.ptr, end + 1) : styled;
         if (!a->plain.mid_line)
             text_repeat(&a->out, "    ", (int)depth);
-        theme_paint(&a->out, NULL, line);
+        theme_strip(&a->out, line);
         a->plain.mid_line = !end;
         styled = span_skip(styled, line.len);
     }

@@ -19,6 +19,11 @@ const struct key keys_tui[] = {
       .flag = "hide-thinking", .opposite = "show-thinking", .variable = "AGENT_HIDE_THINKING" },
     { "show_events", KEY_BOOL, "do not show tool calls", .fallback = "true", .flag = "no-events",
       .variable = "AGENT_SHOW_EVENTS" },
+    { "set_title", KEY_BOOL, "tell the state of the run in the terminal's title",
+      .fallback = "true" },
+    { "bell_after", KEY_NUMBER,
+      "ring for a user who has pressed no key for this many seconds; 0 for never",
+      .fallback = "30" },
     { "keybindings", KEY_MAP, "keys, by the name of their action", .members = binding },
     { 0 },
 };

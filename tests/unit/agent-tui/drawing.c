@@ -6,7 +6,7 @@
 
 static void add_visible(struct buf *out, struct span styled) {
     auto_buf struct buf text = { 0 };
-    theme_paint(&text, NULL, styled);
+    theme_strip(&text, styled);
     for (size_t i = 0; i < text.len; i++)
         if (!strchr(" \t\n", text.data[i]))
             buf_putc(out, text.data[i]);
@@ -71,7 +71,7 @@ static void markdown_has_its_shapes(void) {
                             "http://s\n[faq]: http://f\n\n- [Note]: kept"),
                     (struct block_look){ 24 }, &rows);
     for (size_t i = 0; i < rows.count; i++) {
-        theme_paint(&text, NULL, rows_at(&rows, i));
+        theme_strip(&text, rows_at(&rows, i));
         buf_putc(&text, '\n');
     }
     CHECK(span_is(buf_span(&text),

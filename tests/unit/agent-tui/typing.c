@@ -1,5 +1,7 @@
 #include "app.h"
+#include "base/mem.h"
 #include "check.h"
+#include "input/actions.h"
 #include "input/input.h"
 
 static bool is_boundary(struct span text, size_t offset) {
@@ -64,6 +66,10 @@ static void keys_are_the_same_in_every_encoding_and_however_they_are_split(void)
         { "\x1b[27;2;13~", "[shift+enter|]" },
         { "\x1b[27;2;65~", "[shift+a|A]" },
         { "\x1b[27;6;95~", "[ctrl+_|]" },
+        { "\x1b[1089::99;5u", "[ctrl+c|]" },
+        { "\x1b[97:65:113;6u", "[ctrl+shift+a|]" },
+        { "\x1b]11;rgb:0000/0000/0000\a", "[|]" },
+        { "\x1b]11;rgb:ff/ff/ff\x1b\\", "[|]" },
         { "\x1b[27u", "[esc|]" },
         { "\x1b[Z", "[shift+tab|]" },
         { "\x1b[1;5D", "[ctrl+left|]" },
@@ -89,6 +95,75 @@ static void keys_are_the_same_in_every_encoding_and_however_they_are_split(void)
         }
         keys_free(&keys);
         CHECK(span_equal(buf_span(&got), buf_span(&expected)), "%s", buf_str(&got));
+    }
+}
+
+static void bind_press(void *context, const struct press *press) {
+    struct app *a = context;
+    const struct action *action = bindings_press(&a->bindings, press->name);
+    buf_puts(&a->out, action ? action->name : "");
+}
+
+static void every_default_key_reaches_its_action(void) {
+    /* A key, and the ways in which terminals send it. */
+    static const char *const sent[][6] = {
+        { "enter", "\r", "\033OM", "\x1b[57414u" },
+        { "shift+enter", "\x1b[13;2u", "\x1b[27;2;13~" },
+        { "alt+enter", "\x1b\r", "\x1b[13;3u", "\x1b[27;3;13~" },
+        { "tab", "\t" },
+        { "shift+tab", "\x1b[Z", "\x1b[9;2u", "\x1b[27;2;9~" },
+        { "esc", "\x1b", "\x1b[27u" },
+        { "/", "/" },
+        { "up", "\x1b[A", "\033OA" },
+        { "down", "\x1b[B", "\033OB" },
+        { "right", "\x1b[C", "\033OC" },
+        { "left", "\x1b[D", "\033OD" },
+        { "ctrl+right", "\x1b[1;5C", "\033Oc" },
+        { "ctrl+left", "\x1b[1;5D", "\033Od" },
+        { "alt+right", "\x1b[1;3C", "\x1b\x1b[C" },
+        { "alt+left", "\x1b[1;3D", "\x1b\x1b[D" },
+        { "home", "\x1b[H", "\033OH", "\x1b[1~", "\x1b[7~" },
+        { "end", "\x1b[F", "\033OF", "\x1b[4~", "\x1b[8~" },
+        { "ctrl+home", "\x1b[1;5H", "\x1b[7^" },
+        { "ctrl+end", "\x1b[1;5F", "\x1b[8^" },
+        { "pageup", "\x1b[5~" },
+        { "pagedown", "\x1b[6~" },
+        { "delete", "\x1b[3~" },
+        { "backspace", "\x7f" },
+        { "shift+backspace", "\x1b[127;2u", "\x1b[27;2;127~", "\x1b[27;2;8~" },
+        { "alt+backspace", "\x1b\x7f", "\x1b[127;3u", "\x1b[27;3;8~" },
+        { "ctrl+alt+h", "\x1b\b" },
+        { "ctrl+backspace", "\x1b[127;5u", "\x1b[27;5;127~", "\x1b[27;5;8~" },
+        { "alt+b", "\033b", "\x1b[98;3u", "\x1b[27;3;98~" },
+        { "alt+f", "\033f", "\x1b[102;3u", "\x1b[27;3;102~" },
+        { "alt+d", "\033d", "\x1b[100;3u", "\x1b[27;3;100~" },
+        { "ctrl+_", "\x1f", "\x1b[45:95;6u", "\x1b[27;6;95~" },
+        { "ctrl+-", "\x1b[45;5u", "\x1b[27;5;45~" },
+        { "ctrl+/", "\x1b[47;5u", "\x1b[27;5;47~" },
+        { "ctrl+x c", "\030c", "\x1b[120;5uc" },
+        { "ctrl+x t", "\030t" },
+        { "ctrl+x q", "\030q" },
+        { "ctrl+x ctrl+e", "\030\005", "\x1b[120;5u\x1b[101;5u" },
+    };
+    __attribute__((cleanup(app_free))) struct app a = { 0 };
+    CHECK(bindings_load(&a.bindings, jv_invalid(), &(struct error){ 0 }) == 0);
+    for (const struct binding *b = a.bindings.all; b < a.bindings.all + a.bindings.count; b++) {
+        int letter = b->key[strlen(b->key) - 1];
+        auto_mem char *kitty = mem_format("\x1b[%d;5u", letter),
+                      *xterm = mem_format("\x1b[27;5;%d~", letter);
+        const char *const with_ctrl[] = { (char[]){ (char)(letter & 0x1f), 0 }, kitty, xterm,
+                                          NULL };
+        const char *const *ways = with_ctrl;
+        for (size_t i = 0; i < COUNT_OF(sent); i++)
+            ways = strcmp(sent[i][0], b->key) == 0 ? sent[i] + 1 : ways;
+        for (; *ways; ways++) {
+            struct keys keys = { bind_press, &a };
+            buf_resize(&a.out, 0);
+            keys_feed(&keys, span_of(*ways));
+            keys_settle(&keys);
+            keys_free(&keys);
+            CHECK(span_is(buf_span(&a.out), b->action->name), "%s as %s", b->key, *ways + 1);
+        }
     }
 }
 
@@ -138,6 +213,7 @@ static void a_question_takes_no_key_from_someone_who_is_typing(void) {
 int main(void) {
     RUN(the_cursor_stays_between_graphemes_and_in_sight_and_undo_goes_all_the_way);
     RUN(keys_are_the_same_in_every_encoding_and_however_they_are_split);
+    RUN(every_default_key_reaches_its_action);
     RUN(a_question_takes_no_key_from_someone_who_is_typing);
     return check_status();
 }
