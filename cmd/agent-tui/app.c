@@ -82,6 +82,14 @@ bool app_save(struct app *a, const char *name, const char *text) {
     return true;
 }
 
+bool app_may_save_typed(const struct app *a) {
+    jv settings = a->setup.settings;
+    auto_jv jv input = settings_get(settings, "hooks.input");
+    auto_jv jv start = settings_get(settings, "hooks.before_agent_start");
+    return settings_true(settings, "save") &&
+           (!settings_true(settings, "run_hooks") || json_length(input) + json_length(start) == 0);
+}
+
 bool app_theme_is_open(const struct app *a) {
     return !json_str(a->setup.settings, "theme") && span_of(getenv("NO_COLOR")).len == 0;
 }

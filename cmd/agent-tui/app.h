@@ -78,6 +78,8 @@ bool app_stop(struct app *a);
 void app_set(struct app *a, const char *name, jv value);
 /* Saves a setting, given as it would be typed or NULL, and puts it in force. Says if it fails. */
 bool app_save(struct app *a, const char *name, const char *text);
+/* Whether text may go to disk as it was typed: not if a hook might have redacted it. */
+bool app_may_save_typed(const struct app *a);
 /* Whether the user has left the colours to us. */
 bool app_theme_is_open(const struct app *a);
 /* Makes the look and the keys follow the settings. */

@@ -12,18 +12,11 @@ static void refuse_size(struct app *a, const char *what) {
                  KEYS_LONGEST_TEXT / MIB);
 }
 
-/* Such a hook may redact what was typed. */
-static bool has_prompt_hooks(jv settings) {
-    auto_jv jv input = settings_get(settings, "hooks.input");
-    auto_jv jv start = settings_get(settings, "hooks.before_agent_start");
-    return settings_true(settings, "run_hooks") && json_length(input) + json_length(start) > 0;
-}
-
 static void remember(struct app *a, struct span text) {
     struct error err;
     bool told = a->history.unsaved;
-    bool saves = settings_true(a->setup.settings, "save") && !has_prompt_hooks(a->setup.settings);
-    if (a->view->keyboard && text.len && history_add(&a->history, text, saves, &err) < 0 && !told)
+    if (a->view->keyboard && text.len &&
+        history_add(&a->history, text, app_may_save_typed(a), &err) < 0 && !told)
         app_complain(a, "the history is not saved: %s", err.message);
 }
 

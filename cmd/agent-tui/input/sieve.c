@@ -22,7 +22,7 @@ static void choose_code(char *held) {
     size_t field = strcspn(held, ";");
     char *first = memchr(held, ':', field), *last = memrchr(held, ':', field);
     if (first != last && strtol(held, NULL, 10) > 0x7f)
-        memmove(held, last + 1, strlen(last));
+        memmove(held, last + 1, strlen(last + 1) + 1);
     else if (first)
         memmove(first, held + field, strlen(held + field) + 1);
 }

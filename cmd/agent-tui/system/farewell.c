@@ -5,7 +5,7 @@
 
 static void keep_draft(struct app *a, struct span text, struct buf *out) {
     struct error ignored;
-    bool saves = settings_true(a->setup.settings, "save"), fits = text.len <= HISTORY_LONGEST;
+    bool saves = app_may_save_typed(a), fits = text.len <= HISTORY_LONGEST;
     if (span_trim(text).len == 0)
         return;
     if (saves && fits && history_add(&a->history, text, true, &ignored) == 0) {
