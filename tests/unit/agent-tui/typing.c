@@ -148,7 +148,7 @@ static void every_default_key_reaches_its_action(void) {
     __attribute__((cleanup(app_free))) struct app a = { 0 };
     CHECK(bindings_load(&a.bindings, jv_invalid(), &(struct error){ 0 }) == 0);
     for (const struct binding *b = a.bindings.all; b < a.bindings.all + a.bindings.count; b++) {
-        int letter = b->key[strlen(b->key) - 1];
+        int letter = (unsigned char)b->key[strlen(b->key) - 1];
         auto_mem char *kitty = mem_format("\x1b[%d;5u", letter),
                       *xterm = mem_format("\x1b[27;5;%d~", letter);
         const char *const with_ctrl[] = { (char[]){ (char)(letter & 0x1f), 0 }, kitty, xterm,
