@@ -16,7 +16,7 @@ const struct key *const key_tables[] = {
 
 const struct key *key_in(const struct key *table, struct span name) {
     for (; table->name; table++)
-        if (span_is(name, table->name))
+        if (name.len && name.ptr[0] == table->name[0] && span_is(name, table->name))
             return table;
     return NULL;
 }

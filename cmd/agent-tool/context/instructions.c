@@ -61,8 +61,13 @@ static void add_folder(struct context *c, struct span folder, enum origin origin
                        struct buf *out) {
     static const char *const names[] = { "AGENTS.md", "AGENTS.MD", "agents.md", "Agents.md",
                                          "CLAUDE.md", "CLAUDE.MD", "claude.md", "Claude.md" };
+    auto_buf struct buf place = { 0 };
+    buf_add(&place, folder);
+    buf_putc(&place, '/');
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        auto_mem char *path = mem_format("%.*s/%s", SPAN_ARG(folder), names[i]);
+        buf_resize(&place, folder.len + 1);
+        buf_puts(&place, names[i]);
+        const char *path = buf_str(&place);
         auto_mem char *real = is_file(path) ? realpath(path, NULL) : NULL;
         if (!real)
             continue;
