@@ -123,6 +123,9 @@ load records
     [[ $output == 's  2  user: Die Änderung "hier"' ]]
     run -0 agent-session search --all --output ndjson 'make test'
     holds '(map([.id, .in]) | sort) == [["elsewhere", "user"], ["sample", "assistant"], ["sample", "assistant"]]'
+    user '@AZ[az{ @AZ[az{ and more' | session edges
+    agent-session search edges '@az[AZ{ @az[AZ{'
+    run -1 agent-session search edges 'az{az{'
     run -1 agent-session search tool_call
     run -1 agent-session search s 'make test'
 }

@@ -20,6 +20,11 @@ load calls
 @test "read shows text however it was saved, and cuts a long line between characters" {
     printf '\xef\xbb\xbfhi' >marked && printf '\xff\xfeh\0i\0' >wide
     for name in marked wide; do use read "{path: \"$name\"}" && [[ $CONTENT == hi ]] || false; done
+    printf 'caf\xe9\n' >old
+    use read '{path: "old"}'
+    [[ $CONTENT == $'caf\uFFFD\n[not UTF-8: write would lose'* ]]
+    use edit '{path: "old", old_text: "caf\ufffd", new_text: ""}'
+    [[ $CONTENT == *'stands for a byte that is not UTF-8'* ]]
     jq -nj '"a" + "😀" * 30000' >long
     use read '{path: "long"}'
     holds '.[0].content | test("line 1 is cut") and (test("\ufffd") | not) and utf8bytelength < 51200'
@@ -72,6 +77,8 @@ tree() {
     [[ $(agent-tool grep 'pattern=end$') == dos:1:end && $(agent-tool grep pattern=end) == dos:1:end ]]
     run -1 agent-tool grep pattern=end path=blob
     [[ $output == *"matches, but is binary"* ]]
+    { echo odd && seq 99999 && printf '\0'; } | tee late1 >late2 && printf 'odd\nodd\n' >$'two\nlines'
+    [[ $(agent-tool grep pattern=odd) == $'late1:1:odd\nlate2:1:odd\ntwo\nlines:1:odd\ntwo\nlines:2:odd' ]]
     seq -f '-%g' 600 >-many
     use grep '{pattern: "-", path: "-many"}'
     [[ $CONTENT == -many:1:-1*"[the first 500 of 600;"* ]]

@@ -56,8 +56,11 @@ static bool next_row(struct span *rest, bool files, struct ripgrep_row *row) {
     struct span path;
     if (!span_split(rest, '\0', &path) || (!files && !span_split(rest, '\n', &row->rest)))
         return false;
-    /* A line with no NUL, such as a remark on a binary file, runs into the next path. */
+    /* A line with no NUL, such as a remark on a binary file, runs into the next path, which
+     * starts as the root does. */
     const char *lf = files ? NULL : memrchr(path.ptr, '\n', path.len);
+    while (lf && lf[1] != '.' && lf[1] != '/')
+        lf = memrchr(path.ptr, '\n', (size_t)(lf - path.ptr));
     const char *name = lf ? lf + 1 : path.ptr;
     row->path = name + (strncmp(name, "./", 2) ? 0 : 2);
     return true;

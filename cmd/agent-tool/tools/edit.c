@@ -5,6 +5,7 @@
 #include "files/place.h"
 #include "files/save.h"
 #include "text/saved.h"
+#include "text/utf8.h"
 
 enum { DISTINCTIVE = 16 }; /* bytes that a file is unlikely to hold by chance */
 
@@ -27,6 +28,10 @@ static int not_found(const char *name, struct span text, struct match_edit edit,
     if (edit.new_text.len >= DISTINCTIVE &&
         memmem(text.ptr, text.len, edit.new_text.ptr, edit.new_text.len))
         buf_puts(&hint, "new_text is there already, so the edit may have been made; ");
+    if (utf8_valid_length(text) < text.len &&
+        memmem(edit.old_text.ptr, edit.old_text.len, UTF8_REPLACEMENT, strlen(UTF8_REPLACEMENT)))
+        buf_puts(&hint, "each " UTF8_REPLACEMENT " stands for a byte that is not UTF-8, so quote "
+                        "only the text between them; ");
     hint_nearest(text, edit.old_text, &hint);
     return fail(err, ERR_INPUT, "old_text was not found in %s; %s", name, buf_str(&hint));
 }

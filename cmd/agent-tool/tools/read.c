@@ -87,6 +87,9 @@ static void show_lines(struct call *call, struct span text, int64_t first, int64
     struct span shown =
         clip_head(text, CLIP_BYTES, limit && limit < CLIP_LINES ? (size_t)limit : CLIP_LINES);
     buf_add(&call->content, shown);
+    if (utf8_valid_length(shown) < shown.len)
+        tool_remark(call, "not UTF-8: write would lose the bytes shown as " UTF8_REPLACEMENT
+                          ", and edit keeps them");
     if (text.len == 0)
         tool_remark(call, "the file is empty");
     if (shown.len == text.len)
