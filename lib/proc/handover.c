@@ -48,8 +48,8 @@ int handover_run(int (*body)(void *context), void *context, struct error *err) {
         return -1;
     fcntl(signals, F_SETFL, 0);
     struct heir heir = { body, context, getpid() };
-    /* It has the rest of our stack too, but for what standing by takes. */
-    char *stack = (char *)__builtin_frame_address(0) - 8 * KIB;
+    /* It has the rest of our stack too, but for what we take meanwhile and afterwards. */
+    char *stack = (char *)__builtin_frame_address(0) - 256 * KIB;
     pid_t child = clone(inherit, stack, CLONE_VM | SIGCHLD, &heir);
     if (child < 0 && errno == EINVAL) /* an emulator, which can only copy */
         child = clone(inherit, stack, SIGCHLD, &heir);

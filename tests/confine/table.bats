@@ -111,6 +111,36 @@ print(os.read(master, 1), os.read(master, 1), open("file", "r+").read())'
     ((ended == 9))
 }
 
+@test "Ctrl+C reaches the command once, and so does a SIGINT that is sent to run" {
+    run -0 python3 -ISc 'import os, pty, signal, sys
+pid, terminal = pty.fork()
+if not pid:
+    os.execvp("agent-tool", ["agent-tool", "run", "python3", "-ISc", sys.argv[1]])
+lines = open(terminal)
+for act in lambda: os.kill(pid, 2), lambda: os.write(terminal, b"\3"), lambda: os.kill(pid, 15):
+    lines.readline()
+    act()
+print(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))' 'import signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [2, 15])
+count = 0
+while print(flush=True) or signal.sigwait([2, 15]) == 2:
+    count += 1
+raise SystemExit(count)'
+    [[ $output == 2 ]]
+}
+
+@test "when the warden of run is killed, the jobs still end and a hook is still taken back" {
+    repository . && mkfifo job
+    background agent-tool run sh -c ': >.git/hooks/post-commit; setsid sleep 60 & echo $PPID $! >job; wait'
+    read -r warden pid <job
+    kill -KILL "$warden"
+    local ended=0
+    wait "$PID" || ended=$?
+    ((ended == 137))
+    gone "$pid"
+    [[ ! -e .git/hooks/post-commit ]]
+}
+
 @test "a job in a session of its own ends with us, even when we are killed and the sandbox is off" {
     mkfifo job
     for level in workspace off; do

@@ -3,6 +3,7 @@
 
 CARGO_FOLDER=$(dirname "$(rustup which cargo 2>/dev/null || command -v cargo || echo /none)")
 GO=$(command -v go || true)
+UV=$(command -v uv || true)
 
 load ../support/common
 
@@ -33,18 +34,46 @@ JS
     [[ $output == *"served child"* && $output != *sandbox* ]]
 }
 
-@test "go test passes, with a server" {
+@test "go vet and go test pass, with a server and a module that the user fetched before" {
     [[ -n $GO ]] || skip "go is not installed"
+    local source=example.test/dependency@v1.0.0 served=$SCRATCH/modules/example.test/dependency/@v
+    mkdir -p "../$source" "$served"
+    echo 'module example.test/dependency' | tee "../$source/go.mod" >"$served/v1.0.0.mod"
+    echo 'package dependency; const Any = "127.0.0.1:0"' >"../$source/a.go"
+    echo '{"Version":"v1.0.0"}' >"$served/v1.0.0.info"
+    (cd .. && python3 -c 'import sys, zipfile
+with zipfile.ZipFile(sys.argv[1], "w") as z: [*map(z.write, sys.argv[2:])]' "$served/v1.0.0.zip" "$source"/*)
     printf 'module project\ngo 1.18\n' >go.mod
     cat >a_test.go <<'GO'
 package project
-import ("net"; "testing")
+import ("example.test/dependency"; "net"; "testing")
 func TestDial(t *testing.T) {
-    server, _ := net.Listen("tcp", "127.0.0.1:0")
+    server, _ := net.Listen("tcp", dependency.Any)
     if _, err := net.Dial("tcp", server.Addr().String()); err != nil { t.Fatal(err) }
 }
 GO
-    run -0 agent-tool bash command="'$GO' test"
+    GOPROXY=file://$SCRATCH/modules GOSUMDB=off "$GO" get -modcacherw "$source"
+    rm -r ../modules
+    run -0 agent-tool bash timeout=280 command="'$GO' vet && '$GO' test"
+    [[ $output != *sandbox* ]]
+}
+
+@test "uv runs unittest, with a wheel that the user installed before" {
+    [[ -n $UV ]] || skip "uv is not installed"
+    python3 - <<'PYTHON'
+import zipfile
+with zipfile.ZipFile("../dependency-1-py3-none-any.whl", "w") as wheel:
+    wheel.writestr("dependency.py", "ANSWER = 3")
+    wheel.writestr("dependency-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: dependency\nVersion: 1\n")
+    wheel.writestr("dependency-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+    wheel.writestr("dependency-1.dist-info/RECORD", "")
+PYTHON
+    printf '[project]\nname = "project"\nversion = "0"\nrequires-python = ">=3.8"\n' >pyproject.toml
+    "$UV" add -q --offline ../dependency-1-py3-none-any.whl
+    printf '%s\n' 'import dependency, unittest' 'class Test(unittest.TestCase):' \
+        '    def test_it(self): self.assertEqual(dependency.ANSWER, 3)' >test_it.py
+    run -0 agent-tool bash command="'$UV' run python -m unittest"
+    [[ $output == *"Ran 1 test"*OK* && $output != *sandbox* ]]
 }
 
 @test "this project builds" {
