@@ -37,6 +37,7 @@ struct tool {
     /* args is the struct that fields describes, zero where a field was not given. */
     int (*run)(struct call *call, const void *args, struct error *err);
     enum reach reach;
+    int seconds;     /* if not 0, it ends a call after its timeout, or else after so long */
     bool quick;      /* it is over sooner than another runner could start */
     bool unconfined; /* its runner is a plain copy of this process, which the tool must guard */
     bool lasting;    /* and it starts confined commands, which end only when that runner does */

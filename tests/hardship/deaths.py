@@ -14,6 +14,7 @@ import signal
 import subprocess
 import sys
 import termios
+import time
 
 from rig import PATIENCE, TESTS, Events, calls, line, main, read, send_signal, state, until, write
 
@@ -301,14 +302,28 @@ def outwait(victim, reply, settings, told, scene):
     return said
 
 
-BRIEFLY = [calls(("bash", {"command": WAITS, "timeout": 2}))]
 TIMEOUTS = {
-    "runner": (BRIEFLY, {}, "time"),
-    "runner's warden": (BRIEFLY, {}, "time"),
+    "runner": ([calls(("bash", {"command": WAITS, "timeout": 2}))], {}, "past its timeout"),
     "child": (ChildRunning.replies, {"subagent_timeout": 2}, "time limit"),
     "tool": (ToolRunning.replies, {"stages": {"tool": ["agent-tool"]}, "stage_timeout": 1},
              "not answered"),
 }
+
+
+def outlast_failure(scene):
+    """The reply breaks off while the disk is slower than the grace that a stage has to stop."""
+    scene.model({**HELD, "hold": 3})
+    scene.config(retries=0)
+    scene.run("agent-session", "new", "s")
+    front = Print(scene)
+    front.events.wait("text_delta")
+    session = find(scene, "session")
+    os.kill(session, signal.SIGSTOP)
+    os.kill(*scene.ours, signal.SIGKILL)
+    time.sleep(5)
+    send_signal(session, signal.SIGCONT)
+    front.finish()
+    assert scene.check_session("s")[-1]["type"] == "assistant"
 
 
 def is_possible(front, number, victim, phase):
@@ -326,4 +341,5 @@ main({**{f"{front.__name__.lower()} {number.name[3:].lower()} {victim}, {name}":
          for name, phase in PHASES.items() for victim in VICTIMS
          if is_possible(front, number, victim, phase)},
       **{f"timeout, {victim}": functools.partial(outwait, victim, *row)
-         for victim, row in TIMEOUTS.items()}}, jobs=12)
+         for victim, row in TIMEOUTS.items()},
+      "slow disk": outlast_failure}, jobs=12)

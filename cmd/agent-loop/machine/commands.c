@@ -154,7 +154,8 @@ void commands_cancel(struct machine *m) {
     /* A cancel may overtake the start of the job that it is meant for. */
     while (!job_active(&m->job) && commands_next(m))
         ;
-    if (job_active(&m->job))
+    m->job.cancelled = job_active(&m->job);
+    if (m->job.cancelled)
         job_stop(m, ERR_CANCELLED, "cancelled");
     stages_stop_waiting(m);
 }

@@ -6,6 +6,7 @@
 
 void job_begin(struct machine *m, step *first, step *rescue) {
     m->job.error.kind = ERR_NONE;
+    m->job.cancelled = false;
     m->job.rescue = rescue ? rescue : job_report;
     job_then(m, WAIT_NONE, first);
 }
@@ -84,7 +85,8 @@ static void kill_laggards(struct machine *m) {
         stage_kill(m, STAGE_STREAM);
     if (m->job.wait == WAIT_ANSWER)
         stage_kill(m, m->job.stage);
-    if (m->job.wait == WAIT_SESSION || m->store.unstored)
+    /* A slow disk is no reason to lose what a failed run has to store. */
+    if (m->job.cancelled && (m->job.wait == WAIT_SESSION || m->store.unstored))
         stage_kill(m, STAGE_SESSION);
     calls_kill(m);
 }

@@ -28,6 +28,7 @@ struct job {
     step *rescue; /* taken in place of next, once, if the job has failed */
     enum job_wait wait;
     bool stepping;
+    bool cancelled;     /* the user will wait no more, whatever else has failed */
     struct error error; /* the first failure */
     int64_t deadline;   /* after a failure: when whoever has not stopped is killed */
 

@@ -6,9 +6,10 @@
 #include "confine/git/scan.h"
 
 enum {
-    MOST_QUICK = 3,  /* runners started for quick calls, which gain little from more */
-    LOOK_AHEAD = 64, /* unfinished calls considered, which bounds the work of comparing them */
-    GRACE_MS = 1000, /* for a runner to heed a cancel */
+    MOST_QUICK = 3,      /* runners started for quick calls, which gain little from more */
+    LOOK_AHEAD = 64,     /* unfinished calls considered, which bounds the work of comparing them */
+    GRACE_MS = 1000,     /* for a runner to heed a cancel */
+    OVERDUE_SECONDS = 5, /* and a timeout */
 };
 
 static void vacate(struct desk *d, struct seat *seat) {
@@ -196,6 +197,15 @@ void desk_warm_up(struct desk *d) {
         fill_seat(d, &d->seats[d->seat_count++], d->granted, false, &err);
 }
 
+/* The runner keeps the timeout, unless a command has stopped it. */
+static int64_t overdue_at(const struct desk *d, const struct job *job) {
+    struct span given = raw_get(job_get(job, "input"), "timeout");
+    int64_t seconds = given.ptr ? raw_int(given, 0) : d->whole ? 0 : job->tool->seconds;
+    if (!job->tool->seconds || seconds <= 0 || seconds > INT32_MAX)
+        return CLOCK_NEVER;
+    return job->started + (seconds + OVERDUE_SECONDS) * 1000;
+}
+
 static void start(struct desk *d, struct job *job) {
     if (!job->confine)
         seek_permit(d, job);
@@ -215,6 +225,7 @@ static void start(struct desk *d, struct job *job) {
     seat->deadline = CLOCK_NEVER;
     job->state = JOB_RUNNING;
     job->started = clock_ms();
+    seat->overdue = overdue_at(d, job);
     buf_add(&seat->runner->out.data, buf_span(&job->call));
     outbox_send(&seat->runner->out, &(struct error){ 0 }); /* a dead runner shows when it is read */
     if (d->live) {
@@ -272,10 +283,13 @@ static void serve(struct desk *d, struct seat *seat, const struct pollfd fds[LIN
         }
     }
     bool stuck = seat->job && seat->deadline != CLOCK_NEVER && clock_ms() >= seat->deadline;
-    if (!stuck && !seat->runner->in.ended)
+    bool late = seat->job && !fds[0].revents && clock_ms() >= seat->overdue;
+    if (!stuck && !late && !seat->runner->in.ended)
         return;
     error_set(&err, stuck ? ERR_CANCELLED : ERR_STAGE, "%s; the call's outcome is unknown",
-              stuck ? "cancelled" : "the tool's process was killed");
+              stuck  ? "cancelled"
+              : late ? "the tool's process hung past its timeout"
+                     : "the tool's process was killed");
     if (seat->job && seat->job->watched)
         keeper_end(&d->keeper, true, &seat->job->quarantined);
     if (seat->job)
@@ -294,6 +308,8 @@ void desk_wait(struct desk *d, struct pollfd others[DESK_OTHER_FDS]) {
         at += LINK_FDS;
         if (seat->job && seat->deadline < deadline)
             deadline = seat->deadline;
+        if (seat->job && seat->overdue < deadline)
+            deadline = seat->overdue;
     }
     poll(fds, (nfds_t)(at - fds), clock_timeout(deadline));
     memcpy(others, fds, DESK_OTHER_FDS * sizeof *fds);

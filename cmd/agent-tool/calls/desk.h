@@ -15,6 +15,7 @@ struct seat {
     bool lasting;
     struct job *job;  /* NULL while it is idle */
     int64_t deadline; /* for heeding a cancel */
+    int64_t overdue;  /* when a runner that is silent past its call's timeout is given up */
     uint64_t layout;  /* confine_layout(), when the runner started */
 };
 

@@ -290,4 +290,5 @@ const struct tool tool_bash = {
     .args_size = sizeof(struct bash_args),
     .run = run,
     .reach = REACH_ANY,
+    .seconds = DEFAULT_SECONDS,
 };
