@@ -23,6 +23,7 @@ reply, and ask again until a reply has none. Each message is in the session file
 before it is shown or acted on. A message that comes during a run joins it before
 the next request; if none follows, or the run is cancelled, it starts the next run.
 
+A tool's name is tried as given, then in lower case and without a last *\_tool*.
 Every call gets exactly one result. A call that was under way when its stage or the
 loop died is not run again: its result says that the outcome is unknown.
 

@@ -103,6 +103,13 @@ load drive
     done
 }
 
+@test "the loop's own tools are found as models misspell them, and take a number in quotes" {
+    model chat "$(calls Todo_Tool '{"op":"set","tasks":["a"]}' TODO '{"op":"update","index":"1","status":"failed"}')" \
+        "$(says fine)"
+    run -0 ask go
+    holds 'map(select(.type == "tool_result") | [.name, .content]) == [["todo", "1. [pending] a"], ["todo", "1. [failed] a"]]'
+}
+
 @test "--tools holds for every stage's tools, and --no-session writes nothing" {
     model chat "$(calls bash '{"command":"touch made"}')" "$(says fine)"
     run -0 ask go --tools Read,todo --no-session

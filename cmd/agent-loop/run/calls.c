@@ -1,5 +1,7 @@
 #include "run/calls.h"
 
+#include <ctype.h>
+
 #include "base/limits.h"
 #include "base/mem.h"
 #include "machine/state.h"
@@ -189,6 +191,26 @@ static void add_to_digest(struct calls *c, struct span bytes) {
         c->digest = (c->digest ^ (unsigned char)bytes.ptr[i]) * 0x100000001b3U;
 }
 
+/* A name that nobody offers is tried again in lower case and without "_tool". */
+static void respell(const struct machine *m, struct call *call) {
+    struct span given = raw_inside(raw_get(line_of(call), "name"));
+    if (catalog_route(m, given, &(bool){ 0 }) != ROUTE_NONE)
+        return;
+    auto_buf struct buf name = { 0 }, line = { 0 };
+    for (size_t i = 0; i < given.len; i++)
+        buf_putc(&name, (char)tolower((unsigned char)given.ptr[i]));
+    if (span_ends(buf_span(&name), "_tool"))
+        buf_resize(&name, name.len - strlen("_tool"));
+    if (catalog_route(m, buf_span(&name), &(bool){ 0 }) == ROUTE_NONE)
+        return;
+    emit_record(&line, "tool_call");
+    emit_members(&line, line_of(call), (const char *[]){ "type", "name", NULL });
+    emit_text(&line, "name", buf_span(&name));
+    emit_end(&line);
+    buf_resize(&call->line, 0);
+    buf_add(&call->line, buf_span(&line));
+}
+
 static void add_call(struct machine *m, struct record r) {
     struct calls *c = &m->calls;
     c->all = mem_grow(c->all, c->count, sizeof *c->all);
@@ -196,6 +218,7 @@ static void add_call(struct machine *m, struct record r) {
     *call = (struct call){ 0 };
     buf_add(&call->id, record_get(r, "id"));
     call_normalize(&call->line, r.json);
+    respell(m, call);
     struct span name = raw_inside(raw_get(line_of(call), "name"));
     struct span input = raw_get(line_of(call), "input");
     call->route = catalog_route(m, name, &call->together);

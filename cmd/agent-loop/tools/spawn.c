@@ -26,7 +26,7 @@ static int child_settings(const struct machine *m, jv input, jv *out, struct err
     json_set(&settings, "schema", jv_invalid());
     if (profile && *profile && profile_narrow(&settings, profile, err) < 0)
         return -1;
-    int64_t turns = json_int(input, "max_iterations", 0);
+    int64_t turns = tools_count(input, "max_iterations");
     json_set(&settings, "max_turns", jv_number((double)(turns > 0 ? turns : DEFAULT_TURNS)));
     *out = take_jv(&settings);
     return 0;

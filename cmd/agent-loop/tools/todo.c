@@ -109,7 +109,7 @@ static int set(jv *tasks, jv input, struct error *err) {
 }
 
 static int update(jv *tasks, jv input, struct error *err) {
-    int64_t index = json_int(input, "index", 0);
+    int64_t index = tools_count(input, "index");
     const char *status = field(input, "status");
     struct span validation = span_trim(span_of(field(input, "validation")));
     size_t known = 0;

@@ -65,3 +65,10 @@ void tools_run(struct machine *m, struct call *call, struct span record) {
     else
         call_finish(m, call, true, "Not run: a hook renamed the tool.", (struct span){ 0 });
 }
+
+int64_t tools_count(jv input, const char *key) {
+    const char *text = json_str(input, key);
+    char *end = NULL;
+    int64_t count = text ? strtoll(text, &end, 10) : json_int(input, key, 0);
+    return end && *end ? 0 : count;
+}

@@ -21,3 +21,5 @@ extern const struct own_tool tool_todo, tool_spawn;
 void tools_offer(const struct machine *m, struct held_list *offers);
 bool tools_overlap(struct span name);
 void tools_run(struct machine *m, struct call *call, struct span record);
+/* A whole number among a call's input, which small models put in quotes; or 0. */
+int64_t tools_count(jv input, const char *key);
