@@ -57,8 +57,7 @@ its folder is refused.
 
 *agent --server* _URL_ runs *agent-serve --connect* _URL_ in the place of
 *agent-loop*. It takes the commands and gives the events of *agent-protocol*(7),
-and adds *connection*, and the command *export* [format], which is answered by *export*
-text. The workspace, the config and the key are the server's.
+and adds *connection*. The workspace, the config and the key are the server's.
 
 If the first connection fails, so does the client. After that it tries again in 1
 second, then 2, 4 and so on up to 30; three missed heartbeats count as a drop. What
@@ -134,7 +133,7 @@ is dropped.
 ## From the client
 
 *message* content [id] [images] [files] [plan]
-	Starts a run; during one, it is an error. One whose _id_ the session has seen
+	Starts a run; during one, it is an error. One whose _id_ is stored or under way
 	is not run again, even after a restart. _images_ is up to 10, of 5 MB each, in
 	base64. _files_ is a list of *{path}*, each an upload of this session; the paths
 	are appended to the text.

@@ -159,8 +159,8 @@ An HTML panel runs in a sandboxed frame. It may hold inline script and style,
 and load _../assets/NAME_. It cannot read the token, open a window, send a form
 or load from another address. Only a browser that obeys *Connection-Allowlist*
 also keeps it from WebRTC and from opening idle connections, so in any other the
-frame asks before it runs one. Markdown, diffs and lessons show at once. Chromium
-is the one browser that has been tried.
+frame asks before it runs one. Markdown, diffs and lessons show at once. The page
+is tested in Chromium; only that question has been tried in Firefox too.
 
 A panel talks to its parent window with *postMessage*. Each message has
 *localweb: true*, and a *type*:

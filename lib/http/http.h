@@ -50,7 +50,7 @@ struct http_site {
     void (*log)(void *context, int status, const char *request);
 };
 
-/* The caller owns the result. */
+/* Raises the limit on open files. The caller owns the result. */
 struct http *http_new(struct error *err);
 /* Returns the port. One that is taken is ERR_BUSY, and is named. May be called while running. */
 int http_listen(struct http *h, const struct http_site *site, struct error *err);

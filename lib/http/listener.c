@@ -9,7 +9,7 @@
 #include "http/server.h"
 #include "net/hosts.h"
 
-enum { LAST_PORT = 65535, PAUSE_MS = 100 };
+enum { LAST_PORT = 65535, PAUSE_MS = 100, PROBE_SECONDS = 30 };
 
 static void resume(void *context) {
     struct listener *l = context;
@@ -21,7 +21,6 @@ static void accept_one(void *context, int revents) {
     struct listener *l = context;
     int fd = accept4(l->watch.fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (fd >= 0) {
-        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
         connection_adopt(l, fd);
     } else if (errno == EMFILE || errno == ENFILE) {
         http_watch(l->http, &l->watch, 0);
@@ -57,6 +56,11 @@ static int listen_at(union address *a, int port) {
         bind(fd, &a->any, size) < 0 || listen(fd, SOMAXCONN) < 0 ||
         getsockname(fd, &a->any, &size) < 0)
         return -1;
+    /* Each connection inherits these. The probes find a client whose machine has vanished. */
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+    setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){ 1 }, sizeof(int));
+    setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &(int){ PROBE_SECONDS }, sizeof(int));
+    setsockopt(fd, IPPROTO_TCP, TCP_KEEPINTVL, &(int){ PROBE_SECONDS }, sizeof(int));
     return take_fd(&fd);
 }
 

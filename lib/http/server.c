@@ -1,10 +1,12 @@
 #include "http/websocket.h"
 
+#include <sys/resource.h>
+
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/mem.h"
 
-enum { MOST_CONNECTIONS = 4096, FAREWELL_MS = 1000 };
+enum { MOST_CONNECTIONS = 4096, WANTED_FILES = 8192, FAREWELL_MS = 1000 };
 
 static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in,
                     size_t len) {
@@ -46,7 +48,18 @@ static void cancel_chores(struct lws_context *context) {
     lws.dll2_remove(&ours.list);
 }
 
+/* A shell usually allows 1024. Children inherit the limit, and some programs take time in
+ * proportion to it, so not the most. */
+static void allow_more_files(void) {
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < WANTED_FILES) {
+        files.rlim_cur = files.rlim_max < WANTED_FILES ? files.rlim_max : WANTED_FILES;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
 struct http *http_new(struct error *err) {
+    allow_more_files();
     struct http *h = mem_new(sizeof *h);
     if (library_load(err) < 0 || loop_open(h, err) < 0) {
         free(h);

@@ -48,7 +48,7 @@ int term_await(struct link *l, int cancel_fd, struct span *data, struct error *e
     int found;
     while ((found = link_next(l, &reply, err)) == 0) {
         if (l->in.ended)
-            return fail(err, ERR_IO, "the terminal service has ended");
+            return fail(err, ERR_IO, "the terminal service has ended, and its terminals with it");
         struct pollfd fds[LINK_FDS + 1] = { [LINK_FDS] = { cancel_fd, POLLIN } };
         link_watch(l, fds);
         poll(fds, COUNT_OF(fds), -1);

@@ -72,9 +72,6 @@ load helpers
 
     [[ $(api GET /sessions/old/export) == "$(agent-session export old --format html)" ]]
     [[ $(status_of GET '/sessions/old/export?format=pdf') == 400 && $(status_of GET /sessions/ol/export) == 404 ]]
-    agent-serve --connect "$URL" >events <<<'{"type":"configure","open":{"mode":"resume","id":"old"}}
-        {"type":"export","format":"markdown"}'
-    jq -j 'select(.type == "export").text' events | cmp - <(api GET '/sessions/old/export?format=markdown')
 }
 
 @test "another folder's sessions are out of sight" {

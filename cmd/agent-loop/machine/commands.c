@@ -105,6 +105,12 @@ void commands_remember(struct machine *m, struct record user) {
     json_set(&c->seen, id, jv_true());
 }
 
+void commands_forget(struct machine *m, struct record user) {
+    auto_mem char *id = raw_dup(record_get(user, "id"));
+    if (id)
+        json_set(&m->commands.seen, id, jv_invalid());
+}
+
 void commands_add_message(struct machine *m, unsigned from, struct record user) {
     struct span id = record_get(user, "id");
     struct peer *sender = peer_find(&m->peers, from);
@@ -163,6 +169,7 @@ void commands_cancel(struct machine *m) {
 void commands_return(struct machine *m, struct record r) {
     if (!record_is(r, "user") || record_get(r, "from").ptr)
         return;
+    commands_forget(m, r);
     auto_buf struct buf text = { 0 };
     raw_text(&text, record_get(r, record_get(r, "typed").ptr ? "typed" : "text"));
     struct span shown = utf8_head(buf_span(&text), 2 * KIB);
@@ -206,9 +213,7 @@ struct held *commands_take_steering(struct machine *m) {
 }
 
 void commands_put_back(struct machine *m, const struct held *message) {
-    auto_mem char *id = raw_dup(record_get(message->record, "id"));
-    if (id)
-        json_set(&m->commands.seen, id, jv_invalid());
+    commands_forget(m, message->record);
     held_prepend(&m->commands.queue, message->peer, message->record.json);
     status_touch(m);
 }

@@ -20,6 +20,8 @@ void commands_record(struct machine *m, struct peer *from, struct record r);
 /* Queues a user message, unless its id has been seen. */
 void commands_add_message(struct machine *m, unsigned from, struct record user);
 void commands_remember(struct machine *m, struct record user);
+/* For a message that was not stored, and so may be sent again. */
+void commands_forget(struct machine *m, struct record user);
 void commands_cancel(struct machine *m);
 /* If r is a user's message, shows the clients that it will not be sent. */
 void commands_return(struct machine *m, struct record r);

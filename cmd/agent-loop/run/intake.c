@@ -19,6 +19,7 @@ static void emit_joined(struct buf *out, const char *key, struct span text, stru
 
 static void refuse(struct machine *m, enum error_kind kind, const char *what, const char *why) {
     struct intake *in = &m->intake;
+    commands_forget(m, in->message->record);
     if (in->opens)
         job_stop(m, kind, "%s: %s", what, why);
     else
@@ -194,6 +195,8 @@ void intake_begin(struct machine *m, struct held *message, bool opens, step *the
 
 void intake_abandon(struct machine *m) {
     auto_mem struct held *message = take_mem(&m->intake.message);
+    if (message)
+        commands_forget(m, message->record);
     if (!message || m->intake.opens)
         return;
     if (m->life == LIVING)

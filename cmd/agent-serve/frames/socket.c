@@ -57,7 +57,7 @@ static int on_message(void *context, struct record r, struct error *err) {
     struct client *c = context;
     struct live *l = c->watcher.live;
     auto_mem char *id = raw_dup(record_get(r, "id"));
-    if (id && json_true(l->turn.seen, id)) {
+    if (id && (json_true(l->turn.seen, id) || span_is(span_of(l->turn.sending), id))) {
         acknowledge(c, id, true);
         return 0;
     }

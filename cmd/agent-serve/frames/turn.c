@@ -320,6 +320,7 @@ static void on_result(struct step *s) {
     else
         emit_stream_end(s);
     t->running = t->thought = false;
+    free(take_mem(&t->sending));
     replay_free(&t->replay);
     jv_free(take_jv(&t->inputs));
 }
@@ -373,8 +374,8 @@ void turn_record(struct turn *t, struct record r, struct buf *out) {
 }
 
 void turn_begin(struct turn *t, const char *id, struct buf *out) {
-    if (id)
-        json_set(&t->seen, id, jv_true());
+    free(t->sending);
+    t->sending = id ? mem_strdup(id) : NULL;
     begin(t, out);
 }
 
@@ -396,6 +397,7 @@ bool turn_busy(const struct turn *t) {
 void turn_free(struct turn *t) {
     free(t->model);
     jv_free(t->seen);
+    free(t->sending);
     jv_free(t->inputs);
     jv_free(t->todos);
     jv_free(t->questions);

@@ -13,10 +13,11 @@ struct turn {
     bool failed; /* the run has sent an error */
     int64_t messages, counted, calls, context_tokens, context_window;
     char *model;
-    jv seen;      /* the ids of the messages */
-    jv inputs;    /* of the calls under way */
-    jv todos;     /* each agent's list, by the id of the call that started it */
-    jv questions; /* the frames of those that are open */
+    jv seen;       /* the ids of the stored messages */
+    char *sending; /* the id of the one that began the run, which may never be stored; or NULL */
+    jv inputs;     /* of the calls under way */
+    jv todos;      /* each agent's list, by the id of the call that started it */
+    jv questions;  /* the frames of those that are open */
     struct replay replay;
 };
 

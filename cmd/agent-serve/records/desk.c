@@ -21,6 +21,13 @@ void desk_break(struct desk *d) {
     d->state = DESK_BROKEN;
 }
 
+/* The client connects again, and would take this for a fault of the network. */
+static void lose_loop(struct desk *d) {
+    if (!d->server->closing)
+        record_notice(d->out, "warning", "the session's agent-loop has ended on the server");
+    desk_break(d);
+}
+
 static void finish(struct desk *d) {
     leave(d);
     record_bare(d->out, "finished");
@@ -84,7 +91,7 @@ static void settled(void *context) {
     if (d->pump.link->in.ended && d->leaving)
         finish(d);
     else if (d->pump.link->in.ended)
-        desk_break(d);
+        lose_loop(d);
     advance(d);
 }
 
@@ -98,7 +105,7 @@ static void current_lost(void *context, const struct error *why) {
         record_error(d->out, why);
         finish(d);
     } else {
-        desk_break(d);
+        lose_loop(d);
     }
     d->changed(d->context);
 }
@@ -272,22 +279,6 @@ static int on_list(void *context, struct record r, struct error *err) {
     return 0;
 }
 
-static int on_export(void *context, struct record r, struct error *err) {
-    struct desk *d = context;
-    auto_mem char *format = raw_dup(record_get(r, "format"));
-    auto_buf struct buf text = { 0 };
-    if (shelf_export(&d->server->setup, d->current.live->id.text, format ? format : "html", &text,
-                     err) < 0)
-        return -1;
-    if (text.len > LIMIT_RECORD / 2)
-        return fail(err, ERR_TOO_BIG, "the export is over %zu MiB; fetch /sessions/%s/export",
-                    LIMIT_RECORD / 2 / MIB, d->current.live->id.text);
-    emit_record(d->out, "export");
-    emit_text(d->out, "text", buf_span(&text));
-    emit_end(d->out);
-    return 0;
-}
-
 static int on_detach(void *context, struct record r, struct error *err) {
     (void)r, (void)err;
     struct desk *d = context;
@@ -316,7 +307,7 @@ static const struct record_handler handlers[] = {
     { "list_tools", relay }, { "undo", relay },         { "open", on_open },
     { "set", on_set },       { "history", on_history }, { "list_sessions", on_list },
     { "detach", on_detach }, { "quit", on_detach },     { "finish", on_finish },
-    { "export", on_export }, { NULL, refuse },
+    { NULL, refuse },
 };
 
 static void advance(struct desk *d) {

@@ -126,8 +126,7 @@ void mirror_fail(struct mirror *m, const struct error *why) {
 /* The run's own result went with the old seat, so the stored messages must tell how it ended. */
 static void catch_up(struct mirror *m) {
     static const struct error interrupted = {
-        ERR_NETWORK,
-        "the run was interrupted while the server was out of reach; continue the session"
+        ERR_NETWORK, "the run was interrupted on the server; continue the session"
     };
     if (m->running && m->idle)
         emit_result(m, m->answered ? NULL : &interrupted);

@@ -55,6 +55,7 @@ char *uploads_store(const char *session_id, const char *name, struct span bytes,
         if (fd_write(fd, bytes, err) == 0)
             return mem_format("%s/%s", folder, chosen);
         unlinkat(within, chosen, 0);
+        error_prefix(err, "in '%s'", folder);
         return NULL;
     }
     return fail_null(err, ERR_IO, "cannot store a file in '%s': %m", folder);

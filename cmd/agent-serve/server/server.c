@@ -1,7 +1,6 @@
 #include "server/server.h"
 
 #include <limits.h>
-#include <sys/resource.h>
 
 #include "base/mem.h"
 #include "cli/cli.h"
@@ -57,15 +56,6 @@ static void close_down(void *context, int signal) {
     }
 }
 
-/* A session takes seven descriptors, and a shell usually allows 1024. */
-static void allow_more_descriptors(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur >= 4096)
-        return;
-    limit.rlim_cur = limit.rlim_max < 4096 ? limit.rlim_max : 4096;
-    setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 static int listen_and_serve(struct server *s, const struct server_options *o, const char *token,
                             struct error *err) {
     struct http_site site = { .host = o->host,
@@ -95,7 +85,6 @@ int server_run(const struct server_options *options, jv flags, struct error *err
         return -1;
     if (s.setup.notice)
         cli_say("%s", s.setup.notice);
-    allow_more_descriptors();
     auto_mem char *token = NULL;
     int status = token_for_server(s.setup.settings, &token, err) < 0 || !(s.http = http_new(err))
                      ? -1

@@ -2,13 +2,14 @@
 
 #include <errno.h>
 
+#include "base/clock.h"
 #include "base/mem.h"
 #include "io/parcel.h"
 #include "link/socket.h"
 #include "service/operations.h"
 #include "web/site.h"
 
-enum { MOST_LOG = 1024 * 1024 };
+enum { MOST_LOG = 1024 * 1024, PAUSE_MS = 100 };
 
 static void watch_client(struct client *c) {
     int events = POLLIN | (outbox_waiting(&c->link->out) ? POLLOUT : 0);
@@ -120,6 +121,10 @@ void clients_accept(void *context, int revents) {
     (void)revents;
     struct service *s = context;
     struct link *link = socket_accept(s->listener.fd);
+    if (!link && (errno == EMFILE || errno == ENFILE)) {
+        http_watch(s->loop, &s->listener, 0);
+        http_timer(s->loop, &s->pause, clock_ms() + PAUSE_MS);
+    }
     if (!link)
         return;
     struct client *c = mem_new(sizeof *c);

@@ -20,14 +20,8 @@ int size_parse(const struct request *r, struct size *size, struct error *err) {
 }
 
 static void drop_draft(struct terminal **t) {
-    if (!*t)
-        return;
-    free((*t)->user);
-    free((*t)->name);
-    free((*t)->shell);
-    free((*t)->cwd);
-    free((*t)->policy);
-    free(*t);
+    if (*t)
+        terminal_discard(*t);
 }
 
 #define auto_draft __attribute__((cleanup(drop_draft)))

@@ -1,7 +1,6 @@
 #include "service/service.h"
 
 #include <signal.h>
-#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/mem.h"
@@ -9,8 +8,6 @@
 #include "link/socket.h"
 #include "service/client.h"
 #include "term/client.h"
-
-enum { WANTED_FILES = 8192 };
 
 void service_add(struct service *s, struct terminal *t, int master) {
     struct terminal **end = &s->terminals;
@@ -63,6 +60,12 @@ static void stop_listening(struct service *s) {
     s->stopping = true;
 }
 
+static void resume_listening(void *context) {
+    struct service *s = context;
+    if (!s->stopping)
+        http_watch(s->loop, &s->listener, POLLIN);
+}
+
 static void leave_if_unwanted(struct service *s) {
     if (!s->stopping && !s->terminals && !s->clients) {
         auto_fd int lock = term_lock(&(struct error){ 0 });
@@ -103,25 +106,16 @@ static void on_signal(void *context, int revents) {
     service_tidy(s);
 }
 
-/* Shells inherit the limit, and some programs take time in proportion to it, so not the most. */
-static void allow_more_files(void) {
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < WANTED_FILES) {
-        files.rlim_cur = files.rlim_max < WANTED_FILES ? files.rlim_max : WANTED_FILES;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
-}
-
 int service_run(int listener, struct error *err) {
     static struct service s;
     closefrom(STDERR_FILENO + 1); /* whoever started us may be waiting for a pipe to close */
     signal(SIGHUP, SIG_DFL);      /* after nohup, every shell would inherit that it is ignored */
-    allow_more_files();
     s = (struct service){ .own = { on_change, &s },
                           .listener = { listener, clients_accept, &s },
                           .signals = { signals_open((int[]){ SIGTERM, SIGINT, SIGHUP, 0 }, err),
                                        on_signal, &s },
                           .tidy = { tidy, &s },
+                          .pause = { resume_listening, &s },
                           .limits = DEFAULT_LIMITS,
                           .started = clock_ms() };
     if (s.signals.fd < 0 || !(s.loop = http_new(err)))

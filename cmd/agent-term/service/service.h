@@ -19,7 +19,7 @@ struct service {
     struct observer own;
     struct client *clients;
     struct http_watch listener, signals;
-    struct http_timer tidy;
+    struct http_timer tidy, pause; /* the listener rests while no descriptor is free */
     struct limits limits;
     int64_t started;
     bool stopping;

@@ -348,6 +348,10 @@ void terminal_free(struct terminal *t) {
     outbox_free(&t->input);
     history_free(&t->history);
     screen_forget(&t->screen);
+    terminal_discard(t);
+}
+
+void terminal_discard(struct terminal *t) {
     free(t->user);
     free(t->name);
     free(t->shell);

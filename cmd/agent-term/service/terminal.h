@@ -81,6 +81,8 @@ void terminal_rest(struct terminal *t);
 /* Signals the shell and its jobs; two seconds later, what is left is killed. */
 void terminal_end(struct terminal *t, int signal);
 void terminal_free(struct terminal *t);
+/* Frees one that was never opened. */
+void terminal_discard(struct terminal *t);
 
 static inline bool terminal_alive(const struct terminal *t) {
     return t->proc->status < 0;

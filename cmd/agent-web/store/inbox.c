@@ -66,7 +66,8 @@ static void read_cache(const struct store *s, struct unspent *u) {
     buf_add(&u->lines, rest);
 }
 
-static int write_cache(const struct store *s, const struct unspent *u, struct error *err) {
+/* On a full disk the inputs can still be read, only more slowly. */
+static void write_cache(const struct store *s, const struct unspent *u) {
     auto_buf struct buf text = { 0 };
     emit_record(&text, "unspent");
     emit_int(&text, "version", CACHE_VERSION);
@@ -75,7 +76,11 @@ static int write_cache(const struct store *s, const struct unspent *u, struct er
     emit_mark(&text, "log", u->log);
     emit_end(&text);
     buf_add(&text, buf_span(&u->lines));
-    return beneath_swap(s->folder, CACHE, buf_span(&text), err);
+    if (beneath_swap(s->folder, CACHE, buf_span(&text), &(struct error){ 0 }) == 0)
+        return;
+    auto_fd int inbox =
+        beneath_open(s->folder, "inbox", O_RDONLY | O_DIRECTORY, &(struct error){ 0 });
+    unlinkat(inbox, basename(CACHE), 0);
 }
 
 /* Opens the file at the mark, or at its start if it is another file now. *end is its own end. */
@@ -156,9 +161,10 @@ static int read_log(const struct store *s, struct unspent *u, struct error *err)
 
 static int load(const struct store *s, struct unspent *u, struct error *err) {
     read_cache(s, u);
-    if (read_inbox(s, u, err) < 0 || read_log(s, u, err) < 0 ||
-        (u->changed && write_cache(s, u, err) < 0))
+    if (read_inbox(s, u, err) < 0 || read_log(s, u, err) < 0)
         return fail_context(err, "in '%s'", s->session_path);
+    if (u->changed)
+        write_cache(s, u);
     return 0;
 }
 
@@ -232,9 +238,10 @@ int inbox_add(const struct store *s, const struct input_kind *kind, jv *entry, s
     auto_mem char *received = mem_format("%s_received", kind->type);
     /* While nothing is unspent, the log's mark can move to its end without reading. */
     auto_unspent struct unspent u = { .changed = true };
-    if (load(s, &u, err) < 0 || append_as(s, STORE_INBOX, kind->type, *entry, err) < 0)
+    if (load(s, &u, err) < 0 || append_as(s, STORE_LOG, received, *entry, err) < 0)
         return -1;
-    return append_as(s, STORE_LOG, received, *entry, err);
+    /* Last, so that an input which is reported as failed is never delivered. */
+    return append_as(s, STORE_INBOX, kind->type, *entry, err);
 }
 
 int inbox_clean(const struct store *s, size_t *removed, size_t *remaining, struct error *err) {
@@ -256,5 +263,8 @@ int inbox_clean(const struct store *s, size_t *removed, size_t *remaining, struc
         return -1;
     struct mark start = { 0 };
     auto_fd int rewritten = open_at(s, STORE_INBOX, &start, &u.inbox, err);
-    return rewritten < 0 ? -1 : write_cache(s, &u, err);
+    if (rewritten < 0)
+        return -1;
+    write_cache(s, &u);
+    return 0;
 }
