@@ -300,6 +300,10 @@ runs. A command that fails is answered by *error*.
 *cancel*, *answer*, *open*, *name*, *invoke*, *history*, *list_sessions*, *list_models*
 	As above.
 
+*withdraw*
+	At once, take back this client's messages that are still queued. Answered by
+	*withdrawn*, with their _texts_. A server does not offer it.
+
 *list_tools*
 	Answered by *tools*, with a list _tools_ of the whole *tool* records behind the
 	last *catalog*.

@@ -46,10 +46,13 @@ command and in a question they are spelled out, so that nothing can hide there.
 
 # MESSAGES
 
-Enter sends the text. During a run that steers it: the message is listed above
-the editor until the model's next turn. A paste is inserted as it is, but that a
-tab becomes four spaces. A paste or a message may have 16 MiB. Enter after a
-backslash that you have just typed starts a new line.
+Enter sends the text; after a backslash that you have just typed, it starts a new
+line. During a run a message steers it, and is listed above the editor until the
+model's next turn. Until then Up in an empty editor, or Alt+Up, takes it back,
+though not from a server.
+
+A paste is inserted as it is, but that a tab becomes four spaces. A paste or a
+message may have 16 MiB.
 
 *@*_PATH_
 	Attaches a file. Matching files are listed as you type. Ctrl+V saves the
@@ -66,9 +69,9 @@ backslash that you have just typed starts a new line.
 
 The last 100 messages of up to 64 KiB are kept in
 _$XDG_STATE_HOME/agent/history.json_, unless *--no-session* is given or a hook
-could redact them (*input*, *before_agent_start*). Text that is
-unsent when the program ends goes there too; failing that, to a *draft-* file in the
-same folder, or else to the screen. Messages that were still queued are printed.
+could redact them (*input*, *before_agent_start*). Text that is unsent when the
+program ends goes there too; failing that, to a *draft-* file in the same folder, or
+else to the screen. Messages that were still queued are printed.
 
 # QUESTIONS
 
@@ -127,7 +130,7 @@ Leaving prints how to resume.
 
 */undo*, */redo*, */diff*
 	Take back the last prompt with its changes to files; bring it back; show the
-	changes.
+	changes. Not during a run.
 
 */copy*
 	Put the last reply on the clipboard, by OSC 52.
@@ -208,6 +211,9 @@ A command may be the _PROMPT_: *agent /resume* starts with the list of sessions.
 |  quit
 :  ctrl+x q
 :  leave
+|  edit_queued
+:  alt+up
+:  take queued messages back, to edit
 |  search_history
 :  ctrl+r
 :  search what you have sent
@@ -263,7 +269,7 @@ A command may be the _PROMPT_: *agent /resume* starts with the list of sessions.
 :  ctrl+w
 :  kill back to a space
 |  kill_word_left
-:  alt+backspace, ctrl+backspace, ctrl+alt+h
+:  alt+backspace, ctrl+backspace
 :  kill the word before
 |  kill_word_right
 :  alt+d
@@ -304,9 +310,9 @@ Any terminal with a VT102's sequences will do; terminfo is not read.
 - Where italics would come out as reverse video, they are underlined.
 
 It has been tried, under Debian 12, in tmux 3.3, GNU screen 4.9, xterm 379 (also as
-a VT100 in the C locale), rxvt-unicode 9.30, st 0.9 and kitty 0.26, and with
-*TERM=dumb* and *NO_COLOR*. That kitty, when made narrower, leaves a copy of the
-editor behind.
+a VT100 in the C locale), rxvt-unicode 9.30, st 0.9, kitty 0.26 and the console of
+Linux 6.1, and with *TERM=dumb* and *NO_COLOR*. That kitty, when made narrower,
+leaves a copy of the editor behind.
 
 # OPTIONS
 

@@ -49,13 +49,23 @@ load screen
     start
     enter go
     sees '● bash' '│ so-2' Running
-    enter 'and this'
+    enter /undo
+    sees '/undo cannot be used during a run'
+    enter 'and that'
+    sees 'next: and that'
+    edits 'and that' Up
+    eventually lacks next:
+    press C-w
+    enter this
     sees 'next: and this'
     echo >gate
     sees '┃ and this' steered ⏱
-    [[ $(last_said) == 'and this' ]]
+    [[ $(last_said) == 'and this' && $(<"$REQUESTS") != *'and that'* ]]
     enter again
     sees half Answering
+    enter /model
+    sees 'The list is on its way'
+    press C-c
     press Escape
     sees 'Stopped after'
     enter 'once more'

@@ -32,6 +32,24 @@ static void detach(struct machine *m, unsigned client, struct record r) {
     p->fate = PEER_FINISH;
 }
 
+static void withdraw(struct machine *m, unsigned client, struct record r) {
+    (void)r;
+    struct buf *out = status_private(m, client);
+    emit_record(out, "withdrawn");
+    emit_array(out, "texts");
+    for (struct held *h = m->commands.queue.first, *next; h; h = next) {
+        next = h->next;
+        struct span text = record_get(h->record, "text");
+        if (h->peer != client || !record_is(h->record, "user") || raw_kind(text) != RAW_STRING)
+            continue;
+        emit_raw(out, NULL, text);
+        free(held_take(&m->commands.queue, h));
+    }
+    emit_array_end(out);
+    emit_end(out);
+    status_touch(m);
+}
+
 static void begin_run(struct machine *m, unsigned client, struct record r) {
     (void)client, (void)r;
     run_begin(m);
@@ -71,6 +89,7 @@ static const struct command {
     { "answer", AT_ONCE, answer },
     { "ration", AT_ONCE, ration_take },
     { "cancel", AT_ONCE, cancel },
+    { "withdraw", AT_ONCE, withdraw },
     { "detach", AT_ONCE, detach },
     { "quit", AT_ONCE, quit },
     { "configure", AT_ONCE, misplaced },

@@ -79,6 +79,7 @@ static void on_status(struct chat *c, struct record r, int64_t now) {
                : raw_is(phase, "compacting") ? PHASE_COMPACTING
                                              : PHASE_WAITING;
     c->expecting = c->expecting && c->phase == PHASE_IDLE;
+    c->running = c->phase != PHASE_IDLE;
     c->ready = true;
     if (!was_busy)
         c->busy_since = now;
@@ -142,7 +143,7 @@ static void on_result(struct chat *c, struct record r, int64_t now) {
     items_close(&c->items);
     if (record_get(r, "error").ptr)
         on_error(c, (struct record){ record_get(r, "error"), span_of("error") }, now);
-    c->expecting = false;
+    c->expecting = c->running = false;
     c->failure.message[0] = '\0';
     struct buf *text = &items_add(&c->items, ITEM_TURN_END, span_of(""))->text;
     buf_printf(text, "%s%s", raw_is(record_get(r, "subtype"), "cancelled") ? "Stopped after " : "",
@@ -268,8 +269,10 @@ void chat_take(struct chat *c, struct record r, int64_t now) {
     if (c->loading == LOAD_HISTORY && !record_is(r, "notice"))
         return;
     count(c, r);
-    if (items_take(&c->items, r, now) && record_is(r, "user"))
+    if (items_take(&c->items, r, now) && record_is(r, "user")) {
         c->failure = (struct error){ 0 };
+        c->running = c->phase != PHASE_IDLE;
+    }
 }
 
 struct item *chat_last(const struct chat *c, enum item_kind kind) {

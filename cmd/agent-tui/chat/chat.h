@@ -19,6 +19,7 @@ struct chat {
     bool saved;   /* the session has a file, or will have once it has a message */
     enum { PHASE_IDLE, PHASE_WAITING, PHASE_TOOLS, PHASE_COMPACTING } phase;
     bool expecting;     /* work has been asked for, and not heard of yet */
+    bool running;       /* as phase, but false from a run's result on */
     int64_t busy_since; /* or 0 */
     int64_t context_tokens, context_window, turns;
     struct usage usage;
@@ -50,4 +51,10 @@ void chat_free(struct chat *c);
 
 static inline bool chat_busy(const struct chat *c) {
     return c->phase != PHASE_IDLE || c->expecting;
+}
+
+/* Whether a message is queued where it can be taken back from, which is not on a server. */
+static inline bool chat_can_withdraw(const struct chat *c) {
+    struct raw_walk w = raw_walk(buf_span(&c->queued));
+    return !c->connection && raw_next(&w);
 }

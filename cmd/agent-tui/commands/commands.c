@@ -12,6 +12,8 @@ static command_run help;
 EMBED(init_prompt, "cmd/agent-tui/commands/init.txt");
 
 static void compact(struct app *a, const char *words) {
+    if (a->chat.running)
+        app_note(a, MUTED "The conversation will be compacted once this run has ended.");
     emit_record(app_commands(a), "compact");
     emit_str(app_commands(a), "text", *words ? words : NULL);
     emit_end(app_commands(a));
@@ -31,7 +33,12 @@ static void take_undone(struct app *a, struct record undone, const char *words) 
     hints_dismiss(a);
 }
 
+/* It would wait its turn, and by then be about a later prompt than the user meant. */
 static void send_undo(struct app *a, const char *action) {
+    if (a->chat.running) {
+        app_complain(a, "/%s cannot be used during a run; stop that, or let it end", action);
+        return;
+    }
     emit_record(app_commands(a), "undo");
     emit_str(app_commands(a), "action", action);
     emit_end(app_commands(a));

@@ -23,7 +23,7 @@ void command_hotkeys(struct app *a, const char *words) {
         auto_buf struct buf keys = { 0 };
         bindings_list(&a->bindings, action, &keys);
         if (keys.len)
-            report_row(&text, 32, keys.data, action->help);
+            report_row(&text, 36, keys.data, action->help);
     }
     app_note(a, BOLD "Keys\n%s", text.len ? text.data : MUTED "This view reads whole lines.");
 }

@@ -21,27 +21,43 @@ static void set_model(struct app *a, const char *name) {
         set_text(a, "model", name);
 }
 
+static void open_models(struct app *a) {
+    picker_open(a, "Model", set_model);
+    a->picker.takes_text = true;
+}
+
 static void take_models(struct app *a, struct record models, const char *words) {
     (void)words;
+    if (!a->view->keyboard)
+        open_models(a);
+    struct menu *menu = &a->picker.menu;
+    if (a->picker.choose != set_model || menu->count)
+        return;
+    a->picker.sample = NULL;
     auto_mem char *error = raw_dup(record_get(models, "error"));
     if (error)
         app_complain(a, "cannot list the models: %s", error);
-    struct menu *menu = picker_open(a, "Model", set_model);
     for (struct raw_walk w = raw_walk(record_get(models, "models")); raw_next(&w);) {
         auto_mem char *id = text_of_raw(raw_get(w.value, "id"));
         int64_t window = raw_int(raw_get(w.value, "context_window"), 0);
         auto_mem char *detail = mem_format("%s tokens", text_count(window).text);
         menu_add(menu, id, window ? detail : NULL, id);
     }
-    a->picker.takes_text = true;
-    picker_filter(a, "");
-    menu_select(menu, a->chat.model);
+    picker_filter(a, NULL);
+    if (a->picker.filter.text.len == 0)
+        menu_select(menu, a->chat.model);
 }
 
+/* The list may be long in coming, and a picker that opened then would take keys meant for a
+ * message. */
 void command_model(struct app *a, const char *words) {
     set_model(a, words);
     if (*words)
         return;
+    if (a->view->keyboard) {
+        open_models(a);
+        a->picker.sample = MUTED "The list is on its way; or type a name.";
+    }
     record_bare(app_commands(a), "list_models");
     awaited_add(a, "models", take_models, "");
 }

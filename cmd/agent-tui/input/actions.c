@@ -61,6 +61,28 @@ static void delete_or_exit(struct app *a) {
         a->leaving = QUITTING;
 }
 
+static void take_withdrawn(struct app *a, struct record withdrawn, const char *words) {
+    (void)words;
+    auto_buf struct buf text = { 0 };
+    for (struct raw_walk w = raw_walk(record_get(withdrawn, "texts")); raw_next(&w);) {
+        raw_text(&text, w.value);
+        buf_putc(&text, '\n');
+    }
+    if (text.len == 0)
+        return;
+    a->chat.expecting = false;
+    buf_add(&text, buf_span(&a->editor.text));
+    editor_set(&a->editor, span_head(buf_span(&text), text.len - (a->editor.text.len == 0)));
+    hints_dismiss(a);
+}
+
+static void edit_queued(struct app *a) {
+    if (!chat_can_withdraw(&a->chat))
+        return;
+    record_bare(app_commands(a), "withdraw");
+    awaited_add(a, "withdrawn", take_withdrawn, "");
+}
+
 /* Past the first row comes the start of the text, and only then the history. */
 static void move_vertically(struct app *a, int step) {
     if (a->hints.shown) {
@@ -76,7 +98,10 @@ static void move_vertically(struct app *a, int step) {
 }
 
 static void up(struct app *a) {
-    move_vertically(a, -1);
+    if (a->editor.text.len == 0 && chat_can_withdraw(&a->chat))
+        edit_queued(a);
+    else
+        move_vertically(a, -1);
 }
 
 static void down(struct app *a) {
@@ -196,6 +221,7 @@ const struct action actions[] = {
     { "compact", "ctrl+x c", "compact the conversation", .command = "/compact" },
     { "toggle_thinking", "ctrl+x t", "show or hide reasoning", .command = "/thinking" },
     { "quit", "ctrl+x q", "leave", .command = "/quit" },
+    { "edit_queued", "alt+up", "take queued messages back, to edit", edit_queued },
     { "search_history", "ctrl+r", "search what you have sent", search_history },
     { "external_editor", "ctrl+g,ctrl+x ctrl+e", "edit the text in $EDITOR", edit_outside },
     { "paste_image", "ctrl+v", "attach the image on the clipboard", paste_image },
@@ -221,7 +247,7 @@ const struct action actions[] = {
       MOVE_LINE_START },
     { "kill_to_space", "ctrl+w", "kill back to a space", .by_motion = editor_delete,
       MOVE_FIELD_LEFT },
-    { "kill_word_left", "alt+backspace,ctrl+backspace,ctrl+alt+h", "kill the word before",
+    { "kill_word_left", "alt+backspace,ctrl+backspace", "kill the word before",
       .by_motion = editor_delete, MOVE_WORD_LEFT },
     { "kill_word_right", "alt+d", "kill the word after", .by_motion = editor_delete,
       MOVE_WORD_RIGHT },

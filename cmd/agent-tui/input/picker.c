@@ -114,7 +114,10 @@ void picker_render(const struct picker *p, int width, size_t most, struct rows *
         buf_printf(&right, "%zu/%zu · ", p->menu.selected + 1, p->menu.matched);
     buf_puts(&right, "esc closes");
     rows_spread(out, width, buf_span(&left), buf_span(&right));
-    editor_render(&p->filter, ACCENT "› ", width, 1, out);
+    if (p->filter.text.len || p->menu.count == 0)
+        editor_render(&p->filter, ACCENT "› ", width, 1, out);
+    else
+        rows_printf(out, width, ACCENT "› " CURSOR FAINT "type to search");
     size_t room = most > 3 ? most - 2 : 1;
     menu_render(&p->menu, width, room < MENU_ROWS ? room : MENU_ROWS, out);
     if (p->menu.matched == 0 && !p->captures && (p->menu.count || !p->takes_text))

@@ -29,7 +29,7 @@ static void choose_code(char *held) {
 
 /* False if the byte is no part of the sequence, but breaks it off. */
 static bool pass_in_sequence(struct sieve *s, char byte, struct buf *out) {
-    if (byte >= ' ' && byte < '@') {
+    if ((byte >= ' ' && byte < '@') || (byte == '[' && s->count == 0)) {
         if (s->count < sizeof s->held - 1)
             s->held[s->count++] = byte;
         return true;
@@ -40,6 +40,8 @@ static bool pass_in_sequence(struct sieve *s, char byte, struct buf *out) {
     struct span held = span_of(s->held);
     if (byte == '^' && s->count == 1 && has_shape_of_key(s, '~')) /* Ctrl, in rxvt */
         buf_printf(out, "%s;5~", s->held);
+    else if (span_is(held, "[") && byte >= 'A' && byte <= 'E') /* the Linux console's F1 to F5 */
+        buf_printf(out, "%d~", 11 + byte - 'A');
     else if (byte == '~' && s->count == 6 && span_starts(held, "27;") && span_ends(held, ";8"))
         buf_printf(out, "127;%du", s->held[3] & 0xf); /* xterm's Backspace, which is no Ctrl+H */
     else if (final && has_shape_of_key(s, byte))
