@@ -311,8 +311,9 @@ Any terminal with a VT102's sequences will do; terminfo is not read.
 
 It has been tried, under Debian 12, in tmux 3.3, GNU screen 4.9, xterm 379 (also as
 a VT100 in the C locale), rxvt-unicode 9.30, st 0.9, kitty 0.26 and the console of
-Linux 6.1, and with *TERM=dumb* and *NO_COLOR*. That kitty, when made narrower,
-leaves a copy of the editor behind.
+Linux 6.1, and with *TERM=dumb* and *NO_COLOR*. A copy of the editor stays in the
+scrollback if a window is shrunk until that no longer fits, and in that kitty whenever
+it is made narrower.
 
 # OPTIONS
 

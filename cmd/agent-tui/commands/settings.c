@@ -36,7 +36,7 @@ static void take_models(struct app *a, struct record models, const char *words) 
     a->picker.sample = NULL;
     auto_mem char *error = raw_dup(record_get(models, "error"));
     if (error)
-        app_complain(a, "cannot list the models: %s", error);
+        app_complain(a, "%s", error);
     for (struct raw_walk w = raw_walk(record_get(models, "models")); raw_next(&w);) {
         auto_mem char *id = text_of_raw(raw_get(w.value, "id"));
         int64_t window = raw_int(raw_get(w.value, "context_window"), 0);

@@ -196,6 +196,7 @@ void status_panels(const struct app *a, int width, struct rows *out) {
     add_fact(out, width, "backend", server.len ? server.data : "local");
     add_fact(out, width, "link", c->connection);
     add_fact(out, width, "theme", a->frame.theme->name);
+    add_fact(out, width, "keys", "/hotkeys");
     todos_by_urgency(&todos, buf_span(&c->todos));
     if (todos.len == 0)
         return;
