@@ -49,6 +49,28 @@ EOF
     )
 }
 
+@test "session events give each reason, and a turn that fails or is cancelled still ends" {
+    config hooks:
+    for event in turn_start turn_end session_start session_shutdown session_before_compact; do
+        config "  $event: [cat >>$SCRATCH/log]"
+    done
+    model chat '{"status":401}' "$(calls bash '{"command":"echo up; sleep 60"}')" \
+        "$(says "$(printf %20000s .)" | jq -c '.usage.input = 15000')" '{"text":"ok","times":-1}'
+    loop
+    send '{"type":"user","text":"fails"}' && await result
+    id=$(jq -r .session_id <<<"$output")
+    send '{"type":"user","text":"is cancelled"}' && await tool_delta
+    send '{"type":"cancel"}' && await result
+    jq -r .event "$SCRATCH/log" | diff - <(printf '%s\n' session_start turn_{start,end} turn_{start,end})
+    for text in long longer; do send "{\"type\":\"user\",\"text\":\"$text\"}" && await result; done
+    for how in "fork\",\"from\":\"$id" "resume\",\"id\":\"$id" "import\",\"path\":\"$(agent-session path "$id")"; do
+        send "{\"type\":\"open\",\"mode\":\"$how\"}" && await session
+    done
+    finish
+    run -0 jq -sr 'map(.arguments.reason // empty) | join(" ")' "$SCRATCH/log"
+    [[ $output == "startup threshold"*" fork fork resume resume import import quit" ]]
+}
+
 @test "message_end gets 16 KiB of a long reply, cut between characters, and its whole length" {
     config hooks: "  message_end: [cat >$SCRATCH/log]"
     model chat "$(says "x$(printf 'é%.0s' {1..9000})")"

@@ -77,7 +77,7 @@ PYTHON
 }
 
 @test "this project builds" {
-    cp -r "$ROOT"/{Makefile,lib,cmd,man} .
+    cp -r "$ROOT"/{Makefile,lib,cmd,man,tests} .
     run -0 agent-tool run make CFLAGS=-O0
     [[ $output != *sandbox]* ]]
     build/bin/agent-tool run true

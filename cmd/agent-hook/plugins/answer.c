@@ -70,7 +70,7 @@ static void obey_command(struct plugin *p, struct record answer) {
         end_command(p, "its answer is past the limit of 64 KiB");
         return;
     }
-    if (print)
+    if (print && *print)
         plugin_tell(p, "info", "%s", print);
     if (message)
         plugin_speak(p, message);
