@@ -100,7 +100,8 @@ $(BUILD)/man/%: man/%.scd
 # libseccomp compiles the filter here, so that no program has to.
 FILTER := $(BUILD)/obj/lib/confine/floor/filter
 $(FILTER).inc: $(FILTER).gen.o
-	$(call say,LD,$@) $(CC) $(CFLAGS) $(LDFLAGS) -o $(FILTER) $< -lseccomp && $(FILTER) >$@
+	$(call say,LD,$@) $(CC) $(CFLAGS) $(LINKING) $(LDFLAGS) -o $(FILTER) $< -lseccomp
+	@$(FILTER) >$@
 $(BUILD)/obj/lib/confine/floor/syscalls.o: $(FILTER).inc
 
 include tests/fuzz/rules.mk
