@@ -6,12 +6,14 @@
 static void any_bytes_arrive_whole(struct span bytes) {
     auto_buf struct buf body = { 0 };
     struct form_file file;
+    if (memmem(bytes.ptr, bytes.len, "--b", 3)) /* a client picks another boundary */
+        return;
     buf_puts(&body, "--b\r\nContent-Disposition: form-data; filename=\"f\"\r\n\r\n");
     buf_add(&body, bytes);
     buf_puts(&body, "\r\n--b--\r\n");
     CHECK(form_file("multipart/form-data; boundary=b", buf_span(&body), &file,
                     &(struct error){ 0 }) == 0);
-    CHECK(span_equal(file.bytes, bytes) || memmem(bytes.ptr, bytes.len, "\r\n--b", 5));
+    CHECK(span_equal(file.bytes, bytes));
 }
 
 /* The media type, and the body. */

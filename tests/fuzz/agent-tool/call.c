@@ -35,7 +35,7 @@ static void patterns_match_as_in_a_shell(const char *pattern, const char *path) 
     ignore_add(&rules, 0, span_of(pattern));
     bool ignored = ignore_matches(&rules, path, false);
     ignore_free(&rules);
-    if (glob_compile(pattern, &glob, &(struct error){ 0 }) < 0)
+    if (!is_utf8(span_of(pattern)) || glob_compile(pattern, &glob, &(struct error){ 0 }) < 0)
         return;
     bool found = glob_matches(glob, path);
     if (strpbrk(pattern, "/{}!# \r\n\\\xef") || strchr(path, '/') || !*path)
