@@ -293,7 +293,7 @@ runs. A command that fails is answered by *error*.
 *user* text [images] [literal] [id] [plan] [remote]
 	Starts a run, or steers the one under way. _literal_ is appended to the text
 	and never expanded. With _remote_ true, *@*_file_ must lie in the workspace.
-	A message whose _id_ is among the last 256 is dropped. With
+	A message whose _id_ is among the last 256 that were taken is dropped. With
 	_plan_ true it waits for a run of its own, which is planned; false turns the
 	planner off for it.
 

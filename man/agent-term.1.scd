@@ -210,8 +210,8 @@ WRITE_FAILED and INTERNAL_ERROR.
 *POST /terminals* {cwd, [shell], [cols], [rows], [name], [env]}
 	Gives an item: *id* and *terminalId* (the same), *userId*, *name*, *pid*,
 	*shell*, *cwd*, *cols*, *rows*, *created*, *lastActivity*, *lastCommand*, *status*
-	(*active* or *terminated*), *exitCode* and, for a model's, *policy*, a digest
-	of its sandbox settings. *env* is added to that of *serve*.
+	(*active* or *terminated*), *exitCode* and, for a model's, *policy*, digests
+	of its sandbox settings and grants. *env* is added to that of *serve*.
 
 *GET /terminals*, *GET /terminals/*_ID_
 	*{terminals, count}*, or one item.

@@ -110,7 +110,8 @@ form, an odd space, a curly quote), every tool but *write* uses that and says so
 	So that hooks and rules see what will run, text goes in _command_: _keys_ may
 	hold one character, and only without a command. Unless a program is reading
 	single keys, a terminal takes only whole lines, C-c, C-d, C-z and C-\\. The
-	shell keeps no history.
+	shell keeps no history. A program that does read keys, another shell for one,
+	can be sent its text in parts, and guards see each part alone.
 
 	The result is the output since the last, as a person would have seen it
 	(100 lines from its start and 400 from its end), or the screen of a

@@ -30,6 +30,8 @@ load servers
     holds '(.[0].turns[0].text | startswith("{\"file\": \"my file\", \"focus\": \"be brief\"}"))
         and (.[1].turns | any(.role == "image") and any(.text | strings | startswith("what is this?\n\n[the resource note://b]")))
         and (last.turns | map(select(.role == "result")) | (.[0].text | test("read_resource")) and .[1].text == "inside a" and .[2].is_error)' "$REQUESTS"
+    run agent-loop <<<'{"type":"user","remote":true,"text":"/mcp a note://a"}'
+    holds 'last.error.message | test("a client cannot attach")'
     run -1 agent -np '/mcp a'
     [[ $output == *"name one of its prompts: review file [focus]"* ]]
     run -1 agent -np /mcp
