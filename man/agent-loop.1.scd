@@ -124,7 +124,7 @@ It takes the flag of every setting in *agent-config*(5). These are its own.
 *--tools* _A_,_B_
 	Offer only these, of all the stages' tools and its own.
 
-*--profile* _NAME_
+*--profile* _NAME_, *AGENT_PROFILE*
 	Use a profile. *default* changes nothing, and *explore* can only read.
 
 *--plan*

@@ -152,8 +152,9 @@ static int check_project_model(const struct layers *l, struct error *err) {
  * top of the user's, and cannot undo what that has narrowed. */
 static int apply_profiles(const struct layers *l, jv *merged, struct error *err) {
     const char *flag = json_str(l->values[LAYER_FLAGS], "profile");
-    const char *users = flag ? flag : json_str(l->values[LAYER_USER], "profile");
-    const char *projects = flag ? NULL : json_str(l->values[LAYER_PROJECT], "profile");
+    const char *given = flag ? flag : json_str(l->values[LAYER_VARIABLES], "profile");
+    const char *users = given ? given : json_str(l->values[LAYER_USER], "profile");
+    const char *projects = given ? NULL : json_str(l->values[LAYER_PROJECT], "profile");
     if (users && profile_apply(merged, users, err) < 0)
         return -1;
     return projects ? profile_narrow(merged, projects, err) : 0;

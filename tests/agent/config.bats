@@ -80,6 +80,15 @@ project() { mkdir -p .agent && printf '%s\n' "$@" >>.agent/config.yaml; }
     [[ $output == *'not JSON from line 3, byte 1 on, after a last comma' ]]
 }
 
+@test "a profile may be chosen by a variable, which a flag outranks" {
+    config 'profiles: {careful: {sandbox: read-only}}'
+    [[ $(AGENT_PROFILE=careful agent config get sandbox) == read-only ]]
+    AGENT_PROFILE=careful run -3 agent-tool write path=a content=b
+    model chat "$(calls write '{"path":"a","content":"b"}')" "$(says ok)"
+    AGENT_PROFILE=careful agent -n --profile default hi
+    [[ -e a ]]
+}
+
 @test "a config.yml is not passed over in silence" {
     mkdir .agent && echo 'max_turns: 1' >.agent/config.yml
     run -2 agent -a -n hi

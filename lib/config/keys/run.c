@@ -54,7 +54,7 @@ const struct key keys_run[] = {
     { "schema", KEY_PATH, "make the answer JSON that fits this schema", .scope = KEY_RUN,
       .flag = "schema", .arg = "FILE" },
     { "profile", KEY_STRING, "the profile to use", .scope = KEY_PROJECT, .flag = "profile",
-      .arg = "NAME" },
+      .arg = "NAME", .variable = "AGENT_PROFILE" },
     { "profiles", KEY_MAP, "named bundles of settings", .members = profile },
     { "profile_prompt", KEY_STRING, "the prompt of the profile in force", .scope = KEY_RUN },
     { "plan", KEY_BOOL, "plan before each task", .fallback = "false", .scope = KEY_PROJECT,
