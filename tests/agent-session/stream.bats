@@ -4,8 +4,7 @@ load records
 
 @test "the manual's examples hold a conversation, and fork it" {
     model anthropic "$(says Hi.)"
-    sed -n '/^# EXAMPLES/,/^# SEE/p' "$ROOT/man/agent-session.1.scd" | awk '/^```/ { on = !on; next } on' >examples
-    bash -euo pipefail examples
+    example man/agent-session.1.scd
     [[ $(gist context again) == "hello Hi." ]]
     grep -q '<p>Hi.</p>' again.html
 }
