@@ -311,6 +311,11 @@ runs. A command that fails is answered by *error*.
 *compact* [text]
 	Compact now; _text_ says what the summary should dwell on.
 
+*summarize* from [text]
+	Summarize the conversation from the user's message _from_ on, which is quoted,
+	and store nothing. Answered by *summary*, with its _text_ unless that failed.
+	A server does not offer it.
+
 *set* settings
 	Change settings such as _model_ and _thinking_ for this process. Null unsets
 	one.

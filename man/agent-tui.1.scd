@@ -107,7 +107,8 @@ Leaving prints how to resume.
 
 */fork*
 	Go on in a copy that ends before an earlier message, which returns to the
-	editor.
+	editor. A summary of what is left behind can be put above it, except under
+	*--server*. In a fork, the list also leads back to the session that it came from.
 
 */name* [_NAME_], */session*, */status*
 	Name the session; show its tokens, cost, model and turns.

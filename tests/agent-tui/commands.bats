@@ -27,6 +27,8 @@ load screen
 
     press Escape Escape
     sees 'Fork before' '→ two'
+    press Enter
+    sees 'left behind?'
     edits two Enter
     sees 'Forked as session'
     eventually shown_times 2 '┃ one'
@@ -52,6 +54,33 @@ load screen
     holds '.[-1].turns | map(.text) | .[2:] == ["two", "the reply", "four"]' "$REQUESTS"
     enter /q
     restored
+}
+
+@test "a fork can carry a summary of what it leaves, and leads back to its parent" {
+    model chat '{"match":"going back","status":400,"body":"no"}' '{"match":"going back","text":"It failed."}' \
+        '{"text":"the reply","times":-1}'
+    terminal 100 40
+    start --session-id first
+    ask one
+    ask two
+    for outcome in 'cannot summarize' 'Forked as session'; do
+        enter /fork
+        sees 'Fork before'
+        press Enter
+        sees 'left behind?'
+        enter focus
+        sees 'dwell on?'
+        enter 'the errors'
+        sees "$outcome"
+    done
+    holds '.[-1].turns[-1].text | test("one.*the reply.*s: two\n.*this: the errors"; "p")' "$REQUESTS"
+    sees 'It failed.'
+    ask ' again'
+    holds '.[-1].turns | length == 3 and (.[2].text | test("^<.*>\nIt failed.\n<.*>\n\ntwo again$"))' "$REQUESTS"
+    enter /fork
+    sees 'Back to the session'
+    enter 'Back to'
+    sees '── Session first'
 }
 
 @test "hints, the palette and chords run commands; settings and themes are previewed and saved" {

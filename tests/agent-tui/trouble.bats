@@ -122,6 +122,8 @@ stored() { agent-session show | grep -q "$1"; }
     sees '… 1804 earlier messages not shown' '┃ ask 903.'
     enter /fork
     enter 'ask 2.'
+    sees 'left behind?'
+    press Enter
     sees '┃ ask 1.' 'reply 1.' '› ask 2.'
     lacks earlier
 }

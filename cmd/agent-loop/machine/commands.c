@@ -75,6 +75,7 @@ static const struct command {
 } table[] = {
     { "user", BETWEEN_RUNS, begin_run },
     { "compact", BETWEEN_RUNS, begin_compaction },
+    { "summarize", BETWEEN_RUNS, compact_recap },
     { "open", BETWEEN_RUNS, upkeep_open },
     { "reload", BETWEEN_RUNS, upkeep_reload },
     { "invoke", BETWEEN_RUNS, upkeep_invoke },

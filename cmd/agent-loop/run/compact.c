@@ -4,6 +4,7 @@
 #include "machine/state.h"
 
 EMBED(summary_prompt, "cmd/agent-loop/run/summary.txt");
+EMBED(recap_prompt, "cmd/agent-loop/run/recap.txt");
 
 /* The reserve and the kept tail are each at most a quarter of the window too. */
 enum { RESERVE = 16384, KEPT = 20000, MOST_TRIES = 3, MOST_SHRINKS = 4, WORST_ESTIMATE = 4 };
@@ -105,17 +106,22 @@ static void take_summary(struct machine *m) {
     }
 }
 
-static void ask_for_summary(struct machine *m) {
-    auto_buf struct buf text = { 0 };
-    buf_puts(&text, summary_prompt);
+/* text holds the instructions, and is added to. */
+static void ask(struct machine *m, struct buf *text, step *then) {
     struct span focus =
         m->run.active ? (struct span){ 0 } : record_get(m->commands.current->record, "text");
     if (raw_inside(focus).len) {
-        buf_puts(&text, "\nThe user asks you to dwell on this: ");
-        raw_text(&text, focus);
+        buf_puts(text, "\nThe user asks you to dwell on this: ");
+        raw_text(text, focus);
     }
-    model_ask_aside(m, "You summarize a coding agent's conversation with its user.", buf_str(&text),
-                    m->compaction.cut, m->compaction.transcript, take_summary);
+    model_ask_aside(m, "You summarize a coding agent's conversation with its user.", buf_str(text),
+                    m->compaction.cut, m->compaction.transcript, then);
+}
+
+static void ask_for_summary(struct machine *m) {
+    auto_buf struct buf text = { 0 };
+    buf_puts(&text, summary_prompt);
+    ask(m, &text, take_summary);
 }
 
 static void start(struct machine *m, const char *reason, step *then) {
@@ -200,4 +206,37 @@ void compact_begin(struct machine *m) {
     m->compaction = (struct compaction){ 0 };
     job_begin(m, compact_now, give_up);
     run_prepare(m, compact_now);
+}
+
+static void take_recap(struct machine *m) {
+    auto_buf struct buf text = { 0 };
+    struct error why;
+    if (model_aside_text(m, &text, &why) < 0) {
+        job_stop(m, why.kind, "cannot summarize: %s", why.message);
+        return;
+    }
+    emit_record(&m->events, "summary");
+    emit_text(&m->events, "text", buf_span(&text));
+    emit_end(&m->events);
+}
+
+static void ask_for_recap(struct machine *m) {
+    auto_buf struct buf text = { 0 };
+    buf_printf(&text, "%s\nThe point is just before this message of the user's: ", recap_prompt);
+    raw_text(&text, record_get(m->commands.current->record, "from"));
+    measure(m, false, false);
+    m->compaction.cut = m->context.count;
+    status_phase(m, "waiting");
+    ask(m, &text, take_recap);
+}
+
+static void give_up_recap(struct machine *m) {
+    give_up(m);
+    record_bare(&m->events, "summary");
+}
+
+void compact_recap(struct machine *m, unsigned client, struct record r) {
+    (void)client, (void)r;
+    job_begin(m, ask_for_recap, give_up_recap);
+    run_prepare(m, ask_for_recap);
 }

@@ -17,6 +17,8 @@ struct compaction {
 
 /* Begins the job, for the current command. */
 void compact_begin(struct machine *m);
+/* The command summarize, which tells of the conversation's end and changes nothing. */
+void compact_recap(struct machine *m, unsigned client, struct record r);
 void compact_if_needed(struct machine *m, step *then);
 /* Fails the job with why if it cannot make room. */
 void compact_after_overflow(struct machine *m, const struct error *why, step *then);

@@ -77,17 +77,71 @@ void command_switch(struct app *a, const char *words) {
     awaited_add(a, "sessions", take_sessions, words);
 }
 
-/* The message goes back in the editor, to be put another way. */
-static void fork_before(struct app *a, const char *number) {
-    size_t before = strtoul(number, NULL, 10);
+/* The message goes back in the editor, below any summary, to be put another way. */
+static void fork_before(struct app *a, size_t before, struct span summary) {
     struct buf *out = begin_open(a, "fork");
     emit_str(out, "from", a->chat.session_id);
-    if (before) {
+    if (before && before <= a->chat.prompts.count) {
+        auto_buf struct buf text = { 0 };
+        auto_mem char *told = text_of_raw(summary);
+        if (summary.ptr)
+            buf_printf(&text, "<abandoned_attempt>\n%s\n</abandoned_attempt>\n\n", told);
+        buf_add(&text, rows_at(&a->chat.prompts, before - 1));
         emit_int(out, "before", (int64_t)before);
-        editor_set(&a->editor, rows_at(&a->chat.prompts, before - 1));
+        editor_set(&a->editor, buf_span(&text));
         hints_dismiss(a);
     }
     emit_end(out);
+}
+
+static void take_summary(struct app *a, struct record answer, const char *number) {
+    if (record_get(answer, "text").ptr)
+        fork_before(a, strtoul(number, NULL, 10), record_get(answer, "text"));
+}
+
+/* In these two, the picker's subject is the number of the message. */
+static void summarize(struct app *a, const char *focus) {
+    size_t before = strtoul(a->picker.subject, NULL, 10);
+    if (before > a->chat.prompts.count)
+        return;
+    struct buf *out = app_commands(a);
+    if (chat_busy(&a->chat))
+        record_bare(out, "cancel");
+    emit_record(out, "summarize");
+    emit_text(out, "from", utf8_head(rows_at(&a->chat.prompts, before - 1), KIB));
+    emit_str(out, "text", focus);
+    emit_end(out);
+    awaited_add(a, "summary", take_summary, a->picker.subject);
+}
+
+static void choose_summary(struct app *a, const char *choice) {
+    if (strcmp(choice, "no") == 0) {
+        fork_before(a, strtoul(a->picker.subject, NULL, 10), (struct span){ 0 });
+    } else if (strcmp(choice, "yes") == 0) {
+        summarize(a, "");
+    } else {
+        char *number = take_mem(&a->picker.subject);
+        picker_open(a, "What should the summary dwell on?", summarize);
+        a->picker.subject = number;
+        a->picker.takes_text = true;
+        picker_filter(a, "");
+    }
+}
+
+static void choose_point(struct app *a, const char *number) {
+    if (!*number) {
+        auto_mem char *parent = raw_dup(raw_get(buf_span(&a->chat.header), "parent_id"));
+        resume(a, parent ? parent : "");
+    } else if (strcmp(number, "0") == 0 || a->chat.connection) {
+        fork_before(a, strtoul(number, NULL, 10), (struct span){ 0 });
+    } else {
+        struct menu *menu = picker_open(a, "Summarize what is left behind?", choose_summary);
+        menu_add(menu, "No", NULL, "no");
+        menu_add(menu, "Yes", NULL, "yes");
+        menu_add(menu, "Yes, with a focus", NULL, "focus");
+        a->picker.subject = mem_strdup(number);
+        picker_filter(a, "");
+    }
 }
 
 bool sessions_is_stored(struct app *a) {
@@ -106,7 +160,7 @@ void command_fork(struct app *a, const char *words) {
     (void)words;
     if (!sessions_is_stored(a))
         return;
-    struct menu *menu = picker_open(a, "Fork before which message?", fork_before);
+    struct menu *menu = picker_open(a, "Fork before which message?", choose_point);
     for (size_t i = a->chat.prompts.count; i > 0; i--) {
         auto_mem char *text = span_dup(utf8_head(rows_at(&a->chat.prompts, i - 1), KIB));
         auto_mem char *number = mem_format("%zu", i);
@@ -114,6 +168,8 @@ void command_fork(struct app *a, const char *words) {
             menu_add(menu, text, NULL, number);
     }
     menu_add(menu, "✚ A copy of the whole session", NULL, "0");
+    if (raw_get(buf_span(&a->chat.header), "parent_id").ptr)
+        menu_add(menu, "↑ Back to the session that this was forked from", NULL, "");
     picker_filter(a, "");
 }
 
