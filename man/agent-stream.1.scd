@@ -95,6 +95,10 @@ A flag outranks a variable, which outranks *agent-config*(5).
 *inline_think_tags* (true)
 	Take a _<think>_ block that opens a Chat reply for thinking.
 
+*long_cache* (false)
+	Ask that the prompt stay cached through a long pause: an hour for Claude,
+	where writing the cache then costs twice the input price, and a day at OpenAI.
+
 *max_output_tokens*
 	The most tokens in one reply, thinking included. Only Messages needs a
 	default: the model's own limit up to 32,000, or 8,192 if that is unknown,

@@ -125,3 +125,17 @@ load helpers
     holds 'map([.body | paths | select(.[-1] == "cache_control")[:-1] | map(tostring) | join(" ")]) == [
         ["system 0", "messages 2 content 0"], ["system 0", "messages 0 content 0", "messages 2 content 11"]]' "$REQUESTS"
 }
+
+@test "long_cache asks each vendor in its own words, and is priced" {
+    config 'long_cache: true' 'models: {scripted: {price: {input: 3, output: 0, cache_write: 3.75}}}'
+    model anthropic '{"text":"ok","usage":{"input":0,"output":0,"cache_read":0,"cache_write":1000}}'
+    run -0 agent-stream < <(records '{"type":"system","text":"be brief"}' "$(user go)")
+    holds '.[-1].cost_usd == 0.006'
+    holds '[.. | .cache_control? // empty | .ttl] == ["1h", "1h"]' "$REQUESTS"
+    for api in chat responses; do
+        model $api '{"text":"ok","times":2}'
+        agent-stream -n --provider openai go >/dev/null
+        agent-stream -n go >/dev/null
+        holds 'map(.body.prompt_cache_retention) == ["24h", null]' "$REQUESTS"
+    done
+}

@@ -10,10 +10,12 @@ FIELDS = {
                  " temperature metadata cache_control stop_sequences",
     "chat": "model messages stream stream_options max_tokens max_completion_tokens tools store"
             " tool_choice parallel_tool_calls temperature response_format prompt_cache_key"
+            " prompt_cache_retention"
             " reasoning_effort reasoning thinking enable_thinking thinking_budget reasoning_split"
             " reasoning_format chat_template_kwargs tool_stream",
     "responses": "model input instructions stream max_output_tokens tools tool_choice store include"
-                 " parallel_tool_calls reasoning text temperature prompt_cache_key",
+                 " parallel_tool_calls reasoning text temperature prompt_cache_key"
+                 " prompt_cache_retention",
 }
 CALL_ID = {"anthropic": r"[\w-]{1,64}", "chat": r".{1,40}", "responses": r".{1,64}"}
 

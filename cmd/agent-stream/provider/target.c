@@ -162,6 +162,8 @@ void target_facts(const struct target *t, jv settings, const char *model, struct
         facts_from_catalog(f, model);
 }
 
+#define CACHE_MARK(more) ",\"cache_control\":{\"type\":\"ephemeral\"" more "}"
+
 int target_resolve(struct target *t, jv settings, struct error *err) {
     auto_target struct target made = { .max_output =
                                            settings_count(settings, "max_output_tokens") };
@@ -175,9 +177,11 @@ int target_resolve(struct target *t, jv settings, struct error *err) {
     for (int i = 0; levels[i]; i++)
         if (settings_is(settings, "thinking", levels[i]))
             made.level = (enum level)(LEVEL_OFF + i);
-    made.cache_marks = made.wire == &wire_anthropic ||
-                       (made.wire == &wire_chat && (made.vendor->quirks & QUIRK_CACHE_MARKS) &&
-                        span_starts(span_of(made.model), "anthropic/"));
+    made.long_cache = settings_true(settings, "long_cache");
+    if (made.wire == &wire_anthropic ||
+        (made.wire == &wire_chat && (made.vendor->quirks & QUIRK_CACHE_MARKS) &&
+         span_starts(span_of(made.model), "anthropic/")))
+        made.cache_mark = made.long_cache ? CACHE_MARK(",\"ttl\":\"1h\"") : CACHE_MARK("");
     target_free(t);
     *t = made;
     made = (struct target){ 0 };
@@ -195,6 +199,13 @@ char *target_url(const struct target *t, const char *endpoint) {
         return mem_format("%.*s%s/%s&%s", SPAN_ARG(base), versioned ? "" : "/v1", endpoint,
                           query + 1);
     return mem_format("%.*s%s/%s%s", SPAN_ARG(base), versioned ? "" : "/v1", endpoint, query);
+}
+
+double target_cost(const struct target *t, struct usage usage) {
+    struct facts facts = t->facts;
+    if (t->long_cache && t->cache_mark)
+        facts.cache_write = 2 * facts.input; /* the table has the price for five minutes */
+    return facts_cost(&facts, usage);
 }
 
 bool target_thinks(const struct target *t) {

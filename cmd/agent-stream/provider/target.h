@@ -32,7 +32,8 @@ struct target {
     enum level level;
     int64_t max_output; /* what the user asked for, or 0 */
     struct facts facts;
-    bool cache_marks;
+    const char *cache_mark; /* a comma and a member; NULL if the vendor caches unasked */
+    bool long_cache;
     const char *likely_api; /* what the address suggests, if the setting is at odds with it */
 };
 
@@ -42,6 +43,8 @@ int target_resolve(struct target *t, jv settings, struct error *err);
 void target_facts(const struct target *t, jv settings, const char *model, struct facts *f);
 /* The address of an endpoint such as "models", which the caller owns. */
 char *target_url(const struct target *t, const char *endpoint);
+/* In US dollars. */
+double target_cost(const struct target *t, struct usage usage);
 
 /* Whether thinking has been asked for, of a model that may be able to. */
 bool target_thinks(const struct target *t);

@@ -122,7 +122,7 @@ void finish_reply(struct buf *out, const struct reply *r, const struct target *t
     usage_emit(out, "usage", r->usage);
     emit_str(out, "api", target->wire->name);
     if (target->facts.priced)
-        emit_number(out, "cost_usd", facts_cost(&target->facts, r->usage));
+        emit_number(out, "cost_usd", target_cost(target, r->usage));
     if (r->reason.len)
         emit_quoted(out, "stop_reason", buf_span(&r->reason));
     if (cut)

@@ -171,18 +171,18 @@ static void start_over(struct body *b) {
     memset(b->holds, 0, sizeof b->holds);
 }
 
-static void list_parts(struct body *b, bool cache_marks) {
+static void list_parts(struct body *b, const char *cache_mark) {
     enum { BESIDE_LOANS = 7 }; /* the head, two marks, the stretches around them, and the end */
     b->parts = mem_resize(b->parts, 2 * b->items.loan_count + BESIDE_LOANS, sizeof *b->parts);
     size_t count = 0, sent = 0;
     b->parts[count++] = buf_span(&b->head);
     const size_t ends[] = { b->earlier_mark, b->items.own.len };
-    for (size_t i = 0; cache_marks && i < COUNT_OF(ends); i++) {
+    for (size_t i = 0; cache_mark && i < COUNT_OF(ends); i++) {
         if (ends[i] == 0)
             continue;
         size_t at = ends[i] - strlen(WIRE_TURN_END);
         count += rope_parts(&b->items, sent, at, b->parts + count);
-        b->parts[count++] = span_of("," WIRE_CACHE_MARK);
+        b->parts[count++] = span_of(cache_mark);
         sent = at;
     }
     count += rope_parts(&b->items, sent, b->items.own.len, b->parts + count);
@@ -205,7 +205,7 @@ void body_build(struct body *b, const struct history *h, struct preamble preambl
     preamble.has_calls = b->ids.count > 0;
     t->wire->encode_head(&b->head, &preamble);
     emit_key(&b->head, NULL);
-    list_parts(b, t->cache_marks);
+    list_parts(b, t->cache_mark);
 }
 
 bool body_spare(struct body *b, enum fault_cause cause) {

@@ -63,7 +63,7 @@ static void encode_head(struct buf *out, const struct preamble *p) {
     if (p->system.len) {
         emit_raw(out, "system", span_of("[{\"type\":\"text\""));
         emit_raw(out, "text", p->system);
-        buf_puts(out, "," WIRE_CACHE_MARK "}]");
+        buf_printf(out, "%s}]", p->target->cache_mark);
     }
     emit_array(out, "messages");
 }

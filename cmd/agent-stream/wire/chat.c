@@ -31,10 +31,9 @@ static void encode_head(struct buf *out, const struct preamble *p) {
     if (t->max_output)
         emit_int(out, quirks & QUIRK_COMPLETION_CAP ? "max_completion_tokens" : "max_tokens",
                  t->max_output);
-    if (quirks & QUIRK_CACHE_KEY) {
+    if (quirks & QUIRK_CACHE_KEY)
         emit_bool(out, "store", false);
-        emit_str(out, "prompt_cache_key", p->session_id);
-    }
+    wire_cache_key(out, p);
     encode_thinking(out, t);
     if (p->tool_count || p->has_calls) {
         emit_array(out, "tools");
@@ -51,10 +50,10 @@ static void encode_head(struct buf *out, const struct preamble *p) {
     if (p->system.len == 0)
         return;
     buf_puts(out, "{\"role\":\"system\",\"content\":");
-    if (t->cache_marks)
-        buf_puts(out, "[{\"type\":\"text\"," WIRE_CACHE_MARK ",\"text\":");
+    if (t->cache_mark)
+        buf_printf(out, "[{\"type\":\"text\"%s,\"text\":", t->cache_mark);
     buf_add(out, p->system);
-    buf_puts(out, t->cache_marks ? "}]}" : "}");
+    buf_puts(out, t->cache_mark ? "}]}" : "}");
 }
 
 static bool has_images(const struct said *list, size_t count) {
@@ -84,7 +83,7 @@ static void encode_users(struct rope *rope, const struct target *t, const struct
         emit_raw(out, NULL,
                  span_of("{\"role\":\"assistant\",\"content\":\"I have the results.\"}"));
     emit_raw(out, NULL, span_of("{\"role\":\"user\",\"content\":"));
-    if (!shown && !t->cache_marks && !has_images(turn->users, turn->user_count)) {
+    if (!shown && !t->cache_mark && !has_images(turn->users, turn->user_count)) {
         for (size_t i = 0; i < turn->user_count; i++) {
             buf_puts(out, i ? "\\n\\n" : "\"");
             rope_add(rope, raw_inside(turn->users[i].text));
@@ -109,10 +108,10 @@ static void encode_turn(struct rope *rope, const struct target *t, const struct 
     for (size_t i = 0; i < turn->result_count; i++) {
         emit_raw(out, NULL, span_of("{\"role\":\"tool\""));
         emit_raw(out, "tool_call_id", turn->results[i].id);
-        if (t->cache_marks)
+        if (t->cache_mark)
             emit_raw(out, "content", span_of("[{\"type\":\"text\""));
-        wire_result_text(rope, t->cache_marks ? "text" : "content", &turn->results[i]);
-        buf_puts(out, t->cache_marks ? WIRE_TURN_END : "}");
+        wire_result_text(rope, t->cache_mark ? "text" : "content", &turn->results[i]);
+        buf_puts(out, t->cache_mark ? WIRE_TURN_END : "}");
     }
     encode_users(rope, t, turn);
 }

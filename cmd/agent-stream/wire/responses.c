@@ -11,8 +11,7 @@ static void encode_head(struct buf *out, const struct preamble *p) {
     emit_bool(out, "store", false);
     if (t->max_output)
         emit_int(out, "max_output_tokens", t->max_output > LEAST_CAP ? t->max_output : LEAST_CAP);
-    if (t->vendor->quirks & QUIRK_CACHE_KEY)
-        emit_str(out, "prompt_cache_key", p->session_id);
+    wire_cache_key(out, p);
     if (target_effort(t).ptr)
         buf_printf(out, ",\"reasoning\":{\"effort\":\"%.*s\",\"summary\":\"auto\"}",
                    SPAN_ARG(target_effort(t)));

@@ -78,6 +78,14 @@ void wire_tool(struct buf *out, const struct tool_spec *tool, const char *schema
     emit_object_end(out);
 }
 
+void wire_cache_key(struct buf *out, const struct preamble *p) {
+    if (!(p->target->vendor->quirks & QUIRK_CACHE_KEY))
+        return;
+    emit_str(out, "prompt_cache_key", p->session_id);
+    if (p->target->long_cache)
+        emit_str(out, "prompt_cache_retention", "24h");
+}
+
 void wire_usage(struct reply *r, struct span usage, const char *const keys[]) {
     if (raw_kind(usage) != RAW_OBJECT)
         return;

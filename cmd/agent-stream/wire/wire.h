@@ -7,9 +7,8 @@
 #include "reply/reply.h"
 #include "wire/rope.h"
 
-/* Where target.cache_marks is set, a turn ends with these bytes, and the mark goes before them. */
+/* Where target.cache_mark is set, a turn ends with these bytes, and the mark goes before them. */
 #define WIRE_TURN_END "}]}"
-#define WIRE_CACHE_MARK "\"cache_control\":{\"type\":\"ephemeral\"}"
 
 struct tool_spec {
     struct span name, description, parameters;
@@ -94,5 +93,7 @@ void wire_image_url(struct rope *rope, const char *key, struct span image);
 void wire_result_text(struct rope *rope, const char *key, const struct said *result);
 /* A tool's name, description and schema, as members; the schema's key is schema_key. */
 void wire_tool(struct buf *out, const struct tool_spec *tool, const char *schema_key);
+/* What OpenAI's cache is told, if the vendor takes that. */
+void wire_cache_key(struct buf *out, const struct preamble *p);
 /* OpenAI's usage, whose input includes the cache. keys: input, its details, and output. */
 void wire_usage(struct reply *r, struct span usage, const char *const keys[]);

@@ -15,7 +15,8 @@ static size_t count_vendors(void) {
 static void fuzz(struct span input) {
     struct target t = { &vendors[random_below(count_vendors())], RANDOM_OF(wires),
                         .model = (char[]){ "m" } };
-    t.cache_marks = t.wire == &wire_anthropic || (t.wire == &wire_chat && random_below(2));
+    if (t.wire == &wire_anthropic || (t.wire == &wire_chat && random_below(2)))
+        t.cache_mark = ",\"cache_control\":{}";
     auto_history struct history h = { 0 };
     auto_body struct body kept = { 0 }, fresh = { 0 };
     auto_buf struct buf cached = { 0 }, made = { 0 }, scratch = { 0 }, text = { 0 };

@@ -47,7 +47,8 @@ static void a_cached_body_is_what_a_fresh_one_would_be(void) {
     for (int round = 0; round < 300; round++) {
         struct target t = { &vendors[random_below(16)], RANDOM_OF(wires),
                             .model = (char[]){ "m" } };
-        t.cache_marks = t.wire == &wire_anthropic || (t.wire == &wire_chat && random_below(2));
+        if (t.wire == &wire_anthropic || (t.wire == &wire_chat && random_below(2)))
+            t.cache_mark = ",\"cache_control\":{}";
         auto_history struct history h = { 0 };
         auto_body struct body kept = { 0 };
         for (int step = 0; step < 12; step++) {
