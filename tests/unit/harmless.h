@@ -16,7 +16,8 @@ static inline bool is_harmless(struct span tag) {
     for (size_t i = 0; i < tag.len; i++)
         quotes += tag.ptr[i] == '"';
     for (size_t i = 0; i < COUNT_OF(openings); i++)
-        if (span_starts(tag, openings[i]))
+        if (tag.len >= strlen(openings[i]) && /* a scheme may be in any letter case */
+            strncasecmp(tag.ptr, openings[i], strlen(openings[i])) == 0)
             return quotes == (i < 2 || i == COUNT_OF(openings) - 1 ? 4 : 2);
     auto_mem char *word = mem_format(" %.*s ", SPAN_ARG(span_skip(tag, span_starts(tag, "/"))));
     return strstr(bare, word) != NULL;
