@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include "base/limits.h"
+#include "rebuild.h"
 #include "text/utf8.h"
 #include "json/check.h"
 #include "json/emit.h"
@@ -24,28 +25,6 @@ static jv random_value(int depth) {
             json_push(&container, random_value(depth - 1));
         else
             json_set(&container, buf_str(&text), random_value(depth - 1));
-    }
-    return container;
-}
-
-static jv rebuild(struct span raw) {
-    auto_buf struct buf text = { 0 };
-    enum raw_kind kind = raw_kind(raw);
-    raw_text(&text, raw);
-    if (kind == RAW_STRING)
-        return json_of_text(buf_span(&text));
-    if (kind < RAW_STRING)
-        return kind == RAW_NUMBER ? jv_number(raw_number(raw, 0))
-               : kind == RAW_BOOL ? jv_bool(raw_true(raw))
-                                  : jv_null();
-    jv container = kind == RAW_ARRAY ? jv_array() : jv_object();
-    for (struct raw_walk w = raw_walk(raw); raw_next(&w);) {
-        buf_resize(&text, 0);
-        raw_text(&text, w.key);
-        if (kind == RAW_ARRAY)
-            json_push(&container, rebuild(w.value));
-        else
-            json_set(&container, buf_str(&text), rebuild(raw_get(raw, buf_str(&text))));
     }
     return container;
 }
