@@ -141,7 +141,8 @@ static bool tend(struct server *s, struct peer *p, struct pollfd *fds) {
         return false;
     }
     if (!p->link && !(p->link = start_peer(p, &err))) {
-        auto_mem char *how = mem_format("is missing: %s", err.message);
+        auto_mem char *how =
+            mem_format("%s: %s", err.kind == ERR_NOT_FOUND ? "is missing" : "failed", err.message);
         machine_gone(s->machine, p, how);
         return false;
     }
