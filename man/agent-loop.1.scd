@@ -51,9 +51,9 @@ password; after three seconds a notice names it.
 Whichever process dies, all that was shown is in the session, and *agent -c* goes on
 from there. A message that cannot be stored fails the run before it is acted on.
 
-Settings, keys, trust and grants are on the disk before the change is reported, and a
-power cut leaves all of the old or all of the new. So it does of a file that *write*
-or *edit* changes, unless that must be written in place to keep its hard links or its
+Settings, keys, trust, grants and the files that *write* and *edit* change are on the
+disk before the change is reported. A power cut during it leaves all of the old or all
+of the new, unless the file must be written in place to keep its hard links or its
 owner. A full disk leaves the old, and is named.
 
 A session is synced in each lull, so that no turn waits (*agent-session*(5)), and

@@ -86,8 +86,7 @@ char *file_canonical(const char *path) {
     return buf_take(&at);
 }
 
-/* The change has been made and shows, so a failure here is nothing to report. */
-static void sync_folder_of(const char *path) {
+void file_sync_folder_of(const char *path) {
     auto_mem char *copy = mem_strdup(path);
     auto_fd int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder >= 0)
@@ -97,7 +96,7 @@ static void sync_folder_of(const char *path) {
 int file_remove_synced(const char *path, struct error *err) {
     if (unlink(path) < 0 && errno != ENOENT)
         return fail(err, ERR_IO, "cannot remove '%s': %m", path);
-    sync_folder_of(path);
+    file_sync_folder_of(path);
     return 0;
 }
 
@@ -117,7 +116,7 @@ static int replace(const char *path, struct span bytes, mode_t mode, bool syncs,
     if (fd_write(fd, bytes, err) == 0 && fchmod(fd, mode) == 0 && (!syncs || fd_sync(fd)) &&
         rename(draft, target) == 0) {
         if (syncs)
-            sync_folder_of(target);
+            file_sync_folder_of(target);
         return 0;
     }
     error_set(err, ERR_IO, "cannot write '%s': %m", path);

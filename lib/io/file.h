@@ -25,3 +25,5 @@ int file_replace(const char *path, struct span bytes, mode_t mode, struct error 
 int file_replace_synced(const char *path, struct span bytes, mode_t mode, struct error *err);
 /* So that a decision that was taken back does not return. A file that is missing is no failure. */
 int file_remove_synced(const char *path, struct error *err);
+/* Waits until the disk has the file's name. The change shows by then, so a failure is not told. */
+void file_sync_folder_of(const char *path);

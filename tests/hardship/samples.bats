@@ -35,7 +35,7 @@ sweep() {
         'edit, over' 'result (lines|bytes)'
 }
 
-@test "what the user wrote or decided is on the disk before it replaces the old" {
+@test "what the user wrote or decided is on the disk before it replaces the old, and its name after" {
     strace -o /dev/null true || skip "this system allows no ptrace"
     mkdir .agent && echo rule >.agent/AGENTS.md
     local command
@@ -43,6 +43,6 @@ sweep() {
         'agent-tool edit path=notes old_text=a new_text=b'; do
         # shellcheck disable=SC2086
         strace -f -y -o "$SCRATCH/trace" -e trace=fsync,/rename $command >/dev/null
-        grep -Pzq 'fsync\(\d+<([^>]+)>\) += 0\n(.*\n)*.*rename\w*\(.*"[^"]*(config.yaml|decision.json|notes)"' "$SCRATCH/trace"
+        grep -Pzq 'fsync\(\d+<([^>]+)>\) += 0\n(.*\n)*.*rename\w*\(.*"[^"]*(config.yaml|decision.json|notes)"(.*\n)+.*fsync' "$SCRATCH/trace"
     done
 }

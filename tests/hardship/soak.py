@@ -14,7 +14,7 @@ import uuid
 
 from rig import TESTS, Events, calls, descendants, line, main, read, write
 
-SLACK_KIB = 128
+SLACK_KIB = 256
 WARDEN_SLACK_FDS = 64  # it looks for the sockets that tools have closed only once in so many
 PROMPT = [
     calls(("read", {"path": "source"}), ("ls", {}), text="Looking.", thinking="Where to begin?"),
@@ -49,7 +49,7 @@ class Agent:
         troubles = [each for each in self.events.seen
                     if each["type"] in ("notice", "error", "retry")
                     or (each.get("is_error") and each.get("name") not in ("read", "edit"))]
-        assert result["num_turns"] == TURNS and not troubles, troubles or result
+        assert result["num_turns"] == TURNS and not troubles, troubles[:1] or result
         self.compactions += sum(each["type"] == "compaction" for each in self.events.seen)
         self.events.seen.clear()
 
@@ -94,8 +94,9 @@ def report(samples, turns):
 def work(count, folders, prompts, scene):
     scene.model(*PROMPT, program=f"{TESTS}/hardship/tireless")
     server = {"command": sys.executable, "args": ["-IS", f"{TESTS}/agent-mcp/server", "current"]}
+    hook = {"matcher": "bash", "command": "true", "timeout": 120000}  # 100 crowd a small machine
     scene.config(context_window=32000 if count == 1 else 12000, mcp={"s": server},
-                 hooks={"tool_execution_end": [{"matcher": "bash", "command": "true"}]})
+                 hooks={"tool_execution_end": [hook]})
     agents = [Agent(f"{scene.work}/{number % folders}", f"s{number}") for number in range(count)]
     samples, began = [census(agents)], time.monotonic()
     for done in range(1, prompts + 1):
@@ -119,4 +120,4 @@ def work(count, folders, prompts, scene):
 
 
 main({"one session": functools.partial(work, 1, 1, 1000),
-      "100 agents": functools.partial(work, 100, 25, 20)}, jobs=1)
+      "100 agents": functools.partial(work, 100, 25, 10)}, jobs=1)

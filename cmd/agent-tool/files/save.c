@@ -120,7 +120,10 @@ int save_file(const char *path, struct span bytes, struct error *err) {
             return -1;
         attempt = swap_in(target, -1, NULL, bytes);
     }
-    return attempt == DONE ? 0 : fail(err, ERR_IO, "cannot write '%s': %m", target);
+    if (attempt != DONE)
+        return fail(err, ERR_IO, "cannot write '%s': %m", target);
+    file_sync_folder_of(target);
+    return 0;
 }
 
 struct diff_count save_diff(struct call *call, const char *path, struct span before,
