@@ -307,7 +307,7 @@ Any terminal with a VT102's sequences will do; terminfo is not read.
 - If *TERM* is *linux*, *vt1*\* or *vt2*\*, rules and signs are drawn in ASCII.
 - If the locale is set and is not UTF-8, they are too, and each other character is
   shown as question marks. What is sent and stored is not changed.
-- On those, and in GNU screen, lines that arrive at once are taken for a paste.
+- With such a *TERM*, and in GNU screen, lines that arrive at once count as a paste.
 - Where italics would come out as reverse video, they are underlined.
 
 It has been tried, under Debian 12, in tmux 3.3, GNU screen 4.9, xterm 379 (also as
