@@ -1,31 +1,13 @@
-#include "schema/schema.h"
+#include "schema/keywords.h"
 
 #include <math.h>
 
 #include "base/mem.h"
-#include "text/percent.h"
+#include "schema/schema.h"
 #include "json/emit.h"
-#include "json/filter.h"
-#include "json/raw.h"
 
 /* References can loop, and can double the work at each level. */
 enum { DEEPEST = 512, MOST_STEPS = 5000000 };
-
-struct walk {
-    jv root;
-    struct buf path;
-    struct filter *matcher; /* compiled when first needed */
-    jv *evaluated;          /* the members or indexes of this value that a schema has accepted */
-    int depth, steps;
-    bool exhausted;
-    struct error *err;
-};
-
-/* One keyword of one schema, against one value. All are borrowed. */
-struct test {
-    const char *name;
-    jv argument, schema, value;
-};
 
 static int validate(struct walk *w, jv schema, jv value);
 
@@ -128,7 +110,7 @@ static int matches(struct walk *w, jv pattern, jv text) {
     return filter_test(w->matcher, pair, w->err);
 }
 
-static int name_matches(struct walk *w, const char *pattern, const char *name) {
+int walk_matches(struct walk *w, const char *pattern, const char *name) {
     auto_jv jv expression = jv_string(pattern), text = jv_string(name);
     return matches(w, expression, text);
 }
@@ -170,7 +152,7 @@ static int test_properties(struct walk *w, const struct test *t) {
 static int test_patterned(struct walk *w, const struct test *t) {
     for (struct json_walk rule = json_walk(t->argument); json_next(&rule);)
         for (struct json_walk p = json_walk(t->value); json_next(&p);)
-            if (name_matches(w, rule.key, p.key) > 0 &&
+            if (walk_matches(w, rule.key, p.key) > 0 &&
                 validate_member(w, rule.value, t->value, p.key) < 0)
                 return -1;
     return 0;
@@ -192,7 +174,7 @@ static int test_other_properties(struct walk *w, const struct test *t) {
         auto_jv jv own = json_get(named, p.key);
         bool covered = jv_is_valid(own);
         for (struct json_walk rule = json_walk(patterned); json_next(&rule);)
-            covered = covered || name_matches(w, rule.key, p.key) > 0;
+            covered = covered || walk_matches(w, rule.key, p.key) > 0;
         if (!covered && validate_member(w, t->argument, t->value, p.key) < 0)
             return -1;
     }
@@ -283,51 +265,12 @@ static int test_if(struct walk *w, const struct test *t) {
     return jv_is_valid(branch) ? validate(w, branch, t->value) : 0;
 }
 
-static jv resolve(jv root, jv reference);
-
 static int test_reference(struct walk *w, const struct test *t) {
-    auto_jv jv schema = resolve(w->root, t->argument);
+    auto_jv jv schema = reference_resolve(w->root, t->argument);
     return validate(w, schema, t->value);
 }
 
-enum shape {
-    ANY,
-    FLAG,
-    NUMBER,
-    LIST,
-    NAMES,
-    NAMED_NAMES,
-    TYPES,
-    PATTERN,
-    REFERENCE,
-    ONE,
-    MANY,
-    NAMED,
-    PATTERNED,
-    DEPENDENTS
-};
-
-static const char *const shape_names[] = {
-    [FLAG] = "true or false",
-    [NUMBER] = "a number",
-    [LIST] = "a list",
-    [NAMES] = "a list of names",
-    [NAMED_NAMES] = "an object of lists of names",
-    [TYPES] = "one or a list of null, boolean, integer, number, string, array and object",
-    [PATTERN] = "a regular expression",
-    [REFERENCE] = "the place of a schema in this file, such as #/$defs/NAME",
-    [MANY] = "a list of schemas",
-    [NAMED] = "an object of schemas",
-    [PATTERNED] = "an object of schemas, named by regular expressions",
-    [DEPENDENTS] = "an object of schemas or lists of names",
-};
-
-static const struct keyword {
-    const char *name;
-    enum shape shape; /* of its argument; from ONE on they hold schemas */
-    int (*test)(struct walk *w, const struct test *t);
-    jv_kind applies; /* to values of this kind; 0: to all */
-} keywords[] = {
+static const struct keyword keywords[] = {
     { "type", TYPES, test_type },
     { "const", ANY, test_const },
     { "enum", LIST, test_enum },
@@ -387,51 +330,11 @@ static const struct keyword {
     { "example" },
 };
 
-static const struct keyword *keyword_named(const char *name) {
+const struct keyword *keyword_named(const char *name) {
     for (size_t i = 0; i < COUNT_OF(keywords); i++)
         if (strcmp(keywords[i].name, name) == 0)
             return &keywords[i];
     return NULL;
-}
-
-/* Takes parent. token is one step of a JSON Pointer. */
-static jv descend(jv parent, struct span token) {
-    auto_jv jv held = parent;
-    auto_buf struct buf key = { 0 };
-    for (size_t i = 0; i < token.len; i++) {
-        if (token.ptr[i] == '~' && i + 1 < token.len)
-            buf_puts(&key, token.ptr[++i] == '1' ? "/" : "~");
-        else
-            buf_putc(&key, token.ptr[i]);
-    }
-    if (!json_is(held, JV_KIND_ARRAY))
-        return json_get(held, buf_str(&key));
-    int64_t index = raw_int(token, -1);
-    return index < 0 ? jv_invalid() : json_at(held, (size_t)index);
-}
-
-/* Goes only through keywords that hold schemas, so what it finds is sure to have been checked.
- * Invalid if there is nothing there. */
-static jv resolve(jv root, jv reference) {
-    auto_buf struct buf pointer = { 0 };
-    percent_decode(&pointer, json_span(reference));
-    struct span rest = buf_span(&pointer), token;
-    if (!span_split(&rest, '/', &token) || !span_is(token, "#"))
-        return jv_invalid();
-    auto_jv jv at = jv_copy(root);
-    while (span_split(&rest, '/', &token)) {
-        auto_mem char *name = span_dup(token);
-        const struct keyword *keyword = keyword_named(name);
-        if (!keyword || keyword->shape < ONE)
-            return jv_invalid();
-        at = descend(at, token);
-        if (keyword->shape == ONE)
-            continue;
-        if (!span_split(&rest, '/', &token))
-            return jv_invalid();
-        at = descend(at, token);
-    }
-    return json_is(at, JV_KIND_ARRAY) ? jv_invalid() : take_jv(&at);
 }
 
 /* Those on what is unevaluated come last, once all the others have had their turn. */
@@ -468,108 +371,16 @@ static int validate(struct walk *w, jv schema, jv value) {
     return result;
 }
 
-static bool is_type_name(const char *name) {
+bool keyword_is_type(const char *name) {
     for (size_t i = 0; name && i < COUNT_OF(type_names); i++)
         if (strcmp(name, type_names[i]) == 0)
             return true;
     return false;
 }
 
-static bool has_shape(struct walk *w, enum shape shape, jv argument) {
-    auto_jv jv other = shape == REFERENCE ? resolve(w->root, argument) : jv_string("");
-    bool list = json_is(argument, JV_KIND_ARRAY);
-    for (size_t i = 0; list && (shape == NAMES || shape == TYPES) && i < json_length(argument); i++)
-        list = shape == NAMES ? json_str_at(argument, i) != NULL
-                              : is_type_name(json_str_at(argument, i));
-    switch (shape) {
-    case FLAG:
-        return json_is(argument, JV_KIND_TRUE) || json_is(argument, JV_KIND_FALSE);
-    case NUMBER:
-        return json_is(argument, JV_KIND_NUMBER);
-    case LIST:
-    case NAMES:
-    case MANY:
-        return list;
-    case TYPES:
-        return list || is_type_name(json_span(argument).ptr);
-    case PATTERN:
-        return json_is(argument, JV_KIND_STRING) && matches(w, argument, other) >= 0;
-    case REFERENCE:
-        return jv_is_valid(other);
-    case NAMED_NAMES:
-    case DEPENDENTS: {
-        bool sound = json_is(argument, JV_KIND_OBJECT);
-        for (struct json_walk p = json_walk(argument); json_next(&p);)
-            if (shape == NAMED_NAMES || json_is(p.value, JV_KIND_ARRAY))
-                sound = sound && has_shape(w, NAMES, p.value);
-        return sound;
-    }
-    case NAMED:
-    case PATTERNED: {
-        bool sound = json_is(argument, JV_KIND_OBJECT);
-        for (struct json_walk p = json_walk(argument); shape == PATTERNED && json_next(&p);)
-            sound = sound && name_matches(w, p.key, "") >= 0;
-        return sound;
-    }
-    case ANY:
-    case ONE:
-        break;
-    }
-    return true;
-}
-
-static int check(struct walk *w, jv schema);
-
-static int check_inner(struct walk *w, enum shape shape, jv argument) {
-    size_t len = w->path.len;
-    for (size_t i = 0; shape == MANY && i < json_length(argument); i++) {
-        auto_jv jv schema = json_at(argument, i);
-        buf_printf(&w->path, "/%zu", i);
-        if (check(w, schema) < 0)
-            return -1;
-        buf_resize(&w->path, len);
-    }
-    for (struct json_walk p = json_walk(argument); shape >= NAMED && json_next(&p);) {
-        buf_printf(&w->path, "/%s", p.key);
-        if (!(shape == DEPENDENTS && json_is(p.value, JV_KIND_ARRAY)) && check(w, p.value) < 0)
-            return -1;
-        buf_resize(&w->path, len);
-    }
-    return shape == ONE ? check(w, argument) : 0;
-}
-
-static int check(struct walk *w, jv schema) {
-    if (!json_is(schema, JV_KIND_OBJECT) && !has_shape(w, FLAG, schema))
-        return fail(w->err, ERR_CONFIG, "#%s is not a schema; write an object, true or false",
-                    buf_str(&w->path));
-    size_t len = w->path.len;
-    for (struct json_walk k = json_walk(schema); json_next(&k);) {
-        if (span_starts(span_of(k.key), "x-"))
-            continue;
-        const struct keyword *keyword = keyword_named(k.key);
-        buf_printf(&w->path, "/%s", k.key);
-        if (!keyword || (len > 0 && strcmp(k.key, "$id") == 0))
-            return fail(w->err, ERR_CONFIG,
-                        "#%s cannot be checked; remove it, or see the keywords in agent-loop(1)",
-                        buf_str(&w->path));
-        if (!has_shape(w, keyword->shape, k.value))
-            return fail(w->err, ERR_CONFIG, "#%s has the wrong kind of value; write %s",
-                        buf_str(&w->path), shape_names[keyword->shape]);
-        if (check_inner(w, keyword->shape, k.value) < 0)
-            return -1;
-        buf_resize(&w->path, len);
-    }
-    return 0;
-}
-
-static void walk_free(struct walk *w) {
+void walk_free(struct walk *w) {
     buf_free(&w->path);
     filter_free(w->matcher);
-}
-
-int schema_check(jv schema, struct error *err) {
-    __attribute__((cleanup(walk_free))) struct walk w = { .root = schema, .err = err };
-    return check(&w, schema);
 }
 
 int schema_validate(jv schema, jv value, struct error *err) {
