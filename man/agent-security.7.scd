@@ -147,8 +147,9 @@ writes nothing, has no sockets, and sees only *PATH* and the locale.
 :  No datagram socket pairs
 
 The warden needs Linux 5.14, and the kernel's socket diagnostics to recognise a
-session's servers. The tests cap the ABI on a new kernel, and imitate Docker's
-profile with a filter; they do not boot old kernels or run Docker.
+session's servers. The sandbox's tests have been run on x86-64 with Linux 7.3 (ABI 11)
+and, under QEMU with Yama on, with Debian's 6.1 (ABI 2) and 6.12 (ABI 6). ABI 1 and 4
+were tried only by the cap, and Docker's profile only as a filter that imitates it.
 
 A process can have only one such broker. Under another, such as a second agent's,
 files stay confined, there are no sockets, and metadata and signals are left to
@@ -230,9 +231,9 @@ When root runs the agent, a file that is replaced directly in _/etc_ cannot be r
 by a terminal or job that started earlier.
 
 A call that the warden decides, such as *kill*(2) or *chmod*(2), can fail with
-*EINTR*, having done nothing, if a handler without *SA_RESTART* runs in the
-microseconds before the warden picks it up. The kernel offers no way to close that gap.
-Before Linux 5.19 it lasts until the call is answered.
+*EINTR*, having done nothing, if a handler without *SA_RESTART* runs before the
+warden has picked it up. The kernel offers no way to close that gap, which is longer on
+a busy machine. Before Linux 5.19 it lasts until the call is answered.
 
 # SEE ALSO
 
