@@ -13,20 +13,27 @@
 #include "trust/sets.h"
 #include "trust/store.h"
 
-static bool is_writable(const char *path, const char *workspace, jv allow_write) {
+jv pins_folders(const char *workspace, jv allow_write) {
+    jv folders = jv_array();
     for (size_t i = 0; json_str_at(allow_write, i); i++) {
         auto_mem char *given = paths_resolve(workspace, json_str_at(allow_write, i));
         auto_mem char *folder = file_canonical(given);
-        if (paths_within(path, folder))
-            return true;
+        json_push(&folders, jv_string(folder));
     }
+    return folders;
+}
+
+static bool is_writable(const char *path, const char *workspace, jv folders) {
+    for (size_t i = 0; json_str_at(folders, i); i++)
+        if (paths_within(path, json_str_at(folders, i)))
+            return true;
     bool shared = paths_within(path, "/tmp") && !paths_within(paths_home(), "/tmp");
     return shared || (workspace && paths_within(path, workspace)) || paths_within(path, "/dev/shm");
 }
 
-bool pins_writable(const char *path, const char *workspace, jv allow_write) {
+bool pins_writable(const char *path, const char *workspace, jv folders) {
     auto_mem char *real = file_canonical(path);
-    return is_writable(path, workspace, allow_write) || is_writable(real, workspace, allow_write);
+    return is_writable(path, workspace, folders) || is_writable(real, workspace, folders);
 }
 
 static int hash(const char *path, struct digest *out, struct error *err) {
@@ -73,11 +80,11 @@ jv pins_files(jv command, const char *workspace, const char *folder) {
     return files;
 }
 
-int pins_check_files(jv files, const char *workspace, jv allow_write, struct error *err) {
+int pins_check_files(jv files, const char *workspace, jv folders, struct error *err) {
     int result = 0;
     /* One changed file must not leave the others unpinned. The first is the one to name. */
     for (struct json_walk w = json_walk(files); json_next(&w);)
-        if (pins_writable(w.key, workspace, allow_write) &&
+        if (pins_writable(w.key, workspace, folders) &&
             check_file(w.key, json_is(w.value, JV_KIND_TRUE), workspace,
                        result ? &(struct error){ 0 } : err) < 0)
             result = -1;
@@ -86,8 +93,8 @@ int pins_check_files(jv files, const char *workspace, jv allow_write, struct err
 
 int pins_check(jv command, const char *workspace, jv allow_write, struct error *err) {
     auto_mem char *root = file_canonical(workspace);
-    auto_jv jv files = pins_files(command, root, root);
-    return pins_check_files(files, root, allow_write, err);
+    auto_jv jv files = pins_files(command, root, root), folders = pins_folders(root, allow_write);
+    return pins_check_files(files, root, folders, err);
 }
 
 static int accept_pin(const char *pin_path, bool dry_run, struct buf *changed, struct error *err) {

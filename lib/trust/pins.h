@@ -9,12 +9,13 @@
  * command before any tool runs, and again just before each start. command is a line for bash or an
  * array of words; allow_write is that setting, and may be invalid. */
 int pins_check(jv command, const char *workspace, jv allow_write, struct error *err);
-/* Its two halves, for a command that starts in folder. Both paths are canonical. The caller owns
- * the files, which are as named_files() gives them. */
+/* Its parts, for a command that starts in folder. Both paths are canonical. The caller owns the
+ * files, which are as named_files() gives them, and the folders, which are allow_write resolved. */
 jv pins_files(jv command, const char *workspace, const char *folder);
-int pins_check_files(jv files, const char *workspace, jv allow_write, struct error *err);
+jv pins_folders(const char *workspace, jv allow_write);
+int pins_check_files(jv files, const char *workspace, jv folders, struct error *err);
 /* Whether tools can write an absolute path, or where it leads. workspace is canonical, or NULL. */
-bool pins_writable(const char *path, const char *workspace, jv allow_write);
+bool pins_writable(const char *path, const char *workspace, jv folders);
 /* Pins each file of the workspace's to its present content, and appends a line to changed, if that
  * is given, for each that differed. With dry_run, only the lines. */
 int pins_accept(const char *workspace, bool dry_run, struct buf *changed, struct error *err);

@@ -19,40 +19,38 @@ static const char *const search_paths[] = { "PATH",      "LD_LIBRARY_PATH", "PYT
 /* Where tools write. */
 struct reach {
     char *workspace;
-    jv allow_write;
+    bool holds_home; /* then it is read-only, and ~/.local/bin must not be lost */
+    jv folders;
 };
 
 static struct reach reach_of(const struct setup *setup) {
-    struct reach r = { file_canonical(setup->workspace),
-                       settings_get(setup->settings, "allow_write") };
-    auto_mem char *cache = paths_in(PLACE_CACHE, "tools");
-    json_push(&r.allow_write, jv_string(cache));
-    auto_jv jv stored = jv_invalid();
+    auto_jv jv granted = settings_get(setup->settings, "allow_write"), stored = jv_invalid();
+    auto_mem char *cache = paths_in(PLACE_CACHE, "tools"), *home = file_canonical(paths_home());
+    json_push(&granted, jv_string(cache));
     grant_list(setup->workspace, &stored, &(struct error){ 0 }); /* if damaged, no tool runs */
     auto_jv jv grants = widening_of(stored), always = json_get(grants, "allow_write");
     for (size_t i = 0; i < json_length(always); i++)
-        json_push(&r.allow_write, json_at(always, i));
-    return r;
+        json_push(&granted, json_at(always, i));
+    char *workspace = file_canonical(setup->workspace);
+    return (struct reach){ workspace, paths_within(home, workspace),
+                           pins_folders(workspace, granted) };
 }
 
 static void reach_free(struct reach *r) {
     free(r->workspace);
-    jv_free(r->allow_write);
+    jv_free(r->folders);
 }
 
 #define auto_reach __attribute__((cleanup(reach_free)))
 
 static bool is_within(const struct reach *r, const char *path) {
-    /* A workspace that holds the home folder is read-only, and ~/.local/bin must not be lost. */
-    auto_mem char *home = file_canonical(paths_home());
-    return pins_writable(path, paths_within(home, r->workspace) ? NULL : r->workspace,
-                         r->allow_write);
+    return pins_writable(path, r->holds_home ? NULL : r->workspace, r->folders);
 }
 
 static int check(const struct unconfined *u, const struct reach *r, jv *files, struct error *err) {
     auto_mem char *folder = file_canonical(u->folder);
     *files = pins_files(u->command, r->workspace, folder);
-    return pins_check_files(*files, r->workspace, r->allow_write, err);
+    return pins_check_files(*files, r->workspace, r->folders, err);
 }
 
 int unconfined_check(const struct unconfined *u, struct error *err) {
