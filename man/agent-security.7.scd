@@ -230,6 +230,9 @@ is taken for the job's.
 When root runs the agent, a file that is replaced directly in _/etc_ cannot be read
 by a terminal or job that started earlier.
 
+A file that lies directly in the home folder, or in a folder above it, has a Landlock
+rule of its own. If it is deleted, its space is not freed while earlier tools run.
+
 A call that the warden decides, such as *kill*(2) or *chmod*(2), can fail with
 *EINTR*, having done nothing, if a handler without *SA_RESTART* runs before the
 warden has picked it up. The kernel offers no way to close that gap, which is longer on
