@@ -105,16 +105,24 @@ static const struct program {
     const char *name;
     const char *package; /* NULL for our own */
     const char *only_for;
+    const char *flag; /* that prints its version; NULL for --version */
 } programs[] = {
-    { "agent-loop" },   { "agent-stream" },
-    { "agent-tool" },   { "agent-session" },
-    { "agent-hook" },   { "agent-tui", .only_for = "the terminal interface" },
-    { "bash", "bash" }, { "rg", "ripgrep" },
-    { "git", "git" },   { "curl", "curl", "fetch and plugins" },
+    { "agent-loop" },
+    { "agent-stream" },
+    { "agent-tool" },
+    { "agent-session" },
+    { "agent-hook" },
+    { "agent-tui", .only_for = "the terminal interface" },
+    { "bash", "bash" },
+    { "rg", "ripgrep" },
+    { "git", "git" },
+    { "curl", "curl", "fetch and plugins" },
+    { "w3m", "w3m", "fetching HTML", "-version" },
 };
 
 static bool check_program(struct checkup *c, const struct program *p) {
-    auto_jv jv words = consult_words((const char *[]){ p->name, "--version", NULL });
+    auto_jv jv words =
+        consult_words((const char *[]){ p->name, p->flag ? p->flag : "--version", NULL });
     auto_buf struct buf version = { 0 };
     struct error err = { 0 };
     if (consult(words, jv_invalid(), &version, &err) == 0) {
