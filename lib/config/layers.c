@@ -148,16 +148,22 @@ static int check_project_model(const struct layers *l, struct error *err) {
                 model);
 }
 
+struct chosen_profiles layers_profiles(const struct layers *l) {
+    const char *flag = json_str(l->values[LAYER_FLAGS], "profile");
+    const char *given = flag ? flag : json_str(l->values[LAYER_VARIABLES], "profile");
+    if (given)
+        return (struct chosen_profiles){ given };
+    return (struct chosen_profiles){ json_str(l->values[LAYER_USER], "profile"),
+                                     json_str(l->values[LAYER_PROJECT], "profile") };
+}
+
 /* A profile lies over the files and under the variables and flags. The project's choice goes on
  * top of the user's, and cannot undo what that has narrowed. */
 static int apply_profiles(const struct layers *l, jv *merged, struct error *err) {
-    const char *flag = json_str(l->values[LAYER_FLAGS], "profile");
-    const char *given = flag ? flag : json_str(l->values[LAYER_VARIABLES], "profile");
-    const char *users = given ? given : json_str(l->values[LAYER_USER], "profile");
-    const char *projects = given ? NULL : json_str(l->values[LAYER_PROJECT], "profile");
-    if (users && profile_apply(merged, users, err) < 0)
+    struct chosen_profiles chosen = layers_profiles(l);
+    if (chosen.users && profile_apply(merged, chosen.users, err) < 0)
         return -1;
-    return projects ? profile_narrow(merged, projects, err) : 0;
+    return chosen.projects ? profile_narrow(merged, chosen.projects, err) : 0;
 }
 
 int layers_read(const char *workspace, jv flags, struct layers *out, struct error *err) {

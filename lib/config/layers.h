@@ -21,6 +21,11 @@ struct layers {
 int layers_read(const char *workspace, jv flags, struct layers *out, struct error *err);
 /* The settings in force, "trusted" among them. The caller owns the result. */
 jv layers_merge(const struct layers *l);
+/* The profiles that are chosen, lent from l; NULL where there is none. */
+struct chosen_profiles {
+    const char *users, *projects;
+};
+struct chosen_profiles layers_profiles(const struct layers *l);
 void layers_free(struct layers *l);
 
 #define auto_layers __attribute__((cleanup(layers_free)))

@@ -10,5 +10,3 @@
 int splice_yaml(struct span text, jv path, jv value, struct buf *out, struct error *err);
 /* The line, from 1, of the last key of path that text has; 0 if it has none. */
 size_t splice_line(struct span text, jv path);
-/* Appends value as YAML on one line. */
-void splice_render(struct buf *out, jv value);

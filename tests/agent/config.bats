@@ -24,6 +24,8 @@ project() { mkdir -p .agent && printf '%s\n' "$@" >>.agent/config.yaml; }
     agent config set profiles.v1.5.sandbox read-only
     run -0 agent config show --profile v1.5
     [[ $output == *$'\nsandbox: read-only '*" # the profile 'v1.5'"* ]]
+    AGENT_PROFILE=v1.5 run -0 agent config show
+    [[ $output == *$'\nsandbox: read-only '*" # the profile 'v1.5'"* ]]
     run -0 agent config show --json --profile explore --tools read
     holds 'map({(.name): .origin}) | add | .sandbox == "the profile \u0027explore\u0027" and .tools == "--tools"'
     run -2 agent config set profiles.v1.5.thinking hard

@@ -4,6 +4,7 @@
 #include "config/address.h"
 #include "config/edit.h"
 #include "config/profile.h"
+#include "config/render.h"
 #include "config/splice.h"
 #include "config/yaml.h"
 #include "io/fd.h"
@@ -40,7 +41,7 @@ static void add_value(struct buf *out, jv value, bool outermost) {
     if (json_is(value, JV_KIND_STRING))
         plain_add(out, json_span(value));
     else
-        splice_render(out, value);
+        render_yaml(out, value);
     buf_putc(out, '\n');
 }
 
@@ -93,9 +94,8 @@ static const char *deciding_profile(const struct layers *l, const char *name, jv
     auto_jv jv flag = json_get(l->values[LAYER_FLAGS], name);
     auto_jv jv variable = json_get(l->values[LAYER_VARIABLES], name);
     auto_jv jv all = profile_all(l->values[LAYER_USER]);
-    const char *chosen = json_str(l->values[LAYER_FLAGS], "profile");
-    const char *from_the_top[] = { chosen ? NULL : json_str(l->values[LAYER_PROJECT], "profile"),
-                                   chosen ? chosen : json_str(l->values[LAYER_USER], "profile") };
+    struct chosen_profiles chosen = layers_profiles(l);
+    const char *from_the_top[] = { chosen.projects, chosen.users };
     for (size_t i = 0; i < COUNT_OF(from_the_top); i++) {
         if (!from_the_top[i] || jv_is_valid(flag) || jv_is_valid(variable))
             continue;
@@ -146,7 +146,7 @@ static void add_row(struct listing *l, const struct key *key, jv path, jv value)
     }
     buf_puts(&row, ": ");
     if (jv_is_valid(shown))
-        splice_render(&row, shown);
+        render_yaml(&row, shown);
     enum { COLUMN = 40 };
     buf_printf(&row, "%*s # %s\n", row.len < COLUMN ? (int)(COLUMN - row.len) : 1, "",
                buf_str(&origin));

@@ -3,6 +3,7 @@
 #include "check.h"
 #include "config/address.h"
 #include "config/edit.h"
+#include "config/render.h"
 #include "config/splice.h"
 #include "config/yaml.h"
 
@@ -72,13 +73,13 @@ static jv write_value(struct writer *w, int indent, int depth) {
         for (size_t count = 1 + random_below(2), pad = 2 * random_below(2); count > 0; count--) {
             jv element = random_scalar();
             buf_printf(&w->text, "%*s- ", indent + (int)pad, "");
-            splice_render(&w->text, element);
+            render_yaml(&w->text, element);
             end_line(w, true);
             json_push(&value, element);
         }
     } else if (style < 6) {
         buf_putc(&w->text, ' ');
-        splice_render(&w->text, value = random_value(2));
+        render_yaml(&w->text, value = random_value(2));
         end_line(w, true);
     } else {
         end_line(w, true);
