@@ -200,11 +200,3 @@ load screen
     ask /init
     [[ -e made ]]
 }
-
-@test "no plugin can take the name of a built-in command" {
-    model chat
-    names=$(echo /help | agent-tui --configure '{}' -- 2>&1 | grep -E '^/[a-z]' | grep -oP '(^| )/[a-z]+(?![a-z:])')
-    reserved=$(sed -n '/builtin_commands\[\]/,/;/p' "$ROOT/cmd/agent-hook/plugins/offers.c")
-    (($(wc -w <<<"$names") > 30))
-    for name in $names; do grep -qw "${name#/}" <<<"$reserved"; done
-}

@@ -4,14 +4,13 @@
 
 #include "base/mem.h"
 #include "record/call.h"
+#include "record/slash.h"
 
 enum { MOST_NAME = 64 };
 
 static const char tools_of_the_loop[] = "todo spawn_agent";
-static const char builtin_commands[] =
-    "clear compact config continue copy detach diff exit export fork help hotkeys import init "
-    "keybindings model mouse name new permissions plan profile q quit redo reload resume save "
-    "session sessions settings skills status switch theme themes thinking tools undo";
+#define NAMES(name, hint, help, ...) #name, ##__VA_ARGS__,
+static const char *const builtin_commands[] = { SLASH_COMMANDS(NAMES) };
 
 static bool is_listed(const char *words, const char *name) {
     for (struct span rest = span_of(words), word; span_split(&rest, ' ', &word);)
@@ -59,8 +58,9 @@ static const char *fault_of_command(struct plugin *const all[], size_t count, si
     (void)offer;
     if (!is_name(name, true))
         return "a name is one word, with no ':' or '/'";
-    if (is_listed(builtin_commands, name))
-        return "that is a built-in command";
+    for (size_t i = 0; i < COUNT_OF(builtin_commands); i++)
+        if (strcmp(builtin_commands[i], name) == 0)
+            return "that is a built-in command";
     for (size_t i = 0; i < count; i++)
         if (i != at && offers_include(all[i]->commands, name))
             return "another plugin claims it too";

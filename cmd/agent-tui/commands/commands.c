@@ -2,116 +2,17 @@
 
 #include <strings.h>
 
-#include "base/embed.h"
 #include "base/mem.h"
 #include "input/input.h"
 #include "text/nearest.h"
 
-static command_run help;
+#define COMMAND(name, hint, help, ...) { #name, hint, help, command_##name, { __VA_ARGS__ } },
 
-EMBED(init_prompt, "cmd/agent-tui/commands/init.txt");
-
-static void compact(struct app *a, const char *words) {
-    if (a->chat.running)
-        app_note(a, MUTED "The conversation will be compacted once this run has ended.");
-    emit_record(app_commands(a), "compact");
-    emit_str(app_commands(a), "text", *words ? words : NULL);
-    emit_end(app_commands(a));
-}
-
-static void init(struct app *a, const char *words) {
-    auto_mem char *text = mem_format("%s%s", init_prompt, words);
-    app_say(a, span_trim(span_of(text)), false);
-}
-
-/* The prompt that was undone returns to the editor. */
-static void take_undone(struct app *a, struct record undone, const char *words) {
-    (void)words;
-    auto_mem char *prompt = raw_dup(record_get(undone, "text"));
-    if (prompt && a->editor.text.len == 0)
-        editor_set(&a->editor, span_of(prompt));
-    hints_dismiss(a);
-}
-
-/* It would wait its turn, and by then be about a later prompt than the user meant. */
-static void send_undo(struct app *a, const char *action) {
-    if (a->chat.running) {
-        app_complain(a, "/%s cannot be used during a run; stop that, or let it end", action);
-        return;
-    }
-    emit_record(app_commands(a), "undo");
-    emit_str(app_commands(a), "action", action);
-    emit_end(app_commands(a));
-    awaited_add(a, "undone", take_undone, "");
-}
-
-static void undo(struct app *a, const char *words) {
-    (void)words;
-    send_undo(a, "undo");
-}
-
-static void redo(struct app *a, const char *words) {
-    (void)words;
-    send_undo(a, "redo");
-}
-
-static void diff(struct app *a, const char *words) {
-    (void)words;
-    send_undo(a, "diff");
-}
-
-static void detach(struct app *a, const char *words) {
-    (void)words;
-    a->leaving = DETACHING;
-}
-
-static void quit(struct app *a, const char *words) {
-    (void)words;
-    a->leaving = QUITTING;
-}
-
-/* A hint that is not in brackets names words that must be given. */
 static const struct command {
     const char *name, *hint, *help;
     command_run *run;
     const char *aliases[3];
-} table[] = {
-    { "help", "", "list the commands", help },
-    { "new", "", "start a new session", command_new, { "clear" } },
-    { "sessions",
-      "",
-      "pick one of this folder's sessions",
-      command_switch,
-      { "resume", "continue" } },
-    { "switch", "[ID]", "go to a session by its id, or the start of that", command_switch },
-    { "fork", "", "branch off from an earlier message", command_fork },
-    { "name", "[NAME]", "name the session", command_name },
-    { "session", "", "show its tokens, cost, model and turns", command_session, { "status" } },
-    { "model", "[NAME]", "pick the model for this run", command_model },
-    { "profile", "[NAME]", "show the profile, or change it", command_profile },
-    { "permissions", "[MODE]", "choose what tools may do in this run", command_permissions },
-    { "init", "[NOTES]", "have the model write this project's AGENTS.md", init },
-    { "plan", "[TASK]", "plan a task first; alone, plan every task or stop", command_plan },
-    { "compact", "[FOCUS]", "sum up the conversation to free the context", compact },
-    { "undo", "", "take back the last prompt, and its changes to files", undo },
-    { "redo", "", "bring back what was undone", redo },
-    { "diff", "", "show what has changed in the files", diff },
-    { "copy", "", "copy the last reply to the clipboard", command_copy },
-    { "export", "[FILE]", "write the session as .html, .md or .jsonl", command_export },
-    { "save", "[FILE]", "write it as Markdown; alone, open that in $EDITOR", command_save },
-    { "import", "FILE", "load a .jsonl file as a new session", command_import },
-    { "thinking", "[LEVEL]", "show or hide reasoning; or set how hard to think", command_thinking },
-    { "themes", "[NAME]", "pick the colours", command_themes, { "theme" } },
-    { "mouse", "[on|off]", "use the mouse in the full-screen view", command_mouse },
-    { "settings", "", "change a setting, and save it", command_settings, { "config" } },
-    { "keybindings", "", "give an action another key", command_keybindings },
-    { "hotkeys", "", "list the keys", command_hotkeys },
-    { "skills", "", "list the skills", command_skills },
-    { "tools", "", "list the tools and plugins", command_tools },
-    { "reload", "", "read the config, context files and skills again", command_reload },
-    { "detach", "", "leave, and let the run go on", detach },
-    { "quit", "", "stop the run and leave", quit, { "exit", "q" } },
-};
+} table[] = { SLASH_COMMANDS(COMMAND) };
 
 static bool needs_words(const char *hint) {
     return *hint && *hint != '[';
@@ -167,7 +68,7 @@ void commands_offer(const struct app *a, struct menu *menu, struct span typed) {
     offer_announced(a, menu);
 }
 
-static void help(struct app *a, const char *words) {
+void command_help(struct app *a, const char *words) {
     (void)words;
     auto_buf struct buf text = { 0 };
     struct menu more = { 0 };

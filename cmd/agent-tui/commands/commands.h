@@ -1,7 +1,9 @@
-/* commands.h: the slash commands. Ours are the rows in commands.c; the stages announce theirs. */
+/* commands.h: the slash commands. Ours are the rows in record/slash.h; the stages announce theirs.
+ */
 #pragma once
 
 #include "app.h"
+#include "record/slash.h"
 
 /* Whether text starts with a command's name and not, say, a path. */
 bool commands_is_one(struct span text);
@@ -15,16 +17,10 @@ void commands_palette(struct app *a);
 /* What the rows run. words is all that follows the name, trimmed, or "". */
 typedef void command_run(struct app *a, const char *words);
 
-/* sessions.c */
-command_run command_new, command_switch, command_fork, command_name, command_import;
+#define DECLARE_COMMAND(name, ...) command_run command_##name;
+SLASH_COMMANDS(DECLARE_COMMAND)
+
 /* Says so if there is nothing in a file yet. */
 bool sessions_is_stored(struct app *a);
-/* export.c */
-command_run command_export, command_save;
-/* settings.c */
-command_run command_model, command_profile, command_permissions, command_themes, command_mouse,
-    command_thinking, command_plan, command_settings, command_keybindings, command_reload;
-/* reports.c */
-command_run command_hotkeys, command_session, command_skills, command_tools, command_copy;
 /* Appends two columns, for app_note(). Both may be foreign text. */
 void report_row(struct buf *out, int column, const char *left, const char *right);

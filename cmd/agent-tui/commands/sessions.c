@@ -77,6 +77,10 @@ void command_switch(struct app *a, const char *words) {
     awaited_add(a, "sessions", take_sessions, words);
 }
 
+void command_sessions(struct app *a, const char *words) {
+    command_switch(a, words);
+}
+
 /* The message goes back in the editor, below any summary, to be put another way. */
 static void fork_before(struct app *a, size_t before, struct span summary) {
     struct buf *out = begin_open(a, "fork");

@@ -1,0 +1,40 @@
+/* slash.h: the slash commands that agent-tui serves, and that no plugin may take, in the order of
+ * /help. A row gives the NAME, for which cmd/agent-tui/commands/ defines command_NAME; a hint at
+ * the words that follow, which must be given unless it is in brackets; the help; and any other
+ * names. */
+#pragma once
+
+/* clang-format off */
+#define SLASH_COMMANDS(ROW) \
+    ROW(help, "", "list the commands") \
+    ROW(new, "", "start a new session", "clear") \
+    ROW(sessions, "", "pick one of this folder's sessions", "resume", "continue") \
+    ROW(switch, "[ID]", "go to a session by its id, or the start of that") \
+    ROW(fork, "", "branch off from an earlier message") \
+    ROW(name, "[NAME]", "name the session") \
+    ROW(session, "", "show its tokens, cost, model and turns", "status") \
+    ROW(model, "[NAME]", "pick the model for this run") \
+    ROW(profile, "[NAME]", "show the profile, or change it") \
+    ROW(permissions, "[MODE]", "choose what tools may do in this run") \
+    ROW(init, "[NOTES]", "have the model write this project's AGENTS.md") \
+    ROW(plan, "[TASK]", "plan a task first; alone, plan every task or stop") \
+    ROW(compact, "[FOCUS]", "sum up the conversation to free the context") \
+    ROW(undo, "", "take back the last prompt, and its changes to files") \
+    ROW(redo, "", "bring back what was undone") \
+    ROW(diff, "", "show what has changed in the files") \
+    ROW(copy, "", "copy the last reply to the clipboard") \
+    ROW(export, "[FILE]", "write the session as .html, .md or .jsonl") \
+    ROW(save, "[FILE]", "write it as Markdown; alone, open that in $EDITOR") \
+    ROW(import, "FILE", "load a .jsonl file as a new session") \
+    ROW(thinking, "[LEVEL]", "show or hide reasoning; or set how hard to think") \
+    ROW(themes, "[NAME]", "pick the colours", "theme") \
+    ROW(mouse, "[on|off]", "use the mouse in the full-screen view") \
+    ROW(settings, "", "change a setting, and save it", "config") \
+    ROW(keybindings, "", "give an action another key") \
+    ROW(hotkeys, "", "list the keys") \
+    ROW(skills, "", "list the skills") \
+    ROW(tools, "", "list the tools and plugins") \
+    ROW(reload, "", "read the config, context files and skills again") \
+    ROW(detach, "", "leave, and let the run go on") \
+    ROW(quit, "", "stop the run and leave", "exit", "q")
+/* clang-format on */
