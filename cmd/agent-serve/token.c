@@ -35,16 +35,12 @@ int token_given(jv settings, char **token, struct error *err) {
     return status;
 }
 
-char *token_path(void) {
-    return paths_in(PLACE_STATE, "serve/token");
-}
-
 int token_for_server(jv settings, char **token, struct error *err) {
     if (token_given(settings, token, err) < 0)
         return -1;
     if (*token)
         return 0;
-    auto_mem char *folder = paths_in(PLACE_STATE, "serve"), *path = token_path();
+    auto_mem char *folder = paths_in(PLACE_STATE, "serve"), *path = paths_resolve(folder, "token");
     auto_mem char *fresh = mem_format("%s\n", id_token().text);
     auto_fd int lock = file_lock_folder(folder, err);
     if (lock < 0 ||

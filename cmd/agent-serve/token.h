@@ -6,6 +6,5 @@
 
 /* The caller owns *token, which is NULL if none is set. */
 int token_given(jv settings, char **token, struct error *err);
-/* The same; failing that, the one in token_path(), which is made on first use. */
+/* The same; failing that, the one in the state folder, which is made on first use. */
 int token_for_server(jv settings, char **token, struct error *err);
-char *token_path(void);

@@ -24,23 +24,27 @@ static int replace(struct desk *d, struct session *s) {
     return 0;
 }
 
-static int read_history(struct desk *d, struct view *v, struct history *h) {
+static void read_history(struct desk *d, struct view *v, struct history *h) {
     history_read(h, v->text, &v->damage);
     if (v->label)
         view_report(v, &d->notices);
     if (h->state.name.len == 0)
         emit_str(&h->state.name, NULL, v->head.name);
-    return 0;
 }
 
 int desk_read(struct desk *d, const char *id, struct view *v, struct history *h,
               struct error *err) {
     if (d->session && (!id || is_open(d, id))) {
         v->head.id = d->session->head.id;
-        return session_view(d->session, v, err) < 0 ? -1 : read_history(d, v, h);
+        if (session_view(d->session, v, err) < 0)
+            return -1;
+    } else {
+        auto_mem char *path = catalog_find(d->workspace, id, err);
+        if (!path || view_open(v, path, err) < 0)
+            return -1;
     }
-    auto_mem char *path = catalog_find(d->workspace, id, err);
-    return !path || view_open(v, path, err) < 0 ? -1 : read_history(d, v, h);
+    read_history(d, v, h);
+    return 0;
 }
 
 static int check_unused(const struct desk *d, const char *id, struct error *err) {

@@ -3,6 +3,6 @@
 
 #include "json/json.h"
 
-/* Serves stdin until it ends. Borrows flags. Returns the exit status, or -1. */
-/* With stays, the workspace is the current folder, whichever a configure record names. */
+/* Serves stdin until it ends. Borrows flags. Returns the exit status, or -1.
+ * With stays, the workspace is the current folder, whichever a configure record names. */
 int stage_run(jv flags, bool stays, struct error *err);

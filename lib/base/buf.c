@@ -48,6 +48,13 @@ size_t span_count_lines(struct span text) {
     return count;
 }
 
+uint64_t span_hash(struct span s) {
+    uint64_t hash = 0xcbf29ce484222325U;
+    for (size_t i = 0; i < s.len; i++)
+        hash = (hash ^ (unsigned char)s.ptr[i]) * 0x100000001b3U;
+    return hash;
+}
+
 char *span_dup(struct span s) {
     char *copy = mem_resize(NULL, s.len + 1, 1);
     if (s.len)

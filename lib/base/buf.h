@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 /* A NULL ptr means "absent", which is not the same as empty. */
@@ -42,6 +43,8 @@ struct span span_trim(struct span s);
 bool span_split(struct span *rest, char separator, struct span *field);
 /* A last line counts even without its LF. */
 size_t span_count_lines(struct span text);
+/* FNV-1a, for tables and file names: anyone can find two that are equal. */
+uint64_t span_hash(struct span s);
 /* A NUL-terminated copy, which the caller owns. */
 __attribute__((returns_nonnull)) char *span_dup(struct span s);
 

@@ -155,8 +155,7 @@ int key_accept(const struct key *key, jv value, jv *out, struct error *err) {
         *out = jv_copy(value);
         return 0;
     }
-    auto_jv jv text =
-        json_is(value, JV_KIND_STRING) ? jv_copy(value) : jv_dump_string(jv_copy(value), 0);
+    auto_jv jv text = json_text(value);
     return key_parse(key, jv_string_value(text), out, err) < 0 ? fail_context(err, "%s", key->name)
                                                                : 0;
 }

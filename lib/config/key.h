@@ -36,6 +36,7 @@ struct key {
     bool required;        /* within its group */
     bool replaces;        /* a later layer's list replaces an earlier one's */
     bool commas;          /* a flag's or a scalar's text is a list, split at commas */
+    char letter;          /* of its flag */
     const char *sticky;   /* a value that no later file can take back */
     const char *retired;  /* using the key is an error, and this says what to do instead */
     /* A further check on the value, once it has the right type. */
@@ -44,7 +45,6 @@ struct key {
     /* For top-level keys. A flag with no arg sets true, or false if its name starts "no-". */
     const char *flag, *arg, *variable;
     const char *opposite; /* for a flag that sets true, another that sets false */
-    char letter;
 };
 
 /* Element rows, for lists and maps of plain values. */
@@ -52,10 +52,8 @@ extern const struct key key_string[], key_path[];
 /* The choices that a profile shares with the settings. */
 extern const char *const key_sandbox_levels[], *const key_thinking_levels[];
 
-extern const struct key keys_model[], keys_tools[], keys_confine[], keys_hooks[], keys_run[];
-extern const struct key keys_client[];
-extern const struct key keys_project[], keys_start[], keys_mcp[];
-extern const struct key keys_tui[];
+extern const struct key keys_model[], keys_tools[], keys_confine[], keys_hooks[], keys_run[],
+    keys_project[], keys_start[], keys_tui[], keys_client[], keys_mcp[];
 /* Every table; ends with NULL. */
 extern const struct key *const key_tables[];
 

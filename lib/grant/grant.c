@@ -23,13 +23,10 @@ static void drop_store(struct store *s) {
 
 #define auto_store __attribute__((cleanup(drop_store)))
 
-/* The hash (FNV-1a) only picks a file name: the path inside the file is what counts. */
+/* The hash only picks a file name: the path inside the file is what counts. */
 static struct store store_of(const char *workspace) {
     char *canonical = file_canonical(workspace);
-    uint64_t hash = 0xcbf29ce484222325U;
-    for (const char *p = canonical; *p; p++)
-        hash = (hash ^ (unsigned char)*p) * 0x100000001b3U;
-    auto_mem char *name = mem_format("grants/%016" PRIx64 ".json", hash);
+    auto_mem char *name = mem_format("grants/%016" PRIx64 ".json", span_hash(span_of(canonical)));
     return (struct store){ canonical, paths_in(PLACE_STATE, name) };
 }
 

@@ -1,4 +1,4 @@
-/* signals.h: signals as input to a poll loop. No program of ours installs a handler. */
+/* signals.h: signals as input to a poll loop. Only agent-tui has a handler, for a crash. */
 #pragma once
 
 #include "base/error.h"

@@ -4,6 +4,8 @@
 #include <math.h>
 
 #include "text/utf8.h"
+#include "json/check.h"
+#include "json/json.h"
 #include "json/raw.h"
 #include "json/scan.h"
 
@@ -121,6 +123,22 @@ void emit_quoted(struct buf *out, const char *key, struct span escaped) {
     buf_putc(out, '"');
     buf_add(out, escaped);
     buf_putc(out, '"');
+}
+
+void emit_jv(struct buf *out, const char *key, jv value) {
+    if (!jv_is_valid(value))
+        return;
+    auto_jv jv text = jv_dump_string(jv_copy(value), 0);
+    emit_key(out, key);
+    check_mend(out, json_span(text));
+}
+
+void emit_elements(struct buf *out, const char *key, const struct buf *elements) {
+    if (elements->len == 0)
+        return;
+    emit_array(out, key);
+    buf_add(out, buf_span(elements));
+    emit_array_end(out);
 }
 
 void emit_members(struct buf *out, struct span object, const char *const except[]) {

@@ -34,6 +34,8 @@ void emit_raw(struct buf *out, const char *key, struct span raw);
 void emit_quoted(struct buf *out, const char *key, struct span escaped);
 /* Borrows value. */
 void emit_jv(struct buf *out, const char *key, jv value);
+/* An array of what has been emitted into elements; nothing if that is empty. */
+void emit_elements(struct buf *out, const char *key, const struct buf *elements);
 /* Copies the members of a raw object, but for those in except, which ends with NULL. */
 void emit_members(struct buf *out, struct span object, const char *const except[]);
 

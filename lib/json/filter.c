@@ -49,8 +49,7 @@ int filter_run(struct filter *f, jv input, jv *outputs, struct error *err) {
     bool failed = jv_invalid_has_msg(jv_copy(next));
     auto_jv jv message = jv_invalid_get_msg(next);
     if (failed) {
-        auto_jv jv text = json_is(message, JV_KIND_STRING) ? jv_copy(message)
-                                                           : jv_dump_string(jv_copy(message), 0);
+        auto_jv jv text = json_text(message);
         return fail(err, ERR_INPUT, "the jq filter failed: %s", jv_string_value(text));
     }
     *outputs = take_jv(&all);

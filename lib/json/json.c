@@ -2,7 +2,6 @@
 
 #include "base/limits.h"
 #include "json/check.h"
-#include "json/emit.h"
 
 int json_parse(struct span text, jv *out, struct error *err) {
     auto_buf struct buf scratch = { 0 };
@@ -20,6 +19,10 @@ jv json_of_raw(struct span raw) {
 
 jv json_of_text(struct span text) {
     return text.ptr ? jv_string_sized(text.ptr, (int)text.len) : jv_invalid();
+}
+
+jv json_text(jv value) {
+    return json_is(value, JV_KIND_STRING) ? jv_copy(value) : jv_dump_string(jv_copy(value), 0);
 }
 
 jv json_get(jv object, const char *key) {
@@ -118,13 +121,4 @@ bool json_next(struct json_walk *w) {
     w->key = jv_string_value(key);
     w->value = value;
     return true;
-}
-
-/* Here rather than in emit.c, so that a program which holds no jv does not load libjq. */
-void emit_jv(struct buf *out, const char *key, jv value) {
-    if (!jv_is_valid(value))
-        return;
-    auto_jv jv text = jv_dump_string(jv_copy(value), 0);
-    emit_key(out, key);
-    check_mend(out, json_span(text));
 }

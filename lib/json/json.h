@@ -30,6 +30,9 @@ int json_parse(struct span text, jv *out, struct error *err);
 jv json_of_raw(struct span raw);
 jv json_of_text(struct span text);
 
+/* A string as it is, and any other value as a string of its JSON. */
+jv json_text(jv value);
+
 /* Invalid if there is no such member or element. */
 jv json_get(jv object, const char *key);
 jv json_at(jv array, size_t index);

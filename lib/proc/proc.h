@@ -1,4 +1,4 @@
-/* proc.h: children and their pipes. Every fork in the toolkit happens behind this header. */
+/* proc.h: children and their pipes. Every fork in the toolkit happens in this folder. */
 #pragma once
 
 #include <stdint.h>

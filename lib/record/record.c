@@ -6,8 +6,7 @@
 #include "json/check.h"
 
 int record_parse(struct span line, struct buf *scratch, struct record *out, struct error *err) {
-    if (span_starts(line, UTF8_BOM))
-        line = span_skip(line, strlen(UTF8_BOM));
+    line = utf8_without_bom(line);
     if (span_trim(line).len == 0)
         return 0;
     if (span_trim(line).len > LIMIT_RECORD)

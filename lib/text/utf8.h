@@ -16,5 +16,8 @@ size_t utf8_valid_length(struct span text);
 /* At most max bytes from the start or the end, with no character cut in two. */
 struct span utf8_head(struct span text, size_t max);
 struct span utf8_tail(struct span text, size_t max);
+static inline struct span utf8_without_bom(struct span text) {
+    return span_starts(text, UTF8_BOM) ? span_skip(text, strlen(UTF8_BOM)) : text;
+}
 /* Without a last character that the next read may yet complete. */
 struct span utf8_complete(struct span text);

@@ -73,8 +73,8 @@ bool sse_next(struct sse *s, struct span *data) {
             buf_add(&s->line, line);
             line = buf_span(&s->line);
         }
-        if (!s->begun && span_starts(line, UTF8_BOM))
-            line = span_skip(line, strlen(UTF8_BOM));
+        if (!s->begun)
+            line = utf8_without_bom(line);
         s->begun = true;
         take_field(s, line);
         if (pieced)

@@ -57,7 +57,8 @@ static bool next_word(struct span *rest, struct span *word) {
     return false;
 }
 
-int search_score(const char *server, struct span tool, struct span query) {
+/* How well a raw tool fits the words of a query; 0 if not at all. */
+static int score_tool(const char *server, struct span tool, struct span query) {
     auto_buf struct buf name = { 0 }, prose = { 0 };
     raw_text(&name, raw_get(tool, "name"));
     raw_text(&prose, raw_get(tool, "title"));
@@ -183,8 +184,7 @@ int search_run(struct pool *p, struct span input, const struct waiter *w, struct
                 continue;
             }
             hits = mem_grow(hits, count, sizeof *hits);
-            hits[count] =
-                (struct hit){ s, tool, search_score(s->name, tool, span_of(query)), count };
+            hits[count] = (struct hit){ s, tool, score_tool(s->name, tool, span_of(query)), count };
             count++;
         }
     }

@@ -11,7 +11,5 @@ void search_announce(struct buf *out, const struct pool *p);
 /* Appends what the model is told for a raw input. */
 int search_run(struct pool *p, struct span input, const struct waiter *w, struct buf *out,
                struct error *err);
-/* How well a raw tool fits the words of a query; 0 if not at all. */
-int search_score(const char *server, struct span tool, struct span query);
 /* Appends the start of a raw tool's description, within one line. */
 void search_summary(struct buf *out, struct span tool);

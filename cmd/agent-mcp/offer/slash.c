@@ -72,10 +72,7 @@ void slash_expand(struct pool *p, struct record expand, const struct waiter *w, 
         error_prefix(&err, "%s takes " HINT, command);
     emit_record(out, "expanded");
     emit_str(out, done ? "text" : "error", done ? buf_str(&text) : err.message);
-    if (done && images.len) {
-        emit_array(out, "images");
-        buf_add(out, buf_span(&images));
-        emit_array_end(out);
-    }
+    if (done)
+        emit_elements(out, "images", &images);
     emit_end(out);
 }

@@ -52,7 +52,8 @@ static void forget_message(struct mirror *m, struct span id) {
     m->pending = kept;
 }
 
-bool mirror_waits(const struct mirror *m) {
+/* Whether the front end still waits for something of its own. */
+static bool waits(const struct mirror *m) {
     for (size_t i = 0; i < json_length(m->pending); i++) {
         auto_jv jv entry = json_at(m->pending, i);
         if (json_true(entry, "ours"))
@@ -70,7 +71,7 @@ static void deny(struct mirror *m, struct span id) {
 
 /* Not while our run may still ask a question, which we could no longer answer. */
 static void finish_if_done(struct mirror *m) {
-    if (m->input_ended && !m->leaving && (m->lingers || !mirror_waits(m))) {
+    if (m->input_ended && !m->leaving && (m->lingers || !waits(m))) {
         record_bare(&m->back, m->lingers ? "detach" : "finish");
         m->leaving = true;
     }
@@ -94,7 +95,7 @@ void mirror_command(struct mirror *m, struct record r) {
     } else if (record_is(r, "set")) {
         send_settings(m, r);
     } else {
-        if (record_is(r, "quit") && mirror_waits(m))
+        if (record_is(r, "quit") && waits(m))
             record_bare(&m->back, "cancel");
         m->leaving = record_is(r, "quit") || record_is(r, "detach");
         m->histories += record_is(r, "history");

@@ -37,8 +37,6 @@ void mirror_end_input(struct mirror *m);
 void mirror_event(struct mirror *m, struct record r);
 /* Appends the first command for a fresh seat. */
 void mirror_restart(struct mirror *m, struct buf *first);
-/* Whether the front end still waits for something of its own. */
-bool mirror_waits(const struct mirror *m);
 /* Tells the front end that the server is out of reach for good. */
 void mirror_fail(struct mirror *m, const struct error *why);
 void mirror_free(struct mirror *m);

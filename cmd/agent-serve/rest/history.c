@@ -83,9 +83,7 @@ static void emit_assistant(struct buf *out, struct record r, struct tally *run) 
     if (thinking.len)
         emit_quoted(out, "thinking", buf_span(&thinking));
     if (calls.len) {
-        emit_array(out, "tool_calls");
-        buf_add(out, buf_span(&calls));
-        emit_array_end(out);
+        emit_elements(out, "tool_calls", &calls);
     } else if (raw_true(record_get(r, "plan"))) {
         emit_bool(out, "is_plan", true);
     } else {

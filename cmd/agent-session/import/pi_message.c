@@ -25,11 +25,7 @@ static void emit_content(struct buf *out, const char *key, const char *lead, str
         }
     }
     emit_text(out, key, buf_span(&text));
-    if (images.len) {
-        emit_array(out, "images");
-        buf_add(out, buf_span(&images));
-        emit_array_end(out);
-    }
+    emit_elements(out, "images", &images);
 }
 
 void pi_user_emit(struct buf *out, const char *lead, struct span content) {

@@ -16,16 +16,13 @@
 
 #define LAST "/.last"
 
-/* The name is for people, and the hash (FNV-1a) tells /a/b from /c/b. */
+/* The name is for people, and the hash tells /a/b from /c/b. */
 char *catalog_folder(const char *workspace) {
-    uint64_t hash = 0xcbf29ce484222325U;
-    for (const char *p = workspace; *p; p++)
-        hash = (hash ^ (unsigned char)*p) * 0x100000001b3U;
     auto_buf struct buf name = { 0 };
     buf_puts(&name, "sessions/");
     for (const char *base = basename(workspace), *p = base; *p && p < base + 40; p++)
         buf_add(&name, (struct span){ isalnum((unsigned char)*p) ? p : "_", 1 });
-    buf_printf(&name, "_%016" PRIx64, hash);
+    buf_printf(&name, "_%016" PRIx64, span_hash(span_of(workspace)));
     return paths_in(PLACE_STATE, name.data);
 }
 

@@ -62,8 +62,7 @@ static void meet_rewind(struct context *c, struct record r, struct span line,
                         struct damage *damage) {
     auto_mem struct span *records = NULL;
     size_t count = 0;
-    if (span_starts(line, UTF8_BOM))
-        line = span_skip(line, strlen(UTF8_BOM));
+    line = utf8_without_bom(line);
     for (struct raw_walk w = raw_walk(raw_get(line, "records")); raw_next(&w);) {
         records = mem_grow(records, count, sizeof *records);
         records[count++] = w.value;

@@ -45,7 +45,7 @@ static struct span choose_id(struct body *b, const struct target *t, struct span
     if (ids_add(&b->ids, raw_inside(raw)) && id_fits(t, raw_inside(raw)))
         return raw;
     char made[10] = { 0 };
-    uint64_t seed = ids_hash(raw) + b->ids.count;
+    uint64_t seed = span_hash(raw) + b->ids.count;
     do {
         uint64_t rest = seed++ * 0x9e3779b97f4a7c15U;
         for (size_t i = 0; i < 9; i++, rest /= 62)

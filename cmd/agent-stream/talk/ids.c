@@ -2,10 +2,8 @@
 
 #include "base/mem.h"
 
-uint64_t ids_hash(struct span id) {
-    uint64_t hash = 0xcbf29ce484222325U; /* FNV-1a */
-    for (size_t i = 0; i < id.len; i++)
-        hash = (hash ^ (unsigned char)id.ptr[i]) * 0x100000001b3U;
+static uint64_t ids_hash(struct span id) {
+    uint64_t hash = span_hash(id);
     return hash ? hash : 1; /* 0 marks a free slot */
 }
 

@@ -11,7 +11,6 @@ struct ids {
     size_t count, size;
 };
 
-uint64_t ids_hash(struct span id);
 bool ids_has(const struct ids *set, struct span id);
 /* False if it was there already. */
 bool ids_add(struct ids *set, struct span id);

@@ -174,11 +174,7 @@ static void encode_reply(struct rope *rope, const struct target *t, const struct
             : reasoning.len && !answer->details.ptr && !(quirks & QUIRK_NO_REASONING))
         emit_quoted(out, field, buf_span(&reasoning));
     rope_raw(rope, "reasoning_details", answer->details);
-    if (calls.len) {
-        emit_array(out, "tool_calls");
-        buf_add(out, buf_span(&calls));
-        emit_array_end(out);
-    }
+    emit_elements(out, "tool_calls", &calls);
     emit_object_end(out);
 }
 

@@ -1,4 +1,5 @@
 /* OpenAI's Responses protocol, with nothing stored on the server. */
+#include "base/mem.h"
 #include "wire/wire.h"
 
 #define LEAST_CAP 16
@@ -191,7 +192,7 @@ static void decode(struct reply *r, struct span event) {
              found);
     struct span type = span_skip(raw_inside(found[TYPE]), strlen("response."));
     int64_t index = raw_int(found[INDEX], 0);
-    for (size_t i = 0; i < sizeof deltas / sizeof *deltas; i++) {
+    for (size_t i = 0; i < COUNT_OF(deltas); i++) {
         if (span_is(type, deltas[i].event)) {
             r->refused |= span_starts(type, "refusal");
             reply_add(r, reply_block(r, deltas[i].kind, index), found[DELTA]);

@@ -4,8 +4,10 @@
 
 #include "base/mem.h"
 
+#define ADDRESS(name) &wire_##name,
+
 const struct wire *wire_named(const char *name) {
-    static const struct wire *const wires[] = { &wire_anthropic, &wire_chat, &wire_responses };
+    static const struct wire *const wires[] = { APIS(ADDRESS) };
     for (size_t i = 0; name && i < COUNT_OF(wires); i++)
         if (strcmp(wires[i]->name, name) == 0)
             return wires[i];

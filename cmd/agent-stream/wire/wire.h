@@ -2,6 +2,7 @@
  * wire is given to encode is already valid (see talk/body.h). Spans here are raw JSON values. */
 #pragma once
 
+#include "config/apis.h"
 #include "provider/target.h"
 #include "record/record.h"
 #include "reply/reply.h"
@@ -72,7 +73,8 @@ struct wire {
     void (*conclude)(struct reply *r); /* or NULL */
 };
 
-extern const struct wire wire_anthropic, wire_chat, wire_responses;
+#define DECLARE_WIRE(name) extern const struct wire wire_##name;
+APIS(DECLARE_WIRE)
 
 /* NULL if there is none. */
 const struct wire *wire_named(const char *name);

@@ -30,11 +30,7 @@ static void answer(struct call *call, struct record r, bool cancelled, struct bu
         emit_str(out, "kind", error_name(err.kind));
     }
     emit_raw(out, "details", buf_span(&call->details));
-    if (call->images.len) {
-        emit_array(out, "images");
-        buf_add(out, buf_span(&call->images));
-        emit_array_end(out);
-    }
+    emit_elements(out, "images", &call->images);
     emit_text(out, "content", buf_span(&call->content));
     emit_end(out);
     buf_free(&call->content);

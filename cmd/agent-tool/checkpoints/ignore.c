@@ -38,7 +38,7 @@ static void add_rule(struct ignore *g, size_t base, struct span line) {
 }
 
 void ignore_add(struct ignore *g, size_t base, struct span text) {
-    text = span_skip(text, span_starts(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0);
+    text = utf8_without_bom(text);
     for (struct span line; span_split(&text, '\n', &line);)
         add_rule(g, base, line);
 }

@@ -88,11 +88,7 @@ void context_expand(const struct context *c, struct span text, bool remote, stru
         emit_str(out, "error", err.message);
     } else {
         emit_text(out, "text", buf_span(&expanded));
-        if (images.len) {
-            emit_array(out, "images");
-            buf_add(out, buf_span(&images));
-            emit_array_end(out);
-        }
+        emit_elements(out, "images", &images);
     }
     emit_end(out);
 }

@@ -47,8 +47,9 @@ static bool is_wanted(struct context *c, const char *name, const char *location,
     return !jv_is_valid(earlier) && !json_includes(disabled, name);
 }
 
-void skills_add(struct context *c, const char *location, const char *default_name,
-                struct span text) {
+/* The first of a name wins. */
+static void add_skill(struct context *c, const char *location, const char *default_name,
+                      struct span text) {
     struct error err = { 0 };
     auto_jv jv fields = jv_invalid();
     struct span body;
@@ -113,7 +114,7 @@ static void load_file(struct search *s, const char *path) {
         name = basename(dirname(copy));
     else if (dot)
         *dot = '\0';
-    skills_add(s->context, path, name, buf_span(&text));
+    add_skill(s->context, path, name, buf_span(&text));
 }
 
 static bool is_loose_skill(const char *name) {

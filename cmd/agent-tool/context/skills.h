@@ -5,10 +5,6 @@
 #include "context/context.h"
 
 void skills_load(struct context *c);
-/* Takes up one skill from its text, which may be embedded in the program. The first of a name wins.
- */
-void skills_add(struct context *c, const char *location, const char *default_name,
-                struct span text);
 /* Appends the part of the prompt that lists them; nothing if the model may use none. */
 void skills_describe(const struct context *c, struct buf *out);
 /* Appends what "/skill:NAME arguments" stands for. False if there is no such skill. */

@@ -198,18 +198,14 @@ static int try_level(struct span text, struct match_edit edit, enum match_level 
                                                                                               : 1;
 }
 
-static struct span without_mark(struct span text) {
-    return span_starts(text, UTF8_BOM) ? span_skip(text, strlen(UTF8_BOM)) : text;
-}
-
 int match_apply(struct span text, struct match_edit edit, struct buf *out,
                 struct match_report *report, struct error *err) {
     size_t start = out->len;
     if (span_starts(text, UTF8_BOM)) {
         buf_puts(out, UTF8_BOM);
-        text = without_mark(text);
-        edit = (struct match_edit){ without_mark(edit.old_text), without_mark(edit.new_text),
-                                    edit.all };
+        text = utf8_without_bom(text);
+        edit = (struct match_edit){ utf8_without_bom(edit.old_text),
+                                    utf8_without_bom(edit.new_text), edit.all };
     }
     int made = 0;
     if (edit.old_text.len == 0)

@@ -17,13 +17,6 @@ static struct span without_last_newlines(struct span text) {
     return text;
 }
 
-static size_t count_lines(struct span text) {
-    size_t count = 0;
-    for (struct span line; span_split(&text, '\n', &line);)
-        count++;
-    return count;
-}
-
 void tool_more(size_t count, const char *which, const struct look *look, struct rows *out) {
     rows_printf(out, look->width, MUTED "  … %zu %s line%s%s%s", count, which, text_plural(count),
                 *look->more_key ? " · " : "", look->more_key);
@@ -46,7 +39,7 @@ static void add_facts(struct buf *out, const struct item *item, const struct loo
         buf_printf(out, MUTED " · " GOOD "+%zu " BAD "-%zu", size.added, size.removed);
     }
     if (is_counted(item)) {
-        size_t lines = count_lines(without_last_newlines(buf_span(&item->text)));
+        size_t lines = span_count_lines(without_last_newlines(buf_span(&item->text)));
         buf_printf(out, MUTED " · %zu line%s", lines, text_plural(lines));
     }
     if (item->exit_code)
@@ -81,7 +74,7 @@ static void render_output(const struct item *item, const struct look *look, stru
         rows_fold(out, text, (struct fold){ look->width, FAINT "  │ " NORMAL, .anywhere = true });
         return;
     }
-    size_t lines = count_lines(text), more = lines > PREVIEW_LINES ? lines - PREVIEW_LINES : 0;
+    size_t lines = span_count_lines(text), more = lines > PREVIEW_LINES ? lines - PREVIEW_LINES : 0;
     bool tail = !item->done || strcmp(item->name, "bash") == 0;
     size_t size = 0;
     for (size_t seen = 0; size < text.len; size++)

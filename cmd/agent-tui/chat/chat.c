@@ -1,6 +1,7 @@
 #include "chat/chat.h"
 
 #include "base/mem.h"
+#include "chat/events.h"
 #include "chat/todos.h"
 
 enum { PAST_STRIDE = 4 };
@@ -172,8 +173,7 @@ static void count(struct chat *c, struct record r) {
 }
 
 static struct record past_at(const struct chat *c, size_t index) {
-    struct span json = rows_at(&c->past, index);
-    return (struct record){ json, raw_inside(raw_get(json, "type")) };
+    return record_trust(rows_at(&c->past, index));
 }
 
 /* Only the end of a long session becomes items. After an undo, the last turn says enough. */
@@ -214,7 +214,7 @@ static void on_history_end(struct chat *c, struct record r, int64_t now) {
         if (record_is(past, "todos"))
             on_todos(c, past, now);
         else
-            items_take(&c->items, past, now);
+            events_take(&c->items, past, now);
     }
     rows_free(&c->past);
     c->loading = LOAD_SYNC;
@@ -269,7 +269,7 @@ void chat_take(struct chat *c, struct record r, int64_t now) {
     if (c->loading == LOAD_HISTORY && !record_is(r, "notice"))
         return;
     count(c, r);
-    if (items_take(&c->items, r, now) && record_is(r, "user")) {
+    if (events_take(&c->items, r, now) && record_is(r, "user")) {
         c->failure = (struct error){ 0 };
         c->running = c->phase != PHASE_IDLE;
     }

@@ -1,5 +1,4 @@
-/* item.h: the entries of a transcript, and what one agent's records do to a list of them. All text
- * in here is safe to show. */
+/* item.h: the entries of a transcript. All text in here is safe to show. */
 #pragma once
 
 #include "markdown/markdown.h"
@@ -73,10 +72,6 @@ struct item *items_open(struct items *list, enum item_kind kind);
 struct item *items_add(struct items *list, enum item_kind kind, struct span text);
 /* Appends a copy of an item as it is now, which is done. */
 struct item *items_copy(struct items *list, const struct item *item);
-/* The call of that raw id that has no result yet, or NULL. */
-struct item *items_call(struct items *list, struct span id);
-/* Takes a record of the conversation. False if it is of another type. */
-bool items_take(struct items *list, struct record r, int64_t now);
 /* The run is over: whatever it left open will stay as it is. */
 void items_close(struct items *list);
 /* Moves list->open past what is done. */

@@ -179,8 +179,7 @@ static char *typed_value(const struct app *a, const char *name) {
     auto_jv jv value = settings_get(a->setup.settings, name);
     if (!jv_is_valid(value))
         return mem_strdup("");
-    auto_jv jv text =
-        json_is(value, JV_KIND_STRING) ? jv_copy(value) : jv_dump_string(jv_copy(value), 0);
+    auto_jv jv text = json_text(value);
     return mem_strdup(jv_string_value(text));
 }
 

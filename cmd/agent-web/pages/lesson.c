@@ -47,17 +47,15 @@ static jv member(jv object, const char *name) {
 
 /* Lines may come as a list, and anything else is shown as its JSON. */
 static void add_text(struct buf *out, jv value) {
-    if (json_is(value, JV_KIND_STRING)) {
-        buf_add(out, json_span(value));
-    } else if (json_is(value, JV_KIND_ARRAY)) {
+    if (json_is(value, JV_KIND_ARRAY)) {
         for (size_t i = 0; i < json_length(value); i++) {
             auto_jv jv line = json_at(value, i);
             buf_puts(out, i ? "\n" : "");
             add_text(out, line);
         }
     } else if (!is_absent(value)) {
-        auto_jv jv json = jv_dump_string(jv_copy(value), 0);
-        buf_add(out, json_span(json));
+        auto_jv jv text = json_text(value);
+        buf_add(out, json_span(text));
     }
 }
 

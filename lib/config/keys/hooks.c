@@ -49,7 +49,7 @@ static const struct key unmatched_hook[] = {
     { #name, KEY_LIST, when, .members = SUBJECT_##subject == SUBJECT_NONE ? unmatched_hook : hook },
 
 static const struct key events[] = {
-    LIFECYCLE_EVENTS(EVENT) /* and their former names: */
+    LIFECYCLE_EVENTS(EVENT) /* and other agents' names for them: */
     { "pre_tool_use", .retired = "rename it to 'tool_execution_start'" },
     { "post_tool_use", .retired = "rename it to 'tool_execution_end'" },
     { "user_prompt_submit", .retired = "rename it to 'input'" },

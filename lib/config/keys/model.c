@@ -1,7 +1,9 @@
 /* Which model to ask, and how to reach it. */
+#include "config/apis.h"
 #include "config/key.h"
 
-static const char *const apis[] = { "anthropic", "chat", "responses", NULL };
+#define NAME(name) #name,
+static const char *const apis[] = { APIS(NAME) NULL };
 const char *const key_thinking_levels[] = {
     "off", "minimal", "low", "medium", "high", "xhigh", "max", NULL,
 };

@@ -18,6 +18,7 @@ static const struct key skills[] = {
     { 0 },
 };
 
+/* Not key_string, so that a comma in it is not taken for a list without brackets. */
 static const struct key prose[] = { { .type = KEY_STRING } };
 
 const struct key keys_tools[] = {
