@@ -282,10 +282,12 @@ lists wait only for the session to be open. The rest take effect in the order in
 which they came: *user* and *set* before the next request, and the others between
 runs. A command that fails is answered by *error*.
 
-*configure* [workspace] [can_ask] [flags] [settings] [open] [deltas] [mute] [linger] [bare]
+*configure* [workspace] [can_ask] [flags] [settings] [open] [deltas] [mute] [linger] [once] [bare]
 	Optional, and first. _open_ has the fields of the *open* record, and perhaps a
 	_name_ for the session. With _deltas_ false, none are sent; the stages are
-	told so too. _mute_ lists types of event that stdio is not sent. With _linger_, the loss of stdio is a *detach*. If the settings
+	told so too. _mute_ lists types of event that stdio is not sent. With _linger_,
+	the loss of stdio is a *detach*. With _once_, the loop leaves when it has had a
+	run and nothing is queued, without waiting for the end of stdin. If the settings
 	are bad, the answer is *error* and *result*, and the loop exits. A child's
 	has _parent_, the id of its call, and a _briefing_ for its prompt. With _bare_,
 	only the session and tool stages start, which is enough for *undo*.

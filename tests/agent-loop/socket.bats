@@ -79,3 +79,16 @@ prepare() {
     eventually gone "${STARTED[-2]}"
     run -1 grep -q error_max_turns got
 }
+
+@test "with once, the loop leaves after its run though stdin is open, and serves what came meanwhile" {
+    model chat "$(held one)" "$(says two)"
+    start_loop '"once":true'
+    tell go
+    await text_delta
+    tell more
+    await status '"more"'
+    touch "$SCRATCH/go"
+    cat <&"$FROM" >>"$EVENTS"
+    wait "$LOOP"
+    holds 'map(select(.type == "result").result) == ["one", "two"]' "$EVENTS"
+}

@@ -16,6 +16,7 @@ struct machine *machine_new(struct setup *setup, struct span options, setup_read
     m->reload = reload;
     m->deltas = !span_is(raw_get(options, "deltas"), "false");
     m->lingers = raw_true(raw_get(options, "linger"));
+    m->once = raw_true(raw_get(options, "once"));
     m->is_child = raw_get(options, "parent").ptr != NULL;
     m->is_bare = raw_true(raw_get(options, "bare"));
     m->shown.phase = "idle";
@@ -121,6 +122,8 @@ void machine_quit(struct machine *m) {
 /* Whether a client may yet have work for us. One on the socket keeps only a detached loop alive:
  * a script's run ends when the script's input does. */
 static bool wanted(const struct machine *m) {
+    if (m->once && m->run.number > 0)
+        return false;
     for (const struct peer *p = m->peers.first; p; p = p->next)
         if (p->role == PEER_CLIENT && p->fate == PEER_KEEP && !p->hung_up &&
             (p->stdio || m->lingers))
@@ -135,10 +138,7 @@ static void leave(struct machine *m) {
     for (struct peer *p = m->peers.first; p; p = p->next)
         if (p->fate == PEER_KEEP)
             p->fate = PEER_FINISH;
-    /* Ours has nothing to clean up. */
-    struct peer *stream = m->stages[STAGE_STREAM].peer;
-    if (stream && !jv_is_valid(stream->command))
-        stream->fate = PEER_KILL;
+    stage_drop_stream(m);
 }
 
 static void say_goodbye(struct machine *m) {

@@ -24,6 +24,7 @@ struct machine {
     setup_reader *reload;
     jv schema;     /* for the answer, or invalid */
     bool deltas;   /* clients want them */
+    bool once;     /* it leaves after the first run */
     bool lingers;  /* it outlives the client on stdio */
     bool is_child; /* another supervisor started it */
     bool is_bare;  /* only the session and tool stages are wanted */

@@ -285,6 +285,10 @@ static void take_reply(struct machine *m) {
         r->empty_replies = 0;
         keep_reply(m, reply);
         job_then(m, WAIT_NONE, follow_reply);
+        /* It is the slowest to end, and can do that while the answer is stored. */
+        if (m->once && !r->had_calls && raw_is(buf_span(&r->stop), "end") &&
+            !jv_is_valid(m->schema) && !m->commands.queue.first)
+            stage_drop_stream(m);
     } else {
         r->asked = false;
         error_set(&why, ERR_PROVIDER, "the model's reply was empty");

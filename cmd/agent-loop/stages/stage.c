@@ -181,6 +181,14 @@ void stage_kill(struct machine *m, int id) {
         m->stages[id].peer->fate = PEER_KILL;
 }
 
+void stage_drop_stream(struct machine *m) {
+    const struct peer *p = m->stages[STAGE_STREAM].peer;
+    if (!p || jv_is_valid(p->command))
+        return;
+    stage_kill(m, STAGE_STREAM);
+    retire(m, STAGE_STREAM);
+}
+
 void stage_hung(struct machine *m, int id, int64_t seconds) {
     error_set(&m->stages[id].complaint, ERR_STAGE, "the %s stage has not answered for %lld s",
               kinds[id].name, (long long)seconds);

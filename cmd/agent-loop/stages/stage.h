@@ -42,6 +42,9 @@ int64_t stages_deadline(const struct machine *m);
 struct buf *stage_out(struct machine *m, int id);
 void stage_cancel(struct machine *m, int id);
 void stage_kill(struct machine *m, int id);
+/* Kills the stream stage if it is ours, which has nothing to clean up. It starts again if needed.
+ */
+void stage_drop_stream(struct machine *m);
 /* Kills it for having left a ping unanswered that long. */
 void stage_hung(struct machine *m, int id, int64_t seconds);
 

@@ -197,6 +197,9 @@ void catalog_note_use(const char *workspace, const char *path) {
         return;
     if (linked.text[0])
         unlink(link); /* whoever finds it missing searches instead */
+    /* A short link takes no block of the disk. */
+    if (strncmp(path, link, (size_t)(basename(link) - link)) == 0)
+        path = basename(path);
     if (symlink(path, link) == 0 || errno != ENOENT)
         return;
     auto_mem char *folder = catalog_folder(workspace);

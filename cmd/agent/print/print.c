@@ -151,6 +151,7 @@ static int start(struct run *run, const struct opening *opening, jv flags, struc
     opening_emit(out, opening, flags);
     bool live = run->view.format == VIEW_STREAM || run->view.format == VIEW_RECORDS;
     emit_bool(out, "deltas", live);
+    emit_bool(out, "once", true);
     if (!live && !run->view.activity) /* each would wake us for nothing */
         emit_raw(out, "mute",
                  span_of("[\"catalog\",\"status\",\"assistant\",\"tool_call\",\"tool_start\","
