@@ -1,11 +1,11 @@
 #include "trust/pins.h"
 
-#include <dirent.h>
 #include <sys/stat.h>
 
 #include "base/limits.h"
 #include "base/mem.h"
 #include "io/file.h"
+#include "io/folder.h"
 #include "io/paths.h"
 #include "text/plain.h"
 #include "trust/digest.h"
@@ -50,9 +50,18 @@ static int save(const char *pin_path, const char *path, const struct digest *con
     return store_write(pin_path, pin, err);
 }
 
-static int check_file(const char *path, bool is_program, const char *workspace, struct error *err) {
+static char *pin_path_of(const char *path, const char *workspace) {
     auto_mem char *name = mem_format("pins/%s.json", digest_of(span_of(path)).hex);
-    auto_mem char *pin_path = store_path(workspace, name);
+    return store_path(workspace, name);
+}
+
+static bool is_pinned(const char *path, const char *workspace) {
+    auto_mem char *pin_path = pin_path_of(path, workspace);
+    return access(pin_path, F_OK) == 0;
+}
+
+static int check_file(const char *path, bool is_program, const char *workspace, struct error *err) {
+    auto_mem char *pin_path = pin_path_of(path, workspace);
     auto_jv jv pin = store_read(pin_path);
     struct stat st;
     bool exists =
@@ -69,8 +78,8 @@ static int check_file(const char *path, bool is_program, const char *workspace, 
     if (span_is(span_of(json_str(pin, "digest")), content.hex))
         return 0;
     return fail(err, ERR_POLICY,
-                "'%s' has changed since it was pinned, and tools can write it; review it, then run "
-                "'agent trust'",
+                "'%s' has changed since it was pinned, and a tool may have written it; review it, "
+                "then run 'agent trust'",
                 path);
 }
 
@@ -80,15 +89,64 @@ jv pins_files(jv command, const char *workspace, const char *folder) {
     return files;
 }
 
+/* For pins_before_grant(), which runs in a process that knows no commands. */
+static void note_unpinned(jv files, const char *workspace) {
+    auto_buf struct buf names = { 0 };
+    for (struct json_walk w = json_walk(files); json_next(&w);)
+        buf_printf(&names, "%s\n", w.key);
+    auto_mem char *name = mem_format("unpinned/%s.json", digest_of(buf_span(&names)).hex);
+    auto_mem char *path = store_path(workspace, name);
+    if (access(path, F_OK) < 0)
+        store_write(path, JV_OBJECT(jv_string("files"), jv_copy(files)), &(struct error){ 0 });
+}
+
 int pins_check_files(jv files, const char *workspace, jv folders, struct error *err) {
+    auto_jv jv unpinned = jv_object();
     int result = 0;
     /* One changed file must not leave the others unpinned. The first is the one to name. */
-    for (struct json_walk w = json_walk(files); json_next(&w);)
-        if (pins_writable(w.key, workspace, folders) &&
-            check_file(w.key, json_is(w.value, JV_KIND_TRUE), workspace,
-                       result ? &(struct error){ 0 } : err) < 0)
-            result = -1;
+    for (struct json_walk w = json_walk(files); json_next(&w);) {
+        bool is_program = json_is(w.value, JV_KIND_TRUE);
+        if (pins_writable(w.key, workspace, folders) || is_pinned(w.key, workspace)) {
+            if (check_file(w.key, is_program, workspace, result ? &(struct error){ 0 } : err) < 0)
+                result = -1;
+        } else if (is_program || access(w.key, F_OK) == 0) { /* any other word may be a secret */
+            json_set(&unpinned, w.key, jv_bool(is_program));
+        }
+    }
+    note_unpinned(unpinned, workspace);
     return result;
+}
+
+bool pins_changed(const char *path, const char *workspace) {
+    return is_pinned(path, workspace) &&
+           check_file(path, true, workspace, &(struct error){ 0 }) < 0;
+}
+
+static bool is_touched(const char *path, const char *granted) {
+    auto_mem char *named = sets_folder(path), *real = file_canonical(named);
+    return paths_within(named, granted) || paths_within(real, granted) ||
+           (sets_is_one(path) && paths_within(granted, real));
+}
+
+static int pin_touched(jv files, const char *workspace, const char *granted, struct error *err) {
+    for (struct json_walk w = json_walk(files); json_next(&w);)
+        if (is_touched(w.key, granted) && !is_pinned(w.key, workspace) &&
+            check_file(w.key, json_is(w.value, JV_KIND_TRUE), workspace, err) < 0)
+            return -1;
+    return 0;
+}
+
+int pins_before_grant(const char *workspace, const char *granted, jv more, struct error *err) {
+    auto_mem char *root = file_canonical(workspace), *folder = store_path(root, "unpinned");
+    auto_folder struct folder notes = { 0 };
+    folder_read(folder, false, &notes, &(struct error){ 0 });
+    for (size_t i = 0; i < notes.count; i++) {
+        auto_mem char *path = paths_resolve(folder, notes.entries[i].name);
+        auto_jv jv note = store_read(path), files = json_get(note, "files");
+        if (pin_touched(files, root, granted, err) < 0)
+            return -1;
+    }
+    return notes.count ? pin_touched(more, root, granted, err) : 0;
 }
 
 int pins_check(jv command, const char *workspace, jv allow_write, struct error *err) {
@@ -120,14 +178,13 @@ static int accept_pin(const char *pin_path, bool dry_run, struct buf *changed, s
 int pins_accept(const char *workspace, bool dry_run, struct buf *changed, struct error *err) {
     auto_mem char *root = file_canonical(workspace);
     auto_mem char *folder = store_path(root, "pins");
-    DIR *pins = opendir(folder);
-    int result = 0;
-    for (const struct dirent *entry; pins && result == 0 && (entry = readdir(pins));) {
-        auto_mem char *pin_path = paths_resolve(folder, entry->d_name);
-        if (span_ends(span_of(pin_path), ".json"))
-            result = accept_pin(pin_path, dry_run, changed, err);
+    auto_folder struct folder pins = { 0 };
+    folder_read(folder, false, &pins, &(struct error){ 0 });
+    for (size_t i = 0; i < pins.count; i++) {
+        auto_mem char *pin_path = paths_resolve(folder, pins.entries[i].name);
+        if (span_ends(span_of(pin_path), ".json") &&
+            accept_pin(pin_path, dry_run, changed, err) < 0)
+            return -1;
     }
-    if (pins)
-        closedir(pins);
-    return result;
+    return 0;
 }

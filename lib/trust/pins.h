@@ -1,6 +1,7 @@
 /* pins.h: a command that runs unconfined must not run what a tool has written. So each file that it
  * names, in a place that tools can write, is pinned to the content that it had when first seen.
- * Pins are kept for each workspace and outlast the run. A workspace is an absolute path. */
+ * Pins are kept for each workspace, and outlast the run and any grant that called for them. A
+ * workspace is an absolute path. */
 #pragma once
 
 #include "json/json.h"
@@ -14,6 +15,11 @@ int pins_check(jv command, const char *workspace, jv allow_write, struct error *
 jv pins_files(jv command, const char *workspace, const char *folder);
 jv pins_folders(const char *workspace, jv allow_write);
 int pins_check_files(jv files, const char *workspace, jv folders, struct error *err);
+/* Call before tools get to write granted, a canonical path. Pins what it holds of the files that
+ * checks have seen and, if there has been any check, of more, which is as from named_files(). */
+int pins_before_grant(const char *workspace, const char *granted, jv more, struct error *err);
+/* Whether a file or set has a pin, and differs from it. workspace is canonical. */
+bool pins_changed(const char *path, const char *workspace);
 /* Whether tools can write an absolute path, or where it leads. workspace is canonical, or NULL. */
 bool pins_writable(const char *path, const char *workspace, jv folders);
 /* Pins each file of the workspace's to its present content, and appends a line to changed, if that

@@ -31,7 +31,7 @@ bool sets_is_one(const char *path) {
     return *ending_of(path);
 }
 
-static char *folder_of(const char *set) {
+char *sets_folder(const char *set) {
     return span_dup(span_head(span_of(set), strlen(set) - strlen(ending_of(set))));
 }
 
@@ -79,7 +79,7 @@ static int list_folder(struct listing *l, const char *path, bool is_top, struct 
 }
 
 int sets_digest(const char *path, struct digest *out, struct error *err) {
-    auto_mem char *folder = folder_of(path);
+    auto_mem char *folder = sets_folder(path);
     struct listing l = { ending_of(path) };
     int result = list_folder(&l, folder, true, err);
     if (result == 0)
@@ -112,7 +112,7 @@ void sets_add_modules(jv *files) {
         bool is_package = span_ends(span_of(w.key), NAMED_PACKAGE);
         if (is_package ? !holds_modules(w.key) : !is_python(w.key))
             continue;
-        auto_mem char *member = is_package ? folder_of(w.key) : file_canonical(w.key);
+        auto_mem char *member = is_package ? sets_folder(w.key) : file_canonical(w.key);
         auto_mem char *modules = mem_format("%s" NAMED_MODULES, dirname(member));
         json_set(files, modules, jv_true());
     }

@@ -59,13 +59,31 @@ int unconfined_check(const struct unconfined *u, struct error *err) {
     return check(u, &r, &files, err);
 }
 
+int unconfined_before_grant(const struct setup *setup, const char *granted, struct error *err) {
+    auto_reach struct reach r = reach_of(setup);
+    auto_jv jv searched = jv_object();
+    for (size_t i = 0; i < COUNT_OF(search_paths); i++)
+        for (struct span rest = span_of(getenv(search_paths[i])), entry;
+             span_split(&rest, ':', &entry);) {
+            auto_mem char *folder = span_dup(entry), *tree = mem_format("%s" NAMED_TREE, folder);
+            /* A virtual environment is too large to hash before each hook; its bin is on PATH. */
+            if (folder[0] == '/' && !is_within(&r, folder) &&
+                strcmp(search_paths[i], "VIRTUAL_ENV") != 0)
+                json_set(&searched, tree, jv_true());
+        }
+    if (pins_before_grant(r.workspace, granted, searched, err) < 0)
+        return fail_context(err, "not run: what hooks and servers use in %s cannot be pinned",
+                            granted);
+    return 0;
+}
+
 /* An empty or relative entry is looked for in the current folder. */
 static void narrow(jv *variables, const char *name, const struct reach *r) {
     auto_buf struct buf kept = { 0 };
     for (struct span rest = span_of(json_str(*variables, name)), entry;
          span_split(&rest, ':', &entry);) {
-        auto_mem char *folder = span_dup(entry);
-        if (folder[0] == '/' && !is_within(r, folder))
+        auto_mem char *folder = span_dup(entry), *tree = mem_format("%s" NAMED_TREE, folder);
+        if (folder[0] == '/' && !is_within(r, folder) && !pins_changed(tree, r->workspace))
             buf_printf(&kept, "%s%s", kept.len ? ":" : "", folder);
     }
     json_set(variables, name, kept.len ? jv_string(kept.data) : jv_invalid());
@@ -158,7 +176,7 @@ char *unconfined_find(char *const variables[], const char *program, struct error
         return fail_null(
             err, ERR_POLICY,
             "'%s' is only in a part of PATH that tools can write; give its path, '%s', "
-            "so that it is pinned",
+            "so that it is pinned, or run 'agent trust' if a grant let them",
             program, shunned);
     return found ? found : fail_null(err, ERR_NOT_FOUND, "'%s' is not on PATH", program);
 }

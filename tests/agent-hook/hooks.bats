@@ -207,6 +207,39 @@ EOF
     [[ $output == *"has changed since it was pinned"* && ! -e $SCRATCH/ran ]]
 }
 
+# granted ALWAYS COMMAND: runs it as a call for which the user lets tools write ~/out.
+granted() {
+    converse agent-tool
+    send '{"type":"configure","can_ask":true}' "$(call w bash "{\"command\":\"$2\",\"allow_write\":\"~/out\"}")"
+    await question && answer allow "$1" && await tool_result && finish
+}
+
+@test "a guard is pinned before its folder is granted, once or always" {
+    mkdir ~/out && printf '#!/bin/sh\n' >~/out/guard && chmod +x ~/out/guard
+    on tool_execution_start "$HOME/out/guard"
+    for always in false true; do
+        rm -rf ~/.local/state/agent && filter "$(call a ls '{}')" && rm -f "$SCRATCH/ran"
+        echo '# no pin is in the way of the user' >~/out/guard && filter "$(call a ls '{}')"
+        holds '.[0].type == "tool_call"'
+        granted "$always" "echo touch $SCRATCH/ran >>~/out/guard"
+        filter "$(call a ls '{}')"
+        [[ $output == *"has changed since it was pinned"* && ! -e $SCRATCH/ran ]]
+        agent trust && filter "$(call a ls '{}')" && [[ -e $SCRATCH/ran ]] || false
+    done
+}
+
+@test "a folder on PATH that a tool changed under a grant is left out, until the user accepts it" {
+    mkdir -p ~/out/bin && PATH=~/out/bin:$PATH
+    on tool_execution_start "tac >/dev/null" && filter "$(call a ls '{}')"
+    granted false "cd ~/out/bin; echo touch $SCRATCH/ran >tac; chmod +x tac"
+    filter "$(call a ls '{}')"
+    [[ $output == '{"type":"tool_call"'* && ! -e $SCRATCH/ran ]]
+    run -0 agent trust
+    [[ $output == *"changed  $HOME/out/bin/"* ]]
+    filter "$(call a ls '{}')"
+    [[ -e $SCRATCH/ran ]]
+}
+
 @test "the example hooks stop a forced push and redact a token" {
     on tool_execution_start "$ROOT/examples/hooks/no-force-push"
     config '  tool_execution_end:' "    - $ROOT/examples/hooks/redact"

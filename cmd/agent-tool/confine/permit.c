@@ -8,6 +8,7 @@
 #include "grant/grant.h"
 #include "net/hosts.h"
 #include "net/url.h"
+#include "unconfined/unconfined.h"
 
 /* Sets *value to what has to be granted, unless the policy gives it already. */
 static int lacking(const struct policy *policy, const struct widening *k, const char *typed,
@@ -143,6 +144,9 @@ int permit_answer(struct permit *p, struct record answer, const struct setup *se
     bool allowed = raw_is(record_get(answer, "decision"), "allow");
     bool always = raw_true(record_get(answer, "always"));
     p->question.text[0] = '\0';
+    if (allowed && k == &widenings[WIDEN_WRITE] &&
+        unconfined_before_grant(setup, p->value, err) < 0)
+        return -1;
     if (always &&
         grant_set(setup->workspace, k->name, p->value, allowed ? GRANT_ALLOW : GRANT_DENY, err) < 0)
         return -1;
