@@ -204,6 +204,8 @@ static int find_abi(const struct policy *policy, struct error *err) {
 
 static int start_warden(struct confine *c, const struct proc_spec *spec, const int streams[3],
                         int report, struct error *err) {
+    if (c->planned)
+        policy_hide_keys(&c->policy);
     const struct policy *policy = confine_policy(c);
     int abi = find_abi(policy, err);
     if (abi < 0)
@@ -215,8 +217,8 @@ static int start_warden(struct confine *c, const struct proc_spec *spec, const i
     if (!policy->off)
         ledger_of(c);
     confine_lifeline(c);
-    struct orders orders = { policy, abi,    c->root->ledger, c->denials_sent, c->root->lifeline[1],
-                             spec,   report, theirs };
+    struct orders orders = { &c->policy,           abi,  c->root->ledger, c->denials_sent,
+                             c->root->lifeline[1], spec, report,          theirs };
     struct proc *warden = proc_start(&(struct proc_spec){ .in = stream_of(streams[0]),
                                                           .out = stream_of(streams[1]),
                                                           .errors = stream_of(streams[2]),
@@ -270,7 +272,7 @@ int confine_run(struct confine *c, char *const argv[], pid_t parent, struct buf 
                 struct error *err) {
     const struct policy *policy = confine_policy(c);
     struct denials denials = { 0 };
-    struct orders o = { policy,
+    struct orders o = { &c->policy,
                         find_abi(policy, err),
                         ledger_open(c->root->session_id),
                         .first = &(struct proc_spec){ argv, .group = PROC_OUR_GROUP },
@@ -294,7 +296,7 @@ void confine_denials(struct confine *c, const struct proc *child, struct span ou
 }
 
 uint64_t confine_layout(struct confine *c) {
-    static const char *const folders[] = { "~", "~/.config", "/etc" };
+    static const char *const folders[] = { "~", "~/.config", "~/.cargo", "~/.docker", "/etc" };
     uint64_t sum = 0;
     for (size_t i = 0; !confine_policy(c)->off && i < COUNT_OF(folders); i++) {
         auto_mem char *path = paths_resolve(NULL, folders[i]);

@@ -66,8 +66,8 @@ void confine_denials(struct confine *c, const struct proc *child, struct span ou
                      struct buf *out);
 
 /* A child cannot read what is put in the home folder or /etc after it starts, such as a
- * ~/.gitconfig that has been saved again. Once this number has changed, start a long-lived child
- * afresh. */
+ * ~/.gitconfig that has been saved again, and can read a key that is put in a folder that had none.
+ * Once this number has changed, start a long-lived child afresh. */
 uint64_t confine_layout(struct confine *c);
 /* Appends the pid_t of each warden of c itself. All that was started from c lies below them. */
 void confine_wardens(const struct confine *c, struct buf *out);

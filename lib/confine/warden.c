@@ -30,6 +30,7 @@ struct child {
 };
 
 struct warden {
+    struct policy *policy;
     struct entry entry;
     struct broker broker;
     int events, signals, requests;
@@ -102,6 +103,7 @@ static void take_request(struct warden *w) {
     auto_mem char **env = unpack(&text, request->variables);
     struct proc_spec spec = { argv, env, text,
                               .group = request->own_session ? PROC_OWN_SESSION : PROC_OWN_GROUP };
+    policy_hide_keys(w->policy);
     start_and_tell(w, &spec, fds, fds[3]);
     for (int i = 0; i < 3; i++)
         drop_fd(&fds[i]);
@@ -196,6 +198,7 @@ static void be_prompt(void) {
 }
 
 static int set_up(struct warden *w, const struct orders *o, const int heeded[], struct error *err) {
+    w->policy = o->policy;
     w->entry = (struct entry){ o->policy, o->abi };
     w->broker = (struct broker){ o->policy, o->ledger, o->abi, o->denials };
     w->requests = o->requests;

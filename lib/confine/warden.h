@@ -10,7 +10,7 @@
 
 /* All borrowed. */
 struct orders {
-    const struct policy *policy;
+    struct policy *policy;
     int abi;
     struct ledger ledger;
     int denials;

@@ -77,6 +77,20 @@ PYTHON
     [[ $output == $'a.c\nmakefile\ntest_it.py\n..'*OK && $output != *sandbox* ]]
 }
 
+@test "a key that the user saves during a session cannot be read, under a later grant either" {
+    mkdir -p ~/.cache/agent/tools ~/.cargo ~/out && touch -d yesterday ~ ~/.cargo && stage
+    call true && hear tool_result
+    echo decoy >~/.cargo/credentials.toml
+    call 'cat ~/.cargo/credentials.toml' && hear tool_result
+    [[ $output != *decoy* && $output == *"(keys); no grant allows it"* ]]
+    mkdir ~/.aws ~/.config/gh && echo decoy | tee ~/.netrc ~/.aws/credentials ~/.config/gh/hosts.yml
+    call 'cat ~/.netrc ~/.aws/* ~/.config/gh/*' && hear tool_result
+    [[ $output != *decoy* ]]
+    echo decoy >~/.npmrc
+    call 'cat ~/.npmrc' 'allow_write:"~/out"' && hear question && answer allow && hear tool_result
+    [[ $output != *decoy* ]]
+}
+
 @test "a file that the user saves in the home folder during a session can be read" {
     mkdir -p ~/.cache/agent/tools && touch -d yesterday ~ && stage
     call 'sleep 60 & echo $! >job' && hear tool_result

@@ -73,11 +73,20 @@ static void grant(struct policy *p, char *path, const char *why, enum holds hold
     put(p, (struct rule){ path, ACCESS_WRITE, why, .holds = holds });
 }
 
+/* Takes path. What is firm already stays as it is: allow_ssh may have opened it. */
+static void shut(struct policy *p, char *path, const char *why) {
+    const struct rule *rule = policy_rule(p, path);
+    if (why == keys && rule->firm && strcmp(rule->path, path) == 0)
+        free(path);
+    else
+        put(p, (struct rule){ path, ACCESS_NONE, why, true, why == keys });
+}
+
 /* Both the name and what it leads to, so that a link on the way cannot be replaced. */
 static void hide(struct policy *p, const char *path, const char *why) {
     if (!strstr(path, "/../"))
-        put(p, (struct rule){ mem_strdup(path), ACCESS_NONE, why, true, why == keys });
-    put(p, (struct rule){ policy_canonical(NULL, path), ACCESS_NONE, why, true, why == keys });
+        shut(p, mem_strdup(path), why);
+    shut(p, policy_canonical(NULL, path), why);
 }
 
 static bool is_instruction(const char *name) {
@@ -130,6 +139,13 @@ static void hide_secrets(struct policy *p, const char *home) {
         if (span_ends(path, "/.ssh"))
             hide_linked(p, path.ptr, keys);
     }
+}
+
+void policy_hide_keys(struct policy *p) {
+    if (p->off)
+        return;
+    auto_mem char *home = policy_canonical(NULL, paths_home());
+    hide_secrets(p, home);
 }
 
 /* False if it holds something that must not be written. */
@@ -193,8 +209,7 @@ void policy_plan_sealed(struct policy *p, const char *const readable[]) {
     put(p, (struct rule){ mem_strdup("/dev/urandom"), ACCESS_READ, "a device" });
     for (; *readable; readable++)
         put(p, (struct rule){ policy_canonical(NULL, *readable), ACCESS_READ, "the plugin" });
-    auto_mem char *home = policy_canonical(NULL, paths_home());
-    hide_secrets(p, home);
+    policy_hide_keys(p);
 }
 
 static void allow_ssh(struct policy *p) {

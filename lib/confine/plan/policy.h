@@ -39,6 +39,8 @@ struct policy {
 void policy_plan(struct policy *p, jv settings, const char *workspace);
 void policy_plan_sealed(struct policy *p, const char *const readable[]);
 void policy_copy(struct policy *to, const struct policy *from);
+/* Denies the keys that have appeared since it was planned. */
+void policy_hide_keys(struct policy *p);
 /* Adds grants, in the form that confine_with() takes. */
 void policy_widen(struct policy *p, jv grants);
 /* Lets a canonical path be written, as a workspace or its git folder. False if that is no news. */
