@@ -44,6 +44,7 @@ $(call made_from,cmd/agent-tool/files/place): LANGUAGE += -DUTF8PROC_SONAME=$(ca
 PROGRAMS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
 SOURCES := $(sort $(shell find $(wildcard lib cmd tests/unit tests/fuzz) -name '*.c'))
 SHARED := lib/agent/libagent.so
+NPM_CACHE := lib/agent/npm-cache.cjs
 BINARIES := $(PROGRAMS:%=$(BUILD)/bin/%)
 UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(filter tests/unit/%,$(SOURCES)))
 MANUALS := $(patsubst man/%.scd,$(BUILD)/man/%,$(wildcard man/*.scd))
@@ -63,7 +64,7 @@ assets = $(filter-out %.c %.h,$(wildcard $(dir $1)*.* $(dir $1)*/*.*))
 .DELETE_ON_ERROR:
 
 all: programs $(MANUALS)
-programs: $(BINARIES)
+programs: $(BINARIES) $(BUILD)/$(NPM_CACHE)
 units: $(UNITS)
 
 $(BUILD)/obj/%.o: %.c Makefile $$(call assets,$$*)
@@ -97,6 +98,9 @@ $(BUILD)/bin/%: $$(call objects,cmd/$$*) $(BUILD)/$(SHARED) $(BUILD)/obj/lib.a
 program_archive = $(patsubst %,$(BUILD)/obj/cmd/%.a,$(filter $(PROGRAMS),$(call folder,1,$1)))
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $$(call program_archive,$$*) $(BUILD)/obj/lib.a
 	$(link)
+
+$(BUILD)/$(NPM_CACHE): lib/confine/plan/npm-cache.cjs
+	@install -D -m 644 $< $@
 
 $(BUILD)/man/%: man/%.scd
 	@mkdir -p $(@D)
@@ -190,7 +194,8 @@ INSTALLED = $(foreach name,$(PROGRAMS),$(BUILD)/bin/$(name):bin/$(name) \
 		completions/agent.bash:share/bash-completion/completions/$(name) \
 		completions/agent.fish:share/fish/vendor_completions.d/$(name).fish) \
 	$(foreach page,$(MANUALS),$(page):$(call manual_path,$(page))) \
-	$(BUILD)/$(SHARED):$(SHARED) completions/_agent:share/zsh/site-functions/_agent
+	$(BUILD)/$(SHARED):$(SHARED) $(BUILD)/$(NPM_CACHE):$(NPM_CACHE) \
+	completions/_agent:share/zsh/site-functions/_agent
 
 install: all
 	@for pair in $(INSTALLED); do \

@@ -79,8 +79,11 @@ directly to it. Hence a workspace that holds the home folder starts read-only, a
 if the home folder lies under _/tmp_, tools get a *TMPDIR* of their own instead.
 
 *XDG_CACHE_HOME*, and the caches of npm, Gradle and ccache, point into the tools'
-cache, which all projects share. Cargo and Go read the dependencies that the user
-has fetched; fetching more needs a grant for the host and for their folder.
+cache, which all projects share. Cargo, Go and Maven read the dependencies that the user
+has fetched; fetching more needs a grant for the host and for their folder. npm copies
+each entry that it looks for from the user's cache, through a script that
+*NODE_OPTIONS* names. It cannot read _~/.npmrc_, so a registry or cache that is set
+only there needs its variable, as *npm_config_registry*.
 
 Root keeps only *CAP_DAC_OVERRIDE*, *CAP_FOWNER* and *CAP_CHOWN*, and *sudo*
 gains nothing. Root's tools are also kept from the keys in every other user's home,
@@ -161,6 +164,9 @@ the outer sandbox.
   includes _.env_ files and keys in places not on the list, which for root may be
   anybody's. The names of denied files can be listed, and other processes' command
   lines read. A second path to a key, by a hard link or a bind mount, opens both.
+- A key that is first saved during a session is hidden from later calls if it goes in
+  _~_, _~/.config_, _~/.cargo_ or _~/.docker_, or in a new folder there. Elsewhere, or
+  from a job or terminal that is already running, it may not be until the next session.
 - What a tool writes in the workspace runs unconfined when the user runs it: a
   Makefile, _.envrc_, or hooks that *core.hooksPath* already keeps there.
 - A hook is in place until its call ends. The search for repositories covers the
@@ -188,6 +194,10 @@ a tool has written:
   names; for a Python script or *python -m*, the package and the modules beside it; for
   *npx* and its like, _package.json_, _.npmrc_, _node_modules/.bin_ and the named
   package; for *uv* and *uvx*, _pyproject.toml_, _uv.toml_ and _.python-version_.
+- Before a folder is granted, the files in it that commands name are pinned, and so
+  are the folders in it that are on those search paths, *VIRTUAL_ENV* aside. One that
+  then changes is taken out of the path until *agent trust* accepts it. These pins
+  outlast the grant.
 
 A pin is a hash of a file's content, checked before each start. It shows that the
 file has not changed since it was first seen, and no more. It does not cover:
@@ -199,8 +209,8 @@ file has not changed since it was first seen, and no more. It does not cover:
 - A name that the command computes, or finds with a glob.
 - A change between the check and the start, or while the command runs, which a
   background job could make.
-- A folder granted during the session that grants it. Pins hold for the workspace,
-  _/tmp_, _/dev/shm_, the tools' cache, *allow_write* and earlier "always" answers.
+- What another project's tools write: pins are kept for each workspace. Nor what an
+  earlier run with *--allow-write* left on a search path.
 
 A guard in the config folder, which no tool can write, needs no pin.
 

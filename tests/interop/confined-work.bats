@@ -34,6 +34,28 @@ JS
     [[ $output == *"served child"* && $output != *sandbox* ]]
 }
 
+@test "npm installs offline what the user fetched before, and leaves that cache as it was" {
+    command -v npm || skip "npm is not installed"
+    load ../confine/common
+    mkdir ../package && echo 'module.exports = 3' >../package/index.js
+    echo '{"name":"dependency","version":"1.0.0"}' >../package/package.json
+    mkdir ../registry && tar -czf ../registry/a.tgz -C .. package
+    mkfifo ../port
+    background python3 -uIS -m http.server -b 127.0.0.1 -d ../registry 0 1<>../port 2>/dev/null
+    read -r _ _ _ _ _ serving _ <../port
+    export npm_config_registry=http://127.0.0.1:$serving npm_config_audit=false npm_config_update_notifier=false
+    jq "{name, \"dist-tags\": {latest: .version}, versions: {(.version): (.dist.tarball = \"$npm_config_registry/a.tgz\")}}" \
+        ../package/package.json >../registry/dependency
+    echo '{"name":"project","version":"1.0.0"}' >package.json
+    npm install dependency && rm -r node_modules ../registry/*
+    before=$(find ~/.npm -printf '%p %C@\n')
+    run -0 agent-tool bash command='npm ci --offline && node -p "require(\"dependency\")" && npm pack'
+    [[ $output == *$'\n3\n'* && $output != *sandbox* ]]
+    rm -r node_modules package-lock.json ~/.cache/agent
+    confined npm install --offline
+    [[ -e node_modules/dependency/index.js && $(find ~/.npm -printf '%p %C@\n') == "$before" ]]
+}
+
 @test "go vet and go test pass, with a server and a module that the user fetched before" {
     [[ -n $GO ]] || skip "go is not installed"
     local source=example.test/dependency@v1.0.0 served=$SCRATCH/modules/example.test/dependency/@v

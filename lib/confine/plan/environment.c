@@ -1,6 +1,7 @@
 #include "confine/plan/environment.h"
 
 #include <fnmatch.h>
+#include <libgen.h>
 
 #include "base/mem.h"
 #include "io/paths.h"
@@ -116,7 +117,31 @@ static void set(struct variables *v, const char *name, const char *value) {
     }
 }
 
+static const char *value_of(const struct variables *v, const char *name) {
+    const char *variable = *find(v, name);
+    return variable ? variable + strlen(name) + 1 : NULL;
+}
+
+/* See npm-cache.cjs. Under another agent of ours, this has been done. */
+static void lend_npm_cache(struct variables *v, const struct policy *p) {
+    const char *chosen = value_of(v, "npm_config_cache"), *options = value_of(v, "NODE_OPTIONS");
+    chosen = chosen ? chosen : value_of(v, "NPM_CONFIG_CACHE");
+    auto_mem char *folder = paths_resolve(p->workspace, chosen ? chosen : "~/.npm");
+    if (value_of(v, "AGENT_NPM_FETCHED") || access(folder, F_OK) < 0)
+        return;
+    auto_mem char *tool = proc_sibling("agent-tool");
+    auto_mem char *script = policy_canonical(dirname(tool), "../lib/agent/npm-cache.cjs");
+    /* Node would not start at all with a script that it cannot read. */
+    if (access(script, R_OK) < 0 || strpbrk(script, "\"\\") ||
+        policy_rule(p, script)->access == ACCESS_NONE)
+        return;
+    auto_mem char *more = mem_format("--require \"%s\" %s", script, options ? options : "");
+    set(v, "NODE_OPTIONS", more);
+    set(v, "AGENT_NPM_FETCHED", folder);
+}
+
 static void set_folders(struct variables *v, const struct policy *p) {
+    lend_npm_cache(v, p);
     for (size_t i = 0; i < COUNT_OF(caches); i++) {
         auto_mem char *folder = paths_resolve(p->cache, caches[i].folder);
         if (caches[i].always || *find(v, caches[i].name))
@@ -127,8 +152,8 @@ static void set_folders(struct variables *v, const struct policy *p) {
         if (!*find(v, fetched[i].name) && access(folder, F_OK) == 0)
             set(v, fetched[i].name, folder);
     }
-    const char *chosen = *find(v, "TMPDIR");
-    auto_mem char *tmp = chosen ? policy_canonical("/", strchr(chosen, '=') + 1) : NULL;
+    const char *chosen = value_of(v, "TMPDIR");
+    auto_mem char *tmp = chosen ? policy_canonical("/", chosen) : NULL;
     if (tmp ? policy_rule(p, tmp)->access != ACCESS_WRITE : p->private_tmp != NULL)
         set(v, "TMPDIR", p->private_tmp ? p->private_tmp : "/tmp");
 }
