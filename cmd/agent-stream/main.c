@@ -1,5 +1,4 @@
 /* agent-stream: conversation in, the model's reply out. */
-#include <malloc.h>
 
 #include "ask.h"
 #include "base/limits.h"
@@ -166,9 +165,5 @@ static const struct cli_command program = {
 };
 
 int main(int argc, char **argv) {
-    /* libcurl's buffers come and go with each request, and should find their pages still there.
-     * Anything larger goes back to the system when it is freed. */
-    mallopt(M_MMAP_THRESHOLD, (int)(260 * KIB));
-    mallopt(M_TRIM_THRESHOLD, (int)MIB);
     return cli_main(&program, argc, argv);
 }
