@@ -81,7 +81,7 @@ Layers merge by these rules:
 :  *model*, *api*, *base_url*, *context_window*, the API key, thinking
 :  *agent-stream*(1)
 |  Runs
-:  *stages*, *max_turns* and other limits, compaction
+:  *stages*, *max_turns* and other limits, compaction, profiles
 :  *agent-loop*(1)
 |  A server
 :  *server*, *server_token_file*, *reconnect_delay*
@@ -91,7 +91,10 @@ Layers merge by these rules:
 :  *agent-tool*(1)
 |  Confinement
 :  *sandbox*, *allow_write*, *env*, hosts
-:  *agent-tool*(1)
+:  *agent-security*(7)
+|  Undo
+:  *checkpoints*, *checkpoint_limit*
+:  *agent-undo*(1)
 |  Policy
 :  *hooks*, permissions, plugins
 :  *agent-hook*(1)
@@ -107,8 +110,9 @@ Layers merge by these rules:
 
 # VARIABLES
 
-*AGENT_MODEL*, *AGENT_API*, *AGENT_BASE_URL*
-	The settings *model*, *api* and *base_url*. An empty one is not set.
+*AGENT_MODEL*, *AGENT_PROVIDER*, *AGENT_API*, *AGENT_BASE_URL*, *AGENT_PROFILE*
+	The settings of those names. An empty one is not set. *agent-tui*(1) and
+	*agent-serve*(1) have more.
 
 *AGENT_API_KEY*
 	The key, which is never taken from a flag. *agent-stream*(1) lists its other
@@ -128,14 +132,16 @@ Layers merge by these rules:
 	The same, without keys.
 
 *$XDG_STATE_HOME/agent/*
-	*sessions/*, history, checkpoints, and *trust/*. That holds a folder for each
-	project, named by the SHA-256 of its path, with *decision.json* and *pins/*.
+	*sessions/*, *checkpoints/*, *grants/*, *history.json* and *trust/*. The last
+	holds a folder for each project, named by the SHA-256 of its path, with
+	*decision.json* and *pins/*.
 
 *$XDG_CACHE_HOME/agent/*
-	The caches that confined tools may write.
+	*tools/*, the caches that confined tools may write; and pasted or uploaded
+	files, which they can only read.
 
 *$XDG_RUNTIME_DIR/agent/*, else the state folder
-	A socket for each running session.
+	A socket for each running session, and one for *agent-term*(1).
 
 # SEE ALSO
 

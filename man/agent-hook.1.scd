@@ -35,7 +35,8 @@ sees *Bash* and _cmd_.
 
 *grants*
 	List the "always" answers stored for the current folder, those about folders
-	and hosts included: number, decision, kind and value.
+	and hosts included: number, decision, kind and value. With *--output ndjson*
+	they are *grant* records.
 
 *revoke*
 	Take such answers back.
@@ -143,8 +144,8 @@ is shown and ignored.
 *session_before_compact*, *session_compact*
 	Subject: the reason. *{reason}*: *threshold* or *manual*.
 
-The names *pre_tool_use*, *post_tool_use*, *user_prompt_submit* and *session_end*
-are errors that name their successors.
+Other agents' names (*pre_tool_use*, *post_tool_use*, *user_prompt_submit*,
+*session_end*) are errors that give ours.
 
 ## Verdicts
 

@@ -72,10 +72,11 @@ form, an odd space, a curly quote), every tool but *write* uses that and says so
 	are overlooked; if still nothing does, the error shows the nearest text.
 	Every other byte stays, whatever the encoding.
 
-*bash* command [timeout] [parallel]
+*bash* command [timeout] [parallel] [allow_write] [allow_host] [allow_ssh]
 	Run a command with no input and no terminal, for up to _timeout_ seconds
 	(120). Its stdout and stderr are one stream. The call ends when the shell
 	does, and lists the jobs that still run; what they print later is dropped.
+	The last three parameters ask the user for more than the sandbox gives.
 
 	A result keeps the head and tail within 2,000 lines and 50 KiB, and only
 	describes binary output. The first 32 MiB then go to a private file in
