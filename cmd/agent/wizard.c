@@ -159,9 +159,10 @@ static int try_stream(const struct answers *a, const char *flag, const char *typ
     consult_add_target(&words, a->settings);
     json_set(&changes, "XDG_CONFIG_HOME", jv_string("/nonexistent"));
     json_set(&changes, "XDG_STATE_HOME", jv_string("/nonexistent")); /* so no project is trusted */
-    for (const struct key *key = keys_model; key->name; key++)
-        if (key->variable)
-            json_set(&changes, key->variable, jv_null());
+    for (const struct key *const *table = key_tables; *table; table++)
+        for (const struct key *key = *table; key->name; key++)
+            if (key->variable)
+                json_set(&changes, key->variable, jv_null());
     if (a->key)
         json_set(&changes, "AGENT_API_KEY", jv_string(a->key));
     return consult_records(words, changes, type, out, err);

@@ -27,7 +27,8 @@ last_key() { tail -n1 "$REQUESTS" | jq -r '.headers | .["x-api-key"] // .authori
 @test "it asks before it replaces, lists a local server's models, and sends it no earlier key" {
     unknown_model chat '{"text":"OK","times":-1}'
     echo '{"data":[{"id":"small"},{"id":"large"}]}' >"$SCRATCH/model/models"
-    config 'model: old' 'api_key_command: echo old-secret'
+    config 'model: old' 'api_key_command: echo old-secret' 'profiles: {mine: {plan: false}}'
+    export AGENT_PROFILE=mine
     run -130 converse Replace $'\n' -- agent init
     run -0 converse Replace $'y\n' Provider $'llama.cpp\n' Address "$URL"$'\n' '2  large' $'2\n' -- agent init
     [[ $output != *'API key'* && $(agent config get model) == large && $(last_key) == none ]]
