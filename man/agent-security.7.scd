@@ -168,7 +168,9 @@ the outer sandbox.
   _~_, _~/.config_, _~/.cargo_ or _~/.docker_, or in a new folder there. Elsewhere, or
   from a job or terminal that is already running, it may not be until the next session.
 - What a tool writes in the workspace runs unconfined when the user runs it: a
-  Makefile, _.envrc_, or hooks that *core.hooksPath* already keeps there.
+  Makefile, _.envrc_, hooks that *core.hooksPath* already keeps there, or a program in
+  a folder on the user's *PATH*. The editor, the clipboard's helper and a replaced stage
+  are found on that whole *PATH*.
 - A hook is in place until its call ends. The search for repositories covers the
   nearest 4,096 folders, leaving out _node_modules_ and _site-packages_, and not
   _/tmp_. In one that it has not seen before and that is older than the call, it
@@ -187,7 +189,8 @@ a tool has written:
   workspace.
 - Entries that are relative or that tools can write are taken out of *PATH*,
   *LD_LIBRARY_PATH*, *PYTHONPATH*, *NODE_PATH*, *PERL5LIB*, *RUBYLIB*, *CLASSPATH* and
-  *VIRTUAL_ENV*. Name a program there by its path, as _.venv/bin/ruff_.
+  *VIRTUAL_ENV*. Name a program there by its path, as _.venv/bin/ruff_. The same goes
+  for *api_key_command*, and for a plugin's *curl* and WASI runtime.
 - In the workspace, *PYTHONSAFEPATH* is set, so Python 3.11 and later import nothing
   from there, nor from beside a script, unless it is pinned as below.
 - Files that tools can write are pinned, as *agent*(1) describes: those that the command
@@ -241,12 +244,15 @@ When root runs the agent, a file that is replaced directly in _/etc_ cannot be r
 by a terminal or job that started earlier.
 
 A file that lies directly in the home folder, or in a folder above it, has a Landlock
-rule of its own. If it is deleted, its space is not freed while earlier tools run.
+rule of its own. If it is deleted, its space is not freed until the runners, jobs and
+terminals that started earlier have ended; at the latest, with the agent. Truncating it
+first frees the space at once.
 
-A call that the warden decides, such as *kill*(2) or *chmod*(2), can fail with
-*EINTR*, having done nothing, if a handler without *SA_RESTART* runs before the
-warden has picked it up. The kernel offers no way to close that gap, which is longer on
-a busy machine. Before Linux 5.19 it lasts until the call is answered.
+A call that the warden decides, such as *kill*(2), *chmod*(2), *socket*(2) or a plain
+*open*(2) with *O_RDWR*, can fail with *EINTR*, having done nothing, if a handler
+without *SA_RESTART* runs before the warden has picked it up. The kernel offers no way
+to close that gap, which is longer on a busy machine. Before Linux 5.19 it lasts until
+the call is answered.
 
 # SEE ALSO
 

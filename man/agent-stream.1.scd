@@ -202,7 +202,8 @@ The key is the first of these, and is never taken from the command line:
 . The vendor's variable.
 . The first line of *api_key_file*. A relative path starts in the config folder.
 . The first line that *api_key_command* prints. It runs once, by *sh*(1) in the
-  home folder, and again after the provider has refused the key.
+  home folder, and again after the provider has refused the key. Parts of *PATH*
+  that tools can write are not searched.
 . The file *keys/*_PROVIDER_ in the config folder.
 
 The vendor's variable and file go only to the vendor's own host over HTTPS, or to

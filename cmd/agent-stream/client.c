@@ -83,7 +83,7 @@ static void judge(struct client *c, const struct transfer_answer *answer, struct
 
 int client_send(struct client *c, const char *endpoint, struct transfer_request request,
                 struct transfer_answer *answer, struct fault *fault) {
-    if (!c->has_secret && secret_find(&c->secret, &c->target, c->settings, &fault->error) < 0)
+    if (!c->has_secret && secret_find(&c->secret, &c->target, c->setup, &fault->error) < 0)
         return -1;
     c->has_secret = true;
     client_warm_up(c);

@@ -5,7 +5,7 @@
 #include "provider/secret.h"
 #include "transfer/transfer.h"
 
-/* Starts as { 0 }, with watch set if there is one. Owns the rest. */
+/* Starts as { 0 }, with setup lent, and watch if there is one. Owns the rest. */
 struct client {
     jv settings;
     struct target target;
@@ -15,6 +15,7 @@ struct client {
     enum level refused_level; /* by this model */
     char *first_url;          /* where the user's general key was meant to go */
     struct transfer *http;
+    const struct setup *setup;
     const struct transfer_watch *watch;
 };
 

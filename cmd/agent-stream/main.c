@@ -122,7 +122,7 @@ static int work(const struct cli_args *args, struct output *out, struct error *e
         return -1;
     if (flags.decode)
         return decode(setup.settings, out, err);
-    auto_client struct client client = { 0 };
+    auto_client struct client client = { .setup = &setup };
     if (client_configure(&client, setup.settings, err) < 0)
         return -1;
     return flags.probe ? probe(&client, out, err) : models_list(&client, &out->pending, err);

@@ -49,6 +49,7 @@ static int aim(struct stage *s, struct span request, struct error *err) {
         return fail(err, ERR_CONFIG, "no model is set; run 'agent init', or give --model");
     if (request.ptr && jv_equal(jv_copy(settings), jv_copy(s->client.settings)))
         return 0;
+    s->client.setup = &s->setup;
     int changed = client_configure(&s->client, settings, err);
     if (changed > 0)
         body_free(&s->body);

@@ -121,31 +121,26 @@ static void append(char ***list, size_t *count, char *variable) {
     (*list)[(*count)++] = variable;
 }
 
-char **unconfined_environment(const struct unconfined *u, jv given, struct error *err) {
-    auto_reach struct reach r = reach_of(u->setup);
-    auto_jv jv files = jv_invalid(), pass = settings_get(u->setup->settings, "env.pass");
-    auto_jv jv changed = jv_object();
-    if (check(u, &r, &files, err) < 0)
-        return NULL;
+static jv narrowed_paths(const struct reach *r) {
+    jv paths = jv_object();
     for (size_t i = 0; i < COUNT_OF(search_paths); i++) {
         if (getenv(search_paths[i]))
-            json_set(&changed, search_paths[i], jv_string(getenv(search_paths[i])));
-        narrow(&changed, search_paths[i], &r);
-        if (!json_str(changed, search_paths[i])) /* bash's own PATH would hold "." */
-            json_set(&changed, search_paths[i], i == 0 ? jv_string(_PATH_DEFPATH) : jv_null());
+            json_set(&paths, search_paths[i], jv_string(getenv(search_paths[i])));
+        narrow(&paths, search_paths[i], r);
+        if (!json_str(paths, search_paths[i])) /* bash's own PATH would hold "." */
+            json_set(&paths, search_paths[i], i == 0 ? jv_string(_PATH_DEFPATH) : jv_null());
     }
-    json_set(&changed, "PWD", jv_string(u->folder));
-    for (struct json_walk w = json_walk(given); json_next(&w);)
-        json_set(&changed, w.key, jv_copy(w.value));
-    guard_python(&changed, files, u, &r);
+    return paths;
+}
 
+/* Ours under changed, less what a policy withholds, if there is one. */
+static char **variables_with(jv changed, const struct policy *p) {
     char **made = NULL;
     size_t count = 0;
     for (char **variable = environ; *variable; variable++) {
         auto_mem char *name = span_dup((struct span){ *variable, strcspn(*variable, "=") });
         auto_jv jv instead = json_get(changed, name);
-        if (!jv_is_valid(instead) &&
-            !environment_withholds(&(struct policy){ .pass = pass }, *variable))
+        if (!jv_is_valid(instead) && !(p && environment_withholds(p, *variable)))
             append(&made, &count, mem_strdup(*variable));
     }
     for (struct json_walk w = json_walk(changed); json_next(&w);)
@@ -153,6 +148,25 @@ char **unconfined_environment(const struct unconfined *u, jv given, struct error
             append(&made, &count, mem_format("%s=%s", w.key, json_span(w.value).ptr));
     append(&made, &count, NULL);
     return made;
+}
+
+char **unconfined_environment(const struct unconfined *u, jv given, struct error *err) {
+    auto_reach struct reach r = reach_of(u->setup);
+    auto_jv jv files = jv_invalid(), pass = settings_get(u->setup->settings, "env.pass");
+    if (check(u, &r, &files, err) < 0)
+        return NULL;
+    auto_jv jv changed = narrowed_paths(&r);
+    json_set(&changed, "PWD", jv_string(u->folder));
+    for (struct json_walk w = json_walk(given); json_next(&w);)
+        json_set(&changed, w.key, jv_copy(w.value));
+    guard_python(&changed, files, u, &r);
+    return variables_with(changed, &(struct policy){ .pass = pass });
+}
+
+char **unconfined_own_environment(const struct setup *setup) {
+    auto_reach struct reach r = reach_of(setup);
+    auto_jv jv changed = narrowed_paths(&r);
+    return variables_with(changed, NULL);
 }
 
 static char *search(const char *path, const char *program) {

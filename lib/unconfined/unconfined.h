@@ -16,6 +16,8 @@ int unconfined_check(const struct unconfined *u, struct error *err);
 /* Checks it, and returns its variables, for environment_free(): ours, less secrets and the places
  * in search paths that tools can write, under given. That is an object in which null unsets. */
 char **unconfined_environment(const struct unconfined *u, jv given, struct error *err);
+/* The same for a program that we run for ourselves, such as curl: only the search paths change. */
+char **unconfined_own_environment(const struct setup *setup);
 /* Call before a grant lets tools write a canonical path. Pins the files there that commands name,
  * and the folders there that are on search paths, which are left out while they differ. */
 int unconfined_before_grant(const struct setup *setup, const char *granted, struct error *err);

@@ -148,6 +148,19 @@ s.serve_forever()' >"$SCRATCH/port" 2>"$SCRATCH/served" 3>&- &
     [[ $(grep -c '"GET ' "$SCRATCH/served") == 3 ]]
 }
 
+@test "neither curl nor a WASI runtime is taken from where tools can write" {
+    mkdir bin && printf '#!/bin/sh\necho planted >&2; exit 1\n' | tee bin/curl >bin/wasmtime && chmod +x bin/*
+    PATH=$WORK/bin:$PATH
+    serve
+    granted 'allow_network: true, url_allowlist: [127.0.0.1]'
+    stage
+    host "\"call\":\"http_get\",\"url\":\"http://127.0.0.1:$PORT/\""
+    holds '.[0].value == "page /"'
+    touch "$CONFIG/a.wasm" && echo 'plugins: [a.wasm]' >"$CONFIG/config.yaml"
+    run agent-hook list
+    [[ $output == *"[plugin a] skipped"* && $output != *planted* ]]
+}
+
 @test "http_get never reaches a port that is marked as the agent's own, even on a listed host" {
     serve
     mkfifo "$SCRATCH/marked"

@@ -158,8 +158,9 @@ END
     printf '\xef\xbb\xbf\r\nfiled \r\n' >"$CONFIG/key"
     echo 'api_key_file: key' >"$CONFIG/config.yaml"
     agent-stream -n hi >/dev/null
-    echo 'api_key_command: echo printed; echo notes' >"$CONFIG/config.yaml"
-    agent-stream -n hi >/dev/null
+    echo 'api_key_command: echo printed | tac; echo notes' >"$CONFIG/config.yaml"
+    mkdir bin && echo 'echo planted' >bin/tac && chmod +x bin/tac # as a tool could
+    PATH=$PWD/bin:$PATH agent-stream -n hi >/dev/null
     holds 'map(.headers.authorization) == ["Bearer filed", "Bearer printed"]' "$REQUESTS"
     echo 'api_key_command: echo locked >&2; exit 3' >"$CONFIG/config.yaml"
     run -2 agent-stream -n hi

@@ -4,7 +4,9 @@
 
 #include "base/mem.h"
 #include "confine/confine.h"
+#include "confine/plan/environment.h"
 #include "trust/pins.h"
+#include "unconfined/unconfined.h"
 
 /* Neither gives a module any folder or socket unless told to. Their caches cannot be written. */
 static const struct {
@@ -14,13 +16,10 @@ static const struct {
     { "wasmer", "--disable-cache" },
 };
 
-static char *find_on_path(const char *program) {
-    for (struct span rest = span_of(getenv("PATH")), folder; span_split(&rest, ':', &folder);) {
-        auto_mem char *path = mem_format("%.*s/%s", SPAN_ARG(folder), program);
-        if (path[0] == '/' && access(path, X_OK) == 0)
-            return realpath(path, NULL);
-    }
-    return NULL;
+/* It gets the plugin's grants, so not from where tools can write. */
+static char *find_runtime(char *const variables[], const char *program) {
+    auto_mem char *path = unconfined_find(variables, program, &(struct error){ 0 });
+    return path ? realpath(path, NULL) : NULL;
 }
 
 static int start(struct plugin *p, char *const argv[], const char *const readable[],
@@ -34,8 +33,9 @@ static int start(struct plugin *p, char *const argv[], const char *const readabl
 }
 
 static int start_module(struct plugin *p, char *module, struct error *err) {
+    auto_environment char **variables = unconfined_own_environment(&p->context->setup);
     for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
-        auto_mem char *runtime = find_on_path(runtimes[i].program);
+        auto_mem char *runtime = find_runtime(variables, runtimes[i].program);
         if (!runtime)
             continue;
         /* One that was installed under a prefix of its own has its libraries there. */
@@ -46,7 +46,9 @@ static int start_module(struct plugin *p, char *module, struct error *err) {
                          NULL };
         return start(p, argv, (const char *[]){ module, runtime, libraries, NULL }, err);
     }
-    return fail(err, ERR_NOT_FOUND, "a .wasm module needs wasmtime or wasmer; put one on PATH");
+    return fail(
+        err, ERR_NOT_FOUND,
+        "a .wasm module needs wasmtime or wasmer; put one on PATH, where tools cannot write");
 }
 
 int launch_plugin(struct plugin *p, struct error *err) {

@@ -2,9 +2,11 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "confine/plan/environment.h"
 #include "io/file.h"
 #include "io/paths.h"
 #include "proc/capture.h"
+#include "unconfined/unconfined.h"
 
 /* The first of the variables that is set. The caller owns its name. */
 static char *set_variable(const char *names) {
@@ -57,12 +59,13 @@ static int from_file(struct secret *s, const char *path, struct error *err) {
     return accept_key(s, buf_span(&text), whole, err);
 }
 
-static int from_command(struct secret *s, const char *command, struct error *err) {
+static int from_command(struct secret *s, const char *command, const struct setup *setup,
+                        struct error *err) {
+    auto_environment char **env = unconfined_own_environment(setup);
     auto_capture struct capture c = { .timeout_ms = 60000, .limit = MIB };
     char *argv[] = { "/bin/sh", "-c", (char *)command, NULL };
-    if (capture_run(
-            (struct proc_spec){ .argv = argv, .cwd = paths_home(), .group = PROC_OUR_GROUP }, &c,
-            err) < 0)
+    if (capture_run((struct proc_spec){ argv, env, paths_home(), .group = PROC_OUR_GROUP }, &c,
+                    err) < 0)
         return fail(err, ERR_CONFIG, "api_key_command: %s", err->message);
     if (c.status != 0)
         return fail(err, ERR_CONFIG, "api_key_command ended with status %d: %.*s", c.status,
@@ -70,7 +73,9 @@ static int from_command(struct secret *s, const char *command, struct error *err
     return accept_key(s, buf_span(&c.out), "api_key_command", err);
 }
 
-int secret_find(struct secret *s, const struct target *t, jv settings, struct error *err) {
+int secret_find(struct secret *s, const struct target *t, const struct setup *setup,
+                struct error *err) {
+    jv settings = setup->settings;
     const struct vendor *owner = t->key_owner;
     bool general = !t->owners_key_only;
     auto_mem char *variable = general ? set_variable("AGENT_API_KEY") : NULL;
@@ -81,7 +86,7 @@ int secret_find(struct secret *s, const struct target *t, jv settings, struct er
     if (general && settings_str(settings, "api_key_file"))
         return from_file(s, settings_str(settings, "api_key_file"), err);
     if (general && settings_str(settings, "api_key_command"))
-        return from_command(s, settings_str(settings, "api_key_command"), err);
+        return from_command(s, settings_str(settings, "api_key_command"), setup, err);
     auto_mem char *path = owner ? vendor_file(owner) : NULL;
     if (path)
         return from_file(s, path, err);

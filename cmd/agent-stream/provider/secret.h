@@ -1,6 +1,7 @@
 /* secret.h: finds the API key, and keeps it out of messages. */
 #pragma once
 
+#include "config/setup.h"
 #include "provider/target.h"
 
 /* Starts as { 0 }. Owns its members, which are NULL if the server is asked without a key. */
@@ -12,7 +13,8 @@ struct secret {
 
 /* From AGENT_API_KEY, the vendor's variable, api_key_file, api_key_command or the vendor's file in
  * the config folder. No key is a failure only where the target needs one. */
-int secret_find(struct secret *s, const struct target *t, jv settings, struct error *err);
+int secret_find(struct secret *s, const struct target *t, const struct setup *setup,
+                struct error *err);
 /* Whether that vendor's variable or file is there. */
 bool secret_at_hand(const struct vendor *v);
 /* Blanks out the key in text, which a server may have echoed. */

@@ -9,10 +9,12 @@
 #include "net/url.h"
 #include "plugins/host/calls.h"
 #include "text/utf8.h"
+#include "unconfined/unconfined.h"
 
 enum { FETCH_MS = 10000 };
 
 struct fetch {
+    const struct setup *setup;
     struct url url;
     enum url_listing listing;
 };
@@ -66,6 +68,7 @@ static int fetch(void *context) {
     struct error err = { 0 };
     url_format(&f->url, &url);
     if (resolve(f, &pinned, &err) == 0) {
+        environ = unconfined_own_environment(f->setup);
         execlp("curl", "curl", "--disable", "--silent", "--show-error", "--globoff", "--header",
                "Sec-Fetch-Site: cross-site", "--write-out", "%{stderr}%{http_code}", "--resolve",
                buf_str(&pinned), "--url", buf_str(&url), NULL);
@@ -78,7 +81,7 @@ static int fetch(void *context) {
 int host_http_get(struct plugin *p, jv call, struct buf *value, struct error *err) {
     (void)value;
     auto_jv jv allowlist = json_get(p->grants, "url_allowlist");
-    struct fetch f;
+    struct fetch f = { &p->context->setup };
     if (url_parse(json_str(call, "url"), &f.url, err) < 0)
         return -1;
     if ((f.listing = url_listed(&f.url, allowlist)) == URL_UNLISTED)
