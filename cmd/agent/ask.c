@@ -8,7 +8,6 @@
 
 #include "base/mem.h"
 #include "cli/cli.h"
-#include "io/fd.h"
 #include "io/signals.h"
 
 /* A byte at a time, so that what is typed ahead stays for the program that follows. signals may

@@ -1,6 +1,5 @@
 #include "interactive.h"
 
-#include "ask.h"
 #include "base/mem.h"
 #include "cli/cli.h"
 #include "config/layers.h"

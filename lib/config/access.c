@@ -1,7 +1,6 @@
 #include "config/access.h"
 
 #include "base/mem.h"
-#include "config/settings.h"
 #include "record/call.h"
 
 static const char *spelled_ours(const char *name) {

@@ -1,7 +1,6 @@
 #include "config/yaml.h"
 
 #include "base/limits.h"
-#include "base/mem.h"
 #include "config/libyaml.h"
 
 struct reader {

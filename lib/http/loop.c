@@ -2,7 +2,6 @@
 #include <sys/timerfd.h>
 
 #include "base/clock.h"
-#include "base/mem.h"
 #include "http/server.h"
 
 void http_watch(struct http *h, struct http_watch *w, int events) {

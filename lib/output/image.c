@@ -1,7 +1,6 @@
 #include "output/image.h"
 
 #include "base/limits.h"
-#include "base/mem.h"
 #include "text/base64.h"
 #include "json/emit.h"
 

@@ -1,6 +1,5 @@
 #include "client/resources.h"
 
-#include "base/mem.h"
 #include "client/headers.h"
 
 const char resources_tools[] =

@@ -1,6 +1,5 @@
 /* The routes that read sessions. */
 #include "base/clock.h"
-#include "base/mem.h"
 #include "rest/errand.h"
 #include "rest/history.h"
 #include "rest/rest.h"

@@ -6,7 +6,6 @@
 #include <sha1.h>
 #include <stdio.h>
 
-#include "base/limits.h"
 #include "base/mem.h"
 #include "io/fd.h"
 #include "io/file.h"

@@ -1,7 +1,6 @@
 #include "files/hint.h"
 
 #include "base/mem.h"
-#include "output/clip.h"
 #include "text/utf8.h"
 
 enum { MOST_LINES = 4, MOST_BYTES = 160, MOST_COMPARED = 64, PAIRS = 1 << 16 };

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "base/mem.h"
 #include "text/saved.h"
 
 /* A member with fields is a list of objects, or one object. A bare text in place of such an object

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #include "base/embed.h"
-#include "base/mem.h"
 #include "markdown/html.h"
 #include "pages/patch.h"
 #include "pages/shell.h"
