@@ -6,6 +6,7 @@
 
 #include "checkpoints/ignore.h"
 #include "files/glob.h"
+#include "record/call.h"
 #include "tool.h"
 
 static void required_fields_are_there(const struct field *fields, struct span input) {
@@ -13,13 +14,18 @@ static void required_fields_are_there(const struct field *fields, struct span in
         CHECK(f->need == OPTIONAL || raw_kind(raw_get(input, f->name)) > RAW_NULL, "%s", f->name);
 }
 
-static void each_tool_takes_its_fields_or_says_why_not(struct span input) {
+static void each_tool_takes_its_fields_or_says_why_not(struct span given) {
     auto_buf struct buf scratch = { 0 };
     struct error err;
-    if (check_json(&input, &scratch, &err) < 0)
+    if (check_json(&given, &scratch, &err) < 0)
         return;
     for (const struct tool *const *t = tool_registry; *t; t++) {
         auto_mem void *args = mem_new((*t)->args_size);
+        auto_mem char *call =
+            mem_format("{\"name\":\"%s\",\"input\":%.*s}", (*t)->name, SPAN_ARG(given));
+        auto_buf struct buf normal = { 0 };
+        call_normalize(&normal, span_of(call));
+        struct span input = raw_get(buf_span(&normal), "input");
         int status = field_parse((*t)->fields, input, args, &err);
         field_free((*t)->fields, args);
         CHECK(status == 0 || err.message[0], "%s", err.message);

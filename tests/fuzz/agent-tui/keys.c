@@ -32,6 +32,7 @@ static void a_spelling_is_its_own_spelling(struct span written) {
 }
 
 static void fuzz(struct span input) {
+    input = span_head(input, 600); /* twice what the library holds; more is only slower */
     auto_buf struct buf whole = { 0 }, split = { 0 };
     press(input, 10000, &whole);
     press(input, 4, &split);
