@@ -65,7 +65,7 @@ struct span call_subject(struct span input) {
     return (struct span){ 0 };
 }
 
-static void emit_input(struct buf *out, struct span input, const char *builtin) {
+static void emit_input(struct buf *out, const char *key, struct span input, const char *builtin) {
     struct {
         char *name;
         struct span value;
@@ -84,7 +84,7 @@ static void emit_input(struct buf *out, struct span input, const char *builtin) 
             kept[count++].name = mem_strdup(name);
         kept[at].value = w.value;
     }
-    emit_object(out, "input");
+    emit_object(out, key);
     /* Guards written for bash judge a terminal's calls too, and count on a command. */
     bool lacks_command = span_is(span_of(builtin), "terminal");
     for (size_t i = 0; i < count; i++) {
@@ -100,15 +100,16 @@ static void emit_input(struct buf *out, struct span input, const char *builtin) 
 }
 
 /* If the call is a sound mcp_call, *name and *input become those of the call within it. */
-static void unwrap_mcp(char **name, struct span *input, struct buf *text, struct buf *scratch) {
+static void unwrap_mcp(char **name, struct span *input, struct buf *outer, struct buf *scratch) {
     if (!span_is(span_of(*name), CALL_MCP))
         return;
-    auto_mem char *server = raw_dup(raw_get(*input, "server"));
-    auto_mem char *tool = raw_dup(raw_get(*input, "tool"));
-    struct span arguments = raw_get(*input, "arguments");
+    emit_input(outer, NULL, *input, NULL); /* as the next reader would find it, repeats resolved */
+    auto_mem char *server = raw_dup(raw_get(buf_span(outer), "server"));
+    auto_mem char *tool = raw_dup(raw_get(buf_span(outer), "tool"));
+    struct span arguments = raw_get(buf_span(outer), "arguments");
     if (raw_kind(arguments) == RAW_STRING) { /* models often quote the object */
-        raw_text(text, arguments);
-        arguments = buf_span(text);
+        raw_text(scratch, arguments);
+        arguments = buf_span(scratch);
         if (check_json_within(1, &arguments, scratch, &(struct error){ 0 }) < 0)
             return;
     }
@@ -123,14 +124,14 @@ void call_normalize(struct buf *out, struct span call) {
     auto_mem char *name = raw_dup(raw_get(call, "name"));
     const char *ours = call_builtin_name(span_of(name));
     struct span input = raw_get(call, "input");
-    auto_buf struct buf text = { 0 }, scratch = { 0 };
-    unwrap_mcp(&name, &input, &text, &scratch);
+    auto_buf struct buf outer = { 0 }, scratch = { 0 };
+    unwrap_mcp(&name, &input, &outer, &scratch);
     emit_record(out, "tool_call");
     emit_raw(out, "id", raw_get(call, "id"));
     emit_str(out, "name", ours ? ours : name);
     emit_members(out, call, (const char *[]){ "type", "id", "name", "input", NULL });
     if (raw_kind(input) == RAW_OBJECT || raw_kind(input) <= RAW_NULL)
-        emit_input(out, input, ours);
+        emit_input(out, "input", input, ours);
     else
         emit_raw(out, "input", input); /* the tool will say what is wrong with it */
     emit_end(out);

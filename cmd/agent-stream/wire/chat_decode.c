@@ -114,6 +114,8 @@ static void add_call(struct reply *r, struct span piece) {
         b = reply_open(r, BLOCK_CALL, index);
     if (b->id.len == 0)
         reply_name(&b->id, found[ID]);
+    if (b->name.len == 0 && function[0].ptr)
+        r->additions += 2; /* no pattern for the decoder: said again, it may begin another call */
     reply_name(&b->name, function[0]);
     if (raw_kind(found[EXTRA]) == RAW_OBJECT && b->extra.len == 0)
         emit_raw(&b->extra, "extra_content", found[EXTRA]);

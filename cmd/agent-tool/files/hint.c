@@ -47,15 +47,18 @@ static struct span without_cr(struct span line) {
 }
 
 static void add_visible(struct buf *out, struct span line) {
-    struct span words = span_trim(line), shown = utf8_head(line, MOST_BYTES);
-    for (const char *p = shown.ptr; p < shown.ptr + shown.len; p++) {
+    struct span words = span_trim(line), head = utf8_head(line, MOST_BYTES);
+    auto_buf struct buf all = { 0 };
+    for (const char *p = head.ptr; p < head.ptr + head.len; p++) {
         bool edge = p < words.ptr || p >= words.ptr + words.len;
         if (*p == '\t' || (*p == ' ' && edge))
-            buf_puts(out, *p == '\t' ? "→" : "·");
+            buf_puts(&all, *p == '\t' ? "→" : "·");
         else
-            buf_putc(out, *p);
+            buf_putc(&all, *p);
     }
-    buf_puts(out, shown.len < line.len ? "...\n" : "\n");
+    struct span shown = utf8_head(buf_span(&all), MOST_BYTES); /* a mark is wider than its blank */
+    buf_add(out, shown);
+    buf_puts(out, head.len < line.len || shown.len < all.len ? "...\n" : "\n");
 }
 
 void hint_nearest(struct span text, struct span wanted, struct buf *out) {
