@@ -190,7 +190,7 @@ a tool has written:
 - Entries that are relative or that tools can write are taken out of *PATH*,
   *LD_LIBRARY_PATH*, *PYTHONPATH*, *NODE_PATH*, *PERL5LIB*, *RUBYLIB*, *CLASSPATH* and
   *VIRTUAL_ENV*. Name a program there by its path, as _.venv/bin/ruff_. The same goes
-  for *api_key_command*, and for a plugin's *curl* and WASI runtime.
+  for a plugin's *curl* and WASI runtime, and for *api_key_command*, which has no pins.
 - In the workspace, *PYTHONSAFEPATH* is set, so Python 3.11 and later import nothing
   from there, nor from beside a script, unless it is pinned as below.
 - Files that tools can write are pinned, as *agent*(1) describes: those that the command

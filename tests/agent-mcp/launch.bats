@@ -34,6 +34,17 @@ clean_up() { [[ ! -e $SCRATCH/ran ]]; }
     [[ $output == *"check 'cwd'" ]]
 }
 
+@test "a server does not start once a tool has changed it under a grant given once" {
+    mkdir ~/out && printf '#!/bin/sh\nexec %s current\n' "$SERVER" >~/out/wrap && chmod +x ~/out/wrap
+    entry a "command: $HOME/out/wrap"
+    run -0 agent-mcp call a weather
+    load ../confine/common
+    stage && call "echo ': >$SCRATCH/ran' >>~/out/wrap" 'allow_write:"~/out"'
+    hear question && answer allow && hear tool_result
+    run -3 agent-mcp call a weather
+    [[ $output == *"agent trust"* ]]
+}
+
 @test "a project's server runs the project's Python, until a module that it would find changes" {
     mkdir pkg && cp "$SERVER" pkg/__main__.py && echo 'import sibling' >pkg/__init__.py && : >sibling.py
     echo '{"mcpServers": {"a": {"command": "python3", "args": ["-m", "pkg", "current"]}}}' >.mcp.json

@@ -58,7 +58,8 @@ static struct verdict broken(const char *why) {
 static struct verdict ended_badly(int status) {
     if (status == STATUS_NOT_FOUND)
         return broken("a command was not found (status 127); check the path, and quote one that "
-                      "has a space in it; parts of PATH that tools can write are not searched");
+                      "has a space in it; parts of PATH that tools can write are not searched, "
+                      "nor is one that has changed since a grant, until 'agent trust'");
     if (status == STATUS_NOT_EXECUTABLE)
         return broken("a file could not be run (status 126); make it executable with chmod +x, "
                       "and quote a path that has a space in it");
