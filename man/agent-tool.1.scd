@@ -52,7 +52,8 @@ before it and holds back all after it, unless it is marked _parallel_.
 Relative paths start at the workspace. Other agents' spellings, such as *Bash*,
 *file_path* and *old_string*, are accepted; an unknown parameter is an error. If
 nothing has the name given but one thing has an equivalent name (another Unicode
-form, an odd space, a curly quote), every tool but *write* uses that and says so.
+form, an odd space, a curly quote), the tool uses that and says so. For *write*,
+only another Unicode form and U+202F count.
 
 *read* path [offset] [limit]
 	Lines from _offset_, which counts from 1, up to 1,960 lines or 48 KiB. A PNG,

@@ -118,3 +118,14 @@ PYTHON
     touch $'cafe\xcc\x81/9\xc2\xa0AM.txt'
     run -1 agent-tool read path='café/9 AM.txt'
 }
+
+@test "write makes no twin of a file or folder in another Unicode form, and guesses no further" {
+    local folder=$'cafe\xcc\x81'
+    mkdir "$folder"
+    echo old | tee "$folder"/$'9\xe2\x80\xafAM' >"$folder/it’s é"
+    use write '{path: "caf\u00e9/9 AM", content: "new"}'
+    [[ $CONTENT == *"on disk is '$folder/"* && $(<"$folder"/$'9\xe2\x80\xafAM') == new ]]
+    agent-tool write path='café/sub/fresh' content=new
+    agent-tool write path="café/it's é" content=new
+    [[ $(ls) == "$folder" && -e $folder/sub/fresh && $(<"$folder/it’s é") == old ]]
+}

@@ -17,24 +17,43 @@ static bool exists(const char *path) {
     return lstat(path, &st) == 0 || errno != ENOENT;
 }
 
-static void fold_name(const char *name, struct buf *out) {
+#define NARROW_SPACE "\u202f" /* macOS puts it in the names of screenshots */
+
+static void fold_name(const char *name, bool to_write, struct buf *out) {
     auto_mem char *composed =
         (char *)LAZY(UTF8PROC_SONAME, utf8proc_NFC)((const utf8proc_uint8_t *)name);
+    struct span rest = span_of(composed ? composed : name);
     buf_resize(out, 0);
-    match_fold(span_of(composed ? composed : name), MATCH_LOOSE, out);
+    if (!to_write) {
+        match_fold(rest, MATCH_LOOSE, out);
+        return;
+    }
+    while (rest.len) {
+        bool narrow = span_starts(rest, NARROW_SPACE);
+        buf_add(out, narrow ? span_of(" ") : span_head(rest, 1));
+        rest = span_skip(rest, narrow ? strlen(NARROW_SPACE) : 1);
+    }
+}
+
+/* Most names cannot, and creating one of those need not read its folder. */
+static bool may_have_twin(struct span name) {
+    for (size_t i = 0; i < name.len; i++)
+        if (name.ptr[i] == ' ' || (unsigned char)name.ptr[i] >= 0x80)
+            return true;
+    return false;
 }
 
 /* The one entry of folder that is equivalent to name, or NULL. */
-static char *equivalent(const char *folder, const char *name) {
-    DIR *dir = opendir(folder);
+static char *equivalent(const char *folder, const char *name, bool to_write) {
+    DIR *dir = to_write && !may_have_twin(span_of(name)) ? NULL : opendir(folder);
     if (!dir)
         return NULL;
     auto_buf struct buf wanted = { 0 }, seen = { 0 };
     auto_mem char *found = NULL;
     int count = 0;
-    fold_name(name, &wanted);
+    fold_name(name, to_write, &wanted);
     for (const struct dirent *entry; (entry = readdir(dir));) {
-        fold_name(entry->d_name, &seen);
+        fold_name(entry->d_name, to_write, &seen);
         if (span_equal(buf_span(&seen), buf_span(&wanted)) && count++ == 0)
             found = mem_strdup(entry->d_name);
     }
@@ -42,31 +61,40 @@ static char *equivalent(const char *folder, const char *name) {
     return count == 1 ? take_mem(&found) : NULL;
 }
 
-static char *respell(const char *path) {
-    auto_mem char *sofar = mem_strdup("/");
+/* NULL if a part is missing, unless it is to be written: then it stays as it was typed. */
+static char *respell(const char *path, bool to_write) {
+    auto_buf struct buf sofar = { 0 };
     for (struct span rest = span_of(path + 1), part; span_split(&rest, '/', &part);) {
-        auto_mem char *name = span_dup(part);
-        char *next = mem_format("%s%s%s", sofar, sofar[1] ? "/" : "", name);
-        if (!exists(next)) {
-            auto_mem char *other = equivalent(sofar, name);
-            free(next);
-            if (!other)
-                return NULL;
-            next = mem_format("%s%s%s", sofar, sofar[1] ? "/" : "", other);
-        }
-        free(sofar);
-        sofar = next;
+        buf_putc(&sofar, '/');
+        auto_mem char *folder = mem_strdup(buf_str(&sofar)), *name = span_dup(part);
+        auto_mem char *exact = mem_format("%s%s", folder, name);
+        bool missing = !exists(exact);
+        auto_mem char *other = missing ? equivalent(folder, name, to_write) : NULL;
+        if (missing && !other && !to_write)
+            return NULL;
+        buf_puts(&sofar, other ? other : name);
     }
-    return take_mem(&sofar);
+    if (span_ends(span_of(path), "/") && !span_ends(buf_span(&sofar), "/"))
+        buf_putc(&sofar, '/');
+    return buf_take(&sofar);
+}
+
+static char *find(struct call *call, const char *typed, bool to_write) {
+    auto_mem char *path = paths_resolve(call->setup->workspace, typed);
+    bool settled = (to_write && !may_have_twin(span_of(typed))) || exists(path);
+    auto_mem char *other = settled ? NULL : respell(path, to_write);
+    if (!other || strcmp(other, path) == 0)
+        return take_mem(&path);
+    tool_remark(call, "the name on disk is '%s'", place_shown(call->setup->workspace, other));
+    return take_mem(&other);
 }
 
 char *place_find(struct call *call, const char *typed) {
-    auto_mem char *path = paths_resolve(call->setup->workspace, typed);
-    char *other = exists(path) ? NULL : respell(path);
-    if (!other)
-        return take_mem(&path);
-    tool_remark(call, "the name on disk is '%s'", place_shown(call->setup->workspace, other));
-    return other;
+    return find(call, typed, false);
+}
+
+char *place_to_write(struct call *call, const char *typed) {
+    return find(call, typed, true);
 }
 
 int place_open(const char *path, struct error *err) {

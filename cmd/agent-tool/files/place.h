@@ -8,6 +8,9 @@
  * one (another Unicode form, an odd space, a curly quote), that is used, and the result says so.
  * The caller owns it. */
 char *place_find(struct call *call, const char *typed);
+/* The same for a file that may be new. A guess would overwrite another file, so only names that
+ * look the same count: another Unicode form, or a narrow space. */
+char *place_to_write(struct call *call, const char *typed);
 /* Opens a regular file to read, and never waits for a device or a FIFO. The caller owns it. */
 int place_open(const char *path, struct error *err);
 /* Appends all of such a file. */

@@ -2,7 +2,6 @@
 #include "base/mem.h"
 #include "files/place.h"
 #include "files/save.h"
-#include "io/paths.h"
 
 struct write_args {
     const char *path;
@@ -17,8 +16,7 @@ static const struct field fields[] = {
 
 static int run(struct call *call, const void *input, struct error *err) {
     const struct write_args *args = input;
-    /* The exact name only: a guess at another would overwrite it. */
-    auto_mem char *path = paths_resolve(call->setup->workspace, args->path);
+    auto_mem char *path = place_to_write(call, args->path);
     auto_buf struct buf before = { 0 };
     struct error unread = { 0 };
     bool known = place_read(path, LIMIT_EDITED_FILE, &before, &unread) == 0;
