@@ -130,3 +130,11 @@ names() { part skills "$@" | grep -oP '(?<=<name>)[^<]*' | paste -sd' '; }
     expand '@/bin/sh'
     holds '.[0].error | test("binary")'
 }
+
+@test "a skill whose compatibility is over 500 characters loads, with a warning" {
+    skill "$CONFIG/skills/fits" 'description: x' "compatibility: $(printf 'é%.0s' {1..500})"
+    skill "$CONFIG/skills/long" 'description: x' "compatibility: $(printf 'x%.0s' {1..501})"
+    [[ $(names) == 'fits long' ]]
+    stage
+    sent 'map(select(.type == "notice").message) | length == 1 and (.[0] | test("long/SKILL.md.*500"))'
+}

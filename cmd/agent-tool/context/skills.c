@@ -12,7 +12,8 @@
 #include "proc/proc.h"
 #include "tool.h"
 
-enum { MOST_NAME = 64, MOST_DESCRIPTION = 1024, MOST_DEPTH = 8, MOST_FOLDERS = 10000 };
+enum { MOST_NAME = 64, MOST_DESCRIPTION = 1024, MOST_COMPATIBILITY = 500 };
+enum { MOST_DEPTH = 8, MOST_FOLDERS = 10000 };
 
 #define WEB_SKILL "agent-web"
 
@@ -78,6 +79,10 @@ static void add_skill(struct context *c, const char *location, const char *defau
         source_warn(c, "%s: the description is cut to %d characters", location, MOST_DESCRIPTION);
         whole = jv_string_slice(whole, 0, MOST_DESCRIPTION);
     }
+    auto_mem char *needs = front_text(fields, "compatibility");
+    if (needs && jv_string_length_codepoints(jv_string(needs)) > MOST_COMPATIBILITY)
+        source_warn(c, "%s: 'compatibility' should be up to %d characters", location,
+                    MOST_COMPATIBILITY);
     jv skill = jv_object();
     json_set(&skill, "description", whole);
     json_set(&skill, "location", jv_string(location));
