@@ -50,7 +50,7 @@ again, and its status is not known.
 
 *list*
 	A line for each: the start of its id, name, status, *userId*, folder, and
-	the last command typed at its prompt.
+	the last command typed at its prompt, unless that came in parts.
 
 *send* _TERMINAL_ [_TEXT_...]
 	Types _TEXT_, or else stdin, and presses Enter unless the text ends a line

@@ -212,3 +212,13 @@ async def main():
 asyncio.run(main())
 END
 }
+
+@test "a command that is typed in parts is not reported as the one before it" {
+    serve
+    create
+    finish 'echo first'
+    api POST "$T/input" '{"userId":"ann","input":"echo sec","appendNewline":false}'
+    finish ond
+    look clean=true
+    data '(.output | test("\nsecond\n")) and .status.lastCommand == null'
+}

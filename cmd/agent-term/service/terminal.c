@@ -308,9 +308,9 @@ int terminal_type(struct terminal *t, struct span bytes, struct error *err) {
     clear_way_for_interrupt(t, bytes, &tty);
     bool secret = (tty.c_lflag & (ICANON | ECHO)) == ICANON;
     bool entered = memchr(bytes.ptr, '\n', bytes.len) || memchr(bytes.ptr, '\r', bytes.len);
-    if (t->marks && (t->phase <= PHASE_PROMPT || t->prompt_due) && entered && !secret) {
+    if (t->marks && (t->phase <= PHASE_PROMPT || t->prompt_due) && !secret) {
         free(t->command);
-        t->command = span_dup(utf8_head(span_trim(bytes), LONGEST_COMMAND));
+        t->command = entered ? span_dup(utf8_head(span_trim(bytes), LONGEST_COMMAND)) : NULL;
     }
     if (t->phase == PHASE_PROMPT)
         t->phase = phase_after_typing(t);

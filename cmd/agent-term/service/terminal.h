@@ -65,7 +65,7 @@ struct terminal {
     bool loose_keys;      /* its model has sent a program more than whole lines */
     int64_t stirred;      /* clock_ms() of the last input or output */
     int64_t unread;       /* the line from which its model goes on reading */
-    char *command;        /* the last that was typed at a prompt, or NULL */
+    char *command;        /* the last that was typed at a prompt; NULL if it came in parts */
 };
 
 /* t is filled in down to proc. Takes master. */
