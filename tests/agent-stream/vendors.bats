@@ -182,3 +182,22 @@ END
     run -1 --separate-stderr agent-stream -n --provider ollama --text long
     [[ -z $output && ${stderr-} == *"window of 4096 tokens"*OLLAMA_CONTEXT_LENGTH* ]]
 }
+
+@test "Z.ai alone is asked to stream its calls" {
+    model chat '{"text":"ok","times":2}'
+    for vendor in zai deepseek; do records "$TOOL" "$(user go)" | agent-stream --provider "$vendor" >/dev/null; done
+    holds 'map(.body.tool_stream) == [true, null]' "$REQUESTS"
+}
+
+@test "each protocol's count of reasoning tokens is reported, as part of the output" {
+    decode() { printf 'data: %s\n\n' "${@:2}" | agent-stream --decode --api "$1"; }
+    {
+        decode chat '{"choices":[{"delta":{"content":"a"},"finish_reason":"stop"}],"usage":{"completion_tokens":9,"completion_tokens_details":{"reasoning_tokens":7}}}' '[DONE]'
+        decode responses '{"type":"response.output_text.delta","output_index":0,"delta":"a"}' \
+            '{"type":"response.completed","response":{"status":"completed","usage":{"output_tokens":9,"output_tokens_details":{"reasoning_tokens":7}}}}'
+        decode anthropic '{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"a"}}' \
+            '{"type":"message_delta","delta":{"stop_reason":"end_turn"},"usage":{"output_tokens":9,"output_tokens_details":{"thinking_tokens":7}}}' \
+            '{"type":"message_stop"}'
+    } >replies
+    holds 'map(select(.type == "assistant") | [.usage.output, .reasoning_tokens]) == [[9, 7], [9, 7], [9, 7]]' replies
+}

@@ -41,7 +41,7 @@ const struct vendor vendors[] = {
       .prefixes = "glm-", .key_variables = "ZAI_API_KEY", .model = "glm-5.4",
       .thinking_on = "\"thinking\":{\"type\":\"enabled\",\"clear_thinking\":false}," EFFORT,
       .thinking_off = SWITCH("disabled"), .efforts = "- low low high high max max",
-      .quirks = QUIRK_OVERFILLS },
+      .quirks = QUIRK_OVERFILLS | QUIRK_TOOL_STREAM },
     { "openrouter", NULL, "https://openrouter.ai/api/v1", .hosts = "openrouter.ai",
       .key_variables = "OPENROUTER_API_KEY", .thinking_on = "\"reasoning\":{\"effort\":\"$\"}",
       .thinking_off = "\"reasoning\":{\"effort\":\"none\"}",

@@ -20,6 +20,7 @@ enum quirk {
     QUIRK_OVERFILLS = 1 << 12,           /* answers a prompt that is past the window */
     QUIRK_QUOTA_REFILLS = 1 << 13,       /* its limit for a minute is a 429 insufficient_quota */
     QUIRK_THINKING_PARTS = 1 << 14,      /* thinking goes back as a part of the content */
+    QUIRK_TOOL_STREAM = 1 << 15,         /* is silent until a call is whole, unless it is asked */
 };
 
 struct vendor {

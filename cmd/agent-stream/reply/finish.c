@@ -120,6 +120,8 @@ void finish_reply(struct buf *out, const struct reply *r, const struct target *t
         emit_quoted(out, "model", buf_span(&r->model));
     emit_str(out, "stop", stop_names[stop]);
     usage_emit(out, "usage", r->usage);
+    if (r->reasoning_tokens > 0)
+        emit_int(out, "reasoning_tokens", r->reasoning_tokens);
     emit_str(out, "api", target->wire->name);
     if (target->facts.priced)
         emit_number(out, "cost_usd", target_cost(target, r->usage));

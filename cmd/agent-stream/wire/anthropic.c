@@ -139,14 +139,15 @@ static void encode_reply(struct rope *rope, const struct target *t, const struct
 }
 
 static void decode_usage(struct reply *r, struct span usage) {
-    struct span found[4];
+    struct span found[5];
     raw_pick(usage,
              KEYS("input_tokens", "output_tokens", "cache_read_input_tokens",
-                  "cache_creation_input_tokens"),
+                  "cache_creation_input_tokens", "output_tokens_details"),
              found);
     struct usage *u = &r->usage;
     *u = (struct usage){ raw_int(found[0], u->input), raw_int(found[1], u->output),
                          raw_int(found[2], u->cache_read), raw_int(found[3], u->cache_write) };
+    r->reasoning_tokens = raw_int(raw_get(found[4], "thinking_tokens"), r->reasoning_tokens);
 }
 
 /* Blocks of the server's own tools open nothing, so both halves of each stay out of the history. */

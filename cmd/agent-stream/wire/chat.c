@@ -44,6 +44,8 @@ static void encode_head(struct buf *out, const struct preamble *p) {
         }
         emit_array_end(out);
     }
+    if (p->tool_count && (quirks & QUIRK_TOOL_STREAM))
+        emit_bool(out, "tool_stream", true);
     if (p->tool_count && p->no_calls)
         emit_str(out, "tool_choice", "none");
     emit_array(out, "messages");

@@ -162,10 +162,9 @@ static void add_delta(struct reply *r, struct span delta) {
 }
 
 static void add_usage(struct reply *r, struct span usage) {
-    wire_usage(r, usage, KEYS("prompt_tokens", "prompt_tokens_details", "completion_tokens"));
-    if (raw_kind(usage) == RAW_OBJECT)
-        r->reasoning_tokens =
-            raw_int(raw_get(raw_get(usage, "completion_tokens_details"), "reasoning_tokens"), 0);
+    wire_usage(r, usage,
+               KEYS("prompt_tokens", "prompt_tokens_details", "completion_tokens",
+                    "completion_tokens_details"));
 }
 
 void chat_decode(struct reply *r, struct span event) {

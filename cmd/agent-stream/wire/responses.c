@@ -162,7 +162,9 @@ static void decode_end(struct reply *r, struct span response) {
     raw_pick(response, KEYS("status", "incomplete_details", "usage", "output", "error", "model"),
              found);
     reply_name(&r->model, found[MODEL]);
-    wire_usage(r, found[USAGE], KEYS("input_tokens", "input_tokens_details", "output_tokens"));
+    wire_usage(
+        r, found[USAGE],
+        KEYS("input_tokens", "input_tokens_details", "output_tokens", "output_tokens_details"));
     if (r->count == 0) {
         int64_t index = 0;
         for (struct raw_walk w = raw_walk(found[OUTPUT]); raw_next(&w);)

@@ -91,7 +91,7 @@ void wire_cache_key(struct buf *out, const struct preamble *p) {
 void wire_usage(struct reply *r, struct span usage, const char *const keys[]) {
     if (raw_kind(usage) != RAW_OBJECT)
         return;
-    struct span found[3];
+    struct span found[4];
     raw_pick(usage, keys, found);
     struct usage *u = &r->usage;
     int64_t hits = raw_int(raw_get(usage, "prompt_cache_hit_tokens"), 0);
@@ -100,4 +100,5 @@ void wire_usage(struct reply *r, struct span usage, const char *const keys[]) {
     double uncached = raw_number(found[0], 0) - (double)u->cache_read - (double)u->cache_write;
     u->input = uncached > 0 && uncached < 0x1p62 ? (int64_t)uncached : 0;
     u->output = raw_int(found[2], 0);
+    r->reasoning_tokens = raw_int(raw_get(found[3], "reasoning_tokens"), 0);
 }

@@ -97,5 +97,5 @@ void wire_result_text(struct rope *rope, const char *key, const struct said *res
 void wire_tool(struct buf *out, const struct tool_spec *tool, const char *schema_key);
 /* What OpenAI's cache is told, if the vendor takes that. */
 void wire_cache_key(struct buf *out, const struct preamble *p);
-/* OpenAI's usage, whose input includes the cache. keys: input, its details, and output. */
+/* OpenAI's usage, whose input includes the cache. keys: input, its details, output, its details. */
 void wire_usage(struct reply *r, struct span usage, const char *const keys[]);
