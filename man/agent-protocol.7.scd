@@ -36,13 +36,14 @@ while agent-stream <talk | agent-hook | agent-tool | agent-hook >step; cat step 
 	user typed, where _text_ is its expansion. The messages of one run have the
 	same _run_, which also names its checkpoints.
 
-*assistant* content model stop usage [api] [cost_usd]
+*assistant* content model stop usage [reasoning_tokens] [api] [cost_usd]
 	_content_ is a list of blocks: *{type:"text", text}*,
 	*{type:"thinking", text}* and *{type:"tool_call", id, name, input}*, with
 	whatever else the vendor needs sent back. _stop_ is *end*, *tool_use*,
 	*length*, *refusal*, *error* or *cancelled*. _usage_ is
 	*{input, output, cache_read, cache_write}*, where _input_ leaves out the
-	cache. _cost_usd_ is absent when the price is unknown.
+	cache. _reasoning_tokens_ is the part of _output_ that was thinking, if the
+	vendor tells. _cost_usd_ is absent when the price is unknown.
 
 *tool_result* id name is_error content [images] [details]
 	_details_ is not sent to the model. It may hold _exit_code_, _duration_ms_,
@@ -304,7 +305,7 @@ runs. A command that fails is answered by *error*.
 
 *withdraw*
 	At once, take back this client's messages that are still queued. Answered by
-	*withdrawn*, with their _texts_. A server does not offer it.
+	*withdrawn*, with their _texts_, and the _ids_ of those that have one.
 
 *list_tools*
 	Answered by *tools*, with a list _tools_ of the whole *tool* records behind the
@@ -316,7 +317,6 @@ runs. A command that fails is answered by *error*.
 *summarize* from [text]
 	Summarize the conversation from the user's message _from_ on, which is quoted,
 	and store nothing. Answered by *summary*, with its _text_ unless that failed.
-	A server does not offer it.
 
 *set* settings
 	Change settings such as _model_ and _thinking_ for this process. Null unsets

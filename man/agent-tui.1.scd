@@ -48,8 +48,7 @@ command and in a question they are spelled out, so that nothing can hide there.
 
 Enter sends the text; after a backslash that you have just typed, it starts a new
 line. During a run a message steers it, and is listed above the editor until the
-model's next turn. Until then Up in an empty editor, or Alt+Up, takes it back,
-though not from a server.
+model's next turn. Until then Up in an empty editor, or Alt+Up, takes it back.
 
 A paste is inserted as it is, but that a tab becomes four spaces. A paste or a
 message may have 16 MiB.
@@ -107,8 +106,8 @@ Leaving prints how to resume.
 
 */fork*
 	Go on in a copy that ends before an earlier message, which returns to the
-	editor. A summary of what is left behind can be put above it, except under
-	*--server*. In a fork, the list also leads back to the session that it came from.
+	editor. A summary of what is left behind can be put above it.
+	In a fork, the list also leads back to the session that it came from.
 
 */name* [_NAME_], */session*, */status*
 	Name the session; show its tokens, cost, model and turns.

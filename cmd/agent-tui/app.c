@@ -34,6 +34,8 @@ void app_say(struct app *a, struct span text, bool plan) {
     if (plan)
         emit_bool(out, "plan", true);
     emit_end(out);
+    if (chat_cut_off(&a->chat))
+        app_note(a, "Your message will be sent when the server is back.");
     chat_expect(&a->chat, a->look.now);
     a->unfolded = 0;
 }

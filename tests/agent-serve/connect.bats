@@ -224,3 +224,12 @@ results() { eventually heard "map(select(.type == \"result\")) | length == $1"; 
     SSL_CERT_FILE=certificate run -0 agent --server "https://localhost:$secure" -pn hi
     [[ $output == secure ]]
 }
+
+@test "a client may name the server's own sandbox and permission mode, and no wider one" {
+    model chat "$(says hello)"
+    serve --sandbox read-only --permission-mode ask
+    run -3 remote --sandbox workspace hi
+    run -3 remote --permission-mode auto hi
+    serve
+    run -0 remote --sandbox workspace --permission-mode auto hi
+}

@@ -50,8 +50,49 @@ planned_in() {
     kill "$SERVER" && wait "$SERVER"
     sees reconnecting
     enter meanwhile
+    sees 'when the server is back'
     cd "$WORK" && AGENT_BASE_URL=$provider AGENT_MODEL=scripted AGENT_API_KEY=test-key serve --port "$PORT"
     sees second
     eventually lacks reconnecting
     shown_times 1 first
+}
+
+@test "a queued message is taken back from a server, and a restart does not send it after all" {
+    model chat '{"match":"slow","text":"abcdef","hang":2}' '{"text":"the reply","times":-1}'
+    serve
+    local provider=$AGENT_BASE_URL
+    far_terminal
+    start "--server $URL"
+    enter slow
+    sees abc
+    enter regretted
+    sees 'next: regretted'
+    edits regretted Up
+    eventually lacks 'next: regretted'
+    edits '' C-u
+    kill "$SERVER" && wait "$SERVER"
+    sees reconnecting
+    enter wanted
+    cd "$WORK" && AGENT_BASE_URL=$provider AGENT_MODEL=scripted AGENT_API_KEY=test-key serve --port "$PORT"
+    sees 'the reply'
+    holds 'any(.[].turns[]; .text | test("wanted")) and all(.[].turns[]; .text | test("regretted") | not)' "$REQUESTS"
+}
+
+@test "on a server a client can stop being asked, and a fork can have a summary" {
+    model chat "$(calls bash '{"command":"touch made"}')" '{"match":"going back","text":"It failed."}' \
+        '{"text":"the reply","times":-1}'
+    serve
+    far_terminal
+    start "--server $URL --permission-mode ask"
+    sees 'asks first'
+    enter '/permissions auto'
+    eventually lacks 'asks first'
+    ask one
+    [[ -e $WORK/made ]]
+    enter /fork
+    sees 'Fork before'
+    press Enter
+    sees 'left behind?'
+    press Down Enter
+    sees 'Forked as session' 'It failed.'
 }

@@ -35,6 +35,7 @@ static void detach(struct machine *m, unsigned client, struct record r) {
 static void withdraw(struct machine *m, unsigned client, struct record r) {
     (void)r;
     struct buf *out = status_private(m, client);
+    auto_buf struct buf ids = { 0 };
     emit_record(out, "withdrawn");
     emit_array(out, "texts");
     for (struct held *h = m->commands.queue.first, *next; h; h = next) {
@@ -43,9 +44,11 @@ static void withdraw(struct machine *m, unsigned client, struct record r) {
         if (h->peer != client || !record_is(h->record, "user") || raw_kind(text) != RAW_STRING)
             continue;
         emit_raw(out, NULL, text);
+        emit_raw(&ids, NULL, record_get(h->record, "id"));
         free(held_take(&m->commands.queue, h));
     }
     emit_array_end(out);
+    emit_elements(out, "ids", &ids);
     emit_end(out);
     status_touch(m);
 }

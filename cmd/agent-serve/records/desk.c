@@ -301,12 +301,26 @@ static int refuse(void *context, struct record r, struct error *err) {
 }
 
 static const struct record_handler handlers[] = {
-    { "user", on_user },     { "cancel", relay },       { "answer", relay },
-    { "name", relay },       { "invoke", relay },       { "compact", relay },
-    { "reload", relay },     { "sync", relay },         { "list_models", relay },
-    { "list_tools", relay }, { "undo", relay },         { "open", on_open },
-    { "set", on_set },       { "history", on_history }, { "list_sessions", on_list },
-    { "detach", on_detach }, { "quit", on_detach },     { "finish", on_finish },
+    { "user", on_user },
+    { "cancel", relay },
+    { "answer", relay },
+    { "name", relay },
+    { "invoke", relay },
+    { "compact", relay },
+    { "reload", relay },
+    { "sync", relay },
+    { "list_models", relay },
+    { "list_tools", relay },
+    { "undo", relay },
+    { "withdraw", relay },
+    { "summarize", relay },
+    { "open", on_open },
+    { "set", on_set },
+    { "history", on_history },
+    { "list_sessions", on_list },
+    { "detach", on_detach },
+    { "quit", on_detach },
+    { "finish", on_finish },
     { NULL, refuse },
 };
 

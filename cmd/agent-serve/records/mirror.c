@@ -197,6 +197,9 @@ static bool note(struct mirror *m, struct record r) {
         m->idle = raw_is(record_get(r, "phase"), "idle");
     } else if (record_is(r, "result")) {
         note_result(m, r);
+    } else if (record_is(r, "withdrawn")) {
+        for (struct raw_walk w = raw_walk(record_get(r, "ids")); raw_next(&w);)
+            forget_message(m, w.value);
     } else if (record_is(r, "error") && !m->session_id) {
         m->status = error_status(error_named(raw_inside(record_get(r, "kind"))));
     } else if (record_is(r, "question") || record_is(r, "answer")) {

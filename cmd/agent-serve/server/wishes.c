@@ -45,6 +45,14 @@ static bool is_granted(const struct setup *server, const char *name, jv value) {
     return false;
 }
 
+/* Whether it asks for the server's own value in place of the stricter one. */
+static bool is_way_back(const struct setup *server, const char *name, jv value) {
+    for (const struct wish *w = table; w < table + COUNT_OF(table); w++)
+        if (w->only && strcmp(w->name, name) == 0)
+            return span_is(json_span(value), settings_str(server->settings, name));
+    return false;
+}
+
 int wishes_check_joined(jv wishes, struct error *err) {
     for (const struct wish *w = table; w < table + COUNT_OF(table); w++) {
         auto_jv jv value = json_get(wishes, w->name);
@@ -73,11 +81,12 @@ int wishes_check(const struct setup *server, jv asked, jv *wishes, struct error 
     auto_jv jv checked = jv_object();
     for (struct json_walk w = json_walk(asked); json_next(&w);) {
         jv value = jv_null();
-        if (!is_granted(server, w.key, w.value))
+        bool granted = is_granted(server, w.key, w.value);
+        if (!granted && !is_way_back(server, w.key, w.value))
             return fail(err, ERR_POLICY,
                         "a client cannot set '%s' so; give it to agent-serve, or leave it out",
                         w.key);
-        if (!json_is(w.value, JV_KIND_NULL) &&
+        if (granted && !json_is(w.value, JV_KIND_NULL) &&
             key_accept(key_find(w.key), w.value, &value, err) < 0)
             return -1;
         json_set(&checked, w.key, value);

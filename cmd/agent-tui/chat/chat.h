@@ -53,8 +53,12 @@ static inline bool chat_busy(const struct chat *c) {
     return c->phase != PHASE_IDLE || c->expecting;
 }
 
-/* Whether a message is queued where it can be taken back from, which is not on a server. */
+/* Whether its server is out of reach. */
+static inline bool chat_cut_off(const struct chat *c) {
+    return c->connection && strcmp(c->connection, "connected") != 0;
+}
+
 static inline bool chat_can_withdraw(const struct chat *c) {
     struct raw_walk w = raw_walk(buf_span(&c->queued));
-    return !c->connection && raw_next(&w);
+    return raw_next(&w);
 }

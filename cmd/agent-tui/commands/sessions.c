@@ -136,7 +136,7 @@ static void choose_point(struct app *a, const char *number) {
     if (!*number) {
         auto_mem char *parent = raw_dup(raw_get(buf_span(&a->chat.header), "parent_id"));
         resume(a, parent ? parent : "");
-    } else if (strcmp(number, "0") == 0 || a->chat.connection) {
+    } else if (strcmp(number, "0") == 0) {
         fork_before(a, strtoul(number, NULL, 10), (struct span){ 0 });
     } else {
         struct menu *menu = picker_open(a, "Summarize what is left behind?", choose_summary);

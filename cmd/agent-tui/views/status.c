@@ -6,12 +6,8 @@
 
 enum { SPIN_MS = 100, GAUGE_CELLS = 8, WARN_PERCENT = 70, BAD_PERCENT = 90 };
 
-static bool is_cut_off(const struct chat *c) {
-    return c->connection && strcmp(c->connection, "connected") != 0;
-}
-
 bool status_moves(struct app *a) {
-    return (chat_busy(&a->chat) && !a->chat.questions.count && !is_cut_off(&a->chat)) ||
+    return (chat_busy(&a->chat) && !a->chat.questions.count && !chat_cut_off(&a->chat)) ||
            a->shell.child;
 }
 
@@ -45,7 +41,7 @@ static void add_phase(struct chat *c, struct buf *out) {
 void status_activity(struct app *a, struct buf *out) {
     static const char *const spinner[] = { "⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏" };
     struct chat *c = &a->chat;
-    if (is_cut_off(c)) {
+    if (chat_cut_off(c)) {
         buf_printf(out, WARN "! %s…", c->connection);
     } else if (c->questions.count) {
         buf_puts(out, WARN "? " NORMAL "Waiting for your answer");
@@ -142,7 +138,7 @@ void status_lines(const struct app *a, int width, struct rows *out) {
     if (a->chat.name)
         buf_printf(&left[0], " · %s", a->chat.name);
     if (a->chat.connection)
-        buf_printf(&right[0], "%s%s", is_cut_off(&a->chat) ? WARN : MUTED, a->chat.connection);
+        buf_printf(&right[0], "%s%s", chat_cut_off(&a->chat) ? WARN : MUTED, a->chat.connection);
     add_model(a, &left[1]);
     add_modes(a, &left[1]);
     add_key_hints(a, &right[1]);
