@@ -113,7 +113,8 @@ only another Unicode form and U+202F count.
 	hold one character, and only without a command. Unless a program is reading
 	single keys, a terminal takes only whole lines, C-c, C-d, C-z and C-\\. The
 	shell keeps no history. A program that does read keys, another shell for one,
-	can be sent its text in parts, and guards see each part alone.
+	can be sent its text in parts, and guards see each part alone. A whole line
+	that the program leaves unread goes to the shell.
 
 	The result is the output since the last, as a person would have seen it
 	(100 lines from its start and 400 from its end), or the screen of a
