@@ -18,7 +18,7 @@ struct passage {
     const struct entry *entry;
     const struct proc_spec *spec;
     char **env;
-    int ruleset;
+    struct ruleset *ruleset;
     int channel; /* on which the child sends an errno, and with 0 its listener */
     int failure; /* what it sent */
 };
@@ -37,8 +37,8 @@ static int enter(const struct passage *p) {
         landlock_allow_self(p->ruleset);
     struct filter_kind kind = { e->abi, e->policy->sealed, e->nested,
                                 p->spec->group == PROC_OUR_GROUP && !p->spec->body };
-    int listener = landlock_enter(p->ruleset) < 0 ? -1 : syscalls_enter(kind);
-    int failure = listener < 0 ? errno : 0;
+    int listener = syscalls_enter(kind);
+    int failure = listener < 0 || landlock_enter(p->ruleset) < 0 ? errno : 0;
     if (parcel_send(p->channel, &failure, sizeof failure, &listener, listener > 0) < 0 || failure)
         return -1;
     return 0;
@@ -103,10 +103,12 @@ static pid_t attempt(struct entry *e, struct passage *p, const int streams[3], i
 
 pid_t entry_start(struct entry *e, const struct proc_spec *spec, const int streams[3],
                   int *listener, struct error *err) {
-    auto_fd int ruleset = e->policy->off ? -1 : landlock_build(e->policy, e->abi, streams, err);
-    if (ruleset < 0 && !e->policy->off)
+    auto_ruleset struct ruleset ruleset = { .fd = -1 };
+    if (!e->policy->off && landlock_build(&ruleset, e->policy, e->abi, streams, err) < 0)
         return -1;
-    struct passage p = { e, spec, .ruleset = ruleset };
+    if (spec->body)
+        landlock_settle(&ruleset);
+    struct passage p = { e, spec, .ruleset = &ruleset };
     pid_t pid = attempt(e, &p, streams, listener, err);
     if (pid < 0 && p.failure == EBUSY && !e->nested) {
         e->nested = true;

@@ -42,12 +42,6 @@ static const uint64_t rights_of[] = {
     [ACCESS_WRITE] = (FS_FIRST_ABI & ~FS_NODES) | FS_USE | FS_REFER,
 };
 
-struct ruleset {
-    int fd;
-    uint64_t handled;
-    const struct policy *policy;
-};
-
 int landlock_abi(void) {
     long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
     const char *cap = getenv("AGENT_LANDLOCK_ABI");
@@ -95,15 +89,20 @@ static const struct rule *hole_through(const struct rule *const holes[], size_t 
     return through;
 }
 
+static bool is_aside(const struct ruleset *r, struct span path, enum access access) {
+    return r->aside && access == ACCESS_READ && span_is(path, r->aside);
+}
+
 /* Grants all of path, which is empty for the root, but its holes. fd is path, opened. */
 static void allow_around(const struct ruleset *r, int fd, struct span path, enum access access) {
     const struct policy *p = r->policy;
-    auto_mem const struct rule **holes = mem_new((p->count + 1) * sizeof *holes);
+    const struct rule *holes[p->count + 1]; /* malloc() would map an arena for the thread */
     size_t count = 0;
     for (const struct rule *each = p->rules; each < p->rules + p->count; each++)
         if (each->access < access && strncmp(each->path, path.ptr, path.len) == 0 &&
             each->path[path.len] == '/' && each->path[path.len + 1])
             holes[count++] = each;
+    holes[count] = NULL;
     if (!count) {
         allow(r, fd, rights_of[access] & (access == ACCESS_DEVICE ? FS_OF_FILES : UINT64_MAX));
         return;
@@ -113,7 +112,8 @@ static void allow_around(const struct ruleset *r, int fd, struct span path, enum
     for (const struct dirent64 *entry; (entry = listing_next(&listing));) {
         const struct rule *hole = hole_through(holes, path.len, entry->d_name);
         size_t len = path.len + 1 + strlen(entry->d_name);
-        if (entry->d_type == DT_LNK || (hole && !hole->path[len]))
+        if (entry->d_type == DT_LNK || (hole && !hole->path[len]) ||
+            (hole && is_aside(r, (struct span){ hole->path, len }, access)))
             continue;
         auto_fd int child = open_unlinked(fd, entry->d_name);
         if (child >= 0 && hole && entry->d_type != DT_REG)
@@ -124,19 +124,42 @@ static void allow_around(const struct ruleset *r, int fd, struct span path, enum
     }
 }
 
-static void allow_rule(const struct ruleset *r, const struct rule *rule) {
-    struct error ignored;
-    auto_fd int fd = open_unlinked(AT_FDCWD, rule->path);
-    if (fd < 0 && errno == ENOENT && rule->access == ACCESS_WRITE &&
-        file_make_folder(rule->path, 0777, &ignored) == 0)
-        fd = open_unlinked(AT_FDCWD, rule->path);
+static void allow_path(const struct ruleset *r, const char *path, enum access access) {
+    auto_fd int fd = open_unlinked(AT_FDCWD, path);
     if (fd < 0)
         return;
-    bool is_root = strcmp(rule->path, "/") == 0;
-    allow_around(r, fd, span_of(is_root ? "" : rule->path), rule->access);
+    bool is_root = strcmp(path, "/") == 0;
+    allow_around(r, fd, span_of(is_root ? "" : path), access);
     /* Names are not hidden: without this, no folder above a key could be listed. */
     if (!r->policy->sealed && is_root)
         allow(r, fd, LANDLOCK_ACCESS_FS_READ_DIR);
+}
+
+static void *allow_aside(void *ruleset) {
+    struct ruleset *r = ruleset;
+    if (r->aside)
+        allow_path(r, r->aside, ACCESS_READ);
+    sem_post(&r->whole);
+    return NULL;
+}
+
+/* The keys that root must not read make /etc most of the work. */
+static const char *choose_aside(const struct policy *p) {
+    const char *folder = policy_hole(p, "/etc", ACCESS_READ) ? "/etc" : "/";
+    return policy_rule(p, folder)->access == ACCESS_READ ? folder : NULL;
+}
+
+static void make_folders(const struct policy *p) {
+    struct error ignored;
+    if (p->private_tmp)
+        file_make_folder(p->private_tmp, 0700, &ignored);
+    for (size_t i = p->count; i-- > 0;) {
+        if (p->rules[i].access != ACCESS_WRITE)
+            continue;
+        auto_fd int fd = open_unlinked(AT_FDCWD, p->rules[i].path);
+        if (fd < 0 && errno == ENOENT)
+            file_make_folder(p->rules[i].path, 0777, &ignored);
+    }
 }
 
 static void allow_stream(const struct ruleset *r, int fd) {
@@ -149,7 +172,8 @@ static void allow_stream(const struct ruleset *r, int fd) {
               (mode == O_RDONLY ? 0 : LANDLOCK_ACCESS_FS_WRITE_FILE | FS_TRUNCATE | FS_IOCTL_DEV));
 }
 
-int landlock_build(const struct policy *p, int abi, const int streams[3], struct error *err) {
+int landlock_build(struct ruleset *r, const struct policy *p, int abi, const int streams[3],
+                   struct error *err) {
     /* Only the broker connects, so refusing that here is a second line. */
     struct ruleset_attributes handled = {
         .files = FS_FIRST_ABI | (abi >= ABI_REFER ? FS_REFER : 0U) |
@@ -158,28 +182,44 @@ int landlock_build(const struct policy *p, int abi, const int streams[3], struct
         .network = abi >= ABI_TCP ? NET_CONNECT_TCP : 0,
         .scopes = abi >= ABI_SCOPES ? SCOPE_ABSTRACT_UNIX | SCOPE_SIGNAL : 0,
     };
-    struct ruleset r = { (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0),
-                         handled.files, p };
-    if (r.fd < 0)
+    *r = (struct ruleset){ (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0),
+                           handled.files, p, choose_aside(p) };
+    if (r->fd < 0)
         return fail(err, ERR_POLICY, "cannot make a Landlock ruleset: %m");
-    struct error ignored;
-    if (p->private_tmp)
-        file_make_folder(p->private_tmp, 0700, &ignored);
-    for (size_t i = p->count; i-- > 0;) /* what is made comes before the listing of its parent */
-        if (p->rules[i].access != ACCESS_NONE)
-            allow_rule(&r, &p->rules[i]);
+    make_folders(p); /* before their parents are listed */
+    sem_init(&r->whole, 0, 0);
+    r->busy = r->aside && pthread_create(&r->thread, NULL, allow_aside, r) == 0;
+    if (!r->busy)
+        allow_aside(r);
+    for (const struct rule *each = p->rules; each < p->rules + p->count; each++)
+        if (each->access != ACCESS_NONE && !is_aside(r, span_of(each->path), each->access))
+            allow_path(r, each->path, each->access);
     for (int i = 0; i < 3; i++)
-        allow_stream(&r, streams[i]);
-    return r.fd;
+        allow_stream(r, streams[i]);
+    return 0;
 }
 
-int landlock_enter(int ruleset) {
-    return (int)syscall(SYS_landlock_restrict_self, ruleset, 0);
+void landlock_settle(struct ruleset *r) {
+    if (r->busy)
+        pthread_join(r->thread, NULL);
+    r->busy = false;
 }
 
-int landlock_allow_self(int ruleset) {
+void landlock_free(struct ruleset *r) {
+    landlock_settle(r);
+    drop_fd(&r->fd);
+}
+
+int landlock_enter(struct ruleset *r) {
+    while (sem_wait(&r->whole) < 0)
+        ;
+    sem_post(&r->whole); /* for a second attempt */
+    return (int)syscall(SYS_landlock_restrict_self, r->fd, 0);
+}
+
+int landlock_allow_self(const struct ruleset *r) {
     auto_fd int self = open("/proc/self", O_PATH | O_CLOEXEC);
-    return add_rule(ruleset, self, FS_READ);
+    return add_rule(r->fd, self, FS_READ);
 }
 
 int landlock_step_down(void) {
@@ -187,5 +227,7 @@ int landlock_step_down(void) {
     uint64_t rights = landlock_abi() >= ABI_REFER ? FS_REFER : LANDLOCK_ACCESS_FS_MAKE_BLOCK;
     auto_fd int ruleset = (int)syscall(SYS_landlock_create_ruleset, &rights, sizeof rights, 0);
     auto_fd int root = open("/", O_PATH | O_CLOEXEC);
-    return add_rule(ruleset, root, rights) < 0 ? -1 : landlock_enter(ruleset);
+    return add_rule(ruleset, root, rights) < 0
+               ? -1
+               : (int)syscall(SYS_landlock_restrict_self, ruleset, 0);
 }
