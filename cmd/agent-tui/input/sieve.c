@@ -6,11 +6,20 @@
 
 #define NO_KEY "z" /* ends a sequence that the library then ignores */
 
+/* A code that has overflowed, or is left out, is negative, and the library takes it for an index.
+ */
+enum { MOST_DIGITS = 7 };
+
 static bool has_shape_of_key(const struct sieve *s, char final) {
     const char *numbers = s->held + (s->held[0] == '<' && (final == 'M' || final == 'm'));
     size_t parameters = *numbers != '\0';
-    for (const char *c = numbers; *c; c++)
+    for (const char *c = numbers; *c; c++) {
         parameters += *c == ';';
+        if (strcspn(c, ";") > MOST_DIGITS)
+            return false;
+    }
+    if (*numbers == ';' && final == 'u')
+        return false;
     size_t needed = final == '~' && strtol(numbers, NULL, 10) == 27 ? 3 : final == 'u';
     return s->count < sizeof s->held - 1 && !numbers[strspn(numbers, "0123456789;")] &&
            !span_ends(span_of(numbers), ";") && parameters >= needed && parameters <= 3;
