@@ -96,6 +96,14 @@ outside() {
     shows Brought
 }
 
+# Waits for a panel with a form, and agrees to run it if this browser asks.
+form_runs() {
+    local gate='document.querySelector("#gate:not([hidden]) button")'
+    page until "document.forms.length || !!$gate"
+    page eval "void $gate?.click()"
+    page until document.forms.length
+}
+
 @test "a panel answers by postMessage, but cannot read the token, reach out or answer for another id" {
     local tcp udp
     outside data
@@ -110,6 +118,7 @@ outside() {
 HTML
     agent-web panel --id p --wait-id note --file p.html
     page frame
+    form_runs
     page until 'document.images[0].naturalWidth + document.images[1].naturalWidth == 14'
     run -0 page eval "Promise.allSettled([() => parent.location.href, () => parent.sessionStorage.token,
         () => sessionStorage.token, () => fetch('/api/state').then(r => r.text()),
@@ -127,7 +136,7 @@ HTML
         page eval "void setTimeout(() => { $leave })"
         page until '!document.forms.length'
         agent-web panel --id p --file p.html
-        page until document.forms.length
+        form_runs
     done
 
     printf '# New\n\n<script>throw 1</script> [docs](https://example.test/)' |
