@@ -10,7 +10,7 @@ BUILD := build/sanitize
 override CFLAGS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 else
 # Nothing here unwinds a stack, and a debugger has the tables of -g.
-TUNING := -Os -fno-asynchronous-unwind-tables -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 \
+TUNING := $(if $(findstring clang,$(CC)),-Oz,-Os) -fno-asynchronous-unwind-tables -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 \
 	-fstack-protector-strong
 # These folders have the loops that every byte passes through.
 $(foreach name,base json text,$(BUILD)/obj/lib/$(name)/%.o): TUNING += -O2
