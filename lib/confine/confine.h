@@ -74,10 +74,5 @@ void confine_wardens(const struct confine *c, struct buf *out);
 /* Hangs up once we and every warden of c's family have gone, and so all that they started. Lent. */
 int confine_lifeline(struct confine *c);
 
-/* These two are for use inside a body. */
-
-/* Appends "PID COMMAND" lines for what still runs of all that was started since the process first,
- * such as a shell that has just ended. Costs next to nothing if few processes were. */
-void confine_jobs(pid_t first, struct buf *out);
-/* A proc_spec's prepare, which keeps that program from reading or tracing the body. */
+/* Inside a body: a proc_spec's prepare, which keeps that program from reading or tracing it. */
 int confine_step_down(void *unused);

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "confine/jobs.h"
 #include "io/fd.h"
 #include "output/clip.h"
 #include "output/sluice.h"
@@ -240,7 +241,7 @@ static void report_output(struct shell *s) {
 
 static void report_jobs(struct shell *s) {
     auto_buf struct buf jobs = { 0 };
-    confine_jobs(s->proc->pid, &jobs);
+    jobs_list(s->proc->pid, &jobs);
     if (jobs.len)
         emit_bool(&s->call->details, "left_jobs", true);
     struct span rest = buf_span(&jobs), job;

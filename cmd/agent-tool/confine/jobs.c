@@ -1,7 +1,7 @@
-/* What a command left running. */
+#include "confine/jobs.h"
+
 #include "base/limits.h"
 #include "base/mem.h"
-#include "confine/confine.h"
 #include "io/file.h"
 #include "proc/tree.h"
 #include "text/plain.h"
@@ -31,7 +31,7 @@ static void describe(const struct kin *k, struct buf *out) {
     buf_putc(out, '\n');
 }
 
-void confine_jobs(pid_t first, struct buf *out) {
+void jobs_list(pid_t first, struct buf *out) {
     pid_t newest = newest_pid(), warden = getppid();
     bool wrapped = newest < first;
     bool any = wrapped || newest - first > MOST_PROBES;
