@@ -8,7 +8,6 @@
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/mem.h"
-#include "io/fd.h"
 #include "io/signals.h"
 #include "link/socket.h"
 

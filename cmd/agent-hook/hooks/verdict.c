@@ -13,7 +13,7 @@ enum { STATUS_BLOCK = 2, STATUS_NOT_EXECUTABLE = 126, STATUS_NOT_FOUND = 127, ST
 /* The last line. But jq without -c ends on a lone brace, and the object then began at the last
  * line that opens with one. */
 static struct span last_statement(struct span out) {
-    out = span_trim(span_starts(out, UTF8_BOM) ? span_skip(out, strlen(UTF8_BOM)) : out);
+    out = span_trim(utf8_without_bom(out));
     const char *lf = out.len ? memrchr(out.ptr, '\n', out.len) : NULL;
     struct span last = lf ? span_trim(span_between(lf, out.ptr + out.len)) : out;
     if (!span_is(last, "}"))

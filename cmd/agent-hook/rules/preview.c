@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include "base/limits.h"
-#include "base/mem.h"
 #include "io/file.h"
 #include "io/paths.h"
 #include "text/diff.h"

@@ -107,10 +107,7 @@ static void emit_delta(struct buf *out, const char *type, const struct buf *esca
     if (escaped->len == 0)
         return;
     emit_record(out, type);
-    emit_key(out, "text");
-    buf_putc(out, '"');
-    buf_add(out, buf_span(escaped));
-    buf_putc(out, '"');
+    emit_quoted(out, "text", buf_span(escaped));
     emit_end(out);
 }
 

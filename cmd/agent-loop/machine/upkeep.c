@@ -63,15 +63,10 @@ static void announce_closing(struct machine *m) {
         open_next(m);
 }
 
-static void give_up_opening(struct machine *m) {
-    m->store.switching = false;
-    job_report(m);
-}
-
 void upkeep_open(struct machine *m, unsigned client, struct record r) {
     (void)client, (void)r;
     m->store.switching = true;
-    job_begin(m, announce_closing, give_up_opening);
+    job_begin(m, announce_closing, store_give_up);
 }
 
 static void configure_again(struct machine *m) {

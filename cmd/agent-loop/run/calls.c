@@ -186,11 +186,6 @@ void calls_forget(struct calls *c) {
     c->digest = 0;
 }
 
-static void add_to_digest(struct calls *c, struct span bytes) {
-    for (size_t i = 0; i < bytes.len; i++)
-        c->digest = (c->digest ^ (unsigned char)bytes.ptr[i]) * 0x100000001b3U;
-}
-
 /* A name that nobody offers is tried again in lower case and without "_tool". */
 static void respell(const struct machine *m, struct call *call) {
     struct span given = raw_inside(raw_get(line_of(call), "name"));
@@ -224,8 +219,7 @@ static void add_call(struct machine *m, struct record r) {
     call->route = catalog_route(m, name, &call->together);
     call->together = call->together || tools_overlap(name) ||
                      (span_is(name, "bash") && raw_true(raw_get(input, "parallel")));
-    add_to_digest(c, name);
-    add_to_digest(c, input);
+    c->digest = (c->digest * 31 + span_hash(name)) * 31 + span_hash(input);
     buf_add(&m->events, buf_span(&call->line));
 }
 

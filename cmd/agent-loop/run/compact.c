@@ -197,14 +197,9 @@ static void compact_now(struct machine *m) {
         record_notice(&m->events, "info", "nothing to compact: the conversation is still short");
 }
 
-static void give_up(struct machine *m) {
-    m->store.switching = false;
-    job_report(m);
-}
-
 void compact_begin(struct machine *m) {
     m->compaction = (struct compaction){ 0 };
-    job_begin(m, compact_now, give_up);
+    job_begin(m, compact_now, store_give_up);
     run_prepare(m, compact_now);
 }
 
@@ -231,7 +226,7 @@ static void ask_for_recap(struct machine *m) {
 }
 
 static void give_up_recap(struct machine *m) {
-    give_up(m);
+    store_give_up(m);
     record_bare(&m->events, "summary");
 }
 

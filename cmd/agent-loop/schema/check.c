@@ -1,5 +1,4 @@
 /* Whether a schema is one that we can hold an answer to. */
-#include "base/mem.h"
 #include "schema/keywords.h"
 #include "schema/schema.h"
 

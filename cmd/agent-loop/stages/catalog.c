@@ -1,6 +1,5 @@
 #include "stages/catalog.h"
 
-#include "base/mem.h"
 #include "machine/state.h"
 #include "record/call.h"
 #include "tools/tools.h"

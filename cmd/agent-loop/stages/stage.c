@@ -1,7 +1,6 @@
 #include "stages/stage.h"
 
 #include "base/clock.h"
-#include "base/mem.h"
 #include "machine/state.h"
 #include "stages/borrowed.h"
 

@@ -83,6 +83,11 @@ static void open_nothing(struct machine *m) {
     m->store.open = true;
 }
 
+void store_give_up(struct machine *m) {
+    m->store.switching = false;
+    job_report(m);
+}
+
 void store_open(struct machine *m, step *then) {
     m->store.switching = !m->is_child;
     job_then(m, m->is_child ? WAIT_NONE : WAIT_SESSION, then);

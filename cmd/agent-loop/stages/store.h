@@ -20,6 +20,8 @@ struct store {
 void store_aim(struct machine *m, struct span fields);
 /* Loads the context, and configures the other stages. */
 void store_open(struct machine *m, step *then);
+/* The rescue of a job that may have been opening a session. */
+void store_give_up(struct machine *m);
 /* Whether records go to a file. */
 bool store_saves(const struct machine *m);
 /* line is a record of a kind that sessions store. If it cannot be, the job fails. */

@@ -18,9 +18,7 @@ static int open_shared(void) {
 }
 
 struct ledger ledger_open(const char *session_id) {
-    struct ledger l = { session_id ? open_shared() : -1, 0xcbf29ce484222325U }; /* FNV-1a */
-    for (const char *c = session_id; c && *c; c++)
-        l.session = (l.session ^ (unsigned char)*c) * 0x100000001b3U;
+    struct ledger l = { session_id ? open_shared() : -1, span_hash(span_of(session_id)) };
     if (l.fd < 0)
         l.fd = memfd_create("ledger", MFD_CLOEXEC);
     return l;
