@@ -61,14 +61,18 @@ static void describe_path(struct buf *out, const struct policy *p, const char *p
     struct stat info;
     bool exists = stat(path, &info) == 0;
     const char *folder = exists && !S_ISREG(info.st_mode) ? path : dirname(copy);
-    if (!exists && policy_hole(p, folder, ACCESS_WRITE) && rule->access < ACCESS_WRITE)
-        folder = path; /* it can be granted only as a folder of its own */
+    /* Beside a key, only the path itself can be granted; and a grant makes what is missing. */
+    bool alone = policy_hole(p, folder, ACCESS_WRITE) && rule->access < ACCESS_WRITE;
+    if (alone)
+        folder = path;
     if (rule->firm || p->sealed) {
         buf_printf(out, "refused %s (%s); no grant allows it", path, rule->why);
         if (rule->foreign && !p->ssh && strstr(path, "/.ssh"))
             buf_puts(out, ", but --allow-ssh lends the SSH agent");
     } else if (rule->access < ACCESS_DEVICE) {
         buf_printf(out, "refused to write %s; --allow-write %s would allow it", path, folder);
+        if (alone && !exists)
+            buf_puts(out, ", as a new folder; for a file, the user must first create it");
     } else if ((hole = policy_hole(p, folder, ACCESS_WRITE))) {
         buf_printf(out, "nothing can be added to or removed from %s, since it holds %s (%s)",
                    folder, hole->path, hole->why);

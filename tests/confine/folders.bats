@@ -98,3 +98,13 @@ PYTHON
     call 'git config user.name && kill "$(<job)"' && hear tool_result
     holds '.[0] | .content == "Later\n" and (.is_error | not)'
 }
+
+@test "the grant that is named for a file beside the keys is one that works" {
+    run -1 agent-tool bash command='echo x >~/notes'
+    [[ $output == *"--allow-write $SCRATCH/home/notes would allow it, as a new folder; for a file, the user must"* ]]
+    : >~/notes
+    run -1 agent-tool bash command='echo x >~/notes'
+    [[ $output == *"--allow-write $SCRATCH/home/notes would allow it" ]]
+    agent-tool --allow-write ~/notes bash command='echo x >~/notes'
+    [[ $(<~/notes) == x ]]
+}
