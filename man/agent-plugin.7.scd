@@ -113,7 +113,8 @@ give has the value *""*.
 
 *fs_read* path
 	With *allow_fs*. A regular UTF-8 file of up to 1 MiB whose canonical path is
-	in the workspace. Hooks and rules do not see it; they do see *call_tool*.
+	in the workspace, and is neither kept from tools, as keys are, nor a dotfile
+	of the home folder. Hooks and rules do not see it; they do see *call_tool*.
 
 *http_get* url
 	With *allow_network*, and the host in *url_allowlist*: *a.com* is that host

@@ -71,6 +71,15 @@ passed() { holds "map(select(.type == \"tool_call\").id) == (\"$1\" | split(\" \
     holds '.[-3:] | map(.type) == ["tool_result", "question", "tool_result"] and (.[2].content | test("never answered"))' "$HEARD"
 }
 
+@test "a question does not quote a key that lies in the workspace" {
+    config 'permission_mode: ask' "api_key_file: $WORK/key"
+    echo hush >key
+    stage
+    send "$(call a write '{"path":"key","content":"new"}')"
+    await question
+    [[ $output == *+new* && $output != *hush* ]]
+}
+
 @test "always covers that command or that file in that project, until it is revoked" {
     config 'permission_mode: ask'
     stage

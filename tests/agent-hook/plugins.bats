@@ -138,6 +138,16 @@ s.serve_forever()' >"$SCRATCH/port" 2>"$SCRATCH/served" 3>&- &
         == ["outside the", "outside the", "outside the", "UTF-8", "regular", "limit"]'
 }
 
+@test "fs_read gives no key that lies in the workspace, even with the sandbox off" {
+    mkdir ssh && echo hush | tee ssh/id key >linked && echo text >a
+    ln -s "$WORK/ssh" "$HOME/.ssh" && ln -s "$WORK/linked" "$CONFIG/linked"
+    granted 'allow_fs: true'
+    config "api_key_file: $WORK/key" "sandbox: 'off'"
+    stage
+    probe 'for path in a ssh/id key linked; do host "\"call\":\"fs_read\",\"path\":\"$path\""; done'
+    holds 'length == 4 and .[0].value == "text\n" and (.[1:] | all(.error | test("may hold keys")))'
+}
+
 @test "http_get fetches from a listed host, follows no redirect, and '*' does not reach this machine" {
     serve
     granted 'allow_network: true, url_allowlist: [127.0.0.1, "*"]'

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/limits.h"
+#include "hidden.h"
 #include "io/file.h"
 #include "io/paths.h"
 #include "text/diff.h"
@@ -13,7 +14,7 @@ static int read_present(const char *path, const struct setup *setup, struct buf 
     auto_jv jv elsewhere = settings_get(setup->settings, "stages.tool");
     struct stat st;
     if (json_length(elsewhere) || !paths_within(path, setup->workspace) ||
-        (stat(path, &st) == 0 && !S_ISREG(st.st_mode)))
+        hidden_from_tools(setup, path) || (stat(path, &st) == 0 && !S_ISREG(st.st_mode)))
         return fail(err, ERR_POLICY, "'%s' is not ours to read", path);
     return file_read(path, LIMIT_TEXT_FILE, out, err);
 }

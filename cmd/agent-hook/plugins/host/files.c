@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "hidden.h"
 #include "io/fd.h"
 #include "io/file.h"
 #include "io/paths.h"
@@ -16,14 +17,11 @@ static bool lies_in(const char *path, const char *folder) {
     return paths_within(path, real);
 }
 
-/* A workspace may hold the home folder, or ours. Keys are kept there, in hidden files. */
-static bool may_hold_keys(const char *path, const char *workspace) {
+/* A workspace may hold the home folder, where keys that we do not know are kept in dotfiles. */
+static bool is_dotfile_at_home(const char *path, const char *workspace) {
     auto_mem char *home = file_canonical(paths_home());
-    auto_mem char *config = paths_in(PLACE_CONFIG, NULL);
-    auto_mem char *state = paths_in(PLACE_STATE, NULL);
-    return lies_in(path, config) || lies_in(path, state) ||
-           (lies_in(home, workspace) && paths_within(path, home) &&
-            span_starts(span_of(path + strlen(home)), "/."));
+    return lies_in(home, workspace) && paths_within(path, home) &&
+           span_starts(span_of(path + strlen(home)), "/.");
 }
 
 int host_fs_read(struct plugin *p, jv call, struct buf *value, struct error *err) {
@@ -34,8 +32,10 @@ int host_fs_read(struct plugin *p, jv call, struct buf *value, struct error *err
     int failure = errno;
     auto_mem char *handle = mem_format("/proc/self/fd/%d", held);
     auto_mem char *real = file_canonical(held < 0 ? path : handle);
-    if (!lies_in(real, workspace) || may_hold_keys(real, workspace))
+    if (!lies_in(real, workspace))
         return fail(err, ERR_POLICY, "'%s' is outside the workspace", given);
+    if (is_dotfile_at_home(real, workspace) || hidden_from_tools(&p->context->setup, real))
+        return fail(err, ERR_POLICY, "'%s' may hold keys, so no plugin can read it", given);
     if (held < 0)
         return fail(err, ERR_IO, "cannot open '%s': %s", given, strerror(failure));
     struct stat st;
