@@ -246,4 +246,6 @@ granted() {
     filter "$(call a bash '{"command":"git push -f origin"}')" "$(call b bash '{"command":"git push --force-with-lease"}')" \
         "$(result c bash "key ghp_$(printf %030d 0) end")"
     holds '.[0].details.blocked and .[1].type == "tool_call" and .[2].content == "key [redacted] end"'
+    filter "$(call a bash '{"command":"git push --force; ls"}')" "$(call b bash '{"command":"(git push -uf)"}')"
+    holds 'length == 2 and all(.details.blocked)'
 }
