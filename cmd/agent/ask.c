@@ -65,12 +65,17 @@ char *ask_secret(const char *question, struct error *err) {
 }
 
 int ask_choice(const char *question, const char *const choices[], struct error *err) {
+    return ask_choice_or(question, choices, choices[0], err);
+}
+
+int ask_choice_or(const char *question, const char *const choices[], const char *fallback,
+                  struct error *err) {
     auto_buf struct buf whole = { 0 };
     buf_printf(&whole, "%s (", question);
     for (size_t i = 0; choices[i]; i++)
         buf_printf(&whole, "%s%s", choices[i], choices[i + 1] ? ", " : ")");
     for (;;) {
-        auto_mem char *answer = ask_line(buf_str(&whole), choices[0], err);
+        auto_mem char *answer = ask_line(buf_str(&whole), fallback, err);
         if (!answer)
             return -1;
         for (int i = 0; choices[i]; i++)

@@ -11,3 +11,6 @@ char *ask_secret(const char *question, struct error *err);
 /* The index of the answer in choices, which ends with NULL, or -1. Its first letters will do, and
  * an empty answer is the first choice. */
 int ask_choice(const char *question, const char *const choices[], struct error *err);
+/* The same, but an empty answer is fallback. */
+int ask_choice_or(const char *question, const char *const choices[], const char *fallback,
+                  struct error *err);

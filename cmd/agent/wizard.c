@@ -86,7 +86,7 @@ static int ask_vendor(struct answers *a, jv vendors, struct error *err) {
 }
 
 static int ask_address(struct answers *a, struct error *err) {
-    static const char *const apis[] = { "chat", "responses", "anthropic", NULL };
+    const char *const *apis = key_find("api")->choices;
     bool custom = !jv_is_valid(a->vendor);
     if (!custom && !json_true(a->vendor, "local"))
         return 0;
@@ -94,7 +94,7 @@ static int ask_address(struct answers *a, struct error *err) {
     if (ask_setting(a, "base_url", "Address", earlier ? earlier : json_str(a->vendor, "base_url"),
                     err) < 0)
         return -1;
-    int api = custom ? ask_choice("Protocol", apis, err) : 0;
+    int api = custom ? ask_choice_or("Protocol", apis, "chat", err) : 0;
     if (custom && api >= 0)
         json_set(&a->settings, "api", jv_string(apis[api]));
     return api < 0 ? -1 : 0;

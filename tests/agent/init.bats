@@ -47,7 +47,7 @@ last_key() { tail -n1 "$REQUESTS" | jq -r '.headers | .["x-api-key"] // .authori
 }
 
 @test "a first 'agent' runs the wizard, and Ctrl+C at the key gives the terminal its echo back" {
-    run -130 converse 'No model is set' '' Provider $'custom\n' Address $'http://127.0.0.1:1\n' Protocol $'\n' \
+    run -130 converse 'No model is set' '' Provider $'custom\n' Address $'http://127.0.0.1:1\n' 'responses) [chat]' $'\n' \
         'API key' $'half\003' -- agent
     [[ ! -e $CONFIG/config.yaml && ! -e $CONFIG/keys ]]
     run -130 agent init </dev/null
