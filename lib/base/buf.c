@@ -24,6 +24,11 @@ bool span_ends(struct span s, const char *suffix) {
     return len <= s.len && span_is(span_skip(s, s.len - len), suffix);
 }
 
+bool span_starts_folded(struct span s, const char *prefix) {
+    size_t len = strlen(prefix);
+    return len == 0 || (len <= s.len && strncasecmp(s.ptr, prefix, len) == 0);
+}
+
 struct span span_trim(struct span s) {
     while (s.len && isspace((unsigned char)s.ptr[0]))
         s = span_skip(s, 1);

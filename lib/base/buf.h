@@ -37,6 +37,8 @@ struct span span_head(struct span s, size_t count);
 struct span span_skip(struct span s, size_t count);
 bool span_starts(struct span s, const char *prefix);
 bool span_ends(struct span s, const char *suffix);
+/* In any letter case of ASCII. */
+bool span_starts_folded(struct span s, const char *prefix);
 /* Without ASCII white space at either end. */
 struct span span_trim(struct span s);
 /* Moves the text before the next separator from *rest to *field. False once *rest is empty. */

@@ -8,6 +8,8 @@
 
 #define TERM_SOCKET "agent-term" /* its name, for link/socket.h */
 
+enum { TERM_MOST_COLS = 1000, TERM_MOST_ROWS = 500 };
+
 /* Held while connecting, and by the service as it decides to leave. The caller owns the descriptor,
  * and closing it unlocks. */
 int term_lock(struct error *err);

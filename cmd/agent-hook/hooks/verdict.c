@@ -1,7 +1,6 @@
 #include "hooks/verdict.h"
 
 #include <signal.h>
-#include <strings.h>
 
 #include "base/mem.h"
 #include "text/utf8.h"
@@ -25,7 +24,7 @@ static struct span last_statement(struct span out) {
 
 static bool is_word(struct span raw, const char *word) {
     struct span inside = raw_inside(raw);
-    return inside.ptr && inside.len == strlen(word) && !strncasecmp(inside.ptr, word, inside.len);
+    return inside.len == strlen(word) && span_starts_folded(inside, word);
 }
 
 static struct span either(struct span first, struct span second) {

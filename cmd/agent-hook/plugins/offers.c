@@ -8,16 +8,8 @@
 
 enum { MOST_NAME = 64 };
 
-static const char tools_of_the_loop[] = "todo spawn_agent";
 #define NAMES(name, hint, help, ...) #name, ##__VA_ARGS__,
 static const char *const builtin_commands[] = { SLASH_COMMANDS(NAMES) };
-
-static bool is_listed(const char *words, const char *name) {
-    for (struct span rest = span_of(words), word; span_split(&rest, ' ', &word);)
-        if (span_is(word, name))
-            return true;
-    return false;
-}
 
 bool offers_include(jv offers, const char *name) {
     for (size_t i = 0; i < json_length(offers); i++) {
@@ -46,8 +38,8 @@ static const char *fault_of_tool(struct plugin *const all[], size_t count, size_
         return "a name is up to 64 letters, digits, '_' and '-'";
     if (jv_is_valid(parameters) && !span_is(span_of(json_str(parameters, "type")), "object"))
         return "its parameters must be a JSON Schema of type \"object\"";
-    bool taken = call_builtin_name(span_of(name)) || is_listed(tools_of_the_loop, name) ||
-                 span_starts(span_of(name), "mcp_");
+    bool taken = call_builtin_name(span_of(name)) || strcmp(name, "todo") == 0 ||
+                 strcmp(name, "spawn_agent") == 0 || span_starts(span_of(name), "mcp_");
     for (size_t i = 0; i < at && i < count; i++)
         taken |= offers_include(all[i]->tools, name);
     return taken ? "that name is taken" : NULL;

@@ -177,14 +177,14 @@ static void take_opening(struct machine *m, struct record r) {
     } else {
         job_wake(m, WAIT_SESSION);
         s->switching = false;
-        if (!raw_true(record_get(r, "failed")))
+        if (!raw_true(record_get(r, "failed"))) {
             s->open = true;
-        else if (s->complaint.kind != ERR_NONE)
-            job_fail(m, &s->complaint);
-        else
-            job_stop(m, ERR_STAGE, "the session stage could not open the session");
-        if (!raw_true(record_get(r, "failed")))
             name_as_asked(m);
+        } else if (s->complaint.kind != ERR_NONE) {
+            job_fail(m, &s->complaint);
+        } else {
+            job_stop(m, ERR_STAGE, "the session stage could not open the session");
+        }
         if (s->open && todo_any(&m->todos))
             todo_emit(&m->events, &m->todos);
         answered(m);

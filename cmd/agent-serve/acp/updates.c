@@ -72,19 +72,12 @@ static char *call_id(const struct step *s) {
 static const struct tool_row {
     const char *name, *kind, *subject;
 } tools[] = {
-    { "read", "read", "path" },
-    { "write", "edit", "path" },
-    { "edit", "edit", "path" },
-    { "bash", "execute", "command" },
-    { "grep", "search", "pattern" },
-    { "find", "search", "pattern" },
-    { "ls", "search", "path" },
-    { "fetch", "fetch", "url" },
-    { "terminal", "execute", "command" },
-    { "terminal", "execute", "action" },
-    { "todo", "think", "op" },
-    { "spawn_agent", "think", "task" },
-    { NULL, "other", "" },
+    { "read", "read", "path" },           { "write", "edit", "path" },
+    { "edit", "edit", "path" },           { "bash", "execute", "command" },
+    { "grep", "search", "pattern" },      { "find", "search", "pattern" },
+    { "ls", "search", "path" },           { "fetch", "fetch", "url" },
+    { "terminal", "execute", "command" }, { "todo", "think", "op" },
+    { "spawn_agent", "think", "task" },   { NULL, "other", "" },
 };
 
 static void emit_title(struct buf *out, const struct step *s, struct span name,

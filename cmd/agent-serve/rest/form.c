@@ -1,12 +1,9 @@
 #include "rest/form.h"
 
-#include <strings.h>
-
 #include "base/mem.h"
 
 bool form_is(const char *content_type) {
-    static const char type[] = "multipart/form-data";
-    return content_type && strncasecmp(content_type, type, sizeof type - 1) == 0;
+    return span_starts_folded(span_of(content_type), "multipart/form-data");
 }
 
 /* Moves what comes before mark from *rest to *before, and drops the mark. */
@@ -33,16 +30,15 @@ static struct span parameter(struct span header, const char *name) {
             value = span_trim(end ? span_between(header.ptr, end) : header);
         }
         key = span_trim(key);
-        if (key.len == strlen(name) && strncasecmp(key.ptr, name, key.len) == 0)
+        if (key.len == strlen(name) && span_starts_folded(key, name))
             return value;
     }
     return (struct span){ 0 };
 }
 
 static struct span file_name(struct span headers) {
-    static const char label[] = "content-disposition:";
     for (struct span line; span_split(&headers, '\n', &line);)
-        if (line.len >= sizeof label && strncasecmp(line.ptr, label, sizeof label - 1) == 0)
+        if (span_starts_folded(line, "content-disposition:"))
             return parameter(line, "filename");
     return (struct span){ 0 };
 }

@@ -10,13 +10,13 @@
 #include "text/plain.h"
 #include "text/utf8.h"
 
-enum { DETACH = 0x1d /* Ctrl+] */, MOST_ROWS = 500, MOST_COLS = 1000 };
+enum { DETACH = 0x1d }; /* Ctrl+] */
 
 struct attachment {
     struct link *link;
     char *id;
-    struct buf typed;           /* the start of a character */
-    struct buf rows[MOST_ROWS]; /* what each was last painted from */
+    struct buf typed;                /* the start of a character */
+    struct buf rows[TERM_MOST_ROWS]; /* what each was last painted from */
     int height;
     const char *farewell; /* set once it is over */
     int status;
@@ -98,11 +98,11 @@ static struct buf *begin(struct attachment *a, const char *type) {
 static void fit(struct attachment *a) {
     struct winsize size = { 0 };
     ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-    a->height = size.ws_row && size.ws_row < MOST_ROWS ? size.ws_row : MOST_ROWS;
-    for (int row = 0; row < MOST_ROWS; row++)
+    a->height = size.ws_row && size.ws_row < TERM_MOST_ROWS ? size.ws_row : TERM_MOST_ROWS;
+    for (int row = 0; row < TERM_MOST_ROWS; row++)
         buf_free(&a->rows[row]);
     struct buf *out = begin(a, "resize");
-    emit_int(out, "cols", size.ws_col < MOST_COLS ? size.ws_col : MOST_COLS);
+    emit_int(out, "cols", size.ws_col < TERM_MOST_COLS ? size.ws_col : TERM_MOST_COLS);
     emit_int(out, "rows", a->height);
     emit_end(out);
     emit_end(begin(a, "watch"));

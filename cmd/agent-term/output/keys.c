@@ -1,7 +1,5 @@
 #include "output/keys.h"
 
-#include <strings.h>
-
 #include "base/mem.h"
 #include "text/utf8.h"
 
@@ -34,13 +32,10 @@ static const struct key {
     { "F11", 0, '~', 23 },   { "F12", 0, '~', 24 },
 };
 
-static bool starts(struct span word, const char *prefix) {
-    return word.len >= strlen(prefix) && strncasecmp(word.ptr, prefix, strlen(prefix)) == 0;
-}
-
 static int take_modifier(struct span *word) {
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (starts(*word, prefixes[i].prefix) && word->len > strlen(prefixes[i].prefix)) {
+        if (span_starts_folded(*word, prefixes[i].prefix) &&
+            word->len > strlen(prefixes[i].prefix)) {
             *word = span_skip(*word, strlen(prefixes[i].prefix));
             return prefixes[i].modifier;
         }
@@ -85,7 +80,7 @@ int keys_encode(struct buf *out, struct span names, const struct modes *modes, s
             held |= more;
         const struct key *key = NULL;
         for (size_t i = 0; i < COUNT_OF(keys); i++)
-            if (word.len == strlen(keys[i].name) && starts(word, keys[i].name))
+            if (word.len == strlen(keys[i].name) && span_starts_folded(word, keys[i].name))
                 key = &keys[i];
         uint32_t code = key ? (uint32_t)key->byte : 0;
         if (key && key->final)

@@ -6,12 +6,12 @@
 #include "service/operations.h"
 #include "term/client.h"
 
-enum { LEAST_SIDE = 2, MOST_COLS = 1000, MOST_ROWS = 500 };
+enum { LEAST_SIDE = 2 };
 
 int size_parse(const struct request *r, struct size *size, struct error *err) {
     int64_t cols = size->cols, rows = size->rows;
-    if (request_count(r, "cols", LEAST_SIDE, MOST_COLS, &cols, err) < 0 ||
-        request_count(r, "rows", LEAST_SIDE, MOST_ROWS, &rows, err) < 0)
+    if (request_count(r, "cols", LEAST_SIDE, TERM_MOST_COLS, &cols, err) < 0 ||
+        request_count(r, "rows", LEAST_SIDE, TERM_MOST_ROWS, &rows, err) < 0)
         return -1;
     if (!cols || !rows)
         return fail(err, ERR_INPUT, "cols and rows are both required");

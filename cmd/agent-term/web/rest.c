@@ -1,5 +1,4 @@
 /* The REST API: each route is an operation, whose answer goes in an envelope. */
-#include <strings.h>
 
 #include "base/mem.h"
 #include "service/operations.h"
@@ -95,7 +94,7 @@ static void run(struct http_call *c, const struct operation *op) {
         http_fail(c, 503, "the service is stopping");
         return;
     }
-    if (http_body(c).len && (!type || strncasecmp(type, "application/json", 16) != 0)) {
+    if (http_body(c).len && !span_starts_folded(span_of(type), "application/json")) {
         http_fail(c, 400, "a body must be sent with 'Content-Type: application/json'");
         return;
     }

@@ -37,10 +37,6 @@ int http_await_tunnel(int fd, struct error *err) {
                 (int)strcspn(status.ptr, "\r"), status.ptr);
 }
 
-static bool starts_folded(struct span text, const char *prefix) {
-    return text.len >= strlen(prefix) && strncasecmp(text.ptr, prefix, strlen(prefix)) == 0;
-}
-
 /* Up to the path of what followed "//". */
 static struct span authority_of(struct span rest) {
     size_t len = 0;
@@ -67,7 +63,8 @@ int http_parse(struct span text, struct http_head *out, struct error *err) {
     span_split(&line, ' ', &h.target);
     h.version = span_trim(line);
     h.tunnel = span_is(h.method, "CONNECT");
-    if (!span_starts(h.version, "HTTP/1.") || !(h.tunnel || starts_folded(h.target, "http://")))
+    if (!span_starts(h.version, "HTTP/1.") ||
+        !(h.tunnel || span_starts_folded(h.target, "http://")))
         return fail(err, ERR_INPUT, "this is the sandbox's proxy; send CONNECT or an http:// URL");
     struct span authority = h.target;
     if (!h.tunnel) {
@@ -85,7 +82,7 @@ int http_parse(struct span text, struct http_head *out, struct error *err) {
 bool http_proxy_parse(const char *url, struct http_proxy *out) {
     struct span rest = span_of(url);
     struct error ignored;
-    if (starts_folded(rest, "http://"))
+    if (span_starts_folded(rest, "http://"))
         rest = span_skip(rest, strlen("http://"));
     else if (!url || strstr(url, "://"))
         return false;
@@ -129,7 +126,7 @@ bool http_next_proxy(const struct http_head *head, struct http_proxy *out) {
 
 static bool is_hop_field(struct span line) {
     for (size_t i = 0; i < COUNT_OF(hop_fields); i++)
-        if (starts_folded(line, hop_fields[i]))
+        if (span_starts_folded(line, hop_fields[i]))
             return true;
     return false;
 }

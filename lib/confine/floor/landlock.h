@@ -41,7 +41,7 @@ void landlock_free(struct ruleset *r);
 
 #define auto_ruleset __attribute__((cleanup(landlock_free)))
 
-/* These are bare system calls, and fail with errno. */
+/* These are safe after a vfork, and fail with errno. */
 /* Adds this process's own folder in /proc, which runtimes read. */
 int landlock_allow_self(const struct ruleset *r);
 /* Waits until it is whole. */
