@@ -166,3 +166,16 @@ each_route() {
     run -0 talk "$(message try)" stream_end
     holds 'map(select(.type == "tool_call"))[0] | .success == false and (.result | test("hush|\"ok\"") | not)'
 }
+
+@test "a name that a live session cannot store is an error, and no endless wait" {
+    model chat "$(says hi)" "$(says Name)"
+    serve
+    session
+    cat >rename <<END
+writer=\$(find /proc/[0-9]*/fd -lname "*/$ID.jsonl" 2>/dev/null | cut -d/ -f3 | head -1)
+prlimit --pid "\$writer" --fsize=1
+curl -sm 30 -X POST $URL/sessions/$ID/generate-name >answer
+END
+    talk "$(message hello)" stream_end '!sh rename'
+    grep -q 'File too large' answer
+}

@@ -85,7 +85,7 @@ restore() { eval "$(sed -n 's/.*restore it with: //p' <<<"$output")"; }
         read -r <up
         kill -KILL "$PID"
         eventually test ! -e .git/hooks/pre-commit
-        eventually grep -q "core.pager.*'x'" "$STATE/quarantine.log"
+        eventually grep -q 'core.pager x$' "$STATE/quarantine.log"
         run -1 git config core.pager
         eventually grep -q pre-commit "$STATE/quarantine.log"
         rm "$STATE/quarantine.log"

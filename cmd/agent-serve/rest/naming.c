@@ -67,9 +67,12 @@ static int store(const char *id, const char *name, struct error *err) {
     emit_record(&loop->out.data, "name");
     emit_str(&loop->out.data, "name", name);
     emit_end(&loop->out.data);
-    for (struct record r; link_read(loop, &r, err) > 0;)
+    for (struct record r; link_read(loop, &r, err) > 0;) {
         if (record_is(r, "name"))
             return 0;
+        if (record_is(r, "error"))
+            return record_to_error(r, err);
+    }
     return fail(err, ERR_BUSY, "the session closed meanwhile; ask again");
 }
 

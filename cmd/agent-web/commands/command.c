@@ -9,6 +9,7 @@
 #include "store/beneath.h"
 #include "store/inbox.h"
 #include "store/state.h"
+#include "text/shell.h"
 
 struct command_flags flags;
 const char *const wait_types[] = { "choice", "panel", "any", NULL };
@@ -104,31 +105,17 @@ int command_await_flagged(const struct store *s, jv *state, jv *result, struct e
     return flags.wait_id ? command_await(s, state, flags.wait_id, type, result, err) : 0;
 }
 
-static void add_word(struct buf *line, const char *word) {
-    static const char safe[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@%+,";
-    buf_puts(line, line->len ? " " : "");
-    if (*word && !word[strspn(word, safe)]) {
-        buf_puts(line, word);
-        return;
-    }
-    buf_putc(line, '\'');
-    for (; *word; word++)
-        buf_add(line, *word == '\'' ? span_of("'\\''") : (struct span){ word, 1 });
-    buf_putc(line, '\'');
-}
-
 jv command_line(const char *const words[]) {
     auto_buf struct buf line = { 0 };
-    add_word(&line, program_invocation_name);
+    shell_add_word(&line, program_invocation_name);
     for (; *words; words++)
-        add_word(&line, *words);
+        shell_add_word(&line, *words);
     const char *const kept[][2] = { { "--project", flags.project },
                                     { "--session", flags.session } };
     for (size_t i = 0; i < COUNT_OF(kept); i++) {
         if (kept[i][1]) {
-            add_word(&line, kept[i][0]);
-            add_word(&line, kept[i][1]);
+            shell_add_word(&line, kept[i][0]);
+            shell_add_word(&line, kept[i][1]);
         }
     }
     return json_of_text(buf_span(&line));

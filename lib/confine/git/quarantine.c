@@ -11,6 +11,7 @@
 #include "io/fd.h"
 #include "proc/capture.h"
 #include "text/plain.h"
+#include "text/shell.h"
 
 enum { GIT_TIMEOUT_MS = 10000 };
 
@@ -61,13 +62,6 @@ static bool runs(const char *key, const char *value) {
     return value[0] == '!' && fnmatch("submodule.*.update", key, 0) == 0;
 }
 
-static void put_word(struct buf *out, const char *word) {
-    buf_puts(out, " '");
-    for (; *word; word++)
-        buf_add(out, *word == '\'' ? span_of("'\\''") : (struct span){ word, 1 });
-    buf_putc(out, '\'');
-}
-
 static void tell(struct buf *out, const char *what, const char *command,
                  const char *const words[]) {
     auto_buf struct buf line = { 0 };
@@ -76,7 +70,7 @@ static void tell(struct buf *out, const char *what, const char *command,
         "[sandbox] quarantined %s, which git would run later; the user can restore it with: %s",
         what, command);
     for (; *words; words++)
-        put_word(&line, *words);
+        shell_add_word(&line, *words);
     plain_add(out, buf_span(&line));
     buf_putc(out, '\n');
 }
