@@ -7,7 +7,7 @@ agent-performance - what the programs cost, and how that was measured
 # METHOD
 
 All figures are from one idle virtual machine with 2 AMD EPYC cores: Debian 12, Linux 7.3,
-gcc 12, run as root. Times there drift by 10 to 20%, so only figures in one row compare.
+gcc 12, run as root. Times there drift by 10 to 30%, so only figures in one row compare.
 
 # BESIDE OTHER AGENTS
 
@@ -15,7 +15,7 @@ gcc 12, run as root. Times there drift by 10 to 20%, so only figures in one row 
 turn with hax 0.4.0, Pi 1.11.0 and Codex 0.177.4. The model was a script on loopback that
 answers at once, and that checked each agent's requests and output. Times are medians of 7
 runs from start to exit, in milliseconds. Memory is the peak PSS of all processes, in MB,
-for us and for the fastest of the others. That harness is not part of this source.
+for us and for hax. That harness is not part of this source.
 
 [[ *Work*
 :] *agent*
@@ -24,121 +24,192 @@ for us and for the fastest of the others. That harness is not part of this sourc
 :] *Codex*
 :] *Memory*
 |  One short answer
-:  9.2
-:  10.5
-:  356
-:  128
-:  13, 12
+:  10.2
+:  14.3
+:  452
+:  151
+:  9.3, 12.1
 |  99 shell calls
-:  235
-:  885
-:  1,157
-:  6,483
-:  15, 12
+:  215
+:  1,009
+:  1,377
+:  6,408
+:  11.2, 12.2
 |  99 reads of 20 KB
-:  119
-:  1,203
-:  1,825
+:  94
+:  1,192
+:  2,060
 :  -
-:  21, 22
+:  15.8, 22.2
 |  50,000 deltas
-:  20
-:  87
-:  831
-:  718
-:  19, 12
+:  15.9
+:  81
+:  832
+:  706
+:  10.8, 11.5
 |  Resume 2 MB
-:  18
+:  13.8
 :  53
-:  479
-:  197
-:  21, 19
+:  449
+:  198
+:  16.4, 18.9
 |  200 MB of output
-:  118
+:  67
 :  -
-:  907
-:  378
-:  16, 165
+:  1,068
+:  301
+:  11.7, 11.7
 
-Codex has no tool for reading, and hax stops a command that prints that much. The first
-request is 4.8 KB, with every built-in tool.
+Codex has no tool for reading, and hax stops a command that prints that much. hax's time for
+the shell calls varied from 351 to 1,266 ms; in CPU time it took 311 ms to our 203. Our first
+request is 4.9 KB, with every built-in tool.
 
-*curl* alone takes 6.0 ms for the short answer and 14 ms for the deltas. Our extra 3 ms on
-the first is mostly *agent* and *agent-loop* starting, one after the other, before
-*agent-stream* can begin to load libcurl.
+*curl* alone takes 8.6 ms for the short answer and 14.3 ms for the deltas. Most of the first
+is the loading of libcurl, which our other programs overlap only if there is a second core.
+The table is for the Messages protocol. Chat and Responses take as long, to within the drift,
+though their deltas come in 36 and 46% more bytes.
 
 # EACH PROGRAM
 
-*make bench* runs the scripts in _tests/bench/_, each of which prints its floor too.
+*make bench* runs the scripts in _tests/bench/_, which print these figures and more. First,
+in milliseconds, work of a usual size and of ten times that:
+
+[[ *Measure*
+:[ *Usual*
+:[ *Ten times*
+:[ *Beside, at ten times*
+|  *agent-stream*, 10,000 deltas, CPU
+:  6.6
+:  13
+:  curl, 6.9
+|  With *--jq*
+:  32
+:  160
+:  curl, 6.5
+|  A request of 0.8 MB, CPU
+:  6.0
+:  15
+:  curl, 15
+|  *agent-tool*, 10 commands
+:  18
+:  154
+:  xargs, 132
+|  100 reads of 20 KB
+:  16
+:  82
+:  cat, 32
+|  Two edits in 50,000 lines
+:  17
+:  103
+:  sed, 137
+|  *grep* in 2,000 files
+:  19
+:  79
+:  rg, 63
+|  *find* in 2,000 files
+:  11
+:  53
+:  rg, 22
+|  A checkpoint of 5,000 files
+:  11
+:  67
+:  git status, 60
+|  *agent-session show*, 2 MB, CPU
+:  1.3
+:  5.4
+:  cat, 1.4
+|  *search*
+:  3.0
+:  21
+:  grep, 11
+|  *export* as HTML
+:  6.6
+:  58
+:  cat, 1.5
+|  *agent-tui*, resuming 1,000 turns
+:  21
+:  37
+:  -
+|  A reply of 200 kB
+:  22
+:  108
+:  -
+|  *agent-term read*, 1,000 lines
+:  3.3
+:  23
+:  -
+|  *agent-web panel*, 0.5 MB of Markdown
+:  18
+:  164
+:  cp, 3.0
+|  *agent-serve*, listing 100 sessions
+:  3.8
+:  21
+:  agent-session, 6.7
+|  *agent-mcp*, searching 100 tools
+:  1.7
+:  11
+:  -
+
+*--jq* is bound by libjq's parser. The exports and panels render what *cat* and *cp* only copy.
+Then the fixed costs:
 
 [[ *Measure*
 :[ *Ours*
 :[ *Beside*
-|  *agent-stream*, 50,000 deltas, CPU
-:  9 to 11 ms
-:  curl, 6 to 7 ms
-|  *agent-tool*, 99 commands
-:  162 ms
-:  xargs, 160 ms
-|  99 reads of 20 KB
-:  13 ms
-:  cat, 4 ms
-|  *make* of part of this source, confined
-:  755 ms
-:  bare, 729 ms
-|  *agent-tool run -- true*
-:  4.8 ms
-:  bwrap, 5.2 ms; bare, 0.7 ms
+|  *agent-tool run -- true*, as root
+:  2.9 ms
+:  bwrap, 6.8 ms; bare, 0.6 ms
+|  As an ordinary user
+:  2.3 ms
+:  bwrap, 5.4 ms
+|  *make* of this source at -O0, confined
+:  18.9 s
+:  bare, 18.6 s
 |  A confined connection
-:  106 us
-:  bare, 38 us
-|  A checkpoint of 50,000 files
-:  75 to 87 ms
-:  git status, 75 ms
+:  97 us
+:  bare, 35 us
+|  A confined *chmod*
+:  25 us
+:  bare, 1.8 us
 |  Continue 500 MB with 1 MB live, CPU
-:  1.7 ms
-:  1 MB in all, 1.6 ms
-|  List 10,000 sessions, CPU
-:  65 ms
-:  head -qn1, 45 ms
+:  1.1 ms
+:  1 MB in all, 1.1 ms
 |  *agent-hook*, a call under a jq rule
-:  7 us
-:  no rule, 2 us
+:  4.8 us
+:  no rule, 1.6 us
 |  *agent-tui*, first paint
-:  2.2 ms
-:  hax, 6.4 ms
-|  A frame with 10,000 messages, CPU
-:  0.23 ms
-:  10 messages, 0.18 ms
+:  3.0 ms
+:  echo, 0.8 ms
+|  From a key to its echo
+:  0.14 ms
+:  cat, 0.10 ms
 |  *agent-term*, 50 MB of output
-:  0.56 s
-:  a read loop in Python, 0.60 s
-|  An idle terminal, of 500 in one folder
-:  9 KB
-:  -
-|  A read beside *yes*, 99th percentile
-:  4 to 6 ms
+:  0.49 s
+:  a read loop in Python, 0.55 s
+|  An idle terminal, of 500
+:  10 KB
 :  -
 |  *agent-web*, a command
-:  1.0 to 1.6 ms
-:  true, 0.6 ms
-|  A click, until *wait* has exited
-:  1.6 ms
-:  -
+:  1.0 to 1.4 ms
+:  true, 0.5 ms
 |  *agent-serve*, each of 200 live sessions
-:  2.4 MB
+:  2.1 MB
 :  -
 |  *agent-mcp*, a call
-:  130 us
-:  with no client between, 54 us
+:  96 us
+:  with no client between, 47 us
 |  100 MCP tools in the first request
-:  519 bytes
+:  511 bytes
 :  their definitions, 24 KB
 
-*agent-tool run* is furthest from its floor. Landlock can only grant, so hiding one file
-takes a rule for each of its neighbours: about 290 for root, who must not read
-_/etc/shadow_. Over half of the time is in system calls. A session pays this once for each
-runner, and not for each call.
+bwrap was given the paths of our policy, and its own options for the rest; the two took turns
+of 20 runs. Landlock can only grant, so hiding one file takes a rule for each of its
+neighbours: over 200 for root, who must not read _/etc/shadow_. *run* also looks for git
+repositories before and after, which adds 4 ms for 1,000 folders. A session pays for the rules
+once for each runner, and not for each call.
+
+Stripped, the programs and their library take 1.55 MB.
 
 # SEE ALSO
 
