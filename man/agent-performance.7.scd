@@ -151,7 +151,8 @@ in milliseconds, work of a usual size and of ten times that:
 :  11
 :  -
 
-*--jq* is bound by libjq's parser. The exports and panels render what *cat* and *cp* only copy.
+*--jq* spends 81% of its time in libjq. *find* takes every name from *rg* and sorts them, since it
+also finds folders. The exports and panels render what *cat* and *cp* only copy.
 Then the fixed costs:
 
 [[ *Measure*
