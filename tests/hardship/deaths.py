@@ -331,6 +331,7 @@ def is_possible(front, number, victim, phase):
     return not ((victim == "wrapper" and front is Socket)
                 or (victim == top and number == signal.SIGSTOP)  # nobody would hear the interrupt
                 or (phase in (AtQuestion, Idle) and front is Print)
+                or (phase in (Storing, Checkpoint) and front is Print and victim == "stream")
                 or (victim not in STAGES and not phase.wakes)
                 or (victim.startswith("child") and not phase.has_child))
 
