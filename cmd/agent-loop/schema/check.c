@@ -18,7 +18,7 @@ static const char *const shape_names[] = {
 };
 
 static bool has_shape(struct walk *w, enum shape shape, jv argument) {
-    auto_jv jv other = shape == REFERENCE ? reference_resolve(w->root, argument) : jv_invalid();
+    auto_jv jv other = shape == REFERENCE ? reference_resolve(w->root, argument) : jv_string("");
     bool list = json_is(argument, JV_KIND_ARRAY);
     for (size_t i = 0; list && (shape == NAMES || shape == TYPES) && i < json_length(argument); i++)
         list = shape == NAMES ? json_str_at(argument, i) != NULL
@@ -35,8 +35,7 @@ static bool has_shape(struct walk *w, enum shape shape, jv argument) {
     case TYPES:
         return list || keyword_is_type(json_span(argument).ptr);
     case PATTERN:
-        return json_is(argument, JV_KIND_STRING) &&
-               walk_matches(w, json_span(argument).ptr, "") >= 0;
+        return json_is(argument, JV_KIND_STRING) && walk_matches(w, argument, other) >= 0;
     case REFERENCE:
         return jv_is_valid(other);
     case NAMED_NAMES:
@@ -51,7 +50,7 @@ static bool has_shape(struct walk *w, enum shape shape, jv argument) {
     case PATTERNED: {
         bool sound = json_is(argument, JV_KIND_OBJECT);
         for (struct json_walk p = json_walk(argument); shape == PATTERNED && json_next(&p);)
-            sound = sound && walk_matches(w, p.key, "") >= 0;
+            sound = sound && walk_name_matches(w, p.key, "") >= 0;
         return sound;
     }
     case ANY:

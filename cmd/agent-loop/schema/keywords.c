@@ -101,7 +101,7 @@ static int test_multiple(struct walk *w, const struct test *t) {
     return fabs(times - round(times)) <= fabs(times) * 1e-15 ? 0 : misfit(w, t, "is no multiple");
 }
 
-static int matches(struct walk *w, jv pattern, jv text) {
+int walk_matches(struct walk *w, jv pattern, jv text) {
     if (!w->matcher && !(w->matcher = filter_compile(".[0] as $p | .[1] | test($p)", w->err)))
         return -1;
     auto_jv jv pair = jv_array();
@@ -110,13 +110,13 @@ static int matches(struct walk *w, jv pattern, jv text) {
     return filter_test(w->matcher, pair, w->err);
 }
 
-int walk_matches(struct walk *w, const char *pattern, const char *name) {
+int walk_name_matches(struct walk *w, const char *pattern, const char *name) {
     auto_jv jv expression = jv_string(pattern), text = jv_string(name);
-    return matches(w, expression, text);
+    return walk_matches(w, expression, text);
 }
 
 static int test_pattern(struct walk *w, const struct test *t) {
-    return matches(w, t->argument, t->value) > 0 ? 0 : misfit(w, t, "does not match");
+    return walk_matches(w, t->argument, t->value) > 0 ? 0 : misfit(w, t, "does not match");
 }
 
 static int test_required(struct walk *w, const struct test *t) {
@@ -152,7 +152,7 @@ static int test_properties(struct walk *w, const struct test *t) {
 static int test_patterned(struct walk *w, const struct test *t) {
     for (struct json_walk rule = json_walk(t->argument); json_next(&rule);)
         for (struct json_walk p = json_walk(t->value); json_next(&p);)
-            if (walk_matches(w, rule.key, p.key) > 0 &&
+            if (walk_name_matches(w, rule.key, p.key) > 0 &&
                 validate_member(w, rule.value, t->value, p.key) < 0)
                 return -1;
     return 0;
@@ -174,7 +174,7 @@ static int test_other_properties(struct walk *w, const struct test *t) {
         auto_jv jv own = json_get(named, p.key);
         bool covered = jv_is_valid(own);
         for (struct json_walk rule = json_walk(patterned); json_next(&rule);)
-            covered = covered || walk_matches(w, rule.key, p.key) > 0;
+            covered = covered || walk_name_matches(w, rule.key, p.key) > 0;
         if (!covered && validate_member(w, t->argument, t->value, p.key) < 0)
             return -1;
     }

@@ -50,5 +50,6 @@ bool keyword_is_type(const char *name);
 jv reference_resolve(jv root, jv reference);
 
 /* 1 or 0; -1 if pattern is no regular expression. */
-int walk_matches(struct walk *w, const char *pattern, const char *name);
+int walk_matches(struct walk *w, jv pattern, jv text);
+int walk_name_matches(struct walk *w, const char *pattern, const char *name);
 void walk_free(struct walk *w);
