@@ -59,10 +59,10 @@ struct buf {
 void buf_free(struct buf *b);
 #define auto_buf __attribute__((cleanup(buf_free), unused))
 
-/* Empties b for use again. One huge record should not cost its size for good, so room past this
- * much is freed. */
+/* One huge record should not cost its size for good. */
 enum { BUF_KEPT = 300 << 10 };
 
+/* Empties b for use again, and frees its room if that is past BUF_KEPT. */
 void buf_clear(struct buf *b);
 /* For a process that is about to wait: empties b and, if it held much, gives its memory and all
  * else that is free back to the system. */

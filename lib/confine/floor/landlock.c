@@ -55,6 +55,10 @@ static int add_rule(int ruleset, int fd, uint64_t rights) {
     return (int)syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
 }
 
+static int restrict_self(int ruleset) {
+    return (int)syscall(SYS_landlock_restrict_self, ruleset, 0);
+}
+
 /* What cannot be granted stays refused, so there is no failure to report. */
 static void allow(const struct ruleset *r, int fd, uint64_t rights) {
     if (add_rule(r->fd, fd, rights & r->handled) < 0 && errno == EINVAL)
@@ -214,7 +218,7 @@ int landlock_enter(struct ruleset *r) {
     while (sem_wait(&r->whole) < 0)
         ;
     sem_post(&r->whole); /* for a second attempt */
-    return (int)syscall(SYS_landlock_restrict_self, r->fd, 0);
+    return restrict_self(r->fd);
 }
 
 int landlock_allow_self(const struct ruleset *r) {
@@ -227,7 +231,5 @@ int landlock_step_down(void) {
     uint64_t rights = landlock_abi() >= ABI_REFER ? FS_REFER : LANDLOCK_ACCESS_FS_MAKE_BLOCK;
     auto_fd int ruleset = (int)syscall(SYS_landlock_create_ruleset, &rights, sizeof rights, 0);
     auto_fd int root = open("/", O_PATH | O_CLOEXEC);
-    return add_rule(ruleset, root, rights) < 0
-               ? -1
-               : (int)syscall(SYS_landlock_restrict_self, ruleset, 0);
+    return add_rule(ruleset, root, rights) < 0 ? -1 : restrict_self(ruleset);
 }
