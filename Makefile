@@ -57,7 +57,7 @@ includes = $(if $(filter cmd/%,$1),-iquote cmd/$(call folder,2,$1)) \
 # What a source may EMBED: the files in its folder, and in those just below, that are not C.
 assets = $(filter-out %.c %.h,$(wildcard $(dir $1)*.* $(dir $1)*/*.*))
 
-.PHONY: all programs units ready run demo screenshot test interop bench soak lint lint-files format install \
+.PHONY: all programs objects units ready run demo screenshot test interop bench soak lint lint-files format install \
 	uninstall deb clean
 .SECONDEXPANSION:
 .SECONDARY:
@@ -65,6 +65,7 @@ assets = $(filter-out %.c %.h,$(wildcard $(dir $1)*.* $(dir $1)*/*.*))
 
 all: programs $(MANUALS)
 programs: $(BINARIES) $(BUILD)/$(NPM_CACHE)
+objects: $(SOURCES:%.c=$(BUILD)/obj/%.o)
 units: $(UNITS)
 
 $(BUILD)/obj/%.o: %.c Makefile $$(call assets,$$*)
