@@ -88,11 +88,6 @@ $(BUILD)/obj/cmd/%.a: $$(call objects,cmd/$$*)
 $(BUILD)/$(SHARED): $(filter-out $(call objects,lib/transfer),$(call objects,lib))
 	$(link) -shared -Wl,-Bsymbolic,--exclude-libs,ALL,-soname,'$$ORIGIN/../$(SHARED)'
 
-# The loader searches libraries in the order of loading, and these two, which libcurl brings, look up
-# thousands of their own symbols. Naming them first takes a tenth off the start.
-$(BUILD)/bin/agent-stream: private LINKING += -Wl,--push-state,--no-as-needed $(shell ldd \
-	"$$($(CC) -print-file-name=libcurl.so)" | awk '/lib(crypto|gnutls)\.so/ { print $$3 }') -lc -Wl,--pop-state
-
 $(BUILD)/bin/%: $$(call objects,cmd/$$*) $(BUILD)/$(SHARED) $(BUILD)/obj/lib.a
 	$(link)
 

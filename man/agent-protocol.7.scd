@@ -36,14 +36,15 @@ while agent-stream <talk | agent-hook | agent-tool | agent-hook >step; cat step 
 	user typed, where _text_ is its expansion. The messages of one run have the
 	same _run_, which also names its checkpoints.
 
-*assistant* content model stop usage [reasoning_tokens] [api] [cost_usd]
+*assistant* content model stop usage [reasoning_tokens] [api] [cost_usd] [continues]
 	_content_ is a list of blocks: *{type:"text", text}*,
 	*{type:"thinking", text}* and *{type:"tool_call", id, name, input}*, with
 	whatever else the vendor needs sent back. _stop_ is *end*, *tool_use*,
 	*length*, *refusal*, *error* or *cancelled*. _usage_ is
 	*{input, output, cache_read, cache_write}*, where _input_ leaves out the
 	cache. _reasoning_tokens_ is the part of _output_ that was thinking, if the
-	vendor tells. _cost_usd_ is absent when the price is unknown.
+	vendor tells. _cost_usd_ is absent when the price is unknown. With
+	_continues_ true, the vendor paused the turn and wants to be asked again.
 
 *tool_result* id name is_error content [images] [details]
 	_details_ is not sent to the model. It may hold _exit_code_, _duration_ms_,
@@ -125,6 +126,14 @@ section can replace one: see *stages* in *agent-config*(5).
 
 	The stage answers with what it offers, as *system*, *tool* and *command*
 	records, and then *ready*. If it cannot work it sends *error* and exits.
+
+*secrets* secrets
+	_secrets_ maps a variable's name, or another source, to a provider's key. Only
+	the stream stage inherits the key variables. The tool stage gets the keys, to
+	mask them, as _secrets_ in *configure*; the hook and MCP stages get those
+	variables that the settings name. If its *configure* had _tell_secrets_, the
+	stream stage sends this record before *ready*, or for a key command before the
+	first reply, and the loop passes it to the tool stage. A replaced stage is sent no key.
 
 *command* name description [hint] [expands] [path] [source]
 	From a stage, a slash command that it serves; _path_ is a skill's file.

@@ -210,7 +210,8 @@ The vendor's variable and file go only to the vendor's own host over HTTPS, or t
 the address in *ANTHROPIC_BASE_URL* or *OPENAI_BASE_URL*, which is also that
 vendor's default. Where the vendor is a guess, the other three do not follow a
 change of model to another. Redirects are not followed, and the key is blanked
-out of error messages.
+out of error messages. Each program of ours blanks the key variables in its
+_/proc/PID/environ_ as it starts, and no other stage inherits them.
 
 # REQUESTS
 

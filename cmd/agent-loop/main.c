@@ -3,7 +3,6 @@
 #include "cli/cli.h"
 #include "io/fd.h"
 #include "io/file.h"
-#include "link/early.h"
 #include "run/run.h"
 #include "schema/schema.h"
 #include "serve.h"
@@ -44,7 +43,6 @@ static int read_schema(jv settings, jv *out, struct error *err) {
 
 static int run(const struct cli_args *args, struct error *err) {
     auto_link struct link *stdio = serve_stdio();
-    auto_link struct link *stream = early_stream();
     auto_setup struct setup setup = { 0 };
     struct record first = { 0 };
     int found = link_read(stdio, &first, err);
@@ -60,8 +58,7 @@ static int run(const struct cli_args *args, struct error *err) {
     struct machine *m =
         machine_new(&setup, configured ? first.json : (struct span){ 0 }, setup_reload);
     machine_expect(m, take_jv(&schema));
-    int status = serve(m, take_mem(&stdio), take_mem(&stream),
-                       configured ? (struct record){ 0 } : first, err);
+    int status = serve(m, take_mem(&stdio), configured ? (struct record){ 0 } : first, err);
     machine_free(m);
     return status;
 }

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/mem.h"
+#include "config/credentials.h"
 #include "io/signals.h"
 #include "link/socket.h"
 
@@ -45,17 +46,6 @@ struct link *serve_stdio(void) {
     return link_adopt(STDIN_FILENO, STDOUT_FILENO);
 }
 
-/* If the settings have no use for it, it goes. */
-static void place_early_stream(struct machine *m, struct link *stream) {
-    for (struct peer *p = machine_peers(m); p && stream; p = p->next) {
-        if (span_is(span_of(p->program), "agent-stream") && json_length(p->command) == 0) {
-            stream->trusted = true;
-            p->link = take_mem(&stream);
-        }
-    }
-    link_free(stream);
-}
-
 static struct link *start_peer(const struct peer *p, struct error *err) {
     size_t count = json_length(p->command);
     auto_mem char *ours = count ? NULL : proc_sibling(p->program);
@@ -63,7 +53,10 @@ static struct link *start_peer(const struct peer *p, struct error *err) {
     argv[0] = ours;
     for (size_t i = 0; i < count; i++)
         argv[i] = (char *)(json_str_at(p->command, i) ? json_str_at(p->command, i) : "");
-    struct link *l = link_spawn((struct proc_spec){ .argv = argv }, err);
+    /* A child loop needs the keys for a stream stage of its own. */
+    bool needs_keys = p->role == PEER_CHILD || strcmp(p->program, "agent-stream") == 0;
+    auto_mem char **env = needs_keys ? NULL : credentials_stripped_environment();
+    struct link *l = link_spawn((struct proc_spec){ argv, env }, err);
     if (l)
         l->trusted = count == 0;
     return l;
@@ -262,11 +255,9 @@ static void wait_for_events(struct server *s, size_t count) {
         take_events(s, count);
 }
 
-int serve(struct machine *m, struct link *stdio, struct link *stream, struct record first,
-          struct error *err) {
+int serve(struct machine *m, struct link *stdio, struct record first, struct error *err) {
     struct server s = { .machine = m, .listener = -1, .born = clock_ms() };
     machine_peers(m)->link = stdio;
-    place_early_stream(m, stream);
     if ((s.signals = signals_open((const int[]){ SIGINT, SIGTERM, SIGHUP, 0 }, err)) < 0)
         return -1;
     if (first.json.ptr)

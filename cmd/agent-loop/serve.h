@@ -7,7 +7,6 @@
 
 /* A link on stdin and stdout that never blocks where stdout is a pipe. The caller owns it. */
 struct link *serve_stdio(void);
-/* Takes stdio, and stream: an agent-stream that is running already, or NULL. first is a record that
- * was read from stdio ahead of time, or has a NULL json.ptr. Returns the exit status, or -1. */
-int serve(struct machine *m, struct link *stdio, struct link *stream, struct record first,
-          struct error *err);
+/* Takes stdio. first is a record that was read from stdio ahead of time, or has a NULL json.ptr.
+ * Returns the exit status, or -1. */
+int serve(struct machine *m, struct link *stdio, struct record first, struct error *err);

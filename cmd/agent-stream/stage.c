@@ -22,6 +22,8 @@ struct stage {
     bool asked;           /* since the last message came */
     struct error failure; /* of the last request */
     bool warned;          /* of the api */
+    bool tells_secrets;   /* the supervisor wants to know the key, to have it masked */
+    uint64_t told_secret; /* a hash of the last one that it was told */
     bool configured;      /* a supervisor has tried to, at least */
 };
 
@@ -90,11 +92,29 @@ static int on_learn(void *context, struct record r, struct error *err) {
     return output_flush(s->out, err);
 }
 
+static void tell_secret(struct stage *s) {
+    const struct secret *secret = &s->client.secret;
+    uint64_t hash = span_hash(span_of(secret->key));
+    if (!s->tells_secrets || !secret->key || hash == s->told_secret)
+        return;
+    s->told_secret = hash;
+    emit_record(&s->out->pending, "secrets");
+    emit_object(&s->out->pending, "secrets");
+    emit_str(&s->out->pending, secret->source, secret->key);
+    emit_object_end(&s->out->pending);
+    emit_end(&s->out->pending);
+}
+
 static int on_configure(void *context, struct record r, struct error *err) {
     struct stage *s = context;
     s->configured = true;
+    s->tells_secrets = raw_true(record_get(r, "tell_secrets"));
     if (setup_configure_untrusting(&s->setup, r, err) < 0 || apply_setup(s, err) < 0)
         return -1;
+    /* A key command may ask for a passphrase, so it waits for the first request. */
+    if (s->tells_secrets && !s->replay.path && !settings_str(s->setup.settings, "api_key_command"))
+        secret_find(&s->client.secret, &s->client.target, &s->setup, &(struct error){ 0 });
+    tell_secret(s);
     struct buf *out = &s->out->pending;
     emit_record(out, "ready");
     emit_str(out, "model", s->replay.path ? "replay" : s->client.target.model);
@@ -180,6 +200,7 @@ static int answer(struct stage *s, struct span request, struct error *err) {
     s->failure.kind = ERR_NONE;
     if (get_reply(s, request, &assistant, &s->failure) < 0)
         record_error(out, &s->failure);
+    tell_secret(s);
     if (s->failure.kind == ERR_CLOSED)
         return fail(err, ERR_CLOSED, "%s", s->failure.message);
     bool aside = raw_true(raw_get(request, "aside"));

@@ -8,6 +8,7 @@
 #include "base/mem.h"
 #include "base/version.h"
 #include "cli/flags.h"
+#include "config/credentials.h"
 #include "io/fd.h"
 #include "text/nearest.h"
 #include "text/plain.h"
@@ -189,6 +190,7 @@ int cli_main(const struct cli_command *program, int argc, char **argv) {
     mallopt(M_MMAP_THRESHOLD, BUF_KEPT);
     mallopt(M_TRIM_THRESHOLD, 2 * BUF_KEPT);
     fill_standard_streams();
+    credentials_conceal();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL); /* if our caller ignored it, no child could be waited for */

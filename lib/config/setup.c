@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "base/version.h"
+#include "config/credentials.h"
 #include "config/layers.h"
 
 static int load(struct setup *s, struct error *err) {
@@ -55,6 +56,7 @@ static int take_configure(struct setup *s, struct record configure, bool reads_p
     if (made.workspace && made.workspace[0] != '/')
         return fail(err, ERR_INPUT, "configure names the workspace '%s'; give an absolute path",
                     made.workspace);
+    credentials_take(configure);
     if (!reads_project && jv_is_valid(made.settings))
         json_set(&made.settings, "trusted", jv_false());
     return complete(s, &made, err);

@@ -140,14 +140,6 @@ struct proc *proc_adopt(pid_t pid, int exit_fd) {
     return p;
 }
 
-struct proc *proc_inherit(pid_t pid) {
-    if (waitid(P_PID, (id_t)pid, &(siginfo_t){ 0 }, WEXITED | WNOHANG | WNOWAIT) < 0)
-        return NULL;
-    struct proc *p = proc_adopt(pid, (int)syscall(SYS_pidfd_open, pid, 0));
-    p->launched = false;
-    return p;
-}
-
 void proc_signal(struct proc *p, int signal) {
     /* A launched child is reaped as soon as it ends, and then its number may be another's. */
     if (p->launched && poll(&(struct pollfd){ .fd = p->exit_fd, .events = POLLIN }, 1, 0) != 0)

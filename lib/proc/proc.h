@@ -58,9 +58,6 @@ struct proc *proc_start(const struct proc_spec *spec, struct error *err);
 /* For a child that leads its group and that another process launched: takes that one's exit_fd. The
  * caller owns the result. */
 struct proc *proc_adopt(pid_t pid, int exit_fd);
-/* For a child that leads its group and that this process started before an exec. The caller owns
- * the result. NULL if there is no such child. */
-struct proc *proc_inherit(pid_t pid);
 /* Signals the child, and its group if it leads one. Does nothing once it has been waited for. */
 void proc_signal(struct proc *p, int signal);
 /* Waits for the child to end, and returns its status. */

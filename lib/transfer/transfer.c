@@ -8,7 +8,6 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "base/version.h"
-#include "transfer/tls.h"
 #include "json/json.h"
 
 /* How long after a reply's last event its HTTP framing may take to end. Past that, a new
@@ -141,7 +140,8 @@ static void choose_trust(struct transfer *h) {
 struct transfer *transfer_new(const char *url_setting) {
     struct transfer *h = mem_new(sizeof *h);
     h->url_setting = url_setting;
-    if (!tls_start_curl() || !(h->multi = curl_multi_init()) || !(h->easy = curl_easy_init()))
+    if (curl_global_init(CURL_GLOBAL_DEFAULT) || !(h->multi = curl_multi_init()) ||
+        !(h->easy = curl_easy_init()))
         abort(); /* out of memory */
     CURL *e = h->easy;
     curl_easy_setopt(e, CURLOPT_USERAGENT, "agent/" AGENT_VERSION);

@@ -95,7 +95,7 @@ proxy() {
     [[ $(wc -l <tunnels) -ge 3 && $(sort -u tunnels) == "CONNECT api.anthropic.com:443" ]]
 }
 
-@test "OpenSSL's config binds HTTPS, and is not even read for HTTP" {
+@test "OpenSSL's config binds HTTPS" {
     ldd "$BIN/agent-stream" | grep -q libssl || skip "this libcurl does not use OpenSSL"
     model anthropic '{"text":"ok","times":-1}'
     proxy
@@ -103,8 +103,6 @@ proxy() {
         'SignatureAlgorithms = RSA-PSS+SHA256' >rsa-only.cnf
     SSL_CERT_FILE=ca.pem OPENSSL_CONF=rsa-only.cnf run -1 agent-stream -n --retries 0 --base-url https://api.anthropic.com hi
     [[ $output == *"handshake failure"* && ! -s $REQUESTS ]]
-    mkfifo blocks
-    [[ $(OPENSSL_CONF=blocks timeout 30 agent-stream -n --text hi) == ok ]]
 }
 
 @test "a vendor's key goes to its own host or companion address, and a guess takes no other key along" {

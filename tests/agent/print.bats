@@ -198,7 +198,7 @@ long_job() { calls bash '{"command":"sleep 300 & echo $! >job.new; mv job.new jo
     [[ $output == $'ok\nok\nok' && $(<review.md) == ok ]]
 }
 
-@test "the agent-stream that starts ahead of the loop is the loop's alone, and gives way to the user's" {
+@test "no other stage holds agent-stream's pipes, and it gives way to the user's" {
     cat >../spy <<'END' && chmod +x ../spy
 #!/bin/bash
 pgrep -P $PPID -x agent-stream >~/streams
@@ -212,7 +212,7 @@ END
     [[ $output == one && $(wc -l <~/streams) == 1 ]]
     gone "$(<~/streams)"
     grep -q pipe: ~/pipes && grep -q pipe: ~/held
-    run ! grep -F -f ~/pipes -e AGENT_EARLY ~/held
+    run ! grep -F -f ~/pipes ~/held
 
     echo "stages: {stream: [$SCRATCH/spy, agent-stream]}" >"$CONFIG/config.yaml"
     run -0 agent -p -n hi

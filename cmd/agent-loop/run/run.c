@@ -255,7 +255,7 @@ static void follow_reply(struct machine *m) {
         r->cut_calls = 0;
         status_phase(m, "tools");
         calls_begin(m, &m->model.calls, after_calls);
-    } else if (raw_is(record_get(model_reply(m), "stop_reason"), "pause_turn")) {
+    } else if (raw_true(record_get(model_reply(m), "continues"))) {
         end_turn(m, next_turn);
     } else if (raw_is(stop, "length")) {
         follow_cut_reply(m);

@@ -1,6 +1,7 @@
 #include "stages/stage.h"
 
 #include "base/clock.h"
+#include "config/credentials.h"
 #include "machine/state.h"
 #include "stages/borrowed.h"
 
@@ -76,7 +77,20 @@ static void configure(struct machine *m, int id) {
     m->catalog.stale = m->catalog.stale || id != STAGE_SESSION;
     setup_emit(&s->peer->out, &m->setup);
     emit_bool(&s->peer->out, "deltas", m->deltas);
+    /* Keys stay on this machine, and a replaced stage may run on another. */
+    if (!jv_is_valid(s->peer->command) && id == STAGE_STREAM)
+        emit_bool(&s->peer->out, "tell_secrets", true);
+    else if (!jv_is_valid(s->peer->command) && id != STAGE_SESSION)
+        credentials_emit(&s->peer->out, m->setup.settings, id == STAGE_TOOL);
     emit_end(&s->peer->out);
+}
+
+/* A key that the stream stage has read goes to the tool stage, to be masked in results. */
+static void pass_secrets(struct machine *m, struct record r) {
+    const struct stage *tool = &m->stages[STAGE_TOOL];
+    credentials_take(r);
+    if (tool->state >= STAGE_STARTING && !jv_is_valid(tool->peer->command))
+        record_forward(&tool->peer->out, r);
 }
 
 void stages_spawn(struct machine *m) {
@@ -225,6 +239,8 @@ void stage_record(struct machine *m, struct peer *from, struct record r) {
     s->pulse.state = PULSE_RESTING;
     if (record_is(r, "error") && s->state != STAGE_READY)
         record_to_error(r, &s->complaint); /* it is about to exit */
+    else if (id == STAGE_STREAM && record_is(r, "secrets"))
+        pass_secrets(m, r);
     else if ((kinds[id].take && kinds[id].take(m, r)) || calls_take(m, id, r) ||
              catalog_take(m, id, r) || job_offer(m, id, r))
         return;

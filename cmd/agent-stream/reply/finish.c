@@ -127,6 +127,8 @@ void finish_reply(struct buf *out, const struct reply *r, const struct target *t
         emit_number(out, "cost_usd", target_cost(target, r->usage));
     if (r->reason.len)
         emit_quoted(out, "stop_reason", buf_span(&r->reason));
+    if (r->continues && stop == STOP_END)
+        emit_bool(out, "continues", true);
     if (cut)
         emit_quoted(out, "cut_call", buf_span(&cut->name));
     emit_extra(out, &r->extra);

@@ -32,6 +32,7 @@ struct reply {
     bool complete; /* it has said why it stopped, so the stream may close */
     bool over;     /* nothing more will come */
     bool refused;
+    bool continues; /* the vendor paused the turn, and wants to be asked again */
     struct fault fault;
 
     /* For the decoder: how often reply_add() has run, and with what the last time. */

@@ -201,6 +201,7 @@ static void decode(struct reply *r, struct span event) {
         decode_usage(r, raw_get(found[MESSAGE], "usage"));
     } else if (raw_is(found[TYPE], "message_delta")) {
         reply_stop(r, raw_get(found[DELTA], "stop_reason"));
+        r->continues = span_is(buf_span(&r->reason), "pause_turn");
         decode_usage(r, found[USAGE]);
     } else if (raw_is(found[TYPE], "message_stop")) {
         r->complete = r->over = true;

@@ -10,7 +10,7 @@
 #include "base/mem.h"
 #include "io/fd.h"
 #include "io/signals.h"
-#include "link/early.h"
+#include "link/link.h"
 #include "message.h"
 #include "print/spinner.h"
 #include "print/view.h"
@@ -141,9 +141,9 @@ static int relay(struct run *run, struct error *err) {
 
 static int start(struct run *run, const struct opening *opening, jv flags, struct error *err) {
     char *server = (char *)json_str(flags, "server");
-    auto_mem char *program = server ? proc_sibling("agent-serve") : NULL;
-    char *argv[] = { program, "--connect", server, NULL };
-    run->loop = server ? link_spawn((struct proc_spec){ argv }, err) : early_spawn_loop(err);
+    auto_mem char *program = proc_sibling(server ? "agent-serve" : "agent-loop");
+    char *argv[] = { program, server ? "--connect" : NULL, server, NULL };
+    run->loop = link_spawn((struct proc_spec){ argv }, err);
     if (!run->loop)
         return -1;
     run->loop->trusted = true;
