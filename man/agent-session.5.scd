@@ -37,14 +37,15 @@ Line 1 is *session*, with _parent_id_ if it is a fork. A _version_ above 1 is
 refused, and the file is left alone. The file's name is what gives the id.
 
 The other lines are the messages (*user*, *assistant* and *tool_result*),
-*compaction*, *rewind*, *name* and *todos*. Each gets a _time_, in UTC, unless it
+*compaction*, *rewind* and the state records (*name*, *todos* and *settings*), of
+which the latest is in force. An import leaves out *settings*. Each gets a _time_, in UTC, unless it
 has one. Other types are ignored.
 
 ## The live context
 
 It is the last *compaction*, the _kept_ messages before it, and the messages after
-it. A compaction copies no message. The writer puts the name and the todos that
-are in force into its _state_, so a reader starts at the end of the file and stops
+it. A compaction copies no message. The writer puts the value of each state
+record into its _state_, so a reader starts at the end of the file and stops
 at the first kept message.
 
 ## Rewinding
@@ -61,8 +62,8 @@ that changes. An undo has only _drop_. A redo has the messages again in _records
 Across a compaction, or in a damaged file, it has _clear_ and the whole new
 context. That must fit in a record, 64 MiB; *fork --before* has no such limit.
 
-_state_ has the _name_, which rewinding never changes, and the _todos_ as they
-were at that point.
+_state_ has the _name_ and _settings_, which rewinding never changes, and the
+_todos_ as they were at that point.
 
 # WRITING
 

@@ -28,8 +28,8 @@ static void read_history(struct desk *d, struct view *v, struct history *h) {
     history_read(h, v->text, &v->damage);
     if (v->label)
         view_report(v, &d->notices);
-    if (h->state.name.len == 0)
-        emit_str(&h->state.name, NULL, v->head.name);
+    if (h->state.of[RECORD_NAME].len == 0)
+        emit_str(&h->state.of[RECORD_NAME], NULL, v->head.name);
 }
 
 int desk_read(struct desk *d, const char *id, struct view *v, struct history *h,
@@ -133,7 +133,7 @@ static int open_import(struct desk *d, const struct opening *o, struct error *er
         return fail(err, ERR_USAGE, "name the file to import");
     auto_mem char *path = paths_resolve(d->workspace, o->path);
     auto_buf struct buf text = { 0 };
-    auto_history struct history h = { 0 };
+    auto_history struct history h = { .imported = true };
     if (check_unused(d, o->id, err) < 0 || import_read(path, &text, &h, &d->notices, err) < 0)
         return -1;
     return open_copy(d, o->id, NULL, &h, err);
@@ -150,7 +150,7 @@ static int open_rewound(struct desk *d, const struct opening *o, struct error *e
     if (line.len == 0)
         return 0;
     struct record r;
-    if (record_parse(buf_span(&line), &scratch, &r, err) < 0 || stored_check(r, err) < 0)
+    if (record_parse(buf_span(&line), &scratch, &r, err) < 0 || record_check(r, err) < 0)
         return fail(
             err, ERR_TOO_BIG,
             "what this would bring back is too much for one record; fork the session instead");
@@ -176,21 +176,21 @@ int desk_open(struct desk *d, const struct opening *o, struct error *err) {
 int desk_load(struct desk *d, struct sink *out, struct error *err) {
     struct session *s = d->session;
     auto_view struct view v = { 0 };
-    auto_context struct context c = { 0 };
+    auto_selection struct selection c = { 0 };
     if (session_view(s, &v, err) < 0)
         return -1;
     if (v.label)
-        context_select(&c, v.text, &v.damage);
-    state_set(&s->state.name, buf_span(&c.state.name));
-    state_set(&s->state.todos, buf_span(&c.state.todos));
-    if (s->path && s->state.name.len)
-        catalog_note_name(s->path, buf_span(&s->state.name));
+        selection_read(&c, v.text, &v.damage);
+    for (enum record_type type = 0; type < RECORD_TYPE_COUNT; type++)
+        state_set(&s->state, type, state_get(&c.state, type));
+    if (s->path && s->state.of[RECORD_NAME].len)
+        catalog_note_name(s->path, state_get(&s->state, RECORD_NAME));
     if (out) {
         head_emit(&out->data, &s->head, &s->state);
         emit_str(&out->data, "path", s->path);
         emit_bool(&out->data, "created", s->created);
         emit_end(&out->data);
-        if (context_write(&c, out, &v.damage, err) < 0)
+        if (selection_write(&c, out, &v.damage, err) < 0)
             return -1;
     }
     s->created = false;

@@ -83,10 +83,10 @@ static int on_history(void *context, struct record r, struct error *err) {
         if (sink_spill(&s->out, err) < 0)
             return -1;
     }
-    auto_buf struct buf name = { 0 };
-    history_emit_name(&name, &h);
-    if (name.len)
-        emit_past(&s->out.data, span_trim(buf_span(&name)));
+    auto_buf struct buf newer = { 0 };
+    history_emit_lasting(&newer, &h);
+    for (struct span rest = buf_span(&newer), line; span_split(&rest, '\n', &line);)
+        emit_past(&s->out.data, line);
     record_bare(&s->out.data, "history_end");
     return 0;
 }
@@ -122,7 +122,7 @@ static int on_list(void *context, struct record r, struct error *err) {
 
 static int on_other(void *context, struct record r, struct error *err) {
     struct stage *s = context;
-    if (stored_kind(r) == STORED_NOT)
+    if (!record_has(r, TRAIT_STORED))
         return 0;
     if (!s->desk.session)
         s->desk.session = session_new(s->desk.workspace, NULL, !s->desk.unsaved);

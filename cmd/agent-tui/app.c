@@ -9,11 +9,11 @@
 enum { FEWEST_KEPT = 200 };
 
 void app_note(struct app *a, const char *format, ...) {
-    struct item *item = items_add(&a->chat.items, ITEM_NOTE, span_of(""));
-    item->local = true;
+    struct card *card = cards_add(&a->chat.cards, CARD_NOTE, span_of(""));
+    card->local = true;
     va_list args;
     va_start(args, format);
-    buf_vprintf(&item->text, format, args);
+    buf_vprintf(&card->text, format, args);
     va_end(args);
 }
 
@@ -23,7 +23,7 @@ void app_complain(struct app *a, const char *format, ...) {
     va_start(args, format);
     buf_vprintf(&text, format, args);
     va_end(args);
-    items_add(&a->chat.items, ITEM_ERROR, buf_span(&text))->local = true;
+    cards_add(&a->chat.cards, CARD_ERROR, buf_span(&text))->local = true;
 }
 
 void app_say(struct app *a, struct span text, bool plan) {
@@ -126,13 +126,13 @@ static size_t less(size_t number, size_t by) {
 void app_forget_old(struct app *a) {
     struct chat *c = &a->chat;
     size_t kept = c->most_shown > FEWEST_KEPT ? c->most_shown : FEWEST_KEPT;
-    size_t count = c->most_shown ? less(c->items.count, kept + 1) : 0;
-    items_advance(&c->items);
-    size_t finished = a->view == &view_full ? c->items.open : a->written;
+    size_t count = c->most_shown ? less(c->cards.count, kept + 1) : 0;
+    cards_advance(&c->cards);
+    size_t finished = a->view == &view_full ? c->cards.open : a->written;
     count = count < finished ? count : finished;
-    items_drop(&c->items, count);
+    cards_drop(&c->cards, count);
     c->forgotten += less(count, c->first);
-    size_t *const places[] = { &c->first, &a->written, &a->scroll.item };
+    size_t *const places[] = { &c->first, &a->written, &a->scroll.card };
     for (size_t i = 0; i < COUNT_OF(places); i++)
         *places[i] = less(*places[i], count);
     a->unfolded = a->unfolded ? less(a->unfolded - 1, count) + 1 : 0;

@@ -38,7 +38,7 @@ struct app {
     struct attention attention;
     struct buf out; /* for the terminal */
     struct output output;
-    size_t written; /* the views that write each item once have written all before this one */
+    size_t written; /* the views that write each card once have written all before this one */
     struct scroll scroll;
     struct plain_view plain;
 
@@ -50,7 +50,7 @@ struct app {
     struct dialog dialog;
     struct shell shell;
     int64_t escaped_at;
-    size_t unfolded; /* the item that was last shown in full, plus one; or 0 */
+    size_t unfolded; /* the card that was last shown in full, plus one; or 0 */
     struct awaited awaited;
 };
 
@@ -84,7 +84,7 @@ bool app_may_save_typed(const struct app *a);
 bool app_theme_is_open(const struct app *a);
 /* Makes the look and the keys follow the settings. */
 void app_apply_settings(struct app *a);
-/* Lets go of the items that no view will show again. Call it after a paint. */
+/* Lets go of the cards that no view will show again. Call it after a paint. */
 void app_forget_old(struct app *a);
 void app_find_branch(struct app *a);
 void app_free(struct app *a);

@@ -94,7 +94,7 @@ static int show(struct app *a, const struct cli_args *args, int signals, struct 
     else if (status < 0 && !a->leaving)
         a->leaving = attended && err->kind != ERR_CLOSED ? DETACHING : QUITTING;
     if (a->leaving != DETACHING)
-        items_close(&a->chat.items);
+        cards_close(&a->chat.cards);
     screen_leave(a);
     if (!a->chat.commands)
         return status;

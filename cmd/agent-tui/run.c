@@ -135,7 +135,7 @@ static void take_complaints(struct runner *r) {
     if (lines_fill(&r->complaints, &ignored) < 0)
         r->complaints.ended = true;
     for (struct span line; lines_next(&r->complaints, &line);)
-        items_add(&r->app->chat.items, ITEM_WARNING, line);
+        cards_add(&r->app->chat.cards, CARD_WARNING, line);
 }
 
 static void watch(struct runner *r, struct pollfd fds[ALL_FDS]) {

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "record/types.h"
 #include "text/utf8.h"
 #include "json/check.h"
 
@@ -27,8 +28,33 @@ struct record record_trust(struct span line) {
     return (struct record){ line, raw_inside(raw_get(line, "type")) };
 }
 
+#define ROW(name, ...) [RECORD_##name] = { __VA_ARGS__ },
+const struct record_row record_rows[RECORD_TYPE_COUNT] = { RECORD_TYPES(ROW) };
+
+enum record_type record_type(struct record r) {
+    for (enum record_type type = RECORD_OTHER + 1; r.type.len && type < RECORD_TYPE_COUNT; type++)
+        if (r.type.ptr[0] == record_rows[type].type[0] && record_is(r, record_rows[type].type))
+            return type;
+    return RECORD_OTHER;
+}
+
 bool record_is_message(struct record r) {
-    return record_is(r, "user") || record_is(r, "assistant") || record_is(r, "tool_result");
+    return record_has(r, TRAIT_MESSAGE);
+}
+
+int record_check(struct record r, struct error *err) {
+    static const char *const kinds[] = {
+        [RAW_BOOL] = "true or false", [RAW_NUMBER] = "a number",  [RAW_STRING] = "a string",
+        [RAW_ARRAY] = "a list",       [RAW_OBJECT] = "an object",
+    };
+    if (r.json.len > LIMIT_RECORD)
+        return fail(err, ERR_TOO_BIG, "a record is past the limit of %zu MiB", LIMIT_RECORD / MIB);
+    const struct record_row *row = &record_rows[record_type(r)];
+    for (const struct record_need *need = row->needs; need->member; need++)
+        if (raw_kind(record_get(r, need->member)) != need->kind)
+            return fail(err, ERR_INPUT, "a %s record needs \"%s\", %s; see agent-protocol(7)",
+                        row->type, need->member, kinds[need->kind]);
+    return 0;
 }
 
 int record_dispatch(const struct record_handler table[], void *context, struct record r,

@@ -69,3 +69,17 @@ load records
     await error
     [[ $(gist show s) == first ]]
 }
+
+@test "the latest settings outlive a compaction, an undo and a fork, but not an import" {
+    settings() { printf '{"type":"settings","settings":{"model":"%s"}}\n' "$1"; }
+    models() { agent-session context "$1" | jq -sc 'map(.settings.model // empty)'; }
+    { settings a && turns 1 && compaction sum 0 && turns 2; } | session s
+    [[ $(models s) == '["a"]' ]]
+    settings b | agent-session append s >/dev/null
+    agent-session rewind s
+    [[ $(models s) == '["b"]' ]]
+    [[ $(models "$(agent-session fork s)") == '["b"]' ]]
+    agent-session show s >copy.jsonl
+    run -0 agent-session show "$(agent-session import copy.jsonl)"
+    [[ $output == *q1* && $output != *settings* ]]
+}

@@ -28,9 +28,9 @@ static int run_context(const struct cli_args *args, struct error *err) {
     auto_view struct view v = { 0 };
     if (!path || view_open(&v, path, err) < 0)
         return -1;
-    auto_context struct context c = { 0 };
-    context_select(&c, v.text, &v.damage);
-    if (context_write(&c, &j.out, &v.damage, err) < 0)
+    auto_selection struct selection c = { 0 };
+    selection_read(&c, v.text, &v.damage);
+    if (selection_write(&c, &j.out, &v.damage, err) < 0)
         return -1;
     view_report(&v, &j.desk.notices);
     return sink_flush(&j.out, err);

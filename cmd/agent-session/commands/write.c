@@ -48,7 +48,7 @@ static int pass(struct job *j, struct span line, struct error *err) {
     int found = record_parse(line, &scratch, &r, err);
     if (found <= 0)
         return found;
-    if (stored_kind(r) != STORED_NOT && session_append(j->desk.session, r, err) < 0)
+    if (record_has(r, TRAIT_STORED) && session_append(j->desk.session, r, err) < 0)
         return -1;
     record_forward(&j->out.data, r);
     return sink_flush(&j->out, err);

@@ -13,7 +13,7 @@ static int write_records(struct sink *out, const struct head *head, const struct
         if (sink_spill(out, err) < 0)
             return -1;
     }
-    history_emit_name(&out->data, h);
+    history_emit_lasting(&out->data, h);
     return 0;
 }
 

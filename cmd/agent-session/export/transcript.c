@@ -58,7 +58,7 @@ static void write_cover(struct transcript *t, const struct head *head) {
     auto_buf struct buf when = { 0 };
     auto_buf struct buf tokens = { 0 };
     auto_buf struct buf cost = { 0 };
-    struct span name = buf_span(&t->h->state.name);
+    struct span name = state_get(&t->h->state, RECORD_NAME);
     size_t first = history_before(t->h, 1);
     if (raw_inside(name).len == 0 && first < t->h->count)
         name = shown_text(t->h->records[first]);

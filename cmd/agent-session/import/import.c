@@ -37,8 +37,8 @@ static int read_ours(struct span text, struct history *h, struct buf *notices, c
         return -1;
     struct damage damage = { 0 };
     history_read(h, text, &damage);
-    if (h->state.name.len == 0)
-        emit_str(&h->state.name, NULL, head.name);
+    if (h->state.of[RECORD_NAME].len == 0)
+        emit_str(&h->state.of[RECORD_NAME], NULL, head.name);
     if (h->total == 0)
         return 0;
     damage_report(notices, damage, text, path);

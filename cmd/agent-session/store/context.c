@@ -8,18 +8,18 @@ static size_t count_in(struct record r, const char *key) {
     return count < 0 ? 0 : count > INT32_MAX ? INT32_MAX : (size_t)count;
 }
 
-static void keep(struct context *c, struct span line) {
+static void keep(struct selection *c, struct span line) {
     c->lines = mem_grow(c->lines, c->count, sizeof *c->lines);
     c->lines[c->count++] = line;
 }
 
-static void bound(struct context *c, size_t room) {
+static void bound(struct selection *c, size_t room) {
     if (!c->bounded || room < c->room)
         c->room = room;
     c->bounded = true;
 }
 
-static void meet_message(struct context *c, struct span line) {
+static void meet_message(struct selection *c, struct span line) {
     if (c->dropping) {
         c->dropping--;
     } else if (!c->bounded || c->room) {
@@ -30,7 +30,7 @@ static void meet_message(struct context *c, struct span line) {
 
 /* It may have been a message. So it counts as one that is dropped, but not as one that is kept; and
  * in case it was none, there is room for the undone message that would then come back. */
-static void meet_damage(struct context *c) {
+static void meet_damage(struct selection *c) {
     if (c->dropping) {
         c->dropping--;
         c->room += c->room > 0;
@@ -38,19 +38,21 @@ static void meet_damage(struct context *c) {
 }
 
 /* The record that is met first is the latest, so it wins. */
-static void meet_state(struct context *c, struct record r, enum stored_kind kind) {
-    bool carries = raw_kind(record_get(r, "state")) == RAW_OBJECT &&
-                   (kind == STORED_COMPACTION || kind == STORED_REWIND);
-    struct state given = { 0 };
-    state_follow(&given, r);
-    if (!c->has_name && (c->has_name = carries || kind == STORED_NAME))
-        state_set(&c->state.name, buf_span(&given.name));
-    if (!c->has_todos && (c->has_todos = carries || kind == STORED_TODOS))
-        state_set(&c->state.todos, buf_span(&given.todos));
-    state_free(&given);
+static void meet_state(struct selection *c, struct record r) {
+    struct span value;
+    for (enum record_type type = 0; type < RECORD_TYPE_COUNT; type++)
+        if (!c->known[type] && (c->known[type] = state_given(r, type, &value)))
+            state_set(&c->state, type, value);
 }
 
-static void meet_compaction(struct context *c, struct record r, struct span line) {
+static bool knows_all_state(const struct selection *c) {
+    for (enum record_type type = 0; type < RECORD_TYPE_COUNT; type++)
+        if (record_type_has(type, TRAIT_STATE) && !c->known[type])
+            return false;
+    return true;
+}
+
+static void meet_compaction(struct selection *c, struct record r, struct span line) {
     if (!c->bounded)
         keep(c, line);
     size_t kept = count_in(r, "kept");
@@ -58,7 +60,7 @@ static void meet_compaction(struct context *c, struct record r, struct span line
 }
 
 /* Its records are taken from the line as it lies in the file, since a mended copy will not last. */
-static void meet_rewind(struct context *c, struct record r, struct span line,
+static void meet_rewind(struct selection *c, struct record r, struct span line,
                         struct damage *damage) {
     auto_mem struct span *records = NULL;
     size_t count = 0;
@@ -68,14 +70,14 @@ static void meet_rewind(struct context *c, struct record r, struct span line,
         records[count++] = w.value;
     }
     while (count > 0)
-        context_offer(c, records[--count], damage);
+        selection_offer(c, records[--count], damage);
     if (raw_true(record_get(r, "clear")))
         bound(c, 0);
     else if (record_get(r, "drop").ptr)
         c->dropping += count_in(r, "drop");
 }
 
-bool context_offer(struct context *c, struct span line, struct damage *damage) {
+bool selection_offer(struct selection *c, struct span line, struct damage *damage) {
     /* Until something is being counted, checking can wait for the writing, which a reader overlaps.
      */
     if (!c->bounded && !c->dropping && record_is_message(record_trust(line))) {
@@ -90,22 +92,22 @@ bool context_offer(struct context *c, struct span line, struct damage *damage) {
         *damage = seen; /* repairs are noted later, when a line is written */
         meet_damage(c);
     }
-    enum stored_kind kind = found > 0 ? stored_kind(r) : STORED_NOT;
-    if (kind == STORED_MESSAGE)
+    enum record_type type = found > 0 ? record_type(r) : RECORD_OTHER;
+    if (record_type_has(type, TRAIT_MESSAGE))
         meet_message(c, line);
-    else if (kind != STORED_NOT)
-        meet_state(c, r, kind);
-    if (kind == STORED_COMPACTION)
+    else if (record_type_has(type, TRAIT_STORED))
+        meet_state(c, r);
+    if (type == RECORD_COMPACTION)
         meet_compaction(c, r, line);
-    if (kind == STORED_REWIND)
+    if (type == RECORD_REWIND)
         meet_rewind(c, r, line, damage);
-    return !(c->bounded && c->room == 0 && c->has_name && c->has_todos);
+    return !(c->bounded && c->room == 0 && knows_all_state(c));
 }
 
-void context_select(struct context *c, struct span text, struct damage *damage) {
+void selection_read(struct selection *c, struct span text, struct damage *damage) {
     for (const char *end = text.ptr + text.len; end > text.ptr;) {
         const char *lf = memrchr(text.ptr, '\n', (size_t)(end - text.ptr));
-        if (!context_offer(c, span_between(lf ? lf + 1 : text.ptr, end), damage) || !lf)
+        if (!selection_offer(c, span_between(lf ? lf + 1 : text.ptr, end), damage) || !lf)
             return;
         end = lf;
     }
@@ -123,8 +125,8 @@ static void forward(struct buf *out, struct record r, size_t written) {
     emit_end(out);
 }
 
-int context_write(const struct context *c, struct sink *out, struct damage *damage,
-                  struct error *err) {
+int selection_write(const struct selection *c, struct sink *out, struct damage *damage,
+                    struct error *err) {
     auto_buf struct buf scratch = { 0 };
     for (size_t i = c->count, written = 0; i-- > 0;) {
         struct record r;
@@ -137,8 +139,8 @@ int context_write(const struct context *c, struct sink *out, struct damage *dama
     return 0;
 }
 
-void context_free(struct context *c) {
+void selection_free(struct selection *c) {
     free(c->lines);
     state_free(&c->state);
-    *c = (struct context){ 0 };
+    *c = (struct selection){ 0 };
 }

@@ -6,23 +6,24 @@
 #include "store/stored.h"
 
 /* Starts as { 0 }. */
-struct context {
+struct selection {
     struct span *lines; /* lent, the last first; some are still to be checked */
     size_t count;
     struct state state;
 
     size_t dropping; /* messages that a rewind has taken back, and that are yet to be met */
     size_t room;     /* once bounded, how many more messages are live */
-    bool bounded, has_name, has_todos;
+    bool bounded;
+    bool known[RECORD_TYPE_COUNT]; /* the state of that type has been met */
 };
 
 /* Offers the line before the one offered last. False once no earlier line can matter. */
-bool context_offer(struct context *c, struct span line, struct damage *damage);
+bool selection_offer(struct selection *c, struct span line, struct damage *damage);
 /* Offers the lines of a whole file. */
-void context_select(struct context *c, struct span text, struct damage *damage);
-/* Writes the records in the order of the file, then the latest name and todos. */
-int context_write(const struct context *c, struct sink *out, struct damage *damage,
-                  struct error *err);
-void context_free(struct context *c);
+void selection_read(struct selection *c, struct span text, struct damage *damage);
+/* Writes the records in the order of the file, then the state records. */
+int selection_write(const struct selection *c, struct sink *out, struct damage *damage,
+                    struct error *err);
+void selection_free(struct selection *c);
 
-#define auto_context __attribute__((cleanup(context_free)))
+#define auto_selection __attribute__((cleanup(selection_free)))

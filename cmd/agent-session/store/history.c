@@ -26,14 +26,16 @@ void history_read(struct history *h, struct span text, struct damage *damage) {
         struct record r;
         if (stored_parse(line, &scratch, &r, damage) <= 0)
             continue;
-        enum stored_kind kind = stored_kind(r);
+        enum record_type type = record_type(r);
+        bool stored = record_type_has(type, TRAIT_STORED);
+        h->foreign += !stored && type != RECORD_SESSION;
+        if (!stored || (h->imported && record_type_has(type, TRAIT_LOCAL)))
+            continue;
         state_follow(&h->state, r);
-        h->foreign += kind == STORED_NOT && !record_is(r, "session");
-        if (kind == STORED_REWIND)
+        if (type == RECORD_REWIND)
             undo(h, raw_int(record_get(r, "undone"), 0));
         /* Naming a session is not going on with it: what is undone can still be redone. */
-        if (kind == STORED_NOT || kind == STORED_REWIND ||
-            (kind == STORED_NAME && h->count < h->total))
+        if (type == RECORD_REWIND || (record_type_has(type, TRAIT_LASTING) && h->count < h->total))
             continue;
         if (r.json.ptr == scratch.data)
             adopt(h, &scratch);
@@ -42,7 +44,10 @@ void history_read(struct history *h, struct span text, struct damage *damage) {
         h->records[h->count++] = r;
         h->total = h->count;
     }
-    buf_free(&h->state.todos);
+    for (enum record_type type = 0; type < RECORD_TYPE_COUNT; type++)
+        if (!record_type_has(type, TRAIT_LASTING) ||
+            (h->imported && record_type_has(type, TRAIT_LOCAL)))
+            buf_free(&h->state.of[type]);
 }
 
 size_t history_turns(const struct history *h, size_t count) {
@@ -59,12 +64,13 @@ size_t history_before(const struct history *h, size_t turn) {
     return h->total;
 }
 
-void history_emit_name(struct buf *out, const struct history *h) {
+void history_emit_lasting(struct buf *out, const struct history *h) {
     struct state shown = { 0 };
     for (size_t i = 0; i < h->count; i++)
         state_follow(&shown, h->records[i]);
-    if (!span_equal(buf_span(&shown.name), buf_span(&h->state.name)))
-        state_emit_records(out, &h->state);
+    for (enum record_type type = 0; type < RECORD_TYPE_COUNT; type++)
+        if (!span_equal(state_get(&shown, type), state_get(&h->state, type)))
+            state_emit_record(out, &h->state, type);
     state_free(&shown);
 }
 

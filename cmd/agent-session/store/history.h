@@ -8,7 +8,8 @@ struct history {
     struct record *records; /* lent from the text that was read */
     size_t count;           /* those in force */
     size_t total;           /* with the undone turns, which a rewind can still bring back */
-    struct state state;     /* the latest name; todos are left to the records */
+    struct state state;     /* only what an undo leaves; the rest is in the records */
+    bool imported;          /* set before reading, to leave out the state that is local */
     size_t foreign;         /* records of kinds that sessions do not hold */
     char **mended;
     size_t mended_count;
@@ -19,8 +20,8 @@ void history_read(struct history *h, struct span text, struct damage *damage);
 size_t history_turns(const struct history *h, size_t count);
 /* The number of records before the Nth user record, from 1; all of them if there are fewer. */
 size_t history_before(const struct history *h, size_t turn);
-/* Appends a name record if the latest name is not that of the records in force. */
-void history_emit_name(struct buf *out, const struct history *h);
+/* Appends the state records that are newer than those in force, since an undo leaves them. */
+void history_emit_lasting(struct buf *out, const struct history *h);
 void history_free(struct history *h);
 
 #define auto_history __attribute__((cleanup(history_free)))

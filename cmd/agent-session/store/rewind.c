@@ -22,11 +22,11 @@ static int find_turn(const struct history *h, struct rewind to, size_t *turn, st
 /* Says how to get from the live context to that of the first count records. Counting will not do
  * across a compaction, whose messages a reader has forgotten, nor among damaged lines. */
 static void emit_change(struct buf *out, const struct history *h, size_t count,
-                        const struct context *target, bool damaged) {
+                        const struct selection *target, bool damaged) {
     size_t from = count < h->count ? count : h->count, to = count + h->count - from, messages = 0;
     bool clear = damaged;
     for (size_t i = from; i < to; i++) {
-        clear |= stored_kind(h->records[i]) == STORED_COMPACTION;
+        clear |= record_is(h->records[i], "compaction");
         messages += record_is_message(h->records[i]);
     }
     if (!clear && count < h->count) {
@@ -52,15 +52,16 @@ int rewind_emit(struct buf *out, struct span text, struct rewind to, struct erro
     if (count == h.count)
         return 0;
 
-    auto_context struct context target = { 0 };
-    for (size_t i = count; i-- > 0 && context_offer(&target, h.records[i].json, &damage);)
+    auto_selection struct selection target = { 0 };
+    for (size_t i = count; i-- > 0 && selection_offer(&target, h.records[i].json, &damage);)
         continue;
     size_t start = out->len;
     emit_record(out, "rewind");
     emit_int(out, "undone", (int64_t)(history_turns(&h, h.total) + 1 - turn));
     emit_object(out, "state");
-    emit_raw(out, "name", buf_span(&h.state.name));
-    emit_raw(out, "todos", buf_span(&target.state.todos));
+    for (enum record_type type = 0; type < RECORD_TYPE_COUNT; type++)
+        emit_raw(out, record_rows[type].type,
+                 state_get(record_type_has(type, TRAIT_LASTING) ? &h.state : &target.state, type));
     emit_object_end(out);
     emit_change(out, &h, count, &target, damage.skipped > 0);
     emit_end(out);

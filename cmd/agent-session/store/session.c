@@ -137,7 +137,7 @@ static void leave_hints(const struct session *s, bool named) {
     if (s->path)
         catalog_note_use(s->workspace, s->path);
     if (s->path && named)
-        catalog_note_name(s->path, buf_span(&s->state.name));
+        catalog_note_name(s->path, state_get(&s->state, RECORD_NAME));
 }
 
 int session_fill(struct session *s, const struct history *h, struct error *err) {
@@ -146,14 +146,15 @@ int session_fill(struct session *s, const struct history *h, struct error *err) 
     auto_sink struct sink out = { .fd = s->fd };
     add_head(&out.data, s);
     for (size_t i = 0; i < h->count; i++) {
+        size_t start = out.data.len;
         stored_emit(&out.data, h->records[i], &s->state);
-        state_follow(&s->state, h->records[i]);
+        state_follow(&s->state, record_trust(span_skip(buf_span(&out.data), start)));
         if (sink_spill(&out, err) < 0)
             return retract(s, 0, true, err);
     }
-    history_emit_name(&out.data, h);
-    if (h->state.name.len)
-        state_set(&s->state.name, buf_span(&h->state.name));
+    history_emit_lasting(&out.data, h);
+    if (h->state.of[RECORD_NAME].len)
+        state_set(&s->state, RECORD_NAME, state_get(&h->state, RECORD_NAME));
     if (sink_flush(&out, err) < 0)
         return retract(s, 0, true, err);
     leave_hints(s, true);
@@ -169,7 +170,7 @@ int session_append(struct session *s, struct record r, struct error *err) {
     size_t start = s->line.len;
     stored_emit(&s->line, r, &s->state);
     struct record stored = record_trust(span_skip(buf_span(&s->line), start));
-    if (stored_check(stored, err) < 0 || (fresh && create(s, err) < 0))
+    if (record_check(stored, err) < 0 || (fresh && create(s, err) < 0))
         return -1;
     if (fd_write(s->fd, buf_span(&s->line), err) < 0)
         return retract(s, size, fresh, err);

@@ -1,54 +1,8 @@
 #include "store/stored.h"
 
 #include "base/clock.h"
-#include "base/limits.h"
 #include "base/mem.h"
 #include "text/utf8.h"
-
-struct need {
-    const char *field;
-    enum raw_kind kind;
-};
-
-static const struct shape {
-    const char *type;
-    enum stored_kind kind;
-    struct need needs[3];
-} shapes[] = {
-    { "user", STORED_MESSAGE, { { "text", RAW_STRING } } },
-    { "assistant", STORED_MESSAGE, { { "content", RAW_ARRAY } } },
-    { "tool_result", STORED_MESSAGE, { { "id", RAW_STRING } } },
-    { "compaction", STORED_COMPACTION, { { "summary", RAW_STRING }, { "kept", RAW_NUMBER } } },
-    { "name", STORED_NAME, { { "name", RAW_STRING } } },
-    { "todos", STORED_TODOS, { { "tasks", RAW_ARRAY } } },
-    { "rewind", STORED_REWIND, { { "undone", RAW_NUMBER } } },
-    { 0 },
-};
-
-static const struct shape *shape_of(struct record r) {
-    const struct shape *shape = shapes;
-    while (shape->type && !record_is(r, shape->type))
-        shape++;
-    return shape;
-}
-
-enum stored_kind stored_kind(struct record r) {
-    return shape_of(r)->kind;
-}
-
-int stored_check(struct record r, struct error *err) {
-    static const char *const kinds[] = {
-        [RAW_STRING] = "a string", [RAW_ARRAY] = "a list", [RAW_NUMBER] = "a number"
-    };
-    if (r.json.len > LIMIT_RECORD)
-        return fail(err, ERR_TOO_BIG, "a record is past the limit of %zu MiB", LIMIT_RECORD / MIB);
-    const struct shape *shape = shape_of(r);
-    for (const struct need *need = shape->needs; need->field; need++)
-        if (raw_kind(record_get(r, need->field)) != need->kind)
-            return fail(err, ERR_INPUT, "a %s record needs \"%s\", %s; see agent-protocol(7)",
-                        shape->type, need->field, kinds[need->kind]);
-    return 0;
-}
 
 static void note(size_t *count, const char **first, struct span line) {
     if ((*count)++ == 0 || line.ptr < *first)
@@ -58,7 +12,7 @@ static void note(size_t *count, const char **first, struct span line) {
 int stored_parse(struct span line, struct buf *scratch, struct record *out, struct damage *damage) {
     struct error ignored;
     int found = record_parse(line, scratch, out, &ignored);
-    if (found < 0 || (found > 0 && stored_check(*out, &ignored) < 0)) {
+    if (found < 0 || (found > 0 && record_check(*out, &ignored) < 0)) {
         note(&damage->skipped, &damage->first_skipped, line);
         return -1;
     }
@@ -89,50 +43,65 @@ void damage_report(struct buf *notices, struct damage damage, struct span text, 
                "bytes that are not UTF-8 were read as U+FFFD");
 }
 
-void state_set(struct buf *member, struct span raw) {
-    buf_resize(member, 0);
-    buf_add(member, raw);
+void state_set(struct state *s, enum record_type type, struct span raw) {
+    buf_resize(&s->of[type], 0);
+    if (raw.len)
+        buf_add(&s->of[type], raw);
+}
+
+bool state_given(struct record r, enum record_type type, struct span *value) {
+    const struct record_row *row = &record_rows[type];
+    if (!record_type_has(type, TRAIT_STATE))
+        return false;
+    if (record_is(r, row->type)) {
+        *value = record_get(r, row->needs[0].member);
+        return true;
+    }
+    if (!record_is(r, "compaction") && !record_is(r, "rewind"))
+        return false;
+    struct span carried = record_get(r, "state"), found = raw_get(carried, row->type);
+    *value = raw_kind(found) == row->needs[0].kind ? found : span_of("");
+    return raw_kind(carried) == RAW_OBJECT;
 }
 
 void state_follow(struct state *s, struct record r) {
-    enum stored_kind kind = stored_kind(r);
-    if (kind == STORED_NAME)
-        state_set(&s->name, record_get(r, "name"));
-    if (kind == STORED_TODOS)
-        state_set(&s->todos, record_get(r, "tasks"));
-    if (kind != STORED_COMPACTION && kind != STORED_REWIND)
+    struct span value;
+    if (record_is_message(r))
         return;
-    struct span carried = record_get(r, "state");
-    struct span name = raw_get(carried, "name"), todos = raw_get(carried, "todos");
-    if (raw_kind(carried) != RAW_OBJECT)
-        return;
-    state_set(&s->name, raw_kind(name) == RAW_STRING ? name : span_of(""));
-    state_set(&s->todos, raw_kind(todos) == RAW_ARRAY ? todos : span_of(""));
+    for (enum record_type type = 0; type < RECORD_TYPE_COUNT; type++)
+        if (state_given(r, type, &value))
+            state_set(s, type, value);
 }
 
-static void emit_one(struct buf *out, const char *type, const char *key, const struct buf *value) {
-    if (value->len == 0)
+void state_emit_record(struct buf *out, const struct state *s, enum record_type type) {
+    if (s->of[type].len == 0)
         return;
-    emit_record(out, type);
-    emit_raw(out, key, buf_span(value));
+    emit_record(out, record_rows[type].type);
+    emit_raw(out, record_rows[type].needs[0].member, state_get(s, type));
     emit_end(out);
 }
 
 void state_emit_records(struct buf *out, const struct state *s) {
-    emit_one(out, "name", "name", &s->name);
-    emit_one(out, "todos", "tasks", &s->todos);
+    for (enum record_type type = 0; type < RECORD_TYPE_COUNT; type++)
+        state_emit_record(out, s, type);
 }
 
 void state_free(struct state *s) {
-    buf_free(&s->name);
-    buf_free(&s->todos);
+    for (enum record_type type = 0; type < RECORD_TYPE_COUNT; type++)
+        buf_free(&s->of[type]);
 }
 
+/* A compaction's "state": the values in force, and the rest of what its writer gave. */
 static void emit_state(struct buf *out, struct span given, const struct state *s) {
+    const char *written[RECORD_TYPE_COUNT] = { 0 };
     emit_object(out, "state");
-    emit_raw(out, "name", s->name.len ? buf_span(&s->name) : raw_get(given, "name"));
-    emit_raw(out, "todos", s->todos.len ? buf_span(&s->todos) : raw_get(given, "todos"));
-    emit_members(out, given, (const char *const[]){ "name", "todos", NULL });
+    for (size_t type = 0, count = 0; type < RECORD_TYPE_COUNT; type++) {
+        if (!s->of[type].len && !(record_rows[type].traits & TRAIT_LOCAL))
+            continue;
+        written[count++] = record_rows[type].type;
+        emit_raw(out, record_rows[type].type, buf_span(&s->of[type]));
+    }
+    emit_members(out, given, written);
     emit_object_end(out);
 }
 
@@ -154,12 +123,12 @@ void stored_emit(struct buf *out, struct record r, const struct state *s) {
             values[key] = w.value;
         }
     }
-    emit_record(out, shape_of(r)->type);
+    emit_record(out, record_rows[record_type(r)].type);
     emit_raw(out, "typed", values[TYPED]);
     emit_raw(out, "text", values[TEXT]);
     for (size_t i = 0; i < count; i++)
         emit_raw(out, NULL, others[i]);
-    if (stored_kind(r) == STORED_COMPACTION)
+    if (record_is(r, "compaction"))
         emit_state(out, values[STATE], s);
     else
         emit_raw(out, "state", values[STATE]);

@@ -1,22 +1,9 @@
 /* stored.h: the records that a session file holds, and the state that they carry. */
 #pragma once
 
-#include "record/record.h"
+#include "record/types.h"
 
 #define SESSION_VERSION 1
-
-enum stored_kind {
-    STORED_NOT,
-    STORED_MESSAGE,
-    STORED_COMPACTION,
-    STORED_NAME,
-    STORED_TODOS,
-    STORED_REWIND,
-};
-
-enum stored_kind stored_kind(struct record r);
-/* Fails if r is of a stored kind and lacks a field that its readers need. */
-int stored_check(struct record r, struct error *err);
 
 /* What reading has found wrong. Starts as { 0 }. */
 struct damage {
@@ -30,15 +17,23 @@ int stored_parse(struct span line, struct buf *scratch, struct record *out, stru
 /* Appends a notice for each kind of damage. text is all that was read, and label its name. */
 void damage_report(struct buf *notices, struct damage damage, struct span text, const char *label);
 
-/* What outlives a compaction, as raw JSON; empty where there is none. Starts as { 0 }. */
+/* The value of each state record that is in force, as raw JSON, or empty. Starts as { 0 }. */
 struct state {
-    struct buf name, todos;
+    struct buf of[RECORD_TYPE_COUNT];
 };
 
-void state_set(struct buf *member, struct span raw);
+void state_set(struct state *s, enum record_type type, struct span raw);
+
+static inline struct span state_get(const struct state *s, enum record_type type) {
+    return buf_span(&s->of[type]);
+}
+
+/* Whether r gives that type of state a value, perhaps an empty one, which is left in *value. */
+bool state_given(struct record r, enum record_type type, struct span *value);
 /* Takes in the next record of a session. */
 void state_follow(struct state *s, struct record r);
-/* Appends a name record and a todos record, as far as s has them. */
+/* Appends the record that sets one type of state, unless that is empty; and those of all types. */
+void state_emit_record(struct buf *out, const struct state *s, enum record_type type);
 void state_emit_records(struct buf *out, const struct state *s);
 void state_free(struct state *s);
 

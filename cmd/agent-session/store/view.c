@@ -39,8 +39,8 @@ void head_emit(struct buf *out, const struct head *h, const struct state *s) {
     emit_str(out, "cwd", h->cwd);
     emit_str(out, "time", h->time);
     emit_str(out, "parent_id", h->parent_id);
-    if (s->name.len)
-        emit_raw(out, "name", buf_span(&s->name));
+    if (s->of[RECORD_NAME].len)
+        emit_raw(out, "name", buf_span(&s->of[RECORD_NAME]));
     else
         emit_str(out, "name", h->name);
 }

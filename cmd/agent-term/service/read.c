@@ -3,6 +3,7 @@
 #include "base/mem.h"
 #include "output/clean.h"
 #include "service/operations.h"
+#include "transcript/totals.h"
 
 #define MOST ((int64_t)1 << 53)
 
@@ -34,7 +35,7 @@ static void emit_size(struct buf *out, struct span text) {
     for (size_t i = 0; i < text.len; i++)
         characters += (text.ptr[i] & 0xc0) != 0x80;
     emit_int(out, "totalBytes", (int64_t)text.len);
-    emit_int(out, "estimatedTokens", (characters + 3) / 4);
+    emit_int(out, "estimatedTokens", tokens_in((size_t)characters));
 }
 
 static void emit_status(struct buf *out, const struct terminal *t) {

@@ -1,9 +1,9 @@
-/* card.h: an item as rows. What is final is rendered once, so a frame costs only what is open. */
+/* card.h: a card as rows. What is final is rendered once, so a frame costs only what is open. */
 #pragma once
 
 #include "chat/item.h"
 
-/* All that a card depends on, besides its item. */
+/* All that a card depends on, besides its card. */
 struct look {
     int width;
     bool thinking, events; /* whether thoughts and tool calls are shown */
@@ -13,8 +13,8 @@ struct look {
     unsigned version; /* change it along with anything that finished cards should follow */
 };
 
-/* Brings item->card up to date, adding to its settled rows and replacing its open ones. Once the
- * item is done, all are settled. A card that shows anything starts with an empty row. */
-void card_update(struct item *item, const struct look *look);
+/* Brings card->drawn up to date, adding to its settled rows and replacing its open ones. Once the
+ * card is done, all are settled. A card that shows anything starts with an empty row. */
+void card_update(struct card *card, const struct look *look);
 /* Forgets the rows, so that they are all rendered again. */
-void card_reset(struct item *item);
+void card_reset(struct card *card);

@@ -7,8 +7,8 @@ enum { PREVIEW_LINES = 6, DIFF_LINES = 24, TITLE_ROWS = 4, CHILDREN_SHOWN = 6 };
 
 #define GUTTER FAINT "  │ " MUTED
 
-static bool is_whole(const struct item *item, const struct look *look) {
-    return look->expanded || item->expanded;
+static bool is_whole(const struct card *card, const struct look *look) {
+    return look->expanded || card->expanded;
 }
 
 static struct span without_last_newlines(struct span text) {
@@ -22,40 +22,40 @@ void tool_more(size_t count, const char *which, const struct look *look, struct 
                 *look->more_key ? " · " : "", look->more_key);
 }
 
-static const char *sign_of(const struct item *item) {
-    if (item->done && !item->unfinished)
-        return item->failed ? BAD "✗" : GOOD "✓";
-    return item->began || item->unfinished ? ACCENT "●" : MUTED "○";
+static const char *sign_of(const struct card *card) {
+    if (card->done && !card->unfinished)
+        return card->failed ? BAD "✗" : GOOD "✓";
+    return card->began || card->unfinished ? ACCENT "●" : MUTED "○";
 }
 
 /* What a file holds is seldom worth a preview. */
-static bool is_counted(const struct item *item) {
-    return strcmp(item->name, "read") == 0 && item->done && !item->failed;
+static bool is_counted(const struct card *card) {
+    return strcmp(card->name, "read") == 0 && card->done && !card->failed;
 }
 
-static void add_facts(struct buf *out, const struct item *item, const struct look *look) {
-    if (item->diff.len) {
-        struct diff_size size = diff_measure(buf_span(&item->diff));
+static void add_facts(struct buf *out, const struct card *card, const struct look *look) {
+    if (card->diff.len) {
+        struct diff_size size = diff_measure(buf_span(&card->diff));
         buf_printf(out, MUTED " · " GOOD "+%zu " BAD "-%zu", size.added, size.removed);
     }
-    if (is_counted(item)) {
-        size_t lines = span_count_lines(without_last_newlines(buf_span(&item->text)));
+    if (is_counted(card)) {
+        size_t lines = span_count_lines(without_last_newlines(buf_span(&card->text)));
         buf_printf(out, MUTED " · %zu line%s", lines, text_plural(lines));
     }
-    if (item->exit_code)
-        buf_printf(out, MUTED " · " BAD "exit %lld", (long long)item->exit_code);
-    int64_t ms = item->done ? item->duration_ms : item->began ? look->now - item->began : -1;
-    if (ms >= 50 || (ms >= 0 && strcmp(item->name, "bash") == 0))
+    if (card->exit_code)
+        buf_printf(out, MUTED " · " BAD "exit %lld", (long long)card->exit_code);
+    int64_t ms = card->done ? card->duration_ms : card->began ? look->now - card->began : -1;
+    if (ms >= 50 || (ms >= 0 && strcmp(card->name, "bash") == 0))
         buf_printf(out, MUTED " · %s", text_duration(ms).text);
 }
 
-static void render_title(const struct item *item, const struct look *look, struct rows *out) {
+static void render_title(const struct card *card, const struct look *look, struct rows *out) {
     auto_buf struct buf line = { 0 }, facts = { 0 };
-    struct span title = buf_span(&item->title);
-    bool whole = is_whole(item, look);
-    buf_printf(&line, "%s " BOLD "%s " NORMAL, sign_of(item), item->name);
+    struct span title = buf_span(&card->title);
+    bool whole = is_whole(card, look);
+    buf_printf(&line, "%s " BOLD "%s " NORMAL, sign_of(card), card->name);
     buf_add(&line, whole ? title : utf8_head(title, (size_t)look->width * TITLE_ROWS * 8));
-    add_facts(&facts, item, look);
+    add_facts(&facts, card, look);
     buf_add(&line, buf_span(&facts));
     size_t most = out->count + TITLE_ROWS;
     rows_fold(out, buf_span(&line), (struct fold){ look->width, "", "    " });
@@ -66,16 +66,16 @@ static void render_title(const struct item *item, const struct look *look, struc
 }
 
 /* Of a command the end says most, and of anything else the start. */
-static void render_output(const struct item *item, const struct look *look, struct rows *out) {
-    struct span text = without_last_newlines(buf_span(&item->text));
+static void render_output(const struct card *card, const struct look *look, struct rows *out) {
+    struct span text = without_last_newlines(buf_span(&card->text));
     if (text.len == 0)
         return;
-    if (item->done && is_whole(item, look)) {
+    if (card->done && is_whole(card, look)) {
         rows_fold(out, text, (struct fold){ look->width, FAINT "  │ " NORMAL, .anywhere = true });
         return;
     }
     size_t lines = span_count_lines(text), more = lines > PREVIEW_LINES ? lines - PREVIEW_LINES : 0;
-    bool tail = !item->done || strcmp(item->name, "bash") == 0;
+    bool tail = !card->done || strcmp(card->name, "bash") == 0;
     size_t size = 0;
     for (size_t seen = 0; size < text.len; size++)
         if (text.ptr[tail ? text.len - 1 - size : size] == '\n' && ++seen == PREVIEW_LINES)
@@ -84,39 +84,39 @@ static void render_output(const struct item *item, const struct look *look, stru
     if (more && tail)
         tool_more(more, "earlier", look, out);
     /* A short refusal is there to be read. */
-    bool folds = item->failed && shown.len < (size_t)look->width * PREVIEW_LINES && lines < 3;
+    bool folds = card->failed && shown.len < (size_t)look->width * PREVIEW_LINES && lines < 3;
     rows_fold(out, shown, (struct fold){ look->width, GUTTER, .clip = !folds });
     if (more && !tail)
         tool_more(more, "more", look, out);
 }
 
-static bool is_listed(const struct item *child, const struct look *look) {
-    return !child->withdrawn && child->kind != ITEM_USER &&
-           (child->kind != ITEM_THINKING || look->thinking);
+static bool is_listed(const struct card *child, const struct look *look) {
+    return !child->withdrawn && child->kind != CARD_USER &&
+           (child->kind != CARD_THINKING || look->thinking);
 }
 
-static void render_child(const struct item *child, const struct look *look, struct rows *out) {
+static void render_child(const struct card *child, const struct look *look, struct rows *out) {
     auto_buf struct buf line = { 0 };
     size_t most = (size_t)look->width * 4;
-    if (child->kind == ITEM_TOOL) {
+    if (child->kind == CARD_TOOL) {
         buf_printf(&line, "%s " MUTED "%s ", sign_of(child), child->name);
         text_line(&line, utf8_head(buf_span(&child->title), most));
     } else {
-        buf_puts(&line, child->kind == ITEM_THINKING   ? ASIDE
-                        : child->kind == ITEM_PLANNING ? "⚙ Planning · "
+        buf_puts(&line, child->kind == CARD_THINKING   ? ASIDE
+                        : child->kind == CARD_PLANNING ? "⚙ Planning · "
                                                        : "");
         text_line(&line, utf8_head(buf_span(&child->text), most));
     }
     rows_fold(out, buf_span(&line), (struct fold){ look->width, GUTTER, .clip = true });
 }
 
-static void render_children(const struct item *item, const struct look *look, struct rows *out) {
-    const struct items *list = &item->children;
+static void render_children(const struct card *card, const struct look *look, struct rows *out) {
+    const struct cards *list = &card->children;
     size_t end = list->count, first, shown = 0;
     /* Its last words come again as the result. */
-    if (item->done && end && list->all[end - 1]->kind == ITEM_REPLY)
+    if (card->done && end && list->all[end - 1]->kind == CARD_REPLY)
         end--;
-    for (first = end; first > 0 && (shown < CHILDREN_SHOWN || is_whole(item, look));)
+    for (first = end; first > 0 && (shown < CHILDREN_SHOWN || is_whole(card, look));)
         shown += is_listed(list->all[--first], look);
     if (first > 1)
         rows_printf(out, look->width, GUTTER "…");
@@ -125,41 +125,41 @@ static void render_children(const struct item *item, const struct look *look, st
             render_child(list->all[i], look, out);
 }
 
-static void render_subagent(const struct item *item, const struct look *look, struct rows *out) {
-    struct span briefing = buf_span(&item->briefing), profile = span_of("");
+static void render_subagent(const struct card *card, const struct look *look, struct rows *out) {
+    struct span briefing = buf_span(&card->briefing), profile = span_of("");
     span_split(&briefing, '\n', &profile);
     auto_buf struct buf facts = { 0 }, brief = { 0 };
-    add_facts(&facts, item, look);
+    add_facts(&facts, card, look);
     rows_printf(out, look->width, ACCENT "↘ " BOLD "subagent" MUTED " · %.*s%s", SPAN_ARG(profile),
-                item->done ? "" : buf_str(&facts));
-    size_t most = is_whole(item, look) ? SIZE_MAX : out->count + TITLE_ROWS;
-    rows_fold(out, buf_span(&item->title), (struct fold){ look->width, "  " });
+                card->done ? "" : buf_str(&facts));
+    size_t most = is_whole(card, look) ? SIZE_MAX : out->count + TITLE_ROWS;
+    rows_fold(out, buf_span(&card->title), (struct fold){ look->width, "  " });
     rows_cut(out, most);
     text_line(&brief, briefing);
     if (brief.len)
         rows_fold(out, buf_span(&brief),
-                  (struct fold){ look->width, MUTED "  ", .clip = !is_whole(item, look) });
-    render_children(item, look, out);
-    if (!item->done)
+                  (struct fold){ look->width, MUTED "  ", .clip = !is_whole(card, look) });
+    render_children(card, look, out);
+    if (!card->done)
         return;
     rows_printf(out, look->width, ACCENT "↙ " BOLD "subagent" MUTED " · %.*s %s%s",
-                SPAN_ARG(profile), sign_of(item), buf_str(&facts));
-    render_output(item, look, out);
+                SPAN_ARG(profile), sign_of(card), buf_str(&facts));
+    render_output(card, look, out);
 }
 
-void tool_render(const struct item *item, const struct look *look, struct rows *out) {
-    if (item_is_subagent(item)) {
-        render_subagent(item, look, out);
+void tool_render(const struct card *card, const struct look *look, struct rows *out) {
+    if (card_is_subagent(card)) {
+        render_subagent(card, look, out);
         return;
     }
-    render_title(item, look, out);
-    bool whole = is_whole(item, look);
-    if (item->diff.len) {
-        size_t more = diff_render(buf_span(&item->diff), look->width, false,
+    render_title(card, look, out);
+    bool whole = is_whole(card, look);
+    if (card->diff.len) {
+        size_t more = diff_render(buf_span(&card->diff), look->width, false,
                                   whole ? SIZE_MAX : DIFF_LINES, out);
         if (more)
             tool_more(more, "more", look, out);
-    } else if (whole || !is_counted(item)) {
-        render_output(item, look, out);
+    } else if (whole || !is_counted(card)) {
+        render_output(card, look, out);
     }
 }

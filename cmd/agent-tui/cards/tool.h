@@ -3,6 +3,6 @@
 
 #include "cards/card.h"
 
-void tool_render(const struct item *item, const struct look *look, struct rows *out);
+void tool_render(const struct card *card, const struct look *look, struct rows *out);
 /* The row that says how many lines are left out: "more" or "earlier" ones. */
 void tool_more(size_t count, const char *which, const struct look *look, struct rows *out);

@@ -33,10 +33,10 @@ void chat_load(struct chat *c) {
 
 /* What was said about the change of session stays in sight. */
 static void leave_session(struct chat *c) {
-    items_close(&c->items);
-    size_t first = c->items.count;
-    while (first > c->first && (c->items.all[first - 1]->kind == ITEM_NOTICE ||
-                                c->items.all[first - 1]->kind == ITEM_WARNING))
+    cards_close(&c->cards);
+    size_t first = c->cards.count;
+    while (first > c->first && (c->cards.all[first - 1]->kind == CARD_NOTICE ||
+                                c->cards.all[first - 1]->kind == CARD_WARNING))
         first--;
     c->first = first;
     c->forgotten = 0;
@@ -60,7 +60,7 @@ static void on_session(struct chat *c, struct record r, int64_t now) {
         return;
     if (had_one) {
         leave_session(c);
-        buf_printf(&items_add(&c->items, ITEM_NOTE, span_of(""))->text, FAINT "── " MUTED "%s%s",
+        buf_printf(&cards_add(&c->cards, CARD_NOTE, span_of(""))->text, FAINT "── " MUTED "%s%s",
                    c->rewound ? "The conversation now ends here"
                    : forked   ? "Forked as session "
                    : created  ? "New session "
@@ -103,7 +103,7 @@ static void on_catalog(struct chat *c, struct record r, int64_t now) {
 
 static void on_todos(struct chat *c, struct record r, int64_t now) {
     (void)now;
-    todos_announce(&c->items, buf_span(&c->todos), record_get(r, "tasks"));
+    todos_announce(&c->cards, buf_span(&c->todos), record_get(r, "tasks"));
     set_raw(&c->todos, record_get(r, "tasks"));
 }
 
@@ -133,7 +133,7 @@ static void on_error(struct chat *c, struct record r, int64_t now) {
     record_to_error(r, &c->failure);
     c->expecting = false;
     if (c->failure.kind != ERR_CANCELLED && strcmp(before.message, c->failure.message) != 0)
-        items_add(&c->items, ITEM_ERROR, span_of(c->failure.message));
+        cards_add(&c->cards, CARD_ERROR, span_of(c->failure.message));
 }
 
 static void on_result(struct chat *c, struct record r, int64_t now) {
@@ -141,12 +141,12 @@ static void on_result(struct chat *c, struct record r, int64_t now) {
         set_raw(&c->missed, r.json);
         return;
     }
-    items_close(&c->items);
+    cards_close(&c->cards);
     if (record_get(r, "error").ptr)
         on_error(c, (struct record){ record_get(r, "error"), span_of("error") }, now);
     c->expecting = c->running = false;
     c->failure.message[0] = '\0';
-    struct buf *text = &items_add(&c->items, ITEM_TURN_END, span_of(""))->text;
+    struct buf *text = &cards_add(&c->cards, CARD_TURN_END, span_of(""))->text;
     buf_printf(text, "%s%s", raw_is(record_get(r, "subtype"), "cancelled") ? "Stopped after " : "",
                text_duration(raw_int(record_get(r, "duration_ms"), 0)).text);
     if (c->context_window > 0)
@@ -176,7 +176,7 @@ static struct record past_at(const struct chat *c, size_t index) {
     return record_trust(rows_at(&c->past, index));
 }
 
-/* Only the end of a long session becomes items. After an undo, the last turn says enough. */
+/* Only the end of a long session becomes cards. After an undo, the last turn says enough. */
 static void shorten_past(struct chat *c) {
     size_t start = c->past.count, shown = 0;
     while (start > 0) {
@@ -204,7 +204,7 @@ static void on_history_end(struct chat *c, struct record r, int64_t now) {
         return;
     shorten_past(c);
     if (c->passed) {
-        buf_printf(&items_add(&c->items, ITEM_NOTE, span_of(""))->text,
+        buf_printf(&cards_add(&c->cards, CARD_NOTE, span_of(""))->text,
                    MUTED "… %zu earlier message%s not shown", c->passed, text_plural(c->passed));
         c->forgotten = c->passed - 1; /* the note will be counted for one */
     }
@@ -214,7 +214,7 @@ static void on_history_end(struct chat *c, struct record r, int64_t now) {
         if (record_is(past, "todos"))
             on_todos(c, past, now);
         else
-            events_take(&c->items, past, now);
+            events_take(&c->cards, past, now);
     }
     rows_free(&c->past);
     c->loading = LOAD_SYNC;
@@ -234,7 +234,7 @@ static void on_synced(struct chat *c, struct record r, int64_t now) {
     c->loading = LOAD_NONE;
     c->expecting = false;
     if (c->phase == PHASE_IDLE)
-        items_close(&c->items);
+        cards_close(&c->cards);
     if (c->phase == PHASE_IDLE && c->missed.len)
         on_result(c, record_trust(buf_span(&c->missed)), now);
     buf_free(&c->missed);
@@ -269,16 +269,16 @@ void chat_take(struct chat *c, struct record r, int64_t now) {
     if (c->loading == LOAD_HISTORY && !record_is(r, "notice"))
         return;
     count(c, r);
-    if (events_take(&c->items, r, now) && record_is(r, "user")) {
+    if (events_take(&c->cards, r, now) && record_is(r, "user")) {
         c->failure = (struct error){ 0 };
         c->running = c->phase != PHASE_IDLE;
     }
 }
 
-struct item *chat_last(const struct chat *c, enum item_kind kind) {
-    for (size_t i = c->items.count; i-- > c->first;)
-        if (c->items.all[i]->kind == kind && !c->items.all[i]->withdrawn)
-            return c->items.all[i];
+struct card *chat_last(const struct chat *c, enum card_kind kind) {
+    for (size_t i = c->cards.count; i-- > c->first;)
+        if (c->cards.all[i]->kind == kind && !c->cards.all[i]->withdrawn)
+            return c->cards.all[i];
     return NULL;
 }
 
@@ -287,7 +287,7 @@ void chat_free(struct chat *c) {
                             c->thinking,   c->profile, c->connection };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free(texts[i]);
-    items_free(&c->items);
+    cards_free(&c->cards);
     buf_free(&c->header);
     buf_free(&c->access);
     buf_free(&c->queued);

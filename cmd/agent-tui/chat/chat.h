@@ -7,8 +7,8 @@
 
 /* Starts as { 0 }. Owns its members. Strings are safe to show, and NULL until they are known. */
 struct chat {
-    struct items items;
-    size_t first;       /* where the open session's items begin */
+    struct cards cards;
+    size_t first;       /* where the open session's cards begin */
     size_t forgotten;   /* how many of them came before those, and are not held */
     size_t most_shown;  /* of a stored session's messages; 0 for all */
     bool brief_rewinds; /* what was shown before an undo is still in sight */
@@ -45,8 +45,8 @@ void chat_load(struct chat *c);
 void chat_expect(struct chat *c, int64_t now);
 /* Closes the question of that raw id. */
 void chat_close_question(struct chat *c, struct span id);
-/* The newest item of that kind in this session, or NULL. */
-struct item *chat_last(const struct chat *c, enum item_kind kind);
+/* The newest card of that kind in this session, or NULL. */
+struct card *chat_last(const struct chat *c, enum card_kind kind);
 void chat_free(struct chat *c);
 
 static inline bool chat_busy(const struct chat *c) {

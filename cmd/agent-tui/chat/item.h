@@ -1,42 +1,42 @@
-/* item.h: the entries of a transcript. All text in here is safe to show. */
+/* card.h: the entries of a transcript. All text in here is safe to show. */
 #pragma once
 
 #include "markdown/markdown.h"
 #include "record/record.h"
 #include "text/plain.h"
 
-enum item_kind {
-    ITEM_USER,       /* text; name if it is not from the user */
-    ITEM_REPLY,      /* text */
-    ITEM_THINKING,   /* text */
-    ITEM_TOOL,       /* name, title, text, diff; and children, for a subagent */
-    ITEM_PLAN,       /* text */
-    ITEM_TODOS,      /* title, and text, which is styled */
-    ITEM_COMPACTION, /* title, text */
-    ITEM_DIFF,       /* diff */
-    ITEM_NOTE,       /* text, which is styled */
-    ITEM_PLANNING,   /* text, as for all that follow */
-    ITEM_NOTICE,
-    ITEM_WARNING,
-    ITEM_ERROR,
-    ITEM_RETRY,
-    ITEM_TURN_END,
-    ITEM_KINDS,
+enum card_kind {
+    CARD_USER,       /* text; name if it is not from the user */
+    CARD_REPLY,      /* text */
+    CARD_THINKING,   /* text */
+    CARD_TOOL,       /* name, title, text, diff; and children, for a subagent */
+    CARD_PLAN,       /* text */
+    CARD_TODOS,      /* title, and text, which is styled */
+    CARD_COMPACTION, /* title, text */
+    CARD_DIFF,       /* diff */
+    CARD_NOTE,       /* text, which is styled */
+    CARD_PLANNING,   /* text, as for all that follow */
+    CARD_NOTICE,
+    CARD_WARNING,
+    CARD_ERROR,
+    CARD_RETRY,
+    CARD_TURN_END,
+    CARD_KINDS,
 };
 
-struct item;
+struct card;
 
-/* Starts as { 0 }. Owns its items. */
-struct items {
-    struct item **all;
+/* Starts as { 0 }. Owns its cards. */
+struct cards {
+    struct card **all;
     size_t count;
     size_t open;          /* all before this one are done */
     bool streamed;        /* the reply under way has come as deltas */
-    struct item *growing; /* the reply or thought that the next delta may add to */
+    struct card *growing; /* the reply or thought that the next delta may add to */
 };
 
-/* An item as rows. It belongs to card.h, and lives here so that it goes with its item. */
-struct card {
+/* A card as rows. It belongs to card.h, and lives here so that it goes with its card. */
+struct drawn {
     struct rows settled; /* final; a view may take them away */
     struct rows open;
     struct markdown markdown;
@@ -44,8 +44,8 @@ struct card {
     bool complete;
 };
 
-struct item {
-    enum item_kind kind;
+struct card {
+    enum card_kind kind;
     bool done;       /* it will not change again */
     bool failed;     /* a call */
     bool unfinished; /* a copy of a call that was still running */
@@ -59,30 +59,30 @@ struct item {
     int64_t duration_ms; /* -1 if it is unknown */
     int64_t exit_code;
     struct plain plain;
-    struct items children;
+    struct cards children;
 
-    struct card card;
+    struct drawn drawn;
     size_t printed; /* for a view that writes each thing once: how far it has come */
     bool announced, gone;
 };
 
-/* Appends an item that is not done. The result is lent. */
-struct item *items_open(struct items *list, enum item_kind kind);
+/* Appends a card that is not done. The result is lent. */
+struct card *cards_open(struct cards *list, enum card_kind kind);
 /* Appends one that is done, with foreign text. */
-struct item *items_add(struct items *list, enum item_kind kind, struct span text);
-/* Appends a copy of an item as it is now, which is done. */
-struct item *items_copy(struct items *list, const struct item *item);
+struct card *cards_add(struct cards *list, enum card_kind kind, struct span text);
+/* Appends a copy of a card as it is now, which is done. */
+struct card *cards_copy(struct cards *list, const struct card *card);
 /* The run is over: whatever it left open will stay as it is. */
-void items_close(struct items *list);
+void cards_close(struct cards *list);
 /* Moves list->open past what is done. */
-void items_advance(struct items *list);
+void cards_advance(struct cards *list);
 /* Frees the first count, which must be done. The rest move down. */
-void items_drop(struct items *list, size_t count);
-void items_free(struct items *list);
+void cards_drop(struct cards *list, size_t count);
+void cards_free(struct cards *list);
 
 /* Adds a command's output, of which only the end is kept if it grows very long. */
-void item_output(struct item *item, struct span bytes);
+void card_output(struct card *card, struct span bytes);
 
-static inline bool item_is_subagent(const struct item *item) {
-    return item->kind == ITEM_TOOL && strcmp(item->name, "spawn_agent") == 0;
+static inline bool card_is_subagent(const struct card *card) {
+    return card->kind == CARD_TOOL && strcmp(card->name, "spawn_agent") == 0;
 }

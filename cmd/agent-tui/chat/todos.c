@@ -41,7 +41,7 @@ void todos_progress(struct buf *out, struct span tasks) {
     buf_printf(out, "%zu/%zu", done, count);
 }
 
-void todos_announce(struct items *list, struct span before, struct span after) {
+void todos_announce(struct cards *list, struct span before, struct span after) {
     auto_buf struct buf text = { 0 };
     struct raw_walk old = raw_walk(before);
     bool had = true;
@@ -55,7 +55,7 @@ void todos_announce(struct items *list, struct span before, struct span after) {
     }
     if (text.len == 0)
         return;
-    struct item *item = items_add(list, ITEM_TODOS, span_of(""));
-    buf_add(&item->text, buf_span(&text));
-    todos_progress(&item->title, after);
+    struct card *card = cards_add(list, CARD_TODOS, span_of(""));
+    buf_add(&card->text, buf_span(&text));
+    todos_progress(&card->title, after);
 }

@@ -9,5 +9,5 @@ void todos_line(struct buf *out, struct span task);
 void todos_by_urgency(struct buf *out, struct span tasks);
 /* Appends "2/5": how many are done. */
 void todos_progress(struct buf *out, struct span tasks);
-/* Adds an item with the tasks that differ between the lists, if any do. */
-void todos_announce(struct items *list, struct span before, struct span after);
+/* Adds a card with the tasks that differ between the lists, if any do. */
+void todos_announce(struct cards *list, struct span before, struct span after);

@@ -110,7 +110,7 @@ void command_tools(struct app *a, const char *words) {
 
 void command_copy(struct app *a, const char *words) {
     (void)words;
-    const struct item *reply = chat_last(&a->chat, ITEM_REPLY);
+    const struct card *reply = chat_last(&a->chat, CARD_REPLY);
     if (!reply || !a->view->styled) {
         app_complain(a, reply ? "copying takes a control sequence, and this view writes none"
                               : "there is no reply to copy yet");

@@ -150,9 +150,9 @@ static void paste_image(struct app *a) {
     editor_paste(&a->editor, a->editor.cursor, span_of(text));
 }
 
-static bool can_expand(const struct item *item) {
-    return (item->kind == ITEM_TOOL || item->kind == ITEM_COMPACTION) && !item->expanded &&
-           (item->text.len || item->diff.len);
+static bool can_expand(const struct card *card) {
+    return (card->kind == CARD_TOOL || card->kind == CARD_COMPACTION) && !card->expanded &&
+           (card->text.len || card->diff.len);
 }
 
 /* What has gone to the scrollback cannot change, so a copy is shown below. */
@@ -162,8 +162,8 @@ static void expand(struct app *a) {
         a->look.version++;
         return;
     }
-    size_t i = a->unfolded ? a->unfolded - 1 : a->chat.items.count;
-    while (i > a->chat.first && !can_expand(a->chat.items.all[i - 1]))
+    size_t i = a->unfolded ? a->unfolded - 1 : a->chat.cards.count;
+    while (i > a->chat.first && !can_expand(a->chat.cards.all[i - 1]))
         i--;
     if (i <= a->chat.first) {
         app_note(a, MUTED "No %soutput to show.", a->unfolded ? "earlier " : "");
@@ -171,7 +171,7 @@ static void expand(struct app *a) {
         return;
     }
     a->unfolded = i;
-    struct item *copy = items_copy(&a->chat.items, a->chat.items.all[i - 1]);
+    struct card *copy = cards_copy(&a->chat.cards, a->chat.cards.all[i - 1]);
     copy->local = copy->expanded = true;
 }
 

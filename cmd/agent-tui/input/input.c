@@ -29,7 +29,7 @@ bool input_submit(struct app *a, struct span text) {
     }
     a->scroll.held = false;
     if (span_starts(text, "!") && trimmed.len > 1) {
-        if (shell_start(&a->shell, span_skip(trimmed, 1), &a->chat.items, a->look.now, &err) < 0) {
+        if (shell_start(&a->shell, span_skip(trimmed, 1), &a->chat.cards, a->look.now, &err) < 0) {
             app_complain(a, "%s", err.message);
             return false;
         }

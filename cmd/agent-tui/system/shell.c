@@ -15,7 +15,7 @@ static int join_streams(void *context) {
     return dup2(STDOUT_FILENO, STDERR_FILENO) < 0 ? -1 : 0;
 }
 
-int shell_start(struct shell *s, struct span command, struct items *list, int64_t now,
+int shell_start(struct shell *s, struct span command, struct cards *list, int64_t now,
                 struct error *err) {
     if (s->child)
         return fail(err, ERR_BUSY, "a command is still running; wait for it, or stop it");
@@ -26,11 +26,11 @@ int shell_start(struct shell *s, struct span command, struct items *list, int64_
                               .group = PROC_OWN_SESSION, .prepare = join_streams };
     if (!(s->child = proc_start(&spec, err)))
         return -1;
-    s->item = items_open(list, ITEM_TOOL);
-    s->item->name = mem_strdup("!");
-    s->item->local = s->item->expanded = true;
-    s->item->began = now;
-    text_exact(&s->item->title, span_trim(command));
+    s->card = cards_open(list, CARD_TOOL);
+    s->card->name = mem_strdup("!");
+    s->card->local = s->card->expanded = true;
+    s->card->began = now;
+    text_exact(&s->card->title, span_trim(command));
     return 0;
 }
 
@@ -47,7 +47,7 @@ static void read_output(struct shell *s) {
         return;
     buf_resize(&s->partial, s->partial.len + (size_t)size);
     struct span whole = utf8_complete(buf_span(&s->partial));
-    item_output(s->item, whole);
+    card_output(s->card, whole);
     buf_drop(&s->partial, whole.len);
 }
 
@@ -58,10 +58,10 @@ void shell_serve(struct shell *s, const struct pollfd fds[SHELL_FDS], int64_t no
     read_output(s);
     if (!fds[EXITED].revents)
         return;
-    s->item->exit_code = proc_wait(s->child);
-    s->item->failed = s->item->exit_code != 0;
-    s->item->duration_ms = now - s->item->began;
-    s->item->done = true;
+    s->card->exit_code = proc_wait(s->child);
+    s->card->failed = s->card->exit_code != 0;
+    s->card->duration_ms = now - s->card->began;
+    s->card->done = true;
     shell_free(s);
 }
 

@@ -11,12 +11,12 @@ enum { SHELL_FDS = 2 };
 /* Starts as { 0 }. */
 struct shell {
     struct proc *child; /* or NULL */
-    struct item *item;  /* lent by the list */
+    struct card *card;  /* lent by the list */
     struct buf partial; /* the start of a character */
     bool stopped;
 };
 
-int shell_start(struct shell *s, struct span command, struct items *list, int64_t now,
+int shell_start(struct shell *s, struct span command, struct cards *list, int64_t now,
                 struct error *err);
 void shell_watch(const struct shell *s, struct pollfd fds[SHELL_FDS]);
 void shell_serve(struct shell *s, const struct pollfd fds[SHELL_FDS], int64_t now);

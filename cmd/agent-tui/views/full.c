@@ -9,34 +9,34 @@
 enum { PANELS_FROM = 80, PANEL_LEAST = 22, PANEL_MOST = 40, DIVIDER_CELLS = 3 };
 
 struct place {
-    size_t item, row;
+    size_t card, row;
 };
 
-/* The items that can be shown are those from first on. */
+/* The cards that can be shown are those from first on. */
 struct transcript {
     struct app *app;
     size_t first, end;
 };
 
-static const struct card *card_at(const struct transcript *t, size_t index) {
-    struct item *item = t->app->chat.items.all[index];
+static const struct drawn *drawn_at(const struct transcript *t, size_t index) {
+    struct card *card = t->app->chat.cards.all[index];
     const struct look *look = &t->app->look;
-    if (item->card.look != look->version)
-        card_reset(item);
-    item->card.look = look->version;
-    card_update(item, look);
-    return &item->card;
+    if (card->drawn.look != look->version)
+        card_reset(card);
+    card->drawn.look = look->version;
+    card_update(card, look);
+    return &card->drawn;
 }
 
 static size_t height_at(const struct transcript *t, size_t index) {
-    const struct card *card = card_at(t, index);
-    return card->settled.count + card->open.count;
+    const struct drawn *drawn = drawn_at(t, index);
+    return drawn->settled.count + drawn->open.count;
 }
 
 static struct place move_up(const struct transcript *t, struct place p, size_t rows) {
-    while (rows > p.row && p.item > t->first) {
+    while (rows > p.row && p.card > t->first) {
         rows -= p.row;
-        p.row = height_at(t, --p.item);
+        p.row = height_at(t, --p.card);
     }
     p.row -= rows < p.row ? rows : p.row;
     return p;
@@ -44,7 +44,7 @@ static struct place move_up(const struct transcript *t, struct place p, size_t r
 
 static struct place move_down(const struct transcript *t, struct place p, size_t rows) {
     p.row += rows;
-    for (size_t height; p.item < t->end && p.row >= (height = height_at(t, p.item)); p.item++)
+    for (size_t height; p.card < t->end && p.row >= (height = height_at(t, p.card)); p.card++)
         p.row -= height;
     return p;
 }
@@ -53,14 +53,14 @@ static struct place find_top(const struct transcript *t, size_t height) {
     struct scroll *s = &t->app->scroll;
     struct place last = move_down(t, move_up(t, (struct place){ t->end, 0 }, height), 0);
     struct place top = !s->held             ? last
-                       : s->item < t->first ? (struct place){ t->first, 0 }
-                                            : (struct place){ s->item, s->row };
+                       : s->card < t->first ? (struct place){ t->first, 0 }
+                                            : (struct place){ s->card, s->row };
     if (s->moved < 0)
         top = move_up(t, top, (size_t)-s->moved);
     top = move_down(t, top, s->moved > 0 ? (size_t)s->moved : 0);
-    s->held = top.item < last.item || (top.item == last.item && top.row < last.row);
+    s->held = top.card < last.card || (top.card == last.card && top.row < last.row);
     top = s->held ? top : last;
-    s->item = top.item;
+    s->card = top.card;
     s->row = top.row;
     s->moved = 0;
     return top;
@@ -68,27 +68,27 @@ static struct place find_top(const struct transcript *t, size_t height) {
 
 static void add_transcript(struct app *a, size_t height, struct rows *out) {
     const struct chat *c = &a->chat;
-    struct transcript t = { a, c->first, c->items.count };
+    struct transcript t = { a, c->first, c->cards.count };
     if (c->most_shown && t.end - t.first > c->most_shown)
         t.first = t.end - c->most_shown;
     struct scroll *s = &a->scroll;
     s->owners = mem_resize(s->owners, height + 1, sizeof *s->owners);
     struct place p = find_top(&t, height);
     /* The note takes the place of the empty row that the first card starts with. */
-    size_t folded = p.item == t.first && p.row == 0 && t.first > c->first
+    size_t folded = p.card == t.first && p.row == 0 && t.first > c->first
                         ? t.first - c->first + c->forgotten
                         : 0;
-    for (s->rows = 0; s->rows < height && p.item < t.end; p = (struct place){ p.item + 1, 0 }) {
-        const struct card *card = card_at(&t, p.item);
-        size_t settled = card->settled.count;
-        for (; s->rows < height && p.row < settled + card->open.count; p.row++) {
+    for (s->rows = 0; s->rows < height && p.card < t.end; p = (struct place){ p.card + 1, 0 }) {
+        const struct drawn *drawn = drawn_at(&t, p.card);
+        size_t settled = drawn->settled.count;
+        for (; s->rows < height && p.row < settled + drawn->open.count; p.row++) {
             if (folded && s->rows == 0)
                 rows_printf(out, a->look.width, MUTED "  … %zu earlier message%s not shown", folded,
                             text_plural(folded));
             else
-                rows_add(out, p.row < settled ? rows_at(&card->settled, p.row)
-                                              : rows_at(&card->open, p.row - settled));
-            s->owners[s->rows++] = c->items.all[p.item];
+                rows_add(out, p.row < settled ? rows_at(&drawn->settled, p.row)
+                                              : rows_at(&drawn->open, p.row - settled));
+            s->owners[s->rows++] = c->cards.all[p.card];
         }
     }
     while (out->count < height)
@@ -147,9 +147,9 @@ void full_scroll(struct app *a, int rows) {
 void full_click(struct app *a, int row, int column) {
     if (row < 0 || (size_t)row >= a->scroll.rows || column >= a->look.width)
         return;
-    struct item *item = a->scroll.owners[row];
-    item->expanded = !item->expanded;
-    card_reset(item);
+    struct card *card = a->scroll.owners[row];
+    card->expanded = !card->expanded;
+    card_reset(card);
     a->scroll.held = true;
 }
 

@@ -8,30 +8,30 @@ enum { STATUS_ROWS = 3, ABOVE_DOCK_ROWS = 3 };
 
 /* Moves the rows that have become final, in their order, to settled. The rest go to live. */
 static void gather(struct app *a, struct rows *settled, struct rows *live) {
-    const struct items *list = &a->chat.items;
+    const struct cards *list = &a->chat.cards;
     bool in_turn = true;
     for (size_t i = a->written; i < list->count; i++) {
-        struct item *item = list->all[i];
-        struct card *card = &item->card;
-        card_update(item, &a->look);
-        if (in_turn || item->local) {
-            rows_append(settled, &card->settled);
-            rows_free(&card->settled);
+        struct card *card = list->all[i];
+        struct drawn *drawn = &card->drawn;
+        card_update(card, &a->look);
+        if (in_turn || card->local) {
+            rows_append(settled, &drawn->settled);
+            rows_free(&drawn->settled);
         }
-        rows_append(live, &card->settled);
-        rows_append(live, &card->open);
-        in_turn = in_turn && (item->done || item->local);
-        a->written += a->written == i && item->done;
+        rows_append(live, &drawn->settled);
+        rows_append(live, &drawn->open);
+        in_turn = in_turn && (card->done || card->local);
+        a->written += a->written == i && card->done;
     }
 }
 
 /* Rows that wait their turn were rendered for another width. */
 static void follow_look(struct app *a) {
-    for (size_t i = a->written; i < a->chat.items.count; i++) {
-        struct item *item = a->chat.items.all[i];
-        if (item->card.look != a->look.version && item->card.settled.count)
-            card_reset(item);
-        item->card.look = a->look.version;
+    for (size_t i = a->written; i < a->chat.cards.count; i++) {
+        struct card *card = a->chat.cards.all[i];
+        if (card->drawn.look != a->look.version && card->drawn.settled.count)
+            card_reset(card);
+        card->drawn.look = a->look.version;
     }
 }
 

@@ -35,84 +35,84 @@ __attribute__((format(printf, 3, 4))) static void put_line(struct app *a, size_t
     end_line(a);
 }
 
-static void put_items(struct app *a, const struct items *list, size_t *written, size_t depth);
+static void put_cards(struct app *a, const struct cards *list, size_t *written, size_t depth);
 
-static void put_call(struct app *a, struct item *item, size_t depth) {
-    if (!item->announced)
-        put_line(a, depth, "[tool: %s] %s", item->name, buf_str(&item->title));
-    put_items(a, &item->children, &item->printed, depth + 1);
-    if (!item->done)
+static void put_call(struct app *a, struct card *card, size_t depth) {
+    if (!card->announced)
+        put_line(a, depth, "[tool: %s] %s", card->name, buf_str(&card->title));
+    put_cards(a, &card->children, &card->printed, depth + 1);
+    if (!card->done)
         return;
-    put_line(a, depth, "[tool result: %s success=%s]", item->name, item->failed ? "False" : "True");
-    if (item->exit_code)
-        put_line(a, depth, "[exit status %lld]", (long long)item->exit_code);
-    struct span rest = buf_span(item->diff.len ? &item->diff : &item->text), line;
+    put_line(a, depth, "[tool result: %s success=%s]", card->name, card->failed ? "False" : "True");
+    if (card->exit_code)
+        put_line(a, depth, "[exit status %lld]", (long long)card->exit_code);
+    struct span rest = buf_span(card->diff.len ? &card->diff : &card->text), line;
     size_t count = 0;
     for (; span_split(&rest, '\n', &line); count++)
-        if (count < RESULT_LINES || item->expanded)
+        if (count < RESULT_LINES || card->expanded)
             put_line(a, depth, "%.*s%s", SPAN_ARG(line), line.len ? "" : "\n");
-    if (count > RESULT_LINES && !item->expanded)
+    if (count > RESULT_LINES && !card->expanded)
         put_line(a, depth, "[%zu more lines]", count - RESULT_LINES);
 }
 
-static void put_growing(struct app *a, struct item *item, size_t depth) {
-    if (!item->announced) {
+static void put_growing(struct app *a, struct card *card, size_t depth) {
+    if (!card->announced) {
         end_line(a);
-        put(a, depth, span_of(item->kind == ITEM_THINKING ? "[thinking] " : ""));
+        put(a, depth, span_of(card->kind == CARD_THINKING ? "[thinking] " : ""));
     } else if (a->plain.prompted) {
         end_line(a);
     }
-    put(a, depth, span_skip(buf_span(&item->text), item->printed));
-    item->printed = item->text.len;
-    if (item->done)
+    put(a, depth, span_skip(buf_span(&card->text), card->printed));
+    card->printed = card->text.len;
+    if (card->done)
         end_line(a);
 }
 
-static void put_item(struct app *a, struct item *item, size_t depth) {
-    static const char *const labels[ITEM_KINDS][2] = {
-        [ITEM_USER] = { "You: " },           [ITEM_PLAN] = { "[plan]\n", "\n[/plan]" },
-        [ITEM_TODOS] = { "[todos] " },       [ITEM_COMPACTION] = { "[compaction] " },
-        [ITEM_DIFF] = { "[diff]\n" },        [ITEM_NOTE] = { "" },
-        [ITEM_PLANNING] = { "[planning] " }, [ITEM_NOTICE] = { "[notice] " },
-        [ITEM_WARNING] = { "[warning] " },   [ITEM_ERROR] = { "[error] " },
-        [ITEM_RETRY] = { "[retry] " },       [ITEM_TURN_END] = { "[done] " },
+static void put_card(struct app *a, struct card *card, size_t depth) {
+    static const char *const labels[CARD_KINDS][2] = {
+        [CARD_USER] = { "You: " },           [CARD_PLAN] = { "[plan]\n", "\n[/plan]" },
+        [CARD_TODOS] = { "[todos] " },       [CARD_COMPACTION] = { "[compaction] " },
+        [CARD_DIFF] = { "[diff]\n" },        [CARD_NOTE] = { "" },
+        [CARD_PLANNING] = { "[planning] " }, [CARD_NOTICE] = { "[notice] " },
+        [CARD_WARNING] = { "[warning] " },   [CARD_ERROR] = { "[error] " },
+        [CARD_RETRY] = { "[retry] " },       [CARD_TURN_END] = { "[done] " },
     };
-    const char *const *label = labels[item->kind];
-    bool is_prompt = item->kind == ITEM_USER && !item->name;
-    if (item->kind == ITEM_TOOL) {
-        if (a->look.events || item->local)
-            put_call(a, item, depth);
-    } else if (item->kind == ITEM_REPLY || item->kind == ITEM_THINKING) {
-        if (item->kind == ITEM_REPLY || a->look.thinking)
-            put_growing(a, item, depth);
+    const char *const *label = labels[card->kind];
+    bool is_prompt = card->kind == CARD_USER && !card->name;
+    if (card->kind == CARD_TOOL) {
+        if (a->look.events || card->local)
+            put_call(a, card, depth);
+    } else if (card->kind == CARD_REPLY || card->kind == CARD_THINKING) {
+        if (card->kind == CARD_REPLY || a->look.thinking)
+            put_growing(a, card, depth);
     } else if (is_prompt &&
-               (depth || span_equal(buf_span(&item->text), buf_span(&a->plain.echoed)))) {
+               (depth || span_equal(buf_span(&card->text), buf_span(&a->plain.echoed)))) {
         buf_resize(&a->plain.echoed, 0);
-    } else if (item->kind == ITEM_USER && !is_prompt) {
-        put_line(a, depth, "[from %s] %s", item->name, buf_str(&item->text));
-    } else if (!item->announced) {
-        put_line(a, depth, "%s%s%s%s%s%s", label[0], buf_str(&item->title),
-                 item->title.len ? "\n" : "", buf_str(&item->text), buf_str(&item->diff),
+    } else if (card->kind == CARD_USER && !is_prompt) {
+        put_line(a, depth, "[from %s] %s", card->name, buf_str(&card->text));
+    } else if (!card->announced) {
+        put_line(a, depth, "%s%s%s%s%s%s", label[0], buf_str(&card->title),
+                 card->title.len ? "\n" : "", buf_str(&card->text), buf_str(&card->diff),
                  label[1] ? label[1] : "");
     }
-    item->announced = true;
+    card->announced = true;
 }
 
-static void put_items(struct app *a, const struct items *list, size_t *written, size_t depth) {
+static void put_cards(struct app *a, const struct cards *list, size_t *written, size_t depth) {
     bool in_turn = true;
     for (size_t i = *written; i < list->count; i++) {
-        struct item *item = list->all[i];
-        if (!item->gone && (in_turn || item->local)) {
-            put_item(a, item, depth);
-            item->gone = item->done;
+        struct card *card = list->all[i];
+        if (!card->gone && (in_turn || card->local)) {
+            put_card(a, card, depth);
+            card->gone = card->done;
         }
-        in_turn = in_turn && (item->done || item->local);
-        *written += *written == i && item->gone;
+        in_turn = in_turn && (card->done || card->local);
+        *written += *written == i && card->gone;
     }
 }
 
 static void paint_filter(struct app *a) {
-    put_items(a, &a->chat.items, &a->written, 0);
+    put_cards(a, &a->chat.cards, &a->written, 0);
 }
 
 static void put_picker(struct app *a) {

@@ -17,11 +17,11 @@ static void add_phase(struct chat *c, struct buf *out) {
         { "edit", "Editing" }, { "grep", "Searching" }, { "find", "Searching" },
         { "ls", "Listing" },   { "fetch", "Fetching" }, { "spawn_agent", "Delegating" },
     };
-    const struct item *growing = c->items.growing, *call = NULL;
-    items_advance(&c->items);
-    for (size_t i = c->items.count; i-- > c->items.open;)
-        if (!c->items.all[i]->done && c->items.all[i]->id)
-            call = c->items.all[i];
+    const struct card *growing = c->cards.growing, *call = NULL;
+    cards_advance(&c->cards);
+    for (size_t i = c->cards.count; i-- > c->cards.open;)
+        if (!c->cards.all[i]->done && c->cards.all[i]->id)
+            call = c->cards.all[i];
     for (size_t i = 0; call && i < COUNT_OF(verbs); i++) {
         if (strcmp(call->name, verbs[i][0]) == 0) {
             buf_puts(out, verbs[i][1]);
@@ -33,8 +33,8 @@ static void add_phase(struct chat *c, struct buf *out) {
     else
         buf_puts(out, c->phase == PHASE_COMPACTING     ? "Compacting"
                       : !growing                       ? "Working"
-                      : growing->kind == ITEM_THINKING ? "Thinking"
-                      : growing->kind == ITEM_PLANNING ? "Planning"
+                      : growing->kind == CARD_THINKING ? "Thinking"
+                      : growing->kind == CARD_PLANNING ? "Planning"
                                                        : "Answering");
 }
 
@@ -46,7 +46,7 @@ void status_activity(struct app *a, struct buf *out) {
     } else if (c->questions.count) {
         buf_puts(out, WARN "? " NORMAL "Waiting for your answer");
     } else if (status_moves(a)) {
-        int64_t ms = a->look.now - (a->shell.child ? a->shell.item->began : c->busy_since);
+        int64_t ms = a->look.now - (a->shell.child ? a->shell.card->began : c->busy_since);
         buf_printf(out, ACCENT "%s " NORMAL, spinner[(size_t)(ms / SPIN_MS) % COUNT_OF(spinner)]);
         if (a->shell.child)
             buf_puts(out, "Running");

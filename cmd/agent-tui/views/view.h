@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 struct app;
-struct item;
+struct card;
 
 struct view {
     /* Both append to the app's output. leave is optional. */
@@ -26,8 +26,8 @@ extern const struct view view_plain, view_plain_filter;
 /* The full-screen view's place in the transcript. */
 struct scroll {
     bool held;            /* otherwise it follows the end */
-    size_t item, row;     /* at the top */
+    size_t card, row;     /* at the top */
     long moved;           /* rows that the next paint is to move by */
-    struct item **owners; /* of the rows on the screen */
+    struct card **owners; /* of the rows on the screen */
     size_t rows;
 };

@@ -7,12 +7,12 @@
 #include "store/rewind.h"
 
 static void read_context(struct span text, struct buf *out, struct damage *damage) {
-    auto_context struct context c = { 0 };
+    auto_selection struct selection c = { 0 };
     struct sink sink = { .fd = -1 }; /* it never holds enough to spill */
-    context_select(&c, text, damage);
-    CHECK(!c.state.name.len || raw_kind(buf_span(&c.state.name)) == RAW_STRING);
+    selection_read(&c, text, damage);
+    CHECK(!c.state.of[RECORD_NAME].len || raw_kind(state_get(&c.state, RECORD_NAME)) == RAW_STRING);
     state_free(&c.state); /* a file may contradict itself about that */
-    context_write(&c, &sink, damage, &(struct error){ 0 });
+    selection_write(&c, &sink, damage, &(struct error){ 0 });
     *out = sink.data;
 }
 

@@ -13,10 +13,10 @@ static void fuzz(struct span input) {
     for (struct span line; span_split(&input, '\n', &line);) {
         if (record_parse(line, &scratch, &r, &(struct error){ 0 }) > 0)
             chat_take(&c, r, look.now += 100);
-        for (size_t i = 0; i < c.items.count && (!input.len || random_below(4) == 0); i++) {
-            card_update(c.items.all[i], &look);
-            the_rows_can_be_drawn(&c.items.all[i]->card.settled, look.width);
-            the_rows_can_be_drawn(&c.items.all[i]->card.open, look.width);
+        for (size_t i = 0; i < c.cards.count && (!input.len || random_below(4) == 0); i++) {
+            card_update(c.cards.all[i], &look);
+            the_rows_can_be_drawn(&c.cards.all[i]->drawn.settled, look.width);
+            the_rows_can_be_drawn(&c.cards.all[i]->drawn.open, look.width);
         }
     }
     const char *const shown[] = { c.session_id, c.cwd, c.name, c.model, c.thinking, c.profile };

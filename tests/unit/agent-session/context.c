@@ -5,6 +5,7 @@
 #include "check.h"
 #include "store/history.h"
 #include "store/rewind.h"
+#include "transcript/context.h"
 
 enum { ROUNDS = 400, STEPS = 40, MOST = 4096 };
 
@@ -51,11 +52,11 @@ static void read_forwards(struct reader *f, struct span text) {
 }
 
 static size_t read_backwards(struct reader *f, struct span text) {
-    auto_context struct context c = { 0 };
+    auto_selection struct selection c = { 0 };
     auto_sink struct sink out = { .fd = -1 }; /* it never holds enough to spill */
     struct damage damage = { 0 };
-    context_select(&c, text, &damage);
-    if (context_write(&c, &out, &damage, &(struct error){ 0 }) < 0)
+    selection_read(&c, text, &damage);
+    if (selection_write(&c, &out, &damage, &(struct error){ 0 }) < 0)
         abort();
     read_forwards(f, buf_span(&out.data));
     return damage.skipped;
@@ -67,6 +68,16 @@ static void read_history(struct reader *f, struct span text) {
     *f = (struct reader){ 0 };
     for (size_t i = 0; i < h.count; i++)
         take(f, h.records[i]);
+}
+
+/* The fold that the supervisor and the stream stage use. It knows no todos. */
+static void read_folding(struct reader *f, struct span text) {
+    auto_context struct context c = { 0 };
+    for (struct span line; span_split(&text, '\n', &line);)
+        context_take(&c, record_trust(line));
+    f->summary = c.summary.len ? strtol(c.summary.data + 1, NULL, 10) : 0;
+    for (f->count = 0; f->count < c.count; f->count++)
+        f->messages[f->count] = raw_int(record_get(c.messages[f->count].record, "n"), 0);
 }
 
 static bool same(const struct reader *a, const struct reader *b) {
@@ -93,8 +104,8 @@ static void grow(struct buf *file, struct state *state, int n) {
     else if (choice == 7)
         buf_printf(&line, "{\"type\":\"todos\",\"tasks\":[%d]}", n);
     else if (choice == 8)
-        buf_printf(&line, "{\"type\":\"compaction\",\"n\":%d,\"summary\":\"\",\"kept\":%zu}", n,
-                   random_below(8));
+        buf_printf(&line, "{\"type\":\"compaction\",\"n\":%d,\"summary\":\"%d\",\"kept\":%zu}", n,
+                   n, random_below(8));
     else if (rewind_emit(&line, buf_span(file), (struct rewind){ .back = (int)random_below(6) - 2 },
                          &(struct error){ 0 }) < 0 ||
              line.len == 0)
@@ -121,6 +132,8 @@ static void every_reader_finds_the_same_context_across_compactions_and_rewinds(v
         CHECK(read_backwards(&other, buf_span(&file)) == 0);
         CHECK(same(&forwards, &other), "%s", buf_str(&file));
         read_history(&other, buf_span(&file));
+        CHECK(same(&forwards, &other), "%s", buf_str(&file));
+        read_folding(&other, buf_span(&file));
         CHECK(same(&forwards, &other), "%s", buf_str(&file));
     }
 }
@@ -181,12 +194,12 @@ static void any_bytes_at_all_give_only_sound_records(void) {
         for (size_t hits = random_below(20); hits > 0 && file.len; hits--)
             file.data[random_below(file.len)] = (char)random_below(256);
         struct span text = span_head(buf_span(&file), random_below(file.len + 1));
-        auto_context struct context c = { 0 };
+        auto_selection struct selection c = { 0 };
         auto_sink struct sink out = { .fd = -1 };
         struct error err;
         struct damage damage = { 0 };
-        context_select(&c, text, &damage);
-        CHECK(context_write(&c, &out, &damage, &err) == 0);
+        selection_read(&c, text, &damage);
+        CHECK(selection_write(&c, &out, &damage, &err) == 0);
         rewind_emit(&out.data, text, (struct rewind){ .back = 1 }, &err);
         damage_report(&out.data, damage, text, "file");
         damage = (struct damage){ 0 };
