@@ -9,11 +9,7 @@ ifdef SANITIZE
 BUILD := build/sanitize
 override CFLAGS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 else
-# Nothing here unwinds a stack, and a debugger has the tables of -g.
-TUNING := $(if $(findstring clang,$(CC)),-Oz,-Os) -fno-asynchronous-unwind-tables -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 \
-	-fstack-protector-strong
-# These folders have the loops that every byte passes through.
-$(foreach name,base json text,$(BUILD)/obj/lib/$(name)/%.o): TUNING += -O2
+TUNING := -O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 endif
 
 ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),0)
@@ -24,22 +20,16 @@ say = $(if $(V),,@echo '$1 $2';)
 
 LANGUAGE := -std=gnu17 -D_GNU_SOURCE -iquote lib -iquote $(BUILD)/obj/lib
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
-	-Wno-missing-field-initializers -Werror
+	-Wno-missing-field-initializers $(if $(CI),-Werror)
 CODE := -fPIC -fno-plt -fno-semantic-interposition -ffunction-sections -fdata-sections
 # A program keeps only the libraries that it calls: loading libcurl alone takes 4 ms.
-LINKING := -Wl,--as-needed,--gc-sections,-z,relro,-z,now,-z,noseparate-code
-# Relocations are packed where the C library can read them so, which is from glibc 2.36.
-LINKING += $(shell grep -qs GLIBC_ABI_DT_RELR "$$($(CC) -print-file-name=libc.so.6)" && \
-	echo -Wl,-z,pack-relative-relocs)
-LIBRARIES := -lcurl -ljq -lmd4c -lvterm -ltermkey -lutf8proc -lm
-# Few runs hash or serve, and these two are small: linked in, they cost nothing to load.
-LIBRARIES += -l:libmd.a -l:libhttp_parser.a
+LINKING := -Wl,--as-needed,--gc-sections,-z,relro,-z,now
+LIBRARIES := -lcurl -ljq -lyaml -lmd -lmd4c-html -lmd4c -lvterm -ltermkey -lutf8proc -lm
+LIBRARIES += -l:libhttp_parser.a
 # These load a library when they first need it, by the name that the linker would use.
 soname = '"$(shell objdump -p "$$($(CC) -print-file-name=lib$1.so)" | sed -n 's/ *SONAME *//p')"'
 made_from = $(BUILD)/obj/$1.o $(BUILD)/lint/$1.c.tidy
 $(call made_from,lib/http/library): LANGUAGE += -DWEBSOCKETS_SONAME=$(call soname,websockets)
-$(call made_from,lib/markdown/html): LANGUAGE += -DMD4C_HTML_SONAME=$(call soname,md4c-html)
-$(call made_from,cmd/agent-tool/files/place): LANGUAGE += -DUTF8PROC_SONAME=$(call soname,utf8proc)
 
 PROGRAMS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
 SOURCES := $(sort $(shell find $(wildcard lib cmd tests/unit tests/fuzz) -name '*.c'))
@@ -83,13 +73,14 @@ $(BUILD)/obj/lib.a: $(call objects,lib)
 $(BUILD)/obj/cmd/%.a: $$(call objects,cmd/$$*)
 	$(archive)
 
-# The programs share lib/, but for the folder that would make them all load another library.
-# The soname is a path from bin/, so a tree works wherever it is put, and the loader searches nowhere.
-$(BUILD)/$(SHARED): $(filter-out $(call objects,lib/transfer),$(call objects,lib))
-	$(link) -shared -Wl,-Bsymbolic,--exclude-libs,ALL,-soname,'$$ORIGIN/../$(SHARED)'
+# The programs share lib/, but for the folders that would make them all load another library.
+UNSHARED := transfer markdown
+$(BUILD)/$(SHARED): $(filter-out $(foreach name,$(UNSHARED),$(call objects,lib/$(name))),$(call objects,lib))
+	$(link) -shared -Wl,-Bsymbolic,-soname,$(@F)
 
+# The rpath starts from the program, so a tree works wherever it is put.
 $(BUILD)/bin/%: $$(call objects,cmd/$$*) $(BUILD)/$(SHARED) $(BUILD)/obj/lib.a
-	$(link)
+	$(link) -Wl,-rpath,'$$ORIGIN/../$(dir $(SHARED))'
 
 program_archive = $(patsubst %,$(BUILD)/obj/cmd/%.a,$(filter $(PROGRAMS),$(call folder,1,$1)))
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $$(call program_archive,$$*) $(BUILD)/obj/lib.a

@@ -4,7 +4,7 @@
 #include "grant/grant.h"
 #include "io/fd.h"
 #include "record/record.h"
-#include "text/plain.h"
+#include "text/text.h"
 
 static const char *output;
 static bool all;

@@ -1,7 +1,7 @@
 /* condition.h: the jq filter in a hook's or a rule's "when". */
 #pragma once
 
-#include "json/filter.h"
+#include "json/json.h"
 
 /* Starts as { .text = text }, which it borrows. With NULL for a text it always holds. */
 struct condition {

@@ -218,9 +218,9 @@ void gate_cancel(struct gate *g) {
 
 void gate_watch(const struct gate *g, struct waits *w) {
     if (g->calls.first)
-        waits_add_capture(w, &g->calls.first->chain.run);
+        capture_watch(&g->calls.first->chain.run, w);
     if (g->results.first)
-        waits_add_capture(w, &g->results.first->chain.run);
+        capture_watch(&g->results.first->chain.run, w);
 }
 
 bool gate_idle(const struct gate *g) {

@@ -1,7 +1,7 @@
 #include "outcome.h"
 
 #include "base/mem.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { MOST_NOTE = 2000 };
 

@@ -6,8 +6,8 @@
 #include "base/mem.h"
 #include "gate.h"
 #include "io/fd.h"
-#include "io/signals.h"
-#include "link/serving.h"
+#include "link/link.h"
+#include "os/process.h"
 
 struct stage {
     jv flags; /* borrowed */
@@ -153,16 +153,17 @@ static int run(struct stage *s, struct error *err) {
         if (over)
             return 0;
 
-        __attribute__((cleanup(waits_free))) struct waits w = { .deadline = CLOCK_NEVER };
-        waits_add(&w, signals, POLLIN);
-        waits_add(&w, s->input.ended ? -1 : s->input.fd, POLLIN);
+        auto_waits struct waits w = { 0 };
+        bool signalled, readable;
+        waits_add(&w, signals, POLLIN, &signalled);
+        waits_add(&w, s->input.ended ? -1 : s->input.fd, POLLIN, &readable);
         gate_watch(&s->gate, &w);
         plugins_watch(&s->plugins, &w);
-        poll(w.fds, w.count, clock_timeout(w.deadline));
-        if (w.fds[0].revents)
+        waits_wait(&w);
+        if (signalled)
             return 128 + signals_next(signals);
-        plugins_serve(&s->plugins, &w);
-        if (w.fds[1].revents && serving_read(&s->input, receive, s, err) < 0)
+        plugins_serve(&s->plugins);
+        if (readable && serving_read(&s->input, receive, s, err) < 0)
             return -1;
     }
 }

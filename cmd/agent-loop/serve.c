@@ -2,23 +2,21 @@
 
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/mem.h"
 #include "config/credentials.h"
-#include "io/signals.h"
 #include "link/socket.h"
+#include "os/files.h"
+#include "os/process.h"
 
 /* Memory is bounded by making the stages wait for a client that is this far behind. One that has
  * stopped reading altogether is dropped instead, unless it is the script on stdio. */
 #define BACKLOG (4 * MIB)
 
 enum { STALL_MS = 1000 };
-
-enum { SIGNALS, LISTENER, OWN_FDS };
 
 struct server {
     struct machine *machine;
@@ -29,15 +27,14 @@ struct server {
     int64_t born, now, deadline; /* the last two count from the first */
     int stopped_by;              /* a signal */
     int stdout_fault;            /* an errno */
-    struct pollfd *fds;
-    size_t room;
+    struct waits waits;
 };
 
 struct link *serve_stdio(void) {
     /* Opening a pipe again gives flags that no other process shares. */
     struct stat st;
     int out = fstat(STDOUT_FILENO, &st) == 0 && S_ISFIFO(st.st_mode)
-                  ? open("/proc/self/fd/1", O_WRONLY | O_NONBLOCK | O_CLOEXEC)
+                  ? os_reopen(STDOUT_FILENO, O_WRONLY | O_NONBLOCK)
                   : -1;
     if (out >= 0) {
         dup2(out, STDOUT_FILENO);
@@ -74,8 +71,7 @@ static void part_with(struct server *s, struct peer *p) {
     struct link *l = p->link;
     auto_mem char *how = NULL;
     if (l && l->proc) {
-        bool lives = p->fate == PEER_KEEP &&
-                     poll(&(struct pollfd){ l->proc->exit_fd, POLLIN }, 1, STALL_MS) == 0;
+        bool lives = p->fate == PEER_KEEP && !proc_ends_within(l->proc, STALL_MS);
         proc_signal(l->proc, SIGKILL);
         int status = proc_wait(l->proc);
         how = lives          ? mem_strdup("closed its output")
@@ -125,8 +121,8 @@ static void mind_backlog(struct server *s, struct peer *client, size_t waiting) 
         client->fate = PEER_KILL;
 }
 
-/* Starts the peer if it is new, sends to it, and fills its entries. False if it has gone. */
-static bool tend(struct server *s, struct peer *p, struct pollfd *fds) {
+/* Starts the peer if it is new, and sends to it. False if it has gone. */
+static bool tend(struct server *s, struct peer *p) {
     struct error err;
     if (!p->link && p->fate != PEER_KEEP) {
         part_with(s, p);
@@ -145,7 +141,7 @@ static bool tend(struct server *s, struct peer *p, struct pollfd *fds) {
         proc_signal(l->proc, SIGKILL);
     l->finishing = l->proc && p->fate == PEER_FINISH;
     size_t waiting = outbox_waiting(&l->out);
-    link_watch(l, fds);
+    link_send(l);
     if (p->role == PEER_CLIENT)
         mind_backlog(s, p, waiting);
     if (!is_finished(s, p, l))
@@ -175,34 +171,17 @@ static void follow_address(struct server *s) {
     }
 }
 
-/* Returns how many entries there are to poll, or 0 if a peer went and the machine must advance.
- * Processes come first, since a turn waits for them. */
-static size_t tend_all(struct server *s) {
-    size_t count = OWN_FDS;
-    for (struct peer *p = machine_peers(s->machine); p; p = p->next)
-        count += LINK_FDS;
-    if (count > s->room)
-        s->fds = mem_resize(s->fds, s->room = count, sizeof *s->fds);
+/* False if a peer went and the machine must advance. Processes come first, since a turn waits for
+ * them. */
+static bool tend_all(struct server *s) {
     for (int clients = 0; clients <= 1; clients++) {
-        struct pollfd *fds = s->fds + OWN_FDS;
         if (clients)
             follow_address(s); /* so that whoever hears of a session can connect to it */
-        for (struct peer *p = machine_peers(s->machine); p; p = p->next, fds += LINK_FDS)
-            if ((p->role == PEER_CLIENT) == clients && !tend(s, p, fds))
-                return 0;
+        for (struct peer *p = machine_peers(s->machine); p; p = p->next)
+            if ((p->role == PEER_CLIENT) == clients && !tend(s, p))
+                return false;
     }
-    bool paused = s->paused && machine_status(s->machine) < 0;
-    struct pollfd *fds = s->fds + OWN_FDS;
-    for (struct peer *p = machine_peers(s->machine); p; p = p->next, fds += LINK_FDS) {
-        struct link *l = p->link;
-        if (l->proc && l->paused != ((paused || p->unheard) && p->fate == PEER_KEEP)) {
-            l->paused = !l->paused;
-            link_watch(l, fds);
-        }
-    }
-    s->fds[SIGNALS] = (struct pollfd){ .fd = s->signals, .events = POLLIN };
-    s->fds[LISTENER] = (struct pollfd){ .fd = s->listener, .events = POLLIN };
-    return count;
+    return true;
 }
 
 static void deliver(struct server *s, struct peer *p) {
@@ -229,30 +208,33 @@ static void take_signal(struct server *s, int number) {
     machine_quit(s->machine);
 }
 
-static void take_events(struct server *s, size_t count) {
-    struct pollfd *fds = s->fds + OWN_FDS;
-    for (struct peer *p = machine_peers(s->machine); fds < s->fds + count; fds += LINK_FDS) {
-        struct error err;
-        if (link_serve(p->link, fds, &err) < 0)
-            machine_garbled(s->machine, p, &err);
-        deliver(s, p);
-        p = p->next;
+static void wait_for_events(struct server *s) {
+    bool signalled, connecting, paused = s->paused && machine_status(s->machine) < 0;
+    size_t count = 0;
+    for (struct peer *p = machine_peers(s->machine); p; p = p->next, count++) {
+        struct link *l = p->link;
+        if (l->proc)
+            l->paused = (paused || p->unheard) && p->fate == PEER_KEEP;
+        link_watch(l, &s->waits);
     }
-    for (int number; s->fds[SIGNALS].revents && (number = signals_next(s->signals));)
-        take_signal(s, number);
-    for (struct link *l; s->fds[LISTENER].revents && (l = socket_accept(s->listener));)
-        machine_connect(s->machine)->link = l;
-}
-
-static void wait_for_events(struct server *s, size_t count) {
-    int ready =
-        poll(s->fds, count, s->deadline == CLOCK_NEVER ? -1 : clock_timeout(s->born + s->deadline));
+    waits_add(&s->waits, s->signals, POLLIN, &signalled);
+    waits_add(&s->waits, s->listener, POLLIN, &connecting);
+    waits_until(&s->waits, s->deadline == CLOCK_NEVER ? CLOCK_NEVER : s->born + s->deadline);
+    bool ready = waits_wait(&s->waits);
     s->now = clock_ms() - s->born;
     machine_set_time(s->machine, s->now);
     if (s->paused)
         machine_excuse_silence(s->machine);
-    if (ready > 0)
-        take_events(s, count);
+    for (struct peer *p = machine_peers(s->machine); ready && count--; p = p->next) {
+        struct error err;
+        if (link_serve(p->link, &err) < 0)
+            machine_garbled(s->machine, p, &err);
+        deliver(s, p);
+    }
+    for (int number; signalled && (number = signals_next(s->signals));)
+        take_signal(s, number);
+    for (struct link *l; connecting && (l = socket_accept(s->listener));)
+        machine_connect(s->machine)->link = l;
 }
 
 int serve(struct machine *m, struct link *stdio, struct record first, struct error *err) {
@@ -268,15 +250,14 @@ int serve(struct machine *m, struct link *stdio, struct record first, struct err
         s.deadline = machine_deadline(m);
         s.paused = false;
         if (machine_lingers(m) && !s.lingers)
-            prctl(PR_SET_PDEATHSIG, 0);
+            os_set_death_signal(0);
         s.lingers = machine_lingers(m);
-        size_t count = tend_all(&s);
-        if (count && (machine_status(m) < 0 || machine_peers(m)))
-            wait_for_events(&s, count);
+        if (tend_all(&s) && (machine_status(m) < 0 || machine_peers(m)))
+            wait_for_events(&s);
     }
     stop_listening(&s);
     drop_fd(&s.signals);
-    free(s.fds);
+    waits_free(&s.waits);
     if (s.stdout_fault)
         return fail(err, ERR_IO, "cannot write: %s", strerror(s.stdout_fault));
     return s.stopped_by ? 128 + s.stopped_by : machine_status(m);

@@ -7,9 +7,8 @@
 #include "offer/content.h"
 #include "offer/search.h"
 #include "record/call.h"
-#include "text/plain.h"
-#include "text/utf8.h"
-#include "json/check.h"
+#include "text/text.h"
+#include "json/raw.h"
 
 static const struct waiter nobody;
 

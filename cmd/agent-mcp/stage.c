@@ -2,7 +2,7 @@
 
 #include "base/mem.h"
 #include "io/fd.h"
-#include "link/serving.h"
+#include "link/link.h"
 #include "offer/answer.h"
 #include "offer/search.h"
 #include "offer/slash.h"

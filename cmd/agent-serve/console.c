@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "cli/cli.h"
-#include "io/signals.h"
+#include "os/process.h"
 
 static void read_input(void *context, int revents) {
     (void)revents;

@@ -1,11 +1,10 @@
 #include "stage.h"
 
-#include <poll.h>
-
 #include "base/mem.h"
 #include "config/setup.h"
 #include "desk.h"
 #include "io/lines.h"
+#include "io/waits.h"
 #include "store/listing.h"
 #include "store/prompts.h"
 
@@ -159,8 +158,7 @@ static void sync_in_lull(struct stage *s, const struct lines *in) {
     struct session *session = s->desk.session;
     struct error err;
     if (!session || !session->unsynced || in->start < in->data.len ||
-        poll(&(struct pollfd){ in->fd, POLLIN }, 1, LULL_MS) != 0 ||
-        session_sync(session, &err) == 0)
+        waits_one(in->fd, POLLIN, LULL_MS) || session_sync(session, &err) == 0)
         return;
     record_notice(&s->out.data, "warning", "%s", err.message);
     sink_flush(&s->out, &err);

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "wire/wire.h"
-#include "json/check.h"
+#include "json/raw.h"
 
 enum { MOST_PAGES = 20, LIST_PATIENCE_MS = 30000, LEARN_PATIENCE_MS = 3000 };
 

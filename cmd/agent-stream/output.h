@@ -1,8 +1,8 @@
 /* output.h: stdout. Records are appended to pending, and shown as the flags ask when flushed. */
 #pragma once
 
-#include "text/plain.h"
-#include "json/filter.h"
+#include "text/text.h"
+#include "json/json.h"
 
 /* Starts as { 0 }, for plain records; then set what the flags ask for. */
 struct output {

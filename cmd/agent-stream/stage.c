@@ -4,7 +4,7 @@
 #include "base/mem.h"
 #include "config/setup.h"
 #include "inbox.h"
-#include "link/serving.h"
+#include "link/link.h"
 #include "models.h"
 #include "replay.h"
 #include "reply/finish.h"

@@ -5,8 +5,8 @@
 #include "base/mem.h"
 #include "calls/desk.h"
 #include "cli/cli.h"
-#include "io/signals.h"
-#include "text/utf8.h"
+#include "os/process.h"
+#include "text/text.h"
 
 static int spell_call(char *const words[], struct buf *out, struct error *err) {
     emit_record(out, "tool_call");
@@ -42,9 +42,11 @@ int once_run(char *const words[], jv flags, struct error *err) {
     struct job *job;
     int stopped_by = 0;
     while (!(job = desk_take(&desk))) {
-        struct pollfd fds[DESK_OTHER_FDS] = { { signals, POLLIN }, { .fd = -1 } };
-        desk_wait(&desk, fds);
-        if (fds[0].revents) {
+        auto_waits struct waits w = { 0 };
+        bool signalled;
+        waits_add(&w, signals, POLLIN, &signalled);
+        desk_wait(&desk, &w);
+        if (signalled) {
             stopped_by = signals_next(signals);
             desk_cancel(&desk);
         }

@@ -5,7 +5,8 @@
 #include "checkpoints/checkpoints.h"
 #include "context/context.h"
 #include "io/fd.h"
-#include "link/serving.h"
+#include "link/link.h"
+#include "os/process.h"
 
 struct stage {
     jv flags; /* borrowed */
@@ -156,13 +157,14 @@ static int receive(void *context, struct record r, struct error *err) {
 static int run(struct stage *s, struct error *err) {
     struct desk *d = &s->desk;
     while (!s->input.ended || d->first) {
-        /* Asked for nothing, stdout still tells when its reader has left. */
-        struct pollfd fds[DESK_OTHER_FDS] = { { s->input.ended ? -1 : s->input.fd, POLLIN },
-                                              { STDOUT_FILENO } };
-        desk_wait(d, fds);
-        if (fds[1].revents)
+        auto_waits struct waits w = { 0 };
+        bool readable, reader_left;
+        waits_add(&w, s->input.ended ? -1 : s->input.fd, POLLIN, &readable);
+        waits_add(&w, STDOUT_FILENO, 0, &reader_left);
+        desk_wait(d, &w);
+        if (reader_left)
             return fail(err, ERR_CLOSED, "nobody reads the results");
-        if (fds[0].revents && serving_read(&s->input, receive, s, err) < 0)
+        if (readable && serving_read(&s->input, receive, s, err) < 0)
             return -1;
         for (;;) {
             if (s->input.ended)
@@ -176,7 +178,7 @@ static int run(struct stage *s, struct error *err) {
                 return -1;
         }
         int written = fd_write(STDOUT_FILENO, buf_span(&d->out), err);
-        buf_shed(&d->out);
+        os_release_memory(&d->out);
         if (written < 0)
             return -1;
     }

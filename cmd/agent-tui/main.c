@@ -5,12 +5,12 @@
 #include "base/mem.h"
 #include "cli/cli.h"
 #include "commands/commands.h"
-#include "io/signals.h"
+#include "os/process.h"
 #include "run.h"
 #include "system/farewell.h"
 #include "system/screen.h"
 #include "system/supervisor.h"
-#include "json/check.h"
+#include "json/raw.h"
 
 static const char *configure_text, *socket_file;
 

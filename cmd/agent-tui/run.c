@@ -7,23 +7,12 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "input/input.h"
-#include "io/signals.h"
+#include "os/process.h"
 #include "system/screen.h"
 #include "views/status.h"
 
 /* Events are painted at most once a frame, and keys at once. */
 enum { FRAME_MS = 16, TICK_MS = 100, ESCAPE_MS = 30, REMOTE_ESCAPE_MS = 100, PASTE_MS = 1000 };
-
-enum {
-    SIGNALS,
-    INPUT,
-    OUTPUT,
-    COMPLAINTS,
-    LOOP,
-    SHELL = LOOP + LINK_FDS,
-    LISTING = SHELL + SHELL_FDS,
-    ALL_FDS = LISTING + CAPTURE_FDS,
-};
 
 struct runner {
     struct app *app;
@@ -31,7 +20,9 @@ struct runner {
     struct lines typed, complaints; /* stdin in the plain view; the supervisor's stderr */
     int64_t painted_at, paint_due, keys_due;
     size_t early; /* bytes on stdin that were typed before the last question was put */
-    int status;
+    int status, signals;
+    struct waits waits;
+    bool signalled, readable, writable, complained; /* what the last wait found */
 };
 
 static int64_t earlier(int64_t a, int64_t b) {
@@ -108,11 +99,11 @@ static void set_typing_aside(struct runner *r) {
     r->early = unread > r->early ? unread : r->early;
 }
 
-static void take_events(struct runner *r, const struct pollfd fds[LINK_FDS]) {
+static void take_events(struct runner *r) {
     struct app *a = r->app;
     struct error err;
     struct record record;
-    if (link_serve(a->loop, fds, &err) < 0)
+    if (link_serve(a->loop, &err) < 0)
         app_complain(a, "%s", err.message);
     bool moved = false;
     for (int found; (found = link_next(a->loop, &record, &err)) != 0;) {
@@ -138,21 +129,20 @@ static void take_complaints(struct runner *r) {
         cards_add(&r->app->chat.cards, CARD_WARNING, line);
 }
 
-static void watch(struct runner *r, struct pollfd fds[ALL_FDS]) {
+static void watch(struct runner *r) {
     struct app *a = r->app;
+    struct waits *w = &r->waits;
     bool reads = a->view->keyboard || (wants_line(r) && !r->typed.ended);
-    fds[INPUT] = (struct pollfd){ .fd = reads ? STDIN_FILENO : -1, .events = POLLIN };
-    fds[COMPLAINTS] =
-        (struct pollfd){ .fd = r->complaints.ended ? -1 : r->complaints.fd, .events = POLLIN };
-    fds[OUTPUT] = output_watch(&a->output);
+    waits_clear(w);
+    waits_add(w, r->signals, POLLIN, &r->signalled);
+    waits_add(w, reads ? STDIN_FILENO : -1, POLLIN, &r->readable);
+    waits_add(w, r->complaints.ended ? -1 : r->complaints.fd, POLLIN, &r->complained);
+    output_watch(&a->output, w, &r->writable);
     /* A run does not wait for a stalled terminal, but a filter's input does wait for its reader. */
     a->loop->paused = !a->chat.commands && output_is_behind(&a->output);
-    link_watch(a->loop, fds + LOOP);
-    shell_watch(&a->shell, fds + SHELL);
-    for (size_t i = 0; i < CAPTURE_FDS; i++)
-        fds[LISTING + i] = (struct pollfd){ .fd = -1 };
-    if (a->hints.listing.child)
-        capture_watch(&a->hints.listing, fds + LISTING);
+    link_watch(a->loop, w);
+    shell_watch(&a->shell, w);
+    capture_watch(&a->hints.listing, w);
 }
 
 static int64_t next_deadline(struct runner *r) {
@@ -166,19 +156,19 @@ static int64_t next_deadline(struct runner *r) {
     return a->hints.listing.child ? earlier(deadline, a->hints.listing.deadline) : deadline;
 }
 
-static int serve(struct runner *r, const struct pollfd fds[ALL_FDS], struct error *err) {
+static int serve(struct runner *r, struct error *err) {
     struct app *a = r->app;
     bool ran_command = a->shell.child != NULL;
-    for (int number; fds[SIGNALS].revents && (number = signals_next(fds[SIGNALS].fd));)
+    for (int number; r->signalled && (number = signals_next(r->signals));)
         take_signal(r, number);
-    if (fds[OUTPUT].revents && output_send(&a->output, &a->out, err) < 0)
+    if (r->writable && output_send(&a->output, &a->out, err) < 0)
         return -1;
-    shell_serve(&a->shell, fds + SHELL, a->look.now);
+    shell_serve(&a->shell, a->look.now);
     if (ran_command && !a->shell.child)
         app_find_branch(a);
     hints_step(a);
     /* A signal may have let another program read what poll saw. */
-    bool has_input = fds[INPUT].revents && !fds[SIGNALS].revents;
+    bool has_input = r->readable && !r->signalled;
     if (has_input && a->view->keyboard) {
         read_keys(r);
     } else if (has_input && lines_fill(&r->typed, err) < 0) {
@@ -188,18 +178,18 @@ static int serve(struct runner *r, const struct pollfd fds[ALL_FDS], struct erro
         keys_settle(&r->keys);
         has_input = true;
     }
-    if (!fds[INPUT].revents && !r->keys.undecided && !r->keys.pasting)
+    if (!r->readable && !r->keys.undecided && !r->keys.pasting)
         dialog_step(a);
-    if (fds[COMPLAINTS].revents)
+    if (r->complained)
         take_complaints(r);
-    take_events(r, fds + LOOP);
+    take_events(r);
     paint_soon(r, has_input && !r->keys.pasting);
     return 0;
 }
 
-static int turn(struct runner *r, struct pollfd fds[ALL_FDS], struct error *err) {
+static int turn(struct runner *r, struct error *err) {
     struct app *a = r->app;
-    watch(r, fds); /* first, so that what a key asked for is on its way before we paint */
+    watch(r); /* first, so that what a key asked for is on its way before we paint */
     if (a->look.now >= r->paint_due && !output_is_behind(&a->output)) {
         set_typing_aside(r);
         if (screen_paint(a, err) < 0)
@@ -209,14 +199,14 @@ static int turn(struct runner *r, struct pollfd fds[ALL_FDS], struct error *err)
         if (take_line(r))
             paint_soon(r, true);
         if (a->view == &view_plain || output_is_behind(&a->output))
-            watch(r, fds);
+            watch(r);
     }
     if (a->leaving)
         return 0;
-    if (poll(fds, ALL_FDS, clock_timeout(next_deadline(r))) < 0)
-        return errno == EINTR ? 0 : fail(err, ERR_IO, "cannot wait for input: %m");
+    waits_until(&r->waits, next_deadline(r));
+    waits_wait(&r->waits);
     a->look.now = clock_ms();
-    return serve(r, fds, err);
+    return serve(r, err);
 }
 
 int run(struct app *a, int signals, struct error *err) {
@@ -226,13 +216,14 @@ int run(struct app *a, int signals, struct error *err) {
         .typed.fd = STDIN_FILENO,
         .complaints = { .fd = a->loop->proc ? a->loop->proc->errors : -1, .ended = !a->loop->proc },
         .keys_due = CLOCK_NEVER,
+        .signals = signals,
     };
-    struct pollfd fds[ALL_FDS] = { [SIGNALS] = { .fd = signals, .events = POLLIN } };
     int result = 0;
     while (result == 0 && !a->leaving && !a->loop->in.ended)
-        result = turn(&r, fds, err);
+        result = turn(&r, err);
     if (!r.complaints.ended)
         take_complaints(&r);
+    waits_free(&r.waits);
     keys_free(&r.keys);
     lines_free(&r.typed);
     lines_free(&r.complaints);

@@ -1,24 +1,26 @@
 #include "ask.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <strings.h>
 #include <termios.h>
 
 #include "base/mem.h"
 #include "cli/cli.h"
-#include "io/signals.h"
+#include "io/waits.h"
+#include "os/process.h"
 
 /* A byte at a time, so that what is typed ahead stays for the program that follows. signals may
  * be -1. */
 static char *read_answer(int signals, struct error *err) {
     auto_buf struct buf line = { 0 };
     for (char c = 0; c != '\n';) {
-        struct pollfd fds[] = { { STDIN_FILENO, POLLIN }, { signals, POLLIN } };
-        if (poll(fds, COUNT_OF(fds), -1) < 0)
-            continue;
-        ssize_t got = fds[1].revents && signals_next(signals) ? 0 : read(STDIN_FILENO, &c, 1);
+        auto_waits struct waits w = { 0 };
+        bool signalled;
+        waits_add(&w, STDIN_FILENO, POLLIN, NULL);
+        waits_add(&w, signals, POLLIN, &signalled);
+        waits_wait(&w);
+        ssize_t got = signalled && signals_next(signals) ? 0 : read(STDIN_FILENO, &c, 1);
         if (got < 0 && (errno == EINTR || errno == EAGAIN))
             continue;
         if (got <= 0) {

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 
+#include "base/clock.h"
 #include "base/mem.h"
 #include "io/paths.h"
 #include "link/socket.h"
@@ -26,11 +27,7 @@ static char *folder_of(struct link *session) {
     enum { PATIENCE_MS = 2000 };
     struct error ignored;
     record_bare(&session->out.data, "sync");
-    while (!session->in.ended) {
-        struct pollfd fds[LINK_FDS];
-        link_watch(session, fds);
-        if (poll(fds, LINK_FDS, PATIENCE_MS) <= 0 || link_serve(session, fds, &ignored) < 0)
-            break;
+    while (!session->in.ended && link_wait(session, clock_ms() + PATIENCE_MS, &ignored) == 0) {
         for (struct record r; link_next(session, &r, &ignored) > 0;)
             if (record_is(r, "session"))
                 return raw_dup(record_get(r, "cwd"));

@@ -1,7 +1,6 @@
 #include "base/buf.h"
 
 #include <ctype.h>
-#include <malloc.h>
 #include <stdio.h>
 
 #include "base/mem.h"
@@ -77,15 +76,6 @@ void buf_clear(struct buf *b) {
     if (b->cap > BUF_KEPT)
         buf_free(b);
     buf_resize(b, 0);
-}
-
-void buf_shed(struct buf *b) {
-    if (b->len < 40 << 10) {
-        buf_resize(b, 0);
-        return;
-    }
-    buf_free(b);
-    malloc_trim(0);
 }
 
 void buf_grow(struct buf *b, size_t extra) {

@@ -64,9 +64,6 @@ enum { BUF_KEPT = 300 << 10 };
 
 /* Empties b for use again, and frees its room if that is past BUF_KEPT. */
 void buf_clear(struct buf *b);
-/* For a process that is about to wait: empties b and, if it held much, gives its memory and all
- * else that is free back to the system. */
-void buf_shed(struct buf *b);
 void buf_grow(struct buf *b, size_t extra);
 
 /* Room for extra more bytes. Fill some of it, then call buf_resize(). */

@@ -1,17 +1,16 @@
 #include "cli/prompt.h"
 
-#include <poll.h>
 #include <unistd.h>
 
 #include "base/limits.h"
 #include "io/fd.h"
-#include "text/saved.h"
-#include "text/utf8.h"
+#include "io/waits.h"
+#include "text/text.h"
 
 enum { SILENCE_MS = 3000 };
 
 static int read_piped(struct buf *out, bool has_words, struct error *err) {
-    if (poll(&(struct pollfd){ .fd = STDIN_FILENO, .events = POLLIN }, 1, SILENCE_MS) == 0)
+    if (!waits_one(STDIN_FILENO, POLLIN, SILENCE_MS))
         cli_say("waiting for stdin to end; %s",
                 has_words ? "use -n to send the prompt without it" : "it is read as the prompt");
     auto_buf struct buf bytes = { 0 };

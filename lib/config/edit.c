@@ -9,7 +9,7 @@
 #include "config/splice.h"
 #include "config/yaml.h"
 #include "io/file.h"
-#include "text/saved.h"
+#include "text/text.h"
 
 static int parse_word(const struct key *key, const char *word, jv *out, struct error *err) {
     bool nests = key->type == KEY_LIST || key->type == KEY_MAP || key->type == KEY_GROUP;

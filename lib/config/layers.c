@@ -8,7 +8,7 @@
 #include "config/yaml.h"
 #include "io/file.h"
 #include "io/paths.h"
-#include "text/saved.h"
+#include "text/text.h"
 #include "trust/pins.h"
 
 #define CHANGED_NOTICE                                                                             \

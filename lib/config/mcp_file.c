@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "config/key.h"
-#include "text/saved.h"
+#include "text/text.h"
 
 /* The caller owns the result. */
 static jv known_fields(jv entry) {

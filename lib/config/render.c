@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "base/mem.h"
-#include "text/utf8.h"
+#include "text/text.h"
 #include "json/emit.h"
 
 static bool needs_quotes(struct span text) {

@@ -55,7 +55,7 @@ static int mark_text(struct marked *m, struct error *err) {
     start_parser(&parser, m->text);
     for (struct cursor cursor = { 0 };;) {
         __attribute__((cleanup(drop_event))) yaml_event_t e;
-        if (!YAML(parser_parse)(&parser, &e))
+        if (!yaml_parser_parse(&parser, &e))
             return fail(err, ERR_CONFIG, "not valid YAML: %s", parser.problem);
         m->marks = mem_grow(m->marks, m->count, sizeof *m->marks);
         struct mark *made = &m->marks[m->count++];

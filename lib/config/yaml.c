@@ -50,8 +50,8 @@ static int read_pairs(struct reader *r, yaml_node_t *node, const struct key *con
     auto_jv jv object = jv_object();
     for (yaml_node_pair_t *pair = node->data.mapping.pairs.start;
          pair < node->data.mapping.pairs.top; pair++) {
-        yaml_node_t *label = YAML(document_get_node)(&r->document, pair->key);
-        yaml_node_t *content = YAML(document_get_node)(&r->document, pair->value);
+        yaml_node_t *label = yaml_document_get_node(&r->document, pair->key);
+        yaml_node_t *content = yaml_document_get_node(&r->document, pair->value);
         const char *name = scalar(label);
         const struct key *key = !name    ? fail_null(err, ERR_CONFIG, "a key must be a plain word")
                                 : tables ? key_lookup(tables, name, err)
@@ -90,7 +90,7 @@ static int read_items(struct reader *r, yaml_node_t *node, const struct key *ele
     ptrdiff_t count = lone ? 1 : node->data.sequence.items.top - node->data.sequence.items.start;
     for (ptrdiff_t i = 0; i < count; i++) {
         yaml_node_t *item =
-            lone ? node : YAML(document_get_node)(&r->document, node->data.sequence.items.start[i]);
+            lone ? node : yaml_document_get_node(&r->document, node->data.sequence.items.start[i]);
         jv value;
         if (read_node(r, item, element, name, &value, err) < 0)
             return -1;
@@ -188,7 +188,7 @@ static int check_shape(struct span text, const char *file, struct error *err) {
     start_parser(&parser, text);
     for (int depth = 0, documents = 0;;) {
         __attribute__((cleanup(drop_event))) yaml_event_t event;
-        if (!YAML(parser_parse)(&parser, &event))
+        if (!yaml_parser_parse(&parser, &event))
             return fail_syntax(&parser, file, err);
         if (event.type == YAML_STREAM_END_EVENT)
             return 0;
@@ -214,9 +214,9 @@ static int read_text(struct reader r, struct span text, const struct key *const 
     r.budget = LIMIT_TEXT_FILE;
     __attribute__((cleanup(drop_parser))) yaml_parser_t parser;
     start_parser(&parser, text);
-    if (!YAML(parser_load)(&parser, &r.document))
+    if (!yaml_parser_load(&parser, &r.document))
         return fail_syntax(&parser, r.file, err);
-    yaml_node_t *root = YAML(document_get_root_node)(&r.document);
+    yaml_node_t *root = yaml_document_get_root_node(&r.document);
     int result = 0;
     if (!root || is_null(root)) {
         *out = jv_object();
@@ -226,7 +226,7 @@ static int read_text(struct reader r, struct span text, const struct key *const 
         error_set(err, ERR_CONFIG, "write 'key: value' pairs, with a space after each colon");
         result = fail_at(&r, root, "", err);
     }
-    YAML(document_delete)(&r.document);
+    yaml_document_delete(&r.document);
     return result;
 }
 

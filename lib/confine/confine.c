@@ -2,7 +2,6 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -14,7 +13,7 @@
 #include "confine/plan/widening.h"
 #include "confine/warden.h"
 #include "grant/grant.h"
-#include "io/parcel.h"
+#include "io/fd.h"
 #include "io/paths.h"
 
 struct confine {
@@ -140,7 +139,7 @@ void confine_free(struct confine *c) {
 
 static void forget_finished(struct confine *c) {
     for (size_t i = c->count; i-- > 0;) {
-        if (poll(&(struct pollfd){ .fd = c->wardens[i]->exit_fd, .events = POLLIN }, 1, 0) > 0) {
+        if (proc_ends_within(c->wardens[i], 0)) {
             proc_free(c->wardens[i]);
             c->wardens[i] = c->wardens[--c->count];
         }

@@ -9,7 +9,7 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "io/paths.h"
-#include "text/plain.h"
+#include "text/text.h"
 
 enum { MOST_WAITING = 256, MOST_LINES = 8, MOST_COMPLAINTS = 32 };
 

@@ -9,7 +9,8 @@
 #include "confine/floor/landlock.h"
 #include "confine/floor/syscalls.h"
 #include "confine/plan/environment.h"
-#include "io/parcel.h"
+#include "io/fd.h"
+#include "os/files.h"
 
 /* In a body: whether it is in a Landlock domain, which it is not with the sandbox off. */
 static bool body_confined;
@@ -52,7 +53,7 @@ static int run_body(void *passage) {
     const struct passage *p = passage;
     if (enter(p) < 0)
         return 127;
-    closefrom(STDERR_FILENO + 1);
+    os_close_others(NULL, 0);
     /* /proc/PID/environ shows these bytes, wherever environ points. */
     for (char **variable = environ; *variable; variable++)
         if (environment_withholds(p->entry->policy, *variable))

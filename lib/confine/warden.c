@@ -16,9 +16,8 @@
 #include "confine/entry.h"
 #include "confine/floor/privilege.h"
 #include "io/fd.h"
-#include "io/parcel.h"
-#include "io/signals.h"
-#include "proc/tree.h"
+#include "os/files.h"
+#include "os/process.h"
 
 /* From Linux 6.6: the caller and the broker hand one CPU back and forth. */
 #define SET_LISTENER_FLAGS SECCOMP_IOW(4, uint64_t)
@@ -207,7 +206,7 @@ static int set_up(struct warden *w, const struct orders *o, const int heeded[], 
     sigprocmask(SIG_BLOCK, &all, NULL);
     signal(SIGCHLD, SIG_DFL);
     /* The parent's pipes must close when it closes them. */
-    fd_close_others((int[]){ o->ledger.fd, o->denials, o->held, o->report, o->requests }, 5);
+    os_close_others((int[]){ o->ledger.fd, o->denials, o->held, o->report, o->requests }, 5);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     getrlimit(RLIMIT_NOFILE, &w->entry.files);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){ w->entry.files.rlim_max, w->entry.files.rlim_max });

@@ -5,7 +5,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "net/diag.h"
+#include "os/sockets.h"
 
 /* Any port will do, since ssh -L may stand between: it is the name that rebinding cannot forge. */
 static bool names_loopback(const char *text) {

@@ -4,8 +4,7 @@
 #include "base/mem.h"
 #include "http/access.h"
 #include "http/server.h"
-#include "text/percent.h"
-#include "json/check.h"
+#include "text/encode.h"
 #include "json/raw.h"
 
 void pairs_add(struct pairs *p, char *text) {

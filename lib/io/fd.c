@@ -2,16 +2,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/buf.h"
 #include "base/limits.h"
+#include "io/waits.h"
 
 static bool worth_retrying(int fd, short events) {
     if (errno == EAGAIN)
-        return poll(&(struct pollfd){ .fd = fd, .events = events }, 1, -1) >= 0 || errno == EINTR;
+        return waits_one(fd, events, -1);
     return errno == EINTR;
 }
 
@@ -69,22 +71,102 @@ void fd_nonblocking(int fd) {
     fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
 }
 
-void fd_widen_pipe(int fd) {
-    fcntl(fd, F_SETPIPE_SZ, (int)(256 * KIB));
-}
-
-static int compare_ints(const void *a, const void *b) {
-    return *(const int *)a - *(const int *)b;
-}
-
-void fd_close_others(int kept[], size_t count) {
-    qsort(kept, count, sizeof *kept, compare_ints);
-    int from = STDERR_FILENO + 1;
-    for (size_t i = 0; i < count; i++) {
-        if (kept[i] > from)
-            close_range((unsigned)from, (unsigned)kept[i] - 1, 0);
-        if (kept[i] >= from)
-            from = kept[i] + 1;
+int outbox_send(struct outbox *o, struct error *err) {
+    if (outbox_waiting(o) == 0)
+        return 0;
+    ssize_t written = write(o->fd, o->data.data + o->sent, outbox_waiting(o));
+    if (written < 0 && errno != EAGAIN && errno != EINTR)
+        return fail(err, errno == EPIPE || errno == ECONNRESET ? ERR_CLOSED : ERR_IO,
+                    "cannot write: %m");
+    o->sent += written > 0 ? (size_t)written : 0;
+    if (o->sent >= outbox_waiting(o)) { /* so that moving bytes costs no more than sending them */
+        buf_drop(&o->data, o->sent);
+        o->sent = 0;
     }
-    closefrom(from);
+    if (o->data.len == 0)
+        buf_clear(&o->data);
+    return 0;
+}
+
+void outbox_free(struct outbox *o) {
+    buf_free(&o->data);
+    o->sent = 0;
+}
+
+struct flow {
+    int from, to;
+    bool ended, ready;
+    struct span waiting;
+    char room[64 * KIB];
+};
+
+static void watch(struct flow *f, struct waits *w) {
+    if (f->waiting.len)
+        waits_add(w, f->to, POLLOUT, &f->ready);
+    else
+        waits_add(w, f->ended ? -1 : f->from, POLLIN, &f->ready);
+}
+
+static void advance(struct flow *f) {
+    ssize_t moved;
+    if (!f->waiting.len) {
+        moved = read(f->from, f->room, sizeof f->room);
+        f->waiting = (struct span){ f->room, moved > 0 ? (size_t)moved : 0 };
+    } else {
+        moved = send(f->to, f->waiting.ptr, f->waiting.len, MSG_DONTWAIT | MSG_NOSIGNAL);
+        if (moved < 0 && errno == ENOTSOCK)
+            moved = write(f->to, f->waiting.ptr, f->waiting.len);
+        f->waiting = span_skip(f->waiting, moved > 0 ? (size_t)moved : 0);
+    }
+    if (moved == 0 || (moved < 0 && errno != EAGAIN)) {
+        f->ended = true;
+        f->waiting.len = 0;
+        shutdown(f->to, SHUT_WR);
+    }
+}
+
+void relay_run(int in, int out, int socket) {
+    struct flow flows[] = { { in, socket }, { socket, out } };
+    auto_waits struct waits w = { 0 };
+    while (!flows[1].ended) {
+        watch(&flows[0], &w);
+        watch(&flows[1], &w);
+        waits_wait(&w);
+        for (int i = 0; i < 2; i++)
+            if (flows[i].ready)
+                advance(&flows[i]);
+    }
+}
+
+union control {
+    struct cmsghdr header;
+    char room[CMSG_SPACE(PARCEL_FDS * sizeof(int))];
+};
+
+int parcel_send(int channel, const void *bytes, size_t size, const int fds[], size_t count) {
+    union control control = { .room = { 0 } };
+    struct iovec part = { (void *)bytes, size };
+    struct msghdr message = { .msg_iov = &part, .msg_iovlen = 1 };
+    if (count) {
+        control.header.cmsg_len = CMSG_LEN(count * sizeof(int));
+        control.header.cmsg_level = SOL_SOCKET;
+        control.header.cmsg_type = SCM_RIGHTS;
+        memcpy(CMSG_DATA(&control.header), fds, count * sizeof(int));
+        message.msg_control = &control;
+        message.msg_controllen = CMSG_SPACE(count * sizeof(int));
+    }
+    return sendmsg(channel, &message, MSG_NOSIGNAL) < 0 ? -1 : 0;
+}
+
+ssize_t parcel_receive(int channel, void *bytes, size_t room, int fds[PARCEL_FDS]) {
+    union control control;
+    struct iovec part = { bytes, room };
+    struct msghdr message = {
+        .msg_iov = &part, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control
+    };
+    memset(fds, -1, PARCEL_FDS * sizeof(int));
+    ssize_t got = recvmsg(channel, &message, MSG_CMSG_CLOEXEC);
+    if (got >= 0 && CMSG_FIRSTHDR(&message))
+        memcpy(fds, CMSG_DATA(&control.header), control.header.cmsg_len - CMSG_LEN(0));
+    return got;
 }

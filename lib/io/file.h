@@ -1,4 +1,5 @@
-/* file.h: whole files, by path. Errors name the path; a missing file is ERR_NOT_FOUND. */
+/* file.h: whole files and folders, by path. Errors name the path; a missing file is ERR_NOT_FOUND.
+ */
 #pragma once
 
 #include <sys/types.h>
@@ -27,3 +28,22 @@ int file_replace_synced(const char *path, struct span bytes, mode_t mode, struct
 int file_remove_synced(const char *path, struct error *err);
 /* Waits until the disk has the file's name. The change shows by then, so a failure is not told. */
 void file_sync_folder_of(const char *path);
+
+/* A folder's entries, in an order that no locale changes. */
+
+struct folder_entry {
+    char *name;
+    bool is_folder; /* or a link to one */
+};
+
+/* Starts as { 0 }. */
+struct folder {
+    struct folder_entry *entries;
+    size_t count;
+};
+
+/* Names that start with a dot are left out unless hidden is set; "." and ".." always are. */
+int folder_read(const char *path, bool hidden, struct folder *out, struct error *err);
+void folder_free(struct folder *f);
+
+#define auto_folder __attribute__((cleanup(folder_free)))

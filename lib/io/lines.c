@@ -1,10 +1,10 @@
 #include "io/lines.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <unistd.h>
 
 #include "base/limits.h"
+#include "io/waits.h"
 
 /* Room for what our own programs wrap round a record. record_parse() has the exact limit. */
 #define LONGEST (LIMIT_RECORD + 64 * KIB)
@@ -57,7 +57,7 @@ int lines_read(struct lines *l, struct span *line, struct error *err) {
         if (lines_fill(l, err) < 0)
             return -1;
         if (errno == EAGAIN)
-            poll(&(struct pollfd){ .fd = l->fd, .events = POLLIN }, 1, -1);
+            waits_one(l->fd, POLLIN, -1);
     }
     return 1;
 }

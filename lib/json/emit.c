@@ -3,8 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "text/utf8.h"
-#include "json/check.h"
+#include "text/text.h"
 #include "json/json.h"
 #include "json/raw.h"
 #include "json/scan.h"

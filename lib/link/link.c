@@ -2,12 +2,12 @@
 
 #include <errno.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
+#include "base/clock.h"
 #include "base/limits.h"
 #include "base/mem.h"
-#include "io/fd.h"
-
-enum { READABLE, WRITABLE, EXITED };
+#include "os/files.h"
 
 struct link *link_adopt(int in, int out) {
     struct link *l = mem_new(sizeof *l);
@@ -33,11 +33,11 @@ static void close_output(struct link *l) {
     outbox_free(&l->out);
 }
 
-static void send_waiting(struct link *l) {
+void link_send(struct link *l) {
     if (l->out.fd >= 0 && !l->deaf && outbox_waiting(&l->out)) {
         struct error why;
         if (l->proc && !l->widened && outbox_waiting(&l->out) > 64 * KIB) {
-            fd_widen_pipe(l->out.fd);
+            os_widen_pipe(l->out.fd, OS_WIDE_PIPE);
             l->widened = true;
         }
         l->deaf = outbox_send(&l->out, &why) < 0;
@@ -49,29 +49,34 @@ static void send_waiting(struct link *l) {
         close_output(l);
 }
 
-void link_watch(struct link *l, struct pollfd fds[LINK_FDS]) {
-    send_waiting(l);
+void link_watch(struct link *l, struct waits *w) {
+    link_send(l);
     bool reading = !l->in.ended && !l->paused;
-    fds[READABLE] = (struct pollfd){ .fd = reading ? l->in.fd : -1, .events = POLLIN };
-    /* With no events asked for, poll still tells of a reader that has left. */
-    fds[WRITABLE] = (struct pollfd){ .fd = l->deaf ? -1 : l->out.fd,
-                                     .events = outbox_waiting(&l->out) ? POLLOUT : 0 };
-    fds[EXITED] =
-        (struct pollfd){ .fd = reading && l->proc ? l->proc->exit_fd : -1, .events = POLLIN };
+    waits_add(w, reading ? l->in.fd : -1, POLLIN, &l->readable);
+    waits_add(w, reading && l->proc ? l->proc->exit_fd : -1, POLLIN, &l->exited);
+    waits_add(w, l->deaf ? -1 : l->out.fd, 0, &l->reader_left);
+    waits_add(w, outbox_waiting(&l->out) ? l->out.fd : -1, POLLOUT, NULL);
 }
 
-int link_serve(struct link *l, const struct pollfd fds[LINK_FDS], struct error *err) {
-    if (fds[WRITABLE].revents & (POLLERR | POLLHUP | POLLNVAL))
-        l->deaf = true;
-    if (!fds[READABLE].revents && !fds[EXITED].revents)
+int link_serve(struct link *l, struct error *err) {
+    l->deaf |= l->reader_left;
+    if (!l->readable && !l->exited)
         return 0;
     size_t unread = l->in.data.len - l->in.start;
     int result = lines_fill(&l->in, err);
     if (result < 0)
         lines_free(&l->in);
-    if (result < 0 || (fds[EXITED].revents && l->in.data.len == unread))
+    if (result < 0 || (l->exited && l->in.data.len == unread))
         l->in.ended = true;
+    l->readable = l->exited = false;
     return result;
+}
+
+int link_wait(struct link *l, int64_t deadline, struct error *err) {
+    auto_waits struct waits w = { 0 };
+    link_watch(l, &w);
+    waits_until(&w, deadline);
+    return waits_wait(&w) ? link_serve(l, err) : fail(err, ERR_TIMEOUT, "no answer came in time");
 }
 
 int link_next(struct link *l, struct record *r, struct error *err) {
@@ -93,18 +98,15 @@ int link_next(struct link *l, struct record *r, struct error *err) {
 
 int link_read(struct link *l, struct record *r, struct error *err) {
     int found;
-    while ((found = link_next(l, r, err)) == 0 && !l->in.ended) {
-        struct pollfd fds[LINK_FDS];
-        link_watch(l, fds);
-        if (poll(fds, LINK_FDS, -1) > 0 && link_serve(l, fds, err) < 0)
+    while ((found = link_next(l, r, err)) == 0 && !l->in.ended)
+        if (link_wait(l, CLOCK_NEVER, err) < 0)
             return -1;
-    }
     return found;
 }
 
 void link_finish(struct link *l) {
     l->finishing = true;
-    send_waiting(l);
+    link_send(l);
 }
 
 void link_free(struct link *l) {
@@ -124,4 +126,31 @@ void link_abandon(struct link *l) {
     if (l->proc)
         proc_abandon(take_mem(&l->proc));
     link_free(l);
+}
+
+int serving_read(struct lines *input,
+                 int (*receive)(void *context, struct record r, struct error *err), void *context,
+                 struct error *err) {
+    if (lines_fill(input, err) < 0)
+        return -1;
+    auto_buf struct buf scratch = { 0 };
+    for (struct span line; lines_next(input, &line);) {
+        struct record r;
+        int found = record_parse(line, &scratch, &r, err);
+        if (found < 0)
+            return fail_context(err, "line %zu", input->number);
+        if (found && receive(context, r, err) < 0)
+            return -1;
+    }
+    lines_forget(input);
+    return 0;
+}
+
+int serving_fail(struct buf *out, bool supervised, const struct error *err) {
+    if (err->kind == ERR_CLOSED)
+        return -1;
+    if (supervised)
+        record_error(out, err);
+    fd_flush(STDOUT_FILENO, out, &(struct error){ 0 });
+    return supervised ? error_status(err->kind) : -1;
 }

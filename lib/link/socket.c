@@ -11,6 +11,7 @@
 #include "base/mem.h"
 #include "io/file.h"
 #include "io/paths.h"
+#include "os/files.h"
 
 char *socket_path(const char *session_id) {
     auto_mem char *name = mem_format("%s.sock", session_id);
@@ -25,9 +26,10 @@ static int reach(const char *path, bool binding) {
         (int)sizeof address.sun_path) {
         const char *name = strrchr(path, '/');
         auto_mem char *parent = span_dup(span_between(path, name));
-        if ((folder = open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0)
+        if ((folder = os_hold(AT_FDCWD, parent, O_DIRECTORY)) < 0)
             return -1;
-        snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d%s", folder, name);
+        auto_mem char *held = os_path_of(folder);
+        snprintf(address.sun_path, sizeof address.sun_path, "%s%s", held, name);
     }
     auto_fd int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     const struct sockaddr *generic = (const struct sockaddr *)&address;
@@ -91,10 +93,7 @@ int socket_listen(const char *session_id, struct error *err) {
 
 struct link *socket_accept(int listener) {
     auto_fd int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    struct ucred peer;
-    socklen_t size = sizeof peer;
-    if (fd < 0 || getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 ||
-        peer.uid != geteuid())
+    if (fd < 0 || !os_peer_is_us(fd))
         return NULL;
     int taken = take_fd(&fd);
     return link_adopt(taken, taken);

@@ -3,10 +3,9 @@
 #include <md4c-html.h>
 #include <strings.h>
 
-#include "base/lazy.h"
 #include "base/limits.h"
 #include "base/mem.h"
-#include "text/plain.h"
+#include "text/text.h"
 
 void html_text(struct buf *out, struct span text) {
     static const char *const entities[128] = {
@@ -83,8 +82,8 @@ void html_markdown(struct buf *out, struct span markdown) {
     plain_add(&plain, markdown);
     struct rendering r = { .limit = 64 * KIB + 32 * plain.len };
     if (plain.len <= LIMIT_RECORD &&
-        LAZY(MD4C_HTML_SONAME, md_html)(buf_str(&plain), (MD_SIZE)plain.len, collect, &r,
-                                        MD_DIALECT_GITHUB | MD_FLAG_NOHTML, 0) == 0 &&
+        md_html(buf_str(&plain), (MD_SIZE)plain.len, collect, &r,
+                MD_DIALECT_GITHUB | MD_FLAG_NOHTML, 0) == 0 &&
         r.html.len <= r.limit) {
         disarm(out, buf_span(&r.html));
     } else {

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { GROWTH = sizeof UTF8_REPLACEMENT - 2 }; /* when an invalid byte is replaced */
 

@@ -1,7 +1,7 @@
 #include "output/image.h"
 
 #include "base/limits.h"
-#include "text/base64.h"
+#include "text/encode.h"
 #include "json/emit.h"
 
 /* Zero where the file ends too soon. */

@@ -8,7 +8,7 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "io/fd.h"
-#include "io/folder.h"
+#include "io/file.h"
 
 enum { KEPT_SECONDS = 24 * 60 * 60 };
 #define KEPT_BYTES (16 * LIMIT_SPILL)

@@ -42,17 +42,20 @@ int capture_start(struct proc_spec spec, struct capture *c, struct error *err) {
     return 0;
 }
 
-void capture_watch(const struct capture *c, struct pollfd fds[CAPTURE_FDS]) {
-    fds[0] = (struct pollfd){ .fd = c->child->exit_fd, .events = POLLIN };
-    fds[1] = (struct pollfd){ .fd = c->child->in, .events = POLLOUT };
-    fds[2] = (struct pollfd){ .fd = c->child->out, .events = POLLIN };
-    fds[3] = (struct pollfd){ .fd = c->child->errors, .events = POLLIN };
+void capture_watch(const struct capture *c, struct waits *w) {
+    if (!c->child)
+        return;
+    waits_add(w, c->child->exit_fd, POLLIN, NULL);
+    waits_add(w, c->child->in, POLLOUT, NULL);
+    waits_add(w, c->child->out, POLLIN, NULL);
+    waits_add(w, c->child->errors, POLLIN, NULL);
+    waits_until(w, c->deadline);
 }
 
 static int exchange(struct capture *c, struct error *err) {
     struct proc *p = c->child;
     size_t limit = c->limit ? c->limit : LIMIT_RECORD;
-    bool ended = poll(&(struct pollfd){ .fd = p->exit_fd, .events = POLLIN }, 1, 0) > 0;
+    bool ended = proc_ends_within(p, 0);
     feed(&p->in, &c->unsent);
     if (!drain(&p->out, &c->out, limit) || !drain(&p->errors, &c->errors, limit))
         return fail(err, ERR_TOO_BIG, "it printed more than the limit of %zu bytes", limit);
@@ -72,11 +75,12 @@ int capture_step(struct capture *c, struct error *err) {
 
 int capture_wait(struct capture *c, int cancel_fd, struct error *err) {
     int ended = 0;
-    while (ended == 0) {
-        struct pollfd fds[CAPTURE_FDS + 1] = { [CAPTURE_FDS] = { cancel_fd, POLLIN } };
-        capture_watch(c, fds);
-        poll(fds, COUNT_OF(fds), clock_timeout(c->deadline));
-        if (fds[CAPTURE_FDS].revents)
+    auto_waits struct waits w = { 0 };
+    for (bool cancelled; ended == 0;) {
+        waits_add(&w, cancel_fd, POLLIN, &cancelled);
+        capture_watch(c, &w);
+        waits_wait(&w);
+        if (cancelled)
             return fail(err, ERR_CANCELLED, "cancelled");
         ended = capture_step(c, err);
     }

@@ -1,8 +1,7 @@
 /* capture.h: runs a program to its end, feeding it input and keeping what it prints. */
 #pragma once
 
-#include <poll.h>
-
+#include "io/waits.h"
 #include "proc/proc.h"
 
 /* Fill in the first three, and free it with capture_free(). */
@@ -23,12 +22,11 @@ struct capture {
  * child ends, even if a job that it left behind holds the pipes. */
 int capture_run(struct proc_spec spec, struct capture *c, struct error *err);
 
-enum { CAPTURE_FDS = 4 };
-
-/* The same in pieces, for a poll loop: start it, poll what capture_watch() fills in until
- * c->deadline, and step. A step never waits, and gives 1 if the child has ended, 0 or -1. */
+/* The same in pieces, for a poll loop: start it, then watch and step each time round. Watching
+ * one that is not running adds nothing. A step never waits, and gives 1 if the child has ended, 0
+ * or -1. */
 int capture_start(struct proc_spec spec, struct capture *c, struct error *err);
-void capture_watch(const struct capture *c, struct pollfd fds[CAPTURE_FDS]);
+void capture_watch(const struct capture *c, struct waits *w);
 int capture_step(struct capture *c, struct error *err);
 /* Steps a started child to its end. ERR_CANCELLED as soon as cancel_fd, if not -1, is readable. */
 int capture_wait(struct capture *c, int cancel_fd, struct error *err);

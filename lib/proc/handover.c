@@ -11,7 +11,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
-#include "io/signals.h"
+#include "os/process.h"
 #include "proc/proc.h"
 
 struct heir {

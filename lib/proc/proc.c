@@ -3,15 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <limits.h>
-#include <poll.h>
 #include <signal.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/mem.h"
 #include "io/fd.h"
+#include "io/waits.h"
+#include "os/process.h"
 
 /* The child's ends of its streams, by number; -1 to inherit. */
 struct ends {
@@ -45,7 +43,7 @@ static int open_stream(struct proc_stream stream, bool child_reads, int *ours, i
 
 static int set_up_child(const struct proc_spec *spec, const struct ends *ends, pid_t parent) {
     if (spec->death_signal != PROC_OUTLIVES) {
-        prctl(PR_SET_PDEATHSIG, spec->death_signal ? spec->death_signal : SIGKILL);
+        os_set_death_signal(spec->death_signal ? spec->death_signal : SIGKILL);
         if (getppid() != parent)
             _exit(1);
     }
@@ -126,7 +124,7 @@ struct proc *proc_start(const struct proc_spec *spec, struct error *err) {
     }
     if (opened)
         p->pid = spec->body ? start_copy(spec, &ends, p) : start_program(spec, &ends);
-    if (p->pid > 0 && (p->exit_fd = (int)syscall(SYS_pidfd_open, p->pid, 0)) >= 0)
+    if (p->pid > 0 && (p->exit_fd = os_exit_fd(p->pid)) >= 0)
         return p;
     error_set(err, errno == ENOENT ? ERR_NOT_FOUND : ERR_IO, "cannot start '%s': %m",
               spec->body ? program_invocation_short_name : spec->argv[0]);
@@ -140,9 +138,13 @@ struct proc *proc_adopt(pid_t pid, int exit_fd) {
     return p;
 }
 
+bool proc_ends_within(const struct proc *p, int timeout_ms) {
+    return waits_one(p->exit_fd, POLLIN, timeout_ms);
+}
+
 void proc_signal(struct proc *p, int signal) {
     /* A launched child is reaped as soon as it ends, and then its number may be another's. */
-    if (p->launched && poll(&(struct pollfd){ .fd = p->exit_fd, .events = POLLIN }, 1, 0) != 0)
+    if (p->launched && proc_ends_within(p, 0))
         return;
     if (p->pid > 0 && p->status < 0 && (!p->leads_group || kill(-p->pid, signal) < 0))
         kill(p->pid, signal);
@@ -181,8 +183,8 @@ void proc_free(struct proc *p) {
 }
 
 char *proc_sibling(const char *name) {
-    char self[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", self, sizeof self - 1) > 0) {
+    auto_mem char *self = os_own_program();
+    if (self) {
         auto_mem char *beside = mem_format("%s/%s", dirname(self), name);
         if (access(beside, X_OK) == 0)
             return take_mem(&beside);

@@ -58,6 +58,8 @@ struct proc *proc_start(const struct proc_spec *spec, struct error *err);
 /* For a child that leads its group and that another process launched: takes that one's exit_fd. The
  * caller owns the result. */
 struct proc *proc_adopt(pid_t pid, int exit_fd);
+/* Whether it has ended, or does within timeout_ms. It is not reaped. */
+bool proc_ends_within(const struct proc *p, int timeout_ms);
 /* Signals the child, and its group if it leads one. Does nothing once it has been waited for. */
 void proc_signal(struct proc *p, int signal);
 /* Waits for the child to end, and returns its status. */

@@ -4,7 +4,7 @@
 
 #include "base/mem.h"
 #include "record/builtin.h"
-#include "json/check.h"
+#include "json/raw.h"
 
 /* Spellings are listed in lower case and without '_' or '-'. */
 struct spelling {

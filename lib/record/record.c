@@ -3,8 +3,8 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "record/types.h"
-#include "text/utf8.h"
-#include "json/check.h"
+#include "text/text.h"
+#include "json/raw.h"
 
 int record_parse(struct span line, struct buf *scratch, struct record *out, struct error *err) {
     line = utf8_without_bom(line);

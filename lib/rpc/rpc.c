@@ -1,6 +1,6 @@
 #include "rpc/rpc.h"
 
-#include "json/check.h"
+#include "json/raw.h"
 
 int rpc_parse(struct span text, struct buf *scratch, struct rpc *out, struct error *err) {
     enum { VERSION, ID, METHOD, PARAMS, RESULT, ERROR, ALL };

@@ -1,8 +1,8 @@
 #include "term/client.h"
 
 #include "base/mem.h"
+#include "io/fd.h"
 #include "io/file.h"
-#include "io/parcel.h"
 #include "io/paths.h"
 #include "link/socket.h"
 
@@ -49,12 +49,14 @@ int term_await(struct link *l, int cancel_fd, struct span *data, struct error *e
     while ((found = link_next(l, &reply, err)) == 0) {
         if (l->in.ended)
             return fail(err, ERR_IO, "the terminal service has ended, and its terminals with it");
-        struct pollfd fds[LINK_FDS + 1] = { [LINK_FDS] = { cancel_fd, POLLIN } };
-        link_watch(l, fds);
-        poll(fds, COUNT_OF(fds), -1);
-        if (fds[LINK_FDS].revents)
+        auto_waits struct waits w = { 0 };
+        bool cancelled;
+        waits_add(&w, cancel_fd, POLLIN, &cancelled);
+        link_watch(l, &w);
+        waits_wait(&w);
+        if (cancelled)
             return fail(err, ERR_CANCELLED, "cancelled; the terminal keeps running");
-        if (link_serve(l, fds, err) < 0)
+        if (link_serve(l, err) < 0)
             return -1;
     }
     if (found < 0)

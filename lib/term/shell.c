@@ -9,6 +9,7 @@
 #include "confine/plan/environment.h"
 #include "io/file.h"
 #include "io/paths.h"
+#include "os/files.h"
 
 EMBED(bash_script, "lib/term/start.bash");
 EMBED(sh_script, "lib/term/start.sh");
@@ -101,7 +102,7 @@ static int open_other_end(int master, const struct shell_spec *spec) {
         return -1;
     modes.c_iflag |= IUTF8;
     tcsetattr(master, TCSANOW, &modes);
-    return ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
+    return os_terminal_peer(master);
 }
 
 struct proc *shell_start(struct confine *c, const struct shell_spec *spec, int *master,

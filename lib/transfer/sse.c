@@ -1,6 +1,6 @@
 #include "transfer/sse.h"
 
-#include "text/utf8.h"
+#include "text/text.h"
 
 void sse_feed(struct sse *s, struct span bytes) {
     s->rest = bytes;

@@ -2,12 +2,12 @@
 
 #include <ctype.h>
 #include <curl/curl.h>
-#include <poll.h>
 
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/mem.h"
 #include "base/version.h"
+#include "io/waits.h"
 #include "json/json.h"
 
 /* How long after a reply's last event its HTTP framing may take to end. Past that, a new
@@ -304,8 +304,8 @@ int transfer_send(struct transfer *h, const struct transfer_request *request,
 
 int transfer_pause(int64_t ms, const struct transfer_watch *watch, struct error *err) {
     for (int64_t deadline = clock_ms() + ms; clock_timeout(deadline) > 0;) {
-        struct pollfd extra = { .fd = watch ? *watch->fd : -1, .events = POLLIN };
-        if (poll(&extra, 1, clock_timeout(deadline)) > 0 && attend(watch, true, err) < 0)
+        if (waits_one(watch ? *watch->fd : -1, POLLIN, clock_timeout(deadline)) &&
+            attend(watch, true, err) < 0)
             return -1;
     }
     return 0;

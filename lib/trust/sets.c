@@ -7,7 +7,6 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "io/file.h"
-#include "io/folder.h"
 #include "trust/named.h"
 
 enum { MOST_HASHED = 64 * 1024 };

@@ -4,7 +4,7 @@
 
 #include "base/mem.h"
 #include "io/file.h"
-#include "text/plain.h"
+#include "text/text.h"
 #include "trust/store.h"
 
 #define DECISION "decision.json"

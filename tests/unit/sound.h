@@ -4,8 +4,7 @@
 #include "check.h"
 
 #include "base/mem.h"
-#include "text/utf8.h"
-#include "json/check.h"
+#include "text/text.h"
 #include "json/raw.h"
 
 static inline bool is_utf8(struct span text) {

@@ -2,7 +2,7 @@
 
 #include "base/mem.h"
 #include "hooks/verdict.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { MOST_COMMAND = 80, MOST_STDERR = 200, MOST_REASON = 8192 };
 

@@ -6,7 +6,8 @@
 #include "base/mem.h"
 #include "config/matcher.h"
 #include "confine/plan/environment.h"
-#include "io/signals.h"
+#include "os/files.h"
+#include "os/process.h"
 #include "record/call.h"
 #include "unconfined/unconfined.h"
 
@@ -96,18 +97,22 @@ bool hook_matches(const struct hook *hook, enum event_id event, const char *subj
 static int mind(void *program) {
     struct error err = { 0 };
     pid_t parent = getppid();
-    closefrom(STDERR_FILENO + 1);
+    os_close_others(NULL, 0);
     auto_fd int orphaned = signals_open((int[]){ SIGTERM, 0 }, &err);
     auto_proc struct proc *child = orphaned < 0 ? NULL : proc_start(program, &err);
     if (!child) {
         dprintf(STDERR_FILENO, "%s\n", err.message);
         return 127;
     }
-    struct pollfd fds[] = { { child->exit_fd, POLLIN }, { orphaned, POLLIN } };
-    /* A hook may send its own group that signal. */
-    while (poll(fds, COUNT_OF(fds), -1) < 0 || !fds[0].revents)
-        if (signals_next(orphaned) && getppid() != parent)
+    auto_waits struct waits w = { 0 };
+    for (bool ended = false; !ended;) {
+        waits_add(&w, child->exit_fd, POLLIN, &ended);
+        waits_add(&w, orphaned, POLLIN, NULL);
+        waits_wait(&w);
+        /* A hook may send its own group that signal. */
+        if (!ended && signals_next(orphaned) && getppid() != parent)
             kill(0, SIGKILL);
+    }
     return proc_wait(child);
 }
 

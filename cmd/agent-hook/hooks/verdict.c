@@ -3,8 +3,7 @@
 #include <signal.h>
 
 #include "base/mem.h"
-#include "text/utf8.h"
-#include "json/check.h"
+#include "text/text.h"
 #include "json/raw.h"
 
 enum { STATUS_BLOCK = 2, STATUS_NOT_EXECUTABLE = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNAL = 128 };

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/mem.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 #define MOST_COMMAND_OUTPUT (64 * KIB)
 #define MOST_RESULT (50 * KIB)

@@ -8,7 +8,7 @@
 #include "plugins/answer.h"
 #include "plugins/host/host.h"
 #include "plugins/launch.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum {
     PLUGIN_VERSION = 1,
@@ -62,7 +62,7 @@ static void stop(struct plugin *p) {
     launch_stop(p);
     host_abandon(p);
     buf_free(&p->complaints);
-    p->watched = 0;
+    p->watched = false;
 }
 
 void plugin_free(struct plugin *p) {
@@ -166,13 +166,10 @@ void plugin_advance(struct plugin *p) {
 void plugin_watch(struct plugin *p, struct waits *w) {
     if (!p->link)
         return;
-    struct pollfd fds[LINK_FDS];
-    link_watch(p->link, fds);
-    p->watched = w->count;
-    for (size_t i = 0; i < LINK_FDS; i++)
-        waits_add(w, fds[i].fd, fds[i].events);
-    waits_add(w, p->link->proc->errors, POLLIN);
-    waits_add_capture(w, &p->fetch);
+    p->watched = true;
+    link_watch(p->link, w);
+    waits_add(w, p->link->proc->errors, POLLIN, &p->complains);
+    capture_watch(&p->fetch, w);
     if (p->asked)
         waits_until(w, p->deadline);
 }
@@ -204,11 +201,11 @@ static int receive(struct plugin *p, struct record r, struct error *err) {
     return 0;
 }
 
-static int exchange(struct plugin *p, const struct pollfd *fds, struct error *err) {
-    if (fds[LINK_FDS].revents)
+static int exchange(struct plugin *p, struct error *err) {
+    if (p->complains)
         read_complaints(p);
     host_advance(p);
-    if (link_serve(p->link, fds, err) < 0)
+    if (link_serve(p->link, err) < 0)
         return -1;
     struct record r;
     for (int found; (found = link_next(p->link, &r, err)) != 0;)
@@ -221,9 +218,9 @@ static int exchange(struct plugin *p, const struct pollfd *fds, struct error *er
     return 0;
 }
 
-void plugin_serve(struct plugin *p, const struct waits *w) {
+void plugin_serve(struct plugin *p) {
     struct error err = { 0 };
-    if (p->watched && exchange(p, w->fds + p->watched, &err) < 0)
+    if (p->watched && exchange(p, &err) < 0)
         give_up(p, err.message);
-    p->watched = 0;
+    p->watched = false;
 }

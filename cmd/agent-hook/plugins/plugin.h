@@ -5,7 +5,7 @@
 #include "context.h"
 #include "hooks/event.h"
 #include "link/link.h"
-#include "waits.h"
+#include "proc/capture.h"
 
 struct request {
     struct request *next;
@@ -33,9 +33,9 @@ struct plugin {
     size_t dropped; /* events, since that was last reported */
 
     struct confine *confine;
-    struct link *link;     /* NULL unless it is running */
-    size_t watched;        /* where its descriptors are in the waits; 0 if they are not */
-    struct buf complaints; /* the end of its stderr */
+    struct link *link;       /* NULL unless it is running */
+    bool watched, complains; /* it was in the last wait, which found text on its stderr */
+    struct buf complaints;   /* the end of its stderr */
     struct request *queue;
     bool asked; /* the first request has been sent */
     int64_t started, deadline;
@@ -65,6 +65,6 @@ void plugin_cancel(struct plugin *p);
 
 void plugin_watch(struct plugin *p, struct waits *w);
 /* After the poll. */
-void plugin_serve(struct plugin *p, const struct waits *w);
+void plugin_serve(struct plugin *p);
 /* Sends the next request, if it is free for one. */
 void plugin_advance(struct plugin *p);

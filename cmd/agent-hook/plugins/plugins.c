@@ -185,9 +185,9 @@ void plugins_watch(struct plugins *ps, struct waits *w) {
         plugin_watch(ps->all[i], w);
 }
 
-void plugins_serve(struct plugins *ps, const struct waits *w) {
+void plugins_serve(struct plugins *ps) {
     for (size_t i = 0; i < ps->count; i++)
-        plugin_serve(ps->all[i], w);
+        plugin_serve(ps->all[i]);
 }
 
 void plugins_advance(struct plugins *ps) {

@@ -32,7 +32,7 @@ void plugins_observe(struct plugins *ps, const struct event *e);
 void plugins_cancel(struct plugins *ps);
 
 void plugins_watch(struct plugins *ps, struct waits *w);
-void plugins_serve(struct plugins *ps, const struct waits *w);
+void plugins_serve(struct plugins *ps);
 void plugins_advance(struct plugins *ps);
 bool plugins_idle(const struct plugins *ps);
 /* Tells the user of the events and notices that were dropped since the last time. */

@@ -5,7 +5,7 @@
 #include "machine/state.h"
 #include "machine/upkeep.h"
 #include "run/ration.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { IDS_KEPT = 256 }; /* at least, to know a message that is sent again */
 

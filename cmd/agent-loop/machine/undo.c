@@ -3,7 +3,7 @@
 #include "base/mem.h"
 #include "machine/state.h"
 #include "record/call.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { SHOWN_BYTES = 60 };
 

@@ -2,7 +2,7 @@
 
 #include "machine/state.h"
 #include "schema/schema.h"
-#include "json/check.h"
+#include "json/raw.h"
 
 void answer_describe(struct buf *out, const struct machine *m) {
     if (!jv_is_valid(m->schema))

@@ -1,7 +1,7 @@
 /* keywords.h: what each keyword of a schema takes and tests. Only for this folder. */
 #pragma once
 
-#include "json/filter.h"
+#include "json/json.h"
 
 struct walk {
     jv root;

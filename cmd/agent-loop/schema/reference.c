@@ -1,7 +1,7 @@
 /* Following a $ref, which is a JSON Pointer in the fragment of a URL. */
 #include "base/mem.h"
 #include "schema/keywords.h"
-#include "text/percent.h"
+#include "text/encode.h"
 #include "json/raw.h"
 
 /* Takes parent. token is one step of a JSON Pointer. */

@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "machine/state.h"
 #include "stages/borrowed.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 #define RESPONSE_SHOWN (16 * KIB)
 

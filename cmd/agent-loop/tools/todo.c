@@ -3,7 +3,7 @@
 #include "base/embed.h"
 #include "base/mem.h"
 #include "machine/state.h"
-#include "text/utf8.h"
+#include "text/text.h"
 #include "tools/tools.h"
 
 EMBED(todo_record, "cmd/agent-loop/tools/todo.json");

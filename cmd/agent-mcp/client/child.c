@@ -8,7 +8,8 @@
 #include "confine/plan/environment.h"
 #include "io/file.h"
 #include "io/paths.h"
-#include "text/utf8.h"
+#include "os/files.h"
+#include "text/text.h"
 #include "unconfined/unconfined.h"
 
 enum { LAST_WORDS = 600, EXIT_GRACE_MS = 250 };
@@ -17,6 +18,7 @@ struct child {
     struct link *link;
     struct proc *keeper;
     struct buf said; /* the end of its stderr, and of lines on stdout that were no messages */
+    bool complains;  /* the last wait found text on its stderr */
 };
 
 /* Launchers look in their folder first, so by default it is one that no tool can write. */
@@ -59,7 +61,9 @@ static struct link *spawn(const struct entry *e, const struct setup *setup, stru
  * The keeper's input ends when we do. */
 static int keep(void *context) {
     char byte;
-    close_range(STDOUT_FILENO, ~0U, 0);
+    close(STDOUT_FILENO);
+    close(STDERR_FILENO);
+    os_close_others(NULL, 0);
     if (read(STDIN_FILENO, &byte, 1) == 0)
         kill(-*(pid_t *)context, SIGKILL);
     return 0;
@@ -85,14 +89,13 @@ struct child *child_start(const struct entry *e, const struct setup *setup, stru
 }
 
 void child_send(struct child *c, struct span line) {
-    struct pollfd unused[LINK_FDS];
     buf_add(&c->link->out.data, line);
-    link_watch(c->link, unused);
+    link_send(c->link);
 }
 
-void child_watch(struct child *c, struct pollfd fds[CHILD_FDS]) {
-    link_watch(c->link, fds);
-    fds[LINK_FDS] = (struct pollfd){ .fd = c->link->proc->errors, .events = POLLIN };
+void child_watch(struct child *c, struct waits *w) {
+    link_watch(c->link, w);
+    waits_add(w, c->link->proc->errors, POLLIN, &c->complains);
 }
 
 static void remember(struct child *c, struct span text) {
@@ -109,14 +112,9 @@ static void read_errors(struct child *c) {
         drop_fd(&c->link->proc->errors);
 }
 
-static bool ends_by(const struct proc *p, int64_t deadline) {
-    return poll(&(struct pollfd){ .fd = p->exit_fd, .events = POLLIN }, 1,
-                clock_timeout(deadline)) > 0;
-}
-
 static int explain_end(struct child *c, struct error *err) {
     struct proc *p = c->link->proc;
-    bool ended = ends_by(p, clock_ms() + EXIT_GRACE_MS);
+    bool ended = proc_ends_within(p, EXIT_GRACE_MS);
     if (p->errors >= 0)
         read_errors(c);
     proc_signal(p, SIGKILL);
@@ -127,11 +125,10 @@ static int explain_end(struct child *c, struct error *err) {
     return fail(err, ERR_STAGE, "it %s%s%.*s", how, said.len ? ", saying: " : "", SPAN_ARG(said));
 }
 
-int child_serve(struct child *c, const struct pollfd fds[CHILD_FDS], struct exchange *x,
-                struct error *err) {
-    if (fds[LINK_FDS].revents)
+int child_serve(struct child *c, struct exchange *x, struct error *err) {
+    if (c->complains)
         read_errors(c);
-    if (link_serve(c->link, fds, err) < 0)
+    if (link_serve(c->link, err) < 0)
         return fail(err, ERR_STAGE, "%s", err->message);
     for (struct span line; lines_next(&c->link->in, &line);) {
         if (exchange_take(x, line, &c->link->out.data))
@@ -146,16 +143,18 @@ int child_ask(struct child *c, struct span line, struct exchange *x, struct erro
     const struct transfer_watch *watch = x->waiter->watch;
     buf_add(&c->link->out.data, line);
     while (x->state == EXCHANGE_OPEN) {
-        struct pollfd fds[CHILD_FDS + 1];
+        auto_waits struct waits w = { 0 };
+        bool readable;
         int left = clock_timeout(x->deadline);
-        child_watch(c, fds);
-        fds[CHILD_FDS] = (struct pollfd){ .fd = watch ? *watch->fd : -1, .events = POLLIN };
-        poll(fds, COUNT_OF(fds), c->link->in.ended ? 0 : left);
-        if (child_serve(c, fds, x, err) < 0)
+        child_watch(c, &w);
+        waits_add(&w, watch ? *watch->fd : -1, POLLIN, &readable);
+        waits_until(&w, c->link->in.ended ? 0 : x->deadline);
+        waits_wait(&w);
+        if (child_serve(c, x, err) < 0)
             return -1;
         if (x->state != EXCHANGE_OPEN)
             break;
-        if (watch && watch->check(watch->context, fds[CHILD_FDS].revents, err) < 0)
+        if (watch && watch->check(watch->context, readable, err) < 0)
             return -1;
         if (left == 0)
             return fail(err, ERR_TIMEOUT, "no answer came in time");
@@ -171,9 +170,9 @@ void child_free(struct child *c, int64_t deadline) {
     if (!c)
         return;
     struct proc *p = c->link->proc;
-    if (p->status < 0 && !ends_by(p, deadline)) {
+    if (p->status < 0 && !proc_ends_within(p, clock_timeout(deadline))) {
         proc_signal(p, SIGTERM);
-        ends_by(p, clock_ms() + EXIT_GRACE_MS);
+        proc_ends_within(p, EXIT_GRACE_MS);
     }
     link_free(c->link);
     proc_free(c->keeper);

@@ -7,8 +7,6 @@
 #include "config/setup.h"
 #include "link/link.h"
 
-enum { CHILD_FDS = LINK_FDS + 1 };
-
 struct child;
 
 /* Fails with ERR_POLICY if the command names a file that tools can write, and that has changed. */
@@ -22,9 +20,8 @@ void child_send(struct child *c, struct span line);
 int child_ask(struct child *c, struct span line, struct exchange *x, struct error *err);
 
 /* For a poll loop. child_serve() hands x what has come, and fails as child_ask() does. */
-void child_watch(struct child *c, struct pollfd fds[CHILD_FDS]);
-int child_serve(struct child *c, const struct pollfd fds[CHILD_FDS], struct exchange *x,
-                struct error *err);
+void child_watch(struct child *c, struct waits *w);
+int child_serve(struct child *c, struct exchange *x, struct error *err);
 
 /* Ends its input, which asks it to leave. */
 void child_dismiss(struct child *c);

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "base/mem.h"
-#include "text/base64.h"
+#include "text/encode.h"
 #include "json/json.h"
 #include "json/raw.h"
 

@@ -79,24 +79,21 @@ int pool_list(struct pool *p, const struct server *only, const struct waiter *w,
 }
 
 void pool_tend(struct pool *p, int fd) {
-    size_t count = p->count * CHILD_FDS + 1;
-    auto_mem struct pollfd *fds = mem_new(count * sizeof *fds);
-    do {
-        for (size_t i = 0; i < count; i++)
-            fds[i] = (struct pollfd){ .fd = i == count - 1 ? fd : -1, .events = POLLIN };
+    auto_waits struct waits w = { 0 };
+    for (bool readable = false; !readable;) {
+        waits_add(&w, fd, POLLIN, &readable);
         for (size_t i = 0; i < p->count; i++)
             if (p->all[i]->child)
-                child_watch(p->all[i]->child, fds + i * CHILD_FDS);
-        poll(fds, count, -1);
+                child_watch(p->all[i]->child, &w);
+        waits_wait(&w);
         for (size_t i = 0; i < p->count; i++) {
             struct server *s = p->all[i];
             auto_exchange struct exchange idle = { 0 };
-            if (s->child &&
-                child_serve(s->child, fds + i * CHILD_FDS, &idle, &(struct error){ 0 }) < 0)
+            if (s->child && child_serve(s->child, &idle, &(struct error){ 0 }) < 0)
                 server_stop(s, 0);
             s->listed &= !idle.tools_changed;
         }
-    } while (!fds[count - 1].revents);
+    }
 }
 
 void pool_free(struct pool *p) {

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/mem.h"
-#include "text/utf8.h"
+#include "text/text.h"
 #include "transfer/sse.h"
 
 enum { SEND_MS = 10000, PARTING_MS = 500 };

@@ -2,7 +2,7 @@
 
 #include "base/mem.h"
 #include "output/image.h"
-#include "text/base64.h"
+#include "text/encode.h"
 #include "json/raw.h"
 
 enum { MOST_IMAGES = 8 };

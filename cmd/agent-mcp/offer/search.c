@@ -5,7 +5,7 @@
 #include "base/mem.h"
 #include "client/tools.h"
 #include "record/call.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { MOST_DESCRIBED = 5, MOST_SUMMARIZED = 60, SUMMARY_BYTES = 100, PROSE_BYTES = 2000 };
 

@@ -141,9 +141,9 @@ static void take_record(struct service *s, struct record r) {
     }
 }
 
-static void serve_tool(struct service *s, const struct pollfd fds[LINK_FDS]) {
+static void serve_tool(struct service *s) {
     struct error ignored;
-    link_serve(s->tool, fds, &ignored);
+    link_serve(s->tool, &ignored);
     for (struct record r; link_next(s->tool, &r, &ignored) > 0;)
         take_record(s, r);
     if (!s->tool->in.ended)
@@ -164,17 +164,18 @@ int serve_run(jv flags, struct error *err) {
     if (setup_alone(&s.setup, flags, err) < 0 || start_tool(&s, err) < 0)
         return -1;
     while (!s.input.ended || s.first) {
-        /* Asked for nothing, stdout still tells when its reader has left. */
-        struct pollfd fds[2 + LINK_FDS] = { { s.input.ended ? -1 : s.input.fd, POLLIN },
-                                            { STDOUT_FILENO } };
+        auto_waits struct waits w = { 0 };
+        bool readable, reader_left;
+        waits_add(&w, s.input.ended ? -1 : s.input.fd, POLLIN, &readable);
+        waits_add(&w, STDOUT_FILENO, 0, &reader_left);
         if (s.tool)
-            link_watch(s.tool, fds + 2);
-        poll(fds, s.tool ? COUNT_OF(fds) : 2, -1);
-        if (fds[1].revents)
+            link_watch(s.tool, &w);
+        waits_wait(&w);
+        if (reader_left)
             return fail(err, ERR_CLOSED, "nobody reads the answers");
         if (s.tool)
-            serve_tool(&s, fds + 2);
-        if (fds[0].revents && lines_fill(&s.input, err) < 0)
+            serve_tool(&s);
+        if (readable && lines_fill(&s.input, err) < 0)
             return -1;
         for (struct span line; lines_next(&s.input, &line);)
             if (span_trim(line).len)

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "base/mem.h"
-#include "text/percent.h"
+#include "text/encode.h"
 #include "json/emit.h"
 #include "json/raw.h"
 

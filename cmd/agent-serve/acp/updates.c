@@ -7,8 +7,7 @@
 #include "io/paths.h"
 #include "record/call.h"
 #include "rpc/rpc.h"
-#include "text/plain.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 #define OUTPUT_SHOWN (8 * KIB)
 

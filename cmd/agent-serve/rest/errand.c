@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "io/fd.h"
+#include "os/files.h"
 #include "proc/proc.h"
 
 enum { MOST_AT_ONCE = 16 };
@@ -24,7 +25,7 @@ struct errand {
 /* Its exit status says whether it wrote JSON or an error record. */
 static int child_main(void *context) {
     struct errand *e = context;
-    close_range(STDERR_FILENO + 1, ~0U, 0);
+    os_close_others(NULL, 0);
     struct error err;
     int status = e->kind.work(e->server, e->call, &e->answer, &err);
     if (status < 0) {

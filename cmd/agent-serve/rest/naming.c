@@ -6,8 +6,7 @@
 #include "rest/history.h"
 #include "rest/rest.h"
 #include "shelf.h"
-#include "text/plain.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 EMBED(naming_prompt, "cmd/agent-serve/rest/naming.txt");
 

@@ -9,7 +9,7 @@
 #include "io/fd.h"
 #include "io/file.h"
 #include "io/paths.h"
-#include "text/plain.h"
+#include "text/text.h"
 
 enum { LONGEST_NAME = 200 };
 

@@ -5,7 +5,7 @@
 #include "commands/commands.h"
 #include "store/catalog.h"
 #include "store/listing.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { LEAD = 30, EXCERPT = 110 };
 

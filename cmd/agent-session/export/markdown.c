@@ -1,6 +1,6 @@
 /* Markdown in which no piece can run on into the next, and which is safe to write to a terminal. */
 #include "export/layout.h"
-#include "text/plain.h"
+#include "text/text.h"
 #include "json/raw.h"
 
 static size_t run_length(struct span text, char c) {

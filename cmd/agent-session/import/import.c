@@ -3,7 +3,7 @@
 #include "import/pi.h"
 #include "io/file.h"
 #include "store/view.h"
-#include "text/saved.h"
+#include "text/text.h"
 
 /* UTF-8 with LF or CRLF is read as it is, so that one bad byte costs one character, not the file.
  */

@@ -12,6 +12,7 @@
 #include "base/mem.h"
 #include "io/file.h"
 #include "io/paths.h"
+#include "os/files.h"
 #include "store/stored.h"
 
 #define LAST "/.last"
@@ -69,7 +70,7 @@ static void each_in(const char *folder, void (*visit)(void *, const struct catal
     auto_dir DIR *dir = opendir(folder);
     if (!dir)
         return;
-    auto_fd int names = openat(dirfd(dir), CATALOG_NAMES, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    auto_fd int names = os_hold(dirfd(dir), CATALOG_NAMES, O_DIRECTORY);
     for (const struct dirent *entry; (entry = readdir(dir));) {
         struct catalog_file file = { folder, entry->d_name, dirfd(dir), names,
                                      catalog_id(entry->d_name) };

@@ -1,7 +1,7 @@
 #include "store/context.h"
 
 #include "base/mem.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 static size_t count_in(struct record r, const char *key) {
     int64_t count = raw_int(record_get(r, key), INT32_MAX);

@@ -6,8 +6,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "store/catalog.h"
-#include "text/plain.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { PAGE = 4096, TITLE = 100 };
 

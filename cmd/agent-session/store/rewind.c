@@ -2,7 +2,7 @@
 
 #include "store/context.h"
 #include "store/history.h"
-#include "json/check.h"
+#include "json/raw.h"
 
 static int find_turn(const struct history *h, struct rewind to, size_t *turn, struct error *err) {
     int64_t done = (int64_t)history_turns(h, h->count), all = (int64_t)history_turns(h, h->total);

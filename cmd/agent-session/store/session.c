@@ -4,11 +4,11 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 
 #include "base/clock.h"
 #include "base/mem.h"
 #include "io/file.h"
+#include "os/files.h"
 #include "store/catalog.h"
 #include "store/sink.h"
 
@@ -103,7 +103,7 @@ struct session *session_resume(const char *workspace, const char *path, struct b
 
 static int create(struct session *s, struct error *err) {
     if (!s->path)
-        return (s->fd = memfd_create("session", MFD_CLOEXEC)) < 0 ? fail_write(s, err) : 0;
+        return (s->fd = os_memory_file("session")) < 0 ? fail_write(s, err) : 0;
     auto_mem char *folder = catalog_folder(s->workspace);
     if (file_make_folder(folder, 0700, err) < 0)
         return fail_context(err, "cannot save the session");

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 static void note(size_t *count, const char **first, struct span line) {
     if ((*count)++ == 0 || line.ptr < *first)

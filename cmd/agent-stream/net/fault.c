@@ -4,9 +4,7 @@
 #include <curl/curl.h>
 
 #include "base/mem.h"
-#include "text/plain.h"
-#include "text/utf8.h"
-#include "json/check.h"
+#include "text/text.h"
 #include "json/raw.h"
 
 #define LONGEST_WAIT_MS 60000

@@ -1,7 +1,7 @@
 #include "reply/decoder.h"
 
 #include "base/limits.h"
-#include "json/check.h"
+#include "json/raw.h"
 
 /* Half of a record's limit, since calls are escaped again when they go back. */
 #define LARGEST_REPLY (LIMIT_RECORD / 2)

@@ -2,8 +2,8 @@
 
 #include "base/id.h"
 #include "base/mem.h"
-#include "text/utf8.h"
-#include "json/check.h"
+#include "text/text.h"
+#include "json/raw.h"
 
 static const char *const stop_names[] = {
     [STOP_END] = "end",         [STOP_TOOL_USE] = "tool_use", [STOP_LENGTH] = "length",

@@ -4,8 +4,8 @@
 
 #include "base/mem.h"
 #include "record/record.h"
-#include "text/utf8.h"
-#include "json/check.h"
+#include "text/text.h"
+#include "json/raw.h"
 
 struct block *reply_open(struct reply *r, enum block_kind kind, int64_t key) {
     r->blocks = mem_grow(r->blocks, r->count, sizeof *r->blocks);

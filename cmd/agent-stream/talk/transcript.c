@@ -1,6 +1,6 @@
 #include "talk/transcript.h"
 
-#include "text/utf8.h"
+#include "text/text.h"
 #include "wire/wire.h"
 
 #define BYTES_PER_TOKEN 3 /* code and JSON take more tokens than prose */

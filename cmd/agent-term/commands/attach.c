@@ -6,9 +6,8 @@
 #include "base/mem.h"
 #include "commands/commands.h"
 #include "io/fd.h"
-#include "io/signals.h"
-#include "text/plain.h"
-#include "text/utf8.h"
+#include "os/process.h"
+#include "text/text.h"
 
 enum { DETACH = 0x1d }; /* Ctrl+] */
 
@@ -127,20 +126,22 @@ static void take_keys(struct attachment *a) {
 
 static int follow(struct attachment *a, int signals, struct error *err) {
     for (fit(a);;) {
-        struct pollfd fds[LINK_FDS + 2] = { [LINK_FDS] = { STDIN_FILENO, POLLIN },
-                                            { signals, POLLIN } };
-        link_watch(a->link, fds);
+        auto_waits struct waits w = { 0 };
+        bool typed, signalled;
+        waits_add(&w, STDIN_FILENO, POLLIN, &typed);
+        waits_add(&w, signals, POLLIN, &signalled);
+        link_watch(a->link, &w);
         if (a->farewell)
             return 0;
-        poll(fds, COUNT_OF(fds), -1);
-        if (fds[LINK_FDS].revents)
+        waits_wait(&w);
+        if (typed)
             take_keys(a);
-        int signal = fds[LINK_FDS + 1].revents ? signals_next(signals) : 0;
+        int signal = signalled ? signals_next(signals) : 0;
         if (signal == SIGWINCH)
             fit(a);
         else if (signal)
             a->farewell = "detached";
-        if (link_serve(a->link, fds, err) < 0)
+        if (link_serve(a->link, err) < 0)
             return -1;
         for (struct record r; link_next(a->link, &r, err) > 0;)
             if (record_dispatch(handlers, a, r, err) < 0)

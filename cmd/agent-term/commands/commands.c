@@ -4,7 +4,7 @@
 #include "io/fd.h"
 #include "io/paths.h"
 #include "term/shell.h"
-#include "text/plain.h"
+#include "text/text.h"
 
 bool wants_json;
 

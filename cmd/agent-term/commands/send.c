@@ -3,7 +3,7 @@
 #include "base/mem.h"
 #include "commands/commands.h"
 #include "io/fd.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 static const char *keys, *signal_name;
 static bool no_enter;

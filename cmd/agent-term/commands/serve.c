@@ -3,7 +3,7 @@
 
 #include "base/mem.h"
 #include "commands/commands.h"
-#include "io/signals.h"
+#include "os/process.h"
 #include "web/site.h"
 
 static const char *port, *ui_port = "2555", *host, *idle, *lines, *most, *origin, *level;

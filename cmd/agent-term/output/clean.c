@@ -1,7 +1,7 @@
 #include "output/clean.h"
 
 #include "base/mem.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 struct cleaner {
     struct emulator emulator;

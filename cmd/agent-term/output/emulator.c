@@ -1,6 +1,6 @@
 #include "output/emulator.h"
 
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { PIECE = 2048 }; /* libvterm decodes a whole write on its stack */
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "output/clean.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 /* How much more than the lines asked for is drawn at either end of a long range, so that what
  * redraws several lines has collapsed before they are counted. */

@@ -1,6 +1,6 @@
 #include "output/history.h"
 
-#include "text/utf8.h"
+#include "text/text.h"
 
 static int64_t end_count(const struct history *h) {
     return (int64_t)(h->ends.len / sizeof(int64_t));

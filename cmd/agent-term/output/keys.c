@@ -1,7 +1,7 @@
 #include "output/keys.h"
 
 #include "base/mem.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { SHIFT = 1, ALT = 2, CONTROL = 4 };
 

@@ -4,8 +4,7 @@
 #include <stdlib.h>
 
 #include "config/matcher.h"
-#include "text/plain.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum {
     MOST_COST = 20000, /* the pattern's length, times its counted repeats */

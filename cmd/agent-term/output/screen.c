@@ -1,7 +1,7 @@
 #include "output/screen.h"
 
 #include "base/mem.h"
-#include "text/utf8.h"
+#include "text/text.h"
 #include "json/emit.h"
 
 enum { REPLAY_BYTES = 256 * 1024 };

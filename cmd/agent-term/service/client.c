@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "io/parcel.h"
+#include "io/fd.h"
 #include "link/socket.h"
 #include "service/operations.h"
 #include "web/site.h"

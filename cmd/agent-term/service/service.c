@@ -4,8 +4,10 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "io/signals.h"
+#include "io/waits.h"
 #include "link/socket.h"
+#include "os/files.h"
+#include "os/process.h"
 #include "service/client.h"
 #include "term/client.h"
 
@@ -69,7 +71,7 @@ static void resume_listening(void *context) {
 static void leave_if_unwanted(struct service *s) {
     if (!s->stopping && !s->terminals && !s->clients) {
         auto_fd int lock = term_lock(&(struct error){ 0 });
-        if (poll(&(struct pollfd){ s->listener.fd, POLLIN }, 1, 0) == 0)
+        if (!waits_one(s->listener.fd, POLLIN, 0))
             stop_listening(s);
     }
     if (s->stopping && !s->terminals)
@@ -108,8 +110,8 @@ static void on_signal(void *context, int revents) {
 
 int service_run(int listener, struct error *err) {
     static struct service s;
-    closefrom(STDERR_FILENO + 1); /* whoever started us may be waiting for a pipe to close */
-    signal(SIGHUP, SIG_DFL);      /* after nohup, every shell would inherit that it is ignored */
+    os_close_others(NULL, 0); /* whoever started us may be waiting for a pipe to close */
+    signal(SIGHUP, SIG_DFL);  /* after nohup, every shell would inherit that it is ignored */
     s = (struct service){ .own = { on_change, &s },
                           .listener = { listener, clients_accept, &s },
                           .signals = { signals_open((int[]){ SIGTERM, SIGINT, SIGHUP, 0 }, err),

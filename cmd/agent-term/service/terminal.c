@@ -8,10 +8,10 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "proc/tree.h"
+#include "os/files.h"
+#include "os/process.h"
 #include "term/shell.h"
-#include "text/plain.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum {
     /* Read from one terminal before the others get their turn. It is what the kernel has ready: a
@@ -293,7 +293,7 @@ static void clear_way_for_interrupt(struct terminal *t, struct span bytes,
         (tty->c_lflag & (ISIG | NOFLSH)) != ISIG || t->phase != PHASE_RUNNING)
         return;
     outbox_free(&t->input);
-    auto_fd int theirs = ioctl(t->pty.fd, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
+    auto_fd int theirs = os_terminal_peer(t->pty.fd);
     tcflush(t->pty.fd, TCOFLUSH);
     tcflush(theirs, TCIFLUSH);
 }

@@ -3,7 +3,7 @@
 
 #include "base/id.h"
 #include "http/http.h"
-#include "io/outbox.h"
+#include "io/fd.h"
 #include "output/screen.h"
 #include "service/sandbox.h"
 

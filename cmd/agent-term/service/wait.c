@@ -3,11 +3,10 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "os/process.h"
 #include "output/pattern.h"
-#include "proc/tree.h"
 #include "service/operations.h"
-#include "text/plain.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 #define LONGEST_MS ((int64_t)1 << 40)
 

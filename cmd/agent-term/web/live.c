@@ -2,7 +2,7 @@
 #include "base/mem.h"
 #include "service/operations.h"
 #include "service/viewer.h"
-#include "text/utf8.h"
+#include "text/text.h"
 #include "web/site.h"
 
 struct live {

@@ -269,9 +269,10 @@ static void conclude(struct desk *d, struct seat *seat, struct record r) {
     seat->job = NULL;
 }
 
-static void serve(struct desk *d, struct seat *seat, const struct pollfd fds[LINK_FDS]) {
+static void serve(struct desk *d, struct seat *seat) {
     struct error err = { 0 };
-    link_serve(seat->runner, fds, &err);
+    bool spoke = seat->runner->readable;
+    link_serve(seat->runner, &err);
     for (struct record r; link_next(seat->runner, &r, &err) > 0 && !seat->runner->in.ended;) {
         if (seat->job && record_is(r, "outcome")) {
             conclude(d, seat, r);
@@ -283,7 +284,7 @@ static void serve(struct desk *d, struct seat *seat, const struct pollfd fds[LIN
         }
     }
     bool stuck = seat->job && seat->deadline != CLOCK_NEVER && clock_ms() >= seat->deadline;
-    bool late = seat->job && !fds[0].revents && clock_ms() >= seat->overdue;
+    bool late = seat->job && !spoke && clock_ms() >= seat->overdue;
     if (!stuck && !late && !seat->runner->in.ended)
         return;
     error_set(&err, stuck ? ERR_CANCELLED : ERR_STAGE, "%s; the call's outcome is unknown",
@@ -297,27 +298,17 @@ static void serve(struct desk *d, struct seat *seat, const struct pollfd fds[LIN
     vacate(d, seat);
 }
 
-void desk_wait(struct desk *d, struct pollfd others[DESK_OTHER_FDS]) {
-    struct pollfd fds[DESK_OTHER_FDS + DESK_RUNNERS * LINK_FDS];
-    struct pollfd *at = mempcpy(fds, others, DESK_OTHER_FDS * sizeof *fds);
-    int64_t deadline = CLOCK_NEVER;
+void desk_wait(struct desk *d, struct waits *w) {
     for (struct seat *seat = d->seats; seat < d->seats + d->seat_count; seat++) {
-        if (!seat->runner)
-            continue;
-        link_watch(seat->runner, at);
-        at += LINK_FDS;
-        if (seat->job && seat->deadline < deadline)
-            deadline = seat->deadline;
-        if (seat->job && seat->overdue < deadline)
-            deadline = seat->overdue;
+        if (seat->runner)
+            link_watch(seat->runner, w);
+        if (seat->runner && seat->job) {
+            waits_until(w, seat->deadline);
+            waits_until(w, seat->overdue);
+        }
     }
-    poll(fds, (nfds_t)(at - fds), clock_timeout(deadline));
-    memcpy(others, fds, DESK_OTHER_FDS * sizeof *fds);
-    at = fds + DESK_OTHER_FDS;
-    for (struct seat *seat = d->seats; seat < d->seats + d->seat_count; seat++) {
-        if (!seat->runner)
-            continue;
-        serve(d, seat, at);
-        at += LINK_FDS;
-    }
+    waits_wait(w);
+    for (struct seat *seat = d->seats; seat < d->seats + d->seat_count; seat++)
+        if (seat->runner)
+            serve(d, seat);
 }

@@ -60,8 +60,5 @@ void desk_advance(struct desk *d);
 /* The next job that is done, which the caller owns; or NULL. */
 struct job *desk_take(struct desk *d);
 
-enum { DESK_OTHER_FDS = 2 };
-
-/* Sleeps until a runner or one of others, whose revents it sets, has news, and serves the former.
- */
-void desk_wait(struct desk *d, struct pollfd others[DESK_OTHER_FDS]);
+/* Sleeps until a runner or something in w has news, and serves the runners. */
+void desk_wait(struct desk *d, struct waits *w);

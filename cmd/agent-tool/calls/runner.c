@@ -6,6 +6,7 @@
 
 #include "base/mem.h"
 #include "io/fd.h"
+#include "os/process.h"
 
 static int run_tool(struct call *call, struct record r, struct error *err) {
     auto_mem char *name = raw_dup(record_get(r, "name"));
@@ -64,7 +65,7 @@ static int serve(void *context) {
         answer(&call, r, in.start < in.data.len, &out);
         if (fd_write(call.reply_fd, buf_span(&out), &err) < 0)
             return 1;
-        buf_shed(&out);
+        os_release_memory(&out);
         while (waitpid(-1, NULL, WNOHANG) > 0) /* what a tool left running, and has ended */
             ;
     }

@@ -66,7 +66,7 @@ void checkpoints_serve(struct checkpoints *c, struct desk *d, struct record r) {
     }
     bool restores = raw_true(record_get(r, "apply"));
     /* A clerk that died while it was idle has lost nothing. */
-    bool died = c->clerk && poll(&(struct pollfd){ c->clerk->proc->exit_fd, POLLIN }, 1, 0) > 0;
+    bool died = c->clerk && proc_ends_within(c->clerk->proc, 0);
     if (died || restores != c->restores)
         checkpoints_close(c);
     c->restores = restores;

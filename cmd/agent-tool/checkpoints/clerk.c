@@ -1,7 +1,5 @@
 #include "checkpoints/clerk.h"
 
-#include <poll.h>
-
 #include "base/id.h"
 #include "base/mem.h"
 #include "checkpoints/prune.h"
@@ -10,6 +8,7 @@
 #include "io/fd.h"
 #include "io/file.h"
 #include "io/lines.h"
+#include "io/waits.h"
 #include "record/record.h"
 
 /* The run's name becomes a file's. The caller owns the result. */
@@ -125,7 +124,7 @@ int clerk_run(void *store) {
     auto_buf struct buf out = { 0 };
     struct error err = { 0 };
     while (!in.ended) {
-        if (poll(&(struct pollfd){ in.fd, POLLIN }, 1, s.alive < 0 ? -1 : STORE_PULSE_MS) <= 0) {
+        if (!waits_one(in.fd, POLLIN, s.alive < 0 ? -1 : STORE_PULSE_MS)) {
             store_pulse(&s);
             continue;
         }

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/mem.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 struct ignore_rule {
     char *parts; /* the pattern, with a NUL for each slash and two at its end */

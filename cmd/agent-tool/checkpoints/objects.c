@@ -9,8 +9,8 @@
 #include "base/mem.h"
 #include "io/fd.h"
 #include "io/file.h"
-#include "io/folder.h"
 #include "io/paths.h"
+#include "io/waits.h"
 #include "proc/capture.h"
 
 /* The inbox opens with a comment that gives its length, so that a torn end is never taken in. */
@@ -274,7 +274,7 @@ int objects_read(struct objects *o, const struct entry *e, struct buf *out, stru
         return lost(o, err);
     /* The answer is an empty line, the contents and a newline; anything else is a complaint. */
     for (size_t whole = e->size + 2; out->len < whole;) {
-        poll(&(struct pollfd){ o->reader->out, POLLIN }, 1, -1);
+        waits_one(o->reader->out, POLLIN, -1);
         ssize_t got = read(o->reader->out, buf_room(out, whole - out->len), whole - out->len);
         if (got < 0 && (errno == EAGAIN || errno == EINTR))
             continue;

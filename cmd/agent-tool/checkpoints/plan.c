@@ -2,7 +2,7 @@
 
 #include "base/mem.h"
 #include "checkpoints/snapshot.h"
-#include "io/folder.h"
+#include "io/file.h"
 
 char *plan_parent(const char *path) {
     const char *slash = strrchr(path, '/');

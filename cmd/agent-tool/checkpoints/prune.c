@@ -8,7 +8,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
-#include "io/folder.h"
+#include "io/file.h"
 #include "io/paths.h"
 #include "json/json.h"
 

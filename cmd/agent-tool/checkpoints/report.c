@@ -3,7 +3,7 @@
 #include "base/mem.h"
 #include "checkpoints/snapshot.h"
 #include "text/diff.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 #define PATCH_MOST (8 * MIB)
 #define TEXT_OF(number) #number

@@ -7,7 +7,7 @@
 #include "checkpoints/moved.h"
 #include "checkpoints/snapshot.h"
 #include "checkpoints/step.h"
-#include "io/folder.h"
+#include "io/file.h"
 #include "io/paths.h"
 
 static char *file_of(const struct store *s, const char *run, const char *ending) {

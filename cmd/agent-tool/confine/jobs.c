@@ -3,9 +3,8 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "io/file.h"
-#include "proc/tree.h"
-#include "text/plain.h"
-#include "text/utf8.h"
+#include "os/process.h"
+#include "text/text.h"
 
 enum { MOST_PROBES = 64, COMMAND_WIDTH = 120 };
 

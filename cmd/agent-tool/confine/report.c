@@ -6,7 +6,7 @@
 #include "confine/confine.h"
 #include "confine/floor/landlock.h"
 #include "io/fd.h"
-#include "text/plain.h"
+#include "text/text.h"
 
 static bool as_records;
 

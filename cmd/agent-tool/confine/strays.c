@@ -7,7 +7,7 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "io/file.h"
-#include "proc/tree.h"
+#include "os/process.h"
 
 void strays_adopt(void) {
     prctl(PR_SET_CHILD_SUBREAPER, 1);

@@ -5,7 +5,6 @@
 #include "confine/broker/http.h"
 #include "confine/commands.h"
 #include "io/fd.h"
-#include "io/relay.h"
 
 static int run(const struct cli_args *args, struct error *err) {
     const char *name = args->words[0], *port = args->words[1];

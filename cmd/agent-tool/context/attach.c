@@ -11,7 +11,7 @@
 #include "io/paths.h"
 #include "output/clip.h"
 #include "output/image.h"
-#include "text/saved.h"
+#include "text/text.h"
 
 #define MOST_TEXT (256 * KIB) /* of one file */
 #define MOST_IN_ALL (LIMIT_RECORD / 8)

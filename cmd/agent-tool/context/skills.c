@@ -7,7 +7,7 @@
 #include "base/mem.h"
 #include "context/front.h"
 #include "context/source.h"
-#include "io/folder.h"
+#include "io/file.h"
 #include "io/paths.h"
 #include "proc/proc.h"
 #include "tool.h"

@@ -5,8 +5,9 @@
 #include "files/place.h"
 #include "io/fd.h"
 #include "io/paths.h"
+#include "os/files.h"
 #include "proc/capture.h"
-#include "text/saved.h"
+#include "text/text.h"
 
 enum { TIMEOUT_MS = 10 * 1000 };
 
@@ -44,7 +45,7 @@ static int read_projects(const struct context *c, const char *path, struct buf *
     auto_fd int fd = place_open(path, err);
     if (fd < 0)
         return -1;
-    auto_mem char *handle = mem_format("/proc/self/fd/%d", fd);
+    auto_mem char *handle = os_path_of(fd);
     if (!leads_to(handle, path))
         return source_confined(c, path, out, err);
     if (fd_read_all(fd, LIMIT_TEXT_FILE, out, err) < 0)

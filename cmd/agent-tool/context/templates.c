@@ -6,9 +6,9 @@
 #include "base/mem.h"
 #include "context/front.h"
 #include "context/source.h"
-#include "io/folder.h"
+#include "io/file.h"
 #include "io/paths.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { SUMMARY_BYTES = 80 };
 

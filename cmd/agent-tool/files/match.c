@@ -2,7 +2,7 @@
 
 #include "base/mem.h"
 #include "output/clip.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 static const struct {
     uint32_t first, last;

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <utf8proc.h>
 
-#include "base/lazy.h"
 #include "base/mem.h"
 #include "files/match.h"
 #include "io/fd.h"
@@ -20,8 +19,7 @@ static bool exists(const char *path) {
 #define NARROW_SPACE "\u202f" /* macOS puts it in the names of screenshots */
 
 static void fold_name(const char *name, bool to_write, struct buf *out) {
-    auto_mem char *composed =
-        (char *)LAZY(UTF8PROC_SONAME, utf8proc_NFC)((const utf8proc_uint8_t *)name);
+    auto_mem char *composed = (char *)utf8proc_NFC((const utf8proc_uint8_t *)name);
     struct span rest = span_of(composed ? composed : name);
     buf_resize(out, 0);
     if (!to_write) {

@@ -8,7 +8,7 @@
 #include "files/glob.h"
 #include "files/place.h"
 #include "io/paths.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { TIMEOUT_MS = 120 * 1000, MOST_ARGUMENTS = 32 };
 

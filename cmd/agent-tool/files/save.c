@@ -3,10 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <linux/limits.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 
 #include "base/id.h"
 #include "base/limits.h"
@@ -14,6 +13,7 @@
 #include "files/place.h"
 #include "io/fd.h"
 #include "io/file.h"
+#include "os/files.h"
 
 enum { MOST_LINKS = 40 };
 
@@ -35,35 +35,14 @@ static char *follow_links(const char *path) {
     return at;
 }
 
-static bool copy_attributes(int from, int to) {
-    char names[XATTR_LIST_MAX], value[XATTR_SIZE_MAX], present[XATTR_SIZE_MAX];
-    /* The folder may have handed down an ACL that the old file does not have. */
-    ssize_t size = flistxattr(to, names, sizeof names);
-    for (const char *name = names; size > 0 && name < names + size; name += strlen(name) + 1)
-        if (fgetxattr(from, name, NULL, 0) < 0 && fremovexattr(to, name) < 0)
-            return false;
-    if ((size = flistxattr(from, names, sizeof names)) < 0)
-        return errno == ENOTSUP;
-    for (const char *name = names; name < names + size; name += strlen(name) + 1) {
-        ssize_t len = fgetxattr(from, name, value, sizeof value);
-        if (len < 0)
-            return false;
-        bool same = fgetxattr(to, name, present, sizeof present) == len &&
-                    memcmp(value, present, (size_t)len) == 0;
-        if (!same && fsetxattr(to, name, value, (size_t)len, 0) < 0)
-            return false;
-    }
-    return true;
-}
-
 static bool copy_metadata(int from, const struct stat *old, int to) {
     struct stat st;
     if (fstat(to, &st) < 0)
         return false;
     bool same_owner = st.st_uid == old->st_uid && st.st_gid == old->st_gid;
-    return (same_owner || fchown(to, old->st_uid, old->st_gid) == 0) && copy_attributes(from, to) &&
-           fchmod(to, old->st_mode & 07777) == 0 && fstat(to, &st) == 0 &&
-           st.st_mode == old->st_mode;
+    return (same_owner || fchown(to, old->st_uid, old->st_gid) == 0) &&
+           os_copy_attributes(from, to) && fchmod(to, old->st_mode & 07777) == 0 &&
+           fstat(to, &st) == 0 && st.st_mode == old->st_mode;
 }
 
 enum attempt { DONE, UNFIT, FAILED };

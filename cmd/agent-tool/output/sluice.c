@@ -5,17 +5,13 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "io/fd.h"
+#include "os/files.h"
 
 /* The most that the kernel gives by default. */
 #define CAPACITY MIB
 
-static void widen(int pipe) {
-    if (fcntl(pipe, F_SETPIPE_SZ, (int)CAPACITY) < 0)
-        fd_widen_pipe(pipe);
-}
-
 static size_t move(int from, int to, size_t count) {
-    ssize_t moved = splice(from, NULL, to, NULL, count, SPLICE_F_NONBLOCK);
+    ssize_t moved = os_move_bytes(from, to, count);
     return moved < 0 ? 0 : (size_t)moved;
 }
 
@@ -23,8 +19,8 @@ size_t sluice_fill(struct sluice *s, int source) {
     int ends[2];
     if (s->in < 0 && pipe2(ends, O_CLOEXEC) == 0) {
         *s = (struct sluice){ ends[0], ends[1], open("/dev/null", O_WRONLY | O_CLOEXEC) };
-        widen(source);
-        widen(s->in);
+        os_widen_pipe(source, CAPACITY);
+        os_widen_pipe(s->in, CAPACITY);
     }
     return move(source, s->in, CAPACITY);
 }

@@ -1,7 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -10,10 +9,11 @@
 #include "base/mem.h"
 #include "confine/jobs.h"
 #include "io/fd.h"
+#include "io/waits.h"
 #include "output/clip.h"
 #include "output/sluice.h"
 #include "output/spill.h"
-#include "text/utf8.h"
+#include "text/text.h"
 #include "tool.h"
 
 enum {
@@ -166,22 +166,25 @@ static int take_output(struct shell *s, int which, struct error *err) {
 /* Takes output until deadline, or until the shell ends or, if it has, the pipes do. */
 static int follow(struct shell *s, int64_t deadline, int cancel_fd, struct error *err) {
     bool running = s->proc->status < 0;
+    auto_waits struct waits w = { 0 };
     while (running || s->pipes[OUT] >= 0 || s->pipes[ERRORS] >= 0) {
-        struct pollfd fds[] = { { s->pipes[OUT], POLLIN },
-                                { s->pipes[ERRORS], POLLIN },
-                                { running ? s->proc->exit_fd : -1, POLLIN },
-                                { cancel_fd, POLLIN } };
-        bool owed = utf8_complete(buf_span(&s->unsent)).len > 0 && s->next_delta < deadline;
-        poll(fds, COUNT_OF(fds), clock_timeout(owed ? s->next_delta : deadline));
+        bool readable[PIPES], ended, cancelled;
         for (int i = 0; i < PIPES; i++)
-            if (fds[i].revents && take_output(s, i, err) < 0)
+            waits_add(&w, s->pipes[i], POLLIN, &readable[i]);
+        waits_add(&w, running ? s->proc->exit_fd : -1, POLLIN, &ended);
+        waits_add(&w, cancel_fd, POLLIN, &cancelled);
+        bool owed = utf8_complete(buf_span(&s->unsent)).len > 0 && s->next_delta < deadline;
+        waits_until(&w, owed ? s->next_delta : deadline);
+        waits_wait(&w);
+        for (int i = 0; i < PIPES; i++)
+            if (readable[i] && take_output(s, i, err) < 0)
                 return -1;
         int64_t now = clock_ms();
         if (s->unsent.len && now >= s->next_delta)
             send_delta(s);
-        if (fds[PIPES].revents)
+        if (ended)
             return 0;
-        if (fds[PIPES + 1].revents)
+        if (cancelled)
             return fail(err, ERR_CANCELLED, "cancelled; the command was stopped");
         if (now >= deadline)
             return fail(err, ERR_TIMEOUT, "timed out");

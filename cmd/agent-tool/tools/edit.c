@@ -4,8 +4,7 @@
 #include "files/match.h"
 #include "files/place.h"
 #include "files/save.h"
-#include "text/saved.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { DISTINCTIVE = 16 }; /* bytes that a file is unlikely to hold by chance */
 

@@ -7,8 +7,7 @@
 #include "output/clip.h"
 #include "output/image.h"
 #include "proc/capture.h"
-#include "text/saved.h"
-#include "text/utf8.h"
+#include "text/text.h"
 #include "tool.h"
 
 enum { TIMEOUT_MS = 30000 };

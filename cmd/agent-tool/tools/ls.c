@@ -1,6 +1,6 @@
 #include "base/mem.h"
 #include "files/place.h"
-#include "io/folder.h"
+#include "io/file.h"
 #include "output/listing.h"
 
 enum { MOST_ENTRIES = 1000 };

@@ -5,8 +5,7 @@
 #include "io/fd.h"
 #include "output/clip.h"
 #include "output/image.h"
-#include "text/saved.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 struct read_args {
     const char *path;

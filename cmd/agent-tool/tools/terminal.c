@@ -2,6 +2,7 @@
  * is handed the other end of its pseudo-terminal, where the user can reach it too. */
 #include "base/mem.h"
 #include "confine/plan/policy.h"
+#include "io/waits.h"
 #include "output/clip.h"
 #include "term/client.h"
 #include "term/shell.h"
@@ -99,7 +100,7 @@ static int ask_simply(const struct visit *v, const char *type, struct span *data
 /* The service hangs up on the tie of a terminal that has gone. */
 static struct link **free_tie(void) {
     for (struct link **tie = ties; tie < ties + MOST_TERMINALS; tie++) {
-        if (*tie && poll(&(struct pollfd){ (*tie)->in.fd, POLLIN }, 1, 0) > 0)
+        if (*tie && waits_one((*tie)->in.fd, POLLIN, 0))
             link_free(take_mem(tie));
         if (!*tie)
             return tie;

@@ -2,7 +2,7 @@
 
 #include "cards/diff.h"
 #include "cards/tool.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { MARGIN = 2, PROMPT_ROWS = 20, SUMMARY_ROWS = 12 };
 

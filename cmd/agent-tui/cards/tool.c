@@ -1,7 +1,7 @@
 #include "cards/tool.h"
 
 #include "cards/diff.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { PREVIEW_LINES = 6, DIFF_LINES = 24, TITLE_ROWS = 4, CHILDREN_SHOWN = 6 };
 

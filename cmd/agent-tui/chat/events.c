@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 static struct card *add_raw(struct cards *list, enum card_kind kind, struct span raw) {
     auto_buf struct buf text = { 0 };

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 #define OUTPUT_KEPT (256 * KIB)
 

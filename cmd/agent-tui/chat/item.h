@@ -3,7 +3,7 @@
 
 #include "markdown/markdown.h"
 #include "record/record.h"
-#include "text/plain.h"
+#include "text/text.h"
 
 enum card_kind {
     CARD_USER,       /* text; name if it is not from the user */

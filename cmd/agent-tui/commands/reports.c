@@ -3,7 +3,7 @@
 #include "commands/commands.h"
 #include "input/actions.h"
 #include "io/paths.h"
-#include "text/base64.h"
+#include "text/encode.h"
 
 void report_row(struct buf *out, int column, const char *left, const char *right) {
     buf_puts(out, NORMAL);

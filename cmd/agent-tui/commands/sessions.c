@@ -5,7 +5,7 @@
 #include "base/mem.h"
 #include "commands/commands.h"
 #include "io/paths.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 /* Stops the run, which the opening would wait for. Add any more fields, then call emit_end(). */
 static struct buf *begin_open(struct app *a, const char *mode) {

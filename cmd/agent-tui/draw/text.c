@@ -3,8 +3,7 @@
 #include <stdio.h>
 #include <utf8proc.h>
 
-#include "text/plain.h"
-#include "text/utf8.h"
+#include "text/text.h"
 #include "json/raw.h"
 
 enum { EMOJI_STYLE = 0xfe0f, FIRST_FLAG_LETTER = 0x1f1e6, LAST_FLAG_LETTER = 0x1f1ff };

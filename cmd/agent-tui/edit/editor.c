@@ -3,8 +3,7 @@
 #include <ctype.h>
 
 #include "base/mem.h"
-#include "text/plain.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { PROMPT_CELLS = 2, NEAR_BYTES = 16384 };
 

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "base/mem.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { LONGEST_SHOWN = 1024 };
 

@@ -5,7 +5,7 @@
 #include <termkey.h>
 
 #include "base/mem.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 #define PASTE_END "\x1b[201~"
 

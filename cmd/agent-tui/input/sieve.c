@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "text/utf8.h"
+#include "text/text.h"
 
 #define NO_KEY "z" /* ends a sequence that the library then ignores */
 

@@ -6,7 +6,7 @@
 #include "markdown/highlight.h"
 #include "markdown/references.h"
 #include "markdown/table.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { DEEPEST = 12 };
 

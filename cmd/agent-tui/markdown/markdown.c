@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "text/utf8.h"
+#include "text/text.h"
 
 /* A longer piece is cut by force. A table that is cut has its head repeated. */
 enum { LONGEST_PIECE = 4096, LONGEST_TABLE = 16384 };

@@ -2,7 +2,7 @@
 
 #include "app.h"
 #include "base/mem.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 #define SAVE_TITLE "\x1b[22;2t"
 /* A terminal that keeps no former title is left with none. */

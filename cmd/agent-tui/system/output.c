@@ -4,8 +4,10 @@
 #include <signal.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/mem.h"
-#include "io/signals.h"
+#include "os/files.h"
+#include "os/process.h"
 
 enum { PATIENCE_MS = 1000 };
 
@@ -14,7 +16,7 @@ void output_open(struct output *o) {
     struct stat st;
     bool may_stall =
         fstat(STDOUT_FILENO, &st) == 0 && (S_ISCHR(st.st_mode) || S_ISFIFO(st.st_mode));
-    int fd = may_stall ? open("/proc/self/fd/1", O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
+    int fd = may_stall ? os_reopen(STDOUT_FILENO, O_WRONLY | O_NONBLOCK) : -1;
     *o = (struct output){ .box.fd = fd < 0 ? STDOUT_FILENO : fd };
 }
 
@@ -27,8 +29,8 @@ int output_send(struct output *o, struct buf *bytes, struct error *err) {
     return -1;
 }
 
-struct pollfd output_watch(const struct output *o) {
-    return (struct pollfd){ .fd = output_is_behind(o) ? o->box.fd : -1, .events = POLLOUT };
+void output_watch(const struct output *o, struct waits *w, bool *ready) {
+    waits_add(w, output_is_behind(o) ? o->box.fd : -1, POLLOUT, ready);
 }
 
 bool output_finish(struct output *o, struct buf *bytes, bool hurried) {
@@ -40,10 +42,14 @@ bool output_finish(struct output *o, struct buf *bytes, bool hurried) {
         auto_fd int signals =
             hurried ? -1
                     : signals_open((const int[]){ SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0 }, &ignored);
-        struct pollfd fds[] = { output_watch(o), { .fd = signals, .events = POLLIN } };
-        if ((o->stalled = o->stalled || poll(fds, COUNT_OF(fds), hurried ? PATIENCE_MS : -1) == 0))
+        auto_waits struct waits w = { 0 };
+        bool signalled;
+        output_watch(o, &w, NULL);
+        waits_add(&w, signals, POLLIN, &signalled);
+        waits_until(&w, hurried ? clock_ms() + PATIENCE_MS : CLOCK_NEVER);
+        if ((o->stalled = o->stalled || !waits_wait(&w)))
             break;
-        hurried = hurried || fds[1].revents;
+        hurried = hurried || signalled;
     }
     outbox_free(&o->box);
     return false;

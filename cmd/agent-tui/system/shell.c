@@ -4,9 +4,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
-#include "text/utf8.h"
-
-enum { OUTPUT, EXITED };
+#include "text/text.h"
 
 #define CHUNK (64 * KIB)
 
@@ -34,9 +32,9 @@ int shell_start(struct shell *s, struct span command, struct cards *list, int64_
     return 0;
 }
 
-void shell_watch(const struct shell *s, struct pollfd fds[SHELL_FDS]) {
-    fds[OUTPUT] = (struct pollfd){ .fd = s->child ? s->child->out : -1, .events = POLLIN };
-    fds[EXITED] = (struct pollfd){ .fd = s->child ? s->child->exit_fd : -1, .events = POLLIN };
+void shell_watch(struct shell *s, struct waits *w) {
+    waits_add(w, s->child ? s->child->out : -1, POLLIN, &s->readable);
+    waits_add(w, s->child ? s->child->exit_fd : -1, POLLIN, &s->exited);
 }
 
 static void read_output(struct shell *s) {
@@ -52,11 +50,11 @@ static void read_output(struct shell *s) {
 }
 
 /* One read after the end takes all that a pipe holds. A job left behind may keep it open. */
-void shell_serve(struct shell *s, const struct pollfd fds[SHELL_FDS], int64_t now) {
-    if (!s->child || (!fds[OUTPUT].revents && !fds[EXITED].revents))
+void shell_serve(struct shell *s, int64_t now) {
+    if (!s->child || (!s->readable && !s->exited))
         return;
     read_output(s);
-    if (!fds[EXITED].revents)
+    if (!s->exited)
         return;
     s->card->exit_code = proc_wait(s->child);
     s->card->failed = s->card->exit_code != 0;

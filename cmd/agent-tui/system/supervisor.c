@@ -38,11 +38,9 @@ int supervisor_attach(struct app *a, const char *socket, struct error *err) {
 /* Reads on, so that it never waits for us, until all is sent or, if asked, until it has gone. */
 static void flush(struct link *l, bool to_its_end) {
     int64_t deadline = clock_ms() + QUIT_MS;
-    struct pollfd fds[LINK_FDS];
     struct error ignored;
-    for (link_watch(l, fds); !l->in.ended && (to_its_end || outbox_waiting(&l->out));
-         link_watch(l, fds)) {
-        if (poll(fds, LINK_FDS, clock_timeout(deadline)) <= 0 || link_serve(l, fds, &ignored) < 0)
+    for (link_send(l); !l->in.ended && (to_its_end || outbox_waiting(&l->out)); link_send(l)) {
+        if (link_wait(l, deadline, &ignored) < 0)
             return;
         for (struct span line; lines_next(&l->in, &line);)
             ;

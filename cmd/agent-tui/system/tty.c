@@ -1,6 +1,5 @@
 #include "system/tty.h"
 
-#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -8,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "io/waits.h"
 
 /* Bracketed paste; then keys with their modifiers, asked for in xterm's way and in kitty's. */
 #define MODES_ON "\x1b[?2004h\x1b[>4;2m\x1b[>5u"
@@ -88,8 +88,7 @@ void tty_ask_background(struct tty *t, struct buf *out) {
 
 /* Over a network, keys go on arriving in our encoding until the far end has heard from us. */
 static void drain(void) {
-    struct pollfd in = { .fd = STDIN_FILENO, .events = POLLIN };
-    for (int i = 0; i < MOST_DRAINS && poll(&in, 1, QUIET_MS) > 0; i++)
+    for (int i = 0; i < MOST_DRAINS && waits_one(STDIN_FILENO, POLLIN, QUIET_MS); i++)
         tcflush(STDIN_FILENO, TCIFLUSH);
 }
 

@@ -1,7 +1,7 @@
 #include "views/dock.h"
 
 #include "base/mem.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { RULES = 2, HINT_ROWS = 8, QUEUED_ROWS = 3, EDITOR_ROWS = 5 };
 

@@ -9,7 +9,7 @@
 #include "store/beneath.h"
 #include "store/inbox.h"
 #include "store/state.h"
-#include "text/shell.h"
+#include "text/encode.h"
 
 struct command_flags flags;
 const char *const wait_types[] = { "choice", "panel", "any", NULL };

@@ -6,7 +6,7 @@
 #include "commands/command.h"
 #include "store/seal.h"
 #include "store/state.h"
-#include "text/saved.h"
+#include "text/text.h"
 
 static const char *format;
 

@@ -1,5 +1,4 @@
 #include <math.h>
-#include <poll.h>
 #include <sys/inotify.h>
 
 #include "base/clock.h"
@@ -7,10 +6,11 @@
 #include "commands/command.h"
 #include "io/fd.h"
 #include "io/lines.h"
+#include "io/waits.h"
 #include "store/inbox.h"
 #include "store/log.h"
 #include "store/state.h"
-#include "text/plain.h"
+#include "text/text.h"
 
 enum { HINT_MS = 1000, MOST_SECONDS = 1000000000 };
 
@@ -87,7 +87,7 @@ static int look(struct waiting *w, struct error *err) {
     if (command_open(&s, STORE_EXISTING, &state, err) < 0)
         return -1;
     /* A caller that gave up without ending us must find the answer there when it asks again. */
-    if (poll(&(struct pollfd){ .fd = STDOUT_FILENO }, 1, 0) > 0)
+    if (waits_one(STDOUT_FILENO, 0, 0))
         return fail(err, ERR_IO, "nobody reads stdout, so the answer is left for another wait");
     int found = wants("choice") ? inbox_consume(&s, &input_choice, flags.id, &w->value, err) : 0;
     if (found == 0 && wants("panel"))
@@ -119,10 +119,14 @@ static const char *server_advice(const struct waiting *w) {
 }
 
 static int doze(struct waiting *w, struct error *err) {
-    struct pollfd fds[] = { { w->changes, POLLIN },
-                            { cli_fallback && !w->keyboard.ended ? STDIN_FILENO : -1, POLLIN },
-                            { .fd = STDOUT_FILENO } };
-    poll(fds, COUNT_OF(fds), clock_timeout(w->hint_at < w->deadline ? w->hint_at : w->deadline));
+    auto_waits struct waits waits = { 0 };
+    bool typed;
+    waits_add(&waits, w->changes, POLLIN, NULL);
+    waits_add(&waits, cli_fallback && !w->keyboard.ended ? STDIN_FILENO : -1, POLLIN, &typed);
+    waits_add(&waits, STDOUT_FILENO, 0, NULL);
+    waits_until(&waits, w->hint_at);
+    waits_until(&waits, w->deadline);
+    waits_wait(&waits);
     char events[4096];
     while (read(w->changes, events, sizeof events) > 0)
         continue;
@@ -132,7 +136,7 @@ static int doze(struct waiting *w, struct error *err) {
                 server_advice(w));
     if (clock_ms() >= w->hint_at)
         w->hint_at = CLOCK_NEVER;
-    return fds[1].revents ? read_keyboard(w, err) : 0;
+    return typed ? read_keyboard(w, err) : 0;
 }
 
 static int run(const struct cli_args *args, struct error *err) {

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "text/saved.h"
+#include "text/text.h"
 
 /* A member with fields is a list of objects, or one object. A bare text in place of such an object
  * stands for its member marked as main. */

@@ -7,7 +7,7 @@
 #include "markdown/html.h"
 #include "pages/patch.h"
 #include "pages/shell.h"
-#include "text/utf8.h"
+#include "text/text.h"
 #include "json/emit.h"
 
 EMBED(common_style, "cmd/agent-web/pages/panel/common.css");

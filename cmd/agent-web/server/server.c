@@ -3,7 +3,7 @@
 #include <signal.h>
 
 #include "base/mem.h"
-#include "io/signals.h"
+#include "os/process.h"
 #include "server/files.h"
 #include "server/input.h"
 #include "server/stream.h"

@@ -8,7 +8,6 @@
 #include "io/lines.h"
 #include "store/beneath.h"
 #include "store/log.h"
-#include "json/check.h"
 #include "json/emit.h"
 #include "json/raw.h"
 

@@ -5,7 +5,7 @@
 #include "base/mem.h"
 #include "store/beneath.h"
 #include "store/log.h"
-#include "text/saved.h"
+#include "text/text.h"
 #include "json/emit.h"
 
 enum { STATE_VERSION = 1 };

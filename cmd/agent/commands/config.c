@@ -9,7 +9,7 @@
 #include "config/yaml.h"
 #include "io/fd.h"
 #include "io/file.h"
-#include "text/plain.h"
+#include "text/text.h"
 #include "json/emit.h"
 
 static bool in_project, as_json, with_defaults;

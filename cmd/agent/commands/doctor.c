@@ -11,7 +11,7 @@
 #include "io/fd.h"
 #include "io/file.h"
 #include "io/paths.h"
-#include "text/plain.h"
+#include "text/text.h"
 #include "trust/pins.h"
 
 static bool offline;

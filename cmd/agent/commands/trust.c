@@ -3,7 +3,7 @@
 #include "commands/commands.h"
 #include "consent.h"
 #include "io/fd.h"
-#include "text/plain.h"
+#include "text/text.h"
 #include "trust/pins.h"
 
 static int report(const struct trust *t, const char *state, const struct buf *files,

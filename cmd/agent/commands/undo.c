@@ -9,7 +9,7 @@
 #include "io/fd.h"
 #include "link/socket.h"
 #include "opening.h"
-#include "text/plain.h"
+#include "text/text.h"
 
 static struct opening opening;
 static bool yes, keep, all;

@@ -9,9 +9,9 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "io/fd.h"
-#include "io/signals.h"
 #include "link/link.h"
 #include "message.h"
+#include "os/process.h"
 #include "print/spinner.h"
 #include "print/view.h"
 
@@ -61,8 +61,11 @@ static int write_product(struct run *run, struct span bytes, struct error *err) 
     if (!run->to_pipe)
         return fd_write(STDOUT_FILENO, bytes, err);
     for (; bytes.len; bytes = span_skip(bytes, PIPE_BUF)) {
-        struct pollfd fds[] = { { STDOUT_FILENO, POLLOUT }, { run->signals, POLLIN } };
-        if (poll(fds, COUNT_OF(fds), -1) > 0 && !fds[0].revents)
+        auto_waits struct waits w = { 0 };
+        bool writable;
+        waits_add(&w, STDOUT_FILENO, POLLOUT, &writable);
+        waits_add(&w, run->signals, POLLIN, NULL);
+        if (waits_wait(&w) && !writable)
             return fail(err, ERR_CANCELLED, "interrupted while stdout was not being read");
         if (fd_write(STDOUT_FILENO, span_head(bytes, PIPE_BUF), err) < 0)
             return -1;
@@ -98,33 +101,32 @@ static void show_records(struct run *run) {
 
 /* Until the supervisor has left, so that its children have ended and the session is free. */
 static int relay(struct run *run, struct error *err) {
-    enum { SIGNALS = LINK_FDS, PRODUCT, ALL };
-    while (!run->loop->in.ended) {
-        struct pollfd fds[ALL];
-        link_watch(run->loop, fds);
-        fds[SIGNALS] = (struct pollfd){ run->signals, POLLIN };
-        /* Asking for no event still reports a reader that has left. */
-        fds[PRODUCT] = (struct pollfd){ run->to_pipe && !run->lost.kind ? STDOUT_FILENO : -1 };
-        int ready = poll(fds, ALL, clock_timeout(MIN(run->deadline, run->spinner.due)));
+    auto_waits struct waits w = { 0 };
+    for (bool signalled, reader_left; !run->loop->in.ended;) {
+        link_watch(run->loop, &w);
+        waits_add(&w, run->signals, POLLIN, &signalled);
+        waits_add(&w, run->to_pipe && !run->lost.kind ? STDOUT_FILENO : -1, 0, &reader_left);
+        waits_until(&w, MIN(run->deadline, run->spinner.due));
+        bool ready = waits_wait(&w);
         if (clock_ms() >= run->spinner.due)
             spinner_turn(&run->spinner, !run->view.mid_line && !run->view.finished);
-        if (ready == 0 && clock_ms() >= run->deadline)
+        if (!ready && clock_ms() >= run->deadline)
             return fail(err, ERR_CANCELLED, "agent-loop did not stop, and was killed");
-        if (ready <= 0)
+        if (!ready)
             continue;
-        if (fds[SIGNALS].revents) {
+        if (signalled) {
             if (run->interrupted_by || run->view.finished)
                 return fail(err, ERR_CANCELLED, "interrupted");
             run->interrupted_by = signals_next(run->signals);
             cancel(run);
         }
-        if (fds[PRODUCT].revents && run->view.finished) {
+        if (reader_left && run->view.finished) {
             run->to_pipe = false; /* it has had what it came for */
-        } else if (fds[PRODUCT].revents) {
+        } else if (reader_left) {
             error_set(&run->lost, ERR_CLOSED, "stdout was closed");
             cancel(run);
         }
-        if (link_serve(run->loop, fds, err) < 0)
+        if (link_serve(run->loop, err) < 0)
             return -1;
         show_records(run);
     }

@@ -2,7 +2,7 @@
 
 #include "base/mem.h"
 #include "record/call.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 static void add_text(struct view *v, struct span text) {
     size_t before = v->out.len;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "record/record.h"
-#include "text/plain.h"
+#include "text/text.h"
 
 enum view_format {
     VIEW_ANSWER, /* the final answer, once */

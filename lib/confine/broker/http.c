@@ -4,8 +4,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
-#include "text/base64.h"
-#include "text/percent.h"
+#include "text/encode.h"
 
 /* These concern the hop to us. A connection is to one host, so it carries one request. */
 static const char *const hop_fields[] = { "connection:", "proxy-connection:",

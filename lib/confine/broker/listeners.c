@@ -10,7 +10,7 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "io/file.h"
-#include "net/diag.h"
+#include "os/sockets.h"
 
 static uint64_t cookie_of(const uint32_t halves[2]) {
     return (uint64_t)halves[1] << 32 | halves[0];

@@ -1,7 +1,6 @@
 /* Signals reach the session's processes and no others. These calls take only numbers, which the
  * caller cannot change behind our back, so they can be let through. */
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/syscall.h>
@@ -10,7 +9,8 @@
 #include "confine/broker/broker.h"
 #include "confine/denials.h"
 #include "confine/floor/landlock.h"
-#include "proc/tree.h"
+#include "io/waits.h"
+#include "os/process.h"
 
 enum { DYING_MS = 10 };
 
@@ -59,7 +59,7 @@ static long end_child(pid_t child, int signal) {
     auto_fd int ended = (int)syscall(SYS_pidfd_open, child, 0);
     if (kill(child, signal) < 0)
         return -errno;
-    poll(&(struct pollfd){ ended, POLLIN }, 1, DYING_MS);
+    waits_one(ended, POLLIN, DYING_MS);
     return 0;
 }
 

@@ -11,7 +11,6 @@
 #include "confine/denials.h"
 #include "confine/service.h"
 #include "io/fd.h"
-#include "io/relay.h"
 
 struct expected {
     int port;

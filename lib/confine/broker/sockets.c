@@ -15,7 +15,7 @@
 #include "confine/denials.h"
 #include "confine/listing.h"
 #include "io/paths.h"
-#include "proc/tree.h"
+#include "os/process.h"
 
 struct held {
     int fd, domain, type;

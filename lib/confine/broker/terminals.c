@@ -9,7 +9,7 @@
 #include "confine/broker/broker.h"
 #include "confine/listing.h"
 #include "io/file.h"
-#include "proc/tree.h"
+#include "os/process.h"
 
 /* -1 unless that descriptor is a master. */
 static long index_of(pid_t pid, int fd) {

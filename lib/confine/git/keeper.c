@@ -16,9 +16,9 @@
 #include "confine/git/quarantine.h"
 #include "io/fd.h"
 #include "io/file.h"
-#include "io/parcel.h"
 #include "io/paths.h"
-#include "proc/tree.h"
+#include "os/files.h"
+#include "os/process.h"
 
 /* The first byte of a message. BEGIN may go on with folders, each as its enum holds and its path
  * with a NUL, and bring a lifeline; STARTED goes on with pids. The answer is that byte again, and
@@ -265,7 +265,7 @@ static int keep(void *watch) {
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
     prctl(PR_SET_NAME, "keeper");
-    fd_close_others((int[]){ w->channel, w->lifelines[0].fd }, 2);
+    os_close_others((int[]){ w->channel, w->lifelines[0].fd }, 2);
     serve(w);
     return 0;
 }

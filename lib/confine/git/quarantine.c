@@ -10,8 +10,8 @@
 #include "confine/git/search.h"
 #include "io/fd.h"
 #include "proc/capture.h"
-#include "text/plain.h"
-#include "text/shell.h"
+#include "text/encode.h"
+#include "text/text.h"
 
 enum { GIT_TIMEOUT_MS = 10000 };
 

@@ -3,7 +3,7 @@
 
 #include "context/front.h"
 #include "context/templates.h"
-#include "text/saved.h"
+#include "text/text.h"
 
 static void a_file_gives_fields_and_its_last_lines(struct span text, struct span arguments) {
     auto_jv jv fields = jv_invalid();

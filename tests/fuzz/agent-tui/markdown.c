@@ -5,7 +5,7 @@
 #include "harmless.h"
 #include "markdown/html.h"
 #include "markdown/markdown.h"
-#include "text/plain.h"
+#include "text/text.h"
 
 static void the_rows_do_not_depend_on_the_cuts(struct span text) {
     struct block_look look = { 10 + (int)random_below(60), 2 };

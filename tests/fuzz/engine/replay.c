@@ -10,7 +10,7 @@
 #include "base/mem.h"
 #include "engine/engine.h"
 #include "io/file.h"
-#include "text/percent.h"
+#include "text/encode.h"
 
 enum { COPIES = 300 }; /* of all seeds together */
 

@@ -3,9 +3,8 @@
 
 #include "output/clip.h"
 #include "output/image.h"
-#include "text/base64.h"
-#include "text/plain.h"
-#include "text/saved.h"
+#include "text/encode.h"
+#include "text/text.h"
 
 static void a_file_is_saved_as_it_was_read(struct span bytes) {
     auto_buf struct buf text = { 0 }, back = { 0 };

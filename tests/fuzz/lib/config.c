@@ -3,7 +3,7 @@
 
 #include "config/edit.h"
 #include "config/yaml.h"
-#include "text/saved.h"
+#include "text/text.h"
 #include "json/emit.h"
 
 static void it_gives_settings_or_says_where_it_is_wrong(struct span bytes) {

@@ -5,7 +5,7 @@
 #include "client/exchange.h"
 #include "client/headers.h"
 #include "offer/content.h"
-#include "text/base64.h"
+#include "text/encode.h"
 
 static void add_some(struct buf *out, const char *const pieces[], size_t count, size_t most) {
     for (size_t left = random_below(most); left > 0; left--)

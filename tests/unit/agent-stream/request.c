@@ -3,7 +3,7 @@
 #include "check.h"
 #include "talk/body.h"
 #include "talk/transcript.h"
-#include "json/check.h"
+#include "json/raw.h"
 
 static void add_random(struct history *h) {
     static const char *const ids[] = { "a", "b", "a|b", "" };

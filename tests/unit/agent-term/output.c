@@ -6,7 +6,7 @@
 #include "output/excerpt.h"
 #include "output/keys.h"
 #include "output/screen.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 #define auto_history __attribute__((cleanup(history_free)))
 

@@ -2,7 +2,7 @@
 #include "draw/frame.h"
 #include "markdown/markdown.h"
 #include "markdown/references.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 static void add_visible(struct buf *out, struct span styled) {
     auto_buf struct buf text = { 0 };

@@ -1,7 +1,7 @@
 #include "output/clip.h"
 
 #include "check.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 static void random_output(struct buf *out, bool binary) {
     static const size_t sizes[] = { 10, 3000, 20000, 60000 };

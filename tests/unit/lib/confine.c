@@ -7,7 +7,7 @@
 #include "confine/confine.h"
 #include "confine/denials.h"
 #include "io/fd.h"
-#include "proc/tree.h"
+#include "os/process.h"
 
 /* Only the decision: nothing here connects. */
 static bool reaches(const char *grant, const char *name, const char *resolved) {

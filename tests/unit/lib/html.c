@@ -3,7 +3,7 @@
 #include "base/mem.h"
 #include "check.h"
 #include "harmless.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 static void links_lead_only_to_the_web_and_images_are_not_loaded(void) {
     static const char *const cases[][2] = {

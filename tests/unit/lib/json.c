@@ -3,8 +3,7 @@
 
 #include "base/limits.h"
 #include "rebuild.h"
-#include "text/utf8.h"
-#include "json/check.h"
+#include "text/text.h"
 #include "json/emit.h"
 #include "json/json.h"
 #include "json/raw.h"

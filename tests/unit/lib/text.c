@@ -5,9 +5,7 @@
 #include "check.h"
 #include "io/lines.h"
 #include "text/nearest.h"
-#include "text/plain.h"
-#include "text/saved.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { ROUNDS = 3000 };
 

@@ -9,8 +9,9 @@
 #include "io/fd.h"
 #include "io/file.h"
 #include "io/paths.h"
+#include "os/files.h"
 #include "plugins/host/calls.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 static bool lies_in(const char *path, const char *folder) {
     auto_mem char *real = file_canonical(folder);
@@ -28,9 +29,9 @@ int host_fs_read(struct plugin *p, jv call, struct buf *value, struct error *err
     const char *given = json_str(call, "path"), *workspace = p->context->setup.workspace;
     auto_mem char *path = paths_resolve(workspace, given);
     /* The file is held first and judged after, so that a link cannot be swapped in between. */
-    auto_fd int held = open(path, O_PATH | O_CLOEXEC);
+    auto_fd int held = os_hold(AT_FDCWD, path, 0);
     int failure = errno;
-    auto_mem char *handle = mem_format("/proc/self/fd/%d", held);
+    auto_mem char *handle = os_path_of(held);
     auto_mem char *real = file_canonical(held < 0 ? path : handle);
     if (!lies_in(real, workspace))
         return fail(err, ERR_POLICY, "'%s' is outside the workspace", given);

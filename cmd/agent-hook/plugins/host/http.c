@@ -8,7 +8,7 @@
 #include "net/hosts.h"
 #include "net/url.h"
 #include "plugins/host/calls.h"
-#include "text/utf8.h"
+#include "text/text.h"
 #include "unconfined/unconfined.h"
 
 enum { FETCH_MS = 10000 };

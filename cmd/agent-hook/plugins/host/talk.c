@@ -3,8 +3,7 @@
 #include "base/mem.h"
 #include "cli/cli.h"
 #include "plugins/host/calls.h"
-#include "text/plain.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { MOST_NOTICES = 10, MOST_MESSAGES = 20, MOST_LINE = 2000 };
 #define MOST_CONTEXT (4 * KIB)

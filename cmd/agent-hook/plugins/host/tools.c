@@ -4,7 +4,7 @@
 #include "base/mem.h"
 #include "plugins/host/calls.h"
 #include "record/call.h"
-#include "text/utf8.h"
+#include "text/text.h"
 
 enum { MOST_SECONDS = 30, MOST_SHOWN = 200 };
 

@@ -1,4 +1,4 @@
-/* diag.h: asks the kernel about other processes' sockets, as sock_diag(7) allows. */
+/* sockets.h: asks the kernel about other processes' sockets, as sock_diag(7) allows. */
 #pragma once
 
 #include <linux/inet_diag.h>

@@ -1,11 +1,70 @@
-#include "proc/tree.h"
+#include "os/process.h"
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <malloc.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/mem.h"
+
+void os_set_death_signal(int signal) {
+    prctl(PR_SET_PDEATHSIG, signal);
+}
+
+void os_adopt_orphans(void) {
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+int os_exit_fd(pid_t pid) {
+    return (int)syscall(SYS_pidfd_open, pid, 0);
+}
+
+char *os_own_program(void) {
+    char path[PATH_MAX] = "";
+    return readlink("/proc/self/exe", path, sizeof path - 1) > 0 ? mem_strdup(path) : NULL;
+}
+
+void os_tune_memory(void) {
+#ifdef __GLIBC__ /* which would raise the threshold as it went */
+    mallopt(M_MMAP_THRESHOLD, BUF_KEPT);
+    mallopt(M_TRIM_THRESHOLD, 2 * BUF_KEPT);
+#endif
+}
+
+void os_release_memory(struct buf *b) {
+    if (b->len < 40 << 10) {
+        buf_resize(b, 0);
+        return;
+    }
+    buf_free(b);
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
+int signals_open(const int numbers[], struct error *err) {
+    sigset_t set;
+    sigemptyset(&set);
+    while (*numbers)
+        sigaddset(&set, *numbers++);
+    int fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (fd < 0)
+        return fail(err, ERR_IO, "cannot watch for signals: %m");
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    return fd;
+}
+
+int signals_next(int fd) {
+    struct signalfd_siginfo info;
+    return read(fd, &info, sizeof info) == (ssize_t)sizeof info ? (int)info.ssi_signo : 0;
+}
 
 bool tree_look_up(pid_t pid, struct kin *out) {
     char text[256];

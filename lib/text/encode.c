@@ -1,4 +1,7 @@
-#include "text/base64.h"
+#include "text/encode.h"
+
+#include <ctype.h>
+#include <stdlib.h>
 
 static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
@@ -33,4 +36,32 @@ bool base64_decode(struct buf *out, struct span text) {
         }
     }
     return true;
+}
+
+bool percent_decode(struct buf *out, struct span text) {
+    bool sound = true;
+    for (size_t i = 0; i < text.len; i++) {
+        const char *p = text.ptr + i;
+        bool hex = *p == '%' && text.len - i > 2 && isxdigit((unsigned char)p[1]) &&
+                   isxdigit((unsigned char)p[2]);
+        long byte = hex ? strtol((char[]){ p[1], p[2], '\0' }, NULL, 16) : 0;
+        sound &= byte || *p != '%';
+        buf_putc(out, (char)(byte ? byte : *p));
+        i += byte ? 2 : 0;
+    }
+    return sound;
+}
+
+void shell_add_word(struct buf *line, const char *word) {
+    static const char safe[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@%+,";
+    buf_puts(line, line->len ? " " : "");
+    if (*word && !word[strspn(word, safe)]) {
+        buf_puts(line, word);
+        return;
+    }
+    buf_putc(line, '\'');
+    for (; *word; word++)
+        buf_add(line, *word == '\'' ? span_of("'\\''") : (struct span){ word, 1 });
+    buf_putc(line, '\'');
 }

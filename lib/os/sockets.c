@@ -1,4 +1,4 @@
-#include "net/diag.h"
+#include "os/sockets.h"
 
 #include <linux/sock_diag.h>
 
