@@ -39,13 +39,31 @@ An unknown key, a key that is set twice and a wrong type are errors that give th
 file and line, and the nearest valid key. Nothing runs until they are mended, so
 a slip never drops a restriction.
 
+# FOLDERS
+
+The starting folder
+	Commands run there, and relative paths start there. *-c* continues its last
+	session or, if it has none, the workspace's newest.
+
+The workspace
+	What tools may write: the root of the git work tree that holds the starting
+	folder. It is the starting folder itself if there is no such root, or if the
+	root holds your home folder, is open to all as _/tmp_ is, or lies past a mount
+	point or *GIT_CEILING_DIRECTORIES*. Stored answers and pins belong to it.
+
+The project
+	The folder whose _.agent/_, skills and _.mcp.json_ are read, and that you
+	trust: the workspace. A folder between it and the starting folder takes its
+	place if it has such files, and either the root has none or you have already
+	decided on that folder. Files that are passed over are named in a notice.
+
 # LAYERS
 
 From the weakest to the strongest:
 
 . The default
 . Your config, *$XDG_CONFIG_HOME/agent/config.yaml*
-. The project's config, *.agent/config.yaml* in the current folder, once trusted
+. The project's config, *.agent/config.yaml*, once trusted
 . The chosen *profile*: see *agent-loop*(1)
 . Variables
 . Flags

@@ -34,7 +34,7 @@ sees *Bash* and _cmd_.
 	tools, commands and prompts as records.
 
 *grants*
-	List the "always" answers stored for the current folder, those about folders
+	List the "always" answers stored for this workspace, those about folders
 	and hosts included: number, decision, kind and value. With *--output ndjson*
 	they are *grant* records.
 
@@ -60,7 +60,7 @@ sees *Bash* and _cmd_.
 	For *grants*.
 
 *--all*
-	For *revoke*: every answer for this folder.
+	For *revoke*: every answer for this workspace.
 
 # HOOKS
 
@@ -73,7 +73,7 @@ hooks:
 ```
 
 An event's hooks run in order, the user's before the project's, with *bash -c*,
-in the workspace and unconfined. An entry is a command, or has these keys:
+unconfined: yours in the starting folder, the project's in its own. An entry is a command, or has these keys:
 
 *command*
 	What bash runs. Quote a path that has a space in it.
@@ -92,13 +92,16 @@ in the workspace and unconfined. An entry is a command, or has these keys:
 	In milliseconds; 5000. Past it, or if the agent is killed while the hook runs,
 	the hook's whole process group is killed.
 
+*cwd*
+	The folder to run it in, relative to the project's.
+
 *type*
 	Only *command*.
 
 A hook reads one line of JSON: _event_, _tool_name_ (the subject; absent for
 *input* and *session\_\**), _tool_call_id_ (for a call), _arguments_, _cwd_ and
 _session_id_. Its environment has *AGENT_EVENT* (as in *ToolExecutionStart*),
-*AGENT_CWD*, *AGENT_SESSION_ID* and, for a call, *AGENT_TOOL_NAME* and
+*AGENT_CWD* (the project's folder), *AGENT_SESSION_ID* and, for a call, *AGENT_TOOL_NAME* and
 *AGENT_TOOL_CALL_ID*. Secrets are taken out of it as they are for tools, the API
 key among them; *env.pass* keeps named ones.
 

@@ -119,10 +119,12 @@ These are never stored.
 its input in order, and leaves when that ends. Any program that keeps to this
 section can replace one: see *stages* in *agent-config*(5).
 
-*configure* version workspace can_ask settings [flags] [session_id]
+*configure* version cwd workspace project can_ask settings [flags] [session_id]
 	A stage's first record, which it does not pass on. _version_ is 1. Without
 	_settings_, the stage reads the config files and puts _flags_ on top. It may
-	come again between runs, and then replaces the first.
+	come again between runs, and then replaces the first. _cwd_ is the starting
+	folder; the stage finds the other two of *FOLDERS* in *agent-config*(5) if they
+	are missing, and takes a _workspace_ without _cwd_ for the starting folder.
 
 	The stage answers with what it offers, as *system*, *tool* and *command*
 	records, and then *ready*. If it cannot work it sends *error* and exits.
@@ -235,7 +237,7 @@ its command *mcp*.
 ## The session stage
 
 *open* mode [id] [from] [before] [back] [path]
-	_mode_ is *new*; *continue*, the workspace's last session or else a new one;
+	_mode_ is *new*; *continue*, the folder's last session, the workspace's, or a new one;
 	*resume*, the session _id_; *create*, that one or else a new one of that
 	_id_; *fork*, a copy of the session _from_, named _id_ if that is given,
 	which stops _before_ its Nth *user* record; or *import*, a copy of the file

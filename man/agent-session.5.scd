@@ -7,17 +7,17 @@ agent-session - the format of session files
 # FILES
 
 Under *$XDG_STATE_HOME/agent/sessions*, by default in *~/.local/state*, each
-workspace has a folder, named by the last part of its canonical path and a hash of
+starting folder has one, named by the last part of its canonical path and a hash of
 the whole. Folders have mode 0700 and files 0600.
 
 _ID_*.jsonl*
-	A session. An id is unique among all workspaces.
+	A session. An id is unique among them all.
 
 _ID_*.jsonl.torn*
 	Unfinished last lines that were taken out of it.
 
 *.last*, *.names/*_ID_
-	A link to the session last used in the workspace, and a copy of a session's
+	A link to the session last used from that folder, and a copy of a session's
 	latest *name* record. They spare a search and may be removed: the newest file
 	then stands for the one, and opening the session restores the other.
 

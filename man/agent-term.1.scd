@@ -24,7 +24,7 @@ nothing survives it. It opens no TCP port unless *serve* is running.
 A _TERMINAL_ is a name, an id, or the start of an id.
 
 Shells are confined as *agent-security*(7) describes, and secrets are taken from
-their environment. One that you make has its folder as the workspace. One that
+their environment. One that you make has its folder's workspace. One that
 the model makes has its session's policy and ports, has the *userId*
 *session:*_ID_, which none of yours may have, and ends with the session. A server in either can be reached
 from your browser. No confined program can reach the service.

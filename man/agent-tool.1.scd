@@ -49,7 +49,7 @@ before it and holds back all after it, unless it is marked _parallel_.
 
 # TOOLS
 
-Relative paths start at the workspace. Other agents' spellings, such as *Bash*,
+Relative paths start at the starting folder. Other agents' spellings, such as *Bash*,
 *file_path* and *old_string*, are accepted; an unknown parameter is an error. If
 nothing has the name given but one thing has an equivalent name (another Unicode
 form, an odd space, a curly quote), the tool uses that and says so. For *write*,

@@ -3,6 +3,7 @@
 #include "base/mem.h"
 #include "grant/grant.h"
 #include "io/fd.h"
+#include "io/file.h"
 #include "record/record.h"
 #include "text/text.h"
 
@@ -33,14 +34,17 @@ static void describe(struct buf *out, size_t number, jv grant) {
     buf_putc(out, '\n');
 }
 
-static char *current_folder(struct error *err) {
-    char *folder = getcwd(NULL, 0);
-    return folder ? folder : fail_null(err, ERR_IO, "cannot find the current folder: %m");
+static char *current_workspace(struct error *err) {
+    auto_mem char *cwd = getcwd(NULL, 0);
+    if (!cwd)
+        return fail_null(err, ERR_IO, "cannot find the current folder: %m");
+    return (all ? grant_clear(cwd, err) : grant_migrate(cwd, err)) < 0 ? NULL
+                                                                       : folder_workspace(cwd);
 }
 
 static int list(const struct cli_args *args, struct error *err) {
     (void)args;
-    auto_mem char *workspace = current_folder(err);
+    auto_mem char *workspace = current_workspace(err);
     auto_jv jv grants = jv_invalid();
     if (!workspace || grant_list(workspace, &grants, err) < 0)
         return -1;
@@ -66,7 +70,7 @@ static jv pick(jv grants, const char *word) {
 static int revoke_answers(const struct cli_args *args, struct error *err) {
     if (all == (args->count > 0))
         return fail(err, ERR_USAGE, "give either numbers from 'agent-hook grants', or --all");
-    auto_mem char *workspace = current_folder(err);
+    auto_mem char *workspace = current_workspace(err);
     auto_jv jv grants = jv_invalid();
     if (!workspace || (all ? grant_clear(workspace, err) : grant_list(workspace, &grants, err)) < 0)
         return -1;
@@ -75,7 +79,8 @@ static int revoke_answers(const struct cli_args *args, struct error *err) {
         jv grant = pick(grants, args->words[i]);
         if (!jv_is_valid(grant))
             return fail(err, ERR_NOT_FOUND,
-                        "this folder has no answer '%s'; run 'agent-hook grants'", args->words[i]);
+                        "this workspace has no answer '%s'; run 'agent-hook grants'",
+                        args->words[i]);
         json_push(&chosen, grant);
     }
     for (size_t i = 0; i < json_length(chosen); i++) {
@@ -90,7 +95,7 @@ static int revoke_answers(const struct cli_args *args, struct error *err) {
 
 const struct cli_command answers_list = {
     .name = "grants",
-    .help = "List the \"always\" answers stored for this folder",
+    .help = "List the \"always\" answers stored for this workspace",
     .run = list,
     .options =
         (const struct cli_option[]){
@@ -105,6 +110,7 @@ const struct cli_command answers_revoke = {
     .usage = "[NUMBER|VALUE...]",
     .help = "Take back \"always\" answers",
     .run = revoke_answers,
-    .options = (const struct cli_option[]){ { "all", "all of this folder's", .on = &all }, { 0 } },
+    .options =
+        (const struct cli_option[]){ { "all", "all of this workspace's", .on = &all }, { 0 } },
     .max_words = CLI_ANY,
 };

@@ -32,7 +32,7 @@ static int settle(struct stage *s, const struct setup *setup, struct error *err)
     auto_jv jv save = json_get(setup->settings, "save");
     s->desk.unsaved = json_is(save, JV_KIND_FALSE);
     free(s->desk.workspace);
-    s->desk.workspace = desk_workspace(setup->workspace, err);
+    s->desk.workspace = desk_workspace(setup->cwd, err);
     return 0;
 }
 

@@ -32,15 +32,16 @@ static int on_configure(void *context, struct record r, struct error *err) {
     struct desk *d = &s->desk;
     auto_buf struct buf here = { 0 };
     emit_object(&here, NULL);
-    emit_members(&here, r.json, (const char *[]){ s->stays ? "workspace" : NULL, NULL });
+    emit_members(&here, r.json,
+                 (const char *[]){ s->stays ? "workspace" : NULL, "cwd", "project", NULL });
     emit_object_end(&here);
     if (setup_configure(&d->setup, record_trust(buf_span(&here)), err) < 0)
         return -1;
-    if (access(d->setup.workspace, X_OK) < 0)
+    if (access(d->setup.cwd, X_OK) < 0)
         return fail(err, ERR_CONFIG,
                     "the tool stage cannot enter the workspace '%s': %m; if it runs on another "
                     "machine, give it --workspace DIR",
-                    d->setup.workspace);
+                    d->setup.cwd);
     d->live = true;
     d->deltas = !span_is(record_get(r, "deltas"), "false");
     checkpoints_close(&s->checkpoints);

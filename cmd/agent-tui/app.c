@@ -141,7 +141,7 @@ void app_forget_old(struct app *a) {
 void app_find_branch(struct app *a) {
     free(a->branch);
     bool local = a->view->keyboard && !a->chat.connection;
-    a->branch = local ? branch_of(a->chat.cwd ? a->chat.cwd : a->setup.workspace) : NULL;
+    a->branch = local ? branch_of(a->chat.cwd ? a->chat.cwd : a->setup.cwd) : NULL;
 }
 
 void app_free(struct app *a) {

@@ -15,8 +15,8 @@
     "this project's agent files have changed since they were trusted, so they are not read; "      \
     "review them, then run 'agent trust'"
 
-char *layers_file(enum layer layer, const char *workspace) {
-    return layer == LAYER_PROJECT ? paths_resolve(workspace, SURVEY_CONFIG)
+char *layers_file(enum layer layer, const char *project) {
+    return layer == LAYER_PROJECT ? paths_resolve(project, SURVEY_CONFIG)
                                   : paths_in(PLACE_CONFIG, "config.yaml");
 }
 
@@ -54,7 +54,7 @@ static int read_user(jv *out, struct error *err) {
 }
 
 static int read_project(const struct trust *t, jv *out, struct error *err) {
-    auto_mem char *path = layers_file(LAYER_PROJECT, t->workspace);
+    auto_mem char *path = layers_file(LAYER_PROJECT, t->project);
     const char *state = json_str(t->survey.files, SURVEY_CONFIG);
     if (!state && json_str(t->survey.files, ".agent/config.yml"))
         return fail_misnamed(path, err);
@@ -85,6 +85,23 @@ static void place_servers(jv *project) {
     json_set(project, "mcp", take_jv(&placed));
 }
 
+/* So are its hooks, while the user's run in the starting folder. */
+static void place_hooks(jv *project) {
+    auto_jv jv events = json_get(*project, "hooks");
+    auto_jv jv placed = jv_copy(events);
+    for (struct json_walk w = json_walk(events); json_next(&w);) {
+        jv hooks = jv_array();
+        for (size_t i = 0; i < json_length(w.value); i++) {
+            jv hook = json_at(w.value, i);
+            if (!json_str(hook, "cwd"))
+                json_set(&hook, "cwd", jv_string("."));
+            json_push(&hooks, hook);
+        }
+        json_set(&placed, w.key, hooks);
+    }
+    json_set(project, "hooks", take_jv(&placed));
+}
+
 static int read_variables(jv *layer, struct error *err) {
     for (const struct key *const *table = key_tables; *table; table++) {
         for (const struct key *key = *table; key->name; key++) {
@@ -102,15 +119,15 @@ static int read_variables(jv *layer, struct error *err) {
 
 /* In order: -N, -a, the saved decision, trust.default. Trust that was given without a look at the
  * files covers them as they were when the run began, which flags.project_digest records. */
-static int decide(struct layers *l, const char *workspace, struct error *err) {
+static int decide(struct layers *l, const char *cwd, struct error *err) {
     jv flags = l->values[LAYER_FLAGS], user = l->values[LAYER_USER];
     struct trust *t = &l->trust;
     const char *at_start = json_str(flags, "project_digest");
     bool approved = json_true(flags, "approve");
     if (json_true(flags, "distrust"))
         return approved ? fail(err, ERR_USAGE, "-a and -N contradict each other; give one") : 0;
-    if (trust_look(workspace, t, err) < 0 ||
-        (approved && !at_start && pins_accept(t->workspace, false, NULL, err) < 0))
+    if (trust_look(cwd, t, err) < 0 ||
+        (approved && !at_start && pins_accept(t->project, false, NULL, err) < 0))
         return -1;
     if (t->state == TRUST_NOTHING || (t->state == TRUST_REFUSED && !approved))
         return 0;
@@ -166,18 +183,22 @@ static int apply_profiles(const struct layers *l, jv *merged, struct error *err)
     return chosen.projects ? profile_narrow(merged, chosen.projects, err) : 0;
 }
 
-int layers_read(const char *workspace, jv flags, struct layers *out, struct error *err) {
+int layers_read(const char *cwd, jv flags, struct layers *out, struct error *err) {
     auto_layers struct layers made = { .values[LAYER_FLAGS] = jv_copy(flags) };
     if (read_user(&made.values[LAYER_USER], err) < 0 ||
-        read_variables(&made.values[LAYER_VARIABLES], err) < 0 ||
-        decide(&made, workspace, err) < 0 ||
+        read_variables(&made.values[LAYER_VARIABLES], err) < 0 || decide(&made, cwd, err) < 0 ||
         (made.trusted && read_project(&made.trust, &made.values[LAYER_PROJECT], err) < 0) ||
         check_project_model(&made, err) < 0)
         return -1;
     if (made.trusted) {
         read_mcp_file(&made);
         place_servers(&made.values[LAYER_PROJECT]);
+        place_hooks(&made.values[LAYER_PROJECT]);
     }
+    if (!made.notice && made.trust.passed_over)
+        made.notice = mem_format("the agent files in %s are not read, since those in %s are; "
+                                 "move them there",
+                                 made.trust.passed_over, made.trust.project);
     auto_jv jv trial = jv_copy(made.values[LAYER_USER]);
     if (apply_profiles(&made, &trial, err) < 0)
         return -1;
@@ -208,11 +229,11 @@ void layers_free(struct layers *l) {
     *l = (struct layers){ 0 };
 }
 
-char *layers_recheck(const char *workspace, jv *settings) {
+char *layers_recheck(const char *project, jv *settings) {
     const char *digest = json_str(*settings, "project_digest");
     auto_survey struct survey now = { 0 };
     if (!digest || !json_true(*settings, "trusted") ||
-        (survey_take(workspace, &now, &(struct error){ 0 }) == 0 &&
+        (survey_take(project, &now, &(struct error){ 0 }) == 0 &&
          strcmp(digest, now.digest.hex) == 0))
         return NULL;
     json_set(settings, "trusted", jv_false());

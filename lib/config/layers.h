@@ -18,7 +18,7 @@ struct layers {
 };
 
 /* flags is an object, and may be invalid. */
-int layers_read(const char *workspace, jv flags, struct layers *out, struct error *err);
+int layers_read(const char *cwd, jv flags, struct layers *out, struct error *err);
 /* The settings in force, "trusted" among them. The caller owns the result. */
 jv layers_merge(const struct layers *l);
 /* The profiles that are chosen, lent from l; NULL where there is none. */
@@ -31,9 +31,9 @@ void layers_free(struct layers *l);
 #define auto_layers __attribute__((cleanup(layers_free)))
 
 /* The config file of LAYER_USER or LAYER_PROJECT. The caller owns the result. */
-char *layers_file(enum layer layer, const char *workspace);
+char *layers_file(enum layer layer, const char *project);
 /* Reads that layer from its file's bytes. The caller owns *out. */
 int layers_parse(enum layer layer, struct span bytes, const char *file, jv *out, struct error *err);
 /* For settings that were merged earlier: clears "trusted" if the project has changed since, and
  * then returns a notice, which the caller owns. Otherwise NULL. */
-char *layers_recheck(const char *workspace, jv *settings);
+char *layers_recheck(const char *project, jv *settings);

@@ -9,7 +9,9 @@
 struct setup {
     jv settings;
     jv flags;         /* the top layer of settings, kept for reading the files again */
-    char *workspace;  /* absolute; the current folder unless configure names one */
+    char *cwd;        /* the starting folder: commands run and relative paths resolve there */
+    char *workspace;  /* what tools may write: folder_workspace() of cwd */
+    char *project;    /* the folder whose agent files are read: trust_project() of cwd */
     char *session_id; /* or NULL */
     char *notice;     /* for the user, once: why the project's files are not read; or NULL */
     bool supervised;  /* it came from a configure record */

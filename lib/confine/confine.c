@@ -20,7 +20,7 @@ struct confine {
     struct policy policy;
     bool planned;
     jv settings; /* with workspace, what the policy is planned from */
-    char *workspace, *session_id;
+    char *workspace, *cwd, *session_id;
     struct confine *root; /* which owns the ledger, and frees the others */
     struct confine *next;
     struct ledger ledger;
@@ -69,6 +69,7 @@ struct confine *confine_new(const struct setup *setup) {
     struct confine *c = make();
     c->settings = jv_copy(setup->settings);
     c->workspace = mem_strdup(setup->workspace);
+    c->cwd = mem_strdup(setup->cwd);
     c->session_id = setup->session_id ? mem_strdup(setup->session_id) : NULL;
     return c;
 }
@@ -82,7 +83,7 @@ struct confine *confine_new_sealed(const char *const readable[]) {
 
 const struct policy *confine_policy(struct confine *c) {
     if (!c->planned)
-        policy_plan(&c->policy, c->settings, c->workspace);
+        policy_plan(&c->policy, c->settings, c->workspace, c->cwd);
     c->planned = true;
     return &c->policy;
 }
@@ -131,6 +132,7 @@ void confine_free(struct confine *c) {
         drop_fd(&c->lifeline[1]);
         jv_free(c->settings);
         free(c->workspace);
+        free(c->cwd);
         free(c->session_id);
         free(c->wardens);
         free(c);

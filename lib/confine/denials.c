@@ -137,7 +137,7 @@ static bool add_complaints(struct report *r, const struct policy *p, struct span
         struct span word =
             last_path(span_head(span_between(start ? start + 1 : output.ptr, at), 4 * KIB));
         auto_mem char *named = word.len ? span_dup(word) : NULL;
-        auto_mem char *path = named ? policy_canonical(p->workspace, named) : NULL;
+        auto_mem char *path = named ? policy_canonical(p->cwd, named) : NULL;
         if (span_starts(word, "/dev/std"))
             add_line(r, span_of("a terminal that a command has made cannot be opened again as "
                                 "/dev/stderr; write >&2. --allow-write /dev/pts would allow it, "

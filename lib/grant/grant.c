@@ -118,3 +118,22 @@ int grant_clear(const char *workspace, struct error *err) {
     auto_fd int lock = lock_folder(err);
     return lock < 0 ? -1 : file_remove_synced(s.path, err);
 }
+
+int grant_migrate(const char *cwd, struct error *err) {
+    auto_mem char *root = folder_workspace(cwd);
+    auto_store struct store old = store_of(cwd);
+    auto_jv jv theirs = jv_invalid(), ours = jv_invalid();
+    if (span_is(span_of(old.workspace), root) || access(cwd, F_OK) < 0 ||
+        access(old.path, F_OK) < 0)
+        return 0;
+    if (store_read(&old, &theirs, err) < 0 || grant_list(root, &ours, err) < 0)
+        return -1;
+    for (size_t i = 0; i < json_length(theirs); i++) {
+        auto_jv jv grant = json_at(theirs, i);
+        const char *kind = json_str(grant, "kind"), *value = json_str(grant, "value");
+        if (kind && value && grant_find(ours, kind, value) != GRANT_DENY &&
+            grant_set(root, kind, value, grant_find(theirs, kind, value), err) < 0)
+            return -1;
+    }
+    return grant_clear(cwd, err);
+}

@@ -21,3 +21,6 @@ int grant_set(const char *workspace, const char *kind, const char *value, enum g
               struct error *err);
 /* Revokes all of the workspace's grants, from a damaged file too. */
 int grant_clear(const char *workspace, struct error *err);
+/* Moves grants that were stored for cwd, when that was a workspace, to the one that holds it. Where
+ * both have an answer, a refusal wins. */
+int grant_migrate(const char *cwd, struct error *err);

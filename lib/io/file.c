@@ -12,6 +12,7 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "io/fd.h"
+#include "io/paths.h"
 #include "text/text.h"
 
 int file_read(const char *path, size_t limit, struct buf *out, struct error *err) {
@@ -167,4 +168,37 @@ void folder_free(struct folder *f) {
         free(f->entries[i].name);
     free(f->entries);
     *f = (struct folder){ 0 };
+}
+
+/* A linked worktree or a submodule has a file in place of the folder. */
+static bool has_git(const char *folder) {
+    auto_mem char *git = paths_resolve(folder, ".git"), *head = paths_resolve(git, "HEAD");
+    struct stat st;
+    return stat(git, &st) == 0 && (S_ISREG(st.st_mode) || lstat(head, &st) == 0);
+}
+
+static bool is_git_ceiling(const char *folder) {
+    for (struct span rest = span_of(getenv("GIT_CEILING_DIRECTORIES")), entry;
+         span_split(&rest, ':', &entry);) {
+        auto_mem char *given = span_dup(entry), *real = realpath(given, NULL);
+        if (given[0] == '/' && span_is(span_of(real), folder))
+            return true;
+    }
+    return false;
+}
+
+char *folder_workspace(const char *folder) {
+    auto_mem char *start = realpath(folder, NULL), *home = file_canonical(paths_home());
+    struct stat first, st;
+    if (!start || stat(start, &first) < 0)
+        return mem_strdup(folder); /* it may be on the machine of a replaced stage */
+    auto_mem char *root = mem_strdup(start);
+    while (*root && !has_git(root)) {
+        *strrchr(root, '/') = '\0';
+        /* git's own search ends at a ceiling and at a mount point. */
+        if (!*root || paths_within(home, root) || is_git_ceiling(root) || stat(root, &st) < 0 ||
+            st.st_dev != first.st_dev || st.st_mode & S_ISVTX)
+            return take_mem(&start);
+    }
+    return take_mem(&root);
 }

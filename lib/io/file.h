@@ -47,3 +47,7 @@ int folder_read(const char *path, bool hidden, struct folder *out, struct error 
 void folder_free(struct folder *f);
 
 #define auto_folder __attribute__((cleanup(folder_free)))
+
+/* The root of the git work tree that holds a folder, canonical. The folder itself if there is none,
+ * or if that root holds the home folder or is open to all, as /tmp is. The caller owns it. */
+char *folder_workspace(const char *folder);

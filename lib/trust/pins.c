@@ -1,5 +1,7 @@
 #include "trust/pins.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/limits.h"
@@ -148,10 +150,29 @@ int pins_before_grant(const char *workspace, const char *granted, jv more, struc
     return notes.count ? pin_touched(more, root, granted, err) : 0;
 }
 
-int pins_check(jv command, const char *workspace, jv allow_write, struct error *err) {
-    auto_mem char *root = file_canonical(workspace);
-    auto_jv jv files = pins_files(command, root, root), folders = pins_folders(root, allow_write);
+int pins_check(jv command, const char *folder, jv allow_write, struct error *err) {
+    auto_mem char *start = file_canonical(folder), *root = folder_workspace(start);
+    auto_jv jv files = pins_files(command, start, start);
+    auto_jv jv folders = pins_folders(start, allow_write);
     return pins_check_files(files, root, folders, err);
+}
+
+int pins_migrate(const char *cwd, struct error *err) {
+    auto_mem char *start = realpath(cwd, NULL), *root = folder_workspace(cwd);
+    if (!start || strcmp(start, root) == 0)
+        return 0;
+    auto_mem char *from = store_path(start, "pins"), *to = store_path(root, "pins");
+    auto_folder struct folder pins = { 0 };
+    folder_read(from, false, &pins, &(struct error){ 0 });
+    if (pins.count && file_make_folder(to, 0700, err) < 0)
+        return -1;
+    for (size_t i = 0; i < pins.count; i++) {
+        auto_mem char *old = paths_resolve(from, pins.entries[i].name);
+        auto_mem char *new = paths_resolve(to, pins.entries[i].name);
+        if (rename(old, new) < 0 && errno != ENOENT) /* another agent may have been quicker */
+            return fail(err, ERR_IO, "cannot move '%s' to '%s': %m", old, to);
+    }
+    return 0;
 }
 
 static int accept_pin(const char *pin_path, bool dry_run, struct buf *changed, struct error *err) {
@@ -174,8 +195,10 @@ static int accept_pin(const char *pin_path, bool dry_run, struct buf *changed, s
     return dry_run ? 0 : save(pin_path, path, &content, err);
 }
 
-int pins_accept(const char *workspace, bool dry_run, struct buf *changed, struct error *err) {
-    auto_mem char *root = file_canonical(workspace);
+int pins_accept(const char *cwd, bool dry_run, struct buf *changed, struct error *err) {
+    if (pins_migrate(cwd, err) < 0)
+        return -1;
+    auto_mem char *root = folder_workspace(cwd);
     auto_mem char *folder = store_path(root, "pins");
     auto_folder struct folder pins = { 0 };
     folder_read(folder, false, &pins, &(struct error){ 0 });

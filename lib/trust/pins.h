@@ -8,8 +8,8 @@
 
 /* Pins what is new, and fails with ERR_POLICY if a pinned file has changed. Call it for every
  * command before any tool runs, and again just before each start. command is a line for bash or an
- * array of words; allow_write is that setting, and may be invalid. */
-int pins_check(jv command, const char *workspace, jv allow_write, struct error *err);
+ * array of words, and starts in folder; allow_write is that setting, and may be invalid. */
+int pins_check(jv command, const char *folder, jv allow_write, struct error *err);
 /* Its parts, for a command that starts in folder. Both paths are canonical. The caller owns the
  * files, which are as named_files() gives them, and the folders, which are allow_write resolved. */
 jv pins_files(jv command, const char *workspace, const char *folder);
@@ -22,6 +22,8 @@ int pins_before_grant(const char *workspace, const char *granted, jv more, struc
 bool pins_changed(const char *path, const char *workspace);
 /* Whether tools can write an absolute path, or where it leads. workspace is canonical, or NULL. */
 bool pins_writable(const char *path, const char *workspace, jv folders);
-/* Pins each file of the workspace's to its present content, and appends a line to changed, if that
+/* Pins each file of cwd's workspace to its present content, and appends a line to changed, if that
  * is given, for each that differed. With dry_run, only the lines. */
-int pins_accept(const char *workspace, bool dry_run, struct buf *changed, struct error *err);
+int pins_accept(const char *cwd, bool dry_run, struct buf *changed, struct error *err);
+/* Moves pins that were stored for cwd, when that was a workspace, to the one that holds it. */
+int pins_migrate(const char *cwd, struct error *err);

@@ -10,7 +10,7 @@
 #define DECISION "decision.json"
 
 static void recall(struct trust *t) {
-    auto_mem char *path = store_path(t->workspace, DECISION);
+    auto_mem char *path = store_path(t->project, DECISION);
     auto_jv jv saved = store_read(path);
     t->state = !json_is(saved, JV_KIND_OBJECT) ? TRUST_UNDECIDED
                : json_true(saved, "granted")   ? TRUST_CHANGED
@@ -22,13 +22,43 @@ static void recall(struct trust *t) {
         t->state = TRUST_GRANTED;
 }
 
-int trust_look(const char *workspace, struct trust *out, struct error *err) {
-    struct trust made = { .workspace = realpath(workspace, NULL) };
-    if (!made.workspace && errno != ENOENT)
-        return fail(err, ERR_IO, "cannot find the folder '%s': %m", workspace);
-    if (!made.workspace) /* it may be on the machine of a replaced stage */
-        made.workspace = mem_strdup(workspace);
-    if ((made.places = survey_places(made.workspace)))
+static bool is_decided(const char *folder) {
+    auto_mem char *path = store_path(folder, DECISION);
+    return access(path, F_OK) == 0;
+}
+
+static char *find_project(const char *cwd, char **passed_over) {
+    auto_mem char *root = folder_workspace(cwd), *folder = realpath(cwd, NULL), *nearest = NULL;
+    if (!folder || strcmp(folder, root) == 0)
+        return take_mem(&root);
+    auto_mem char *at_root = survey_places(root);
+    for (; strlen(folder) > strlen(root); *strrchr(folder, '/') = '\0') {
+        auto_mem char *places = survey_places(folder);
+        if (places && is_decided(folder)) {
+            *passed_over = nearest ? take_mem(&nearest) : at_root ? take_mem(&root) : NULL;
+            return take_mem(&folder);
+        }
+        if (places && !nearest)
+            nearest = mem_strdup(folder);
+    }
+    if (nearest && !at_root)
+        return take_mem(&nearest);
+    *passed_over = take_mem(&nearest);
+    return take_mem(&root);
+}
+
+char *trust_project(const char *cwd) {
+    auto_mem char *passed_over = NULL;
+    return find_project(cwd, &passed_over);
+}
+
+int trust_look(const char *cwd, struct trust *out, struct error *err) {
+    auto_mem char *real = realpath(cwd, NULL);
+    if (!real && errno != ENOENT) /* one that is missing may be on a replaced stage's machine */
+        return fail(err, ERR_IO, "cannot find the folder '%s': %m", cwd);
+    struct trust made = { 0 };
+    made.project = find_project(cwd, &made.passed_over);
+    if ((made.places = survey_places(made.project)))
         recall(&made);
     trust_free(out);
     *out = made;
@@ -36,7 +66,7 @@ int trust_look(const char *workspace, struct trust *out, struct error *err) {
 }
 
 int trust_survey(struct trust *t, struct error *err) {
-    return jv_is_valid(t->survey.files) ? 0 : survey_take(t->workspace, &t->survey, err);
+    return jv_is_valid(t->survey.files) ? 0 : survey_take(t->project, &t->survey, err);
 }
 
 static void add_line(struct buf *out, const char *word, const char *name) {
@@ -65,23 +95,24 @@ int trust_decide(struct trust *t, bool granted, struct error *err) {
     if (granted && trust_survey(t, err) < 0)
         return -1;
     jv fact = jv_object();
-    json_set(&fact, "workspace", jv_string(t->workspace));
+    json_set(&fact, "workspace", jv_string(t->project));
     json_set(&fact, "granted", jv_bool(granted));
     if (granted) {
         json_set(&fact, "digest", jv_string(t->survey.digest.hex));
         json_set(&fact, "files", jv_copy(t->survey.files));
     }
-    auto_mem char *path = store_path(t->workspace, DECISION);
+    auto_mem char *path = store_path(t->project, DECISION);
     return store_write(path, fact, err);
 }
 
 int trust_forget(const struct trust *t, struct error *err) {
-    auto_mem char *path = store_path(t->workspace, DECISION);
+    auto_mem char *path = store_path(t->project, DECISION);
     return file_remove_synced(path, err);
 }
 
 void trust_free(struct trust *t) {
-    free(t->workspace);
+    free(t->project);
+    free(t->passed_over);
     free(t->places);
     jv_free(t->granted_files);
     survey_free(&t->survey);

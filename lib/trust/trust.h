@@ -14,15 +14,20 @@ enum trust_state {
 
 /* Starts as { 0 }. Owns its members. */
 struct trust {
-    char *workspace; /* canonical */
+    char *project;     /* canonical */
+    char *passed_over; /* another folder on the way to the root that has such files; or NULL */
     enum trust_state state;
     char *places;         /* from survey_places() */
     jv granted_files;     /* as they were when trust was granted */
     struct survey survey; /* empty until trust_survey() */
 };
 
-/* Reads none of the project's files unless trust was once granted. */
-int trust_look(const char *workspace, struct trust *out, struct error *err);
+/* The folder whose agent files are read by an agent that starts in cwd: the workspace's root. A
+ * folder on the way up to it takes its place if it has such files, and either the root has none or
+ * the user has decided on that folder. The caller owns the result. */
+char *trust_project(const char *cwd);
+/* Looks at that project. Reads none of its files unless trust was once granted. */
+int trust_look(const char *cwd, struct trust *out, struct error *err);
 /* Fills t->survey, unless that has been done. */
 int trust_survey(struct trust *t, struct error *err);
 /* Appends a line for each file in t->survey: "new", "changed", "removed" or, unless only_changes,

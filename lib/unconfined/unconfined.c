@@ -33,7 +33,7 @@ static struct reach reach_of(const struct setup *setup) {
         json_push(&granted, json_at(always, i));
     char *workspace = file_canonical(setup->workspace);
     return (struct reach){ workspace, paths_within(home, workspace),
-                           pins_folders(workspace, granted) };
+                           pins_folders(setup->cwd, granted) };
 }
 
 static void reach_free(struct reach *r) {
@@ -49,7 +49,8 @@ static bool is_within(const struct reach *r, const char *path) {
 
 static int check(const struct unconfined *u, const struct reach *r, jv *files, struct error *err) {
     auto_mem char *folder = file_canonical(u->folder);
-    *files = pins_files(u->command, r->workspace, folder);
+    auto_mem char *project = file_canonical(u->setup->project);
+    *files = pins_files(u->command, project, folder);
     return pins_check_files(*files, r->workspace, r->folders, err);
 }
 

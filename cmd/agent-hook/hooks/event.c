@@ -92,7 +92,7 @@ void event_payload(const struct event *e, const struct setup *setup, struct buf 
     emit_str(out, "tool_name", kinds[e->id].subject == SUBJECT_SHOWN ? e->subject : NULL);
     emit_str(out, "tool_call_id", e->call_id);
     emit_raw(out, "arguments", e->arguments.len ? buf_span(&e->arguments) : span_of("{}"));
-    emit_str(out, "cwd", setup->workspace);
+    emit_str(out, "cwd", setup->cwd);
     emit_str(out, "session_id", session ? session : "");
     emit_object_end(out);
 }

@@ -6,14 +6,20 @@
 #include "base/mem.h"
 #include "config/matcher.h"
 #include "confine/plan/environment.h"
+#include "io/file.h"
+#include "io/paths.h"
 #include "os/files.h"
 #include "os/process.h"
 #include "record/call.h"
 #include "unconfined/unconfined.h"
 
 /* With the tool stage on another machine, the workspace is not here. */
-static const char *folder_for(const struct setup *setup) {
-    return access(setup->workspace, X_OK) == 0 ? setup->workspace : "/";
+static char *folder_for(jv entry, const struct setup *setup) {
+    const char *given = json_str(entry, "cwd");
+    if (access(setup->cwd, X_OK) < 0)
+        return mem_strdup("/");
+    auto_mem char *folder = given ? paths_resolve(setup->project, given) : NULL;
+    return folder ? file_canonical(folder) : mem_strdup(setup->cwd);
 }
 
 static int add_hook(struct hooks *h, enum event_id event, jv entry, struct error *err) {
@@ -47,8 +53,8 @@ int hooks_load(struct hooks *h, const struct setup *setup, struct error *err) {
                 return -1;
             /* Before any tool runs. A change is reported when the hook is due. */
             auto_jv jv command = json_get(entry, "command");
-            unconfined_check(&(struct unconfined){ setup, command, folder_for(setup) },
-                             &(struct error){ 0 });
+            auto_mem char *folder = folder_for(entry, setup);
+            unconfined_check(&(struct unconfined){ setup, command, folder }, &(struct error){ 0 });
         }
     }
     return 0;
@@ -122,7 +128,7 @@ int hook_start(const struct hook *hook, const struct event *e, const struct setu
     auto_mem char *title = event_title(e->id);
     const char *const ours[][2] = {
         { "AGENT_EVENT", title },
-        { "AGENT_CWD", setup->workspace },
+        { "AGENT_CWD", setup->project },
         { "AGENT_SESSION_ID", session ? session : "" },
         { "AGENT_TOOL_NAME", e->call_id ? e->subject : NULL },
         { "AGENT_TOOL_CALL_ID", e->call_id },
@@ -131,7 +137,8 @@ int hook_start(const struct hook *hook, const struct event *e, const struct setu
     auto_jv jv given = jv_object(), command = json_get(hook->entry, "command");
     for (size_t i = 0; i < COUNT_OF(ours); i++)
         json_set(&given, ours[i][0], ours[i][1] ? jv_string(ours[i][1]) : jv_null());
-    struct unconfined u = { setup, command, folder_for(setup) };
+    auto_mem char *folder = folder_for(hook->entry, setup);
+    struct unconfined u = { setup, command, folder };
     auto_environment char **env = unconfined_environment(&u, given, err);
     auto_mem char *bash = env ? unconfined_find(env, "bash", err) : NULL;
     if (!bash)

@@ -11,7 +11,7 @@ enum { MOST_FILES = 64 };
 
 /* A project that is not trusted must not be able to stand in for one of the user's plugins. */
 static char *locate(const struct setup *setup, const char *path) {
-    auto_mem char *in_project = paths_resolve(setup->workspace, path);
+    auto_mem char *in_project = paths_resolve(setup->project, path);
     if (settings_true(setup->settings, "trusted") && access(in_project, F_OK) == 0)
         return take_mem(&in_project);
     auto_mem char *config = paths_in(PLACE_CONFIG, NULL);

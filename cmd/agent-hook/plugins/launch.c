@@ -59,7 +59,7 @@ int launch_plugin(struct plugin *p, struct error *err) {
     /* Its grants reach further than a tool's, so a tool must not be able to replace it. */
     auto_jv jv command = jv_array_append(jv_array(), jv_string(p->path));
     auto_jv jv writable = settings_get(setup->settings, "allow_write");
-    if (pins_check(command, setup->workspace, writable, err) < 0)
+    if (pins_check(command, setup->project, writable, err) < 0)
         return -1;
     if (span_ends(span_of(p->path), ".wasm"))
         return start_module(p, file, err);

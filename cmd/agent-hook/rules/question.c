@@ -43,7 +43,7 @@ static bool about_typing(struct question *q, const struct event *call) {
 static bool about_file(struct question *q, const struct event *call, bool by_contents,
                        const struct setup *setup) {
     bool reads = strcmp(call->subject, "read") == 0;
-    auto_mem char *path = rule_file_of(call, setup->workspace);
+    auto_mem char *path = rule_file_of(call, setup->cwd);
     if (!path)
         return false;
     bool inside = paths_within(path, setup->workspace) && strlen(path) > strlen(setup->workspace);

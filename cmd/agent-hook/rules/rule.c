@@ -86,18 +86,21 @@ static bool may_stand_for(const char *pattern, const struct event *call, const c
 }
 
 /* A rule that restricts holds for a link's own name too; one that allows, only for its target. */
-static bool names_file(const struct rule *rule, const struct event *call, const char *workspace) {
+static bool names_file(const struct rule *rule, const struct event *call,
+                       const struct setup *setup) {
+    const char *workspace = setup->project;
     auto_jv jv patterns = json_get(rule->entry, "path");
     if (!jv_is_valid(patterns))
         return true;
-    auto_mem char *given = path_as_given(call, workspace);
+    auto_mem char *given = path_as_given(call, setup->cwd);
     auto_mem char *real = given ? file_canonical(given) : NULL;
     bool restricts = rule->effect != EFFECT_ALLOW;
     for (size_t i = 0; given && json_str_at(patterns, i); i++) {
         const char *pattern = json_str_at(patterns, i);
         if (path_fits(pattern, real, workspace, restricts) ||
             (restricts &&
-             (path_fits(pattern, given, workspace, true) || may_stand_for(pattern, call, given))))
+             (path_fits(pattern, given, workspace, true) ||
+              path_fits(pattern, real, setup->cwd, true) || may_stand_for(pattern, call, given))))
             return true;
     }
     return false;
@@ -144,7 +147,7 @@ static struct ruling by_mode(const struct event *call, jv settings) {
 struct ruling rules_judge(struct rules *r, const struct event *call, struct context *context) {
     auto_buf struct buf payload = { 0 };
     for (struct rule *rule = r->all; rule && rule < r->all + r->count; rule++) {
-        if (!names_call(rule, call) || !names_file(rule, call, context->setup.workspace))
+        if (!names_call(rule, call) || !names_file(rule, call, &context->setup))
             continue;
         if (rule->when.text && payload.len == 0)
             event_payload(call, &context->setup, &payload);

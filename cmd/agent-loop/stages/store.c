@@ -77,7 +77,7 @@ static void open_nothing(struct machine *m) {
     emit_record(&header, "session");
     emit_int(&header, "version", PROTOCOL_VERSION);
     emit_str(&header, "id", m->setup.session_id);
-    emit_str(&header, "cwd", m->setup.workspace);
+    emit_str(&header, "cwd", m->setup.cwd);
     emit_end(&header);
     enter_session(m, record_trust(span_trim(buf_span(&header))));
     m->store.open = true;

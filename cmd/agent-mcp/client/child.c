@@ -40,7 +40,7 @@ static struct link *spawn(const struct entry *e, const struct setup *setup, stru
     auto_jv jv given = jv_copy(e->env);
     if (!json_str(given, "AGENT_API_KEY"))
         json_set(&given, "AGENT_API_KEY", jv_null());
-    json_set(&given, "AGENT_CWD", jv_string(setup->workspace));
+    json_set(&given, "AGENT_CWD", jv_string(setup->project));
     auto_environment char **env =
         unconfined_environment(&(struct unconfined){ setup, e->argv, folder }, given, err);
     auto_mem char *program = env ? unconfined_find(env, json_str_at(e->argv, 0), err) : NULL;

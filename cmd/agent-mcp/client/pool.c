@@ -18,7 +18,7 @@ static struct server *make(const char *name, jv written, const struct setup *set
     s->name = mem_strdup(name);
     s->written = jv_copy(written);
     s->setup = setup;
-    if (entry_read(written, setup->workspace, &s->entry, &s->fault) == 0 && !s->entry.url)
+    if (entry_read(written, setup->project, &s->entry, &s->fault) == 0 && !s->entry.url)
         child_check_pins(&s->entry, setup, &(struct error){ 0 }); /* a start reports it */
     return s;
 }

@@ -229,7 +229,7 @@ static int start(struct editor *e, struct span params, const char *id, enum chat
         setup_configure_untrusting(&setup, record_trust(buf_span(&configure)), err) < 0)
         return -1;
     struct chat *c = mem_new(sizeof *c);
-    *c = (struct chat){ e, .workspace = take_mem(&setup.workspace),
+    *c = (struct chat){ e, .workspace = take_mem(&setup.cwd),
                         .pump = { e->http, take_record, settled, c }, .next = e->chats };
     e->chats = c;
     snprintf(c->id.text, sizeof c->id.text, "%s", id);

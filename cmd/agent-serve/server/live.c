@@ -6,6 +6,7 @@
 #include "base/mem.h"
 #include "base/version.h"
 #include "config/access.h"
+#include "io/file.h"
 #include "link/socket.h"
 #include "server/note.h"
 #include "server/wishes.h"
@@ -53,10 +54,15 @@ static void check_access(struct live *l, struct record status) {
                   l->id.text, wider);
 }
 
+static bool began_in_workspace(const struct live *l, struct record session) {
+    auto_mem char *cwd = raw_dup(record_get(session, "cwd"));
+    auto_mem char *root = cwd ? folder_workspace(cwd) : NULL;
+    return span_is(span_of(root), l->server->setup.workspace);
+}
+
 static void take_record(void *context, struct record r) {
     struct live *l = context;
-    if (record_is(r, "session") && l->foreign && !l->opened &&
-        !raw_is(record_get(r, "cwd"), l->server->setup.workspace)) {
+    if (record_is(r, "session") && l->foreign && !l->opened && !began_in_workspace(l, r)) {
         error_set(&l->failure, ERR_USAGE, "session '%s' belongs to another folder", l->id.text);
     } else if (record_is(r, "session")) {
         l->moved = !raw_is(record_get(r, "id"), l->id.text);

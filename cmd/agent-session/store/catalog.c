@@ -91,6 +91,34 @@ void catalog_each(const char *workspace, void (*visit)(void *, const struct cata
         each_in(folder, visit, context);
 }
 
+/* A folder's name does not tell where its sessions began, but the head of any of them does. */
+static void read_origin(void *context, const struct catalog_file *file) {
+    char **cwd = context;
+    auto_fd int fd =
+        *cwd ? -1 : openat(file->folder_fd, file->name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    char head[2 * PATH_MAX];
+    ssize_t got = fd < 0 ? -1 : read(fd, head, sizeof head);
+    const char *end = got > 0 ? memchr(head, '\n', (size_t)got) : NULL;
+    if (end)
+        *cwd = raw_dup(raw_get(span_between(head, end), "cwd"));
+}
+
+void catalog_each_in_tree(const char *cwd, void (*visit)(void *, const struct catalog_file *),
+                          void *context) {
+    auto_mem char *tree = folder_workspace(cwd), *git = paths_resolve(tree, ".git");
+    auto_mem char *root = paths_in(PLACE_STATE, "sessions"), *own = catalog_folder(cwd);
+    each_in(own, visit, context);
+    auto_dir DIR *dir = access(git, F_OK) == 0 ? opendir(root) : NULL;
+    for (char *folder; (folder = next_folder(dir, root)); free(folder)) {
+        auto_mem char *origin = NULL;
+        if (strcmp(folder, own) != 0)
+            each_in(folder, read_origin, &origin);
+        auto_mem char *its = origin && paths_within(origin, tree) ? folder_workspace(origin) : NULL;
+        if (span_is(span_of(its), tree))
+            each_in(folder, visit, context);
+    }
+}
+
 char *catalog_exact(const char *workspace, const char *id) {
     auto_mem char *own = catalog_path(workspace, id);
     if (access(own, F_OK) == 0)
@@ -160,6 +188,8 @@ char *catalog_last(const char *workspace) {
     struct pick p = { .path = id.text[0] ? catalog_exact(workspace, id.text) : NULL };
     if (!p.path)
         catalog_each(workspace, pick_newest, &p);
+    if (!p.path)
+        catalog_each_in_tree(workspace, pick_newest, &p);
     return p.path;
 }
 

@@ -26,9 +26,13 @@ struct catalog_file {
 void catalog_each(const char *workspace, void (*visit)(void *, const struct catalog_file *),
                   void *context);
 
+/* The same for the sessions that began in cwd or elsewhere in its git work tree. */
+void catalog_each_in_tree(const char *cwd, void (*visit)(void *, const struct catalog_file *),
+                          void *context);
 /* The file of exactly that valid id, in any workspace; NULL if there is none. */
 char *catalog_exact(const char *workspace, const char *id);
-/* The file of the session that was last used in the workspace; NULL if there is none. */
+/* The file of the session that was last used in that folder, else its work tree's newest;
+ * NULL if there is none. */
 char *catalog_last(const char *workspace);
 /* For an id as a user gives it: a unique prefix will do, and NULL means the last session. */
 char *catalog_find(const char *workspace, const char *id, struct error *err);

@@ -86,7 +86,7 @@ static int newest_first(const void *left, const void *right) {
 }
 
 void listing_read(struct listing *l, const char *workspace) {
-    catalog_each(workspace, add, l);
+    (workspace ? catalog_each_in_tree : catalog_each)(workspace, add, l);
     if (l->count)
         qsort(l->sessions, l->count, sizeof *l->sessions, newest_first);
 }

@@ -10,7 +10,7 @@ static bool attaches;
 
 static const struct cli_option options[] = {
     { "name", "a name to use in place of its id", .letter = 'n', .arg = "NAME", .text = &name },
-    { "cwd", "its folder and workspace; by default this one", .arg = "DIR", .text = &cwd },
+    { "cwd", "its folder; by default this one", .arg = "DIR", .text = &cwd },
     { "shell", "the program to run; by default /bin/bash", .arg = "PATH", .text = &shell },
     { "cols", "its width; by default 80", .arg = "N", .count = &cols },
     { "rows", "its height; by default 24", .arg = "N", .count = &rows },

@@ -3,15 +3,17 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "grant/grant.h"
+#include "io/file.h"
 
 /* An inspection looks at every process, and all terminals wait for it. Where that is slow, it gets
  * one part in MOST_SHARE of our time: between them the keeper acts by itself, and only the news is
  * late. */
 enum { QUICK_MS = 5, MOST_SHARE = 200 };
 
-struct sandbox *sandbox_for(struct sandbox **list, const char *workspace, jv settings,
+struct sandbox *sandbox_for(struct sandbox **list, const char *cwd, jv settings,
                             struct error *err) {
     auto_jv jv grants = jv_invalid();
+    auto_mem char *workspace = folder_workspace(cwd);
     if (grant_list(workspace, &grants, err) < 0)
         return NULL;
     for (struct sandbox *box = *list; box; box = box->next)
@@ -20,7 +22,8 @@ struct sandbox *sandbox_for(struct sandbox **list, const char *workspace, jv set
             jv_equal(jv_copy(box->grants), jv_copy(grants)))
             return box;
     struct sandbox *box = mem_new(sizeof *box);
-    box->setup = (struct setup){ jv_copy(settings), .workspace = mem_strdup(workspace) };
+    box->setup = (struct setup){ jv_copy(settings), .cwd = mem_strdup(cwd),
+                                 .workspace = mem_strdup(workspace) };
     box->grants = take_jv(&grants);
     box->root = confine_new(&box->setup);
     box->granted = confine_stored(box->root, err);

@@ -16,9 +16,8 @@ struct sandbox {
     struct sandbox *next;
 };
 
-/* The sandbox in list for that workspace, made if need be, and lent. Borrows settings. */
-struct sandbox *sandbox_for(struct sandbox **list, const char *workspace, jv settings,
-                            struct error *err);
+/* The sandbox in list for cwd's workspace, made if need be, and lent. Borrows settings. */
+struct sandbox *sandbox_for(struct sandbox **list, const char *cwd, jv settings, struct error *err);
 /* As shell_start(), and adds a user. */
 struct proc *sandbox_start(struct sandbox *box, const struct shell_spec *spec, int *master,
                            struct error *err);

@@ -150,7 +150,7 @@ static void watch_git(struct desk *d, struct job *job) {
     auto_mem char *path = raw_dup(raw_get(job_get(job, "input"), "path"));
     job->watched =
         job->tool->reach == REACH_WRITE_FILE
-            ? path && gitscan_concerns(d->setup.workspace, path)
+            ? path && gitscan_concerns(d->setup.cwd, path)
             : job->tool->reach == REACH_ANY && (!job->tool->unconfined || job->tool->lasting);
     if (job->watched)
         keeper_begin(&d->keeper, job->confine, &job->quarantined);
@@ -241,7 +241,7 @@ void desk_advance(struct desk *d) {
     for (struct job *job = d->first; job && count < LOOK_AHEAD; job = job->next) {
         bool clear = job->state == JOB_WAITING;
         for (size_t i = 0; clear && i < count; i++)
-            clear = !job_conflicts(earlier[i], job, d->setup.workspace);
+            clear = !job_conflicts(earlier[i], job, d->setup.cwd);
         if (clear)
             start(d, job);
         if (job->state == JOB_DONE)

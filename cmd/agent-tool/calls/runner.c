@@ -82,7 +82,7 @@ struct link *runner_start(struct runner_spec spec, struct error *err) {
     auto_fd int ours = pair[0], theirs = pair[1];
     struct proc_spec child = { .body = serve,
                                .context = &spec,
-                               .cwd = spec.setup->workspace,
+                               .cwd = spec.setup->cwd,
                                .in = { spec.whole ? PROC_FD : PROC_PIPE, theirs },
                                .out = { spec.whole ? PROC_INHERIT : PROC_PIPE },
                                .errors = { spec.whole ? PROC_INHERIT : PROC_NULL },

@@ -21,7 +21,7 @@ static int lacking(const struct policy *policy, const struct widening *k, const 
             return -1;
         *value = hosts_allow_name(policy->hosts, &host) ? NULL : host_text(&host);
     } else {
-        auto_mem char *path = policy_canonical(policy->workspace, typed);
+        auto_mem char *path = policy_canonical(policy->cwd, typed);
         const struct rule *rule = policy_rule(policy, path);
         if (rule->firm)
             return fail(err, ERR_POLICY, "%s holds %s; no grant allows it", rule->path, rule->why);
@@ -72,7 +72,7 @@ static jv wishes_of(struct span call, const struct setup *setup, struct confine 
     struct span name = raw_get(call, "name");
     if (setup->can_ask && (raw_is(name, "write") || raw_is(name, "edit"))) {
         auto_mem char *typed = raw_dup(raw_get(raw_get(call, "input"), "path"));
-        auto_mem char *path = policy_canonical(policy->workspace, typed ? typed : ".");
+        auto_mem char *path = policy_canonical(policy->cwd, typed ? typed : ".");
         const struct rule *rule = policy_rule(policy, path);
         if (rule->access == ACCESS_READ && !rule->firm) {
             auto_mem char *copy = mem_strdup(path);

@@ -18,7 +18,7 @@
 
 /* The file that starts rest, which follows an @; or NULL. A sentence's punctuation is not its name.
  */
-static char *named_file(const char *workspace, struct span rest) {
+static char *named_file(const char *cwd, struct span rest) {
     rest = span_head(rest, PATH_MAX);
     const char *close = span_starts(rest, "\"") ? memchr(rest.ptr + 1, '"', rest.len - 1) : NULL;
     size_t len = 0;
@@ -26,7 +26,7 @@ static char *named_file(const char *workspace, struct span rest) {
         len++;
     struct span word = close ? span_between(rest.ptr + 1, close) : span_head(rest, len);
     for (; word.len; word.len--) {
-        auto_mem char *name = span_dup(word), *path = paths_resolve(workspace, name);
+        auto_mem char *name = span_dup(word), *path = paths_resolve(cwd, name);
         struct stat st;
         if (stat(path, &st) == 0)
             return S_ISREG(st.st_mode) ? take_mem(&path) : NULL;
@@ -51,7 +51,7 @@ static int attach(const struct context *c, const char *path, struct buf *text, s
         content = buf_span(&decoded);
     struct span shown = clip_head(content, MOST_TEXT, SIZE_MAX);
     buf_puts(text, span_ends(buf_span(text), "\n") ? "\n" : "\n\n");
-    source_quote(text, "file", place_shown(c->setup->workspace, path), shown);
+    source_quote(text, "file", place_shown(c->setup->cwd, path), shown);
     if (shown.len < content.len)
         buf_printf(text, "[cut after line %zu; read the file for the rest]\n",
                    span_count_lines(shown));
@@ -73,13 +73,13 @@ int attach_files(const struct context *c, struct span typed, bool remote, struct
     for (size_t i = 0; i < typed.len; i++) {
         if (typed.ptr[i] != '@' || (i > 0 && !strchr(" \t\n(", typed.ptr[i - 1])))
             continue;
-        auto_mem char *path = named_file(c->setup->workspace, span_skip(typed, i + 1));
+        auto_mem char *path = named_file(c->setup->cwd, span_skip(typed, i + 1));
         if (!path || json_true(seen, path))
             continue;
         json_set(&seen, path, jv_true());
         if ((remote && check_inside(c->setup->workspace, path, err) < 0) ||
             attach(c, path, text, images, err) < 0)
-            return fail_context(err, "cannot attach @%s", place_shown(c->setup->workspace, path));
+            return fail_context(err, "cannot attach @%s", place_shown(c->setup->cwd, path));
         if (text->len - start > MOST_IN_ALL || images->len > 4 * MOST_IN_ALL)
             return fail(
                 err, ERR_TOO_BIG,

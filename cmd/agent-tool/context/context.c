@@ -5,6 +5,7 @@
 #include "context/instructions.h"
 #include "context/skills.h"
 #include "context/templates.h"
+#include "io/paths.h"
 #include "tool.h"
 
 #define SKILL_PREFIX "skill:"
@@ -37,7 +38,9 @@ int context_load(struct context *c, const struct setup *setup, struct confine *c
     if (tool_offered(tool_named("read"), setup->settings))
         skills_describe(c, &text);
     add_part(c, "skills", &text);
-    buf_printf(&text, "Working directory: %s", setup->workspace);
+    buf_printf(&text, "Working directory: %s", setup->cwd);
+    if (!paths_within(setup->workspace, setup->cwd) && paths_within(setup->cwd, setup->workspace))
+        buf_printf(&text, "\nRepository root: %s", setup->workspace);
     add_part(c, "workspace", &text);
     templates_load(c);
     return 0;

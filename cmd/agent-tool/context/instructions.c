@@ -15,7 +15,7 @@ static bool is_file(const char *path) {
 }
 
 static int file_or_text(struct context *c, const char *given, struct buf *out, struct error *err) {
-    auto_mem char *path = paths_resolve(c->setup->workspace, given);
+    auto_mem char *path = paths_resolve(c->setup->cwd, given);
     if (is_file(path))
         return source_text(c, path,
                            paths_within(path, c->setup->workspace) ? ORIGIN_PROJECT : ORIGIN_USER,
@@ -89,9 +89,9 @@ void instructions_project(struct context *c, struct buf *out) {
     auto_buf struct buf files = { 0 };
     auto_mem char *users = paths_in(PLACE_CONFIG, NULL), *projects = source_if_trusted(c, ".agent");
     add_folder(c, span_of(users), ORIGIN_USER, &seen, &files);
-    const char *workspace = c->setup->workspace;
-    for (const char *end = workspace;; end = strchrnul(end + 1, '/')) {
-        add_folder(c, span_between(workspace, end), ORIGIN_PROJECT, &seen, &files);
+    const char *cwd = c->setup->cwd;
+    for (const char *end = cwd;; end = strchrnul(end + 1, '/')) {
+        add_folder(c, span_between(cwd, end), ORIGIN_PROJECT, &seen, &files);
         if (!*end)
             break;
     }

@@ -161,7 +161,7 @@ static void visit_named(struct search *s, const char *setting) {
     const struct setup *setup = s->context->setup;
     auto_jv jv paths = settings_get(setup->settings, setting);
     for (size_t i = 0; i < json_length(paths); i++) {
-        auto_mem char *path = paths_resolve(setup->workspace, json_str_at(paths, i));
+        auto_mem char *path = paths_resolve(setup->cwd, json_str_at(paths, i));
         for (size_t len = strlen(path); len > 1 && path[len - 1] == '/';)
             path[--len] = '\0';
         if (!visit(s, path, 0))

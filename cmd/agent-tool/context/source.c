@@ -71,7 +71,7 @@ int source_text(struct context *c, const char *path, enum origin origin, struct 
 
 char *source_if_trusted(const struct context *c, const char *name) {
     bool trusted = settings_true(c->setup->settings, "trusted");
-    return trusted ? paths_resolve(c->setup->workspace, name) : NULL;
+    return trusted ? paths_resolve(c->setup->project, name) : NULL;
 }
 
 void source_warn(struct context *c, const char *format, ...) {

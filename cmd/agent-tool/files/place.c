@@ -78,12 +78,12 @@ static char *respell(const char *path, bool to_write) {
 }
 
 static char *find(struct call *call, const char *typed, bool to_write) {
-    auto_mem char *path = paths_resolve(call->setup->workspace, typed);
+    auto_mem char *path = paths_resolve(call->setup->cwd, typed);
     bool settled = (to_write && !may_have_twin(span_of(typed))) || exists(path);
     auto_mem char *other = settled ? NULL : respell(path, to_write);
     if (!other || strcmp(other, path) == 0)
         return take_mem(&path);
-    tool_remark(call, "the name on disk is '%s'", place_shown(call->setup->workspace, other));
+    tool_remark(call, "the name on disk is '%s'", place_shown(call->setup->cwd, other));
     return take_mem(&other);
 }
 

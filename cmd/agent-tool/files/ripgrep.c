@@ -93,7 +93,7 @@ static void split_rows(struct ripgrep *rg, bool files) {
 
 int ripgrep_run(struct ripgrep *rg, struct call *call, const char *const flags[],
                 struct error *err) {
-    const char *workspace = call->setup->workspace;
+    const char *workspace = call->setup->cwd;
     auto_mem char *path = place_find(call, rg->path ? rg->path : ".");
     for (size_t len = strlen(path); len > 1 && path[len - 1] == '/';)
         path[--len] = '\0';

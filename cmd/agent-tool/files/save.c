@@ -109,7 +109,7 @@ struct diff_count save_diff(struct call *call, const char *path, struct span bef
                             struct span after) {
     auto_buf struct buf diff = { 0 };
     struct diff_count count =
-        diff_unified(place_shown(call->setup->workspace, path), before, after, 256 * KIB, &diff);
+        diff_unified(place_shown(call->setup->cwd, path), before, after, 256 * KIB, &diff);
     emit_text(&call->details, "diff", buf_span(&diff));
     return count;
 }

@@ -38,7 +38,7 @@ static int not_found(const char *name, struct span text, struct match_edit edit,
 static int run(struct call *call, const void *input, struct error *err) {
     const struct edit_args *args = input;
     auto_mem char *path = place_find(call, args->path);
-    const char *name = place_shown(call->setup->workspace, path);
+    const char *name = place_shown(call->setup->cwd, path);
     auto_buf struct buf bytes = { 0 }, decoded = { 0 }, after = { 0 }, encoded = { 0 };
     if (place_read(path, LIMIT_EDITED_FILE, &bytes, err) < 0)
         return -1;

@@ -113,7 +113,7 @@ static int start(const struct visit *v, struct span *item, struct error *err) {
     if (!tie)
         return fail(err, ERR_BUSY, "there are %d terminals; kill one first", MOST_TERMINALS);
     auto_jv jv environment = shell_environment();
-    struct shell_spec spec = { "bash", v->call->setup->workspace, environment, COLS, ROWS, true };
+    struct shell_spec spec = { "bash", v->call->setup->cwd, environment, COLS, ROWS, true };
     auto_fd int master = -1;
     auto_proc struct proc *shell = shell_start(sandbox, &spec, &master, err);
     auto_link struct link *l =

@@ -26,7 +26,7 @@ static int run(struct call *call, const void *input, struct error *err) {
     if (known || created)
         save_diff(call, path, created ? (struct span){ 0 } : buf_span(&before), args->content);
     auto_mem char *said = mem_format("%s %s (%zu bytes)\n", created ? "Created" : "Overwrote",
-                                     place_shown(call->setup->workspace, path), args->content.len);
+                                     place_shown(call->setup->cwd, path), args->content.len);
     return tool_print(call, span_of(said), err);
 }
 

@@ -41,7 +41,7 @@ static void write_to(struct app *a, const char *file, const char *format) {
     const char *extension = strrchr(file, '.');
     for (size_t i = 0; extension && i < COUNT_OF(formats); i++)
         format = strcasecmp(extension, formats[i][0]) == 0 ? formats[i][1] : format;
-    auto_mem char *path = paths_resolve(a->setup.workspace, file);
+    auto_mem char *path = paths_resolve(a->setup.cwd, file);
     auto_capture struct capture c = { 0 };
     auto_buf struct buf shown = { 0 };
     struct error err;

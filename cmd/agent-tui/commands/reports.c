@@ -63,9 +63,9 @@ void command_skills(struct app *a, const char *words) {
         auto_mem char *name = text_of_raw(raw_get(w.value, "name"));
         auto_mem char *about = text_of_raw(raw_get(w.value, "description"));
         auto_mem char *path = text_of_raw(raw_get(w.value, "path"));
-        const char *source = path[0] != '/'                           ? "builtin"
-                             : paths_within(path, a->setup.workspace) ? "project"
-                                                                      : "user";
+        const char *source = path[0] != '/'                         ? "builtin"
+                             : paths_within(path, a->setup.project) ? "project"
+                                                                    : "user";
         if (!span_starts(span_of(name), "skill:"))
             continue;
         buf_printf(&text, NORMAL "/%s  " MUTED "%s\n", name, about);

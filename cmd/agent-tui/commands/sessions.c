@@ -195,7 +195,7 @@ void command_name(struct app *a, const char *words) {
 }
 
 void command_import(struct app *a, const char *words) {
-    auto_mem char *path = paths_resolve(a->setup.workspace, words);
+    auto_mem char *path = paths_resolve(a->setup.cwd, words);
     struct buf *out = begin_open(a, "import");
     emit_str(out, "path", path);
     emit_end(out);

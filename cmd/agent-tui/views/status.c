@@ -60,7 +60,7 @@ void status_activity(struct app *a, struct buf *out) {
 }
 
 static void add_place(const struct app *a, struct buf *out) {
-    const char *folder = a->chat.cwd ? a->chat.cwd : a->setup.workspace, *home = paths_home();
+    const char *folder = a->chat.cwd ? a->chat.cwd : a->setup.cwd, *home = paths_home();
     bool at_home = strlen(home) > 1 && paths_within(folder, home);
     buf_puts(out, at_home ? "~" : "");
     text_line(out, span_of(folder + (at_home ? strlen(home) : 0)));

@@ -80,7 +80,7 @@ static void add_origin(const struct listing *l, enum layer layer, jv path, struc
         buf_printf(out, "$%s", top->variable);
     } else {
         struct span text = buf_span(&l->texts[layer]);
-        auto_mem char *file = layers_file(layer, l->layers.trust.workspace);
+        auto_mem char *file = layers_file(layer, l->layers.trust.project);
         auto_jv jv document = jv_invalid();
         yaml_read(text, file, NULL, &document, &(struct error){ 0 });
         auto_jv jv spelled = address_spelled(document, path);
@@ -180,7 +180,7 @@ static int show(const struct cli_args *args, struct error *err) {
     if (read_layers(args, &l.layers, err) < 0)
         return -1;
     for (enum layer layer = 0; layer < COUNT_OF(l.texts); layer++) {
-        auto_mem char *file = layers_file(layer, l.layers.trust.workspace);
+        auto_mem char *file = layers_file(layer, l.layers.trust.project);
         if (json_length(l.layers.values[layer]))
             file_read_text(file, &l.texts[layer], &(struct error){ 0 });
     }
@@ -200,7 +200,7 @@ static int save_in_project(jv changes, struct error *err) {
     auto_trust struct trust before = { 0 };
     auto_trust struct trust after = { 0 };
     if (trust_look(".", &before, err) < 0 ||
-        edit_settings(LAYER_PROJECT, before.workspace, changes, err) < 0)
+        edit_settings(LAYER_PROJECT, before.project, changes, err) < 0)
         return -1;
     if (before.state != TRUST_GRANTED && before.state != TRUST_NOTHING) {
         cli_say("saved, but this project is not trusted; review it, then run 'agent trust'");
@@ -233,7 +233,7 @@ static int unset(const struct cli_args *args, struct error *err) {
 
 static int print_path(const struct cli_args *args, struct error *err) {
     (void)args;
-    auto_mem char *folder = getcwd(NULL, 0);
+    auto_mem char *folder = trust_project(".");
     auto_mem char *file = layers_file(in_project ? LAYER_PROJECT : LAYER_USER, folder);
     auto_mem char *line = mem_format("%s\n", file);
     return fd_write(STDOUT_FILENO, span_of(line), err);

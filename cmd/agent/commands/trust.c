@@ -9,7 +9,7 @@
 static int report(const struct trust *t, const char *state, const struct buf *files,
                   struct error *err) {
     auto_buf struct buf out = { 0 };
-    plain_add(&out, span_of(t->workspace));
+    plain_add(&out, span_of(t->project));
     buf_printf(&out, " %s\n%s", state, files ? buf_str(files) : "");
     return fd_flush(STDOUT_FILENO, &out, err);
 }
@@ -18,7 +18,7 @@ static int list_files(struct trust *t, bool only_changes, struct buf *files, str
     if (trust_look(".", t, err) < 0 || trust_survey(t, err) < 0)
         return -1;
     trust_describe(t, only_changes, files);
-    return pins_accept(t->workspace, true, files, err);
+    return pins_accept(t->project, true, files, err);
 }
 
 static int grant(const struct cli_args *args, struct error *err) {

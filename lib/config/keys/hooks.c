@@ -34,6 +34,7 @@ static const struct key hook_fields[] = {
       .check = check_matcher },
     { "when", KEY_STRING, "a jq filter on the payload", .fallback = "true" },
     { "timeout", KEY_COUNT, "milliseconds", .fallback = "5000", .check = check_timeout },
+    { "cwd", KEY_PATH, "the folder to run it in; . is the project's" },
     { "type", KEY_CHOICE, "the kind of hook", .fallback = "command", .choices = hook_types },
     { 0 },
 };

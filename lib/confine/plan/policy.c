@@ -175,9 +175,10 @@ static void plan_workspace(struct policy *p, const char *home, bool read_only) {
     free(git);
 }
 
-void policy_plan(struct policy *p, jv settings, const char *workspace) {
+void policy_plan(struct policy *p, jv settings, const char *workspace, const char *cwd) {
     p->off = settings_is(settings, "sandbox", "off");
     p->workspace = policy_canonical(NULL, workspace);
+    p->cwd = policy_canonical(NULL, cwd);
     p->pass = settings_get(settings, "env.pass");
     if (p->off)
         return;
@@ -230,7 +231,7 @@ void policy_widen(struct policy *p, jv grants) {
     auto_jv jv hosts = json_get(grants, "allow_host");
     const char *text;
     for (size_t i = 0; (text = json_str_at(folders, i)); i++)
-        grant(p, policy_canonical(p->workspace, text), "allow_write", HOLDS_WORK);
+        grant(p, policy_canonical(p->cwd, text), "allow_write", HOLDS_WORK);
     for (size_t i = 0; (text = json_str_at(own, i)); i++)
         put(p, (struct rule){ policy_canonical(NULL, text), ACCESS_WRITE, "our own helper's" });
     for (size_t i = 0; (text = json_str_at(hosts, i)); i++)
@@ -256,6 +257,7 @@ void policy_copy(struct policy *to, const struct policy *from) {
     *to = (struct policy){ .off = from->off,
                            .sealed = from->sealed,
                            .workspace = copy_of(from->workspace),
+                           .cwd = copy_of(from->cwd),
                            .cache = copy_of(from->cache),
                            .private_tmp = copy_of(from->private_tmp),
                            .hosts = jv_copy(from->hosts),
@@ -273,6 +275,7 @@ void policy_free(struct policy *p) {
         free(p->rules[i].path);
     free(p->rules);
     free(p->workspace);
+    free(p->cwd);
     free(p->cache);
     free(p->private_tmp);
     jv_free(p->hosts);

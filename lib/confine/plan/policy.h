@@ -29,6 +29,7 @@ struct policy {
     struct rule *rules;
     size_t count;
     char *workspace;
+    char *cwd;         /* where relative paths start */
     char *cache;       /* the tools' own */
     char *private_tmp; /* NULL if /tmp can be shared */
     jv hosts;          /* HOST[:PORT], or the path of a Unix socket */
@@ -36,7 +37,7 @@ struct policy {
     bool ssh;
 };
 
-void policy_plan(struct policy *p, jv settings, const char *workspace);
+void policy_plan(struct policy *p, jv settings, const char *workspace, const char *cwd);
 void policy_plan_sealed(struct policy *p, const char *const readable[]);
 void policy_copy(struct policy *to, const struct policy *from);
 /* Denies the keys that have appeared since it was planned. */

@@ -83,7 +83,7 @@ static void any_request_is_refused_or_passed_on_for_the_host_that_was_checked(vo
 static void any_output_gives_only_whole_lines_of_plain_text(void) {
     struct policy p = { 0 };
     struct denials d = { .channel = -1 };
-    policy_plan(&p, jv_invalid(), "/nonexistent/work");
+    policy_plan(&p, jv_invalid(), "/nonexistent/work", "/nonexistent/work");
     for (int i = 0; i < 2000; i++) {
         auto_buf struct buf output = { 0 }, told = { 0 };
         for (int part = 0; part < 3; part++) {

@@ -27,7 +27,7 @@ static bool is_dotfile_at_home(const char *path, const char *workspace) {
 
 int host_fs_read(struct plugin *p, jv call, struct buf *value, struct error *err) {
     const char *given = json_str(call, "path"), *workspace = p->context->setup.workspace;
-    auto_mem char *path = paths_resolve(workspace, given);
+    auto_mem char *path = paths_resolve(p->context->setup.cwd, given);
     /* The file is held first and judged after, so that a link cannot be swapped in between. */
     auto_fd int held = os_hold(AT_FDCWD, path, 0);
     int failure = errno;
