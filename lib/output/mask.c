@@ -1,0 +1,388 @@
+#include "output/mask.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "trust/digest.h"
+
+#define OPENING "[secret:"
+#define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_."
+
+enum {
+    WINDOW = 6, /* bytes at each end of a secret that get a quick hash; no secret is shorter */
+    HASHES = 1 << 16,
+    LONGEST_NAME = 64,
+    LONGEST_SECRET = 8192, /* less than what clip.h drops from the start of a tail */
+};
+
+struct mask {
+    char *label;
+    size_t length;
+    size_t lead; /* how much of that is not secret, and stays in view */
+    uint16_t start, end;
+    struct digest digest;
+};
+
+void masks_free(struct masks *m) {
+    for (size_t i = 0; i < m->count; i++)
+        free(m->all[i].label);
+    free(m->all);
+    free(m->starts);
+    buf_free(&m->records);
+    *m = (struct masks){ 0 };
+}
+
+/* Of the last WINDOW bytes that were shifted in. */
+static inline uint16_t hash_window(uint64_t bytes) {
+    return (uint16_t)((bytes << (64 - 8 * WINDOW)) * 0x9e3779b97f4a7c15U >> 48);
+}
+
+static uint16_t hash_at(const char *text) {
+    uint64_t bytes = 0;
+    for (int i = 0; i < WINDOW; i++)
+        bytes = bytes << 8 | (unsigned char)text[i];
+    return hash_window(bytes);
+}
+
+static const struct mask *labelled(const struct masks *m, struct span label) {
+    for (size_t i = 0; i < m->count; i++)
+        if (span_is(label, m->all[i].label))
+            return &m->all[i];
+    return NULL;
+}
+
+static void insert(struct masks *m, const char *name, struct mask mask, bool spaced) {
+    if (mask.length < WINDOW || mask.length > LONGEST_SECRET || mask.lead >= mask.length)
+        return;
+    for (size_t i = 0; i < m->count; i++)
+        if (strcmp(m->all[i].digest.hex, mask.digest.hex) == 0)
+            return;
+    auto_mem char *plain = mem_format("%.*s", LONGEST_NAME, *name ? name : "_");
+    for (char *c = plain; *(c += strspn(c, NAME_LETTERS));)
+        *c = '_';
+    mask.label = mem_format(OPENING "%s]", plain);
+    for (int n = 2; labelled(m, span_of(mask.label)); n++) {
+        free(mask.label);
+        mask.label = mem_format(OPENING "%s.%d]", plain, n);
+    }
+    m->all = mem_grow(m->all, m->count, sizeof *m->all);
+    m->all[m->count++] = mask;
+    m->starts = m->starts ? m->starts : mem_new(HASHES);
+    m->starts[mask.start] = true;
+    m->longest = mask.length > m->longest ? mask.length : m->longest;
+    m->spaced |= spaced;
+
+    emit_record(&m->records, "mask");
+    emit_text(&m->records, "name",
+              span_between(mask.label + strlen(OPENING), strrchr(mask.label, ']')));
+    emit_int(&m->records, "length", (int64_t)mask.length);
+    emit_int(&m->records, "lead", (int64_t)mask.lead);
+    emit_bool(&m->records, "spaced", spaced);
+    emit_int(&m->records, "start", mask.start);
+    emit_int(&m->records, "end", mask.end);
+    emit_str(&m->records, "sha256", mask.digest.hex);
+    emit_end(&m->records);
+}
+
+void masks_take(struct masks *m, struct record r) {
+    struct mask mask = { .length = (size_t)raw_int(record_get(r, "length"), 0),
+                         .lead = (size_t)raw_int(record_get(r, "lead"), 0),
+                         .start = (uint16_t)raw_int(record_get(r, "start"), 0),
+                         .end = (uint16_t)raw_int(record_get(r, "end"), 0) };
+    struct span hex = raw_inside(record_get(r, "sha256"));
+    auto_mem char *name = raw_dup(record_get(r, "name"));
+    if (!name || hex.len != sizeof mask.digest.hex - 1 ||
+        strspn(hex.ptr, "0123456789abcdef") != hex.len)
+        return;
+    memcpy(mask.digest.hex, hex.ptr, hex.len);
+    insert(m, name, mask, raw_true(record_get(r, "spaced")));
+}
+
+static void add_exactly(struct masks *m, const char *name, struct span lead, struct span value) {
+    auto_buf struct buf whole = { 0 };
+    buf_add(&whole, lead);
+    buf_add(&whole, span_head(value, LONGEST_SECRET - lead.len));
+    if (whole.len >= WINDOW)
+        insert(m, name,
+               (struct mask){ NULL, whole.len, lead.len, hash_at(whole.data),
+                              hash_at(whole.data + whole.len - WINDOW),
+                              digest_of(buf_span(&whole)) },
+               memchr(whole.data, ' ', whole.len) != NULL);
+}
+
+/* Which values are secrets. Masking a word that the code uses too would garble all that the model
+ * reads, so the less a name promises, the more is asked of its value. */
+
+enum promise { NO_SECRET, MAYBE_SECRET, SURELY_SECRET };
+
+static bool is_any(const char *text, const char *patterns) {
+    for (struct span rest = span_of(patterns), word; span_split(&rest, ' ', &word);) {
+        auto_mem char *pattern = span_dup(word);
+        if (fnmatch(pattern, text, FNM_CASEFOLD) == 0)
+            return true;
+    }
+    return false;
+}
+
+static enum promise promise_of(const char *name) {
+    if (is_any(name, "*_FILE *_PATH *_DIR *_UR[LI] *_NAME *_ID *_TYPE *_HOST *_USER* *_REGION"))
+        return NO_SECRET;
+    if (is_any(name, "*PASS *PASSW* *PASSPHRASE* *_PW *_PWD *SECRET* *TOKEN *API*KEY* *PRIVATE_KEY "
+                     "*ACCESS_KEY"))
+        return SURELY_SECRET;
+    return is_any(name, "*KEY* *TOKEN* *AUTH *CREDENTIAL* *SALT* *_PAT *COOKIE") ? MAYBE_SECRET
+                                                                                 : NO_SECRET;
+}
+
+static bool mixes_letters_and_digits(struct span text) {
+    bool letters = false, digits = false;
+    for (size_t i = 0; i < text.len; i++) {
+        letters |= isalpha((unsigned char)text.ptr[i]) != 0;
+        digits |= isdigit((unsigned char)text.ptr[i]) != 0;
+    }
+    return letters && digits;
+}
+
+static bool looks_random(struct span value) {
+    for (size_t start = 0, end = 0; start < value.len; start = ++end) {
+        while (end < value.len && isalnum((unsigned char)value.ptr[end]))
+            end++;
+        struct span run = { value.ptr + start, end - start };
+        if (run.len >= 16 && mixes_letters_and_digits(run))
+            return true;
+    }
+    return false;
+}
+
+static void add_word(struct masks *m, const char *name, enum promise promise, struct span lead,
+                     struct span value) {
+    auto_mem char *text = span_dup(value);
+    bool is_path = is_any(text, "./* ../* ~/* /*/*.*") || (*text == '/' && !looks_random(value));
+    if (is_path || is_any(text, "true false yes no on off none null [0-9] [0-9][0-9] $[{(]* <*>") ||
+        strstr(text, OPENING) || !*text)
+        return;
+    bool common = is_any(text, "password postgres postgresql changeme localhost development "
+                               "production rabbitmq minioadmin keycloak wordpress required "
+                               "optional disabled placeholder undefined");
+    size_t enough = promise == SURELY_SECRET ? 8 : 16;
+    if (mixes_letters_and_digits(value))
+        enough = promise == SURELY_SECRET ? WINDOW : 8;
+    if (looks_random(value) || (promise != NO_SECRET && value.len >= enough && !common))
+        add_exactly(m, name, (struct span){ 0 }, value);
+    else if (promise == SURELY_SECRET && lead.len && lead.len < KIB)
+        add_exactly(m, name, lead, value);
+}
+
+/* As in scheme://user:password@host. Absent if there is none. */
+static struct span password_in(const char *authority) {
+    const char *at = memrchr(authority, '@', strcspn(authority, "/ "));
+    const char *colon = at ? memchr(authority, ':', (size_t)(at - authority)) : NULL;
+    return colon ? span_between(colon + 1, at) : (struct span){ 0 };
+}
+
+static void add(struct masks *m, const char *name, enum promise promise, struct span lead,
+                struct span value) {
+    auto_mem char *text = span_dup(span_trim(value));
+    for (char *escape = text; strlen(text) > LONGEST_NAME && (escape = strstr(escape, "\\n"));)
+        escape[0] = escape[1] = '\n';
+    const char *url = strstr(text, "://");
+    struct span password = url ? password_in(url + 3) : (struct span){ 0 };
+    if (strpbrk(text, "\r\n")) { /* a stream is masked line by line */
+        for (char *rest = text, *line; (line = strsep(&rest, "\r\n"));)
+            if (!strstr(line, "-----") && strlen(line) >= 16)
+                add_word(m, name, promise, (struct span){ 0 }, span_trim(span_of(line)));
+    } else if (password.ptr) {
+        add_word(m, name, SURELY_SECRET, span_between(url, password.ptr), password);
+    } else {
+        const char *inner = strcasestr(text, "password="); /* of a connection string */
+        struct span part = inner ? (struct span){ inner + 9, strcspn(inner + 9, ";& ") } : value;
+        if (inner)
+            add_word(m, name, SURELY_SECRET, span_between(inner, part.ptr), part);
+        add_word(m, name, url ? NO_SECRET : promise, lead, span_of(text));
+    }
+}
+
+void masks_add(struct masks *m, const char *name, struct span lead, struct span value) {
+    add(m, name, promise_of(name), lead, value);
+}
+
+void masks_add_all(struct masks *m, jv variables) {
+    for (struct json_walk w = json_walk(variables); json_next(&w);)
+        add(m, w.key, promise_of(w.key) == SURELY_SECRET ? SURELY_SECRET : MAYBE_SECRET,
+            (struct span){ 0 }, json_span(w.value));
+}
+
+/* Finding secrets in a text. */
+
+/* The longest secret that text starts with. */
+static const struct mask *secret_at(const struct masks *m, struct span text, uint16_t start) {
+    const struct mask *found = NULL;
+    for (const struct mask *s = m->all; s < m->all + m->count; s++) {
+        if (s->start != start || s->length > text.len || (found && found->length >= s->length) ||
+            s->end != hash_at(text.ptr + s->length - WINDOW))
+            continue;
+        bool goes_on = s->length < text.len && isalnum((unsigned char)text.ptr[s->length]);
+        if (!(s->lead && goes_on) &&
+            strcmp(digest_of(span_head(text, s->length)).hex, s->digest.hex) == 0)
+            found = s;
+    }
+    return found;
+}
+
+/* The first secret that starts from *at and before limit, or NULL. Moves *at to it. */
+static const struct mask *next_secret(const struct masks *m, struct span text, size_t limit,
+                                      size_t *at) {
+    const bool *starts = m->starts;
+    size_t end = limit + WINDOW - 1 < text.len ? limit + WINDOW - 1 : text.len;
+    uint64_t bytes = 0;
+    for (size_t from = *at, i = from; starts && i < end; i++) {
+        bytes = bytes << 8 | (unsigned char)text.ptr[i];
+        if (__builtin_expect(!starts[hash_window(bytes)], 1) || i + 1 - from < WINDOW)
+            continue;
+        *at = i + 1 - WINDOW;
+        const struct mask *found = secret_at(m, span_skip(text, *at), hash_window(bytes));
+        if (found)
+            return found;
+    }
+    return NULL;
+}
+
+static struct span hide(const struct masks *m, struct span *text, size_t limit,
+                        struct buf *scratch) {
+    size_t copied = 0, at = 0;
+    buf_resize(scratch, 0);
+    for (const struct mask *s; (s = next_secret(m, *text, limit, &at)); at = copied) {
+        buf_add(scratch, span_between(text->ptr + copied, text->ptr + at + s->lead));
+        buf_puts(scratch, s->label);
+        copied = at + s->length;
+    }
+    struct span taken = span_head(*text, limit > copied ? limit : copied);
+    *text = span_skip(*text, taken.len);
+    if (copied == 0)
+        return taken;
+    buf_add(scratch, span_skip(taken, copied));
+    return buf_span(scratch);
+}
+
+struct span masks_hide(const struct masks *m, struct span text, struct buf *scratch) {
+    return hide(m, &text, text.len, scratch);
+}
+
+struct span masks_hide_head(const struct masks *m, struct span text, size_t count,
+                            struct buf *scratch) {
+    return hide(m, &text, span_head(text, count).len, scratch);
+}
+
+struct span masks_hide_start(const struct masks *m, struct span *pending, struct buf *scratch) {
+    size_t limit = pending->len;
+    for (; limit > 0 && pending->len - limit < m->longest; limit--) {
+        char c = pending->ptr[limit - 1];
+        if (c == '\n' || c == '\r' || (c == ' ' && !m->spaced))
+            break;
+    }
+    return hide(m, pending, limit, scratch);
+}
+
+/* Appends what lies before each string of raw that has a secret, from *copied on, and that string
+ * masked. */
+static void hide_strings(const struct masks *m, struct span raw, const char **copied,
+                         struct buf *out) {
+    for (struct raw_walk w = raw_walk(raw); raw_next(&w);)
+        hide_strings(m, w.value, copied, out);
+    if (raw_inside(raw).len < WINDOW)
+        return;
+    auto_buf struct buf text = { 0 }, scratch = { 0 };
+    raw_text(&text, raw);
+    struct span hidden = masks_hide(m, buf_span(&text), &scratch);
+    if (hidden.ptr == text.data)
+        return;
+    buf_add(out, span_between(*copied, raw.ptr + 1));
+    emit_escaped(out, hidden);
+    *copied = raw.ptr + raw.len - 1;
+}
+
+struct record masks_hide_record(const struct masks *m, struct record r, struct buf *scratch) {
+    static const char *const kept[] = { "type", "id", "call_id", "name", "input", "images" };
+    const char *copied = r.json.ptr;
+    buf_resize(scratch, 0);
+    for (struct raw_walk w = raw_walk(r.json); m->count && raw_next(&w);) {
+        size_t i = 0;
+        while (i < COUNT_OF(kept) && !raw_is(w.key, kept[i]))
+            i++;
+        if (i == COUNT_OF(kept))
+            hide_strings(m, w.value, &copied, scratch);
+    }
+    if (scratch->len == 0)
+        return r;
+    buf_add(scratch, span_between(copied, r.json.ptr + r.json.len));
+    return record_trust(buf_span(scratch));
+}
+
+/* Keeping masks out of files. */
+
+/* Takes from *rest all up to the end of the next text that has the form of a mask. */
+static bool next_label(struct span *rest, struct span *label) {
+    for (const char *at;
+         rest->len && (at = memmem(rest->ptr, rest->len, OPENING, strlen(OPENING)));) {
+        *rest = span_skip(*rest, (size_t)(at - rest->ptr) + strlen(OPENING));
+        size_t len = 0;
+        while (len < rest->len && rest->ptr[len] && strchr(NAME_LETTERS, rest->ptr[len]))
+            len++;
+        *rest = span_skip(*rest, len);
+        if (len && span_starts(*rest, "]")) {
+            *rest = span_skip(*rest, 1);
+            *label = span_between(at, rest->ptr);
+            return true;
+        }
+    }
+    return false;
+}
+
+int masks_restore(const struct masks *m, struct span original, struct span *text,
+                  struct buf *scratch, struct error *err) {
+    struct span rest = *text, label;
+    if (!next_label(&rest, &label))
+        return 0;
+    auto_mem struct span *values = mem_new((m->count + 1) * sizeof *values);
+    size_t at = 0;
+    for (const struct mask *s; (s = next_secret(m, original, original.len, &at)); at += s->length)
+        values[s - m->all] = (struct span){ original.ptr + at + s->lead, s->length - s->lead };
+    auto_jv jv literal = jv_object();
+    for (struct span left = original, other; next_label(&left, &other);)
+        literal = jv_object_set(literal, json_of_text(other), jv_true());
+
+    const char *copied = text->ptr;
+    buf_resize(scratch, 0);
+    do {
+        const struct mask *s = labelled(m, label);
+        struct span value = values[s ? (size_t)(s - m->all) : m->count];
+        auto_mem char *name = span_dup(label);
+        if (value.ptr && json_true(literal, name))
+            return fail(err, ERR_INPUT,
+                        "it holds both a secret and the text %.100s, its mask; use a command",
+                        name);
+        if (!value.ptr && !json_true(literal, name))
+            return fail(err, ERR_INPUT,
+                        "%.100s only stands for a secret, which is not in this file; refer to the "
+                        "variable, or copy its line with a command",
+                        name);
+        buf_add(scratch, span_between(copied, label.ptr));
+        buf_add(scratch, value.ptr ? value : label);
+        copied = rest.ptr;
+    } while (next_label(&rest, &label));
+    buf_add(scratch, span_between(copied, text->ptr + text->len));
+    *text = buf_span(scratch);
+    return 0;
+}
+
+int masks_check(const struct masks *m, struct span input, struct error *err) {
+    for (struct span label; m->count && next_label(&input, &label);)
+        if (labelled(m, label))
+            return fail(err, ERR_INPUT,
+                        "not run: %.*s only stands for a secret; have the command read the value "
+                        "from its file, or change the text around it with edit",
+                        SPAN_ARG(label));
+    return 0;
+}
