@@ -5,8 +5,8 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
-#include "files/glob.h"
 #include "files/place.h"
+#include "glob/glob.h"
 #include "io/paths.h"
 #include "text/text.h"
 

@@ -5,7 +5,7 @@
 #include <fnmatch.h>
 
 #include "checkpoints/ignore.h"
-#include "files/glob.h"
+#include "glob/glob.h"
 #include "record/call.h"
 #include "tool.h"
 

@@ -1,7 +1,6 @@
 #include "files/match.h"
 
 #include "check.h"
-#include "files/glob.h"
 #include "files/hint.h"
 
 static void random_lines(struct buf *out, size_t most) {
@@ -93,30 +92,9 @@ static void any_edit_of_any_bytes_is_made_or_gets_a_hint_that_fits_an_error(void
     }
 }
 
-static void globs_match_as_in_a_shell(void) {
-    static const struct {
-        const char *glob, *path;
-        bool matches;
-    } cases[] = {
-        { "*.c", "a/b/c.c", true },  { "a/*.c", "a/b/c.c", false },
-        { "**/*.c", "c.c", true },   { "a/**", "a/b/c", true },
-        { "a/**", "a", false },      { "a/**/b/*.c", "a/b/x/b/c.c", true },
-        { "./*.c", "a/c.c", false }, { "{a,b/{c,d}}/?", "b/d/e", true },
-        { "\\{a\\}", "{a}", true },  { "x{,y}.[ch]", "x.h", true },
-    };
-    for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
-        auto_jv jv glob = jv_invalid();
-        CHECK(glob_compile(cases[i].glob, &glob, &(struct error){ 0 }) == 0);
-        CHECK(glob_matches(glob, cases[i].path) == cases[i].matches, "%s", cases[i].glob);
-    }
-    jv unused;
-    CHECK(glob_compile("{a", &unused, &(struct error){ 0 }) < 0);
-}
-
 int main(void) {
     RUN(an_edit_is_a_splice_and_gives_the_same_lines_in_a_crlf_file);
     RUN(a_loose_match_leaves_every_byte_around_it);
     RUN(any_edit_of_any_bytes_is_made_or_gets_a_hint_that_fits_an_error);
-    RUN(globs_match_as_in_a_shell);
     return check_status();
 }

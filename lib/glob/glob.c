@@ -1,4 +1,4 @@
-#include "files/glob.h"
+#include "glob/glob.h"
 
 #include <fnmatch.h>
 
@@ -54,34 +54,53 @@ int glob_compile(const char *text, jv *out, struct error *err) {
     return 0;
 }
 
-static const char *next_part(const char *path) {
+static const char *next_name(const char *path) {
     const char *slash = strchrnul(path, '/');
     return *slash ? slash + 1 : slash;
 }
 
-static bool part_matches(const char *pattern, const char *path) {
-    auto_mem char *wanted = span_dup(span_between(pattern, strchrnul(pattern, '/')));
-    auto_mem char *name = span_dup(span_between(path, strchrnul(path, '/')));
-    return fnmatch(wanted, name, 0) == 0;
+static bool name_matches(const char *pattern, const char *path) {
+    struct span wanted = span_between(pattern, strchrnul(pattern, '/'));
+    struct span name = span_between(path, strchrnul(path, '/'));
+    /* Most patterns end in plain text, which turns nearly every name down. */
+    if (!wanted.len || !name.len ||
+        (!strchr("*?]", pattern[wanted.len - 1]) && pattern[wanted.len - 1] != path[name.len - 1]))
+        return false;
+    auto_mem char *one = span_dup(wanted), *other = span_dup(name);
+    return fnmatch(one, other, 0) == 0;
 }
 
 static bool is_any_folders(const char *pattern) {
-    return strncmp(pattern, "**/", 3) == 0 || strcmp(pattern, "**") == 0;
+    size_t stars = strspn(pattern, "*");
+    return stars >= 2 && (pattern[stars] == '/' || !pattern[stars]);
 }
 
-/* Only the last ** need ever give way, so this takes no more than parts times parts. */
-static bool path_matches(const char *pattern, const char *path) {
-    const char *again = NULL, *from = NULL;
+static bool is_one_name(const char *pattern) {
+    return pattern[0] != '/' && !*next_name(pattern);
+}
+
+bool glob_is_unanchored(const char *pattern) {
+    return is_one_name(pattern) || is_any_folders(pattern);
+}
+
+/* Only the last ** need ever give way, so this takes no more than names times names. */
+static bool match(const char *pattern, const char *path, bool or_below) {
+    const char *again = is_one_name(pattern) ? pattern : NULL, *from = path;
+    pattern += pattern[0] == '/' ? 1 : !again && strncmp(pattern, "./", 2) == 0 ? 2 : 0;
+    if (!*pattern)
+        return false;
     while (*path) {
+        if (!*pattern && or_below)
+            return true;
         if (is_any_folders(pattern)) {
-            again = pattern = next_part(pattern);
+            again = pattern = next_name(pattern);
             from = path;
-        } else if (*pattern && part_matches(pattern, path)) {
-            pattern = next_part(pattern);
-            path = next_part(path);
+        } else if (name_matches(pattern, path)) {
+            pattern = next_name(pattern);
+            path = next_name(path);
         } else if (again) {
             pattern = again;
-            path = from = next_part(from);
+            path = from = next_name(from);
         } else {
             return false;
         }
@@ -89,12 +108,20 @@ static bool path_matches(const char *pattern, const char *path) {
     return !*pattern;
 }
 
+bool glob_names(const char *pattern, const char *path) {
+    return match(pattern, path, false);
+}
+
+bool glob_covers(const char *pattern, const char *path) {
+    return match(pattern, path, true);
+}
+
 bool glob_matches(jv compiled, const char *path) {
     const char *slash = strrchr(path, '/'), *pattern;
     for (size_t i = 0; (pattern = json_str_at(compiled, i)); i++) {
-        bool named = !strchr(pattern, '/');
-        if (named ? fnmatch(pattern, slash ? slash + 1 : path, 0) == 0
-                  : path_matches(pattern + (strncmp(pattern, "./", 2) == 0 ? 2 : 0), path))
+        bool of_folders = span_ends(span_of(pattern), "/");
+        auto_mem char *folder = of_folders && slash ? span_dup(span_between(path, slash)) : NULL;
+        if (of_folders ? folder && glob_covers(pattern, folder) : glob_names(pattern, path))
             return true;
     }
     return false;

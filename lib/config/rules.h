@@ -1,0 +1,30 @@
+/* rules.h: the tools and files that permission rules name. agent-hook judges calls by them, and the
+ * tool stage withholds the files that they keep from the model. */
+#pragma once
+
+#include "config/setup.h"
+
+/* Whether name fits one of an array of glob patterns, under any spelling of a built-in tool. */
+bool rules_name_tool(jv patterns, const char *name);
+
+/* The files that some rules name. Starts as { 0 }, which names none. */
+struct path_set {
+    struct path_glob *globs;
+    size_t count;
+};
+
+/* Adds a rule's "path". One that restricts is taken in each way in which it may be meant. */
+void path_set_add(struct path_set *set, jv patterns, const struct setup *setup, bool restricts);
+/* Adds the files that rules deny to read. With asked, those that need a question too: a search must
+ * leave out the ones that its call did not name. */
+void path_set_add_unreadable(struct path_set *set, const struct setup *setup, bool asked);
+/* Whether it holds an absolute path, going by its text. */
+bool path_set_has(const struct path_set *set, const char *path);
+/* Whether it holds the path, any link that it leads through, or the file at their end. */
+bool path_set_reaches(const struct path_set *set, const char *path);
+void path_set_free(struct path_set *set);
+
+#define auto_path_set __attribute__((cleanup(path_set_free)))
+
+/* Fails with ERR_POLICY if a rule denies reading an absolute path. For many, keep a path_set. */
+int rules_check_readable(const struct setup *setup, const char *path, struct error *err);
