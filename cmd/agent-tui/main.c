@@ -1,15 +1,14 @@
 /* agent-tui: events in, screen out; keys in, commands out. */
 #include <signal.h>
 
+#include "app/screen.h"
+#include "app/supervisor.h"
 #include "base/clock.h"
 #include "base/mem.h"
 #include "cli/cli.h"
 #include "commands/commands.h"
 #include "os/process.h"
 #include "run.h"
-#include "system/farewell.h"
-#include "system/screen.h"
-#include "system/supervisor.h"
 #include "json/raw.h"
 
 static const char *configure_text, *socket_file;
@@ -98,7 +97,7 @@ static int show(struct app *a, const struct cli_args *args, int signals, struct 
     screen_leave(a);
     if (!a->chat.commands)
         return status;
-    farewell_say(a);
+    supervisor_say_goodbye(a);
     output_finish(&a->output, &a->out, a->hurried);
     if (supervisor_part(a, err) == 0)
         return status;

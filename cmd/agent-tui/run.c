@@ -3,12 +3,13 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "app/screen.h"
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/mem.h"
+#include "commands/commands.h"
 #include "input/input.h"
 #include "os/process.h"
-#include "system/screen.h"
 #include "views/status.h"
 
 /* Events are painted at most once a frame, and keys at once. */

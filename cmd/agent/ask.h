@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "trust/trust.h"
 
 /* The trimmed answer, which the caller owns, or a copy of fallback for an empty one. With no
  * fallback it asks until there is one. The end of input is ERR_CANCELLED. */
@@ -14,3 +15,10 @@ int ask_choice(const char *question, const char *const choices[], struct error *
 /* The same, but an empty answer is fallback. */
 int ask_choice_or(const char *question, const char *const choices[], const char *fallback,
                   struct error *err);
+
+/* The user's word on the project in the current folder. */
+
+/* Grants trust in what t has surveyed, and pins the files that its commands name. */
+int consent_grant(struct trust *t, struct error *err);
+/* Shows the project's files and asks. Trust for this run only goes into *flags. */
+int consent_ask(struct trust *t, jv *flags, struct error *err);

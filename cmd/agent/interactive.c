@@ -1,10 +1,10 @@
 #include "interactive.h"
 
+#include "ask.h"
 #include "base/mem.h"
 #include "cli/cli.h"
 #include "config/layers.h"
 #include "config/settings.h"
-#include "consent.h"
 #include "link/socket.h"
 #include "wizard.h"
 

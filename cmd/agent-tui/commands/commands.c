@@ -3,7 +3,6 @@
 #include <strings.h>
 
 #include "base/mem.h"
-#include "input/input.h"
 #include "text/nearest.h"
 
 #define COMMAND(name, hint, help, ...) { #name, hint, help, command_##name, { __VA_ARGS__ } },
@@ -90,11 +89,48 @@ void command_help(struct app *a, const char *words) {
     app_note(a, "%s", text.data);
 }
 
+static void remember(struct app *a, struct span text) {
+    struct error err;
+    bool told = a->history.unsaved;
+    if (a->view->keyboard && text.len &&
+        history_add(&a->history, text, app_may_save_typed(a), &err) < 0 && !told)
+        app_complain(a, "the history is not saved: %s", err.message);
+}
+
+void commands_refuse_size(struct app *a, const char *what) {
+    app_complain(a, "the %s is past the limit of %zu MiB; put it in a file, and name that", what,
+                 KEYS_LONGEST_TEXT / MIB);
+}
+
+bool commands_submit(struct app *a, struct span text) {
+    struct span trimmed = span_trim(text);
+    struct error err;
+    if (text.len > KEYS_LONGEST_TEXT) {
+        commands_refuse_size(a, "message");
+        return false;
+    }
+    a->scroll.held = false;
+    if (span_starts(text, "!") && trimmed.len > 1) {
+        if (shell_start(&a->shell, span_skip(trimmed, 1), &a->chat.cards, a->look.now, &err) < 0) {
+            app_complain(a, "%s", err.message);
+            return false;
+        }
+    } else if (commands_is_one(text)) {
+        if (!commands_run(a, trimmed))
+            return false;
+    } else if (trimmed.len) {
+        /* Leading white space may be a pasted line's indentation. */
+        app_say(a, span_between(text.ptr, trimmed.ptr + trimmed.len), false);
+    }
+    remember(a, trimmed);
+    return true;
+}
+
 static void run_chosen(struct app *a, const char *value) {
     if (span_ends(span_of(value), " "))
         editor_set(&a->editor, span_of(value));
     else
-        input_submit(a, span_of(value));
+        commands_submit(a, span_of(value));
 }
 
 void commands_palette(struct app *a) {

@@ -2,13 +2,17 @@
  */
 #pragma once
 
-#include "app.h"
+#include "app/app.h"
 #include "record/slash.h"
 
 /* Whether text starts with a command's name and not, say, a path. */
 bool commands_is_one(struct span text);
 /* Runs "/name words". False, with a complaint, if there is no such command or it lacks words. */
 bool commands_run(struct app *a, struct span line);
+/* A message, a /command or a !command. False if it was refused, and should be kept for mending. */
+bool commands_submit(struct app *a, struct span text);
+/* Complains that a message or a paste is too long. */
+void commands_refuse_size(struct app *a, const char *what);
 /* Adds an entry for each command, and for the aliases that start with typed. Its value is "/name",
  * and a space if more must follow. */
 void commands_offer(const struct app *a, struct menu *menu, struct span typed);
@@ -24,3 +28,15 @@ SLASH_COMMANDS(DECLARE_COMMAND)
 bool sessions_is_stored(struct app *a);
 /* Appends two columns, for app_note(). Both may be foreign text. */
 void report_row(struct buf *out, int column, const char *left, const char *right);
+
+/* Makes the hints follow the editor. */
+void hints_update(struct app *a);
+/* What there is to offer has changed. */
+void hints_refresh(struct app *a);
+/* Hides them until the word changes. False if none were shown. */
+bool hints_dismiss(struct app *a);
+/* Puts the selected one in the editor. False if there was none, or if the text is being sent and
+ * may now go. */
+bool hints_accept(struct app *a, bool sending);
+/* Reads from the listing. */
+void hints_step(struct app *a);

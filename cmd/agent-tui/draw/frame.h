@@ -1,12 +1,31 @@
-/* frame.h: turns the rows that should be on the screen into the fewest bytes that get them there.
- * It moves only relative to the cursor and never clears the screen, so whatever lies above its
- * rows, and the scrollback, are left alone. No I/O happens here. */
+/* frame.h: turns styled rows into the fewest bytes that get them on the screen, in the colours of a
+ * theme. */
 #pragma once
 
 #include "draw/rows.h"
-#include "draw/theme.h"
+#include "draw/text.h"
 
-/* Starts as { .width = columns }, with the cursor at the start of an empty line. */
+struct theme {
+    const char *name, *help;
+    const char *colours[ROLE_COUNT]; /* SGR parameters, by role; NULL for none */
+};
+
+/* Ends with { 0 }. */
+extern const struct theme themes[];
+
+/* The first theme, if there is none of that name. */
+const struct theme *theme_named(const char *name);
+/* Appends styled text as a terminal takes it, and ends in the default style. Without a theme, the
+ * marks are just left out. If upright, italics are underlined, unless they are an aside. */
+void theme_paint(struct buf *out, const struct theme *theme, bool upright, struct span styled);
+
+static inline void theme_strip(struct buf *out, struct span styled) {
+    theme_paint(out, NULL, false, styled);
+}
+
+/* A frame moves only relative to the cursor and never clears the screen, so whatever lies above its
+ * rows, and the scrollback, are left alone. It does no I/O. Starts as { .width = columns }, with
+ * the cursor at the start of an empty line. */
 struct frame {
     int width;
     const struct theme *theme;

@@ -1,13 +1,11 @@
-#include "input/actions.h"
-
-#include "app.h"
+/* What each key does. */
+#include "app/app.h"
+#include "app/external.h"
+#include "app/screen.h"
+#include "app/view.h"
 #include "base/mem.h"
 #include "commands/commands.h"
 #include "input/input.h"
-#include "system/clipboard.h"
-#include "system/external.h"
-#include "system/screen.h"
-#include "views/full.h"
 
 enum { DOUBLE_ESCAPE_MS = 500 };
 
@@ -26,7 +24,7 @@ static void submit(struct app *a) {
     }
     auto_mem char *text = span_dup(buf_span(&a->editor.text));
     editor_clear(&a->editor);
-    if (!input_submit(a, span_of(text)))
+    if (!commands_submit(a, span_of(text)))
         editor_set(&a->editor, span_of(text));
 }
 

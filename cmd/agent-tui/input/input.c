@@ -1,48 +1,11 @@
 #include "input/input.h"
 
-#include "app.h"
+#include "app/app.h"
+#include "app/bindings.h"
+#include "app/view.h"
 #include "commands/commands.h"
-#include "input/actions.h"
-#include "views/full.h"
 
 enum { WHEEL_ROWS = 3 };
-
-static void refuse_size(struct app *a, const char *what) {
-    app_complain(a, "the %s is past the limit of %zu MiB; put it in a file, and name that", what,
-                 KEYS_LONGEST_TEXT / MIB);
-}
-
-static void remember(struct app *a, struct span text) {
-    struct error err;
-    bool told = a->history.unsaved;
-    if (a->view->keyboard && text.len &&
-        history_add(&a->history, text, app_may_save_typed(a), &err) < 0 && !told)
-        app_complain(a, "the history is not saved: %s", err.message);
-}
-
-bool input_submit(struct app *a, struct span text) {
-    struct span trimmed = span_trim(text);
-    struct error err;
-    if (text.len > KEYS_LONGEST_TEXT) {
-        refuse_size(a, "message");
-        return false;
-    }
-    a->scroll.held = false;
-    if (span_starts(text, "!") && trimmed.len > 1) {
-        if (shell_start(&a->shell, span_skip(trimmed, 1), &a->chat.cards, a->look.now, &err) < 0) {
-            app_complain(a, "%s", err.message);
-            return false;
-        }
-    } else if (commands_is_one(text)) {
-        if (!commands_run(a, trimmed))
-            return false;
-    } else if (trimmed.len) {
-        /* Leading white space may be a pasted line's indentation. */
-        app_say(a, span_between(text.ptr, trimmed.ptr + trimmed.len), false);
-    }
-    remember(a, trimmed);
-    return true;
-}
 
 void input_line(struct app *a, struct span line, bool early) {
     if (early)
@@ -52,7 +15,7 @@ void input_line(struct app *a, struct span line, bool early) {
     if (a->picker.choose)
         picker_line(a, span_trim(line));
     else
-        input_submit(a, line);
+        commands_submit(a, line);
 }
 
 /* False if the action is not one that edits. */
@@ -98,7 +61,7 @@ void input_press(void *context, const struct press *press) {
         return;
     }
     if (press->kind == PRESS_FLOOD) {
-        refuse_size(a, "paste");
+        commands_refuse_size(a, "paste");
         return;
     }
     bool in_chord = *a->bindings.held, captures = a->picker.captures;

@@ -1,7 +1,7 @@
 /* input.h: sends what the user does to whichever part of the screen it is meant for. */
 #pragma once
 
-#include "input/keys.h"
+#include "terminal/keys.h"
 
 struct app;
 
@@ -10,5 +10,3 @@ void input_press(void *context, const struct press *press);
 /* A whole line, where there is no keyboard. An early one was begun before the open question, and
  * cannot answer it. */
 void input_line(struct app *a, struct span line, bool early);
-/* A message, a /command or a !command. False if it was refused, and should be kept for mending. */
-bool input_submit(struct app *a, struct span text);

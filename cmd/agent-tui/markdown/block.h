@@ -1,6 +1,7 @@
 /* block.h: renders a piece of Markdown that stands by itself, through md4c. */
 #pragma once
 
+#include "base/buf.h"
 #include "draw/rows.h"
 
 struct block_look {
@@ -13,3 +14,7 @@ struct block_look {
 void block_render(struct span source, struct block_look look, struct rows *out);
 /* Appends a line of code, highlighted or not, as it is set off from prose. */
 void block_code(struct span styled, struct block_look look, struct rows *out);
+
+/* It is put before the colon of a link's definition, and is to be left out of the text that is
+ * shown. */
+enum { REFERENCES_WEDGE = 3 };

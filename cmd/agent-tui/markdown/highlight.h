@@ -1,7 +1,7 @@
 /* highlight.h: colours code a line at a time, by its words, strings and comments. */
 #pragma once
 
-#include "draw/style.h"
+#include "draw/text.h"
 
 struct language;
 

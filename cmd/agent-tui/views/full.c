@@ -1,5 +1,5 @@
 /* The full-screen view. Only the cards that are in sight are ever rendered. */
-#include "views/full.h"
+#include "app/view.h"
 
 #include "base/mem.h"
 #include "chat/todos.h"

@@ -1,6 +1,6 @@
 /* The inline view, and its two forms as a filter. A row that is final is written once and
  * forgotten. */
-#include "app.h"
+#include "app/app.h"
 #include "views/dock.h"
 #include "views/status.h"
 

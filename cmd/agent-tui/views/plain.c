@@ -1,7 +1,7 @@
 /* The plain view: lines of text, in order, for dumb terminals, logs and screen readers. */
-#include "views/plain.h"
+#include "app/view.h"
 
-#include "app.h"
+#include "app/app.h"
 #include "base/mem.h"
 
 enum { RESULT_LINES = 20, LISTED = 50 };

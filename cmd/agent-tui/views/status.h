@@ -1,7 +1,7 @@
 /* status.h: what the agent is doing and what it has used, in the shapes that the views need. */
 #pragma once
 
-#include "app.h"
+#include "app/app.h"
 
 /* Whether anything on the screen moves by itself. */
 bool status_moves(struct app *a);

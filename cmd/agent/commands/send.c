@@ -3,7 +3,7 @@
 #include "commands/commands.h"
 #include "link/socket.h"
 #include "live.h"
-#include "message.h"
+#include "opening.h"
 
 static bool skip_stdin;
 

@@ -1,7 +1,7 @@
 /* agent trust: saves, shows or takes back the decision on the project in the current folder. */
+#include "ask.h"
 #include "base/mem.h"
 #include "commands/commands.h"
-#include "consent.h"
 #include "io/fd.h"
 #include "text/text.h"
 #include "trust/pins.h"

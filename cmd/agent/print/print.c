@@ -10,7 +10,7 @@
 #include "base/mem.h"
 #include "io/fd.h"
 #include "link/link.h"
-#include "message.h"
+#include "opening.h"
 #include "os/process.h"
 #include "print/spinner.h"
 #include "print/view.h"

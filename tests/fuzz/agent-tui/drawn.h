@@ -3,8 +3,8 @@
 
 #include "sound.h"
 
+#include "draw/frame.h"
 #include "draw/rows.h"
-#include "draw/theme.h"
 
 static void the_rows_can_be_drawn(const struct rows *rows, int width) {
     for (size_t i = 0; i < rows->count; i++) {

@@ -1,7 +1,7 @@
 /* What a terminal sends gives the same presses however it is split, and types no control. */
 #include "fuzz.h"
 
-#include "input/keys.h"
+#include "terminal/keys.h"
 
 static void note(void *context, const struct press *press) {
     buf_printf(context, "[%d %s %d %d %d ", press->kind, press->name, press->step, press->row,

@@ -1,7 +1,7 @@
 #include "check.h"
 #include "draw/frame.h"
+#include "markdown/block.h"
 #include "markdown/markdown.h"
-#include "markdown/references.h"
 #include "text/text.h"
 
 static void add_visible(struct buf *out, struct span styled) {

@@ -1,7 +1,7 @@
-#include "app.h"
+#include "app/app.h"
+#include "app/bindings.h"
 #include "base/mem.h"
 #include "check.h"
-#include "input/actions.h"
 #include "input/input.h"
 
 static bool is_boundary(struct span text, size_t offset) {
