@@ -26,10 +26,11 @@ while agent-stream <talk | agent-hook | agent-tool | agent-hook >step; cat step 
 	Part of the system prompt. Parts are joined in the order in which they first
 	came. A later part with the same _name_ replaces the earlier.
 
-*tool* name description parameters [source] [read_only] [prefix]
+*tool* name description parameters [source] [read_only] [parallel] [prefix]
 	A tool, with a JSON Schema. A later one of the same name replaces it.
 	_source_ is *builtin*, *plugin:*_NAME_ or the like. Calls whose names start
-	with _prefix_ go to the same stage.
+	with _prefix_ go to the same stage. Calls may overlap if _read_only_ or
+	_parallel_ is true, or if _parallel_ names a parameter that they set to true.
 
 *user* text [images] [typed] [id] [run]
 	_images_ is a list of *{media_type, data}*, in base64. _typed_ is what the

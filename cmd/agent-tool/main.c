@@ -1,6 +1,7 @@
 /* agent-tool: the one program that touches the workspace. */
 #include <unistd.h>
 
+#include "call/tool.h"
 #include "cli/cli.h"
 #include "confine/commands.h"
 #include "confine/strays.h"
@@ -8,7 +9,6 @@
 #include "io/fd.h"
 #include "once.h"
 #include "stage.h"
-#include "tool.h"
 
 static const char *workspace;
 

@@ -3,9 +3,9 @@
 #include <signal.h>
 
 #include "base/mem.h"
-#include "calls/desk.h"
 #include "cli/cli.h"
 #include "os/process.h"
+#include "scheduler/scheduler.h"
 #include "text/text.h"
 
 static int spell_call(char *const words[], struct buf *out, struct error *err) {
@@ -28,32 +28,32 @@ static int spell_call(char *const words[], struct buf *out, struct error *err) {
 }
 
 int once_run(char *const words[], jv flags, struct error *err) {
-    auto_buf struct buf call = { 0 };
-    auto_desk struct desk desk = { .whole = true };
-    if (spell_call(words, &call, err) < 0 || setup_alone(&desk.setup, flags, err) < 0)
+    auto_buf struct buf record = { 0 };
+    auto_scheduler struct scheduler scheduler = { .whole = true };
+    if (spell_call(words, &record, err) < 0 || setup_alone(&scheduler.setup, flags, err) < 0)
         return -1;
-    /* A job that is cancelled gets the chance to tidy up, as it would without us. */
+    /* Signals become a cancel, so that the command gets SIGTERM and can tidy up. */
     auto_fd int signals = signals_open((const int[]){ SIGINT, SIGTERM, SIGHUP, 0 }, err);
     if (signals < 0)
         return -1;
-    desk_configure(&desk);
-    desk_add(&desk, record_trust(span_trim(buf_span(&call))));
-    desk_advance(&desk);
-    struct job *job;
+    scheduler_configure(&scheduler);
+    scheduler_add(&scheduler, record_trust(span_trim(buf_span(&record))));
+    scheduler_advance(&scheduler);
+    struct pending *call;
     int stopped_by = 0;
-    while (!(job = desk_take(&desk))) {
+    while (!(call = scheduler_take(&scheduler))) {
         auto_waits struct waits w = { 0 };
         bool signalled;
         waits_add(&w, signals, POLLIN, &signalled);
-        desk_wait(&desk, &w);
+        scheduler_wait(&scheduler, &w);
         if (signalled) {
             stopped_by = signals_next(signals);
-            desk_cancel(&desk);
+            scheduler_cancel(&scheduler);
         }
     }
-    if (job->trouble.len)
-        cli_say("%.*s", SPAN_ARG(span_trim(buf_span(&job->trouble))));
-    int status = stopped_by ? 128 + stopped_by : job->status;
-    job_free(job);
+    if (call->trouble.len)
+        cli_say("%.*s", SPAN_ARG(span_trim(buf_span(&call->trouble))));
+    int status = stopped_by ? 128 + stopped_by : call->status;
+    pending_free(call);
     return status;
 }

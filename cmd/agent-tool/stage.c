@@ -1,16 +1,16 @@
 #include "stage.h"
 
 #include "base/mem.h"
-#include "calls/desk.h"
 #include "checkpoints/checkpoints.h"
 #include "context/context.h"
 #include "io/fd.h"
 #include "link/link.h"
 #include "os/process.h"
+#include "scheduler/scheduler.h"
 
 struct stage {
     jv flags; /* borrowed */
-    struct desk desk;
+    struct scheduler scheduler;
     struct context context;
     struct checkpoints checkpoints;
     struct lines input;
@@ -21,7 +21,7 @@ struct stage {
 
 static void stage_free(struct stage *s) {
     checkpoints_close(&s->checkpoints);
-    desk_free(&s->desk);
+    scheduler_free(&s->scheduler);
     context_free(&s->context);
     lines_free(&s->input);
     buf_free(&s->held);
@@ -29,7 +29,7 @@ static void stage_free(struct stage *s) {
 
 static int on_configure(void *context, struct record r, struct error *err) {
     struct stage *s = context;
-    struct desk *d = &s->desk;
+    struct scheduler *d = &s->scheduler;
     auto_buf struct buf here = { 0 };
     emit_object(&here, NULL);
     emit_members(&here, r.json,
@@ -45,7 +45,7 @@ static int on_configure(void *context, struct record r, struct error *err) {
     d->live = true;
     d->deltas = !span_is(record_get(r, "deltas"), "false");
     checkpoints_close(&s->checkpoints);
-    desk_configure(d);
+    scheduler_configure(d);
     if (context_load(&s->context, &d->setup, d->confine, err) < 0)
         return -1;
     s->has_context = true;
@@ -61,29 +61,30 @@ static int on_configure(void *context, struct record r, struct error *err) {
 
 static int on_call(void *context, struct record r, struct error *err) {
     (void)err;
-    desk_add(&((struct stage *)context)->desk, r);
+    scheduler_add(&((struct stage *)context)->scheduler, r);
     return 0;
 }
 
 static int on_expand(void *context, struct record r, struct error *err) {
     struct stage *s = context;
-    if (!s->has_context && context_load(&s->context, &s->desk.setup, s->desk.confine, err) < 0)
+    if (!s->has_context &&
+        context_load(&s->context, &s->scheduler.setup, s->scheduler.confine, err) < 0)
         return -1;
     s->has_context = true;
     auto_buf struct buf text = { 0 }, answer = { 0 };
     raw_text(&text, record_get(r, "text"));
     context_expand(&s->context, buf_span(&text), raw_true(record_get(r, "remote")), &answer);
     if (s->supervised)
-        buf_add(&s->desk.out, buf_span(&answer));
+        buf_add(&s->scheduler.out, buf_span(&answer));
     else
-        desk_pass(&s->desk, record_trust(span_trim(buf_span(&answer))));
+        scheduler_pass(&s->scheduler, record_trust(span_trim(buf_span(&answer))));
     return 0;
 }
 
 static int on_checkpoint(void *context, struct record r, struct error *err) {
     struct stage *s = context;
     (void)err;
-    checkpoints_serve(&s->checkpoints, &s->desk, r);
+    checkpoints_serve(&s->checkpoints, &s->scheduler, r);
     return 0;
 }
 
@@ -91,7 +92,7 @@ static int on_other(void *context, struct record r, struct error *err) {
     struct stage *s = context;
     (void)err;
     if (!s->supervised)
-        desk_pass(&s->desk, r);
+        scheduler_pass(&s->scheduler, r);
     return 0;
 }
 
@@ -101,13 +102,13 @@ static const struct record_handler handlers[] = {
     { NULL, on_other },
 };
 
-static void collect(struct desk *d) {
-    for (struct job *job; (job = desk_take(d)); job_free(job))
-        buf_add(&d->out, buf_span(&job->result));
+static void collect(struct scheduler *d) {
+    for (struct pending *call; (call = scheduler_take(d)); pending_free(call))
+        buf_add(&d->out, buf_span(&call->result));
 }
 
 static int serve_or_hold(struct stage *s, struct record r, struct error *err) {
-    if (s->held.len == 0 && (!record_is(r, "configure") || !s->desk.first))
+    if (s->held.len == 0 && (!record_is(r, "configure") || !s->scheduler.first))
         return record_dispatch(handlers, s, r, err);
     record_forward(&s->held, r);
     return 0;
@@ -127,51 +128,51 @@ static void cancel(struct stage *s) {
     for (struct span rest = span_of(held), line; span_split(&rest, '\n', &line);) {
         struct record r = record_trust(line);
         if (record_is(r, "tool_call"))
-            desk_add(&s->desk, r);
+            scheduler_add(&s->scheduler, r);
         else
             record_forward(&s->held, r);
     }
-    desk_cancel(&s->desk);
+    scheduler_cancel(&s->scheduler);
 }
 
 static int receive(void *context, struct record r, struct error *err) {
     struct stage *s = context;
     s->supervised |= record_is(r, "configure");
-    if (!s->supervised && !s->desk.confine) {
-        if (setup_alone(&s->desk.setup, s->flags, err) < 0)
+    if (!s->supervised && !s->scheduler.confine) {
+        if (setup_alone(&s->scheduler.setup, s->flags, err) < 0)
             return -1;
-        desk_configure(&s->desk);
+        scheduler_configure(&s->scheduler);
     }
     if (record_is(r, "cancel"))
         cancel(s);
     if (s->supervised && record_is(r, "ping")) {
-        record_bare(&s->desk.out, "pong");
+        record_bare(&s->scheduler.out, "pong");
         return 0;
     }
     if (s->supervised && record_is(r, "answer")) {
-        desk_answer(&s->desk, r);
+        scheduler_answer(&s->scheduler, r);
         return 0;
     }
     return serve_or_hold(s, r, err);
 }
 
 static int run(struct stage *s, struct error *err) {
-    struct desk *d = &s->desk;
+    struct scheduler *d = &s->scheduler;
     while (!s->input.ended || d->first) {
         auto_waits struct waits w = { 0 };
         bool readable, reader_left;
         waits_add(&w, s->input.ended ? -1 : s->input.fd, POLLIN, &readable);
         waits_add(&w, STDOUT_FILENO, 0, &reader_left);
-        desk_wait(d, &w);
+        scheduler_wait(d, &w);
         if (reader_left)
             return fail(err, ERR_CLOSED, "nobody reads the results");
         if (readable && serving_read(&s->input, receive, s, err) < 0)
             return -1;
         for (;;) {
             if (s->input.ended)
-                desk_stop_asking(d);
+                scheduler_stop_asking(d);
             collect(d);
-            desk_advance(d);
+            scheduler_advance(d);
             collect(d);
             if (d->first || s->held.len == 0)
                 break;
@@ -192,6 +193,6 @@ int stage_run(jv flags, bool stays, struct error *err) {
                                                             .input = { .fd = STDIN_FILENO } };
     if (run(&s, err) == 0)
         return 0;
-    collect(&s.desk);
-    return serving_fail(&s.desk.out, s.supervised, err);
+    collect(&s.scheduler);
+    return serving_fail(&s.scheduler.out, s.supervised, err);
 }

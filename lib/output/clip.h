@@ -32,3 +32,20 @@ void clip_free(struct clip *c);
 struct span clip_head(struct span text, size_t bytes, size_t lines);
 /* Whether a sample from the start of something is better not shown as text. */
 bool clip_is_binary(struct span sample);
+
+/* A private file for output that is too long for a result. It lies in the temporary
+ * folder, where tools can read it, and a later spill removes it once it is a day old, or many
+ * newer ones have come. */
+
+/* Starts as { .fd = -1 }. */
+struct spill {
+    int fd;
+    char *path; /* NULL unless the file was made */
+    size_t size;
+    bool stopped; /* it is full or cannot be written, so some output is missing */
+};
+
+/* The first call makes the file. */
+void spill_add(struct spill *s, struct span bytes);
+/* The file stays. */
+void spill_free(struct spill *s);

@@ -6,7 +6,6 @@
 #include "offer/content.h"
 #include "offer/search.h"
 #include "output/clip.h"
-#include "output/spill.h"
 #include "record/call.h"
 
 bool answer_is_ours(struct span call) {

@@ -43,11 +43,11 @@ static bool is_closed_home(struct confine *confine) {
     return paths_within(home, p->workspace);
 }
 
-static int ask(struct checkpoints *c, struct desk *d, struct record r, struct error *err) {
+static int ask(struct checkpoints *c, struct scheduler *d, struct record r, struct error *err) {
     record_forward(&c->clerk->out.data, r);
     outbox_send(&c->clerk->out, err); /* a dead clerk shows when it is read */
     if (raw_is(record_get(r, "action"), "begin"))
-        desk_warm_up(d);
+        scheduler_warm_up(d);
     for (struct record answer; link_read(c->clerk, &answer, err) > 0;) {
         record_forward(&d->out, answer);
         if (record_is(answer, "checkpointed"))
@@ -57,7 +57,7 @@ static int ask(struct checkpoints *c, struct desk *d, struct record r, struct er
     return fail(err, ERR_STAGE, "the process that keeps the checkpoints was killed");
 }
 
-void checkpoints_serve(struct checkpoints *c, struct desk *d, struct record r) {
+void checkpoints_serve(struct checkpoints *c, struct scheduler *d, struct record r) {
     struct buf *out = &d->out;
     struct span action = record_get(r, "action");
     if ((raw_is(action, "begin") || raw_is(action, "end")) && is_closed_home(d->confine)) {

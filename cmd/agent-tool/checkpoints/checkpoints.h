@@ -2,7 +2,7 @@
  * a tool is, but may write the store. */
 #pragma once
 
-#include "calls/desk.h"
+#include "scheduler/scheduler.h"
 
 /* Starts as { 0 }. */
 struct checkpoints {
@@ -10,8 +10,8 @@ struct checkpoints {
     bool restores; /* it may write the workspace, whatever tools may */
 };
 
-/* Serves a checkpoint record, and appends its answer to the desk's output. It waits for that, so
- * the calls that follow do too. */
-void checkpoints_serve(struct checkpoints *c, struct desk *d, struct record r);
+/* Serves a checkpoint record, and appends its answer to the scheduler's output. It waits for that,
+ * so the calls that follow do too. */
+void checkpoints_serve(struct checkpoints *c, struct scheduler *d, struct record r);
 /* Call it when the setup changes, too. */
 void checkpoints_close(struct checkpoints *c);

@@ -1,12 +1,12 @@
 #include "context/context.h"
 
 #include "base/mem.h"
+#include "call/tool.h"
 #include "context/attach.h"
 #include "context/instructions.h"
 #include "context/skills.h"
 #include "context/templates.h"
 #include "io/paths.h"
-#include "tool.h"
 
 #define SKILL_PREFIX "skill:"
 

@@ -5,12 +5,12 @@
 #include <sys/stat.h>
 
 #include "base/mem.h"
+#include "call/tool.h"
 #include "context/front.h"
 #include "context/source.h"
 #include "io/file.h"
 #include "io/paths.h"
 #include "proc/proc.h"
-#include "tool.h"
 
 enum { MOST_NAME = 64, MOST_DESCRIPTION = 1024, MOST_COMPATIBILITY = 500 };
 enum { MOST_DEPTH = 8, MOST_FOLDERS = 10000 };

@@ -2,6 +2,7 @@
  * byte outside a match stays as it is. */
 #pragma once
 
+#include "base/buf.h"
 #include "base/error.h"
 
 enum match_level {
@@ -26,3 +27,6 @@ int match_apply(struct span text, struct match_edit edit, struct buf *out,
                 struct match_report *report, struct error *err);
 /* Appends text as it is compared at that level. */
 void match_fold(struct span text, enum match_level level, struct buf *out);
+
+/* Appends advice that quotes the lines of text most like wanted, with their white space visible. */
+void match_nearest(struct span text, struct span wanted, struct buf *out);

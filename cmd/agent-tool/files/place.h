@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "tool.h"
+#include "call/tool.h"
 
 /* The absolute path of what typed names. If nothing has that name but one thing has an equivalent
  * one (another Unicode form, an odd space, a curly quote), that is used, and the result says so.

@@ -1,8 +1,8 @@
 /* ripgrep.h: what grep and find share: a run of rg, with its rows sorted by path. */
 #pragma once
 
+#include "call/tool.h"
 #include "proc/capture.h"
-#include "tool.h"
 
 struct ripgrep_row {
     const char *path; /* relative to the workspace if it lies there */

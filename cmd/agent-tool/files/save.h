@@ -1,8 +1,8 @@
 /* save.h: gives one of the user's files new contents, and changes nothing else about it. */
 #pragma once
 
+#include "call/tool.h"
 #include "text/diff.h"
-#include "tool.h"
 
 /* Writes through symbolic links and makes missing folders. Mode, owner, extended attributes and
  * hard links stay. Where a fresh file can have all those, readers see all of the old or all of the

@@ -7,14 +7,13 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "call/tool.h"
 #include "confine/jobs.h"
 #include "io/fd.h"
 #include "io/waits.h"
 #include "output/clip.h"
-#include "output/sluice.h"
-#include "output/spill.h"
 #include "text/text.h"
-#include "tool.h"
+#include "tools/flood.h"
 
 enum {
     DEFAULT_SECONDS = 120,
@@ -56,7 +55,7 @@ struct shell {
     int pipes[PIPES]; /* where both go to one place they share the first, and so stay in order */
     struct clip clip;
     struct spill spill;
-    struct sluice sluice;
+    struct flood flood;
     struct buf chunk;
     struct buf unsent; /* the end of what has come since the last delta */
     int64_t next_delta;
@@ -68,7 +67,7 @@ static void shell_free(struct shell *s) {
     drop_fd(&s->pipes[ERRORS]);
     clip_free(&s->clip);
     spill_free(&s->spill);
-    sluice_free(&s->sluice);
+    flood_free(&s->flood);
     buf_free(&s->chunk);
     buf_free(&s->unsent);
 }
@@ -134,14 +133,14 @@ static int keep(struct shell *s, int which, struct span bytes, struct error *err
     return s->call->whole ? tool_print(s->call, bytes, err) : 0;
 }
 
-/* Moves a flood into the sluice, and on to the spill file or nowhere, but for the end that may be
- * shown. Returns how much is left. */
+/* Moves what waits in the pipe into flood's, and on to the spill file or nowhere, but for the end
+ * that may be shown. Returns how much is left. */
 static size_t skim(struct shell *s, int pipe) {
-    size_t held = s->clip.total > CLIP_BYTES ? sluice_fill(&s->sluice, pipe) : 0;
+    size_t held = s->clip.total > CLIP_BYTES ? flood_fill(&s->flood, pipe) : 0;
     bool spilling = may_spill(s) && !s->spill.stopped;
     if (s->call->whole || held <= CLIP_BYTES || (spilling && held > LIMIT_SPILL - s->spill.size))
         return held;
-    size_t passed = sluice_pass(&s->sluice, spilling ? s->spill.fd : -1, held - CLIP_BYTES);
+    size_t passed = flood_pass(&s->flood, spilling ? s->spill.fd : -1, held - CLIP_BYTES);
     s->spill.size += spilling ? passed : 0;
     clip_skip(&s->clip, passed);
     return held - passed;
@@ -152,7 +151,7 @@ static int take_output(struct shell *s, int which, struct error *err) {
     size_t held = skim(s, s->pipes[which]);
     int result = 0;
     do {
-        ssize_t got = read(held ? s->sluice.out : s->pipes[which], chunk, CHUNK);
+        ssize_t got = read(held ? s->flood.out : s->pipes[which], chunk, CHUNK);
         if (got <= 0) {
             drop_fd(&s->pipes[which]);
             break;
@@ -260,7 +259,7 @@ static int run(struct call *call, const void *input, struct error *err) {
     int64_t seconds = args->timeout ? args->timeout : DEFAULT_SECONDS;
     __attribute__((cleanup(shell_free))) struct shell s = { call, .pipes = { -1, -1 },
                                                             .spill = { -1 },
-                                                            .sluice = SLUICE_SHUT };
+                                                            .flood = FLOOD_UNOPENED };
     if (start(&s, args->command, err) < 0)
         return -1;
     int result =
@@ -294,5 +293,6 @@ const struct tool tool_bash = {
     .args_size = sizeof(struct bash_args),
     .run = run,
     .reach = REACH_ANY,
+    .parallel = "parallel",
     .seconds = DEFAULT_SECONDS,
 };

@@ -1,6 +1,5 @@
 #include "base/limits.h"
 #include "base/mem.h"
-#include "files/hint.h"
 #include "files/match.h"
 #include "files/place.h"
 #include "files/save.h"
@@ -31,7 +30,7 @@ static int not_found(const char *name, struct span text, struct match_edit edit,
         memmem(edit.old_text.ptr, edit.old_text.len, UTF8_REPLACEMENT, strlen(UTF8_REPLACEMENT)))
         buf_puts(&hint, "each " UTF8_REPLACEMENT " stands for a byte that is not UTF-8, so quote "
                         "only the text between them; ");
-    hint_nearest(text, edit.old_text, &hint);
+    match_nearest(text, edit.old_text, &hint);
     return fail(err, ERR_INPUT, "old_text was not found in %s; %s", name, buf_str(&hint));
 }
 

@@ -3,12 +3,12 @@
 
 #include "base/mem.h"
 #include "base/version.h"
+#include "call/tool.h"
 #include "net/url.h"
 #include "output/clip.h"
 #include "output/image.h"
 #include "proc/capture.h"
 #include "text/text.h"
-#include "tool.h"
 
 enum { TIMEOUT_MS = 30000 };
 

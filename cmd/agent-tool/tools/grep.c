@@ -1,6 +1,6 @@
 #include "base/mem.h"
+#include "call/tool.h"
 #include "files/ripgrep.h"
-#include "output/listing.h"
 
 enum { MOST_MATCHES = 500 };
 

@@ -1,7 +1,7 @@
 #include "base/mem.h"
+#include "call/tool.h"
 #include "files/place.h"
 #include "io/file.h"
-#include "output/listing.h"
 
 enum { MOST_ENTRIES = 1000 };
 

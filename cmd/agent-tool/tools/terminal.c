@@ -1,12 +1,12 @@
 /* The shell is started here, so that it has the session's own sandbox and dies with it. agent-term
  * is handed the other end of its pseudo-terminal, where the user can reach it too. */
 #include "base/mem.h"
+#include "call/tool.h"
 #include "confine/plan/policy.h"
 #include "io/waits.h"
 #include "output/clip.h"
 #include "term/client.h"
 #include "term/shell.h"
-#include "tool.h"
 #include "trust/digest.h"
 
 enum { COLS = 160, ROWS = 40, HEAD_LINES = 100, TAIL_LINES = 400 };

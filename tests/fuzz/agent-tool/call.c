@@ -4,10 +4,10 @@
 
 #include <fnmatch.h>
 
+#include "call/tool.h"
 #include "checkpoints/ignore.h"
 #include "glob/glob.h"
 #include "record/call.h"
-#include "tool.h"
 
 static void required_fields_are_there(const struct field *fields, struct span input) {
     for (const struct field *f = fields; f->name; f++)

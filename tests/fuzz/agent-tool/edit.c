@@ -1,7 +1,6 @@
 /* An edit changes what it matched and nothing else, or changes nothing and gives a hint. */
 #include "fuzz.h"
 
-#include "files/hint.h"
 #include "files/match.h"
 
 static bool has_cr(struct span text) {
@@ -60,7 +59,7 @@ static void fuzz(struct span input) {
             return;
         CHECK(!memmem(input.ptr, input.len, edit.old_text.ptr, edit.old_text.len) ||
               span_starts(input, UTF8_BOM));
-        hint_nearest(input, edit.old_text, &out);
+        match_nearest(input, edit.old_text, &out);
         CHECK(out.len > 0 && out.len < sizeof err.message, "%s", out.data);
         return;
     }

@@ -1,7 +1,6 @@
 #include "files/match.h"
 
 #include "check.h"
-#include "files/hint.h"
 
 static void random_lines(struct buf *out, size_t most) {
     static const char *const pieces[] = { "a", "b", "cd", " ", "\t", "\n", "\n", "\"", "-", "é" };
@@ -87,7 +86,7 @@ static void any_edit_of_any_bytes_is_made_or_gets_a_hint_that_fits_an_error(void
             CHECK(report.count >= 1 && report.line >= 1);
             continue;
         }
-        hint_nearest(buf_span(&text), buf_span(&old), &out);
+        match_nearest(buf_span(&text), buf_span(&old), &out);
         CHECK(out.len > 0 && out.len < sizeof err.message);
     }
 }

@@ -1,8 +1,9 @@
-#include "tool.h"
+#include "call/tool.h"
 
 #include <unistd.h>
 
 #include "io/fd.h"
+#include "output/clip.h"
 #include "record/builtin.h"
 #include "record/call.h"
 
@@ -38,6 +39,7 @@ void tool_announce(struct buf *out, jv settings) {
         emit_str(out, "source", "builtin");
         if (tool->reach == REACH_READ_FILE || tool->reach == REACH_READ_ANY)
             emit_bool(out, "read_only", true);
+        emit_str(out, "parallel", tool->parallel);
         emit_end(out);
     }
 }
@@ -67,4 +69,26 @@ void tool_delta(struct call *call, struct span text) {
     emit_text(&line, "text", text);
     emit_end(&line);
     fd_flush(call->reply_fd, &line, &(struct error){ 0 });
+}
+
+void listing_add(struct listing *l, struct span first, struct span second) {
+    bool fits = l->shown == l->total && l->shown < l->most &&
+                l->text.len + first.len + second.len < CLIP_BYTES;
+    l->total++;
+    if (!fits && !l->call->whole)
+        return;
+    buf_add(&l->text, first);
+    buf_add(&l->text, second);
+    buf_putc(&l->text, '\n');
+    l->shown++;
+}
+
+int listing_end(struct listing *l, const char *none, const char *advice, struct error *err) {
+    int result = tool_print(l->call, buf_span(&l->text), err);
+    buf_free(&l->text);
+    if (l->total == 0)
+        tool_remark(l->call, "%s", none);
+    if (l->shown < l->total)
+        tool_remark(l->call, "the first %zu of %zu; %s", l->shown, l->total, advice);
+    return result;
 }

@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "calls/job.h"
+#include "call/tool.h"
 #include "link/link.h"
-#include "tool.h"
+#include "scheduler/pending.h"
 
 /* Everything in it is borrowed. */
 struct runner_spec {

@@ -4,8 +4,8 @@
 
 #include <stddef.h>
 
+#include "call/field.h"
 #include "confine/confine.h"
-#include "field.h"
 
 /* What a call may do, which decides the calls that it may overlap. */
 enum reach {
@@ -37,8 +37,9 @@ struct tool {
     /* args is the struct that fields describes, zero where a field was not given. */
     int (*run)(struct call *call, const void *args, struct error *err);
     enum reach reach;
-    int seconds;     /* if not 0, it ends a call after its timeout, or else after so long */
-    bool quick;      /* it is over sooner than another runner could start */
+    const char *parallel; /* the parameter by which a REACH_ANY call says that it only reads */
+    int seconds;          /* if not 0, it ends a call after its timeout, or else after so long */
+    bool quick;           /* it is over sooner than another runner could start */
     bool unconfined; /* its runner is a plain copy of this process, which the tool must guard */
     bool lasting;    /* and it starts confined commands, which end only when that runner does */
 };
@@ -59,3 +60,18 @@ int tool_print(struct call *call, struct span text, struct error *err);
 __attribute__((format(printf, 2, 3))) void tool_remark(struct call *call, const char *format, ...);
 /* Sends a tool_delta, if they are wanted. */
 void tool_delta(struct call *call, struct span text);
+
+/* The lines that grep, find and ls give, of which the model gets only so many. */
+
+/* Starts as { call, most }. */
+struct listing {
+    struct call *call;
+    size_t most;
+    size_t shown, total;
+    struct buf text;
+};
+
+/* Adds a line made of both parts. */
+void listing_add(struct listing *l, struct span first, struct span second);
+/* Prints it, with advice if some is left out or with none if it is empty, and frees it. */
+int listing_end(struct listing *l, const char *none, const char *advice, struct error *err);

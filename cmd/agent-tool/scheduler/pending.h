@@ -1,13 +1,13 @@
-/* job.h: one call, from its arrival to its result. */
+/* pending.h: one call, from its arrival to its result. */
 #pragma once
 
+#include "call/tool.h"
 #include "confine/permit.h"
-#include "tool.h"
 
-struct job {
-    struct job *next;
-    enum { JOB_WAITING, JOB_RUNNING, JOB_DONE } state;
-    struct buf call; /* the record, normalized */
+struct pending {
+    struct pending *next;
+    enum { PENDING_WAITING, PENDING_RUNNING, PENDING_DONE } state;
+    struct buf record; /* the record, normalized */
     const struct tool *tool;
     struct confine *confine; /* lent: what its runner is held to; NULL until that is settled */
     struct permit permit;
@@ -25,14 +25,14 @@ struct job {
 };
 
 /* The caller owns the result, which is done already if the call cannot run. */
-struct job *job_new(struct record call, const struct setup *setup);
-void job_free(struct job *job);
+struct pending *pending_new(struct record r, const struct setup *setup);
+void pending_free(struct pending *call);
 /* Lent. */
-struct span job_get(const struct job *job, const char *key);
+struct span pending_get(const struct pending *call, const char *key);
 
 /* Whether the outcome could differ if the two overlapped. Ask only once every REACH_ANY call
  * before them is done, since it looks up their files. */
-bool job_conflicts(struct job *a, struct job *b, const char *workspace);
+bool pending_conflicts(struct pending *a, struct pending *b, const char *workspace);
 
 /* The raw members of a runner's outcome record, picked out once since content may be long. */
 struct outcome {
@@ -40,5 +40,5 @@ struct outcome {
 };
 
 /* These make it done. denials is the text on what confinement refused. */
-void job_finish(struct job *job, const struct outcome *outcome, struct span denials);
-void job_fail(struct job *job, const struct error *cause);
+void pending_finish(struct pending *call, const struct outcome *outcome, struct span denials);
+void pending_fail(struct pending *call, const struct error *cause);

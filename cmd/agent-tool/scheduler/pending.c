@@ -1,4 +1,4 @@
-#include "calls/job.h"
+#include "scheduler/pending.h"
 
 #include <sys/stat.h>
 
@@ -7,18 +7,19 @@
 #include "io/paths.h"
 #include "record/call.h"
 
-struct span job_get(const struct job *job, const char *key) {
-    return raw_get(buf_span(&job->call), key);
+struct span pending_get(const struct pending *call, const char *key) {
+    return raw_get(buf_span(&call->record), key);
 }
 
-static enum reach reach_of(const struct job *job, jv settings) {
+static enum reach reach_of(const struct pending *call, jv settings) {
     auto_jv jv overrides = settings_get(settings, "tool_exec_overrides");
-    struct span override = span_of(json_str(overrides, job->tool->name));
+    struct span override = span_of(json_str(overrides, call->tool->name));
     if (settings_is(settings, "tool_exec_mode", "sequential") || span_is(override, "sequential"))
         return REACH_ANY;
-    if (job->tool->reach != REACH_ANY)
-        return job->tool->reach;
-    bool marked = raw_true(raw_get(job_get(job, "input"), "parallel"));
+    if (call->tool->reach != REACH_ANY)
+        return call->tool->reach;
+    bool marked =
+        call->tool->parallel && raw_true(raw_get(pending_get(call, "input"), call->tool->parallel));
     return marked || span_is(override, "parallel") ? REACH_READ_ANY : REACH_ANY;
 }
 
@@ -32,51 +33,51 @@ static int unknown_tool(const char *name, jv settings, struct error *err) {
                 names.len ? names.data : "none");
 }
 
-static int admit(struct job *job, jv settings, struct error *err) {
-    auto_mem char *name = raw_dup(job_get(job, "name"));
-    const struct tool *tool = job->tool = tool_named(name);
+static int admit(struct pending *call, jv settings, struct error *err) {
+    auto_mem char *name = raw_dup(pending_get(call, "name"));
+    const struct tool *tool = call->tool = tool_named(name);
     if (!tool || !tool_offered(tool, settings))
         return unknown_tool(name, settings, err);
-    job->reach = reach_of(job, settings);
+    call->reach = reach_of(call, settings);
     auto_mem void *args = mem_new(tool->args_size);
-    int result = field_parse(tool->fields, job_get(job, "input"), args, err);
+    int result = field_parse(tool->fields, pending_get(call, "input"), args, err);
     field_free(tool->fields, args);
     return result;
 }
 
-struct job *job_new(struct record call, const struct setup *setup) {
-    struct job *job = mem_new(sizeof *job);
+struct pending *pending_new(struct record r, const struct setup *setup) {
+    struct pending *call = mem_new(sizeof *call);
     struct error err = { 0 };
-    call_normalize(&job->call, call.json);
-    if (admit(job, setup->settings, &err) < 0)
-        job_fail(job, &err);
-    return job;
+    call_normalize(&call->record, r.json);
+    if (admit(call, setup->settings, &err) < 0)
+        pending_fail(call, &err);
+    return call;
 }
 
-void job_free(struct job *job) {
-    buf_free(&job->call);
-    buf_free(&job->result);
-    buf_free(&job->trouble);
-    buf_free(&job->quarantined);
-    permit_free(&job->permit);
-    free(job->identity);
-    free(job);
+void pending_free(struct pending *call) {
+    buf_free(&call->record);
+    buf_free(&call->result);
+    buf_free(&call->trouble);
+    buf_free(&call->quarantined);
+    permit_free(&call->permit);
+    free(call->identity);
+    free(call);
 }
 
 /* Only a file that exists and has one name can be told from all others by its path. */
-static const char *identity_of(struct job *job, const char *workspace) {
-    if (job->identified || job->reach == REACH_READ_ANY)
-        return job->identity;
-    job->identified = true;
-    auto_mem char *typed = raw_dup(raw_get(job_get(job, "input"), "path"));
+static const char *identity_of(struct pending *call, const char *workspace) {
+    if (call->identified || call->reach == REACH_READ_ANY)
+        return call->identity;
+    call->identified = true;
+    auto_mem char *typed = raw_dup(raw_get(pending_get(call, "input"), "path"));
     auto_mem char *path = paths_resolve(workspace, typed ? typed : "");
     struct stat st;
     if (stat(path, &st) == 0 && S_ISREG(st.st_mode) && st.st_nlink == 1)
-        job->identity = realpath(path, NULL);
-    return job->identity;
+        call->identity = realpath(path, NULL);
+    return call->identity;
 }
 
-bool job_conflicts(struct job *a, struct job *b, const char *workspace) {
+bool pending_conflicts(struct pending *a, struct pending *b, const char *workspace) {
     if (a->reach == REACH_ANY || b->reach == REACH_ANY)
         return true;
     if (a->reach != REACH_WRITE_FILE && b->reach != REACH_WRITE_FILE)
@@ -101,52 +102,54 @@ static int status_of(enum error_kind kind, bool blocked, struct span details) {
     return (int)raw_int(raw_get(details, "exit_code"), status);
 }
 
-void job_finish(struct job *job, const struct outcome *outcome, struct span denials) {
+void pending_finish(struct pending *call, const struct outcome *outcome, struct span denials) {
     enum error_kind kind = outcome->kind.ptr ? error_named(raw_inside(outcome->kind)) : ERR_NONE;
     bool ran = raw_get(outcome->details, "exit_code").ptr != NULL;
     bool blocked = kind == ERR_POLICY || (kind == ERR_IO && denials.len && !ran);
 
-    struct buf *out = &job->result;
+    struct buf *out = &call->result;
     emit_record(out, "tool_result");
-    emit_raw(out, "id", job_get(job, "id"));
-    emit_raw(out, "name", job_get(job, "name"));
+    emit_raw(out, "id", pending_get(call, "id"));
+    emit_raw(out, "name", pending_get(call, "name"));
     emit_bool(out, "is_error", kind != ERR_NONE);
     emit_key(out, "content");
     buf_putc(out, '"');
     size_t start = out->len;
     auto_buf struct buf refused = { 0 };
     emit_escaped(&refused, denials);
-    emit_escaped(&refused, buf_span(&job->quarantined));
-    const struct span parts[] = { raw_inside(job_get(job, "note")), raw_inside(outcome->content),
-                                  raw_inside(outcome->error), buf_span(&refused) };
+    emit_escaped(&refused, buf_span(&call->quarantined));
+    const struct span parts[] = { raw_inside(pending_get(call, "note")),
+                                  raw_inside(outcome->content), raw_inside(outcome->error),
+                                  buf_span(&refused) };
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         add_paragraph(out, start, parts[i]);
     buf_putc(out, '"');
     emit_raw(out, "images", outcome->images);
     emit_object(out, "details");
     emit_members(out, outcome->details, (const char *[]){ NULL });
-    if (job->state == JOB_RUNNING)
-        emit_int(out, "duration_ms", clock_ms() - job->started);
+    if (call->state == PENDING_RUNNING)
+        emit_int(out, "duration_ms", clock_ms() - call->started);
     if (blocked)
         emit_bool(out, "blocked", true);
     emit_object_end(out);
-    if (raw_true(job_get(job, "private")))
-        emit_raw(out, "input", job_get(job, "input"));
+    if (raw_true(pending_get(call, "private")))
+        emit_raw(out, "input", pending_get(call, "input"));
     emit_end(out);
 
     if (!ran && kind != ERR_NONE && kind != ERR_CLOSED) {
-        raw_text(&job->trouble, outcome->error);
-        buf_putc(&job->trouble, '\n');
+        raw_text(&call->trouble, outcome->error);
+        buf_putc(&call->trouble, '\n');
     }
-    buf_add(&job->trouble, denials);
-    buf_add(&job->trouble, buf_span(&job->quarantined));
-    job->status = status_of(kind, blocked, outcome->details);
-    job->state = JOB_DONE;
+    buf_add(&call->trouble, denials);
+    buf_add(&call->trouble, buf_span(&call->quarantined));
+    call->status = status_of(kind, blocked, outcome->details);
+    call->state = PENDING_DONE;
 }
 
-void job_fail(struct job *job, const struct error *cause) {
+void pending_fail(struct pending *call, const struct error *cause) {
     auto_buf struct buf error = { 0 }, kind = { 0 };
     emit_str(&error, NULL, cause->message);
     emit_str(&kind, NULL, error_name(cause->kind));
-    job_finish(job, &(struct outcome){ buf_span(&error), buf_span(&kind) }, (struct span){ 0 });
+    pending_finish(call, &(struct outcome){ buf_span(&error), buf_span(&kind) },
+                   (struct span){ 0 });
 }

@@ -1,4 +1,4 @@
-#include "calls/runner.h"
+#include "scheduler/runner.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>

@@ -1,4 +1,4 @@
-#include "field.h"
+#include "call/field.h"
 
 #include <strings.h>
 

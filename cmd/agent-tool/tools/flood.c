@@ -1,4 +1,4 @@
-#include "output/sluice.h"
+#include "tools/flood.h"
 
 #include <fcntl.h>
 
@@ -15,21 +15,21 @@ static size_t move(int from, int to, size_t count) {
     return moved < 0 ? 0 : (size_t)moved;
 }
 
-size_t sluice_fill(struct sluice *s, int source) {
+size_t flood_fill(struct flood *s, int source) {
     int ends[2];
     if (s->in < 0 && pipe2(ends, O_CLOEXEC) == 0) {
-        *s = (struct sluice){ ends[0], ends[1], open("/dev/null", O_WRONLY | O_CLOEXEC) };
+        *s = (struct flood){ ends[0], ends[1], open("/dev/null", O_WRONLY | O_CLOEXEC) };
         os_widen_pipe(source, CAPACITY);
         os_widen_pipe(s->in, CAPACITY);
     }
     return move(source, s->in, CAPACITY);
 }
 
-size_t sluice_pass(struct sluice *s, int fd, size_t count) {
+size_t flood_pass(struct flood *s, int fd, size_t count) {
     return move(s->out, fd < 0 ? s->null : fd, count);
 }
 
-void sluice_free(struct sluice *s) {
+void flood_free(struct flood *s) {
     drop_fd(&s->out);
     drop_fd(&s->in);
     drop_fd(&s->null);

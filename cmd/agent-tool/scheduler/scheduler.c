@@ -1,0 +1,316 @@
+#include "scheduler/scheduler.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "cli/cli.h"
+#include "confine/git/scan.h"
+
+enum {
+    MOST_QUICK = 3,      /* runners started for quick calls, which gain little from more */
+    LOOK_AHEAD = 64,     /* unfinished calls considered, which bounds the work of comparing them */
+    GRACE_MS = 1000,     /* for a runner to heed a cancel */
+    OVERDUE_SECONDS = 5, /* for a runner to report a timeout */
+};
+
+static void release(struct scheduler *d, struct slot *slot) {
+    if (slot->lasting && !slot->call) {
+        d->kept = mem_grow(d->kept, d->kept_count, sizeof *d->kept);
+        d->kept[d->kept_count++] = take_mem(&slot->runner);
+    }
+    link_free(slot->runner);
+    *slot = (struct slot){ 0 };
+}
+
+static void end_terminals(struct scheduler *d) {
+    for (size_t i = 0; i < d->kept_count; i++)
+        link_free(d->kept[i]);
+    free(take_mem(&d->kept));
+    d->kept_count = 0;
+}
+
+void scheduler_configure(struct scheduler *d) {
+    for (size_t i = 0; i < d->slot_count; i++)
+        release(d, &d->slots[i]);
+    if (!span_equal(span_of(d->session_id), span_of(d->setup.session_id))) {
+        auto_buf struct buf logged = { 0 }; /* in quarantine.log; no call is there to be told */
+        if (d->kept_count)
+            keeper_look(&d->keeper, &logged);
+        end_terminals(d);
+        free(d->session_id);
+        d->session_id = d->setup.session_id ? mem_strdup(d->setup.session_id) : NULL;
+    }
+    if (d->confine) {
+        d->retired = mem_grow(d->retired, d->retired_count, sizeof *d->retired);
+        d->retired[d->retired_count++] = d->confine;
+    }
+    d->confine = confine_new(&d->setup);
+    d->granted = NULL;
+}
+
+void scheduler_free(struct scheduler *d) {
+    auto_buf struct buf quarantined = { 0 };
+    keeper_look(&d->keeper, &quarantined);
+    for (size_t i = 0; i < d->slot_count; i++)
+        release(d, &d->slots[i]);
+    end_terminals(d);
+    free(d->session_id);
+    confine_free(d->confine);
+    for (size_t i = 0; i < d->retired_count; i++)
+        confine_free(d->retired[i]);
+    free(d->retired);
+    keeper_close(&d->keeper, &quarantined);
+    if (quarantined.len)
+        cli_say("%.*s", SPAN_ARG(span_trim(buf_span(&quarantined))));
+    for (struct pending *call; (call = d->first); pending_free(call))
+        d->first = call->next;
+    buf_free(&d->out);
+    setup_free(&d->setup);
+}
+
+static void enqueue(struct scheduler *d, struct pending *call) {
+    *(d->first ? &d->last->next : &d->first) = call;
+    d->last = call;
+}
+
+void scheduler_add(struct scheduler *d, struct record r) {
+    enqueue(d, pending_new(r, &d->setup));
+}
+
+void scheduler_pass(struct scheduler *d, struct record r) {
+    struct pending *call = mem_new(sizeof *call);
+    call->state = PENDING_DONE;
+    record_forward(&call->result, r);
+    enqueue(d, call);
+}
+
+struct pending *scheduler_take(struct scheduler *d) {
+    struct pending *before = NULL, *call = d->first;
+    for (int seen = 0; d->live && call && call->state != PENDING_DONE && seen < LOOK_AHEAD;
+         seen++) {
+        before = call;
+        call = call->next;
+    }
+    if (!call || call->state != PENDING_DONE)
+        return NULL;
+    *(before ? &before->next : &d->first) = call->next;
+    if (d->last == call)
+        d->last = before;
+    return call;
+}
+
+void scheduler_cancel(struct scheduler *d) {
+    for (struct pending *call = d->first; call; call = call->next)
+        if (call->state == PENDING_WAITING)
+            pending_fail(call, &(struct error){ ERR_CANCELLED, "cancelled before it ran" });
+    for (struct slot *slot = d->slots; slot < d->slots + d->slot_count; slot++)
+        if (slot->call && slot->deadline == CLOCK_NEVER) {
+            record_bare(&slot->runner->out.data, "cancel");
+            slot->deadline = clock_ms() + GRACE_MS;
+        }
+}
+
+void scheduler_answer(struct scheduler *d, struct record answer) {
+    for (struct pending *call = d->first; call; call = call->next) {
+        const char *open = call->permit.question.text;
+        if (call->state != PENDING_WAITING || !*open || !raw_is(record_get(answer, "id"), open))
+            continue;
+        struct error err = { 0 };
+        int stored = permit_answer(&call->permit, answer, &d->setup, &err);
+        if (stored < 0)
+            pending_fail(call, &err);
+        if (stored > 0)
+            d->granted = NULL;
+    }
+}
+
+void scheduler_stop_asking(struct scheduler *d) {
+    d->setup.can_ask = false;
+    for (struct pending *call = d->first; call; call = call->next)
+        call->permit.question.text[0] = '\0';
+}
+
+static struct confine *granted(struct scheduler *d, struct error *err) {
+    if (!d->granted)
+        d->granted = confine_stored(d->confine, err);
+    return d->granted;
+}
+
+/* Sets call->confine, unless it has to wait for an answer or is refused. */
+static void seek_permit(struct scheduler *d, struct pending *call) {
+    struct error err = { 0 };
+    struct confine *c = granted(d, &err);
+    int verdict =
+        c ? permit_seek(&call->permit, buf_span(&call->record), &d->setup, &c, &d->out, &err) : -1;
+    if (verdict < 0)
+        pending_fail(call, &err);
+    if (verdict > 0)
+        call->confine = c;
+}
+
+static void watch_git(struct scheduler *d, struct pending *call) {
+    auto_mem char *path = raw_dup(raw_get(pending_get(call, "input"), "path"));
+    call->watched =
+        call->tool->reach == REACH_WRITE_FILE
+            ? path && gitscan_concerns(d->setup.cwd, path)
+            : call->tool->reach == REACH_ANY && (!call->tool->unconfined || call->tool->lasting);
+    if (call->watched)
+        keeper_begin(&d->keeper, call->confine, &call->quarantined);
+}
+
+/* An idle runner that suits the call, else an empty slot, or NULL if it should wait for one. */
+static struct slot *choose_slot(struct scheduler *d, const struct pending *call) {
+    struct slot *empty = NULL, *spare = NULL;
+    int quick = 0;
+    for (struct slot *slot = d->slots; slot < d->slots + d->slot_count; slot++) {
+        if (slot->call)
+            quick += slot->call->tool->quick;
+        else if (!slot->runner)
+            empty = slot;
+        else if (slot->confine == call->confine && slot->unconfined == call->tool->unconfined)
+            return slot;
+        else
+            spare = slot;
+    }
+    if (call->tool->quick && quick >= MOST_QUICK)
+        return NULL;
+    if (empty || d->slot_count < SCHEDULER_RUNNERS)
+        return empty ? empty : &d->slots[d->slot_count++];
+    if (spare)
+        release(d, spare);
+    return spare;
+}
+
+static int fill_slot(struct scheduler *d, struct slot *slot, struct confine *c, bool unconfined,
+                     struct error *err) {
+    uint64_t layout = confine_layout(c);
+    if (slot->runner && !slot->unconfined && slot->layout != layout)
+        release(d, slot);
+    if (!slot->runner) {
+        struct runner_spec spec = { &d->setup, c, unconfined, d->whole, d->deltas };
+        *slot = (struct slot){ runner_start(spec, err), c, unconfined, .layout = layout };
+    }
+    return slot->runner ? 0 : -1;
+}
+
+void scheduler_warm_up(struct scheduler *d) {
+    struct error err; /* the call will get the same error, and report it */
+    if (d->slot_count == 0 && granted(d, &err))
+        fill_slot(d, &d->slots[d->slot_count++], d->granted, false, &err);
+}
+
+/* The runner enforces the timeout. This later deadline is for a runner that a command has stopped.
+ */
+static int64_t overdue_at(const struct scheduler *d, const struct pending *call) {
+    struct span given = raw_get(pending_get(call, "input"), "timeout");
+    int64_t seconds = given.ptr ? raw_int(given, 0) : d->whole ? 0 : call->tool->seconds;
+    if (!call->tool->seconds || seconds <= 0 || seconds > INT32_MAX)
+        return CLOCK_NEVER;
+    return call->started + (seconds + OVERDUE_SECONDS) * 1000;
+}
+
+static void start(struct scheduler *d, struct pending *call) {
+    if (!call->confine)
+        seek_permit(d, call);
+    struct slot *slot = call->confine ? choose_slot(d, call) : NULL;
+    if (!slot)
+        return;
+    if (call->tool->lasting)
+        confine_lifeline(call->confine); /* first, so that the runner's wardens hold it */
+    struct error err = { 0 };
+    if (fill_slot(d, slot, call->confine, call->tool->unconfined, &err) < 0) {
+        pending_fail(call, &err);
+        return;
+    }
+    watch_git(d, call);
+    slot->call = call;
+    slot->lasting |= call->tool->lasting;
+    slot->deadline = CLOCK_NEVER;
+    call->state = PENDING_RUNNING;
+    call->started = clock_ms();
+    slot->overdue = overdue_at(d, call);
+    buf_add(&slot->runner->out.data, buf_span(&call->record));
+    outbox_send(&slot->runner->out, &(struct error){ 0 }); /* a dead runner shows when it is read */
+    if (d->live) {
+        emit_record(&d->out, "tool_start");
+        emit_raw(&d->out, "id", pending_get(call, "id"));
+        emit_end(&d->out);
+    }
+}
+
+void scheduler_advance(struct scheduler *d) {
+    struct pending *earlier[LOOK_AHEAD];
+    size_t count = 0;
+    for (struct pending *call = d->first; call && count < LOOK_AHEAD; call = call->next) {
+        bool clear = call->state == PENDING_WAITING;
+        for (size_t i = 0; clear && i < count; i++)
+            clear = !pending_conflicts(earlier[i], call, d->setup.cwd);
+        if (clear)
+            start(d, call);
+        if (call->state == PENDING_DONE)
+            continue;
+        if (call->reach == REACH_ANY)
+            return;
+        earlier[count++] = call;
+    }
+}
+
+static void conclude(struct scheduler *d, struct slot *slot, struct record r) {
+    auto_buf struct buf denials = { 0 }, complaints = { 0 };
+    struct outcome outcome = runner_outcome(r);
+    /* Look for refused paths in a command's output and in errors, never in a file's text. */
+    bool ran_commands = slot->call->tool->reach == REACH_ANY;
+    if (ran_commands)
+        raw_text(&complaints, outcome.content);
+    raw_text(&complaints, outcome.error);
+    if (!slot->unconfined && (ran_commands || outcome.error.ptr))
+        confine_denials(slot->confine, slot->runner->proc, buf_span(&complaints), &denials);
+    if (slot->call->watched)
+        keeper_end(&d->keeper, raw_true(raw_get(outcome.details, "left_jobs")),
+                   &slot->call->quarantined);
+    pending_finish(slot->call, &outcome, buf_span(&denials));
+    slot->call = NULL;
+}
+
+static void serve(struct scheduler *d, struct slot *slot) {
+    struct error err = { 0 };
+    bool spoke = slot->runner->readable;
+    link_serve(slot->runner, &err);
+    for (struct record r; link_next(slot->runner, &r, &err) > 0 && !slot->runner->in.ended;) {
+        if (slot->call && record_is(r, "outcome")) {
+            conclude(d, slot, r);
+        } else if (slot->call && record_is(r, "tool_delta")) {
+            emit_record(&d->out, "tool_delta");
+            emit_raw(&d->out, "id", pending_get(slot->call, "id"));
+            emit_raw(&d->out, "text", record_get(r, "text"));
+            emit_end(&d->out);
+        }
+    }
+    bool stuck = slot->call && slot->deadline != CLOCK_NEVER && clock_ms() >= slot->deadline;
+    bool late = slot->call && !spoke && clock_ms() >= slot->overdue;
+    if (!stuck && !late && !slot->runner->in.ended)
+        return;
+    error_set(&err, stuck ? ERR_CANCELLED : ERR_STAGE, "%s; the call's outcome is unknown",
+              stuck  ? "cancelled"
+              : late ? "the tool's process hung past its timeout"
+                     : "the tool's process was killed");
+    if (slot->call && slot->call->watched)
+        keeper_end(&d->keeper, true, &slot->call->quarantined);
+    if (slot->call)
+        pending_fail(slot->call, &err);
+    release(d, slot);
+}
+
+void scheduler_wait(struct scheduler *d, struct waits *w) {
+    for (struct slot *slot = d->slots; slot < d->slots + d->slot_count; slot++) {
+        if (slot->runner)
+            link_watch(slot->runner, w);
+        if (slot->runner && slot->call) {
+            waits_until(w, slot->deadline);
+            waits_until(w, slot->overdue);
+        }
+    }
+    waits_wait(w);
+    for (struct slot *slot = d->slots; slot < d->slots + d->slot_count; slot++)
+        if (slot->runner)
+            serve(d, slot);
+}

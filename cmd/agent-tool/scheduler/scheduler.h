@@ -1,0 +1,64 @@
+/* scheduler.h: the calls that are under way, and the runners that serve them. A call starts as soon
+ * as that cannot change the outcome of running them all in the order in which they came. */
+#pragma once
+
+#include "confine/git/keeper.h"
+#include "scheduler/pending.h"
+#include "scheduler/runner.h"
+
+enum { SCHEDULER_RUNNERS = 32 };
+
+struct slot {
+    struct link *runner; /* NULL if the slot is empty */
+    struct confine *confine;
+    bool unconfined;
+    bool lasting;         /* it has started a terminal, which ends when it does */
+    struct pending *call; /* NULL while it is idle */
+    int64_t deadline;     /* for heeding a cancel */
+    int64_t overdue;      /* when a runner that is silent past its call's timeout is given up */
+    uint64_t layout;      /* confine_layout(), when the runner started */
+};
+
+/* Starts as { 0 }. Fill in setup, and then call scheduler_configure(). */
+struct scheduler {
+    struct setup setup;
+    bool whole, deltas; /* see tool.h */
+    bool live;          /* tool_start is sent, and results come as soon as they are ready */
+    struct buf out;     /* records to send on; the owner empties it */
+
+    struct confine *confine;
+    struct confine *granted; /* confine with the stored grants; NULL until it is needed */
+    struct keeper keeper;
+    struct confine **retired; /* of earlier settings, under which background jobs still run */
+    size_t retired_count;
+    struct link **kept; /* runners that have lost their slots, and whose terminals live on */
+    size_t kept_count;
+    char *session_id; /* to which all terminals belong, or NULL */
+    struct pending *first, *last;
+    struct slot slots[SCHEDULER_RUNNERS];
+    size_t slot_count;
+};
+
+/* Takes up setup, which has changed. The scheduler must be idle. */
+void scheduler_configure(struct scheduler *d);
+/* Ends every runner, and all that tools started. */
+void scheduler_free(struct scheduler *d);
+
+#define auto_scheduler __attribute__((cleanup(scheduler_free)))
+
+void scheduler_add(struct scheduler *d, struct record r);
+/* Queues a record that is not ours, to go out after the results of the calls before it. */
+void scheduler_pass(struct scheduler *d, struct record r);
+void scheduler_cancel(struct scheduler *d);
+void scheduler_answer(struct scheduler *d, struct record answer);
+/* Refuses what waits for an answer, now that none can come. */
+void scheduler_stop_asking(struct scheduler *d);
+/* Starts a runner ahead of a call that is about to come, unless there has been one. */
+void scheduler_warm_up(struct scheduler *d);
+/* Starts what may start. */
+void scheduler_advance(struct scheduler *d);
+/* The next call that is done, which the caller owns; or NULL. */
+struct pending *scheduler_take(struct scheduler *d);
+
+/* Sleeps until a runner or something in w has news, and serves the runners. */
+void scheduler_wait(struct scheduler *d, struct waits *w);
