@@ -25,11 +25,7 @@ CODE := -fPIC -fno-plt -fno-semantic-interposition -ffunction-sections -fdata-se
 # A program keeps only the libraries that it calls: loading libcurl alone takes 4 ms.
 LINKING := -Wl,--as-needed,--gc-sections,-z,relro,-z,now
 LIBRARIES := -lcurl -ljq -lyaml -lmd -lmd4c-html -lmd4c -lvterm -ltermkey -lutf8proc -lm
-LIBRARIES += -l:libhttp_parser.a
-# These load a library when they first need it, by the name that the linker would use.
-soname = '"$(shell objdump -p "$$($(CC) -print-file-name=lib$1.so)" | sed -n 's/ *SONAME *//p')"'
-made_from = $(BUILD)/obj/$1.o $(BUILD)/lint/$1.c.tidy
-$(call made_from,lib/http/library): LANGUAGE += -DWEBSOCKETS_SONAME=$(call soname,websockets)
+LIBRARIES += -lmicrohttpd -lwslay
 
 PROGRAMS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
 SOURCES := $(sort $(shell find $(wildcard lib cmd tests/unit tests/fuzz) -name '*.c'))
@@ -74,7 +70,7 @@ $(BUILD)/obj/cmd/%.a: $$(call objects,cmd/$$*)
 	$(archive)
 
 # The programs share lib/, but for the folders that would make them all load another library.
-UNSHARED := transfer markdown
+UNSHARED := http transfer markdown
 $(BUILD)/$(SHARED): $(filter-out $(foreach name,$(UNSHARED),$(call objects,lib/$(name))),$(call objects,lib))
 	$(link) -shared -Wl,-Bsymbolic,-soname,$(@F)
 

@@ -27,7 +27,7 @@ curl -s localhost:8000/sessions | jq -r '.[].preview'
 ## Access
 
 It listens on loopback. A program of the same user needs no token there, unless it
-sends *Origin* or *Sec-Fetch-\** as a browser does. All others send
+sends *Origin* or *Sec-Fetch-Site* as a browser does. All others send
 *Authorization: Bearer* _TOKEN_; a browser's WebSocket, which cannot, may use
 *?api_token=*. A foreign *Origin* is always refused, as is a *Host* that is not
 loopback without *--allow-remote*. Tools cannot reach the port.

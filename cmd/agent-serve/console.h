@@ -13,7 +13,6 @@ struct console {
     void *context;
     struct lines in;
     struct http_watch input, signals;
-    struct http_timer again;
 };
 
 int console_open(struct console *c, struct error *err);

@@ -5,8 +5,7 @@
 
 #include "base/mem.h"
 
-static void readable(void *context, int revents) {
-    (void)revents;
+static void readable(void *context) {
     struct pump *p = context;
     struct error ignored;
     struct record r;
@@ -19,8 +18,7 @@ static void readable(void *context, int revents) {
     p->settled(p->context);
 }
 
-static void writable(void *context, int revents) {
-    (void)revents;
+static void writable(void *context) {
     pump_flush(context);
 }
 

@@ -8,7 +8,7 @@
 struct access_request {
     const char *host, *origin;
     bool from_friend;  /* its Origin is one that the user has named */
-    bool from_browser; /* it has a Sec-Fetch-* header */
+    bool from_browser; /* it has the Sec-Fetch-* headers that browsers add */
     bool has_token;    /* the right one */
     bool same_user;
     bool open;   /* its route needs no token */

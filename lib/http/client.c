@@ -1,171 +1,170 @@
+/* The client's end of a WebSocket. libcurl makes the connection, TLS included. */
 #include "http/client.h"
 
-#include <netinet/tcp.h>
-#include <strings.h>
+#include <curl/curl.h>
+#include <errno.h>
 
+#include "base/clock.h"
+#include "base/id.h"
 #include "base/limits.h"
 #include "base/mem.h"
-#include "http/websocket.h"
-#include "net/hosts.h"
+#include "http/private.h"
+#include "net/url.h"
+#include "text/encode.h"
 
-/* It starts with its call, so that freeing that frees it. */
-struct dialled {
-    struct http_call call;
+enum { LONGEST_LOOK_MS = 50 };
+
+struct client {
+    struct http_call call; /* first, so that call_free() frees it all */
     struct error *why;
-    struct dialled **starting; /* cleared if it is destroyed within http_connect() */
+    CURLM *multi;
+    CURL *easy;
+    int look_ms;
+    struct buf proof;
+    char fault[CURL_ERROR_SIZE];
+    char sending[16 * KIB]; /* OpenSSL wants a write retried from the same address */
 };
 
-static void explain(struct dialled *d, struct lws *wsi, const char *cause) {
-    unsigned status = lws.http_client_http_response(wsi);
-    if (d->call.state == CALL_DROPPED || d->call.state == CALL_ENDED)
-        return;
+static ssize_t as_system_call(CURLcode code, size_t count) {
+    errno = code == CURLE_AGAIN ? EAGAIN : ECONNRESET;
+    return code == CURLE_OK ? (ssize_t)count : -1;
+}
+
+static ssize_t read_curl(struct http_call *c, char *bytes, size_t size) {
+    size_t got = 0;
+    CURLcode code = curl_easy_recv(((struct client *)c)->easy, bytes, size, &got);
+    return as_system_call(code, got);
+}
+
+static ssize_t write_curl(struct http_call *c, struct span bytes) {
+    struct client *k = (struct client *)c;
+    size_t sent = 0;
+    bytes = span_head(bytes, sizeof k->sending);
+    memcpy(k->sending, bytes.ptr, bytes.len);
+    CURLcode code = curl_easy_send(k->easy, k->sending, bytes.len, &sent);
+    return as_system_call(code, sent);
+}
+
+static void client_free(void *context) {
+    struct client *k = context;
+    curl_multi_remove_handle(k->multi, k->easy);
+    curl_easy_cleanup(k->easy);
+    curl_multi_cleanup(k->multi);
+    buf_free(&k->proof);
+    call_free(&k->call);
+}
+
+static void release_curl(struct http_call *c) {
+    c->timer.fire = client_free;
+    http_timer(c->http, &c->timer, 0);
+}
+
+static int check_answer(const struct client *k, const char *head) {
+    long status = strtol(strchrnul(head, ' '), NULL, 10);
     if (status == 401 || status == 403)
-        error_set(d->why, ERR_AUTH, "it refused us with status %u", status);
-    else if (status >= 200)
-        error_set(d->why, ERR_NETWORK, "it answered with status %u, and no WebSocket", status);
-    else if (cause && !span_starts(span_of(cause), "conn fail") &&
-             strcmp(cause, "Unable to connect") != 0)
-        error_set(d->why, ERR_NETWORK, "%s", cause);
+        return fail(k->why, ERR_AUTH, "it refused us with status %ld", status);
+    if (status != MHD_HTTP_SWITCHING_PROTOCOLS || !strstr(head, buf_str(&k->proof)))
+        return fail(k->why, ERR_NETWORK, "it answered with status %ld, and no WebSocket", status);
+    return 0;
+}
+
+static void shake_hands(void *context) {
+    struct http_call *c = context;
+    ssize_t got = websocket_flush(c) ? read_curl(c, buf_room(&c->body, 16 * KIB), 16 * KIB) : 0;
+    if (got == 0 || (got < 0 && errno != EAGAIN) || c->body.len > MIB) {
+        call_drop(c);
+        return;
+    }
+    buf_resize(&c->body, c->body.len + (size_t)(got > 0 ? got : 0));
+    http_watch(c->http, &c->watch, http_queued(c) || got > 0 ? POLLIN | POLLOUT : POLLIN);
+    char *end = strstr(c->body.data, "\r\n\r\n");
+    if (!end)
+        return;
+    auto_buf struct buf answer = c->body;
+    c->body = (struct buf){ 0 };
+    *end = '\0';
+    if (check_answer(context, answer.data) < 0)
+        call_drop(c);
     else
-        error_set(d->why, ERR_NETWORK, "nothing answers there; is it running?");
+        websocket_open(c, span_between(end + 4, answer.data + answer.len));
 }
 
-static int add_token(struct lws *wsi, const struct http_call *c, unsigned char **at, size_t room) {
-    return c->reply_headers.len &&
-           lws.add_http_header_by_name(wsi, (const unsigned char *)"Authorization:",
-                                       (const unsigned char *)c->reply_headers.data,
-                                       (int)c->reply_headers.len, at, *at + room);
-}
-
-static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in,
-                    size_t len) {
-    (void)user;
-    switch (reason) {
-    case LWS_CALLBACK_CLIENT_APPEND_HANDSHAKE_HEADER:
-    case LWS_CALLBACK_CLIENT_CONNECTION_ERROR:
-    case LWS_CALLBACK_CLIENT_ESTABLISHED:
-    case LWS_CALLBACK_CLIENT_RECEIVE:
-    case LWS_CALLBACK_CLIENT_WRITEABLE:
-    case LWS_CALLBACK_CLIENT_CLOSED:
-    case LWS_CALLBACK_WSI_DESTROY:
-        break;
-    default:
-        return 0;
-    }
-    struct dialled *d = lws.get_opaque_user_data(wsi);
-    if (!d)
-        return 0;
-    struct http_call *c = &d->call;
-    c->wsi = wsi;
-    switch (reason) {
-    case LWS_CALLBACK_CLIENT_APPEND_HANDSHAKE_HEADER:
-        return add_token(wsi, c, in, len);
-
-    case LWS_CALLBACK_CLIENT_CONNECTION_ERROR:
-        explain(d, wsi, in);
-        return websocket_serve(c, LWS_CALLBACK_CLOSED, NULL, 0);
-    case LWS_CALLBACK_CLIENT_ESTABLISHED:
-        setsockopt(lws.get_socket_fd(wsi), IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
-        return 0;
-    case LWS_CALLBACK_CLIENT_RECEIVE:
-        return websocket_serve(c, LWS_CALLBACK_RECEIVE, in, len);
-    case LWS_CALLBACK_CLIENT_WRITEABLE:
-        return reply_write(c);
-    case LWS_CALLBACK_CLIENT_CLOSED:
-        return websocket_serve(c, LWS_CALLBACK_CLOSED, NULL, 0);
-    default:
-        if (d->starting)
-            *d->starting = NULL;
-        return websocket_serve(c, reason, NULL, 0);
+/* libcurl may use several descriptors while it connects, so a timer drives it until then. */
+static void advance_connection(void *context) {
+    struct client *k = context;
+    struct http_call *c = &k->call;
+    int count;
+    curl_multi_perform(k->multi, &count);
+    const CURLMsg *done = curl_multi_info_read(k->multi, &count);
+    if (!done) {
+        k->look_ms += k->look_ms < LONGEST_LOOK_MS;
+        http_timer(c->http, &c->timer, clock_ms() + k->look_ms);
+    } else if (done->data.result == CURLE_OK) {
+        curl_easy_getinfo(k->easy, CURLINFO_ACTIVESOCKET, &c->watch.fd);
+        c->timer.fire = client_free;
+        http_watch(c->http, &c->watch, POLLOUT);
+    } else {
+        bool absent = done->data.result == CURLE_COULDNT_CONNECT;
+        error_set(k->why, ERR_NETWORK, "%s",
+                  absent ? "nothing answers there; is it running?" : k->fault);
+        call_drop(c);
     }
 }
 
-static const struct lws_protocols protocols[] = {
-    { "client", on_event, .rx_buffer_size = 64 * KIB, .tx_packet_size = MIB },
-    { 0 },
-};
-
-/* Reading the system's certificates takes long, so only TLS pays for it. */
-static struct lws_vhost *vhost_for(struct http *h, bool secure) {
-    const char *name = secure ? "secure-client" : "client";
-    struct lws_vhost *made = lws.get_vhost_by_name(h->context, name);
-    struct lws_context_creation_info info = {
-        .port = CONTEXT_PORT_NO_LISTEN,
-        .protocols = protocols,
-        .vhost_name = name,
-        .http_proxy_address = "", /* or it would take http_proxy, whatever no_proxy says */
-        /* No file beside the system's store; or it would trust whatever lies in ../share. */
-        .client_ssl_ca_filepath = "/dev/null",
-        .options = secure ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0,
-    };
-    return made ? made : lws.create_vhost(h->context, &info);
-}
-
-/* The spans are lent from the URL. */
-struct target {
-    bool secure;
-    struct span authority, name, path;
-    int port;
-};
-
-static int parse(const char *url, struct target *t, struct error *err) {
-    static const char *const schemes[] = { "ws://", "wss://", "http://", "https://" };
-    for (size_t i = 0; i < COUNT_OF(schemes); i++) {
-        struct host host;
-        const char *start = url + strlen(schemes[i]);
-        if (strncasecmp(url, schemes[i], strlen(schemes[i])) != 0 || strpbrk(url, " \r\n"))
-            continue;
-        t->secure = i % 2;
-        t->authority = (struct span){ start, strcspn(start, "/") };
-        t->path = span_of(start[t->authority.len] ? start + t->authority.len : "/");
-        if (host_parse(t->authority, &host, err) < 0)
-            break;
-        /* As it was written: host.name is "localhost" for every loopback address. */
-        t->name = *start == '[' ? (struct span){ start + 1, strcspn(start + 1, "]") }
-                                : (struct span){ start, strcspn(start, ":/") };
-        t->port = host.port ? host.port : t->secure ? 443 : 80;
-        return 0;
-    }
-    return fail(err, ERR_USAGE, "that is not a server's address; write it as http://HOST:PORT");
-}
-
-struct http_call *http_connect(struct http *h, const char *url, const char *token,
-                               struct error *why) {
-    struct target t;
-    if (parse(url, &t, why) < 0)
-        return NULL;
-    struct lws_vhost *vhost = vhost_for(h, t.secure);
-    if (!vhost)
-        return fail_null(why, ERR_IO, "cannot start libwebsockets");
-    auto_mem char *authority = span_dup(t.authority), *name = span_dup(t.name);
-    struct dialled *d = mem_new(sizeof *d);
-    *d = (struct dialled){ { .http = h, .state = CALL_HANDLED }, why, &d };
+static void queue_handshake(struct client *k, const struct url *url, const char *token) {
+    struct buf *out = &k->call.out.data;
+    auto_buf struct buf key = { 0 };
+    uint64_t nonce[2] = { id_random(), id_random() };
+    base64_encode(&key, (struct span){ (const char *)nonce, sizeof nonce });
+    websocket_proof(&k->proof, key.data);
+    buf_printf(out, "GET %.*s HTTP/1.1\r\n", SPAN_ARG(url->rest));
+    buf_printf(out, strchr(url->host, ':') ? "Host: [%s]" : "Host: %s", url->host);
+    if (url->port != (url->secure ? 443 : 80))
+        buf_printf(out, ":%d", url->port);
     if (token)
-        buf_printf(&d->call.reply_headers, "Bearer %s", token);
-    h->websockets++;
+        buf_printf(out, "\r\nAuthorization: Bearer %.*s", (int)strcspn(token, "\r\n"), token);
+    buf_printf(out,
+               "\r\nConnection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
+               "Sec-WebSocket-Key: %s\r\n\r\n",
+               key.data);
+}
+
+static void trust(CURL *easy, CURLoption option, const char *path) {
+    if (path && *path)
+        curl_easy_setopt(easy, option, path);
+}
+
+struct http_call *http_connect(struct http *h, const char *address, const char *token,
+                               struct error *why) {
+    static const struct transport transport = { read_curl, write_curl, release_curl };
+    bool as_websocket = span_starts_folded(span_of(address), "ws");
+    auto_mem char *text = as_websocket ? mem_format("http%s", address + 2) : mem_strdup(address);
+    struct url url;
+    if (url_parse(text, &url, why) < 0)
+        return fail_null(why, ERR_USAGE,
+                         "that is not a server's address; write it as http://HOST:PORT");
+    struct client *k = mem_new(sizeof *k);
+    struct http_call *c = &k->call;
+    call_init(c, h);
+    c->state = CALL_HANDLED;
+    c->transport = &transport;
+    c->watch = (struct http_watch){ -1, shake_hands, k };
+    c->timer = (struct http_timer){ advance_connection, k };
+    k->why = why;
+    k->multi = curl_multi_init();
+    k->easy = curl_easy_init();
+    curl_easy_setopt(k->easy, CURLOPT_URL, text);
+    curl_easy_setopt(k->easy, CURLOPT_CONNECT_ONLY, 1L);
+    curl_easy_setopt(k->easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    curl_easy_setopt(k->easy, CURLOPT_PROXY, "");
+    curl_easy_setopt(k->easy, CURLOPT_ERRORBUFFER, k->fault);
+    trust(k->easy, CURLOPT_CAINFO, getenv("SSL_CERT_FILE"));
+    trust(k->easy, CURLOPT_CAPATH, getenv("SSL_CERT_DIR"));
+    curl_multi_add_handle(k->multi, k->easy);
+    queue_handshake(k, &url, token);
     error_set(why, ERR_NETWORK, "the connection was closed");
-    struct lws *wsi = lws.client_connect_via_info(&(struct lws_client_connect_info){
-        .context = h->context,
-        .vhost = vhost,
-        .address = name,
-        .port = t.port,
-        .ssl_connection = (t.secure ? LCCSCF_USE_SSL : 0) | LCCSCF_HTTP_NO_FOLLOW_REDIRECT,
-        .path = t.path.ptr,
-        .host = authority,
-        .local_protocol_name = protocols[0].name,
-        .alpn = "http/1.1",
-        .opaque_user_data = d,
-    });
-    if (d && !wsi) { /* it gave up before it had anything to destroy */
-        h->websockets--;
-        reply_free(&d->call);
-        free(take_mem(&d));
-    }
-    if (!d)
-        return NULL;
-    d->starting = NULL;
-    d->call.wsi = wsi;
-    return &d->call;
+    http_timer(h, &c->timer, 0);
+    return c;
 }
 
 void http_hang_up(struct http_call *c) {

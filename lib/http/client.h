@@ -8,8 +8,8 @@
  *
  * Call http_keep() on the result, and send nothing until the server has. *why must outlast the
  * call: before `closed`, it gets the cause, which is ERR_AUTH if the server refused us. The result
- * is NULL if that is plain at once; a bad URL is ERR_USAGE. */
-struct http_call *http_connect(struct http *h, const char *url, const char *token,
+ * is NULL for a bad URL. */
+struct http_call *http_connect(struct http *h, const char *address, const char *token,
                                struct error *why);
 /* Ends the call without a word to the server, or to `closed`. */
 void http_hang_up(struct http_call *c);

@@ -3,13 +3,13 @@
  * header.
  *
  *     static const struct http_route routes[] = { { "GET", "/items/:id", show_item }, { 0 } };
- *     struct http *h = http_new(err);
+ *     struct http *h = http_new();
  *     http_listen(h, &(struct http_site){ .port = 8000, .routes = routes, .token = t }, err);
- *     http_run(h, err);
+ *     http_run(h);
  *
  * No handler sees a request that access.h refuses, that matches no route or that is too big, nor a
- * path with a ".." in it. Bodies may come in chunks, and connections are kept alive. Nothing wakes
- * an idle loop but the ping to a silent WebSocket.
+ * path with a ".." in it. Bodies may come in chunks, and connections are kept alive. HTTP is
+ * libmicrohttpd's and WebSocket framing is wslay's. Nothing wakes an idle loop.
  */
 #pragma once
 
@@ -40,7 +40,7 @@ struct http_site {
     bool marked;       /* keeps tools, the proxy and plugins away: see confine/service.h */
     /* Comes as "Authorization: Bearer TOKEN", or as token= or api_token= in the query. */
     const char *token;
-    const char *token_header; /* one more header that may hold it, in lower case */
+    const char *token_header; /* one more header that may hold it */
     const struct http_route *routes;
     /* Appends the JSON of a failure. NULL: {"detail":MESSAGE}. */
     void (*describe)(struct buf *body, int status, const char *message);
@@ -51,13 +51,13 @@ struct http_site {
 };
 
 /* Raises the limit on open files. The caller owns the result. */
-struct http *http_new(struct error *err);
+struct http *http_new(void);
 /* Returns the port. One that is taken is ERR_BUSY, and is named. May be called while running. */
 int http_listen(struct http *h, const struct http_site *site, struct error *err);
 /* Closes that port, if it is open. Calls that came by it go on. */
 void http_unlisten(struct http *h, int port);
 /* Serves until http_stop(), then gives the replies already made a moment to leave. */
-int http_run(struct http *h, struct error *err);
+void http_run(struct http *h);
 void http_stop(struct http *h);
 /* Every call that is still kept is told that it has closed. Accepts NULL. */
 void http_free(struct http *h);
@@ -67,7 +67,7 @@ void http_free(struct http *h);
 void *http_context(const struct http_call *c); /* the site's */
 const char *http_param(const struct http_call *c, const char *name);
 const char *http_query(const struct http_call *c, const char *name);
-/* name is in lower case. Not decoded. */
+/* Not decoded. */
 const char *http_header(const struct http_call *c, const char *name);
 struct span http_body(const struct http_call *c);
 /* The body as a checked JSON object, for raw.h; an empty body is {}. Anything else is answered with
@@ -113,10 +113,12 @@ void http_close(struct http_call *c, int code, const char *reason);
 
 /* Fill in the first three, and keep it in place while it is watched. */
 struct http_watch {
-    int fd; /* borrowed; not a regular file */
-    void (*ready)(void *context, int revents);
+    int fd; /* borrowed */
+    void (*ready)(void *context);
     void *context;
     int events;
+    size_t slot;
+    bool due;
 };
 
 /* events is POLLIN, POLLOUT or both, level-triggered; repeating it costs nothing. 0 ends the watch:

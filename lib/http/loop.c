@@ -1,88 +1,123 @@
-/* The program's own descriptors and timers. */
-#include <sys/timerfd.h>
+/* The event loop: descriptors and timers, the program's and those of this folder alike. */
+#include <sys/resource.h>
 
 #include "base/clock.h"
-#include "http/server.h"
+#include "base/mem.h"
+#include "http/private.h"
+
+enum { WANTED_FILES = 8192, FAREWELL_MS = 1000 };
 
 void http_watch(struct http *h, struct http_watch *w, int events) {
-    if (events == w->events)
-        return;
-    struct epoll_event event = { (uint32_t)events, { .ptr = w } };
-    int operation = !events ? EPOLL_CTL_DEL : w->events ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
-    epoll_ctl(h->epoll, operation, w->fd, &event);
+    if (events && !w->events) {
+        if (h->watch_count == h->watch_room) {
+            h->watch_room = 2 * h->watch_room + 16;
+            h->watches = mem_resize(h->watches, h->watch_room, sizeof(void *));
+        }
+        w->slot = h->watch_count++;
+        w->due = false;
+        h->watches[w->slot] = w;
+    } else if (!events && w->events) {
+        h->watches[w->slot] = NULL;
+    }
     w->events = events;
-    for (int i = 0; i < h->batched && !events; i++)
-        if (h->batch[i].data.ptr == w)
-            h->batch[i].data.ptr = NULL;
-}
-
-void loop_dispatch(struct http *h, int timeout_ms) {
-    h->batched = epoll_wait(h->epoll, h->batch, HTTP_BATCH, timeout_ms);
-    for (int i = 0; i < h->batched; i++) {
-        struct http_watch *w = h->batch[i].data.ptr;
-        int revents = w ? (int)h->batch[i].events & (w->events | POLLHUP | POLLERR) : 0;
-        if (revents)
-            w->ready(w->context, revents);
-    }
-    h->batched = 0;
-}
-
-static void set_alarm(struct http *h) {
-    int64_t deadline = h->timers.next->deadline;
-    if (deadline == h->alarm_at)
-        return;
-    h->alarm_at = deadline;
-    struct itimerspec when = { 0 };
-    if (deadline != CLOCK_NEVER) {
-        int ms = clock_timeout(deadline);
-        when.it_value = (struct timespec){ ms / 1000, ms % 1000 * 1000000L + 1 };
-    }
-    timerfd_settime(h->alarm.fd, 0, &when, NULL);
-}
-
-static void unlink_timer(struct http_timer *t) {
-    if (!t->next)
-        return;
-    t->previous->next = t->next;
-    t->next->previous = t->previous;
-    t->previous = t->next = NULL;
 }
 
 void http_timer(struct http *h, struct http_timer *t, int64_t deadline) {
-    unlink_timer(t);
+    if (t->next) {
+        t->previous->next = t->next;
+        t->next->previous = t->previous;
+        t->previous = t->next = NULL;
+    }
     t->deadline = deadline;
-    if (deadline != CLOCK_NEVER) {
-        struct http_timer *before = h->timers.previous;
-        while (before != &h->timers && before->deadline > deadline)
-            before = before->previous;
-        t->previous = before;
-        t->next = before->next;
-        before->next = t->next->previous = t;
-    }
-    set_alarm(h);
-}
-
-/* One timer a round, so that one which keeps setting itself starves nothing. */
-static void ring(void *context, int revents) {
-    (void)revents;
-    struct http *h = context;
-    struct http_timer *t = h->timers.next;
-    h->alarm_at = -1; /* setting it again is what silences it */
-    if (t->deadline > clock_ms()) {
-        set_alarm(h);
+    if (deadline == CLOCK_NEVER)
         return;
-    }
-    http_timer(h, t, CLOCK_NEVER);
-    t->fire(t->context);
+    struct http_timer *before = h->timers.previous;
+    while (before != &h->timers && before->deadline > deadline)
+        before = before->previous;
+    t->previous = before;
+    t->next = before->next;
+    before->next = t->next->previous = t;
 }
 
-int loop_open(struct http *h, struct error *err) {
+/* No more than are due now, so that a timer which keeps setting itself starves nothing. */
+static void fire_timers(struct http *h) {
+    int64_t now = clock_ms();
+    size_t due = 0;
+    for (const struct http_timer *t = h->timers.next; t->deadline <= now; t = t->next)
+        due++;
+    for (; due > 0 && h->timers.next->deadline <= now; due--) {
+        struct http_timer *t = h->timers.next;
+        http_timer(h, t, CLOCK_NEVER);
+        t->fire(t->context);
+    }
+}
+
+void loop_turn(struct http *h, int64_t deadline) {
+    size_t count = 0;
+    for (size_t i = 0; i < h->watch_count; i++) {
+        struct http_watch *w = h->watches[i];
+        if (!w)
+            continue;
+        w->slot = count++;
+        h->watches[w->slot] = w;
+        waits_add(&h->waits, w->fd, (short)w->events, &w->due);
+    }
+    h->watch_count = count;
+    waits_until(&h->waits, deadline);
+    waits_until(&h->waits, h->timers.next->deadline);
+    waits_wait(&h->waits);
+    for (size_t i = 0; i < count; i++)
+        if (h->watches[i] && h->watches[i]->due)
+            h->watches[i]->ready(h->watches[i]->context);
+    fire_timers(h);
+}
+
+/* A shell usually allows 1024. Children inherit the limit, and some programs take time in
+ * proportion to it, so we do not ask for the most. */
+static void allow_more_files(void) {
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < WANTED_FILES) {
+        files.rlim_cur = files.rlim_max < WANTED_FILES ? files.rlim_max : WANTED_FILES;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+struct http *http_new(void) {
+    allow_more_files();
+    struct http *h = mem_new(sizeof *h);
     h->timers = (struct http_timer){ .deadline = CLOCK_NEVER, &h->timers, &h->timers };
-    h->alarm_at = CLOCK_NEVER;
-    h->epoll = epoll_create1(EPOLL_CLOEXEC);
-    h->alarm = (struct http_watch){ timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), ring, h };
-    if (h->epoll < 0 || h->alarm.fd < 0)
-        return fail(err, ERR_IO, "cannot make an event loop: %m");
-    http_watch(h, &h->alarm, POLLIN);
-    return 0;
+    return h;
+}
+
+static bool has_replies_leaving(const struct http *h) {
+    const struct http_call *c = h->calls;
+    while (c && c->state != CALL_ENDED)
+        c = c->next;
+    return c;
+}
+
+void http_run(struct http *h) {
+    while (!h->stopped)
+        loop_turn(h, CLOCK_NEVER);
+    for (const struct listener *l = h->listeners; l; l = l->next)
+        http_unlisten(h, l->site.port);
+    for (int64_t end = clock_ms() + FAREWELL_MS; has_replies_leaving(h) && clock_ms() < end;)
+        loop_turn(h, end);
+}
+
+void http_stop(struct http *h) {
+    h->stopped = true;
+}
+
+void http_free(struct http *h) {
+    if (!h)
+        return;
+    for (struct http_call *c = h->calls; c; c = c->next)
+        call_drop(c);
+    listeners_free(h);
+    while (h->calls)
+        h->calls->timer.fire(h->calls); /* those with no listener free themselves so */
+    waits_free(&h->waits);
+    free(h->watches);
+    free(h);
 }

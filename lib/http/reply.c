@@ -1,129 +1,87 @@
-/* All that goes to a client waits in its queue until the socket has room. */
-#include <errno.h>
-#include <sys/socket.h>
+/* Replies: whole ones, and streams of server-sent events. */
+#include <strings.h>
 
+#include "base/clock.h"
 #include "base/limits.h"
 #include "base/mem.h"
-#include "http/websocket.h"
+#include "http/private.h"
 #include "json/emit.h"
 
-enum { ROUND_BYTES = 256 * KIB };
+#define UTF8 "; charset=utf-8"
 
-static void wake(struct http_call *c) {
-    if (c->connection)
-        connection_wake(c->connection);
-    else
-        lws.callback_on_writable(c->wsi);
-}
+static const char *const types[][2] = {
+    { ".html", "text/html" UTF8 },
+    { ".htm", "text/html" UTF8 },
+    { ".css", "text/css" UTF8 },
+    { ".js", "text/javascript" UTF8 },
+    { ".mjs", "text/javascript" UTF8 },
+    { ".txt", "text/plain" UTF8 },
+    { ".md", "text/plain" UTF8 },
+    { ".csv", "text/csv" UTF8 },
+    { ".json", "application/json" },
+    { ".wasm", "application/wasm" },
+    { ".pdf", "application/pdf" },
+    { ".svg", "image/svg+xml" },
+    { ".png", "image/png" },
+    { ".jpg", "image/jpeg" },
+    { ".jpeg", "image/jpeg" },
+    { ".gif", "image/gif" },
+    { ".webp", "image/webp" },
+    { ".avif", "image/avif" },
+    { ".ico", "image/x-icon" },
+    { ".woff", "font/woff" },
+    { ".woff2", "font/woff2" },
+    { ".ttf", "font/ttf" },
+    { ".mp3", "audio/mpeg" },
+    { ".wav", "audio/wav" },
+    { ".mp4", "video/mp4" },
+    { ".webm", "video/webm" },
+};
 
-static void enqueue(struct http_call *c, struct span bytes) {
-    if (c->state == CALL_DROPPED)
-        return;
-    struct chunk *chunk = mem_resize(NULL, 1, sizeof *chunk + LWS_PRE + bytes.len);
-    *chunk = (struct chunk){ .len = bytes.len };
-    if (bytes.len)
-        memcpy(chunk->bytes + LWS_PRE, bytes.ptr, bytes.len);
-    *(c->first ? &c->last->next : &c->first) = chunk;
-    c->last = chunk;
-    c->queued += bytes.len;
-    wake(c);
-}
-
-static void dequeue(struct http_call *c) {
-    struct chunk *chunk = c->first;
-    c->first = chunk->next;
-    c->queued -= chunk->len;
-    free(chunk);
-}
-
-void reply_free(struct http_call *c) {
-    while (c->first)
-        dequeue(c);
-    buf_free(&c->reply_headers);
-}
-
-void reply_drained(struct http_call *c) {
-    if (c->state == CALL_HANDLED && c->events && c->events->drained)
-        c->events->drained(c->context);
-}
-
-int reply_send(struct http_call *c) {
-    while (c->first) {
-        struct chunk *chunk = c->first;
-        ssize_t sent = send(c->socket, chunk->bytes + LWS_PRE + chunk->sent,
-                            chunk->len - chunk->sent, MSG_NOSIGNAL | (chunk->next ? MSG_MORE : 0));
-        if (sent < 0)
-            return errno == EAGAIN ? 0 : -1;
-        chunk->sent += (size_t)sent;
-        if (chunk->sent == chunk->len)
-            dequeue(c);
-    }
-    return 0;
-}
-
-int reply_write(struct http_call *c) {
-    bool had_some = c->first;
-    for (size_t sent = 0; c->first && sent < ROUND_BYTES && !lws.partial_buffered(c->wsi);) {
-        if (lws.write(c->wsi, c->first->bytes + LWS_PRE, c->first->len, LWS_WRITE_TEXT) < 0)
-            return -1;
-        sent += c->first->len;
-        dequeue(c);
-    }
-    if (c->first || lws.partial_buffered(c->wsi)) {
-        wake(c);
-        c->draining = true;
-        return 0;
-    }
-    if (c->state == CALL_ENDED) {
-        lws.close_reason(c->wsi, (enum lws_close_status)c->close_code,
-                         (unsigned char *)c->close_reason, strlen(c->close_reason));
-        return -1;
-    }
-    had_some |= c->draining;
-    c->draining = false;
-    if (had_some)
-        reply_drained(c);
-    return 0;
-}
-
-static void end(struct http_call *c) {
-    c->events = NULL;
-    if (c->state >= CALL_ENDED)
-        return;
-    c->state = CALL_ENDED;
-    c->http->leaving++;
-    if (!c->connection)
-        lws.set_timeout(c->wsi, PENDING_TIMEOUT_USER_OK, HTTP_STALL_SECONDS);
-    wake(c);
-}
-
-void reply_continue(struct http_call *c) {
-    enqueue(c, span_of("HTTP/1.1 100 Continue\r\n\r\n"));
+const char *http_type(const char *name) {
+    const char *ending = strrchr(name, '.');
+    for (size_t i = 0; ending && i < COUNT_OF(types); i++)
+        if (!strcasecmp(ending, types[i][0]))
+            return types[i][1];
+    return "application/octet-stream";
 }
 
 void http_set_header(struct http_call *c, const char *name, const char *value) {
-    buf_printf(&c->reply_headers, "%s: %.*s\r\n", name, (int)strcspn(value, "\r\n"), value);
+    buf_printf(&c->reply_headers, "%s%c%.*s%c", name, 0, (int)strcspn(value, "\r\n"), value, 0);
 }
 
-static void add_head(struct buf *out, const struct http_call *c, int status, const char *type) {
-    if (c->site->log)
-        c->site->log(c->site->context, status, c->summary ? c->summary : "(not understood)");
-    buf_printf(out,
-               "HTTP/1.1 %d %s\r\nContent-Type: %s\r\n%s"
-               "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n"
-               "Referrer-Policy: no-referrer\r\n%s\r\n",
-               status, status < 400 ? "OK" : "Error", type,
-               c->reusable ? "" : "Connection: close\r\n", buf_str(&c->reply_headers));
+void reply_begin(struct http_call *c, int status, struct MHD_Response *response) {
+    for (const char *name = buf_str(&c->reply_headers); *name;) {
+        const char *value = name + strlen(name) + 1;
+        MHD_add_response_header(response, name, value);
+        name = value + strlen(value) + 1;
+    }
+    c->response = response;
+    c->status = status;
+    call_resume(c);
+}
+
+static void begin_content(struct http_call *c, int status, const char *type,
+                          struct MHD_Response *response) {
+    const struct http_site *site = &c->listener->site;
+    if (site->log)
+        site->log(site->context, status, c->summary ? c->summary : "(not understood)");
+    http_set_header(c, "Content-Type", type);
+    http_set_header(c, "Cache-Control", "no-store");
+    http_set_header(c, "X-Content-Type-Options", "nosniff");
+    http_set_header(c, "Referrer-Policy", "no-referrer");
+    reply_begin(c, status, response);
 }
 
 void http_reply(struct http_call *c, int status, const char *type, struct span body) {
-    auto_buf struct buf out = { 0 };
-    buf_printf(&c->reply_headers, "Content-Length: %zu\r\n", body.len);
-    add_head(&out, c, status, type);
-    if (!c->head_only)
-        buf_add(&out, body);
-    enqueue(c, buf_span(&out));
-    end(c);
+    c->events = NULL;
+    if (c->state == CALL_DROPPED)
+        return;
+    c->state = CALL_ENDED;
+    c->reply_size = body.len;
+    c->replied_at = clock_ms();
+    begin_content(c, status, type,
+                  MHD_create_response_from_buffer(body.len, span_dup(body), MHD_RESPMEM_MUST_FREE));
 }
 
 void http_json(struct http_call *c, int status, struct span json) {
@@ -136,8 +94,8 @@ void http_fail(struct http_call *c, int status, const char *format, ...) {
     va_start(args, format);
     buf_vprintf(&message, format, args);
     va_end(args);
-    if (c->site->describe) {
-        c->site->describe(&body, status, buf_str(&message));
+    if (c->listener->site.describe) {
+        c->listener->site.describe(&body, status, buf_str(&message));
     } else {
         emit_object(&body, NULL);
         emit_str(&body, "detail", buf_str(&message));
@@ -153,36 +111,69 @@ void http_page(struct http_call *c, const char *name, struct span body) {
     http_reply(c, 200, http_type(name), body);
 }
 
-size_t http_queued(const struct http_call *c) {
-    return c->queued;
+void http_keep(struct http_call *c, const struct http_events *events, void *context) {
+    c->events = events;
+    c->context = context;
 }
 
-void http_send(struct http_call *c, struct span text) {
-    if (c->queued > HTTP_BACKLOG)
-        call_drop(c);
-    enqueue(c, text);
+size_t http_queued(const struct http_call *c) {
+    return outbox_waiting(&c->out);
+}
+
+void reply_drained(struct http_call *c) {
+    if (!c->draining || http_queued(c))
+        return;
+    c->draining = false;
+    if (c->state == CALL_HANDLED && c->events && c->events->drained)
+        c->events->drained(c->context);
+}
+
+static ssize_t read_stream(void *context, uint64_t position, char *room, size_t size) {
+    (void)position;
+    struct http_call *c = context;
+    reply_drained(c);
+    if (c->state == CALL_DROPPED)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    struct span piece = span_head(span_skip(buf_span(&c->out.data), c->out.sent), size);
+    if (!piece.len && c->state == CALL_ENDED)
+        return MHD_CONTENT_READER_END_OF_STREAM;
+    if (!piece.len)
+        call_suspend(c);
+    memcpy(room, piece.ptr, piece.len);
+    outbox_skip(&c->out, piece.len);
+    return (ssize_t)piece.len;
 }
 
 void http_event(struct http_call *c, const char *name, struct span data) {
-    auto_buf struct buf out = { 0 };
-    c->reusable = false; /* a stream ends with its connection */
-    if (!c->streaming)
-        add_head(&out, c, 200, "text/event-stream");
-    c->streaming = true;
+    if (http_queued(c) > HTTP_BACKLOG)
+        call_drop(c);
+    if (c->state == CALL_DROPPED)
+        return;
+    if (!c->status)
+        begin_content(
+            c, 200, "text/event-stream",
+            MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 32 * KIB, read_stream, c, NULL));
     if (name)
-        buf_printf(&out, "event: %s\n", name);
+        buf_printf(&c->out.data, "event: %s\n", name);
     struct span line = { 0 };
     span_split(&data, '\n', &line);
     do
-        buf_printf(&out, "data: %.*s\n", SPAN_ARG(line));
+        buf_printf(&c->out.data, "data: %.*s\n", SPAN_ARG(line));
     while (span_split(&data, '\n', &line));
-    buf_putc(&out, '\n');
-    http_send(c, buf_span(&out));
+    buf_putc(&c->out.data, '\n');
+    c->draining = true;
+    call_resume(c);
 }
 
 void http_close(struct http_call *c, int code, const char *reason) {
-    c->reusable = false;
-    c->close_code = code;
-    snprintf(c->close_reason, sizeof c->close_reason, "%s", reason ? reason : "");
-    end(c);
+    c->events = NULL;
+    if (c->state >= CALL_ENDED)
+        return;
+    c->state = CALL_ENDED;
+    if (c->frames)
+        websocket_close(c, code, reason);
+    else if (c->transport) /* a client that has not yet connected */
+        call_drop(c);
+    else
+        call_resume(c);
 }

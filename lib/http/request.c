@@ -1,54 +1,50 @@
 /* What a client asked for, and whether it may. */
-#include <http_parser.h>
+#include <strings.h>
 
+#include "base/limits.h"
 #include "base/mem.h"
 #include "http/access.h"
-#include "http/server.h"
+#include "http/private.h"
 #include "text/encode.h"
 #include "json/raw.h"
 
-void pairs_add(struct pairs *p, char *text) {
-    p->texts = mem_grow(p->texts, p->count, sizeof *p->texts);
-    p->texts[p->count++] = text;
+/* The cookies of every other program on localhost come too. */
+#define MOST_HEAD (32 * KIB)
+
+static void add_field(struct http_call *c, enum field_kind kind, struct span name,
+                      struct span value) {
+    buf_printf(&c->fields, "%c%.*s%c%.*s%c", kind, SPAN_ARG(name), 0, SPAN_ARG(value), 0);
 }
 
-static const char *pairs_get(const struct pairs *p, const char *name) {
-    size_t len = strlen(name);
-    for (size_t i = 0; i < p->count; i++) {
-        const char *text = p->texts[i];
-        if (!strncmp(text, name, len) && (text[len] == '=' || !text[len]))
-            return text + len + (text[len] == '=');
+static const char *find_field(const struct http_call *c, enum field_kind kind, const char *name) {
+    for (const char *at = buf_str(&c->fields); *at;) {
+        const char *value = at + strlen(at) + 1;
+        if (*at == (char)kind && !(kind == FIELD_HEADER ? strcasecmp : strcmp)(at + 1, name))
+            return value;
+        at = value + strlen(value) + 1;
     }
     return NULL;
 }
 
-static void pairs_free(struct pairs *p) {
-    while (p->count)
-        free(p->texts[--p->count]);
-    free(take_mem(&p->texts));
-}
-
-void request_free(struct http_call *c) {
-    pairs_free(&c->params);
-    pairs_free(&c->query);
-    pairs_free(&c->headers);
-    free(take_mem(&c->parser));
-    free(take_mem(&c->summary));
-    buf_free(&c->target);
-    buf_free(&c->header);
-    buf_free(&c->body);
+static enum MHD_Result copy_field(void *context, enum MHD_ValueKind kind, const char *name,
+                                  const char *value) {
+    if (kind == MHD_HEADER_KIND)
+        add_field(context, FIELD_HEADER, span_of(name), span_trim(span_of(value)));
+    else
+        add_field(context, FIELD_QUERY, span_of(name), span_of(value));
+    return MHD_YES;
 }
 
 void *http_context(const struct http_call *c) {
-    return c->site->context;
+    return c->listener->site.context;
 }
 
 const char *http_param(const struct http_call *c, const char *name) {
-    return pairs_get(&c->params, name);
+    return find_field(c, FIELD_PARAM, name);
 }
 
 const char *http_query(const struct http_call *c, const char *name) {
-    return pairs_get(&c->query, name);
+    return find_field(c, FIELD_QUERY, name);
 }
 
 struct span http_body(const struct http_call *c) {
@@ -56,7 +52,7 @@ struct span http_body(const struct http_call *c) {
 }
 
 const char *http_header(const struct http_call *c, const char *name) {
-    return pairs_get(&c->headers, name);
+    return find_field(c, FIELD_HEADER, name);
 }
 
 bool http_object(struct http_call *c, struct span *object) {
@@ -80,9 +76,8 @@ bool http_object(struct http_call *c, struct span *object) {
     return true;
 }
 
-static bool path_matches(const char *pattern, const char *path, struct pairs *params) {
+static bool path_matches(const char *pattern, const char *path, struct http_call *c) {
     struct span wanted = span_of(pattern + 1), rest = span_of(path + 1), name, segment;
-    pairs_free(params);
     while (span_split(&wanted, '/', &name)) {
         if (span_starts(name, "*")) {
             segment = rest;
@@ -91,8 +86,7 @@ static bool path_matches(const char *pattern, const char *path, struct pairs *pa
             return false;
         }
         if (segment.len && (span_starts(name, "*") || span_starts(name, ":")))
-            pairs_add(params,
-                      mem_format("%.*s=%.*s", SPAN_ARG(span_skip(name, 1)), SPAN_ARG(segment)));
+            add_field(c, FIELD_PARAM, span_skip(name, 1), segment);
         else if (!span_equal(name, segment))
             return false;
     }
@@ -102,46 +96,26 @@ static bool path_matches(const char *pattern, const char *path, struct pairs *pa
 /* Stores in *other a method that the path does take. */
 static const struct http_route *find_route(struct http_call *c, const char *method,
                                            const char *path, const char **other) {
-    for (const struct http_route *r = c->site->routes; r->method; r++) {
-        if (!path_matches(r->path, path, &c->params))
+    size_t without_params = c->fields.len;
+    for (const struct http_route *r = c->listener->site.routes; r->method; r++) {
+        buf_resize(&c->fields, without_params);
+        if (!path_matches(r->path, path, c))
             continue;
         if (!strcmp(r->method, method))
             return r;
         *other = *other ? *other : r->method;
     }
+    buf_resize(&c->fields, without_params);
     return NULL;
 }
 
-/* NULL for a bad escape. The caller owns the result. */
-static char *unescape(struct span text, bool in_query) {
-    auto_buf struct buf out = { 0 };
-    auto_mem char *copy = span_dup(text);
-    for (char *plus = copy; in_query && (plus = strchr(plus, '+'));)
-        *plus = ' ';
-    return percent_decode(&out, span_of(copy)) ? buf_take(&out) : NULL;
-}
-
-static struct span part_of(struct span target, const struct http_parser_url *url, int field) {
-    return span_head(span_skip(target, url->field_data[field].off), url->field_data[field].len);
-}
-
-/* Reads the query, and appends the path without its empty and "." segments. */
-static int read_target(struct http_call *c, struct buf *path, struct error *err) {
-    static const char bad_escape[] = "the address has a bad % escape; write a % itself as %25";
-    struct span target = buf_span(&c->target), piece;
-    struct http_parser_url url = { 0 };
-    if (http_parser_parse_url(target.ptr, target.len, false, &url) != 0)
+/* Appends the target's path without its empty and "." segments. */
+static int read_path(const char *target, struct buf *path, struct error *err) {
+    const char *scheme_end = strstr(target, "://");
+    if (*target != '/' && !scheme_end)
         return refuse(400, err, "the request's address is not a path");
-    for (struct span rest = part_of(target, &url, UF_QUERY); span_split(&rest, '&', &piece);) {
-        char *pair = unescape(piece, true);
-        if (!pair)
-            return refuse(400, err, "%s", bad_escape);
-        pairs_add(&c->query, pair);
-    }
-    auto_mem char *decoded = unescape(part_of(target, &url, UF_PATH), false);
-    if (!decoded)
-        return refuse(400, err, "%s", bad_escape);
-    for (struct span rest = span_of(decoded); span_split(&rest, '/', &piece);) {
+    struct span rest = span_of(*target == '/' ? target : strchr(scheme_end + 3, '/')), piece;
+    while (span_split(&rest, '/', &piece)) {
         if (span_is(piece, ".."))
             return refuse(403, err, "a path may not hold '..'");
         if (piece.len && !span_is(piece, "."))
@@ -152,12 +126,12 @@ static int read_target(struct http_call *c, struct buf *path, struct error *err)
 }
 
 static bool has_token(const struct http_call *c) {
-    const char *bearer = http_header(c, "authorization"), *own = c->site->token_header;
+    const char *bearer = http_header(c, "authorization"), *own = c->listener->site.token_header;
     const char *given[] = { bearer && !strncasecmp(bearer, "Bearer ", 7) ? bearer + 7 : NULL,
                             own ? http_header(c, own) : NULL, http_query(c, "token"),
                             http_query(c, "api_token") };
     for (size_t i = 0; i < COUNT_OF(given); i++)
-        if (access_token_matches(c->site->token, given[i]))
+        if (access_token_matches(c->listener->site.token, given[i]))
             return true;
     return false;
 }
@@ -176,13 +150,14 @@ static int check_access(const struct http_call *c, bool from_friend, struct erro
         .host = http_header(c, "host"),
         .origin = http_header(c, "origin"),
         .from_friend = from_friend,
-        .from_browser = http_header(c, "sec-fetch-site") || http_header(c, "sec-fetch-mode") ||
-                        http_header(c, "sec-fetch-dest") || http_header(c, "sec-fetch-user"),
+        /* Not Sec-Fetch-Mode: Node's fetch sends that one alone, and a browser never does. */
+        .from_browser = http_header(c, "sec-fetch-site") || http_header(c, "sec-fetch-dest") ||
+                        http_header(c, "sec-fetch-user"),
         .has_token = has_token(c),
         .open = c->route && c->route->open,
-        .remote = c->site->allow_remote,
+        .remote = c->listener->site.allow_remote,
     };
-    r.same_user = !r.has_token && !r.open && access_same_user(c->socket);
+    r.same_user = !r.has_token && !r.open && access_same_user(c->watch.fd);
     return access_check(&r, err);
 }
 
@@ -191,24 +166,32 @@ static bool asks_for_websocket(const struct http_call *c) {
     return protocol && !strcasecmp(protocol, "websocket") && http_header(c, "sec-websocket-key");
 }
 
-int request_admit(struct http_call *c, const char *method, bool upgrade, struct error *err) {
+int request_admit(struct http_call *c, const char *method, const char *target, struct error *err) {
+    const struct http_site *site = &c->listener->site;
+    if (MHD_get_connection_info(c->connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)
+            ->header_size > MOST_HEAD)
+        return refuse(431, err, "the request's headers are over the limit of %zu KiB",
+                      MOST_HEAD / KIB);
+    if (c->bad_escape)
+        return refuse(400, err, "the address has a bad %% escape; write a %% itself as %%25");
     auto_buf struct buf text = { 0 };
-    int status = read_target(c, &text, err);
+    int status = read_path(target, &text, err);
     if (status)
         return status;
+    MHD_get_connection_values(c->connection, MHD_HEADER_KIND | MHD_GET_ARGUMENT_KIND, copy_field,
+                              c);
     const char *path = buf_str(&text), *other = NULL;
-    if (upgrade && asks_for_websocket(c))
+    if (!strcmp(method, "GET") && asks_for_websocket(c))
         c->route = find_route(c, "WS", path, &other);
-    c->upgrading = c->route;
-    if (!c->route)
-        c->route = find_route(c, method, path, &other);
+    if (!c->route && strcmp(method, "WS") != 0)
+        c->route = find_route(c, strcmp(method, "HEAD") ? method : "GET", path, &other);
     const char *origin = http_header(c, "origin");
-    bool from_friend = origin && *origin && c->site->friend && !strcasecmp(origin, c->site->friend);
+    bool from_friend = origin && *origin && site->friend && !strcasecmp(origin, site->friend);
     if (from_friend)
         http_set_header(c, "Access-Control-Allow-Origin", origin);
     if (from_friend && !strcmp(method, preflight.method))
         c->route = &preflight;
-    if (c->site->log)
+    if (site->log)
         c->summary = mem_format("%s %s", method, path);
     if (check_access(c, from_friend, err) < 0)
         return 403;

@@ -1,76 +1,200 @@
-/* The calls that libwebsockets carries. */
-#include "http/websocket.h"
+/* WebSockets, at either end. wslay makes and reads the frames, in memory; we move the bytes. */
+#include <errno.h>
+#include <sha1.h>
+#include <wslay/wslay.h>
+
+#include "base/clock.h"
+#include "base/id.h"
 #include "base/limits.h"
 #include "base/mem.h"
+#include "http/private.h"
+#include "text/encode.h"
 
-enum { CLOSE_TOO_BIG = 1009 };
+enum { LONGEST_REASON = 123 };
 
-/* The request has been admitted, so libwebsockets is shown no more of it than it needs. */
-void websocket_adopt(struct http_call *c, int socket, struct span unread) {
-    struct http *h = c->http;
-    auto_buf struct buf bytes = { 0 };
-    buf_printf(&bytes,
-               "GET / HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
-               "Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: %s\r\n\r\n",
-               http_header(c, "sec-websocket-key"));
-    buf_add(&bytes, unread);
-    c->connection = NULL;
-    h->websockets++;
-    h->adopting = c;
-    struct lws *wsi = lws.adopt_socket_vhost_readbuf(h->vhost, socket, bytes.data, bytes.len);
-    if (wsi)
-        websocket_call(h, wsi);
-    if (h->adopting) {
-        h->websockets--;
-        call_free(take_mem(&h->adopting));
+static ssize_t give_input(wslay_event_context_ptr frames, uint8_t *room, size_t size, int flags,
+                          void *context) {
+    (void)flags;
+    struct http_call *c = context;
+    struct span piece = span_head(c->unread, size);
+    if (!piece.len) {
+        wslay_event_set_error(frames, WSLAY_ERR_WOULDBLOCK);
+        return -1;
     }
+    memcpy(room, piece.ptr, piece.len);
+    c->unread = span_skip(c->unread, piece.len);
+    return (ssize_t)piece.len;
 }
 
-struct http_call *websocket_call(struct http *h, struct lws *wsi) {
-    if (h->adopting && !lws.get_opaque_user_data(wsi)) {
-        h->adopting->wsi = wsi;
-        lws.set_opaque_user_data(wsi, take_mem(&h->adopting));
-    }
-    return lws.get_opaque_user_data(wsi);
+static ssize_t take_output(wslay_event_context_ptr frames, const uint8_t *bytes, size_t size,
+                           int flags, void *context) {
+    (void)frames, (void)flags;
+    buf_add(&((struct http_call *)context)->out.data, (struct span){ (const char *)bytes, size });
+    return (ssize_t)size;
 }
 
-static void take_fragment(struct http_call *c, struct span bytes) {
-    if (c->state != CALL_HANDLED)
+static int give_mask(wslay_event_context_ptr frames, uint8_t *mask, size_t size, void *context) {
+    (void)frames, (void)context;
+    memcpy(mask, &(uint64_t){ id_random() }, size); /* 4 bytes */
+    return 0;
+}
+
+static void begin_frame(wslay_event_context_ptr frames,
+                        const struct wslay_event_on_frame_recv_start_arg *frame, void *context) {
+    (void)frames;
+    struct http_call *c = context;
+    c->in_control_frame = wslay_is_ctrl_frame(frame->opcode);
+    if (c->state != CALL_HANDLED || c->in_control_frame ||
+        frame->payload_length <= LIMIT_RECORD - c->body.len)
         return;
-    if (c->body.len + bytes.len > LIMIT_RECORD) {
-        const struct http_events *events = c->events;
-        http_close(c, CLOSE_TOO_BIG, "a message may hold 64 MiB");
-        if (events && events->closed)
-            events->closed(c->context);
+    const struct http_events *events = c->events;
+    http_close(c, WSLAY_CODE_MESSAGE_TOO_BIG, "a message may hold 64 MiB");
+    c->events = events;
+    call_closed(c);
+}
+
+static void take_piece(wslay_event_context_ptr frames,
+                       const struct wslay_event_on_frame_recv_chunk_arg *piece, void *context) {
+    (void)frames;
+    struct http_call *c = context;
+    if (c->state == CALL_HANDLED && !c->in_control_frame)
+        buf_add(&c->body, (struct span){ (const char *)piece->data, piece->data_length });
+}
+
+static void end_message(wslay_event_context_ptr frames,
+                        const struct wslay_event_on_msg_recv_arg *message, void *context) {
+    (void)frames;
+    struct http_call *c = context;
+    if (wslay_is_ctrl_frame(message->opcode))
         return;
-    }
-    buf_add(&c->body, bytes);
-    if (!lws.is_final_fragment(c->wsi))
-        return;
-    if (c->events && c->events->message)
+    if (c->state == CALL_HANDLED && c->events && c->events->message)
         c->events->message(c->context, buf_span(&c->body));
     buf_free(&c->body);
 }
 
-int websocket_serve(struct http_call *c, enum lws_callback_reasons reason, void *in, size_t len) {
-    switch (reason) {
-    case LWS_CALLBACK_ESTABLISHED:
-        call_handle(c);
-        return 0;
-    case LWS_CALLBACK_RECEIVE:
-        take_fragment(c, (struct span){ in, len });
-        return 0;
-    case LWS_CALLBACK_SERVER_WRITEABLE:
-        return reply_write(c);
-    case LWS_CALLBACK_CLOSED:
-        call_closed(c);
-        return 0;
-    case LWS_CALLBACK_WSI_DESTROY:
-        lws.set_opaque_user_data(c->wsi, NULL);
-        c->http->websockets--;
-        call_free(c);
-        return 0;
-    default:
-        return 0;
+/* Turns what wslay has queued into bytes, which leave when the loop comes round. */
+static void queue_frames(struct http_call *c) {
+    wslay_event_send(c->frames);
+    if (http_queued(c))
+        http_watch(c->http, &c->watch, POLLIN | POLLOUT);
+}
+
+static void take_input(struct http_call *c, struct span bytes) {
+    c->unread = bytes;
+    if (wslay_event_recv(c->frames) != 0)
+        call_drop(c);
+    size_t before = http_queued(c);
+    if (c->state != CALL_DROPPED)
+        queue_frames(c);
+    if (http_queued(c) > before && before > LIMIT_RECORD + HTTP_BACKLOG) /* pongs, never read */
+        call_drop(c);
+}
+
+bool websocket_flush(struct http_call *c) {
+    while (http_queued(c)) {
+        ssize_t sent = c->transport->write(c, span_skip(buf_span(&c->out.data), c->out.sent));
+        if (sent < 0)
+            return errno == EAGAIN;
+        outbox_skip(&c->out, (size_t)sent);
     }
+    return true;
+}
+
+static void on_ready(void *context) {
+    struct http_call *c = context;
+    char bytes[64 * KIB];
+    ssize_t got = c->transport->read(c, bytes, sizeof bytes);
+    bool gone = got == 0 || (got < 0 && errno != EAGAIN);
+    if (got > 0)
+        take_input(c, (struct span){ bytes, (size_t)got });
+    /* wslay stops reading at the peer's close frame, and at a broken one. */
+    if (gone || !websocket_flush(c) || (!wslay_event_want_read(c->frames) && !http_queued(c)))
+        call_drop(c);
+    if (c->state == CALL_DROPPED)
+        return;
+    /* A client's TLS may hold more input than it gave, so we come round again at once. */
+    bool again = http_queued(c) || (got > 0 && !c->listener);
+    http_watch(c->http, &c->watch, again ? POLLIN | POLLOUT : POLLIN);
+    reply_drained(c);
+}
+
+void websocket_open(struct http_call *c, struct span first) {
+    static const struct wslay_event_callbacks callbacks = {
+        give_input, take_output, give_mask, begin_frame, take_piece, NULL, end_message,
+    };
+    if ((c->listener ? wslay_event_context_server_init
+                     : wslay_event_context_client_init)(&c->frames, &callbacks, c) != 0)
+        abort(); /* out of memory */
+    wslay_event_config_set_no_buffering(c->frames, true);
+    c->watch.ready = on_ready;
+    c->state = CALL_HANDLED;
+    http_watch(c->http, &c->watch, POLLIN | POLLOUT);
+    if (c->route)
+        c->route->handle(c);
+    take_input(c, first);
+}
+
+void http_send(struct http_call *c, struct span text) {
+    if (http_queued(c) > HTTP_BACKLOG)
+        call_drop(c);
+    if (c->state == CALL_DROPPED)
+        return;
+    wslay_event_queue_msg(c->frames, &(struct wslay_event_msg){
+                                         WSLAY_TEXT_FRAME, (const uint8_t *)text.ptr, text.len });
+    c->draining = true;
+    queue_frames(c);
+}
+
+void websocket_close(struct http_call *c, int code, const char *reason) {
+    wslay_event_queue_close(c->frames, (uint16_t)code, (const uint8_t *)reason,
+                            span_head(span_of(reason), LONGEST_REASON).len);
+    queue_frames(c);
+    http_timer(c->http, &c->timer, clock_ms() + HTTP_STALL_SECONDS * 1000L);
+}
+
+void websocket_proof(struct buf *out, const char *key) {
+    auto_mem char *text = mem_format("%s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key); /* RFC 6455 */
+    uint8_t digest[SHA1_DIGEST_LENGTH];
+    SHA1_CTX sha;
+    SHA1Init(&sha);
+    SHA1Update(&sha, (const uint8_t *)text, strlen(text));
+    SHA1Final(digest, &sha);
+    base64_encode(out, (struct span){ (const char *)digest, sizeof digest });
+}
+
+static ssize_t read_socket(struct http_call *c, char *bytes, size_t size) {
+    return recv(c->watch.fd, bytes, size, MSG_DONTWAIT);
+}
+
+static ssize_t write_socket(struct http_call *c, struct span bytes) {
+    return send(c->watch.fd, bytes.ptr, bytes.len, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+static void release_socket(struct http_call *c) {
+    MHD_upgrade_action(c->upgrade, MHD_UPGRADE_ACTION_CLOSE);
+    listener_wake(c->listener);
+}
+
+static void on_stall(void *context) {
+    call_drop(context);
+}
+
+static void on_upgrade(void *context, struct MHD_Connection *connection, void *request,
+                       const char *first, size_t size, MHD_socket socket,
+                       struct MHD_UpgradeResponseHandle *upgrade) {
+    (void)connection, (void)request, (void)socket;
+    static const struct transport transport = { read_socket, write_socket, release_socket };
+    struct http_call *c = context;
+    c->upgrade = upgrade;
+    c->transport = &transport;
+    c->timer.fire = on_stall;
+    websocket_open(c, (struct span){ first, size });
+}
+
+void websocket_accept(struct http_call *c) {
+    auto_buf struct buf proof = { 0 };
+    websocket_proof(&proof, http_header(c, "sec-websocket-key"));
+    http_set_header(c, "Upgrade", "websocket");
+    http_set_header(c, "Sec-WebSocket-Accept", buf_str(&proof));
+    reply_begin(c, MHD_HTTP_SWITCHING_PROTOCOLS, MHD_create_response_for_upgrade(on_upgrade, c));
 }

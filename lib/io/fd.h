@@ -32,6 +32,8 @@ static inline size_t outbox_waiting(const struct outbox *o) {
 
 /* Writes what the descriptor takes now. A reader that has left is ERR_CLOSED. */
 int outbox_send(struct outbox *o, struct error *err);
+/* Counts bytes as sent that left by another way. */
+void outbox_skip(struct outbox *o, size_t count);
 void outbox_free(struct outbox *o);
 
 /* Joins two byte streams. */

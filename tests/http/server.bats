@@ -83,8 +83,8 @@ PYTHON
     answers 405 'WebSocket' "$URL/socket"
     answers 400 'not JSON' -d '{' "$URL/echo"
     answers 400 'JSON object' -d '[]' "$URL/echo"
-    answers 400 content-length -H 'Content-Length: -1' -X POST "$URL/echo"
-    answers 400 '{"detail":' -X BREW "$URL/echo"
+    answers 400 Content-Length -H 'Content-Length: -1' -X POST "$URL/echo"
+    answers 405 '{"detail":"/echo does not take BREW' -X BREW "$URL/echo"
     for target in /%zz /a% /a%0 /a%00b /hello?q=100%; do
         answers 400 '{"detail":"the address has a bad %' "$URL$target"
     done
@@ -102,6 +102,8 @@ PYTHON
 
 @test "browsers and remote listeners need the token; a foreign Host or Origin is refused even with it" {
     answers 403 token -H 'Sec-Fetch-Site: none' "$URL/hello"
+    answers 200 hello -H 'Sec-Fetch-Mode: cors' "$URL/hello" # as Node's fetch sends it
+    answers 403 token -H 'Sec-Fetch-Mode: cors' -H 'Sec-Fetch-Dest: empty' "$URL/hello"
     answers 403 token -H "Origin: $URL" "$URL/hello?token=secreT"
     answers 200 hello -H "Origin: $URL" -H 'Authorization: Bearer secret' "$URL/hello"
     answers 200 hello -H 'Sec-Fetch-Site: none' "$URL/"
@@ -132,6 +134,16 @@ PYTHON
     [[ $(<events) == $'event: first\ndata: a\ndata: b' ]]
     kill "$PID"
     said closed
+}
+
+@test "replies that nobody reads take bounded memory, and one who does read is served" {
+    local client
+    for _ in {1..12}; do
+        exec {client}<>"/dev/tcp/127.0.0.1/$PORT"
+        printf 'GET /big HTTP/1.1\r\nHost: localhost\r\n\r\n' >&"$client"
+    done
+    [[ $(curl -s "$URL/big" | wc -c) == $((8 << 20)) ]]
+    grep -q libasan "/proc/$PID/maps" || (($(awk '/VmHWM/ { print $2 }' "/proc/$PID/status") < 64000))
 }
 
 @test "a WebSocket carries whole messages and close codes, and one that falls behind is dropped" {

@@ -11,10 +11,12 @@ load ../support/common
 }
 
 @test "only the programs that speak HTTP load an HTTP library" {
-    for name in agent agent-loop agent-tool agent-session agent-hook agent-web; do
-        run -0 readelf -d "$BIN/$name"
-        [[ $output == *libc.so* && $output != *libcurl* && $output != *libwebsockets* ]]
+    for name in agent agent-loop agent-tool agent-session agent-hook; do
+        run -0 ldd "$BIN/$name"
+        [[ $output == *libc.so* && $output != *libcurl* && $output != *libmicrohttpd* ]]
     done
+    run -0 ldd "$BIN/agent-web" "$BIN/agent-term"
+    [[ $output == *libmicrohttpd* && $output != *libcurl* ]]
 }
 
 @test "no name that the programs share can take the place of another library's" {

@@ -196,11 +196,11 @@ static void take_signal(void *context, int number) {
 }
 
 int acp_run(jv flags, struct error *err) {
-    struct program p = { { http_new(err), flags } };
-    if (!p.editor.http)
-        return -1;
+    struct program p = { { http_new(), flags } };
     p.console = (struct console){ p.editor.http, take_line, settled, take_signal, &p };
-    int status = console_open(&p.console, err) < 0 ? -1 : http_run(p.editor.http, err);
+    int status = console_open(&p.console, err);
+    if (status == 0)
+        http_run(p.editor.http);
     while (p.editor.chats)
         chat_free(p.editor.chats);
     console_close(&p.console);

@@ -175,10 +175,8 @@ static void dial(struct client *c) {
     c->call = http_connect(c->http, buf_str(&url), c->token, &c->why);
     if (c->call)
         http_keep(c->call, &events, c);
-    else if (c->why.kind == ERR_USAGE)
-        give_up(c, &c->why);
     else
-        dropped(c);
+        give_up(c, &c->why);
 }
 
 static void tick(void *context) {
@@ -253,13 +251,14 @@ static void take_signal(void *context, int number) {
 }
 
 int connect_run(const char *url, jv flags, struct error *err) {
-    struct client c = { .http = http_new(err), .url = url, .flags = flags, .seat = id_token() };
-    if (!c.http)
-        return -1;
+    struct client c = { .http = http_new(), .url = url, .flags = flags, .seat = id_token() };
     c.timer = (struct http_timer){ tick, &c };
     c.console = (struct console){ c.http, take_line, input_settled, take_signal, &c };
-    int status =
-        console_open(&c.console, err) < 0 || http_run(c.http, err) < 0 ? -1 : c.mirror.status;
+    int status = console_open(&c.console, err);
+    if (status == 0) {
+        http_run(c.http);
+        status = c.mirror.status;
+    }
     stop(&c);
     console_close(&c.console);
     http_free(c.http);

@@ -48,8 +48,7 @@ static void errand_free(void *context) {
     free(e);
 }
 
-static void collect(void *context, int revents) {
-    (void)revents;
+static void collect(void *context) {
     struct errand *e = context;
     ssize_t got = read(e->output.fd, buf_room(&e->answer, 64 * KIB), 64 * KIB);
     if (got > 0)

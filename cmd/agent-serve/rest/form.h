@@ -1,4 +1,5 @@
-/* form.h: the file in a multipart/form-data body (RFC 7578). */
+/* form.h: the file in a multipart/form-data body (RFC 7578). libmicrohttpd's parser will not
+ * do: it misses a file's name that is not quoted, and a boundary that other parameters follow. */
 #pragma once
 
 #include "base/error.h"

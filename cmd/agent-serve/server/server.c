@@ -73,7 +73,10 @@ static int listen_and_serve(struct server *s, const struct server_options *o, co
         return -1;
     auto_mem char *address =
         mem_format(strchr(o->host, ':') ? "http://[%s]:%d\n" : "http://%s:%d\n", o->host, port);
-    return fd_write(STDOUT_FILENO, span_of(address), err) < 0 ? -1 : http_run(s->http, err);
+    if (fd_write(STDOUT_FILENO, span_of(address), err) < 0)
+        return -1;
+    http_run(s->http);
+    return 0;
 }
 
 int server_run(const struct server_options *options, jv flags, struct error *err) {
@@ -86,7 +89,8 @@ int server_run(const struct server_options *options, jv flags, struct error *err
     if (s.setup.notice)
         cli_say("%s", s.setup.notice);
     auto_mem char *token = NULL;
-    int status = token_for_server(s.setup.settings, &token, err) < 0 || !(s.http = http_new(err))
+    s.http = http_new();
+    int status = token_for_server(s.setup.settings, &token, err) < 0
                      ? -1
                      : listen_and_serve(&s, options, token, err);
     s.closing = true;

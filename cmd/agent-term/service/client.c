@@ -100,10 +100,10 @@ static int receive(struct client *c, struct error *err) {
     return 0;
 }
 
-static void on_ready(void *context, int revents) {
+static void on_ready(void *context) {
     struct client *c = context;
     struct error err = { 0 };
-    bool broken = revents & ~POLLOUT && receive(c, &err) < 0;
+    bool broken = receive(c, &err) < 0;
     struct record r;
     for (int found; !broken && !c->request.wait && (found = link_next(c->link, &r, &err));)
         if (found > 0)
@@ -117,8 +117,7 @@ static void on_ready(void *context, int revents) {
     watch_client(c);
 }
 
-void clients_accept(void *context, int revents) {
-    (void)revents;
+void clients_accept(void *context) {
     struct service *s = context;
     struct link *link = socket_accept(s->listener.fd);
     if (!link && (errno == EMFILE || errno == ENFILE)) {

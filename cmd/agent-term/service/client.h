@@ -17,7 +17,7 @@ struct client {
 };
 
 /* For the listener's http_watch, whose context is the service. */
-void clients_accept(void *context, int revents);
+void clients_accept(void *context);
 void clients_tidy(struct service *s);
 /* Sends a log record, unless the client is far behind. */
 void client_log(struct client *c, const char *text);

@@ -100,8 +100,7 @@ static void tidy(void *context) {
     leave_if_unwanted(s);
 }
 
-static void on_signal(void *context, int revents) {
-    (void)revents;
+static void on_signal(void *context) {
     struct service *s = context;
     if (signals_next(s->signals.fd) && !s->stopping)
         stop_listening(s);
@@ -120,11 +119,13 @@ int service_run(int listener, struct error *err) {
                           .pause = { resume_listening, &s },
                           .limits = DEFAULT_LIMITS,
                           .started = clock_ms() };
-    if (s.signals.fd < 0 || !(s.loop = http_new(err)))
+    if (s.signals.fd < 0)
         return -1;
+    s.loop = http_new();
     observer_join(&s.observers, &s.own);
     http_watch(s.loop, &s.listener, POLLIN);
     http_watch(s.loop, &s.signals, POLLIN);
     service_tidy(&s);
-    return http_run(s.loop, err);
+    http_run(s.loop);
+    return 0;
 }

@@ -191,8 +191,7 @@ static void catch_up(struct terminal *t) {
         taken += BATCH;
 }
 
-static void on_pty(void *context, int revents) {
-    (void)revents;
+static void on_pty(void *context) {
     pump(context);
     send_input(context);
 }
@@ -248,8 +247,7 @@ void terminal_end(struct terminal *t, int signal) {
     http_timer(t->loop, &t->timer, clock_ms());
 }
 
-static void on_exit_status(void *context, int revents) {
-    (void)revents;
+static void on_exit_status(void *context) {
     struct terminal *t = context;
     http_watch(t->loop, &t->exit, 0);
     catch_up(t);

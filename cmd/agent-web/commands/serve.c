@@ -83,7 +83,8 @@ static int serve(struct error *err) {
         return -1;
     if (detach)
         fall_silent();
-    return server_run(&server, err);
+    http_run(server.http);
+    return 0;
 }
 
 static int serve_in_child(void *unused) {

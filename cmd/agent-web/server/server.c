@@ -49,8 +49,7 @@ static const struct http_route routes[] = {
     { 0 },
 };
 
-static void stop(void *context, int revents) {
-    (void)revents;
+static void stop(void *context) {
     struct server *server = context;
     signals_next(server->signals.fd);
     http_stop(server->http);
@@ -59,8 +58,8 @@ static void stop(void *context, int revents) {
 int server_listen(struct server *server, struct http_site site, struct error *err) {
     server->changes.fd = server->signals.fd = -1;
     server->view_key = id_token();
-    server->http = http_new(err);
-    if (!server->http || stream_start(server, err) < 0)
+    server->http = http_new();
+    if (stream_start(server, err) < 0)
         return -1;
     server->signals =
         (struct http_watch){ signals_open((int[]){ SIGINT, SIGTERM, 0 }, err), stop, server };
@@ -71,10 +70,6 @@ int server_listen(struct server *server, struct http_site site, struct error *er
     site.token_header = "x-agent-web-token";
     site.context = server;
     return http_listen(server->http, &site, err);
-}
-
-int server_run(struct server *server, struct error *err) {
-    return http_run(server->http, err);
 }
 
 void server_free(struct server *server) {

@@ -21,7 +21,6 @@ struct server {
 /* Fills in the site's routes, and returns the port. */
 int server_listen(struct server *server, struct http_site site, struct error *err);
 /* Until SIGINT or SIGTERM. */
-int server_run(struct server *server, struct error *err);
 void server_free(struct server *server);
 
 #define auto_server __attribute__((cleanup(server_free)))

@@ -80,8 +80,7 @@ void stream_follow(struct http_call *c) {
     update(v);
 }
 
-static void changed(void *context, int revents) {
-    (void)revents;
+static void changed(void *context) {
     struct server *server = context;
     _Alignas(struct inotify_event) char events[4096];
     ssize_t size = read(server->changes.fd, events, sizeof events);

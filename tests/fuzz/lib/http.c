@@ -3,7 +3,8 @@
 
 #include <sys/socket.h>
 
-#include "http/server.h"
+#include "base/clock.h"
+#include "http/private.h"
 
 #define TOKEN "s3"
 
@@ -46,8 +47,8 @@ static const struct http_route routes[] = {
 };
 
 static void serve(struct http *h, int client, struct buf *replies) {
-    while (poll(&(struct pollfd){ h->epoll, POLLIN }, 1, 0) > 0) {
-        loop_dispatch(h, 0);
+    while (waits_one(h->listeners->watch.fd, POLLIN, 0) || h->timers.next->deadline <= clock_ms()) {
+        loop_turn(h, 0);
         ssize_t got = read(client, buf_room(replies, 8192), 8192);
         buf_resize(replies, replies->len + (size_t)(got > 0 ? got : 0));
     }
@@ -55,22 +56,26 @@ static void serve(struct http *h, int client, struct buf *replies) {
 
 /* Over a pair of sockets, so the peer is nobody that the kernel vouches for. */
 static void converse(struct span input, size_t most, struct buf *replies) {
-    static struct http h;
-    static struct listener l = { &h, { .token = TOKEN, .routes = routes } };
+    struct http *h = http_new();
     int pair[2];
-    CHECK(h.epoll || loop_open(&h, &(struct error){ 0 }) == 0);
+    CHECK(http_listen(h, &(struct http_site){ .token = TOKEN, .routes = routes },
+                      &(struct error){ 0 }) > 0);
     CHECK(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, pair) == 0);
     auto_fd int client = pair[0];
-    connection_adopt(&l, pair[1]);
+    MHD_add_connection(h->listeners->daemon, pair[1], &(struct sockaddr){ AF_UNIX },
+                       sizeof(struct sockaddr));
     while (input.len) {
         struct span piece = span_head(input, most < input.len ? 1 + random_below(most) : most);
         send(client, piece.ptr, piece.len, MSG_NOSIGNAL);
         input = span_skip(input, piece.len);
-        serve(&h, client, replies);
+        serve(h, client, replies);
     }
     shutdown(client, SHUT_WR);
-    serve(&h, client, replies);
-    CHECK(!h.connections && h.leaving == 0);
+    serve(h, client, replies);
+    for (int i = 0; i < 64 && h->calls; i++) /* a refused one reads what is left */
+        loop_turn(h, 0);
+    CHECK(!h->calls);
+    http_free(h);
 }
 
 static void each_reply_is_a_head_and_json(struct span rest) {
@@ -78,10 +83,11 @@ static void each_reply_is_a_head_and_json(struct span rest) {
         CHECK(span_starts(rest, "HTTP/1.1 "), "%.*s", SPAN_ARG(rest));
         const char *length = memmem(rest.ptr, (size_t)(end - rest.ptr), "Content-Length:", 15);
         rest = span_between(end + 4, rest.ptr + rest.len);
-        if (!length || !span_starts(rest, "{")) /* 100 Continue, or the reply to HEAD */
+        if (!length || !rest.len || span_starts(rest, "HTTP/")) /* 100 Continue, or to HEAD */
             continue;
         struct span body = span_head(rest, strtoul(length + 15, NULL, 10));
-        CHECK(is_clean(body), "%.*s", SPAN_ARG(body));
+        /* libmicrohttpd itself refuses what is not HTTP, with a page. */
+        CHECK(span_starts(body, "<html>") || is_clean(body), "%.*s", SPAN_ARG(body));
         rest = span_skip(rest, body.len);
     }
     CHECK(rest.len == 0, "%.*s", SPAN_ARG(rest));

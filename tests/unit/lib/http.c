@@ -43,6 +43,11 @@ static void show(struct http_call *c) {
     text(c, body);
 }
 
+static void big(struct http_call *c) {
+    static const char bytes[8 << 20];
+    http_reply(c, 200, "text/plain", (struct span){ bytes, sizeof bytes });
+}
+
 static void hello(struct http_call *c) {
     text(c, "hello");
 }
@@ -77,6 +82,7 @@ static void stop(struct http_call *c) {
 static const struct http_route routes[] = {
     { "GET", "/", hello, .open = true },
     { "GET", "/hello", hello },
+    { "GET", "/big", big },
     { "GET", "/items/:id/*rest", show },
     { "POST", "/echo", echo },
     { "DELETE", "/echo", echo },
@@ -97,9 +103,9 @@ static int serve(int port, bool remote) {
     if (port < 0)
         return dprintf(2, "%s\n", err.message) > 0;
     dprintf(1, "%d\n", port);
-    int status = http_run(server, &err);
+    http_run(server);
     http_free(server);
-    return status < 0;
+    return 0;
 }
 
 static void only_a_name_of_this_machine_and_its_own_origin_pass(void) {
@@ -152,11 +158,12 @@ static void timers_fire_once_in_order_however_they_were_moved(void) {
     }
     for (size_t i = 0; i < COUNT_OF(timers); i++)
         unfired += deadlines[i] && deadlines[i] != CLOCK_NEVER;
-    CHECK(http_run(server, &err) == 0 && unfired == 0 && !misordered);
+    http_run(server);
+    CHECK(unfired == 0 && !misordered);
 }
 
 int main(int argc, char **argv) {
-    server = http_new(&err);
+    server = http_new();
     if (argc > 1)
         return serve((int)strtol(argv[1], NULL, 10), argc > 2);
     RUN(only_a_name_of_this_machine_and_its_own_origin_pass);
