@@ -248,11 +248,11 @@ rule of its own. If it is deleted, its space is not freed until the runners, job
 terminals that started earlier have ended; at the latest, with the agent. Truncating it
 first frees the space at once.
 
-A call that the warden decides, such as *kill*(2), *chmod*(2), *socket*(2) or a plain
-*open*(2) with *O_RDWR*, can fail with *EINTR*, having done nothing, if a handler
-without *SA_RESTART* runs before the warden has picked it up. The kernel offers no way
-to close that gap, which is longer on a busy machine. Before Linux 5.19 it lasts until
-the call is answered.
+A call that the warden hears of, such as *mkdir*(2) or *socket*(2), would fail with
+*EINTR* if a handler without *SA_RESTART* ran before the warden had picked it up. So a
+process with such a handler is traced until it execs, and shows a *TracerPid*; a debugger
+can still take it over. The gap stays for handlers of SIGINT, SIGTERM and SIGQUIT, where
+*ptrace*(2) is forbidden, and on processors other than x86-64.
 
 # SEE ALSO
 

@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 
 #include "base/mem.h"
+#include "confine/broker/interrupts.h"
 #include "confine/broker/proxy.h"
 #include "confine/entry.h"
 #include "confine/floor/privilege.h"
@@ -113,6 +114,7 @@ static bool reap(struct warden *w) {
     int status;
     pid_t pid;
     while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+        interrupts_event(&w->broker, pid, status);
         for (struct child *c = w->children; c < w->children + w->count; c++) {
             if (c->pid != pid || WIFSTOPPED(status))
                 continue;
@@ -130,7 +132,8 @@ static void end_all(struct warden *w) {
     /* Mostly there are only the children, and then /proc need not be read. */
     for (size_t i = 0; i < w->count; i++)
         kill(w->children[i].pid, SIGKILL);
-    for (size_t i = 0; i < w->count; i++)
+    /* A process that is traced has not ended until we have reaped its threads. */
+    for (size_t i = 0; i < w->count && !w->broker.traced_count; i++)
         waitid(P_PID, (id_t)w->children[i].pid, &(siginfo_t){ 0 }, WEXITED | WNOWAIT);
     while (reap(w)) {
         auto_mem struct kin *below = tree_descendants(getpid());

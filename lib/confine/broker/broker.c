@@ -7,16 +7,24 @@
 #include <seccomp.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/uio.h>
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "confine/broker/changes.h"
 
 /* After a look in /proc: the caller may have died, and its number gone to another. */
 static bool still_waits(const struct request *r) {
     return ioctl(r->listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &r->call.id) == 0;
 }
 
+/* Both ways stop at the first page that is missing. Some containers forbid the quicker. */
 static ssize_t read_memory(const struct request *r, int index, void *out, size_t size) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address in another process */
+    struct iovec ours = { out, size }, theirs = { (void *)request_arg(r, index), size };
+    ssize_t got = process_vm_readv((pid_t)r->call.pid, &ours, 1, &theirs, 1, 0);
+    if (got >= 0 || errno == EFAULT)
+        return still_waits(r) ? got : -1;
     char path[64];
     snprintf(path, sizeof path, "/proc/%u/mem", r->call.pid);
     auto_fd int memory = open(path, O_RDONLY | O_CLOEXEC);
@@ -66,6 +74,14 @@ int request_path(const struct request *r, int folder, const char *path, bool fol
     }
     if (path[0] == '/')
         return open_for(r, AT_FDCWD, path, follow);
+    char whole[PATH_MAX];
+    int len = folder == AT_FDCWD
+                  ? snprintf(whole, sizeof whole, "/proc/%u/cwd/%s", r->call.pid, path)
+                  : snprintf(whole, sizeof whole, "/proc/%u/fd/%d/%s", r->call.pid, folder, path);
+    int opened = path[0] && len < PATH_MAX ? open_for(r, AT_FDCWD, whole, follow) : -1;
+    if (opened >= 0)
+        return opened;
+    /* In two steps, which give the error that the caller would have had. */
     auto_fd int base = request_descriptor(r, folder);
     return base < 0 ? base : open_for(r, base, path, follow);
 }
@@ -113,9 +129,11 @@ bool broker_detach(void *(*job)(void *), void *argument) {
     return started;
 }
 
+typedef long handler(struct request *r);
+
 static const struct {
     int call;
-    long (*handle)(struct request *r);
+    handler *handle;
 } handlers[] = {
     { SCMP_SYS(socket), broker_socket },
     { SCMP_SYS(bind), broker_bind },
@@ -129,19 +147,31 @@ static const struct {
     { SCMP_SYS(prlimit64), broker_own_process },
     { SCMP_SYS(fcntl), broker_signal_owner },
     { SCMP_SYS(ioctl), broker_terminal_peer },
-    { SCMP_SYS(open), broker_terminal_name },
-    { SCMP_SYS(openat), broker_terminal_name },
+    { SCMP_SYS(rt_sigaction), broker_signal_action },
+    { SCMP_SYS(ptrace), broker_trace },
 };
+
+static handler *handler_of(const struct seccomp_data *call) {
+    if (changes_include(call))
+        return broker_change;
+    for (size_t i = 0; i < COUNT_OF(handlers); i++)
+        if (handlers[i].call == call->nr)
+            return handlers[i].handle;
+    return broker_is_metadata(call->nr) ? broker_metadata : NULL;
+}
+
+bool broker_serves(const struct seccomp_data *call) {
+    if (call->nr == SCMP_SYS(fcntl) || call->nr == SCMP_SYS(ioctl))
+        return (uint32_t)call->args[1] == (call->nr == SCMP_SYS(fcntl) ? F_SETOWN : TIOCGPTPEER);
+    return handler_of(call) != NULL;
+}
 
 void broker_serve(struct broker *b, int listener, pid_t child) {
     struct request r = { b, listener, child };
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &r.call) < 0)
         return;
-    long (*handle)(struct request *) = broker_metadata;
-    for (size_t i = 0; i < COUNT_OF(handlers); i++)
-        if (handlers[i].call == r.call.data.nr)
-            handle = handlers[i].handle;
-    long result = handle(&r);
+    handler *handle = handler_of(&r.call.data);
+    long result = handle ? handle(&r) : -ENOSYS;
     if (result != REQUEST_ANSWERED)
         request_answer(&r, result);
 }

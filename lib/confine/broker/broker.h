@@ -10,6 +10,7 @@
 
 struct held;
 struct expected;
+struct traced;
 
 /* Starts with the first four set, and lasts as long as the process. */
 struct broker {
@@ -24,6 +25,8 @@ struct broker {
     int proxy, proxy_port; /* the port is 0 if there is no proxy */
     struct expected *expected;
     size_t expected_count;
+    struct traced *traced; /* see interrupts.h */
+    size_t traced_count;
 };
 
 /* One system call, whose thread waits for the answer. */
@@ -39,6 +42,8 @@ enum { REQUEST_PROCEED = -5000, REQUEST_ANSWERED = -5001 };
 
 /* Answers one call on a listener that is readable. */
 void broker_serve(struct broker *b, int listener, pid_t child);
+/* Whether the filter hands over that call, which by itself would never fail with EINTR. */
+bool broker_serves(const struct seccomp_data *call);
 
 static inline uint64_t request_arg(const struct request *r, int index) {
     return r->call.data.args[index];
@@ -81,6 +86,11 @@ long broker_kill(struct request *r);
 long broker_own_process(struct request *r);
 long broker_signal_owner(struct request *r);
 long broker_terminal_peer(struct request *r);
-long broker_terminal_name(struct request *r);
-/* -ENOSYS for a call that is not about a file's metadata. */
+/* For an open of the device at path. */
+long broker_terminal_name(struct request *r, const char *path, int flags);
+long broker_signal_action(struct request *r);
+long broker_trace(struct request *r);
+long broker_change(struct request *r);
 long broker_metadata(struct request *r);
+/* Whether a call is one for the last of those. */
+bool broker_is_metadata(int call);

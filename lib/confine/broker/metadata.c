@@ -8,13 +8,14 @@
 #include <utime.h>
 
 #include "base/mem.h"
-#include "confine/broker/broker.h"
+#include "confine/broker/changes.h"
 #include "confine/denials.h"
+#include "confine/floor/landlock.h"
 #include "confine/floor/syscalls.h"
 
 /* Each acts on file, a name under /proc/self/fd, with the arguments from index on. Such a name
  * leads to the very file that was opened, even if that is a symbolic link. */
-typedef long change(const struct request *r, const char *file, int index);
+typedef long setter(const struct request *r, const char *file, int index);
 
 static long outcome(int result) {
     return result < 0 ? -errno : 0;
@@ -80,7 +81,7 @@ static long remove_attribute(const struct request *r, const char *file, int inde
 static const struct form {
     int call;
     enum { BY_PATH, BY_LINK, BY_FD, BY_FOLDER } naming;
-    change *change;
+    setter *change;
     int flags; /* which argument holds AT_ flags; 0: none */
 } forms[] = {
     { SCMP_SYS(chmod), BY_PATH, set_mode },
@@ -122,23 +123,48 @@ static int open_subject(const struct request *r, const struct form *f, bool *hel
                         f->naming != BY_LINK && !(flags & AT_SYMLINK_NOFOLLOW));
 }
 
+static const struct form *form_of(int call) {
+    for (const struct form *f = forms; f < forms + COUNT_OF(forms); f++)
+        if (f->call == call)
+            return f;
+    return NULL;
+}
+
+bool broker_is_metadata(int call) {
+    return form_of(call) != NULL;
+}
+
+static long apply(struct request *r, const struct form *f, int file) {
+    /* Landlock can judge it, and then it is the caller's own limit on sizes that applies. */
+    if (f->change == set_size && r->broker->abi >= ABI_TRUNCATE)
+        return REQUEST_PROCEED;
+    return f->change(r, fd_name(file).text, f->naming == BY_FOLDER ? 2 : 1);
+}
+
+static enum change_kind kind_of(const struct form *f) {
+    return f->change == set_mode    ? CHANGE_MODE
+           : f->change == set_owner ? CHANGE_OWNER
+           : f->change == set_size  ? CHANGE_WRITE
+                                    : CHANGE_DETAILS;
+}
+
 long broker_metadata(struct request *r) {
-    const struct form *f = forms;
-    while (f->call != r->call.data.nr)
-        if (++f == forms + COUNT_OF(forms))
-            return -ENOSYS;
+    const struct form *f = form_of(r->call.data.nr);
     bool held = false;
     auto_fd int file = open_subject(r, f, &held);
     if (file < 0)
         return file;
     auto_mem char *path = fd_path(file);
     struct stat info;
-    bool nameless =
-        held && (span_starts(span_of(path), "pipe:") || span_starts(span_of(path), "socket:") ||
-                 (fstat(file, &info) == 0 && info.st_nlink == 0));
+    if (held &&
+        (span_starts(span_of(path), "pipe:") || span_starts(span_of(path), "socket:") ||
+         (span_ends(span_of(path), " (deleted)") && fstat(file, &info) == 0 && info.st_nlink == 0)))
+        return apply(r, f, file);
     const struct rule *rule = policy_rule(r->broker->policy, path);
-    if (nameless || (path[0] == '/' && rule->access == ACCESS_WRITE))
-        return f->change(r, fd_name(file).text, f->naming == BY_FOLDER ? 2 : 1);
+    if (path[0] == '/' && rule->access == ACCESS_WRITE) {
+        long refusal = changes_admit(r, &(struct change){ kind_of(f), path });
+        return refusal ? refusal : apply(r, f, file);
+    }
     if (rule->access == ACCESS_DEVICE && f->change == set_times)
         return 0; /* touch /dev/null */
     denials_note(r->broker->denials, r->child, DENIED_WRITE, path);

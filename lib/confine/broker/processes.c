@@ -3,16 +3,12 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/syscall.h>
 
 #include "base/mem.h"
 #include "confine/broker/broker.h"
 #include "confine/denials.h"
 #include "confine/floor/landlock.h"
-#include "io/waits.h"
 #include "os/process.h"
-
-enum { DYING_MS = 10 };
 
 enum whose { NOBODYS, STRANGERS, SESSIONS, WARDENS };
 
@@ -53,22 +49,6 @@ static long signal_members(const struct request *r, pid_t group, int signal) {
     return result;
 }
 
-/* In `kill $a $b`, the SIGCHLD of the first would often come while the second call waits to be
- * picked up, and fail it with EINTR. Once picked up, a call is safe: so this one waits for it. */
-static long end_child(pid_t child, int signal) {
-    auto_fd int ended = (int)syscall(SYS_pidfd_open, child, 0);
-    if (kill(child, signal) < 0)
-        return -errno;
-    waits_one(ended, POLLIN, DYING_MS);
-    return 0;
-}
-
-static bool ends_own_child(const struct request *r, pid_t target, int signal) {
-    struct kin kin;
-    return (signal == SIGTERM || signal == SIGKILL) && target > 0 && tree_look_up(target, &kin) &&
-           kin.parent == (pid_t)r->call.pid;
-}
-
 long broker_kill(struct request *r) {
     const struct broker *b = r->broker;
     pid_t target = request_int(r, 0);
@@ -83,8 +63,6 @@ long broker_kill(struct request *r) {
         return signal_members(r, -target, signal);
     if (owner < SESSIONS)
         return signal ? refuse(r, target, owner) : owner == NOBODYS ? -ESRCH : -EPERM;
-    if (ends_own_child(r, target, signal))
-        return end_child(target, signal);
     /* Landlock stops a signal at the edge of the domain, and a session has several. The caller can
      * change its own group, so that one is never left to the kernel. */
     bool same_domain = target == (pid_t)r->call.pid || (owner == WARDENS && b->domains == 1);

@@ -2,7 +2,6 @@
  * of a pseudo-terminal only if one of the warden's processes holds the master. */
 #include <errno.h>
 #include <fcntl.h>
-#include <seccomp.h>
 
 #include "base/limits.h"
 #include "base/mem.h"
@@ -57,14 +56,13 @@ long broker_terminal_peer(struct request *r) {
 }
 
 /* Nothing is allowed by letting the call through: Landlock judges it then, as it does any other. */
-long broker_terminal_name(struct request *r) {
-    int at = r->call.data.nr == SCMP_SYS(openat);
-    char path[32], *end;
-    if (request_string(r, at, path, sizeof path) < 0 || !span_starts(span_of(path), "/dev/pts/"))
+long broker_terminal_name(struct request *r, const char *path, int flags) {
+    char *end;
+    if (!span_starts(span_of(path), "/dev/pts/"))
         return REQUEST_PROCEED;
     const char *digits = path + strlen("/dev/pts/");
     long index = strtol(digits, &end, 10);
     if (*end || end == digits || index < 0 || !is_ours(r, index))
         return REQUEST_PROCEED;
-    return give_peer(r, index, request_int(r, at + 1));
+    return give_peer(r, index, flags);
 }

@@ -8,20 +8,18 @@
 #include <linux/sockios.h>
 #include <sched.h>
 #include <seccomp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/socket.h>
 
 #include "base/mem.h"
 #include "confine/floor/landlock.h"
 #include "confine/floor/syscalls.h"
 #include "confine/floor/verdict.h"
-
-enum {
-    OPEN_MANNER = O_ACCMODE | O_CREAT | O_TRUNC | O_APPEND | O_DIRECTORY | O_NOFOLLOW | O_NONBLOCK
-};
 
 /* The kernel ignores the high half of an int, so a comparison must too. */
 #define IS(n, value)                                                                               \
@@ -31,6 +29,24 @@ enum {
 #define HAS(n, flag) MASKED(n, flag, flag)
 #define SET(n)                                                                                     \
     { n, SCMP_CMP_NE, 0, 0 }
+
+/* Every open that can change a file, whose flags are argument n. Opening to read, or for neither
+ * reading nor writing, would truncate unchecked where Landlock does not know of truncation. */
+#define OPENS(call, n)                                                                             \
+    { call, BROKER, { MASKED(n, O_ACCMODE, O_WRONLY) } },                                          \
+        { call, BROKER, { MASKED(n, O_ACCMODE, O_RDWR) } },                                        \
+        { call, BROKER, { MASKED(n, O_ACCMODE | O_TRUNC | O_CREAT, O_CREAT) } },                   \
+        { call, BROKER, { MASKED(n, O_ACCMODE | O_TRUNC | O_CREAT, O_ACCMODE | O_CREAT) } },       \
+        { call, EACCES, { MASKED(n, O_ACCMODE | O_TRUNC, O_TRUNC) }, ABI_TRUNCATE | ELSE_BROKER }, \
+    {                                                                                              \
+        call, EACCES, { HAS(n, O_ACCMODE | O_TRUNC) }, ABI_TRUNCATE | ELSE_BROKER                  \
+    }
+#define HANDLER_OF(signal)                                                                         \
+    {                                                                                              \
+        SCMP_SYS(rt_sigaction), BROKER, {                                                          \
+            IS(0, signal), SET(1)                                                                  \
+        }                                                                                          \
+    }
 
 /* No two rows may match the same call, since one that is not in force allows it. */
 static const struct row {
@@ -77,13 +93,44 @@ static const struct row {
     { SCMP_SYS(ioctl), EPERM, { IS(1, FS_IOC_SETFLAGS) } },
     { SCMP_SYS(ioctl), EPERM, { IS(1, FS_IOC_FSSETXATTR) } },
     { SCMP_SYS(ioctl), EPERM, { IS(1, FS_IOC_ENABLE_VERITY) } },
-    { SCMP_SYS(truncate), BROKER, .below_abi = ABI_TRUNCATE },
-    /* Opening to read, or for neither reading nor writing, would truncate unchecked. */
-    { SCMP_SYS(open), EACCES, { MASKED(1, O_TRUNC | O_ACCMODE, O_TRUNC) }, ABI_TRUNCATE },
-    { SCMP_SYS(open), EACCES, { HAS(1, O_TRUNC | O_ACCMODE) }, ABI_TRUNCATE },
-    { SCMP_SYS(openat), EACCES, { MASKED(2, O_TRUNC | O_ACCMODE, O_TRUNC) }, ABI_TRUNCATE },
-    { SCMP_SYS(openat), EACCES, { HAS(2, O_TRUNC | O_ACCMODE) }, ABI_TRUNCATE },
-    { SCMP_SYS(openat2), ENOSYS, .below_abi = ABI_TRUNCATE },
+
+    /* Changes, of which the broker hears first. A terminal is opened by name this way too. */
+    OPENS(SCMP_SYS(open), 1),
+    OPENS(SCMP_SYS(openat), 2),
+    { SCMP_SYS(openat2), ENOSYS, .below_abi = ABI_TRUNCATE | ELSE_BROKER },
+    { SCMP_SYS(creat), BROKER },
+    { SCMP_SYS(truncate), BROKER },
+    { SCMP_SYS(mkdir), BROKER },
+    { SCMP_SYS(mkdirat), BROKER },
+    { SCMP_SYS(mknod), BROKER },
+    { SCMP_SYS(mknodat), BROKER },
+    { SCMP_SYS(symlink), BROKER },
+    { SCMP_SYS(symlinkat), BROKER },
+    { SCMP_SYS(link), BROKER },
+    { SCMP_SYS(linkat), BROKER },
+    { SCMP_SYS(unlink), BROKER },
+    { SCMP_SYS(unlinkat), BROKER },
+    { SCMP_SYS(rmdir), BROKER },
+    { SCMP_SYS(rename), BROKER },
+    { SCMP_SYS(renameat), BROKER },
+    { SCMP_SYS(renameat2), BROKER },
+
+    /* Handlers of the signals that a program expects to live through: see broker/interrupts.h. */
+    HANDLER_OF(SIGCHLD),
+    HANDLER_OF(SIGALRM),
+    HANDLER_OF(SIGVTALRM),
+    HANDLER_OF(SIGPROF),
+    HANDLER_OF(SIGWINCH),
+    HANDLER_OF(SIGUSR1),
+    HANDLER_OF(SIGUSR2),
+    HANDLER_OF(SIGIO),
+    HANDLER_OF(SIGURG),
+    HANDLER_OF(SIGHUP),
+    HANDLER_OF(SIGCONT),
+    { SCMP_SYS(rt_sigaction), BROKER, { MASKED(0, UINT32_MAX - 31, 32), SET(1) } }, /* real-time */
+    { SCMP_SYS(ptrace), BROKER, { IS(0, PTRACE_TRACEME) } },
+    { SCMP_SYS(ptrace), BROKER, { IS(0, PTRACE_ATTACH) } },
+    { SCMP_SYS(ptrace), BROKER, { IS(0, PTRACE_SEIZE) } },
 
     /* Other processes. */
     { SCMP_SYS(kill), SESSION },
@@ -104,13 +151,6 @@ static const struct row {
     { SCMP_SYS(ioctl), EPERM, { IS(1, TIOCSTI) } },
     { SCMP_SYS(ioctl), EPERM, { IS(1, TIOCLINUX) } },
     { SCMP_SYS(ioctl), BROKER, { IS(1, TIOCGPTPEER) } },
-    /* How a terminal is opened by name, and hardly anything else. Each bash tries /dev/tty
-     * with O_NONBLOCK, and is spared. */
-    { SCMP_SYS(open), BROKER, { MASKED(1, OPEN_MANNER, O_RDWR) } },
-    { SCMP_SYS(openat), BROKER, { MASKED(2, OPEN_MANNER, O_RDWR) } },
-    { SCMP_SYS(openat),
-      BROKER,
-      { MASKED(2, OPEN_MANNER | O_NOCTTY, O_RDWR | O_NONBLOCK | O_NOCTTY) } },
 
     /* Ways round this filter, the kernel's keys, and parts of the kernel that no build needs. */
     { SCMP_SYS(io_uring_setup), ENOSYS },

@@ -15,7 +15,9 @@ static const struct sock_filter compiled[] = {
 };
 
 static __u32 action_of(__u32 blank, struct filter_kind kind) {
-    int verdict = (int)(blank & 0xff), below_abi = (int)(blank >> 8 & 0xff);
+    int verdict = (int)(blank & 0xff), below_abi = (int)(blank >> 8 & 0x7f);
+    if (blank >> 8 & ELSE_BROKER && kind.abi >= below_abi)
+        return kind.nested ? SECCOMP_RET_ALLOW : SECCOMP_RET_USER_NOTIF;
     if ((below_abi && kind.abi >= below_abi) ||
         (verdict == SESSION && kind.lone && kind.abi >= ABI_SCOPES))
         return SECCOMP_RET_ALLOW;

@@ -10,6 +10,9 @@ enum {
     SESSION = 253, /* as BROKER, unless Landlock can do it all since there is one domain */
 };
 
+/* Added to an ABI: from that one on the call goes to the broker, and is not simply allowed. */
+enum { ELSE_BROKER = 0x80 };
+
 /* Stands for the action, for a verdict that holds below that Landlock ABI, or always if it is 0. */
 #define VERDICT_BLANK(verdict, below_abi)                                                          \
     (SECCOMP_RET_TRACE | (__u32)((below_abi) << 8 | (verdict)))

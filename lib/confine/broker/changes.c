@@ -1,0 +1,176 @@
+#include "confine/broker/changes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/openat2.h>
+#include <seccomp.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/mem.h"
+#include "confine/broker/interrupts.h"
+
+enum { MOST_LINKS = 40, NONE = -1 };
+
+/* Which arguments name a path: a folder's descriptor, or NONE for the current one, and the text. */
+struct operand {
+    int folder, text;
+};
+
+static const struct form {
+    int call;
+    enum change_kind kind;
+    struct operand path, from;
+    int flags; /* which argument holds them; 0: none */
+} forms[] = {
+    { SCMP_SYS(openat), CHANGE_WRITE, { 0, 1 }, .flags = 2 },
+    { SCMP_SYS(openat2), CHANGE_WRITE, { 0, 1 }, .flags = 2 },
+    { SCMP_SYS(open), CHANGE_WRITE, { NONE, 0 }, .flags = 1 },
+    { SCMP_SYS(creat), CHANGE_WRITE, { NONE, 0 } },
+    { SCMP_SYS(unlinkat), CHANGE_REMOVE, { 0, 1 } },
+    { SCMP_SYS(unlink), CHANGE_REMOVE, { NONE, 0 } },
+    { SCMP_SYS(rmdir), CHANGE_REMOVE, { NONE, 0 } },
+    { SCMP_SYS(mkdirat), CHANGE_MKDIR, { 0, 1 } },
+    { SCMP_SYS(mkdir), CHANGE_MKDIR, { NONE, 0 } },
+    { SCMP_SYS(mknodat), CHANGE_CREATE, { 0, 1 } },
+    { SCMP_SYS(mknod), CHANGE_CREATE, { NONE, 0 } },
+    { SCMP_SYS(symlinkat), CHANGE_SYMLINK, { 1, 2 } },
+    { SCMP_SYS(symlink), CHANGE_SYMLINK, { NONE, 1 } },
+    { SCMP_SYS(linkat), CHANGE_LINK, { 2, 3 }, { 0, 1 }, 4 },
+    { SCMP_SYS(link), CHANGE_LINK, { NONE, 1 }, { NONE, 0 } },
+    { SCMP_SYS(renameat2), CHANGE_RENAME, { 2, 3 }, { 0, 1 }, 4 },
+    { SCMP_SYS(renameat), CHANGE_RENAME, { 2, 3 }, { 0, 1 } },
+    { SCMP_SYS(rename), CHANGE_RENAME, { NONE, 1 }, { NONE, 0 } },
+};
+
+static const struct form *form_of(int call) {
+    for (const struct form *f = forms; f < forms + COUNT_OF(forms); f++)
+        if (f->call == call)
+            return f;
+    return NULL;
+}
+
+static bool opens_to_change(uint64_t flags) {
+    return flags & (O_ACCMODE | O_CREAT | O_TRUNC);
+}
+
+bool changes_include(const struct seccomp_data *call) {
+    const struct form *f = form_of(call->nr);
+    return f && (f->kind != CHANGE_WRITE || !f->flags || call->nr == SCMP_SYS(openat2) ||
+                 opens_to_change(call->args[f->flags]));
+}
+
+/* Where a path that the caller gave leads. */
+struct target {
+    char *path;  /* NULL if it leads nowhere, and so the call will fail */
+    mode_t mode; /* 0: nothing is there */
+};
+
+static void target_free(struct target *t) {
+    free(t->path);
+}
+
+#define auto_target __attribute__((cleanup(target_free)))
+
+/* Cuts text in two, and returns the last name. What stays is the folder, with its slash. */
+static char *split(char *text) {
+    for (size_t len = strlen(text); len > 1 && text[len - 1] == '/';)
+        text[--len] = '\0';
+    char *start = strrchr(text, '/') ? strrchr(text, '/') + 1 : text;
+    char *name = mem_strdup(start);
+    *start = '\0';
+    return name;
+}
+
+/* Overwrites text, which has room for PATH_MAX. */
+static struct target resolve(const struct request *r, int base, char *text, bool follow) {
+    for (int links = 0; links < MOST_LINKS; links++) {
+        auto_mem char *name = split(text);
+        auto_fd int folder = request_path(r, base, text[0] ? text : ".", true);
+        auto_mem char *parent = folder < 0 ? NULL : fd_path(folder);
+        struct stat st = { 0 };
+        if (!parent || parent[0] != '/' || !name[0] || strcmp(name, ".") == 0 ||
+            strcmp(name, "..") == 0 ||
+            (fstatat(folder, name, &st, AT_SYMLINK_NOFOLLOW) < 0 && errno != ENOENT))
+            break;
+        if (!follow || !S_ISLNK(st.st_mode))
+            return (struct target){ mem_format("%s/%s", parent[1] ? parent : "", name),
+                                    st.st_mode };
+        char link[PATH_MAX];
+        ssize_t len = readlinkat(folder, name, link, sizeof link - 1);
+        if (len <= 0 || snprintf(text, PATH_MAX, "%s%s%.*s", link[0] == '/' ? "" : parent,
+                                 link[0] == '/' ? "" : "/", (int)len, link) >= PATH_MAX)
+            break;
+    }
+    return (struct target){ 0 };
+}
+
+/* rooted is for RESOLVE_IN_ROOT, under which an absolute path starts at the folder too. */
+static struct target target_of(const struct request *r, struct operand o, bool follow,
+                               bool rooted) {
+    char text[PATH_MAX];
+    if (request_string(r, o.text, text, sizeof text) < 0)
+        return (struct target){ 0 };
+    if (strcmp(text, "/dev/null") == 0)
+        return (struct target){ 0 };
+    size_t skipped = rooted ? strspn(text, "/") : 0;
+    memmove(text, text + skipped, strlen(text + skipped) + 1);
+    return resolve(r, o.folder == NONE ? AT_FDCWD : request_int(r, o.folder), text, follow);
+}
+
+long changes_admit(struct request *r, const struct change *c) {
+    (void)r, (void)c;
+    return 0;
+}
+
+static long admit(struct request *r, struct change c) {
+    long refusal = changes_admit(r, &c);
+    return refusal ? refusal : REQUEST_PROCEED;
+}
+
+static long serve_open(struct request *r, const struct form *f) {
+    struct open_how how = { O_WRONLY | O_CREAT | O_TRUNC };
+    if (f->call == SCMP_SYS(openat2) && request_bytes(r, f->flags, &how, sizeof how) < 0)
+        return REQUEST_PROCEED;
+    if (f->call != SCMP_SYS(openat2) && f->flags)
+        how.flags = request_arg(r, f->flags);
+    bool creates = how.flags & O_CREAT, only_new = creates && how.flags & O_EXCL;
+    auto_target struct target t = target_of(r, f->path, !only_new && !(how.flags & O_NOFOLLOW),
+                                            how.resolve & RESOLVE_IN_ROOT);
+    interrupts_may_block(r, S_ISFIFO(t.mode) && !(how.flags & O_NONBLOCK));
+    if (!t.path || !opens_to_change(how.flags) || how.flags & O_PATH ||
+        (t.mode ? only_new : !creates))
+        return REQUEST_PROCEED;
+    if (S_ISCHR(t.mode) && !creates)
+        return broker_terminal_name(r, t.path, (int)how.flags);
+    if (t.mode && !S_ISREG(t.mode))
+        return REQUEST_PROCEED;
+    return admit(r, (struct change){ t.mode ? CHANGE_WRITE : CHANGE_CREATE, t.path });
+}
+
+/* A call that is bound to fail is no change: what it names may be somebody else's work. */
+long broker_change(struct request *r) {
+    const struct form *f = form_of(r->call.data.nr);
+    if (f->kind == CHANGE_WRITE)
+        return serve_open(r, f);
+    auto_target struct target t = target_of(r, f->path, false, false);
+    if (!t.path)
+        return REQUEST_PROCEED;
+    struct change c = { f->kind, t.path };
+    if (f->kind != CHANGE_RENAME && f->kind != CHANGE_LINK)
+        return (f->kind == CHANGE_REMOVE) == (t.mode != 0) ? admit(r, c) : REQUEST_PROCEED;
+
+    int flags = f->flags ? request_int(r, f->flags) : 0;
+    bool links = f->kind == CHANGE_LINK;
+    if (t.mode && (links || flags & RENAME_NOREPLACE))
+        return REQUEST_PROCEED;
+    auto_target struct target from =
+        target_of(r, f->from, links && flags & AT_SYMLINK_FOLLOW, false);
+    if (links && !from.mode) /* a file that has no name yet gets one */
+        return admit(r, (struct change){ CHANGE_CREATE, t.path });
+    if (!links && flags & RENAME_EXCHANGE)
+        c.kind = CHANGE_EXCHANGE;
+    c.from = from.path;
+    return from.mode ? admit(r, c) : REQUEST_PROCEED;
+}
