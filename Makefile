@@ -30,7 +30,6 @@ LIBRARIES += -lmicrohttpd -lwslay
 PROGRAMS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
 SOURCES := $(sort $(shell find $(wildcard lib cmd tests/unit tests/fuzz) -name '*.c'))
 SHARED := lib/agent/libagent.so
-NPM_CACHE := lib/agent/npm-cache.cjs
 BINARIES := $(PROGRAMS:%=$(BUILD)/bin/%)
 UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(filter tests/unit/%,$(SOURCES)))
 MANUALS := $(patsubst man/%.scd,$(BUILD)/man/%,$(wildcard man/*.scd))
@@ -50,7 +49,7 @@ assets = $(filter-out %.c %.h,$(wildcard $(dir $1)*.* $(dir $1)*/*.*))
 .DELETE_ON_ERROR:
 
 all: programs $(MANUALS)
-programs: $(BINARIES) $(BUILD)/$(NPM_CACHE)
+programs: $(BINARIES)
 objects: $(SOURCES:%.c=$(BUILD)/obj/%.o)
 units: $(UNITS)
 
@@ -82,19 +81,16 @@ program_archive = $(patsubst %,$(BUILD)/obj/cmd/%.a,$(filter $(PROGRAMS),$(call 
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $$(call program_archive,$$*) $(BUILD)/obj/lib.a
 	$(link)
 
-$(BUILD)/$(NPM_CACHE): lib/confine/plan/npm-cache.cjs
-	@install -D -m 644 $< $@
-
 $(BUILD)/man/%: man/%.scd
 	@mkdir -p $(@D)
 	$(call say,DOC,$@) scdoc <$< >$@
 
 # libseccomp compiles the filter here, so that no program has to.
-FILTER := $(BUILD)/obj/lib/confine/floor/filter
+FILTER := $(BUILD)/obj/lib/confine/kernel/filter
 $(FILTER).inc: $(FILTER).gen.o
 	$(call say,LD,$@) $(CC) $(CFLAGS) $(LINKING) $(LDFLAGS) -o $(FILTER) $< -lseccomp
 	@$(FILTER) >$@
-$(BUILD)/obj/lib/confine/floor/syscalls.o: $(FILTER).inc
+$(BUILD)/obj/lib/confine/kernel/syscalls.o: $(FILTER).inc
 
 include tests/fuzz/rules.mk
 -include $(SOURCES:%.c=$(BUILD)/obj/%.d)
@@ -177,7 +173,7 @@ INSTALLED = $(foreach name,$(PROGRAMS),$(BUILD)/bin/$(name):bin/$(name) \
 		completions/agent.bash:share/bash-completion/completions/$(name) \
 		completions/agent.fish:share/fish/vendor_completions.d/$(name).fish) \
 	$(foreach page,$(MANUALS),$(page):$(call manual_path,$(page))) \
-	$(BUILD)/$(SHARED):$(SHARED) $(BUILD)/$(NPM_CACHE):$(NPM_CACHE) \
+	$(BUILD)/$(SHARED):$(SHARED) \
 	completions/_agent:share/zsh/site-functions/_agent
 
 install: all

@@ -80,9 +80,9 @@ if the home folder lies under _/tmp_, tools get a *TMPDIR* of their own instead.
 
 *XDG_CACHE_HOME*, and the caches of npm, Gradle and ccache, point into the tools'
 cache, which all projects share. Cargo, Go and Maven read the dependencies that the user
-has fetched; fetching more needs a grant for the host and for their folder. npm copies
-each entry that it looks for from the user's cache, through a script that
-*NODE_OPTIONS* names. It cannot read _~/.npmrc_, so a registry or cache that is set
+has fetched; fetching more needs a grant for the host and for their folder. In a project
+with a _package.json_, the tools' npm cache is first filled with links into the user's.
+npm cannot read _~/.npmrc_, so a registry or cache that is set
 only there needs its variable, as *npm_config_registry*.
 
 Root keeps only *CAP_DAC_OVERRIDE*, *CAP_FOWNER* and *CAP_CHOWN*, and *sudo*

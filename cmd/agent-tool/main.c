@@ -4,10 +4,11 @@
 #include "call/tool.h"
 #include "cli/cli.h"
 #include "confine/commands.h"
-#include "confine/strays.h"
+#include "confine/jobs.h"
 #include "context/context.h"
 #include "io/fd.h"
 #include "once.h"
+#include "os/process.h"
 #include "stage.h"
 
 static const char *workspace;
@@ -85,7 +86,7 @@ static const struct cli_command program = {
 };
 
 int main(int argc, char **argv) {
-    strays_adopt();
+    os_adopt_orphans();
     int status = cli_main(&program, argc, argv);
     strays_end();
     return status;

@@ -6,15 +6,18 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include "base/embed.h"
 #include "base/mem.h"
+#include "confine/broker/denials.h"
 #include "confine/broker/listeners.h"
-#include "confine/denials.h"
-#include "confine/floor/landlock.h"
-#include "confine/plan/widening.h"
+#include "confine/kernel/landlock.h"
+#include "confine/plan/environment.h"
 #include "confine/warden.h"
 #include "grant/grant.h"
 #include "io/fd.h"
 #include "io/paths.h"
+
+EMBED(npm_script, "lib/confine/plan/npm-cache.sh");
 
 struct confine {
     struct policy policy;
@@ -30,9 +33,10 @@ struct confine {
     struct proc **wardens;
     size_t count;
     int requests; /* to the warden that starts programs */
+    bool npm_checked;
 };
 
-static struct confine *make(void) {
+static struct confine *allocate(void) {
     struct confine *c = mem_new(sizeof *c);
     c->root = c;
     c->ledger.fd = c->denials.channel = c->denials_sent = c->requests = -1;
@@ -66,7 +70,7 @@ bool confine_is_own(struct confine *c, const char *host, int port) {
 }
 
 struct confine *confine_new(const struct setup *setup) {
-    struct confine *c = make();
+    struct confine *c = allocate();
     c->settings = jv_copy(setup->settings);
     c->workspace = mem_strdup(setup->workspace);
     c->cwd = mem_strdup(setup->cwd);
@@ -75,7 +79,7 @@ struct confine *confine_new(const struct setup *setup) {
 }
 
 struct confine *confine_new_sealed(const char *const readable[]) {
-    struct confine *c = make();
+    struct confine *c = allocate();
     policy_plan_sealed(&c->policy, readable);
     c->planned = true;
     return c;
@@ -89,7 +93,7 @@ const struct policy *confine_policy(struct confine *c) {
 }
 
 struct confine *confine_new_like(const struct policy *policy) {
-    struct confine *c = make();
+    struct confine *c = allocate();
     policy_copy(&c->policy, policy);
     c->planned = true;
     return c;
@@ -107,7 +111,7 @@ struct confine *confine_stored(struct confine *c, struct error *err) {
     auto_jv jv stored = jv_invalid();
     if (grant_list(c->root->workspace, &stored, err) < 0)
         return NULL;
-    auto_jv jv grants = widening_of(stored);
+    auto_jv jv grants = grant_allowed(stored);
     return jv_is_valid(grants) ? confine_with(c, grants) : c;
 }
 
@@ -148,7 +152,7 @@ static void forget_finished(struct confine *c) {
     }
 }
 
-static bool can_be_asked_for(const struct proc_spec *spec) {
+static bool can_share_warden(const struct proc_spec *spec) {
     return !spec->body && !spec->prepare && spec->group != PROC_OUR_GROUP;
 }
 
@@ -159,10 +163,10 @@ static size_t pack(struct buf *out, char *const strings[]) {
     return count;
 }
 
-/* False if there is no warden to ask, or too much to say. */
+/* Has the shared warden start it. False if there is none, or the request is too long. */
 static bool ask_warden(const struct confine *c, const struct proc_spec *spec, const int streams[3],
                        int report) {
-    if (c->requests < 0 || !can_be_asked_for(spec))
+    if (c->requests < 0 || !can_share_warden(spec))
         return false;
     struct child_request request = { .own_session = spec->group == PROC_OWN_SESSION };
     auto_buf struct buf bytes = { 0 };
@@ -213,20 +217,20 @@ static int start_warden(struct confine *c, const struct proc_spec *spec, const i
         return -1;
     auto_fd int ours = -1, theirs = -1;
     if ((c->denials_sent < 0 && make_channel(&c->denials.channel, &c->denials_sent, err) < 0) ||
-        (c->requests < 0 && can_be_asked_for(spec) && make_channel(&ours, &theirs, err) < 0))
+        (c->requests < 0 && can_share_warden(spec) && make_channel(&ours, &theirs, err) < 0))
         return -1;
     if (!policy->off)
         ledger_of(c);
     confine_lifeline(c);
-    struct orders orders = { &c->policy,           abi,  c->root->ledger, c->denials_sent,
-                             c->root->lifeline[1], spec, report,          theirs };
+    struct warden_spec warden_spec = { &c->policy,           abi,  c->root->ledger, c->denials_sent,
+                                       c->root->lifeline[1], spec, report,          theirs };
     struct proc *warden = proc_start(&(struct proc_spec){ .in = stream_of(streams[0]),
                                                           .out = stream_of(streams[1]),
                                                           .errors = stream_of(streams[2]),
                                                           .group = PROC_OUR_GROUP,
                                                           .death_signal = SIGTERM,
                                                           .body = warden_run,
-                                                          .context = &orders },
+                                                          .context = &warden_spec },
                                      err);
     if (!warden)
         return -1;
@@ -238,9 +242,27 @@ static int start_warden(struct confine *c, const struct proc_spec *spec, const i
     return 0;
 }
 
+/* Runs confined, since tools can put links in their cache. A failure only leaves npm more to fetch.
+ */
+static void fill_npm_cache(struct confine *c) {
+    if (c->root->npm_checked)
+        return;
+    c->root->npm_checked = true;
+    auto_mem char *theirs = NULL, *ours = NULL;
+    if (!environment_npm_is_behind(confine_policy(c), &theirs, &ours))
+        return;
+    char *argv[] = { "sh", "-c", (char *)npm_script, "sh", theirs, ours, NULL };
+    struct proc_spec spec = { argv, .in = { PROC_NULL }, .out = { PROC_NULL },
+                              .errors = { PROC_NULL } };
+    auto_proc struct proc *copier = confine_start(c, spec, &(struct error){ 0 });
+    if (copier)
+        proc_wait(copier);
+}
+
 static int launch(const struct proc_spec *spec, const int streams[3], struct proc *p,
                   struct error *err) {
     struct confine *c = spec->launcher;
+    fill_npm_cache(c);
     int pair[2];
     if (pipe2(pair, O_CLOEXEC) < 0)
         return fail(err, ERR_IO, "cannot make a pipe: %m");
@@ -269,31 +291,11 @@ struct proc *confine_start(struct confine *c, struct proc_spec spec, struct erro
     return proc_start(&spec, err);
 }
 
-int confine_run(struct confine *c, char *const argv[], pid_t parent, struct buf *told,
-                struct error *err) {
-    const struct policy *policy = confine_policy(c);
-    struct denials denials = { 0 };
-    struct orders o = { &c->policy,
-                        find_abi(policy, err),
-                        ledger_open(c->root->session_id),
-                        .first = &(struct proc_spec){ argv, .group = PROC_OUR_GROUP },
-                        .report = -1,
-                        .requests = -1,
-                        .parent = parent };
-    if (o.abi < 0 || make_channel(&denials.channel, &o.denials, err) < 0)
-        return -1;
-    o.held = denials.channel;
-    pid_t child = 0;
-    int status = warden_run_only(&o, &child, err);
-    denials_report(&denials, policy, child, (struct span){ 0 }, status > 0, told);
-    denials_free(&denials);
-    return status;
-}
-
 void confine_denials(struct confine *c, const struct proc *child, struct span output,
                      struct buf *out) {
     if (!confine_policy(c)->off)
-        denials_report(&c->denials, &c->policy, child->pid, output, false, out);
+        denials_report(&c->denials, &c->policy, child->pid, output,
+                       !output.ptr && child->status > 0, out);
 }
 
 uint64_t confine_layout(struct confine *c) {

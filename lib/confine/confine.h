@@ -53,15 +53,10 @@ struct proc *confine_start(struct confine *c, struct proc_spec spec, struct erro
 /* spec, changed so that proc_start() or capture_run() does what confine_start() does. */
 struct proc_spec confine_spec(struct confine *c, struct proc_spec spec);
 
-/* Runs one program on our streams, with this process as its warden, which is for good. Call it in
- * the body that parent gave to handover_run(). Returns the program's status once all that it
- * started has been ended, and appends to told as confine_denials() does. */
-int confine_run(struct confine *c, char *const argv[], pid_t parent, struct buf *told,
-                struct error *err);
-
 /* Appends a line for each thing refused to child or its descendants since the last call, with the
  * grant that would allow it. Landlock gives no notice, so paths are found by checking those that
- * output, the text that the command printed, complains of. */
+ * output, the text that the command printed, complains of. If we did not see
+ * that, output is absent. */
 void confine_denials(struct confine *c, const struct proc *child, struct span output,
                      struct buf *out);
 

@@ -2,20 +2,26 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <linux/sched.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/mem.h"
 #include "confine/broker/interrupts.h"
 #include "confine/broker/proxy.h"
-#include "confine/entry.h"
-#include "confine/floor/privilege.h"
+#include "confine/confine.h"
+#include "confine/kernel/landlock.h"
+#include "confine/kernel/syscalls.h"
+#include "confine/plan/environment.h"
 #include "io/fd.h"
 #include "os/files.h"
 #include "os/process.h"
@@ -31,14 +37,122 @@ struct child {
 
 struct warden {
     struct policy *policy;
-    struct entry entry;
     struct broker broker;
+    struct rlimit files; /* as it was before the warden raised it */
+    bool nested;         /* another sandbox has the one broker that the kernel allows */
     int events, signals, requests;
     struct child *children;
     size_t count;
-    pid_t parent; /* if we serve only one child, for as long as that and this last */
-    int status;   /* of the last child to end */
 };
+
+/* Sets no_new_privs, and keeps only the capabilities that let root write another user's checkout.
+ * With the first, exec cannot bring the others back. */
+static int drop_privileges(struct error *err) {
+    const __u32 kept = 1U << CAP_DAC_OVERRIDE | 1U << CAP_FOWNER | 1U << CAP_CHOWN;
+    struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+    struct __user_cap_data_struct had[2] = { 0 };
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && syscall(SYS_capget, &header, had) == 0) {
+        struct __user_cap_data_struct left[2] = { { had[0].effective & kept,
+                                                    had[0].permitted & kept, 0 } };
+        if (syscall(SYS_capset, &header, left) == 0)
+            return 0;
+    }
+    return fail(err, ERR_POLICY, "cannot give up privileges: %m");
+}
+
+/* In a body: whether it is in a Landlock domain, which it is not with the sandbox off. */
+static bool body_confined;
+
+/* What a new child needs in order to confine itself. */
+struct launch {
+    const struct warden *warden;
+    const struct proc_spec *spec;
+    char **env;
+    int ruleset;
+    int channel; /* on which the child sends an errno, and with 0 its listener */
+    int failure; /* what it sent */
+};
+
+/* The child may share our memory: system calls only. */
+static int enter(void *launch) {
+    const struct launch *l = launch;
+    const struct warden *w = l->warden;
+    setrlimit(RLIMIT_NOFILE, &w->files);
+    if (l->spec->group == PROC_OWN_SESSION)
+        ioctl(STDIN_FILENO, TIOCSCTTY, 0);
+    if (l->spec->prepare && l->spec->prepare(l->spec->context) < 0)
+        return -1;
+    if (w->policy->off)
+        return 0;
+    if (w->policy->sealed)
+        landlock_allow_self(l->ruleset);
+    struct filter_kind kind = { w->broker.abi, w->policy->sealed, w->nested,
+                                l->spec->group == PROC_OUR_GROUP && !l->spec->body };
+    int listener = syscalls_enter(kind);
+    int failure = listener < 0 || landlock_enter(l->ruleset) < 0 ? errno : 0;
+    if (parcel_send(l->channel, &failure, sizeof failure, &listener, listener > 0) < 0 || failure)
+        return -1;
+    return 0;
+}
+
+static int run_body(void *launch) {
+    const struct launch *l = launch;
+    if (enter(launch) < 0)
+        return 127;
+    os_close_others(NULL, 0);
+    /* /proc/PID/environ shows these bytes, wherever environ points. */
+    for (char **variable = environ; *variable; variable++)
+        if (environment_withholds(l->warden->policy, *variable))
+            explicit_bzero(*variable, strlen(*variable));
+    environ = l->env;
+    body_confined = !l->warden->policy->off;
+    return l->spec->body(l->spec->context);
+}
+
+static pid_t start_confined(struct launch *l, const int streams[3], int *listener,
+                            struct error *err) {
+    const struct warden *w = l->warden;
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+        return fail(err, ERR_IO, "cannot make a socket pair: %m");
+    auto_fd int ours = pair[0];
+    l->channel = pair[1];
+    l->env = environment_for(w->policy, l->spec->env ? l->spec->env : environ,
+                             w->nested ? 0 : w->broker.proxy_port);
+    struct proc_spec spec = { .argv = l->spec->argv,
+                              .env = l->env,
+                              .cwd = l->spec->cwd,
+                              .in = { PROC_FD, streams[0] },
+                              .out = { PROC_FD, streams[1] },
+                              .errors = { PROC_FD, streams[2] },
+                              .group = l->spec->group,
+                              .prepare = l->spec->body ? NULL : enter,
+                              .body = l->spec->body ? run_body : NULL,
+                              .context = l };
+    auto_proc struct proc *child = proc_start(&spec, err);
+    environment_free(l->env);
+    drop_fd(&l->channel);
+    int failure = 0, fds[PARCEL_FDS] = { -1 };
+    bool heard = w->policy->off || parcel_receive(ours, &failure, sizeof failure, fds) > 0;
+    auto_fd int received = fds[0];
+    errno = l->failure = failure;
+    if (failure)
+        return fail(err, ERR_POLICY,
+                    "cannot confine a command here: %m; pass --sandbox off to run it unconfined");
+    if (!child)
+        return -1;
+    if (!heard)
+        return fail(err, ERR_IO, "cannot start in '%s'", spec.cwd ? spec.cwd : ".");
+    *listener = take_fd(&received);
+    pid_t pid = child->pid;
+    proc_abandon(take_mem(&child));
+    return pid;
+}
+
+int confine_step_down(void *unused) {
+    (void)unused;
+    return body_confined ? landlock_step_down() : 0;
+}
 
 /* An event carries its descriptor and, for a listener, the child that it serves. */
 static void watch(const struct warden *w, int fd, pid_t child) {
@@ -51,7 +165,7 @@ static void unwatch(const struct warden *w, int fd) {
     close(fd);
 }
 
-/* Whoever was to read it may have left. */
+/* Failure is no error: the reader of the report may have left. */
 static void tell(int report, const void *bytes, size_t size) {
     while (write(report, bytes, size) < 0 && errno == EINTR)
         ;
@@ -60,7 +174,15 @@ static void tell(int report, const void *bytes, size_t size) {
 static pid_t start(struct warden *w, const struct proc_spec *spec, const int streams[3], int report,
                    struct error *err) {
     int listener = -1;
-    pid_t pid = entry_start(&w->entry, spec, streams, &listener, err);
+    auto_fd int ruleset = -1;
+    if (!w->policy->off && (ruleset = landlock_build(w->policy, w->broker.abi, streams, err)) < 0)
+        return -1;
+    struct launch launch = { w, spec, .ruleset = ruleset };
+    pid_t pid = start_confined(&launch, streams, &listener, err);
+    if (pid < 0 && launch.failure == EBUSY && !w->nested) {
+        w->nested = true;
+        pid = start_confined(&launch, streams, &listener, err);
+    }
     if (pid < 0)
         return -1;
     w->children = mem_resize(w->children, w->count + 1, sizeof *w->children);
@@ -118,8 +240,7 @@ static bool reap(struct warden *w) {
         for (struct child *c = w->children; c < w->children + w->count; c++) {
             if (c->pid != pid || WIFSTOPPED(status))
                 continue;
-            w->status = proc_status_of(status);
-            tell(c->report, &w->status, sizeof w->status);
+            tell(c->report, &(int){ proc_status_of(status) }, sizeof(int));
             drop_fd(&c->report);
             *c = w->children[--w->count];
             break;
@@ -148,20 +269,15 @@ static void end_all(struct warden *w) {
 }
 
 /* False once it is time to leave. */
-static bool heed(struct warden *w, int signal) {
-    if (!signal || signal == SIGCHLD)
-        return reap(w) ? !w->parent || w->count : w->requests >= 0;
-    if (!w->parent || getppid() != w->parent)
-        return false;
-    kill(w->children[0].pid, signal);
-    return true;
+static bool on_signal(struct warden *w, int signal) {
+    return signal != SIGTERM && (reap(w) || w->requests >= 0);
 }
 
 static void serve(struct warden *w) {
     /* Out of the parent's group and name, so that what kills the parent leaves us to clear up. */
     setpgid(0, 0);
     prctl(PR_SET_NAME, "warden");
-    for (bool going = heed(w, SIGCHLD); going;) {
+    for (bool going = on_signal(w, SIGCHLD); going;) {
         struct epoll_event event;
         if (epoll_wait(w->events, &event, 1, -1) < 1)
             continue;
@@ -174,7 +290,7 @@ static void serve(struct warden *w) {
         else if (fd == w->requests)
             take_request(w);
         else if (fd == w->signals)
-            going = heed(w, signals_next(fd));
+            going = on_signal(w, signals_next(fd));
         else
             proxy_accept(&w->broker);
     }
@@ -183,7 +299,7 @@ static void serve(struct warden *w) {
 
 /* Until we have picked up a call, any signal to the caller can make it fail with EINTR. From Linux
  * 6.12 a short time slice has us run before whatever else is waiting, with no larger share. */
-static void be_prompt(void) {
+static void shorten_time_slice(void) {
     struct {
         uint32_t size, policy;
         uint64_t flags;
@@ -199,9 +315,8 @@ static void be_prompt(void) {
     syscall(SYS_sched_setattr, 0, &how, 0);
 }
 
-static int set_up(struct warden *w, const struct orders *o, const int heeded[], struct error *err) {
+static int set_up(struct warden *w, const struct warden_spec *o, struct error *err) {
     w->policy = o->policy;
-    w->entry = (struct entry){ o->policy, o->abi };
     w->broker = (struct broker){ o->policy, o->ledger, o->abi, o->denials };
     w->requests = o->requests;
     sigset_t all;
@@ -211,9 +326,9 @@ static int set_up(struct warden *w, const struct orders *o, const int heeded[], 
     /* The parent's pipes must close when it closes them. */
     os_close_others((int[]){ o->ledger.fd, o->denials, o->held, o->report, o->requests }, 5);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    getrlimit(RLIMIT_NOFILE, &w->entry.files);
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){ w->entry.files.rlim_max, w->entry.files.rlim_max });
-    if ((w->signals = signals_open(heeded, err)) < 0)
+    getrlimit(RLIMIT_NOFILE, &w->files);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){ w->files.rlim_max, w->files.rlim_max });
+    if ((w->signals = signals_open((int[]){ SIGCHLD, SIGTERM, 0 }, err)) < 0)
         return -1;
     if ((w->events = epoll_create1(EPOLL_CLOEXEC)) < 0)
         return fail(err, ERR_IO, "cannot watch a child: %m");
@@ -222,21 +337,21 @@ static int set_up(struct warden *w, const struct orders *o, const int heeded[], 
         watch(w, w->requests, 0);
     if (o->policy->off)
         return 0;
-    be_prompt();
+    shorten_time_slice();
     ledger_enter(&o->ledger, LEDGER_WARDEN, (uint64_t)getpid());
     if (!o->policy->sealed)
         proxy_open(&w->broker);
-    if ((w->entry.proxy_port = w->broker.proxy_port))
+    if (w->broker.proxy_port)
         watch(w, w->broker.proxy, 0);
     /* The broker acts for the child, so it must be able to do no more than the child could. */
-    return privilege_drop(err);
+    return drop_privileges(err);
 }
 
-int warden_run(void *orders) {
-    const struct orders *o = orders;
+int warden_run(void *spec) {
+    const struct warden_spec *o = spec;
     struct warden w = { 0 };
     struct started failed = { -1 };
-    if (set_up(&w, o, (int[]){ SIGCHLD, SIGTERM, 0 }, &failed.err) < 0) {
+    if (set_up(&w, o, &failed.err) < 0) {
         tell(o->report, &failed, sizeof failed);
         return 1;
     }
@@ -246,13 +361,4 @@ int warden_run(void *orders) {
         dup2(null, i);
     serve(&w);
     return 0;
-}
-
-int warden_run_only(const struct orders *o, pid_t *child, struct error *err) {
-    struct warden w = { .parent = o->parent };
-    if (set_up(&w, o, (int[]){ SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, 0 }, err) < 0 ||
-        (*child = start(&w, o->first, (int[]){ 0, 1, 2 }, -1, err)) < 0)
-        return -1;
-    serve(&w);
-    return w.status;
 }

@@ -4,12 +4,11 @@
 #pragma once
 
 #include "confine/broker/ledger.h"
-#include "confine/confine.h"
 #include "confine/plan/policy.h"
 #include "proc/proc.h"
 
 /* All borrowed. */
-struct orders {
+struct warden_spec {
     struct policy *policy;
     int abi;
     struct ledger ledger;
@@ -18,7 +17,6 @@ struct orders {
     const struct proc_spec *first; /* its streams are the warden's own */
     int report;                    /* a pipe for the first child */
     int requests; /* for more children; if -1, the warden leaves after its last descendant */
-    pid_t parent; /* for warden_run_only() */
 };
 
 /* A child's report pipe gives this, and later its status as an int. */
@@ -37,8 +35,4 @@ struct child_request {
 enum { WARDEN_REQUEST_MAX = 128 * 1024 };
 
 /* The body of a forked process. SIGTERM makes it end everything and leave. */
-int warden_run(void *orders);
-/* Makes this process, a child of handover_run(), the warden of o->first alone, with no report and
- * no requests. Passes signals on. Once that or our parent has ended, ends the rest, and returns its
- * status. Its pid goes in *child. */
-int warden_run_only(const struct orders *o, pid_t *child, struct error *err);
+int warden_run(void *spec);

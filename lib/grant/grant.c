@@ -137,3 +137,37 @@ int grant_migrate(const char *cwd, struct error *err) {
     }
     return grant_clear(cwd, err);
 }
+
+const struct grant_kind grant_kinds[GRANT_KINDS] = {
+    [GRANT_WRITE] = { "write", "allow_write", "--allow-write ", "write " },
+    [GRANT_HOST] = { "host", "allow_host", "--allow-host ", "reach " },
+    [GRANT_SSH] = { "ssh", "allow_ssh", "--allow-ssh", "use the SSH agent" },
+};
+
+const struct grant_kind *grant_kind_named(const char *name) {
+    for (const struct grant_kind *w = grant_kinds; name && w < grant_kinds + GRANT_KINDS; w++)
+        if (strcmp(w->name, name) == 0)
+            return w;
+    return NULL;
+}
+
+void grant_add(jv *grants, const struct grant_kind *w, const char *value) {
+    auto_mem char *now = w == &grant_kinds[GRANT_WRITE] ? file_canonical(value) : NULL;
+    if (now && strcmp(now, value) != 0)
+        return;
+    auto_jv jv list = json_get(*grants, w->setting);
+    json_push(&list, jv_string(value));
+    json_set(grants, w->setting, w == &grant_kinds[GRANT_SSH] ? jv_true() : take_jv(&list));
+}
+
+jv grant_allowed(jv stored) {
+    jv grants = jv_invalid();
+    for (size_t i = 0; i < json_length(stored); i++) {
+        auto_jv jv grant = json_at(stored, i);
+        const struct grant_kind *w = grant_kind_named(json_str(grant, "kind"));
+        const char *value = json_str(grant, "value");
+        if (w && value && grant_find(stored, w->name, value) == GRANT_ALLOW)
+            grant_add(&grants, w, value);
+    }
+    return grants;
+}

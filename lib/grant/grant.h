@@ -24,3 +24,23 @@ int grant_clear(const char *workspace, struct error *err);
 /* Moves grants that were stored for cwd, when that was a workspace, to the one that holds it. Where
  * both have an answer, a refusal wins. */
 int grant_migrate(const char *cwd, struct error *err);
+
+/* The kinds of thing that a tool may ask for, and grants of them in the form that
+ * confine_with() takes. */
+
+struct grant_kind {
+    const char *name;    /* in questions and stored grants */
+    const char *setting; /* and bash's parameter */
+    const char *flag, *verb;
+};
+
+enum { GRANT_WRITE, GRANT_HOST, GRANT_SSH, GRANT_KINDS };
+
+extern const struct grant_kind grant_kinds[GRANT_KINDS];
+
+/* NULL if there is none. */
+const struct grant_kind *grant_kind_named(const char *name);
+/* Adds nothing if a tool has put a link where the folder was when it was granted. */
+void grant_add(jv *grants, const struct grant_kind *w, const char *value);
+/* What a list from grant_list() allows; invalid if nothing. The caller owns it. */
+jv grant_allowed(jv stored);

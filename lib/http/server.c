@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/mem.h"
-#include "confine/service.h"
+#include "confine/broker/service.h"
 #include "http/private.h"
 #include "net/hosts.h"
 #include "text/encode.h"

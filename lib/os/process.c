@@ -61,6 +61,13 @@ int signals_open(const int numbers[], struct error *err) {
     return fd;
 }
 
+int signals_next_sent(int fd) {
+    struct signalfd_siginfo info;
+    if (read(fd, &info, sizeof info) != sizeof info)
+        return 0;
+    return info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP ? 0 : (int)info.ssi_signo;
+}
+
 int signals_next(int fd) {
     struct signalfd_siginfo info;
     return read(fd, &info, sizeof info) == (ssize_t)sizeof info ? (int)info.ssi_signo : 0;

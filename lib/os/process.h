@@ -28,6 +28,8 @@ void os_release_memory(struct buf *b);
 int signals_open(const int numbers[], struct error *err);
 /* The next pending signal, or 0. */
 int signals_next(int fd);
+/* The same, but 0 for one from the keyboard, which the whole foreground group has had. */
+int signals_next_sent(int fd);
 
 /* Who descends from whom, as /proc tells it. */
 

@@ -5,7 +5,6 @@
 
 #include "base/mem.h"
 #include "confine/plan/environment.h"
-#include "confine/plan/widening.h"
 #include "grant/grant.h"
 #include "io/file.h"
 #include "io/paths.h"
@@ -28,7 +27,7 @@ static struct reach reach_of(const struct setup *setup) {
     auto_mem char *cache = paths_in(PLACE_CACHE, "tools"), *home = file_canonical(paths_home());
     json_push(&granted, jv_string(cache));
     grant_list(setup->workspace, &stored, &(struct error){ 0 }); /* if damaged, no tool runs */
-    auto_jv jv grants = widening_of(stored), always = json_get(grants, "allow_write");
+    auto_jv jv grants = grant_allowed(stored), always = json_get(grants, "allow_write");
     for (size_t i = 0; i < json_length(always); i++)
         json_push(&granted, json_at(always, i));
     char *workspace = file_canonical(setup->workspace);

@@ -4,19 +4,18 @@
 
 #include "base/mem.h"
 #include "confine/plan/policy.h"
-#include "confine/plan/widening.h"
 #include "grant/grant.h"
 #include "net/hosts.h"
 #include "net/url.h"
 #include "unconfined/unconfined.h"
 
 /* Sets *value to what has to be granted, unless the policy gives it already. */
-static int lacking(const struct policy *policy, const struct widening *k, const char *typed,
+static int lacking(const struct policy *policy, const struct grant_kind *k, const char *typed,
                    char **value, struct error *err) {
     struct host host;
-    if (k == &widenings[WIDEN_SSH]) {
+    if (k == &grant_kinds[GRANT_SSH]) {
         *value = policy->ssh ? NULL : mem_strdup("");
-    } else if (k == &widenings[WIDEN_HOST] && typed[0] != '/') {
+    } else if (k == &grant_kinds[GRANT_HOST] && typed[0] != '/') {
         if (host_parse(span_of(typed), &host, err) < 0)
             return -1;
         *value = hosts_allow_name(policy->hosts, &host) ? NULL : host_text(&host);
@@ -25,14 +24,14 @@ static int lacking(const struct policy *policy, const struct widening *k, const 
         const struct rule *rule = policy_rule(policy, path);
         if (rule->firm)
             return fail(err, ERR_POLICY, "%s holds %s; no grant allows it", rule->path, rule->why);
-        if (k == &widenings[WIDEN_WRITE] ? rule->access < ACCESS_DEVICE
-                                         : !json_includes(policy->hosts, path))
+        if (k == &grant_kinds[GRANT_WRITE] ? rule->access < ACCESS_DEVICE
+                                           : !json_includes(policy->hosts, path))
             *value = take_mem(&path);
     }
     return 0;
 }
 
-static void ask(struct permit *p, const struct widening *k, struct span call, struct buf *out) {
+static void ask(struct permit *p, const struct grant_kind *k, struct span call, struct buf *out) {
     struct span input = raw_get(call, "input"), subjects[3];
     raw_pick(input, (const char *[]){ "command", "url", "path", NULL }, subjects);
     auto_mem char *title = mem_format(
@@ -53,7 +52,7 @@ static void ask(struct permit *p, const struct widening *k, struct span call, st
     emit_end(out);
 }
 
-static void wish_for_page(struct span input, struct confine *confine, jv *wishes) {
+static void need_for_page(struct span input, struct confine *confine, jv *needs) {
     auto_mem char *typed = raw_dup(raw_get(input, "url"));
     struct url url;
     if (!typed || url_parse(typed, &url, &(struct error){ 0 }) < 0)
@@ -61,14 +60,14 @@ static void wish_for_page(struct span input, struct confine *confine, jv *wishes
     if (confine_is_own(confine, url.host, url.port))
         return;
     jv host = jv_string_fmt(strchr(url.host, ':') ? "[%s]:%d" : "%s:%d", url.host, url.port);
-    json_push(wishes, JV_ARRAY(jv_number(WIDEN_HOST), host));
+    json_push(needs, JV_ARRAY(jv_number(GRANT_HOST), host));
 }
 
 /* An array of [kind, text]. If somebody can be asked, a file tool's path stands for its folder, and
  * a URL for its host. */
-static jv wishes_of(struct span call, const struct setup *setup, struct confine *confine) {
+static jv needs_of(struct span call, const struct setup *setup, struct confine *confine) {
     const struct policy *policy = confine_policy(confine);
-    jv wishes = jv_array();
+    jv needs = jv_array();
     struct span name = raw_get(call, "name");
     if (setup->can_ask && (raw_is(name, "write") || raw_is(name, "edit"))) {
         auto_mem char *typed = raw_dup(raw_get(raw_get(call, "input"), "path"));
@@ -79,22 +78,22 @@ static jv wishes_of(struct span call, const struct setup *setup, struct confine 
             const char *folder = dirname(copy);
             bool whole = !policy_hole(policy, folder, ACCESS_WRITE);
             if (whole || access(path, F_OK) == 0)
-                json_push(&wishes,
-                          JV_ARRAY(jv_number(WIDEN_WRITE), jv_string(whole ? folder : path)));
+                json_push(&needs,
+                          JV_ARRAY(jv_number(GRANT_WRITE), jv_string(whole ? folder : path)));
         }
     }
     if (setup->can_ask && raw_is(name, "fetch"))
-        wish_for_page(raw_get(call, "input"), confine, &wishes);
+        need_for_page(raw_get(call, "input"), confine, &needs);
     bool runs_commands = raw_is(name, "bash") || raw_is(name, "terminal");
-    for (size_t i = 0; runs_commands && i < WIDENINGS; i++) {
-        struct span raw = raw_get(raw_get(call, "input"), widenings[i].setting);
+    for (size_t i = 0; runs_commands && i < GRANT_KINDS; i++) {
+        struct span raw = raw_get(raw_get(call, "input"), grant_kinds[i].setting);
         auto_jv jv given = json_of_raw(raw);
-        if (i == WIDEN_SSH ? raw_true(raw) || raw_is(raw, "true") : json_span(given).len > 0)
-            json_push(&wishes, JV_ARRAY(jv_number((double)i), jv_copy(given)));
+        if (i == GRANT_SSH ? raw_true(raw) || raw_is(raw, "true") : json_span(given).len > 0)
+            json_push(&needs, JV_ARRAY(jv_number((double)i), jv_copy(given)));
         for (size_t n = 0; json_str_at(given, n); n++)
-            json_push(&wishes, JV_ARRAY(jv_number((double)i), json_at(given, n)));
+            json_push(&needs, JV_ARRAY(jv_number((double)i), json_at(given, n)));
     }
-    return wishes;
+    return needs;
 }
 
 int permit_seek(struct permit *p, struct span call, const struct setup *setup,
@@ -102,13 +101,13 @@ int permit_seek(struct permit *p, struct span call, const struct setup *setup,
     if (p->question.text[0])
         return 0;
     const struct policy *policy = confine_policy(*confine);
-    auto_jv jv wishes = policy->off ? jv_array() : wishes_of(call, setup, *confine);
-    for (size_t i = 0; i < json_length(wishes); i++) {
-        auto_jv jv wish = json_at(wishes, i), number = json_at(wish, 0), stored = jv_invalid();
-        const struct widening *k = &widenings[(int)jv_number_value(number)];
+    auto_jv jv needs = policy->off ? jv_array() : needs_of(call, setup, *confine);
+    for (size_t i = 0; i < json_length(needs); i++) {
+        auto_jv jv need = json_at(needs, i), number = json_at(need, 0), stored = jv_invalid();
+        const struct grant_kind *k = &grant_kinds[(int)jv_number_value(number)];
         auto_jv jv given = json_get(p->granted, k->setting);
         auto_mem char *value = NULL;
-        if (lacking(policy, k, json_str_at(wish, 1), &value, err) < 0)
+        if (lacking(policy, k, json_str_at(need, 1), &value, err) < 0)
             return -1;
         if (!value || json_includes(given, value) || json_is(given, JV_KIND_TRUE))
             continue;
@@ -119,7 +118,7 @@ int permit_seek(struct permit *p, struct span call, const struct setup *setup,
             return fail(err, ERR_POLICY, "not run: the user never lets this project's tools %s%s",
                         k->verb, value);
         if (known == GRANT_ALLOW) {
-            widening_add(&p->granted, k, value);
+            grant_add(&p->granted, k, value);
             continue;
         }
         if (!setup->can_ask)
@@ -140,11 +139,11 @@ int permit_seek(struct permit *p, struct span call, const struct setup *setup,
 
 int permit_answer(struct permit *p, struct record answer, const struct setup *setup,
                   struct error *err) {
-    const struct widening *k = widening_named(p->kind);
+    const struct grant_kind *k = grant_kind_named(p->kind);
     bool allowed = raw_is(record_get(answer, "decision"), "allow");
     bool always = raw_true(record_get(answer, "always"));
     p->question.text[0] = '\0';
-    if (allowed && k == &widenings[WIDEN_WRITE] &&
+    if (allowed && k == &grant_kinds[GRANT_WRITE] &&
         unconfined_before_grant(setup, p->value, err) < 0)
         return -1;
     if (always &&
@@ -153,7 +152,7 @@ int permit_answer(struct permit *p, struct record answer, const struct setup *se
     if (!allowed)
         return fail(err, ERR_POLICY, "not run: the user did not let it %s%s", k->verb, p->value);
     if (!always)
-        widening_add(&p->granted, k, p->value);
+        grant_add(&p->granted, k, p->value);
     return always;
 }
 

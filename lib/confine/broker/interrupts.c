@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 
 #include "base/mem.h"
-#include "confine/listing.h"
+#include "io/listing.h"
 
 /* The kernel's own codes for a call that a signal has ended. It starts again if the handler has
  * SA_RESTART; always; and if there is no handler. */
@@ -101,7 +101,7 @@ long broker_signal_action(struct request *r) {
         auto_listing struct listing listing;
         listing_open(&listing, AT_FDCWD, threads, 0);
         news = false;
-        for (const struct dirent64 *entry; (entry = listing_next(&listing));)
+        for (const struct dirent *entry; (entry = listing_next(&listing));)
             news |= seize(r->broker, (pid_t)strtol(entry->d_name, NULL, 10));
     }
     return REQUEST_PROCEED;

@@ -9,9 +9,9 @@
 
 #include "base/mem.h"
 #include "confine/broker/changes.h"
-#include "confine/denials.h"
-#include "confine/floor/landlock.h"
-#include "confine/floor/syscalls.h"
+#include "confine/broker/denials.h"
+#include "confine/kernel/landlock.h"
+#include "confine/kernel/syscalls.h"
 
 /* Each acts on file, a name under /proc/self/fd, with the arguments from index on. Such a name
  * leads to the very file that was opened, even if that is a symbolic link. */

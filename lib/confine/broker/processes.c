@@ -6,8 +6,8 @@
 
 #include "base/mem.h"
 #include "confine/broker/broker.h"
-#include "confine/denials.h"
-#include "confine/floor/landlock.h"
+#include "confine/broker/denials.h"
+#include "confine/kernel/landlock.h"
 #include "os/process.h"
 
 enum whose { NOBODYS, STRANGERS, SESSIONS, WARDENS };

@@ -7,9 +7,9 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "confine/broker/denials.h"
 #include "confine/broker/http.h"
-#include "confine/denials.h"
-#include "confine/service.h"
+#include "confine/broker/service.h"
 #include "io/fd.h"
 
 struct expected {

@@ -10,10 +10,10 @@
 
 #include "base/mem.h"
 #include "confine/broker/broker.h"
+#include "confine/broker/denials.h"
 #include "confine/broker/listeners.h"
 #include "confine/broker/proxy.h"
-#include "confine/denials.h"
-#include "confine/listing.h"
+#include "io/listing.h"
 #include "io/paths.h"
 #include "os/process.h"
 
@@ -52,7 +52,7 @@ static void look_for_lost(struct broker *b, pid_t pid) {
     auto_mem char *path = mem_format("/proc/%d/fd", pid);
     auto_listing struct listing listing;
     listing_open(&listing, AT_FDCWD, path, 0);
-    for (const struct dirent64 *entry; (entry = listing_next(&listing));) {
+    for (const struct dirent *entry; (entry = listing_next(&listing));) {
         int number = (int)strtol(entry->d_name, NULL, 10);
         struct held *h = find_held(b, socket_inode(pid, number));
         if (h && !h->holder)

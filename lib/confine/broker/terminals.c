@@ -6,8 +6,8 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "confine/broker/broker.h"
-#include "confine/listing.h"
 #include "io/file.h"
+#include "io/listing.h"
 #include "os/process.h"
 
 /* -1 unless that descriptor is a master. */
@@ -24,7 +24,7 @@ static bool holds_master(pid_t pid, long index) {
     auto_mem char *path = mem_format("/proc/%d/fd", pid);
     auto_listing struct listing listing;
     listing_open(&listing, AT_FDCWD, path, 0);
-    for (const struct dirent64 *entry; (entry = listing_next(&listing));)
+    for (const struct dirent *entry; (entry = listing_next(&listing));)
         if (index_of(pid, (int)strtol(entry->d_name, NULL, 10)) == index)
             return true;
     return false;

@@ -349,11 +349,6 @@ void keeper_begin(struct keeper *k, struct confine *c, struct buf *out) {
     ask(k, buf_span(&message), confine_lifeline(c), out);
 }
 
-void keeper_begin_only(struct keeper *k, struct confine *c) {
-    if (!confine_policy(c)->off)
-        k->only = watch_new(c);
-}
-
 void keeper_end(struct keeper *k, bool left_jobs, struct buf *out) {
     if (!k->off)
         ask(k, (struct span){ (char[]){ left_jobs ? END_WITH_JOBS : END }, 1 }, -1, out);
@@ -371,10 +366,5 @@ void keeper_look(struct keeper *k, struct buf *out) {
 }
 
 void keeper_close(struct keeper *k, struct buf *out) {
-    if (k->only) {
-        finish(k->only);
-        buf_add(out, buf_span(&k->only->told));
-        watch_free(take_mem(&k->only));
-    }
     ask(k, (struct span){ (char[]){ CLOSE }, 1 }, -1, out);
 }

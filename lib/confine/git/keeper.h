@@ -5,13 +5,10 @@
 
 #include "confine/confine.h"
 
-struct watch;
-
 /* Starts as { 0 }, and costs nothing until the first keeper_begin(). */
 struct keeper {
     struct proc *proc;
     int channel;
-    struct watch *only;
     bool off; /* the last call was not confined */
 };
 
@@ -20,9 +17,6 @@ struct keeper {
 void keeper_begin(struct keeper *k, struct confine *c, struct buf *out);
 /* left_jobs: something that was started still runs. */
 void keeper_end(struct keeper *k, bool left_jobs, struct buf *out);
-/* In place of both, around confine_run(), whose process outlasts its parent and so needs no
- * other. */
-void keeper_begin_only(struct keeper *k, struct confine *c);
 /* Tells that a job has been started from c, inside a pair or after one. From then on only c's
  * children count as jobs, and not all that descends from us: an owner may have several keepers. */
 void keeper_started(struct keeper *k, const struct confine *c, struct buf *out);

@@ -6,9 +6,9 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
-#include "confine/listing.h"
 #include "confine/plan/repository.h"
 #include "io/fd.h"
+#include "io/listing.h"
 #include "io/paths.h"
 
 enum { MOST_DEPTH = 16 };
@@ -64,7 +64,7 @@ static void add(struct gitscan *s, struct git_file repository, int at, const cha
             return;
         auto_listing struct listing hooks;
         list(&hooks, at, leaf);
-        for (const struct dirent64 *hook; (hook = listing_next(&hooks));)
+        for (const struct dirent *hook; (hook = listing_next(&hooks));)
             add(s, repository, hooks.fd, "hooks/", hook->d_name);
         return;
     }
@@ -110,7 +110,7 @@ static void scan_children(struct gitscan *s, int at, const char *parent, const c
         return;
     auto_listing struct listing listing;
     list(&listing, at, name);
-    for (const struct dirent64 *entry; (entry = listing_next(&listing));) {
+    for (const struct dirent *entry; (entry = listing_next(&listing));) {
         const char *child = entry->d_name;
         if (entry->d_type != DT_DIR && entry->d_type != DT_UNKNOWN)
             continue;

@@ -6,7 +6,7 @@
 #include <sys/statfs.h>
 
 #include "base/mem.h"
-#include "confine/listing.h"
+#include "io/listing.h"
 
 enum { MOST_FOLDERS = 4096 };
 
@@ -45,7 +45,7 @@ static void look_in(const char *folder, bool is_root, bool links_count, struct b
     int signs = 0; /* of a bare repository */
     auto_listing struct listing listing;
     listing_open(&listing, AT_FDCWD, folder, O_NOFOLLOW);
-    for (const struct dirent64 *e; (e = listing_next(&listing));) {
+    for (const struct dirent *e; (e = listing_next(&listing));) {
         signs += strcmp(e->d_name, "HEAD") == 0 || strcmp(e->d_name, "objects") == 0 ||
                  strcmp(e->d_name, "refs") == 0;
         if (!is_root && strcmp(e->d_name, ".git") == 0)

@@ -1,9 +1,10 @@
 #include "confine/plan/environment.h"
 
 #include <fnmatch.h>
-#include <libgen.h>
+#include <sys/stat.h>
 
 #include "base/mem.h"
+#include "io/listing.h"
 #include "io/paths.h"
 #include "proc/proc.h"
 
@@ -47,31 +48,21 @@ static const struct {
     { "POETRY_VIRTUALENVS_PATH", "~/.cache/pypoetry/virtualenvs" },
 };
 
-static uint32_t letters_of(const char *text) {
-    uint32_t letters = 0;
-    for (; *text; text++)
-        letters |= *text == '*' ? 0 : 1U << (*text & 31);
-    return letters;
-}
-
-/* Patterns are in upper case, and '*' is their only wildcard. */
 static bool matches(const char *name, const char *const patterns[], size_t count) {
-    /* Most names lack even the pattern's letters, and fnmatch() is slow to say so. */
-    uint32_t lacked = ~letters_of(name);
     for (size_t i = 0; i < count; i++)
-        if (!(letters_of(patterns[i]) & lacked) && fnmatch(patterns[i], name, 0) == 0)
+        if (fnmatch(patterns[i], name, 0) == 0)
             return true;
     return false;
 }
 
-/* As in scheme://user:password@host. */
-static bool holds_password(const char *value) {
-    const char *authority = strstr(value, "://");
-    if (!authority)
-        return false;
-    authority += 3;
-    const char *at = memchr(authority, '@', strcspn(authority, "/ "));
-    return at && memchr(authority, ':', (size_t)(at - authority));
+bool environment_holds_password(const char *text) {
+    for (const char *authority = text; (authority = strstr(authority, "://"));) {
+        authority += 3;
+        const char *at = memchr(authority, '@', strcspn(authority, "/ \n"));
+        if (at && memchr(authority, ':', (size_t)(at - authority)))
+            return true;
+    }
+    return false;
 }
 
 bool environment_withholds(const struct policy *p, const char *variable) {
@@ -84,8 +75,20 @@ bool environment_withholds(const struct policy *p, const char *variable) {
         return !matches(name, sealed_names, COUNT_OF(sealed_names));
     for (char *c = name; *c; c++)
         *c = (char)(*c >= 'a' && *c <= 'z' ? *c - 'a' + 'A' : *c);
-    return holds_password(variable) || (matches(name, secret_names, COUNT_OF(secret_names)) &&
-                                        !matches(name, harmless_names, COUNT_OF(harmless_names)));
+    return environment_holds_password(variable) ||
+           (matches(name, secret_names, COUNT_OF(secret_names)) &&
+            !matches(name, harmless_names, COUNT_OF(harmless_names)));
+}
+
+jv environment_withheld(const struct policy *p) {
+    jv withheld = jv_object();
+    for (char **variable = environ; *variable; variable++) {
+        struct span value = span_of(*variable), name;
+        auto_mem char *key = span_split(&value, '=', &name) ? span_dup(name) : NULL;
+        if (key && value.len && environment_withholds(p, *variable))
+            json_set(&withheld, key, json_of_text(value));
+    }
+    return withheld;
 }
 
 struct variables {
@@ -122,26 +125,32 @@ static const char *value_of(const struct variables *v, const char *name) {
     return variable ? variable + strlen(name) + 1 : NULL;
 }
 
-/* See npm-cache.cjs. Under another agent of ours, this has been done. */
-static void lend_npm_cache(struct variables *v, const struct policy *p) {
-    const char *chosen = value_of(v, "npm_config_cache"), *options = value_of(v, "NODE_OPTIONS");
-    chosen = chosen ? chosen : value_of(v, "NPM_CONFIG_CACHE");
-    auto_mem char *folder = paths_resolve(p->workspace, chosen ? chosen : "~/.npm");
-    if (value_of(v, "AGENT_NPM_FETCHED") || access(folder, F_OK) < 0)
-        return;
-    auto_mem char *tool = proc_sibling("agent-tool");
-    auto_mem char *script = policy_canonical(dirname(tool), "../lib/agent/npm-cache.cjs");
-    /* Node would not start at all with a script that it cannot read. */
-    if (access(script, R_OK) < 0 || strpbrk(script, "\"\\") ||
-        policy_rule(p, script)->access == ACCESS_NONE)
-        return;
-    auto_mem char *more = mem_format("--require \"%s\" %s", script, options ? options : "");
-    set(v, "NODE_OPTIONS", more);
-    set(v, "AGENT_NPM_FETCHED", folder);
+bool environment_npm_is_behind(const struct policy *p, char **theirs, char **ours) {
+    const char *chosen = getenv("npm_config_cache") ?: getenv("NPM_CONFIG_CACHE");
+    if (!p->cache)
+        return false;
+    auto_mem char *folder = paths_resolve(p->cwd, chosen ? chosen : "~/.npm");
+    *theirs = paths_resolve(folder, "_cacache");
+    *ours = paths_resolve(p->cache, "npm/_cacache");
+    /* npm writes each entry in tmp first, and the script gives that folder's time to the stamp. */
+    auto_mem char *tmp = paths_resolve(*theirs, "tmp"), *stamp = paths_resolve(*ours, "filled");
+    struct stat written, filled;
+    if (stat(tmp, &written) < 0 || strcmp(*theirs, *ours) == 0 ||
+        (stat(stamp, &filled) == 0 && filled.st_mtim.tv_sec == written.st_mtim.tv_sec &&
+         filled.st_mtim.tv_nsec == written.st_mtim.tv_nsec))
+        return false;
+    auto_listing struct listing top;
+    listing_open(&top, AT_FDCWD, p->workspace, 0);
+    auto_mem char *here = paths_resolve(p->cwd, "package.json");
+    for (const struct dirent *entry; (entry = listing_next(&top));) {
+        auto_mem char *below = paths_resolve(entry->d_name, "package.json");
+        if (strcmp(entry->d_name, "package.json") == 0 || faccessat(top.fd, below, F_OK, 0) == 0)
+            return true;
+    }
+    return access(here, F_OK) == 0;
 }
 
 static void set_folders(struct variables *v, const struct policy *p) {
-    lend_npm_cache(v, p);
     for (size_t i = 0; i < COUNT_OF(caches); i++) {
         auto_mem char *folder = paths_resolve(p->cache, caches[i].folder);
         if (caches[i].always || *find(v, caches[i].name))

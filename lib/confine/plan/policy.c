@@ -2,10 +2,10 @@
 
 #include "base/mem.h"
 #include "config/settings.h"
-#include "confine/listing.h"
 #include "confine/plan/repository.h"
 #include "confine/plan/secrets.h"
 #include "io/file.h"
+#include "io/listing.h"
 #include "io/paths.h"
 
 static const char *const devices[] = { "/dev/null",    "/dev/zero", "/dev/full", "/dev/random",
@@ -100,7 +100,7 @@ static bool is_instruction(const char *name) {
 static void hide_linked(struct policy *p, const char *folder, const char *why) {
     auto_listing struct listing listing;
     listing_open(&listing, AT_FDCWD, folder, 0);
-    for (const struct dirent64 *entry; (entry = listing_next(&listing));) {
+    for (const struct dirent *entry; (entry = listing_next(&listing));) {
         if (entry->d_type != DT_LNK || is_instruction(entry->d_name))
             continue;
         auto_mem char *target = policy_canonical(folder, entry->d_name);

@@ -5,8 +5,8 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
-#include "confine/listing.h"
 #include "io/file.h"
+#include "io/listing.h"
 
 /* One that ends with a slash is no secret: where it is missing, those below it are not tried. */
 static const char *const in_homes[] = {
@@ -107,7 +107,7 @@ static void add_existing(struct buf *out, int at, const char *folder, const char
 static void add_host_keys(struct buf *out) {
     auto_listing struct listing listing;
     listing_open(&listing, AT_FDCWD, "/etc/ssh", 0);
-    for (const struct dirent64 *entry; (entry = listing_next(&listing));) {
+    for (const struct dirent *entry; (entry = listing_next(&listing));) {
         struct span name = span_of(entry->d_name);
         if (span_starts(name, "ssh_host_") && span_ends(name, "_key"))
             add_existing(out, listing.fd, "/etc/ssh", &name.ptr, 1);
@@ -146,7 +146,7 @@ static void add_other_homes(struct buf *homes) {
         return;
     auto_listing struct listing listing;
     listing_open(&listing, AT_FDCWD, "/home", 0);
-    for (const struct dirent64 *entry; (entry = listing_next(&listing));) {
+    for (const struct dirent *entry; (entry = listing_next(&listing));) {
         auto_mem char *home = mem_format("/home/%s", entry->d_name);
         if (entry->d_name[0] != '.')
             add_home(homes, home);

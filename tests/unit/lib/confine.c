@@ -3,9 +3,9 @@
 
 #include "base/mem.h"
 #include "check.h"
+#include "confine/broker/denials.h"
 #include "confine/broker/http.h"
 #include "confine/confine.h"
-#include "confine/denials.h"
 #include "io/fd.h"
 #include "os/process.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
-#include "confine/service.h"
+#include "confine/broker/service.h"
 #include "net/hosts.h"
 #include "net/url.h"
 #include "plugins/host/calls.h"

@@ -1,4 +1,4 @@
-#include "confine/service.h"
+#include "confine/broker/service.h"
 
 #include <errno.h>
 #include <stddef.h>

@@ -1,17 +1,17 @@
-#include "confine/floor/syscalls.h"
+#include "confine/kernel/syscalls.h"
 
 #include <errno.h>
 #include <linux/filter.h>
 #include <sys/syscall.h>
 
 #include "base/mem.h"
-#include "confine/floor/landlock.h"
-#include "confine/floor/verdict.h"
+#include "confine/kernel/landlock.h"
+#include "confine/kernel/verdict.h"
 
 enum { WAIT_KILLABLE = 1 << 5 }; /* SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, from Linux 5.19 */
 
 static const struct sock_filter compiled[] = {
-#include "confine/floor/filter.inc"
+#include "confine/kernel/filter.inc"
 };
 
 static __u32 action_of(__u32 blank, struct filter_kind kind) {

@@ -1,12 +1,72 @@
-/* agent-tool policy: each line of the policy, and what enforces it here. */
+/* The commands run, policy and tunnel. */
+#include "confine/commands.h"
+
+#include <arpa/inet.h>
+#include <signal.h>
 #include <sys/socket.h>
 
 #include "base/mem.h"
-#include "confine/commands.h"
+#include "confine/broker/http.h"
 #include "confine/confine.h"
-#include "confine/floor/landlock.h"
+#include "confine/git/keeper.h"
+#include "confine/jobs.h"
+#include "confine/kernel/landlock.h"
 #include "io/fd.h"
+#include "io/waits.h"
+#include "os/process.h"
 #include "text/text.h"
+
+static int wait_passing_signals(struct proc *child, int signals) {
+    auto_waits struct waits waits = { 0 };
+    for (bool ended = false, signalled; !ended;) {
+        waits_add(&waits, child->exit_fd, POLLIN, &ended);
+        waits_add(&waits, signals, POLLIN, &signalled);
+        waits_wait(&waits);
+        if (signalled)
+            proc_signal(child, signals_next_sent(signals));
+    }
+    return proc_wait(child);
+}
+
+static int run_command(const struct cli_args *args, struct error *err) {
+    auto_setup struct setup setup = { 0 };
+    auto_fd int signals = signals_open((int[]){ SIGHUP, SIGINT, SIGQUIT, SIGTERM, 0 }, err);
+    if (signals < 0 || setup_alone(&setup, args->flags, err) < 0)
+        return -1;
+    auto_confine struct confine *root = confine_new(&setup);
+    struct confine *c = confine_stored(root, err);
+    if (!c)
+        return -1;
+    auto_buf struct buf told = { 0 };
+    struct keeper keeper = { 0 };
+    keeper_begin(&keeper, c, &told);
+    auto_proc struct proc *child =
+        confine_start(c, (struct proc_spec){ args->words, .group = PROC_OUR_GROUP }, err);
+    int status = child ? wait_passing_signals(child, signals) : -1;
+    if (child)
+        confine_denials(c, child, (struct span){ 0 }, &told);
+    confine_free(take_mem(&root));
+    strays_end();
+    keeper_close(&keeper, &told);
+    for (struct span rest = buf_span(&told), line; span_split(&rest, '\n', &line);)
+        cli_say("%.*s", SPAN_ARG(line));
+    if (child || err->kind != ERR_NOT_FOUND)
+        return status;
+    cli_say("%s", err->message);
+    return 127;
+}
+
+const struct cli_command command_run = {
+    .name = "run",
+    .usage = "[--] COMMAND...",
+    .help = "Run any command in the tools' sandbox",
+    .run = run_command,
+    .min_words = 1,
+    .max_words = CLI_ANY,
+    .wraps = true,
+};
+
+/* agent-tool policy: each line of the policy, and what enforces it here. */
 
 static bool as_records;
 
@@ -77,7 +137,7 @@ static void describe(struct buf *out, const struct policy *p, int abi, bool nest
     }
 }
 
-static int run(const struct cli_args *args, struct error *err) {
+static int run_policy(const struct cli_args *args, struct error *err) {
     auto_setup struct setup setup = { 0 };
     if (setup_alone(&setup, args->flags, err) < 0)
         return -1;
@@ -103,8 +163,44 @@ static int run(const struct cli_args *args, struct error *err) {
 const struct cli_command command_policy = {
     .name = "policy",
     .help = "Print what tools may do in this folder, and what enforces each line",
-    .run = run,
+    .run = run_policy,
     .options =
         (const struct cli_option[]){ { "records", "print policy records", .on = &as_records },
                                      { 0 } },
+};
+
+/* agent-tool tunnel: ssh's ProxyCommand, since ssh cannot use the sandbox's proxy by itself. */
+
+static int run_tunnel(const struct cli_args *args, struct error *err) {
+    const char *name = args->words[0], *port = args->words[1];
+    auto_mem char *typed = mem_format(strchr(name, ':') ? "[%s]:%s" : "%s:%s", name, port);
+    struct host host;
+    struct http_proxy proxy;
+    if (host_parse(span_of(typed), &host, err) < 0)
+        return -1;
+    if (!http_proxy_parse(getenv("https_proxy"), &proxy) ||
+        strcmp(proxy.host.name, "localhost") != 0)
+        return fail(err, ERR_USAGE,
+                    "there is no sandbox's proxy here; run this in a confined command");
+    struct sockaddr_in to = { AF_INET,
+                              htons((uint16_t)proxy.host.port),
+                              { htonl(INADDR_LOOPBACK) } };
+    auto_fd int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (connect(fd, (struct sockaddr *)&to, sizeof to) < 0)
+        return fail(err, ERR_NETWORK, "cannot reach the sandbox's proxy: %m");
+    auto_buf struct buf request = { 0 };
+    http_forward(&request, &(struct http_head){ .host = host, .tunnel = true }, &proxy);
+    if (fd_flush(fd, &request, err) < 0 || http_await_tunnel(fd, err) < 0)
+        return fail_context(err, "%s", typed);
+    relay_run(STDIN_FILENO, STDOUT_FILENO, fd);
+    return 0;
+}
+
+const struct cli_command command_tunnel = {
+    .name = "tunnel",
+    .usage = "HOST PORT",
+    .help = "Inside the sandbox, join stdin and stdout to a granted host",
+    .run = run_tunnel,
+    .min_words = 2,
+    .max_words = 2,
 };

@@ -1,4 +1,4 @@
-#include "confine/floor/landlock.h"
+#include "confine/kernel/landlock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,8 +8,8 @@
 #include <sys/syscall.h>
 
 #include "base/mem.h"
-#include "confine/listing.h"
 #include "io/file.h"
+#include "io/listing.h"
 #include "io/paths.h"
 
 /* The kernel's values, which distributions' headers are slow to gain. */
@@ -25,6 +25,12 @@ enum {
 
 struct ruleset_attributes {
     uint64_t files, network, scopes;
+};
+
+struct ruleset {
+    int fd;
+    uint64_t handled;
+    const struct policy *policy;
 };
 
 enum {
@@ -55,7 +61,7 @@ static int add_rule(int ruleset, int fd, uint64_t rights) {
     return (int)syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
 }
 
-static int restrict_self(int ruleset) {
+int landlock_enter(int ruleset) {
     return (int)syscall(SYS_landlock_restrict_self, ruleset, 0);
 }
 
@@ -65,7 +71,7 @@ static void allow(const struct ruleset *r, int fd, uint64_t rights) {
         add_rule(r->fd, fd, rights & r->handled & FS_OF_FILES);
 }
 
-/* Plans hold no links, so one that is here now was put there by a tool. */
+/* A policy's paths hold no links, so a link that is there now was put there by a tool. */
 static int open_unlinked(int folder, const char *path) {
     struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS };
     int fd = (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
@@ -93,14 +99,10 @@ static const struct rule *hole_through(const struct rule *const holes[], size_t 
     return through;
 }
 
-static bool is_aside(const struct ruleset *r, struct span path, enum access access) {
-    return r->aside && access == ACCESS_READ && span_is(path, r->aside);
-}
-
 /* Grants all of path, which is empty for the root, but its holes. fd is path, opened. */
 static void allow_around(const struct ruleset *r, int fd, struct span path, enum access access) {
     const struct policy *p = r->policy;
-    const struct rule *holes[p->count + 1]; /* malloc() would map an arena for the thread */
+    const struct rule *holes[p->count + 1];
     size_t count = 0;
     for (const struct rule *each = p->rules; each < p->rules + p->count; each++)
         if (each->access < access && strncmp(each->path, path.ptr, path.len) == 0 &&
@@ -113,11 +115,10 @@ static void allow_around(const struct ruleset *r, int fd, struct span path, enum
     }
     auto_listing struct listing listing;
     listing_open(&listing, fd, ".", 0);
-    for (const struct dirent64 *entry; (entry = listing_next(&listing));) {
+    for (const struct dirent *entry; (entry = listing_next(&listing));) {
         const struct rule *hole = hole_through(holes, path.len, entry->d_name);
         size_t len = path.len + 1 + strlen(entry->d_name);
-        if (entry->d_type == DT_LNK || (hole && !hole->path[len]) ||
-            (hole && is_aside(r, (struct span){ hole->path, len }, access)))
+        if (entry->d_type == DT_LNK || (hole && !hole->path[len]))
             continue;
         auto_fd int child = open_unlinked(fd, entry->d_name);
         if (child >= 0 && hole && entry->d_type != DT_REG)
@@ -137,20 +138,6 @@ static void allow_path(const struct ruleset *r, const char *path, enum access ac
     /* Names are not hidden: without this, no folder above a key could be listed. */
     if (!r->policy->sealed && is_root)
         allow(r, fd, LANDLOCK_ACCESS_FS_READ_DIR);
-}
-
-static void *allow_aside(void *ruleset) {
-    struct ruleset *r = ruleset;
-    if (r->aside)
-        allow_path(r, r->aside, ACCESS_READ);
-    sem_post(&r->whole);
-    return NULL;
-}
-
-/* The keys that root must not read make /etc most of the work. */
-static const char *choose_aside(const struct policy *p) {
-    const char *folder = policy_hole(p, "/etc", ACCESS_READ) ? "/etc" : "/";
-    return policy_rule(p, folder)->access == ACCESS_READ ? folder : NULL;
 }
 
 static void make_folders(const struct policy *p) {
@@ -176,9 +163,8 @@ static void allow_stream(const struct ruleset *r, int fd) {
               (mode == O_RDONLY ? 0 : LANDLOCK_ACCESS_FS_WRITE_FILE | FS_TRUNCATE | FS_IOCTL_DEV));
 }
 
-int landlock_build(struct ruleset *r, const struct policy *p, int abi, const int streams[3],
-                   struct error *err) {
-    /* Only the broker connects, so refusing that here is a second line. */
+int landlock_build(const struct policy *p, int abi, const int streams[3], struct error *err) {
+    /* The filter already keeps connect() from the child; this holds if the filter has a gap. */
     struct ruleset_attributes handled = {
         .files = FS_FIRST_ABI | (abi >= ABI_REFER ? FS_REFER : 0U) |
                  (abi >= ABI_TRUNCATE ? FS_TRUNCATE : 0U) | (abi >= ABI_IOCTL ? FS_IOCTL_DEV : 0U) |
@@ -186,44 +172,22 @@ int landlock_build(struct ruleset *r, const struct policy *p, int abi, const int
         .network = abi >= ABI_TCP ? NET_CONNECT_TCP : 0,
         .scopes = abi >= ABI_SCOPES ? SCOPE_ABSTRACT_UNIX | SCOPE_SIGNAL : 0,
     };
-    *r = (struct ruleset){ (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0),
-                           handled.files, p, choose_aside(p) };
-    if (r->fd < 0)
+    struct ruleset r = { (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0),
+                         handled.files, p };
+    if (r.fd < 0)
         return fail(err, ERR_POLICY, "cannot make a Landlock ruleset: %m");
     make_folders(p); /* before their parents are listed */
-    sem_init(&r->whole, 0, 0);
-    r->busy = r->aside && pthread_create(&r->thread, NULL, allow_aside, r) == 0;
-    if (!r->busy)
-        allow_aside(r);
     for (const struct rule *each = p->rules; each < p->rules + p->count; each++)
-        if (each->access != ACCESS_NONE && !is_aside(r, span_of(each->path), each->access))
-            allow_path(r, each->path, each->access);
+        if (each->access != ACCESS_NONE)
+            allow_path(&r, each->path, each->access);
     for (int i = 0; i < 3; i++)
-        allow_stream(r, streams[i]);
-    return 0;
+        allow_stream(&r, streams[i]);
+    return r.fd;
 }
 
-void landlock_settle(struct ruleset *r) {
-    if (r->busy)
-        pthread_join(r->thread, NULL);
-    r->busy = false;
-}
-
-void landlock_free(struct ruleset *r) {
-    landlock_settle(r);
-    drop_fd(&r->fd);
-}
-
-int landlock_enter(struct ruleset *r) {
-    while (sem_wait(&r->whole) < 0)
-        ;
-    sem_post(&r->whole); /* for a second attempt */
-    return restrict_self(r->fd);
-}
-
-int landlock_allow_self(const struct ruleset *r) {
+int landlock_allow_self(int ruleset) {
     auto_fd int self = open("/proc/self", O_PATH | O_CLOEXEC);
-    return add_rule(r->fd, self, FS_READ);
+    return add_rule(ruleset, self, FS_READ);
 }
 
 int landlock_step_down(void) {
@@ -231,5 +195,5 @@ int landlock_step_down(void) {
     uint64_t rights = landlock_abi() >= ABI_REFER ? FS_REFER : LANDLOCK_ACCESS_FS_MAKE_BLOCK;
     auto_fd int ruleset = (int)syscall(SYS_landlock_create_ruleset, &rights, sizeof rights, 0);
     auto_fd int root = open("/", O_PATH | O_CLOEXEC);
-    return add_rule(ruleset, root, rights) < 0 ? -1 : restrict_self(ruleset);
+    return add_rule(ruleset, root, rights) < 0 ? -1 : landlock_enter(ruleset);
 }

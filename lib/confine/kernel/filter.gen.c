@@ -17,9 +17,9 @@
 #include <sys/socket.h>
 
 #include "base/mem.h"
-#include "confine/floor/landlock.h"
-#include "confine/floor/syscalls.h"
-#include "confine/floor/verdict.h"
+#include "confine/kernel/landlock.h"
+#include "confine/kernel/syscalls.h"
+#include "confine/kernel/verdict.h"
 
 /* The kernel ignores the high half of an int, so a comparison must too. */
 #define IS(n, value)                                                                               \

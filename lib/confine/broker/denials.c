@@ -1,4 +1,4 @@
-#include "confine/denials.h"
+#include "confine/broker/denials.h"
 
 #include <libgen.h>
 #include <stdio.h>
