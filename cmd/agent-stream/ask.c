@@ -163,9 +163,7 @@ int ask(struct client *c, const struct question *q, struct output *out, struct b
         struct error *err) {
     for (int64_t attempt = 1, repeats = 0;; attempt++) {
         struct attempt a = {
-            .decoder = { c->target.wire, output_events(out),
-                         .reply.deltas = q->deltas ? output_deltas(out) : NULL,
-                         .reply.keeps_tags = !settings_true(c->settings, "inline_think_tags") },
+            .decoder = { c->target.wire, output_reply(out, q->deltas, c->settings) },
             .out = out,
         };
         try_once(c, q, &a);

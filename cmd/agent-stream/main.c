@@ -31,10 +31,7 @@ static int decode(jv settings, struct output *out, struct error *err) {
     struct target target = { .wire = wire_named(settings_str(settings, "api")) };
     if (!target.wire)
         return fail(err, ERR_USAGE, "--decode needs --api anthropic, chat or responses");
-    auto_decoder struct decoder d = { target.wire, output_events(out),
-                                      .reply.deltas = output_deltas(out),
-                                      .reply.keeps_tags =
-                                          !settings_true(settings, "inline_think_tags") };
+    auto_decoder struct decoder d = { target.wire, output_reply(out, true, settings) };
     auto_mem char *room = mem_resize(NULL, 256, KIB);
     for (ssize_t got; !d.reply.over && (got = read(STDIN_FILENO, room, 256 * KIB));) {
         if (got < 0)

@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "cli/cli.h"
+#include "config/settings.h"
 #include "io/fd.h"
 #include "record/record.h"
 
@@ -10,8 +11,9 @@ struct buf *output_deltas(struct output *o) {
     return o->raw || (o->text && !o->terminal) ? NULL : &o->pending;
 }
 
-struct buf *output_events(struct output *o) {
-    return o->raw ? &o->events : NULL;
+struct reply output_reply(struct output *o, bool deltas, jv settings) {
+    return (struct reply){ deltas ? output_deltas(o) : NULL, o->raw ? &o->events : NULL,
+                           .keeps_tags = !settings_true(settings, "inline_think_tags") };
 }
 
 static void show_words(struct output *o, struct buf *shown, struct span words) {

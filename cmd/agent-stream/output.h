@@ -1,8 +1,9 @@
 /* output.h: stdout. Records are appended to pending, and shown as the flags ask when flushed. */
 #pragma once
 
-#include "text/text.h"
 #include "json/json.h"
+#include "reply/reply.h"
+#include "text/text.h"
 
 /* Starts as { 0 }, for plain records; then set what the flags ask for. */
 struct output {
@@ -18,10 +19,10 @@ struct output {
     bool failure_shown; /* the error that ends the program has its record already */
 };
 
-/* Where a decoder should put its deltas and the provider's events: NULL if nobody would see them.
- */
+/* Where deltas go: NULL if nobody would see them. */
 struct buf *output_deltas(struct output *o);
-struct buf *output_events(struct output *o);
+/* An empty reply, which will send its deltas and events here. */
+struct reply output_reply(struct output *o, bool deltas, jv settings);
 int output_flush(struct output *o, struct error *err);
 void output_free(struct output *o);
 

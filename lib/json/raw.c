@@ -201,117 +201,151 @@ bool raw_blank(struct span raw) {
     return true;
 }
 
-/* After a failure, at is where the text went wrong. */
+/* Each check_* starts on a value's first byte and returns its end, or else stop()'s NULL. */
 struct checker {
-    const char *at, *end;
+    const char *end;
+    const char *fault; /* where the text went wrong */
+    char *found;       /* the struct that fields describe */
     bool needs_mending, too_deep;
 };
 
-static bool accept(struct checker *c, char byte) {
-    bool found = c->at < c->end && *c->at == byte;
-    c->at += found;
-    return found;
+static const char *stop(struct checker *c, const char *p) {
+    c->fault = p;
+    return NULL;
 }
 
-static void skip_space(struct checker *c) {
-    for (const char *stop = scan_space(c->at, c->end); c->at < stop; c->at++)
-        c->needs_mending |= *c->at != ' ';
+static inline bool is_at(const struct checker *c, const char *p, char byte) {
+    return p < c->end && *p == byte;
 }
 
-static bool check_string(struct checker *c) {
-    if (!accept(c, '"'))
-        return false;
-    while ((c->at = scan_ordinary(c->at, c->end)) < c->end && (unsigned char)*c->at >= ' ') {
-        if (accept(c, '"'))
-            return true;
+static inline const char *skip_space(struct checker *c, const char *p) {
+    for (; p < c->end && *p <= ' ' && (*p == ' ' || *p == '\n' || *p == '\r' || *p == '\t'); p++)
+        c->needs_mending |= *p != ' ';
+    return p;
+}
+
+/* The rest of a string, from a byte that is not ordinary. */
+static const char *check_escapes(struct checker *c, const char *p) {
+    for (; p < c->end && (unsigned char)*p >= ' '; p = scan_ordinary(p, c->end)) {
         uint32_t code = 0;
-        size_t size;
-        if (*c->at == '\\' && c->end - c->at > 1 && (c->at[1] == 'n' || c->at[1] == '"')) {
-            c->at = scan_escaped(c->at + 2, c->end); /* where there is one, more will come */
-            continue;
-        }
-        if (*c->at == '\\') {
-            if (!(size = scan_escape(c->at, c->end, &code)))
-                return false;
-            c->needs_mending |= scan_is_surrogate(code);
-        } else {
-            size = utf8_decode(span_between(c->at, c->end), &code);
+        if (*p == '"')
+            return p + 1;
+        if (*p != '\\') {
+            size_t size = utf8_decode(span_between(p, c->end), &code);
             c->needs_mending |= size == 0 || scan_is_separator(code);
+            p += size ? size : 1;
+        } else if (is_at(c, p + 1, 'n') || is_at(c, p + 1, '"')) {
+            p = scan_escaped(p + 2, c->end); /* one such escape is usually followed by more */
+        } else {
+            size_t size = scan_escape(p, c->end, &code);
+            if (size == 0)
+                break;
+            c->needs_mending |= scan_is_surrogate(code);
+            p += size;
         }
-        c->at += size ? size : 1;
     }
-    return false;
+    return stop(c, p);
 }
 
-static bool check_digits(struct checker *c) {
-    const char *begin = c->at;
-    while (c->at < c->end && *c->at >= '0' && *c->at <= '9')
-        c->at++;
-    return c->at > begin;
+static inline const char *check_string(struct checker *c, const char *p) {
+    p = scan_ordinary(p + 1, c->end);
+    return is_at(c, p, '"') ? p + 1 : check_escapes(c, p);
 }
 
-static bool check_number(struct checker *c) {
-    accept(c, '-');
-    if ((!accept(c, '0') && !check_digits(c)) || (accept(c, '.') && !check_digits(c)))
-        return false;
-    if (!accept(c, 'e') && !accept(c, 'E'))
-        return true;
-    if (!accept(c, '+'))
-        accept(c, '-');
-    return check_digits(c);
+static const char *check_digits(struct checker *c, const char *p) {
+    const char *begin = p;
+    while (p < c->end && *p >= '0' && *p <= '9')
+        p++;
+    return p > begin ? p : stop(c, p);
 }
 
-static bool check_word(struct checker *c, const char *word) {
-    while (*word && accept(c, *word))
-        word++;
-    return !*word;
+static const char *check_number(struct checker *c, const char *p) {
+    p += is_at(c, p, '-');
+    p = is_at(c, p, '0') ? p + 1 : check_digits(c, p);
+    if (p && is_at(c, p, '.'))
+        p = check_digits(c, p + 1);
+    if (p && (is_at(c, p, 'e') || is_at(c, p, 'E')))
+        p = check_digits(c, p + 1 + (is_at(c, p + 1, '+') || is_at(c, p + 1, '-')));
+    return p;
 }
 
-static bool check_value(struct checker *c, int depth);
-
-static bool check_members(struct checker *c, char closer, int depth) {
-    if ((c->too_deep = depth > LIMIT_NESTING))
-        return false;
-    c->at++;
-    skip_space(c);
-    if (accept(c, closer))
-        return true;
-    do {
-        skip_space(c);
-        if (closer == '}' && !(check_string(c) && (skip_space(c), accept(c, ':'))))
-            return false;
-        if (!check_value(c, depth))
-            return false;
-        skip_space(c);
-    } while (accept(c, ','));
-    return accept(c, closer);
+static const char *check_word(struct checker *c, const char *p, const char *word) {
+    for (; *word; word++, p++)
+        if (!is_at(c, p, *word))
+            return stop(c, p);
+    return p;
 }
 
-static bool check_value(struct checker *c, int depth) {
-    skip_space(c);
-    switch (c->at < c->end ? *c->at : '\0') {
+static const char *check_members(struct checker *c, const char *p, int depth,
+                                 const struct check_field *fields);
+
+static inline const char *check_value(struct checker *c, const char *p, int depth,
+                                      const struct check_field *fields) {
+    switch (p < c->end ? *p : '\0') {
     case '"':
-        return check_string(c);
+        return check_string(c, p);
     case '{':
-        return check_members(c, '}', depth + 1);
     case '[':
-        return check_members(c, ']', depth + 1);
+        return check_members(c, p, depth + 1, fields);
     case 't':
-        return check_word(c, "true");
+        return check_word(c, p, "true");
     case 'f':
-        return check_word(c, "false");
+        return check_word(c, p, "false");
     case 'n':
-        return check_word(c, "null");
+        return check_word(c, p, "null");
     default:
-        return check_number(c);
+        return check_number(c, p);
     }
 }
 
-struct span check_clean_string(struct span text) {
-    if (text.len == 0)
-        return (struct span){ 0 };
-    struct checker c = { .at = text.ptr, .end = text.ptr + text.len };
-    return check_string(&c) && !c.needs_mending ? span_between(text.ptr, c.at) : (struct span){ 0 };
+static const struct check_field *field_named(const struct check_field *fields, struct span raw,
+                                             bool escaped) {
+    for (const struct check_field *f = fields; f->key; f++)
+        if (escaped ? raw_is(raw, f->key)
+                    : f->length + 2 == raw.len && memcmp(f->key, raw.ptr + 1, f->length) == 0)
+            return f;
+    return NULL;
+}
+
+static const char *check_member(struct checker *c, const char *key, int depth,
+                                const struct check_field *fields) {
+    if (!is_at(c, key, '"'))
+        return stop(c, key);
+    const char *p = scan_ordinary(key + 1, c->end);
+    bool escaped = !is_at(c, p, '"');
+    if (!(p = escaped ? check_escapes(c, p) : p + 1))
+        return NULL;
+    const struct check_field *f = fields ? field_named(fields, span_between(key, p), escaped) : NULL;
+    if (!is_at(c, p = skip_space(c, p), ':'))
+        return stop(c, p);
+    const char *value = skip_space(c, p + 1);
+    struct span *slot = f ? (void *)(c->found + f->offset) : NULL;
+    bool wanted = slot && !slot->ptr;
+    if ((p = check_value(c, value, depth, wanted ? f->inside : NULL)) && wanted)
+        *slot = span_between(value, p);
+    return p;
+}
+
+static const char *check_members(struct checker *c, const char *p, int depth,
+                                 const struct check_field *fields) {
+    if ((c->too_deep = depth > LIMIT_NESTING))
+        return stop(c, p);
+    char closer = *p == '{' ? '}' : ']';
+    if (is_at(c, p = skip_space(c, p + 1), closer))
+        return p + 1;
+    for (;; p = skip_space(c, p + 1)) {
+        p = closer == '}' ? check_member(c, p, depth, fields) : check_value(c, p, depth, fields);
+        if (!p)
+            return NULL;
+        if (!is_at(c, p = skip_space(c, p), ','))
+            return is_at(c, p, closer) ? p + 1 : stop(c, p);
+        fields = closer == '}' ? fields : NULL;
+    }
+}
+
+bool check_clean_string(struct span raw) {
+    struct checker c = { raw.ptr + raw.len };
+    return check_string(&c, raw.ptr) && !c.needs_mending;
 }
 
 void check_mend(struct buf *out, struct span text) {
@@ -350,22 +384,19 @@ static int fail_at(struct span text, const char *at, struct error *err) {
                 span_count_lines(span_head(text, before.len + 1)), at - lf, fault);
 }
 
-int check_json(struct span *text, struct buf *scratch, struct error *err) {
-    return check_json_within(0, text, scratch, err);
-}
-
-int check_json_within(int levels, struct span *text, struct buf *scratch, struct error *err) {
+static int check_text(int levels, struct span *text, struct buf *scratch,
+                      const struct check_field *fields, void *found, struct error *err) {
     struct span trimmed = span_trim(*text);
     if (trimmed.len == 0)
         return fail(err, ERR_INPUT, "not JSON: it is empty");
-    struct checker c = { .at = trimmed.ptr, .end = trimmed.ptr + trimmed.len };
-    bool valid = check_value(&c, levels) && c.at == c.end;
+    struct checker c = { trimmed.ptr + trimmed.len, .found = found };
+    const char *end = check_value(&c, trimmed.ptr, levels, fields);
     if (c.too_deep)
         return fail(err, ERR_TOO_BIG, "JSON is nested past the limit of %d levels", LIMIT_NESTING);
-    if (!valid && c.at == c.end)
+    if (c.fault == c.end)
         return fail(err, ERR_INPUT, "not JSON: it ends too soon");
-    if (!valid)
-        return fail_at(*text, c.at, err);
+    if (end != c.end)
+        return fail_at(*text, end ? end : c.fault, err);
     if (c.needs_mending) {
         struct buf mended = { 0 }; /* text may lie in scratch */
         check_mend(&mended, trimmed);
@@ -375,4 +406,17 @@ int check_json_within(int levels, struct span *text, struct buf *scratch, struct
     }
     *text = trimmed;
     return 0;
+}
+
+int check_json(struct span *text, struct buf *scratch, struct error *err) {
+    return check_text(0, text, scratch, NULL, NULL, err);
+}
+
+int check_json_within(int levels, struct span *text, struct buf *scratch, struct error *err) {
+    return check_text(levels, text, scratch, NULL, NULL, err);
+}
+
+int check_json_fields(struct span *text, struct buf *scratch, const struct check_field *fields,
+                      void *found, struct error *err) {
+    return check_text(0, text, scratch, fields, found, err);
 }

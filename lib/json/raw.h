@@ -55,8 +55,22 @@ int check_json(struct span *text, struct buf *scratch, struct error *err);
 /* The same for a value that is to be put inside so many levels of a record, which count too. */
 int check_json_within(int levels, struct span *text, struct buf *scratch, struct error *err);
 
-/* The string that text starts with, quotes and all; or nothing, unless it is valid as it is. */
-struct span check_clean_string(struct span text);
+/* A member to be found, for a struct of raw spans. A list of these ends with { 0 }. */
+struct check_field {
+    const char *key;
+    size_t length, offset;
+    const struct check_field *inside; /* its own members, or those of its first element; or NULL */
+};
+
+#define CHECK_FIELD(key, type, member) key, sizeof(key) - 1, offsetof(type, member)
+
+/* As check_json(), and in the same pass fills in *found, which starts as { 0 }. Of members with one
+ * name the first counts. The spans are lent from the text as it was, before any mending. */
+int check_json_fields(struct span *text, struct buf *scratch, const struct check_field *fields,
+                      void *found, struct error *err);
+
+/* Whether a raw string needs no mending. */
+bool check_clean_string(struct span raw);
 
 /* Only the mending, for text whose grammar is known to be right. Appends to out. */
 void check_mend(struct buf *out, struct span text);

@@ -93,11 +93,6 @@ bool sse_next(struct sse *s, struct span *data) {
     return false;
 }
 
-struct span sse_ahead(struct sse *s) {
-    finish_crlf(s);
-    return s->begun && !s->line.len && !s->data.ptr ? s->rest : (struct span){ 0 };
-}
-
 size_t sse_held(const struct sse *s) {
     return s->line.len + s->data.len;
 }

@@ -18,12 +18,6 @@ struct sse {
 void sse_feed(struct sse *s, struct span bytes);
 /* The next event's data, lent until the next call. Event names are not kept. */
 bool sse_next(struct sse *s, struct span *data);
-/* What is left of the feed, or nothing while an event is under way. Whole events at its start may
- * be taken away without being parsed. */
-struct span sse_ahead(struct sse *s);
-static inline void sse_pass(struct sse *s, size_t count) {
-    s->rest = span_skip(s->rest, count);
-}
 /* How much of an unfinished event is held. */
 size_t sse_held(const struct sse *s);
 void sse_free(struct sse *s);

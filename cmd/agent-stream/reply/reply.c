@@ -5,7 +5,26 @@
 #include "base/mem.h"
 #include "record/record.h"
 #include "text/text.h"
-#include "json/raw.h"
+
+/* The fields are found in the text as it came, since mending would spoil a split character. */
+bool reply_read_event(struct reply *r, struct span event, const struct check_field *fields,
+                      void *found) {
+    auto_buf struct buf mended = { 0 };
+    struct error err;
+    if (check_json_fields(&event, &mended, fields, found, &err) < 0) {
+        /* Skipping it could lose a piece of a call's arguments, and still leave them valid. */
+        fault_transient(&r->fault, ERR_PROVIDER, "the provider sent an event that is %s: %.*s",
+                        err.message, SPAN_ARG(span_head(event, 200)));
+        r->stop = STOP_ERROR;
+        r->over = true;
+        return false;
+    }
+    if (r->events) {
+        buf_add(r->events, event);
+        buf_putc(r->events, '\n');
+    }
+    return true;
+}
 
 struct block *reply_open(struct reply *r, enum block_kind kind, int64_t key) {
     r->blocks = mem_grow(r->blocks, r->count, sizeof *r->blocks);
@@ -26,7 +45,7 @@ struct block *reply_block(struct reply *r, enum block_kind kind, int64_t key) {
     return found ? found : reply_open(r, kind, key);
 }
 
-void reply_add_clean(struct reply *r, struct block *b, struct span clean) {
+static void reply_add_clean(struct reply *r, struct block *b, struct span clean) {
     buf_add(&b->text, clean);
     if (!r->deltas || b->kind == BLOCK_CALL || clean.len == 0)
         return;
@@ -69,13 +88,10 @@ void reply_settle(struct reply *r, struct block *b) {
 void reply_add(struct reply *r, struct block *b, struct span raw) {
     if (raw_kind(raw) != RAW_STRING)
         return;
-    if (!b->held.len && check_clean_string(raw).ptr)
+    if (!b->held.len && check_clean_string(raw))
         reply_add_clean(r, b, raw_inside(raw));
     else
         reply_add_escaped(r, b, raw_inside(raw));
-    r->additions++;
-    r->last_block = (size_t)(b - r->blocks);
-    r->last_piece = raw;
 }
 
 void reply_name(struct buf *field, struct span raw) {

@@ -4,6 +4,7 @@
 
 #include "net/fault.h"
 #include "record/usage.h"
+#include "json/check.h"
 
 enum block_kind { BLOCK_TEXT, BLOCK_THINKING, BLOCK_CALL };
 enum stop { STOP_END, STOP_TOOL_USE, STOP_LENGTH, STOP_REFUSAL, STOP_ERROR, STOP_CANCELLED };
@@ -18,9 +19,10 @@ struct block {
     struct buf extra;     /* more JSON members, which the wire wants back */
 };
 
-/* Starts as { .deltas = ..., .keeps_tags = ... }. */
+/* Starts as { deltas, events, keeps_tags }. */
 struct reply {
     struct buf *deltas; /* borrowed: where delta records go, or NULL */
+    struct buf *events; /* borrowed: where the vendor's own events go, one a line; or NULL */
     bool keeps_tags;    /* a <think> that opens the reply is text like any other */
     struct block *blocks;
     size_t count;
@@ -35,10 +37,6 @@ struct reply {
     bool continues; /* the vendor paused the turn, and wants to be asked again */
     struct fault fault;
 
-    /* For the decoder: how often reply_add() has run, and with what the last time. */
-    size_t additions, last_block;
-    struct span last_piece;
-
     /* For the Chat wire. */
     enum { TAG_UNSEEN, TAG_OPEN, TAG_PAST } tag;
     struct buf undecided; /* text that may be the start of a tag */
@@ -46,6 +44,10 @@ struct reply {
     int64_t reasoning_tokens;
     bool from_vllm;
 };
+
+/* Checks an event and finds its fields. If it is not JSON, the reply fails and this is false. */
+bool reply_read_event(struct reply *r, struct span event, const struct check_field *fields,
+                      void *found);
 
 /* Blocks are lent until the next reply_open(). reply_find() gives the latest that fits, or NULL. */
 struct block *reply_open(struct reply *r, enum block_kind kind, int64_t key);
@@ -56,8 +58,6 @@ struct block *reply_block(struct reply *r, enum block_kind kind, int64_t key); /
 void reply_add(struct reply *r, struct block *b, struct span raw);
 /* The same for text without its quotes, whose escapes are whole. */
 void reply_add_escaped(struct reply *r, struct block *b, struct span escaped);
-/* The same for text that needs no mending, while b holds no half of a character. */
-void reply_add_clean(struct reply *r, struct block *b, struct span clean);
 /* Gives up on the second half of a character. */
 void reply_settle(struct reply *r, struct block *b);
 

@@ -105,16 +105,16 @@ static void encode_turn(struct rope *rope, const struct target *t, const struct 
 
 static void encode_thinking(struct rope *rope, const struct target *t, const struct part *part) {
     struct buf *out = &rope->own;
-    struct span found[2];
-    raw_pick(part->json, KEYS("signature", "redacted"), found);
-    if (found[1].ptr) {
+    struct span signature = raw_get(part->json, "signature");
+    struct span redacted = raw_get(part->json, "redacted");
+    if (redacted.ptr) {
         emit_raw(out, NULL, span_of("{\"type\":\"redacted_thinking\""));
-        rope_raw(rope, "data", found[1]);
+        rope_raw(rope, "data", redacted);
         emit_object_end(out);
-    } else if (found[0].ptr || (t->vendor->quirks & QUIRK_NEEDS_REASONING)) {
+    } else if (signature.ptr || (t->vendor->quirks & QUIRK_NEEDS_REASONING)) {
         emit_raw(out, NULL, span_of("{\"type\":\"thinking\""));
         rope_raw(rope, "thinking", raw_inside(part->text).ptr ? part->text : span_of("\"\""));
-        emit_quoted(out, "signature", raw_inside(found[0]));
+        emit_quoted(out, "signature", raw_inside(signature));
         emit_object_end(out);
     }
 }
@@ -139,15 +139,13 @@ static void encode_reply(struct rope *rope, const struct target *t, const struct
 }
 
 static void decode_usage(struct reply *r, struct span usage) {
-    struct span found[5];
-    raw_pick(usage,
-             KEYS("input_tokens", "output_tokens", "cache_read_input_tokens",
-                  "cache_creation_input_tokens", "output_tokens_details"),
-             found);
     struct usage *u = &r->usage;
-    *u = (struct usage){ raw_int(found[0], u->input), raw_int(found[1], u->output),
-                         raw_int(found[2], u->cache_read), raw_int(found[3], u->cache_write) };
-    r->reasoning_tokens = raw_int(raw_get(found[4], "thinking_tokens"), r->reasoning_tokens);
+    u->input = raw_int(raw_get(usage, "input_tokens"), u->input);
+    u->output = raw_int(raw_get(usage, "output_tokens"), u->output);
+    u->cache_read = raw_int(raw_get(usage, "cache_read_input_tokens"), u->cache_read);
+    u->cache_write = raw_int(raw_get(usage, "cache_creation_input_tokens"), u->cache_write);
+    struct span details = raw_get(usage, "output_tokens_details");
+    r->reasoning_tokens = raw_int(raw_get(details, "thinking_tokens"), r->reasoning_tokens);
 }
 
 /* Blocks of the server's own tools open nothing, so both halves of each stay out of the history. */
@@ -171,41 +169,58 @@ static void decode_start(struct reply *r, int64_t index, struct span block) {
     }
 }
 
-static void decode_delta(struct reply *r, int64_t index, struct span delta) {
-    enum { TYPE, TEXT, THINKING, SIGNATURE, JSON, COUNT };
-    struct span found[COUNT];
-    raw_pick(delta, KEYS("type", "text", "thinking", "signature", "partial_json"), found);
+struct event {
+    struct span type, index, block, message, usage, error;
+    struct span delta, delta_type, text, thinking, signature, json, stop_reason;
+};
+
+#define FIELD(key, member) CHECK_FIELD(key, struct event, member)
+
+static const struct check_field delta_fields[] = {
+    { FIELD("type", delta_type) },         { FIELD("text", text) },
+    { FIELD("thinking", thinking) },       { FIELD("partial_json", json) },
+    { FIELD("signature", signature) },     { FIELD("stop_reason", stop_reason) }, { 0 },
+};
+
+static const struct check_field event_fields[] = {
+    { FIELD("type", type) },           { FIELD("index", index) },     { FIELD("delta", delta), delta_fields },
+    { FIELD("content_block", block) }, { FIELD("message", message) }, { FIELD("usage", usage) },
+    { FIELD("error", error) },         { 0 },
+};
+
+static void decode_delta(struct reply *r, int64_t index, const struct event *e) {
+    struct span type = raw_inside(e->delta_type);
     struct block *call;
-    if (raw_is(found[TYPE], "text_delta"))
-        reply_add(r, reply_block(r, BLOCK_TEXT, index), found[TEXT]);
-    else if (raw_is(found[TYPE], "thinking_delta"))
-        reply_add(r, reply_block(r, BLOCK_THINKING, index), found[THINKING]);
-    else if (raw_is(found[TYPE], "signature_delta"))
-        buf_add(&reply_block(r, BLOCK_THINKING, index)->signature, raw_inside(found[SIGNATURE]));
-    else if (raw_is(found[TYPE], "input_json_delta") && (call = reply_find(r, BLOCK_CALL, index)))
-        reply_add(r, call, found[JSON]);
+    if (span_is(type, "text_delta"))
+        reply_add(r, reply_block(r, BLOCK_TEXT, index), e->text);
+    else if (span_is(type, "thinking_delta"))
+        reply_add(r, reply_block(r, BLOCK_THINKING, index), e->thinking);
+    else if (span_is(type, "signature_delta"))
+        buf_add(&reply_block(r, BLOCK_THINKING, index)->signature, raw_inside(e->signature));
+    else if (span_is(type, "input_json_delta") && (call = reply_find(r, BLOCK_CALL, index)))
+        reply_add(r, call, e->json);
 }
 
 static void decode(struct reply *r, struct span event) {
-    enum { TYPE, INDEX, DELTA, BLOCK, MESSAGE, USAGE, ERROR, COUNT };
-    struct span found[COUNT];
-    raw_pick(event, KEYS("type", "index", "delta", "content_block", "message", "usage", "error"),
-             found);
-    if (raw_is(found[TYPE], "content_block_delta")) {
-        decode_delta(r, raw_int(found[INDEX], 0), found[DELTA]);
-    } else if (raw_is(found[TYPE], "content_block_start")) {
-        decode_start(r, raw_int(found[INDEX], 0), found[BLOCK]);
-    } else if (raw_is(found[TYPE], "message_start")) {
+    struct event e = { 0 };
+    if (!reply_read_event(r, event, event_fields, &e))
+        return;
+    struct span type = raw_inside(e.type);
+    if (span_is(type, "content_block_delta")) {
+        decode_delta(r, raw_int(e.index, 0), &e);
+    } else if (span_is(type, "content_block_start")) {
+        decode_start(r, raw_int(e.index, 0), e.block);
+    } else if (span_is(type, "message_start")) {
         r->begun = true;
-        reply_name(&r->model, raw_get(found[MESSAGE], "model"));
-        decode_usage(r, raw_get(found[MESSAGE], "usage"));
-    } else if (raw_is(found[TYPE], "message_delta")) {
-        reply_stop(r, raw_get(found[DELTA], "stop_reason"));
+        reply_name(&r->model, raw_get(e.message, "model"));
+        decode_usage(r, raw_get(e.message, "usage"));
+    } else if (span_is(type, "message_delta")) {
+        reply_stop(r, e.stop_reason);
         r->continues = span_is(buf_span(&r->reason), "pause_turn");
-        decode_usage(r, found[USAGE]);
-    } else if (raw_is(found[TYPE], "message_stop")) {
+        decode_usage(r, e.usage);
+    } else if (span_is(type, "message_stop")) {
         r->complete = r->over = true;
-    } else if (raw_is(found[TYPE], "error") || raw_kind(found[ERROR]) > RAW_NULL) {
+    } else if (span_is(type, "error") || raw_kind(e.error) > RAW_NULL) {
         reply_fail(r, event);
     }
 }

@@ -5,6 +5,33 @@
 
 #define NO_INDEX INT64_MIN
 
+/* A chunk, with the members of its first choice and of that one's delta. */
+struct event {
+    struct span choices, model, usage, groq, error, minimax, fingerprint;
+    struct span delta, finish_reason, choice_usage;
+    struct span content, reasoning_content, reasoning, reasoning_text, details, refusal, calls;
+};
+
+#define FIELD(key, member) CHECK_FIELD(key, struct event, member)
+
+static const struct check_field delta_fields[] = {
+    { FIELD("content", content) }, { FIELD("reasoning_content", reasoning_content) },
+    { FIELD("tool_calls", calls) }, { FIELD("reasoning", reasoning) },
+    { FIELD("reasoning_text", reasoning_text) }, { FIELD("reasoning_details", details) },
+    { FIELD("refusal", refusal) }, { 0 },
+};
+
+static const struct check_field choice_fields[] = {
+    { FIELD("delta", delta), delta_fields }, { FIELD("finish_reason", finish_reason) },
+    { FIELD("usage", choice_usage) }, { 0 },
+};
+
+static const struct check_field event_fields[] = {
+    { FIELD("choices", choices), choice_fields }, { FIELD("model", model) },
+    { FIELD("usage", usage) }, { FIELD("x_groq", groq) }, { FIELD("error", error) },
+    { FIELD("base_resp", minimax) }, { FIELD("system_fingerprint", fingerprint) }, { 0 },
+};
+
 /* Chat has no blocks: one lasts for as long as the same kind of text keeps coming. */
 static struct block *current(struct reply *r, enum block_kind kind, const char *field) {
     if (r->count && r->blocks[r->count - 1].kind == kind)
@@ -14,9 +41,12 @@ static struct block *current(struct reply *r, enum block_kind kind, const char *
     return b;
 }
 
-static void add(struct reply *r, enum block_kind kind, const char *field, struct span raw) {
-    if (raw_inside(raw).len)
-        reply_add(r, current(r, kind, field), raw);
+/* False if raw holds no text. */
+static bool add(struct reply *r, enum block_kind kind, const char *field, struct span raw) {
+    if (raw_inside(raw).len == 0)
+        return false;
+    reply_add(r, current(r, kind, field), raw);
+    return true;
 }
 
 /* Moves the first count undecided bytes to thinking or text, as the tag's state has it. */
@@ -104,89 +134,62 @@ static struct block *find_call(struct reply *r, int64_t index, struct span id, b
 }
 
 static void add_call(struct reply *r, struct span piece) {
-    enum { INDEX, ID, FUNCTION, EXTRA, COUNT };
-    struct span found[COUNT], function[2];
-    raw_pick(piece, KEYS("index", "id", "function", "extra_content"), found);
-    raw_pick(found[FUNCTION], KEYS("name", "arguments"), function);
-    int64_t index = raw_int(found[INDEX], NO_INDEX);
-    struct block *b = find_call(r, index, raw_inside(found[ID]), raw_inside(function[0]).len > 0);
+    struct span function = raw_get(piece, "function"), id = raw_get(piece, "id");
+    struct span name = raw_get(function, "name"), arguments = raw_get(function, "arguments");
+    struct span extra = raw_get(piece, "extra_content");
+    int64_t index = raw_int(raw_get(piece, "index"), NO_INDEX);
+    struct block *b = find_call(r, index, raw_inside(id), raw_inside(name).len > 0);
     if (!b)
         b = reply_open(r, BLOCK_CALL, index);
     if (b->id.len == 0)
-        reply_name(&b->id, found[ID]);
-    if (b->name.len == 0 && function[0].ptr)
-        r->additions += 2; /* no pattern for the decoder: said again, it may begin another call */
-    reply_name(&b->name, function[0]);
-    if (raw_kind(found[EXTRA]) == RAW_OBJECT && b->extra.len == 0)
-        emit_raw(&b->extra, "extra_content", found[EXTRA]);
-    if (raw_kind(function[1]) == RAW_OBJECT) {
-        emit_escaped(&b->text, function[1]);
-        r->additions += 2; /* so that the decoder does not take this event for a pattern */
-    } else {
-        reply_add(r, b, function[1]);
-    }
+        reply_name(&b->id, id);
+    reply_name(&b->name, name);
+    if (raw_kind(extra) == RAW_OBJECT && b->extra.len == 0)
+        emit_raw(&b->extra, "extra_content", extra);
+    if (raw_kind(arguments) == RAW_OBJECT)
+        emit_escaped(&b->text, arguments);
+    else
+        reply_add(r, b, arguments);
 }
 
-static void add_delta(struct reply *r, struct span delta) {
-    static const char *const keys[] = {
-        "reasoning_content", "reasoning", "reasoning_text", "reasoning_details",
-        "content",           "refusal",   "tool_calls",     NULL,
-    };
-    enum { DETAILS = 3, CONTENT, REFUSAL, CALLS, COUNT };
-    struct span found[COUNT];
-    raw_pick(delta, keys, found);
-    size_t field = 0;
-    while (field < DETAILS && raw_inside(found[field]).len == 0)
-        field++;
-    if (field < DETAILS)
-        add(r, BLOCK_THINKING, keys[field], found[field]);
-    for (struct raw_walk w = raw_walk(found[DETAILS]); raw_next(&w); r->additions += 2) {
+/* Some servers say the same reasoning in several members, so only the first counts. */
+static void add_reasoning(struct reply *r, const struct event *e) {
+    bool said = add(r, BLOCK_THINKING, "reasoning_content", e->reasoning_content) ||
+                add(r, BLOCK_THINKING, "reasoning", e->reasoning) ||
+                add(r, BLOCK_THINKING, "reasoning_text", e->reasoning_text);
+    for (struct raw_walk w = raw_walk(e->details); raw_next(&w);) {
         emit_raw(&r->details, NULL, w.value);
-        if (field == DETAILS) {
+        if (!said) {
             add(r, BLOCK_THINKING, NULL, raw_get(w.value, "text"));
             add(r, BLOCK_THINKING, NULL, raw_get(w.value, "summary"));
         }
     }
-    if (raw_kind(found[CONTENT]) == RAW_ARRAY) {
-        add_parts(r, BLOCK_TEXT, found[CONTENT]);
-    } else if (raw_inside(found[CONTENT]).len) {
-        r->additions += r->tag == TAG_PAST ? 0 : 2;
-        add_content(r, found[CONTENT]);
-    }
-    r->refused |= raw_inside(found[REFUSAL]).len > 0;
-    add(r, BLOCK_TEXT, NULL, found[REFUSAL]);
-    for (struct raw_walk w = raw_walk(found[CALLS]); raw_next(&w);) {
-        decide(r, r->undecided.len);
-        add_call(r, w.value);
-    }
-}
-
-static void add_usage(struct reply *r, struct span usage) {
-    wire_usage(r, usage,
-               KEYS("prompt_tokens", "prompt_tokens_details", "completion_tokens",
-                    "completion_tokens_details"));
 }
 
 void chat_decode(struct reply *r, struct span event) {
-    enum { CHOICES, MODEL, USAGE, GROQ, ERROR, MINIMAX, FINGERPRINT, COUNT };
-    struct span found[COUNT], choice[3] = { 0 };
-    raw_pick(
-        event,
-        KEYS("choices", "model", "usage", "x_groq", "error", "base_resp", "system_fingerprint"),
-        found);
-    struct raw_walk choices = raw_walk(found[CHOICES]);
-    if (raw_next(&choices)) {
-        r->begun = true;
-        raw_pick(choices.value, KEYS("delta", "finish_reason", "usage"), choice);
+    struct event e = { 0 };
+    if (!reply_read_event(r, event, event_fields, &e))
+        return;
+    r->begun |= e.delta.ptr || e.finish_reason.ptr;
+    reply_name(&r->model, e.model);
+    r->from_vllm |= e.fingerprint.ptr && span_starts(e.fingerprint, "\"vllm-");
+    add_reasoning(r, &e);
+    if (raw_kind(e.content) == RAW_ARRAY)
+        add_parts(r, BLOCK_TEXT, e.content);
+    else if (raw_inside(e.content).len)
+        add_content(r, e.content);
+    r->refused |= add(r, BLOCK_TEXT, NULL, e.refusal);
+    for (struct raw_walk w = raw_walk(e.calls); raw_next(&w);) {
+        decide(r, r->undecided.len);
+        add_call(r, w.value);
     }
-    reply_name(&r->model, found[MODEL]);
-    r->from_vllm |= span_starts(raw_inside(found[FINGERPRINT]), "vllm-");
-    add_delta(r, choice[0]);
-    reply_stop(r, choice[1]);
-    add_usage(r, raw_get(found[GROQ], "usage"));
-    add_usage(r, choice[2]);
-    add_usage(r, found[USAGE]);
-    if (raw_kind(found[ERROR]) > RAW_BOOL || raw_int(raw_get(found[MINIMAX], "status_code"), 0))
+    reply_stop(r, e.finish_reason);
+    struct span usage = raw_kind(e.usage) == RAW_OBJECT ? e.usage
+                        : raw_kind(e.choice_usage) == RAW_OBJECT ? e.choice_usage : raw_get(e.groq, "usage");
+    if (usage.ptr)
+        wire_usage(r, usage, KEYS("prompt_tokens", "prompt_tokens_details", "completion_tokens",
+                    "completion_tokens_details"));
+    if (raw_kind(e.error) > RAW_BOOL || (e.minimax.ptr && raw_int(raw_get(e.minimax, "status_code"), 0)))
         reply_fail(r, event);
 }
 

@@ -80,20 +80,19 @@ static void encode_reply(struct rope *rope, const struct target *t, const struct
     struct buf *out = &rope->own;
     bool paired = false; /* an item's id ties it to the reasoning before it */
     for (const struct part *part = answer->parts; part < answer->parts + answer->count; part++) {
-        struct span found[3];
-        raw_pick(part->json, KEYS("item", "item_id", "phase"), found);
+        struct span item = raw_get(part->json, "item"), id = raw_get(part->json, "item_id");
         if (raw_is(part->type, "thinking")) {
-            if ((paired = carries_reasoning(found[0])))
-                rope_raw(rope, NULL, found[0]);
+            if ((paired = carries_reasoning(item)))
+                rope_raw(rope, NULL, item);
             continue;
         }
         bool is_text = raw_is(part->type, "text");
         emit_object(out, NULL);
         emit_str(out, "type", is_text ? "message" : "function_call");
-        if (paired && span_starts(raw_inside(found[1]), is_text ? "msg" : "fc"))
-            emit_raw(out, "id", found[1]);
+        if (paired && span_starts(raw_inside(id), is_text ? "msg" : "fc"))
+            emit_raw(out, "id", id);
         if (is_text) {
-            emit_raw(out, "phase", found[2]);
+            emit_raw(out, "phase", raw_get(part->json, "phase"));
             buf_puts(out, ",\"role\":\"assistant\",\"status\":\"completed\",\"content\":[{\"type\":"
                           "\"output_text\",\"annotations\":[]");
             rope_raw(rope, "text", part->text);
@@ -110,10 +109,9 @@ static void encode_reply(struct rope *rope, const struct target *t, const struct
 /* For a server that sent no deltas: the texts in a finished item's list of parts. */
 static void add_parts(struct reply *r, struct block *b, struct span parts) {
     for (struct raw_walk w = raw_walk(parts); raw_next(&w);) {
-        struct span found[2];
-        raw_pick(w.value, KEYS("text", "refusal"), found);
-        r->refused |= raw_inside(found[1]).len > 0;
-        reply_add_escaped(r, b, raw_inside(found[0].ptr ? found[0] : found[1]));
+        struct span text = raw_get(w.value, "text"), refusal = raw_get(w.value, "refusal");
+        r->refused |= raw_inside(refusal).len > 0;
+        reply_add_escaped(r, b, raw_inside(text.ptr ? text : refusal));
     }
 }
 
@@ -124,54 +122,47 @@ static void set_arguments(struct block *b, struct span raw) {
 }
 
 static void decode_item(struct reply *r, int64_t index, struct span item, bool done) {
-    enum { TYPE, ID, CALL_ID, NAME, ARGUMENTS, PHASE, CONTENT, SUMMARY, COUNT };
-    struct span found[COUNT];
-    raw_pick(item,
-             KEYS("type", "id", "call_id", "name", "arguments", "phase", "content", "summary"),
-             found);
-    enum block_kind kind = raw_is(found[TYPE], "function_call") ? BLOCK_CALL
-                           : raw_is(found[TYPE], "reasoning")   ? BLOCK_THINKING
+    struct span type = raw_get(item, "type");
+    enum block_kind kind = raw_is(type, "function_call") ? BLOCK_CALL
+                           : raw_is(type, "reasoning")   ? BLOCK_THINKING
                                                                 : BLOCK_TEXT;
-    if (kind == BLOCK_TEXT && !raw_is(found[TYPE], "message"))
+    if (kind == BLOCK_TEXT && !raw_is(type, "message"))
         return; /* a tool that the server runs */
     struct block *b = reply_find(r, kind, index);
     if (!b || (!done && kind == BLOCK_CALL))
         b = reply_open(r, kind, index);
     if (kind == BLOCK_CALL) {
-        reply_name(&b->id, found[CALL_ID]);
-        reply_name(&b->name, found[NAME]);
+        reply_name(&b->id, raw_get(item, "call_id"));
+        reply_name(&b->name, raw_get(item, "name"));
     }
     if (!done)
         return;
     if (kind == BLOCK_CALL) {
-        set_arguments(b, found[ARGUMENTS]);
+        set_arguments(b, raw_get(item, "arguments"));
     } else if (b->text.len + b->held.len == 0) {
-        add_parts(r, b, found[SUMMARY]);
-        add_parts(r, b, found[CONTENT]);
+        add_parts(r, b, raw_get(item, "summary"));
+        add_parts(r, b, raw_get(item, "content"));
     }
     buf_resize(&b->extra, 0);
     emit_raw(&b->extra, kind == BLOCK_THINKING ? "item" : "item_id",
-             kind == BLOCK_THINKING ? item : found[ID]);
-    if (raw_kind(found[PHASE]) == RAW_STRING)
-        emit_raw(&b->extra, "phase", found[PHASE]);
+             kind == BLOCK_THINKING ? item : raw_get(item, "id"));
+    struct span phase = raw_get(item, "phase");
+    if (raw_kind(phase) == RAW_STRING)
+        emit_raw(&b->extra, "phase", phase);
 }
 
 static void decode_end(struct reply *r, struct span response) {
-    enum { STATUS, DETAILS, USAGE, OUTPUT, ERROR, MODEL, COUNT };
-    struct span found[COUNT];
-    raw_pick(response, KEYS("status", "incomplete_details", "usage", "output", "error", "model"),
-             found);
-    reply_name(&r->model, found[MODEL]);
+    reply_name(&r->model, raw_get(response, "model"));
     wire_usage(
-        r, found[USAGE],
+        r, raw_get(response, "usage"),
         KEYS("input_tokens", "input_tokens_details", "output_tokens", "output_tokens_details"));
     if (r->count == 0) {
         int64_t index = 0;
-        for (struct raw_walk w = raw_walk(found[OUTPUT]); raw_next(&w);)
+        for (struct raw_walk w = raw_walk(raw_get(response, "output")); raw_next(&w);)
             decode_item(r, index++, w.value, true);
     }
-    reply_stop(r, found[STATUS]);
-    reply_stop(r, raw_get(found[DETAILS], "reason"));
+    reply_stop(r, raw_get(response, "status"));
+    reply_stop(r, raw_get(raw_get(response, "incomplete_details"), "reason"));
     r->begun = r->complete = r->over = true;
 }
 
@@ -186,36 +177,47 @@ static const struct {
     { "function_call_arguments.delta", BLOCK_CALL },
 };
 
+struct event {
+    struct span type, index, delta, item, response, arguments, error;
+};
+
+#define FIELD(key, member) CHECK_FIELD(key, struct event, member)
+
+static const struct check_field event_fields[] = {
+    { FIELD("type", type) }, { FIELD("output_index", index) }, { FIELD("delta", delta) },
+    { FIELD("item", item) }, { FIELD("response", response) }, { FIELD("arguments", arguments) },
+    { FIELD("error", error) }, { 0 },
+};
+
 /* llama.cpp gives no index: its events are for the latest item of their kind. */
 static void decode(struct reply *r, struct span event) {
-    enum { TYPE, INDEX, DELTA, ITEM, RESPONSE, ARGUMENTS, ERROR, COUNT };
-    struct span found[COUNT];
-    raw_pick(event, KEYS("type", "output_index", "delta", "item", "response", "arguments", "error"),
-             found);
-    struct span type = span_skip(raw_inside(found[TYPE]), strlen("response."));
-    int64_t index = raw_int(found[INDEX], 0);
+    struct event e = { 0 };
+    if (!reply_read_event(r, event, event_fields, &e))
+        return;
+    struct span type = span_skip(raw_inside(e.type), strlen("response."));
+    int64_t index = raw_int(e.index, 0);
     for (size_t i = 0; i < COUNT_OF(deltas); i++) {
         if (span_is(type, deltas[i].event)) {
             r->refused |= span_starts(type, "refusal");
-            reply_add(r, reply_block(r, deltas[i].kind, index), found[DELTA]);
+            reply_add(r, reply_block(r, deltas[i].kind, index), e.delta);
             return;
         }
     }
     if (span_is(type, "output_item.added") || span_is(type, "output_item.done")) {
-        decode_item(r, index, found[ITEM], span_ends(type, "done"));
+        decode_item(r, index, e.item, span_ends(type, "done"));
     } else if (span_is(type, "function_call_arguments.done")) {
-        set_arguments(reply_block(r, BLOCK_CALL, index), found[ARGUMENTS]);
+        set_arguments(reply_block(r, BLOCK_CALL, index), e.arguments);
     } else if (span_is(type, "created")) {
         r->begun = true;
-        reply_name(&r->model, raw_get(found[RESPONSE], "model"));
+        reply_name(&r->model, raw_get(e.response, "model"));
     } else if (span_is(type, "completed") || span_is(type, "incomplete") || span_is(type, "done")) {
         if (span_is(type, "incomplete"))
             r->stop = STOP_LENGTH;
-        decode_end(r, found[RESPONSE]);
+        decode_end(r, e.response);
     } else if (span_is(type, "failed") || span_is(type, "cancelled")) {
-        decode_end(r, found[RESPONSE]);
+        decode_end(r, e.response);
         reply_fail(r, event);
-    } else if (raw_is(found[TYPE], "error") || raw_kind(found[ERROR]) > RAW_NULL) {
+    } else if (raw_is(e.type, "error") || raw_kind(e.error) > RAW_NULL) {
         reply_fail(r, event);
     }
 }

@@ -29,21 +29,21 @@ static void the_reply_can_be_sent_back(const struct wire *wire, struct record re
 }
 
 static void fuzz_decoder(const struct wire *wire, struct span body) {
-    auto_buf struct buf quick = { 0 }, slow = { 0 };
-    decode(wire, body, false, &quick);
-    decode(wire, body, true, &slow);
-    CHECK(are_records(buf_span(&quick)), "%s", quick.data);
-    blank_ids(&quick);
-    blank_ids(&slow);
-    CHECK(span_equal(buf_span(&quick), buf_span(&slow)), "%s%s", quick.data, slow.data);
+    auto_buf struct buf first = { 0 }, second = { 0 };
+    decode(wire, body, false, &first);
+    decode(wire, body, true, &second);
+    CHECK(are_records(buf_span(&first)), "%s", first.data);
+    blank_ids(&first);
+    blank_ids(&second);
+    CHECK(span_equal(buf_span(&first), buf_span(&second)), "%s%s", first.data, second.data);
 
-    struct span rest = buf_span(&quick), last = { 0 };
+    struct span rest = buf_span(&first), last = { 0 };
     size_t streamed = 0;
     while (span_split(&rest, '\n', &last) && rest.len)
         streamed += raw_inside(raw_get(last, "text")).len;
     size_t kept = 0;
     for (struct raw_walk w = raw_walk(raw_get(last, "content")); raw_next(&w);)
         kept += raw_inside(raw_get(w.value, "text")).len;
-    CHECK(streamed == kept, "%s", quick.data);
+    CHECK(streamed == kept, "%s", first.data);
     the_reply_can_be_sent_back(wire, record_trust(last));
 }

@@ -9,11 +9,11 @@
 
 static const struct wire *const wires[] = { &wire_anthropic, &wire_chat, &wire_responses };
 
-/* In random cuts. Asking for the events too makes the decoder parse every one. */
-static inline void decode(const struct wire *wire, struct span body, bool parse_all,
+/* In random cuts. Asking for the events too must change nothing. */
+static inline void decode(const struct wire *wire, struct span body, bool with_events,
                           struct buf *out) {
     auto_buf struct buf events = { 0 };
-    auto_decoder struct decoder d = { wire, parse_all ? &events : NULL, .reply.deltas = out };
+    auto_decoder struct decoder d = { wire, { out, with_events ? &events : NULL } };
     for (struct span piece; body.len;) {
         auto_mem char *copy = next_cut(&body, random_below(2) ? 200 : 2000, &piece);
         decoder_feed(&d, piece);
