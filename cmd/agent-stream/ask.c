@@ -5,11 +5,10 @@
 #include "base/clock.h"
 #include "base/id.h"
 #include "base/mem.h"
-#include "models.h"
-#include "reply/decoder.h"
-#include "reply/finish.h"
+#include "client/client.h"
+#include "wire/decoder.h"
 
-/* Keep-alives break a silence, but only for so many idle timeouts on end. */
+/* A request that gets nothing but keep-alives fails after this many idle timeouts. */
 #define MOST_SILENCES 12
 /* Once the model has said why it stopped, only the usage is still to come. */
 #define USAGE_MS 5000
@@ -41,17 +40,17 @@ static int receive(void *context, struct span bytes, struct error *err) {
     return r->over ? 1 : output_flush(a->out, err);
 }
 
-static void build(const struct client *c, const struct question *q) {
-    const struct named_list *tools = &q->setting->tools;
+static void build(const struct client *c, const struct request *q) {
+    const struct named_list *tools = &q->prompt_from->tools;
     auto_mem struct tool_spec *specs = mem_new((tools->count + 1) * sizeof *specs);
     for (size_t i = 0; i < tools->count; i++) {
-        struct span found[3];
-        raw_pick(span_of(tools->items[i].json), KEYS("name", "description", "parameters"), found);
-        specs[i] = (struct tool_spec){ found[0], found[1], found[2] };
+        struct span tool = span_of(tools->records[i]);
+        specs[i] = (struct tool_spec){ raw_get(tool, "name"), raw_get(tool, "description"),
+                                       raw_get(tool, "parameters") };
     }
     auto_buf struct buf system = { 0 };
     if (!q->system.ptr)
-        history_prompt(q->setting, &system);
+        conversation_prompt(q->prompt_from, &system);
     else if (!raw_blank(q->system))
         buf_add(&system, q->system);
     struct preamble preamble = {
@@ -62,7 +61,7 @@ static void build(const struct client *c, const struct question *q) {
         .no_calls = q->aside,
         .session_id = q->session_id,
     };
-    body_build(q->body, q->history, preamble);
+    body_build(q->body, q->conversation, preamble);
 }
 
 /* Some servers cut a prompt that is too long, or stop at once, and call that success. */
@@ -88,7 +87,7 @@ static void notice_overflow(struct reply *r, const struct target *t) {
         r->stop = STOP_ERROR; /* so that the turn is asked again, once there is room */
 }
 
-static void try_once(struct client *c, const struct question *q, struct attempt *a) {
+static void try_once(struct client *c, const struct request *q, struct attempt *a) {
     build(c, q);
     struct transfer_request request = {
         .body = q->body->parts,
@@ -117,7 +116,7 @@ static void try_once(struct client *c, const struct question *q, struct attempt 
     buf_free(&answer.body);
     a->asked_ms = fault.transient ? client_asked_delay(c) : -1;
     decoder_end(&a->decoder);
-    secret_hide(&c->secret, r->fault.error.message);
+    api_key_hide(&c->key, r->fault.error.message);
 
     if (r->from_vllm)
         client_recognise(c, "vllm");
@@ -127,7 +126,7 @@ static void try_once(struct client *c, const struct question *q, struct attempt 
     if (r->fault.window > 0 && (*window == 0 || r->fault.window < *window))
         *window = r->fault.window;
     if (!r->fault.error.kind)
-        models_learn_loaded(c);
+        client_learn_loaded(c);
     notice_overflow(r, &c->target);
 }
 
@@ -145,7 +144,7 @@ static int announce_retry(struct output *out, const struct fault *fault, int64_t
 /* Leaves out of later requests what the provider has refused. False if there is no such thing. */
 static bool do_without(struct client *c, struct body *body, enum fault_cause cause) {
     if (cause != CAUSE_LEVEL)
-        return body_spare(body, cause);
+        return body_leave_out(body, cause);
     if (c->target.level == LEVEL_UNSET)
         return false;
     c->refused_level = c->target.level;
@@ -159,7 +158,7 @@ static const char *const left_out[] = {
     [CAUSE_LEVEL] = "the thinking level, which this model does not take",
 };
 
-int ask(struct client *c, const struct question *q, struct output *out, struct buf *assistant,
+int ask(struct client *c, const struct request *q, struct output *out, struct buf *assistant,
         struct error *err) {
     for (int64_t attempt = 1, repeats = 0;; attempt++) {
         struct attempt a = {
@@ -178,7 +177,8 @@ int ask(struct client *c, const struct question *q, struct output *out, struct b
             record_notice(&out->pending, "warning", "going on without %s", left_out[fault->cause]);
         } else {
             if (done.reply.begun)
-                finish_reply(assistant, &done.reply, &c->target, q->aside ? NULL : &q->body->ids);
+                decoder_emit_reply(assistant, &done.reply, &c->target,
+                                   q->aside ? NULL : &q->body->ids);
             *err = fault->error;
             return err->kind ? -1 : 0;
         }

@@ -4,11 +4,10 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "cli/prompt.h"
+#include "client/client.h"
 #include "config/setup.h"
-#include "models.h"
-#include "reply/decoder.h"
-#include "reply/finish.h"
 #include "stage.h"
+#include "wire/decoder.h"
 
 static struct {
     bool text, raw, decode, list_models, list_vendors, probe, skip_stdin;
@@ -30,7 +29,7 @@ static const struct cli_option options[] = {
 static int decode(jv settings, struct output *out, struct error *err) {
     struct target target = { .wire = wire_named(settings_str(settings, "api")) };
     if (!target.wire)
-        return fail(err, ERR_USAGE, "--decode needs --api anthropic, chat or responses");
+        return fail(err, ERR_USAGE, "--decode needs --api, to name the protocol");
     auto_decoder struct decoder d = { target.wire, output_reply(out, true, settings) };
     auto_mem char *room = mem_resize(NULL, 256, KIB);
     for (ssize_t got; !d.reply.over && (got = read(STDIN_FILENO, room, 256 * KIB));) {
@@ -46,9 +45,9 @@ static int decode(jv settings, struct output *out, struct error *err) {
         record_error(&out->pending, err);
     if (d.reply.begun) {
         auto_buf struct buf assistant = { 0 };
-        finish_reply(&assistant, &d.reply, &target, &(struct ids){ 0 });
+        decoder_emit_reply(&assistant, &d.reply, &target, &(jv){ 0 });
         buf_add(&out->pending, buf_span(&assistant));
-        finish_calls(&out->pending, record_trust(buf_span(&assistant)));
+        decoder_emit_calls(&out->pending, record_trust(buf_span(&assistant)));
     }
     return err->kind ? -1 : 0;
 }
@@ -59,7 +58,7 @@ static void list_vendors(struct buf *out) {
         span_split(&variables, ' ', &first);
         emit_record(out, "vendor");
         emit_str(out, "name", v->name);
-        emit_str(out, "api", v->api ? v->api : "chat");
+        emit_str(out, "api", v->api ? v->api : WIRE_DEFAULT);
         emit_str(out, "base_url", v->base_url);
         emit_text(out, "key_variable", first);
         emit_str(out, "model", v->model);
@@ -75,20 +74,20 @@ static int probe(struct client *c, struct output *out, struct error *err) {
     json_set(&c->settings, "idle_timeout", jv_number(30));
     c->target.max_output = 16;
     c->target.level = LEVEL_UNSET;
-    auto_history struct history h = { 0 };
+    auto_conversation struct conversation h = { 0 };
     auto_body struct body body = { 0 };
     auto_buf struct buf assistant = { 0 };
-    history_say(&h, span_of("Say OK."));
-    if (ask(c, &(struct question){ &h, &body, &h }, out, &assistant, err) < 0)
+    conversation_say(&h, span_of("Say OK."));
+    if (ask(c, &(struct request){ &h, &body, &h }, out, &assistant, err) < 0)
         return -1;
-    models_learn(c, true);
+    client_learn(c, true);
     struct buf *line = &out->pending;
     emit_record(line, "probe");
     emit_str(line, "provider", c->target.vendor->name);
     emit_str(line, "api", c->target.wire->name);
     emit_str(line, "base_url", c->target.base_url);
     emit_str(line, "model", c->target.model);
-    emit_str(line, "key_source", c->secret.source);
+    emit_str(line, "key_source", c->key.source);
     facts_emit(line, &c->target.facts);
     emit_end(line);
     return 0;
@@ -122,7 +121,7 @@ static int work(const struct cli_args *args, struct output *out, struct error *e
     auto_client struct client client = { .setup = &setup };
     if (client_configure(&client, setup.settings, err) < 0)
         return -1;
-    return flags.probe ? probe(&client, out, err) : models_list(&client, &out->pending, err);
+    return flags.probe ? probe(&client, out, err) : client_list_models(&client, &out->pending, err);
 }
 
 static int run(const struct cli_args *args, struct error *err) {

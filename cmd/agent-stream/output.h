@@ -1,9 +1,9 @@
 /* output.h: stdout. Records are appended to pending, and shown as the flags ask when flushed. */
 #pragma once
 
-#include "json/json.h"
-#include "reply/reply.h"
 #include "text/text.h"
+#include "wire/reply.h"
+#include "json/json.h"
 
 /* Starts as { 0 }, for plain records; then set what the flags ask for. */
 struct output {

@@ -6,7 +6,7 @@
 #include "io/lines.h"
 #include "wire/wire.h"
 
-static int read_replies(int fd, struct history *replies, struct error *err) {
+static int read_replies(int fd, struct conversation *replies, struct error *err) {
     auto_lines struct lines lines = { .fd = fd };
     auto_buf struct buf scratch = { 0 };
     struct span line;
@@ -16,7 +16,8 @@ static int read_replies(int fd, struct history *replies, struct error *err) {
         int parsed = record_parse(line, &scratch, &r, err);
         if (parsed < 0 && lines.ended)
             break; /* a last line that was torn */
-        if (parsed < 0 || (parsed && record_is(r, "assistant") && history_add(replies, r, err) < 0))
+        if (parsed < 0 ||
+            (parsed && record_is(r, "assistant") && conversation_add(replies, r, err) < 0))
             return fail_context(err, "line %zu", lines.number);
     }
     return got < 0 ? -1 : 0;
@@ -28,45 +29,45 @@ int replay_load(struct replay *r, const char *path, struct error *err) {
     auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return fail(err, ERR_CONFIG, "cannot replay '%s': %m", path);
-    auto_history struct history replies = { 0 };
+    auto_conversation struct conversation replies = { 0 };
     if (read_replies(fd, &replies, err) < 0)
         return fail(err, ERR_CONFIG, "cannot replay '%s': %s", path, err->message);
     replay_free(r);
     *r = (struct replay){ mem_strdup(path), replies };
-    replies = (struct history){ 0 };
+    replies = (struct conversation){ 0 };
     return 0;
 }
 
-static bool failed(const struct message *m) {
-    return m->cancelled || raw_is(raw_get(m->json, "stop"), "error");
+static bool failed(struct message m) {
+    return reply_is_broken(raw_get(m.json, "stop"));
 }
 
-/* A process that starts in the middle finds its place by the replies that it has been sent. */
-static size_t find_place(const struct replay *r, const struct history *h) {
-    size_t place = 0;
-    for (size_t i = 0; i < h->count; i++) {
-        if (h->messages[i].role != ROLE_ASSISTANT || failed(&h->messages[i]))
+/* A stage that is restarted in mid-session skips the replies that the conversation holds. */
+static size_t find_place(const struct replay *r, const struct conversation *h) {
+    size_t place = 0, count = conversation_length(&r->replies);
+    for (size_t i = 0; i < conversation_length(h); i++) {
+        struct message m = conversation_at(h, i);
+        if (m.type != RECORD_ASSISTANT || failed(m))
             continue;
         size_t at = place;
-        while (at < r->replies.count &&
-               !span_equal(r->replies.messages[at].content, h->messages[i].content))
+        while (at < count && !span_equal(conversation_at(&r->replies, at).content, m.content))
             at++;
-        if (at < r->replies.count)
-            place = at + 1;
+        place = at < count ? at + 1 : place;
     }
     return place;
 }
 
-int replay_next(struct replay *r, const struct history *h, struct buf *deltas,
+int replay_next(struct replay *r, const struct conversation *h, struct buf *deltas,
                 struct buf *assistant, struct error *err) {
     if (r->next == 0)
         r->next = find_place(r, h);
-    while (r->next < r->replies.count && failed(&r->replies.messages[r->next]))
+    while (r->next < conversation_length(&r->replies) &&
+           failed(conversation_at(&r->replies, r->next)))
         r->next++;
-    if (r->next == r->replies.count)
+    if (r->next == conversation_length(&r->replies))
         return fail(err, ERR_PROVIDER, "'%s' has no more replies to replay", r->path);
-    const struct message *m = &r->replies.messages[r->next++];
-    for (struct raw_walk w = raw_walk(m->content); deltas && raw_next(&w);) {
+    struct message m = conversation_at(&r->replies, r->next++);
+    for (struct raw_walk w = raw_walk(m.content); deltas && raw_next(&w);) {
         struct part part = part_of(w.value);
         if (raw_inside(part.text).len == 0)
             continue;
@@ -75,7 +76,7 @@ int replay_next(struct replay *r, const struct history *h, struct buf *deltas,
         emit_end(deltas);
     }
     emit_record(assistant, "assistant");
-    emit_members(assistant, m->json, KEYS("type", "time", "cost_usd"));
+    emit_members(assistant, m.json, KEYS("type", "time", "cost_usd"));
     emit_int(assistant, "cost_usd", 0);
     emit_end(assistant);
     return 0;
@@ -83,6 +84,6 @@ int replay_next(struct replay *r, const struct history *h, struct buf *deltas,
 
 void replay_free(struct replay *r) {
     free(r->path);
-    history_free(&r->replies);
+    conversation_free(&r->replies);
     *r = (struct replay){ 0 };
 }

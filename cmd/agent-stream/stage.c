@@ -2,42 +2,43 @@
 
 #include "ask.h"
 #include "base/mem.h"
+#include "client/client.h"
 #include "config/setup.h"
-#include "inbox.h"
+#include "conversation/conversation.h"
+#include "input.h"
 #include "link/link.h"
-#include "models.h"
 #include "replay.h"
-#include "reply/finish.h"
-#include "talk/transcript.h"
+#include "wire/decoder.h"
 
 struct stage {
     jv flags; /* borrowed */
     struct output *out;
-    struct inbox in;
+    struct input in;
     struct setup setup;
     struct client client;
     struct replay replay;
-    struct history history;
+    struct conversation conversation;
     struct body body;
-    bool asked;           /* since the last message came */
+    bool asked;           /* the model has been, since the last message came */
     struct error failure; /* of the last request */
-    bool warned;          /* of the api */
+    bool warned;          /* that the address suggests another api */
     bool tells_secrets;   /* the supervisor wants to know the key, to have it masked */
     uint64_t told_secret; /* a hash of the last one that it was told */
-    bool configured;      /* a supervisor has tried to, at least */
+    bool configured;      /* a configure record has come, even if it failed */
 };
 
 static void stage_free(struct stage *s) {
-    inbox_free(&s->in);
+    input_free(&s->in);
     setup_free(&s->setup);
     client_free(&s->client);
     replay_free(&s->replay);
-    history_free(&s->history);
+    conversation_free(&s->conversation);
     body_free(&s->body);
 }
 
-/* Aims the client, with the model and thinking level of a raw request on top of the settings. */
-static int aim(struct stage *s, struct span request, struct error *err) {
+/* Configures the client, with the model and thinking level of a raw request on top of the settings.
+ */
+static int apply_request(struct stage *s, struct span request, struct error *err) {
     auto_jv jv settings = jv_copy(s->setup.settings);
     for (const char *const *name = KEYS("model", "thinking"); *name; name++) {
         auto_mem char *text = raw_dup(raw_get(request, *name));
@@ -63,7 +64,7 @@ static int apply_setup(struct stage *s, struct error *err) {
     if (replay)
         return replay_load(&s->replay, replay, err);
     replay_free(&s->replay);
-    return aim(s, (struct span){ 0 }, err);
+    return apply_request(s, (struct span){ 0 }, err);
 }
 
 static int ensure_setup(struct stage *s, struct error *err) {
@@ -79,7 +80,7 @@ static void emit_window(struct stage *s) {
 
 static void learn(struct stage *s) {
     if (s->setup.supervised && !s->replay.path)
-        models_learn(&s->client, json_number(s->setup.settings, "max_cost", 0) > 0);
+        client_learn(&s->client, json_number(s->setup.settings, "max_cost", 0) > 0);
 }
 
 static int on_learn(void *context, struct record r, struct error *err) {
@@ -93,14 +94,14 @@ static int on_learn(void *context, struct record r, struct error *err) {
 }
 
 static void tell_secret(struct stage *s) {
-    const struct secret *secret = &s->client.secret;
-    uint64_t hash = span_hash(span_of(secret->key));
-    if (!s->tells_secrets || !secret->key || hash == s->told_secret)
+    const struct api_key *key = &s->client.key;
+    uint64_t hash = span_hash(span_of(key->text));
+    if (!s->tells_secrets || !key->text || hash == s->told_secret)
         return;
     s->told_secret = hash;
     emit_record(&s->out->pending, "secrets");
     emit_object(&s->out->pending, "secrets");
-    emit_str(&s->out->pending, secret->source, secret->key);
+    emit_str(&s->out->pending, key->source, key->text);
     emit_object_end(&s->out->pending);
     emit_end(&s->out->pending);
 }
@@ -113,7 +114,7 @@ static int on_configure(void *context, struct record r, struct error *err) {
         return -1;
     /* A key command may ask for a passphrase, so it waits for the first request. */
     if (s->tells_secrets && !s->replay.path && !settings_str(s->setup.settings, "api_key_command"))
-        secret_find(&s->client.secret, &s->client.target, &s->setup, &(struct error){ 0 });
+        api_key_find(&s->client.key, &s->client.target, &s->setup, &(struct error){ 0 });
     tell_secret(s);
     struct buf *out = &s->out->pending;
     emit_record(out, "ready");
@@ -134,37 +135,37 @@ static int on_reset(void *context, struct record r, struct error *err) {
     (void)err;
     struct stage *s = context;
     if (raw_is(record_get(r, "keep"), "prompt"))
-        history_forget(&s->history);
+        conversation_forget(&s->conversation);
     else
-        history_free(&s->history);
+        conversation_free(&s->conversation);
     return 0;
 }
 
-/* Gives q a history of its own, made from the request's first, transcript and text. */
-static void set_aside(struct question *q, struct history *own, struct span request) {
+/* Gives q a conversation of its own, made from the request's first, transcript and text. */
+static void set_aside(struct request *q, struct conversation *own, struct span request) {
     int64_t first = raw_int(raw_get(request, "first"), -1);
     int64_t tokens = raw_int(raw_get(request, "transcript"), 0);
-    history_borrow(own, q->history, first < 0 ? SIZE_MAX : (size_t)first);
+    conversation_copy(own, q->conversation, first < 0 ? SIZE_MAX : (size_t)first);
     auto_buf struct buf text = { 0 };
     if (tokens > 0) {
         buf_puts(&text, "<transcript>\n");
-        transcript_write(&text, own, tokens);
+        conversation_as_text(&text, own, tokens);
         buf_puts(&text, "</transcript>\n\n");
-        history_forget(own);
-        q->setting = own;
+        conversation_forget(own);
+        q->prompt_from = own;
     }
     raw_text(&text, raw_get(request, "text"));
-    history_say(own, buf_span(&text));
-    q->history = own;
+    conversation_say(own, buf_span(&text));
+    q->conversation = own;
     q->system = raw_get(request, "system");
 }
 
 static int get_reply(struct stage *s, struct span request, struct buf *assistant,
                      struct error *err) {
-    struct question q = {
-        .history = &s->history,
+    struct request q = {
+        .conversation = &s->conversation,
         .body = &s->body,
-        .setting = &s->history,
+        .prompt_from = &s->conversation,
         .session_id = s->setup.session_id,
         .aside = raw_true(raw_get(request, "aside")),
         .deltas = !span_is(raw_get(request, "deltas"), "false"),
@@ -172,9 +173,9 @@ static int get_reply(struct stage *s, struct span request, struct buf *assistant
     if (s->replay.path && q.aside)
         return fail(err, ERR_PROVIDER, "a replay has no model to ask for a summary or a plan");
     if (s->replay.path)
-        return replay_next(&s->replay, &s->history, q.deltas ? output_deltas(s->out) : NULL,
+        return replay_next(&s->replay, &s->conversation, q.deltas ? output_deltas(s->out) : NULL,
                            assistant, err);
-    if (aim(s, request, err) < 0)
+    if (apply_request(s, request, err) < 0)
         return -1;
     const struct target *t = &s->client.target;
     if (t->likely_api && !s->warned)
@@ -182,7 +183,7 @@ static int get_reply(struct stage *s, struct span request, struct buf *assistant
                       t->wire->name, t->likely_api);
     s->warned = t->likely_api;
     learn(s);
-    auto_history struct history own = { 0 };
+    auto_conversation struct conversation own = { 0 };
     auto_body struct body own_body = { 0 };
     if (q.aside) {
         set_aside(&q, &own, request);
@@ -209,13 +210,15 @@ static int answer(struct stage *s, struct span request, struct error *err) {
         return 0;
     struct record reply = record_trust(span_trim(buf_span(&assistant)));
     record_forward(out, reply);
-    finish_calls(out, reply);
-    return s->setup.supervised || aside || !request.ptr ? 0 : history_add(&s->history, reply, err);
+    decoder_emit_calls(out, reply);
+    return s->setup.supervised || aside || !request.ptr
+               ? 0
+               : conversation_add(&s->conversation, reply, err);
 }
 
 static int on_request(void *context, struct record r, struct error *err) {
     struct stage *s = context;
-    auto_mem char *request = span_dup(r.json); /* the inbox moves on meanwhile */
+    auto_mem char *request = span_dup(r.json); /* the input moves on meanwhile */
     if (answer(s, span_of(request), err) < 0)
         return -1;
     emit_record(&s->out->pending, "done");
@@ -234,7 +237,7 @@ static int on_list_models(void *context, struct record r, struct error *err) {
     struct error failure;
     struct buf *out = &s->out->pending;
     emit_record(out, "models");
-    if (!s->replay.path && models_list(&s->client, &models, &failure) < 0)
+    if (!s->replay.path && client_list_models(&s->client, &models, &failure) < 0)
         emit_str(out, "error", failure.message);
     emit_array(out, "models");
     struct span rest = buf_span(&models);
@@ -251,7 +254,7 @@ static int on_list_models(void *context, struct record r, struct error *err) {
 static int on_other(void *context, struct record r, struct error *err) {
     struct stage *s = context;
     s->asked &= !record_is_message(r);
-    if (history_add(&s->history, r, err) == 0)
+    if (conversation_add(&s->conversation, r, err) == 0)
         return 0;
     if (!s->setup.supervised)
         return fail_context(err, "line %zu of the input", s->in.number);
@@ -271,27 +274,28 @@ static int serve(struct stage *s, struct error *err) {
     bool served = false;
     struct record r;
     int got;
-    while ((got = inbox_read(&s->in, &r, err)) > 0) {
+    while ((got = input_read(&s->in, &r, err)) > 0) {
         served |= record_is(r, "request") || record_is(r, "list_models");
         if (record_dispatch(handlers, s, r, err) < 0)
             return -1;
     }
     s->client.watch = NULL;
-    if (got == 0 && !served && !s->setup.supervised && s->history.count == 0)
+    if (got == 0 && !served && !s->setup.supervised && conversation_length(&s->conversation) == 0)
         return fail(err, ERR_USAGE, "there is nothing to ask; give a prompt, or records on stdin");
     return got;
 }
 
 int stage_run(jv flags, struct span prompt, struct output *out, struct error *err) {
     __attribute__((cleanup(stage_free))) struct stage s = { .flags = flags, .out = out };
-    inbox_init(&s.in, STDIN_FILENO);
+    input_init(&s.in, STDIN_FILENO);
     if (prompt.ptr)
-        history_say(&s.history, prompt);
+        conversation_say(&s.conversation, prompt);
     else if (serve(&s, err) < 0)
         return s.configured ? serving_fail(&out->pending, true, err) : -1;
     if (s.setup.supervised)
         return 0;
-    if (!s.asked && history_awaits_reply(&s.history) && answer(&s, (struct span){ 0 }, err) < 0)
+    if (!s.asked && conversation_awaits_reply(&s.conversation) &&
+        answer(&s, (struct span){ 0 }, err) < 0)
         return -1;
     if (output_flush(out, err) < 0) /* before the connection is taken down */
         return -1;

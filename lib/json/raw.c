@@ -315,7 +315,8 @@ static const char *check_member(struct checker *c, const char *key, int depth,
     bool escaped = !is_at(c, p, '"');
     if (!(p = escaped ? check_escapes(c, p) : p + 1))
         return NULL;
-    const struct check_field *f = fields ? field_named(fields, span_between(key, p), escaped) : NULL;
+    const struct check_field *f =
+        fields ? field_named(fields, span_between(key, p), escaped) : NULL;
     if (!is_at(c, p = skip_space(c, p), ':'))
         return stop(c, p);
     const char *value = skip_space(c, p + 1);

@@ -24,10 +24,10 @@ struct transfer {
     char detail[CURL_ERROR_SIZE];
     const char *unread_bundle; /* libcurl's file of certificates, while we do without it */
     const char *url_setting;
-    jv heard_headers; /* by their names in lower case */
+    jv answer_headers; /* by their names in lower case */
     bool running;
     CURLcode result;
-    int64_t heard; /* when a byte last moved */
+    int64_t active_at; /* when a byte last moved */
 
     /* Of the request under way. request is NULL once its receiver has had enough. */
     const struct transfer_request *request;
@@ -52,7 +52,7 @@ static size_t on_upload(char *room, size_t size, size_t count, void *context) {
         h->sent = some.len < rest.len ? h->sent + some.len : 0;
         h->part += some.len == rest.len;
     }
-    h->heard = clock_ms();
+    h->active_at = clock_ms();
     return filled;
 }
 
@@ -88,7 +88,7 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context) {
     if (!h->request)
         return got.len;
     int verdict = take(h, got);
-    h->heard = clock_ms();
+    h->active_at = clock_ms();
     h->failed = verdict < 0;
     if (verdict)
         h->request = NULL;
@@ -104,10 +104,10 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *context) {
     auto_mem char *name = span_dup(field), *value = span_dup(span_trim(rest));
     for (char *c = name; *c; c++)
         *c = (char)tolower((unsigned char)*c);
-    json_set(&h->heard_headers, name, jv_string(value));
-    h->heard = clock_ms();
+    json_set(&h->answer_headers, name, jv_string(value));
+    h->active_at = clock_ms();
     if (is_refusal(h->answer))
-        h->refusal_ends = h->heard + REFUSAL_MS;
+        h->refusal_ends = h->active_at + REFUSAL_MS;
     return size * count;
 }
 
@@ -189,7 +189,7 @@ static void advance(struct transfer *h) {
 static void drain(struct transfer *h) {
     while (h->running) {
         advance(h);
-        int left = clock_timeout(h->heard + LINGER_MS);
+        int left = clock_timeout(h->active_at + LINGER_MS);
         if (h->running && left == 0)
             stop(h);
         else if (h->running)
@@ -213,12 +213,12 @@ static void start(struct transfer *h, const struct transfer_request *request) {
     curl_easy_setopt(h->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)size);
     curl_easy_setopt(h->easy, size ? CURLOPT_POST : CURLOPT_HTTPGET, 1L);
     curl_easy_setopt(h->easy, CURLOPT_CUSTOMREQUEST, request->method);
-    jv_free(take_jv(&h->heard_headers));
+    jv_free(take_jv(&h->answer_headers));
     h->request = request;
     h->part = h->sent = 0;
     h->failed = false;
     h->result = CURLE_OK;
-    h->heard = clock_ms();
+    h->active_at = clock_ms();
     h->running = true;
     curl_multi_add_handle(h->multi, h->easy);
 }
@@ -252,14 +252,14 @@ static int explain(const struct transfer *h, struct error *err) {
     }
 }
 
-static int attend(const struct transfer_watch *watch, bool readable, struct error *err) {
+static int check_watch(const struct transfer_watch *watch, bool readable, struct error *err) {
     return watch ? watch->check(watch->context, readable, err) : 0;
 }
 
 static int await(struct transfer *h, const struct transfer_request *request, struct error *err) {
     const struct transfer_watch *watch = request->watch;
     for (advance(h); h->request; advance(h)) {
-        int left = request->idle_ms ? clock_timeout(h->heard + request->idle_ms) : INT32_MAX;
+        int left = request->idle_ms ? clock_timeout(h->active_at + request->idle_ms) : INT32_MAX;
         if (is_refusal(h->answer) && clock_timeout(h->refusal_ends) < left)
             left = clock_timeout(h->refusal_ends);
         if (left == 0 && is_refusal(h->answer)) {
@@ -276,7 +276,7 @@ static int await(struct transfer *h, const struct transfer_request *request, str
         left = allowed < left ? allowed : left;
         struct curl_waitfd extra = { watch ? *watch->fd : -1, CURL_WAIT_POLLIN, 0 };
         curl_multi_poll(h->multi, &extra, extra.fd >= 0, left, NULL);
-        if (extra.revents && attend(watch, true, err) < 0)
+        if (extra.revents && check_watch(watch, true, err) < 0)
             return -1;
     }
     if (h->failed)
@@ -286,7 +286,7 @@ static int await(struct transfer *h, const struct transfer_request *request, str
 
 int transfer_send(struct transfer *h, const struct transfer_request *request,
                   struct transfer_answer *answer, struct error *err) {
-    if (attend(request->watch, false, err) < 0)
+    if (check_watch(request->watch, false, err) < 0)
         return -1;
     drain(h);
     h->answer = answer;
@@ -305,14 +305,14 @@ int transfer_send(struct transfer *h, const struct transfer_request *request,
 int transfer_pause(int64_t ms, const struct transfer_watch *watch, struct error *err) {
     for (int64_t deadline = clock_ms() + ms; clock_timeout(deadline) > 0;) {
         if (waits_one(watch ? *watch->fd : -1, POLLIN, clock_timeout(deadline)) &&
-            attend(watch, true, err) < 0)
+            check_watch(watch, true, err) < 0)
             return -1;
     }
     return 0;
 }
 
 const char *transfer_header(const struct transfer *h, const char *name) {
-    return json_str(h->heard_headers, name);
+    return json_str(h->answer_headers, name);
 }
 
 void transfer_free(struct transfer *h) {
@@ -322,6 +322,6 @@ void transfer_free(struct transfer *h) {
     curl_easy_cleanup(h->easy);
     curl_multi_cleanup(h->multi);
     curl_slist_free_all(h->headers);
-    jv_free(h->heard_headers);
+    jv_free(h->answer_headers);
     free(h);
 }

@@ -6,10 +6,16 @@ import os
 import zlib
 
 SERIAL = itertools.count(1)
+PADDING = itertools.count()
 
 
 def signature(thinking):
     return f"signed-{zlib.crc32(thinking.encode()):08x}"
+
+
+def padding():
+    """OpenAI hides the length of each delta."""
+    return {"obfuscation": "x" * (next(PADDING) % 13)}
 
 
 def cut(text, count=2):
@@ -72,7 +78,8 @@ def chat(text, thinking, calls, stop, usage):
     chunks = [{"choices": [{"index": 0, "delta": d, "finish_reason": None}]} for d in deltas]
     chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]})
     chunks.append({"choices": [], "usage": openai_usage(usage, "prompt", "completion")})
-    return [data({"id": "chat_1", "model": "scripted", **c}) for c in chunks] + ["data: [DONE]\n\n"]
+    head = {"id": "chat_1", "model": "scripted"}
+    return [data({**head, **c, **padding()}) for c in chunks] + ["data: [DONE]\n\n"]
 
 
 def responses(text, thinking, calls, stop, usage):
@@ -93,7 +100,8 @@ def responses(text, thinking, calls, stop, usage):
     out = [{"type": "response.created", "response": {"id": "resp_1", "model": "scripted"}}]
     for index, (item, gains, kind, pieces) in enumerate(items):
         out.append({"type": "response.output_item.added", "output_index": index, "item": item})
-        out += [{"type": f"response.{kind}.delta", "output_index": index, "delta": piece}
+        out += [{"type": f"response.{kind}.delta", "output_index": index, "delta": piece,
+                 **padding()}
                 for piece in pieces]
         out.append({"type": "response.output_item.done", "output_index": index,
                     "item": {**item, **gains}})

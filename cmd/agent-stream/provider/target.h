@@ -1,4 +1,4 @@
-/* target.h: whom to ask and how, worked out from the settings and the environment. */
+/* target.h: which model to ask, where and how. client/route.h works it out. */
 #pragma once
 
 #include "config/settings.h"
@@ -25,10 +25,8 @@ struct target {
     /* Whose usual variables and key file may go to base_url; or NULL. */
     const struct vendor *key_owner;
     bool needs_key;
-    bool guessed; /* no setting names the provider or its address */
-    /* The guess may not be what the user's general key was meant for, so only key_owner's will do.
-     */
-    bool owners_key_only;
+    bool guessed;         /* no setting names the provider or its address */
+    bool owners_key_only; /* the user's general key was meant for another address */
     enum level level;
     int64_t max_output; /* what the user asked for, or 0 */
     struct facts facts;
@@ -37,12 +35,8 @@ struct target {
     const char *likely_api; /* what the address suggests, if the setting is at odds with it */
 };
 
-/* Replaces *t, or leaves it alone if it fails. No model is no failure here. */
-int target_resolve(struct target *t, jv settings, struct error *err);
 /* Fills in what the config and the catalog know of any model at this target. */
 void target_facts(const struct target *t, jv settings, const char *model, struct facts *f);
-/* The address of an endpoint such as "models", which the caller owns. */
-char *target_url(const struct target *t, const char *endpoint);
 /* In US dollars. */
 double target_cost(const struct target *t, struct usage usage);
 

@@ -25,13 +25,15 @@ enum quirk {
 
 struct vendor {
     const char *name;
-    const char *aliases;                 /* these lists are separated by spaces */
-    const char *base_url;                /* for api */
-    const char *api;                     /* NULL: chat */
-    const char *messages_url, *chat_url; /* where api is another */
-    const char *hosts;                   /* its own, and so all below them */
-    const char *port;                    /* that gives it away on any host */
-    const char *prefixes;                /* of its models' names */
+    const char *aliases;  /* these lists are separated by spaces */
+    const char *base_url; /* for api */
+    const char *api;      /* NULL: chat */
+    struct {
+        const char *api, *url;
+    } other;              /* another family of protocols that it speaks, and where */
+    const char *hosts;    /* its own, and so all below them */
+    const char *port;     /* that gives it away on any host */
+    const char *prefixes; /* of its models' names */
     const char *key_variables;
     const char *url_variable; /* another address to which the key may go */
     const char *model;        /* one to start with */

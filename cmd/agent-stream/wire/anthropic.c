@@ -68,70 +68,71 @@ static void encode_head(struct buf *out, const struct preamble *p) {
     emit_array(out, "messages");
 }
 
-static void encode_said(struct rope *rope, const struct said *said) {
-    struct buf *out = &rope->own;
-    wire_text_part(rope, "text", said->text);
-    for (struct raw_walk w = raw_walk(said->images); raw_next(&w);) {
+static void encode_item(struct pieces *body, const struct turn_item *item) {
+    struct buf *out = &body->own;
+    wire_text_part(body, "text", item->text);
+    for (struct raw_walk w = raw_walk(item->images); raw_next(&w);) {
         emit_raw(out, NULL, span_of("{\"type\":\"image\",\"source\":{\"type\":\"base64\""));
         emit_raw(out, "media_type", raw_get(w.value, "media_type"));
-        rope_raw(rope, "data", raw_get(w.value, "data"));
+        pieces_raw(body, "data", raw_get(w.value, "data"));
         buf_puts(out, "}}");
     }
 }
 
-static void encode_turn(struct rope *rope, const struct target *t, const struct turn *turn) {
+static void encode_turn(struct pieces *body, const struct target *t, const struct turn *turn) {
     (void)t;
-    struct buf *out = &rope->own;
+    struct buf *out = &body->own;
     emit_raw(out, NULL, span_of("{\"role\":\"user\",\"content\":["));
     for (size_t i = 0; i < turn->result_count; i++) {
-        const struct said *result = &turn->results[i];
+        const struct turn_item *result = &turn->results[i];
         emit_raw(out, NULL, span_of("{\"type\":\"tool_result\""));
         emit_raw(out, "tool_use_id", result->id);
         if (result->is_error)
             emit_bool(out, "is_error", true);
         if (result->images.ptr) {
             emit_array(out, "content");
-            encode_said(rope, result);
+            encode_item(body, result);
             emit_array_end(out);
         } else {
-            rope_raw(rope, "content", result->text);
+            pieces_raw(body, "content", result->text);
         }
         emit_object_end(out);
     }
     for (size_t i = 0; i < turn->user_count; i++)
-        encode_said(rope, &turn->users[i]);
+        encode_item(body, &turn->users[i]);
     buf_puts(out, "]}");
 }
 
-static void encode_thinking(struct rope *rope, const struct target *t, const struct part *part) {
-    struct buf *out = &rope->own;
+static void encode_thinking(struct pieces *body, const struct target *t, const struct part *part) {
+    struct buf *out = &body->own;
     struct span signature = raw_get(part->json, "signature");
     struct span redacted = raw_get(part->json, "redacted");
     if (redacted.ptr) {
         emit_raw(out, NULL, span_of("{\"type\":\"redacted_thinking\""));
-        rope_raw(rope, "data", redacted);
+        pieces_raw(body, "data", redacted);
         emit_object_end(out);
     } else if (signature.ptr || (t->vendor->quirks & QUIRK_NEEDS_REASONING)) {
         emit_raw(out, NULL, span_of("{\"type\":\"thinking\""));
-        rope_raw(rope, "thinking", raw_inside(part->text).ptr ? part->text : span_of("\"\""));
+        pieces_raw(body, "thinking", raw_inside(part->text).ptr ? part->text : span_of("\"\""));
         emit_quoted(out, "signature", raw_inside(signature));
         emit_object_end(out);
     }
 }
 
-static void encode_reply(struct rope *rope, const struct target *t, const struct answer *answer) {
-    struct buf *out = &rope->own;
+static void encode_reply(struct pieces *body, const struct target *t,
+                         const struct past_reply *answer) {
+    struct buf *out = &body->own;
     emit_raw(out, NULL, span_of("{\"role\":\"assistant\",\"content\":["));
     for (const struct part *part = answer->parts; part < answer->parts + answer->count; part++) {
         if (raw_is(part->type, "text")) {
-            wire_text_part(rope, "text", part->text);
+            wire_text_part(body, "text", part->text);
         } else if (raw_is(part->type, "thinking")) {
-            encode_thinking(rope, t, part);
+            encode_thinking(body, t, part);
         } else {
             emit_raw(out, NULL, span_of("{\"type\":\"tool_use\""));
             emit_raw(out, "id", part->id);
             emit_raw(out, "name", part->name);
-            rope_raw(rope, "input", part->input);
+            pieces_raw(body, "input", part->input);
             emit_object_end(out);
         }
     }
@@ -177,15 +178,24 @@ struct event {
 #define FIELD(key, member) CHECK_FIELD(key, struct event, member)
 
 static const struct check_field delta_fields[] = {
-    { FIELD("type", delta_type) },         { FIELD("text", text) },
-    { FIELD("thinking", thinking) },       { FIELD("partial_json", json) },
-    { FIELD("signature", signature) },     { FIELD("stop_reason", stop_reason) }, { 0 },
+    { FIELD("type", delta_type) },
+    { FIELD("text", text) },
+    { FIELD("thinking", thinking) },
+    { FIELD("partial_json", json) },
+    { FIELD("signature", signature) },
+    { FIELD("stop_reason", stop_reason) },
+    { 0 },
 };
 
 static const struct check_field event_fields[] = {
-    { FIELD("type", type) },           { FIELD("index", index) },     { FIELD("delta", delta), delta_fields },
-    { FIELD("content_block", block) }, { FIELD("message", message) }, { FIELD("usage", usage) },
-    { FIELD("error", error) },         { 0 },
+    { FIELD("type", type) },
+    { FIELD("index", index) },
+    { FIELD("delta", delta), delta_fields },
+    { FIELD("content_block", block) },
+    { FIELD("message", message) },
+    { FIELD("usage", usage) },
+    { FIELD("error", error) },
+    { 0 },
 };
 
 static void decode_delta(struct reply *r, int64_t index, const struct event *e) {
@@ -227,11 +237,19 @@ static void decode(struct reply *r, struct span event) {
 
 const struct wire wire_anthropic = {
     .name = "anthropic",
+    .family = "anthropic",
+    .path_segment = "/anthropic/",
+    .version = "/v1",
     .endpoint = "messages",
+    .models_endpoint = "models",
+    .read_models = wire_read_models,
     .longest_id = 64,
     .headers = headers,
     .encode_head = encode_head,
     .encode_turn = encode_turn,
     .encode_reply = encode_reply,
+    .body_end = "]}",
+    .cache_mark = wire_cache_control,
+    .turn_end = "}]}",
     .decode = decode,
 };

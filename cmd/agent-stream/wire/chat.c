@@ -58,26 +58,26 @@ static void encode_head(struct buf *out, const struct preamble *p) {
     buf_puts(out, t->cache_mark ? "}]}" : "}");
 }
 
-static bool has_images(const struct said *list, size_t count) {
+static bool has_images(const struct turn_item *list, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (list[i].images.ptr)
             return true;
     return false;
 }
 
-static void encode_images(struct rope *rope, struct span images) {
-    struct buf *out = &rope->own;
+static void encode_images(struct pieces *body, struct span images) {
+    struct buf *out = &body->own;
     for (struct raw_walk w = raw_walk(images); raw_next(&w);) {
         emit_raw(out, NULL, span_of("{\"type\":\"image_url\",\"image_url\":{"));
-        wire_image_url(rope, "url", w.value);
+        wire_image_url(body, "url", w.value);
         buf_puts(out, "}}");
     }
 }
 
 /* One message for them all, since many chat templates insist that roles alternate. A result
  * cannot hold an image, so those come here too. */
-static void encode_users(struct rope *rope, const struct target *t, const struct turn *turn) {
-    struct buf *out = &rope->own;
+static void encode_users(struct pieces *body, const struct target *t, const struct turn *turn) {
+    struct buf *out = &body->own;
     bool shown = has_images(turn->results, turn->result_count);
     if (!shown && turn->user_count == 0)
         return;
@@ -88,34 +88,34 @@ static void encode_users(struct rope *rope, const struct target *t, const struct
     if (!shown && !t->cache_mark && !has_images(turn->users, turn->user_count)) {
         for (size_t i = 0; i < turn->user_count; i++) {
             buf_puts(out, i ? "\\n\\n" : "\"");
-            rope_add(rope, raw_inside(turn->users[i].text));
+            pieces_add(body, raw_inside(turn->users[i].text));
         }
         buf_puts(out, "\"}");
         return;
     }
     emit_array(out, NULL);
     if (shown)
-        wire_text_part(rope, "text", span_of("\"The images from those results:\""));
+        wire_text_part(body, "text", span_of("\"The images from those results:\""));
     for (size_t i = 0; i < turn->result_count; i++)
-        encode_images(rope, turn->results[i].images);
+        encode_images(body, turn->results[i].images);
     for (size_t i = 0; i < turn->user_count; i++) {
-        wire_text_part(rope, "text", turn->users[i].text);
-        encode_images(rope, turn->users[i].images);
+        wire_text_part(body, "text", turn->users[i].text);
+        encode_images(body, turn->users[i].images);
     }
     buf_puts(out, "]}");
 }
 
-static void encode_turn(struct rope *rope, const struct target *t, const struct turn *turn) {
-    struct buf *out = &rope->own;
+static void encode_turn(struct pieces *body, const struct target *t, const struct turn *turn) {
+    struct buf *out = &body->own;
     for (size_t i = 0; i < turn->result_count; i++) {
         emit_raw(out, NULL, span_of("{\"role\":\"tool\""));
         emit_raw(out, "tool_call_id", turn->results[i].id);
         if (t->cache_mark)
             emit_raw(out, "content", span_of("[{\"type\":\"text\""));
-        wire_result_text(rope, t->cache_mark ? "text" : "content", &turn->results[i]);
-        buf_puts(out, t->cache_mark ? WIRE_TURN_END : "}");
+        wire_result_text(body, t->cache_mark ? "text" : "content", &turn->results[i]);
+        buf_puts(out, t->cache_mark ? "}]}" : "}");
     }
-    encode_users(rope, t, turn);
+    encode_users(body, t, turn);
 }
 
 static void encode_call(struct buf *out, const struct part *call, bool needs_signature) {
@@ -145,8 +145,9 @@ static void encode_parts(struct buf *out, struct span thinking, struct span text
     emit_array_end(out);
 }
 
-static void encode_reply(struct rope *rope, const struct target *t, const struct answer *answer) {
-    struct buf *out = &rope->own;
+static void encode_reply(struct pieces *body, const struct target *t,
+                         const struct past_reply *answer) {
+    struct buf *out = &body->own;
     unsigned quirks = t->vendor->quirks;
     auto_buf struct buf text = { 0 }, reasoning = { 0 }, calls = { 0 };
     const char *field = "reasoning_content";
@@ -175,20 +176,32 @@ static void encode_reply(struct rope *rope, const struct target *t, const struct
             ? reasoning.len + calls.len > 0
             : reasoning.len && !answer->details.ptr && !(quirks & QUIRK_NO_REASONING))
         emit_quoted(out, field, buf_span(&reasoning));
-    rope_raw(rope, "reasoning_details", answer->details);
+    pieces_raw(body, "reasoning_details", answer->details);
     emit_elements(out, "tool_calls", &calls);
     emit_object_end(out);
 }
 
+static const char *cache_mark(const struct target *t) {
+    bool wanted =
+        (t->vendor->quirks & QUIRK_CACHE_MARKS) && span_starts(span_of(t->model), "anthropic/");
+    return wanted ? wire_cache_control(t) : NULL;
+}
+
 const struct wire wire_chat = {
     .name = "chat",
+    .family = "openai",
     .endpoint = "chat/completions",
+    .models_endpoint = "models",
+    .read_models = wire_read_models,
     .longest_id = 40,
     .ends_at_done = true,
     .headers = wire_bearer,
     .encode_head = encode_head,
     .encode_turn = encode_turn,
     .encode_reply = encode_reply,
+    .body_end = "]}",
+    .cache_mark = cache_mark,
+    .turn_end = "}]}",
     .decode = chat_decode,
     .conclude = chat_conclude,
 };

@@ -15,21 +15,32 @@ struct event {
 #define FIELD(key, member) CHECK_FIELD(key, struct event, member)
 
 static const struct check_field delta_fields[] = {
-    { FIELD("content", content) }, { FIELD("reasoning_content", reasoning_content) },
-    { FIELD("tool_calls", calls) }, { FIELD("reasoning", reasoning) },
-    { FIELD("reasoning_text", reasoning_text) }, { FIELD("reasoning_details", details) },
-    { FIELD("refusal", refusal) }, { 0 },
+    { FIELD("content", content) },
+    { FIELD("reasoning_content", reasoning_content) },
+    { FIELD("tool_calls", calls) },
+    { FIELD("reasoning", reasoning) },
+    { FIELD("reasoning_text", reasoning_text) },
+    { FIELD("reasoning_details", details) },
+    { FIELD("refusal", refusal) },
+    { 0 },
 };
 
 static const struct check_field choice_fields[] = {
-    { FIELD("delta", delta), delta_fields }, { FIELD("finish_reason", finish_reason) },
-    { FIELD("usage", choice_usage) }, { 0 },
+    { FIELD("delta", delta), delta_fields },
+    { FIELD("finish_reason", finish_reason) },
+    { FIELD("usage", choice_usage) },
+    { 0 },
 };
 
 static const struct check_field event_fields[] = {
-    { FIELD("choices", choices), choice_fields }, { FIELD("model", model) },
-    { FIELD("usage", usage) }, { FIELD("x_groq", groq) }, { FIELD("error", error) },
-    { FIELD("base_resp", minimax) }, { FIELD("system_fingerprint", fingerprint) }, { 0 },
+    { FIELD("choices", choices), choice_fields },
+    { FIELD("model", model) },
+    { FIELD("usage", usage) },
+    { FIELD("x_groq", groq) },
+    { FIELD("error", error) },
+    { FIELD("base_resp", minimax) },
+    { FIELD("system_fingerprint", fingerprint) },
+    { 0 },
 };
 
 /* Chat has no blocks: one lasts for as long as the same kind of text keeps coming. */
@@ -184,12 +195,15 @@ void chat_decode(struct reply *r, struct span event) {
         add_call(r, w.value);
     }
     reply_stop(r, e.finish_reason);
-    struct span usage = raw_kind(e.usage) == RAW_OBJECT ? e.usage
-                        : raw_kind(e.choice_usage) == RAW_OBJECT ? e.choice_usage : raw_get(e.groq, "usage");
+    struct span usage = raw_kind(e.usage) == RAW_OBJECT          ? e.usage
+                        : raw_kind(e.choice_usage) == RAW_OBJECT ? e.choice_usage
+                                                                 : raw_get(e.groq, "usage");
     if (usage.ptr)
-        wire_usage(r, usage, KEYS("prompt_tokens", "prompt_tokens_details", "completion_tokens",
-                    "completion_tokens_details"));
-    if (raw_kind(e.error) > RAW_BOOL || (e.minimax.ptr && raw_int(raw_get(e.minimax, "status_code"), 0)))
+        wire_usage(r, usage,
+                   KEYS("prompt_tokens", "prompt_tokens_details", "completion_tokens",
+                        "completion_tokens_details"));
+    if (raw_kind(e.error) > RAW_BOOL ||
+        (e.minimax.ptr && raw_int(raw_get(e.minimax, "status_code"), 0)))
         reply_fail(r, event);
 }
 

@@ -33,30 +33,30 @@ static void encode_head(struct buf *out, const struct preamble *p) {
     emit_array(out, "input");
 }
 
-static void encode_images(struct rope *rope, struct span images) {
-    struct buf *out = &rope->own;
+static void encode_images(struct pieces *body, struct span images) {
+    struct buf *out = &body->own;
     for (struct raw_walk w = raw_walk(images); raw_next(&w);) {
         emit_raw(out, NULL, span_of("{\"type\":\"input_image\",\"detail\":\"auto\""));
-        wire_image_url(rope, "image_url", w.value);
+        wire_image_url(body, "image_url", w.value);
         emit_object_end(out);
     }
 }
 
-static void encode_turn(struct rope *rope, const struct target *t, const struct turn *turn) {
+static void encode_turn(struct pieces *body, const struct target *t, const struct turn *turn) {
     (void)t;
-    struct buf *out = &rope->own;
+    struct buf *out = &body->own;
     for (size_t i = 0; i < turn->result_count; i++) {
-        const struct said *result = &turn->results[i];
+        const struct turn_item *result = &turn->results[i];
         emit_raw(out, NULL, span_of("{\"type\":\"function_call_output\""));
         emit_raw(out, "call_id", result->id);
         if (result->images.ptr) {
             emit_raw(out, "output", span_of("[{\"type\":\"input_text\""));
-            wire_result_text(rope, "text", result);
+            wire_result_text(body, "text", result);
             emit_object_end(out);
-            encode_images(rope, result->images);
+            encode_images(body, result->images);
             emit_array_end(out);
         } else {
-            wire_result_text(rope, "output", result);
+            wire_result_text(body, "output", result);
         }
         emit_object_end(out);
     }
@@ -64,8 +64,8 @@ static void encode_turn(struct rope *rope, const struct target *t, const struct 
         return;
     emit_raw(out, NULL, span_of("{\"type\":\"message\",\"role\":\"user\",\"content\":["));
     for (size_t i = 0; i < turn->user_count; i++) {
-        wire_text_part(rope, "input_text", turn->users[i].text);
-        encode_images(rope, turn->users[i].images);
+        wire_text_part(body, "input_text", turn->users[i].text);
+        encode_images(body, turn->users[i].images);
     }
     buf_puts(out, "]}");
 }
@@ -75,15 +75,16 @@ static bool carries_reasoning(struct span item) {
     return raw_inside(raw_get(item, "encrypted_content")).len || raw_get(item, "content").len > 4;
 }
 
-static void encode_reply(struct rope *rope, const struct target *t, const struct answer *answer) {
+static void encode_reply(struct pieces *body, const struct target *t,
+                         const struct past_reply *answer) {
     (void)t;
-    struct buf *out = &rope->own;
+    struct buf *out = &body->own;
     bool paired = false; /* an item's id ties it to the reasoning before it */
     for (const struct part *part = answer->parts; part < answer->parts + answer->count; part++) {
         struct span item = raw_get(part->json, "item"), id = raw_get(part->json, "item_id");
         if (raw_is(part->type, "thinking")) {
             if ((paired = carries_reasoning(item)))
-                rope_raw(rope, NULL, item);
+                pieces_raw(body, NULL, item);
             continue;
         }
         bool is_text = raw_is(part->type, "text");
@@ -95,7 +96,7 @@ static void encode_reply(struct rope *rope, const struct target *t, const struct
             emit_raw(out, "phase", raw_get(part->json, "phase"));
             buf_puts(out, ",\"role\":\"assistant\",\"status\":\"completed\",\"content\":[{\"type\":"
                           "\"output_text\",\"annotations\":[]");
-            rope_raw(rope, "text", part->text);
+            pieces_raw(body, "text", part->text);
             buf_puts(out, "}]");
         } else {
             emit_raw(out, "call_id", part->id);
@@ -125,7 +126,7 @@ static void decode_item(struct reply *r, int64_t index, struct span item, bool d
     struct span type = raw_get(item, "type");
     enum block_kind kind = raw_is(type, "function_call") ? BLOCK_CALL
                            : raw_is(type, "reasoning")   ? BLOCK_THINKING
-                                                                : BLOCK_TEXT;
+                                                         : BLOCK_TEXT;
     if (kind == BLOCK_TEXT && !raw_is(type, "message"))
         return; /* a tool that the server runs */
     struct block *b = reply_find(r, kind, index);
@@ -184,9 +185,10 @@ struct event {
 #define FIELD(key, member) CHECK_FIELD(key, struct event, member)
 
 static const struct check_field event_fields[] = {
-    { FIELD("type", type) }, { FIELD("output_index", index) }, { FIELD("delta", delta) },
-    { FIELD("item", item) }, { FIELD("response", response) }, { FIELD("arguments", arguments) },
-    { FIELD("error", error) }, { 0 },
+    { FIELD("type", type) },         { FIELD("output_index", index) },
+    { FIELD("delta", delta) },       { FIELD("item", item) },
+    { FIELD("response", response) }, { FIELD("arguments", arguments) },
+    { FIELD("error", error) },       { 0 },
 };
 
 /* llama.cpp gives no index: its events are for the latest item of their kind. */
@@ -224,11 +226,16 @@ static void decode(struct reply *r, struct span event) {
 
 const struct wire wire_responses = {
     .name = "responses",
+    .family = "openai",
+    .imitated_as = "chat",
     .endpoint = "responses",
+    .models_endpoint = "models",
+    .read_models = wire_read_models,
     .longest_id = 64,
     .headers = wire_bearer,
     .encode_head = encode_head,
     .encode_turn = encode_turn,
     .encode_reply = encode_reply,
+    .body_end = "]}",
     .decode = decode,
 };

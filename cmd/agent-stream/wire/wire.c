@@ -6,12 +6,13 @@
 
 #define ADDRESS(name) &wire_##name,
 
+const struct wire *const wires[] = { APIS(ADDRESS) NULL };
+
 const struct wire *wire_named(const char *name) {
-    static const struct wire *const wires[] = { APIS(ADDRESS) };
-    for (size_t i = 0; name && i < COUNT_OF(wires); i++)
-        if (strcmp(wires[i]->name, name) == 0)
-            return wires[i];
-    return NULL;
+    const struct wire *const *w = wires;
+    while (*w && !span_is(span_of(name), (*w)->name))
+        w++;
+    return *w;
 }
 
 struct part part_of(struct span block) {
@@ -27,6 +28,13 @@ bool wire_is_name(struct span text, size_t longest) {
     return text.len > 0 && text.len <= longest;
 }
 
+bool wire_claim_id(jv *used, struct span id) {
+    auto_mem char *key = span_dup(id);
+    bool is_new = !json_true(*used, key);
+    json_set(used, key, jv_true());
+    return is_new;
+}
+
 void wire_bearer(struct buf *out, const struct target *t, const char *key, bool bearer) {
     static const char *const accounts[][2] = { { "OPENAI_ORG_ID", "OpenAI-Organization" },
                                                { "OPENAI_PROJECT_ID", "OpenAI-Project" } };
@@ -40,31 +48,44 @@ void wire_bearer(struct buf *out, const struct target *t, const char *key, bool 
     }
 }
 
-void wire_text_part(struct rope *rope, const char *type, struct span text) {
-    struct buf *out = &rope->own;
+char *wire_read_models(struct span page, struct buf *entries) {
+    struct span list = raw_kind(page) == RAW_ARRAY ? page : raw_get(page, "data");
+    for (struct raw_walk w = raw_walk(list); raw_next(&w);)
+        buf_printf(entries, "%.*s\n", SPAN_ARG(w.value));
+    struct span last = raw_inside(raw_get(page, "last_id"));
+    if (!raw_true(raw_get(page, "has_more")) || last.len == 0)
+        return NULL;
+    return mem_format("models?limit=1000&after_id=%.*s", SPAN_ARG(last));
+}
+
+const char *wire_cache_control(const struct target *t) {
+    return t->long_cache ? ",\"cache_control\":{\"type\":\"ephemeral\",\"ttl\":\"1h\"}"
+                         : ",\"cache_control\":{\"type\":\"ephemeral\"}";
+}
+
+void wire_text_part(struct pieces *body, const char *type, struct span text) {
+    struct buf *out = &body->own;
     if (raw_blank(text))
         return;
     emit_object(out, NULL);
     emit_str(out, "type", type);
-    rope_raw(rope, "text", text);
+    pieces_raw(body, "text", text);
     emit_object_end(out);
 }
 
-void wire_image_url(struct rope *rope, const char *key, struct span image) {
-    struct buf *out = &rope->own;
-    struct span found[2];
-    raw_pick(image, KEYS("media_type", "data"), found);
+void wire_image_url(struct pieces *body, const char *key, struct span image) {
+    struct buf *out = &body->own;
     emit_key(out, key);
-    buf_printf(out, "\"data:%.*s;base64,", SPAN_ARG(raw_inside(found[0])));
-    rope_add(rope, raw_inside(found[1]));
+    buf_printf(out, "\"data:%.*s;base64,", SPAN_ARG(raw_inside(raw_get(image, "media_type"))));
+    pieces_add(body, raw_inside(raw_get(image, "data")));
     buf_putc(out, '"');
 }
 
-void wire_result_text(struct rope *rope, const char *key, const struct said *result) {
-    struct buf *out = &rope->own;
+void wire_result_text(struct pieces *body, const char *key, const struct turn_item *result) {
+    struct buf *out = &body->own;
     emit_key(out, key);
     buf_puts(out, result->is_error ? "\"Error: " : "\"");
-    rope_add(rope, span_skip(result->text, 1));
+    pieces_add(body, span_skip(result->text, 1));
 }
 
 void wire_tool(struct buf *out, const struct tool_spec *tool, const char *schema_key) {
@@ -91,14 +112,14 @@ void wire_cache_key(struct buf *out, const struct preamble *p) {
 void wire_usage(struct reply *r, struct span usage, const char *const keys[]) {
     if (raw_kind(usage) != RAW_OBJECT)
         return;
-    struct span found[4];
-    raw_pick(usage, keys, found);
+    struct span details = raw_get(usage, keys[1]);
     struct usage *u = &r->usage;
     int64_t hits = raw_int(raw_get(usage, "prompt_cache_hit_tokens"), 0);
-    u->cache_read = raw_int(raw_get(found[1], "cached_tokens"), hits);
-    u->cache_write = raw_int(raw_get(found[1], "cache_write_tokens"), 0);
-    double uncached = raw_number(found[0], 0) - (double)u->cache_read - (double)u->cache_write;
+    u->cache_read = raw_int(raw_get(details, "cached_tokens"), hits);
+    u->cache_write = raw_int(raw_get(details, "cache_write_tokens"), 0);
+    double uncached =
+        raw_number(raw_get(usage, keys[0]), 0) - (double)u->cache_read - (double)u->cache_write;
     u->input = uncached > 0 && uncached < 0x1p62 ? (int64_t)uncached : 0;
-    u->output = raw_int(found[2], 0);
-    r->reasoning_tokens = raw_int(raw_get(found[3], "reasoning_tokens"), 0);
+    u->output = raw_int(raw_get(usage, keys[2]), 0);
+    r->reasoning_tokens = raw_int(raw_get(raw_get(usage, keys[3]), "reasoning_tokens"), 0);
 }

@@ -1,15 +1,14 @@
-/* wire.h: the one interface behind which each protocol writes requests and reads events. What a
- * wire is given to encode is already valid (see talk/body.h). Spans here are raw JSON values. */
+/* wire.h: all that differs between protocols: addresses, headers, request bodies and events. What
+ * a wire is given to encode is already valid (see conversation/body.h). Spans are raw JSON. */
 #pragma once
 
 #include "config/apis.h"
 #include "provider/target.h"
 #include "record/record.h"
-#include "reply/reply.h"
-#include "wire/rope.h"
+#include "wire/pieces.h"
+#include "wire/reply.h"
 
-/* Where target.cache_mark is set, a turn ends with these bytes, and the mark goes before them. */
-#define WIRE_TURN_END "}]}"
+#define WIRE_DEFAULT "chat"
 
 struct tool_spec {
     struct span name, description, parameters;
@@ -27,19 +26,19 @@ struct preamble {
 };
 
 /* A user's message or a tool's result. */
-struct said {
+struct turn_item {
     struct span text;
     struct span images;  /* a list that is not empty, or missing */
     struct span id;      /* of a result: what the wire calls it */
-    struct span call_id; /* while the result has not been found: what the history calls it */
+    struct span call_id; /* while the result has not been found: what the conversation calls it */
     bool is_error;
 };
 
 /* All between two replies. There is at least one thing in it. */
 struct turn {
-    const struct said *results;
+    const struct turn_item *results;
     size_t result_count;
-    const struct said *users;
+    const struct turn_item *users;
     size_t user_count;
 };
 
@@ -50,31 +49,49 @@ struct part {
 };
 
 /* A past reply. Its last part is text or a call. */
-struct answer {
+struct past_reply {
     const struct part *parts;
     size_t count;
     struct span details; /* its reasoning_details, or missing */
 };
 
 struct wire {
-    const char *name, *endpoint;
-    size_t longest_id;
-    bool ends_at_done; /* [DONE] alone makes a reply complete */
+    const char *name;
+
+    /* Addresses. A NULL member does not apply. */
+    const char *family;       /* the wires of one family share a base_url */
+    const char *path_segment; /* in a base_url, with both slashes, it suggests this wire */
+    const char *imitated_as;  /* the wire to assume at any host but a vendor's own */
+    const char *version;      /* a path that is added to a base_url, unless that ends with it */
+    const char *endpoint, *models_endpoint;
     /* Appends header lines. key may be NULL. */
     void (*headers)(struct buf *out, const struct target *t, const char *key, bool bearer);
-    /* Opens the body, and in it the list of messages. */
+    /* Appends each model's entry in a page of the list, one a line. Returns the next page's
+     * endpoint, which the caller owns, or NULL. */
+    char *(*read_models)(struct span page, struct buf *entries);
+
+    /* The body is the head, then turns and replies in alternation, then body_end. */
     void (*encode_head)(struct buf *out, const struct preamble *p);
-    /* These two may leave the spans that they are given in the rope. */
-    void (*encode_turn)(struct rope *rope, const struct target *t, const struct turn *turn);
-    void (*encode_reply)(struct rope *rope, const struct target *t, const struct answer *answer);
-    /* Takes one event, which is valid JSON. Where its only lasting effect is one reply_add(), the
-     * decoder repeats that by itself for events that differ in nothing but the string. */
+    /* These two may leave the spans that they are given in the body, uncopied. */
+    void (*encode_turn)(struct pieces *body, const struct target *t, const struct turn *turn);
+    void (*encode_reply)(struct pieces *body, const struct target *t,
+                         const struct past_reply *answer);
+    const char *body_end;
+    size_t longest_id; /* of a call */
+    /* What target.cache_mark is to be; may itself be NULL. A mark goes before turn_end. */
+    const char *(*cache_mark)(const struct target *t);
+    const char *turn_end;
+
+    /* The answer. decode() takes one event, and starts with reply_read_event(). */
     void (*decode)(struct reply *r, struct span event);
     void (*conclude)(struct reply *r); /* or NULL */
+    bool ends_at_done;                 /* [DONE] alone makes a reply complete */
 };
 
 #define DECLARE_WIRE(name) extern const struct wire wire_##name;
 APIS(DECLARE_WIRE)
+
+extern const struct wire *const wires[]; /* ends with NULL */
 
 /* NULL if there is none. */
 const struct wire *wire_named(const char *name);
@@ -86,13 +103,18 @@ const struct wire *wire_named(const char *name);
 struct part part_of(struct span block);
 /* Whether text is 1 to longest letters, digits, '_' and '-'. */
 bool wire_is_name(struct span text, size_t longest);
+/* Makes a call's id a key of the object *used. False if it was one already. */
+bool wire_claim_id(jv *used, struct span id);
 void wire_bearer(struct buf *out, const struct target *t, const char *key, bool bearer);
+char *wire_read_models(struct span page, struct buf *entries);
+/* Anthropic's cache_control, as a comma and a member. */
+const char *wire_cache_control(const struct target *t);
 /* {"type":type,"text":text}, unless text is blank. */
-void wire_text_part(struct rope *rope, const char *type, struct span text);
+void wire_text_part(struct pieces *body, const char *type, struct span text);
 /* An image of a record, as a data: URL. */
-void wire_image_url(struct rope *rope, const char *key, struct span image);
+void wire_image_url(struct pieces *body, const char *key, struct span image);
 /* A result's text, which says so if it is an error: only Messages has a flag for that. */
-void wire_result_text(struct rope *rope, const char *key, const struct said *result);
+void wire_result_text(struct pieces *body, const char *key, const struct turn_item *result);
 /* A tool's name, description and schema, as members; the schema's key is schema_key. */
 void wire_tool(struct buf *out, const struct tool_spec *tool, const char *schema_key);
 /* What OpenAI's cache is told, if the vendor takes that. */

@@ -1,7 +1,7 @@
 /* The decoder of the Chat wire. */
 #include "decoding.h"
 
-#include "net/fault.h"
+#include "provider/fault.h"
 #include "wire/wire.h"
 
 static void fuzz(struct span input) {

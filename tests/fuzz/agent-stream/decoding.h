@@ -4,7 +4,7 @@
 #include "fuzz.h"
 
 #include "agent-stream/decode.h"
-#include "talk/body.h"
+#include "conversation/body.h"
 
 /* Ids that were made up differ from run to run. */
 static void blank_ids(struct buf *records) {
@@ -17,13 +17,13 @@ static void blank_ids(struct buf *records) {
 static void the_reply_can_be_sent_back(const struct wire *wire, struct record reply) {
     auto_buf struct buf calls = { 0 }, request = { 0 };
     auto_mem char *model = raw_dup(record_get(reply, "model"));
-    auto_history struct history h = { 0 };
+    auto_conversation struct conversation h = { 0 };
     auto_body struct body b = { 0 };
-    finish_calls(&calls, reply);
+    decoder_emit_calls(&calls, reply);
     CHECK(are_records(buf_span(&calls)), "%s", calls.data);
     CHECK(!raw_is(record_get(reply, "stop"), "error") || calls.len == 0, "%s", calls.data);
-    history_say(&h, span_of("hi"));
-    CHECK(history_add(&h, reply, &(struct error){ 0 }) == 0);
+    conversation_say(&h, span_of("hi"));
+    CHECK(conversation_add(&h, reply, &(struct error){ 0 }) == 0);
     write_body(&request, &b, &h, &(struct target){ vendors, wire, .model = model });
     CHECK(is_request(buf_span(&request)), "%s", request.data);
 }

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "agent-stream/decode.h"
-#include "talk/transcript.h"
+#include "conversation/conversation.h"
 #include "wire/wire.h"
 
 static size_t count_vendors(void) {
@@ -13,18 +13,18 @@ static size_t count_vendors(void) {
 }
 
 static void fuzz(struct span input) {
-    struct target t = { &vendors[random_below(count_vendors())], RANDOM_OF(wires),
+    struct target t = { &vendors[random_below(count_vendors())], wires[random_below(3)],
                         .model = (char[]){ "m" } };
     if (t.wire == &wire_anthropic || (t.wire == &wire_chat && random_below(2)))
         t.cache_mark = ",\"cache_control\":{}";
-    auto_history struct history h = { 0 };
+    auto_conversation struct conversation h = { 0 };
     auto_body struct body kept = { 0 }, fresh = { 0 };
     auto_buf struct buf cached = { 0 }, made = { 0 }, scratch = { 0 }, text = { 0 };
     struct error err;
     struct record r;
     for (struct span line; span_split(&input, '\n', &line);) {
         if (record_parse(line, &scratch, &r, &err) > 0)
-            history_add(&h, r, &err);
+            conversation_add(&h, r, &err);
         if (random_below(2))
             body_build(&kept, &h, (struct preamble){ .target = &t });
     }
@@ -33,14 +33,14 @@ static void fuzz(struct span input) {
     CHECK(is_request(buf_span(&made)), "%s", made.data);
     CHECK(span_equal(buf_span(&cached), buf_span(&made)), "%s\n%s", cached.data, made.data);
 
-    body_spare(&kept, random_below(2) ? CAUSE_IMAGES : CAUSE_SIGNATURES);
+    body_leave_out(&kept, random_below(2) ? CAUSE_IMAGES : CAUSE_SIGNATURES);
     buf_resize(&cached, 0);
     write_body(&cached, &kept, &h, &t);
     CHECK(is_request(buf_span(&cached)), "%s", cached.data);
-    history_prompt(&h, &text);
+    conversation_prompt(&h, &text);
     CHECK(text.len == 0 || is_clean(buf_span(&text)), "%s", text.data);
     buf_resize(&text, 0);
     size_t tokens = 1 + random_below(300);
-    transcript_write(&text, &h, (int64_t)tokens);
+    conversation_as_text(&text, &h, (int64_t)tokens);
     CHECK(text.len <= tokens * 3 + 20 && is_utf8(buf_span(&text)), "%s", text.data);
 }

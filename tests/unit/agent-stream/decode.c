@@ -129,7 +129,50 @@ static void a_stream_that_is_cut_gives_no_call(void) {
     }
 }
 
+static void add_random_json(struct buf *out, int depth) {
+    static const char *const keys[] = { "\"a\"", "\"\\u0061\"", "\"ab\"", "\"b\"", "\"\"" };
+    static const char *const leaves[] = { "null", "-1.5e3", "\"a\\\"\"", "true" };
+    size_t kind = depth ? random_below(4) : 0;
+    buf_puts(out, kind == 0 ? RANDOM_OF(leaves) : kind == 1 ? "[" : "{ ");
+    for (size_t left = kind ? random_below(4) : 0; left > 0; left--) {
+        if (kind > 1)
+            buf_printf(out, "%s :", RANDOM_OF(keys));
+        add_random_json(out, depth - 1);
+        buf_puts(out, left > 1 ? ",\n" : "");
+    }
+    buf_puts(out, kind == 0 ? "" : kind == 1 ? "]" : "}");
+}
+
+static struct span member_of_first(struct span value, const char *key) {
+    for (struct raw_walk w; raw_kind(value) == RAW_ARRAY; value = w.value)
+        if (w = raw_walk(value), !raw_next(&w))
+            break;
+    return raw_get(value, key);
+}
+
+static void fields_are_what_a_lookup_finds(void) {
+    struct found {
+        struct span a, a_b, ab;
+    };
+    static const struct check_field inner[] = { { CHECK_FIELD("b", struct found, a_b) }, { 0 } };
+    static const struct check_field outer[] = {
+        { CHECK_FIELD("a", struct found, a), inner },
+        { CHECK_FIELD("ab", struct found, ab) },
+        { 0 },
+    };
+    for (int round = 0; round < 5 * ROUNDS; round++) {
+        auto_buf struct buf json = { 0 }, scratch = { 0 };
+        add_random_json(&json, 4);
+        struct span text = buf_span(&json), a = member_of_first(text, "a");
+        struct found want = { a, member_of_first(a, "b"), member_of_first(text, "ab") },
+                     got = { 0 };
+        CHECK(check_json_fields(&text, &scratch, outer, &got, &(struct error){ 0 }) == 0);
+        CHECK(memcmp(&got, &want, sizeof got) == 0, "%s", json.data);
+    }
+}
+
 int main(void) {
+    RUN(fields_are_what_a_lookup_finds);
     RUN(events_survive_any_line_ends_and_cuts);
     RUN(text_and_arguments_survive_any_split);
     RUN(a_stream_that_is_cut_gives_no_call);

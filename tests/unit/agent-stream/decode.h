@@ -3,11 +3,8 @@
 
 #include "sound.h"
 
-#include "reply/decoder.h"
-#include "reply/finish.h"
-#include "talk/body.h"
-
-static const struct wire *const wires[] = { &wire_anthropic, &wire_chat, &wire_responses };
+#include "conversation/body.h"
+#include "wire/decoder.h"
 
 /* In random cuts. Asking for the events too must change nothing. */
 static inline void decode(const struct wire *wire, struct span body, bool with_events,
@@ -19,10 +16,10 @@ static inline void decode(const struct wire *wire, struct span body, bool with_e
         decoder_feed(&d, piece);
     }
     decoder_end(&d);
-    finish_reply(out, &d.reply, &(struct target){ .wire = wire }, &(struct ids){ 0 });
+    decoder_emit_reply(out, &d.reply, &(struct target){ .wire = wire }, &(jv){ 0 });
 }
 
-static inline void write_body(struct buf *out, struct body *b, const struct history *h,
+static inline void write_body(struct buf *out, struct body *b, const struct conversation *h,
                               const struct target *t) {
     body_build(b, h, (struct preamble){ .target = t });
     for (size_t i = 0; i < b->part_count; i++)

@@ -1,11 +1,11 @@
 /* The cache of encoded messages, and the tables that judge hosts and errors. */
 #include "base/mem.h"
 #include "check.h"
-#include "talk/body.h"
-#include "talk/transcript.h"
+#include "conversation/body.h"
+#include "conversation/conversation.h"
 #include "json/raw.h"
 
-static void add_random(struct history *h) {
+static void add_random(struct conversation *h) {
     static const char *const ids[] = { "a", "b", "a|b", "" };
     static const char *const stops[] = { "end", "tool_use", "error" };
     auto_buf struct buf line = { 0 }, text = { 0 };
@@ -29,13 +29,14 @@ static void add_random(struct history *h) {
                      span_of("[{\"media_type\":\"image/png\",\"data\":\"aGk=\"}]"));
     } else {
         emit_record(&line, "compaction");
+        emit_text(&line, "summary", buf_span(&text));
         emit_int(&line, "kept", (int64_t)random_below(4));
     }
     emit_object_end(&line);
-    history_add(h, record_trust(buf_span(&line)), &(struct error){ 0 });
+    conversation_add(h, record_trust(buf_span(&line)), &(struct error){ 0 });
 }
 
-static void write_body(struct buf *out, struct body *b, const struct history *h,
+static void write_body(struct buf *out, struct body *b, const struct conversation *h,
                        const struct target *t) {
     body_build(b, h, (struct preamble){ .target = t });
     for (size_t i = 0; i < b->part_count; i++)
@@ -43,13 +44,12 @@ static void write_body(struct buf *out, struct body *b, const struct history *h,
 }
 
 static void a_cached_body_is_what_a_fresh_one_would_be(void) {
-    static const struct wire *const wires[] = { &wire_anthropic, &wire_chat, &wire_responses };
     for (int round = 0; round < 300; round++) {
-        struct target t = { &vendors[random_below(16)], RANDOM_OF(wires),
+        struct target t = { &vendors[random_below(16)], wires[random_below(3)],
                             .model = (char[]){ "m" } };
         if (t.wire == &wire_anthropic || (t.wire == &wire_chat && random_below(2)))
             t.cache_mark = ",\"cache_control\":{}";
-        auto_history struct history h = { 0 };
+        auto_conversation struct conversation h = { 0 };
         auto_body struct body kept = { 0 };
         for (int step = 0; step < 12; step++) {
             auto_body struct body fresh = { 0 };
@@ -64,7 +64,7 @@ static void a_cached_body_is_what_a_fresh_one_would_be(void) {
         }
         auto_buf struct buf transcript = { 0 };
         size_t tokens = 1 + random_below(100);
-        transcript_write(&transcript, &h, (int64_t)tokens);
+        conversation_as_text(&transcript, &h, (int64_t)tokens);
         CHECK(transcript.len <= tokens * 3 + 20, "%zu bytes", transcript.len);
     }
 }

@@ -1,4 +1,4 @@
-#include "net/fault.h"
+#include "provider/fault.h"
 
 #include <ctype.h>
 #include <curl/curl.h>
@@ -11,11 +11,11 @@
 #define PHRASES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 /* The first row with a phrase in the error's message or codes decides. Codes are in brackets. */
-static const struct sign {
+static const struct error_class {
     enum error_kind kind;
     bool transient;
     const char *const *phrases;
-} signs[] = {
+} classes[] = {
     { ERR_QUOTA, false,
       PHRASES("insufficient_quota", "usage_limit_reached", "[1113]", "[1308]", "[1008]",
               "insufficient balance", "insufficient credits", "credit balance is too low",
@@ -128,18 +128,18 @@ static int64_t window_in(const char *message) {
     return 0;
 }
 
-static struct sign judge(long status, const char *text) {
+static struct error_class classify(long status, const char *text) {
     bool transient = status == 408 || status == 409 || status == 429 || status >= 500;
-    for (const struct sign *s = signs; s < signs + COUNT_OF(signs); s++)
+    for (const struct error_class *s = classes; s < classes + COUNT_OF(classes); s++)
         if (mentions(text, s->phrases) && (status != 429 || s->kind == ERR_QUOTA) &&
             (!s->transient || transient || status == 0 || s->kind == ERR_RATE_LIMIT))
-            return (struct sign){ s->kind, s->transient && (transient || status == 0) };
+            return (struct error_class){ s->kind, s->transient && (transient || status == 0) };
     enum error_kind kind = status == 429                                ? ERR_RATE_LIMIT
                            : status == 402                              ? ERR_QUOTA
                            : status == 401 || status == 403             ? ERR_AUTH
                            : status == 413 || (status == 400 && !*text) ? ERR_OVERFLOW
                                                                         : ERR_PROVIDER;
-    return (struct sign){ kind, transient };
+    return (struct error_class){ kind, transient };
 }
 
 void fault_read(struct fault *f, long status, struct span body) {
@@ -156,7 +156,7 @@ void fault_read(struct fault *f, long status, struct span body) {
     }
     buf_add(&words, buf_span(&message));
 
-    struct sign sign = judge(status ? status : status_in(error), buf_str(&words));
+    struct error_class sign = classify(status ? status : status_in(error), buf_str(&words));
     *f = (struct fault){ .transient = sign.transient };
     if (sign.kind == ERR_OVERFLOW)
         f->window = raw_int(raw_get(error, "n_ctx"), window_in(buf_str(&message)));

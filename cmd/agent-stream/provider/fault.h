@@ -22,6 +22,6 @@ void fault_read(struct fault *f, long status, struct span body);
 
 /* The milliseconds that retry-after-ms or else Retry-After asks for, or -1. Either may be NULL. */
 int64_t fault_asked_delay(const char *after_ms, const char *after, int64_t now_ms);
-/* Milliseconds to wait before repeat number attempt, from 1. asked_ms is the server's wish, or
- * negative; chance is any random number. */
+/* Milliseconds to wait before repeat number attempt, from 1. asked_ms is the server's should_retry,
+ * or negative; chance is any random number. */
 int64_t fault_delay(int64_t first_ms, int64_t attempt, int64_t asked_ms, uint64_t chance);

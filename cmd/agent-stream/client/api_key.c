@@ -1,4 +1,4 @@
-#include "provider/secret.h"
+#include "client/api_key.h"
 
 #include "base/limits.h"
 #include "base/mem.h"
@@ -26,14 +26,14 @@ static char *vendor_file(const struct vendor *v) {
     return access(path, F_OK) == 0 ? take_mem(&path) : NULL;
 }
 
-bool secret_at_hand(const struct vendor *v) {
+bool api_key_at_hand(const struct vendor *v) {
     auto_mem char *variable = set_variable(v->key_variables);
     auto_mem char *path = variable ? NULL : vendor_file(v);
     return variable || path;
 }
 
 /* Only the first line counts: password managers put notes on the others. */
-static int accept_key(struct secret *s, struct span text, const char *source, struct error *err) {
+static int accept_key(struct api_key *s, struct span text, const char *source, struct error *err) {
     struct span rest = span_trim(text), key = { 0 };
     span_split(&rest, '\n', &key);
     key = span_trim(key);
@@ -45,12 +45,13 @@ static int accept_key(struct secret *s, struct span text, const char *source, st
                         "the API key from %s holds a space or a character that no key has; give "
                         "the key alone",
                         source);
-    secret_free(s);
-    *s = (struct secret){ span_dup(key), mem_strdup(source), span_ends(span_of(source), "_TOKEN") };
+    api_key_free(s);
+    *s =
+        (struct api_key){ span_dup(key), mem_strdup(source), span_ends(span_of(source), "_TOKEN") };
     return 0;
 }
 
-static int from_file(struct secret *s, const char *path, struct error *err) {
+static int from_file(struct api_key *s, const char *path, struct error *err) {
     /* Not from the current folder, where a project could put a file of that name. */
     auto_mem char *folder = paths_in(PLACE_CONFIG, NULL), *whole = paths_resolve(folder, path);
     auto_buf struct buf text = { 0 };
@@ -59,7 +60,7 @@ static int from_file(struct secret *s, const char *path, struct error *err) {
     return accept_key(s, buf_span(&text), whole, err);
 }
 
-static int from_command(struct secret *s, const char *command, const struct setup *setup,
+static int from_command(struct api_key *s, const char *command, const struct setup *setup,
                         struct error *err) {
     auto_environment char **env = unconfined_own_environment(setup);
     auto_capture struct capture c = { .timeout_ms = 60000, .limit = MIB };
@@ -73,8 +74,8 @@ static int from_command(struct secret *s, const char *command, const struct setu
     return accept_key(s, buf_span(&c.out), "api_key_command", err);
 }
 
-int secret_find(struct secret *s, const struct target *t, const struct setup *setup,
-                struct error *err) {
+int api_key_find(struct api_key *s, const struct target *t, const struct setup *setup,
+                 struct error *err) {
     jv settings = setup->settings;
     const struct vendor *owner = t->key_owner;
     bool general = !t->owners_key_only;
@@ -95,16 +96,16 @@ int secret_find(struct secret *s, const struct target *t, const struct setup *se
                     (int)strcspn(owner->key_variables, " "), owner->key_variables,
                     general ? "run 'agent init'"
                             : "set `provider` to say that your usual key is for it");
-    secret_free(s);
+    api_key_free(s);
     return 0;
 }
 
-void secret_hide(const struct secret *s, char *text) {
+void api_key_hide(const struct api_key *s, char *text) {
     /* Any stretch of it counts, since a message may have been cut in the middle of the key. */
-    size_t length = s->key ? strlen(s->key) : 0, least = length < 12 ? length : 12;
+    size_t length = s->text ? strlen(s->text) : 0, least = length < 12 ? length : 12;
     for (char *at = text; length >= 4 && *at; at++) {
         size_t same = 0;
-        while (at[same] && at[same] == s->key[same])
+        while (at[same] && at[same] == s->text[same])
             same++;
         if (same >= least) {
             memset(at, '*', 3);
@@ -113,8 +114,8 @@ void secret_hide(const struct secret *s, char *text) {
     }
 }
 
-void secret_free(struct secret *s) {
-    free(s->key);
+void api_key_free(struct api_key *s) {
+    free(s->text);
     free(s->source);
-    *s = (struct secret){ 0 };
+    *s = (struct api_key){ 0 };
 }

@@ -1,11 +1,11 @@
-/* inbox.h: stdin, in order, with a look ahead for `cancel` while a request is under way. */
+/* input.h: stdin, in order, with a look ahead for `cancel` while a request is under way. */
 #pragma once
 
 #include "io/lines.h"
 #include "record/record.h"
 #include "transfer/transfer.h"
 
-struct inbox {
+struct input {
     struct lines lines;
     struct buf ahead; /* lines that were read while looking ahead */
     size_t taken;     /* of ahead */
@@ -17,8 +17,8 @@ struct inbox {
 };
 
 /* in must not move afterwards. */
-void inbox_init(struct inbox *in, int fd);
+void input_init(struct input *in, int fd);
 /* Waits for a record: 1, or 0 at the end of input, or -1. It is lent until the next call, or until
  * the watch is used. */
-int inbox_read(struct inbox *in, struct record *r, struct error *err);
-void inbox_free(struct inbox *in);
+int input_read(struct input *in, struct record *r, struct error *err);
+void input_free(struct input *in);

@@ -1,10 +1,10 @@
-/* reply.h: a model's reply as it arrives, in no vendor's terms. A wire fills it in, and finish.h
+/* reply.h: a model's reply as it arrives, in no vendor's terms. A wire fills it in, and decoder.h
  * turns it into records. Text stays escaped as it came, so nothing is decoded or printed again. */
 #pragma once
 
-#include "net/fault.h"
+#include "provider/fault.h"
 #include "record/usage.h"
-#include "json/check.h"
+#include "json/raw.h"
 
 enum block_kind { BLOCK_TEXT, BLOCK_THINKING, BLOCK_CALL };
 enum stop { STOP_END, STOP_TOOL_USE, STOP_LENGTH, STOP_REFUSAL, STOP_ERROR, STOP_CANCELLED };

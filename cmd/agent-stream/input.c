@@ -1,4 +1,4 @@
-#include "inbox.h"
+#include "input.h"
 
 #include "base/limits.h"
 
@@ -7,7 +7,7 @@ static bool is_cancel(struct span line) {
 }
 
 static int look_ahead(void *context, bool readable, struct error *err) {
-    struct inbox *in = context;
+    struct input *in = context;
     if (readable && lines_fill(&in->lines, err) < 0)
         return -1;
     for (struct span line; lines_next(&in->lines, &line);) {
@@ -15,19 +15,19 @@ static int look_ahead(void *context, bool readable, struct error *err) {
         buf_add(&in->ahead, line);
         buf_putc(&in->ahead, '\n');
     }
-    /* A writer that is far ahead can wait. */
+    /* Past this much, stdin is left unread until the request is over. */
     bool full = in->ahead.len - in->taken > LIMIT_RECORD;
     in->watched_fd = in->lines.ended || full ? -1 : in->lines.fd;
     return in->cancels ? fail(err, ERR_CANCELLED, "cancelled") : 0;
 }
 
-void inbox_init(struct inbox *in, int fd) {
-    *in = (struct inbox){ .lines.fd = fd,
+void input_init(struct input *in, int fd) {
+    *in = (struct input){ .lines.fd = fd,
                           .watched_fd = fd,
                           .watch = { &in->watched_fd, look_ahead, in } };
 }
 
-static int next_line(struct inbox *in, struct span *line, struct error *err) {
+static int next_line(struct input *in, struct span *line, struct error *err) {
     struct span rest = span_skip(buf_span(&in->ahead), in->taken);
     if (span_split(&rest, '\n', line)) {
         in->taken += line->len + 1;
@@ -38,7 +38,7 @@ static int next_line(struct inbox *in, struct span *line, struct error *err) {
     return lines_read(&in->lines, line, err);
 }
 
-int inbox_read(struct inbox *in, struct record *r, struct error *err) {
+int input_read(struct input *in, struct record *r, struct error *err) {
     for (;;) {
         struct span line;
         int got = next_line(in, &line, err);
@@ -51,7 +51,7 @@ int inbox_read(struct inbox *in, struct record *r, struct error *err) {
     }
 }
 
-void inbox_free(struct inbox *in) {
+void input_free(struct input *in) {
     lines_free(&in->lines);
     buf_free(&in->ahead);
     buf_free(&in->scratch);

@@ -1,9 +1,107 @@
-#include "reply/finish.h"
+#include "wire/decoder.h"
 
 #include "base/id.h"
+#include "base/limits.h"
 #include "base/mem.h"
 #include "text/text.h"
 #include "json/raw.h"
+
+/* Half of a record's limit, since calls are escaped again when they go back. */
+#define LARGEST_REPLY (LIMIT_RECORD / 2)
+#define MOST_BLOCKS 10000
+#define OPENING_SIZE (64 * KIB)
+
+static void take_event(struct decoder *d, struct span data) {
+    struct reply *r = &d->reply;
+    d->event_count++;
+    data = span_trim(data);
+    if (span_is(data, "[DONE]")) {
+        r->over = true;
+        r->complete |= d->wire->ends_at_done && r->count + r->undecided.len > 0;
+        return;
+    }
+    if (data.len)
+        d->wire->decode(r, data);
+}
+
+/* Whether the body is a page or a JSON text. */
+static bool is_document(const struct decoder *d) {
+    struct span opening = span_trim(buf_span(&d->opening));
+    return d->event_count == 0 && opening.len && *opening.ptr && strchr("{[<", *opening.ptr);
+}
+
+static void keep_within_limits(struct decoder *d, size_t fed) {
+    struct reply *r = &d->reply;
+    size_t size = reply_size(r);
+    d->fed_without_growth = size == d->size ? d->fed_without_growth + fed : 0;
+    d->size = size;
+    if (size > LARGEST_REPLY || r->count > MOST_BLOCKS)
+        error_set(&r->fault.error, ERR_TOO_BIG,
+                  "the reply is past the limit of %zu MiB or %d blocks", LARGEST_REPLY / MIB,
+                  MOST_BLOCKS);
+    /* Responses says the whole reply over again, up to four times. */
+    else if (sse_held(&d->sse) > LIMIT_RECORD || d->fed_without_growth > LIMIT_RECORD + 4 * size)
+        error_set(
+            &r->fault.error, ERR_TOO_BIG,
+            "the provider sent more than the limit of %zu MiB that added nothing to the reply",
+            LIMIT_RECORD / MIB);
+    else
+        return;
+    reply_empty(r); /* or every later request of the session would carry it */
+    r->fault.transient = r->complete = false;
+    r->over = true;
+}
+
+void decoder_feed(struct decoder *d, struct span bytes) {
+    struct reply *r = &d->reply;
+    if (r->over)
+        return;
+    sse_feed(&d->sse, bytes);
+    for (struct span data; !r->over && sse_next(&d->sse, &data);)
+        take_event(d, data);
+    if (d->event_count == 0) {
+        buf_add(&d->opening, span_head(bytes, OPENING_SIZE - d->opening.len));
+        r->over = d->opening.len == OPENING_SIZE && is_document(d);
+    }
+    if (!r->over)
+        keep_within_limits(d, bytes.len);
+}
+
+static void explain_silence(struct decoder *d) {
+    struct fault *fault = &d->reply.fault;
+    if (is_document(d)) {
+        fault_read(fault, 0, buf_span(&d->opening));
+        if (fault->error.kind == ERR_PROVIDER && !fault->transient)
+            error_set(&fault->error, ERR_PROVIDER,
+                      "the answer is not a stream of events (%s); check base_url and any proxy",
+                      fault->error.message);
+    } else if (d->event_count > 1 && !d->reply.begun) {
+        error_set(&fault->error, ERR_PROVIDER, "no event was of the '%s' protocol; check --api",
+                  d->wire->name);
+    } else {
+        fault_transient(fault, ERR_NETWORK, "the stream ended before the reply did");
+    }
+}
+
+void decoder_end(struct decoder *d) {
+    struct reply *r = &d->reply;
+    if (d->wire->conclude)
+        d->wire->conclude(r);
+    for (size_t i = 0; i < r->count; i++)
+        reply_settle(r, &r->blocks[i]);
+    if (!r->complete && !r->fault.error.kind)
+        explain_silence(d);
+    if (!r->complete)
+        r->stop = r->fault.error.kind == ERR_CANCELLED ? STOP_CANCELLED : STOP_ERROR;
+    r->over = true;
+}
+
+void decoder_free(struct decoder *d) {
+    reply_free(&d->reply);
+    sse_free(&d->sse);
+    buf_free(&d->opening);
+    *d = (struct decoder){ 0 };
+}
 
 static const char *const stop_names[] = {
     [STOP_END] = "end",         [STOP_TOOL_USE] = "tool_use", [STOP_LENGTH] = "length",
@@ -48,8 +146,8 @@ static bool repeats_a_call(const struct reply *r, const struct block *b) {
 }
 
 /* False if the call was cut off, and so is left out. */
-static bool emit_call(struct buf *out, const struct reply *r, const struct block *b,
-                      const struct ids *used, struct ids *given) {
+static bool emit_call(struct buf *out, const struct reply *r, const struct block *b, const jv *used,
+                      jv *given) {
     auto_buf struct buf text = { 0 };
     struct span input = span_of("{}"), id = buf_span(&b->id);
     struct error err;
@@ -59,7 +157,7 @@ static bool emit_call(struct buf *out, const struct reply *r, const struct block
 
     emit_object(out, NULL);
     emit_str(out, "type", "tool_call");
-    if (id.len && !ids_has(used, id) && ids_add(given, id)) {
+    if (id.len && !json_true(*used, id.ptr) && wire_claim_id(given, id)) {
         emit_quoted(out, "id", id);
     } else {
         auto_mem char *fresh = mem_format("call_%.24s", id_token().text);
@@ -91,12 +189,12 @@ static void emit_words(struct buf *out, const struct block *b) {
     emit_object_end(out);
 }
 
-void finish_reply(struct buf *out, const struct reply *r, const struct target *target,
-                  const struct ids *used) {
+void decoder_emit_reply(struct buf *out, const struct reply *r, const struct target *target,
+                        const jv *used) {
     enum stop stop = r->refused && r->stop < STOP_REFUSAL ? STOP_REFUSAL : r->stop;
     bool may_call = used && stop < STOP_REFUSAL;
     const struct block *cut = NULL;
-    auto_ids struct ids given = { 0 };
+    auto_jv jv given = jv_object();
     size_t start = out->len;
 
     emit_record(out, "assistant");
@@ -145,7 +243,7 @@ void finish_reply(struct buf *out, const struct reply *r, const struct target *t
     buf_putc(out, '\n');
 }
 
-void finish_calls(struct buf *out, struct record assistant) {
+void decoder_emit_calls(struct buf *out, struct record assistant) {
     for (struct raw_walk w = raw_walk(record_get(assistant, "content")); raw_next(&w);) {
         struct part call = part_of(w.value);
         if (!raw_is(call.type, "tool_call"))

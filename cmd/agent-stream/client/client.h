@@ -1,16 +1,17 @@
 /* client.h: the link to the provider: who it is, the key, and the connection. */
 #pragma once
 
-#include "net/fault.h"
-#include "provider/secret.h"
+#include "client/api_key.h"
+#include "client/route.h"
+#include "provider/fault.h"
 #include "transfer/transfer.h"
 
 /* Starts as { 0 }, with setup lent, and watch if there is one. Owns the rest. */
 struct client {
     jv settings;
     struct target target;
-    struct secret secret;
-    bool has_secret;          /* it has been looked for */
+    struct api_key key;
+    bool has_key;             /* it has been looked for */
     bool listed;              /* the server has been asked about this model */
     enum level refused_level; /* by this model */
     char *first_url;          /* where the user's general key was meant to go */
@@ -35,3 +36,13 @@ void client_recognise(struct client *c, const char *name);
 void client_free(struct client *c);
 
 #define auto_client __attribute__((cleanup(client_free)))
+
+/* The provider's own list of models. */
+
+/* Appends a model record for each, with its window and price where they are known. */
+int client_list_models(struct client *c, struct buf *out, struct error *err);
+/* Asks the server about the client's model, once, if its window is unknown or a price is needed.
+ * A server that does not say is no failure. */
+void client_learn(struct client *c, bool needs_price);
+/* Likewise, of a server that knows a model's window only while that is loaded. */
+void client_learn_loaded(struct client *c);

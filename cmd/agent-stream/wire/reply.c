@@ -1,4 +1,4 @@
-#include "reply/reply.h"
+#include "wire/reply.h"
 
 #include <strings.h>
 

@@ -1,0 +1,197 @@
+#include "client/route.h"
+
+#include <curl/curl.h>
+
+#include "base/mem.h"
+#include "client/api_key.h"
+#include "text/nearest.h"
+#include "wire/wire.h"
+
+static const char *url_in_variable(const struct vendor *v) {
+    const char *url = v->url_variable ? getenv(v->url_variable) : NULL;
+    return url && *url ? url : NULL;
+}
+
+static const struct wire *own_wire(const struct vendor *v) {
+    return wire_named(v->api ? v->api : WIRE_DEFAULT);
+}
+
+static bool same_family(const struct wire *a, const struct wire *b) {
+    return a && b && strcmp(a->family, b->family) == 0;
+}
+
+/* A vendor's address variable is for its own protocol only. Every vendor speaks a NULL api. */
+static bool speaks(const struct vendor *v, const char *api) {
+    return !api || same_family(own_wire(v), wire_named(api)) ||
+           (!v->url_variable && same_family(wire_named(v->other.api), wire_named(api)));
+}
+
+/* With neither a provider nor an address. A model's name says little, since gateways and local
+ * servers have other vendors' models, so what the environment is set up for counts first. */
+static const struct vendor *guess_vendor(const char *model, const char *api) {
+    const struct vendor *maker = vendor_of_model(model);
+    if (maker && (url_in_variable(maker) || api_key_at_hand(maker)))
+        return maker;
+    for (const struct vendor *v = vendors; v->name; v++)
+        if (url_in_variable(v) && speaks(v, api))
+            return v;
+    const struct vendor *router = vendor_named("openrouter");
+    if (model && strchr(model, '/') && api_key_at_hand(router))
+        return router;
+    if (maker)
+        return maker;
+    for (const struct vendor *v = vendors; v->name; v++)
+        if (api_key_at_hand(v) && speaks(v, api) && !v->local)
+            return v;
+    return NULL;
+}
+
+static int find_vendor(const char *name, const struct vendor **out, struct error *err) {
+    if ((*out = vendor_named(name)))
+        return 0;
+    struct nearest n = { .typed = name };
+    for (const struct vendor *v = vendors; v->name; v++)
+        nearest_offer(&n, v->name);
+    return fail(err, ERR_CONFIG,
+                "there is no provider '%s'; the nearest is '%s', and 'agent-stream --list-vendors' "
+                "has them all",
+                name, n.best);
+}
+
+static const char *default_url(const struct vendor *v, const char *api) {
+    if (url_in_variable(v))
+        return url_in_variable(v);
+    return same_family(wire_named(v->other.api), wire_named(api)) ? v->other.url : v->base_url;
+}
+
+static struct span without_slashes(const char *url) {
+    struct span text = span_trim(span_of(url));
+    while (span_ends(text, "/"))
+        text.len--;
+    return text;
+}
+
+struct address {
+    char *scheme, *host, *port, *path;
+};
+
+static void address_free(struct address *a) {
+    curl_free(a->scheme);
+    curl_free(a->host);
+    curl_free(a->port);
+    curl_free(a->path);
+}
+
+/* By libcurl's parser, so that the host that is judged is the host that will be reached. */
+static int address_parse(struct address *a, const char *url, struct error *err) {
+    CURLU *parsed = curl_url();
+    if (curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK) {
+        curl_url_get(parsed, CURLUPART_SCHEME, &a->scheme, 0);
+        curl_url_get(parsed, CURLUPART_HOST, &a->host, 0);
+        curl_url_get(parsed, CURLUPART_PORT, &a->port, CURLU_DEFAULT_PORT);
+        curl_url_get(parsed, CURLUPART_PATH, &a->path, 0);
+    }
+    curl_url_cleanup(parsed);
+    if (a->host && a->path && a->scheme &&
+        (!strcmp(a->scheme, "http") || !strcmp(a->scheme, "https")))
+        return 0;
+    return fail(err, ERR_CONFIG,
+                "base_url '%s' is not an HTTP address; write it like http://localhost:8080/v1",
+                url);
+}
+
+static const struct wire *likely_wire(const struct vendor *v, const struct address *a) {
+    auto_mem char *path = mem_format("%s/", a->path);
+    for (const struct wire *const *w = wires; *w; w++)
+        if ((*w)->path_segment && strstr(path, (*w)->path_segment))
+            return *w;
+    if (v->other.url && !v->url_variable && span_ends(span_of(a->path), strrchr(v->other.url, '/')))
+        return wire_named(v->other.api);
+    const struct wire *own = own_wire(v);
+    return own->imitated_as && !vendor_owns_host(v, a->host) ? wire_named(own->imitated_as) : own;
+}
+
+static void choose_key_owner(struct target *t, const struct address *a) {
+    for (const struct vendor *v = vendors; v->name; v++) {
+        bool home = vendor_owns_host(v, a->host) && strcmp(a->scheme, "https") == 0;
+        bool companion =
+            url_in_variable(v) && span_is(without_slashes(url_in_variable(v)), t->base_url);
+        t->needs_key |= home;
+        if ((home || companion) &&
+            (!t->key_owner || (api_key_at_hand(v) && speaks(v, t->wire->name))))
+            t->key_owner = v;
+    }
+}
+
+static int locate(struct target *t, jv settings, struct error *err) {
+    const char *provider = settings_str(settings, "provider"), *api = settings_str(settings, "api");
+    const char *url = settings_str(settings, "base_url");
+    const struct vendor *named = NULL, *guessed = NULL;
+    if (provider && find_vendor(provider, &named, err) < 0)
+        return -1;
+    if (!url && !named)
+        guessed = guess_vendor(t->model, api);
+    if (!url && (named || guessed))
+        url = default_url(named ? named : guessed, api);
+    if (!url)
+        return fail(err, ERR_CONFIG, "%s; run 'agent init', or give %s--provider or --base-url",
+                    t->model ? "it is not known where to ask this model" : "no model is set",
+                    t->model ? "" : "--model and ");
+    t->guessed = guessed;
+    t->base_url = span_dup(without_slashes(url));
+
+    __attribute__((cleanup(address_free))) struct address address = { 0 };
+    if (address_parse(&address, t->base_url, err) < 0)
+        return -1;
+    t->vendor = named ? named : vendor_at(address.host, address.port);
+    if (!t->vendor)
+        t->vendor = vendor_named("generic");
+    t->wire = api ? wire_named(api)
+                  : likely_wire(guessed && !t->vendor->base_url ? guessed : t->vendor, &address);
+    if (!t->wire)
+        return fail(err, ERR_CONFIG, "there is no api '%s'; see agent-stream(1)", api);
+    const struct wire *likely = likely_wire(t->vendor, &address);
+    /* Anthropic has Chat at the same address, and other servers may have anything. */
+    if (api && !same_family(likely, t->wire) &&
+        (likely->path_segment ? !t->vendor->url_variable
+                              : !t->vendor->local && vendor_owns_host(t->vendor, address.host)))
+        t->likely_api = likely->name;
+    choose_key_owner(t, &address);
+    return 0;
+}
+
+int route_resolve(struct target *t, jv settings, struct error *err) {
+    auto_target struct target made = { .max_output =
+                                           settings_count(settings, "max_output_tokens") };
+    const char *model = settings_str(settings, "model");
+    made.model = model && *model ? mem_strdup(model) : NULL;
+    if (locate(&made, settings, err) < 0)
+        return -1;
+    if (made.model)
+        target_facts(&made, settings, made.model, &made.facts);
+    const char *const *levels = key_find("thinking")->choices;
+    for (int i = 0; levels[i]; i++)
+        if (settings_is(settings, "thinking", levels[i]))
+            made.level = (enum level)(LEVEL_OFF + i);
+    made.long_cache = settings_true(settings, "long_cache");
+    made.cache_mark = made.wire->cache_mark ? made.wire->cache_mark(&made) : NULL;
+    target_free(t);
+    *t = made;
+    made = (struct target){ 0 };
+    return 0;
+}
+
+char *route_url(const struct target *t, const char *endpoint) {
+    /* Some gateways want a query, such as a version, on every address. */
+    struct span base = { t->base_url, strcspn(t->base_url, "?") };
+    const char *query = t->base_url + base.len;
+    while (span_ends(base, "/"))
+        base.len--;
+    const char *version =
+        t->wire->version && !span_ends(base, t->wire->version) ? t->wire->version : "";
+    return mem_format("%.*s%s/%s%s%s", SPAN_ARG(base), version, endpoint,
+                      !*query                 ? ""
+                      : strchr(endpoint, '?') ? "&"
+                                              : "?",
+                      query + (*query != '\0'));
+}
