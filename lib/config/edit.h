@@ -1,9 +1,20 @@
-/* edit.h: saves a setting in a config file. The file keeps its comments, order, line ends, encoding
- * and mode, and a link to it stays one. Readers see all of the old or all of the new, and writers
- * take turns. */
+/* edit.h: finds a setting by its dotted name, such as "env.pass", and saves it in a config file.
+ * The file keeps its comments, order, line ends, encoding and mode, and a link to it stays one.
+ * Readers see all of the old or all of the new, and writers take turns. */
 #pragma once
 
+#include "config/key.h"
 #include "config/layers.h"
+
+/* Returns the row for name, in any letter case, and stores the array of its keys, which the caller
+ * owns, in *path. A name that the user picked, within a map, may hold dots. */
+const struct key *address_parse(const char *name, jv *path, struct error *err);
+/* path as a document spells it, which may be in another letter case. The caller owns the result. */
+jv address_spelled(jv document, jv path);
+/* What is there, or invalid. The caller owns the result. */
+jv address_get(jv document, jv path);
+/* Takes value; an invalid one removes the key. Mappings left empty on the way are removed too. */
+void address_put(jv *document, jv path, jv value);
 
 /* Sets the setting of that dotted name in the user's config, to text as it would be typed after a
  * flag. A NULL text removes it. */

@@ -1,9 +1,13 @@
-/* layers.h: where settings come from, and whether the project is trusted to be one of those places.
- */
+/* layers.h: where settings come from, and whether the project is trusted to be one of them. */
 #pragma once
 
 #include "config/key.h"
 #include "trust/trust.h"
+#include "json/json.h"
+
+/* Its servers, as a value for the setting "mcp", which the caller owns. Fields that only other
+ * agents know are left out; agent-mcp judges the rest. */
+int mcp_file_parse(struct span bytes, jv *out, struct error *err);
 
 /* From the weakest. */
 enum layer { LAYER_USER, LAYER_PROJECT, LAYER_VARIABLES, LAYER_FLAGS, LAYER_COUNT };

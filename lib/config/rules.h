@@ -1,6 +1,8 @@
-/* rules.h: the tools and files that permission rules name. agent-hook judges calls by them, and the
+/* rules.h: the tools and files that rules and hooks name. agent-hook judges calls by them, and the
  * tool stage withholds the files that they keep from the model. */
 #pragma once
+
+#include <regex.h>
 
 #include "config/setup.h"
 
@@ -28,3 +30,8 @@ void path_set_free(struct path_set *set);
 
 /* Fails with ERR_POLICY if a rule denies reading an absolute path. For many, keep a path_set. */
 int rules_check_readable(const struct setup *setup, const char *path, struct error *err);
+
+/* Whether a hook's matcher is NULL, empty or "*". */
+bool matcher_takes_all(const char *text);
+/* An extended regular expression in any letter case, with \d for a digit. The caller owns *out. */
+int matcher_compile(const char *text, regex_t *out, struct error *err);

@@ -20,3 +20,20 @@ double settings_number(jv settings, const char *path);
 
 /* Whether the model's name would pick the vendor that gets a key which is tied to none. */
 bool settings_key_is_loose(jv settings);
+
+/* The settings that say what tools may do, and whether one set of them allows more than
+ * another. */
+
+/* Those of settings' members. The caller owns the object. */
+jv access_of(jv settings);
+/* The name of a setting by which settings allow more than bound does, or NULL. */
+const char *access_beyond(jv settings, jv bound);
+
+/* A named bundle of settings, from the user's config or built in. */
+
+/* Every profile by name, the built-in ones first. The caller owns the object. */
+jv profile_all(jv settings);
+/* Lays the profile over *settings, for the user's own choice. */
+int profile_apply(jv *settings, const char *name, struct error *err);
+/* The same for anyone else's choice: the tools and the confinement can only get tighter. */
+int profile_narrow(jv *settings, const char *name, struct error *err);

@@ -3,6 +3,9 @@
 
 #include "json/json.h"
 
+/* Appends a value as YAML on one line, with quotes only where they are needed. */
+void render_yaml(struct buf *out, jv value);
+
 /* Appends text, which is valid YAML in UTF-8 with any line ends and no byte-order mark, with value
  * put at path, an array of keys as they are spelled there. An invalid value removes the key. Both
  * are borrowed. Anchors and other rarities can make the result mean something else: read it back.

@@ -11,8 +11,7 @@
 #include "text/text.h"
 #include "trust/digest.h"
 #include "trust/named.h"
-#include "trust/sets.h"
-#include "trust/store.h"
+#include "trust/trust.h"
 
 jv pins_folders(const char *workspace, jv allow_write) {
     jv folders = jv_array();

@@ -1,8 +1,34 @@
-/* trust.h: the user's saved decision on a project, bound to its exact canonical path and to the
- * content of its files. What flags and config add to that is in config/layers.h. */
+/* trust.h: the files through which a project can steer the agent, and the user's saved decision on
+ * them, which is bound to the project's canonical path and to their content. What flags and config
+ * add to that is in config/layers.h. */
 #pragma once
 
-#include "trust/survey.h"
+#include "trust/digest.h"
+#include "json/json.h"
+
+/* Each fact about a workspace is a small file that is replaced whole, so writers need no lock. This
+ * is the named fact's path, which the caller owns. workspace is canonical. */
+char *store_path(const char *workspace, const char *name);
+/* Invalid if there is no such fact; null if it is damaged or of another version. */
+jv store_read(const char *path);
+/* Takes fact, an object. */
+int store_write(const char *path, jv fact, struct error *err);
+
+#define SURVEY_CONFIG ".agent/config.yaml"
+#define SURVEY_MCP ".mcp.json"
+
+/* Starts as { 0 }. Owns its members. */
+struct survey {
+    jv files;             /* from each relative path to its hash, in order */
+    struct digest digest; /* of all that */
+    struct buf config;    /* the very bytes of SURVEY_CONFIG that were hashed */
+    struct buf mcp;       /* and of SURVEY_MCP */
+};
+
+int survey_take(const char *workspace, struct survey *out, struct error *err);
+void survey_free(struct survey *s);
+
+#define auto_survey __attribute__((cleanup(survey_free)))
 
 enum trust_state {
     TRUST_NOTHING, /* the project has no such files */
@@ -17,7 +43,7 @@ struct trust {
     char *project;     /* canonical */
     char *passed_over; /* another folder on the way to the root that has such files; or NULL */
     enum trust_state state;
-    char *places;         /* from survey_places() */
+    char *places;         /* which it has, as in ".agent, .mcp.json"; or NULL */
     jv granted_files;     /* as they were when trust was granted */
     struct survey survey; /* empty until trust_survey() */
 };

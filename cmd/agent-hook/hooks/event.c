@@ -3,7 +3,39 @@
 #include <ctype.h>
 
 #include "base/mem.h"
+#include "cli/cli.h"
 #include "record/call.h"
+
+void context_tell(struct context *c, const char *level, const char *format, ...) {
+    auto_buf struct buf message = { 0 };
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&message, format, args);
+    va_end(args);
+    if (c->setup.supervised)
+        record_notice(&c->out, level, "%s", buf_str(&message));
+    else
+        cli_say("%s", buf_str(&message));
+}
+
+int condition_compile(struct condition *c, struct error *err) {
+    if (c->text && !c->compiled && !(c->compiled = filter_compile(c->text, err)))
+        return -1;
+    return 0;
+}
+
+int condition_holds(struct condition *c, struct span payload, struct error *err) {
+    if (!c->text)
+        return 1;
+    if (condition_compile(c, err) < 0)
+        return -1;
+    auto_jv jv input = json_of_raw(payload);
+    return filter_test(c->compiled, input, err);
+}
+
+void condition_free(struct condition *c) {
+    filter_free(c->compiled);
+}
 
 /* Spelled our way again, so that the next guard judges what the tool will run. */
 static int rewrite_call(const struct event *e, struct span update, struct buf *out,

@@ -1,8 +1,33 @@
-/* event.h: what a hook is told at each event, and what it may change. */
+/* event.h: what a hook is told at each event and what it may change, with what hooks, rules and
+ * plugins share: the stage's setup and output, and their "when" filters. */
 #pragma once
 
 #include "config/setup.h"
 #include "record/lifecycle.h"
+#include "json/json.h"
+
+struct context {
+    struct setup setup;
+    struct buf out;     /* records for stdout */
+    struct buf returns; /* records from plugins, for the gate */
+    bool input_ended;   /* the input has ended, so no answer or result will come */
+};
+
+/* Tells the user: in a notice under a supervisor, and otherwise on stderr, since a filter's output
+ * is often saved. level is "info" or "warning". */
+__attribute__((format(printf, 3, 4))) void context_tell(struct context *c, const char *level,
+                                                        const char *format, ...);
+
+/* Starts as { .text = text }, which it borrows. With NULL for a text it always holds. */
+struct condition {
+    const char *text;
+    struct filter *compiled; /* when first needed */
+};
+
+int condition_compile(struct condition *c, struct error *err);
+/* 1, 0 or -1. The message of a filter that failed may quote the payload. */
+int condition_holds(struct condition *c, struct span payload, struct error *err);
+void condition_free(struct condition *c);
 
 /* One occurrence. Owns its members. */
 struct event {

@@ -4,13 +4,15 @@
 #include <stdio.h>
 
 #include "base/mem.h"
-#include "config/matcher.h"
+#include "config/rules.h"
 #include "confine/plan/environment.h"
+#include "hooks/verdict.h"
 #include "io/file.h"
 #include "io/paths.h"
 #include "os/files.h"
 #include "os/process.h"
 #include "record/call.h"
+#include "text/text.h"
 #include "unconfined/unconfined.h"
 
 /* With the tool stage on another machine, the workspace is not here. */
@@ -60,6 +62,26 @@ int hooks_load(struct hooks *h, const struct setup *setup, struct error *err) {
     return 0;
 }
 
+/* A guard written for "Glob" or "shell" is meant for the tool that such a call becomes. */
+static bool names_by_other_spelling(const struct hook *hook, const char *subject) {
+    struct span rest = span_of(json_str(hook->entry, "matcher")), word;
+    while (span_split(&rest, '|', &word))
+        if (span_is(span_of(call_builtin_name(word)), subject))
+            return true;
+    return false;
+}
+
+static bool names(const struct hook *hook, const char *subject) {
+    return regexec(&hook->matcher, subject, 0, NULL, 0) == 0 ||
+           names_by_other_spelling(hook, subject);
+}
+
+/* A terminal must be no way round a guard on bash. */
+static bool hook_matches(const struct hook *hook, enum event_id event, const char *subject) {
+    return hook->event == event && (!subject || !hook->selective || names(hook, subject) ||
+                                    (strcmp(subject, "terminal") == 0 && names(hook, "bash")));
+}
+
 bool hooks_any(const struct hooks *h, enum event_id event, const char *subject) {
     for (size_t i = 0; i < h->count; i++)
         if (hook_matches(&h->all[i], event, subject))
@@ -78,29 +100,9 @@ void hooks_free(struct hooks *h) {
     *h = (struct hooks){ 0 };
 }
 
-/* A guard written for "Glob" or "shell" is meant for the tool that such a call becomes. */
-static bool names_by_other_spelling(const struct hook *hook, const char *subject) {
-    struct span rest = span_of(json_str(hook->entry, "matcher")), word;
-    while (span_split(&rest, '|', &word))
-        if (span_is(span_of(call_builtin_name(word)), subject))
-            return true;
-    return false;
-}
-
-static bool names(const struct hook *hook, const char *subject) {
-    return regexec(&hook->matcher, subject, 0, NULL, 0) == 0 ||
-           names_by_other_spelling(hook, subject);
-}
-
-/* A terminal must be no way round a guard on bash. */
-bool hook_matches(const struct hook *hook, enum event_id event, const char *subject) {
-    return hook->event == event && (!subject || !hook->selective || names(hook, subject) ||
-                                    (strcmp(subject, "terminal") == 0 && names(hook, "bash")));
-}
-
 /* The kernel tells only our own child that we have died. This one passes it on to its group, as a
  * timeout would. What a hook leaves running when it ends is its own affair. */
-static int mind(void *program) {
+static int watch_parent(void *program) {
     struct error err = { 0 };
     pid_t parent = getppid();
     os_close_others(NULL, 0);
@@ -122,8 +124,10 @@ static int mind(void *program) {
     return proc_wait(child);
 }
 
-int hook_start(const struct hook *hook, const struct event *e, const struct setup *setup,
-               struct span payload, struct capture *run, struct error *err) {
+/* Fails if a file that it names has changed since it was pinned. Replaces what *run held. payload
+ * is borrowed until the hook ends. */
+static int hook_start(const struct hook *hook, const struct event *e, const struct setup *setup,
+                      struct span payload, struct capture *run, struct error *err) {
     const char *session = event_session(e, setup);
     auto_mem char *title = event_title(e->id);
     const char *const ours[][2] = {
@@ -152,5 +156,113 @@ int hook_start(const struct hook *hook, const struct event *e, const struct setu
                               .cwd = u.folder,
                               .group = PROC_OUR_GROUP };
     return capture_start(
-        (struct proc_spec){ .body = mind, .context = &spec, .death_signal = SIGTERM }, run, err);
+        (struct proc_spec){ .body = watch_parent, .context = &spec, .death_signal = SIGTERM }, run,
+        err);
+}
+
+enum { MOST_COMMAND = 80, MOST_STDERR = 200, MOST_REASON = 8192 };
+
+/* Takes message. */
+static void block(struct chain *c, struct context *context, char *message) {
+    if (event_can_change(c->event.id)) {
+        c->refusal = message;
+        return;
+    }
+    context_tell(context, "warning", "%s (ignored: this event cannot be blocked)", message);
+    free(message);
+}
+
+static char *name_of(const struct hook *hook) {
+    struct span whole = span_trim(span_of(hook->command)), rest = whole, line = { 0 };
+    span_split(&rest, '\n', &line);
+    line = utf8_head(line, MOST_COMMAND);
+    return mem_format("the %s hook '%.*s%s'", event_names[hook->event], SPAN_ARG(line),
+                      line.len < whole.len ? "..." : "");
+}
+
+/* A complaint may quote the very text that the hook was there to redact. A refusal of a result is
+ * stored, so there the complaint is only shown. */
+static void report_failure(struct chain *c, const struct hook *hook, struct context *context,
+                           const char *why, struct span complaint) {
+    auto_mem char *name = name_of(hook);
+    complaint = utf8_head(span_trim(complaint), MOST_STDERR);
+    if (complaint.len && c->event.id == EVENT_TOOL_END) {
+        context_tell(context, "warning", "%s said: %.*s", name, SPAN_ARG(complaint));
+        complaint.len = 0;
+    }
+    block(c, context,
+          mem_format("%s failed: %s%s%.*s", name, why, complaint.len ? ". It said: " : "",
+                     SPAN_ARG(complaint)));
+}
+
+static void apply_verdict(struct chain *c, const struct hook *hook, struct context *context) {
+    struct verdict v = verdict_of(c->run.status, buf_span(&c->run.out), buf_span(&c->run.errors));
+    auto_buf struct buf text = v.text;
+    auto_mem char *name = name_of(hook);
+    struct error err = { 0 };
+    switch (v.kind) {
+    case VERDICT_ALLOW:
+        break;
+    case VERDICT_REWRITE:
+        if (!event_can_change(c->event.id))
+            break;
+        if (event_rewrite(&c->event, buf_span(&text), &err) < 0)
+            report_failure(c, hook, context, err.message, span_of(""));
+        else
+            c->rewritten = true;
+        break;
+    case VERDICT_BLOCK:
+        block(c, context,
+              text.len ? mem_format("%.*s", SPAN_ARG(utf8_head(buf_span(&text), MOST_REASON)))
+                       : mem_format("%s gave no reason", name));
+        break;
+    case VERDICT_BROKEN:
+        report_failure(c, hook, context, buf_str(&text), buf_span(&c->run.errors));
+        break;
+    }
+}
+
+static void begin(struct chain *c, struct hook *hook, struct context *context) {
+    struct error err = { 0 };
+    buf_resize(&c->payload, 0);
+    event_payload(&c->event, &context->setup, &c->payload);
+    int wanted = condition_holds(&hook->when, buf_span(&c->payload), &err);
+    buf_putc(&c->payload, '\n');
+    if (wanted < 0)
+        report_failure(c, hook, context, "its 'when' filter is faulty", span_of(err.message));
+    else if (wanted &&
+             hook_start(hook, &c->event, &context->setup, buf_span(&c->payload), &c->run, &err) < 0)
+        report_failure(c, hook, context, err.message, span_of(""));
+}
+
+/* False while it still runs. */
+static bool collect(struct chain *c, const struct hook *hook, struct context *context) {
+    struct error err = { 0 };
+    int ended = capture_step(&c->run, &err);
+    if (ended > 0)
+        apply_verdict(c, hook, context);
+    if (ended < 0) {
+        auto_mem char *why = mem_format(
+            err.kind == ERR_TIMEOUT ? "it timed out (%s); raise its 'timeout'" : "%s", err.message);
+        report_failure(c, hook, context, why, buf_span(&c->run.errors));
+    }
+    return ended != 0;
+}
+
+bool chain_advance(struct chain *c, struct hooks *hooks, struct context *context) {
+    for (; c->next < hooks->count && !c->refusal; c->next++) {
+        struct hook *hook = &hooks->all[c->next];
+        if (!c->run.child && hook_matches(hook, c->event.id, c->event.subject))
+            begin(c, hook, context);
+        if (c->run.child && !collect(c, hook, context))
+            return false;
+    }
+    return true;
+}
+
+void chain_free(struct chain *c) {
+    capture_free(&c->run);
+    event_free(&c->event);
+    buf_free(&c->payload);
+    free(c->refusal);
 }

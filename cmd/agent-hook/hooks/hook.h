@@ -1,9 +1,9 @@
-/* hook.h: the hooks in the settings, and starting one. */
+/* hook.h: the hooks in the settings, and the chain that takes one event through them, in order and
+ * without waiting. The first block ends it. Where a hook can block, one that is broken does. */
 #pragma once
 
 #include <regex.h>
 
-#include "condition.h"
 #include "hooks/event.h"
 #include "proc/capture.h"
 
@@ -28,8 +28,17 @@ int hooks_load(struct hooks *h, const struct setup *setup, struct error *err);
 bool hooks_any(const struct hooks *h, enum event_id event, const char *subject);
 void hooks_free(struct hooks *h);
 
-bool hook_matches(const struct hook *hook, enum event_id event, const char *subject);
-/* Fails if a file that it names has changed since it was pinned. Replaces what *run held. payload
- * is borrowed until the hook ends. */
-int hook_start(const struct hook *hook, const struct event *e, const struct setup *setup,
-               struct span payload, struct capture *run, struct error *err);
+/* Starts as { .event = event }, which it takes. */
+struct chain {
+    struct event event; /* with the arguments as rewritten so far */
+    bool rewritten;
+    char *refusal; /* why it was blocked, or NULL */
+
+    size_t next;
+    struct buf payload;
+    struct capture run; /* the hook that is running, for the caller to wait on */
+};
+
+/* Goes as far as it can now. True once it is over. */
+bool chain_advance(struct chain *c, struct hooks *hooks, struct context *context);
+void chain_free(struct chain *c);

@@ -2,7 +2,6 @@
  * started again when next needed after a crash or an overrun. agent-plugin(7) has the protocol. */
 #pragma once
 
-#include "context.h"
 #include "hooks/event.h"
 #include "link/link.h"
 #include "proc/capture.h"
@@ -14,7 +13,7 @@ struct request {
 };
 
 /* What the host calls keep, which outlives the process. */
-struct ledger {
+struct host_state {
     struct buf context; /* its part of the system prompt */
     int notices;        /* in this run, refused ones included */
     int messages;       /* in this session */
@@ -29,7 +28,7 @@ struct plugin {
 
     bool loaded; /* false until it has first said ready, and for good if it could not */
     jv tools, commands, events; /* arrays: what it offered, then what was accepted */
-    struct ledger ledger;
+    struct host_state host;
     size_t dropped; /* events, since that was last reported */
 
     struct confine *confine;

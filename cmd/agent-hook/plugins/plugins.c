@@ -1,8 +1,8 @@
 #include "plugins/plugins.h"
 
 #include "base/mem.h"
-#include "plugins/find.h"
-#include "plugins/host/host.h"
+#include "plugins/host.h"
+#include "plugins/launch.h"
 #include "plugins/offers.h"
 
 /* Events come in bursts, so a watcher may fall this far behind before it counts as busy. */
@@ -52,7 +52,7 @@ static void enter_session(struct plugins *ps, const char *id) {
     jv_free(ps->session);
     ps->session = jv_string(id);
     for (size_t i = 0; i < ps->count; i++)
-        ps->all[i]->ledger.messages = 0;
+        ps->all[i]->host.messages = 0;
 }
 
 void plugins_configure(struct plugins *ps, bool warn) {
@@ -73,7 +73,7 @@ void plugins_configure(struct plugins *ps, bool warn) {
 void plugins_announce(const struct plugins *ps, struct buf *out) {
     for (size_t i = 0; i < ps->count; i++) {
         offers_emit(ps->all[i], out);
-        if (ps->all[i]->ledger.context.len)
+        if (ps->all[i]->host.context.len)
             host_emit_context(ps->all[i], out);
     }
 }
@@ -192,7 +192,7 @@ void plugins_serve(struct plugins *ps) {
 
 void plugins_advance(struct plugins *ps) {
     for (size_t i = 0; i < ps->count; i++) {
-        if (ps->context->deserted)
+        if (ps->context->input_ended)
             host_advance(ps->all[i]);
         plugin_advance(ps->all[i]);
     }

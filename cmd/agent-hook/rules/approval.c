@@ -1,8 +1,174 @@
 #include "rules/approval.h"
 
+#include <sys/stat.h>
+
+#include "base/limits.h"
 #include "base/mem.h"
 #include "grant/grant.h"
-#include "rules/question.h"
+#include "io/fd.h"
+#include "io/file.h"
+#include "io/paths.h"
+#include "plugins/resources.h"
+#include "record/record.h"
+#include "text/diff.h"
+#include "text/text.h"
+
+/* Only a file that the tool could read too, and only if the tool is on this machine. */
+static int read_present(const char *path, const struct setup *setup, struct buf *out,
+                        struct error *err) {
+    auto_jv jv elsewhere = settings_get(setup->settings, "stages.tool");
+    struct stat st;
+    if (json_length(elsewhere) || !paths_within(path, setup->workspace) ||
+        hidden_from_tools(setup, path) || (stat(path, &st) == 0 && !S_ISREG(st.st_mode)))
+        return fail(err, ERR_POLICY, "'%s' is not ours to read", path);
+    return file_read(path, LIMIT_TEXT_FILE, out, err);
+}
+
+/* False unless old_text is there exactly, as often as the call allows. */
+static bool apply(struct span text, struct span old_text, struct span new_text, bool all,
+                  struct buf *out) {
+    size_t matches = 0;
+    for (const char *at;
+         old_text.len && (at = memmem(text.ptr, text.len, old_text.ptr, old_text.len));) {
+        if (++matches > 1 && (!all || out->len > LIMIT_TEXT_FILE))
+            return false;
+        buf_add(out, span_between(text.ptr, at));
+        buf_add(out, new_text);
+        text = span_skip(text, (size_t)(at - text.ptr) + old_text.len);
+    }
+    buf_add(out, text);
+    return matches > 0;
+}
+
+static void add_lines(struct buf *out, char sign, struct span text) {
+    for (struct span line; span_split(&text, '\n', &line);) {
+        buf_putc(out, sign);
+        buf_add(out, line);
+        buf_putc(out, '\n');
+    }
+}
+
+/* Fills out, which is empty; false for any other call. Where the file cannot be read, or the text
+ * to replace is not in it exactly, the diff is of the call's own texts. path is canonical; shown is
+ * its name in the diff. */
+static bool preview_change(const struct event *call, const char *path, const char *shown,
+                           const struct setup *setup, struct buf *out) {
+    struct span input = buf_span(&call->arguments);
+    bool edits = strcmp(call->subject, "edit") == 0;
+    struct span written = raw_get(input, edits ? "new_text" : "content");
+    if ((!edits && strcmp(call->subject, "write") != 0) || raw_kind(written) != RAW_STRING)
+        return false;
+    /* The tool takes "true" for true, so anything but a plain no is shown as a yes. */
+    struct span flag = raw_get(input, "all");
+    bool all = raw_kind(flag) > RAW_NULL && !span_is(flag, "false");
+    auto_buf struct buf old_text = { 0 }, new_text = { 0 }, before = { 0 }, after = { 0 };
+    if (edits)
+        raw_text(&old_text, raw_get(input, "old_text"));
+    raw_text(&new_text, written);
+
+    struct error err = { 0 };
+    bool present = read_present(path, setup, &before, &err) == 0;
+    if (!edits && (present || err.kind == ERR_NOT_FOUND))
+        diff_unified(shown, present ? buf_span(&before) : (struct span){ 0 }, buf_span(&new_text),
+                     LIMIT_RECORD, out);
+    if (edits && present &&
+        apply(buf_span(&before), buf_span(&old_text), buf_span(&new_text), all, &after))
+        diff_unified(shown, buf_span(&before), buf_span(&after), LIMIT_RECORD, out);
+    if (out->len > 0)
+        return true;
+    buf_printf(out, "--- a/%s\n+++ b/%s\n@@ %s @@\n", shown, shown,
+               !edits ? "the whole file"
+               : all  ? "every match"
+                      : "one match");
+    add_lines(out, '-', buf_span(&old_text));
+    add_lines(out, '+', buf_span(&new_text));
+    return true;
+}
+
+enum { MOST_SCOPE = 8192 };
+
+/* Owns its members. */
+struct question {
+    char *title;
+    struct buf detail; /* the exact command, diff or arguments */
+    char *scope;       /* for grant.h; NULL if it is too long to be worth keeping */
+    char *always;      /* the scope, in words */
+};
+
+/* Takes both. */
+static void reach(struct question *q, char *scope, char *always) {
+    free(q->scope);
+    free(q->always);
+    q->scope = scope;
+    q->always = always;
+}
+
+/* Each of these is false if the call is not of its shape. */
+
+static bool about_command(struct question *q, const struct event *call) {
+    struct span command = raw_get(buf_span(&call->arguments), "command");
+    if (strcmp(call->subject, "bash") != 0 || raw_kind(command) != RAW_STRING)
+        return false;
+    q->title = mem_strdup("Run this command?");
+    raw_text(&q->detail, command);
+    if (strlen(buf_str(&q->detail)) == q->detail.len)
+        reach(q, mem_format("bash: %s", buf_str(&q->detail)),
+              mem_strdup("this exact command, in this project"));
+    return true;
+}
+
+static bool about_typing(struct question *q, const struct event *call) {
+    struct span input = buf_span(&call->arguments), keys = raw_inside(raw_get(input, "keys"));
+    if (strcmp(call->subject, "terminal") != 0)
+        return false;
+    raw_text(&q->detail, raw_get(input, "command"));
+    if (keys.len)
+        buf_printf(&q->detail, "%s[keys: %.*s]", q->detail.len ? "\n" : "", SPAN_ARG(keys));
+    if (q->detail.len)
+        q->title = mem_strdup("Type this into a terminal?");
+    return q->detail.len > 0;
+}
+
+static bool about_file(struct question *q, const struct event *call, bool by_contents,
+                       const struct setup *setup) {
+    bool reads = strcmp(call->subject, "read") == 0;
+    auto_mem char *path = rule_file_of(call, setup->cwd);
+    if (!path)
+        return false;
+    bool inside = paths_within(path, setup->workspace) && strlen(path) > strlen(setup->workspace);
+    const char *shown = inside ? path + strlen(setup->workspace) + 1 : path;
+    if (reads)
+        buf_puts(&q->detail, path);
+    else if (!preview_change(call, path, shown, setup, &q->detail))
+        return false;
+    q->title = mem_format("%s %s?", reads ? "Read" : "Change", shown);
+    if (!by_contents)
+        reach(q, mem_format("%s: %s", reads ? "read" : "change", path),
+              mem_format("%s %s", reads ? "reading" : "any change to", shown));
+    return true;
+}
+
+static struct question question_about(const struct event *call, const struct ruling *ruling,
+                                      const struct setup *setup) {
+    struct question q = { 0 };
+    reach(&q, mem_format("%s %s", call->subject, buf_str(&call->arguments)),
+          mem_format("%s with exactly these arguments, in this project", call->subject));
+    if (!about_command(&q, call) && !about_typing(&q, call) &&
+        !about_file(&q, call, ruling->by_contents, setup)) {
+        q.title = mem_format("Call %s?", call->subject);
+        buf_add(&q.detail, buf_span(&call->arguments));
+    }
+    if (strlen(q.scope) > MOST_SCOPE)
+        reach(&q, NULL, NULL);
+    return q;
+}
+
+static void question_free(struct question *q) {
+    free(q->title);
+    buf_free(&q->detail);
+    free(q->scope);
+    free(q->always);
+}
 
 /* Takes refusal. */
 static void settle(struct approval *a, char *refusal) {
@@ -32,7 +198,8 @@ static bool recall(struct approval *a, const char *workspace) {
 static void seek(struct approval *a, const struct ruling *ruling, const struct event *call,
                  struct context *context) {
     auto_jv jv approved = settings_get(context->setup.settings, "allow_tool");
-    auto_question struct question q = question_about(call, ruling, &context->setup);
+    __attribute__((cleanup(question_free))) struct question q =
+        question_about(call, ruling, &context->setup);
     a->scope = take_mem(&q.scope);
     if (recall(a, context->setup.workspace))
         return;
@@ -72,7 +239,7 @@ bool approval_advance(struct approval *a, struct rules *rules, const struct even
             settle(a, take_mem(&ruling.reason));
         free(ruling.reason);
     }
-    if (a->state == APPROVAL_ASKED && context->deserted)
+    if (a->state == APPROVAL_ASKED && context->input_ended)
         settle(a, mem_strdup("the question about this call was never answered"));
     return a->state == APPROVAL_SETTLED;
 }
@@ -95,3 +262,111 @@ void approval_free(struct approval *a) {
     free(a->refusal);
     free(a->scope);
 }
+
+static const char *output;
+static bool all;
+
+static const char *member(jv grant, const char *key) {
+    return json_str(grant, key) ? json_str(grant, key) : "";
+}
+
+static void describe(struct buf *out, size_t number, jv grant) {
+    if (span_is(span_of(output), "ndjson")) {
+        auto_buf struct buf raw = { 0 };
+        emit_jv(&raw, NULL, grant);
+        emit_record(out, "grant");
+        emit_int(out, "number", (int64_t)number);
+        emit_members(out, buf_span(&raw), (const char *[]){ NULL });
+        emit_end(out);
+        return;
+    }
+    auto_mem char *text = mem_format("%zu\t%s\t%s\t%s", number, member(grant, "decision"),
+                                     member(grant, "kind"), member(grant, "value"));
+    struct span rest = span_of(text), line;
+    for (const char *gap = ""; span_split(&rest, '\n', &line); gap = "\\n") {
+        buf_puts(out, gap);
+        plain_add(out, line);
+    }
+    buf_putc(out, '\n');
+}
+
+static char *current_workspace(struct error *err) {
+    auto_mem char *cwd = getcwd(NULL, 0);
+    if (!cwd)
+        return fail_null(err, ERR_IO, "cannot find the current folder: %m");
+    return (all ? grant_clear(cwd, err) : grant_migrate(cwd, err)) < 0 ? NULL
+                                                                       : folder_workspace(cwd);
+}
+
+static int list(const struct cli_args *args, struct error *err) {
+    (void)args;
+    auto_mem char *workspace = current_workspace(err);
+    auto_jv jv grants = jv_invalid();
+    if (!workspace || grant_list(workspace, &grants, err) < 0)
+        return -1;
+    auto_buf struct buf out = { 0 };
+    for (size_t i = 0; i < json_length(grants); i++) {
+        auto_jv jv grant = json_at(grants, i);
+        describe(&out, i + 1, grant);
+    }
+    return fd_flush(STDOUT_FILENO, &out, err);
+}
+
+/* By its number in the list, or by its value. Invalid if there is none. */
+static jv pick(jv grants, const char *word) {
+    for (size_t i = 0; i < json_length(grants); i++) {
+        auto_jv jv grant = json_at(grants, i);
+        auto_mem char *number = mem_format("%zu", i + 1);
+        if (strcmp(word, number) == 0 || strcmp(word, member(grant, "value")) == 0)
+            return take_jv(&grant);
+    }
+    return jv_invalid();
+}
+
+static int revoke_answers(const struct cli_args *args, struct error *err) {
+    if (all == (args->count > 0))
+        return fail(err, ERR_USAGE, "give either numbers from 'agent-hook grants', or --all");
+    auto_mem char *workspace = current_workspace(err);
+    auto_jv jv grants = jv_invalid();
+    if (!workspace || (all ? grant_clear(workspace, err) : grant_list(workspace, &grants, err)) < 0)
+        return -1;
+    auto_jv jv chosen = jv_array();
+    for (size_t i = 0; i < args->count; i++) {
+        jv grant = pick(grants, args->words[i]);
+        if (!jv_is_valid(grant))
+            return fail(err, ERR_NOT_FOUND,
+                        "this workspace has no answer '%s'; run 'agent-hook grants'",
+                        args->words[i]);
+        json_push(&chosen, grant);
+    }
+    for (size_t i = 0; i < json_length(chosen); i++) {
+        auto_jv jv grant = json_at(chosen, i);
+        if (grant_set(workspace, member(grant, "kind"), member(grant, "value"), GRANT_UNANSWERED,
+                      err) < 0)
+            return -1;
+        cli_say("revoked: %s", member(grant, "value"));
+    }
+    return 0;
+}
+
+const struct cli_command answers_list = {
+    .name = "grants",
+    .help = "List the \"always\" answers stored for this workspace",
+    .run = list,
+    .options =
+        (const struct cli_option[]){
+            { "output", "text or records", .arg = "FORMAT", .text = &output,
+              .choices = (const char *const[]){ "text", "ndjson", NULL } },
+            { 0 },
+        },
+};
+
+const struct cli_command answers_revoke = {
+    .name = "revoke",
+    .usage = "[NUMBER|VALUE...]",
+    .help = "Take back \"always\" answers",
+    .run = revoke_answers,
+    .options =
+        (const struct cli_option[]){ { "all", "all of this workspace's", .on = &all }, { 0 } },
+    .max_words = CLI_ANY,
+};

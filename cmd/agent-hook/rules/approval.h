@@ -1,7 +1,10 @@
-/* approval.h: takes one call from the rules to a yes or a no, by way of the user if need be. */
+/* approval.h: takes one call from the rules to a yes or a no, by way of the user if need be. An
+ * answer of "always" reaches no further than the question shows. */
 #pragma once
 
 #include "base/id.h"
+#include "cli/cli.h"
+#include "hooks/event.h"
 #include "rules/rule.h"
 
 /* Starts as { 0 }. */
@@ -19,3 +22,6 @@ bool approval_advance(struct approval *a, struct rules *rules, const struct even
 /* Ignores an answer to any other question. */
 void approval_answer(struct approval *a, struct record answer, struct context *context);
 void approval_free(struct approval *a);
+
+/* The commands that show and take back the workspace's "always" answers. */
+extern const struct cli_command answers_list, answers_revoke;

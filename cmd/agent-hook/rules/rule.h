@@ -3,8 +3,6 @@
  * can only tighten. */
 #pragma once
 
-#include "condition.h"
-#include "context.h"
 #include "hooks/event.h"
 
 enum effect { EFFECT_DENY, EFFECT_ASK, EFFECT_ALLOW };

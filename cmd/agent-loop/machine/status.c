@@ -1,6 +1,6 @@
 #include "machine/status.h"
 
-#include "config/access.h"
+#include "config/settings.h"
 #include "machine/state.h"
 
 void status_phase(struct machine *m, const char *phase) {

@@ -1,7 +1,7 @@
 #include "machine/upkeep.h"
 
 #include "base/mem.h"
-#include "config/profile.h"
+#include "config/settings.h"
 #include "machine/state.h"
 
 static void finish(struct machine *m) {

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/embed.h"
 #include "base/mem.h"
-#include "config/profile.h"
+#include "config/settings.h"
 #include "machine/state.h"
 #include "tools/tools.h"
 

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "base/mem.h"
-#include "client/headers.h"
+#include "client/protocol.h"
 #include "config/key.h"
 #include "io/paths.h"
 

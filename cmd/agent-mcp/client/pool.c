@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "client/tools.h"
+#include "client/features.h"
 
 enum { LEAVE_MS = 500 };
 

@@ -2,8 +2,7 @@
  * needed, and again after it has broken. Every function waits, attending to a waiter. */
 #pragma once
 
-#include "client/child.h"
-#include "client/remote.h"
+#include "client/transport.h"
 
 /* Owns its members, but for setup and version. */
 struct server {

@@ -1,12 +1,82 @@
 #include "offer/answer.h"
 
 #include "base/clock.h"
+#include "base/limits.h"
 #include "base/mem.h"
-#include "client/tools.h"
-#include "offer/content.h"
+#include "client/features.h"
 #include "offer/search.h"
 #include "output/clip.h"
+#include "output/image.h"
 #include "record/call.h"
+#include "text/encode.h"
+#include "json/raw.h"
+
+enum { MOST_IMAGES = 8 };
+
+struct page {
+    struct buf *text, *images;
+    int image_count;
+    bool has_text;
+};
+
+static void new_line(struct buf *text) {
+    buf_puts(text, text->len && !span_ends(buf_span(text), "\n") ? "\n" : "");
+}
+
+/* Appends those of the members that are there, each after a space. */
+static void add_labels(struct buf *text, struct span holder) {
+    static const char *const labels[] = { "uri", "name", "mimeType", "description" };
+    for (size_t i = 0; i < COUNT_OF(labels); i++) {
+        struct span label = raw_get(holder, labels[i]);
+        buf_puts(text, raw_blank(label) ? "" : " ");
+        raw_text(text, label);
+    }
+}
+
+static void add_binary(struct page *p, struct span type, struct span holder, struct span data) {
+    auto_buf struct buf encoded = { 0 }, bytes = { 0 };
+    struct error why = { 0 };
+    raw_text(&encoded, data);
+    bool shown = base64_decode(&bytes, buf_span(&encoded)) && image_type(buf_span(&bytes)) &&
+                 p->images && p->image_count < MOST_IMAGES &&
+                 image_emit(p->images, buf_span(&bytes), &why) == 0;
+    p->image_count += shown;
+    buf_putc(p->text, '[');
+    raw_text(p->text, type);
+    add_labels(p->text, holder);
+    buf_printf(p->text, ", %zu bytes%s%s%s]", bytes.len, shown ? "" : ", not shown",
+               why.kind ? ": " : "", why.message);
+}
+
+static void add_block(struct page *p, struct span block) {
+    struct span type = raw_get(block, "type"), resource = raw_get(block, "resource");
+    struct span holder = resource.ptr ? resource : block;
+    struct span data = raw_get(holder, resource.ptr ? "blob" : "data");
+    new_line(p->text);
+    if (raw_is(type, "text")) {
+        p->has_text = true;
+    } else if (data.ptr) {
+        add_binary(p, type, holder, data);
+    } else {
+        buf_putc(p->text, '[');
+        raw_text(p->text, type);
+        add_labels(p->text, holder);
+        buf_puts(p->text, "]\n");
+    }
+    raw_text(p->text, raw_get(holder, "text"));
+}
+
+void content_render(struct span result, struct buf *text, struct buf *images) {
+    struct page p = { text, images };
+    for (struct raw_walk w = raw_walk(raw_get(result, "content")); raw_next(&w);)
+        add_block(&p, w.value);
+    /* Where there is text too, it says the same. */
+    struct span structured = raw_get(result, "structuredContent");
+    if (!p.has_text && structured.ptr) {
+        new_line(text);
+        buf_add(text, structured);
+    }
+}
 
 bool answer_is_ours(struct span call) {
     struct span name = raw_get(call, "name");
@@ -88,5 +158,76 @@ void answer_call(struct pool *p, struct span call, const struct waiter *w, struc
     emit_int(out, "duration_ms", clock_ms() - began);
     emit_str(out, "spill", spill);
     emit_object_end(out);
+    emit_end(out);
+}
+
+#define HINT "SERVER PROMPT|URI [TEXT]"
+
+void slash_announce(struct buf *out) {
+    emit_record(out, "command");
+    emit_str(out, "name", "mcp");
+    emit_str(out, "description", "Send an MCP server's prompt or resource");
+    emit_str(out, "hint", HINT);
+    emit_bool(out, "expands", true);
+    emit_str(out, "source", "mcp");
+    emit_end(out);
+}
+
+/* Double quotes keep spaces within a word. The caller owns the result. */
+static char *take_word(struct span *rest) {
+    struct buf word = { 0 };
+    bool quoted = false;
+    for (; rest->len && (quoted || (unsigned char)*rest->ptr > ' '); *rest = span_skip(*rest, 1))
+        if (*rest->ptr == '"')
+            quoted = !quoted;
+        else
+            buf_putc(&word, *rest->ptr);
+    *rest = span_trim(*rest);
+    return buf_take(&word);
+}
+
+static int expand_in(struct server *s, struct span rest, bool remote, const struct waiter *w,
+                     struct buf *text, struct buf *images, struct error *err) {
+    auto_buf struct buf result = { 0 };
+    auto_mem char *name = take_word(&rest);
+    if (strstr(name, ":/") && remote) /* as with @file, it could be any of the server's files */
+        return fail(err, ERR_POLICY, "a client cannot attach a resource; ask the model to read it");
+    if (strstr(name, ":/")) {
+        if (resources_read(s, name, w, &result, err) < 0)
+            return -1;
+        buf_printf(text, "%.*s%s[the resource %s]\n", SPAN_ARG(rest), rest.len ? "\n\n" : "", name);
+    } else {
+        auto_jv jv words = jv_array();
+        while (rest.len) {
+            auto_mem char *word = take_word(&rest);
+            json_push(&words, jv_string(word));
+        }
+        if (prompts_get(s, name, words, w, &result, err) < 0)
+            return -1;
+    }
+    content_render(buf_span(&result), text, images);
+    if (text->len > LIMIT_TEXT_FILE)
+        return fail(err, ERR_TOO_BIG, "its answer is over the limit of %zu MiB",
+                    LIMIT_TEXT_FILE / MIB);
+    return text->len ? 0 : fail(err, ERR_PROVIDER, "the prompt is empty");
+}
+
+void slash_expand(struct pool *p, struct record expand, const struct waiter *w, struct buf *out) {
+    auto_buf struct buf typed = { 0 }, text = { 0 }, images = { 0 };
+    struct error err = { 0 };
+    raw_text(&typed, record_get(expand, "text"));
+    struct span rest = buf_span(&typed);
+    auto_mem char *command = take_word(&rest), *name = take_word(&rest);
+    struct server *s = pool_find(p, name, &err);
+    bool done = s && expand_in(s, rest, raw_true(record_get(expand, "remote")), w, &text, &images,
+                               &err) == 0;
+    if (s && !done)
+        error_prefix(&err, "MCP server '%s'", s->name);
+    if (!s)
+        error_prefix(&err, "%s takes " HINT, command);
+    emit_record(out, "expanded");
+    emit_str(out, done ? "text" : "error", done ? buf_str(&text) : err.message);
+    if (done)
+        emit_elements(out, "images", &images);
     emit_end(out);
 }

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "base/mem.h"
-#include "client/tools.h"
+#include "client/features.h"
 #include "record/call.h"
 #include "text/text.h"
 

@@ -1,7 +1,6 @@
 #include "acp/choices.h"
 
 #include "base/mem.h"
-#include "config/profile.h"
 #include "config/settings.h"
 #include "json/emit.h"
 #include "json/raw.h"

@@ -1,7 +1,7 @@
 /* What a session would be offered, which only a loop can tell. */
 #include "base/mem.h"
 #include "base/version.h"
-#include "config/profile.h"
+#include "config/settings.h"
 #include "link/link.h"
 #include "rest/errand.h"
 #include "rest/rest.h"

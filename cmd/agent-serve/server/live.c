@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/version.h"
-#include "config/access.h"
+#include "config/settings.h"
 #include "io/file.h"
 #include "link/socket.h"
 #include "server/note.h"

@@ -1,7 +1,7 @@
 #include "server/wishes.h"
 
 #include "base/mem.h"
-#include "config/access.h"
+#include "config/settings.h"
 
 static const struct wish {
     const char *name;

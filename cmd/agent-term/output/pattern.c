@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "config/matcher.h"
+#include "config/rules.h"
 #include "text/text.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* The commands that change one setting, for this run or for good. */
+#include "config/settings.h"
 #include "app/bindings.h"
 #include "base/mem.h"
 #include "commands/commands.h"
-#include "config/profile.h"
 
 /* For this run only. */
 static bool set_text(struct app *a, const char *name, const char *text) {

@@ -1,10 +1,8 @@
 /* agent config: reads and saves settings, and says where each comes from. */
 #include "base/mem.h"
 #include "commands/commands.h"
-#include "config/address.h"
 #include "config/edit.h"
-#include "config/profile.h"
-#include "config/render.h"
+#include "config/settings.h"
 #include "config/splice.h"
 #include "config/yaml.h"
 #include "io/fd.h"

@@ -1,6 +1,6 @@
 /* The user's policy: what agent-hook runs. */
 #include "config/key.h"
-#include "config/matcher.h"
+#include "config/rules.h"
 #include "record/builtin.h"
 #include "record/lifecycle.h"
 

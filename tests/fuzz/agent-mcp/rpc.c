@@ -1,8 +1,8 @@
 /* What an MCP server sends, and the .mcp.json that names it. */
 #include "fuzz.h"
 
-#include "config/mcp_file.h"
-#include "offer/content.h"
+#include "config/layers.h"
+#include "offer/answer.h"
 #include "rpc/rpc.h"
 
 static void any_message_can_be_answered(struct span text) {

@@ -2,9 +2,8 @@
 #include "base/mem.h"
 #include "check.h"
 #include "client/entry.h"
-#include "client/exchange.h"
-#include "client/headers.h"
-#include "offer/content.h"
+#include "client/protocol.h"
+#include "offer/answer.h"
 #include "text/encode.h"
 
 static void add_some(struct buf *out, const char *const pieces[], size_t count, size_t most) {

@@ -1,9 +1,7 @@
 /* Properties of the YAML reader and of the splicer, on documents written in many styles. */
 #include "base/mem.h"
 #include "check.h"
-#include "config/address.h"
 #include "config/edit.h"
-#include "config/render.h"
 #include "config/splice.h"
 #include "config/yaml.h"
 

@@ -1,9 +1,9 @@
-/* child.h: the stdio transport. The server is our child, unconfined, and its whole process group
- * ends when we do, however that comes about. */
+/* transport.h: the two ways to a server. On stdio it is our child, unconfined, and its whole
+ * process group ends when we do, however that comes about. */
 #pragma once
 
 #include "client/entry.h"
-#include "client/exchange.h"
+#include "client/protocol.h"
 #include "config/setup.h"
 #include "link/link.h"
 
@@ -27,3 +27,18 @@ int child_serve(struct child *c, struct exchange *x, struct error *err);
 void child_dismiss(struct child *c);
 /* Gives it until then to leave, then sends SIGTERM and soon SIGKILL. Accepts NULL. */
 void child_free(struct child *c, int64_t deadline);
+
+/* The streamable HTTP transport, with the sessions of the older revisions. */
+
+struct remote;
+
+/* Borrows e for as long as the result lives, which the caller owns. */
+struct remote *remote_new(const struct entry *e);
+/* Sends a line that gets no answer, with more headers, and waits briefly for it to be taken. */
+void remote_send(struct remote *r, struct span line, struct span headers);
+/* Sends a request and waits for its answer. ERR_NOT_FOUND says that the session has expired and the
+ * request was not served; ERR_PROVIDER, that it was refused without an answer. */
+int remote_ask(struct remote *r, struct span line, struct span headers, struct exchange *x,
+               struct error *err);
+/* Ends the session, if there is one. Accepts NULL. */
+void remote_free(struct remote *r, struct span headers);

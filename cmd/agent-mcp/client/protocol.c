@@ -1,11 +1,35 @@
-#include "client/headers.h"
+#include "client/protocol.h"
 
 #include <ctype.h>
 
+#include "base/clock.h"
 #include "base/mem.h"
+#include "base/version.h"
 #include "text/encode.h"
 #include "json/json.h"
 #include "json/raw.h"
+
+const char *const protocol_handshakes[] = { "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05",
+                                            NULL };
+
+const char *protocol_handshake(struct span raw) {
+    const char *const *version = protocol_handshakes;
+    while (*version && !raw_is(raw, *version))
+        version++;
+    return *version;
+}
+
+void protocol_identify(struct buf *out, const char *key) {
+    emit_object(out, key);
+    emit_str(out, "name", "agent");
+    emit_str(out, "version", AGENT_VERSION);
+    emit_object_end(out);
+}
+
+void protocol_refuse(struct buf *out, const struct rpc *request) {
+    auto_mem char *message = mem_format("there is no method %.*s", SPAN_ARG(request->method));
+    rpc_error(out, request->id, RPC_NO_METHOD, message);
+}
 
 bool headers_is_name(struct span name) {
     for (size_t i = 0; i < name.len; i++)
@@ -87,4 +111,59 @@ int headers_add_parameters(struct buf *out, struct span schema, struct span argu
     int result = visit(&m, schema, arguments, true);
     jv_free(m.seen);
     return result;
+}
+
+enum { MOST_TIMEOUTS = 10 }; /* for a call that keeps reporting progress */
+
+void exchange_begin(struct exchange *x) {
+    x->deadline = clock_ms() + x->timeout_ms;
+    x->last_deadline = x->deadline + (MOST_TIMEOUTS - 1) * x->timeout_ms;
+}
+
+static void take_progress(struct exchange *x, struct span params) {
+    if (!x->id || raw_int(raw_get(params, "progressToken"), -1) != x->id)
+        return;
+    int64_t later = clock_ms() + x->timeout_ms;
+    x->deadline = later < x->last_deadline ? later : x->last_deadline;
+    if (!x->waiter->progress)
+        return;
+    auto_buf struct buf line = { 0 };
+    double total = raw_number(raw_get(params, "total"), 0);
+    raw_text(&line, raw_get(params, "message"));
+    if (line.len == 0)
+        buf_printf(&line, total > 0 ? "%g of %g" : "%g", raw_number(raw_get(params, "progress"), 0),
+                   total);
+    buf_puts(&line, span_ends(buf_span(&line), "\n") ? "" : "\n");
+    x->waiter->progress(x->waiter->watch->context, buf_span(&line));
+}
+
+bool exchange_take(struct exchange *x, struct span text, struct buf *replies) {
+    struct rpc m;
+    if (rpc_parse(text, &x->scratch, &m, &(struct error){ 0 }) != 0)
+        return false;
+    if (m.kind == RPC_REQUEST && raw_is(m.method, "ping")) {
+        rpc_result(replies, m.id);
+        rpc_end(replies);
+    } else if (m.kind == RPC_REQUEST) {
+        protocol_refuse(replies, &m);
+    } else if (raw_is(m.method, "notifications/progress")) {
+        take_progress(x, m.params);
+    } else if (m.kind == RPC_NOTIFICATION) {
+        x->tools_changed |= raw_is(m.method, "notifications/tools/list_changed");
+    } else if (x->id && x->state == EXCHANGE_OPEN &&
+               (raw_int(m.id, -1) == x->id ||
+                (x->alone && m.kind == RPC_ERROR && raw_kind(m.id) == RAW_NULL))) {
+        x->state = m.kind == RPC_ERROR ? EXCHANGE_ERROR : EXCHANGE_RESULT;
+        buf_add(&x->answer, m.kind == RPC_ERROR ? m.error : m.result);
+    }
+    return true;
+}
+
+int64_t exchange_code(const struct exchange *x) {
+    return x->state == EXCHANGE_ERROR ? raw_int(raw_get(buf_span(&x->answer), "code"), 0) : 0;
+}
+
+void exchange_free(struct exchange *x) {
+    buf_free(&x->answer);
+    buf_free(&x->scratch);
 }
