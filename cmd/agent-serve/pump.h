@@ -1,7 +1,8 @@
-/* pump.h: a link, served by the loop of http.h. */
+/* pump.h: links, stdin and signals, served by the event loop of http.h. */
 #pragma once
 
 #include "http/http.h"
+#include "io/lines.h"
 #include "link/link.h"
 
 /* Fill in the first four, and keep it in place from pump_start() to pump_stop(). */
@@ -24,3 +25,19 @@ struct buf *pump_out(struct pump *p);
 void pump_flush(struct pump *p);
 /* Frees the link, which kills its child. It may be stopped already. */
 void pump_stop(struct pump *p);
+
+/* Stdin and the signals that end a program, served by the loop of http.h. */
+
+/* Fill in the first five, and keep it in place until console_close(). */
+struct console {
+    struct http *http;
+    void (*line)(void *context, struct span line); /* NULL: stdin is not read */
+    void (*settled)(void *context);                /* after each read; see in.ended */
+    void (*signalled)(void *context, int number);
+    void *context;
+    struct lines in;
+    struct http_watch input, signals;
+};
+
+int console_open(struct console *c, struct error *err);
+void console_close(struct console *c);

@@ -3,8 +3,8 @@
 #include "acp/chat.h"
 #include "base/mem.h"
 #include "base/version.h"
-#include "console.h"
-#include "shelf.h"
+#include "pump.h"
+#include "stored.h"
 
 struct request {
     struct editor *editor;
@@ -54,8 +54,8 @@ static int resume(const struct request *q, struct error *err) {
 static int list(const struct request *q, struct error *err) {
     auto_mem char *cwd = raw_dup(raw_get(q->rpc.params, "cwd"));
     auto_jv jv none = jv_object(), entries = jv_invalid();
-    auto_link struct link *shelf = shelf_open(&(struct setup){ none, none, cwd ? cwd : "/" }, err);
-    if (!shelf || shelf_list(shelf, !cwd, NULL, &entries, err) < 0)
+    auto_link struct link *stage = stored_open(&(struct setup){ none, none, cwd ? cwd : "/" }, err);
+    if (!stage || stored_list(stage, !cwd, NULL, &entries, err) < 0)
         return -1;
     struct buf *out = result(q);
     emit_array(out, "sessions");

@@ -1,7 +1,7 @@
 #include "frames/message.h"
 
 #include "base/mem.h"
-#include "rest/uploads.h"
+#include "stored.h"
 
 enum { MOST_IMAGES = 10, MOST_IMAGE_BYTES = 5000000, MOST_ID = 200 };
 

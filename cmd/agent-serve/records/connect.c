@@ -1,4 +1,4 @@
-#include "records/connect.h"
+#include "records/records.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -7,13 +7,12 @@
 #include "base/id.h"
 #include "base/limits.h"
 #include "base/mem.h"
+#include "client_settings.h"
 #include "config/setup.h"
-#include "console.h"
 #include "http/client.h"
 #include "io/fd.h"
+#include "pump.h"
 #include "records/mirror.h"
-#include "records/tape.h"
-#include "token.h"
 
 enum { LONGEST_DELAY_MS = 30000, GREETING_MS = 20000, MOST_TRIES_UNATTENDED = 10 };
 
@@ -26,8 +25,8 @@ struct client {
     struct console console;
     bool configured, stopped;
     struct mirror mirror;
-    struct tape tape;
-    struct id seat;
+    struct resend resend;
+    struct id id;
     char *address, *token;
     struct http_call *call; /* NULL between tries */
     bool greeted;           /* on this connection */
@@ -46,13 +45,13 @@ static void stop(struct client *c) {
     c->stopped = true;
 }
 
-static void speak(struct client *c, bool forced) {
+static void send_waiting(struct client *c, bool forced) {
     auto_buf struct buf message = { 0 };
     if (!c->greeted)
         return;
-    buf_add(&c->tape.lines, buf_span(&c->mirror.back));
+    buf_add(&c->resend.lines, buf_span(&c->mirror.back));
     buf_free(&c->mirror.back);
-    for (; http_queued(c->call) < MIB && tape_next(&c->tape, forced, NULL, &message);
+    for (; http_queued(c->call) < MIB && resend_next(&c->resend, forced, NULL, &message);
          forced = false) {
         http_send(c->call, buf_span(&message));
         buf_resize(&message, 0);
@@ -61,13 +60,13 @@ static void speak(struct client *c, bool forced) {
 }
 
 static void drained(void *context) {
-    speak(context, false);
+    send_waiting(context, false);
 }
 
 /* A front end that leaves is not kept waiting for a server that is away. */
 static void settle(struct client *c, bool forced) {
     struct mirror *m = &c->mirror;
-    speak(c, forced || m->finished);
+    send_waiting(c, forced || m->finished);
     bool abandoned = m->leaving && !c->greeted && c->tries > 0 && !c->stopped;
     if (abandoned && json_length(m->pending))
         record_notice(&m->front, "warning",
@@ -77,7 +76,7 @@ static void settle(struct client *c, bool forced) {
     if (fd_flush(STDOUT_FILENO, &m->front, &(struct error){ 0 }) < 0) {
         if (!m->lingers)
             mirror_command(m, record_trust(span_of("{\"type\":\"quit\"}")));
-        speak(c, false);
+        send_waiting(c, false);
         stop(c);
     }
     if (m->finished || abandoned)
@@ -115,7 +114,7 @@ static void dropped(void *context) {
                   c->url);
     else
         error_prefix(&c->why, "cannot reach agent-serve at %s", c->url);
-    if (c->mirror.seats == 0 || c->why.kind == ERR_AUTH ||
+    if (c->mirror.starts == 0 || c->why.kind == ERR_AUTH ||
         (!c->mirror.can_ask && c->tries > MOST_TRIES_UNATTENDED &&
          delay_ms(c) == LONGEST_DELAY_MS)) {
         give_up(c, &c->why);
@@ -131,9 +130,9 @@ static void dropped(void *context) {
 
 static void take_greeting(struct client *c, struct span header) {
     if (!raw_true(raw_get(header, "resumed")) ||
-        !tape_resume(&c->tape, raw_int(raw_get(header, "count"), -1))) {
-        tape_free(&c->tape);
-        mirror_restart(&c->mirror, &c->tape.lines);
+        !resend_resume(&c->resend, raw_int(raw_get(header, "count"), -1))) {
+        resend_free(&c->resend);
+        mirror_restart(&c->mirror, &c->resend.lines);
     }
     c->silence_ms = 3 * raw_int(raw_get(header, "heartbeat_ms"), GREETING_MS);
     c->greeted = true;
@@ -148,7 +147,7 @@ static void take_message(void *context, struct span message) {
     struct error err;
     if (!c->greeted)
         take_greeting(c, message);
-    if (tape_take(&c->tape, message, &header, &lines, &err) < 0) {
+    if (resend_take(&c->resend, message, &header, &lines, &err) < 0) {
         give_up(c, &err);
         return;
     }
@@ -159,16 +158,16 @@ static void take_message(void *context, struct span message) {
         if (record_parse(line, &scratch, &r, &err) > 0)
             mirror_event(&c->mirror, r);
     }
-    settle(c, c->tape.taken - c->tape.told >= CONFIRM_BYTES ||
+    settle(c, c->resend.taken - c->resend.told >= CONFIRM_BYTES ||
                   c->heard_at - c->told_at >= c->silence_ms / 6);
 }
 
 static void dial(struct client *c) {
     static const struct http_events events = { take_message, drained, dropped };
     auto_buf struct buf url = { 0 };
-    buf_printf(&url, "%s/ws/records?seat=%s", c->address, c->seat.text);
-    if (c->mirror.seats)
-        buf_printf(&url, "&count=%" PRId64, c->tape.taken);
+    buf_printf(&url, "%s/ws/records?seat=%s", c->address, c->id.text);
+    if (c->mirror.starts)
+        buf_printf(&url, "&count=%" PRId64, c->resend.taken);
     c->heard_at = clock_ms();
     c->silence_ms = GREETING_MS;
     http_timer(c->http, &c->timer, c->heard_at + c->silence_ms);
@@ -245,13 +244,13 @@ static void take_signal(void *context, int number) {
     bool detaches = number == SIGHUP && c->mirror.lingers;
     mirror_command(&c->mirror, record_trust(span_of(detaches ? "{\"type\":\"detach\"}"
                                                              : "{\"type\":\"quit\"}")));
-    speak(c, false);
+    send_waiting(c, false);
     c->mirror.status = 128 + number;
     stop(c);
 }
 
 int connect_run(const char *url, jv flags, struct error *err) {
-    struct client c = { .http = http_new(), .url = url, .flags = flags, .seat = id_token() };
+    struct client c = { .http = http_new(), .url = url, .flags = flags, .id = id_token() };
     c.timer = (struct http_timer){ tick, &c };
     c.console = (struct console){ c.http, take_line, input_settled, take_signal, &c };
     int status = console_open(&c.console, err);
@@ -263,7 +262,7 @@ int connect_run(const char *url, jv flags, struct error *err) {
     console_close(&c.console);
     http_free(c.http);
     mirror_free(&c.mirror);
-    tape_free(&c.tape);
+    resend_free(&c.resend);
     free(c.address);
     free(c.token);
     return status;

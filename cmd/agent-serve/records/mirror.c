@@ -3,13 +3,13 @@
 #include "base/id.h"
 #include "base/mem.h"
 #include "base/version.h"
-#include "server/wishes.h"
+#include "client_settings.h"
 
 /* Those that are the server's business. The caller owns the result. */
 static jv remote_settings(jv settings) {
     jv remote = jv_object();
     for (struct json_walk w = json_walk(settings); json_next(&w);)
-        if (!wishes_local(w.key))
+        if (!client_setting_is_local(w.key))
             json_set(&remote, w.key, jv_copy(w.value));
     return remote;
 }
@@ -124,7 +124,8 @@ void mirror_fail(struct mirror *m, const struct error *why) {
     emit_result(m, why);
 }
 
-/* The run's own result went with the old seat, so the stored messages must tell how it ended. */
+/* The run's result record was lost with the connection, so the stored messages tell how it ended.
+ */
 static void catch_up(struct mirror *m) {
     static const struct error interrupted = {
         ERR_NETWORK, "the run was interrupted on the server; continue the session"
@@ -223,7 +224,7 @@ void mirror_event(struct mirror *m, struct record r) {
     finish_if_done(m);
 }
 
-/* What the old seat had told the front end and the new one will tell again, if it still holds. */
+/* Voids the half reply and the open questions: the server sends again those that still hold. */
 static void take_back(struct mirror *m) {
     if (m->half_said)
         buf_puts(&m->front, "{\"type\":\"retry\",\"kind\":\"network\",\"message\":"
@@ -269,7 +270,7 @@ void mirror_restart(struct mirror *m, struct buf *first) {
         emit_raw(first, "open", buf_span(&m->open));
     }
     emit_end(first);
-    if (m->seats++ == 0)
+    if (m->starts++ == 0)
         return;
     m->restarted = true;
     take_back(m);

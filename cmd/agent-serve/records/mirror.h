@@ -1,5 +1,5 @@
-/* mirror.h: what a client remembers of its session, so that it can go on from a fresh seat when the
- * old one is lost, as it is when the server restarts. No I/O. */
+/* mirror.h: what a client remembers of its session, so that it can go on when the server has
+ * forgotten the client, as after a restart. No I/O. */
 #pragma once
 
 #include "record/record.h"
@@ -17,7 +17,7 @@ struct mirror {
     bool input_ended, leaving;
     bool finished; /* the server has said all */
     int status;
-    int seats; /* that it has had */
+    int starts; /* how often the server has had to configure us */
 
     jv pending;       /* the messages that are not yet stored, by id */
     jv questions;     /* the ids of those that are open */
@@ -35,7 +35,7 @@ void mirror_init(struct mirror *m, jv flags, struct span configure);
 void mirror_command(struct mirror *m, struct record r);
 void mirror_end_input(struct mirror *m);
 void mirror_event(struct mirror *m, struct record r);
-/* Appends the first command for a fresh seat. */
+/* Appends the first command for a server that does not know us. */
 void mirror_restart(struct mirror *m, struct buf *first);
 /* Tells the front end that the server is out of reach for good. */
 void mirror_fail(struct mirror *m, const struct error *why);

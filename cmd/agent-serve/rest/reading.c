@@ -1,11 +1,9 @@
 /* The routes that read sessions. */
 #include "base/clock.h"
-#include "rest/errand.h"
 #include "rest/history.h"
 #include "rest/rest.h"
 #include "server/live.h"
-#include "server/note.h"
-#include "shelf.h"
+#include "stored.h"
 
 enum {
     PREVIEW = 60,
@@ -36,7 +34,7 @@ static struct span last_characters(struct span text, size_t count) {
 }
 
 /* A session that cannot be read is still listed. */
-static void emit_listed(struct buf *out, const struct server *s, struct link *shelf, jv entry,
+static void emit_listed(struct buf *out, const struct server *s, struct link *stage, jv entry,
                         jv note) {
     auto_buf struct buf records = { 0 }, text = { 0 };
     auto_jv jv before = json_get(s->listed, json_str(entry, "id"));
@@ -44,7 +42,7 @@ static void emit_listed(struct buf *out, const struct server *s, struct link *sh
     if (span_is(span_of(json_str(before, "last_active")), json_str(entry, "updated"))) {
         buf_puts(&text, json_str(before, "preview"));
     } else {
-        shelf_history(shelf, json_str(entry, "id"), &records, &(struct error){ 0 });
+        stored_history(stage, json_str(entry, "id"), &records, &(struct error){ 0 });
         h = history_survey(buf_span(&records));
         history_text(&text, h.last);
     }
@@ -56,15 +54,15 @@ static void emit_listed(struct buf *out, const struct server *s, struct link *sh
 
 static int list(struct server *s, const struct http_call *c, struct buf *out, struct error *err) {
     (void)c;
-    auto_link struct link *shelf = shelf_open(&s->setup, err);
+    auto_link struct link *stage = stored_open(&s->setup, err);
     auto_jv jv entries = jv_invalid();
-    if (!shelf || shelf_list(shelf, false, NULL, &entries, err) < 0)
+    if (!stage || stored_list(stage, false, NULL, &entries, err) < 0)
         return -1;
     auto_buf struct buf unpinned = { 0 };
     emit_array(out, NULL);
     for (size_t i = 0; i < json_length(entries); i++) {
         auto_jv jv entry = json_at(entries, i), note = note_read(json_str(entry, "id"));
-        emit_listed(json_true(note, "pinned") ? out : &unpinned, s, shelf, entry, note);
+        emit_listed(json_true(note, "pinned") ? out : &unpinned, s, stage, entry, note);
     }
     if (unpinned.len)
         emit_raw(out, NULL, buf_span(&unpinned));
@@ -88,9 +86,9 @@ static int show(struct server *s, const struct http_call *c, struct buf *out, st
     const char *id = http_param(c, "id");
     auto_jv jv entry = jv_invalid();
     auto_buf struct buf records = { 0 };
-    auto_link struct link *shelf = shelf_open(&s->setup, err);
-    if (!shelf || shelf_find(&s->setup, id, false, &entry, err) < 0 ||
-        shelf_history(shelf, id, &records, err) < 0)
+    auto_link struct link *stage = stored_open(&s->setup, err);
+    if (!stage || stored_find(&s->setup, id, false, &entry, err) < 0 ||
+        stored_history(stage, id, &records, err) < 0)
         return -1;
     auto_jv jv note = note_read(id);
     const struct live *l = live_find(s, id);
@@ -114,7 +112,7 @@ static int show_context(struct server *s, const struct http_call *c, struct buf 
                         struct error *err) {
     const char *id = http_param(c, "id");
     auto_buf struct buf records = { 0 };
-    if (shelf_context(&s->setup, id, &records, err) < 0)
+    if (stored_context(&s->setup, id, &records, err) < 0)
         return -1;
     emit_object(out, NULL);
     emit_str(out, "session_id", id);
@@ -127,7 +125,7 @@ static int show_todos(struct server *s, const struct http_call *c, struct buf *o
                       struct error *err) {
     const char *id = http_param(c, "id");
     auto_buf struct buf records = { 0 };
-    if (shelf_context(&s->setup, id, &records, err) < 0)
+    if (stored_context(&s->setup, id, &records, err) < 0)
         return -1;
     emit_object(out, NULL);
     turn_emit_tasks(out, history_survey(buf_span(&records)).tasks);
@@ -140,7 +138,7 @@ static const char *format_of(const struct http_call *c) {
 }
 
 static int export(struct server *s, const struct http_call *c, struct buf *out, struct error *err) {
-    return shelf_export(&s->setup, http_param(c, "id"), format_of(c), out, err);
+    return stored_export(&s->setup, http_param(c, "id"), format_of(c), out, err);
 }
 
 static void send_export(struct http_call *c, struct span answer, int64_t began) {
@@ -150,21 +148,21 @@ static void send_export(struct http_call *c, struct span answer, int64_t began) 
 }
 
 void rest_export(struct http_call *c) {
-    errand_start(c, (struct errand_kind){ export, send_export });
+    worker_start(c, (struct worker_kind){ export, send_export });
 }
 
 void rest_list(struct http_call *c) {
-    errand_start(c, (struct errand_kind){ list, remember_list });
+    worker_start(c, (struct worker_kind){ list, remember_list });
 }
 
 void rest_show(struct http_call *c) {
-    errand_start(c, (struct errand_kind){ show });
+    worker_start(c, (struct worker_kind){ show });
 }
 
 void rest_context(struct http_call *c) {
-    errand_start(c, (struct errand_kind){ show_context });
+    worker_start(c, (struct worker_kind){ show_context });
 }
 
 void rest_todos(struct http_call *c) {
-    errand_start(c, (struct errand_kind){ show_todos });
+    worker_start(c, (struct worker_kind){ show_todos });
 }

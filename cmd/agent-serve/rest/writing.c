@@ -1,13 +1,11 @@
 /* The routes that make and change sessions. */
 #include "base/mem.h"
+#include "client_settings.h"
 #include "link/socket.h"
 #include "rest/form.h"
 #include "rest/rest.h"
-#include "rest/uploads.h"
 #include "server/live.h"
-#include "server/note.h"
-#include "server/wishes.h"
-#include "shelf.h"
+#include "stored.h"
 
 /* Appends the answer's members. */
 typedef int change(struct http_call *c, jv entry, struct buf *out, struct error *err);
@@ -19,7 +17,7 @@ static void apply(struct http_call *c, change *make, int status) {
     struct error err;
     emit_object(&out, NULL);
     emit_str(&out, "session_id", http_param(c, "id"));
-    if (shelf_find(&s->setup, http_param(c, "id"), false, &entry, &err) < 0 ||
+    if (stored_find(&s->setup, http_param(c, "id"), false, &entry, &err) < 0 ||
         make(c, entry, &out, &err) < 0) {
         server_fail(c, &err);
         return;
@@ -29,19 +27,19 @@ static void apply(struct http_call *c, change *make, int status) {
 }
 
 static int create(const struct server *s, struct span profile, struct buf *out, struct error *err) {
-    auto_jv jv asked = jv_object(), wishes = jv_invalid();
+    auto_jv jv asked = jv_object(), chosen = jv_invalid();
     if (raw_kind(profile) > RAW_NULL)
         json_set(&asked, "profile", json_of_raw(profile));
-    if (wishes_check(&s->setup, asked, &wishes, err) < 0)
+    if (client_settings_check(&s->setup, asked, &chosen, err) < 0)
         return err->kind == ERR_CONFIG ? fail(err, ERR_NOT_FOUND, "%s", err->message) : -1;
-    const char *name = json_str(json_length(wishes) ? wishes : s->setup.settings, "profile");
+    const char *name = json_str(json_length(chosen) ? chosen : s->setup.settings, "profile");
     struct id id = id_uuid();
     auto_buf struct buf printed = { 0 };
-    if ((json_length(wishes) && note_set(id.text, "profile", jv_string(name), err) < 0) ||
-        shelf_command((const char *[]){ "new", id.text, NULL }, &printed, err) < 0)
+    if ((json_length(chosen) && note_set(id.text, "profile", jv_string(name), err) < 0) ||
+        stored_command((const char *[]){ "new", id.text, NULL }, &printed, err) < 0)
         return -1;
     auto_jv jv entry = jv_invalid();
-    if (shelf_find(&s->setup, id.text, false, &entry, err) < 0)
+    if (stored_find(&s->setup, id.text, false, &entry, err) < 0)
         return -1;
     emit_object(out, NULL);
     emit_str(out, "session_id", id.text);

@@ -5,13 +5,21 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/version.h"
+#include "client_settings.h"
 #include "config/settings.h"
 #include "io/file.h"
 #include "link/socket.h"
-#include "server/note.h"
-#include "server/wishes.h"
+#include "stored.h"
 
-static void mind_idleness(struct live *l) {
+void server_fail(struct http_call *c, const struct error *err) {
+    static const int statuses[ERR_CLOSED + 1] = {
+        [ERR_NOT_FOUND] = 404, [ERR_INPUT] = 400,   [ERR_USAGE] = 400,    [ERR_POLICY] = 403,
+        [ERR_BUSY] = 409,      [ERR_TOO_BIG] = 413, [ERR_PROVIDER] = 502,
+    };
+    http_fail(c, statuses[err->kind] ? statuses[err->kind] : 500, "%s", err->message);
+}
+
+static void set_idle_timer(struct live *l) {
     bool idle = !l->watchers && !turn_busy(&l->turn) && l->state != LIVE_LEAVING;
     if (idle != (l->idle.deadline != CLOCK_NEVER))
         http_timer(l->server->http, &l->idle, idle ? clock_ms() + l->server->idle_ms : CLOCK_NEVER);
@@ -40,7 +48,7 @@ void live_flush(struct live *l) {
         if (w->greeted && w->frames)
             w->frames(w->context, buf_span(&l->frames));
     buf_free(&l->frames);
-    mind_idleness(l);
+    set_idle_timer(l);
 }
 
 /* A loop that another program runs is served only while it allows no more than ours would. */
@@ -84,7 +92,7 @@ static void take_record(void *context, struct record r) {
 
 static void emit_configure(struct buf *out, struct live *l, struct span open) {
     auto_jv jv flags = jv_copy(l->server->setup.flags);
-    for (struct json_walk w = json_walk(l->wishes); json_next(&w);)
+    for (struct json_walk w = json_walk(l->chosen); json_next(&w);)
         if (!json_is(w.value, JV_KIND_NULL))
             json_set(&flags, w.key, jv_copy(w.value));
     emit_record(out, "configure");
@@ -104,8 +112,8 @@ static int start(struct live *l, struct span open, struct error *err) {
     l->foreign = running != NULL;
     l->state = LIVE_OPENING;
     l->opened = false;
-    if (running) /* it has heard none of them */
-        jv_free(take_jv(&l->wishes));
+    if (running) /* that loop was not given the client's settings */
+        jv_free(take_jv(&l->chosen));
     if (running)
         pump_start(&l->pump, running);
     else if (pump_start_loop(&l->pump, err) < 0)
@@ -143,30 +151,29 @@ struct live *live_find(const struct server *s, const char *id) {
     return l;
 }
 
-static void note_profile(const char *id, jv wishes) {
-    if (json_str(wishes, "profile"))
-        note_set(id, "profile", json_get(wishes, "profile"), &(struct error){ 0 });
+static void note_profile(const char *id, jv chosen) {
+    if (json_str(chosen, "profile"))
+        note_set(id, "profile", json_get(chosen, "profile"), &(struct error){ 0 });
 }
 
-/* One that has gone may have been narrow, so the session then only reads until it is given another.
- */
+/* A profile that no longer exists may have been a strict one, so its session is then read-only. */
 static void recall_profile(struct live *l) {
     auto_jv jv note = note_read(l->id.text);
     const char *name = json_str(note, "profile");
     struct error err;
-    if (name && wishes_check_profile(&l->server->setup, name, &err) < 0) {
+    if (name && client_settings_check_profile(&l->server->setup, name, &err) < 0) {
         record_notice(&l->notices, "warning", "the session goes on without its profile: %s",
                       err.message);
-        name =
-            err.kind != ERR_POLICY && wishes_check_profile(&l->server->setup, "explore", &err) == 0
-                ? "explore"
-                : NULL;
+        name = err.kind != ERR_POLICY &&
+                       client_settings_check_profile(&l->server->setup, "explore", &err) == 0
+                   ? "explore"
+                   : NULL;
     }
     if (name)
-        json_set(&l->wishes, "profile", jv_string(name));
+        json_set(&l->chosen, "profile", jv_string(name));
 }
 
-struct live *live_get(struct server *s, const char *id, struct span open, jv wishes,
+struct live *live_get(struct server *s, const char *id, struct span open, jv chosen,
                       struct error *err) {
     if (s->closing)
         return fail_null(err, ERR_NETWORK, "the server is stopping");
@@ -175,14 +182,14 @@ struct live *live_get(struct server *s, const char *id, struct span open, jv wis
         return l;
     l = mem_new(sizeof *l);
     *l = (struct live){ .server = s,
-                        .wishes = jv_copy(wishes),
+                        .chosen = jv_copy(chosen),
                         .pump = { s->http, take_record, settled, l },
                         .idle = { time_out, l, CLOCK_NEVER },
                         .next = s->lives };
     s->lives = l;
     snprintf(l->id.text, sizeof l->id.text, "%s", id);
-    note_profile(id, wishes);
-    if (!json_str(wishes, "profile"))
+    note_profile(id, chosen);
+    if (!json_str(chosen, "profile"))
         recall_profile(l);
     if (start(l, open, err) == 0)
         return l;
@@ -195,7 +202,7 @@ void live_watch(struct live *l, struct watcher *w) {
     w->greeted = false;
     w->next = l->watchers;
     l->watchers = w;
-    mind_idleness(l);
+    set_idle_timer(l);
     greet_watchers(l);
 }
 
@@ -207,24 +214,24 @@ void live_unwatch(struct watcher *w) {
     while (*at != w)
         at = &(*at)->next;
     *at = w->next;
-    mind_idleness(l);
+    set_idle_timer(l);
 }
 
-void live_wish(struct live *l, jv wishes, bool replace, struct buf *out) {
+void live_set(struct live *l, jv chosen, bool replace, struct buf *out) {
     auto_jv jv wanted = jv_object(), changes = jv_object();
-    for (struct json_walk w = json_walk(l->wishes); replace && json_next(&w);)
+    for (struct json_walk w = json_walk(l->chosen); replace && json_next(&w);)
         if (strcmp(w.key, "profile") != 0)
             json_set(&wanted, w.key, jv_null());
-    for (struct json_walk w = json_walk(wishes); json_next(&w);)
+    for (struct json_walk w = json_walk(chosen); json_next(&w);)
         json_set(&wanted, w.key, jv_copy(w.value));
     for (struct json_walk w = json_walk(wanted); json_next(&w);) {
         bool unset = json_is(w.value, JV_KIND_NULL);
-        auto_jv jv before = json_get(l->wishes, w.key),
+        auto_jv jv before = json_get(l->chosen, w.key),
                    own = json_get(l->server->setup.flags, w.key);
         if (jv_is_valid(before) ? jv_equal(jv_copy(before), jv_copy(w.value)) : unset)
             continue;
         json_set(&changes, w.key, jv_copy(unset && jv_is_valid(own) ? own : w.value));
-        json_set(&l->wishes, w.key, unset ? jv_invalid() : jv_copy(w.value));
+        json_set(&l->chosen, w.key, unset ? jv_invalid() : jv_copy(w.value));
     }
     if (json_length(changes) == 0)
         return;
@@ -259,7 +266,7 @@ void live_kill(struct live *l) {
     pump_stop(&l->pump);
     live_evict(l, &l->failure);
     http_timer(s->http, &l->idle, CLOCK_NEVER);
-    jv_free(l->wishes);
+    jv_free(l->chosen);
     turn_free(&l->turn);
     buf_free(&l->notices);
     buf_free(&l->frames);

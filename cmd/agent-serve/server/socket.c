@@ -1,11 +1,10 @@
-#include "frames/socket.h"
-
+/* /ws/sessions/ID: a session as the frames that agent-serve(1) lists. */
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/mem.h"
 #include "frames/message.h"
 #include "server/live.h"
-#include "shelf.h"
+#include "stored.h"
 
 enum { CLOSE_GOING_AWAY = 1001, CLOSE_FAILED = 1011, CLOSE_NO_SESSION = 4004 };
 
@@ -173,7 +172,7 @@ void socket_open(struct http_call *call) {
     auto_jv jv entry = jv_invalid(), no_wishes = jv_object();
     struct live *l = live_find(s, id);
     if (!l || l->state == LIVE_LEAVING)
-        l = shelf_find(&s->setup, id, false, &entry, &err) < 0
+        l = stored_find(&s->setup, id, false, &entry, &err) < 0
                 ? NULL
                 : live_get(s, id, (struct span){ 0 }, no_wishes, &err);
     if (!l) {

@@ -1,9 +1,12 @@
-#include "server/wishes.h"
+#include "client_settings.h"
 
+#include "base/id.h"
 #include "base/mem.h"
 #include "config/settings.h"
+#include "io/file.h"
+#include "io/paths.h"
 
-static const struct wish {
+static const struct settable {
     const char *name;
     enum {
         ANYWHERE, /* in a loop that another program runs, too */
@@ -26,7 +29,7 @@ static const struct wish {
     { "permission_mode", ALWAYS, "ask" },
 };
 
-bool wishes_local(const char *name) {
+bool client_setting_is_local(const char *name) {
     static const struct key *const tables[] = { keys_start, keys_client, keys_tui };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         if (key_in(tables[i], span_of(name)))
@@ -35,7 +38,7 @@ bool wishes_local(const char *name) {
 }
 
 static bool is_granted(const struct setup *server, const char *name, jv value) {
-    for (const struct wish *w = table; w < table + COUNT_OF(table); w++) {
+    for (const struct settable *w = table; w < table + COUNT_OF(table); w++) {
         if (strcmp(w->name, name) != 0)
             continue;
         auto_jv jv fixed = w->when != UNLESS_SET ? jv_invalid() : json_get(server->settings, name);
@@ -47,15 +50,15 @@ static bool is_granted(const struct setup *server, const char *name, jv value) {
 
 /* Whether it asks for the server's own value in place of the stricter one. */
 static bool is_way_back(const struct setup *server, const char *name, jv value) {
-    for (const struct wish *w = table; w < table + COUNT_OF(table); w++)
+    for (const struct settable *w = table; w < table + COUNT_OF(table); w++)
         if (w->only && strcmp(w->name, name) == 0)
             return span_is(json_span(value), settings_str(server->settings, name));
     return false;
 }
 
-int wishes_check_joined(jv wishes, struct error *err) {
-    for (const struct wish *w = table; w < table + COUNT_OF(table); w++) {
-        auto_jv jv value = json_get(wishes, w->name);
+int client_settings_check_joined(jv chosen, struct error *err) {
+    for (const struct settable *w = table; w < table + COUNT_OF(table); w++) {
+        auto_jv jv value = json_get(chosen, w->name);
         if (w->when != ANYWHERE && jv_is_valid(value))
             return fail(err, ERR_POLICY,
                         "another program runs this session, so a client cannot set '%s'; leave it "
@@ -65,7 +68,7 @@ int wishes_check_joined(jv wishes, struct error *err) {
     return 0;
 }
 
-int wishes_check_profile(const struct setup *server, const char *name, struct error *err) {
+int client_settings_check_profile(const struct setup *server, const char *name, struct error *err) {
     auto_jv jv flags = jv_copy(server->flags);
     auto_setup struct setup trial = { 0 };
     json_set(&flags, "profile", jv_string(name));
@@ -77,7 +80,7 @@ int wishes_check_profile(const struct setup *server, const char *name, struct er
     return 0;
 }
 
-int wishes_check(const struct setup *server, jv asked, jv *wishes, struct error *err) {
+int client_settings_check(const struct setup *server, jv asked, jv *chosen, struct error *err) {
     auto_jv jv checked = jv_object();
     for (struct json_walk w = json_walk(asked); json_next(&w);) {
         jv value = jv_null();
@@ -98,8 +101,52 @@ int wishes_check(const struct setup *server, jv asked, jv *wishes, struct error 
                     "the model '%s' would decide which vendor gets the server's key; give "
                     "agent-serve --provider",
                     model);
-    if (profile && wishes_check_profile(server, profile, err) < 0)
+    if (profile && client_settings_check_profile(server, profile, err) < 0)
         return -1;
-    *wishes = take_jv(&checked);
+    *chosen = take_jv(&checked);
     return 0;
+}
+
+#define VARIABLE "AGENT_SERVER_TOKEN"
+
+static int take(struct span text, const char *source, char **token, struct error *err) {
+    text = span_trim(text);
+    bool printable = text.len > 0 && text.len <= 512;
+    for (size_t i = 0; i < text.len; i++)
+        printable = printable && text.ptr[i] > ' ' && text.ptr[i] < 0x7f;
+    if (!printable)
+        return fail(err, ERR_CONFIG,
+                    "%s does not hold a token; give one word of up to 512 ASCII characters",
+                    source);
+    *token = span_dup(text);
+    return 0;
+}
+
+static int read_token(const char *path, char **token, struct error *err) {
+    auto_buf struct buf text = { 0 };
+    return file_read_text(path, &text, err) < 0 ? -1 : take(buf_span(&text), path, token, err);
+}
+
+int token_given(jv settings, char **token, struct error *err) {
+    const char *value = getenv(VARIABLE), *path = json_str(settings, "server_token_file");
+    *token = NULL;
+    int status = value && *value ? take(span_of(value), VARIABLE, token, err)
+                 : path          ? read_token(path, token, err)
+                                 : 0;
+    unsetenv(VARIABLE);
+    return status;
+}
+
+int token_for_server(jv settings, char **token, struct error *err) {
+    if (token_given(settings, token, err) < 0)
+        return -1;
+    if (*token)
+        return 0;
+    auto_mem char *folder = paths_in(PLACE_STATE, "serve"), *path = paths_resolve(folder, "token");
+    auto_mem char *fresh = mem_format("%s\n", id_token().text);
+    auto_fd int lock = file_lock_folder(folder, err);
+    if (lock < 0 ||
+        (access(path, F_OK) < 0 && file_replace_synced(path, span_of(fresh), 0600, err) < 0))
+        return -1;
+    return read_token(path, token, err);
 }

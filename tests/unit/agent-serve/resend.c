@@ -1,10 +1,10 @@
-#include "records/tape.h"
+#include "records/records.h"
 
 #include "check.h"
 
 /* One end, with all that it has written and read, and the messages on their way from it. */
 struct end {
-    struct tape tape;
+    struct resend resend;
     struct buf written, read;
     struct buf flying[8];
     size_t count;
@@ -16,11 +16,11 @@ static void write_line(struct end *e) {
     memset(buf_room(&e->written, size), 'a' + (int)random_below(26), size);
     buf_resize(&e->written, start + size);
     buf_putc(&e->written, '\n');
-    buf_add(&e->tape.lines, span_skip(buf_span(&e->written), start));
+    buf_add(&e->resend.lines, span_skip(buf_span(&e->written), start));
 }
 
 static bool send_one(struct end *e, bool forced) {
-    bool sent = e->count < 8 && tape_next(&e->tape, forced, NULL, &e->flying[e->count]);
+    bool sent = e->count < 8 && resend_next(&e->resend, forced, NULL, &e->flying[e->count]);
     e->count += sent;
     return sent;
 }
@@ -30,8 +30,8 @@ static bool deliver(struct end *from, struct end *to, size_t most) {
     for (size_t i = 0; i < from->count; i++) {
         struct span header, lines = { 0 };
         if (i < most)
-            good &= tape_take(&to->tape, buf_span(&from->flying[i]), &header, &lines,
-                              &(struct error){ 0 }) == 0;
+            good &= resend_take(&to->resend, buf_span(&from->flying[i]), &header, &lines,
+                                &(struct error){ 0 }) == 0;
         buf_add(&to->read, lines);
         buf_free(&from->flying[i]);
     }
@@ -52,8 +52,8 @@ static void every_line_arrives_once_however_often_the_connection_drops(void) {
             CHECK(deliver(e, other, SIZE_MAX));
         } else {
             CHECK(deliver(e, other, random_below(3)) && deliver(other, e, random_below(3)));
-            CHECK(tape_resume(&e->tape, other->tape.taken) &&
-                  tape_resume(&other->tape, e->tape.taken));
+            CHECK(resend_resume(&e->resend, other->resend.taken) &&
+                  resend_resume(&other->resend, e->resend.taken));
         }
     }
     for (size_t round = 0; round < 4; round++) {
@@ -64,7 +64,7 @@ static void every_line_arrives_once_however_often_the_connection_drops(void) {
     }
     for (size_t side = 0; side < 2; side++) {
         CHECK(span_equal(buf_span(&ends[side].written), buf_span(&ends[!side].read)));
-        CHECK(tape_held(&ends[side].tape) == 0);
+        CHECK(resend_held(&ends[side].resend) == 0);
     }
 }
 
@@ -72,18 +72,18 @@ static void a_count_that_cannot_be_is_refused(void) {
     static const char *const messages[] = {
         "",
         "\n",
-        "{\"type\":\"tape\"}\n",
-        "{\"type\":\"tape\",\"count\":4}\n",
-        "{\"type\":\"tape\",\"count\":0}\nhalf a line",
+        "{\"type\":\"resend\"}\n",
+        "{\"type\":\"resend\",\"count\":4}\n",
+        "{\"type\":\"resend\",\"count\":0}\nhalf a line",
         "{\"type\":\"user\",\"count\":0}\n",
     };
-    static struct tape t;
+    static struct resend t;
     struct span header, lines;
     buf_puts(&t.lines, "ab\n");
     for (size_t i = 0; i < sizeof messages / sizeof *messages; i++)
-        CHECK(tape_take(&t, span_of(messages[i]), &header, &lines, &(struct error){ 0 }) < 0, "%zu",
-              i);
-    CHECK(tape_resume(&t, 3) && !tape_resume(&t, 0));
+        CHECK(resend_take(&t, span_of(messages[i]), &header, &lines, &(struct error){ 0 }) < 0,
+              "%zu", i);
+    CHECK(resend_resume(&t, 3) && !resend_resume(&t, 0));
 }
 
 int main(void) {

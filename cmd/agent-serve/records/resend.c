@@ -1,4 +1,4 @@
-#include "records/tape.h"
+#include "records/records.h"
 
 #include "base/limits.h"
 #include "json/emit.h"
@@ -6,7 +6,7 @@
 
 #define MESSAGE_BYTES (64 * KIB)
 
-bool tape_next(struct tape *t, bool forced, const char *extra, struct buf *message) {
+bool resend_next(struct resend *t, bool forced, const char *extra, struct buf *message) {
     struct span waiting = span_skip(buf_span(&t->lines), t->sent);
     if (waiting.len == 0 && !forced)
         return false;
@@ -24,7 +24,7 @@ bool tape_next(struct tape *t, bool forced, const char *extra, struct buf *messa
     return true;
 }
 
-static bool confirm(struct tape *t, int64_t count) {
+static bool confirm(struct resend *t, int64_t count) {
     if (count < t->forgotten + (int64_t)t->confirmed ||
         count > t->forgotten + (int64_t)t->lines.len)
         return false;
@@ -41,8 +41,8 @@ static bool confirm(struct tape *t, int64_t count) {
     return true;
 }
 
-int tape_take(struct tape *t, struct span message, struct span *header, struct span *lines,
-              struct error *err) {
+int resend_take(struct resend *t, struct span message, struct span *header, struct span *lines,
+                struct error *err) {
     struct span first = { 0 };
     bool whole = span_ends(message, "\n") && span_split(&message, '\n', &first);
     if (!whole || !raw_is(raw_get(first, "type"), "tape") ||
@@ -54,18 +54,18 @@ int tape_take(struct tape *t, struct span message, struct span *header, struct s
     return 0;
 }
 
-bool tape_resume(struct tape *t, int64_t count) {
+bool resend_resume(struct resend *t, int64_t count) {
     if (!confirm(t, count))
         return false;
     t->sent = t->confirmed;
     return true;
 }
 
-size_t tape_held(const struct tape *t) {
+size_t resend_held(const struct resend *t) {
     return t->lines.len - t->confirmed;
 }
 
-void tape_free(struct tape *t) {
+void resend_free(struct resend *t) {
     buf_free(&t->lines);
-    *t = (struct tape){ 0 };
+    *t = (struct resend){ 0 };
 }

@@ -1,53 +1,53 @@
-#include "records/desk.h"
+#include "records/bridge.h"
 
 #include <stdio.h>
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "client_settings.h"
 #include "link/socket.h"
-#include "server/wishes.h"
-#include "shelf.h"
+#include "stored.h"
 
-static void advance(struct desk *d);
+static void advance(struct bridge *d);
 
-static void leave(struct desk *d) {
+static void leave(struct bridge *d) {
     pump_stop(&d->pump);
     live_unwatch(&d->current);
     live_unwatch(&d->next);
 }
 
-void desk_break(struct desk *d) {
+void bridge_break(struct bridge *d) {
     leave(d);
-    d->state = DESK_BROKEN;
+    d->state = BRIDGE_BROKEN;
 }
 
-/* The client connects again, and would take this for a fault of the network. */
-static void lose_loop(struct desk *d) {
+/* The client will connect again; without the notice it would blame the network. */
+static void lose_loop(struct bridge *d) {
     if (!d->server->closing)
         record_notice(d->out, "warning", "the session's agent-loop has ended on the server");
-    desk_break(d);
+    bridge_break(d);
 }
 
-static void finish(struct desk *d) {
+static void finish(struct bridge *d) {
     leave(d);
     record_bare(d->out, "finished");
-    d->state = DESK_FINISHED;
+    d->state = BRIDGE_FINISHED;
 }
 
-/* As with a loop of its own, the session that was open stays so. */
-static void fail_to_open(struct desk *d, const struct error *why) {
+/* The session that was open stays open, as it does in a local loop. */
+static void fail_to_open(struct bridge *d, const struct error *why) {
     if (why->kind == ERR_NETWORK) {
-        desk_break(d);
+        bridge_break(d);
         return;
     }
     record_error(d->out, why);
     if (d->pump.link)
-        d->state = DESK_OPEN;
+        d->state = BRIDGE_OPEN;
     else
         finish(d);
 }
 
-static void take_past(struct desk *d, struct record r) {
+static void take_past(struct bridge *d, struct record r) {
     struct record stored = record_trust(record_get(r, "record"));
     bool missed = d->since >= 0 && d->count >= d->since;
     d->count += record_is_message(stored);
@@ -56,21 +56,21 @@ static void take_past(struct desk *d, struct record r) {
 }
 
 static void take_event(void *context, struct record r) {
-    struct desk *d = context;
+    struct bridge *d = context;
     bool is_delta = span_ends(r.type, "_delta");
     d->histories -= record_is(r, "history_end");
-    if (d->state == DESK_COUNTING) {
+    if (d->state == BRIDGE_COUNTING) {
         if (record_is(r, "past"))
             take_past(d, r);
         else if (record_is(r, "history_end"))
-            d->state = DESK_SYNCING;
-    } else if (d->state == DESK_SYNCING && record_is(r, "synced")) {
+            d->state = BRIDGE_SYNCING;
+    } else if (d->state == BRIDGE_SYNCING && record_is(r, "synced")) {
         if (d->since < 0)
             buf_add(d->out, buf_span(&d->current.live->notices));
         emit_record(d->out, "position");
         emit_int(d->out, "messages", d->count);
         emit_end(d->out);
-        d->state = DESK_OPEN;
+        d->state = BRIDGE_OPEN;
         d->since = -1;
     } else if (record_is(r, "session")) {
         if (d->since >= 0)
@@ -79,7 +79,8 @@ static void take_event(void *context, struct record r) {
         emit_members(d->out, r.json, (const char *[]){ "type", "path", "created", NULL });
         /* The loop may have made it for an earlier client. */
         emit_bool(d->out, "created",
-                  d->state == DESK_SYNCING && d->count == 0 && raw_true(record_get(r, "created")));
+                  d->state == BRIDGE_SYNCING && d->count == 0 &&
+                      raw_true(record_get(r, "created")));
         emit_end(d->out);
     } else if (d->deltas || !is_delta) {
         record_forward(d->out, r);
@@ -87,7 +88,7 @@ static void take_event(void *context, struct record r) {
 }
 
 static void settled(void *context) {
-    struct desk *d = context;
+    struct bridge *d = context;
     if (d->pump.link->in.ended && d->leaving)
         finish(d);
     else if (d->pump.link->in.ended)
@@ -100,7 +101,7 @@ static void ignore(void *context) {
 }
 
 static void current_lost(void *context, const struct error *why) {
-    struct desk *d = context;
+    struct bridge *d = context;
     if (why->kind == ERR_NOT_FOUND || why->kind == ERR_POLICY) {
         record_error(d->out, why);
         finish(d);
@@ -116,10 +117,10 @@ static void next_lost(void *context, const struct error *why) {
 }
 
 static void next_ready(void *context) {
-    struct desk *d = context;
+    struct bridge *d = context;
     struct live *l = d->next.live;
     struct error err;
-    bool refused = l->foreign && wishes_check_joined(d->wishes, &err) < 0;
+    bool refused = l->foreign && client_settings_check_joined(d->chosen, &err) < 0;
     struct link *link = refused ? NULL : socket_connect(l->id.text, &err);
     if (!link) {
         live_unwatch(&d->next);
@@ -131,7 +132,7 @@ static void next_ready(void *context) {
     live_watch(l, &d->current);
     pump_start(&d->pump, link);
     struct buf *out = pump_out(&d->pump);
-    live_wish(l, d->wishes, alone, out);
+    live_set(l, d->chosen, alone, out);
     if (d->name) {
         emit_record(out, "name");
         emit_str(out, "name", d->name);
@@ -140,13 +141,13 @@ static void next_ready(void *context) {
     record_bare(out, "history");
     record_bare(out, "sync");
     pump_flush(&d->pump);
-    d->state = DESK_COUNTING;
+    d->state = BRIDGE_COUNTING;
     d->count = 0;
     d->histories = 1;
 }
 
 /* The id that the session to open has or will have. A fork's source goes in *fork. */
-static int choose(struct desk *d, struct span open, struct id *id, struct buf *fork,
+static int choose(struct bridge *d, struct span open, struct id *id, struct buf *fork,
                   struct error *err) {
     auto_mem char *mode = raw_dup(raw_get(open, "mode")), *given = raw_dup(raw_get(open, "id"));
     auto_mem char *from = raw_dup(raw_get(open, "from"));
@@ -161,7 +162,7 @@ static int choose(struct desk *d, struct span open, struct id *id, struct buf *f
     if (span_is(how, "create") || (span_is(how, "resume") && is_live))
         return 0;
     if (span_is(how, "resume") || span_is(how, "continue")) {
-        if (shelf_find(setup, span_is(how, "resume") ? given : NULL, true, &entry, err) < 0)
+        if (stored_find(setup, span_is(how, "resume") ? given : NULL, true, &entry, err) < 0)
             return span_is(how, "continue") && err->kind == ERR_NOT_FOUND ? 0 : -1;
         snprintf(id->text, sizeof id->text, "%s", json_str(entry, "id"));
         return 0;
@@ -172,7 +173,7 @@ static int choose(struct desk *d, struct span open, struct id *id, struct buf *f
     if (l)
         return fail(err, ERR_USAGE, "there is a session '%s' already; choose another id", id->text);
     const char *source = from ? from : d->current.live ? d->current.live->id.text : NULL;
-    if (span_is(how, "fork") && shelf_find(setup, source, true, &entry, err) < 0)
+    if (span_is(how, "fork") && stored_find(setup, source, true, &entry, err) < 0)
         return -1;
     emit_object(fork, NULL);
     emit_text(fork, "mode", how);
@@ -182,30 +183,31 @@ static int choose(struct desk *d, struct span open, struct id *id, struct buf *f
     return 0;
 }
 
-static void open_session(struct desk *d, struct span open) {
+static void open_session(struct bridge *d, struct span open) {
     struct id id;
     struct error err;
     auto_buf struct buf fields = { 0 };
     struct live *l = NULL;
     if (choose(d, open, &id, &fields, &err) == 0)
         l = live_get(d->server, id.text, fields.len ? buf_span(&fields) : (struct span){ 0 },
-                     d->wishes, &err);
+                     d->chosen, &err);
     if (!l) {
         fail_to_open(d, &err);
         return;
     }
     free(d->name);
     d->name = raw_dup(raw_get(open, "name"));
-    d->state = DESK_OPENING;
+    d->state = BRIDGE_OPENING;
     live_watch(l, &d->next);
 }
 
-static void configure(struct desk *d, struct record r) {
+static void configure(struct bridge *d, struct record r) {
     auto_jv jv asked = json_of_raw(record_get(r, "flags"));
     struct error err = { ERR_INPUT, "the first record must be 'configure'" };
     d->deltas = !span_is(record_get(r, "deltas"), "false");
     d->since = raw_int(record_get(r, "since"), -1);
-    if (!record_is(r, "configure") || wishes_check(&d->server->setup, asked, &d->wishes, &err) < 0)
+    if (!record_is(r, "configure") ||
+        client_settings_check(&d->server->setup, asked, &d->chosen, &err) < 0)
         fail_to_open(d, &err);
     else
         open_session(d, record_get(r, "open"));
@@ -213,13 +215,13 @@ static void configure(struct desk *d, struct record r) {
 
 static int relay(void *context, struct record r, struct error *err) {
     (void)err;
-    record_forward(pump_out(&((struct desk *)context)->pump), r);
+    record_forward(pump_out(&((struct bridge *)context)->pump), r);
     return 0;
 }
 
 static int on_user(void *context, struct record r, struct error *err) {
     (void)err;
-    struct buf *out = pump_out(&((struct desk *)context)->pump);
+    struct buf *out = pump_out(&((struct bridge *)context)->pump);
     emit_record(out, "user");
     emit_bool(out, "remote", true);
     emit_members(out, r.json, (const char *[]){ "type", "remote", NULL });
@@ -230,7 +232,7 @@ static int on_user(void *context, struct record r, struct error *err) {
 static int on_open(void *context, struct record r, struct error *err) {
     if (raw_is(record_get(r, "mode"), "rewind")) {
         /* Built anew, so that a second "mode" cannot follow the one that was checked. */
-        struct buf *out = pump_out(&((struct desk *)context)->pump);
+        struct buf *out = pump_out(&((struct bridge *)context)->pump);
         emit_record(out, "open");
         emit_str(out, "mode", "rewind");
         emit_members(out, r.json, (const char *[]){ "type", "mode", NULL });
@@ -243,23 +245,23 @@ static int on_open(void *context, struct record r, struct error *err) {
 }
 
 static int on_set(void *context, struct record r, struct error *err) {
-    struct desk *d = context;
-    auto_jv jv asked = json_of_raw(record_get(r, "settings")), wishes = jv_invalid();
-    if (wishes_check(&d->server->setup, asked, &wishes, err) < 0 ||
-        (d->current.live->foreign && wishes_check_joined(wishes, err) < 0))
+    struct bridge *d = context;
+    auto_jv jv asked = json_of_raw(record_get(r, "settings")), chosen = jv_invalid();
+    if (client_settings_check(&d->server->setup, asked, &chosen, err) < 0 ||
+        (d->current.live->foreign && client_settings_check_joined(chosen, err) < 0))
         return -1;
-    for (struct json_walk w = json_walk(wishes); json_next(&w);)
-        json_set(&d->wishes, w.key, jv_copy(w.value));
-    live_wish(d->current.live, wishes, false, pump_out(&d->pump));
+    for (struct json_walk w = json_walk(chosen); json_next(&w);)
+        json_set(&d->chosen, w.key, jv_copy(w.value));
+    live_set(d->current.live, chosen, false, pump_out(&d->pump));
     return 0;
 }
 
 static int on_history(void *context, struct record r, struct error *err) {
-    struct desk *d = context;
+    struct bridge *d = context;
     auto_mem char *id = raw_dup(record_get(r, "id"));
     auto_jv jv entry = jv_invalid();
     if (id && strcmp(id, d->current.live->id.text) != 0 &&
-        shelf_find(&d->server->setup, id, true, &entry, err) < 0) {
+        stored_find(&d->server->setup, id, true, &entry, err) < 0) {
         record_error(d->out, err);
         record_bare(d->out, "history_end");
         return 0;
@@ -275,13 +277,13 @@ static int on_history(void *context, struct record r, struct error *err) {
 /* The sessions of other folders are not the server's to show. */
 static int on_list(void *context, struct record r, struct error *err) {
     (void)r, (void)err;
-    record_bare(pump_out(&((struct desk *)context)->pump), "list_sessions");
+    record_bare(pump_out(&((struct bridge *)context)->pump), "list_sessions");
     return 0;
 }
 
 static int on_detach(void *context, struct record r, struct error *err) {
     (void)r, (void)err;
-    struct desk *d = context;
+    struct bridge *d = context;
     d->leaving = true;
     record_bare(pump_out(&d->pump), "detach");
     return 0;
@@ -289,7 +291,7 @@ static int on_detach(void *context, struct record r, struct error *err) {
 
 static int on_finish(void *context, struct record r, struct error *err) {
     (void)r, (void)err;
-    struct desk *d = context;
+    struct bridge *d = context;
     d->leaving = d->pump.link->finishing = true;
     return 0;
 }
@@ -324,15 +326,15 @@ static const struct record_handler handlers[] = {
     { NULL, refuse },
 };
 
-static void advance(struct desk *d) {
+static void advance(struct bridge *d) {
     auto_buf struct buf commands = d->waiting, scratch = { 0 };
     d->waiting = (struct buf){ 0 };
     struct span rest = buf_span(&commands), line;
-    while ((d->state == DESK_NEW || d->state == DESK_OPEN) && span_split(&rest, '\n', &line)) {
+    while ((d->state == BRIDGE_NEW || d->state == BRIDGE_OPEN) && span_split(&rest, '\n', &line)) {
         struct error err;
         struct record r;
         int found = record_parse(line, &scratch, &r, &err);
-        if (found > 0 && d->state == DESK_NEW)
+        if (found > 0 && d->state == BRIDGE_NEW)
             configure(d, r);
         else if (found < 0 || (found > 0 && record_dispatch(handlers, d, r, &err) < 0))
             record_error(d->out, &err);
@@ -344,15 +346,15 @@ static void advance(struct desk *d) {
     d->changed(d->context);
 }
 
-void desk_take(struct desk *d, struct span lines) {
+void bridge_take(struct bridge *d, struct span lines) {
     if (d->waiting.len > LIMIT_RECORD)
-        desk_break(d);
+        bridge_break(d);
     else
         buf_add(&d->waiting, lines);
     advance(d);
 }
 
-bool desk_hold(struct desk *d, bool held) {
+bool bridge_hold(struct bridge *d, bool held) {
     if (!d->pump.link)
         return false;
     d->pump.link->paused = held && d->histories > 0;
@@ -360,20 +362,20 @@ bool desk_hold(struct desk *d, bool held) {
     return d->pump.link->paused;
 }
 
-void desk_init(struct desk *d, struct server *s, struct buf *out, void (*changed)(void *context),
-               void *context) {
-    *d = (struct desk){ s,
-                        out,
-                        changed,
-                        context,
-                        .current = { ignore, NULL, current_lost, d },
-                        .next = { next_ready, NULL, next_lost, d },
-                        .pump = { s->http, take_event, settled, d } };
+void bridge_init(struct bridge *d, struct server *s, struct buf *out,
+                 void (*changed)(void *context), void *context) {
+    *d = (struct bridge){ s,
+                          out,
+                          changed,
+                          context,
+                          .current = { ignore, NULL, current_lost, d },
+                          .next = { next_ready, NULL, next_lost, d },
+                          .pump = { s->http, take_event, settled, d } };
 }
 
-void desk_free(struct desk *d) {
+void bridge_free(struct bridge *d) {
     leave(d);
-    jv_free(d->wishes);
+    jv_free(d->chosen);
     free(d->name);
     buf_free(&d->waiting);
 }

@@ -1,4 +1,4 @@
-#include "rest/errand.h"
+#include "rest/rest.h"
 
 #include <errno.h>
 
@@ -11,20 +11,20 @@
 
 enum { MOST_AT_ONCE = 16 };
 
-struct errand {
+struct worker {
     struct server *server;
     struct http_call *call;
-    struct errand_kind kind;
+    struct worker_kind kind;
     int64_t began;
     struct proc *child;
     struct http_watch output;
     struct buf answer;
-    struct errand *next;
+    struct worker *next;
 };
 
 /* Its exit status says whether it wrote JSON or an error record. */
 static int child_main(void *context) {
-    struct errand *e = context;
+    struct worker *e = context;
     os_close_others(NULL, 0);
     struct error err;
     int status = e->kind.work(e->server, e->call, &e->answer, &err);
@@ -35,13 +35,13 @@ static int child_main(void *context) {
     return fd_write(STDOUT_FILENO, buf_span(&e->answer), &err) < 0 ? 2 : status < 0;
 }
 
-static void errand_free(void *context) {
-    struct errand *e = context;
-    struct errand **at = &e->server->errands;
+static void worker_free(void *context) {
+    struct worker *e = context;
+    struct worker **at = &e->server->workers;
     while (*at != e)
         at = &(*at)->next;
     *at = e->next;
-    http_timer(e->server->http, &e->server->errand_turn, clock_ms());
+    http_timer(e->server->http, &e->server->worker_turn, clock_ms());
     http_watch(e->server->http, &e->output, 0);
     proc_free(e->child);
     buf_free(&e->answer);
@@ -49,7 +49,7 @@ static void errand_free(void *context) {
 }
 
 static void collect(void *context) {
-    struct errand *e = context;
+    struct worker *e = context;
     ssize_t got = read(e->output.fd, buf_room(&e->answer, 64 * KIB), 64 * KIB);
     if (got > 0)
         buf_resize(&e->answer, e->answer.len + (size_t)got);
@@ -65,10 +65,10 @@ static void collect(void *context) {
         http_json(e->call, 200, buf_span(&e->answer));
     else
         server_fail(e->call, &err);
-    errand_free(e);
+    worker_free(e);
 }
 
-static void run(struct errand *e) {
+static void run(struct worker *e) {
     struct error err;
     e->began = clock_wall_ms();
     e->child = proc_start(
@@ -77,7 +77,7 @@ static void run(struct errand *e) {
         &err);
     if (!e->child) {
         server_fail(e->call, &err);
-        errand_free(e);
+        worker_free(e);
         return;
     }
     e->output = (struct http_watch){ e->child->out, collect, e };
@@ -86,25 +86,25 @@ static void run(struct errand *e) {
 
 static void advance(void *context) {
     const struct server *s = context;
-    struct errand *e = s->errands;
+    struct worker *e = s->workers;
     for (int place = 0; e && place < MOST_AT_ONCE; place++) {
-        struct errand *next = e->next;
+        struct worker *next = e->next;
         if (!e->child)
             run(e);
         e = next;
     }
 }
 
-void errand_start(struct http_call *c, struct errand_kind kind) {
-    static const struct http_events events = { .closed = errand_free };
+void worker_start(struct http_call *c, struct worker_kind kind) {
+    static const struct http_events events = { .closed = worker_free };
     struct server *s = http_context(c);
-    struct errand **end = &s->errands;
+    struct worker **end = &s->workers;
     while (*end)
         end = &(*end)->next;
     *end = mem_new(sizeof **end);
-    **end = (struct errand){ s, c, kind };
+    **end = (struct worker){ s, c, kind };
     http_keep(c, &events, *end);
-    s->errand_turn.fire = advance;
-    s->errand_turn.context = s;
+    s->worker_turn.fire = advance;
+    s->worker_turn.context = s;
     advance(s);
 }
