@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "commands/commands.h"
-#include "service/service.h"
+#include "web/site.h"
 
 static int run_service(const struct cli_args *args, struct error *err) {
     (void)args;
@@ -10,7 +10,7 @@ static int run_service(const struct cli_args *args, struct error *err) {
     getsockopt(STDIN_FILENO, SOL_SOCKET, SO_ACCEPTCONN, &listens, &(socklen_t){ sizeof listens });
     if (!listens)
         return fail(err, ERR_USAGE, "the other commands start this one; did you mean 'serve'?");
-    return service_run(STDIN_FILENO, err);
+    return service_run(STDIN_FILENO, &web_site, err);
 }
 
 static const struct cli_command command_service = {

@@ -35,3 +35,10 @@ void emulator_close(struct emulator *e);
 void cells_text(struct buf *out, const VTermScreenCell cells[], int count);
 /* Takes spaces off the end. */
 void cells_trim(struct buf *out);
+
+/* Output as a person would have seen it, scrolling back. */
+
+/* Appends lines, each with its LF. What was overwritten is gone, a line that the terminal wrapped
+ * is whole again, and clearing the screen loses nothing. As in any scrollback, what full-screen
+ * programs drew is left out: ends_full_screen says whether one is running where bytes end. */
+void clean_render(struct buf *out, struct span bytes, struct size size, bool ends_full_screen);

@@ -73,25 +73,25 @@ void screen_forget(struct screen *s) {
     s->oldest = ++s->scrolled;
 }
 
-void screen_update(struct screen *s, const struct history *h, int64_t to, struct size size,
+void screen_update(struct screen *s, const struct recording *h, int64_t to, struct size size,
                    const struct modes *modes) {
     static const VTermScreenCallbacks keeping = { .sb_pushline = keep_row }, none = { 0 };
-    int64_t from = history_offset(h, h->lines - SCREEN_SCROLLBACK - size.rows);
+    int64_t from = recording_offset(h, h->lines - SCREEN_SCROLLBACK - size.rows);
     if (to - from > REPLAY_BYTES)
-        from = history_offset(h, history_line_at(h, to - REPLAY_BYTES));
+        from = recording_offset(h, recording_line_at(h, to - REPLAY_BYTES));
     /* A full-screen program draws only what changes, so none of its output can be skipped. */
-    if (s->drawn < (modes->full_screen ? history_offset(h, 0) : from) ||
+    if (s->drawn < (modes->full_screen ? recording_offset(h, 0) : from) ||
         (s->watched && !s->scrollback && !modes->full_screen))
         screen_forget(s);
     if (!s->emulator.vt) {
         s->scrollback = s->watched ? mem_new(SCREEN_SCROLLBACK * sizeof *s->scrollback) : NULL;
         s->emulator = emulator_open(size, s->watched ? &keeping : &none, s);
         s->drawn = from;
-        if (modes->full_screen && !memmem(history_slice(h, from, to).ptr,
-                                          history_slice(h, from, to).len, "\033[?1049h", 8))
+        if (modes->full_screen && !memmem(recording_slice(h, from, to).ptr,
+                                          recording_slice(h, from, to).len, "\033[?1049h", 8))
             emulator_write(&s->emulator, span_of("\033[?1049h"));
     }
-    struct span bytes = utf8_complete(history_slice(h, s->drawn, to));
+    struct span bytes = utf8_complete(recording_slice(h, s->drawn, to));
     emulator_write(&s->emulator, bytes);
     s->drawn += (int64_t)bytes.len;
 }

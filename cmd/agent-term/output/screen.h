@@ -1,10 +1,10 @@
 /* screen.h: what a terminal shows now. Drawing every byte would cost several times what reading it
- * does, so the screen is drawn from the history when somebody looks, and skips what has scrolled
+ * does, so the screen is drawn from the recording when somebody looks, and skips what has scrolled
  * far away. */
 #pragma once
 
 #include "output/emulator.h"
-#include "output/history.h"
+#include "output/recording.h"
 
 enum { SCREEN_SCROLLBACK = 1000 };
 
@@ -20,7 +20,7 @@ struct screen {
 
 /* Draws up to offset to, which is not within a sequence, and at which modes hold. The functions
  * below need it first. After a change of size, call screen_forget(). */
-void screen_update(struct screen *s, const struct history *h, int64_t to, struct size size,
+void screen_update(struct screen *s, const struct recording *h, int64_t to, struct size size,
                    const struct modes *modes);
 /* Appends the rows, each with its LF, but for blank ones at the end. */
 void screen_text(const struct screen *s, struct buf *out);

@@ -6,8 +6,7 @@
 #include "base/mem.h"
 #include "io/fd.h"
 #include "link/socket.h"
-#include "service/operations.h"
-#include "web/site.h"
+#include "service/request.h"
 
 enum { MOST_LOG = 1024 * 1024, PAUSE_MS = 100 };
 
@@ -60,8 +59,8 @@ static int watch(struct request *r, struct buf *data, struct error *err) {
 static const struct operation op_watch = { "watch", watch };
 
 static const struct operation *const operations[] = {
-    &op_create, &op_adopt, &op_list,   &op_show,  &op_input, &op_read,  &op_wait,
-    &op_resize, &op_kill,  &op_health, &op_stats, &op_watch, &op_serve,
+    &op_create, &op_adopt,  &op_list, &op_show,   &op_input, &op_read,
+    &op_wait,   &op_resize, &op_kill, &op_health, &op_stats, &op_watch,
 };
 
 static void take(struct client *c, struct record r) {
@@ -71,7 +70,11 @@ static void take(struct client *c, struct record r) {
             request_run(&c->request, operations[i]);
             return;
         }
-    answer(&c->request, span_of(NULL), &(struct error){ ERR_INPUT, "no such request" });
+    const struct operation *serve = c->request.service->site->open;
+    if (record_is(r, serve->name))
+        request_run(&c->request, serve);
+    else
+        answer(&c->request, span_of(NULL), &(struct error){ ERR_INPUT, "no such request" });
 }
 
 static void leave(struct client *c) {
@@ -79,7 +82,7 @@ static void leave(struct client *c) {
     wait_cancel(&c->request);
     viewer_stop(&c->viewer);
     if (s->server == c)
-        site_close(s);
+        s->site->close(s);
     c->left = true;
     service_tidy(s);
 }

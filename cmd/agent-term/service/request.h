@@ -35,3 +35,15 @@ int request_text(const struct request *r, const char *key, char **out, struct er
 int request_user(const struct request *r, char **out, struct error *err);
 /* The one that terminalId names: by its id or its name or, over the socket, the start of its id. */
 struct terminal *request_terminal(const struct request *r, struct error *err);
+
+/* What can be asked of the service. agent-term(1) gives the parameters. */
+
+extern const struct operation op_create, op_adopt, op_list, op_show, op_input, op_resize, op_kill,
+    op_health;
+/* Adds a list item's members to an open object. */
+void describe_terminal(const struct terminal *t, struct buf *out);
+
+/* read.c */
+extern const struct operation op_read, op_stats, op_wait;
+/* Gives up r's wait, if it has one, with no answer. */
+void wait_cancel(struct request *r);

@@ -20,7 +20,7 @@ void service_add(struct service *s, struct terminal *t, int master) {
     t->loop = s->loop;
     t->everyone = &s->observers;
     struct limits limits = t->holder == s->server ? s->limits : DEFAULT_LIMITS;
-    t->history.limit = limits.lines;
+    t->recording.limit = limits.lines;
     t->idle_ms = limits.idle_ms;
     terminal_open(t, master);
     terminal_notify(t, CHANGE_CREATED);
@@ -82,7 +82,7 @@ static void tidy(void *context) {
     struct service *s = context;
     int64_t deadline = CLOCK_NEVER;
     for (struct terminal **at = &s->terminals, *t; (t = *at);) {
-        int64_t due = t->idle_ms ? t->stirred + t->idle_ms : CLOCK_NEVER;
+        int64_t due = t->idle_ms ? t->used_at + t->idle_ms : CLOCK_NEVER;
         if (due <= clock_ms() || s->stopping)
             service_remove(t, SIGTERM);
         if (!t->removed && due < deadline)
@@ -107,11 +107,12 @@ static void on_signal(void *context) {
     service_tidy(s);
 }
 
-int service_run(int listener, struct error *err) {
+int service_run(int listener, const struct site *site, struct error *err) {
     static struct service s;
     os_close_others(NULL, 0); /* whoever started us may be waiting for a pipe to close */
     signal(SIGHUP, SIG_DFL);  /* after nohup, every shell would inherit that it is ignored */
-    s = (struct service){ .own = { on_change, &s },
+    s = (struct service){ .site = site,
+                          .own = { on_change, &s },
                           .listener = { listener, clients_accept, &s },
                           .signals = { signals_open((int[]){ SIGTERM, SIGINT, SIGHUP, 0 }, err),
                                        on_signal, &s },

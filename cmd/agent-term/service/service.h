@@ -11,7 +11,16 @@ struct limits {
 
 #define DEFAULT_LIMITS ((struct limits){ 1000, 10000, 86400000 })
 
+struct service;
+
+/* How `agent-term serve` opens the TCP ports, and how they close when it leaves. */
+struct site {
+    const struct operation *open;
+    void (*close)(struct service *s);
+};
+
 struct service {
+    const struct site *site;
     struct http *loop;
     struct terminal *terminals; /* the oldest first; those that are removed stay until finished */
     struct sandbox *sandboxes;
@@ -34,12 +43,13 @@ struct service {
 };
 
 /* Serves on a socket that listens already. */
-int service_run(int listener, struct error *err);
+int service_run(int listener, const struct site *site, struct error *err);
 
 /* Takes t, which has its description and proc, and master. */
 void service_add(struct service *s, struct terminal *t, int master);
 void service_remove(struct terminal *t, int signal);
 /* Removes each terminal that holder holds. False once the last of them has finished. */
 bool service_release(struct service *s, const void *holder);
-/* Soon, from the loop: frees what has finished, expires what is idle, and leaves if all is over. */
+/* Soon, from the loop: frees finished terminals, ends idle ones, and stops a service that has no
+ * more use. */
 void service_tidy(struct service *s);

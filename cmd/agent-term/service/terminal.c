@@ -10,6 +10,7 @@
 #include "base/mem.h"
 #include "os/files.h"
 #include "os/process.h"
+#include "output/sequence.h"
 #include "term/shell.h"
 #include "text/text.h"
 
@@ -50,11 +51,11 @@ void terminal_notify(struct terminal *t, enum change change) {
 
 const struct screen *terminal_screen(struct terminal *t) {
     t->screen.watched = t->viewers > 0;
-    screen_update(&t->screen, &t->history, t->scanned, t->size, &t->modes);
+    screen_update(&t->screen, &t->recording, t->scanned, t->size, &t->modes);
     return &t->screen;
 }
 
-void terminal_rest(struct terminal *t) {
+void terminal_release_screen(struct terminal *t) {
     if (!t->viewers && !t->modes.full_screen)
         screen_forget(&t->screen);
 }
@@ -126,7 +127,7 @@ static bool answer_query(struct terminal *t, const struct sequence *s) {
 }
 
 static void scan(struct terminal *t) {
-    struct span rest = history_slice(&t->history, t->scanned, t->history.bytes);
+    struct span rest = recording_slice(&t->recording, t->scanned, t->recording.bytes);
     int answers = t->phase != PHASE_STARTING && outbox_waiting(&t->input) ? MOST_ANSWERS : 0;
     for (struct sequence s; sequence_next(&rest, &s);) {
         t->scanned += (int64_t)s.bytes.len;
@@ -141,11 +142,11 @@ static void scan(struct terminal *t) {
     /* What a full-screen program drew long ago may still show, so draw it before it is dropped. */
     if (t->modes.full_screen &&
         (t->scanned - t->screen.drawn > MOST_UNDRAWN ||
-         t->screen.drawn < history_offset(&t->history, t->history.lines - SCREEN_SCROLLBACK)))
+         t->screen.drawn < recording_offset(&t->recording, t->recording.lines - SCREEN_SCROLLBACK)))
         terminal_screen(t);
 }
 
-/* The news goes where the command's output did: there is nobody else to tell. */
+/* The git keeper's reports go into the terminal's output, since no front end hears of them. */
 static void inspect_git(struct terminal *t) {
     auto_buf struct buf told = { 0 }, shown = { 0 };
     sandbox_inspect(t->sandbox, &told);
@@ -154,21 +155,21 @@ static void inspect_git(struct terminal *t) {
         plain_add(&shown, line);
         buf_puts(&shown, "\r\n");
     }
-    history_add(&t->history, buf_span(&shown));
+    recording_add(&t->recording, buf_span(&shown));
     scan(t);
 }
 
 static void take_output(struct terminal *t, struct span bytes) {
-    t->chunk_offset = t->history.bytes;
-    history_add(&t->history, bytes);
+    t->chunk_offset = t->recording.bytes;
+    recording_add(&t->recording, bytes);
     scan(t);
     if (t->sandbox && t->just_ended)
         inspect_git(t);
     t->just_ended = false;
-    t->stirred = clock_ms();
+    t->used_at = clock_ms();
     t->active = clock_wall_ms();
     terminal_notify(t, CHANGE_OUTPUT);
-    history_trim(&t->history);
+    recording_trim(&t->recording);
 }
 
 /* True if there may be more. */
@@ -218,7 +219,7 @@ static void sweep(struct terminal *t) {
     }
     http_watch(t->loop, &t->pty, 0);
     drop_fd(&t->pty.fd);
-    if (history_end(&t->history) > t->history.lines)
+    if (recording_end(&t->recording) > t->recording.lines)
         take_output(t, span_of("\r\n"));
     terminal_notify(t, CHANGE_EXIT);
 }
@@ -261,7 +262,7 @@ static void on_exit_status(void *context) {
 
 void terminal_open(struct terminal *t, int master) {
     t->created = t->active = clock_wall_ms();
-    t->stirred = clock_ms();
+    t->used_at = clock_ms();
     t->pty = (struct http_watch){ master, on_pty, t };
     t->exit = (struct http_watch){ t->proc->exit_fd, on_exit_status, t };
     t->timer = (struct http_timer){ on_timer, t };
@@ -312,9 +313,9 @@ int terminal_type(struct terminal *t, struct span bytes, struct error *err) {
     }
     if (t->phase == PHASE_PROMPT)
         t->phase = phase_after_typing(t);
-    t->typed_offset = t->history.bytes;
+    t->typed_offset = t->recording.bytes;
     t->echo_due = entered && !secret;
-    t->stirred = clock_ms();
+    t->used_at = clock_ms();
     t->active = clock_wall_ms();
     buf_add(&t->input.data, bytes);
     send_input(t);
@@ -344,7 +345,7 @@ void terminal_free(struct terminal *t) {
     if (t->sandbox)
         t->sandbox->users--;
     outbox_free(&t->input);
-    history_free(&t->history);
+    recording_free(&t->recording);
     screen_forget(&t->screen);
     terminal_discard(t);
 }
@@ -357,4 +358,45 @@ void terminal_discard(struct terminal *t) {
     free(t->policy);
     free(t->command);
     free(t);
+}
+
+#define SIGNAL_KEYS "\003\004\032\034" /* Ctrl with C, D, Z and backslash */
+#define CLEAR_LINE "\005\025"          /* Ctrl with E and U */
+
+/* Each line is entered as it stands, and signal keys come only between lines. */
+static bool is_whole_lines(struct span bytes) {
+    bool open = false;
+    for (const char *at = bytes.ptr; at < bytes.ptr + bytes.len; at++) {
+        if (!keys_is_control(*at))
+            open = *at != '\r' && *at != '\n';
+        else if (open || !*at || !strchr(SIGNAL_KEYS, *at))
+            return false;
+    }
+    return !open;
+}
+
+/* Otherwise input waits, a line at a time, for whoever reads next, which may be the shell. */
+static bool program_takes_keys(const struct terminal *t) {
+    struct termios tty;
+    return t->in_command && tcgetattr(t->pty.fd, &tty) == 0 && !(tty.c_lflag & ICANON);
+}
+
+int guard_type(struct terminal *t, const struct typing *typing, struct error *err) {
+    if (typing->characters > (typing->text.len ? 0 : 1))
+        return fail(err, ERR_INPUT, "nothing was typed: text goes in command, and not in keys");
+    if (typing->text.len > 1 && keys_hold_control(typing->text))
+        return fail(err, ERR_INPUT,
+                    "nothing was typed: command holds a control character; name it in keys");
+    if (terminal_ready(t, err) < 0)
+        return -1;
+    bool whole = is_whole_lines(typing->bytes), keyed = program_takes_keys(t);
+    if (!whole && !keyed)
+        return fail(err, ERR_INPUT,
+                    "nothing was typed: no program is reading single keys; give a whole command, "
+                    "or the keys Enter, C-c, C-d or C-z");
+    /* What a program left unread must not become the start of this line. */
+    if (!keyed && t->loose_keys && terminal_type(t, span_of(CLEAR_LINE), err) < 0)
+        return -1;
+    t->loose_keys = keyed && (t->loose_keys || !whole);
+    return terminal_type(t, typing->bytes, err);
 }

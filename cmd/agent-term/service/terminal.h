@@ -48,7 +48,7 @@ struct terminal {
     int64_t kill_at; /* 0 until it is being ended */
     bool removed;
 
-    struct history history;
+    struct recording recording;
     int64_t chunk_offset; /* where the output that was read last starts */
     int64_t scanned;      /* the offset up to which sequences have been noticed */
     struct modes modes;
@@ -63,7 +63,7 @@ struct terminal {
     int64_t typed_offset; /* where the answer to the last input starts */
     bool echo_due;        /* and it starts with a line of echo */
     bool loose_keys;      /* its model has sent a program more than whole lines */
-    int64_t stirred;      /* clock_ms() of the last input or output */
+    int64_t used_at;      /* clock_ms() of the last input or output */
     int64_t unread;       /* the line from which its model goes on reading */
     char *command;        /* the last that was typed at a prompt; NULL if it came in parts */
 };
@@ -75,9 +75,9 @@ void terminal_notify(struct terminal *t, enum change change);
 int terminal_ready(struct terminal *t, struct error *err);
 int terminal_type(struct terminal *t, struct span bytes, struct error *err);
 int terminal_resize(struct terminal *t, struct size size, struct error *err);
-/* Lent until the next terminal_rest(), which frees it unless it cannot be drawn again. */
+/* Lent until the next terminal_release_screen(), which frees it unless it cannot be drawn again. */
 const struct screen *terminal_screen(struct terminal *t);
-void terminal_rest(struct terminal *t);
+void terminal_release_screen(struct terminal *t);
 /* Signals the shell and its jobs; two seconds later, what is left is killed. */
 void terminal_end(struct terminal *t, int signal);
 void terminal_free(struct terminal *t);
@@ -95,3 +95,15 @@ static inline bool terminal_finished(const struct terminal *t) {
 
 /* Whether the shell itself, and no command, has the keyboard. */
 bool terminal_at_shell(const struct terminal *t);
+
+/* What a model may type. Hooks and rules judge the text of one call, so what a shell runs
+ * must be that text: not spelled in keys, edited, recalled, or put together from several calls. */
+
+struct typing {
+    struct span text;
+    int characters;    /* among the keys */
+    struct span bytes; /* all that is to be sent */
+};
+
+/* As terminal_type(), or ERR_INPUT with nothing typed. */
+int guard_type(struct terminal *t, const struct typing *typing, struct error *err);

@@ -1,7 +1,7 @@
 #include "service/viewer.h"
 
 #include "base/clock.h"
-#include "service/operations.h"
+#include "service/request.h"
 
 enum {
     FRAME_MS = 16,
@@ -79,6 +79,6 @@ void viewer_stop(struct viewer *v) {
     observer_leave(&t->observers, &v->observer);
     http_timer(t->loop, &v->timer, CLOCK_NEVER);
     t->viewers--;
-    terminal_rest(t);
+    terminal_release_screen(t);
     v->terminal = NULL;
 }

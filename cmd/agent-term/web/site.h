@@ -5,16 +5,8 @@
 
 #define SITE_LOG_LEVELS "error", "warn", "info", "debug"
 
-extern const struct operation op_serve;
-void site_close(struct service *s);
+extern const struct site web_site;
 
-/* rest.c */
-extern const struct http_route rest_routes[];
-void rest_describe(struct buf *body, int status, const char *message);
-
-/* page.c */
-extern const struct http_route page_routes[];
-
-/* live.c: the WebSocket. */
-void live_open(struct http_call *call);
-void live_close_all(void);
+/* socket.c: the WebSocket. */
+void subscriber_open(struct http_call *call);
+void subscriber_close_all(void);

@@ -1,9 +1,9 @@
 /* What a program writes to its terminal is read as plain text, and named keys are encoded. */
 #include "fuzz.h"
 
-#include "output/clean.h"
-#include "output/keys.h"
+#include "output/emulator.h"
 #include "output/screen.h"
+#include "output/sequence.h"
 #include "json/emit.h"
 
 static void the_pieces_add_up(struct span bytes) {
@@ -17,10 +17,10 @@ static void the_pieces_add_up(struct span bytes) {
 static void fuzz(struct span input) {
     struct size size = { 2 + (int)random_below(12), 2 + (int)random_below(8) };
     auto_buf struct buf text = { 0 }, frame = { 0 }, keys = { 0 };
-    struct history h = { .limit = 100 };
+    struct recording h = { .limit = 100 };
     struct screen screen = { .watched = true };
     the_pieces_add_up(input);
-    history_add(&h, input);
+    recording_add(&h, input);
     clean_render(&text, input, size, false);
     screen_update(&screen, &h, h.bytes, size, &(struct modes){ 0 });
     screen_text(&screen, &text);
@@ -28,7 +28,7 @@ static void fuzz(struct span input) {
     screen_emit(&screen, &(int64_t){ -1 }, &frame);
     emit_end(&frame);
     screen_forget(&screen);
-    history_free(&h);
+    recording_free(&h);
     CHECK(is_plain(buf_span(&text)), "%s", text.data);
     CHECK(are_records(buf_span(&frame)), "%s", frame.data);
     if (keys_encode(&keys, input, &(struct modes){ 0 }, &(struct error){ 0 }) == 0)

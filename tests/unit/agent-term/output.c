@@ -2,25 +2,25 @@
 
 #include "base/mem.h"
 #include "check.h"
-#include "output/clean.h"
-#include "output/excerpt.h"
-#include "output/keys.h"
+#include "output/emulator.h"
+#include "output/recording.h"
 #include "output/screen.h"
+#include "output/sequence.h"
 #include "text/text.h"
 
-#define auto_history __attribute__((cleanup(history_free)))
+#define auto_recording __attribute__((cleanup(recording_free)))
 
 static const struct size usual = { 80, 24 };
 
-static void add_chunk(struct history *h, struct span *rest, size_t most) {
+static void add_chunk(struct recording *h, struct span *rest, size_t most) {
     struct span chunk = span_head(*rest, 1 + random_below(most));
-    history_add(h, chunk);
-    history_trim(h);
+    recording_add(h, chunk);
+    recording_trim(h);
     *rest = span_skip(*rest, chunk.len);
 }
 
 /* Reads on from *cursor as a client would: an unfinished line is left for the next read. */
-static void read_on(const struct history *h, bool clean, int64_t *cursor, struct buf *seen) {
+static void read_on(const struct recording *h, bool clean, int64_t *cursor, struct buf *seen) {
     for (bool more = true; more;) {
         struct query q = { READ_FULL, *cursor, 1 + (int64_t)random_below(9), .clean = clean,
                            .size = usual };
@@ -52,7 +52,7 @@ static void reading_with_since_neither_loses_nor_repeats_a_line(void) {
             buf_putc(&raw, '\n');
             buf_putc(&clean, '\n');
         }
-        auto_history struct history h = { .limit = 10000 };
+        auto_recording struct recording h = { .limit = 10000 };
         auto_buf struct buf raw_seen = { 0 }, clean_seen = { 0 };
         int64_t raw_cursor = 0, clean_cursor = 0;
         size_t most = round % 2 ? 7 : 900;
@@ -69,27 +69,28 @@ static void reading_with_since_neither_loses_nor_repeats_a_line(void) {
 }
 
 static void a_flood_keeps_its_numbers_and_stays_within_the_limits(void) {
-    auto_history struct history h = { .limit = 2500 };
+    auto_recording struct recording h = { .limit = 2500 };
     auto_buf struct buf stream = { 0 };
     for (int i = 0; i < 30000; i++)
         buf_printf(&stream, "%d\r\n", i);
     for (struct span rest = buf_span(&stream); rest.len;) {
         add_chunk(&h, &rest, 9000);
-        int64_t first = history_first(&h);
-        struct span held = history_slice(&h, history_offset(&h, first), h.bytes);
+        int64_t first = recording_first(&h);
+        struct span held = recording_slice(&h, recording_offset(&h, first), h.bytes);
         CHECK(h.lines < 2 || strtol(held.ptr, NULL, 10) == first, "at %" PRId64, first);
     }
-    CHECK(history_first(&h) == 27500 && h.data.len < 50000);
+    CHECK(recording_first(&h) == 27500 && h.data.len < 50000);
 
     buf_resize(&stream, 0);
-    while (stream.len < 3 * HISTORY_BYTES)
+    while (stream.len < 3 * RECORDING_BYTES)
         buf_puts(&stream, "one endless line of 漢字");
     for (struct span rest = buf_span(&stream); rest.len;)
         add_chunk(&h, &rest, 100000);
-    CHECK(h.data.len <= 2 * HISTORY_BYTES && history_first(&h) > 30000);
-    for (int64_t at = history_first(&h); at < history_end(&h); at++) {
-        struct span line = history_slice(&h, history_offset(&h, at), history_offset(&h, at + 1));
-        CHECK(line.len <= HISTORY_LINE_BYTES && utf8_valid_length(line) == line.len);
+    CHECK(h.data.len <= 2 * RECORDING_BYTES && recording_first(&h) > 30000);
+    for (int64_t at = recording_first(&h); at < recording_end(&h); at++) {
+        struct span line =
+            recording_slice(&h, recording_offset(&h, at), recording_offset(&h, at + 1));
+        CHECK(line.len <= RECORDING_LINE_BYTES && utf8_valid_length(line) == line.len);
     }
 }
 
@@ -128,10 +129,10 @@ static void any_output_at_any_size_is_drawn_as_plain_text(void) {
     for (int round = 0; round < 1500; round++) {
         struct size size = { 2 + (int)random_below(12), 2 + (int)random_below(8) };
         auto_buf struct buf stream = { 0 }, text = { 0 }, frame = { 0 };
-        auto_history struct history h = { .limit = 100 };
+        auto_recording struct recording h = { .limit = 100 };
         struct screen screen = { .watched = true };
         random_drawing(&stream, 150);
-        history_add(&h, buf_span(&stream));
+        recording_add(&h, buf_span(&stream));
         clean_render(&text, buf_span(&stream), size, false);
         screen_update(&screen, &h, h.bytes, size, &(struct modes){ 0 });
         screen_text(&screen, &text);
@@ -142,13 +143,13 @@ static void any_output_at_any_size_is_drawn_as_plain_text(void) {
 }
 
 static void a_screen_drawn_late_is_the_same_as_one_that_saw_everything(void) {
-    auto_history struct history h = { .limit = 10 };
+    auto_recording struct recording h = { .limit = 10 };
     struct screen eager = { 0 }, lazy = { 0 };
     auto_buf struct buf expected = { 0 }, got = { 0 };
     for (int i = 0; i < 6000; i++) {
         auto_mem char *line = mem_format("working\r\033[32mline %d\033[K\r\n", i);
-        history_add(&h, span_of(line));
-        history_trim(&h);
+        recording_add(&h, span_of(line));
+        recording_trim(&h);
         screen_update(&eager, &h, h.bytes, usual, &(struct modes){ 0 });
         if (i % 2999 == 1)
             screen_update(&lazy, &h, h.bytes, usual, &(struct modes){ 0 });
