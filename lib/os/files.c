@@ -3,10 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/limits.h>
+#include <linux/openat2.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
 
@@ -14,6 +18,50 @@
 
 int os_hold(int folder, const char *path, int flags) {
     return openat(folder, path, flags | O_PATH | O_CLOEXEC);
+}
+
+int os_open_beneath(int folder, const char *path, int flags, bool follow) {
+    struct open_how how = { (unsigned)(flags | O_CLOEXEC), flags & O_CREAT ? 0600 : 0,
+                            RESOLVE_BENEATH |
+                                (follow ? RESOLVE_NO_MAGICLINKS : RESOLVE_NO_SYMLINKS) };
+    return (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
+}
+
+int os_exchange(int folder, const char *one, const char *other) {
+    return renameat2(folder, one, folder, other, RENAME_EXCHANGE);
+}
+
+char *os_identity(int fd) {
+    struct statx st;
+    if (statx(fd, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &st) < 0)
+        return NULL;
+    return mem_format("%llu-%lld.%09u", st.stx_ino, st.stx_btime.tv_sec, st.stx_btime.tv_nsec);
+}
+
+int os_watcher_new(void) {
+    return inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+}
+
+int os_watcher_add(int watcher, const char *path, enum os_changes changes) {
+    static const uint32_t masks[] = {
+        [OS_FILE_WRITTEN] = IN_MODIFY | IN_ATTRIB | IN_MOVE_SELF,
+        [OS_FILE_DELETED] = IN_DELETE_SELF | IN_DONT_FOLLOW,
+        [OS_ENTRY_REPLACED] = IN_MOVED_TO | IN_CLOSE_WRITE | IN_DELETE,
+    };
+    return inotify_add_watch(watcher, path, masks[changes]) < 0 ? -1 : 0;
+}
+
+bool os_watcher_take(int watcher, const char *name) {
+    _Alignas(struct inotify_event) char events[4096];
+    bool matters = false;
+    for (ssize_t size; (size = read(watcher, events, sizeof events)) > 0;) {
+        for (const char *at = events; at < events + size;) {
+            const struct inotify_event *event = (const void *)at;
+            matters |= event->len == 0 || !strcmp(event->name, name);
+            at += sizeof *event + event->len;
+        }
+    }
+    return matters;
 }
 
 char *os_path_of(int fd) {

@@ -7,6 +7,13 @@
 
 /* Holds a file without opening it, so that it can be judged first. flags may be O_DIRECTORY. */
 int os_hold(int folder, const char *path, int flags);
+/* As openat(), but path cannot lead out of folder (EXDEV), nor through a symbolic link (ELOOP)
+ * unless follow is set. A new file is private. */
+int os_open_beneath(int folder, const char *path, int flags, bool follow);
+/* Swaps two of a folder's entries in one step. */
+int os_exchange(int folder, const char *one, const char *other);
+/* Its inode and time of birth, which a copy does not keep; or NULL. The caller owns it. */
+char *os_identity(int fd);
 /* A path that leads to whatever fd has open. The caller owns it. */
 char *os_path_of(int fd);
 /* The same file, with flags that no other process shares. */
@@ -19,6 +26,14 @@ bool os_copy_attributes(int from, int to);
 int os_terminal_peer(int master);
 /* Whether the other end of a Unix socket belongs to our user. */
 bool os_peer_is_us(int socket);
+
+enum os_changes { OS_FILE_WRITTEN, OS_FILE_DELETED, OS_ENTRY_REPLACED /* in a folder */ };
+
+/* A descriptor that is readable once a path that was added to it has changed. */
+int os_watcher_new(void);
+int os_watcher_add(int watcher, const char *path, enum os_changes changes);
+/* Reads all that has changed. True unless that was only folders' entries other than name. */
+bool os_watcher_take(int watcher, const char *name);
 
 /* A pipe of this size drains three times as fast as the default. */
 enum { OS_WIDE_PIPE = 256 << 10 };

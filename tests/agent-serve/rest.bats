@@ -140,7 +140,7 @@ each_route() {
 }
 
 @test "the access rule holds on every route and on both WebSockets" {
-    sed -n 's/^    { "\([A-Z]*\)", "\(\/[^"]*\)".*/\1 \2/p' "$ROOT/cmd/agent-serve/server/server.c" >"$SCRATCH/routes"
+    sed -n 's/^    { "\([A-Z]*\)", "\(\/[^"]*\)".*/\1 \2/p' "$ROOT/cmd/agent-serve/main.c" >"$SCRATCH/routes"
     (($(wc -l <"$SCRATCH/routes") >= 14))
     model chat
     serve

@@ -6,7 +6,6 @@
 #include "commands/command.h"
 #include "io/fd.h"
 #include "proc/proc.h"
-#include "server/files.h"
 #include "server/server.h"
 #include "store/beneath.h"
 #include "store/state.h"

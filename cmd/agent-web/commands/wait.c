@@ -1,5 +1,4 @@
 #include <math.h>
-#include <sys/inotify.h>
 
 #include "base/clock.h"
 #include "base/mem.h"
@@ -7,8 +6,8 @@
 #include "io/fd.h"
 #include "io/lines.h"
 #include "io/waits.h"
+#include "os/files.h"
 #include "store/inbox.h"
-#include "store/log.h"
 #include "store/state.h"
 #include "text/text.h"
 
@@ -63,9 +62,8 @@ static int take_typed(const struct store *s, struct waiting *w, struct error *er
 static int watch(const struct store *s, struct waiting *w, struct error *err) {
     auto_mem char *inbox = mem_format("%s/" STORE_INBOX, s->session_path);
     if (w->changes < 0)
-        w->changes = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
-    if (w->changes < 0 ||
-        inotify_add_watch(w->changes, inbox, IN_MODIFY | IN_ATTRIB | IN_MOVE_SELF) < 0)
+        w->changes = os_watcher_new();
+    if (w->changes < 0 || os_watcher_add(w->changes, inbox, OS_FILE_WRITTEN) < 0)
         return fail(err, ERR_IO, "cannot watch '%s': %m; see fs.inotify in sysctl", inbox);
     return 0;
 }
@@ -127,9 +125,7 @@ static int doze(struct waiting *w, struct error *err) {
     waits_until(&waits, w->hint_at);
     waits_until(&waits, w->deadline);
     waits_wait(&waits);
-    char events[4096];
-    while (read(w->changes, events, sizeof events) > 0)
-        continue;
+    os_watcher_take(w->changes, "");
     /* Whoever kills us for taking too long gives no warning, so say it beforehand. */
     if (clock_ms() >= w->hint_at && w->deadline == CLOCK_NEVER)
         cli_say("waiting for '%s'%s; if cut short, run this again: no answer is lost", flags.id,

@@ -1,4 +1,4 @@
-#include "pages/lesson.h"
+#include "pages/panel.h"
 
 #include <ctype.h>
 #include <strings.h>

@@ -6,9 +6,21 @@
 #include "base/embed.h"
 #include "markdown/html.h"
 #include "pages/patch.h"
-#include "pages/shell.h"
 #include "text/text.h"
 #include "json/emit.h"
+
+EMBED(shell_page, "cmd/agent-web/pages/shell/index.html");
+EMBED(shell_script, "cmd/agent-web/pages/shell/app.js");
+EMBED(shell_base, "cmd/agent-web/pages/shell/base.css");
+EMBED(shell_theme, "cmd/agent-web/pages/shell/theme.css");
+
+const struct shell_file shell_files[] = {
+    { "index.html", shell_page },
+    { "app.js", shell_script },
+    { "base.css", shell_base },
+    { "theme.css", shell_theme },
+    { 0 },
+};
 
 EMBED(common_style, "cmd/agent-web/pages/panel/common.css");
 EMBED(common_script, "cmd/agent-web/pages/panel/common.js");
@@ -30,7 +42,7 @@ static void begin(struct buf *out, const char *style, const char *input_id) {
                "<!doctype html>\n<meta charset=\"utf-8\">\n"
                "<meta name=\"viewport\" content=\"width=device-width\">\n<title>Panel</title>\n"
                "<style>\n%s%s%s</style>\n<main data-input=\"",
-               shell_base_style(), common_style, style);
+               shell_base, common_style, style);
     html_text(out, span_of(input_id));
     buf_puts(out, "\">\n");
 }

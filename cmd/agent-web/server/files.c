@@ -1,4 +1,4 @@
-#include "server/files.h"
+#include "server/server.h"
 
 #include <fcntl.h>
 
@@ -7,9 +7,8 @@
 #include "http/access.h"
 #include "io/fd.h"
 #include "pages/panel.h"
-#include "pages/shell.h"
 #include "store/beneath.h"
-#include "store/seal.h"
+#include "store/store.h"
 
 /* Neither allows pop-ups or sending a form, which would carry data to any address. A frame's own
  * navigation is held by the policy of the page around it; a whole window's cannot be held. */

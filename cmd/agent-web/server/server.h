@@ -18,14 +18,21 @@ struct server {
     struct viewer *viewers;
 };
 
-/* Fills in the site's routes, and returns the port. */
+/* Fills in the site's routes, and returns the port. SIGINT or SIGTERM stops http_run(). */
 int server_listen(struct server *server, struct http_site site, struct error *err);
-/* Until SIGINT or SIGTERM. */
 void server_free(struct server *server);
 
 #define auto_server __attribute__((cleanup(server_free)))
 
 /* For handlers: opens the store and, unless state is NULL, loads it; or answers and gives false. */
 bool server_open(struct http_call *c, struct store *s, jv *state);
-/* Borrows value. */
-void server_reply(struct http_call *c, jv value);
+
+/* files.c: the page itself, and the panels and assets, which are not trusted. */
+void files_shell(struct http_call *c);
+/* For the page's frame, by the server's view key. Only here do a panel's scripts run. */
+void files_view(struct http_call *c);
+void files_panel(struct http_call *c);
+void files_asset(struct http_call *c);
+
+/* Fails unless the page in shell/ could be served in place of the built-in one. */
+int files_check_shell(const struct store *s, struct error *err);

@@ -20,3 +20,12 @@ int beneath_swap(int folder, const char *path, struct span bytes, struct error *
 int beneath_make_folder(int folder, const char *path, struct error *err);
 /* Waits for the file's lock. The caller owns the descriptor, and closing it unlocks. */
 int beneath_lock(int folder, const char *path, struct error *err);
+
+/* Tells a folder that we made from one that came with a clone or an archive, whose token
+ * and inbox somebody else chose. Ours holds a stamp of its own inode and birth time, which no
+ * author can foresee. The stamp lies in the folder because confined commands can keep nothing
+ * elsewhere. */
+
+/* If the folder is not ours: with claim, moves all but its assets to a subfolder, says so and
+ * stamps it; without, fails with ERR_NOT_FOUND. path is for messages. */
+int origin_check(int folder, const char *path, bool claim, struct error *err);

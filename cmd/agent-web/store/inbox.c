@@ -7,7 +7,7 @@
 #include "base/mem.h"
 #include "io/lines.h"
 #include "store/beneath.h"
-#include "store/log.h"
+#include "store/state.h"
 #include "json/emit.h"
 #include "json/raw.h"
 

@@ -52,3 +52,9 @@ bool store_valid_id(const char *id);
 /* text with each run of other characters as one '-', and none at either end. May be empty. The
  * caller owns it. */
 char *store_slug(const char *text);
+
+/* Marks a panel that we made from text, so that it is known to hold no script or link but
+ * ours. The mark depends on the token, which the author of an HTML file does not know. */
+
+void seal_add(const struct store *s, struct buf *html);
+bool seal_holds(const struct store *s, struct span html);
