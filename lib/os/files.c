@@ -2,15 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <linux/limits.h>
 #include <linux/openat2.h>
-#include <stdio.h>
+#include <linux/stat.h>
 #include <string.h>
 #include <sys/inotify.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
 
@@ -28,12 +28,12 @@ int os_open_beneath(int folder, const char *path, int flags, bool follow) {
 }
 
 int os_exchange(int folder, const char *one, const char *other) {
-    return renameat2(folder, one, folder, other, RENAME_EXCHANGE);
+    return (int)syscall(SYS_renameat2, folder, one, folder, other, RENAME_EXCHANGE);
 }
 
 char *os_identity(int fd) {
     struct statx st;
-    if (statx(fd, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &st) < 0)
+    if (syscall(SYS_statx, fd, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &st) < 0)
         return NULL;
     return mem_format("%llu-%lld.%09u", st.stx_ino, st.stx_btime.tv_sec, st.stx_btime.tv_nsec);
 }

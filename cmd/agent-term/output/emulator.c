@@ -77,7 +77,7 @@ static void draw_csi(struct emulator *e, const struct sequence *s) {
         pass(e, s->bytes);
 }
 
-void emulator_draw(struct emulator *e, const struct sequence *s) {
+static void emulator_draw(struct emulator *e, const struct sequence *s) {
     if (s->kind == SEQUENCE_TEXT)
         draw_text(e, s->bytes);
     else if (s->kind == SEQUENCE_CSI)

@@ -22,7 +22,6 @@ struct emulator {
 struct emulator emulator_open(struct size size, const VTermScreenCallbacks *callbacks,
                               void *context);
 /* Text must not end in the middle of a character. */
-void emulator_draw(struct emulator *e, const struct sequence *s);
 void emulator_write(struct emulator *e, struct span bytes);
 VTermPos emulator_cursor(const struct emulator *e);
 /* Fills size.cols cells. */

@@ -75,7 +75,8 @@ int request_text(const struct request *r, const char *key, char **out, struct er
     return 0;
 }
 
-int request_user(const struct request *r, char **out, struct error *err) {
+/* userId, which is left NULL only over the socket. */
+static int request_user(const struct request *r, char **out, struct error *err) {
     if (request_text(r, "userId", out, err) < 0)
         return -1;
     return *out || r->client ? 0 : fail(err, ERR_INPUT, "userId is required");
@@ -314,13 +315,26 @@ static int resize(struct request *r, struct buf *data, struct error *err) {
     return !t || size_parse(r, &size, err) < 0 ? -1 : terminal_resize(t, size, err);
 }
 
+/* By its name, with or without SIG, or by its number; else 0. */
 static int signal_named(const char *name) {
+#define SIGNAL(bare)                                                                               \
+    { #bare, SIG##bare }
+    static const struct {
+        const char *name;
+        int number;
+    } signals[] = {
+        SIGNAL(HUP),    SIGNAL(INT),  SIGNAL(QUIT),  SIGNAL(ILL),  SIGNAL(TRAP), SIGNAL(ABRT),
+        SIGNAL(BUS),    SIGNAL(FPE),  SIGNAL(KILL),  SIGNAL(USR1), SIGNAL(SEGV), SIGNAL(USR2),
+        SIGNAL(PIPE),   SIGNAL(ALRM), SIGNAL(TERM),  SIGNAL(CHLD), SIGNAL(CONT), SIGNAL(STOP),
+        SIGNAL(TSTP),   SIGNAL(TTIN), SIGNAL(TTOU),  SIGNAL(URG),  SIGNAL(XCPU), SIGNAL(XFSZ),
+        SIGNAL(VTALRM), SIGNAL(PROF), SIGNAL(WINCH), SIGNAL(SYS),
+    };
     char *end;
     long given = strtol(name, &end, 10);
     const char *bare = strncasecmp(name, "SIG", 3) == 0 ? name + 3 : name;
-    for (int number = 1; number < SIGRTMIN && sigabbrev_np(number); number++)
-        if (strcasecmp(bare, sigabbrev_np(number)) == 0 || (!*end && given == number))
-            return number;
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (strcasecmp(bare, signals[i].name) == 0 || (!*end && given == signals[i].number))
+            return signals[i].number;
     return 0;
 }
 

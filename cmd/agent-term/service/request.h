@@ -31,8 +31,6 @@ int request_count(const struct request *r, const char *key, int64_t least, int64
 int request_bool(const struct request *r, const char *key, bool *out, struct error *err);
 /* The caller owns *out. */
 int request_text(const struct request *r, const char *key, char **out, struct error *err);
-/* userId, which is left NULL only over the socket. */
-int request_user(const struct request *r, char **out, struct error *err);
 /* The one that terminalId names: by its id or its name or, over the socket, the start of its id. */
 struct terminal *request_terminal(const struct request *r, struct error *err);
 

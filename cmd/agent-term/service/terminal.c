@@ -276,7 +276,7 @@ void terminal_open(struct terminal *t, int master) {
         http_timer(t->loop, &t->timer, clock_ms() + START_MS);
 }
 
-int terminal_ready(struct terminal *t, struct error *err) {
+static int terminal_ready(struct terminal *t, struct error *err) {
     if (!terminal_alive(t))
         return fail(err, ERR_STAGE, "the terminal's shell has ended, with status %d",
                     t->proc->status);

@@ -108,7 +108,8 @@ static int is_untrusted(const struct dirent *e) {
 static int set_aside(int folder, const char *path, struct error *err) {
     auto_mem struct dirent **entries = NULL;
     auto_mem char *aside = mem_format("foreign-%.8s", id_token().text);
-    int count = scandirat(folder, ".", &entries, is_untrusted, NULL);
+    auto_mem char *held = os_path_of(folder);
+    int count = scandir(held, &entries, is_untrusted, NULL);
     bool moved = count == 0 || (count > 0 && mkdirat(folder, aside, 0700) == 0);
     for (int i = 0; i < count; i++) {
         auto_mem char *to = mem_format("%s/%s", aside, entries[i]->d_name);

@@ -154,7 +154,7 @@ char *store_token(const struct store *s, struct error *err) {
     auto_mem char *token = beneath_read(s->root, STORE_TOKEN, &text, err) < 0
                                ? NULL
                                : span_dup(span_trim(buf_span(&text)));
-    if (!store_valid_id(token) || strlen(token) < LEAST_TOKEN)
+    if (!token || !store_valid_id(token) || strlen(token) < LEAST_TOKEN)
         return fail_null(err, ERR_IO, "'%s/%s' holds no token; remove it and run 'agent-web init'",
                          s->path, STORE_TOKEN);
     return take_mem(&token);
