@@ -1,6 +1,7 @@
 #include "gate.h"
 
 #include "base/mem.h"
+#include "text/patch.h"
 #include "record/call.h"
 #include "rules/approval.h"
 #include "text/text.h"
@@ -86,11 +87,11 @@ static void emit_masked_diff(struct buf *out, struct span raw, struct span input
     auto_jv jv given = lines_given(input);
     auto_buf struct buf diff = { 0 }, masked = { 0 };
     raw_text(&diff, raw);
-    bool in_hunk = false;
-    for (struct span rest = buf_span(&diff), line; span_split(&rest, '\n', &line);) {
-        bool ours = span_starts(line, "@@") || span_starts(line, "\\") ||
-                    (!in_hunk && (span_starts(line, "--- ") || span_starts(line, "+++ ")));
-        in_hunk |= span_starts(line, "@@");
+    bool in_heading = true;
+    for (struct patch_reader r = { buf_span(&diff) }; patch_next(&r);) {
+        struct span line = r.line.whole;
+        in_heading = in_heading && (span_starts(line, "--- ") || span_starts(line, "+++ "));
+        bool ours = in_heading || r.line.kind == PATCH_HUNK || r.line.kind == PATCH_REMARK;
         struct span text = span_trim(span_skip(line, 1));
         bool kept = ours || text.len == 0 || jv_object_has(jv_copy(given), json_of_text(text));
         buf_add(&masked, kept ? line : span_head(line, 1));

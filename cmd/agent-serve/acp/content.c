@@ -4,6 +4,7 @@
 
 #include "base/mem.h"
 #include "text/encode.h"
+#include "text/patch.h"
 #include "json/emit.h"
 #include "json/raw.h"
 
@@ -120,23 +121,16 @@ static void emit_hunk(struct buf *out, const char *path, struct buf *before, str
 }
 
 void content_emit_diff(struct buf *out, const char *path, struct span diff) {
-    bool is_new = span_starts(diff, "--- /dev/null\n"), in_hunk = false;
+    bool is_new = span_starts(diff, "--- /dev/null\n");
     auto_buf struct buf before = { 0 }, after = { 0 };
-    for (struct span line; span_split(&diff, '\n', &line);) {
-        if (span_starts(line, "@@")) {
+    for (struct patch_reader r = { diff }; patch_next(&r);) {
+        const char *end = span_starts(r.rest, "\\ No newline") ? "" : "\n";
+        if (r.line.kind == PATCH_HUNK)
             emit_hunk(out, path, &before, &after, is_new);
-            in_hunk = true;
-        } else if (in_hunk && line.len && line.ptr[0] != '\\') {
-            const char *end = span_starts(diff, "\\ No newline") ? "" : "\n";
-            struct buf *sides[] = { line.ptr[0] != '+' ? &before : NULL,
-                                    line.ptr[0] != '-' ? &after : NULL };
-            for (size_t i = 0; i < COUNT_OF(sides); i++) {
-                if (sides[i]) {
-                    buf_add(sides[i], span_skip(line, 1));
-                    buf_puts(sides[i], end);
-                }
-            }
-        }
+        if (r.line.kind == PATCH_SAME || r.line.kind == PATCH_REMOVED)
+            buf_printf(&before, "%.*s%s", SPAN_ARG(r.line.text), end);
+        if (r.line.kind == PATCH_SAME || r.line.kind == PATCH_ADDED)
+            buf_printf(&after, "%.*s%s", SPAN_ARG(r.line.text), end);
     }
     emit_hunk(out, path, &before, &after, is_new);
 }

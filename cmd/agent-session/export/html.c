@@ -4,6 +4,7 @@
 #include "base/embed.h"
 #include "base/mem.h"
 #include "export/layout.h"
+#include "text/patch.h"
 #include "json/raw.h"
 
 EMBED(page_head, "cmd/agent-session/export/head.html");
@@ -75,15 +76,13 @@ static void aside(struct buf *out, const char *label, struct span markdown) {
 }
 
 static void add_diff(struct buf *out, struct span diff) {
-    bool in_hunk = false;
     buf_puts(out, "<pre class=\"diff\"><code>");
-    for (struct span line; span_split(&diff, '\n', &line);) {
-        in_hunk |= span_starts(line, "@@");
-        buf_puts(out, !in_hunk || span_starts(line, "@@") ? "<span class=\"place\">"
-                      : span_starts(line, "+")            ? "<span class=\"added\">"
-                      : span_starts(line, "-")            ? "<span class=\"removed\">"
-                                                          : "<span>");
-        html_text(out, line);
+    for (struct patch_reader r = { diff }; patch_next(&r);) {
+        buf_puts(out, r.line.kind == PATCH_ADDED     ? "<span class=\"added\">"
+                      : r.line.kind == PATCH_REMOVED ? "<span class=\"removed\">"
+                      : r.line.kind == PATCH_SAME    ? "<span>"
+                                                     : "<span class=\"place\">");
+        html_text(out, r.line.whole);
         buf_puts(out, "\n</span>");
     }
     buf_puts(out, "</code></pre>\n");

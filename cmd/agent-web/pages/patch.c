@@ -9,8 +9,6 @@ struct reader {
     struct patch_file *file; /* NULL between files */
     struct buf preface;
     bool from_git; /* the file began with git's header, and has had no hunk */
-    int64_t old_at, new_at, old_left, new_left;
-    size_t signs; /* columns of them: a merge has one for each parent */
 };
 
 /* Undoes git's C quoting, or cuts off the time that diff -u adds. The caller owns the result. */
@@ -119,93 +117,29 @@ static void add_line(struct patch_file *file, struct patch_line line) {
     file->removed += line.kind == PATCH_REMOVED;
 }
 
-static int64_t read_number(struct span *text) {
-    int64_t number = 0;
-    for (; text->len && isdigit((unsigned char)*text->ptr) && number < INT32_MAX;
-         *text = span_skip(*text, 1))
-        number = number * 10 + (*text->ptr - '0');
-    return number;
-}
-
-/* Reads " -START[,COUNT]", or the same with a plus. */
-static bool read_range(struct span *text, const char *sign, int64_t *start, int64_t *count) {
-    if (!span_starts(*text, sign))
-        return false;
-    *text = span_skip(*text, 2);
-    *start = read_number(text);
-    *count = 1;
-    if (span_starts(*text, ",")) {
-        *text = span_skip(*text, 1);
-        *count = read_number(text);
-    }
-    return true;
-}
-
-/* In a merge, the old numbers are the first parent's. */
-static bool begin_hunk(struct reader *r, struct span line) {
-    struct span rest = line;
-    while (span_starts(rest, "@"))
-        rest = span_skip(rest, 1);
-    int64_t old_left, other_at, other_left;
-    if (!span_starts(line, "@@") || !read_range(&rest, " -", &r->old_at, &old_left))
-        return false;
-    for (r->signs = 1; read_range(&rest, " -", &other_at, &other_left);)
-        r->signs++;
-    if (!read_range(&rest, " +", &r->new_at, &r->new_left))
-        return false;
-    r->old_left = old_left;
+static bool continue_file(struct reader *r, struct patch_line line) {
+    if (line.kind == PATCH_OTHER)
+        return r->from_git && read_git_header(r, line.whole);
     r->from_git = false;
-    add_line(r->file, (struct patch_line){ PATCH_HUNK, .text = line });
+    add_line(r->file, line);
     return true;
-}
-
-/* An empty line is an unchanged one whose blank an editor has trimmed. */
-static bool read_hunk_line(struct reader *r, struct span line) {
-    struct span signs = span_head(line, r->signs);
-    bool added = false, removed = false;
-    for (size_t i = 0; i < signs.len; i++) {
-        if (signs.ptr[i] != ' ' && signs.ptr[i] != '+' && signs.ptr[i] != '-')
-            return false;
-        added |= signs.ptr[i] == '+';
-        removed |= signs.ptr[i] == '-';
-    }
-    bool in_old = removed ? span_starts(signs, "-") : !span_starts(signs, "+");
-    if (r->old_left <= 0 && r->new_left <= 0 && !(removed && r->signs > 1))
-        return false;
-    add_line(r->file, (struct patch_line){ removed ? PATCH_REMOVED
-                                           : added ? PATCH_ADDED
-                                                   : PATCH_SAME,
-                                           in_old ? r->old_at++ : 0, removed ? 0 : r->new_at++,
-                                           span_skip(line, r->signs) });
-    r->old_left -= in_old;
-    r->new_left -= !removed;
-    return true;
-}
-
-static bool continue_file(struct reader *r, struct span line) {
-    if (r->file->count && span_starts(line, "\\")) {
-        add_line(r->file, (struct patch_line){ PATCH_REMARK, .text = line });
-        return true;
-    }
-    if (r->file->count && read_hunk_line(r, line))
-        return true;
-    r->old_left = r->new_left = 0;
-    return begin_hunk(r, line) || (r->from_git && read_git_header(r, line));
 }
 
 void patch_parse(struct span text, struct patch *out) {
     struct reader r = { out };
-    for (struct span line, next; span_split(&text, '\n', &line);) {
-        if (r.file && continue_file(&r, line))
+    for (struct patch_reader lines = { text }; patch_next(&lines);) {
+        struct span line = lines.line.whole, next;
+        if (r.file && continue_file(&r, lines.line))
             continue;
+        lines.signs = 0; /* a hunk of no file is only text, and may hide a file's heading */
         r.file = NULL;
         r.from_git = false;
         if (span_starts(line, "diff --git "))
             begin_git_file(&r, span_skip(line, strlen("diff --git ")), false);
         else if (span_starts(line, "diff --cc "))
             begin_git_file(&r, span_skip(line, strlen("diff --cc ")), true);
-        else if (span_starts(line, "--- ") && span_starts(text, "+++ ") &&
-                 span_split(&text, '\n', &next))
+        else if (span_starts(line, "--- ") && span_starts(lines.rest, "+++ ") &&
+                 span_split(&lines.rest, '\n', &next))
             begin_file(&r,
                        choose_path(read_path(span_skip(line, 4)), read_path(span_skip(next, 4))));
         else if (!span_starts(line, "diff -"))

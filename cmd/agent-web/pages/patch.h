@@ -1,15 +1,7 @@
-/* patch.h: reads unified diffs, as git and diff -u write them, and numbers their lines. */
+/* patch.h: a unified diff, sorted into the files that it changes. */
 #pragma once
 
-#include <stdint.h>
-
-#include "base/buf.h"
-
-struct patch_line {
-    enum { PATCH_HUNK, PATCH_REMARK, PATCH_SAME, PATCH_ADDED, PATCH_REMOVED } kind;
-    int64_t old_number, new_number; /* 0 on a side that lacks the line */
-    struct span text;               /* lent from the diff, without its sign */
-};
+#include "text/patch.h"
 
 struct patch_file {
     struct buf preface; /* what came before it and is no part of a diff, such as a commit message */
