@@ -215,7 +215,8 @@ static void fold_assistant(const struct fold *f) {
     f->t->messages += !f->parent;
     if (used && !f->parent && !f->t->has_status && !raw_true(found[2]))
         f->t->context_tokens = used;
-    give(f, (struct item){ ITEM_REPLY_END, .remark = remark_on(found[1]), .cancelled = cancelled });
+    give(f, (struct item){ ITEM_REPLY_END, .remark = remark_on(found[1]), .cancelled = cancelled,
+ .failed = reply_is_broken(found[1]) });
 }
 
 static void fold_plan(const struct fold *f) {

@@ -21,12 +21,12 @@ enum item_kind {
     ITEM_TEXT, /* text, which is a whole block of a reply; repeated, if it came as deltas */
     ITEM_THINKING,
     ITEM_PLAN,         /* text; repeated, if it has just been given */
-    ITEM_REPLY_END,    /* remark, if the reply did not end as it should */
+    ITEM_REPLY_END,    /* remark, unless it ended as it should; failed, if it was broken off */
     ITEM_CALL,         /* call: a reply asks for it. block is what the model wrote */
     ITEM_CALL_SENT,    /* call: it is on its way to a tool, perhaps as a hook has rewritten it */
     ITEM_CALL_STARTED, /* call */
     ITEM_CALL_OUTPUT,  /* call, text */
-    ITEM_CALL_ENDED,   /* call, verdict, text, images, details */
+    ITEM_CALL_ENDED,   /* call, verdict, failed, text, images, details */
     ITEM_TODOS,        /* tasks, old_tasks */
     ITEM_PLANNING,     /* text, the label of a phase */
     ITEM_COMPACTION,   /* text, the summary */
@@ -76,13 +76,12 @@ struct item {
     const struct item_call *parent; /* the call that started its subagent; NULL for the main agent */
     struct span tasks;              /* its agent's todos */
 
-    bool repeated, cancelled;
+    bool repeated, cancelled, failed;
     struct span text, images, from, block, details, old_tasks;
     const char *remark;
     const struct error *error;
     struct item_call *call;
     enum item_verdict verdict;
-    bool failed; /* the call's result is an error, or it has none */
     int64_t exit_code;
 };
 

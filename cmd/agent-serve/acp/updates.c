@@ -3,23 +3,13 @@
 #include "acp/content.h"
 #include "base/limits.h"
 #include "base/mem.h"
-#include "frames/turn.h"
 #include "io/paths.h"
-#include "record/call.h"
 #include "rpc/rpc.h"
 #include "text/text.h"
 
 #define OUTPUT_SHOWN (8 * KIB)
 
 enum { TITLE_BYTES = 200 };
-
-/* One event on its way. parent is the id of the call that started a subagent, without quotes. */
-struct step {
-    struct updates *u;
-    struct record r;
-    struct span parent;
-    bool stored; /* it is from the history */
-};
 
 struct buf *updates_begin(const struct updates *u, const char *kind) {
     rpc_notification(u->out, "session/update");
@@ -41,109 +31,88 @@ static void chunk(const struct updates *u, const char *kind, struct span escaped
     updates_end(u);
 }
 
-static void on_text(const struct step *s) {
-    s->u->said = true;
-    chunk(s->u, "agent_message_chunk", raw_inside(record_get(s->r, "text")));
-}
-
-static void on_thinking(const struct step *s) {
-    s->u->thought = true;
-    chunk(s->u, "agent_thought_chunk", raw_inside(record_get(s->r, "text")));
-}
-
-static void on_user(const struct step *s) {
-    struct span typed = record_get(s->r, "typed");
-    if (!s->stored || record_get(s->r, "from").ptr)
+static void on_text(struct updates *u, const struct item *item) {
+    if (item->repeated)
         return;
-    chunk(s->u, "user_message_chunk", raw_inside(typed.ptr ? typed : record_get(s->r, "text")));
-    for (struct raw_walk w = raw_walk(record_get(s->r, "images")); raw_next(&w);) {
-        content_emit_image(updates_begin(s->u, "user_message_chunk"), w.value);
-        updates_end(s->u);
+    bool thought = item->kind == ITEM_THINKING || item->kind == ITEM_THINKING_DELTA;
+    chunk(u, thought ? "agent_thought_chunk" : "agent_message_chunk", raw_inside(item->text));
+    if (item->kind == ITEM_PLAN)
+        chunk(u, "agent_message_chunk", span_of("\\n\\n"));
+}
+
+/* The editor has shown what it sent itself. */
+static void on_user(struct updates *u, const struct item *item) {
+    if (!item->past || item->from.ptr)
+        return;
+    chunk(u, "user_message_chunk", raw_inside(item->text));
+    for (struct raw_walk w = raw_walk(item->images); raw_next(&w);) {
+        content_emit_image(updates_begin(u, "user_message_chunk"), w.value);
+        updates_end(u);
     }
 }
 
 /* The caller owns it. */
-static char *call_id(const struct step *s) {
-    return mem_format("%.*s%s%.*s", SPAN_ARG(s->parent), s->parent.ptr ? "/" : "",
-                      SPAN_ARG(raw_inside(record_get(s->r, "id"))));
+static char *call_id(const struct item_call *call) {
+    auto_mem char *outer = call->parent ? call_id(call->parent) : NULL;
+    return mem_format("%s%s%.*s", outer ? outer : "", outer ? "/" : "", SPAN_ARG(raw_inside(call->id)));
 }
 
-static const struct tool_row {
-    const char *name, *kind, *subject;
-} tools[] = {
-    { "read", "read", "path" },           { "write", "edit", "path" },
-    { "edit", "edit", "path" },           { "bash", "execute", "command" },
-    { "grep", "search", "pattern" },      { "find", "search", "pattern" },
-    { "ls", "search", "path" },           { "fetch", "fetch", "url" },
-    { "terminal", "execute", "command" }, { "todo", "think", "op" },
-    { "spawn_agent", "think", "task" },   { NULL, "other", "" },
-};
+static const char *call_kind(const struct item_call *call) {
+    static const char *const kinds[][2] = {
+        { "read", "read" },    { "write", "edit" },  { "edit", "edit" },
+        { "bash", "execute" }, { "grep", "search" }, { "find", "search" },
+        { "ls", "search" },    { "fetch", "fetch" }, { "terminal", "execute" },
+        { "todo", "think" },   { "spawn_agent", "think" },
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (raw_is(call->name, kinds[i][0]))
+            return kinds[i][1];
+    return "other";
+}
 
-static void emit_title(struct buf *out, const struct step *s, struct span name,
-                       struct span subject) {
+/* The absolute path that a built-in tool's call is about, which the caller owns; or NULL. */
+static char *call_path(const struct updates *u, const struct item_call *call) {
+    struct span path = raw_get(call->input, "path");
+    bool about_it = path.ptr == call->subject.ptr && strcmp(call_kind(call), "other") != 0;
+    auto_mem char *named = about_it ? raw_dup(path) : NULL;
+    return named ? paths_resolve(u->workspace, named) : NULL;
+}
+
+static void emit_title(struct buf *out, const struct item_call *call) {
     auto_buf struct buf title = { 0 }, text = { 0 };
     struct span rest, first = { 0 };
-    raw_text(&text, subject);
+    raw_text(&text, call->subject);
     rest = span_trim(buf_span(&text));
     span_split(&rest, '\n', &first);
-    buf_puts(&title, s->parent.ptr ? "subagent: " : "");
-    raw_text(&title, name);
+    buf_puts(&title, call->parent ? "subagent: " : "");
+    raw_text(&title, call->name);
     buf_puts(&title, first.len ? " " : "");
     plain_add(&title, utf8_head(first, TITLE_BYTES));
     buf_puts(&title, rest.len || first.len > TITLE_BYTES ? " …" : "");
     emit_text(out, "title", buf_span(&title));
 }
 
-static void on_call(const struct step *s) {
-    auto_buf struct buf normal = { 0 };
-    call_normalize(&normal, s->r.json);
-    struct span name = raw_get(buf_span(&normal), "name"),
-                input = raw_get(buf_span(&normal), "input");
-    const struct tool_row *tool = tools;
-    while (tool->name && !raw_is(name, tool->name))
-        tool++;
-    auto_mem char *id = call_id(s);
-    auto_mem char *named =
-        strcmp(tool->subject, "path") == 0 ? raw_dup(raw_get(input, "path")) : NULL;
-    auto_mem char *path = named ? paths_resolve(s->u->workspace, named) : NULL;
-    json_set(&s->u->paths, id, jv_string(path ? path : ""));
-    struct buf *out = updates_begin(s->u, "tool_call");
+static void on_call(struct updates *u, const struct item *item) {
+    const struct item_call *call = item->call;
+    auto_mem char *id = call_id(call), *path = call_path(u, call);
+    int64_t line = raw_int(raw_get(call->input, "offset"), 0);
+    struct buf *out = updates_begin(u, "tool_call");
     emit_str(out, "toolCallId", id);
-    emit_title(out, s, name, raw_get(input, tool->subject));
-    emit_raw(out, "name", name);
-    emit_str(out, "kind", tool->kind);
+    emit_title(out, call);
+    emit_raw(out, "name", call->name);
+    emit_str(out, "kind", call_kind(call));
     emit_str(out, "status", "pending");
-    emit_raw(out, "rawInput", input);
+    emit_raw(out, "rawInput", call->input);
     if (path) {
         emit_array(out, "locations");
         emit_object(out, NULL);
         emit_str(out, "path", path);
-        if (raw_int(raw_get(input, "offset"), 0) > 0)
-            emit_int(out, "line", raw_int(raw_get(input, "offset"), 0));
+        if (line > 0)
+            emit_int(out, "line", line);
         emit_object_end(out);
         emit_array_end(out);
     }
-    updates_end(s->u);
-}
-
-/* Calls are announced here, as some get a result and no tool_call record. */
-static void on_assistant(const struct step *s) {
-    struct updates *u = s->u;
-    bool broken =
-        raw_is(record_get(s->r, "stop"), "error") || raw_is(record_get(s->r, "stop"), "cancelled");
-    for (struct raw_walk w = raw_walk(record_get(s->r, "content")); raw_next(&w);) {
-        struct span type = raw_get(w.value, "type"), text = raw_inside(raw_get(w.value, "text"));
-        if (raw_is(type, "tool_call") && !broken)
-            on_call(&(struct step){ u, { .json = w.value }, s->parent });
-        else if (raw_is(type, "text") && !u->said && !s->parent.ptr)
-            chunk(u, "agent_message_chunk", text);
-        else if (raw_is(type, "thinking") && !u->thought && !s->parent.ptr)
-            chunk(u, "agent_thought_chunk", text);
-    }
-    if (raw_true(record_get(s->r, "plan")) && !s->parent.ptr)
-        chunk(u, "agent_message_chunk", span_of("\\n\\n"));
-    if (!s->parent.ptr)
-        u->said = u->thought = false;
+    updates_end(u);
 }
 
 static struct buf *begin_call_update(const struct updates *u, const char *id, const char *status) {
@@ -153,19 +122,19 @@ static struct buf *begin_call_update(const struct updates *u, const char *id, co
     return out;
 }
 
-static void on_start(const struct step *s) {
-    auto_mem char *id = call_id(s);
-    begin_call_update(s->u, id, "in_progress");
-    updates_end(s->u);
+static void on_start(struct updates *u, const struct item *item) {
+    auto_mem char *id = call_id(item->call);
+    begin_call_update(u, id, "in_progress");
+    updates_end(u);
 }
 
-static void on_output(const struct step *s) {
-    auto_mem char *id = call_id(s);
+static void on_output(struct updates *u, const struct item *item) {
+    auto_mem char *id = call_id(item->call);
     auto_buf struct buf text = { 0 };
-    buf_puts(&text, json_str(s->u->outputs, id));
-    raw_text(&text, record_get(s->r, "text"));
-    json_set(&s->u->outputs, id, json_of_text(utf8_tail(buf_span(&text), OUTPUT_SHOWN)));
-    json_set(&s->u->unsent, id, jv_true());
+    buf_puts(&text, json_str(u->outputs, id));
+    raw_text(&text, item->text);
+    json_set(&u->outputs, id, json_of_text(utf8_tail(buf_span(&text), OUTPUT_SHOWN)));
+    json_set(&u->unsent, id, jv_true());
 }
 
 static void emit_output(struct buf *out, struct span text) {
@@ -185,24 +154,18 @@ void updates_flush(struct updates *u) {
     jv_free(take_jv(&u->unsent));
 }
 
-static void on_result(const struct step *s) {
-    struct updates *u = s->u;
-    auto_mem char *id = call_id(s);
-    const char *path = json_str(u->paths, id);
-    if (!path)
-        return;
-    auto_buf struct buf diff = { 0 }, quoted = { 0 }, text = { 0 };
-    raw_text(&diff, raw_get(record_get(s->r, "details"), "diff"));
-    emit_quoted(&quoted, NULL, turn_result_text(s->r));
-    raw_text(&text, buf_span(&quoted));
-    struct buf *out =
-        begin_call_update(u, id, raw_true(record_get(s->r, "is_error")) ? "failed" : "completed");
+static void on_result(struct updates *u, const struct item *item) {
+    auto_mem char *id = call_id(item->call), *path = call_path(u, item->call);
+    auto_buf struct buf diff = { 0 }, text = { 0 };
+    raw_text(&diff, raw_get(item->details, "diff"));
+    raw_text(&text, item->text);
+    struct buf *out = begin_call_update(u, id, item->failed ? "failed" : "completed");
     emit_array(out, "content");
-    if (diff.len && *path)
+    if (diff.len && path)
         content_emit_diff(out, path, buf_span(&diff));
     else
         emit_output(out, buf_span(&text));
-    for (struct raw_walk w = raw_walk(record_get(s->r, "images")); raw_next(&w);) {
+    for (struct raw_walk w = raw_walk(item->images); raw_next(&w);) {
         emit_object(out, NULL);
         emit_str(out, "type", "content");
         content_emit_image(out, w.value);
@@ -210,21 +173,13 @@ static void on_result(const struct step *s) {
     }
     emit_array_end(out);
     updates_end(u);
-    json_set(&u->paths, id, jv_invalid());
     json_set(&u->outputs, id, jv_invalid());
     json_set(&u->unsent, id, jv_invalid());
 }
 
 void updates_emit_asked_call(const struct updates *u, struct record question) {
-    struct span asked = raw_inside(record_get(question, "call_id"));
-    auto_mem char *nested = mem_format("/%.*s", SPAN_ARG(asked));
-    const char *id = NULL, *path = "";
-    for (struct json_walk w = json_walk(u->paths); !id && json_next(&w);) {
-        if (span_is(asked, w.key) || span_ends(span_of(w.key), nested)) {
-            id = w.key;
-            path = json_span(w.value).ptr;
-        }
-    }
+    const struct item_call *call = transcript_find_call(&u->transcript, record_get(question, "call_id"));
+    auto_mem char *id = call ? call_id(call) : NULL, *path = call ? call_path(u, call) : NULL;
     auto_buf struct buf why = { 0 }, detail = { 0 };
     buf_add(&why, raw_inside(record_get(question, "title")));
     if (!raw_blank(record_get(question, "reason")))
@@ -242,7 +197,7 @@ void updates_emit_asked_call(const struct updates *u, struct record question) {
     emit_str(u->out, "type", "content");
     content_emit_text(u->out, buf_span(&why));
     emit_object_end(u->out);
-    if (*path && span_starts(buf_span(&detail), "--- "))
+    if (path && span_starts(buf_span(&detail), "--- "))
         content_emit_diff(u->out, path, buf_span(&detail));
     else if (detail.len)
         content_emit_code(u->out, buf_span(&detail));
@@ -251,10 +206,10 @@ void updates_emit_asked_call(const struct updates *u, struct record question) {
 }
 
 /* The protocol knows no failed or skipped step, so the text says it. */
-static void on_todos(const struct step *s) {
-    struct buf *out = updates_begin(s->u, "plan");
+static void on_todos(struct updates *u, const struct item *item) {
+    struct buf *out = updates_begin(u, "plan");
     emit_array(out, "entries");
-    for (struct raw_walk w = raw_walk(record_get(s->r, "tasks")); raw_next(&w);) {
+    for (struct raw_walk w = raw_walk(item->tasks); raw_next(&w);) {
         struct span status = raw_get(w.value, "status");
         bool open = raw_is(status, "pending") || raw_is(status, "in_progress");
         auto_buf struct buf text = { 0 };
@@ -268,7 +223,7 @@ static void on_todos(const struct step *s) {
         emit_object_end(out);
     }
     emit_array_end(out);
-    updates_end(s->u);
+    updates_end(u);
 }
 
 static void emit_command(struct buf *out, struct span command) {
@@ -284,40 +239,44 @@ static void emit_command(struct buf *out, struct span command) {
     emit_object_end(out);
 }
 
-static void on_catalog(const struct step *s) {
+static void on_catalog(struct updates *u, struct record r) {
     static const char own[] = "[{\"name\":\"compact\",\"description\":\"Summarise the older "
                               "messages\",\"hint\":\"what to keep\"},"
                               "{\"name\":\"plan\",\"description\":\"Plan a task, and then carry it "
                               "out\",\"hint\":\"the task\"}]";
-    const struct span lists[] = { span_of(own), record_get(s->r, "commands") };
-    emit_array(updates_begin(s->u, "available_commands_update"), "availableCommands");
+    const struct span lists[] = { span_of(own), record_get(r, "commands") };
+    emit_array(updates_begin(u, "available_commands_update"), "availableCommands");
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (struct raw_walk w = raw_walk(lists[i]); raw_next(&w);)
-            emit_command(s->u->out, w.value);
-    emit_array_end(s->u->out);
-    updates_end(s->u);
+            emit_command(u->out, w.value);
+    emit_array_end(u->out);
+    updates_end(u);
 }
 
-static void on_status(const struct step *s) {
-    int64_t used = raw_int(record_get(s->r, "context_tokens"), 0);
-    struct span window = record_get(s->r, "context_window"), cost = record_get(s->r, "cost_usd");
-    if (!window.ptr || used == s->u->used)
+static void on_status(struct updates *u, const struct item *item) {
+    (void)item;
+    const struct transcript *t = &u->transcript;
+    if (!t->context_window || t->context_tokens == u->used)
         return;
-    struct buf *out = updates_begin(s->u, "usage_update");
-    emit_int(out, "used", s->u->used = used);
-    emit_raw(out, "size", window);
-    if (raw_kind(cost) == RAW_NUMBER) {
+    struct buf *out = updates_begin(u, "usage_update");
+    emit_int(out, "used", u->used = t->context_tokens);
+    emit_int(out, "size", t->context_window);
+    if (!t->spend.unpriced) {
         emit_object(out, "cost");
-        emit_raw(out, "amount", cost);
+        emit_number(out, "amount", t->spend.cost);
         emit_str(out, "currency", "USD");
         emit_object_end(out);
     }
-    updates_end(s->u);
+    updates_end(u);
 }
 
-static void on_name(const struct step *s) {
-    emit_raw(updates_begin(s->u, "session_info_update"), "title", record_get(s->r, "name"));
-    updates_end(s->u);
+static void on_other(struct updates *u, const struct item *item) {
+    if (item->type == RECORD_CATALOG)
+        on_catalog(u, item->record);
+    if (item->type != RECORD_NAME)
+        return;
+    emit_raw(updates_begin(u, "session_info_update"), "title", record_get(item->record, "name"));
+    updates_end(u);
 }
 
 static void tell(const struct updates *u, const char *severity, const char *label,
@@ -334,75 +293,60 @@ static void tell(const struct updates *u, const char *severity, const char *labe
     updates_end(u);
 }
 
-static void on_notice(const struct step *s) {
-    tell(s->u, raw_is(record_get(s->r, "level"), "warning") ? "warning" : "info", "",
-         record_get(s->r, "message"));
+static void on_notice(struct updates *u, const struct item *item) {
+    tell(u, item->kind == ITEM_WARNING ? "warning" : "info", "", item->text);
 }
 
-static void on_error(const struct step *s) {
-    tell(s->u, "error", "", record_get(s->r, "message"));
+/* A run's own failure answers the prompt instead. */
+static void on_error(struct updates *u, const struct item *item) {
+    if (item->type == RECORD_ERROR)
+        tell(u, "error", "", record_get(item->record, "message"));
 }
 
 /* Nothing takes a chunk back, so the text that is void is at least set apart. */
-static void on_retry(const struct step *s) {
-    if (s->u->said && s->u->shows_notices)
-        chunk(s->u, "agent_message_chunk", span_of("\\n\\n"));
-    s->u->said = s->u->thought = false;
-    tell(s->u, "warning", "Asking again: ", record_get(s->r, "message"));
+static void on_retry(struct updates *u, const struct item *item) {
+    if (item->repeated && u->shows_notices)
+        chunk(u, "agent_message_chunk", span_of("\\n\\n"));
+    tell(u, "warning", "Asking again: ", item->text);
 }
 
-static void on_compaction(const struct step *s) {
-    if (!s->stored)
-        tell(s->u, "info", "The older messages have been summarised.", (struct span){ 0 });
+static void on_compaction(struct updates *u, const struct item *item) {
+    if (!item->past)
+        tell(u, "info", "The older messages have been summarised.", (struct span){ 0 });
 }
 
-static void dispatch(const struct step *s);
-
-static void on_subagent(const struct step *s) {
-    dispatch(&(struct step){ s->u, record_trust(record_get(s->r, "record")),
-                             raw_inside(record_get(s->r, "id")) });
-}
-
-static void on_past(const struct step *s) {
-    dispatch(&(struct step){ s->u, record_trust(record_get(s->r, "record")), .stored = true });
-}
-
-static const struct {
-    const char *type;
-    void (*translate)(const struct step *s);
-    bool nested_too;
-} rows[] = {
-    { "text_delta", on_text },
-    { "thinking_delta", on_thinking },
-    { "user", on_user },
-    { "assistant", on_assistant, true },
-    { "tool_start", on_start, true },
-    { "tool_delta", on_output, true },
-    { "tool_result", on_result, true },
-    { "subagent", on_subagent },
-    { "past", on_past },
-    { "todos", on_todos },
-    { "catalog", on_catalog },
-    { "status", on_status },
-    { "name", on_name },
-    { "notice", on_notice },
-    { "error", on_error },
-    { "retry", on_retry },
-    { "compaction", on_compaction },
-};
-
-static void dispatch(const struct step *s) {
-    for (size_t i = 0; i < COUNT_OF(rows); i++)
-        if (record_is(s->r, rows[i].type) && (rows[i].nested_too || !s->parent.ptr))
-            rows[i].translate(s);
+/* Of a subagent, only the calls are shown. */
+static void show(void *context, const struct item *item) {
+    static void (*const rows[ITEM_OTHER + 1])(struct updates *u, const struct item *item) = {
+        [ITEM_USER] = on_user,
+        [ITEM_TEXT_DELTA] = on_text,
+        [ITEM_THINKING_DELTA] = on_text,
+        [ITEM_TEXT] = on_text,
+        [ITEM_THINKING] = on_text,
+        [ITEM_PLAN] = on_text,
+        [ITEM_CALL] = on_call,
+        [ITEM_CALL_STARTED] = on_start,
+        [ITEM_CALL_OUTPUT] = on_output,
+        [ITEM_CALL_ENDED] = on_result,
+        [ITEM_TODOS] = on_todos,
+        [ITEM_COMPACTION] = on_compaction,
+        [ITEM_NOTICE] = on_notice,
+        [ITEM_WARNING] = on_notice,
+        [ITEM_RETRY] = on_retry,
+        [ITEM_ERROR] = on_error,
+        [ITEM_STATUS] = on_status,
+        [ITEM_OTHER] = on_other,
+    };
+    if (rows[item->kind] && (!item->parent || item->call))
+        rows[item->kind](context, item);
 }
 
 void updates_record(struct updates *u, struct record r) {
-    dispatch(&(struct step){ u, r });
+    transcript_take(&u->transcript, r, show, u);
 }
 
 void updates_free(struct updates *u) {
-    jv_free(u->paths);
+    transcript_free(&u->transcript);
     jv_free(u->outputs);
     jv_free(u->unsent);
 }

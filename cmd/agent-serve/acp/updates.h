@@ -1,7 +1,7 @@
 /* updates.h: a loop's events as session/update notifications. No I/O. */
 #pragma once
 
-#include "record/record.h"
+#include "transcript/transcript.h"
 #include "json/json.h"
 
 /* Fill in the first four, which are borrowed. */
@@ -9,10 +9,9 @@ struct updates {
     struct buf *out;
     const char *session_id, *workspace;
     bool shows_notices;
-    bool said, thought; /* the reply under way has come as deltas */
-    int64_t used;
-    jv paths;   /* of each call under way, by its id; "" if it names none */
-    jv outputs; /* the ends of their output so far */
+    struct transcript transcript;
+    int64_t used; /* as the last usage_update had it */
+    jv outputs; /* the end of each running call's output, by its id */
     jv unsent;  /* the ids of those whose output has grown */
 };
 

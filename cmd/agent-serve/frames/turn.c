@@ -1,14 +1,12 @@
 #include "frames/turn.h"
 
 #include "base/mem.h"
-#include "record/usage.h"
 
-/* One event on its way. parent is the raw id of the call that started a subagent. */
+/* One record's items on their way. */
 struct step {
     struct turn *turn;
-    struct record r;
-    struct span parent;
     struct buf *out;
+    const struct item *item;
     size_t start; /* of the frame being written */
 };
 
@@ -25,8 +23,10 @@ static void close_frame(struct step *s) {
 }
 
 static void close_nested_frame(struct step *s) {
-    emit_bool(s->out, "is_subagent", s->parent.ptr != NULL);
-    emit_raw(s->out, "parent_call_id", s->parent);
+    const struct item_call *parent = s->item->parent;
+    emit_bool(s->out, "is_subagent", parent != NULL);
+    if (parent)
+        emit_raw(s->out, "parent_call_id", parent->id);
     close_frame(s);
 }
 
@@ -36,39 +36,21 @@ static void bare_frame(struct step *s, const char *type) {
 }
 
 static void copy(struct step *s, const char *as, const char *key) {
-    emit_raw(s->out, as, record_get(s->r, key));
-}
-
-/* A key for what belongs to this event's agent. The caller owns it. */
-static char *key_of(const struct step *s, struct span id) {
-    return mem_format("%.*s%.*s", SPAN_ARG(s->parent), SPAN_ARG(id));
+    emit_raw(s->out, as, record_get(s->item->record, key));
 }
 
 static void begin(struct turn *t, struct buf *out) {
     if (t->running)
         return;
     t->running = true;
-    t->failed = false;
     t->calls = 0;
     record_bare(out, "stream_start");
 }
 
-static void remember(struct turn *t, struct record message) {
-    auto_mem char *id = record_is(message, "user") ? raw_dup(record_get(message, "id")) : NULL;
+static void remember(struct turn *t, const struct item *item) {
+    auto_mem char *id = item->type == RECORD_USER ? raw_dup(record_get(item->record, "id")) : NULL;
     if (id)
         json_set(&t->seen, id, jv_true());
-}
-
-static void on_past(struct step *s) {
-    struct record stored = record_trust(record_get(s->r, "record"));
-    s->turn->counted += record_is_message(stored) || record_is(stored, "compaction");
-    remember(s->turn, stored);
-}
-
-static void on_history_end(struct step *s) {
-    s->turn->messages = s->turn->counted;
-    s->turn->counted = 0;
-    s->turn->synced = true;
 }
 
 static void emit_model(const struct turn *t, struct buf *out) {
@@ -79,24 +61,23 @@ static void emit_model(const struct turn *t, struct buf *out) {
 
 static void on_status(struct step *s) {
     struct turn *t = s->turn;
-    struct span phase = record_get(s->r, "phase"), model = record_get(s->r, "model");
-    t->context_tokens = raw_int(record_get(s->r, "context_tokens"), 0);
-    t->context_window = raw_int(record_get(s->r, "context_window"), 0);
-    if (raw_is(phase, "waiting") || raw_is(phase, "tools"))
+    struct span model = record_get(s->item->record, "model");
+    enum transcript_phase phase = t->transcript.phase;
+    if (phase == PHASE_WAITING || phase == PHASE_TOOLS)
         begin(t, s->out);
     if (raw_inside(model).len && !(t->model && raw_is(model, t->model))) {
         free(t->model);
         t->model = raw_dup(model);
         emit_model(t, s->out);
     }
-    if (raw_is(phase, "compacting") && !t->compacting)
+    if (phase == PHASE_COMPACTING && !t->compacting)
         bare_frame(s, "compression_started");
-    t->compacting = raw_is(phase, "compacting");
+    t->compacting = phase == PHASE_COMPACTING;
 }
 
 static void on_user(struct step *s) {
     begin(s->turn, s->out);
-    remember(s->turn, s->r);
+    remember(s->turn, s->item);
     replay_mark(&s->turn->replay);
 }
 
@@ -107,7 +88,7 @@ static void end_thinking(struct step *s) {
 }
 
 static void delta(struct step *s, const char *type) {
-    struct span text = raw_inside(record_get(s->r, "text"));
+    struct span text = raw_inside(s->item->text);
     replay_emit_delta(s->out, type, text);
     replay_add_delta(&s->turn->replay, type, text);
 }
@@ -118,22 +99,20 @@ static void on_text(struct step *s) {
 }
 
 static void on_thinking(struct step *s) {
-    s->turn->thinking = s->turn->thought = true;
+    s->turn->thinking = true;
     delta(s, "thinking_delta");
 }
 
-static void on_assistant(struct step *s) {
-    bool streamed = !s->parent.ptr && s->turn->thought;
-    for (struct raw_walk w = raw_walk(record_get(s->r, "content")); !streamed && raw_next(&w);) {
-        if (!raw_is(raw_get(w.value, "type"), "thinking") || raw_blank(raw_get(w.value, "text")))
-            continue;
-        emit_raw(open_frame(s, "turn_thinking"), "thinking", raw_get(w.value, "text"));
-        close_nested_frame(s);
-    }
-    if (s->parent.ptr)
+/* A subagent's deltas are not sent. */
+static void on_thought(struct step *s) {
+    if (s->item->repeated && !s->item->parent)
         return;
+    emit_raw(open_frame(s, "turn_thinking"), "thinking", s->item->text);
+    close_nested_frame(s);
+}
+
+static void on_reply_end(struct step *s) {
     end_thinking(s);
-    s->turn->thought = false;
     replay_mark(&s->turn->replay);
 }
 
@@ -152,62 +131,46 @@ static void on_retry(struct step *s) {
         replay_void(&t->replay);
         emit_turn_so_far(t, s->out);
     }
-    t->thinking = t->thought = false;
-    record_forward(s->out, s->r);
+    t->thinking = false;
+    record_forward(s->out, s->item->record);
+}
+
+static struct buf *open_call_frame(struct step *s, const char *type) {
+    const struct item_call *call = s->item->call;
+    emit_raw(open_frame(s, type), "call_id", call->id);
+    emit_raw(s->out, "tool", call->name);
+    emit_raw(s->out, "args", call->input);
+    return s->out;
 }
 
 static void on_call(struct step *s) {
-    auto_mem char *key = key_of(s, record_get(s->r, "id"));
-    json_set(&s->turn->inputs, key, json_of_text(record_get(s->r, "input")));
-    open_frame(s, "tool_started");
-    copy(s, "call_id", "id");
-    copy(s, "tool", "name");
-    copy(s, "args", "input");
+    open_call_frame(s, "tool_started");
     close_nested_frame(s);
 }
 
-struct span turn_result_text(struct record result) {
-    struct span text = raw_inside(record_get(result, "content"));
-    struct span reminder = raw_inside(record_get(result, "reminder"));
-    return reminder.len <= text.len &&
-                   span_equal(span_skip(text, text.len - reminder.len), reminder)
-               ? span_head(text, text.len - reminder.len)
-               : text;
-}
-
-static struct span tasks_of(const struct turn *t, const char *key) {
-    return span_of(json_str(t->todos, key));
-}
-
-static struct span step_text(const struct step *s, struct span input) {
-    auto_mem char *key = key_of(s, (struct span){ 0 });
-    int64_t index = raw_int(raw_get(input, "index"), 0);
-    for (struct raw_walk w = raw_walk(tasks_of(s->turn, key)); index > 0 && raw_next(&w);)
+/* The text of the task that a call of todo names. */
+static struct span step_text(const struct item *item) {
+    int64_t index = raw_int(raw_get(item->call->input, "index"), 0);
+    for (struct raw_walk w = raw_walk(item->tasks); index > 0 && raw_next(&w);)
         if (--index == 0)
             return raw_get(w.value, "text");
     return (struct span){ 0 };
 }
 
-static void on_tool_result(struct step *s) {
-    auto_mem char *key = key_of(s, record_get(s->r, "id"));
-    const char *known = json_str(s->turn->inputs, key);
-    struct span input = span_of(known && *known ? known : "{}");
-    struct buf *out = open_frame(s, "tool_call");
-    copy(s, "call_id", "id");
-    copy(s, "tool", "name");
-    emit_raw(out, "args", input);
-    emit_quoted(out, "result", turn_result_text(s->r));
-    emit_bool(out, "success", !raw_true(record_get(s->r, "is_error")));
+static void on_call_ended(struct step *s) {
+    const struct item *item = s->item;
+    if (item->verdict == ITEM_UNANSWERED)
+        return;
+    struct buf *out = open_call_frame(s, "tool_call");
+    emit_quoted(out, "result", raw_inside(item->text));
+    emit_bool(out, "success", !item->failed);
     emit_object(out, "metadata");
-    emit_members(out, record_get(s->r, "details"), (const char *[]){ NULL });
-    if (raw_is(record_get(s->r, "name"), "todo"))
-        emit_raw(out, "step_text", step_text(s, input));
+    emit_members(out, item->details, (const char *[]){ NULL });
+    if (raw_is(item->call->name, "todo"))
+        emit_raw(out, "step_text", step_text(item));
     emit_object_end(out);
     close_nested_frame(s);
-    json_set(&s->turn->inputs, key, jv_invalid());
-    s->turn->calls += !s->parent.ptr;
-    if (!s->parent.ptr)
-        json_set(&s->turn->todos, key, jv_invalid()); /* the list of a child that this call ran */
+    s->turn->calls += !item->parent;
     replay_mark(&s->turn->replay);
 }
 
@@ -227,11 +190,7 @@ void turn_emit_tasks(struct buf *out, struct span tasks) {
 }
 
 static void on_todos(struct step *s) {
-    auto_mem char *key = key_of(s, (struct span){ 0 });
-    json_set(&s->turn->todos, key, json_of_text(record_get(s->r, "tasks")));
-    if (s->parent.ptr)
-        return;
-    turn_emit_tasks(open_frame(s, "todo_updated"), record_get(s->r, "tasks"));
+    turn_emit_tasks(open_frame(s, "todo_updated"), s->item->tasks);
     close_frame(s);
 }
 
@@ -244,13 +203,13 @@ static void on_planning(struct step *s) {
 }
 
 static void on_plan(struct step *s) {
-    open_frame(s, "plan_ready");
-    copy(s, "plan", "text");
+    if (s->item->type != RECORD_PLAN) /* that follows the reply which stores it */
+        return;
+    emit_raw(open_frame(s, "plan_ready"), "plan", s->item->text);
     close_nested_frame(s);
 }
 
 static void on_compaction(struct step *s) {
-    s->turn->messages++;
     open_frame(s, "context_compressed");
     copy(s, "messages_before", "before");
     copy(s, "messages_after", "after");
@@ -260,16 +219,16 @@ static void on_compaction(struct step *s) {
 }
 
 static void on_question(struct step *s) {
-    auto_mem char *key = key_of(s, record_get(s->r, "id"));
+    auto_mem char *key = span_dup(record_get(s->item->record, "id"));
     struct buf *out = open_frame(s, "permission_request");
     copy(s, "args", "input");
-    emit_members(out, s->r.json, (const char *[]){ "type", "input", "asker_id", NULL });
+    emit_members(out, s->item->record.json, (const char *[]){ "type", "input", "asker_id", NULL });
     emit_end(out);
     json_set(&s->turn->questions, key, json_of_text(span_skip(buf_span(out), s->start)));
 }
 
 static void on_answer(struct step *s) {
-    auto_mem char *key = key_of(s, record_get(s->r, "id"));
+    auto_mem char *key = span_dup(record_get(s->item->record, "id"));
     json_set(&s->turn->questions, key, jv_invalid());
     open_frame(s, "permission_resolved");
     copy(s, "id", "id");
@@ -277,22 +236,35 @@ static void on_answer(struct step *s) {
     emit_end(s->out);
 }
 
+static void on_other(struct step *s) {
+    if (s->item->type == RECORD_QUESTION)
+        on_question(s);
+    if (s->item->type == RECORD_ANSWER)
+        on_answer(s);
+}
+
 static void on_notice(struct step *s) {
-    record_forward(s->out, s->r);
+    emit_str(open_frame(s, "notice"), "level", s->item->kind == ITEM_WARNING ? "warning" : "info");
+    emit_raw(s->out, "message", s->item->text);
+    emit_end(s->out);
 }
 
 static void on_error(struct step *s) {
-    if (raw_is(record_get(s->r, "kind"), "cancelled"))
+    const struct item *item = s->item;
+    if (item->type == RECORD_RESULT) {
+        begin(s->turn, s->out);
+        end_thinking(s);
+    }
+    if (item->error->kind == ERR_CANCELLED || (item->repeated && item->type == RECORD_RESULT))
         return;
-    s->turn->failed = true;
-    open_frame(s, "error");
-    copy(s, "message", "message");
-    copy(s, "kind", "kind");
+    emit_str(open_frame(s, "error"), "message", item->error->message);
+    emit_str(s->out, "kind", error_name(item->error->kind));
     close_frame(s);
 }
 
 static void emit_stream_end(struct step *s) {
-    struct turn *t = s->turn;
+    const struct transcript *t = &s->turn->transcript;
+    struct record r = s->item->record;
     struct buf *out = open_frame(s, "stream_end");
     copy(s, "content", "result");
     emit_int(out, "context_tokens", t->context_tokens);
@@ -300,77 +272,72 @@ static void emit_stream_end(struct step *s) {
         emit_int(out, "max_context_tokens", t->context_window);
     else
         emit_raw(out, "max_context_tokens", span_of("null"));
-    emit_number(out, "elapsed_seconds", raw_number(record_get(s->r, "duration_ms"), 0) / 1000);
-    emit_int(out, "tool_call_count", t->calls);
-    emit_int(out, "token_count", usage_sum(usage_of(record_get(s->r, "usage"))));
+    emit_number(out, "elapsed_seconds", raw_number(record_get(r, "duration_ms"), 0) / 1000);
+    emit_int(out, "tool_call_count", s->turn->calls);
+    emit_int(out, "token_count", usage_sum(usage_of(record_get(r, "usage"))));
     emit_int(out, "message_index", t->messages - 1);
     copy(s, "is_error", "is_error");
     emit_end(out);
 }
 
-static void on_result(struct step *s) {
+static void on_run_end(struct step *s) {
     struct turn *t = s->turn;
-    struct span error = record_get(s->r, "error");
     begin(t, s->out);
     end_thinking(s);
-    if (error.ptr && !t->failed)
-        on_error(&(struct step){ t, { .json = error }, .out = s->out });
-    if (raw_is(record_get(s->r, "subtype"), "cancelled"))
+    if (s->item->cancelled)
         record_bare(s->out, "stream_stopped");
     else
         emit_stream_end(s);
-    t->running = t->thought = false;
+    t->running = false;
     free(take_mem(&t->sending));
     replay_free(&t->replay);
-    jv_free(take_jv(&t->inputs));
 }
 
-static void dispatch(struct step *s);
-
-static void on_subagent(struct step *s) {
-    dispatch(&(struct step){ s->turn, record_trust(record_get(s->r, "record")),
-                             record_get(s->r, "id"), s->out });
-}
-
-static const struct row {
-    const char *type;
-    void (*translate)(struct step *s);
-    enum { OWN, NESTED_TOO, EARLY_TOO } heard;
-} rows[] = {
-    { "text_delta", on_text },
-    { "thinking_delta", on_thinking },
-    { "past", on_past, EARLY_TOO },
-    { "history_end", on_history_end, EARLY_TOO },
-    { "status", on_status },
-    { "user", on_user },
-    { "assistant", on_assistant, NESTED_TOO },
-    { "tool_call", on_call, NESTED_TOO },
-    { "tool_result", on_tool_result, NESTED_TOO },
-    { "todos", on_todos, NESTED_TOO },
-    { "planning", on_planning, NESTED_TOO },
-    { "plan", on_plan, NESTED_TOO },
-    { "subagent", on_subagent },
-    { "compaction", on_compaction },
-    { "question", on_question },
-    { "answer", on_answer },
-    { "retry", on_retry },
-    { "notice", on_notice },
-    { "error", on_error },
-    { "result", on_result },
-};
-
-static void dispatch(struct step *s) {
-    const struct row *row = rows;
-    while (row < rows + COUNT_OF(rows) && !record_is(s->r, row->type))
-        row++;
-    if (row < rows + COUNT_OF(rows) &&
-        (s->parent.ptr ? row->heard == NESTED_TOO : s->turn->synced || row->heard == EARLY_TOO))
-        row->translate(s);
+static void show(void *context, const struct item *item) {
+    static const struct {
+        void (*translate)(struct step *s);
+        bool of_subagents_too;
+    } rows[ITEM_OTHER + 1] = {
+        [ITEM_USER] = { on_user },
+        [ITEM_MODEL_ONLY] = { on_user },
+        [ITEM_TEXT_DELTA] = { on_text },
+        [ITEM_THINKING_DELTA] = { on_thinking },
+        [ITEM_THINKING] = { on_thought, true },
+        [ITEM_PLAN] = { on_plan, true },
+        [ITEM_REPLY_END] = { on_reply_end },
+        [ITEM_CALL_SENT] = { on_call, true },
+        [ITEM_CALL_ENDED] = { on_call_ended, true },
+        [ITEM_TODOS] = { on_todos },
+        [ITEM_PLANNING] = { on_planning, true },
+        [ITEM_COMPACTION] = { on_compaction },
+        [ITEM_NOTICE] = { on_notice },
+        [ITEM_WARNING] = { on_notice },
+        [ITEM_RETRY] = { on_retry },
+        [ITEM_ERROR] = { on_error },
+        [ITEM_RUN_END] = { on_run_end },
+        [ITEM_STATUS] = { on_status },
+        [ITEM_OTHER] = { on_other },
+    };
+    struct step *s = context;
+    s->item = item;
+    if (item->past)
+        remember(s->turn, item);
+    else if (rows[item->kind].translate &&
+             (!item->parent || (rows[item->kind].of_subagents_too && !item->parent->parent)))
+        rows[item->kind].translate(s);
 }
 
 void turn_record(struct turn *t, struct record r, struct buf *out) {
-    t->messages += record_is_message(r);
-    dispatch(&(struct step){ t, r, .out = out });
+    struct step step = { t, out };
+    if (record_is(r, "past")) {
+        transcript_take(t->synced ? &t->recount : &t->transcript, r, show, &step);
+    } else if (record_is(r, "history_end")) {
+        t->transcript.messages = t->synced ? t->recount.messages : t->transcript.messages;
+        transcript_free(&t->recount);
+        t->synced = true;
+    } else if (t->synced) {
+        transcript_take(&t->transcript, r, show, &step);
+    }
 }
 
 void turn_begin(struct turn *t, const char *id, struct buf *out) {
@@ -398,8 +365,8 @@ void turn_free(struct turn *t) {
     free(t->model);
     jv_free(t->seen);
     free(t->sending);
-    jv_free(t->inputs);
-    jv_free(t->todos);
+    transcript_free(&t->transcript);
+    transcript_free(&t->recount);
     jv_free(t->questions);
     replay_free(&t->replay);
     *t = (struct turn){ 0 };

@@ -2,21 +2,20 @@
 #pragma once
 
 #include "frames/replay.h"
-#include "record/record.h"
+#include "transcript/transcript.h"
 #include "json/json.h"
 
 /* Starts as { 0 }. */
 struct turn {
     bool synced;  /* the history has been read; what came before its end is in it */
     bool running; /* between stream_start and stream_end */
-    bool compacting, thinking, thought;
-    bool failed; /* the run has sent an error */
-    int64_t messages, counted, calls, context_tokens, context_window;
+    bool compacting, thinking;
+    int64_t calls; /* that the run has made */
+    struct transcript transcript;
+    struct transcript recount; /* of a history that comes again, after an undo */
     char *model;
     jv seen;       /* the ids of the stored messages */
     char *sending; /* the id of the one that began the run, which may never be stored; or NULL */
-    jv inputs;     /* of the calls under way */
-    jv todos;      /* each agent's list, by the id of the call that started it */
     jv questions;  /* the frames of those that are open */
     struct replay replay;
 };
@@ -32,5 +31,3 @@ void turn_free(struct turn *t);
 
 /* Appends a raw list of todos, each with its index, as the member "tasks". */
 void turn_emit_tasks(struct buf *out, struct span tasks);
-/* A tool_result's content, without the reminder that is for the model alone. It is escaped. */
-struct span turn_result_text(struct record result);

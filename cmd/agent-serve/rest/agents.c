@@ -117,7 +117,7 @@ static void add_excerpt(struct buf *out, struct span records) {
         struct record r = record_trust(line);
         auto_buf struct buf text = { 0 };
         if (record_is(r, "user") || record_is(r, "assistant"))
-            history_text(&text, r);
+            transcript_words(&text, r);
         if (text.len)
             buf_printf(out, "%.*s: %.*s\n\n", SPAN_ARG(r.type),
                        SPAN_ARG(utf8_head(buf_span(&text), MESSAGE_BYTES)));

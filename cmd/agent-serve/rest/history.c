@@ -3,42 +3,36 @@
 #include <time.h>
 
 #include "base/mem.h"
-#include "frames/turn.h"
-#include "record/usage.h"
 
-/* What a run has come to so far. */
-struct tally {
-    double began;
-    int64_t calls, tokens;
+struct writer {
+    bool as_model_sees;
+    struct buf messages, summary;
+    struct buf thinking, calls; /* of the reply under way */
+    struct {
+        double began;
+        int64_t calls, tokens;
+    } run;
 };
 
-void history_text(struct buf *out, struct record message) {
-    struct span typed = record_get(message, "typed");
-    if (record_is(message, "assistant"))
-        record_reply_text(out, message);
-    else
-        raw_text(out, typed.ptr ? typed : record_get(message, "text"));
+static void fold_lines(struct transcript *t, struct span records, item_handler *show, void *context) {
+    for (struct span line; span_split(&records, '\n', &line);)
+        transcript_take(t, record_trust(line), show, context);
 }
 
-static bool has_text(struct record reply) {
-    for (struct raw_walk w = raw_walk(record_get(reply, "content")); raw_next(&w);)
-        if (raw_is(raw_get(w.value, "type"), "text") && !raw_blank(raw_get(w.value, "text")))
-            return true;
-    return false;
+static void survey(void *context, const struct item *item) {
+    struct history_overview *h = context;
+    if (item->kind == ITEM_USER || item->kind == ITEM_TEXT || item->kind == ITEM_PLAN)
+        h->last = item->record;
+    if (item->kind == ITEM_TODOS)
+        h->tasks = record_get(item->record, "tasks");
 }
 
-struct history history_survey(struct span records) {
-    struct history h = { 0 };
-    for (struct span line; span_split(&records, '\n', &line);) {
-        struct record r = record_trust(line);
-        h.messages += record_is_message(r) || record_is(r, "compaction");
-        if (record_is(r, "user") || (record_is(r, "assistant") && has_text(r)))
-            h.last = r;
-        int64_t used = record_is(r, "assistant") ? usage_sum(usage_of(record_get(r, "usage"))) : 0;
-        h.context_tokens = used ? used : h.context_tokens;
-        if (record_is(r, "todos"))
-            h.tasks = record_get(r, "tasks");
-    }
+struct history_overview history_survey(struct span records) {
+    struct history_overview h = { 0 };
+    auto_transcript struct transcript t = { 0 };
+    fold_lines(&t, records, survey, &h);
+    h.messages = t.messages;
+    h.context_tokens = t.context_tokens;
     return h;
 }
 
@@ -49,90 +43,98 @@ static double seconds_of(struct record r) {
     return fraction ? (double)timegm(&parts) + strtod(fraction, NULL) : 0;
 }
 
-static void emit_user(struct buf *out, struct record r, bool as_model_sees) {
-    struct span typed = record_get(r, "typed");
-    emit_str(out, "role", record_get(r, "from").ptr && !as_model_sees ? "system" : "user");
-    emit_raw(out, "content", typed.ptr && !as_model_sees ? typed : record_get(r, "text"));
+static void emit_user(struct writer *w, struct buf *out, const struct item *item) {
+    struct record r = item->record;
+    w->run.began = w->run.began > 0 ? w->run.began : seconds_of(r);
+    emit_str(out, "role", item->from.ptr && !w->as_model_sees ? "system" : "user");
+    emit_raw(out, "content", w->as_model_sees ? record_get(r, "text") : item->text);
     emit_raw(out, "id", record_get(r, "id"));
-    if (!record_get(r, "images").ptr)
+    if (!item->images.ptr)
         return;
     emit_array(out, "images");
-    for (struct raw_walk w = raw_walk(record_get(r, "images")); raw_next(&w);)
-        emit_raw(out, NULL, raw_get(w.value, "data"));
+    for (struct raw_walk image = raw_walk(item->images); raw_next(&image);)
+        emit_raw(out, NULL, raw_get(image.value, "data"));
     emit_array_end(out);
 }
 
-static void emit_assistant(struct buf *out, struct record r, struct tally *run) {
-    auto_buf struct buf text = { 0 }, thinking = { 0 }, calls = { 0 };
-    record_reply_text(&text, r);
-    for (struct raw_walk w = raw_walk(record_get(r, "content")); raw_next(&w);) {
-        if (raw_is(raw_get(w.value, "type"), "thinking"))
-            buf_add(&thinking, raw_inside(raw_get(w.value, "text")));
-        if (!raw_is(raw_get(w.value, "type"), "tool_call"))
-            continue;
-        emit_object(&calls, NULL);
-        emit_raw(&calls, "id", raw_get(w.value, "id"));
-        emit_raw(&calls, "name", raw_get(w.value, "name"));
-        emit_raw(&calls, "arguments", raw_get(w.value, "input"));
-        emit_object_end(&calls);
-        run->calls++;
-    }
-    run->tokens += usage_sum(usage_of(record_get(r, "usage")));
+static void note_call(struct writer *w, struct span block) {
+    emit_object(&w->calls, NULL);
+    emit_raw(&w->calls, "id", raw_get(block, "id"));
+    emit_raw(&w->calls, "name", raw_get(block, "name"));
+    emit_raw(&w->calls, "arguments", raw_get(block, "input"));
+    emit_object_end(&w->calls);
+    w->run.calls++;
+}
+
+static void emit_reply(struct writer *w, struct buf *out, const struct item *item) {
+    struct record r = item->record;
+    auto_buf struct buf text = { 0 };
+    transcript_words(&text, r);
+    w->run.tokens += usage_sum(spend_in(r).usage);
     emit_str(out, "role", "assistant");
     emit_text(out, "content", buf_span(&text));
-    if (thinking.len)
-        emit_quoted(out, "thinking", buf_span(&thinking));
-    if (calls.len) {
-        emit_elements(out, "tool_calls", &calls);
+    if (w->thinking.len)
+        emit_quoted(out, "thinking", buf_span(&w->thinking));
+    if (w->calls.len) {
+        emit_elements(out, "tool_calls", &w->calls);
     } else if (raw_true(record_get(r, "plan"))) {
         emit_bool(out, "is_plan", true);
     } else {
-        double elapsed = run->began > 0 ? seconds_of(r) - run->began : 0;
+        double elapsed = w->run.began > 0 ? seconds_of(r) - w->run.began : 0;
         emit_number(out, "elapsed_seconds", (double)(int64_t)(elapsed * 1000 + 0.5) / 1000);
-        emit_int(out, "tool_call_count", run->calls);
-        emit_int(out, "token_count", run->tokens);
-        *run = (struct tally){ 0 };
+        emit_int(out, "tool_call_count", w->run.calls);
+        emit_int(out, "token_count", w->run.tokens);
+        memset(&w->run, 0, sizeof w->run);
     }
+    buf_free(&w->thinking);
+    buf_free(&w->calls);
 }
 
-static void emit_result(struct buf *out, struct record r, bool as_model_sees) {
+static void emit_result(struct writer *w, struct buf *out, const struct item *item) {
     emit_str(out, "role", "tool");
     emit_quoted(out, "content",
-                as_model_sees ? raw_inside(record_get(r, "content")) : turn_result_text(r));
-    emit_raw(out, "tool_call_id", record_get(r, "id"));
-    emit_raw(out, "name", record_get(r, "name"));
-    emit_bool(out, "success", !raw_true(record_get(r, "is_error")));
+                raw_inside(w->as_model_sees ? record_get(item->record, "content") : item->text));
+    emit_raw(out, "tool_call_id", item->call->id);
+    emit_raw(out, "name", item->call->name);
+    emit_bool(out, "success", !item->failed);
 }
 
-static void emit_message(struct buf *out, struct record r, struct tally *run, bool as_model_sees) {
+static void emit_summary(struct writer *w, struct buf *out, const struct item *item) {
+    emit_str(out, "role", "system");
+    emit_raw(out, "content", item->text);
+    emit_bool(out, w->as_model_sees ? "is_summary" : "is_compression", true);
+}
+
+static void show(void *context, const struct item *item) {
+    static void (*const emitters[ITEM_OTHER + 1])(struct writer *, struct buf *, const struct item *) = {
+        [ITEM_USER] = emit_user,         [ITEM_MODEL_ONLY] = emit_user,
+        [ITEM_REPLY_END] = emit_reply,   [ITEM_CALL_ENDED] = emit_result,
+        [ITEM_COMPACTION] = emit_summary,
+    };
+    struct writer *w = context;
+    if (item->kind == ITEM_THINKING)
+        buf_add(&w->thinking, raw_inside(item->text));
+    if (item->kind == ITEM_CALL && item->block.ptr)
+        note_call(w, item->block);
+    if (!emitters[item->kind] || item->verdict == ITEM_UNANSWERED ||
+        (item->kind == ITEM_MODEL_ONLY && !w->as_model_sees))
+        return;
+    /* The model sees the summary before the messages that were kept. */
+    struct buf *out = item->kind == ITEM_COMPACTION && w->as_model_sees ? &w->summary : &w->messages;
     emit_object(out, NULL);
-    if (record_is(r, "user")) {
-        run->began = run->began > 0 ? run->began : seconds_of(r);
-        emit_user(out, r, as_model_sees);
-    } else if (record_is(r, "assistant")) {
-        emit_assistant(out, r, run);
-    } else if (record_is(r, "tool_result")) {
-        emit_result(out, r, as_model_sees);
-    } else {
-        emit_str(out, "role", "system");
-        emit_raw(out, "content", record_get(r, "summary"));
-        emit_bool(out, as_model_sees ? "is_summary" : "is_compression", true);
-    }
-    emit_raw(out, "created_at", record_get(r, "time"));
+    emitters[item->kind](w, out, item);
+    emit_raw(out, "created_at", record_get(item->record, "time"));
     emit_object_end(out);
 }
 
 void history_emit(struct buf *out, struct span records, bool as_model_sees) {
-    struct tally run = { 0 };
+    struct writer w = { as_model_sees };
+    auto_transcript struct transcript t = { 0 };
+    fold_lines(&t, records, show, &w);
     emit_array(out, "messages");
-    /* The model sees the summary before the messages that were kept. */
-    for (struct span rest = records, line; as_model_sees && span_split(&rest, '\n', &line);)
-        if (record_is(record_trust(line), "compaction"))
-            emit_message(out, record_trust(line), &run, true);
-    for (struct span line; span_split(&records, '\n', &line);) {
-        struct record r = record_trust(line);
-        if (record_is_message(r) || (record_is(r, "compaction") && !as_model_sees))
-            emit_message(out, r, &run, as_model_sees);
-    }
+    emit_raw(out, NULL, buf_span(&w.summary));
+    emit_raw(out, NULL, buf_span(&w.messages));
     emit_array_end(out);
+    buf_free(&w.summary);
+    buf_free(&w.messages);
 }

@@ -38,13 +38,13 @@ static void emit_listed(struct buf *out, const struct server *s, struct link *st
                         jv note) {
     auto_buf struct buf records = { 0 }, text = { 0 };
     auto_jv jv before = json_get(s->listed, json_str(entry, "id"));
-    struct history h = { json_int(before, "message_count", 0) };
+    struct history_overview h = { json_int(before, "message_count", 0) };
     if (span_is(span_of(json_str(before, "last_active")), json_str(entry, "updated"))) {
         buf_puts(&text, json_str(before, "preview"));
     } else {
         stored_history(stage, json_str(entry, "id"), &records, &(struct error){ 0 });
         h = history_survey(buf_span(&records));
-        history_text(&text, h.last);
+        transcript_words(&text, h.last);
     }
     emit_heading(out, s, entry, note);
     emit_int(out, "message_count", h.messages);
@@ -93,12 +93,12 @@ static int show(struct server *s, const struct http_call *c, struct buf *out, st
     auto_jv jv note = note_read(id);
     const struct live *l = live_find(s, id);
     bool known = l && l->state == LIVE_READY;
-    int64_t window = known && l->turn.context_window
-                         ? l->turn.context_window
+    int64_t window = known && l->turn.transcript.context_window
+                         ? l->turn.transcript.context_window
                          : settings_count(s->setup.settings, "context_window");
     emit_heading(out, s, entry, note);
     emit_int(out, "context_token_count",
-             known ? l->turn.context_tokens : history_survey(buf_span(&records)).context_tokens);
+             known ? l->turn.transcript.context_tokens : history_survey(buf_span(&records)).context_tokens);
     if (window)
         emit_int(out, "max_context_tokens", window);
     else

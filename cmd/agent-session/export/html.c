@@ -5,7 +5,10 @@
 #include "base/mem.h"
 #include "export/layout.h"
 #include "text/patch.h"
+#include "text/text.h"
 #include "json/raw.h"
+
+enum { PROMPT_LINES = 24, PROMPT_BYTES = 4000 };
 
 EMBED(page_head, "cmd/agent-session/export/head.html");
 EMBED(page_style, "cmd/agent-session/export/page.css");
@@ -48,14 +51,29 @@ static void add_images(struct buf *out, struct span images) {
     }
 }
 
-static void user(struct buf *out, size_t turn, struct span when, struct span text,
-                 struct span images) {
-    buf_printf(out, "<section class=\"user\" id=\"turn-%zu\">\n", turn);
-    buf_printf(out, "<div class=\"who\"><a href=\"#turn-%zu\">You</a>", turn);
-    wrap(out, "<span>", when, "</span>");
+/* A long prompt shows its start, and the rest when it is opened. */
+static void user(struct buf *out, const struct prompt *p) {
+    struct span rest = p->text, line;
+    for (size_t lines = 0; lines < PROMPT_LINES && span_split(&rest, '\n', &line);)
+        lines++;
+    struct span start = utf8_head(span_head(p->text, p->text.len - rest.len), PROMPT_BYTES);
+    rest = span_skip(p->text, start.len);
+    if (span_count_lines(rest) < PROMPT_LINES / 4 && rest.len < PROMPT_BYTES / 4)
+        start = p->text;
+    buf_printf(out, "<section class=\"user\" id=\"turn-%zu\">\n", p->turn);
+    buf_printf(out, "<div class=\"who\"><a href=\"#turn-%zu\">", p->turn);
+    html_text(out, p->who);
+    buf_puts(out, "</a>");
+    wrap(out, "<span>", p->when, "</span>");
     buf_puts(out, "</div>\n");
-    wrap(out, "<div class=\"typed\" dir=\"auto\">", text, "</div>\n");
-    add_images(out, images);
+    wrap(out, "<div class=\"typed\" dir=\"auto\">", start, "</div>\n");
+    if (start.len < p->text.len) {
+        size_t more = span_count_lines(rest);
+        buf_printf(out, "<details class=\"rest\"><summary>%zu more line%s</summary>\n", more,
+                   more == 1 ? "" : "s");
+        wrap(out, "<div class=\"typed\" dir=\"auto\">", rest, "</div></details>\n");
+    }
+    add_images(out, p->images);
     buf_puts(out, "</section>\n");
 }
 
@@ -102,8 +120,8 @@ static void step(struct buf *out, const struct step *s) {
     buf_puts(out, "</details>\n");
 }
 
-static void remark(struct buf *out, const char *label) {
-    wrap(out, "<p class=\"remark\">", span_of(label), "</p>\n");
+static void remark(struct buf *out, struct span text) {
+    wrap(out, "<p class=\"remark\">", text, "</p>\n");
 }
 
 const struct layout layout_html = {

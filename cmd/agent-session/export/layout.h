@@ -12,6 +12,12 @@ struct cover {
     } facts[8]; /* ends with a NULL label */
 };
 
+struct prompt {
+    size_t turn;
+    struct span who, when, text;
+    struct span images; /* raw */
+};
+
 /* A tool call with its result. Either may be missing from a damaged session. */
 struct step {
     struct span name;
@@ -24,16 +30,14 @@ struct step {
 
 struct layout {
     void (*begin)(struct buf *out, const struct cover *cover);
-    void (*user)(struct buf *out, size_t turn, struct span when, struct span text,
-                 struct span raw_images);
+    void (*user)(struct buf *out, const struct prompt *prompt);
     /* Comes before the first thing that the model says in a turn. */
     void (*speaker)(struct buf *out, struct span model);
     void (*reply)(struct buf *out, struct span markdown);
     /* What is there for those who want it: thinking, a summary, a task list. */
     void (*aside)(struct buf *out, const char *label, struct span markdown);
     void (*step)(struct buf *out, const struct step *step);
-    /* label is one of our own sentences. */
-    void (*remark)(struct buf *out, const char *label);
+    void (*remark)(struct buf *out, struct span text);
     const char *end;
 };
 

@@ -71,12 +71,12 @@ static void begin(struct buf *out, const struct cover *cover) {
     buf_putc(out, '\n');
 }
 
-static void user(struct buf *out, size_t turn, struct span when, struct span text,
-                 struct span images) {
-    (void)when;
-    buf_printf(out, "## %zu. You\n\n", turn);
-    add_quote(out, text);
-    add_images(out, images);
+static void user(struct buf *out, const struct prompt *p) {
+    buf_printf(out, "## %zu. ", p->turn);
+    add_literal(out, p->who);
+    buf_puts(out, "\n\n");
+    add_quote(out, p->text);
+    add_images(out, p->images);
 }
 
 static void speaker(struct buf *out, struct span model) {
@@ -127,8 +127,10 @@ static void step(struct buf *out, const struct step *s) {
     add_images(out, s->images);
 }
 
-static void remark(struct buf *out, const char *label) {
-    buf_printf(out, "*%s*\n\n", label);
+static void remark(struct buf *out, struct span text) {
+    buf_putc(out, '*');
+    add_literal(out, text);
+    buf_puts(out, "*\n\n");
 }
 
 const struct layout layout_markdown = {

@@ -1,19 +1,20 @@
 #include "export/transcript.h"
 
 #include "base/mem.h"
-#include "record/call.h"
-#include "record/usage.h"
+#include "transcript/transcript.h"
 #include "store/listing.h"
 
 enum { TITLE = 80, SUBJECT = 160 };
 
-struct transcript {
+/* Each call stands beside its result, in the order of the calls. Results come in any order, so
+ * while a call lacks one, all that follows it is held in pieces. */
+struct document {
     struct buf *out;
     const struct layout *layout;
-    const struct history *h;
-    bool *shown; /* for each record: a result that went with its call */
+    struct buf *held;
+    size_t held_count, open_calls;
     size_t turn;
-    bool introduced;
+    bool introduced, in_reply;
     struct span model; /* raw, of the last reply */
     struct buf text;
 };
@@ -25,11 +26,6 @@ static struct span decode(struct buf *into, struct span raw) {
     return buf_span(into);
 }
 
-static struct span shown_text(struct record user) {
-    struct span typed = record_get(user, "typed");
-    return raw_kind(typed) == RAW_STRING ? typed : record_get(user, "text");
-}
-
 static struct span minute_of(struct buf *into, struct span stamp) {
     buf_resize(into, 0);
     if (stamp.len > 16 && stamp.ptr[10] == 'T' && span_ends(stamp, "Z"))
@@ -38,32 +34,25 @@ static struct span minute_of(struct buf *into, struct span stamp) {
 }
 
 static void add_totals(struct buf *tokens, struct buf *cost, const struct history *h) {
-    struct usage usage = { 0 };
-    double usd = 0;
-    for (size_t i = 0; i < h->count; i++) {
-        if (!record_is(h->records[i], "assistant"))
-            continue;
-        usage_add(&usage, usage_of(record_get(h->records[i], "usage")));
-        usd += raw_number(record_get(h->records[i], "cost_usd"), __builtin_nan(""));
-    }
+    auto_context struct context c = { .borrows = true };
+    for (size_t i = 0; i < h->count; i++)
+        context_take(&c, h->records[i]);
+    struct usage usage = c.total.usage;
     if (usage_sum(usage))
         buf_printf(tokens, "%lld in, %lld out", (long long)(usage_sum(usage) - usage.output),
                    (long long)usage.output);
-    if (usd > 0) /* not if a price is unknown */
-        buf_printf(cost, "$%.*f", usd < 1 ? 4 : 2, usd);
+    if (c.total.cost > 0 && !c.total.unpriced)
+        buf_printf(cost, "$%.*f", c.total.cost < 1 ? 4 : 2, c.total.cost);
 }
 
-static void write_cover(struct transcript *t, const struct head *head) {
-    auto_buf struct buf title = { 0 };
-    auto_buf struct buf when = { 0 };
-    auto_buf struct buf tokens = { 0 };
-    auto_buf struct buf cost = { 0 };
-    struct span name = state_get(&t->h->state, RECORD_NAME);
-    size_t first = history_before(t->h, 1);
-    if (raw_inside(name).len == 0 && first < t->h->count)
-        name = shown_text(t->h->records[first]);
-    listing_excerpt(&title, decode(&t->text, name), TITLE);
-    add_totals(&tokens, &cost, t->h);
+static void write_cover(struct document *d, const struct head *head, const struct history *h) {
+    auto_buf struct buf title = { 0 }, when = { 0 }, tokens = { 0 }, cost = { 0 };
+    decode(&d->text, state_get(&h->state, RECORD_NAME));
+    for (size_t i = 0; i < h->count && d->text.len == 0; i++)
+        if (record_is(h->records[i], "user"))
+            transcript_words(&d->text, h->records[i]);
+    listing_excerpt(&title, buf_span(&d->text), TITLE);
+    add_totals(&tokens, &cost, h);
     const struct fact facts[] = {
         { "Folder", span_of(head->cwd) },      { "Started", minute_of(&when, span_of(head->time)) },
         { "Tokens", buf_span(&tokens) },       { "Cost", buf_span(&cost) },
@@ -73,15 +62,15 @@ static void write_cover(struct transcript *t, const struct head *head) {
     for (size_t i = 0, count = 0; i < COUNT_OF(facts); i++)
         if (facts[i].value.len)
             cover.facts[count++] = facts[i];
-    t->layout->begin(t->out, &cover);
+    d->layout->begin(d->out, &cover);
 }
 
-static void describe_input(struct buf *subject, struct buf *all, struct span input) {
+static void describe_input(struct buf *subject, struct buf *all, const struct item_call *call) {
     auto_buf struct buf text = { 0 };
-    raw_text(&text, call_subject(input));
+    raw_text(&text, call->subject);
     listing_excerpt(subject, buf_span(&text), SUBJECT);
     size_t count = 0;
-    for (struct raw_walk w = raw_walk(input); raw_next(&w); count++) {
+    for (struct raw_walk w = raw_walk(call->input); raw_next(&w); count++) {
         raw_text(all, w.key);
         bool string = raw_kind(w.value) == RAW_STRING;
         struct span value = string ? decode(&text, w.value) : w.value;
@@ -93,126 +82,139 @@ static void describe_input(struct buf *subject, struct buf *all, struct span inp
         buf_resize(all, 0);
 }
 
-static void add_verdict(struct buf *out, struct span result) {
-    struct span details = raw_get(result, "details");
-    int64_t status = raw_int(raw_get(details, "exit_code"), 0);
-    if (!result.ptr)
-        buf_puts(out, "no result");
-    else if (raw_true(raw_get(details, "blocked")))
-        buf_puts(out, "blocked");
-    else if (status)
-        buf_printf(out, "exit %lld", (long long)status);
-    else if (raw_true(raw_get(result, "is_error")))
-        buf_puts(out, "failed");
+/* Where the next thing goes. */
+static struct buf *next_piece(struct document *d) {
+    if (!d->open_calls)
+        return d->out;
+    d->held = mem_grow(d->held, d->held_count, sizeof *d->held);
+    return &d->held[d->held_count++];
 }
 
-static void write_step(struct transcript *t, struct span call, struct span result) {
-    auto_buf struct buf name = { 0 };
-    auto_buf struct buf subject = { 0 };
-    auto_buf struct buf input = { 0 };
-    auto_buf struct buf output = { 0 };
-    auto_buf struct buf diff = { 0 };
-    auto_buf struct buf verdict = { 0 };
-    listing_excerpt(&name, decode(&t->text, raw_get(call.ptr ? call : result, "name")), TITLE);
-    describe_input(&subject, &input, raw_get(call, "input"));
-    add_verdict(&verdict, result);
+static void write_step(struct document *d, const struct item *item) {
+    static const char *const verdicts[] = {
+        [ITEM_SUCCEEDED] = "",      [ITEM_FAILED] = "failed",        [ITEM_EXITED] = "exit",
+        [ITEM_BLOCKED] = "blocked", [ITEM_UNANSWERED] = "no result",
+    };
+    auto_buf struct buf name = { 0 }, subject = { 0 }, input = { 0 }, output = { 0 }, diff = { 0 },
+                        verdict = { 0 };
+    listing_excerpt(&name, decode(&d->text, item->call->name), TITLE);
+    describe_input(&subject, &input, item->call);
+    buf_puts(&verdict, verdicts[item->verdict]);
+    if (item->verdict == ITEM_EXITED)
+        buf_printf(&verdict, " %lld", (long long)item->exit_code);
     struct step step = {
         .name = buf_span(&name),
         .subject = buf_span(&subject),
-        .output = decode(&output, raw_get(result, "content")),
-        .diff = decode(&diff, raw_get(raw_get(result, "details"), "diff")),
-        .images = raw_get(result, "images"),
+        .output = decode(&output, item->text),
+        .diff = decode(&diff, raw_get(item->details, "diff")),
+        .images = item->images,
         .verdict = buf_span(&verdict),
     };
     step.input = step.diff.len ? span_of("") : buf_span(&input); /* a diff says it better */
-    t->layout->step(t->out, &step);
+    d->layout->step(&d->held[item->call->mark], &step);
+    if (--d->open_calls)
+        return;
+    for (size_t i = 0; i < d->held_count; i++) {
+        buf_add(d->out, buf_span(&d->held[i]));
+        buf_free(&d->held[i]);
+    }
+    d->held_count = 0;
 }
 
-static struct span take_result(struct transcript *t, size_t reply, struct span id) {
-    for (size_t i = reply + 1; i < t->h->count && !record_is(t->h->records[i], "assistant"); i++) {
-        struct record r = t->h->records[i];
-        if (!t->shown[i] && record_is(r, "tool_result") && span_equal(record_get(r, "id"), id)) {
-            t->shown[i] = true;
-            return r.json;
-        }
-    }
-    return (struct span){ 0 };
+/* Names the model before the first thing that it says in a turn, and when it changes. */
+static void introduce(struct document *d, struct record reply) {
+    struct span model = record_get(reply, "model");
+    if (d->introduced && span_equal(model, d->model))
+        return;
+    auto_buf struct buf name = { 0 };
+    listing_excerpt(&name, decode(&d->text, model), TITLE);
+    d->layout->speaker(next_piece(d), name.len ? buf_span(&name) : span_of("Assistant"));
+    d->introduced = true;
+    d->model = model;
 }
 
-static void write_reply(struct transcript *t, size_t index) {
-    static const char *const endings[][2] = {
-        { "cancelled", "The reply was interrupted." },
-        { "error", "The reply failed." },
-        { "length", "The reply reached the model's limit." },
-        { "refusal", "The model declined." },
-    };
-    struct record r = t->h->records[index];
-    struct span model = record_get(r, "model");
-    if (!t->introduced || !span_equal(model, t->model)) {
-        auto_buf struct buf name = { 0 };
-        listing_excerpt(&name, decode(&t->text, model), TITLE);
-        t->layout->speaker(t->out, name.len ? buf_span(&name) : span_of("Assistant"));
-    }
-    t->introduced = true;
-    t->model = model;
-    for (struct raw_walk w = raw_walk(record_get(r, "content")); raw_next(&w);) {
-        struct span type = raw_get(w.value, "type");
-        struct span text = decode(&t->text, raw_get(w.value, "text"));
-        if (raw_is(type, "tool_call"))
-            write_step(t, w.value, take_result(t, index, raw_get(w.value, "id")));
-        else if (raw_is(type, "thinking") && span_trim(text).len)
-            t->layout->aside(t->out, "Thinking", text);
-        else if (span_trim(text).len)
-            t->layout->reply(t->out, text);
-    }
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (raw_is(record_get(r, "stop"), endings[i][0]))
-            t->layout->remark(t->out, endings[i][1]);
+static void write_user(struct document *d, const struct item *item) {
+    auto_buf struct buf when = { 0 }, who = { 0 };
+    listing_excerpt(&who, item->from.ptr ? decode(&d->text, item->from) : span_of("You"), TITLE);
+    struct prompt prompt = { d->turn, buf_span(&who),
+                             minute_of(&when, raw_inside(record_get(item->record, "time"))),
+                             decode(&d->text, item->text), item->images };
+    d->layout->user(d->out, &prompt);
+    d->introduced = false;
 }
 
-static void write_todos(struct transcript *t, struct record r) {
+static void write_todos(struct document *d, struct span tasks) {
     auto_buf struct buf list = { 0 };
-    for (struct raw_walk w = raw_walk(record_get(r, "tasks")); raw_next(&w);) {
+    for (struct raw_walk w = raw_walk(tasks); raw_next(&w);) {
         struct span status = raw_get(w.value, "status");
         buf_puts(&list,
                  raw_is(status, "completed") || raw_is(status, "done") ? "- [x] " : "- [ ] ");
-        listing_excerpt(&list, decode(&t->text, raw_get(w.value, "text")), SIZE_MAX);
+        listing_excerpt(&list, decode(&d->text, raw_get(w.value, "text")), SIZE_MAX);
         buf_putc(&list, '\n');
     }
     if (list.len)
-        t->layout->aside(t->out, "Tasks", buf_span(&list));
+        d->layout->aside(next_piece(d), "Tasks", buf_span(&list));
 }
 
-static void write_record(struct transcript *t, size_t index) {
-    struct record r = t->h->records[index];
-    if (record_is(r, "user")) {
-        auto_buf struct buf when = { 0 };
-        t->layout->user(t->out, ++t->turn, minute_of(&when, raw_inside(record_get(r, "time"))),
-                        decode(&t->text, shown_text(r)), record_get(r, "images"));
-        t->introduced = false;
-    } else if (record_is(r, "assistant")) {
-        write_reply(t, index);
-    } else if (record_is(r, "tool_result") && !t->shown[index]) {
-        write_step(t, (struct span){ 0 }, r.json);
-    } else if (record_is(r, "compaction")) {
-        t->layout->aside(t->out, "Earlier messages were summarised",
-                         decode(&t->text, record_get(r, "summary")));
-    } else if (record_is(r, "todos")) {
-        write_todos(t, r);
+static void show(void *context, const struct item *item) {
+    struct document *d = context;
+    const struct layout *layout = d->layout;
+    bool of_reply = item->type == RECORD_ASSISTANT && item->kind != ITEM_CALL_ENDED;
+    if (of_reply && !d->in_reply)
+        introduce(d, item->record);
+    d->in_reply = of_reply && item->kind != ITEM_REPLY_END;
+    d->turn += item->kind == ITEM_USER || item->kind == ITEM_MODEL_ONLY; /* as a fork counts them */
+    switch (item->kind) {
+    case ITEM_USER:
+        write_user(d, item);
+        break;
+    case ITEM_TEXT:
+    case ITEM_PLAN:
+        layout->reply(next_piece(d), decode(&d->text, item->text));
+        break;
+    case ITEM_THINKING:
+    case ITEM_COMPACTION:
+        layout->aside(next_piece(d),
+                      item->kind == ITEM_THINKING ? "Thinking" : "Earlier messages were summarised",
+                      decode(&d->text, item->text));
+        break;
+    case ITEM_REPLY_END:
+        if (item->remark)
+            layout->remark(next_piece(d), span_of(item->remark));
+        break;
+    case ITEM_NOTICE:
+    case ITEM_WARNING:
+        layout->remark(next_piece(d), decode(&d->text, item->text));
+        break;
+    case ITEM_CALL:
+        d->open_calls++;
+        item->call->mark = d->held_count;
+        next_piece(d);
+        break;
+    case ITEM_CALL_ENDED:
+        write_step(d, item);
+        break;
+    case ITEM_TODOS:
+        write_todos(d, item->tasks);
+        break;
+    default:
+        break;
     }
 }
 
 int transcript_write(struct sink *out, const struct layout *layout, const struct head *head,
                      const struct history *h, struct error *err) {
-    auto_mem bool *shown = mem_new(h->count + 1);
-    struct transcript t = { &out->data, layout, h, shown };
-    write_cover(&t, head);
+    struct document d = { &out->data, layout };
+    auto_transcript struct transcript transcript = { 0 };
+    write_cover(&d, head, h);
     int status = 0;
     for (size_t i = 0; i < h->count && status == 0; i++) {
-        write_record(&t, i);
+        transcript_take(&transcript, h->records[i], show, &d);
         status = sink_spill(out, err);
     }
+    transcript_end(&transcript, show, &d);
     buf_puts(&out->data, layout->end);
-    buf_free(&t.text);
+    free(d.held);
+    buf_free(&d.text);
     return status;
 }

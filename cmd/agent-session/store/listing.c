@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "store/catalog.h"
+#include "transcript/transcript.h"
 #include "text/text.h"
 
 enum { PAGE = 4096, TITLE = 100 };
@@ -38,14 +39,11 @@ static struct span read_page(int fd, char page[static PAGE + 3]) {
 
 static char *title_in(struct span page) {
     struct buf title = { 0 };
-    for (struct span line; span_split(&page, '\n', &line);) {
-        if (!record_is(record_trust(line), "user"))
-            continue;
-        struct span typed = raw_get(line, "typed");
+    for (struct span line; title.len == 0 && span_split(&page, '\n', &line);) {
         auto_buf struct buf text = { 0 };
-        raw_text(&text, typed.ptr ? typed : raw_get(line, "text"));
+        if (record_is(record_trust(line), "user"))
+            transcript_words(&text, record_trust(line));
         listing_excerpt(&title, buf_span(&text), TITLE);
-        break;
     }
     return buf_take(&title);
 }

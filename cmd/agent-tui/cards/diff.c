@@ -9,8 +9,8 @@ static long long number_of(struct patch_line line) {
     return line.kind == PATCH_REMOVED ? line.old_number : line.new_number;
 }
 
-struct diff_count diff_measure(struct span diff) {
-    struct diff_count size = { 0 };
+struct diff_size diff_measure(struct span diff) {
+    struct diff_size size = { 0 };
     for (struct patch_reader r = { diff }; patch_next(&r);) {
         size.added += r.line.kind == PATCH_ADDED;
         size.removed += r.line.kind == PATCH_REMOVED;

@@ -2,9 +2,12 @@
 #pragma once
 
 #include "draw/rows.h"
-#include "text/diff.h"
 
-struct diff_count diff_measure(struct span diff);
+struct diff_size {
+    size_t added, removed;
+};
+
+struct diff_size diff_measure(struct span diff);
 /* Appends the first `most` lines, and returns how many more there are. With names, each file gets a
  * heading, and whatever is not part of a hunk is shown too. */
 size_t diff_render(struct span diff, int width, bool names, size_t most, struct rows *out);

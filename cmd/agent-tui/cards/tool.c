@@ -35,7 +35,7 @@ static bool is_counted(const struct card *card) {
 
 static void add_facts(struct buf *out, const struct card *card, const struct look *look) {
     if (card->diff.len) {
-        struct diff_count size = diff_measure(buf_span(&card->diff));
+        struct diff_size size = diff_measure(buf_span(&card->diff));
         buf_printf(out, MUTED " · " GOOD "+%zu " BAD "-%zu", size.added, size.removed);
     }
     if (is_counted(card)) {

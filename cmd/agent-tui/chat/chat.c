@@ -2,7 +2,6 @@
 
 #include "base/mem.h"
 #include "chat/events.h"
-#include "chat/todos.h"
 
 enum { PAST_STRIDE = 4 };
 
@@ -43,11 +42,10 @@ static void leave_session(struct chat *c) {
     c->turns = 0;
     rows_free(&c->prompts);
     rows_free(&c->questions);
-    buf_free(&c->todos);
+    transcript_free(&c->transcript);
 }
 
-static void on_session(struct chat *c, struct record r, int64_t now) {
-    (void)now;
+static void on_session(struct chat *c, struct record r) {
     bool had_one = c->session_id != NULL, created = raw_true(record_get(r, "created"));
     bool forked = created && record_get(r, "parent_id").ptr;
     c->rewound = had_one && raw_is(record_get(r, "id"), c->session_id);
@@ -73,12 +71,9 @@ static void on_session(struct chat *c, struct record r, int64_t now) {
 }
 
 static void on_status(struct chat *c, struct record r, int64_t now) {
-    struct span phase = record_get(r, "phase");
+    const struct transcript *t = &c->transcript;
     bool was_busy = chat_busy(c);
-    c->phase = raw_is(phase, "idle")         ? PHASE_IDLE
-               : raw_is(phase, "tools")      ? PHASE_TOOLS
-               : raw_is(phase, "compacting") ? PHASE_COMPACTING
-                                             : PHASE_WAITING;
+    c->phase = t->phase;
     c->expecting = c->expecting && c->phase == PHASE_IDLE;
     c->running = c->phase != PHASE_IDLE;
     c->ready = true;
@@ -88,23 +83,12 @@ static void on_status(struct chat *c, struct record r, int64_t now) {
     set_text(&c->thinking, record_get(r, "thinking"));
     set_text(&c->profile, record_get(r, "profile"));
     set_text(&c->name, record_get(r, "name"));
-    c->context_tokens = raw_int(record_get(r, "context_tokens"), 0);
-    c->context_window = raw_int(record_get(r, "context_window"), 0);
-    c->usage = usage_of(record_get(r, "usage"));
-    c->cost = raw_number(record_get(r, "cost_usd"), -1);
+    c->context_tokens = t->context_tokens;
+    c->context_window = t->context_window;
+    c->usage = t->spend.usage;
+    c->cost = t->spend.unpriced ? -1 : t->spend.cost;
     set_raw(&c->access, record_get(r, "access"));
     set_raw(&c->queued, record_get(r, "queued"));
-}
-
-static void on_catalog(struct chat *c, struct record r, int64_t now) {
-    (void)now;
-    set_raw(&c->catalog, r.json);
-}
-
-static void on_todos(struct chat *c, struct record r, int64_t now) {
-    (void)now;
-    todos_announce(&c->cards, buf_span(&c->todos), record_get(r, "tasks"));
-    set_raw(&c->todos, record_get(r, "tasks"));
 }
 
 void chat_close_question(struct chat *c, struct span id) {
@@ -116,60 +100,52 @@ void chat_close_question(struct chat *c, struct span id) {
     c->questions = open;
 }
 
-static void on_answer(struct chat *c, struct record r, int64_t now) {
-    (void)now;
-    chat_close_question(c, record_get(r, "id"));
-}
-
-static void on_question(struct chat *c, struct record r, int64_t now) {
-    on_answer(c, r, now);
-    rows_add(&c->questions, r.json);
-}
-
-/* A failure comes as an error and again in the result, and is shown once. */
-static void on_error(struct chat *c, struct record r, int64_t now) {
-    (void)now;
-    struct error before = c->failure;
-    record_to_error(r, &c->failure);
-    c->expecting = false;
-    if (c->failure.kind != ERR_CANCELLED && strcmp(before.message, c->failure.message) != 0)
-        cards_add(&c->cards, CARD_ERROR, span_of(c->failure.message));
-}
-
-static void on_result(struct chat *c, struct record r, int64_t now) {
-    if (c->loading == LOAD_HISTORY) {
-        set_raw(&c->missed, r.json);
-        return;
-    }
+static void end_run(struct chat *c, const struct item *item) {
     cards_close(&c->cards);
-    if (record_get(r, "error").ptr)
-        on_error(c, (struct record){ record_get(r, "error"), span_of("error") }, now);
     c->expecting = c->running = false;
     c->failure.message[0] = '\0';
     struct buf *text = &cards_add(&c->cards, CARD_TURN_END, span_of(""))->text;
-    buf_printf(text, "%s%s", raw_is(record_get(r, "subtype"), "cancelled") ? "Stopped after " : "",
-               text_duration(raw_int(record_get(r, "duration_ms"), 0)).text);
+    buf_printf(text, "%s%s", item->cancelled ? "Stopped after " : "",
+               text_duration(raw_int(record_get(item->record, "duration_ms"), 0)).text);
     if (c->context_window > 0)
         buf_printf(text, " · %s/%s · %.0f%%", text_count(c->context_tokens).text,
                    text_count(c->context_window).text,
                    100 * (double)c->context_tokens / (double)c->context_window);
 }
 
-static void on_connection(struct chat *c, struct record r, int64_t now) {
-    (void)now;
-    set_text(&c->connection, record_get(r, "state"));
+static void show(void *context, const struct item *item) {
+    struct chat *c = context;
+    events_show(&c->cards, item, c->now);
+    if (item->parent)
+        return;
+    if (item->kind == ITEM_STATUS) {
+        on_status(c, item->record, c->now);
+    } else if (item->kind == ITEM_RUN_END) {
+        end_run(c, item);
+    } else if (item->kind == ITEM_ERROR) {
+        c->failure = *item->error;
+        c->expecting = false;
+    } else if (item->kind == ITEM_USER && c->loading != LOAD_HISTORY) {
+        c->failure = (struct error){ 0 };
+        c->running = c->phase != PHASE_IDLE;
+    }
 }
 
+/* Every user record has its row among the prompts, since a fork goes by their number. */
 static void count(struct chat *c, struct record r) {
     c->turns += record_is(r, "assistant");
     if (!record_is(r, "user"))
         return;
-    struct span typed = record_get(r, "typed");
     auto_buf struct buf text = { 0 };
-    raw_text(&text, typed.ptr ? typed : record_get(r, "text"));
     if (!record_get(r, "from").ptr)
-        plain_add(&c->prompts.text, buf_span(&text));
+        transcript_words(&text, r);
+    plain_add(&c->prompts.text, buf_span(&text));
     rows_end(&c->prompts);
+}
+
+static void fold(struct chat *c, struct record r) {
+    count(c, r);
+    transcript_take(&c->transcript, r, show, c);
 }
 
 static struct record past_at(const struct chat *c, size_t index) {
@@ -198,8 +174,7 @@ static void shorten_past(struct chat *c) {
     c->past = rest;
 }
 
-static void on_history_end(struct chat *c, struct record r, int64_t now) {
-    (void)r;
+static void on_history_end(struct chat *c) {
     if (c->loading != LOAD_HISTORY)
         return;
     shorten_past(c);
@@ -208,20 +183,13 @@ static void on_history_end(struct chat *c, struct record r, int64_t now) {
                    MUTED "… %zu earlier message%s not shown", c->passed, text_plural(c->passed));
         c->forgotten = c->passed - 1; /* the note will be counted for one */
     }
-    for (size_t i = 0; i < c->past.count; i++) {
-        struct record past = past_at(c, i);
-        count(c, past);
-        if (record_is(past, "todos"))
-            on_todos(c, past, now);
-        else
-            events_take(&c->cards, past, now);
-    }
+    for (size_t i = 0; i < c->past.count; i++)
+        fold(c, past_at(c, i));
     rows_free(&c->past);
     c->loading = LOAD_SYNC;
 }
 
-static void on_past(struct chat *c, struct record r, int64_t now) {
-    (void)now;
+static void on_past(struct chat *c, struct record r) {
     if (c->loading != LOAD_HISTORY)
         return;
     rows_add(&c->past, record_get(r, "record"));
@@ -229,49 +197,58 @@ static void on_past(struct chat *c, struct record r, int64_t now) {
         shorten_past(c);
 }
 
-static void on_synced(struct chat *c, struct record r, int64_t now) {
-    (void)r;
+static void on_synced(struct chat *c) {
     c->loading = LOAD_NONE;
     c->expecting = false;
-    if (c->phase == PHASE_IDLE)
+    if (c->phase == PHASE_IDLE) {
+        transcript_end(&c->transcript, show, c);
         cards_close(&c->cards);
+    }
     if (c->phase == PHASE_IDLE && c->missed.len)
-        on_result(c, record_trust(buf_span(&c->missed)), now);
+        fold(c, record_trust(buf_span(&c->missed)));
     buf_free(&c->missed);
 }
 
+/* While the history is being read, the rest will be told again by it or by the sync. */
+static bool is_told_once(enum record_type type) {
+    return type == RECORD_PAST || type == RECORD_HISTORY_END || type == RECORD_CONNECTION ||
+           record_type_has(type, TRAIT_RELAYED);
+}
+
 void chat_take(struct chat *c, struct record r, int64_t now) {
-    static const struct {
-        const char *type;
-        void (*take)(struct chat *c, struct record r, int64_t now);
-        bool while_loading; /* the rest is told again by the history or the sync */
-    } table[] = {
-        { "status", on_status },
-        { "past", on_past, true },
-        { "session", on_session },
-        { "catalog", on_catalog },
-        { "todos", on_todos },
-        { "question", on_question },
-        { "answer", on_answer },
-        { "error", on_error, true },
-        { "result", on_result, true },
-        { "connection", on_connection, true },
-        { "history_end", on_history_end, true },
-        { "synced", on_synced },
-    };
-    for (size_t i = 0; i < COUNT_OF(table); i++) {
-        if (!record_is(r, table[i].type))
-            continue;
-        if (c->loading != LOAD_HISTORY || table[i].while_loading)
-            table[i].take(c, r, now);
+    enum record_type type = record_type(r);
+    c->now = now;
+    if (c->loading == LOAD_HISTORY && type == RECORD_RESULT)
+        set_raw(&c->missed, r.json);
+    if (c->loading == LOAD_HISTORY && !is_told_once(type))
         return;
-    }
-    if (c->loading == LOAD_HISTORY && !record_is(r, "notice"))
-        return;
-    count(c, r);
-    if (events_take(&c->cards, r, now) && record_is(r, "user")) {
-        c->failure = (struct error){ 0 };
-        c->running = c->phase != PHASE_IDLE;
+    switch (type) {
+    case RECORD_SESSION:
+        on_session(c, r);
+        break;
+    case RECORD_PAST:
+        on_past(c, r);
+        break;
+    case RECORD_HISTORY_END:
+        on_history_end(c);
+        break;
+    case RECORD_SYNCED:
+        on_synced(c);
+        break;
+    case RECORD_CATALOG:
+        set_raw(&c->catalog, r.json);
+        break;
+    case RECORD_CONNECTION:
+        set_text(&c->connection, record_get(r, "state"));
+        break;
+    case RECORD_QUESTION:
+    case RECORD_ANSWER:
+        chat_close_question(c, record_get(r, "id"));
+        if (type == RECORD_QUESTION)
+            rows_add(&c->questions, r.json);
+        break;
+    default:
+        fold(c, r);
     }
 }
 
@@ -291,7 +268,7 @@ void chat_free(struct chat *c) {
     buf_free(&c->header);
     buf_free(&c->access);
     buf_free(&c->queued);
-    buf_free(&c->todos);
+    transcript_free(&c->transcript);
     buf_free(&c->catalog);
     rows_free(&c->prompts);
     rows_free(&c->questions);

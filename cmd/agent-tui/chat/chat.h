@@ -3,10 +3,11 @@
 #pragma once
 
 #include "chat/item.h"
-#include "record/usage.h"
+#include "transcript/transcript.h"
 
 /* Starts as { 0 }. Owns its members. Strings are safe to show, and NULL until they are known. */
 struct chat {
+    struct transcript transcript; /* of the open session */
     struct cards cards;
     size_t first;       /* where the open session's cards begin */
     size_t forgotten;   /* how many of them came before those, and are not held */
@@ -17,14 +18,15 @@ struct chat {
     bool ready;   /* a status has come */
     bool created; /* the session is a new one */
     bool saved;   /* the session has a file, or will have once it has a message */
-    enum { PHASE_IDLE, PHASE_WAITING, PHASE_TOOLS, PHASE_COMPACTING } phase;
+    enum transcript_phase phase;
     bool expecting;     /* work has been asked for, and not heard of yet */
     bool running;       /* as phase, but false from a run's result on */
     int64_t busy_since; /* or 0 */
+    int64_t now;        /* when the last record came */
     int64_t context_tokens, context_window, turns;
     struct usage usage;
     double cost;                                       /* negative if it is unknown */
-    struct buf header, access, queued, todos, catalog; /* raw JSON, as the events gave it */
+    struct buf header, access, queued, catalog; /* raw JSON, as the events gave it */
     struct rows prompts;   /* the session's user records: what was typed, in order */
     struct rows questions; /* the open ones, as records; the first is being asked */
     struct error failure;  /* the last, until something else happens */
@@ -51,6 +53,11 @@ void chat_free(struct chat *c);
 
 static inline bool chat_busy(const struct chat *c) {
     return c->phase != PHASE_IDLE || c->expecting;
+}
+
+/* The todos, as a raw array. */
+static inline struct span chat_tasks(const struct chat *c) {
+    return buf_span(&c->transcript.agent.tasks);
 }
 
 /* Whether its server is out of reach. */

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "chat/todos.h"
 #include "text/text.h"
 
 static struct card *add_raw(struct cards *list, enum card_kind kind, struct span raw) {
@@ -10,13 +11,22 @@ static struct card *add_raw(struct cards *list, enum card_kind kind, struct span
     return cards_add(list, kind, buf_span(&text));
 }
 
-/* The call of that raw id that has no result yet, or NULL. */
-static struct card *open_call(struct cards *list, struct span id) {
+/* The card of a call that has no result yet, or NULL. */
+static struct card *card_of(struct cards *list, const struct item_call *call) {
     cards_advance(list);
     for (size_t i = list->open; i < list->count; i++)
-        if (!list->all[i]->done && list->all[i]->id && raw_is(id, list->all[i]->id))
+        if (!list->all[i]->done && list->all[i]->id && span_equal(call->id, span_of(list->all[i]->id)))
             return list->all[i];
     return NULL;
+}
+
+/* Where the cards of the subagent that parent started go; NULL if its own card is closed. */
+static struct cards *list_for(struct cards *all, const struct item_call *parent) {
+    if (!parent)
+        return all;
+    struct cards *outer = list_for(all, parent->parent);
+    struct card *card = outer ? card_of(outer, parent) : NULL;
+    return card ? &card->children : NULL;
 }
 
 static void stop_growing(struct cards *list) {
@@ -25,11 +35,9 @@ static void stop_growing(struct cards *list) {
     list->growing = NULL;
 }
 
-static void grow(struct cards *list, enum card_kind kind, struct record delta) {
+static void grow(struct cards *list, enum card_kind kind, struct span raw) {
     auto_buf struct buf text = { 0 };
-    raw_text(&text, record_get(delta, "text"));
-    if (text.len == 0)
-        return;
+    raw_text(&text, raw);
     if (!list->growing || list->growing->kind != kind) {
         cards_close(list);
         list->growing = cards_open(list, kind);
@@ -38,24 +46,11 @@ static void grow(struct cards *list, enum card_kind kind, struct record delta) {
     plain_feed(&list->growing->plain, &list->growing->text, buf_span(&text));
 }
 
-static void on_text_delta(struct cards *list, struct record r, int64_t now) {
-    (void)now;
-    grow(list, CARD_REPLY, r);
-}
-
-static void on_thinking_delta(struct cards *list, struct record r, int64_t now) {
-    (void)now;
-    grow(list, CARD_THINKING, r);
-}
-
-static void on_user(struct cards *list, struct record r, int64_t now) {
-    (void)now;
-    struct span found[4];
-    raw_pick(r.json, (const char *[]){ "typed", "text", "from", "images", NULL }, found);
+static void add_user(struct cards *list, const struct item *item) {
     cards_close(list);
-    struct card *card = add_raw(list, CARD_USER, found[0].ptr ? found[0] : found[1]);
-    card->name = found[2].ptr ? text_of_raw(found[2]) : NULL;
-    for (struct raw_walk w = raw_walk(found[3]); raw_next(&w);)
+    struct card *card = add_raw(list, CARD_USER, item->text);
+    card->name = item->from.ptr ? text_of_raw(item->from) : NULL;
+    for (struct raw_walk w = raw_walk(item->images); raw_next(&w);)
         buf_puts(&card->text, " [image]");
 }
 
@@ -65,14 +60,21 @@ static void add_exact(struct buf *out, struct span raw) {
     text_exact(out, raw_kind(raw) == RAW_STRING ? span_trim(buf_span(&text)) : raw);
 }
 
-/* The arguments that say most stand bare; if there are none, all are listed with their names. */
-static void describe_call(struct card *card, struct span input) {
-    static const char *const telling[] = { "command", "pattern", "path", "glob", "url", "task" };
+/* The subject stands bare, with the files that it applies to. An action says too little alone, so
+ * then all the arguments are listed with their names. */
+static void describe_call(struct card *card, const struct item_call *call) {
+    struct span input = call->input, found[4];
+    raw_pick(input, (const char *[]){ "path", "glob", "action", "op", NULL }, found);
+    free(card->name);
+    card->name = text_of_raw(call->name);
     buf_resize(&card->title, 0);
-    for (size_t i = 0; i < COUNT_OF(telling); i++) {
-        struct span value = raw_get(input, telling[i]);
-        buf_puts(&card->title, value.ptr && card->title.len ? "  " : "");
-        add_exact(&card->title, value);
+    if (call->subject.ptr != found[2].ptr && call->subject.ptr != found[3].ptr)
+        add_exact(&card->title, call->subject);
+    for (size_t i = 0; i < 2; i++) {
+        if (!found[i].ptr || found[i].ptr == call->subject.ptr)
+            continue;
+        buf_puts(&card->title, card->title.len ? "  " : "");
+        add_exact(&card->title, found[i]);
     }
     bool told = card->title.len > 0;
     for (struct raw_walk w = raw_walk(input); !told && raw_next(&w);) {
@@ -90,76 +92,23 @@ static void describe_call(struct card *card, struct span input) {
     }
 }
 
-/* A call is told of twice: in its reply, and by itself, perhaps as a hook has rewritten it. */
-static struct card *note_call(struct cards *list, struct span call) {
-    struct card *card = open_call(list, raw_get(call, "id"));
-    if (!card) {
-        card = cards_open(list, CARD_TOOL);
-        card->id = raw_dup(raw_get(call, "id"));
-    }
-    free(card->name);
-    card->name = text_of_raw(raw_get(call, "name"));
-    describe_call(card, raw_get(call, "input"));
+static struct card *add_call(struct cards *list, const struct item_call *call) {
+    stop_growing(list);
+    struct card *card = cards_open(list, CARD_TOOL);
+    card->id = span_dup(call->id);
+    describe_call(card, call);
     return card;
 }
 
-static void on_tool_call(struct cards *list, struct record r, int64_t now) {
-    (void)now;
-    note_call(list, r.json);
-}
-
-static void on_assistant(struct cards *list, struct record r, int64_t now) {
-    (void)now;
-    struct span found[3];
-    raw_pick(r.json, (const char *[]){ "content", "stop", "plan", NULL }, found);
-    bool streamed = list->streamed,
-         whole = raw_is(found[1], "tool_use") || !found[1].ptr || raw_is(found[1], "end");
-    cards_close(list);
-    for (struct raw_walk w = raw_walk(found[0]); raw_next(&w);) {
-        struct span type = raw_get(w.value, "type"), text = raw_get(w.value, "text");
-        if (raw_is(type, "tool_call") && whole)
-            note_call(list, w.value);
-        else if (streamed || raw_blank(text))
-            continue;
-        else if (raw_is(type, "thinking"))
-            add_raw(list, CARD_THINKING, text);
-        else if (raw_is(type, "text"))
-            add_raw(list, raw_true(found[2]) ? CARD_PLAN : CARD_REPLY, text);
-    }
-    if (raw_is(found[1], "length"))
-        cards_add(list, CARD_WARNING, span_of("The reply was cut off at the output limit."));
-    if (raw_is(found[1], "refusal"))
-        cards_add(list, CARD_WARNING, span_of("The model refused to go on."));
-}
-
-static void on_tool_start(struct cards *list, struct record r, int64_t now) {
-    struct card *card = open_call(list, record_get(r, "id"));
-    if (card)
-        card->began = now;
-}
-
-static void on_tool_delta(struct cards *list, struct record r, int64_t now) {
-    struct card *card = open_call(list, record_get(r, "id"));
-    if (!card)
+static void end_call(struct card *card, const struct item *item, int64_t now) {
+    card->done = true;
+    card->failed = item->failed;
+    cards_close(&card->children);
+    if (item->verdict == ITEM_UNANSWERED)
         return;
-    auto_buf struct buf text = { 0 };
-    raw_text(&text, record_get(r, "text"));
-    card_output(card, buf_span(&text));
-    card->began = card->began ? card->began : now;
-}
-
-static void on_tool_result(struct cards *list, struct record r, int64_t now) {
-    struct span found[5];
-    raw_pick(r.json, (const char *[]){ "id", "content", "is_error", "details", "reminder", NULL },
-             found);
-    struct card *card = open_call(list, found[0]);
-    card = card ? card : note_call(list, r.json);
-    auto_buf struct buf text = { 0 }, reminder = { 0 }, diff = { 0 };
-    raw_text(&text, found[1]);
-    raw_text(&reminder, found[4]);
-    if (span_ends(buf_span(&text), buf_str(&reminder)))
-        buf_resize(&text, text.len - reminder.len);
-    card->exit_code = raw_int(raw_get(found[3], "exit_code"), 0);
+    auto_buf struct buf text = { 0 }, diff = { 0 };
+    raw_text(&text, item->text);
+    card->exit_code = item->exit_code;
     /* The card's title says that. */
     auto_mem char *status = mem_format("[exit code %lld]", (long long)card->exit_code);
     if (span_ends(buf_span(&text), status))
@@ -168,23 +117,32 @@ static void on_tool_result(struct cards *list, struct record r, int64_t now) {
     card->plain = (struct plain){ 0 };
     card->returned = false;
     card_output(card, buf_span(&text));
-    raw_text(&diff, raw_get(found[3], "diff"));
+    raw_text(&diff, raw_get(item->details, "diff"));
     plain_add(&card->diff, buf_span(&diff));
-    card->done = true;
-    card->failed = raw_true(found[2]);
     card->duration_ms =
-        raw_int(raw_get(found[3], "duration_ms"), card->began ? now - card->began : -1);
-    cards_close(&card->children);
+        raw_int(raw_get(item->details, "duration_ms"), card->began ? now - card->began : -1);
 }
 
-static void on_subagent(struct cards *list, struct record r, int64_t now) {
-    struct card *card = open_call(list, record_get(r, "id"));
-    if (card)
-        events_take(&card->children, record_trust(record_get(r, "record")), now);
+static void follow_call(struct cards *list, const struct item *item, int64_t now) {
+    struct card *card = card_of(list, item->call);
+    if (!card && (item->kind == ITEM_CALL_SENT ||
+                  (item->kind == ITEM_CALL_ENDED && item->verdict != ITEM_UNANSWERED)))
+        card = add_call(list, item->call);
+    if (!card)
+        return;
+    if (item->kind == ITEM_CALL_SENT) {
+        describe_call(card, item->call);
+    } else if (item->kind == ITEM_CALL_ENDED) {
+        end_call(card, item, now);
+    } else {
+        auto_buf struct buf text = { 0 };
+        raw_text(&text, item->text);
+        card_output(card, buf_span(&text));
+        card->began = card->began ? card->began : now;
+    }
 }
 
-static void on_retry(struct cards *list, struct record r, int64_t now) {
-    (void)now;
+static void add_retry(struct cards *list, const struct item *item) {
     for (size_t i = list->count; list->streamed && i-- > 0;) {
         struct card *card = list->all[i];
         if (card->local || card->kind == CARD_NOTICE || card->kind == CARD_WARNING)
@@ -195,84 +153,106 @@ static void on_retry(struct cards *list, struct record r, int64_t now) {
     }
     stop_growing(list);
     list->streamed = false;
-    auto_mem char *message = text_of_raw(record_get(r, "message"));
+    auto_mem char *message = text_of_raw(item->text);
     struct card *card = cards_add(list, CARD_RETRY, span_of("Retrying"));
-    int64_t delay = raw_int(record_get(r, "delay_ms"), 0);
+    int64_t delay = raw_int(record_get(item->record, "delay_ms"), 0);
     if (delay > 0)
         buf_printf(&card->text, " in %s", text_duration(delay).text);
     buf_printf(&card->text, ": %s", message);
 }
 
-static void on_notice(struct cards *list, struct record r, int64_t now) {
-    (void)now;
-    add_raw(list, raw_is(record_get(r, "level"), "warning") ? CARD_WARNING : CARD_NOTICE,
-            record_get(r, "message"));
-}
-
-static void on_compaction(struct cards *list, struct record r, int64_t now) {
-    (void)now;
-    struct card *card = add_raw(list, CARD_COMPACTION, record_get(r, "summary"));
-    long long before = raw_int(record_get(r, "before"), 0);
+static void add_compaction(struct cards *list, const struct item *item) {
+    struct card *card = add_raw(list, CARD_COMPACTION, item->text);
+    long long before = raw_int(record_get(item->record, "before"), 0);
     buf_puts(&card->title, "Context compressed");
     if (before)
         buf_printf(&card->title, ": %lld → %lld messages", before,
-                   (long long)raw_int(record_get(r, "after"), 0));
+                   (long long)raw_int(record_get(item->record, "after"), 0));
 }
 
 /* One card serves all of the planner's phases. */
-static void on_planning(struct cards *list, struct record r, int64_t now) {
-    (void)now;
+static void show_planning(struct cards *list, struct span raw_label) {
     if (!list->growing || list->growing->kind != CARD_PLANNING) {
         stop_growing(list);
         list->growing = cards_open(list, CARD_PLANNING);
     }
-    auto_mem char *label = text_of_raw(record_get(r, "label"));
+    auto_mem char *label = text_of_raw(raw_label);
     buf_resize(&list->growing->text, 0);
     buf_puts(&list->growing->text, label);
     list->growing->announced = false;
 }
 
-/* The stored reply that holds a plan comes first, where there is one. */
-static void on_plan(struct cards *list, struct record r, int64_t now) {
-    (void)now;
-    stop_growing(list);
-    if (list->count == 0 || list->all[list->count - 1]->kind != CARD_PLAN)
-        add_raw(list, CARD_PLAN, record_get(r, "text"));
-}
-
-static void on_diff(struct cards *list, struct record r, int64_t now) {
-    (void)now;
-    struct card *card = add_raw(list, CARD_DIFF, record_get(r, "text"));
+static void add_diff(struct cards *list, struct span raw) {
+    struct card *card = add_raw(list, CARD_DIFF, raw);
     card->diff = card->text;
     card->text = (struct buf){ 0 };
 }
 
-bool events_take(struct cards *list, struct record r, int64_t now) {
-    static const struct {
-        const char *type;
-        void (*take)(struct cards *list, struct record r, int64_t now);
-    } table[] = {
-        { "text_delta", on_text_delta },
-        { "thinking_delta", on_thinking_delta },
-        { "tool_delta", on_tool_delta },
-        { "subagent", on_subagent },
-        { "user", on_user },
-        { "assistant", on_assistant },
-        { "tool_call", on_tool_call },
-        { "tool_start", on_tool_start },
-        { "tool_result", on_tool_result },
-        { "retry", on_retry },
-        { "notice", on_notice },
-        { "compaction", on_compaction },
-        { "planning", on_planning },
-        { "plan", on_plan },
-        { "diff", on_diff },
+void events_show(struct cards *all, const struct item *item, int64_t now) {
+    static const enum card_kind texts[] = {
+        [ITEM_TEXT_DELTA] = CARD_REPLY, [ITEM_THINKING_DELTA] = CARD_THINKING,
+        [ITEM_TEXT] = CARD_REPLY,       [ITEM_THINKING] = CARD_THINKING,
+        [ITEM_PLAN] = CARD_PLAN,        [ITEM_NOTICE] = CARD_NOTICE,
+        [ITEM_WARNING] = CARD_WARNING,
     };
-    for (size_t i = 0; i < COUNT_OF(table); i++) {
-        if (record_is(r, table[i].type)) {
-            table[i].take(list, r, now);
-            return true;
-        }
+    struct cards *list = list_for(all, item->parent);
+    if (!list)
+        return;
+    switch (item->kind) {
+    case ITEM_USER:
+        add_user(list, item);
+        break;
+    case ITEM_TEXT_DELTA:
+    case ITEM_THINKING_DELTA:
+        grow(list, texts[item->kind], item->text);
+        break;
+    case ITEM_TEXT:
+    case ITEM_THINKING:
+    case ITEM_PLAN:
+        stop_growing(list);
+        if (!item->repeated)
+            add_raw(list, texts[item->kind], item->text);
+        break;
+    case ITEM_REPLY_END:
+        stop_growing(list);
+        list->streamed = false;
+        if (item->remark && !item->failed) /* else the end of the run says it */
+            cards_add(list, CARD_WARNING, span_of(item->remark));
+        break;
+    case ITEM_CALL:
+        add_call(list, item->call);
+        break;
+    case ITEM_CALL_SENT:
+    case ITEM_CALL_STARTED:
+    case ITEM_CALL_OUTPUT:
+    case ITEM_CALL_ENDED:
+        follow_call(list, item, now);
+        break;
+    case ITEM_TODOS:
+        if (!item->parent)
+            todos_announce(list, item->old_tasks, item->tasks);
+        break;
+    case ITEM_PLANNING:
+        show_planning(list, item->text);
+        break;
+    case ITEM_COMPACTION:
+        add_compaction(list, item);
+        break;
+    case ITEM_DIFF:
+        add_diff(list, item->text);
+        break;
+    case ITEM_NOTICE:
+    case ITEM_WARNING:
+        add_raw(list, texts[item->kind], item->text);
+        break;
+    case ITEM_RETRY:
+        add_retry(list, item);
+        break;
+    case ITEM_ERROR:
+        if (!item->repeated && item->error->kind != ERR_CANCELLED)
+            cards_add(list, CARD_ERROR, span_of(item->error->message));
+        break;
+    default:
+        break;
     }
-    return false;
 }

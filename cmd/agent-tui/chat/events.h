@@ -1,7 +1,8 @@
-/* events.h: what one agent's records do to a list of cards. */
+/* events.h: the transcript's items as cards. */
 #pragma once
 
 #include "chat/item.h"
+#include "transcript/transcript.h"
 
-/* False if the record is not one of the conversation. */
-bool events_take(struct cards *list, struct record r, int64_t now);
+/* Adds the card that item calls for, or changes the one that it is about. */
+void events_show(struct cards *all, const struct item *item, int64_t now);

@@ -13,12 +13,12 @@ struct place {
 };
 
 /* The cards that can be shown are those from first on. */
-struct transcript {
+struct visible {
     struct app *app;
     size_t first, end;
 };
 
-static const struct drawn *drawn_at(const struct transcript *t, size_t index) {
+static const struct drawn *drawn_at(const struct visible *t, size_t index) {
     struct card *card = t->app->chat.cards.all[index];
     const struct look *look = &t->app->look;
     if (card->drawn.look != look->version)
@@ -28,12 +28,12 @@ static const struct drawn *drawn_at(const struct transcript *t, size_t index) {
     return &card->drawn;
 }
 
-static size_t height_at(const struct transcript *t, size_t index) {
+static size_t height_at(const struct visible *t, size_t index) {
     const struct drawn *drawn = drawn_at(t, index);
     return drawn->settled.count + drawn->open.count;
 }
 
-static struct place move_up(const struct transcript *t, struct place p, size_t rows) {
+static struct place move_up(const struct visible *t, struct place p, size_t rows) {
     while (rows > p.row && p.card > t->first) {
         rows -= p.row;
         p.row = height_at(t, --p.card);
@@ -42,14 +42,14 @@ static struct place move_up(const struct transcript *t, struct place p, size_t r
     return p;
 }
 
-static struct place move_down(const struct transcript *t, struct place p, size_t rows) {
+static struct place move_down(const struct visible *t, struct place p, size_t rows) {
     p.row += rows;
     for (size_t height; p.card < t->end && p.row >= (height = height_at(t, p.card)); p.card++)
         p.row -= height;
     return p;
 }
 
-static struct place find_top(const struct transcript *t, size_t height) {
+static struct place find_top(const struct visible *t, size_t height) {
     struct scroll *s = &t->app->scroll;
     struct place last = move_down(t, move_up(t, (struct place){ t->end, 0 }, height), 0);
     struct place top = !s->held             ? last
@@ -68,7 +68,7 @@ static struct place find_top(const struct transcript *t, size_t height) {
 
 static void add_transcript(struct app *a, size_t height, struct rows *out) {
     const struct chat *c = &a->chat;
-    struct transcript t = { a, c->first, c->cards.count };
+    struct visible t = { a, c->first, c->cards.count };
     if (c->most_shown && t.end - t.first > c->most_shown)
         t.first = t.end - c->most_shown;
     struct scroll *s = &a->scroll;
@@ -97,13 +97,13 @@ static void add_transcript(struct app *a, size_t height, struct rows *out) {
 
 /* With no room for the panel, the task under way stands above the editor. */
 static void add_task(const struct app *a, struct rows *out) {
-    for (struct raw_walk w = raw_walk(buf_span(&a->chat.todos)); raw_next(&w);) {
+    for (struct raw_walk w = raw_walk(chat_tasks(&a->chat)); raw_next(&w);) {
         if (!raw_is(raw_get(w.value, "status"), "in_progress"))
             continue;
         auto_buf struct buf task = { 0 };
         todos_line(&task, w.value);
         buf_puts(&task, MUTED " ");
-        todos_progress(&task, buf_span(&a->chat.todos));
+        todos_progress(&task, chat_tasks(&a->chat));
         rows_printf(out, a->look.width, "%s", task.data);
         return;
     }

@@ -193,10 +193,10 @@ void status_panels(const struct app *a, int width, struct rows *out) {
     add_fact(out, width, "link", c->connection);
     add_fact(out, width, "theme", a->frame.theme->name);
     add_fact(out, width, "keys", "/hotkeys");
-    todos_by_urgency(&todos, buf_span(&c->todos));
+    todos_by_urgency(&todos, chat_tasks(c));
     if (todos.len == 0)
         return;
-    todos_progress(&done, buf_span(&c->todos));
+    todos_progress(&done, chat_tasks(c));
     rows_end(out);
     rows_printf(out, width, BOLD "Todos " MUTED "%s", done.data);
     for (struct span rest = buf_span(&todos), line; span_split(&rest, '\n', &line);)

@@ -1,7 +1,6 @@
 #include "print/view.h"
 
 #include "base/mem.h"
-#include "record/call.h"
 #include "text/text.h"
 
 static void add_text(struct view *v, struct span text) {
@@ -34,13 +33,15 @@ static void say(struct view *v, const char *label, struct span message) {
     buf_putc(&v->errors, '\n');
 }
 
-static void say_message(struct view *v, const char *label, struct record r) {
-    auto_mem char *message = raw_dup(record_get(r, "message"));
+static void say_text(struct view *v, const char *label, struct span raw) {
+    auto_mem char *message = raw_dup(raw);
     say(v, label, span_of(message));
 }
 
 /* One line, however many text has. */
 static void show_activity(struct view *v, struct span label, struct span text) {
+    if (!v->activity)
+        return;
     auto_buf struct buf line = { 0 };
     struct span rest = span_trim(text), first = { 0 };
     span_split(&rest, '\n', &first);
@@ -64,84 +65,23 @@ static void on_session(struct view *v, struct record r) {
         say(v, "starting the new session ", span_of(v->session_id));
 }
 
-static void on_user(struct view *v, struct record r) {
-    (void)r;
-    v->has_messages = true;
+static void show_call(struct view *v, const struct item_call *call) {
+    auto_mem char *name = raw_dup(call->name), *subject = raw_dup(call->subject);
+    show_activity(v, span_of(name), span_of(subject ? subject : ""));
 }
 
-static void on_text_delta(struct view *v, struct record r) {
-    if (v->format != VIEW_STREAM)
-        return;
-    v->streamed = true;
-    add_raw_text(v, record_get(r, "text"));
-}
-
-static void on_assistant(struct view *v, struct record r) {
-    if (v->format == VIEW_STREAM && !v->streamed && !raw_is(record_get(r, "stop"), "cancelled")) {
-        auto_buf struct buf text = { 0 };
-        record_reply_text(&text, r);
-        add_text(v, buf_span(&text));
-    }
-    v->streamed = false;
-    end_line(v);
-}
-
-static void on_tool_call(struct view *v, struct record r) {
-    if (!v->activity)
-        return;
-    auto_buf struct buf subject = { 0 };
-    raw_text(&subject, call_subject(record_get(r, "input")));
-    auto_mem char *name = raw_dup(record_get(r, "name"));
-    show_activity(v, span_of(name), buf_span(&subject));
-}
-
-static void on_tool_result(struct view *v, struct record r) {
-    if (!v->activity || !raw_true(record_get(r, "is_error")))
-        return;
-    struct span details = record_get(r, "details");
-    int64_t code = raw_int(raw_get(details, "exit_code"), 0);
-    bool blocked = raw_true(raw_get(details, "blocked"));
-    auto_mem char *name = raw_dup(record_get(r, "name"));
-    auto_mem char *label =
-        mem_format("  %s %s:", name ? name : "tool", blocked ? "refused" : "failed");
-    auto_mem char *why = code && !blocked ? mem_format("exit status %lld", (long long)code)
-                                          : raw_dup(record_get(r, "content"));
+static void show_failed_call(struct view *v, const struct item *item) {
+    auto_mem char *name = raw_dup(item->call->name);
+    auto_mem char *label = mem_format("  %s %s:", name ? name : "tool",
+                                      item->verdict == ITEM_BLOCKED ? "refused" : "failed");
+    auto_mem char *why = item->verdict == ITEM_EXITED
+                             ? mem_format("exit status %lld", (long long)item->exit_code)
+                             : raw_dup(item->text);
     show_activity(v, span_of(label), span_of(why ? why : ""));
 }
 
-static void on_compaction(struct view *v, struct record r) {
-    (void)r;
-    if (v->activity)
-        show_activity(v, span_of("compacted the conversation"), span_of(""));
-}
-
-static void on_retry(struct view *v, struct record r) {
-    v->streamed = false;
-    say_message(v, "retrying: ", r);
-}
-
-static void on_connection(struct view *v, struct record r) {
-    if (raw_is(record_get(r, "state"), "reconnecting"))
-        say(v, "", span_of("the server is out of reach; reconnecting"));
-}
-
-static void on_notice(struct view *v, struct record r) {
-    say_message(v, raw_is(record_get(r, "level"), "warning") ? "warning: " : "", r);
-}
-
-/* A failure comes as an error and again in the result, and is said once. */
-static void on_error(struct view *v, struct record r) {
-    struct error said = v->failure;
-    record_to_error(r, &v->failure);
-    if (strcmp(said.message, v->failure.message) != 0)
-        say(v, "", span_of(v->failure.message));
-}
-
-static void on_result(struct view *v, struct record r) {
+static void show_result(struct view *v, struct record r) {
     bool failed = raw_true(record_get(r, "is_error"));
-    struct span error = record_get(r, "error");
-    if (raw_kind(error) == RAW_OBJECT)
-        on_error(v, (struct record){ .json = error });
     if (v->format == VIEW_RESULT)
         record_forward(&v->out, r);
     bool cut = raw_is(record_get(r, "subtype"), "error_max_output_tokens");
@@ -153,34 +93,61 @@ static void on_result(struct view *v, struct record r) {
         v->status = (int)raw_int(record_get(r, "status"), failed);
 }
 
-static const struct {
-    const char *type;
-    void (*show)(struct view *v, struct record r);
-} rows[] = {
-    { "text_delta", on_text_delta },
-    { "assistant", on_assistant },
-    { "tool_call", on_tool_call },
-    { "tool_result", on_tool_result },
-    { "user", on_user },
-    { "session", on_session },
-    { "compaction", on_compaction },
-    { "retry", on_retry },
-    { "connection", on_connection },
-    { "notice", on_notice },
-    { "error", on_error },
-    { "result", on_result },
-};
+static void show(void *context, const struct item *item) {
+    struct view *v = context;
+    if (item->parent)
+        return;
+    switch (item->kind) {
+    case ITEM_USER:
+        v->has_messages = true;
+        break;
+    case ITEM_TEXT_DELTA:
+    case ITEM_TEXT:
+    case ITEM_PLAN:
+        if (v->format == VIEW_STREAM && !item->repeated && !item->cancelled)
+            add_raw_text(v, item->text);
+        break;
+    case ITEM_REPLY_END:
+        end_line(v);
+        break;
+    case ITEM_CALL_SENT:
+        show_call(v, item->call);
+        break;
+    case ITEM_CALL_ENDED:
+        if (item->failed && item->verdict != ITEM_UNANSWERED)
+            show_failed_call(v, item);
+        break;
+    case ITEM_COMPACTION:
+        show_activity(v, span_of("compacted the conversation"), span_of(""));
+        break;
+    case ITEM_NOTICE:
+    case ITEM_WARNING:
+        say_text(v, item->kind == ITEM_WARNING ? "warning: " : "", item->text);
+        break;
+    case ITEM_RETRY:
+        say_text(v, "retrying: ", item->text);
+        break;
+    case ITEM_ERROR:
+        if (!item->repeated)
+            say(v, "", span_of(item->error->message));
+        break;
+    case ITEM_RUN_END:
+        show_result(v, item->record);
+        break;
+    default:
+        if (item->type == RECORD_SESSION)
+            on_session(v, item->record);
+        if (item->type == RECORD_CONNECTION &&
+            raw_is(record_get(item->record, "state"), "reconnecting"))
+            say(v, "", span_of("the server is out of reach; reconnecting"));
+    }
+}
 
 void view_record(struct view *v, struct record r) {
     v->between_runs = v->between_runs && !record_is(r, "user") && !record_is(r, "result");
     if (v->format == VIEW_RECORDS && !v->between_runs)
         record_forward(&v->out, r);
-    for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        if (record_is(r, rows[i].type)) {
-            rows[i].show(v, r);
-            break;
-        }
-    }
+    transcript_take(&v->transcript, r, show, v);
 }
 
 void view_abort(struct view *v, const struct error *why) {
@@ -201,5 +168,6 @@ void view_close(struct view *v) {
 void view_free(struct view *v) {
     buf_free(&v->out);
     buf_free(&v->errors);
+    transcript_free(&v->transcript);
     free(v->session_id);
 }

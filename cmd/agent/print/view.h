@@ -2,7 +2,7 @@
  * the caller writes out and then errors, and empties both. */
 #pragma once
 
-#include "record/record.h"
+#include "transcript/transcript.h"
 #include "text/text.h"
 
 enum view_format {
@@ -23,10 +23,10 @@ struct view {
     bool finished;     /* a result has come */
     bool between_runs; /* no record is printed then, so that a result is the last */
     int status;        /* of the first run that failed, else 0 */
-    struct error failure;
+    struct transcript transcript;
 
     struct plain plain;
-    bool streamed, mid_line, has_messages;
+    bool mid_line, has_messages;
     char *session_id;
 };
 
