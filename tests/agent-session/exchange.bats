@@ -94,3 +94,24 @@ PI=$BATS_TEST_DIRNAME/pi.jsonl
     [[ $(grep -c '</title>' page) == 1 ]]
     grep -q "default-src 'none'" page
 }
+
+@test "an export counts subagents and summaries, folds a long prompt, and hides what only the model is told" {
+    session s <<EOF
+{"type":"user","text":"<environment>\\nBEARINGS\\n</environment>\\n\\nreview it"}
+{"type":"assistant","content":[{"type":"tool_call","id":"a","name":"spawn_agent","input":{"task":"look"}},{"type":"tool_call","id":"b","name":"read","input":{"path":"pom.xml"}}],"usage":{"input":100,"output":10},"cost_usd":1}
+{"type":"tool_result","id":"b","name":"read","content":"<environment>maven</environment>"}
+{"type":"tool_result","id":"a","name":"spawn_agent","content":"found\\n\\n[todo: REMINDER]","reminder":"\\n\\n[todo: REMINDER]","details":{"usage":{"input":2000,"output":200},"cost_usd":20}}
+{"type":"user","text":"<environment>JOB ENDED</environment>"}
+{"type":"user","text":"$(seq -s '\n' 3000)"}
+EOF
+    for format in markdown html; do
+        run -0 agent-session export s --format $format
+        [[ $output == *'review it'*'2100 in, 210 out'*'$21.00'*found*maven* ]]
+        [[ $output != *BEARINGS* && $output != *REMINDER* && $output != *'JOB ENDED'* ]]
+    done
+    [[ $output == *$'\n24\n</div>\n<details class="rest"><summary>2976 more lines'*3000* ]]
+    [[ $(agent-session list) == *'review it'* ]]
+    echo '{"type":"compaction","summary":"s","kept":0,"state":{"usage":{"input":2500,"output":300},"cost_usd":23}}' |
+        agent-session append s >/dev/null
+    [[ $(agent-session export s --format markdown) == *'2500 in, 300 out'*'$23.00'* ]]
+}
