@@ -1,9 +1,9 @@
 #include "gate.h"
 
 #include "base/mem.h"
-#include "text/patch.h"
 #include "record/call.h"
 #include "rules/approval.h"
+#include "text/patch.h"
 #include "text/text.h"
 
 enum { MOST_NOTE = 2000 };

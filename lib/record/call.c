@@ -55,8 +55,8 @@ bool call_only_looks(const char *name) {
 }
 
 struct span call_subject(struct span input) {
-    static const char *const telling[] = { "command", "pattern", "path",   "glob",
-                                           "url",     "task",    "action", "op", NULL };
+    static const char *const telling[] = { "command", "pattern", "path", "glob", "url",
+                                           "task",    "action",  "op",   NULL };
     struct span values[COUNT_OF(telling)];
     raw_pick(input, telling, values);
     for (size_t i = 0; telling[i]; i++)

@@ -119,9 +119,10 @@ static void add_without_environment(struct buf *out, struct span text) {
     size_t start = out->len;
     bool hid = false;
     while (text.len) {
-        const char *end = span_starts(text, ENVIRONMENT_OPEN)
-                              ? memmem(text.ptr, text.len, ENVIRONMENT_CLOSE, strlen(ENVIRONMENT_CLOSE))
-                              : NULL;
+        const char *end =
+            span_starts(text, ENVIRONMENT_OPEN)
+                ? memmem(text.ptr, text.len, ENVIRONMENT_CLOSE, strlen(ENVIRONMENT_CLOSE))
+                : NULL;
         if (end) {
             text = span_skip(text, (size_t)(end - text.ptr) + strlen(ENVIRONMENT_CLOSE));
             while (span_starts(text, "\n"))
@@ -129,9 +130,10 @@ static void add_without_environment(struct buf *out, struct span text) {
             hid = true;
             continue;
         }
-        const char *next = span_starts(text, ENVIRONMENT_OPEN)
-                               ? NULL /* it is never closed, nor is any later one */
-                               : memmem(text.ptr, text.len, "\n" ENVIRONMENT_OPEN, strlen("\n" ENVIRONMENT_OPEN));
+        const char *next =
+            span_starts(text, ENVIRONMENT_OPEN)
+                ? NULL /* it is never closed, nor is any later one */
+                : memmem(text.ptr, text.len, "\n" ENVIRONMENT_OPEN, strlen("\n" ENVIRONMENT_OPEN));
         struct span kept = next ? span_between(text.ptr, next + 1) : text;
         buf_add(out, kept);
         text = span_skip(text, kept.len);
@@ -174,6 +176,7 @@ static void fold_delta(const struct fold *f) {
     bool thinking = f->type == RECORD_THINKING_DELTA;
     if (raw_inside(text).len == 0)
         return;
+    abandon_calls(*f);
     *(thinking ? &f->agent->thought : &f->agent->said) = true;
     give(f, (struct item){ thinking ? ITEM_THINKING_DELTA : ITEM_TEXT_DELTA, .text = text });
 }
@@ -216,7 +219,7 @@ static void fold_assistant(const struct fold *f) {
     if (used && !f->parent && !f->t->has_status && !raw_true(found[2]))
         f->t->context_tokens = used;
     give(f, (struct item){ ITEM_REPLY_END, .remark = remark_on(found[1]), .cancelled = cancelled,
- .failed = reply_is_broken(found[1]) });
+                           .failed = reply_is_broken(found[1]) });
 }
 
 static void fold_plan(const struct fold *f) {
@@ -241,7 +244,8 @@ static void fold_progress(const struct fold *f) {
 }
 
 /* The reminder is the end of the content. The result is lent from one of the arguments. */
-static struct span without_reminder(struct span content, struct span reminder, struct buf *scratch) {
+static struct span without_reminder(struct span content, struct span reminder,
+                                    struct buf *scratch) {
     auto_buf struct buf text = { 0 }, ending = { 0 };
     raw_text(&ending, reminder);
     if (ending.len == 0)
@@ -314,7 +318,8 @@ static void fold_retry(const struct fold *f) {
     forget_reply(f->agent);
 }
 
-/* A failure comes as an error and again in the result. A subagent's is told by its call's result. */
+/* A failure comes as an error and again in the result. A subagent's is told by its call's result.
+ */
 static void give_error(const struct fold *f, struct span json) {
     struct error error;
     if (f->parent)

@@ -72,9 +72,10 @@ struct item {
     enum item_kind kind;
     struct record record; /* what it came from, without any past or subagent wrapper */
     enum record_type type;
-    bool past;                      /* it is from the history */
-    const struct item_call *parent; /* the call that started its subagent; NULL for the main agent */
-    struct span tasks;              /* its agent's todos */
+    bool past; /* it is from the history */
+    const struct item_call
+        *parent;       /* the call that started its subagent; NULL for the main agent */
+    struct span tasks; /* its agent's todos */
 
     bool repeated, cancelled, failed;
     struct span text, images, from, block, details, old_tasks;

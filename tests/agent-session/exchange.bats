@@ -106,12 +106,12 @@ PI=$BATS_TEST_DIRNAME/pi.jsonl
 EOF
     for format in markdown html; do
         run -0 agent-session export s --format $format
-        [[ $output == *'review it'*'2100 in, 210 out'*'$21.00'*found*maven* ]]
+        [[ $output == *'review it'*'2100 in, 210 out'*\$21.00*found*maven* ]]
         [[ $output != *BEARINGS* && $output != *REMINDER* && $output != *'JOB ENDED'* ]]
     done
     [[ $output == *$'\n24\n</div>\n<details class="rest"><summary>2976 more lines'*3000* ]]
     [[ $(agent-session list) == *'review it'* ]]
     echo '{"type":"compaction","summary":"s","kept":0,"state":{"usage":{"input":2500,"output":300},"cost_usd":23}}' |
         agent-session append s >/dev/null
-    [[ $(agent-session export s --format markdown) == *'2500 in, 300 out'*'$23.00'* ]]
+    [[ $(agent-session export s --format markdown) == *'2500 in, 300 out'*\$23.00* ]]
 }

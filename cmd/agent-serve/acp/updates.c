@@ -54,14 +54,15 @@ static void on_user(struct updates *u, const struct item *item) {
 /* The caller owns it. */
 static char *call_id(const struct item_call *call) {
     auto_mem char *outer = call->parent ? call_id(call->parent) : NULL;
-    return mem_format("%s%s%.*s", outer ? outer : "", outer ? "/" : "", SPAN_ARG(raw_inside(call->id)));
+    return mem_format("%s%s%.*s", outer ? outer : "", outer ? "/" : "",
+                      SPAN_ARG(raw_inside(call->id)));
 }
 
 static const char *call_kind(const struct item_call *call) {
     static const char *const kinds[][2] = {
-        { "read", "read" },    { "write", "edit" },  { "edit", "edit" },
-        { "bash", "execute" }, { "grep", "search" }, { "find", "search" },
-        { "ls", "search" },    { "fetch", "fetch" }, { "terminal", "execute" },
+        { "read", "read" },    { "write", "edit" },        { "edit", "edit" },
+        { "bash", "execute" }, { "grep", "search" },       { "find", "search" },
+        { "ls", "search" },    { "fetch", "fetch" },       { "terminal", "execute" },
         { "todo", "think" },   { "spawn_agent", "think" },
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
@@ -178,7 +179,8 @@ static void on_result(struct updates *u, const struct item *item) {
 }
 
 void updates_emit_asked_call(const struct updates *u, struct record question) {
-    const struct item_call *call = transcript_find_call(&u->transcript, record_get(question, "call_id"));
+    const struct item_call *call =
+        transcript_find_call(&u->transcript, record_get(question, "call_id"));
     auto_mem char *id = call ? call_id(call) : NULL, *path = call ? call_path(u, call) : NULL;
     auto_buf struct buf why = { 0 }, detail = { 0 };
     buf_add(&why, raw_inside(record_get(question, "title")));
@@ -317,25 +319,16 @@ static void on_compaction(struct updates *u, const struct item *item) {
 
 /* Of a subagent, only the calls are shown. */
 static void show(void *context, const struct item *item) {
-    static void (*const rows[ITEM_OTHER + 1])(struct updates *u, const struct item *item) = {
-        [ITEM_USER] = on_user,
-        [ITEM_TEXT_DELTA] = on_text,
-        [ITEM_THINKING_DELTA] = on_text,
-        [ITEM_TEXT] = on_text,
-        [ITEM_THINKING] = on_text,
-        [ITEM_PLAN] = on_text,
-        [ITEM_CALL] = on_call,
-        [ITEM_CALL_STARTED] = on_start,
-        [ITEM_CALL_OUTPUT] = on_output,
-        [ITEM_CALL_ENDED] = on_result,
-        [ITEM_TODOS] = on_todos,
-        [ITEM_COMPACTION] = on_compaction,
-        [ITEM_NOTICE] = on_notice,
-        [ITEM_WARNING] = on_notice,
-        [ITEM_RETRY] = on_retry,
-        [ITEM_ERROR] = on_error,
-        [ITEM_STATUS] = on_status,
-        [ITEM_OTHER] = on_other,
+    static void (*const rows[ITEM_OTHER + 1])(struct updates * u, const struct item *item) = {
+        [ITEM_USER] = on_user,           [ITEM_TEXT_DELTA] = on_text,
+        [ITEM_THINKING_DELTA] = on_text, [ITEM_TEXT] = on_text,
+        [ITEM_THINKING] = on_text,       [ITEM_PLAN] = on_text,
+        [ITEM_CALL] = on_call,           [ITEM_CALL_STARTED] = on_start,
+        [ITEM_CALL_OUTPUT] = on_output,  [ITEM_CALL_ENDED] = on_result,
+        [ITEM_TODOS] = on_todos,         [ITEM_COMPACTION] = on_compaction,
+        [ITEM_NOTICE] = on_notice,       [ITEM_WARNING] = on_notice,
+        [ITEM_RETRY] = on_retry,         [ITEM_ERROR] = on_error,
+        [ITEM_STATUS] = on_status,       [ITEM_OTHER] = on_other,
     };
     if (rows[item->kind] && (!item->parent || item->call))
         rows[item->kind](context, item);

@@ -11,8 +11,8 @@ struct updates {
     bool shows_notices;
     struct transcript transcript;
     int64_t used; /* as the last usage_update had it */
-    jv outputs; /* the end of each running call's output, by its id */
-    jv unsent;  /* the ids of those whose output has grown */
+    jv outputs;   /* the end of each running call's output, by its id */
+    jv unsent;    /* the ids of those whose output has grown */
 };
 
 void updates_record(struct updates *u, struct record r);

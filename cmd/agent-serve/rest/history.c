@@ -14,7 +14,8 @@ struct writer {
     } run;
 };
 
-static void fold_lines(struct transcript *t, struct span records, item_handler *show, void *context) {
+static void fold_lines(struct transcript *t, struct span records, item_handler *show,
+                       void *context) {
     for (struct span line; span_split(&records, '\n', &line);)
         transcript_take(t, record_trust(line), show, context);
 }
@@ -106,9 +107,10 @@ static void emit_summary(struct writer *w, struct buf *out, const struct item *i
 }
 
 static void show(void *context, const struct item *item) {
-    static void (*const emitters[ITEM_OTHER + 1])(struct writer *, struct buf *, const struct item *) = {
-        [ITEM_USER] = emit_user,         [ITEM_MODEL_ONLY] = emit_user,
-        [ITEM_REPLY_END] = emit_reply,   [ITEM_CALL_ENDED] = emit_result,
+    static void (*const emitters[ITEM_OTHER + 1])(struct writer *, struct buf *,
+                                                  const struct item *) = {
+        [ITEM_USER] = emit_user,          [ITEM_MODEL_ONLY] = emit_user,
+        [ITEM_REPLY_END] = emit_reply,    [ITEM_CALL_ENDED] = emit_result,
         [ITEM_COMPACTION] = emit_summary,
     };
     struct writer *w = context;
@@ -120,7 +122,8 @@ static void show(void *context, const struct item *item) {
         (item->kind == ITEM_MODEL_ONLY && !w->as_model_sees))
         return;
     /* The model sees the summary before the messages that were kept. */
-    struct buf *out = item->kind == ITEM_COMPACTION && w->as_model_sees ? &w->summary : &w->messages;
+    struct buf *out =
+        item->kind == ITEM_COMPACTION && w->as_model_sees ? &w->summary : &w->messages;
     emit_object(out, NULL);
     emitters[item->kind](w, out, item);
     emit_raw(out, "created_at", record_get(item->record, "time"));

@@ -98,7 +98,8 @@ static int show(struct server *s, const struct http_call *c, struct buf *out, st
                          : settings_count(s->setup.settings, "context_window");
     emit_heading(out, s, entry, note);
     emit_int(out, "context_token_count",
-             known ? l->turn.transcript.context_tokens : history_survey(buf_span(&records)).context_tokens);
+             known ? l->turn.transcript.context_tokens
+                   : history_survey(buf_span(&records)).context_tokens);
     if (window)
         emit_int(out, "max_context_tokens", window);
     else

@@ -1,8 +1,8 @@
 #include "export/transcript.h"
 
 #include "base/mem.h"
-#include "transcript/transcript.h"
 #include "store/listing.h"
+#include "transcript/transcript.h"
 
 enum { TITLE = 80, SUBJECT = 160 };
 

@@ -6,8 +6,8 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "store/catalog.h"
-#include "transcript/transcript.h"
 #include "text/text.h"
+#include "transcript/transcript.h"
 
 enum { PAGE = 4096, TITLE = 100 };
 

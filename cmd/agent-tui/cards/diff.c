@@ -23,7 +23,9 @@ static void render_line(struct patch_line line, int digits, int width, struct ro
     const char *style = added ? ADDED : removed ? REMOVED : MUTED;
     char first[64], rest[64];
     snprintf(first, sizeof first, MUTED "  %*lld %s%s ", digits, number_of(line), style,
-             added ? "+" : removed ? "-" : " ");
+             added     ? "+"
+             : removed ? "-"
+                       : " ");
     snprintf(rest, sizeof rest, "  %*s %s  ", digits, "", style);
     rows_fold(out, line.text, (struct fold){ width, first, rest, true });
 }

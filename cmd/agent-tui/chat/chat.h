@@ -25,7 +25,7 @@ struct chat {
     int64_t now;        /* when the last record came */
     int64_t context_tokens, context_window, turns;
     struct usage usage;
-    double cost;                                       /* negative if it is unknown */
+    double cost;                                /* negative if it is unknown */
     struct buf header, access, queued, catalog; /* raw JSON, as the events gave it */
     struct rows prompts;   /* the session's user records: what was typed, in order */
     struct rows questions; /* the open ones, as records; the first is being asked */

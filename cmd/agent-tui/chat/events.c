@@ -15,7 +15,8 @@ static struct card *add_raw(struct cards *list, enum card_kind kind, struct span
 static struct card *card_of(struct cards *list, const struct item_call *call) {
     cards_advance(list);
     for (size_t i = list->open; i < list->count; i++)
-        if (!list->all[i]->done && list->all[i]->id && span_equal(call->id, span_of(list->all[i]->id)))
+        if (!list->all[i]->done && list->all[i]->id &&
+            span_equal(call->id, span_of(list->all[i]->id)))
             return list->all[i];
     return NULL;
 }

@@ -132,7 +132,8 @@ static int relay(struct run *run, struct error *err) {
     }
     int status = proc_wait(run->loop->proc);
     if (!run->view.finished && run->view.transcript.failure.kind)
-        return fail(err, run->view.transcript.failure.kind, "%s", run->view.transcript.failure.message);
+        return fail(err, run->view.transcript.failure.kind, "%s",
+                    run->view.transcript.failure.message);
     if (!run->view.finished)
         return fail(
             err, run->interrupted_by ? ERR_CANCELLED : ERR_STAGE,

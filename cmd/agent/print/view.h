@@ -2,8 +2,8 @@
  * the caller writes out and then errors, and empties both. */
 #pragma once
 
-#include "transcript/transcript.h"
 #include "text/text.h"
+#include "transcript/transcript.h"
 
 enum view_format {
     VIEW_ANSWER, /* the final answer, once */

@@ -33,7 +33,7 @@ static void show(void *context, const struct item *item) {
         r->out_of_order |= !item->call->mark || r->ended[item->call->mark];
     if (item->parent)
         r->out_of_order |= r->ended[item->parent->mark];
-    if (item->kind == ITEM_CALL_ENDED) {
+    if (item->call && item->kind == ITEM_CALL_ENDED) {
         r->ended[item->call->mark] = true;
         r->open--;
         buf_printf(out, "<%.*s %.*s %d>", SPAN_ARG(item->call->name), SPAN_ARG(item->call->subject),
@@ -77,7 +77,8 @@ static void add_run(struct run *run, int depth);
 
 static void add_result(struct run *run, int id, int depth) {
     static const char *const endings[] = {
-        "\"is_error\":false", "\"is_error\":true",
+        "\"is_error\":false",
+        "\"is_error\":true",
         "\"is_error\":true,\"details\":{\"exit_code\":2}",
         "\"is_error\":true,\"details\":{\"blocked\":true}",
     };
@@ -91,7 +92,8 @@ static void add_result(struct run *run, int id, int depth) {
     }
     const char *ending = RANDOM_OF(endings), *reminder = random_below(2) ? REMINDER : "";
     if (random_below(8))
-        BOTH("{\"type\":\"tool_result\",\"id\":\"%d\",\"content\":\"out%d%s\",\"reminder\":\"%s\",%s}\n",
+        BOTH("{\"type\":\"tool_result\",\"id\":\"%d\",\"content\":\"out%d%s\",\"reminder\":\"%s\",%"
+             "s}\n",
              id, id, reminder, reminder, ending);
 }
 
@@ -102,14 +104,20 @@ static void add_reply(struct run *run, int depth) {
     if (random_below(2))
         LIVE("{\"type\":\"thinking_delta\",\"text\":\"hm\"}\n"
              "{\"type\":\"text_delta\",\"text\":\"say\"}\n"
-             "{\"type\":\"text_delta\",\"text\":\"%d\"}\n", n);
+             "{\"type\":\"text_delta\",\"text\":\"%d\"}\n",
+             n);
     BOTH("{\"type\":\"assistant\",\"content\":[{\"type\":\"thinking\",\"text\":\"hm\"},"
-         "{\"type\":\"text\",\"text\":\"say%d\"}", n);
+         "{\"type\":\"text\",\"text\":\"say%d\"}",
+         n);
     for (int i = 0; i < calls; i++)
-        BOTH(",{\"type\":\"tool_call\",\"id\":\"%d\",\"name\":\"Read\",\"input\":{\"file_path\":\"f%d\"}}", i, n);
+        BOTH(",{\"type\":\"tool_call\",\"id\":\"%d\",\"name\":\"Read\",\"input\":{\"file_path\":"
+             "\"f%d\"}}",
+             i, n);
     BOTH("]}\n");
     for (int i = 0; i < calls; i++)
-        LIVE("{\"type\":\"tool_call\",\"id\":\"%d\",\"name\":\"read\",\"input\":{\"path\":\"f%d\"}}\n", i, n);
+        LIVE("{\"type\":\"tool_call\",\"id\":\"%d\",\"name\":\"read\",\"input\":{\"path\":\"f%d\"}}"
+             "\n",
+             i, n);
     for (int i = 0; i < calls; i++)
         add_result(run, (i + shift) % calls, depth);
 }
@@ -160,7 +168,9 @@ static void whatever_is_lost_or_repeated_each_call_begins_once_and_ends_once(voi
         add_run(&run, 0);
         for (struct span rest = buf_span(&run.live), line; span_split(&rest, '\n', &line);)
             for (size_t copies = (random_below(8) + 7) / 7; copies > 0; copies--)
-                buf_printf(&damaged, "%.*s\n", SPAN_ARG(random_below(20) ? line : span_head(line, random_below(line.len))));
+                buf_printf(
+                    &damaged, "%.*s\n",
+                    SPAN_ARG(random_below(20) ? line : span_head(line, random_below(line.len))));
         read_lines(&r, &t, buf_span(&damaged));
         CHECK(!r.out_of_order && r.open == 0 && t.agent.count == 0, "%s", buf_str(&damaged));
     }
@@ -180,7 +190,8 @@ static void only_environment_blocks_that_start_a_line_are_hidden(void) {
         emit_str(&line, "text", cases[i][0]);
         emit_object_end(&line);
         transcript_words(&words, record_trust(buf_span(&line)));
-        CHECK(span_is(buf_span(&words), cases[i][1] ? cases[i][1] : cases[i][0]), "%s", buf_str(&words));
+        CHECK(span_is(buf_span(&words), cases[i][1] ? cases[i][1] : cases[i][0]), "%s",
+              buf_str(&words));
     }
 }
 
