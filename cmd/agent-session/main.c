@@ -1,5 +1,4 @@
 #include "commands/commands.h"
-#include "stage.h"
 
 static const struct cli_command *const commands[] = {
     &command_list,

@@ -10,7 +10,7 @@
 #include "commands/commands.h"
 #include "input/input.h"
 #include "os/process.h"
-#include "views/status.h"
+#include "views/dock.h"
 
 /* Events are painted at most once a frame, and keys at once. */
 enum { FRAME_MS = 16, TICK_MS = 100, ESCAPE_MS = 30, REMOTE_ESCAPE_MS = 100, PASTE_MS = 1000 };

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "acp/choices.h"
 #include "acp/content.h"
-#include "acp/opening.h"
 #include "base/mem.h"
 #include "config/setup.h"
 
@@ -224,7 +224,7 @@ static int start(struct editor *e, struct span params, const char *id, enum chat
                  struct error *err) {
     auto_buf struct buf configure = { 0 };
     auto_setup struct setup setup = { 0 };
-    if (opening_configure(&configure, params, e->flags, how == CHAT_NEW ? "new" : "resume", id,
+    if (choices_configure(&configure, params, e->flags, how == CHAT_NEW ? "new" : "resume", id,
                           err) < 0 ||
         setup_configure_untrusting(&setup, record_trust(buf_span(&configure)), err) < 0)
         return -1;

@@ -1,8 +1,8 @@
 /* chat.h: an editor's session, and its agent-loop. Each id is a raw request id, which is copied. */
 #pragma once
 
+#include "acp/acp.h"
 #include "acp/choices.h"
-#include "acp/editor.h"
 #include "acp/updates.h"
 #include "base/id.h"
 #include "pump.h"

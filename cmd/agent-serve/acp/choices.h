@@ -1,4 +1,5 @@
-/* choices.h: the settings that an editor's menus change, as modes and config options. No I/O. */
+/* choices.h: what an editor chooses for a session: where it opens, with which MCP servers, and the
+ * settings that its menus change, as modes and config options. No I/O. */
 #pragma once
 
 #include "json/json.h"
@@ -21,3 +22,8 @@ int choices_set(struct choices *c, const char *name, const char *value, struct b
 void choices_emit_modes(const struct choices *c, struct buf *out);
 void choices_emit_options(const struct choices *c, struct buf *out);
 void choices_free(struct choices *c);
+
+/* Appends the configure record. params are those of session/new, load or resume; mode and id are
+ * for the open record. */
+int choices_configure(struct buf *out, struct span params, jv flags, const char *mode,
+                      const char *id, struct error *err);

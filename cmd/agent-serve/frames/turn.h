@@ -1,9 +1,17 @@
 /* turn.h: a loop's events as the frames of /ws/sessions/ID, one a line. No I/O. */
 #pragma once
 
-#include "frames/replay.h"
-#include "transcript/transcript.h"
 #include "json/json.h"
+#include "transcript/transcript.h"
+
+/* The frames of the turn so far, for a client that comes late. Deltas are joined, so a long reply
+ * costs its text and no more. */
+struct replay {
+    struct buf lines;
+    size_t mark;     /* where the reply under way begins */
+    const char *run; /* the type of the delta that lines ends with, or NULL */
+    bool truncated;  /* the oldest frames have made room */
+};
 
 /* Starts as { 0 }. */
 struct turn {

@@ -4,7 +4,6 @@
 #include "base/mem.h"
 #include "commands/commands.h"
 #include "store/catalog.h"
-#include "store/listing.h"
 #include "text/text.h"
 
 enum { LEAD = 30, EXCERPT = 110 };
@@ -13,13 +12,13 @@ static bool all;
 static const char *output = "text";
 
 struct search {
-    struct job job;
+    struct subcommand sub;
     struct buf needle, text, folded;
     size_t matches;
 };
 
 static void search_free(struct search *s) {
-    job_free(&s->job);
+    subcommand_free(&s->sub);
     buf_free(&s->needle);
     buf_free(&s->text);
     buf_free(&s->folded);
@@ -82,7 +81,7 @@ static void report(struct search *s, const char *id, size_t turn, struct record 
     auto_buf struct buf excerpt = { 0 };
     buf_puts(&excerpt, lead.ptr > text.ptr ? "…" : "");
     listing_excerpt(&excerpt, span_skip(text, at - lead.len), EXCERPT + s->needle.len);
-    struct buf *out = &s->job.out.data;
+    struct buf *out = &s->sub.out.data;
     if (strcmp(output, "text") == 0) {
         buf_printf(out, "%s  %zu  %.*s: %s\n", id, turn, SPAN_ARG(r.type), buf_str(&excerpt));
         return;
@@ -97,14 +96,14 @@ static void report(struct search *s, const char *id, size_t turn, struct record 
 }
 
 static int search_file(struct search *s, const char *path, struct error *err) {
-    auto_view struct view v = { 0 };
-    if (view_open(&v, path, err) < 0) {
+    auto_mapping struct mapping m = { 0 };
+    if (mapping_open(&m, path, err) < 0) {
         cli_say("%s", err->message); /* the others are still worth searching */
         return 0;
     }
     auto_history struct history h = { 0 };
-    history_read(&h, v.text, &v.damage);
-    view_report(&v, &s->job.desk.notices);
+    history_read(&h, m.text, &m.damage);
+    mapping_report(&m, &s->sub.sessions.notices);
     for (size_t i = 0, turn = 0; i < h.count; i++) {
         struct record r = h.records[i];
         turn += record_is(r, "user");
@@ -115,12 +114,12 @@ static int search_file(struct search *s, const char *path, struct error *err) {
         fold(&s->folded, buf_span(&s->text));
         const char *hit = memmem(s->folded.data, s->folded.len, s->needle.data, s->needle.len);
         if (hit)
-            report(s, v.head.id.text, turn, r, (size_t)(hit - s->folded.data));
+            report(s, m.head.id.text, turn, r, (size_t)(hit - s->folded.data));
         s->matches += hit != NULL;
-        if (sink_spill(&s->job.out, err) < 0)
+        if (sink_spill(&s->sub.out, err) < 0)
             return -1;
     }
-    return s->job.out.data.len ? sink_flush(&s->job.out, err) : 0;
+    return s->sub.out.data.len ? sink_flush(&s->sub.out, err) : 0;
 }
 
 static int run(const struct cli_args *args, struct error *err) {
@@ -129,14 +128,14 @@ static int run(const struct cli_args *args, struct error *err) {
     fold(&s.needle, span_of(args->words[args->count - 1]));
     if (s.needle.len == 0)
         return fail(err, ERR_USAGE, "the text to search for is empty");
-    if (job_start(&s.job, err) < 0)
+    if (subcommand_start(&s.sub, err) < 0)
         return -1;
     if (args->count > 1) {
-        auto_mem char *path = catalog_find(s.job.desk.workspace, args->words[0], err);
+        auto_mem char *path = catalog_find(s.sub.sessions.workspace, args->words[0], err);
         return !path || search_file(&s, path, err) < 0 ? -1 : s.matches == 0;
     }
     auto_listing struct listing l = { 0 };
-    listing_read(&l, all ? NULL : s.job.desk.workspace);
+    listing_read(&l, all ? NULL : s.sub.sessions.workspace);
     for (size_t i = 0; i < l.count; i++)
         if (search_file(&s, l.sessions[i].path, err) < 0)
             return -1;
@@ -146,7 +145,7 @@ static int run(const struct cli_args *args, struct error *err) {
 static const struct cli_option options[] = {
     { "all", "search the sessions of every folder", 'a', .on = &all },
     { "output", "lines to read, or records", .arg = "FORM", .text = &output,
-      .choices = job_outputs },
+      .choices = output_forms },
     { 0 },
 };
 

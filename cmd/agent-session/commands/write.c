@@ -7,20 +7,20 @@ static struct {
     int64_t before, undo, redo;
 } flags = { .before = -1, .undo = -1, .redo = -1 };
 
-static int open_for(struct job *j, struct opening o, struct error *err) {
-    if (job_start(j, err) < 0 || desk_open(&j->desk, &o, err) < 0)
+static int open_for(struct subcommand *sub, struct opening o, struct error *err) {
+    if (subcommand_start(sub, err) < 0 || sessions_open(&sub->sessions, &o, err) < 0)
         return -1;
-    return desk_load(&j->desk, NULL, err);
+    return sessions_load(&sub->sessions, NULL, err);
 }
 
 static int make(struct opening o, struct error *err) {
-    auto_job struct job j = { 0 };
-    if (open_for(&j, o, err) < 0)
+    auto_subcommand struct subcommand sub = { 0 };
+    if (open_for(&sub, o, err) < 0)
         return -1;
-    if (j.desk.session->fd < 0 && session_fill(j.desk.session, &(struct history){ 0 }, err) < 0)
+    if (sub.sessions.session->fd < 0 && session_fill(sub.sessions.session, &(struct history){ 0 }, err) < 0)
         return -1;
-    buf_printf(&j.out.data, "%s\n", j.desk.session->head.id.text);
-    return sink_flush(&j.out, err);
+    buf_printf(&sub.out.data, "%s\n", sub.sessions.session->head.id.text);
+    return sink_flush(&sub.out, err);
 }
 
 static int check_before(struct error *err) {
@@ -42,43 +42,43 @@ static int run_import(const struct cli_args *args, struct error *err) {
     return make((struct opening){ "import", .id = flags.id, .path = path }, err);
 }
 
-static int pass(struct job *j, struct span line, struct error *err) {
+static int pass(struct subcommand *sub, struct span line, struct error *err) {
     auto_buf struct buf scratch = { 0 };
     struct record r;
     int found = record_parse(line, &scratch, &r, err);
     if (found <= 0)
         return found;
-    if (record_has(r, TRAIT_STORED) && session_append(j->desk.session, r, err) < 0)
+    if (record_has(r, TRAIT_STORED) && session_append(sub->sessions.session, r, err) < 0)
         return -1;
-    record_forward(&j->out.data, r);
-    return sink_flush(&j->out, err);
+    record_forward(&sub->out.data, r);
+    return sink_flush(&sub->out, err);
 }
 
 static int run_append(const struct cli_args *args, struct error *err) {
-    auto_job struct job j = { 0 };
+    auto_subcommand struct subcommand sub = { 0 };
     const char *id = args->words[0];
-    if (open_for(&j, (struct opening){ id ? "resume" : "continue", .id = id }, err) < 0)
+    if (open_for(&sub, (struct opening){ id ? "resume" : "continue", .id = id }, err) < 0)
         return -1;
-    job_tell(&j);
+    subcommand_tell(&sub);
     auto_lines struct lines in = { .fd = STDIN_FILENO };
     struct span line;
     int status;
     while ((status = lines_read(&in, &line, err)) > 0)
-        if (pass(&j, line, err) < 0)
+        if (pass(&sub, line, err) < 0)
             return fail_context(err, "line %zu", in.number);
     return status;
 }
 
 static int run_name(const struct cli_args *args, struct error *err) {
-    auto_job struct job j = { 0 };
+    auto_subcommand struct subcommand sub = { 0 };
     const char *id = args->count > 1 ? args->words[0] : NULL;
-    if (open_for(&j, (struct opening){ "resume", .id = id }, err) < 0)
+    if (open_for(&sub, (struct opening){ "resume", .id = id }, err) < 0)
         return -1;
     auto_buf struct buf line = { 0 };
     emit_record(&line, "name");
     emit_str(&line, "name", args->words[args->count - 1]);
     emit_end(&line);
-    return session_append(j.desk.session, record_trust(buf_span(&line)), err);
+    return session_append(sub.sessions.session, record_trust(buf_span(&line)), err);
 }
 
 static int run_rewind(const struct cli_args *args, struct error *err) {
@@ -89,11 +89,11 @@ static int run_rewind(const struct cli_args *args, struct error *err) {
         o.to.before = flags.before;
     if (flags.undo >= 0 || flags.redo >= 0)
         o.to.back = flags.undo >= 0 ? flags.undo : -flags.redo;
-    auto_job struct job j = { 0 };
+    auto_subcommand struct subcommand sub = { 0 };
     if (check_before(err) < 0 ||
-        open_for(&j, (struct opening){ "resume", .id = args->words[0] }, err) < 0)
+        open_for(&sub, (struct opening){ "resume", .id = args->words[0] }, err) < 0)
         return -1;
-    return desk_open(&j.desk, &o, err);
+    return sessions_open(&sub.sessions, &o, err);
 }
 
 #define OPTION_ID                                                                                  \
@@ -116,7 +116,7 @@ const struct cli_command command_new = {
 
 const struct cli_command command_append = {
     "append",   "[ID]",         "store the records on stdin, and pass all of them on",
-    run_append, .max_words = 1, .complete = job_complete_id,
+    run_append, .max_words = 1, .complete = complete_session_id,
 };
 
 const struct cli_command command_name = {
@@ -126,7 +126,7 @@ const struct cli_command command_name = {
     run_name,
     .min_words = 1,
     .max_words = 2,
-    .complete = job_complete_id,
+    .complete = complete_session_id,
 };
 
 const struct cli_command command_fork = {
@@ -136,7 +136,7 @@ const struct cli_command command_fork = {
     run_fork,
     fork_options,
     .max_words = 1,
-    .complete = job_complete_id,
+    .complete = complete_session_id,
 };
 
 const struct cli_command command_import = {
@@ -152,5 +152,5 @@ const struct cli_command command_rewind = {
     run_rewind,
     rewind_options,
     .max_words = 1,
-    .complete = job_complete_id,
+    .complete = complete_session_id,
 };

@@ -3,7 +3,7 @@
 
 #include "base/embed.h"
 #include "base/mem.h"
-#include "export/layout.h"
+#include "export/export.h"
 #include "text/patch.h"
 #include "text/text.h"
 #include "json/raw.h"

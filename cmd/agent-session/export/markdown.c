@@ -1,5 +1,5 @@
 /* Markdown in which no piece can run on into the next, and which is safe to write to a terminal. */
-#include "export/layout.h"
+#include "export/export.h"
 #include "text/text.h"
 #include "json/raw.h"
 

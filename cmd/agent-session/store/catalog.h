@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/id.h"
+#include "store/stored.h"
 
 #define CATALOG_SUFFIX ".jsonl"
 #define CATALOG_NAMES ".names"
@@ -26,9 +27,6 @@ struct catalog_file {
 void catalog_each(const char *workspace, void (*visit)(void *, const struct catalog_file *),
                   void *context);
 
-/* The same for the sessions that began in cwd or elsewhere in its git work tree. */
-void catalog_each_in_tree(const char *cwd, void (*visit)(void *, const struct catalog_file *),
-                          void *context);
 /* The file of exactly that valid id, in any workspace; NULL if there is none. */
 char *catalog_exact(const char *workspace, const char *id);
 /* The file of the session that was last used in that folder, else its work tree's newest;
@@ -40,3 +38,29 @@ char *catalog_find(const char *workspace, const char *id, struct error *err);
 /* These keep hints that spare a search. The files are the truth, so a failure does no harm. */
 void catalog_note_use(const char *workspace, const char *path);
 void catalog_note_name(const char *path, struct span raw_name);
+
+/* What is known of a session from the first page of its file. */
+struct listed {
+    struct head head; /* with the latest name */
+    char *path;
+    char *title; /* the start of the first message, on one line */
+    int64_t updated_ns;
+};
+
+/* Starts as { 0 }, and owns its members. */
+struct listing {
+    struct listed *sessions; /* the newest first */
+    size_t count;
+    const char *prefix; /* borrowed; set it first to read only the ids that start so */
+};
+
+/* The workspace's sessions or, given NULL, all. */
+void listing_read(struct listing *l, const char *workspace);
+/* Appends one session's members to an open object. */
+void listed_emit(struct buf *out, const struct listed *s);
+void listing_free(struct listing *l);
+
+#define auto_listing __attribute__((cleanup(listing_free)))
+
+/* Appends the start of text, up to about most bytes, as one line that is safe for a terminal. */
+void listing_excerpt(struct buf *out, struct span text, size_t most);

@@ -25,3 +25,16 @@ void history_emit_lasting(struct buf *out, const struct history *h);
 void history_free(struct history *h);
 
 #define auto_history __attribute__((cleanup(history_free)))
+
+/* To just before that user record, from 1, or to the very end with one more than there are.
+ * If before is 0, back by so many turns; a negative number goes forward. */
+struct rewind {
+    int64_t before, back;
+};
+
+/* Appends the rewind record for the session in text, or nothing if it stands there already. It is
+ * one line, so that it is stored whole or not at all. */
+int rewind_emit(struct buf *out, struct span text, struct rewind to, struct error *err);
+
+/* Appends the prompts record of agent-protocol(7). A prompt is the turns of one run. */
+void prompts_emit(struct buf *out, const struct history *h);

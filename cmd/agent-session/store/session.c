@@ -10,7 +10,7 @@
 #include "io/file.h"
 #include "os/files.h"
 #include "store/catalog.h"
-#include "store/sink.h"
+#include "store/stored.h"
 
 /* A writer that was killed a moment ago may not have let go yet. */
 enum { LOCK_PATIENCE_MS = 500 };
@@ -93,12 +93,12 @@ struct session *session_resume(const char *workspace, const char *path, struct b
     s->fd = open(path, O_RDWR | O_APPEND | O_CLOEXEC);
     if (s->fd < 0)
         return fail_null(err, ERR_IO, "cannot open '%s' for writing: %m", path);
-    auto_view struct view v = { 0 };
-    if (lock(s, err) < 0 || view_map(&v, s->fd, path, err) < 0)
+    auto_mapping struct mapping m = { 0 };
+    if (lock(s, err) < 0 || mapping_of_fd(&m, s->fd, path, err) < 0)
         return NULL;
-    if (v.has_head)
-        head_read(&s->head, v.text, err);
-    return mend_end(s, v.text, notices, err) < 0 ? NULL : take_mem(&s);
+    if (m.has_head)
+        head_read(&s->head, m.text, err);
+    return mend_end(s, m.text, notices, err) < 0 ? NULL : take_mem(&s);
 }
 
 static int create(struct session *s, struct error *err) {
@@ -188,8 +188,8 @@ int session_sync(struct session *s, struct error *err) {
     return fdatasync(s->fd) < 0 && errno != EINVAL ? fail_write(s, err) : 0;
 }
 
-int session_view(const struct session *s, struct view *v, struct error *err) {
-    return s->fd < 0 ? 0 : view_map(v, s->fd, label(s), err);
+int session_map(const struct session *s, struct mapping *m, struct error *err) {
+    return s->fd < 0 ? 0 : mapping_of_fd(m, s->fd, label(s), err);
 }
 
 void session_free(struct session *s) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "store/history.h"
-#include "store/view.h"
+#include "store/stored.h"
 
 /* Owns its members. */
 struct session {
@@ -30,7 +30,7 @@ int session_append(struct session *s, struct record r, struct error *err);
 /* Waits until the disk has what was appended. */
 int session_sync(struct session *s, struct error *err);
 /* Leaves *v empty if there is no file yet. */
-int session_view(const struct session *s, struct view *v, struct error *err);
+int session_map(const struct session *s, struct mapping *m, struct error *err);
 /* Accepts NULL. */
 void session_free(struct session *s);
 

@@ -8,7 +8,7 @@
 #include "app/screen.h"
 #include "app/shell.h"
 #include "app/view.h"
-#include "cards/card.h"
+#include "cards/render.h"
 #include "chat/chat.h"
 #include "config/setup.h"
 #include "draw/frame.h"

@@ -5,7 +5,7 @@
 #include "app/app.h"
 #include "base/clock.h"
 #include "base/mem.h"
-#include "cards/diff.h"
+#include "cards/render.h"
 
 enum { PAUSE_MS = 400 };
 

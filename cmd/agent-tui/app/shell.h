@@ -1,7 +1,7 @@
 /* shell.h: a !command, which runs as the user and not as a tool. The model hears nothing of it. */
 #pragma once
 
-#include "chat/item.h"
+#include "cards/cards.h"
 #include "io/waits.h"
 #include "proc/proc.h"
 

@@ -1,7 +1,7 @@
 #include "chat/chat.h"
 
 #include "base/mem.h"
-#include "chat/events.h"
+#include "cards/cards.h"
 
 enum { PAST_STRIDE = 4 };
 
@@ -115,7 +115,7 @@ static void end_run(struct chat *c, const struct item *item) {
 
 static void show(void *context, const struct item *item) {
     struct chat *c = context;
-    events_show(&c->cards, item, c->now);
+    cards_show(&c->cards, item, c->now);
     if (item->parent)
         return;
     if (item->kind == ITEM_STATUS) {

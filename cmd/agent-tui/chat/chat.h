@@ -2,7 +2,7 @@
  * and reads no clock. */
 #pragma once
 
-#include "chat/item.h"
+#include "cards/cards.h"
 #include "transcript/transcript.h"
 
 /* Starts as { 0 }. Owns its members. Strings are safe to show, and NULL until they are known. */

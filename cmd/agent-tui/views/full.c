@@ -2,9 +2,8 @@
 #include "app/view.h"
 
 #include "base/mem.h"
-#include "chat/todos.h"
+#include "cards/cards.h"
 #include "views/dock.h"
-#include "views/status.h"
 
 enum { PANELS_FROM = 80, PANEL_LEAST = 22, PANEL_MOST = 40, DIVIDER_CELLS = 3 };
 

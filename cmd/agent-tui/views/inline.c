@@ -2,7 +2,6 @@
  * forgotten. */
 #include "app/app.h"
 #include "views/dock.h"
-#include "views/status.h"
 
 enum { STATUS_ROWS = 3, ABOVE_DOCK_ROWS = 3 };
 

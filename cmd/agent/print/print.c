@@ -2,18 +2,58 @@
 
 #include <limits.h>
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/mem.h"
 #include "io/fd.h"
 #include "link/link.h"
-#include "opening.h"
 #include "os/process.h"
-#include "print/spinner.h"
 #include "print/view.h"
+
+enum { SILENCE_MS = 1000, FRAME_MS = 250 };
+
+/* A sign of life on stderr while a run has nothing to show. */
+struct spinner {
+    int64_t began;
+    int64_t due;      /* when to call spinner_turn(); CLOCK_NEVER where it cannot be shown */
+    int64_t retry_at; /* until then it counts down */
+    unsigned turns;
+    bool shown;
+};
+
+static struct spinner spinner_start(bool wanted) {
+    const char *term = getenv("TERM");
+    bool able = wanted && term && *term && strcmp(term, "dumb") != 0 && isatty(STDERR_FILENO);
+    return (struct spinner){ clock_ms(), able ? clock_ms() + SILENCE_MS : CLOCK_NEVER };
+}
+
+/* Draws the next frame, if line_free says that the cursor is at the start of an empty line. */
+static void spinner_turn(struct spinner *s, bool line_free) {
+    int64_t now = clock_ms();
+    s->due = now + FRAME_MS;
+    /* From the background it would write over the shell's prompt. */
+    s->shown = line_free && tcgetpgrp(STDERR_FILENO) == getpgrp();
+    bool waits = now < s->retry_at;
+    if (s->shown)
+        dprintf(STDERR_FILENO, "\r  %c %s%lld s\033[K", "|/-\\"[s->turns++ % 4],
+                waits ? "asking again in " : "",
+                (long long)(waits ? s->retry_at - now + 999 : now - s->began) / 1000);
+}
+
+/* Call before writing anything else. It comes back after a silence. */
+static void spinner_hide(struct spinner *s) {
+    if (s->shown)
+        dprintf(STDERR_FILENO, "\r\033[K");
+    s->shown = false;
+    s->due = s->due == CLOCK_NEVER ? CLOCK_NEVER : clock_ms() + SILENCE_MS;
+}
 
 /* Longer than the supervisor takes to kill its own laggards. */
 enum { STOP_GRACE_MS = 10000 };
@@ -91,6 +131,9 @@ static void show_records(struct run *run) {
     for (int got; (got = link_next(run->loop, &r, &bad)) != 0;) {
         if (got > 0)
             view_record(&run->view, r);
+        if (run->view.retry_delay_ms)
+            run->spinner.retry_at = clock_ms() + run->view.retry_delay_ms;
+        run->view.retry_delay_ms = 0;
         if (run->view.errors.len)
             flush(run);
     }

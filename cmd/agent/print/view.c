@@ -125,6 +125,7 @@ static void show(void *context, const struct item *item) {
         say_text(v, item->kind == ITEM_WARNING ? "warning: " : "", item->text);
         break;
     case ITEM_RETRY:
+        v->retry_delay_ms = raw_int(record_get(item->record, "delay_ms"), 0) % INT32_MAX;
         say_text(v, "retrying: ", item->text);
         break;
     case ITEM_ERROR:

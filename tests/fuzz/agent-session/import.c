@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "exported.h"
-#include "import/pi.h"
+#include "import/import.h"
 
 static void fuzz(struct span input) {
     auto_buf struct buf ours = { 0 }, notices = { 0 };

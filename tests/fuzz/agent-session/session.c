@@ -2,9 +2,8 @@
 #include "fuzz.h"
 
 #include "exported.h"
-#include "store/context.h"
-#include "store/prompts.h"
-#include "store/rewind.h"
+#include "store/history.h"
+#include "store/selection.h"
 
 static void read_context(struct span text, struct buf *out, struct damage *damage) {
     auto_selection struct selection c = { 0 };

@@ -1,7 +1,7 @@
 /* Whatever the supervisor's events hold, their cards fit the screen and have no control in them. */
 #include "fuzz.h"
 
-#include "cards/card.h"
+#include "cards/render.h"
 #include "chat/chat.h"
 #include "drawn.h"
 

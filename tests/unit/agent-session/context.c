@@ -1,10 +1,9 @@
 /* Selection reads backwards. These tests set it against the plainest reader that goes forwards. */
-#include "store/context.h"
+#include "store/selection.h"
 
 #include "base/mem.h"
 #include "check.h"
 #include "store/history.h"
-#include "store/rewind.h"
 #include "transcript/context.h"
 
 enum { ROUNDS = 400, STEPS = 40, MOST = 4096 };

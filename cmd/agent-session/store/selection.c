@@ -1,4 +1,4 @@
-#include "store/context.h"
+#include "store/selection.h"
 
 #include "base/mem.h"
 #include "text/text.h"

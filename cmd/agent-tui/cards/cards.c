@@ -1,9 +1,162 @@
-#include "chat/events.h"
+#include "cards/cards.h"
 
 #include "base/limits.h"
 #include "base/mem.h"
-#include "chat/todos.h"
-#include "text/text.h"
+
+#define OUTPUT_KEPT (256 * KIB)
+
+struct card *cards_open(struct cards *list, enum card_kind kind) {
+    struct card *card = mem_new(sizeof *card);
+    *card = (struct card){ .kind = kind, .duration_ms = -1 };
+    list->all = mem_grow(list->all, list->count, sizeof *list->all);
+    return list->all[list->count++] = card;
+}
+
+struct card *cards_add(struct cards *list, enum card_kind kind, struct span text) {
+    struct card *card = cards_open(list, kind);
+    plain_add(&card->text, text);
+    card->done = true;
+    return card;
+}
+
+struct card *cards_copy(struct cards *list, const struct card *card) {
+    struct card *copy = cards_add(list, card->kind, buf_span(&card->text));
+    copy->name = card->name ? mem_strdup(card->name) : NULL;
+    buf_add(&copy->title, buf_span(&card->title));
+    buf_add(&copy->diff, buf_span(&card->diff));
+    buf_add(&copy->briefing, buf_span(&card->briefing));
+    copy->failed = card->failed;
+    copy->withdrawn = card->withdrawn;
+    copy->unfinished = !card->done;
+    copy->exit_code = card->exit_code;
+    copy->duration_ms = card->duration_ms;
+    for (size_t i = 0; i < card->children.count; i++)
+        cards_copy(&copy->children, card->children.all[i]);
+    return copy;
+}
+
+void cards_advance(struct cards *list) {
+    while (list->open < list->count && list->all[list->open]->done)
+        list->open++;
+}
+
+void cards_close(struct cards *list) {
+    for (size_t i = list->open; i < list->count; i++) {
+        struct card *card = list->all[i];
+        if (card->done || card->local)
+            continue;
+        card->done = true;
+        card->failed = card->kind == CARD_TOOL;
+        cards_close(&card->children);
+    }
+    list->growing = NULL;
+    list->streamed = false;
+    cards_advance(list);
+}
+
+void cards_drop(struct cards *list, size_t count) {
+    if (count == 0)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        struct card *card = list->all[i];
+        free(card->id);
+        free(card->name);
+        buf_free(&card->title);
+        buf_free(&card->text);
+        buf_free(&card->diff);
+        buf_free(&card->briefing);
+        cards_free(&card->children);
+        rows_free(&card->drawn.settled);
+        rows_free(&card->drawn.open);
+        free(card);
+    }
+    list->count -= count;
+    list->open -= list->open < count ? list->open : count;
+    memmove(list->all, list->all + count, list->count * sizeof *list->all);
+}
+
+void cards_free(struct cards *list) {
+    cards_drop(list, list->count);
+    free(list->all);
+    *list = (struct cards){ 0 };
+}
+
+/* As on a terminal, text after a lone carriage return replaces its line: progress bars stay put. */
+void card_output(struct card *card, struct span bytes) {
+    struct buf *text = &card->text;
+    while (bytes.len) {
+        const char *cr = memchr(bytes.ptr, '\r', bytes.len);
+        struct span piece = cr ? span_between(bytes.ptr, cr) : bytes;
+        if (card->returned && piece.len && piece.ptr[0] != '\n') {
+            const char *lf = memrchr(buf_str(text), '\n', text->len);
+            buf_resize(text, lf ? (size_t)(lf + 1 - text->data) : 0);
+        }
+        plain_feed(&card->plain, text, piece);
+        card->returned = cr != NULL;
+        bytes = span_skip(bytes, piece.len + 1);
+    }
+    if (text->len > 2 * OUTPUT_KEPT)
+        buf_drop(text, text->len - utf8_tail(buf_span(text), OUTPUT_KEPT).len);
+}
+
+/* By urgency. The last serves for a status that we do not know. */
+static const struct {
+    const char *name, *look;
+} statuses[] = {
+    { "in_progress", ACCENT "▸ " BOLD }, { "pending", MUTED "○ " NORMAL },
+    { "failed", BAD "✗ " NORMAL },       { "skipped", MUTED "– " },
+    { "done", GOOD "✓ " MUTED },         { "", MUTED "? " NORMAL },
+};
+
+static size_t status_of(struct span task) {
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(statuses) && !raw_is(raw_get(task, "status"), statuses[i].name))
+        i++;
+    return i;
+}
+
+void todos_line(struct buf *out, struct span task) {
+    auto_mem char *text = text_of_raw(raw_get(task, "text"));
+    buf_printf(out, "%s%s", statuses[status_of(task)].look, text);
+}
+
+void todos_by_urgency(struct buf *out, struct span tasks) {
+    for (size_t status = 0; status < COUNT_OF(statuses); status++) {
+        for (struct raw_walk w = raw_walk(tasks); raw_next(&w);) {
+            if (status_of(w.value) != status)
+                continue;
+            todos_line(out, w.value);
+            buf_putc(out, '\n');
+        }
+    }
+}
+
+void todos_progress(struct buf *out, struct span tasks) {
+    size_t done = 0, count = 0;
+    for (struct raw_walk w = raw_walk(tasks); raw_next(&w); count++)
+        done += raw_is(raw_get(w.value, "status"), "done");
+    buf_printf(out, "%zu/%zu", done, count);
+}
+
+/* Adds a card with the tasks that differ between the lists, if any do. */
+static void todos_announce(struct cards *list, struct span before, struct span after) {
+    auto_buf struct buf text = { 0 };
+    struct raw_walk old = raw_walk(before);
+    bool had = true;
+    for (struct raw_walk w = raw_walk(after); raw_next(&w);) {
+        had = had && raw_next(&old);
+        if (had && status_of(old.value) == status_of(w.value) &&
+            span_equal(raw_get(old.value, "text"), raw_get(w.value, "text")))
+            continue;
+        todos_line(&text, w.value);
+        buf_putc(&text, '\n');
+    }
+    if (text.len == 0)
+        return;
+    struct card *card = cards_add(list, CARD_TODOS, span_of(""));
+    buf_add(&card->text, buf_span(&text));
+    todos_progress(&card->title, after);
+}
 
 static struct card *add_raw(struct cards *list, enum card_kind kind, struct span raw) {
     auto_buf struct buf text = { 0 };
@@ -189,7 +342,7 @@ static void add_diff(struct cards *list, struct span raw) {
     card->text = (struct buf){ 0 };
 }
 
-void events_show(struct cards *all, const struct item *item, int64_t now) {
+void cards_show(struct cards *all, const struct item *item, int64_t now) {
     static const enum card_kind texts[] = {
         [ITEM_TEXT_DELTA] = CARD_REPLY, [ITEM_THINKING_DELTA] = CARD_THINKING,
         [ITEM_TEXT] = CARD_REPLY,       [ITEM_THINKING] = CARD_THINKING,

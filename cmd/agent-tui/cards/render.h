@@ -1,9 +1,19 @@
-/* card.h: a card as rows. What is final is rendered once, so a frame costs only what is open. */
+/* render.h: a card as rows. What is final is rendered once, so a frame costs only what is open. */
 #pragma once
 
-#include "chat/item.h"
+#include "cards/cards.h"
+#include "draw/rows.h"
 
-/* All that a card depends on, besides its card. */
+struct diff_size {
+    size_t added, removed;
+};
+
+struct diff_size diff_measure(struct span diff);
+/* Appends the first `most` lines of a unified diff, numbered, and returns how many more there are. With names, each file gets a
+ * heading, and whatever is not part of a hunk is shown too. */
+size_t diff_render(struct span diff, int width, bool names, size_t most, struct rows *out);
+
+/* All that a card's rows depend on, besides the card. */
 struct look {
     int width;
     bool thinking, events; /* whether thoughts and tool calls are shown */

@@ -1,8 +1,7 @@
-/* context.h: picks the live context, which is what a model would be sent, by reading a session
+/* selection.h: selects the live context, which is what a model would be sent, by reading a session
  * backwards and no further than it must. Where there is damage, it errs on the side of keeping. */
 #pragma once
 
-#include "store/sink.h"
 #include "store/stored.h"
 
 /* Starts as { 0 }. */

@@ -1,9 +1,10 @@
-/* card.h: the entries of a transcript. All text in here is safe to show. */
+/* cards.h: the transcript's items as the entries that the views show. All text in here is safe for a
+ * terminal. */
 #pragma once
 
 #include "markdown/markdown.h"
-#include "record/record.h"
 #include "text/text.h"
+#include "transcript/transcript.h"
 
 enum card_kind {
     CARD_USER,       /* text; name if it is not from the user */
@@ -35,7 +36,7 @@ struct cards {
     struct card *growing; /* the reply or thought that the next delta may add to */
 };
 
-/* A card as rows. It belongs to card.h, and lives here so that it goes with its card. */
+/* A card as rows. render.h fills it in. */
 struct drawn {
     struct rows settled; /* final; a view may take them away */
     struct rows open;
@@ -66,6 +67,8 @@ struct card {
     bool announced, gone;
 };
 
+/* Adds the card that item calls for, or changes the one that it is about. */
+void cards_show(struct cards *all, const struct item *item, int64_t now);
 /* Appends a card that is not done. The result is lent. */
 struct card *cards_open(struct cards *list, enum card_kind kind);
 /* Appends one that is done, with foreign text. */
@@ -86,3 +89,10 @@ void card_output(struct card *card, struct span bytes);
 static inline bool card_is_subagent(const struct card *card) {
     return card->kind == CARD_TOOL && strcmp(card->name, "spawn_agent") == 0;
 }
+
+/* Appends a raw task as one styled line, without a newline. */
+void todos_line(struct buf *out, struct span task);
+/* Appends a line for each task: those under way, then those to come, then the rest. */
+void todos_by_urgency(struct buf *out, struct span tasks);
+/* Appends "2/5": how many are done. */
+void todos_progress(struct buf *out, struct span tasks);

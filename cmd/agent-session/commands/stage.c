@@ -1,38 +1,37 @@
-#include "stage.h"
 
 #include "base/mem.h"
 #include "config/setup.h"
-#include "desk.h"
 #include "io/lines.h"
 #include "io/waits.h"
-#include "store/listing.h"
-#include "store/prompts.h"
+#include "commands/commands.h"
+#include "store/catalog.h"
+#include "store/history.h"
 
 enum { LULL_MS = 250 };
 
 struct stage {
-    struct desk desk;
+    struct sessions sessions;
     struct sink out;
 };
 
 static void stage_free(struct stage *s) {
-    desk_free(&s->desk);
+    sessions_free(&s->sessions);
     sink_free(&s->out);
 }
 
 /* Tells the asker of a failure, after any notices. The stage itself goes on. */
 static void report(struct stage *s, int status, const struct error *err) {
-    buf_add(&s->out.data, buf_span(&s->desk.notices));
-    buf_free(&s->desk.notices);
+    buf_add(&s->out.data, buf_span(&s->sessions.notices));
+    buf_free(&s->sessions.notices);
     if (status < 0)
         record_error(&s->out.data, err);
 }
 
 static int settle(struct stage *s, const struct setup *setup, struct error *err) {
     auto_jv jv save = json_get(setup->settings, "save");
-    s->desk.unsaved = json_is(save, JV_KIND_FALSE);
-    free(s->desk.workspace);
-    s->desk.workspace = desk_workspace(setup->cwd, err);
+    s->sessions.unsaved = json_is(save, JV_KIND_FALSE);
+    free(s->sessions.workspace);
+    s->sessions.workspace = sessions_workspace(setup->cwd, err);
     return 0;
 }
 
@@ -54,8 +53,8 @@ static int on_open(void *context, struct record r, struct error *err) {
     struct opening o = { mode, id, from, path,
                          .to = { raw_int(record_get(r, "before"), 0),
                                  raw_int(record_get(r, "back"), 0) } };
-    int status = desk_open(&s->desk, &o, err);
-    if (status == 0 && desk_load(&s->desk, &s->out, err) < 0)
+    int status = sessions_open(&s->sessions, &o, err);
+    if (status == 0 && sessions_load(&s->sessions, &s->out, err) < 0)
         return -1;
     report(s, status, err);
     emit_record(&s->out.data, "opened");
@@ -74,9 +73,9 @@ static void emit_past(struct buf *out, struct span record) {
 static int on_history(void *context, struct record r, struct error *err) {
     struct stage *s = context;
     auto_mem char *id = raw_dup(record_get(r, "id"));
-    auto_view struct view v = { 0 };
+    auto_mapping struct mapping m = { 0 };
     auto_history struct history h = { 0 };
-    report(s, desk_read(&s->desk, id, &v, &h, err), err);
+    report(s, sessions_read(&s->sessions, id, &m, &h, err), err);
     for (size_t i = 0; i < h.count; i++) {
         emit_past(&s->out.data, h.records[i].json);
         if (sink_spill(&s->out, err) < 0)
@@ -93,9 +92,9 @@ static int on_history(void *context, struct record r, struct error *err) {
 static int on_prompts(void *context, struct record r, struct error *err) {
     (void)r;
     struct stage *s = context;
-    auto_view struct view v = { 0 };
+    auto_mapping struct mapping m = { 0 };
     auto_history struct history h = { 0 };
-    report(s, desk_read(&s->desk, NULL, &v, &h, err), err);
+    report(s, sessions_read(&s->sessions, NULL, &m, &h, err), err);
     prompts_emit(&s->out.data, &h);
     return 0;
 }
@@ -106,7 +105,7 @@ static int on_list(void *context, struct record r, struct error *err) {
     struct buf *out = &s->out.data;
     auto_mem char *prefix = raw_dup(record_get(r, "prefix"));
     auto_listing struct listing l = { .prefix = prefix };
-    listing_read(&l, raw_true(record_get(r, "all")) ? NULL : s->desk.workspace);
+    listing_read(&l, raw_true(record_get(r, "all")) ? NULL : s->sessions.workspace);
     emit_record(out, "sessions");
     emit_array(out, "sessions");
     for (size_t i = 0; i < l.count; i++) {
@@ -123,9 +122,9 @@ static int on_other(void *context, struct record r, struct error *err) {
     struct stage *s = context;
     if (!record_has(r, TRAIT_STORED))
         return 0;
-    if (!s->desk.session)
-        s->desk.session = session_new(s->desk.workspace, NULL, !s->desk.unsaved);
-    if (session_append(s->desk.session, r, err) < 0)
+    if (!s->sessions.session)
+        s->sessions.session = session_new(s->sessions.workspace, NULL, !s->sessions.unsaved);
+    if (session_append(s->sessions.session, r, err) < 0)
         record_error(&s->out.data, err);
     else
         record_bare(&s->out.data, "stored");
@@ -145,7 +144,7 @@ static int handle(struct stage *s, struct span line, jv flags, struct error *err
         report(s, found, err);
         return 0;
     }
-    if (!s->desk.workspace && !record_is(r, "configure")) {
+    if (!s->sessions.workspace && !record_is(r, "configure")) {
         auto_setup struct setup setup = { 0 };
         if (setup_alone(&setup, flags, err) < 0 || settle(s, &setup, err) < 0)
             return -1;
@@ -155,7 +154,7 @@ static int handle(struct stage *s, struct span line, jv flags, struct error *err
 
 /* While the model or the user thinks, so that no turn waits for the disk. */
 static void sync_in_lull(struct stage *s, const struct lines *in) {
-    struct session *session = s->desk.session;
+    struct session *session = s->sessions.session;
     struct error err;
     if (!session || !session->unsynced || in->start < in->data.len ||
         waits_one(in->fd, POLLIN, LULL_MS) || session_sync(session, &err) == 0)

@@ -1,0 +1,330 @@
+#include "cards/render.h"
+
+#include <stdio.h>
+
+#include "text/patch.h"
+#include "text/text.h"
+
+/* In the old file if the line was removed, else in the new. */
+static long long number_of(struct patch_line line) {
+    return line.kind == PATCH_REMOVED ? line.old_number : line.new_number;
+}
+
+struct diff_size diff_measure(struct span diff) {
+    struct diff_size size = { 0 };
+    for (struct patch_reader r = { diff }; patch_next(&r);) {
+        size.added += r.line.kind == PATCH_ADDED;
+        size.removed += r.line.kind == PATCH_REMOVED;
+    }
+    return size;
+}
+
+static void render_line(struct patch_line line, int digits, int width, struct rows *out) {
+    bool added = line.kind == PATCH_ADDED, removed = line.kind == PATCH_REMOVED;
+    const char *style = added ? ADDED : removed ? REMOVED : MUTED;
+    char first[64], rest[64];
+    snprintf(first, sizeof first, MUTED "  %*lld %s%s ", digits, number_of(line), style,
+             added     ? "+"
+             : removed ? "-"
+                       : " ");
+    snprintf(rest, sizeof rest, "  %*s %s  ", digits, "", style);
+    rows_fold(out, line.text, (struct fold){ width, first, rest, true });
+}
+
+size_t diff_render(struct span diff, int width, bool names, size_t most, struct rows *out) {
+    long long highest = 0;
+    for (struct patch_reader r = { diff }; patch_next(&r);)
+        highest = number_of(r.line) > highest ? number_of(r.line) : highest;
+    int digits = snprintf(NULL, 0, "%lld", highest);
+    size_t count = 0;
+    bool after_hunk = false;
+    for (struct patch_reader r = { diff }; patch_next(&r);) {
+        bool numbered = r.line.kind >= PATCH_SAME;
+        bool shown = numbered || (r.line.kind == PATCH_HUNK ? after_hunk : names);
+        after_hunk = r.line.kind != PATCH_OTHER;
+        if (!shown || count++ >= most)
+            continue;
+        const char *style = span_starts(r.line.whole, "+++ ") ? BOLD "  " : MUTED "  ";
+        if (numbered)
+            render_line(r.line, digits, width, out);
+        else if (r.line.kind == PATCH_HUNK)
+            rows_printf(out, width, MUTED "  %*s⋮", digits - 1, "");
+        else
+            rows_fold(out, r.line.whole, (struct fold){ width, style, .anywhere = true });
+    }
+    return count > most ? count - most : 0;
+}
+
+enum { PREVIEW_LINES = 6, DIFF_LINES = 24, TITLE_ROWS = 4, CHILDREN_SHOWN = 6 };
+
+#define GUTTER FAINT "  │ " MUTED
+
+static bool is_whole(const struct card *card, const struct look *look) {
+    return look->expanded || card->expanded;
+}
+
+static struct span without_last_newlines(struct span text) {
+    while (span_ends(text, "\n"))
+        text.len--;
+    return text;
+}
+
+/* The row that says how many lines are left out: "more" or "earlier" ones. */
+static void render_more(size_t count, const char *which, const struct look *look, struct rows *out) {
+    rows_printf(out, look->width, MUTED "  … %zu %s line%s%s%s", count, which, text_plural(count),
+                *look->more_key ? " · " : "", look->more_key);
+}
+
+static const char *sign_of(const struct card *card) {
+    if (card->done && !card->unfinished)
+        return card->failed ? BAD "✗" : GOOD "✓";
+    return card->began || card->unfinished ? ACCENT "●" : MUTED "○";
+}
+
+/* What a file holds is seldom worth a preview. */
+static bool is_counted(const struct card *card) {
+    return strcmp(card->name, "read") == 0 && card->done && !card->failed;
+}
+
+static void add_facts(struct buf *out, const struct card *card, const struct look *look) {
+    if (card->diff.len) {
+        struct diff_size size = diff_measure(buf_span(&card->diff));
+        buf_printf(out, MUTED " · " GOOD "+%zu " BAD "-%zu", size.added, size.removed);
+    }
+    if (is_counted(card)) {
+        size_t lines = span_count_lines(without_last_newlines(buf_span(&card->text)));
+        buf_printf(out, MUTED " · %zu line%s", lines, text_plural(lines));
+    }
+    if (card->exit_code)
+        buf_printf(out, MUTED " · " BAD "exit %lld", (long long)card->exit_code);
+    int64_t ms = card->done ? card->duration_ms : card->began ? look->now - card->began : -1;
+    if (ms >= 50 || (ms >= 0 && strcmp(card->name, "bash") == 0))
+        buf_printf(out, MUTED " · %s", text_duration(ms).text);
+}
+
+static void render_title(const struct card *card, const struct look *look, struct rows *out) {
+    auto_buf struct buf line = { 0 }, facts = { 0 };
+    struct span title = buf_span(&card->title);
+    bool whole = is_whole(card, look);
+    buf_printf(&line, "%s " BOLD "%s " NORMAL, sign_of(card), card->name);
+    buf_add(&line, whole ? title : utf8_head(title, (size_t)look->width * TITLE_ROWS * 8));
+    add_facts(&facts, card, look);
+    buf_add(&line, buf_span(&facts));
+    size_t most = out->count + TITLE_ROWS;
+    rows_fold(out, buf_span(&line), (struct fold){ look->width, "", "    " });
+    if (!whole && out->count > most) {
+        rows_cut(out, most - 1);
+        rows_printf(out, look->width, MUTED "    …%s", buf_str(&facts));
+    }
+}
+
+/* Of a command the end says most, and of anything else the start. */
+static void render_output(const struct card *card, const struct look *look, struct rows *out) {
+    struct span text = without_last_newlines(buf_span(&card->text));
+    if (text.len == 0)
+        return;
+    if (card->done && is_whole(card, look)) {
+        rows_fold(out, text, (struct fold){ look->width, FAINT "  │ " NORMAL, .anywhere = true });
+        return;
+    }
+    size_t lines = span_count_lines(text), more = lines > PREVIEW_LINES ? lines - PREVIEW_LINES : 0;
+    bool tail = !card->done || strcmp(card->name, "bash") == 0;
+    size_t size = 0;
+    for (size_t seen = 0; size < text.len; size++)
+        if (text.ptr[tail ? text.len - 1 - size : size] == '\n' && ++seen == PREVIEW_LINES)
+            break;
+    struct span shown = tail ? span_skip(text, text.len - size) : span_head(text, size);
+    if (more && tail)
+        render_more(more, "earlier", look, out);
+    /* A short refusal is there to be read. */
+    bool folds = card->failed && shown.len < (size_t)look->width * PREVIEW_LINES && lines < 3;
+    rows_fold(out, shown, (struct fold){ look->width, GUTTER, .clip = !folds });
+    if (more && !tail)
+        render_more(more, "more", look, out);
+}
+
+static bool is_listed(const struct card *child, const struct look *look) {
+    return !child->withdrawn && child->kind != CARD_USER &&
+           (child->kind != CARD_THINKING || look->thinking);
+}
+
+static void render_child(const struct card *child, const struct look *look, struct rows *out) {
+    auto_buf struct buf line = { 0 };
+    size_t most = (size_t)look->width * 4;
+    if (child->kind == CARD_TOOL) {
+        buf_printf(&line, "%s " MUTED "%s ", sign_of(child), child->name);
+        text_line(&line, utf8_head(buf_span(&child->title), most));
+    } else {
+        buf_puts(&line, child->kind == CARD_THINKING   ? ASIDE
+                        : child->kind == CARD_PLANNING ? "⚙ Planning · "
+                                                       : "");
+        text_line(&line, utf8_head(buf_span(&child->text), most));
+    }
+    rows_fold(out, buf_span(&line), (struct fold){ look->width, GUTTER, .clip = true });
+}
+
+static void render_children(const struct card *card, const struct look *look, struct rows *out) {
+    const struct cards *list = &card->children;
+    size_t end = list->count, first, shown = 0;
+    /* Its last words come again as the result. */
+    if (card->done && end && list->all[end - 1]->kind == CARD_REPLY)
+        end--;
+    for (first = end; first > 0 && (shown < CHILDREN_SHOWN || is_whole(card, look));)
+        shown += is_listed(list->all[--first], look);
+    if (first > 1)
+        rows_printf(out, look->width, GUTTER "…");
+    for (size_t i = first; i < end; i++)
+        if (is_listed(list->all[i], look))
+            render_child(list->all[i], look, out);
+}
+
+static void render_subagent(const struct card *card, const struct look *look, struct rows *out) {
+    struct span briefing = buf_span(&card->briefing), profile = span_of("");
+    span_split(&briefing, '\n', &profile);
+    auto_buf struct buf facts = { 0 }, brief = { 0 };
+    add_facts(&facts, card, look);
+    rows_printf(out, look->width, ACCENT "↘ " BOLD "subagent" MUTED " · %.*s%s", SPAN_ARG(profile),
+                card->done ? "" : buf_str(&facts));
+    size_t most = is_whole(card, look) ? SIZE_MAX : out->count + TITLE_ROWS;
+    rows_fold(out, buf_span(&card->title), (struct fold){ look->width, "  " });
+    rows_cut(out, most);
+    text_line(&brief, briefing);
+    if (brief.len)
+        rows_fold(out, buf_span(&brief),
+                  (struct fold){ look->width, MUTED "  ", .clip = !is_whole(card, look) });
+    render_children(card, look, out);
+    if (!card->done)
+        return;
+    rows_printf(out, look->width, ACCENT "↙ " BOLD "subagent" MUTED " · %.*s %s%s",
+                SPAN_ARG(profile), sign_of(card), buf_str(&facts));
+    render_output(card, look, out);
+}
+
+static void render_call(const struct card *card, const struct look *look, struct rows *out) {
+    if (card_is_subagent(card)) {
+        render_subagent(card, look, out);
+        return;
+    }
+    render_title(card, look, out);
+    bool whole = is_whole(card, look);
+    if (card->diff.len) {
+        size_t more = diff_render(buf_span(&card->diff), look->width, false,
+                                  whole ? SIZE_MAX : DIFF_LINES, out);
+        if (more)
+            render_more(more, "more", look, out);
+    } else if (whole || !is_counted(card)) {
+        render_output(card, look, out);
+    }
+}
+
+enum { MARGIN = 2, PROMPT_ROWS = 20, SUMMARY_ROWS = 12 };
+
+static void render_user(const struct card *card, const struct look *look, struct rows *out) {
+    struct span text = span_trim(buf_span(&card->text));
+    if (card->name)
+        rows_printf(out, look->width, FAINT "┃ " MUTED "from %s", card->name);
+    bool whole = look->expanded || card->expanded;
+    struct span head = whole ? text : utf8_head(text, (size_t)look->width * PROMPT_ROWS * 4);
+    const char *bar = card->name ? FAINT "┃ " MUTED : ACCENT "┃ " BOLD;
+    size_t most = out->count + PROMPT_ROWS;
+    rows_fold(out, head, (struct fold){ look->width, bar });
+    if (!whole && out->count > most) {
+        rows_cut(out, most - 1);
+        rows_printf(out, look->width, "%s" MUTED "… %s bytes in all", bar,
+                    text_count((int64_t)text.len).text);
+    }
+}
+
+static void render_plan(const struct card *card, const struct look *look, struct rows *out) {
+    rows_printf(out, look->width, ACCENT "◆ " BOLD "Plan");
+    markdown_render(buf_span(&card->text), (struct block_look){ look->width, MARGIN }, out);
+}
+
+static void render_todos(const struct card *card, const struct look *look, struct rows *out) {
+    rows_printf(out, look->width, ACCENT "◆ " BOLD "Todos " MUTED "%s", buf_str(&card->title));
+    for (struct span rest = buf_span(&card->text), line; span_split(&rest, '\n', &line);)
+        rows_fold(out, line, (struct fold){ look->width, "  ", "    " });
+}
+
+static void render_compaction(const struct card *card, const struct look *look, struct rows *out) {
+    rows_printf(out, look->width, ACCENT "◆ " BOLD "%s", buf_str(&card->title));
+    size_t most = out->count + SUMMARY_ROWS;
+    markdown_render(buf_span(&card->text), (struct block_look){ look->width, MARGIN, MUTED }, out);
+    if (!look->expanded && !card->expanded && out->count > most) {
+        size_t more = out->count - most + 1;
+        rows_cut(out, most - 1);
+        render_more(more, "more", look, out);
+    }
+}
+
+static void render_diff(const struct card *card, const struct look *look, struct rows *out) {
+    if (card->diff.len == 0)
+        rows_printf(out, look->width, MUTED "  No changes.");
+    diff_render(buf_span(&card->diff), look->width, true, SIZE_MAX, out);
+}
+
+/* A kind has either a function, or the prefixes with which its text is folded. */
+static const struct {
+    void (*render)(const struct card *card, const struct look *look, struct rows *out);
+    const char *first, *rest;
+} kinds[CARD_KINDS] = {
+    [CARD_USER] = { render_user },
+    [CARD_TOOL] = { render_call },
+    [CARD_PLAN] = { render_plan },
+    [CARD_TODOS] = { render_todos },
+    [CARD_COMPACTION] = { render_compaction },
+    [CARD_DIFF] = { render_diff },
+    [CARD_NOTE] = { NULL, "  ", "  " },
+    [CARD_PLANNING] = { NULL, ACCENT "⚙ " MUTED "Planning · ", MUTED "  " },
+    [CARD_NOTICE] = { NULL, MUTED "• ", MUTED "  " },
+    [CARD_WARNING] = { NULL, WARN "! ", WARN "  " },
+    [CARD_ERROR] = { NULL, BAD "✗ ", BAD "  " },
+    [CARD_RETRY] = { NULL, WARN "↻ ", WARN "  " },
+    [CARD_TURN_END] = { NULL, MUTED "⏱ ", MUTED "  " },
+};
+
+static bool is_hidden(const struct card *card, const struct look *look) {
+    if (card->kind == CARD_TOOL && !card->local) /* the list's own card says it better */
+        return !look->events || (strcmp(card->name, "todo") == 0 && !card->failed);
+    return card->withdrawn || (card->kind == CARD_THINKING && !look->thinking);
+}
+
+static void update_markdown(struct card *card, const struct look *look) {
+    struct drawn *drawn = &card->drawn;
+    struct block_look block = { look->width, MARGIN, card->kind == CARD_THINKING ? ASIDE : NULL };
+    /* As if a piece had come before, so that the first brings the empty row with it. */
+    if (!drawn->markdown.any)
+        drawn->markdown.any = drawn->markdown.gap = true;
+    markdown_settle(&drawn->markdown, buf_span(&card->text), block, &drawn->settled);
+    markdown_rest(&drawn->markdown, buf_span(&card->text), block,
+                  card->done ? &drawn->settled : &drawn->open);
+}
+
+void card_update(struct card *card, const struct look *look) {
+    struct drawn *drawn = &card->drawn;
+    if (drawn->complete)
+        return;
+    rows_cut(&drawn->open, 0);
+    struct rows *out = card->done ? &drawn->settled : &drawn->open;
+    if (is_hidden(card, look)) {
+        rows_cut(&drawn->settled, 0);
+    } else if (card->kind == CARD_REPLY || card->kind == CARD_THINKING) {
+        update_markdown(card, look);
+    } else {
+        rows_end(out);
+        if (kinds[card->kind].render)
+            kinds[card->kind].render(card, look, out);
+        else
+            rows_fold(
+                out, buf_span(&card->text),
+                (struct fold){ look->width, kinds[card->kind].first, kinds[card->kind].rest });
+    }
+    if ((drawn->complete = card->done))
+        rows_free(&drawn->open);
+}
+
+void card_reset(struct card *card) {
+    rows_free(&card->drawn.settled);
+    rows_free(&card->drawn.open);
+    card->drawn = (struct drawn){ 0 };
+}
