@@ -68,6 +68,18 @@ Sessions store the messages, *compaction*, *rewind*, *name* and *todos*, each wi
 added. A session file is valid input to *agent-stream*. The prompt and the tools
 are not stored: they are built again, byte for byte, from the same files.
 
+## What people are shown
+
+Every front end shows a *user* record as it was _typed_, or else its _text_ without
+the blocks from *<environment>*, at the start of a line, to *</environment>*: those
+are for the model alone. So is a *tool_result*'s _reminder_, which repeats the end
+of its _content_. Nothing else in a result is hidden.
+
+The calls of a reply whose _stop_ is *error* or *cancelled* never ran, and are not
+shown. A session's totals are the _usage_ and _cost_usd_ of the last compaction's
+_state_, of each reply in the live context, and of the _details_ of each result of
+*spawn_agent* there.
+
 # LIVE RECORDS
 
 These are never stored.
@@ -362,8 +374,7 @@ runs. A command that fails is answered by *error*.
 
 The messages, once they are stored, all live records, *name*, *invoked* and these.
 A question is closed for every client by an *answer*, whoever gave it. A *user* with
-_from_ is a plugin's or the loop's own. A *tool_result*'s _reminder_ is the end of its
-content, which is meant for the model alone.
+_from_ is a plugin's or the loop's own.
 
 *session*
 	A session has been opened.

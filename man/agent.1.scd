@@ -50,7 +50,8 @@ stdout carries only the product, as *--output* chooses:
 
 Errors, retries and warnings go to stderr. If that is a terminal it also shows a
 line for each tool call, that *--session-id* has made a session, how to resume and,
-unless stdout is a pipe, a spinner during a silence.
+unless stdout is a pipe, a spinner during a silence, which counts down the wait
+before a retry.
 
 Nobody is asked anything: what needs permission is refused, with the name of the
 flag that allows it.

@@ -33,7 +33,7 @@ static void read_history(struct sessions *all, struct mapping *m, struct history
 }
 
 int sessions_read(struct sessions *all, const char *id, struct mapping *m, struct history *h,
-              struct error *err) {
+                  struct error *err) {
     if (all->session && (!id || is_open(all, id))) {
         m->head.id = all->session->head.id;
         if (session_map(all->session, m, err) < 0)
@@ -58,8 +58,8 @@ static int check_unused(const struct sessions *all, const char *id, struct error
     return 0;
 }
 
-static int open_copy(struct sessions *all, const char *id, const char *parent, const struct history *h,
-                     struct error *err) {
+static int open_copy(struct sessions *all, const char *id, const char *parent,
+                     const struct history *h, struct error *err) {
     auto_session struct session *s = session_new(all->workspace, id, !all->unsaved);
     s->head.parent_id = parent ? mem_strdup(parent) : NULL;
     return session_fill(s, h, err) < 0 ? -1 : replace(all, take_mem(&s));

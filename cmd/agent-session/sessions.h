@@ -28,7 +28,8 @@ int sessions_open(struct sessions *all, const struct opening *o, struct error *e
  * the session record and the live context there. */
 int sessions_load(struct sessions *all, struct sink *out, struct error *err);
 /* Reads a session by id as catalog_find() takes it, without its lock; or else the open one. */
-int sessions_read(struct sessions *all, const char *id, struct mapping *m, struct history *h, struct error *err);
+int sessions_read(struct sessions *all, const char *id, struct mapping *m, struct history *h,
+                  struct error *err);
 void sessions_free(struct sessions *all);
 
 #define auto_sessions __attribute__((cleanup(sessions_free)))

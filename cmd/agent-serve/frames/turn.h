@@ -1,8 +1,8 @@
 /* turn.h: a loop's events as the frames of /ws/sessions/ID, one a line. No I/O. */
 #pragma once
 
-#include "json/json.h"
 #include "transcript/transcript.h"
+#include "json/json.h"
 
 /* The frames of the turn so far, for a client that comes late. Deltas are joined, so a long reply
  * costs its text and no more. */

@@ -16,7 +16,8 @@ int subcommand_start(struct subcommand *sub, struct error *err) {
 }
 
 void subcommand_tell(struct subcommand *sub) {
-    for (struct span rest = buf_span(&sub->sessions.notices), line; span_split(&rest, '\n', &line);) {
+    for (struct span rest = buf_span(&sub->sessions.notices), line;
+         span_split(&rest, '\n', &line);) {
         auto_mem char *message = raw_dup(raw_get(line, "message"));
         cli_say("%s", message);
     }
@@ -103,7 +104,9 @@ const struct cli_command command_list = {
 static const char *format = "html";
 
 static char *find(struct subcommand *sub, const struct cli_args *args, struct error *err) {
-    return subcommand_start(sub, err) < 0 ? NULL : catalog_find(sub->sessions.workspace, args->words[0], err);
+    return subcommand_start(sub, err) < 0
+               ? NULL
+               : catalog_find(sub->sessions.workspace, args->words[0], err);
 }
 
 static int run_path(const struct cli_args *args, struct error *err) {
@@ -144,7 +147,8 @@ static int print_stdin(struct error *err) {
     auto_buf struct buf text = { 0 };
     auto_history struct history h = { 0 };
     __attribute__((cleanup(head_free))) struct head head = { 0 };
-    if (subcommand_start(&sub, err) < 0 || import_read("/dev/stdin", &text, &h, &sub.sessions.notices, err) < 0)
+    if (subcommand_start(&sub, err) < 0 ||
+        import_read("/dev/stdin", &text, &h, &sub.sessions.notices, err) < 0)
         return -1;
     struct span rest = buf_span(&text), first = { 0 };
     if (head_read(&head, rest, err) > 0 && span_split(&rest, '\n', &first))

@@ -8,7 +8,7 @@
 extern const struct cli_command command_new, command_append, command_name, command_fork,
     command_import, command_rewind; /* write.c */
 extern const struct cli_command command_list, command_context, command_show, command_path,
-    command_export; /* commands.c */
+    command_export;                             /* commands.c */
 extern const struct cli_command command_search; /* search.c */
 
 /* With no subcommand: the session stage of agent-protocol(7), on stdio. */

@@ -1,9 +1,9 @@
 
 #include "base/mem.h"
+#include "commands/commands.h"
 #include "config/setup.h"
 #include "io/lines.h"
 #include "io/waits.h"
-#include "commands/commands.h"
 #include "store/catalog.h"
 #include "store/history.h"
 
@@ -152,7 +152,7 @@ static int handle(struct stage *s, struct span line, jv flags, struct error *err
     return record_dispatch(handlers, s, r, err);
 }
 
-/* While the model or the user thinks, so that no turn waits for the disk. */
+/* Syncs the file once input has paused, so that no turn waits for the disk. */
 static void sync_in_lull(struct stage *s, const struct lines *in) {
     struct session *session = s->sessions.session;
     struct error err;

@@ -17,7 +17,8 @@ static int make(struct opening o, struct error *err) {
     auto_subcommand struct subcommand sub = { 0 };
     if (open_for(&sub, o, err) < 0)
         return -1;
-    if (sub.sessions.session->fd < 0 && session_fill(sub.sessions.session, &(struct history){ 0 }, err) < 0)
+    if (sub.sessions.session->fd < 0 &&
+        session_fill(sub.sessions.session, &(struct history){ 0 }, err) < 0)
         return -1;
     buf_printf(&sub.out.data, "%s\n", sub.sessions.session->head.id.text);
     return sink_flush(&sub.out, err);
@@ -130,13 +131,8 @@ const struct cli_command command_name = {
 };
 
 const struct cli_command command_fork = {
-    "fork",
-    "[ID]",
-    "copy a session, and print the copy's id",
-    run_fork,
-    fork_options,
-    .max_words = 1,
-    .complete = complete_session_id,
+    "fork",       "[ID]",         "copy a session, and print the copy's id", run_fork,
+    fork_options, .max_words = 1, .complete = complete_session_id,
 };
 
 const struct cli_command command_import = {
@@ -146,11 +142,6 @@ const struct cli_command command_import = {
 };
 
 const struct cli_command command_rewind = {
-    "rewind",
-    "[ID]",
-    "undo or redo turns of the conversation",
-    run_rewind,
-    rewind_options,
-    .max_words = 1,
-    .complete = complete_session_id,
+    "rewind",       "[ID]",         "undo or redo turns of the conversation", run_rewind,
+    rewind_options, .max_words = 1, .complete = complete_session_id,
 };

@@ -19,7 +19,7 @@ struct document {
     struct buf text;
 };
 
-/* Replaces what into held, and is lent from it. */
+/* Replaces the contents of into with a raw string's text, and lends that. */
 static struct span decode(struct buf *into, struct span raw) {
     buf_resize(into, 0);
     raw_text(into, raw);
@@ -82,7 +82,7 @@ static void describe_input(struct buf *subject, struct buf *all, const struct it
         buf_resize(all, 0);
 }
 
-/* Where the next thing goes. */
+/* The buffer for the next part of the document: a held one, while a call lacks its result. */
 static struct buf *next_piece(struct document *d) {
     if (!d->open_calls)
         return d->out;
@@ -203,7 +203,7 @@ static void show(void *context, const struct item *item) {
 }
 
 static int write_document(struct sink *out, const struct layout *layout, const struct head *head,
-                     const struct history *h, struct error *err) {
+                          const struct history *h, struct error *err) {
     struct document d = { &out->data, layout };
     auto_transcript struct transcript transcript = { 0 };
     write_cover(&d, head, h);

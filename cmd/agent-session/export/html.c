@@ -33,7 +33,7 @@ static void begin(struct buf *out, const struct cover *cover) {
     buf_puts(out, "</dl>\n</header>\n<main>\n");
 }
 
-/* Only kinds that are pixels: SVG is a document. */
+/* Embeds raster images only: an SVG is a document, and can hold a script. */
 static void add_images(struct buf *out, struct span images) {
     static const char *const kinds[] = { "image/png", "image/jpeg", "image/gif", "image/webp" };
     for (struct raw_walk w = raw_walk(images); raw_next(&w);) {

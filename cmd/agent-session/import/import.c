@@ -2,11 +2,11 @@
 
 #include "base/mem.h"
 #include "io/file.h"
-#include "json/json.h"
 #include "record/record.h"
 #include "record/usage.h"
 #include "store/stored.h"
 #include "text/text.h"
+#include "json/json.h"
 
 static bool block_is(struct span block, const char *type) {
     return raw_is(raw_get(block, "type"), type);
@@ -166,7 +166,7 @@ static void tree_free(struct tree *t) {
 }
 
 /* The first record decides, unless it is lost: Pi's say "timestamp" where ours say "time". */
-static bool pi_recognize(struct span text) {
+bool pi_recognize(struct span text) {
     auto_buf struct buf scratch = { 0 };
     struct record r;
     for (struct span line; span_split(&text, '\n', &line);)
@@ -318,9 +318,7 @@ static void convert(struct buf *out, struct tree *t, size_t index, struct tally 
     tally->cost += raw_number(record_get(made, "cost_usd"), 0);
 }
 
-/* Pi's sessions, versions 2 and 3. Each entry names its parent, so a file is a tree, and the
- * conversation is the path from its last entry to the root. Appends that path as our records. */
-static int pi_convert(struct buf *out, struct span text, struct buf *notices, const char *label,
+int pi_convert(struct buf *out, struct span text, struct buf *notices, const char *label,
                struct error *err) {
     __attribute__((cleanup(tree_free))) struct tree t = { .by_id = jv_object() };
     struct damage damage = { 0 };

@@ -231,7 +231,7 @@ void catalog_note_use(const char *workspace, const char *path) {
     if (strcmp(linked.text, catalog_id(path).text) == 0)
         return;
     if (linked.text[0])
-        unlink(link); /* whoever finds it missing searches instead */
+        unlink(link); /* without the link, a reader searches the folder */
     /* A short link takes no block of the disk. */
     if (strncmp(path, link, (size_t)(basename(link) - link)) == 0)
         path = basename(path);

@@ -1,9 +1,9 @@
 #include "store/history.h"
 
 #include "base/mem.h"
+#include "store/selection.h"
 #include "json/json.h"
 #include "json/raw.h"
-#include "store/selection.h"
 
 /* Moves a mended record out of the scratch buffer, which the next line would overwrite. */
 static void adopt(struct history *h, struct buf *scratch) {
@@ -37,7 +37,7 @@ void history_read(struct history *h, struct span text, struct damage *damage) {
         state_follow(&h->state, r);
         if (type == RECORD_REWIND)
             undo(h, raw_int(record_get(r, "undone"), 0));
-        /* Naming a session is not going on with it: what is undone can still be redone. */
+        /* A new name or new settings leave the undone turns there to be redone. */
         if (type == RECORD_REWIND || (record_type_has(type, TRAIT_LASTING) && h->count < h->total))
             continue;
         if (r.json.ptr == scratch.data)

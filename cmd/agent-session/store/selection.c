@@ -28,8 +28,8 @@ static void meet_message(struct selection *c, struct span line) {
     }
 }
 
-/* It may have been a message. So it counts as one that is dropped, but not as one that is kept; and
- * in case it was none, there is room for the undone message that would then come back. */
+/* A damaged line may have been a message. It counts against a rewind's drop, but not against a
+ * compaction's kept; if it was no message, the extra room lets the undone one come back. */
 static void meet_damage(struct selection *c) {
     if (c->dropping) {
         c->dropping--;
@@ -59,7 +59,7 @@ static void meet_compaction(struct selection *c, struct record r, struct span li
     bound(c, kept > c->dropping ? kept - c->dropping : 0);
 }
 
-/* Its records are taken from the line as it lies in the file, since a mended copy will not last. */
+/* A rewind's records are lent from the line in the file, since a mended copy will not last. */
 static void meet_rewind(struct selection *c, struct record r, struct span line,
                         struct damage *damage) {
     auto_mem struct span *records = NULL;
@@ -78,8 +78,8 @@ static void meet_rewind(struct selection *c, struct record r, struct span line,
 }
 
 bool selection_offer(struct selection *c, struct span line, struct damage *damage) {
-    /* Until something is being counted, checking can wait for the writing, which a reader overlaps.
-     */
+    /* While no compaction or rewind counts messages, checking one waits for selection_write(),
+     * which runs while its reader is at work. */
     if (!c->bounded && !c->dropping && record_is_message(record_trust(line))) {
         keep(c, line);
         return true;

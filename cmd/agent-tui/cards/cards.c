@@ -263,7 +263,7 @@ static void end_call(struct card *card, const struct item *item, int64_t now) {
     auto_buf struct buf text = { 0 }, diff = { 0 };
     raw_text(&text, item->text);
     card->exit_code = item->exit_code;
-    /* The card's title says that. */
+    /* The exit code is shown in the card's title instead. */
     auto_mem char *status = mem_format("[exit code %lld]", (long long)card->exit_code);
     if (span_ends(buf_span(&text), status))
         buf_resize(&text, text.len - strlen(status));

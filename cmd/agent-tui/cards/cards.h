@@ -1,5 +1,5 @@
-/* cards.h: the transcript's items as the entries that the views show. All text in here is safe for a
- * terminal. */
+/* cards.h: the transcript's items as the entries that the views show. All text in here is safe for
+ * a terminal. */
 #pragma once
 
 #include "markdown/markdown.h"

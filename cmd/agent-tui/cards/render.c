@@ -70,7 +70,8 @@ static struct span without_last_newlines(struct span text) {
 }
 
 /* The row that says how many lines are left out: "more" or "earlier" ones. */
-static void render_more(size_t count, const char *which, const struct look *look, struct rows *out) {
+static void render_more(size_t count, const char *which, const struct look *look,
+                        struct rows *out) {
     rows_printf(out, look->width, MUTED "  … %zu %s line%s%s%s", count, which, text_plural(count),
                 *look->more_key ? " · " : "", look->more_key);
 }
@@ -81,7 +82,7 @@ static const char *sign_of(const struct card *card) {
     return card->began || card->unfinished ? ACCENT "●" : MUTED "○";
 }
 
-/* What a file holds is seldom worth a preview. */
+/* A read's card shows the number of lines, and no preview. */
 static bool is_counted(const struct card *card) {
     return strcmp(card->name, "read") == 0 && card->done && !card->failed;
 }
@@ -118,7 +119,7 @@ static void render_title(const struct card *card, const struct look *look, struc
     }
 }
 
-/* Of a command the end says most, and of anything else the start. */
+/* Previews the end of a command's output, and the start of any other. */
 static void render_output(const struct card *card, const struct look *look, struct rows *out) {
     struct span text = without_last_newlines(buf_span(&card->text));
     if (text.len == 0)
@@ -136,7 +137,7 @@ static void render_output(const struct card *card, const struct look *look, stru
     struct span shown = tail ? span_skip(text, text.len - size) : span_head(text, size);
     if (more && tail)
         render_more(more, "earlier", look, out);
-    /* A short refusal is there to be read. */
+    /* A short error is wrapped rather than clipped, so that all of it shows. */
     bool folds = card->failed && shown.len < (size_t)look->width * PREVIEW_LINES && lines < 3;
     rows_fold(out, shown, (struct fold){ look->width, GUTTER, .clip = !folds });
     if (more && !tail)
@@ -166,7 +167,7 @@ static void render_child(const struct card *child, const struct look *look, stru
 static void render_children(const struct card *card, const struct look *look, struct rows *out) {
     const struct cards *list = &card->children;
     size_t end = list->count, first, shown = 0;
-    /* Its last words come again as the result. */
+    /* A subagent's last reply is shown as its result. */
     if (card->done && end && list->all[end - 1]->kind == CARD_REPLY)
         end--;
     for (first = end; first > 0 && (shown < CHILDREN_SHOWN || is_whole(card, look));)
@@ -284,7 +285,7 @@ static const struct {
 };
 
 static bool is_hidden(const struct card *card, const struct look *look) {
-    if (card->kind == CARD_TOOL && !card->local) /* the list's own card says it better */
+    if (card->kind == CARD_TOOL && !card->local) /* a todo call has a CARD_TODOS instead */
         return !look->events || (strcmp(card->name, "todo") == 0 && !card->failed);
     return card->withdrawn || (card->kind == CARD_THINKING && !look->thinking);
 }
@@ -292,7 +293,7 @@ static bool is_hidden(const struct card *card, const struct look *look) {
 static void update_markdown(struct card *card, const struct look *look) {
     struct drawn *drawn = &card->drawn;
     struct block_look block = { look->width, MARGIN, card->kind == CARD_THINKING ? ASIDE : NULL };
-    /* As if a piece had come before, so that the first brings the empty row with it. */
+    /* Makes the first block start with an empty row, as later ones do. */
     if (!drawn->markdown.any)
         drawn->markdown.any = drawn->markdown.gap = true;
     markdown_settle(&drawn->markdown, buf_span(&card->text), block, &drawn->settled);

@@ -30,7 +30,7 @@ void chat_load(struct chat *c) {
     record_bare(c->commands, "sync");
 }
 
-/* What was said about the change of session stays in sight. */
+/* Hides the old session's cards, but for the last notices, which are about the change. */
 static void leave_session(struct chat *c) {
     cards_close(&c->cards);
     size_t first = c->cards.count;
@@ -181,7 +181,7 @@ static void on_history_end(struct chat *c) {
     if (c->passed) {
         buf_printf(&cards_add(&c->cards, CARD_NOTE, span_of(""))->text,
                    MUTED "… %zu earlier message%s not shown", c->passed, text_plural(c->passed));
-        c->forgotten = c->passed - 1; /* the note will be counted for one */
+        c->forgotten = c->passed - 1; /* the note's own card counts as one */
     }
     for (size_t i = 0; i < c->past.count; i++)
         fold(c, past_at(c, i));
@@ -209,7 +209,7 @@ static void on_synced(struct chat *c) {
     buf_free(&c->missed);
 }
 
-/* While the history is being read, the rest will be told again by it or by the sync. */
+/* Whether neither the history nor the sync repeats an event, so that it cannot be skipped. */
 static bool is_told_once(enum record_type type) {
     return type == RECORD_PAST || type == RECORD_HISTORY_END || type == RECORD_CONNECTION ||
            record_type_has(type, TRAIT_RELAYED);

@@ -38,7 +38,7 @@ static struct spinner spinner_start(bool wanted) {
 static void spinner_turn(struct spinner *s, bool line_free) {
     int64_t now = clock_ms();
     s->due = now + FRAME_MS;
-    /* From the background it would write over the shell's prompt. */
+    /* A background job draws no spinner, which would overwrite the shell's prompt. */
     s->shown = line_free && tcgetpgrp(STDERR_FILENO) == getpgrp();
     bool waits = now < s->retry_at;
     if (s->shown)
@@ -55,7 +55,7 @@ static void spinner_hide(struct spinner *s) {
     s->due = s->due == CLOCK_NEVER ? CLOCK_NEVER : clock_ms() + SILENCE_MS;
 }
 
-/* Longer than the supervisor takes to kill its own laggards. */
+/* Longer than the supervisor waits before it kills a stage that will not stop. */
 enum { STOP_GRACE_MS = 10000 };
 
 struct run {
@@ -142,7 +142,8 @@ static void show_records(struct run *run) {
     flush(run);
 }
 
-/* Until the supervisor has left, so that its children have ended and the session is free. */
+/* Shows events until the supervisor has exited, so that its children have ended and the session is
+ * unlocked. */
 static int relay(struct run *run, struct error *err) {
     auto_waits struct waits w = { 0 };
     for (bool signalled, reader_left; !run->loop->in.ended;) {
@@ -164,7 +165,7 @@ static int relay(struct run *run, struct error *err) {
             cancel(run);
         }
         if (reader_left && run->view.finished) {
-            run->to_pipe = false; /* it has had what it came for */
+            run->to_pipe = false; /* the reader left after the result, which is no failure */
         } else if (reader_left) {
             error_set(&run->lost, ERR_CLOSED, "stdout was closed");
             cancel(run);
@@ -198,12 +199,12 @@ static int start(struct run *run, const struct opening *opening, jv flags, struc
     bool live = run->view.format == VIEW_STREAM || run->view.format == VIEW_RECORDS;
     emit_bool(out, "deltas", live);
     emit_bool(out, "once", true);
-    if (!live && !run->view.activity) /* each would wake us for nothing */
+    if (!live && !run->view.activity) /* events that we would not show */
         emit_raw(out, "mute",
                  span_of("[\"catalog\",\"status\",\"assistant\",\"tool_call\",\"tool_start\","
                          "\"tool_result\"]"));
     emit_end(out);
-    /* Now, so that the stages get ready while stdin is read. If it has died, relay() says so. */
+    /* Sent at once, so that the stages start while stdin is read. relay() reports a dead loop. */
     outbox_send(&run->loop->out, &(struct error){ 0 });
     return 0;
 }

@@ -38,7 +38,7 @@ static void say_text(struct view *v, const char *label, struct span raw) {
     say(v, label, span_of(message));
 }
 
-/* One line, however many text has. */
+/* Writes label and the first line of text to stderr, cut to the width. */
 static void show_activity(struct view *v, struct span label, struct span text) {
     if (!v->activity)
         return;

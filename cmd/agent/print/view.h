@@ -20,9 +20,9 @@ struct view {
     bool says_created; /* the session was asked for by an id, which may be mistyped */
 
     struct buf out, errors;
-    bool finished;     /* a result has come */
-    bool between_runs; /* no record is printed then, so that a result is the last */
-    int status;        /* of the first run that failed, else 0 */
+    bool finished;          /* a result has come */
+    bool between_runs;      /* no record is printed then, so that a result is the last */
+    int status;             /* of the first run that failed, else 0 */
     int64_t retry_delay_ms; /* of a retry that has just been announced; the caller clears it */
     struct transcript transcript;
 
