@@ -49,7 +49,7 @@ while agent-stream <talk | agent-hook | agent-tool | agent-hook >step; cat step 
 
 *tool_result* id name is_error content [images] [details]
 	_details_ is not sent to the model. It may hold _exit_code_, _duration_ms_,
-	_diff_ (unified), _spill_ (a file with the whole output), _left_jobs_ (true
+	_diff_ (unified), _seen_ (as in the record of that name), _spill_ (a file with the whole output), _left_jobs_ (true
 	if something still runs) and _blocked_ (true if policy refused the call).
 
 *compaction* summary kept reason state
@@ -161,6 +161,11 @@ section can replace one: see *stages* in *agent-config*(5).
 *ping*
 	Answered at once by *pong*. Sent only to a stage whose *ready* has _pings_ true.
 
+*mask* name length lead spaced start end sha256
+	A secret to mask, by its hashes alone. The tool stage sends those that it
+	finds, and the supervisor passes all that it knows to the tool and hook stages,
+	and masks what the other stages send. Clients and sessions never get one.
+
 A stage may send *notice* at any time. The order of a call is: store the reply,
 start hook, tool, end hook, store the result.
 
@@ -202,6 +207,16 @@ it also asks the model at the end of its input if the conversation awaits a repl
 It announces the system prompt, the built-in tools, and skills and templates as
 commands. Each *tool_call* gets exactly one *tool_result*. Calls may overlap and
 results come in any order, but the outcome is that of running them as they came.
+
+*seen* seen
+	The model has seen these files: a list of *{path, hash, [first], [last]}*, the
+	last two being lines. When a session is opened, the supervisor sends one for
+	each result in its context that has _details.seen_. Another _session_id_ voids them.
+
+*preview* id name input
+	Sent only if *ready* has _previews_ true. Answered by *previewed* with the same
+	_id_ and, if the call would change files and they may be shown, the diff as _text_.
+	Nothing is run. The supervisor relays both for the hook stage.
 
 *expand* text [remote]
 	Answered by *expanded* with _text_ and _images_: skills, templates and

@@ -61,17 +61,18 @@ only another Unicode form and U+202F count.
 	3,500,000 bytes and 8,000 pixels a side. Other binary files are refused.
 
 *write* path content
-	Create or overwrite a file, and make its folders. Mode, owner, extended
-	attributes, ACLs, hard links and symbolic links stay. The change is atomic
-	unless the file has several names, or a new file beside it cannot be given
-	all of those; then it is written in place.
+	Create or overwrite a file, and make its folders. In a session, the model
+	must have seen all of the file as it now is: by *read*, by a command that
+	named it and printed all of it, as an attachment, or by writing it. Otherwise
+	the call is refused with the difference. A file past 4 MiB never counts as
+	seen. What was seen is stored with the results, so it lasts until they are
+	compacted, and a subagent has its own.
 
 *edit* path old_text new_text [all]
-	Replace the one match, or _all_, in a file of up to 256 MiB, and save it as
-	*write* does. LF matches CRLF, and new lines end as their neighbours do. If
-	nothing matches, blanks at line ends, curly quotes, dashes and odd spaces
-	are overlooked; if still nothing does, the error shows the nearest text.
-	Every other byte stays, whatever the encoding.
+	Replace the one match, or _all_, in a file of up to 256 MiB. LF matches CRLF,
+	and new lines end as their neighbours do. If nothing matches, blanks at line
+	ends, curly quotes, dashes and odd spaces are overlooked; if still nothing
+	does, the error shows the nearest text. Every other byte stays.
 
 *bash* command [timeout] [parallel] [allow_write] [allow_host] [allow_ssh]
 	Run a command with no input and no terminal, for up to _timeout_ seconds
@@ -127,6 +128,39 @@ only another Unicode form and U+202F count.
 	The call that starts a shell may ask for more, as with *bash*, and the shell
 	keeps that for life. While *sandbox* or an *allow_* setting differs from when it
 	started, it takes no input from the model.
+
+## Changing files
+
+A file is locked, with *flock*(2), from its reading to its saving, so calls,
+subagents and other agents take turns. If an editor saves it meanwhile, the call
+is made again on what that wrote. A call gives up after 30 seconds.
+
+Mode, owner, extended attributes, ACLs, hard links and symbolic links stay. The
+change is atomic unless the file has several names, or a new file beside it
+cannot be given all of those; then it is written in place.
+
+A byte-order mark and UTF-16 stay, and in a session *write* keeps CRLF. A file in
+another encoding, such as Latin-1 or Shift-JIS, or one that declares such an
+encoding, takes only ASCII. From the command line *write* makes it UTF-8, and
+says so.
+
+## Secrets
+
+In results, deltas, spill files, diffs and attachments, each known secret is
+shown as *[secret:*_NAME_*]*. Programs still read the real files, and one call from
+the command line is not masked. This guards against accidents, not against a model
+that encodes what it reads. The known secrets are:
+
+- the providers' keys, and the variables that tools are not given;
+- in the workspace's _.env_, _.env.\*_, _\*.env_ and _.envrc_, but not in examples
+  and templates: the passwords of URLs, the values of names such as *API_TOKEN*,
+  and any value that looks random. These files are looked for among the first
+  20,000 entries of the tree, and wherever a call or its output names one.
+
+A password that is short or a common word is masked only where it follows its
+name. *edit* and *write* work on the masked text and put each value back. They
+refuse a mask whose secret is not in that file, and a command with a mask in it
+is not run.
 
 # CONTEXT
 

@@ -2,6 +2,8 @@
 
 #include "base/mem.h"
 #include "checkpoints/checkpoints.h"
+#include "config/credentials.h"
+#include "confine/plan/environment.h"
 #include "context/context.h"
 #include "io/fd.h"
 #include "link/link.h"
@@ -17,6 +19,8 @@ struct stage {
     struct buf held; /* a configure record that waits for the calls before it, and what follows */
     bool stays;      /* in the current folder, whichever configure names */
     bool supervised, has_context;
+    bool prompted;     /* a prompt is coming, before which .env files are looked for */
+    size_t masks_told; /* how much of the mask records the supervisor has had */
 };
 
 static void stage_free(struct stage *s) {
@@ -25,6 +29,13 @@ static void stage_free(struct stage *s) {
     context_free(&s->context);
     lines_free(&s->input);
     buf_free(&s->held);
+}
+
+static void mask_variables(struct scheduler *d) {
+    auto_jv jv keys = credentials_all(),
+               withheld = environment_withheld(confine_policy(d->confine));
+    masks_add_all(&d->masks, keys);
+    masks_add_all(&d->masks, withheld);
 }
 
 static int on_configure(void *context, struct record r, struct error *err) {
@@ -46,6 +57,9 @@ static int on_configure(void *context, struct record r, struct error *err) {
     d->deltas = !span_is(record_get(r, "deltas"), "false");
     checkpoints_close(&s->checkpoints);
     scheduler_configure(d);
+    mask_variables(d);
+    d->dotenv.next_walk = 0;
+    s->prompted = true;
     if (context_load(&s->context, &d->setup, d->confine, err) < 0)
         return -1;
     s->has_context = true;
@@ -54,6 +68,7 @@ static int on_configure(void *context, struct record r, struct error *err) {
     context_announce(&s->context, &d->out);
     emit_record(&d->out, "ready");
     emit_bool(&d->out, "pings", true);
+    emit_bool(&d->out, "previews", true);
     emit_bool(&d->out, "checkpoints", true);
     emit_end(&d->out);
     return 0;
@@ -73,6 +88,11 @@ static int on_expand(void *context, struct record r, struct error *err) {
     s->has_context = true;
     auto_buf struct buf text = { 0 }, answer = { 0 };
     raw_text(&text, record_get(r, "text"));
+    struct scheduler *d = &s->scheduler;
+    if (strchr(buf_str(&text), '@'))
+        dotenv_refresh(&d->dotenv, &d->setup, record_get(r, "text"), &d->masks);
+    s->context.masks = &d->masks;
+    s->context.seen = &d->seen;
     context_expand(&s->context, buf_span(&text), raw_true(record_get(r, "remote")), &answer);
     if (s->supervised)
         buf_add(&s->scheduler.out, buf_span(&answer));
@@ -88,6 +108,25 @@ static int on_checkpoint(void *context, struct record r, struct error *err) {
     return 0;
 }
 
+static int on_secrets(void *context, struct record r, struct error *err) {
+    (void)err;
+    credentials_take(r);
+    mask_variables(&((struct stage *)context)->scheduler);
+    return 0;
+}
+
+static int on_mask(void *context, struct record r, struct error *err) {
+    (void)err;
+    masks_take(&((struct stage *)context)->scheduler.masks, r);
+    return 0;
+}
+
+static int on_seen(void *context, struct record r, struct error *err) {
+    (void)err;
+    record_forward(&((struct stage *)context)->scheduler.seen, r);
+    return 0;
+}
+
 static int on_other(void *context, struct record r, struct error *err) {
     struct stage *s = context;
     (void)err;
@@ -99,6 +138,8 @@ static int on_other(void *context, struct record r, struct error *err) {
 static const struct record_handler handlers[] = {
     { "tool_call", on_call }, { "configure", on_configure },
     { "expand", on_expand },  { "checkpoint", on_checkpoint },
+    { "preview", on_call },   { "secrets", on_secrets },
+    { "mask", on_mask },      { "seen", on_seen },
     { NULL, on_other },
 };
 
@@ -142,6 +183,7 @@ static int receive(void *context, struct record r, struct error *err) {
         if (setup_alone(&s->scheduler.setup, s->flags, err) < 0)
             return -1;
         scheduler_configure(&s->scheduler);
+        mask_variables(&s->scheduler);
     }
     if (record_is(r, "cancel"))
         cancel(s);
@@ -154,6 +196,23 @@ static int receive(void *context, struct record r, struct error *err) {
         return 0;
     }
     return serve_or_hold(s, r, err);
+}
+
+/* Sends what is ready, and then any new masks, with which the supervisor masks other stages'
+ * results. The search for .env files comes between the two, so that it holds up no request to the
+ * model. */
+static int flush(struct stage *s, struct error *err) {
+    struct scheduler *d = &s->scheduler;
+    int written = fd_write(STDOUT_FILENO, buf_span(&d->out), err);
+    os_release_memory(&d->out);
+    if (written < 0 || !s->supervised)
+        return written;
+    if (s->prompted)
+        dotenv_refresh(&d->dotenv, &d->setup, (struct span){ 0 }, &d->masks);
+    s->prompted = false;
+    struct span fresh = span_skip(buf_span(&d->masks.records), s->masks_told);
+    s->masks_told += fresh.len;
+    return fd_write(STDOUT_FILENO, fresh, err);
 }
 
 static int run(struct stage *s, struct error *err) {
@@ -179,9 +238,7 @@ static int run(struct stage *s, struct error *err) {
             if (release_held(s, err) < 0)
                 return -1;
         }
-        int written = fd_write(STDOUT_FILENO, buf_span(&d->out), err);
-        os_release_memory(&d->out);
-        if (written < 0)
+        if (flush(s, err) < 0)
             return -1;
     }
     return 0;

@@ -317,7 +317,7 @@ struct record masks_hide_record(const struct masks *m, struct record r, struct b
     if (scratch->len == 0)
         return r;
     buf_add(scratch, span_between(copied, r.json.ptr + r.json.len));
-    return record_trust(buf_span(scratch));
+    return (struct record){ buf_span(scratch), r.type };
 }
 
 /* Keeping masks out of files. */

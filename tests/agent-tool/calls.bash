@@ -44,3 +44,13 @@ with open(sys.argv[1], "wb") as out:
               + chunk(b"IDAT" + zlib.compress(bytes(width + 1))) + chunk(b"IEND"))
 PYTHON
 }
+
+# ask NAME INPUT [FIELDS]: as use, but of the stage that is running.
+ask() {
+    ASKED=$((${ASKED:-0} + 1))
+    call "$1" "$2" "{id: \"c$ASKED\"} + ${3:-null}" | tell
+    eventually grep -qE "^\{\"type\":\"(tool_result|previewed)\",\"id\":\"c$ASKED\".*\}$" "$SCRATCH/out"
+    output=$(grep -E "^\{\"type\":\"(tool_result|previewed)\",\"id\":\"c$ASKED\"" "$SCRATCH/out")
+    CONTENT=$(jq -r '.content // .text' <<<"$output")
+    echo "${CONTENT:0:2000}"
+}

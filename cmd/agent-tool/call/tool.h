@@ -6,6 +6,7 @@
 
 #include "call/field.h"
 #include "confine/confine.h"
+#include "output/mask.h"
 
 /* What a call may do, which decides the calls that it may overlap. */
 enum reach {
@@ -22,11 +23,15 @@ struct call {
     bool whole;              /* for a shell: no limits, and what is printed goes to stdout */
     bool private;            /* leave no copy of the output */
     bool deltas;
-    int cancel_fd; /* readable once the call is cancelled; never read it */
+    bool preview;              /* only work out the diff; set only for a tool that writes files */
+    const struct masks *masks; /* the runner masks the result; a tool must do so before it cuts */
+    const struct seen *seen;   /* see files/seen.h; NULL if there is no session */
+    int cancel_fd;             /* readable once the call is cancelled; never read it */
     int reply_fd;
 
     struct buf content; /* for the model; a failure's message follows it */
     struct buf images;  /* the elements of the list, as JSON */
+    struct buf notes;   /* likewise, of details.seen */
     struct buf details; /* an open JSON object, for emit.h */
 };
 

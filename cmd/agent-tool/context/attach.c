@@ -7,6 +7,7 @@
 #include "base/mem.h"
 #include "context/source.h"
 #include "files/place.h"
+#include "files/seen.h"
 #include "io/file.h"
 #include "io/paths.h"
 #include "output/clip.h"
@@ -38,7 +39,7 @@ static char *named_file(const char *cwd, struct span rest) {
 
 static int attach(const struct context *c, const char *path, struct buf *text, struct buf *images,
                   struct error *err) {
-    auto_buf struct buf bytes = { 0 }, decoded = { 0 };
+    auto_buf struct buf bytes = { 0 }, decoded = { 0 }, masked = { 0 }, notes = { 0 };
     if (source_confined(c, path, &bytes, err) < 0)
         return -1;
     struct span content = buf_span(&bytes);
@@ -49,12 +50,18 @@ static int attach(const struct context *c, const char *path, struct buf *text, s
     /* Text in an old encoding goes as it is, just as read would show it. */
     if (saved_to_utf8(content, &decoded, &(struct error){ 0 }) == 0)
         content = buf_span(&decoded);
+    content = masks_hide(c->masks, content, &masked);
     struct span shown = clip_head(content, MOST_TEXT, SIZE_MAX);
     buf_puts(text, span_ends(buf_span(text), "\n") ? "\n" : "\n\n");
     source_quote(text, "file", place_shown(c->setup->cwd, path), shown);
     if (shown.len < content.len)
         buf_printf(text, "[cut after line %zu; read the file for the rest]\n",
                    span_count_lines(shown));
+    emit_array(&notes, NULL);
+    seen_note(&notes, c->setup->workspace, path, buf_span(&bytes), 1,
+              shown.len < content.len ? (int64_t)span_count_lines(shown) : SEEN_TO_END);
+    emit_array_end(&notes);
+    seen_record(c->seen, buf_span(&notes));
     return 0;
 }
 

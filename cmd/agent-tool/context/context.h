@@ -4,6 +4,7 @@
 #pragma once
 
 #include "confine/confine.h"
+#include "output/mask.h"
 
 /* Starts as { 0 }. */
 struct context {
@@ -12,6 +13,10 @@ struct context {
     struct buf prompt;         /* system records */
     jv skills, templates;      /* objects, by name: see skills.h and templates.h */
     jv warnings;               /* a list of texts */
+
+    /* Borrowed, and set by whoever calls context_expand(). */
+    const struct masks *masks;
+    struct buf *seen; /* gets a seen record for each file that is attached whole */
 };
 
 /* Replaces what *c held. A faulty file is a warning, unless it was to be the prompt. */

@@ -120,7 +120,7 @@ static bool ends_in_crlf(struct ending *e, const char *place) {
     return e->lf && e->lf > e->text.ptr && e->lf[-1] == '\r';
 }
 
-static void add_with_crlf(struct buf *out, struct span text) {
+void match_add_crlf(struct buf *out, struct span text) {
     for (size_t i = 0; i < text.len; i++) {
         if (text.ptr[i] == '\n' && (i == 0 || text.ptr[i - 1] != '\r'))
             buf_putc(out, '\r');
@@ -130,6 +130,14 @@ static void add_with_crlf(struct buf *out, struct span text) {
 
 static bool has_cr(struct span text) {
     return memchr(text.ptr, '\r', text.len) != NULL;
+}
+
+bool match_needs_crlf(struct span old, struct span text) {
+    size_t ends = 0;
+    for (size_t i = 0; i < old.len; i++)
+        if (old.ptr[i] == '\n' && (ends++, i == 0 || old.ptr[i - 1] != '\r'))
+            return false;
+    return ends > 0 && !has_cr(text) && memchr(text.ptr, '\n', text.len);
 }
 
 static int splice(struct cursor c, struct span folded, struct span wanted, struct match_edit edit,
@@ -148,7 +156,7 @@ static int splice(struct cursor c, struct span folded, struct span wanted, struc
             report->line = span_count_lines(span_head(c.text, (size_t)(real.ptr - c.text.ptr) + 1));
         buf_add(out, span_between(copied, real.ptr));
         if (!verbatim && ends_in_crlf(&ending, real.ptr))
-            add_with_crlf(out, new_text);
+            match_add_crlf(out, new_text);
         else
             buf_add(out, new_text);
         copied = real.ptr + real.len;

@@ -28,5 +28,10 @@ int match_apply(struct span text, struct match_edit edit, struct buf *out,
 /* Appends text as it is compared at that level. */
 void match_fold(struct span text, enum match_level level, struct buf *out);
 
+/* Whether every line of old ends in CRLF, and those of text in LF. */
+bool match_needs_crlf(struct span old, struct span text);
+/* Appends text with CRLF for each LF. */
+void match_add_crlf(struct buf *out, struct span text);
+
 /* Appends advice that quotes the lines of text most like wanted, with their white space visible. */
 void match_nearest(struct span text, struct span wanted, struct buf *out);

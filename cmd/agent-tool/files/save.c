@@ -5,12 +5,9 @@
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "base/id.h"
-#include "base/limits.h"
 #include "base/mem.h"
-#include "files/place.h"
 #include "io/fd.h"
 #include "io/file.h"
 #include "os/files.h"
@@ -45,71 +42,92 @@ static bool copy_metadata(int from, const struct stat *old, int to) {
            fstat(to, &st) == 0 && st.st_mode == old->st_mode;
 }
 
-enum attempt { DONE, UNFIT, FAILED };
-
-/* old_fd is -1 for a new file. errno says why it was not done. */
-static enum attempt swap_in(const char *target, int old_fd, const struct stat *old,
-                            struct span bytes) {
-    auto_mem char *folder = folder_of(target);
+/* Writes the bytes to a fresh file beside the target, and gives that the old one's metadata.
+ * Returns false if they do not fit. If only the metadata does not, it leaves no draft. */
+static bool make_draft(struct save *s, const char *folder, mode_t mode) {
     auto_mem char *draft = mem_format("%s/.agent-%.12s.tmp", folder, id_token().text);
-    auto_fd int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old_fd < 0 ? 0666 : 0600);
+    auto_fd int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, s->fd < 0 ? mode : 0600);
     if (fd < 0)
-        return UNFIT;
-    enum attempt attempt = UNFIT;
-    if (fd_write(fd, bytes, &(struct error){ 0 }) < 0 || !fd_sync(fd))
-        attempt = FAILED;
-    else if ((old_fd < 0 || copy_metadata(old_fd, old, fd)) && rename(draft, target) == 0)
-        return DONE;
+        return s->fd >= 0;
+    bool written = fd_write(fd, s->bytes, &(struct error){ 0 }) == 0 && fd_sync(fd);
     int cause = errno;
-    unlink(draft);
+    if (written && (s->fd < 0 || copy_metadata(s->fd, &s->old, fd)))
+        s->draft = take_mem(&draft);
+    else
+        unlink(draft);
     errno = cause;
-    return attempt;
+    return written;
 }
 
-static enum attempt overwrite(int fd, const struct stat *old, struct span bytes) {
+static bool overwrite(int fd, const struct stat *old, struct span bytes) {
     off_t size = (off_t)bytes.len;
     /* Grow it first, so that a full disk is met while the old bytes are whole. */
     int cause = size > old->st_size ? posix_fallocate(fd, old->st_size, size - old->st_size) : 0;
     if (cause) {
         errno = ftruncate(fd, old->st_size) < 0 ? errno : cause;
-        return FAILED;
+        return false;
     }
     if (fd_write(fd, bytes, &(struct error){ 0 }) < 0 || ftruncate(fd, size) < 0 || !fd_sync(fd))
-        return FAILED;
+        return false;
     if (old->st_mode & (S_ISUID | S_ISGID)) /* writing cleared them */
         fchmod(fd, old->st_mode & 07777);
-    return DONE;
+    return true;
 }
 
-int save_file(const char *path, struct span bytes, struct error *err) {
-    auto_mem char *target = follow_links(path);
-    struct stat old = { 0 };
-    if (span_ends(span_of(path), "/") || (stat(target, &old) == 0 && !S_ISREG(old.st_mode)))
+static int cannot_write(const struct save *s, struct error *err) {
+    return fail(err, ERR_IO, "cannot write '%s': %m", s->target);
+}
+
+int save_prepare(struct save *s, const char *path, struct span bytes, mode_t mode,
+                 struct error *err) {
+    if (span_ends(span_of(path), "/") || (s->old.st_mode && !S_ISREG(s->old.st_mode)))
         return fail(err, ERR_INPUT, "'%s' is not a regular file", path);
+    s->target = follow_links(path);
+    s->bytes = bytes;
     /* Opened even if it is to be replaced: a file that is read-only stays as it is. */
-    auto_fd int fd = open(target, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    enum attempt attempt = FAILED;
-    if (fd >= 0) {
-        attempt = old.st_nlink == 1 ? swap_in(target, fd, &old, bytes) : UNFIT;
-        if (attempt == UNFIT)
-            attempt = overwrite(fd, &old, bytes);
-    } else if (errno == ENOENT) {
-        auto_mem char *folder = folder_of(target);
-        if (file_make_folder(folder, 0777, err) < 0)
-            return -1;
-        attempt = swap_in(target, -1, NULL, bytes);
-    }
-    if (attempt != DONE)
-        return fail(err, ERR_IO, "cannot write '%s': %m", target);
-    file_sync_folder_of(target);
+    s->fd = open(s->target, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    if (s->fd < 0 && errno != ENOENT)
+        return cannot_write(s, err);
+    auto_mem char *folder = folder_of(s->target);
+    if (s->fd < 0 && file_make_folder(folder, 0777, err) < 0)
+        return -1;
+    bool in_place = s->fd >= 0 && s->old.st_nlink != 1;
+    return in_place || make_draft(s, folder, mode) ? 0 : cannot_write(s, err);
+}
+
+int save_commit(struct save *s, struct error *err) {
+    /* Unlike rename(), link() never replaces a file that has just been made. */
+    bool linked = s->fd < 0 && link(s->draft, s->target) == 0;
+    if (s->fd < 0 && !linked && errno == EEXIST)
+        return fail(err, ERR_BUSY, "another program has just made '%s'", s->target);
+    if (linked)
+        unlink(s->draft);
+    if (linked || (s->draft && rename(s->draft, s->target) == 0))
+        free(take_mem(&s->draft));
+    else if (s->fd < 0 || !overwrite(s->fd, &s->old, s->bytes))
+        return cannot_write(s, err);
+    file_sync_folder_of(s->target);
     return 0;
 }
 
-struct diff_count save_diff(struct call *call, const char *path, struct span before,
-                            struct span after) {
-    auto_buf struct buf diff = { 0 };
-    struct diff_count count =
-        diff_unified(place_shown(call->setup->cwd, path), before, after, 256 * KIB, &diff);
-    emit_text(&call->details, "diff", buf_span(&diff));
-    return count;
+bool save_is_stale(const struct save *s, const char *path) {
+    struct stat now = { 0 };
+    stat(path, &now);
+    return now.st_ino != s->old.st_ino || now.st_size != s->old.st_size ||
+           now.st_mtim.tv_sec != s->old.st_mtim.tv_sec ||
+           now.st_mtim.tv_nsec != s->old.st_mtim.tv_nsec;
+}
+
+void save_free(struct save *s) {
+    if (s->draft)
+        unlink(s->draft);
+    free(s->draft);
+    free(s->target);
+    drop_fd(&s->fd);
+}
+
+int save_file(const char *path, struct span bytes, struct error *err) {
+    __attribute__((cleanup(save_free))) struct save s = { .fd = -1 };
+    stat(path, &s.old);
+    return save_prepare(&s, path, bytes, 0666, err) < 0 ? -1 : save_commit(&s, err);
 }

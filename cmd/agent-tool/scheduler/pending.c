@@ -38,6 +38,8 @@ static int admit(struct pending *call, jv settings, struct error *err) {
     const struct tool *tool = call->tool = tool_named(name);
     if (!tool || !tool_offered(tool, settings))
         return unknown_tool(name, settings, err);
+    if (call->preview && tool->reach != REACH_WRITE_FILE)
+        return fail(err, ERR_USAGE, "only a change of files has a preview");
     call->reach = reach_of(call, settings);
     auto_mem void *args = mem_new(tool->args_size);
     int result = field_parse(tool->fields, pending_get(call, "input"), args, err);
@@ -48,7 +50,14 @@ static int admit(struct pending *call, jv settings, struct error *err) {
 struct pending *pending_new(struct record r, const struct setup *setup) {
     struct pending *call = mem_new(sizeof *call);
     struct error err = { 0 };
+    call->preview = record_is(r, "preview");
     call_normalize(&call->record, r.json);
+    if (call->preview) {
+        auto_mem char *normal = buf_take(&call->record);
+        emit_record(&call->record, "preview");
+        emit_members(&call->record, span_of(normal), (const char *[]){ "type", NULL });
+        emit_end(&call->record);
+    }
     if (admit(call, setup->settings, &err) < 0)
         pending_fail(call, &err);
     return call;
@@ -108,6 +117,15 @@ void pending_finish(struct pending *call, const struct outcome *outcome, struct 
     bool blocked = kind == ERR_POLICY || (kind == ERR_IO && denials.len && !ran);
 
     struct buf *out = &call->result;
+    if (call->preview) {
+        emit_record(out, "previewed");
+        emit_raw(out, "id", pending_get(call, "id"));
+        if (raw_inside(raw_get(outcome->details, "diff")).len)
+            emit_raw(out, "text", raw_get(outcome->details, "diff"));
+        emit_end(out);
+        call->state = PENDING_DONE;
+        return;
+    }
     emit_record(out, "tool_result");
     emit_raw(out, "id", pending_get(call, "id"));
     emit_raw(out, "name", pending_get(call, "name"));

@@ -9,6 +9,7 @@ struct pending {
     enum { PENDING_WAITING, PENDING_RUNNING, PENDING_DONE } state;
     struct buf record; /* the record, normalized */
     const struct tool *tool;
+    bool preview;            /* it is only to be shown, and its result is a previewed record */
     struct confine *confine; /* lent: what its runner is held to; NULL until that is settled */
     struct permit permit;
     bool watched;           /* by the quarantine */

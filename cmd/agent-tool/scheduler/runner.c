@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "base/mem.h"
+#include "files/seen.h"
 #include "io/fd.h"
 #include "os/process.h"
 
@@ -13,6 +14,9 @@ static int run_tool(struct call *call, struct record r, struct error *err) {
     const struct tool *tool = tool_named(name);
     auto_mem void *args = mem_new(tool->args_size);
     int result = field_parse(tool->fields, record_get(r, "input"), args, err);
+    /* A tool that writes files puts each mask's value back. */
+    if (result == 0 && tool->reach == REACH_ANY)
+        result = masks_check(call->masks, record_get(r, "input"), err);
     if (result == 0)
         result = tool->run(call, args, err);
     field_free(tool->fields, args);
@@ -24,16 +28,20 @@ static void answer(struct call *call, struct record r, bool cancelled, struct bu
     emit_object(&call->details, NULL);
     int result =
         cancelled ? fail(&err, ERR_CANCELLED, "cancelled before it ran") : run_tool(call, r, &err);
+    emit_elements(&call->details, "seen", &call->notes);
     emit_object_end(&call->details);
+    auto_buf struct buf masked = { 0 };
     emit_record(out, "outcome");
     if (result < 0) {
-        emit_str(out, "error", err.message);
+        emit_text(out, "error", masks_hide(call->masks, span_of(err.message), &masked));
         emit_str(out, "kind", error_name(err.kind));
     }
-    emit_raw(out, "details", buf_span(&call->details));
+    struct record details = { buf_span(&call->details) };
+    emit_raw(out, "details", masks_hide_record(call->masks, details, &masked).json);
     emit_elements(out, "images", &call->images);
-    emit_text(out, "content", buf_span(&call->content));
+    emit_text(out, "content", masks_hide(call->masks, buf_span(&call->content), &masked));
     emit_end(out);
+    buf_free(&call->notes);
     buf_free(&call->content);
     buf_free(&call->images);
     buf_free(&call->details);
@@ -51,15 +59,24 @@ static int serve(void *context) {
     struct error err = { 0 };
     struct lines in = { .fd = STDIN_FILENO };
     struct buf out = { 0 };
+    struct masks masks = { 0 };
+    struct seen seen = { 0 };
     struct call call = { .setup = spec->setup,
+                         .masks = &masks,
+                         .seen = spec->setup->session_id ? &seen : NULL,
                          .confine = spec->confine,
                          .whole = spec->whole,
                          .cancel_fd = STDIN_FILENO,
                          .reply_fd = spec->whole ? STDIN_FILENO : STDOUT_FILENO };
     for (struct span line; lines_read(&in, &line, &err) > 0;) {
         struct record r = record_trust(line);
-        if (!record_is(r, "tool_call"))
-            continue; /* a cancel that came too late */
+        if (record_is(r, "mask"))
+            masks_take(&masks, r);
+        if (record_is(r, "seen"))
+            seen_take(&seen, r);
+        call.preview = record_is(r, "preview");
+        if (!call.preview && !record_is(r, "tool_call"))
+            continue; /* one of those, or a cancel that came too late */
         call.private = raw_true(record_get(r, "private"));
         call.deltas = spec->deltas && !call.private;
         answer(&call, r, in.start < in.data.len, &out);

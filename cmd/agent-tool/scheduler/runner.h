@@ -1,5 +1,6 @@
-/* runner.h: a long-lived child that runs one call at a time. It is sent a tool_call record, and
- * perhaps then a cancel. It answers with tool_delta records, and then
+/* runner.h: a long-lived child that runs one call at a time. It is sent any new mask and seen
+ * records, then a tool_call or a preview, and perhaps then a cancel. It answers with tool_delta
+ * records, and then
  *
  *     outcome content [error kind] [images] details
  */

@@ -4,6 +4,8 @@
 #include "base/mem.h"
 #include "cli/cli.h"
 #include "confine/git/scan.h"
+#include "files/seen.h"
+#include "record/call.h"
 
 enum {
     MOST_QUICK = 3,      /* runners started for quick calls, which gain little from more */
@@ -36,6 +38,7 @@ void scheduler_configure(struct scheduler *d) {
         if (d->kept_count)
             keeper_look(&d->keeper, &logged);
         end_terminals(d);
+        buf_free(&d->seen);
         free(d->session_id);
         d->session_id = d->setup.session_id ? mem_strdup(d->setup.session_id) : NULL;
     }
@@ -63,6 +66,9 @@ void scheduler_free(struct scheduler *d) {
         cli_say("%.*s", SPAN_ARG(span_trim(buf_span(&quarantined))));
     for (struct pending *call; (call = d->first); pending_free(call))
         d->first = call->next;
+    masks_free(&d->masks);
+    buf_free(&d->seen);
+    jv_free(d->dotenv.files);
     buf_free(&d->out);
     setup_free(&d->setup);
 }
@@ -139,8 +145,10 @@ static struct confine *granted(struct scheduler *d, struct error *err) {
 static void seek_permit(struct scheduler *d, struct pending *call) {
     struct error err = { 0 };
     struct confine *c = granted(d, &err);
-    int verdict =
-        c ? permit_seek(&call->permit, buf_span(&call->record), &d->setup, &c, &d->out, &err) : -1;
+    int verdict = !c              ? -1
+                  : call->preview ? 1
+                                  : permit_seek(&call->permit, buf_span(&call->record), &d->setup,
+                                                &c, &d->out, &err);
     if (verdict < 0)
         pending_fail(call, &err);
     if (verdict > 0)
@@ -208,6 +216,22 @@ static int64_t overdue_at(const struct scheduler *d, const struct pending *call)
     return call->started + (seconds + OVERDUE_SECONDS) * 1000;
 }
 
+/* Sends the call, after whatever its runner needs and has not yet been told. */
+static void send_call(struct scheduler *d, struct slot *slot) {
+    struct buf *out = &slot->runner->out.data;
+    if (!d->whole)
+        dotenv_refresh(&d->dotenv, &d->setup, call_subject(pending_get(slot->call, "input")),
+                       &d->masks);
+    buf_add(out, span_skip(buf_span(&d->masks.records), slot->masks_sent));
+    slot->masks_sent = d->masks.records.len;
+    if (slot->call->tool->reach == REACH_WRITE_FILE) {
+        buf_add(out, span_skip(buf_span(&d->seen), slot->seen_sent));
+        slot->seen_sent = d->seen.len;
+    }
+    buf_add(out, buf_span(&slot->call->record));
+    outbox_send(&slot->runner->out, &(struct error){ 0 }); /* a dead runner shows when it is read */
+}
+
 static void start(struct scheduler *d, struct pending *call) {
     if (!call->confine)
         seek_permit(d, call);
@@ -228,9 +252,8 @@ static void start(struct scheduler *d, struct pending *call) {
     call->state = PENDING_RUNNING;
     call->started = clock_ms();
     slot->overdue = overdue_at(d, call);
-    buf_add(&slot->runner->out.data, buf_span(&call->record));
-    outbox_send(&slot->runner->out, &(struct error){ 0 }); /* a dead runner shows when it is read */
-    if (d->live) {
+    send_call(d, slot);
+    if (d->live && !call->preview) {
         emit_record(&d->out, "tool_start");
         emit_raw(&d->out, "id", pending_get(call, "id"));
         emit_end(&d->out);
@@ -254,9 +277,24 @@ void scheduler_advance(struct scheduler *d) {
     }
 }
 
+/* The call may have made a .env file, or found one, and shown secrets that its runner did not know.
+ */
+static struct record mask_late_secrets(struct scheduler *d, const struct slot *slot,
+                                       struct record r, struct buf *scratch) {
+    struct span subject = call_subject(pending_get(slot->call, "input"));
+    if (!d->whole && slot->call->tool->reach != REACH_READ_FILE) {
+        dotenv_follow(&d->dotenv, &d->setup, subject, &d->masks);
+        dotenv_follow(&d->dotenv, &d->setup, r.json, &d->masks);
+        if (record_is(r, "outcome"))
+            dotenv_refresh(&d->dotenv, &d->setup, subject, &d->masks);
+    }
+    return slot->masks_sent < d->masks.records.len ? masks_hide_record(&d->masks, r, scratch) : r;
+}
+
 static void conclude(struct scheduler *d, struct slot *slot, struct record r) {
-    auto_buf struct buf denials = { 0 }, complaints = { 0 };
-    struct outcome outcome = runner_outcome(r);
+    auto_buf struct buf denials = { 0 }, complaints = { 0 }, masked = { 0 };
+    struct outcome outcome = runner_outcome(mask_late_secrets(d, slot, r, &masked));
+    seen_record(&d->seen, raw_get(outcome.details, "seen"));
     /* Look for refused paths in a command's output and in errors, never in a file's text. */
     bool ran_commands = slot->call->tool->reach == REACH_ANY;
     if (ran_commands)
@@ -279,6 +317,8 @@ static void serve(struct scheduler *d, struct slot *slot) {
         if (slot->call && record_is(r, "outcome")) {
             conclude(d, slot, r);
         } else if (slot->call && record_is(r, "tool_delta")) {
+            auto_buf struct buf masked = { 0 };
+            r = mask_late_secrets(d, slot, r, &masked);
             emit_record(&d->out, "tool_delta");
             emit_raw(&d->out, "id", pending_get(slot->call, "id"));
             emit_raw(&d->out, "text", record_get(r, "text"));

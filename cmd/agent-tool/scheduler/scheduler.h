@@ -3,6 +3,7 @@
 #pragma once
 
 #include "confine/git/keeper.h"
+#include "files/dotenv.h"
 #include "scheduler/pending.h"
 #include "scheduler/runner.h"
 
@@ -17,6 +18,7 @@ struct slot {
     int64_t deadline;     /* for heeding a cancel */
     int64_t overdue;      /* when a runner that is silent past its call's timeout is given up */
     uint64_t layout;      /* confine_layout(), when the runner started */
+    size_t masks_sent, seen_sent; /* how much of those records the runner has had */
 };
 
 /* Starts as { 0 }. Fill in setup, and then call scheduler_configure(). */
@@ -25,6 +27,9 @@ struct scheduler {
     bool whole, deltas; /* see tool.h */
     bool live;          /* tool_start is sent, and results come as soon as they are ready */
     struct buf out;     /* records to send on; the owner empties it */
+    struct masks masks; /* the owner may add to these two */
+    struct buf seen;    /* the session's seen records */
+    struct dotenv dotenv;
 
     struct confine *confine;
     struct confine *granted; /* confine with the stored grants; NULL until it is needed */
@@ -46,6 +51,7 @@ void scheduler_free(struct scheduler *d);
 
 #define auto_scheduler __attribute__((cleanup(scheduler_free)))
 
+/* r is a tool_call or a preview. */
 void scheduler_add(struct scheduler *d, struct record r);
 /* Queues a record that is not ours, to go out after the results of the calls before it. */
 void scheduler_pass(struct scheduler *d, struct record r);

@@ -9,7 +9,10 @@
 #include "base/mem.h"
 #include "call/tool.h"
 #include "confine/jobs.h"
+#include "files/place.h"
+#include "files/seen.h"
 #include "io/fd.h"
+#include "io/paths.h"
 #include "io/waits.h"
 #include "output/clip.h"
 #include "text/text.h"
@@ -23,6 +26,7 @@ enum {
     DELTA_BYTES = 8192,
     CHUNK = 64 * 1024,
     MOST_JOBS = 10,
+    MOST_WORDS = 32, /* of a command, that are tried as names of files */
 };
 
 struct bash_args {
@@ -56,7 +60,9 @@ struct shell {
     struct clip clip;
     struct spill spill;
     struct flood flood;
-    struct buf chunk;
+    uint64_t taken;   /* bytes, before masking */
+    struct buf chunk; /* what has been read; between reads, the end that may yet become a secret */
+    struct buf masked;
     struct buf unsent; /* the end of what has come since the last delta */
     int64_t next_delta;
 };
@@ -69,6 +75,7 @@ static void shell_free(struct shell *s) {
     spill_free(&s->spill);
     flood_free(&s->flood);
     buf_free(&s->chunk);
+    buf_free(&s->masked);
     buf_free(&s->unsent);
 }
 
@@ -133,31 +140,43 @@ static int keep(struct shell *s, int which, struct span bytes, struct error *err
     return s->call->whole ? tool_print(s->call, bytes, err) : 0;
 }
 
-/* Moves what waits in the pipe into flood's, and on to the spill file or nowhere, but for the end
- * that may be shown. Returns how much is left. */
-static size_t skim(struct shell *s, int pipe) {
+/* Once nothing more is spilled, drops what waits in the pipe but for the end that may be shown.
+ * Returns how much is left, which is then to be read from s->flood. */
+static size_t skim(struct shell *s, int pipe, bool *dropped) {
     size_t held = s->clip.total > CLIP_BYTES ? flood_fill(&s->flood, pipe) : 0;
-    bool spilling = may_spill(s) && !s->spill.stopped;
-    if (s->call->whole || held <= CLIP_BYTES || (spilling && held > LIMIT_SPILL - s->spill.size))
+    if (s->call->whole || held <= CHUNK || (may_spill(s) && !s->spill.stopped))
         return held;
-    size_t passed = flood_pass(&s->flood, spilling ? s->spill.fd : -1, held - CLIP_BYTES);
-    s->spill.size += spilling ? passed : 0;
-    clip_skip(&s->clip, passed);
-    return held - passed;
+    size_t count = flood_drop(&s->flood, held - CHUNK);
+    s->taken += count;
+    clip_skip(&s->clip, count + s->chunk.len);
+    buf_resize(&s->chunk, 0);
+    *dropped = true;
+    return held - count;
 }
 
 static int take_output(struct shell *s, int which, struct error *err) {
-    char *chunk = buf_room(&s->chunk, CHUNK);
-    size_t held = skim(s, s->pipes[which]);
+    bool dropped = false;
+    size_t held = skim(s, s->pipes[which], &dropped);
     int result = 0;
     do {
-        ssize_t got = read(held ? s->flood.out : s->pipes[which], chunk, CHUNK);
+        ssize_t got =
+            read(held ? s->flood.out : s->pipes[which], buf_room(&s->chunk, CHUNK), CHUNK);
         if (got <= 0) {
             drop_fd(&s->pipes[which]);
             break;
         }
         held -= held ? (size_t)got : 0;
-        result |= keep(s, which, (struct span){ chunk, (size_t)got }, err);
+        s->taken += (size_t)got;
+        buf_resize(&s->chunk, s->chunk.len + (size_t)got);
+        struct span rest = buf_span(&s->chunk);
+        struct span text = masks_hide_start(s->call->masks, &rest, &s->masked);
+        /* After a gap, the first bytes may be the second half of a secret. */
+        struct span torn = span_head(text, dropped ? s->call->masks->longest : 0);
+        if (dropped)
+            clip_skip(&s->clip, torn.len);
+        dropped = false;
+        result |= keep(s, which, span_skip(text, torn.len), err);
+        buf_drop(&s->chunk, s->chunk.len - rest.len);
     } while (held);
     return result;
 }
@@ -198,11 +217,11 @@ static void drain(struct shell *s) {
         int waiting = 0;
         if (s->pipes[i] >= 0)
             ioctl(s->pipes[i], FIONREAD, &waiting);
-        for (uint64_t end = s->clip.total + (uint64_t)waiting;
-             s->pipes[i] >= 0 && s->clip.total < end;)
+        for (uint64_t end = s->taken + (uint64_t)waiting; s->pipes[i] >= 0 && s->taken < end;)
             take_output(s, i, &ignored);
     }
     follow(s, clock_ms() + DRAIN_MS, -1, &ignored);
+    keep(s, OUT, masks_hide(s->call->masks, buf_span(&s->chunk), &s->masked), &ignored);
 }
 
 static void stop(struct shell *s) {
@@ -246,11 +265,31 @@ static void report_jobs(struct shell *s) {
     jobs_list(s->proc->pid, &jobs);
     if (jobs.len)
         emit_bool(&s->call->details, "left_jobs", true);
-    struct span rest = buf_span(&jobs), job;
+    struct span rest = masks_hide(s->call->masks, buf_span(&jobs), &s->masked), job;
     for (int i = 0; i < MOST_JOBS && span_split(&rest, '\n', &job); i++)
         tool_remark(s->call, "still running: %.*s", SPAN_ARG(utf8_head(job, 100)));
     if (rest.len)
         tool_remark(s->call, "and %zu more", span_count_lines(rest));
+}
+
+/* A file that the command names, and whose whole text it printed, has been seen as well as by read.
+ */
+static void note_printed_files(struct call *call, const char *command) {
+    auto_mem char *copy = mem_strdup(command);
+    char *rest = copy, *word;
+    for (int i = 0; i < MOST_WORDS && (word = strtok_r(i ? NULL : copy, " \t\n'\";&|<>()", &rest));
+         i++) {
+        auto_mem char *path = paths_resolve(call->setup->cwd, word);
+        auto_buf struct buf bytes = { 0 }, masked = { 0 };
+        struct stat st;
+        if (stat(path, &st) < 0 || !S_ISREG(st.st_mode) || st.st_size == 0 ||
+            (size_t)st.st_size > CLIP_BYTES ||
+            place_read(path, CLIP_BYTES, &bytes, &(struct error){ 0 }) < 0)
+            continue;
+        struct span text = masks_hide(call->masks, buf_span(&bytes), &masked);
+        if (memmem(call->content.data, call->content.len, text.ptr, text.len))
+            seen_note(&call->notes, call->setup->workspace, path, buf_span(&bytes), 1, SEEN_TO_END);
+    }
 }
 
 static int run(struct call *call, const void *input, struct error *err) {
@@ -270,6 +309,8 @@ static int run(struct call *call, const void *input, struct error *err) {
     drain(&s);
     send_delta(&s);
     report_output(&s);
+    if (call->seen && s.clip.total)
+        note_printed_files(call, args->command);
     if (result == 0)
         report_jobs(&s);
     if (s.pipes[OUT] >= 0 && !call->whole)

@@ -116,6 +116,8 @@ static int render(struct call *call, const struct page *page, bool html, const c
 }
 
 static int show(struct call *call, struct span text, int64_t offset, struct error *err) {
+    auto_buf struct buf masked = { 0 };
+    text = masks_hide(call->masks, text, &masked);
     size_t total = span_count_lines(text), first = offset > 1 ? (size_t)offset : 1;
     if (first > 1 && first > total)
         return fail(err, ERR_INPUT, "the page has only %zu lines", total);

@@ -25,8 +25,8 @@ size_t flood_fill(struct flood *s, int source) {
     return move(source, s->in, CAPACITY);
 }
 
-size_t flood_pass(struct flood *s, int fd, size_t count) {
-    return move(s->out, fd < 0 ? s->null : fd, count);
+size_t flood_drop(struct flood *s, size_t count) {
+    return move(s->out, s->null, count);
 }
 
 void flood_free(struct flood *s) {

@@ -16,6 +16,6 @@ struct flood {
 /* Moves what waits in the pipe source into our own, which must be empty, and returns how much
  * that was. After 0, read source as usual. */
 size_t flood_fill(struct flood *s, int source);
-/* Moves up to count bytes unread to the file fd or, if that is -1, drops them. Returns how many. */
-size_t flood_pass(struct flood *s, int fd, size_t count);
+/* Drops up to count bytes unread. Returns how many. */
+size_t flood_drop(struct flood *s, size_t count);
 void flood_free(struct flood *s);

@@ -1,7 +1,9 @@
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "base/mem.h"
 #include "files/place.h"
+#include "files/seen.h"
 #include "io/fd.h"
 #include "output/clip.h"
 #include "output/image.h"
@@ -82,17 +84,19 @@ static int decode_utf16(struct window *w, struct error *err) {
     return 0;
 }
 
-static void show_lines(struct call *call, struct span text, int64_t first, int64_t limit) {
+/* Returns the last line that it showed. */
+static int64_t show_lines(struct call *call, struct span text, int64_t first, int64_t limit) {
+    auto_buf struct buf masked = { 0 };
     struct span shown =
         clip_head(text, CLIP_BYTES, limit && limit < CLIP_LINES ? (size_t)limit : CLIP_LINES);
-    buf_add(&call->content, shown);
+    buf_add(&call->content, masks_hide_head(call->masks, text, shown.len, &masked));
     if (utf8_valid_length(shown) < shown.len)
         tool_remark(call, "not UTF-8: write would lose the bytes shown as " UTF8_REPLACEMENT
                           ", and edit keeps them");
     if (text.len == 0)
         tool_remark(call, "the file is empty");
     if (shown.len == text.len)
-        return;
+        return SEEN_TO_END;
     int64_t next = first + (int64_t)span_count_lines(shown);
     if (span_ends(shown, "\n"))
         tool_remark(call, "lines %" PRId64 "-%" PRId64 "; more with offset=%" PRId64, first,
@@ -102,16 +106,18 @@ static void show_lines(struct call *call, struct span text, int64_t first, int64
                     "line %" PRId64 " is cut after %zu bytes: get the rest of it with bash, and "
                     "later lines with offset=%" PRId64,
                     first, shown.len, next);
+    return next - 1;
 }
 
-static int show(struct call *call, struct window *w, const struct read_args *args,
-                struct error *err) {
+/* Returns the last line that it showed, or -1. */
+static int64_t show(struct call *call, struct window *w, const struct read_args *args,
+                    struct error *err) {
     if (slide(w, 0, err) < 0)
         return -1;
     if (!call->whole) {
         struct span start = buf_span(&w->data);
         if (image_type(start))
-            return show_image(call, w, err);
+            return show_image(call, w, err) < 0 ? -1 : SEEN_TO_END;
         if (!saved_is_utf16(start) && clip_is_binary(start))
             return fail(err, ERR_INPUT, "it is binary, and no image; look at it with file or od");
         if (saved_is_utf16(start) && decode_utf16(w, err) < 0)
@@ -127,8 +133,7 @@ static int show(struct call *call, struct window *w, const struct read_args *arg
                     passed);
     if (call->whole)
         return pass_lines(w, args->limit ? args->limit : INT64_MAX, call, err) < 0 ? -1 : 0;
-    show_lines(call, buf_span(&w->data), first, args->limit);
-    return 0;
+    return show_lines(call, buf_span(&w->data), first, args->limit);
 }
 
 static int run(struct call *call, const void *input, struct error *err) {
@@ -137,7 +142,18 @@ static int run(struct call *call, const void *input, struct error *err) {
     __attribute__((cleanup(window_free))) struct window w = { .fd = place_open(path, err) };
     if (w.fd < 0)
         return -1;
-    return show(call, &w, args, err) < 0 ? fail_context(err, "cannot read '%s'", path) : 0;
+    /* What counts as seen must be the very bytes that are shown, so they are read once. */
+    struct stat st;
+    bool noted = call->seen && fstat(w.fd, &st) == 0 && (size_t)st.st_size <= SEEN_LARGEST;
+    auto_buf struct buf bytes = { 0 };
+    int64_t last = noted ? fill(&w, (size_t)st.st_size + 1, err) : 0;
+    buf_add(&bytes, buf_span(&w.data));
+    noted = noted && w.ended;
+    if (last < 0 || (last = show(call, &w, args, err)) < 0)
+        return fail_context(err, "cannot read '%s'", path);
+    if (noted)
+        seen_note(&call->notes, call->setup->workspace, path, buf_span(&bytes), args->offset, last);
+    return 0;
 }
 
 const struct tool tool_read = {

@@ -217,7 +217,7 @@ static int follow(const struct visit *v, const struct terminal_args *args, bool 
 }
 
 static int report(struct call *call, pid_t shell, struct span data, struct error *err) {
-    auto_buf struct buf text = { 0 }, shown = { 0 };
+    auto_buf struct buf text = { 0 }, masked = { 0 }, shown = { 0 };
     auto_clip struct clip clip = { 0 };
     struct span reason = raw_get(data, "reason"), state = raw_get(data, "status");
     int status = (int)raw_int(raw_get(data, "exitCode"), -1);
@@ -228,7 +228,7 @@ static int report(struct call *call, pid_t shell, struct span data, struct error
         buf_resize(&text, text.len - 1); /* the prompt comes again with the next command */
     else if (text.len)
         buf_putc(&text, '\n');
-    clip_add(&clip, buf_span(&text));
+    clip_add(&clip, masks_hide(call->masks, buf_span(&text), &masked));
     clip_render(&clip, &shown);
     if (tool_print(call, buf_span(&shown), err) < 0)
         return -1;

@@ -1,0 +1,94 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # commands are for the tool's shell
+load ../support/common
+load calls
+
+KEY=sk-decoy-0123456789abcdef
+prepare() { printf 'PORT=3000\nSTRIPE_KEY=%s\n' $KEY >.env; }
+never_sent() { run -1 grep -a "${1:-decoy-01}" "$SCRATCH/out"; }
+
+@test "a .env file's secrets are masked however it is written, and wherever it lies" {
+    mkdir -p api a/b/node_modules/c
+    printf '%s\r\n' $'\xef\xbb\xbfexport A_TOKEN = "decoy one two"' "B_SECRET='decoy#three' # note" \
+        '# OLD_PASSWORD=decoy-four' 'DB=postgres://app:decoy5five@db/app' 'PG_PASSWORD=postgres' \
+        'PEM="-----BEGIN KEY-----' 'MIIdecoy6AAAABBBBCCCC' '-----END KEY-----"' 'MODE=production' >api/.env.local
+    echo 'DEEP_TOKEN=decoy-seven' >a/b/node_modules/c/.env
+    printf 'W_TOKEN=decoy-eight\n' | iconv -t UTF-16 >wide.env
+    echo 'API_TOKEN=your-token-here' >.env.example
+    stage
+    ask bash '{command: "cat .env api/.e*; echo postgres"}'
+    [[ $CONTENT == *'PORT=3000'*'STRIPE_KEY=[secret:STRIPE_KEY]'*'app:[secret:DB]@db'* ]]
+    [[ $CONTENT == *'PG_PASSWORD=[secret:PG_PASSWORD]'*$'MODE=production\r\npostgres' ]]
+    ask grep '{pattern: "TOKEN", all: true}'
+    [[ $CONTENT == *'[secret:DEEP_TOKEN]'* ]]
+    [[ $CONTENT == *your-token-here* ]]
+    ask read '{path: "wide.env"}'
+    ask bash '{command: "echo NEW_SECRET=dec\"\"oy-nine >.env.new; cat .env.new"}'
+    [[ $CONTENT == 'NEW_SECRET=[secret:NEW_SECRET]' ]]
+    echo '{"type":"expand","text":"see @.env"}' | tell
+    await '.type == "expanded" and (.text | test("secret:STRIPE_KEY"))'
+    never_sent decoy
+    run -0 agent-tool read path=.env
+    [[ $output == *"$KEY" ]]
+}
+
+@test "keys and withheld variables are masked, and a far stage needs only their hashes" {
+    echo 'decoy-own-key decoy-withheld decoy-later' >leak
+    MY_TOKEN=decoy-withheld stage '{secrets: {AGENT_API_KEY: "decoy-own-key"}}'
+    echo '{"type":"secrets","secrets":{"api_key_command":"decoy-later"}}' | tell
+    ask read '{path: "leak"}'
+    [[ $CONTENT == '[secret:AGENT_API_KEY] [secret:MY_TOKEN] [secret:api_key_command]' ]]
+    await '.name == "api_key_command"'
+    never_sent decoy
+    run -0 agent-tool < <(grep '^{"type":"mask"' "$SCRATCH/out" && call bash '{command: "cat leak"}')
+    holds 'length == 1 and .[0].content == "[secret:AGENT_API_KEY] [secret:MY_TOKEN] [secret:api_key_command]\n"'
+}
+
+@test "no cut shows part of a secret: not a delta's, a long line's, a flood's or the spill file's" {
+    { printf '%49140s' '' && echo $KEY && printf 'at%488s' '' && echo $KEY; } >long
+    mkfifo gate
+    TMPDIR=$WORK stage
+    call bash '{command: ". ./.env; echo go; printf %s ${STRIPE_KEY:0:12}; cat gate; echo ${STRIPE_KEY:12}"}' | tell
+    await '.type == "tool_delta"'
+    : >gate
+    await '.type == "tool_result" and .content == "go\n[secret:STRIPE_KEY]\n"'
+    ask read '{path: "long"}'
+    ask grep '{pattern: "^at", path: "long"}'
+    [[ $CONTENT == *'[secret:STRIPE_KEY] [... omitted'* ]]
+    ask bash '{command: ". ./.env; yes \"$STRIPE_KEY$(printf %999s)\" | head -n 40000"}'
+    spill=$(jq -r .details.spill <<<"$output")
+    grep -q 'secret:STRIPE_KEY' "$spill"
+    run -1 grep -c sk- "$spill"
+    never_sent 'sk-d\|89abcdef'
+}
+
+@test "editing around a mask works, and a mask is never written into a file" {
+    stage '{session_id: "s1"}'
+    ask edit '{path: ".env", old_text: "STRIPE_KEY=[secret:STRIPE_KEY]", new_text: "PAY_KEY=[secret:STRIPE_KEY]\nA=1"}'
+    same .env "PORT=3000\nPAY_KEY=$KEY\nA=1\n"
+    ask edit '{path: ".env", old_text: "PAY_KEY=sk", new_text: "PAY_KEY=s k"}'
+    failed
+    ask write '{path: ".env", content: "x"}'
+    [[ $CONTENT == *'-PAY_KEY=[secret:STRIPE_KEY]'* ]]
+    ask read '{path: ".env"}'
+    ask write '{path: ".env", content: "PAY_KEY=[secret:STRIPE_KEY]\n"}'
+    ask write '{path: "copy", content: "[secret:STRIPE_KEY]"}'
+    [[ $CONTENT == *'only stands for a secret'* ]]
+    ask write '{path: ".env", content: "PAY_KEY=[secret:FORGOTTEN]\n"}'
+    ask bash '{command: "echo PAY_KEY=[secret:STRIPE_KEY] >.env"}'
+    [[ $CONTENT == 'not run'* ]]
+    same .env "PAY_KEY=$KEY\n"
+    [[ ! -e copy ]]
+    echo 'shown as [secret:STRIPE_KEY]' >manual
+    ask edit '{path: "manual", old_text: "shown", new_text: "given"}'
+    same manual 'given as [secret:STRIPE_KEY]\n'
+    never_sent
+}
+
+@test "a terminal's output is masked, where a line wraps too" {
+    stage
+    ask terminal '{command: ". ./.env; for n in $(seq 60 9 210); do printf \"%${n}s%s\\n\" x $STRIPE_KEY; done"}'
+    ask terminal '{kill: true}'
+    sent 'any(.content | strings | test("secret:STRIPE_KEY"))'
+    never_sent 'sk-d\|89abcdef'
+}
