@@ -55,7 +55,7 @@ static void take_while_starting(struct chat *c, struct record r) {
         (record_is(r, "session") && !raw_is(record_get(r, "id"), c->id.text))) {
         refuse(c, &c->opener, &err);
         chat_close(c, (struct span){ 0 });
-    } else if (record_is(r, "notice")) {
+    } else if (record_has(r, TRAIT_RELAYED)) {
         record_forward(&c->early, r);
     } else if (record_is(r, "status")) {
         choices_note_status(&c->choices, r.json);

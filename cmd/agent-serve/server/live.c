@@ -81,7 +81,7 @@ static void take_record(void *context, struct record r) {
         check_access(l, r);
     } else if (record_is(r, "error") && !l->opened && !l->failure.kind) {
         record_to_error(r, &l->failure);
-    } else if (record_is(r, "notice") && l->state == LIVE_OPENING) {
+    } else if (record_has(r, TRAIT_RELAYED) && !record_is(r, "error") && l->state == LIVE_OPENING) {
         record_forward(&l->notices, r);
     } else if (record_is(r, "synced") && l->state == LIVE_OPENING && l->opened) {
         l->state = LIVE_READY;
