@@ -430,7 +430,7 @@ _from_ is a plugin's or the loop's own.
 
 *need* usage total_cost_usd
 	Only from a child, before each request, with what its run has spent. It waits
-	for the command *ration*, by which its parent keeps all within one set of limits.
+	for the command *proceed*, by which its parent keeps all within one set of limits.
 
 # SEE ALSO
 

@@ -3,7 +3,7 @@
 #include "cli/cli.h"
 #include "io/fd.h"
 #include "io/file.h"
-#include "run/run.h"
+#include "run/result.h"
 #include "schema/schema.h"
 #include "serve.h"
 
@@ -11,7 +11,7 @@
 static int refuse(const struct error *why) {
     auto_buf struct buf out = { 0 };
     record_error(&out, why);
-    run_emit_unstarted(&out, why);
+    result_emit_unstarted(&out, why);
     fd_flush(STDOUT_FILENO, &out, &(struct error){ 0 });
     return error_status(why->kind);
 }

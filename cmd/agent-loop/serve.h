@@ -3,7 +3,7 @@
 #pragma once
 
 #include "link/link.h"
-#include "machine/machine.h"
+#include "machine.h"
 
 /* A link on stdin and stdout that never blocks where stdout is a pipe. The caller owns it. */
 struct link *serve_stdio(void);

@@ -1,7 +1,7 @@
 #include "run/intake.h"
 
 #include "base/mem.h"
-#include "machine/state.h"
+#include "tools/todo.h"
 
 static struct span gap(struct span text, struct span literal) {
     return span_of(text.len && literal.len ? "\n\n" : "");
@@ -17,15 +17,14 @@ static void emit_joined(struct buf *out, const char *key, struct span text, stru
     buf_putc(out, '"');
 }
 
-static void refuse(struct machine *m, enum error_kind kind, const char *what, const char *why) {
-    struct intake *in = &m->intake;
-    commands_forget(m, in->message->record);
+static enum progress refuse(struct intake *in, enum error_kind kind, const char *what,
+                            const char *why) {
+    inbox_forget(in->inbox, in->message->record);
+    intake_free(in);
     if (in->opens)
-        job_stop(m, kind, "%s: %s", what, why);
-    else
-        record_notice(&m->events, "warning", "%s: %s", what, why);
-    free(take_mem(&in->message));
-    job_then(m, WAIT_NONE, in->then);
+        return core_fail(in->core, kind, "%s: %s", what, why);
+    record_notice(&in->core->events, "warning", "%s: %s", what, why);
+    return DONE;
 }
 
 static void emit_images(struct buf *out, struct span given, struct span attached) {
@@ -44,12 +43,11 @@ static void emit_images(struct buf *out, struct span given, struct span attached
 
 /* False if it is empty. expanded is a raw expanded record, or missing. A message may be huge, so
  * its parts are not copied to be joined. */
-static bool emit_message(struct buf *line, const struct machine *m, struct span expanded) {
-    const struct intake *in = &m->intake;
+static bool emit_message(struct buf *line, const struct intake *in, struct span expanded) {
     struct record message = in->message->record;
     auto_buf struct buf expansion = { 0 }, reminder = { 0 };
     raw_text(&expansion, raw_get(expanded, "text"));
-    todo_remind(&reminder, &m->todos);
+    todo_remind(&reminder, in->session->todos);
     struct span typed = buf_span(&in->text), literal = buf_span(&in->literal);
     struct span words = expansion.len ? buf_span(&expansion) : typed;
     struct span images = record_get(message, "images");
@@ -63,60 +61,50 @@ static bool emit_message(struct buf *line, const struct machine *m, struct span 
     emit_images(line, images, raw_get(expanded, "images"));
     emit_raw(line, "id", record_get(message, "id"));
     emit_raw(line, "from", record_get(message, "from"));
-    emit_str(line, "run", m->checkpoint.run.text);
+    emit_str(line, "run", in->run);
     emit_end(line);
     return true;
 }
 
-static void store_message(struct machine *m, struct span expanded) {
-    auto_buf struct buf line = { 0 };
-    if (!emit_message(&line, m, expanded)) {
-        refuse(m, ERR_USAGE, "the message is empty", "give it a \"text\"");
-        return;
-    }
-    intake_free(&m->intake);
-    store_add(m, buf_span(&line));
-    job_then(m, WAIT_NONE, m->intake.then);
-}
-
-static void take_expansion(struct machine *m) {
-    struct record expanded = job_answer(m);
-    auto_mem char *error =
-        expanded.json.ptr ? raw_dup(record_get(expanded, "error")) : mem_strdup("its stage died");
-    if (error && m->intake.opens) {
-        refuse(m, ERR_INPUT, "cannot expand the message", error);
-        return;
-    }
+static enum progress store(struct intake *in) {
+    struct span expanded = in->asked ? stages_answer(in->stages).json : (struct span){ 0 };
+    auto_mem char *error = in->asked && !expanded.ptr ? mem_strdup("its stage died")
+                                                      : raw_dup(raw_get(expanded, "error"));
+    if (error && in->opens)
+        return refuse(in, ERR_INPUT, "cannot expand the message", error);
     if (error)
-        record_notice(&m->events, "warning", "the message goes as it was typed: %s", error);
-    store_message(m, error ? (struct span){ 0 } : expanded.json);
+        record_notice(&in->core->events, "warning", "the message goes as it was typed: %s", error);
+    auto_buf struct buf line = { 0 };
+    if (!emit_message(&line, in, error ? (struct span){ 0 } : expanded))
+        return refuse(in, ERR_USAGE, "the message is empty", "give it a \"text\"");
+    intake_free(in);
+    session_add(in->session, buf_span(&line));
+    return DONE;
 }
 
 /* The stage that may have something to fill in, or -1. A plugin's text is never expanded, as that
  * would let it read files. */
-static int expander(const struct machine *m) {
-    struct span text = buf_span(&m->intake.text);
-    if (record_get(m->intake.message->record, "from").ptr)
+static int expander(const struct intake *in) {
+    struct span text = buf_span(&in->text);
+    if (record_get(in->message->record, "from").ptr)
         return -1;
     if (!span_starts(text, "/"))
         return memchr(text.ptr, '@', text.len) ? STAGE_TOOL : -1;
     bool expands = false;
-    int stage = catalog_command(m, span_head(text, strcspn(text.ptr, " \t\n")), &expands);
+    int stage = catalog_command(in->catalog, span_head(text, strcspn(text.ptr, " \t\n")), &expands);
     return expands ? stage : STAGE_TOOL;
 }
 
-static void expand(struct machine *m) {
-    int stage = expander(m);
-    if (stage < 0) {
-        store_message(m, (struct span){ 0 });
-        return;
-    }
-    struct buf *out = stage_out(m, stage);
+static bool ask_to_expand(struct intake *in) {
+    int stage = expander(in);
+    if (stage < 0)
+        return false;
+    struct buf *out = stage_ask(in->stages, stage, "expanded");
     emit_record(out, "expand");
-    emit_text(out, "text", buf_span(&m->intake.text));
-    emit_raw(out, "remote", record_get(m->intake.message->record, "remote"));
+    emit_text(out, "text", buf_span(&in->text));
+    emit_raw(out, "remote", record_get(in->message->record, "remote"));
     emit_end(out);
-    job_await(m, stage, "expanded", take_expansion);
+    return true;
 }
 
 /* Hooks see one prompt. Whatever may have come from the literal part stays unexpanded. */
@@ -136,76 +124,66 @@ static void rewrite(struct intake *in, struct span prompt) {
     }
 }
 
-/* Whether the message may go on. A hook stage that died has allowed nothing. */
-static bool obey_verdict(struct machine *m) {
-    struct record verdict = job_answer(m);
+/* A hook stage that died has allowed nothing. */
+static enum progress obey_verdict(struct intake *in) {
+    struct record verdict = stages_answer(in->stages);
+    in->asked = false;
     if (!raw_is(record_get(verdict, "decision"), "allow")) {
         auto_mem char *reason = raw_dup(record_get(verdict, "reason"));
-        refuse(m, ERR_POLICY, "a hook blocked the message",
-               reason             ? reason
-               : verdict.json.ptr ? "it gave no reason"
-                                  : "the hook stage died");
-        return false;
+        return refuse(in, ERR_POLICY, "a hook blocked the message",
+                      reason             ? reason
+                      : verdict.json.ptr ? "it gave no reason"
+                                         : "the hook stage died");
     }
     auto_buf struct buf prompt = { 0 };
     struct span rewritten = raw_get(record_get(verdict, "arguments"), "prompt");
     raw_text(&prompt, rewritten);
     if (raw_kind(rewritten) == RAW_STRING)
-        rewrite(&m->intake, buf_span(&prompt));
-    return true;
+        rewrite(in, buf_span(&prompt));
+    return AGAIN;
 }
 
-static void ask_hook(struct machine *m, enum event_id event, step *then) {
+static bool ask_hook(struct intake *in, enum event_id event) {
+    if (!hooks_want(in->hooks, event))
+        return false;
     auto_buf struct buf prompt = { 0 };
-    struct span text = buf_span(&m->intake.text), literal = buf_span(&m->intake.literal);
+    struct span text = buf_span(&in->text), literal = buf_span(&in->literal);
     buf_add(&prompt, text);
     buf_add(&prompt, gap(text, literal));
     buf_add(&prompt, literal);
-    hooks_prompt(m, event, buf_span(&prompt), then);
+    return hooks_prompt(in->hooks, event, buf_span(&prompt));
 }
 
-static void after_input(struct machine *m) {
-    if (obey_verdict(m))
-        expand(m);
-}
-
-static void check_input(struct machine *m) {
-    if (hooks_want(m, EVENT_INPUT))
-        ask_hook(m, EVENT_INPUT, after_input);
-    else
-        expand(m);
-}
-
-static void after_agent_start(struct machine *m) {
-    if (obey_verdict(m))
-        check_input(m);
-}
-
-void intake_begin(struct machine *m, struct held *message, bool opens, step *then) {
-    struct intake *in = &m->intake;
-    intake_free(in);
-    *in = (struct intake){ .message = message, .opens = opens, .then = then };
+void intake_begin(struct intake *in, struct held *message, bool opens) {
+    in->message = message;
+    in->opens = opens;
+    in->asked = false;
+    in->state = opens ? INTAKE_START_HOOK : INTAKE_INPUT_HOOK;
     raw_text(&in->text, record_get(message->record, "text"));
     raw_text(&in->literal, record_get(message->record, "literal"));
-    if (opens && hooks_want(m, EVENT_AGENT_START))
-        ask_hook(m, EVENT_AGENT_START, after_agent_start);
-    else
-        check_input(m);
 }
 
-void intake_abandon(struct machine *m) {
-    auto_mem struct held *message = take_mem(&m->intake.message);
-    if (message)
-        commands_forget(m, message->record);
-    if (!message || m->intake.opens)
-        return;
-    if (m->life == LIVING)
-        commands_put_back(m, message);
-    else
-        commands_return(m, message->record);
+enum progress intake_step(struct intake *in) {
+    if (in->state == INTAKE_STORE)
+        return store(in);
+    if (in->asked)
+        return obey_verdict(in);
+    in->asked = in->state == INTAKE_START_HOOK   ? ask_hook(in, EVENT_AGENT_START)
+                : in->state == INTAKE_INPUT_HOOK ? ask_hook(in, EVENT_INPUT)
+                                                 : ask_to_expand(in);
+    in->state++;
+    return AGAIN;
 }
 
-void intake_nudge(struct machine *m, const char *format, ...) {
+void intake_abandon(struct intake *in) {
+    if (in->message && in->opens)
+        inbox_forget(in->inbox, in->message->record);
+    else if (in->message)
+        inbox_put_back(in->inbox, in->message);
+    intake_free(in);
+}
+
+void intake_nudge(struct intake *in, const char *format, ...) {
     auto_buf struct buf text = { 0 }, line = { 0 };
     va_list args;
     va_start(args, format);
@@ -214,9 +192,9 @@ void intake_nudge(struct machine *m, const char *format, ...) {
     emit_record(&line, "user");
     emit_text(&line, "text", buf_span(&text));
     emit_str(&line, "from", "agent-loop");
-    emit_str(&line, "run", m->checkpoint.run.text);
+    emit_str(&line, "run", in->run);
     emit_end(&line);
-    store_add(m, buf_span(&line));
+    session_add(in->session, buf_span(&line));
 }
 
 void intake_free(struct intake *in) {

@@ -1,20 +1,32 @@
 /* intake.h: a user's message on its way to the session: hooks, expansion, store. */
 #pragma once
 
-#include "machine/held.h"
-#include "machine/job.h"
+#include "stages/catalog.h"
+#include "stages/hooks.h"
+#include "stages/session.h"
 
 struct intake {
+    struct core *core;
+    struct stages *stages;
+    const struct catalog *catalog;
+    struct hooks *hooks;
+    struct session *session;
+    struct inbox *inbox;
+    const char *run; /* the name of the run, which each of its messages carries */
+
     struct held *message; /* NULL once it is stored or dropped */
     bool opens;           /* it starts the run, and so fails it if it is refused */
+    enum { INTAKE_START_HOOK, INTAKE_INPUT_HOOK, INTAKE_EXPAND, INTAKE_STORE } state;
+    bool asked; /* the last step asked a stage */
     struct buf text, literal;
-    step *then;
 };
 
-/* Takes message. then follows whether it was stored or, steering, refused. */
-void intake_begin(struct machine *m, struct held *message, bool opens, step *then);
-/* After a failure: a steering message that was not stored goes back to the queue. */
-void intake_abandon(struct machine *m);
-/* Stores a message of the supervisor's own. */
-__attribute__((format(printf, 2, 3))) void intake_nudge(struct machine *m, const char *format, ...);
+/* Takes message. */
+void intake_begin(struct intake *in, struct held *message, bool opens);
+/* DONE once the message is stored, or refused. */
+enum progress intake_step(struct intake *in);
+/* After a failure: a steering message that was not stored goes back to the inbox. */
+void intake_abandon(struct intake *in);
+/* Stores a message of the loop's own. */
+__attribute__((format(printf, 2, 3))) void intake_nudge(struct intake *in, const char *format, ...);
 void intake_free(struct intake *in);

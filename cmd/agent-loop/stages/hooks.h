@@ -1,26 +1,31 @@
-/* hooks.h: the hook stage's lifecycle events, and what its plugins send unasked. An event that the
- * stage does not want costs nothing. The two events of a call are in run/calls.c. */
+/* hooks.h: the hook stage's lifecycle events, and the calls that its plugins make. An event that
+ * the stage does not want costs nothing. The two events of a call are in tools/calls.c. */
 #pragma once
 
-#include "machine/job.h"
 #include "record/lifecycle.h"
+#include "stages/stages.h"
 
 struct hooks {
-    bool wanted[EVENT_COUNT];
-    int64_t number;
-    struct buf plugins; /* the raw list from its ready record, for the catalog */
+    struct core *core;
+    struct stages *stages;
+    int64_t fired;                 /* events so far */
+    int64_t runs;                  /* so far, which hooks know as turn_count */
+    struct held_list plugin_calls; /* those that the tool stage has yet to answer */
 };
 
-bool hooks_want(const struct machine *m, enum event_id event);
+bool hooks_want(const struct hooks *h, enum event_id event);
 
-/* Each of these names the job's next step, which finds any verdict in job_answer(). */
-/* before_agent_start and input. Only if the event is wanted. */
-void hooks_prompt(struct machine *m, enum event_id event, struct span prompt, step *then);
+/* Each of these fires its event if that is wanted. The verdict is then in stages_answer(). */
+/* before_agent_start and input. True if it was fired. */
+bool hooks_prompt(struct hooks *h, enum event_id event, struct span prompt);
 /* turn_start and turn_end. */
-void hooks_turn(struct machine *m, enum event_id event, bool had_calls, step *then);
-void hooks_message_end(struct machine *m, struct span response, step *then);
+void hooks_turn(struct hooks *h, enum event_id event, int64_t iteration, bool had_calls);
+void hooks_message_end(struct hooks *h, struct span response);
 /* The four session_ events. */
-void hooks_session(struct machine *m, enum event_id event, const char *reason, step *then);
+void hooks_session(struct hooks *h, enum event_id event, const char *reason);
 
-void hooks_ready(struct machine *m, struct record ready);
-bool hooks_take(struct machine *m, struct record r);
+/* Takes a plugin's call from the hook stage, and what the tool stage says about one. Its result
+ * goes back to the hook stage, and never to the session. */
+bool hooks_take_plugin_call(struct hooks *h, int stage, struct record r);
+/* For when the tool stage has died. */
+void hooks_fail_plugin_calls(struct hooks *h, const struct error *why);

@@ -1,78 +1,109 @@
 #include "stages/model.h"
 
+#include "base/limits.h"
 #include "base/mem.h"
-#include "machine/state.h"
-#include "run/ration.h"
 
 enum { MOST_DEATHS = 3 };
 
-static void send_request(struct machine *m) {
-    struct model *model = &m->model;
-    buf_resize(&model->reply, 0);
-    held_clear(&model->calls);
-    model->error.kind = ERR_NONE;
-    model->musing = (struct musing){ 0 };
-    if (!stages_ensure(m)) {
-        job_then(m, WAIT_NONE, send_request);
+static bool has_stale_context(const struct model *m) {
+    return (m->sent.prompt && m->sent.prompt_version != m->catalog->version) ||
+           ((m->sent.messages || m->sent.summary) && m->sent.epoch != m->session->context.epoch);
+}
+
+static void send_context(struct model *m) {
+    const struct context *context = &m->session->context;
+    struct buf *out = stage_out(m->stages, STAGE_STREAM);
+    if (has_stale_context(m)) {
+        record_bare(out, "reset");
+        memset(&m->sent, 0, sizeof m->sent);
+    }
+    if (!m->sent.prompt && !m->stages->offers_changed) {
+        buf_add(out, buf_span(&m->catalog->prompt));
+        m->sent.prompt = true;
+    }
+    if (!m->sent.summary && context->summary.len) {
+        emit_record(out, "compaction");
+        emit_raw(out, "summary", buf_span(&context->summary));
+        emit_int(out, "kept", 0);
+        emit_end(out);
+        m->sent.summary = true;
+    }
+    while (m->sent.messages < context->count)
+        record_forward(out, context->messages[m->sent.messages++].record);
+    m->sent.prompt_version = m->catalog->version;
+    m->sent.epoch = context->epoch;
+}
+
+void model_send_ahead(struct model *m, bool busy) {
+    if (m->stages->all[STAGE_STREAM].state < STAGE_STARTING || m->state == MODEL_ASKED)
         return;
-    }
-    context_send(m);
-    struct buf *out = stage_out(m, STAGE_STREAM);
+    size_t unsent = 0;
+    for (size_t i = m->sent.messages; i < m->session->context.count; i++)
+        unsent += m->session->context.messages[i].record.json.len;
+    if (!m->sent.prompt || has_stale_context(m) ||
+        (unsent > 16 * KIB && (busy || !m->sent.messages)))
+        send_context(m);
+}
+
+void model_send(struct model *m) {
+    if (m->state != MODEL_UNSENT || !stages_ensure(m->stages))
+        return;
+    send_context(m);
+    struct buf *out = stage_out(m->stages, STAGE_STREAM);
+    auto_mem char *id = mem_format("%lld", (long long)++m->requests);
     emit_record(out, "request");
-    emit_key(out, "id");
-    buf_printf(out, "\"%lld\"", (long long)++model->number);
-    if (model->chosen) {
-        emit_str(out, "model", model->name);
-        emit_str(out, "thinking", model->thinking);
+    emit_str(out, "id", id);
+    if (m->chosen) {
+        emit_str(out, "model", m->name);
+        emit_str(out, "thinking", m->thinking);
     }
-    if (!m->is_child && (!m->deltas || model->aside))
+    if (!m->core->is_child && (!m->core->deltas || m->request.len))
         emit_bool(out, "deltas", false);
-    emit_members(out, buf_span(&model->request), NULL);
+    emit_members(out, buf_span(&m->request), NULL);
     emit_end(out);
-    job_then(m, WAIT_MODEL, model->then);
+    m->state = MODEL_ASKED;
 }
 
-static void begin_request(struct model *model, bool aside, step *then) {
-    buf_resize(&model->request, 0);
-    buf_resize(&model->reply, 0); /* a cancel may come before the request is sent */
-    model->aside = aside;
-    model->then = then;
-    model->deaths = 0;
+static void forget_outcome(struct model *m) {
+    buf_resize(&m->reply, 0);
+    held_clear(&m->calls);
+    m->error.kind = ERR_NONE;
+    m->reasoning.characters = 0;
 }
 
-void model_ask(struct machine *m, step *then) {
-    begin_request(&m->model, false, then);
-    ration_await(m, send_request);
+/* A subagent shares its parent's limits, so it asks the parent before each request. */
+void model_ask(struct model *m) {
+    forget_outcome(m);
+    buf_resize(&m->request, 0);
+    m->deaths = 0;
+    m->state = m->core->is_child ? MODEL_AWAITS_PARENT : MODEL_UNSENT;
+    if (m->core->is_child) {
+        emit_record(&m->core->events, "need");
+        spend_emit(&m->core->events, "total_cost_usd", m->budget->spend);
+        emit_end(&m->core->events);
+    }
 }
 
-void model_ask_aside(struct machine *m, const char *system, const char *text, size_t first,
-                     int64_t transcript, step *then) {
-    struct buf *request = &m->model.request;
-    begin_request(&m->model, true, then);
-    emit_object(request, NULL);
-    emit_bool(request, "aside", true);
-    emit_str(request, "system", system);
-    emit_str(request, "text", text);
+void model_ask_aside(struct model *m, const char *system, const char *text, size_t first,
+                     int64_t transcript) {
+    model_ask(m);
+    emit_object(&m->request, NULL);
+    emit_bool(&m->request, "aside", true);
+    emit_str(&m->request, "system", system);
+    emit_str(&m->request, "text", text);
     if (transcript) {
-        emit_int(request, "first", (int64_t)first);
-        emit_int(request, "transcript", transcript);
+        emit_int(&m->request, "first", (int64_t)first);
+        emit_int(&m->request, "transcript", transcript);
     }
-    emit_object_end(request);
-    ration_await(m, send_request);
+    emit_object_end(&m->request);
 }
 
-struct record model_reply(const struct machine *m) {
-    return m->model.reply.len ? record_trust(buf_span(&m->model.reply)) : (struct record){ 0 };
-}
-
-int model_aside_text(const struct machine *m, struct buf *out, struct error *err) {
-    if (m->model.error.kind != ERR_NONE) {
-        *err = m->model.error;
-        return -1;
-    }
+int model_aside_text(const struct model *m, struct buf *out, struct error *err) {
+    if (m->error.kind != ERR_NONE)
+        return fail(err, m->error.kind, "%s", m->error.message);
     auto_buf struct buf text = { 0 };
-    record_reply_text(&text, model_reply(m));
-    if (raw_is(record_get(model_reply(m), "stop"), "refusal"))
+    record_reply_text(&text, record_in(&m->reply));
+    if (raw_is(record_get(record_in(&m->reply), "stop"), "refusal"))
         return fail(err, ERR_PROVIDER, "the model refused");
     if (span_trim(buf_span(&text)).len == 0)
         return fail(err, ERR_PROVIDER, "the model said nothing");
@@ -80,24 +111,49 @@ int model_aside_text(const struct machine *m, struct buf *out, struct error *err
     return 0;
 }
 
-static void take_window(struct machine *m) {
-    m->model.window = raw_int(record_get(job_answer(m), "context_window"), 0);
-    job_then(m, WAIT_NONE, m->model.then);
+void model_announce_retry(struct model *m, const struct error *why) {
+    session_forget_deltas(m->session);
+    emit_record(&m->core->events, "retry");
+    emit_str(&m->core->events, "kind", error_name(why->kind));
+    emit_str(&m->core->events, "message", why->message);
+    emit_end(&m->core->events);
 }
 
-bool model_learn_window(struct machine *m, step *then) {
-    if (m->model.window || !m->model.learns || m->model.chosen)
-        return false;
-    m->model.learns = false;
-    m->model.then = then;
-    record_bare(stage_out(m, STAGE_STREAM), "learn");
-    job_await(m, STAGE_STREAM, "learnt", take_window);
-    return true;
+void model_stop(struct model *m, bool by_force) {
+    if (m->state == MODEL_ASKED)
+        stage_stop(m->stages, STAGE_STREAM, by_force);
+    else
+        m->state = MODEL_IDLE;
 }
 
-const char *model_name(const struct machine *m) {
-    const char *name = m->model.name ? m->model.name : json_str(m->setup.settings, "model");
+enum progress model_prepare(struct model *m) {
+    if (!m->session->open) {
+        session_open(m->session);
+        return AGAIN;
+    }
+    if (!stages_ensure(m->stages))
+        return AGAIN;
+    if (m->learning == WINDOW_LEARNABLE && !m->window && !m->chosen && m->session->context.count) {
+        record_bare(stage_ask(m->stages, STAGE_STREAM, "learnt"), "learn");
+        m->learning = WINDOW_ASKED;
+        return AGAIN;
+    }
+    if (m->learning == WINDOW_ASKED) {
+        m->window = raw_int(record_get(stages_answer(m->stages), "context_window"), m->window);
+        m->learning = WINDOW_SETTLED;
+    }
+    session_fail_open_calls(m->session, "The session was interrupted, so the outcome of this call "
+                                        "is unknown. Check it before you repeat the call.");
+    return DONE;
+}
+
+const char *model_name(const struct model *m) {
+    const char *name = m->name ? m->name : json_str(m->core->setup.settings, "model");
     return name ? name : "";
+}
+
+int64_t model_context_tokens(const struct model *m) {
+    return context_size(&m->session->context, m->catalog->prompt.len);
 }
 
 /* Takes text. */
@@ -106,102 +162,122 @@ static void replace(char **field, char *text) {
     *field = text;
 }
 
-void model_choose(struct machine *m, const char *name, const char *thinking) {
-    if (name && !span_is(span_of(m->model.name), name)) {
-        replace(&m->model.name, mem_strdup(name));
-        m->model.window = 0;
+void model_choose(struct model *m, const char *name, const char *thinking) {
+    if (name && !span_is(span_of(m->name), name)) {
+        replace(&m->name, mem_strdup(name));
+        m->window = 0;
     }
     if (thinking)
-        replace(&m->model.thinking, mem_strdup(thinking));
-    m->model.chosen = m->model.chosen || name || thinking;
-    status_touch(m);
+        replace(&m->thinking, mem_strdup(thinking));
+    m->chosen = m->chosen || name || thinking;
 }
 
-void model_list(struct machine *m, unsigned client, struct record r) {
-    held_append(&m->model.listers, client, r.json);
-    record_forward(stage_out(m, STAGE_STREAM), r);
+void model_list(struct model *m, unsigned client, struct record r) {
+    held_append(&m->listers, client, r.json);
+    record_forward(stage_out(m->stages, STAGE_STREAM), r);
 }
 
-void model_ready(struct machine *m, struct record ready) {
-    struct model *model = &m->model;
-    if (m->commands.stale)
-        return; /* it was configured before the last change */
-    replace(&model->name, raw_dup(record_get(ready, "model")));
-    replace(&model->thinking, raw_dup(record_get(ready, "thinking")));
-    model->window = raw_int(record_get(ready, "context_window"), 0);
-    model->learns = raw_true(record_get(ready, "learns"));
-    model->chosen = false;
-    status_touch(m);
+void model_take_ready(struct model *m, struct record ready) {
+    replace(&m->name, raw_dup(record_get(ready, "model")));
+    replace(&m->thinking, raw_dup(record_get(ready, "thinking")));
+    m->window = raw_int(record_get(ready, "context_window"), 0);
+    m->learning = raw_true(record_get(ready, "learns")) ? WINDOW_LEARNABLE : WINDOW_SETTLED;
+    m->chosen = false;
 }
 
-static bool take_outcome(struct machine *m, struct record r) {
-    struct model *model = &m->model;
+/* Nobody watches a subagent, so one that only reasons is stopped. The time is looked at only when
+ * more reasoning comes: a call's input streams with no deltas, so silence proves nothing. */
+static void limit_reasoning(struct model *m, struct record delta) {
+    if (!record_is(delta, "thinking_delta")) {
+        m->reasoning.characters = 0;
+        return;
+    }
+    if (m->reasoning.characters == 0)
+        m->reasoning.since = m->core->now;
+    auto_buf struct buf text = { 0 };
+    raw_text(&text, record_get(delta, "text"));
+    for (size_t i = 0; i < text.len; i++)
+        m->reasoning.characters += (text.data[i] & 0xc0) != 0x80;
+    const struct {
+        const char *key;
+        int64_t used;
+    } limits[] = {
+        { "subagent_reasoning.characters", m->reasoning.characters },
+        { "subagent_reasoning.seconds", (m->core->now - m->reasoning.since) / 1000 },
+    };
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        int64_t most = settings_count(m->core->setup.settings, limits[i].key);
+        if (most && limits[i].used >= most)
+            core_fail_as(m->core, "error_max_reasoning", ERR_LIMIT,
+                         "it only reasoned for %lld %s; give it a smaller task, or raise %s",
+                         (long long)most, strchr(limits[i].key, '.') + 1, limits[i].key);
+    }
+}
+
+static bool take_outcome(struct model *m, struct record r) {
+    bool aside = m->request.len > 0;
     if (record_is(r, "text_delta") || record_is(r, "thinking_delta")) {
-        if (m->deltas && !model->aside)
-            status_delta(m, r);
-        if (m->is_child)
-            musing_note(m, &model->musing, r);
+        if (m->core->deltas && !aside)
+            session_show_delta(m->session, r);
+        if (m->core->is_child)
+            limit_reasoning(m, r);
     } else if (record_is(r, "assistant")) {
-        buf_resize(&model->reply, 0);
-        buf_add(&model->reply, r.json);
-        run_count(m, spend_of(r.json), !model->aside);
+        buf_set(&m->reply, r.json);
+        budget_count(m->budget, spend_of(r.json), !aside);
     } else if (record_is(r, "tool_call") || record_is(r, "tool_result")) {
-        held_append(&model->calls, 0, r.json);
+        held_append(&m->calls, 0, r.json);
     } else if (record_is(r, "done")) {
-        model->window = raw_int(record_get(r, "context_window"), model->window);
-        model->learns = false;
-        job_wake(m, WAIT_MODEL);
+        m->window = raw_int(record_get(r, "context_window"), m->window);
+        m->learning = WINDOW_SETTLED;
+        m->state = MODEL_IDLE;
     } else if (record_is(r, "retry")) {
-        status_forget_deltas(m);
-        model->musing = (struct musing){ 0 };
-        record_forward(&m->events, r);
+        session_forget_deltas(m->session);
+        m->reasoning.characters = 0;
+        record_forward(&m->core->events, r);
     } else if (record_is(r, "error")) {
-        record_to_error(r, &model->error);
+        record_to_error(r, &m->error);
     } else {
         return false;
     }
     return true;
 }
 
-bool model_take(struct machine *m, struct record r) {
-    struct held_list *listers = &m->model.listers;
-    if (m->job.wait == WAIT_MODEL && take_outcome(m, r))
+bool model_take(struct model *m, struct record r) {
+    if (m->state == MODEL_ASKED && take_outcome(m, r))
         return true;
-    if (!listers->first || !record_is(r, "models"))
+    if (!m->listers.first || !record_is(r, "models"))
         return false;
-    auto_mem struct held *asked = held_take(listers, listers->first);
-    record_forward(status_private(m, asked->peer), r);
+    auto_mem struct held *asked = held_take(&m->listers, m->listers.first);
+    record_forward(core_private(m->core, asked->peer), r);
     return true;
 }
 
-void model_lost(struct machine *m, const struct error *why) {
-    struct model *model = &m->model;
-    context_stream_lost(m);
-    for (const struct held *asked = model->listers.first; asked; asked = asked->next) {
-        struct buf *out = status_private(m, asked->peer);
+void model_lost(struct model *m, const struct error *why) {
+    memset(&m->sent, 0, sizeof m->sent);
+    for (const struct held *asked = m->listers.first; asked; asked = asked->next) {
+        struct buf *out = core_private(m->core, asked->peer);
         emit_record(out, "models");
         emit_raw(out, "models", span_of("[]"));
         emit_str(out, "error", why->message);
         emit_end(out);
     }
-    held_clear(&model->listers);
-    if (m->job.wait != WAIT_MODEL)
+    held_clear(&m->listers);
+    if (m->state != MODEL_ASKED)
         return;
-    buf_resize(&model->reply, 0);
-    held_clear(&model->calls);
-    job_then(m, WAIT_NONE, send_request);
-    if (++model->deaths >= MOST_DEATHS)
-        job_stop(m, why->kind, "%s, %d times in a row; run 'agent doctor'", why->message,
-                 MOST_DEATHS);
-    else if (m->job.error.kind == ERR_NONE)
-        run_announce_retry(m, why);
+    forget_outcome(m);
+    if (++m->deaths >= MOST_DEATHS)
+        core_fail(m->core, why->kind, "%s, %d times in a row; run 'agent doctor'", why->message,
+                  MOST_DEATHS);
+    m->state = core_failed(m->core) ? MODEL_IDLE : MODEL_UNSENT;
+    if (m->state == MODEL_UNSENT)
+        model_announce_retry(m, why);
 }
 
-void model_free(struct model *model) {
-    free(model->name);
-    free(model->thinking);
-    held_clear(&model->listers);
-    buf_free(&model->request);
-    buf_free(&model->reply);
-    held_clear(&model->calls);
+void model_free(struct model *m) {
+    free(m->name);
+    free(m->thinking);
+    held_clear(&m->listers);
+    buf_free(&m->request);
+    buf_free(&m->reply);
+    held_clear(&m->calls);
 }

@@ -1,24 +1,38 @@
-/* model.h: the stream stage. One request at a time; if the stage dies, it is made again. */
+/* model.h: the stream stage. It is sent only what it lacks of the context, and one request at a
+ * time; if it dies, the request is made again. */
 #pragma once
 
-#include "machine/held.h"
-#include "machine/job.h"
-#include "run/musing.h"
-#include "run/spend.h"
+#include "core/budget.h"
+#include "stages/catalog.h"
+#include "stages/session.h"
 
 struct model {
+    struct core *core;
+    struct stages *stages;
+    const struct catalog *catalog;
+    struct session *session;
+    struct budget *budget;
+
     char *name, *thinking; /* or NULL */
     int64_t window;        /* 0 if unknown */
     bool chosen;           /* the stage has yet to be configured with those */
-    bool learns;           /* the stage can ask the server for the window, and has not yet */
-    struct held_list listers;
+    enum { WINDOW_SETTLED, WINDOW_LEARNABLE, WINDOW_ASKED } learning;
+    struct held_list listers; /* the list_models commands that it has yet to answer */
 
-    struct buf request; /* its members, as an object */
-    step *then;
-    int64_t number;
+    struct { /* what the stage has been sent */
+        bool prompt, summary;
+        size_t messages;
+        unsigned prompt_version;
+        uint64_t epoch; /* of the context */
+    } sent;
+
+    enum { MODEL_IDLE, MODEL_AWAITS_PARENT, MODEL_UNSENT, MODEL_ASKED } state;
+    struct buf request; /* an object with the members of an aside; empty for the next reply */
+    int64_t requests;
     int deaths;
-    bool aside;
-    struct musing musing;
+    struct {
+        int64_t since, characters;
+    } reasoning; /* with no text in between */
 
     /* The outcome, until the next request. */
     struct buf reply; /* the assistant record; empty if there was none */
@@ -26,24 +40,33 @@ struct model {
     struct error error;
 };
 
-/* Asks for the next reply. */
-void model_ask(struct machine *m, step *then);
+/* Steps that come before any request: an open session, running stages, the window if the server
+ * knows it, and a result for every call. */
+enum progress model_prepare(struct model *m);
+/* Asks for the next reply. The next step finds the outcome. */
+void model_ask(struct model *m);
 /* Asks on the side. transcript may be 0; otherwise it applies to the first so many messages. */
-void model_ask_aside(struct machine *m, const char *system, const char *text, size_t first,
-                     int64_t transcript, step *then);
-/* Has a NULL json.ptr if there was none. Lent until the next request. */
-struct record model_reply(const struct machine *m);
+void model_ask_aside(struct model *m, const char *system, const char *text, size_t first,
+                     int64_t transcript);
 /* Appends an aside's text. Fails if it failed or said nothing. */
-int model_aside_text(const struct machine *m, struct buf *out, struct error *err);
+int model_aside_text(const struct model *m, struct buf *out, struct error *err);
+/* Tells the clients that the reply so far is void, and why. */
+void model_announce_retry(struct model *m, const struct error *why);
+void model_stop(struct model *m, bool by_force);
 
-/* If the window is unknown and the stage may find it out, waits for that and returns true. */
-bool model_learn_window(struct machine *m, step *then);
-const char *model_name(const struct machine *m);
+/* Sends the request, if one is waiting and can go. */
+void model_send(struct model *m);
+/* Sends the context ahead of the next request, if there is enough of it to be worth waking the
+ * stage for. While not busy, only a context that the stage has none of is. */
+void model_send_ahead(struct model *m, bool busy);
+
+const char *model_name(const struct model *m);
+int64_t model_context_tokens(const struct model *m);
 /* For the requests from now on. Either may be NULL, which changes nothing. */
-void model_choose(struct machine *m, const char *name, const char *thinking);
-void model_list(struct machine *m, unsigned client, struct record r);
+void model_choose(struct model *m, const char *name, const char *thinking);
+void model_list(struct model *m, unsigned client, struct record r);
 
-void model_ready(struct machine *m, struct record ready);
-bool model_take(struct machine *m, struct record r);
-void model_lost(struct machine *m, const struct error *why);
-void model_free(struct model *model);
+void model_take_ready(struct model *m, struct record ready);
+bool model_take(struct model *m, struct record r);
+void model_lost(struct model *m, const struct error *why);
+void model_free(struct model *m);

@@ -2,11 +2,12 @@
 
 #include "base/embed.h"
 #include "base/mem.h"
-#include "machine/state.h"
 #include "text/text.h"
-#include "tools/tools.h"
+#include "json/emit.h"
 
-EMBED(todo_record, "cmd/agent-loop/tools/todo.json");
+EMBED(todo_json, "cmd/agent-loop/tools/todo.json");
+
+const char *const todo_tool = todo_json;
 
 enum { MOST_TASKS = 100, REMINDED_BYTES = 120 };
 
@@ -16,34 +17,13 @@ static const char *field(jv task, const char *key) {
     return json_str(task, key) ? json_str(task, key) : "";
 }
 
-bool todo_any(const struct todos *t) {
-    return json_length(t->tasks) > 0;
-}
-
-void todo_free(struct todos *t) {
-    jv_free(take_jv(&t->tasks));
-}
-
-void todo_load(struct todos *t, struct span tasks) {
-    if (raw_kind(tasks) != RAW_ARRAY)
-        return;
-    todo_free(t);
-    t->tasks = json_of_raw(tasks);
-}
-
-void todo_emit(struct buf *out, const struct todos *t) {
+void todo_emit(struct buf *out, jv tasks) {
     emit_record(out, "todos");
-    emit_jv(out, "tasks", t->tasks);
+    emit_jv(out, "tasks", tasks);
     emit_end(out);
 }
 
-static void store_tasks(struct machine *m, jv tasks) {
-    auto_buf struct buf line = { 0 };
-    todo_emit(&line, &(struct todos){ tasks });
-    store_add(m, buf_span(&line));
-}
-
-static jv pending_tasks(jv texts) {
+jv todo_of_texts(jv texts) {
     jv tasks = jv_array();
     for (size_t i = 0; i < json_length(texts); i++) {
         jv task = jv_object();
@@ -52,11 +32,6 @@ static jv pending_tasks(jv texts) {
         json_push(&tasks, task);
     }
     return tasks;
-}
-
-void todo_set(struct machine *m, jv texts) {
-    auto_jv jv tasks = pending_tasks(texts);
-    store_tasks(m, tasks);
 }
 
 static void list_tasks(struct buf *out, jv tasks) {
@@ -69,18 +44,18 @@ static void list_tasks(struct buf *out, jv tasks) {
     }
 }
 
-void todo_recite(struct buf *out, const struct todos *t) {
-    if (!todo_any(t))
+void todo_recite(struct buf *out, jv tasks) {
+    if (json_length(tasks) == 0)
         return;
     buf_puts(out, "\n\n## Todo list\n");
-    list_tasks(out, t->tasks);
+    list_tasks(out, tasks);
 }
 
-void todo_remind(struct buf *out, const struct todos *t) {
-    size_t count = json_length(t->tasks), open = 0, next = count;
+void todo_remind(struct buf *out, jv tasks) {
+    size_t count = json_length(tasks), open = 0, next = count;
     bool begun = false;
     for (size_t i = 0; i < count; i++) {
-        auto_jv jv task = json_at(t->tasks, i);
+        auto_jv jv task = json_at(tasks, i);
         bool in_progress = strcmp(field(task, "status"), "in_progress") == 0;
         if (!in_progress && strcmp(field(task, "status"), "pending") != 0)
             continue;
@@ -90,7 +65,7 @@ void todo_remind(struct buf *out, const struct todos *t) {
     }
     if (open == 0)
         return;
-    auto_jv jv task = json_at(t->tasks, next);
+    auto_jv jv task = json_at(tasks, next);
     struct span text = utf8_head(span_of(field(task, "text")), REMINDED_BYTES);
     buf_printf(out, "\n\n[todo: %zu of %zu open; %s %zu. %.*s]", open, count,
                begun ? "now" : "next", next + 1, SPAN_ARG(text));
@@ -104,12 +79,12 @@ static int set(jv *tasks, jv input, struct error *err) {
     if (!good)
         return fail(err, ERR_INPUT, "set needs tasks, a list of up to %d strings", MOST_TASKS);
     jv_free(*tasks);
-    *tasks = pending_tasks(texts);
+    *tasks = todo_of_texts(texts);
     return 0;
 }
 
 static int update(jv *tasks, jv input, struct error *err) {
-    int64_t index = tools_count(input, "index");
+    int64_t index = input_count(input, "index");
     const char *status = field(input, "status");
     struct span validation = span_trim(span_of(field(input, "validation")));
     size_t known = 0;
@@ -145,20 +120,20 @@ static int apply(jv *tasks, jv input, struct error *err) {
     return strcmp(op, "view") == 0 ? 0 : fail(err, ERR_INPUT, "op is set, update, view or clear");
 }
 
-static void run(struct machine *m, struct call *call, struct span raw) {
-    auto_jv jv input = json_of_raw(raw);
-    auto_jv jv tasks = jv_copy(m->todos.tasks);
-    auto_buf struct buf text = { 0 };
-    struct error err;
-    if (apply(&tasks, input, &err) < 0) {
-        call_finish(m, call, true, err.message, (struct span){ 0 });
-        return;
-    }
+int todo_run(jv tasks, jv input, struct buf *record, struct buf *text, struct error *err) {
+    auto_jv jv changed = jv_copy(tasks);
+    if (apply(&changed, input, err) < 0)
+        return -1;
     if (strcmp(field(input, "op"), "view") != 0)
-        store_tasks(m, tasks);
-    list_tasks(&text, tasks);
-    call_finish(m, call, false, text.len ? buf_str(&text) : "The list is empty.",
-                (struct span){ 0 });
+        todo_emit(record, changed);
+    list_tasks(text, changed);
+    buf_puts(text, text->len ? "" : "The list is empty.");
+    return 0;
 }
 
-const struct own_tool tool_todo = { .name = "todo", .record = todo_record, .run = run };
+int64_t input_count(jv input, const char *key) {
+    const char *text = json_str(input, key);
+    char *end = NULL;
+    int64_t count = text ? strtoll(text, &end, 10) : json_int(input, key, 0);
+    return end && *end ? 0 : count;
+}

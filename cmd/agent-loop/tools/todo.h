@@ -1,23 +1,21 @@
-/* todo.h: the session's task list. It changes only by way of a stored todos record. */
+/* todo.h: the todo tool. tasks is the session's list, an array or invalid, and is only borrowed: it
+ * changes by way of a stored todos record. */
 #pragma once
 
 #include "json/json.h"
 
-struct machine;
+extern const char *const todo_tool; /* its tool record */
 
-struct todos {
-    jv tasks; /* an array, or invalid */
-};
-
-bool todo_any(const struct todos *t);
-/* tasks is a raw list; if it is missing, nothing changes. */
-void todo_load(struct todos *t, struct span tasks);
-/* Stores a new list, all pending. Borrows texts, an array of strings. */
-void todo_set(struct machine *m, jv texts);
-void todo_emit(struct buf *out, const struct todos *t);
+/* Appends the todos record to store, if the call changes the list, and the text of its result. */
+int todo_run(jv tasks, jv input, struct buf *record, struct buf *text, struct error *err);
+/* A list of pending tasks, which the caller owns, from an array of strings. */
+jv todo_of_texts(jv texts);
+void todo_emit(struct buf *out, jv tasks);
 
 /* These append a paragraph for the model: a line about what is still open, and the whole list.
  * They add nothing if there is nothing to say. */
-void todo_remind(struct buf *out, const struct todos *t);
-void todo_recite(struct buf *out, const struct todos *t);
-void todo_free(struct todos *t);
+void todo_remind(struct buf *out, jv tasks);
+void todo_recite(struct buf *out, jv tasks);
+
+/* A whole number among a call's input, which small models put in quotes; or 0. */
+int64_t input_count(jv input, const char *key);

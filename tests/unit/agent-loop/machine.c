@@ -1,9 +1,9 @@
 /* The machine among simulated stages, which answer in any order, fail, hang and die. */
-#include "machine/machine.h"
+#include "machine.h"
 #include "base/clock.h"
 #include "base/mem.h"
 #include "check.h"
-#include "machine/held.h"
+#include "core/held.h"
 
 enum { WORLDS = 600, MOST_MESSAGES = 8, MOST_CALLS = 4096 };
 

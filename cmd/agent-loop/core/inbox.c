@@ -1,0 +1,106 @@
+#include "core/inbox.h"
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "text/text.h"
+
+enum { IDS_KEPT = 256 }; /* at least */
+
+static bool is_resent(const struct inbox *in, struct record r) {
+    auto_mem char *id = record_is(r, "user") ? raw_dup(record_get(r, "id")) : NULL;
+    return id && (json_true(in->seen, id) || json_true(in->seen_before, id));
+}
+
+void inbox_remember(struct inbox *in, struct record message) {
+    auto_mem char *id = raw_dup(record_get(message, "id"));
+    if (!id)
+        return;
+    if (json_length(in->seen) >= IDS_KEPT) {
+        jv_free(in->seen_before);
+        in->seen_before = take_jv(&in->seen);
+    }
+    json_set(&in->seen, id, jv_true());
+}
+
+void inbox_forget(struct inbox *in, struct record message) {
+    auto_mem char *id = raw_dup(record_get(message, "id"));
+    if (id)
+        json_set(&in->seen, id, jv_invalid());
+}
+
+void inbox_add(struct inbox *in, unsigned from, struct record r) {
+    bool is_message = record_is(r, "user");
+    struct span id = record_get(r, "id");
+    struct peer *sender = core_find_peer(in->core, from);
+    if (is_resent(in, r))
+        return;
+    if (in->core->quitting && is_message && sender && !sender->stdio)
+        sender->fate = PEER_FINISH; /* so that it does not take its message for delivered */
+    if (!in->core->quitting && !(is_message && id.ptr && held_find(&in->queue, "id", id)))
+        held_append(&in->queue, from, r.json);
+}
+
+/* A resent message is looked for again here, as its first copy may be in a session that had not
+ * been read when it came. */
+struct record inbox_peek(struct inbox *in) {
+    while (in->queue.first && is_resent(in, in->queue.first->record))
+        free(held_take(&in->queue, in->queue.first));
+    return in->queue.first ? in->queue.first->record : (struct record){ 0 };
+}
+
+struct held *inbox_take(struct inbox *in) {
+    struct held *first = held_take(&in->queue, in->queue.first);
+    if (record_is(first->record, "user"))
+        inbox_remember(in, first->record);
+    return first;
+}
+
+void inbox_put_back(struct inbox *in, const struct held *message) {
+    inbox_forget(in, message->record);
+    if (in->core->quitting)
+        inbox_report_unsent(in, message->record);
+    else
+        held_prepend(&in->queue, message->peer, message->record.json);
+}
+
+void inbox_report_unsent(struct inbox *in, struct record r) {
+    if (!record_is(r, "user") || record_get(r, "from").ptr)
+        return;
+    inbox_forget(in, r);
+    auto_buf struct buf text = { 0 };
+    raw_text(&text, record_get(r, record_get(r, "typed").ptr ? "typed" : "text"));
+    struct span shown = utf8_head(buf_span(&text), 2 * KIB);
+    record_notice(&in->core->events, "warning", "not sent: %.*s%s", SPAN_ARG(shown),
+                  shown.len < text.len ? " ..." : "");
+}
+
+void inbox_withdraw(struct inbox *in, unsigned client) {
+    struct buf *out = core_private(in->core, client);
+    auto_buf struct buf ids = { 0 };
+    emit_record(out, "withdrawn");
+    emit_array(out, "texts");
+    for (struct held *h = in->queue.first, *next; h; h = next) {
+        next = h->next;
+        struct span text = record_get(h->record, "text");
+        if (h->peer != client || !record_is(h->record, "user") || raw_kind(text) != RAW_STRING)
+            continue;
+        emit_raw(out, NULL, text);
+        emit_raw(&ids, NULL, record_get(h->record, "id"));
+        free(held_take(&in->queue, h));
+    }
+    emit_array_end(out);
+    emit_elements(out, "ids", &ids);
+    emit_end(out);
+}
+
+void inbox_drop(struct inbox *in) {
+    for (const struct held *h = in->queue.first; h; h = h->next)
+        inbox_report_unsent(in, h->record);
+    held_clear(&in->queue);
+}
+
+void inbox_free(struct inbox *in) {
+    held_clear(&in->queue);
+    jv_free(in->seen);
+    jv_free(in->seen_before);
+}

@@ -1,0 +1,21 @@
+/* result.h: what a run comes to: its last reply, checked against --schema, and its result record.
+ */
+#pragma once
+
+#include "core/budget.h"
+
+/* Starts as { 0 }. */
+struct result {
+    int64_t began;
+    struct buf answer, stop; /* of the last reply; stop is a raw string */
+    bool fits;               /* the answer is JSON that fits the schema */
+};
+
+void result_take_reply(struct result *r, struct record reply);
+/* Fails if there is a schema and the answer does not fit it. */
+int result_check(struct result *r, jv schema, struct error *err);
+void result_emit(struct buf *out, const struct result *r, const struct core *core,
+                 const struct budget *budget, const char *model);
+/* The same for a run that could not even begin. */
+void result_emit_unstarted(struct buf *out, const struct error *why);
+void result_free(struct result *r);

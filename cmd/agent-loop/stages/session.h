@@ -1,0 +1,56 @@
+/* session.h: the session stage, and what the open session holds. A record takes effect, and is
+ * shown, only once it is stored. */
+#pragma once
+
+#include "core/inbox.h"
+#include "stages/stages.h"
+#include "transcript/context.h"
+
+struct session {
+    struct core *core;
+    struct stages *stages;
+    struct inbox *inbox;
+
+    bool open;
+    bool opening;           /* the stage has been asked to open one */
+    bool switching;         /* it has been, or is about to be, so queries wait */
+    bool entered;           /* a header has come, of which the machine has yet to take note */
+    bool has_file;          /* so it can be resumed, should the stage die */
+    struct buf target;      /* the open record for the next session_open() */
+    struct held_list asked; /* what the stage has yet to answer, in order */
+    size_t unstored;        /* how many of those are records to store */
+    struct error complaint; /* about the first of them */
+
+    struct buf header; /* the session record */
+    char *name;        /* or NULL */
+    jv todos;          /* an array, or invalid */
+    struct context context;
+    struct buf thinking, text; /* the reply that is being shown and is not yet stored, escaped */
+};
+
+/* Chooses what to open: fields is a raw object, or missing for a new session. */
+void session_choose(struct session *s, struct span fields);
+void session_open(struct session *s);
+/* Whether records go to a file. */
+bool session_saves(const struct session *s);
+/* line is a record of a kind that sessions store. If it cannot be, the activity fails. */
+void session_add(struct session *s, struct span line);
+/* Adds to out the last reply's tool_call blocks that have no result. */
+void session_open_calls(const struct session *s, struct held_list *out);
+/* Stores a failed result for each call of the last reply that has none. */
+void session_fail_open_calls(struct session *s, const char *message);
+void session_emit_todos(struct buf *out, const struct session *s);
+
+void session_show_delta(struct session *s, struct record delta);
+/* The reply so far is stored, or void. */
+void session_forget_deltas(struct session *s);
+
+/* The commands name, history, list_sessions and sync. */
+void session_query(struct session *s, unsigned client, struct record r);
+/* A sync keeps its place among the stage's answers, so that no event falls between a history and
+ * it. This takes the next one whose turn has come, and returns its client; or 0. */
+unsigned session_next_sync(struct session *s);
+
+bool session_take(struct session *s, struct record r);
+void session_lost(struct session *s, const struct error *why);
+void session_free(struct session *s);

@@ -1,0 +1,371 @@
+#include "tools/calls.h"
+
+#include <ctype.h>
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "record/call.h"
+#include "tools/todo.h"
+
+#define OUTPUT_KEPT (64 * KIB)
+
+enum { MOST_SUBAGENTS = 8 }; /* at once */
+
+static struct span field(const struct call *call, const char *key) {
+    return raw_get(buf_span(&call->line), key);
+}
+
+/* The stage that it waits for, or -1. */
+static int holder(const struct call *call) {
+    if (call->state == CALL_AT_START_HOOK || call->state == CALL_AT_END_HOOK)
+        return STAGE_HOOK;
+    return call->state == CALL_RUNNING && call->route != ROUTE_LOOP ? call->route : -1;
+}
+
+static struct call *find(const struct calls *c, struct span id) {
+    for (size_t i = 0; i < c->count; i++)
+        if (span_equal(buf_span(&c->all[i].id), id))
+            return &c->all[i];
+    return NULL;
+}
+
+/* The reminder of the todos is stored with a reply's last result, so it never changes a prefix
+ * that the provider has cached. */
+static void store_result(struct calls *c, struct call *call, struct span result) {
+    auto_buf struct buf reminder = { 0 }, line = { 0 };
+    int stage = holder(call);
+    if (stage >= 0 && c->stages->all[stage].peer)
+        questions_withdraw(c->questions, c->stages->all[stage].peer->number, "call_id",
+                           buf_span(&call->id));
+    call->state = CALL_ENDED;
+    call->failed = raw_true(raw_get(result, "is_error"));
+    if (++c->ended == c->count && !raw_is(raw_get(result, "name"), "todo"))
+        todo_remind(&reminder, c->session->todos);
+    if (reminder.len) {
+        emit_record(&line, "tool_result");
+        emit_members(&line, result, (const char *[]){ "type", "content", NULL });
+        emit_key(&line, "content");
+        buf_putc(&line, '"');
+        buf_add(&line, raw_inside(raw_get(result, "content")));
+        emit_escaped(&line, buf_span(&reminder));
+        buf_putc(&line, '"');
+        emit_text(&line, "reminder", buf_span(&reminder));
+        emit_end(&line);
+    }
+    session_add(c->session, line.len ? buf_span(&line) : result);
+}
+
+__attribute__((format(printf, 3, 4))) static void fail_call(struct calls *c, struct call *call,
+                                                            const char *format, ...) {
+    auto_buf struct buf message = { 0 }, result = { 0 };
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&message, format, args);
+    va_end(args);
+    record_failed_call(&result, buf_span(&call->line), buf_str(&message));
+    store_result(c, call, buf_span(&result));
+}
+
+static void take_result(struct calls *c, struct call *call, struct span result) {
+    bool watched = hooks_want(c->hooks, EVENT_TOOL_END) || raw_true(field(call, "private"));
+    if (!watched || holder(call) == STAGE_HOOK) {
+        store_result(c, call, result);
+        return;
+    }
+    struct buf *out = stage_out(c->stages, STAGE_HOOK);
+    emit_record(out, "tool_result");
+    emit_members(out, result, (const char *[]){ "type", "input", NULL });
+    emit_raw(out, "input", field(call, "input"));
+    emit_end(out);
+    call->state = CALL_AT_END_HOOK;
+}
+
+/* For the loop's own tools. details is a raw object, or missing. */
+static void finish(struct calls *c, struct call *call, bool is_error, const char *content,
+                   struct span details) {
+    auto_buf struct buf text = { 0 }, result = { 0 };
+    raw_text(&text, field(call, "note"));
+    buf_printf(&text, "%s%s", text.len ? "\n" : "", content);
+    emit_record(&result, "tool_result");
+    emit_raw(&result, "id", buf_span(&call->id));
+    emit_raw(&result, "name", field(call, "name"));
+    emit_bool(&result, "is_error", is_error);
+    emit_text(&result, "content", buf_span(&text));
+    emit_raw(&result, "details", details);
+    emit_end(&result);
+    take_result(c, call, buf_span(&result));
+}
+
+static void show(struct calls *c, struct call *call, struct span line) {
+    struct record shown = held_append(&call->output, 0, line)->record;
+    record_forward(&c->core->events, shown);
+    call->output_size += shown.json.len;
+    while (call->output.first && call->output_size > OUTPUT_KEPT) {
+        call->output_size -= call->output.first->record.json.len;
+        free(held_take(&call->output, call->output.first));
+    }
+}
+
+static void emit_start(struct buf *out, const struct call *call) {
+    emit_record(out, "tool_start");
+    emit_raw(out, "id", buf_span(&call->id));
+    emit_end(out);
+}
+
+static int run_own_tool(struct calls *c, struct call *call, struct error *err) {
+    auto_jv jv input = json_of_raw(field(call, "input"));
+    auto_buf struct buf record = { 0 }, text = { 0 };
+    if (raw_is(field(call, "name"), "spawn_agent") && !c->core->is_child)
+        return subagents_start(c->subagents, buf_span(&call->id), input, err);
+    if (!raw_is(field(call, "name"), "todo"))
+        return fail(err, ERR_INPUT, "Not run: a hook renamed the tool.");
+    if (todo_run(c->session->todos, input, &record, &text, err) < 0)
+        return -1;
+    if (record.len)
+        session_add(c->session, buf_span(&record));
+    finish(c, call, false, buf_str(&text), (struct span){ 0 });
+    return 0;
+}
+
+static void start(struct calls *c, struct call *call) {
+    struct error err;
+    call->state = CALL_RUNNING;
+    if (call->route != ROUTE_LOOP) {
+        buf_add(stage_out(c->stages, call->route), buf_span(&call->line));
+        return;
+    }
+    call->started = true;
+    emit_start(&c->core->events, call);
+    if (run_own_tool(c, call, &err) < 0)
+        finish(c, call, true, err.message, (struct span){ 0 });
+}
+
+/* A stage orders the calls that it is given, so those of one stage go to it together. With hooks
+ * they go one by one, so that each hook sees what the calls before it did. */
+static bool may_overlap(const struct calls *c, const struct call *a, const struct call *b,
+                        bool hooked) {
+    if (a->route != b->route)
+        return false;
+    if (!hooked && a->route != ROUTE_LOOP)
+        return true;
+    return a->parallel && b->parallel &&
+           !settings_is(c->core->setup.settings, "tool_exec_mode", "sequential");
+}
+
+static void refuse_unknown(struct calls *c, struct call *call) {
+    auto_buf struct buf names = { 0 };
+    catalog_tool_names(&names, c->catalog);
+    fail_call(c, call, "There is no tool %.*s. The tools are: %s.", SPAN_ARG(field(call, "name")),
+              names.len ? buf_str(&names) : "none");
+}
+
+/* Moves on the first open call, and those after it that may overlap with it. */
+static void start_next(struct calls *c) {
+    bool hooked = stage_wanted(c->stages, STAGE_HOOK), in_order = true;
+    const struct call *first_open = NULL;
+    size_t open = 0;
+    for (size_t i = 0; i < c->count && !core_failed(c->core); i++) {
+        struct call *call = &c->all[i];
+        if (call->state == CALL_WAITING && call->route == ROUTE_NONE)
+            refuse_unknown(c, call);
+        if (call->state == CALL_ENDED)
+            continue;
+        if ((first_open && !may_overlap(c, first_open, call, hooked)) ||
+            (++open > MOST_SUBAGENTS && call->route == ROUTE_LOOP))
+            break;
+        first_open = first_open ? first_open : call;
+        if (call->state == CALL_WAITING && hooked && call->route != STAGE_HOOK) {
+            call->state = CALL_AT_START_HOOK;
+            buf_add(stage_out(c->stages, STAGE_HOOK), buf_span(&call->line));
+        }
+        in_order = in_order && call->state != CALL_AT_START_HOOK;
+        if (in_order && call->state < CALL_RUNNING)
+            start(c, call);
+    }
+}
+
+enum progress calls_step(struct calls *c) {
+    size_t ended = c->ended;
+    start_next(c);
+    for (size_t i = 0; i < c->count && core_failed(c->core); i++)
+        if (c->all[i].state == CALL_WAITING || c->all[i].state == CALL_CLEARED)
+            fail_call(c, &c->all[i], "Not run: the run was stopped first.");
+    return c->ended == c->count ? DONE : c->ended > ended ? AGAIN : BLOCKED;
+}
+
+/* A name that nobody offers is tried again in lower case and without "_tool". */
+static void respell(const struct calls *c, struct call *call) {
+    struct span given = raw_inside(field(call, "name"));
+    if (catalog_route(c->catalog, given).to != ROUTE_NONE)
+        return;
+    auto_buf struct buf name = { 0 }, line = { 0 };
+    for (size_t i = 0; i < given.len; i++)
+        buf_putc(&name, (char)tolower((unsigned char)given.ptr[i]));
+    if (span_ends(buf_span(&name), "_tool"))
+        buf_resize(&name, name.len - strlen("_tool"));
+    if (catalog_route(c->catalog, buf_span(&name)).to == ROUTE_NONE)
+        return;
+    emit_record(&line, "tool_call");
+    emit_members(&line, buf_span(&call->line), (const char *[]){ "type", "name", NULL });
+    emit_text(&line, "name", buf_span(&name));
+    emit_end(&line);
+    buf_set(&call->line, buf_span(&line));
+}
+
+/* A tool record's "parallel" is a boolean, or names the parameter that decides. */
+static bool is_parallel(struct span tool, struct span input) {
+    struct span rule = raw_get(tool, "parallel");
+    auto_mem char *parameter = raw_dup(rule);
+    return raw_true(parameter  ? raw_get(input, parameter)
+                    : rule.ptr ? rule
+                               : raw_get(tool, "read_only"));
+}
+
+static void add_call(struct calls *c, struct record r) {
+    c->all = mem_grow(c->all, c->count, sizeof *c->all);
+    struct call *call = &c->all[c->count++];
+    buf_add(&call->id, record_get(r, "id"));
+    call_normalize(&call->line, r.json);
+    respell(c, call);
+    struct span name = raw_inside(field(call, "name")), input = field(call, "input");
+    struct route route = catalog_route(c->catalog, name);
+    call->route = route.to;
+    call->parallel = is_parallel(route.tool, input);
+    call->changes_files = catalog_may_change_files(c->catalog, name);
+    c->digest = (c->digest * 31 + span_hash(name)) * 31 + span_hash(input);
+    buf_add(&c->core->events, buf_span(&call->line));
+}
+
+void calls_begin(struct calls *c, const struct held_list *released) {
+    struct held_list open = { 0 };
+    session_open_calls(c->session, &open);
+    for (const struct held *block = open.first; block; block = block->next) {
+        const struct held *call = held_find(released, "id", record_get(block->record, "id"));
+        add_call(c, call && record_is(call->record, "tool_call") ? call->record : block->record);
+    }
+    held_clear(&open);
+    for (size_t i = 0; i < c->count; i++) {
+        const struct held *given = held_find(released, "id", buf_span(&c->all[i].id));
+        if (!given)
+            fail_call(c, &c->all[i],
+                      "Not run: the reply was cut short. Call it again, with less input if that "
+                      "was long.");
+        else if (record_is(given->record, "tool_result"))
+            store_result(c, &c->all[i], given->record.json);
+    }
+}
+
+bool calls_may_change_files(const struct calls *c) {
+    for (size_t i = 0; i < c->count; i++)
+        if (c->all[i].state == CALL_WAITING && c->all[i].changes_files)
+            return true;
+    return false;
+}
+
+bool calls_all_failed(const struct calls *c) {
+    for (size_t i = 0; i < c->count; i++)
+        if (!c->all[i].failed)
+            return false;
+    return c->count > 0;
+}
+
+bool calls_take(struct calls *c, int stage, struct record r) {
+    if (!span_starts(r.type, "tool_"))
+        return false;
+    struct call *call = find(c, record_get(r, "id"));
+    if (!call || holder(call) != stage)
+        return true;
+    if (record_is(r, "tool_result")) {
+        take_result(c, call, r.json);
+    } else if (record_is(r, "tool_delta")) {
+        if (c->core->deltas && !raw_true(field(call, "private")))
+            show(c, call, r.json);
+    } else if (record_is(r, "tool_start")) {
+        call->started = true;
+        record_forward(&c->core->events, r);
+    } else if (record_is(r, "tool_call") && call->state == CALL_AT_START_HOOK) {
+        buf_resize(&call->line, 0);
+        record_forward(&call->line, r);
+        call->state = CALL_CLEARED;
+    } else if (record_is(r, "tool_call")) {
+        fail_call(c, call, "Not run: the stage that offered the tool passed the call back.");
+    }
+    return true;
+}
+
+static void finish_subagent(struct calls *c, struct subagent *s) {
+    auto_buf struct buf details = { 0 };
+    emit_object(&details, NULL);
+    spend_emit(&details, "cost_usd", s->spend);
+    emit_object_end(&details);
+    finish(c, find(c, buf_span(&s->call_id)), s->failed, buf_str(&s->report), buf_span(&details));
+    subagents_remove(c->subagents, s);
+}
+
+void calls_take_from_subagent(struct calls *c, const struct peer *from, struct record r) {
+    struct subagent *s = subagents_find(c->subagents, from);
+    if (!s || !subagents_take(c->subagents, s, r))
+        return;
+    auto_buf struct buf line = { 0 };
+    emit_record(&line, "subagent");
+    emit_raw(&line, "id", buf_span(&s->call_id));
+    emit_raw(&line, "record", r.json);
+    emit_end(&line);
+    show(c, find(c, buf_span(&s->call_id)), buf_span(&line));
+    if (!s->peer)
+        finish_subagent(c, s);
+}
+
+void calls_subagent_gone(struct calls *c, const struct peer *p, const char *how) {
+    struct subagent *s = subagents_find(c->subagents, p);
+    if (!s)
+        return;
+    subagents_gone(c->subagents, s, how);
+    finish_subagent(c, s);
+}
+
+void calls_stage_lost(struct calls *c, int stage, const struct error *why) {
+    static const char *const fates[] = {
+        [CALL_AT_START_HOOK] = "Not run, as the user's hooks could not check it",
+        [CALL_RUNNING] = "The outcome is unknown; check it before you repeat the call",
+        [CALL_AT_END_HOOK] = "It ran, but the result is withheld, as hooks could not check it",
+    };
+    for (size_t i = 0; i < c->count; i++)
+        if (holder(&c->all[i]) == stage)
+            fail_call(c, &c->all[i], "%s: %s.", fates[c->all[i].state], why->message);
+}
+
+void calls_stop(struct calls *c, bool by_force) {
+    bool holds[STAGE_COUNT] = { [STAGE_TOOL] = !by_force && c->hooks->plugin_calls.first };
+    for (size_t i = 0; i < c->count; i++)
+        if (holder(&c->all[i]) >= 0)
+            holds[holder(&c->all[i])] = true;
+    for (int stage = 0; stage < STAGE_COUNT; stage++)
+        if (holds[stage])
+            stage_stop(c->stages, stage, by_force);
+    subagents_stop(c->subagents, by_force);
+}
+
+void calls_replay(struct buf *out, const struct calls *c) {
+    for (size_t i = 0; i < c->count; i++) {
+        const struct call *call = &c->all[i];
+        if (call->state == CALL_ENDED && !held_find(&c->session->asked, "id", buf_span(&call->id)))
+            continue;
+        buf_add(out, buf_span(&call->line));
+        if (call->started)
+            emit_start(out, call);
+        for (const struct held *h = call->output.first; h; h = h->next)
+            record_forward(out, h->record);
+    }
+}
+
+void calls_clear(struct calls *c) {
+    for (size_t i = 0; i < c->count; i++) {
+        buf_free(&c->all[i].id);
+        buf_free(&c->all[i].line);
+        held_clear(&c->all[i].output);
+    }
+    free(take_mem(&c->all));
+    c->count = c->ended = 0;
+    c->digest = 0;
+}
