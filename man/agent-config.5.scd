@@ -15,8 +15,7 @@ context_window: 32768    # only where neither our table nor the server knows it
 allow_write: [~/notes]
 hooks:
   tool_execution_start:
-    - matcher: bash
-      when: '.arguments.command | test("git push")'
+    - if: {tool: bash, command: git push}
       command: ~/.config/agent/guard.sh
 ```
 

@@ -67,7 +67,7 @@ sees *Bash* and _cmd_.
 ```
 hooks:
   tool_execution_start:
-    - {matcher: bash, when: '.arguments.command | test("git push")', command: 'echo "not from here" >&2; exit 2'}
+    - {if: {tool: bash, command: git push}, command: 'echo "not from here" >&2; exit 2'}
   message_end:
     - printf '\a' >/dev/tty
 ```
@@ -84,6 +84,10 @@ unconfined: yours in the starting folder, the project's in its own. An entry is 
 	*terminal* too, whose _command_ holds all the text that it types, if any. A
 	command can be disguised or put in a script: only the sandbox is a boundary.
 
+*if*
+	A rule, as under *PERMISSIONS*, that the call must fit as it would a *deny*
+	rule.
+
 *when*
 	A jq filter on the payload. The hook runs if it gives anything but false or
 	null.
@@ -93,7 +97,8 @@ unconfined: yours in the starting folder, the project's in its own. An entry is 
 	the hook's whole process group is killed.
 
 *cwd*
-	The folder to run it in, relative to the project's.
+	The folder to run it in, relative to the project's. If it is not the starting
+	folder, a call's _path_ is made absolute.
 
 *type*
 	Only *command*.
@@ -182,9 +187,10 @@ permission_mode: ask
 permissions:
   allow:
     - {tool: [write, edit], path: src/}
-    - {tool: bash, when: '.arguments.command | IN("make", "make test")'}
+    - {tool: bash, command: [make, make test, git diff *]}
   ask: ['mcp__*']
   deny:
+    - {tool: bash, command: [git push, rm -rf]}
     - {tool: '*', path: [.env, '*.pem'], reason: these hold secrets}
 ```
 
@@ -198,10 +204,26 @@ confined, and *ask* asks about every tool but *read*, *grep*, *find*, *ls*,
 	call that types; the mode does not ask about one that types nothing.
 
 *path*
-	Globs for the call's _path_, after links and *..* are resolved. One with no
-	slash is for any component; a folder stands for all in it. It does not see
-	what a command or a search goes on to open: for that, see
-	*agent-security*(7).
+	Globs for the call's files, after links and *..* are resolved. They are those of
+	*gitignore*(5), with *{a,b}*: *\** stays within a name, *\*\** crosses folders,
+	one with no slash is for any depth, a folder stands for all in it, and *!* takes
+	back what an earlier one named. A relative one starts at the project's folder;
+	*~/* and */* are as in a shell. See *DENIED FILES*.
+
+*command*
+	Patterns, in which *\** is any text, for the commands in a line: those joined by
+	*;*, *&&* or *|*, and in subshells and substitutions.
+
+	A *deny* or *ask* rule fits if any command starts as the pattern does, with its
+	options anywhere. So *git push* holds for *git -C . push*, */usr/bin/git 'push'*,
+	*A=1 sudo git push* and *sh -c 'git push'*, and *rm -rf* for *rm x -f -r*. It
+	does not know that *-f* is *--force*, nor see into a variable, alias or script.
+
+	*allow* rules must between them spell every command, whole. *timeout*, *nice*
+	and *nohup* may come before; output may not be redirected to a file.
+
+*host*
+	Globs for the host of the call's _url_.
 
 *when*
 	A jq filter on the payload of *tool_execution_start*. If it fails, a *deny*
@@ -214,6 +236,14 @@ A question shows the exact command or diff. With no one to ask, the answer is no
 An answer of "always" holds in that project for that exact command, for that one
 file, or, with any other tool or where a filter raised the question, for those
 exact arguments.
+
+# DENIED FILES
+
+A *deny* rule for *read* with a *path* and no *when* keeps those files' contents from
+the model, under any name that leads to them. *grep* leaves them out, *edit* is
+refused, no diff or hint quotes them, and they are not attached, loaded as
+instructions, or given to a plugin. Their names are still listed. With an *ask*
+rule, a search leaves out the files that it did not name.
 
 # SETTINGS
 

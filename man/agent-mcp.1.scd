@@ -93,8 +93,8 @@ gets *AGENT_API_KEY*.
 Launchers such as *npx* and *python -m* look in their folder first, so your own
 servers start in _$XDG_STATE_HOME/agent/mcp_, which tools cannot write. For those, a
 relative *command*, and an argument that is *.* or starts with *./* or *../*, still
-mean the workspace, and *AGENT_CWD* holds its path. Give *cwd: .* to a server that
-takes its folder for the project. A project's servers start in the workspace.
+mean the project's folder, and *AGENT_CWD* holds its path. Give *cwd: .* to a server that
+takes its folder for the project. A project's servers start there.
 
 What a server would run from a place that tools can write is pinned, as
 *agent-security*(7) describes: once that has changed, the server does not start until
@@ -123,7 +123,7 @@ An entry has *command* or *url*:
 	reads them.
 
 *cwd*
-	The folder to start it in, relative to the workspace.
+	The folder to start it in, relative to the project's.
 
 *url*, *headers*
 	An address, and headers for every request to it.
@@ -147,7 +147,7 @@ An entry has *command* or *url*:
 
 In the first six, *${*_NAME_*}* and *${*_NAME_*:-*_default_*}* stand for
 variables of the agent's environment, and *${AGENT_CWD}* or *${workspaceFolder}* for
-the workspace. Other fields in _.mcp.json_ are ignored.
+the project's folder. Other fields in _.mcp.json_ are ignored.
 
 # SERVING
 

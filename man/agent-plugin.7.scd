@@ -43,7 +43,7 @@ An entry of *plugins* is a path, or has these keys. Any other key is an error.
 
 *path*
 	A file, or a folder whose executables and modules are each a plugin. A
-	relative path is looked for in a trusted workspace, then in the config
+	relative path is looked for in a trusted project, then in the config
 	folder. The plugin's name is the file's, without its extension. One that
 	tools can write is pinned by hash, as hooks are.
 
@@ -113,8 +113,8 @@ give has the value *""*.
 
 *fs_read* path
 	With *allow_fs*. A regular UTF-8 file of up to 1 MiB whose canonical path is
-	in the workspace, and is neither kept from tools, as keys are, nor a dotfile
-	of the home folder. Hooks and rules do not see it; they do see *call_tool*.
+	in the workspace, and is not kept from tools, as keys are, or from *read* by a
+	rule's *path*, and is no dotfile of the home folder. Hooks see only *call_tool*.
 
 *http_get* url
 	With *allow_network*, and the host in *url_allowlist*: *a.com* is that host

@@ -153,7 +153,8 @@ static void outcome_verdict(struct buf *out, struct span hook, const struct chai
     emit_end(out);
 }
 
-static void outcome_blocked(struct buf *out, struct span call, const char *reason) {
+static void outcome_blocked(struct buf *out, struct span call, const char *reason,
+                            const char *needs) {
     auto_mem char *content = mem_format("Blocked by user policy: %s", reason);
     emit_record(out, "tool_result");
     emit_raw(out, "id", raw_get(call, "id"));
@@ -162,6 +163,7 @@ static void outcome_blocked(struct buf *out, struct span call, const char *reaso
     emit_str(out, "content", content);
     emit_object(out, "details");
     emit_bool(out, "blocked", true);
+    emit_str(out, "needs", needs);
     emit_object_end(out);
     emit_end(out);
 }
@@ -273,7 +275,7 @@ static void finish_call(struct gate *g, struct job *job) {
     const char *refusal = job->chain.refusal ? job->chain.refusal : job->approval.refusal;
     auto_buf struct buf line = { 0 };
     if (refusal) {
-        outcome_blocked(&line, buf_span(&job->record), refusal);
+        outcome_blocked(&line, buf_span(&job->record), refusal, job->approval.needs);
         give_result(g, buf_span(&line));
         return;
     }

@@ -3,7 +3,7 @@
  * behind a call, which may be waiting for the user. */
 #pragma once
 
-#include "hooks/event.h"
+#include "event/event.h"
 #include "hooks/hook.h"
 #include "plugins/plugins.h"
 #include "rules/rule.h"

@@ -97,7 +97,8 @@ static void pin_commands(jv value, const char *project, jv allow_write) {
     if (jv_is_valid(command))
         pins_check(command, project, allow_write, &(struct error){ 0 });
     for (struct json_walk w = json_walk(value); json_next(&w);)
-        pin_commands(w.value, project, allow_write);
+        if (strcmp(w.key, "permissions") != 0 && strcmp(w.key, "if") != 0) /* these run nothing */
+            pin_commands(w.value, project, allow_write);
     for (size_t i = 0; json_is(value, JV_KIND_ARRAY) && i < json_length(value); i++) {
         auto_jv jv element = json_at(value, i);
         pin_commands(element, project, allow_write);

@@ -154,3 +154,71 @@ passed() { holds "map(select(.type == \"tool_call\").id) == (\"$1\" | split(\" \
     run -2 agent-hook list
     [[ $output == *"conditions go in 'when'"* ]]
 }
+
+# commands COMMAND...: runs a call to bash for each through agent-hook. Their ids count from 0.
+commands() {
+    run -0 agent-hook < <(jq -nc '$ARGS.positional | to_entries[]
+        | {type: "tool_call", id: "\(.key)", name: "bash", input: {command: .value}}' --args -- "$@")
+}
+all_are() { holds "length > 0 and all(.type == \"$1\")"; }
+
+@test "path rules match as git's globs do, with braces" {
+    config 'permission_mode: ask' 'permissions:' "  allow: [{tool: write, path: 'src/*.c'}]" \
+        "  deny: [{tool: read, path: ['secrets/**/*.key', '*.{pem,crt}', '.env*', '!.env.example', /top, '{a,b/c}/x']}]"
+    for path in secrets/a.key secrets/a/b/c.key c.pem d/c.crt .env.local d/.env top a/x b/c/x/y; do
+        filter "$(call a read "{\"path\":\"$path\"}")" "$(call b grep "{\"path\":\"$path\"}")" "$(call c edit "{\"path\":\"$path\"}")"
+        holds 'length == 3 and all(.content | test("permissions.deny"))'
+    done
+    filter "$(call a write '{"path":"src/x.c"}')" "$(call b write '{"path":"src/a/b/x.c"}')" "$(call c read '{"path":".env.example"}')" \
+        "$(call d read '{"path":"d/secrets/a.key"}')" "$(call e read '{"path":"d/top"}')"
+    passed 'a c d e'
+    holds '.[1].details.needs == "--allow-tool write"'
+    echo "permissions: {deny: [{tool: read, path: '*.{pem'}]}" >"$CONFIG/config.yaml"
+    run -2 agent-hook list
+    [[ $output == *"with no '}'"* ]]
+}
+
+# shellcheck disable=SC2016 # the commands are not for this shell
+@test "the manual's guards hold against the ordinary spellings of a push" {
+    pushes=('git push' 'git -C . push' 'git  push origin main' 'git -c a=b --no-pager push' '/usr/bin/git "push"'
+        'cd x&&git push' 'A=1 env -i git push' 'sudo -u me timeout 5 git push' "bash -lc 'make; git push'" $'git \\\n\tpush'
+        'echo "$(git push)"' 'echo `git push`' 'if x; then (git push) 2>&1; fi' $'sh <<E\ngit push\nE' 'eval git push'
+        'git --git-dir=.git push' 'echo a | xargs git push' '>log git push' $'cat <<E\nit\'s\nE\ngit push' $'# it\'s\ngit push')
+    others=('git commit -m push' 'git stash push' 'echo git push' 'git log # git push' 'git pull'
+        $'git commit -m "$(cat <<\'E\'\ngit push (soon\nE\n)"' 'grep "git push" x' 'command -v git')
+    sed -n '/^hooks:/,/printf/p' "$ROOT/man/agent-hook.1.scd" >hook.yaml
+    sed -n '/^hooks:/,/guard.sh/p' "$ROOT/man/agent-config.5.scd" >script.yaml
+    sed -n '/^permissions:/,/reason:/p' "$ROOT/man/agent-hook.1.scd" >rule.yaml
+    printf '#!/bin/sh\nexit 2\n' >"$CONFIG/guard.sh" && chmod +x "$CONFIG/guard.sh"
+    for guard in hook script rule; do
+        cp $guard.yaml "$CONFIG/config.yaml"
+        commands "${pushes[@]}"
+        all_are tool_result
+        commands "${others[@]}"
+        all_are tool_call
+    done
+    commands 'rm -fr x' 'rm x -f -r' 'find . -exec rm -rfv {} +'
+    all_are tool_result
+    commands 'rm -f x'
+    all_are tool_call
+
+    echo "hooks: {tool_execution_start: [{matcher: bash, command: $ROOT/examples/hooks/no-force-push}]}" >"$CONFIG/config.yaml"
+    commands 'git -C . push -f' 'git push origin "+main"' $'git push \\\n--force' $'git\tpush\t-uf' 'git push --mirror'
+    all_are tool_result
+}
+
+# shellcheck disable=SC2016
+@test "rules that allow must between them spell every command of a line" {
+    config 'permission_mode: ask' "permissions: {allow: [{tool: bash, command: ['ls *', make]}, {tool: bash, command: 'git diff *'}]}"
+    commands ls 'ls -a "a; b"' 'make && git diff | ls' 'timeout 5 make 2>&1 >/dev/null' 'ls $(git diff)'
+    all_are tool_call
+    commands lsof 'make install' 'ls; rm x' 'ls & rm x' 'ls "$(rm x)"' 'ls `rm x`' 'ls <(rm x)' 'ls >x' 'ls >&x' \
+        'PATH=. ls' ./ls $'ls <<E\n$(rm x)\nE' $'ls\nrm x' '' 'ls "${x:-$(rm x)}"' "ls \$'\\''; rm x"
+    all_are tool_result
+}
+
+@test "a rule can name the host of a fetch" {
+    config "permissions: {deny: [{tool: fetch, host: ['*.example.com']}]}"
+    filter "$(call a fetch '{"url":"https://A.Example.com.:8/x"}')" "$(call b fetch '{"url":"https://example.org/a.example.com"}')"
+    passed b
+}

@@ -48,6 +48,8 @@ verdict() {
     agent-tool prompt | grep -q 'ships it'
     [[ $(verdict ls '{}') == *guarded* ]]
     [[ $(verdict read '{"path":"private/x"}') == *private* ]]
+    config 'hooks: {tool_execution_start: [{matcher: edit, cwd: ., command: "jq -r .arguments.path >&2; exit 2"}]}'
+    [[ $(verdict edit '{"path":"x"}') == *"$WORK/api/x" ]]
 
     # Files that appear in a subfolder cannot displace the root's.
     mkdir .agent

@@ -12,6 +12,7 @@
 #include "os/files.h"
 #include "os/process.h"
 #include "record/call.h"
+#include "rules/rule.h"
 #include "text/text.h"
 #include "unconfined/unconfined.h"
 
@@ -222,10 +223,22 @@ static void apply_verdict(struct chain *c, const struct hook *hook, struct conte
     }
 }
 
+static bool passes_if(const struct hook *hook, const struct event *e, const struct setup *setup) {
+    auto_jv jv rule = json_get(hook->entry, "if");
+    if (!jv_is_valid(rule))
+        return true;
+    auto_buf struct buf input = { 0 };
+    buf_add(&input, event_input(e));
+    return rule_fits(rule, &(struct event){ EVENT_TOOL_START, e->subject, NULL, input }, setup);
+}
+
 static void begin(struct chain *c, struct hook *hook, struct context *context) {
     struct error err = { 0 };
+    if (!passes_if(hook, &c->event, &context->setup))
+        return;
+    auto_mem char *folder = folder_for(hook->entry, &context->setup);
     buf_resize(&c->payload, 0);
-    event_payload(&c->event, &context->setup, &c->payload);
+    event_payload(&c->event, &context->setup, folder, &c->payload);
     int wanted = condition_holds(&hook->when, buf_span(&c->payload), &err);
     buf_putc(&c->payload, '\n');
     if (wanted < 0)

@@ -4,7 +4,7 @@
 
 #include <regex.h>
 
-#include "hooks/event.h"
+#include "event/event.h"
 #include "proc/capture.h"
 
 struct hook {

@@ -2,7 +2,7 @@
  * started again when next needed after a crash or an overrun. agent-plugin(7) has the protocol. */
 #pragma once
 
-#include "hooks/event.h"
+#include "event/event.h"
 #include "link/link.h"
 #include "proc/capture.h"
 

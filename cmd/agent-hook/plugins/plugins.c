@@ -153,7 +153,7 @@ void plugins_observe(struct plugins *ps, const struct event *e) {
             emit_record(&line, "event");
             emit_str(&line, "event", event_names[e->id]);
             auto_buf struct buf payload = { 0 };
-            event_payload(e, &ps->context->setup, &payload);
+            event_payload(e, &ps->context->setup, NULL, &payload);
             emit_raw(&line, "payload", buf_span(&payload));
             emit_end(&line);
         }

@@ -8,6 +8,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "config/rules.h"
 #include "confine/broker/service.h"
 #include "confine/plan/policy.h"
 #include "io/fd.h"
@@ -53,6 +54,10 @@ int host_fs_read(struct plugin *p, jv call, struct buf *value, struct error *err
         return fail(err, ERR_POLICY, "'%s' is outside the workspace", given);
     if (is_dotfile_at_home(real, workspace) || hidden_from_tools(&p->context->setup, real))
         return fail(err, ERR_POLICY, "'%s' may hold keys, so no plugin can read it", given);
+    auto_path_set struct path_set unreadable = { 0 };
+    path_set_add_unreadable(&unreadable, &p->context->setup, true);
+    if (path_set_reaches(&unreadable, path) || path_set_has(&unreadable, real))
+        return fail(err, ERR_POLICY, "a permission rule keeps '%s' from being read", given);
     if (held < 0)
         return fail(err, ERR_IO, "cannot open '%s': %s", given, strerror(failure));
     struct stat st;

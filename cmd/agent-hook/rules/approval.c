@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "config/rules.h"
 #include "grant/grant.h"
 #include "io/fd.h"
 #include "io/file.h"
@@ -96,7 +97,7 @@ struct question {
 };
 
 /* Takes both. */
-static void reach(struct question *q, char *scope, char *always) {
+static void set_scope(struct question *q, char *scope, char *always) {
     free(q->scope);
     free(q->always);
     q->scope = scope;
@@ -112,8 +113,8 @@ static bool about_command(struct question *q, const struct event *call) {
     q->title = mem_strdup("Run this command?");
     raw_text(&q->detail, command);
     if (strlen(buf_str(&q->detail)) == q->detail.len)
-        reach(q, mem_format("bash: %s", buf_str(&q->detail)),
-              mem_strdup("this exact command, in this project"));
+        set_scope(q, mem_format("bash: %s", buf_str(&q->detail)),
+                  mem_strdup("this exact command, in this project"));
     return true;
 }
 
@@ -132,9 +133,10 @@ static bool about_typing(struct question *q, const struct event *call) {
 static bool about_file(struct question *q, const struct event *call, bool by_contents,
                        const struct setup *setup) {
     bool reads = strcmp(call->subject, "read") == 0;
-    auto_mem char *path = rule_file_of(call, setup->cwd);
-    if (!path)
+    auto_mem char *typed = raw_dup(raw_get(buf_span(&call->arguments), "path"));
+    if (!typed)
         return false;
+    auto_mem char *given = paths_resolve(setup->cwd, typed), *path = file_canonical(given);
     bool inside = paths_within(path, setup->workspace) && strlen(path) > strlen(setup->workspace);
     const char *shown = inside ? path + strlen(setup->workspace) + 1 : path;
     if (reads)
@@ -143,23 +145,23 @@ static bool about_file(struct question *q, const struct event *call, bool by_con
         return false;
     q->title = mem_format("%s %s?", reads ? "Read" : "Change", shown);
     if (!by_contents)
-        reach(q, mem_format("%s: %s", reads ? "read" : "change", path),
-              mem_format("%s %s", reads ? "reading" : "any change to", shown));
+        set_scope(q, mem_format("%s: %s", reads ? "read" : "change", path),
+                  mem_format("%s %s", reads ? "reading" : "any change to", shown));
     return true;
 }
 
 static struct question question_about(const struct event *call, const struct ruling *ruling,
                                       const struct setup *setup) {
     struct question q = { 0 };
-    reach(&q, mem_format("%s %s", call->subject, buf_str(&call->arguments)),
-          mem_format("%s with exactly these arguments, in this project", call->subject));
+    set_scope(&q, mem_format("%s %s", call->subject, buf_str(&call->arguments)),
+              mem_format("%s with exactly these arguments, in this project", call->subject));
     if (!about_command(&q, call) && !about_typing(&q, call) &&
         !about_file(&q, call, ruling->by_contents, setup)) {
         q.title = mem_format("Call %s?", call->subject);
         buf_add(&q.detail, buf_span(&call->arguments));
     }
     if (strlen(q.scope) > MOST_SCOPE)
-        reach(&q, NULL, NULL);
+        set_scope(&q, NULL, NULL);
     return q;
 }
 
@@ -203,14 +205,15 @@ static void seek(struct approval *a, const struct ruling *ruling, const struct e
     a->scope = take_mem(&q.scope);
     if (recall(a, context->setup.workspace))
         return;
-    if (rule_names_tool(approved, call->subject)) {
+    if (rules_name_tool(approved, call->subject)) {
         settle(a, NULL);
         return;
     }
     if (!context->setup.can_ask) {
+        a->needs = mem_format("--allow-tool %s", call->subject);
         settle(a, mem_format("this call needs approval (%s), and there is no one to ask; the user "
-                             "can pass --allow-tool %s",
-                             ruling->reason, call->subject));
+                             "can pass %s",
+                             ruling->reason, a->needs));
         return;
     }
     a->state = APPROVAL_ASKED;
@@ -260,6 +263,7 @@ void approval_answer(struct approval *a, struct record answer, struct context *c
 
 void approval_free(struct approval *a) {
     free(a->refusal);
+    free(a->needs);
     free(a->scope);
 }
 

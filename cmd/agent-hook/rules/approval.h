@@ -4,13 +4,14 @@
 
 #include "base/id.h"
 #include "cli/cli.h"
-#include "hooks/event.h"
+#include "event/event.h"
 #include "rules/rule.h"
 
 /* Starts as { 0 }. */
 struct approval {
     enum { APPROVAL_NEW, APPROVAL_ASKED, APPROVAL_SETTLED } state;
     char *refusal; /* once settled: why not, or NULL */
+    char *needs;   /* the flag that would allow it, if nobody could be asked */
 
     struct id question;
     char *scope; /* what an answer of "always" is stored under; NULL if that was not offered */

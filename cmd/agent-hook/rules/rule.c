@@ -3,9 +3,12 @@
 #include <fnmatch.h>
 
 #include "base/mem.h"
+#include "config/rules.h"
 #include "io/file.h"
 #include "io/paths.h"
+#include "net/url.h"
 #include "record/call.h"
+#include "rules/command.h"
 
 static const char *const effect_names[] = { "deny", "ask", "allow" };
 
@@ -16,58 +19,34 @@ void rules_load(struct rules *r, jv settings) {
         for (size_t i = 0; i < json_length(entries); i++) {
             jv entry = json_at(entries, i);
             r->all = mem_grow(r->all, r->count, sizeof *r->all);
-            r->all[r->count++] = (struct rule){ effect, entry, { json_str(entry, "when") } };
+            r->all[r->count++] = (struct permission){ effect, entry, { json_str(entry, "when") } };
         }
     }
 }
 
-bool rule_names_tool(jv patterns, const char *name) {
-    for (size_t i = 0; json_str_at(patterns, i); i++) {
-        for (struct span rest = span_of(json_str_at(patterns, i)), word;
-             span_split(&rest, '|', &word);) {
-            auto_mem char *pattern = span_dup(span_trim(word));
-            const char *ours = call_builtin_name(span_of(pattern));
-            if (fnmatch(ours ? ours : pattern, name, FNM_CASEFOLD) == 0)
-                return true;
-        }
-    }
-    return false;
+static bool is_tool(const struct event *call, const char *name) {
+    return strcmp(call->subject, name) == 0;
 }
 
-static char *path_as_given(const struct event *call, const char *workspace) {
-    auto_mem char *path = raw_dup(raw_get(buf_span(&call->arguments), "path"));
-    return path ? paths_resolve(workspace, path) : NULL;
+/* A call to a terminal either types, or only reads, waits or ends what the model began. */
+static bool is_terminal(const struct event *call, bool typing) {
+    struct span input = buf_span(&call->arguments);
+    struct span command = raw_get(input, "command"), keys = raw_get(input, "keys");
+    bool types = (raw_kind(command) > RAW_NULL && !raw_is(command, "")) ||
+                 (raw_kind(keys) > RAW_NULL && !raw_is(keys, ""));
+    return is_tool(call, "terminal") && types == typing;
 }
 
-char *rule_file_of(const struct event *call, const char *workspace) {
-    auto_mem char *path = path_as_given(call, workspace);
-    return path ? file_canonical(path) : NULL;
-}
-
-/* As in .gitignore, a pattern with no slash is for any component, and a folder stands for all that
- * it holds. The part before the first wildcard is resolved, as the path has been. */
-static bool path_fits(const char *pattern, const char *path, const char *workspace, bool anywhere) {
-    struct span glob = span_of(pattern);
-    glob.len -= glob.len > 1 && span_ends(glob, "/");
-    if (span_starts(glob, "**/") || (pattern[0] != '~' && !memchr(glob.ptr, '/', glob.len))) {
-        auto_mem char *root = file_canonical(workspace);
-        auto_mem char *tail = mem_format(
-            "*/%.*s", SPAN_ARG(span_starts(glob, "**/") ? span_skip(glob, strlen("**/")) : glob));
-        bool inside = paths_within(path, root);
-        return (inside || anywhere) &&
-               fnmatch(tail, inside ? path + strlen(root) : path, FNM_LEADING_DIR) == 0;
-    }
-    size_t fixed = strcspn(pattern, "*?[");
-    while (fixed < glob.len && fixed > 0 && pattern[fixed - 1] != '/')
-        fixed--;
-    auto_mem char *head = span_dup(span_head(glob, fixed));
-    auto_mem char *rest = span_dup(span_skip(glob, fixed));
-    auto_mem char *absolute = paths_resolve(workspace, head);
-    auto_mem char *folder = file_canonical(absolute);
-    if (!paths_within(path, folder))
-        return false;
-    const char *below = path + strlen(folder);
-    return !*rest || fnmatch(rest, below + (*below == '/'), FNM_LEADING_DIR) == 0;
+/* A tool must be no way round a rule for another that does the same. */
+static bool names_tool(jv rule, const struct event *call, bool restricts) {
+    auto_jv jv tools = json_get(rule, "tool"), paths = json_get(rule, "path");
+    bool patches = is_tool(call, "apply_patch");
+    bool shows_file = is_tool(call, "grep") || is_tool(call, "edit") || patches;
+    if (rules_name_tool(tools, call->subject) || (patches && rules_name_tool(tools, "edit")))
+        return true;
+    return restricts && ((is_terminal(call, true) && rules_name_tool(tools, "bash")) ||
+                         (patches && rules_name_tool(tools, "write")) ||
+                         (shows_file && jv_is_valid(paths) && rules_name_tool(tools, "read")));
 }
 
 static bool has_lookalikes(const char *text) {
@@ -79,56 +58,94 @@ static bool has_lookalikes(const char *text) {
 
 /* For a file that is not there, read and edit take one whose name differs only in its spaces,
  * quotes, dashes or accents. Which one is not known here. */
-static bool may_stand_for(const char *pattern, const struct event *call, const char *path) {
-    auto_mem char *typed = raw_dup(raw_get(buf_span(&call->arguments), "path"));
-    return (strcmp(call->subject, "read") == 0 || strcmp(call->subject, "edit") == 0) &&
-           (has_lookalikes(typed) || has_lookalikes(pattern)) && access(path, F_OK) < 0;
+static bool may_stand_for(jv patterns, const struct event *call, const char *typed,
+                          const char *path) {
+    bool may = has_lookalikes(typed);
+    for (size_t i = 0; json_str_at(patterns, i); i++)
+        may |= has_lookalikes(json_str_at(patterns, i));
+    return may && (is_tool(call, "read") || is_tool(call, "edit")) && access(path, F_OK) < 0;
 }
 
-/* A rule that restricts holds for a link's own name too; one that allows, only for its target. */
-static bool names_file(const struct rule *rule, const struct event *call,
-                       const struct setup *setup) {
-    const char *workspace = setup->project;
-    auto_jv jv patterns = json_get(rule->entry, "path");
-    if (!jv_is_valid(patterns))
-        return true;
-    auto_mem char *given = path_as_given(call, setup->cwd);
-    auto_mem char *real = given ? file_canonical(given) : NULL;
-    bool restricts = rule->effect != EFFECT_ALLOW;
-    for (size_t i = 0; given && json_str_at(patterns, i); i++) {
-        const char *pattern = json_str_at(patterns, i);
-        if (path_fits(pattern, real, workspace, restricts) ||
-            (restricts &&
-             (path_fits(pattern, given, workspace, true) ||
-              path_fits(pattern, real, setup->cwd, true) || may_stand_for(pattern, call, given))))
-            return true;
+/* A rule that restricts holds for any of the call's files, and for a link's own name too. One that
+ * allows must name them all, where they really are. */
+static bool names_files(jv patterns, const struct event *call, const struct setup *setup,
+                        bool restricts) {
+    auto_path_set struct path_set set = { 0 };
+    auto_jv jv files = event_files(call);
+    path_set_add(&set, patterns, setup, restricts);
+    const char *typed;
+    for (size_t i = 0; (typed = json_str_at(files, i)); i++) {
+        auto_mem char *path = paths_resolve(setup->cwd, typed), *real = file_canonical(path);
+        if (restricts ? path_set_reaches(&set, path) || may_stand_for(patterns, call, typed, path)
+                      : !path_set_has(&set, real))
+            return restricts;
     }
+    return !restricts && json_length(files);
+}
+
+static bool names_host(jv patterns, const struct event *call) {
+    auto_mem char *text = raw_dup(raw_get(buf_span(&call->arguments), "url"));
+    struct url url;
+    if (!text || url_parse(text, &url, &(struct error){ 0 }) < 0)
+        return false;
+    for (size_t i = 0; json_str_at(patterns, i); i++)
+        if (fnmatch(json_str_at(patterns, i), url.host, FNM_CASEFOLD) == 0)
+            return true;
     return false;
 }
 
-static char *describe(const struct rule *rule) {
+static char *command_of(const struct event *call) {
+    return raw_dup(raw_get(buf_span(&call->arguments), "command"));
+}
+
+static bool names_command(jv patterns, const struct event *call) {
+    auto_mem char *line = command_of(call);
+    for (size_t i = 0; line && json_str_at(patterns, i); i++)
+        if (command_runs(json_str_at(patterns, i), line))
+            return true;
+    return false;
+}
+
+/* All but "when" and, for a rule that allows, "command". */
+static bool fits(jv rule, const struct event *call, const struct setup *setup, bool restricts) {
+    auto_jv jv paths = json_get(rule, "path"), hosts = json_get(rule, "host");
+    auto_jv jv commands = json_get(rule, "command");
+    return names_tool(rule, call, restricts) &&
+           (!jv_is_valid(paths) || names_files(paths, call, setup, restricts)) &&
+           (!jv_is_valid(hosts) || names_host(hosts, call)) &&
+           (!jv_is_valid(commands) || !restricts || names_command(commands, call));
+}
+
+bool rule_fits(jv rule, const struct event *call, const struct setup *setup) {
+    return fits(rule, call, setup, true);
+}
+
+/* Each command of a line needs a rule that allows it. Takes those that this rule allows out of
+ * *left, which is invalid at first, and says whether that was the last of them. */
+static bool allows_rest(const struct permission *rule, const struct event *call, jv *left) {
+    auto_jv jv patterns = json_get(rule->entry, "command");
+    auto_mem char *line = command_of(call);
+    if (!jv_is_valid(patterns) || (line && json_includes(patterns, line)))
+        return true;
+    auto_jv jv before = jv_is_valid(*left) ? take_jv(left) : command_split(line ? line : "");
+    *left = jv_array();
+    for (size_t i = 0; i < json_length(before); i++) {
+        auto_jv jv command = json_at(before, i);
+        size_t n = 0;
+        while (json_str_at(patterns, n) && !command_is(json_str_at(patterns, n), command))
+            n++;
+        if (!json_str_at(patterns, n))
+            json_push(left, take_jv(&command));
+    }
+    return json_length(before) && !json_length(*left);
+}
+
+static char *describe(const struct permission *rule) {
     if (json_str(rule->entry, "reason"))
         return mem_strdup(json_str(rule->entry, "reason"));
     auto_buf struct buf text = { 0 };
     emit_jv(&text, NULL, rule->entry);
     return mem_format("permissions.%s has the rule %s", effect_names[rule->effect], buf_str(&text));
-}
-
-/* A call to a terminal either types, or only reads, waits or ends what the model began. */
-static bool is_terminal(const struct event *call, bool typing) {
-    struct span input = buf_span(&call->arguments);
-    struct span command = raw_get(input, "command"), keys = raw_get(input, "keys");
-    bool types = (raw_kind(command) > RAW_NULL && !raw_is(command, "")) ||
-                 (raw_kind(keys) > RAW_NULL && !raw_is(keys, ""));
-    return strcmp(call->subject, "terminal") == 0 && types == typing;
-}
-
-/* What restricts bash restricts typing into a terminal too. */
-static bool names_call(const struct rule *rule, const struct event *call) {
-    auto_jv jv tools = json_get(rule->entry, "tool");
-    return rule_names_tool(tools, call->subject) ||
-           (rule->effect != EFFECT_ALLOW && is_terminal(call, true) &&
-            rule_names_tool(tools, "bash"));
 }
 
 /* A plugin's tool changes things only by calls of its own, but like any tool that we do not know,
@@ -146,11 +163,12 @@ static struct ruling by_mode(const struct event *call, jv settings) {
 
 struct ruling rules_judge(struct rules *r, const struct event *call, struct context *context) {
     auto_buf struct buf payload = { 0 };
-    for (struct rule *rule = r->all; rule && rule < r->all + r->count; rule++) {
-        if (!names_call(rule, call) || !names_file(rule, call, &context->setup))
+    auto_jv jv unallowed = jv_invalid();
+    for (struct permission *rule = r->all; rule && rule < r->all + r->count; rule++) {
+        if (!fits(rule->entry, call, &context->setup, rule->effect != EFFECT_ALLOW))
             continue;
         if (rule->when.text && payload.len == 0)
-            event_payload(call, &context->setup, &payload);
+            event_payload(call, &context->setup, NULL, &payload);
         struct error err = { 0 };
         int holds = condition_holds(&rule->when, buf_span(&payload), &err);
         if (holds < 0 && rule->effect != EFFECT_ALLOW)
@@ -160,7 +178,7 @@ struct ruling rules_judge(struct rules *r, const struct event *call, struct cont
         if (holds < 0)
             context_tell(context, "warning", "a rule in permissions.allow was passed over: %s",
                          err.message);
-        if (holds > 0)
+        if (holds > 0 && (rule->effect != EFFECT_ALLOW || allows_rest(rule, call, &unallowed)))
             return (struct ruling){ rule->effect,
                                     rule->effect == EFFECT_ALLOW ? NULL : describe(rule),
                                     rule->when.text != NULL };

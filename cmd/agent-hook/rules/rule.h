@@ -3,11 +3,11 @@
  * can only tighten. */
 #pragma once
 
-#include "hooks/event.h"
+#include "event/event.h"
 
 enum effect { EFFECT_DENY, EFFECT_ASK, EFFECT_ALLOW };
 
-struct rule {
+struct permission {
     enum effect effect;
     jv entry; /* as the settings have it */
     struct condition when;
@@ -15,7 +15,7 @@ struct rule {
 
 /* Starts as { 0 }. Strongest first. */
 struct rules {
-    struct rule *all;
+    struct permission *all;
     size_t count;
 };
 
@@ -30,7 +30,5 @@ void rules_load(struct rules *r, jv settings);
 struct ruling rules_judge(struct rules *r, const struct event *call, struct context *context);
 void rules_free(struct rules *r);
 
-/* Whether name fits one of an array of glob patterns, under any spelling of a built-in tool. */
-bool rule_names_tool(jv patterns, const char *name);
-/* The canonical path in a call's "path", which the caller owns. NULL if it has none. */
-char *rule_file_of(const struct event *call, const char *workspace);
+/* Whether a rule that restricts, as the settings have it, fits a call. Its "when" is not tried. */
+bool rule_fits(jv rule, const struct event *call, const struct setup *setup);

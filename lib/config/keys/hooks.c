@@ -1,6 +1,7 @@
 /* The user's policy: what agent-hook runs. */
 #include "config/key.h"
 #include "config/rules.h"
+#include "glob/glob.h"
 #include "record/builtin.h"
 #include "record/lifecycle.h"
 
@@ -26,6 +27,44 @@ static int check_timeout(jv value, struct error *err) {
     return jv_number_value(value) > 0 ? 0 : fail(err, ERR_CONFIG, "give at least 1 millisecond");
 }
 
+/* A pattern that can match no tool would quietly drop a restriction. */
+static int check_tool_pattern(jv value, struct error *err) {
+    const char *text = json_span(value).ptr;
+    if (*text && !strpbrk(text, "()^$+\\:{}") && !strstr(text, ".*"))
+        return 0;
+    return fail(err, ERR_CONFIG,
+                "'%s' is not a tool's name or a glob such as 'mcp__*'; conditions go in 'when', "
+                "'path' or 'command'",
+                text);
+}
+
+static const struct key tool_pattern[] = { { .type = KEY_STRING, .check = check_tool_pattern } };
+
+static int check_globs(jv list, struct error *err) {
+    for (size_t i = 0; json_str_at(list, i); i++) {
+        auto_jv jv compiled = jv_invalid();
+        if (glob_compile(json_str_at(list, i), &compiled, err) < 0)
+            return fail(err, ERR_CONFIG, "'%s': %s", json_str_at(list, i), err->message);
+    }
+    return 0;
+}
+
+static const struct key rule_fields[] = {
+    { "tool", KEY_LIST, "names or globs", .members = tool_pattern, .commas = true,
+      .required = true },
+    { "path", KEY_LIST, "globs for the files that the call names", .members = key_string,
+      .check = check_globs },
+    { "command", KEY_LIST, "patterns for the commands that it runs", .members = key_string },
+    { "host", KEY_LIST, "globs for the host that it fetches from", .members = key_string },
+    { "when", KEY_STRING, "a jq filter on the payload", .fallback = "true" },
+    { "reason", KEY_STRING, "what the model and the user are told" },
+    { 0 },
+};
+
+static int check_if(jv rule, struct error *err) {
+    return json_str(rule, "when") ? fail(err, ERR_CONFIG, "put 'when' beside 'if', not in it") : 0;
+}
+
 static const char *const hook_types[] = { "command", NULL };
 
 static const struct key hook_fields[] = {
@@ -33,6 +72,8 @@ static const struct key hook_fields[] = {
     { "matcher", KEY_STRING, "a regular expression for the event's subject", .fallback = "*",
       .check = check_matcher },
     { "when", KEY_STRING, "a jq filter on the payload", .fallback = "true" },
+    { "if", KEY_GROUP, "a rule that the call must fit", .members = rule_fields, .shorthand = true,
+      .check = check_if },
     { "timeout", KEY_COUNT, "milliseconds", .fallback = "5000", .check = check_timeout },
     { "cwd", KEY_PATH, "the folder to run it in; . is the project's" },
     { "type", KEY_CHOICE, "the kind of hook", .fallback = "command", .choices = hook_types },
@@ -55,27 +96,6 @@ static const struct key events[] = {
     { "post_tool_use", .retired = "rename it to 'tool_execution_end'" },
     { "user_prompt_submit", .retired = "rename it to 'input'" },
     { "session_end", .retired = "rename it to 'session_shutdown'" },
-    { 0 },
-};
-
-/* A pattern that can match no tool would quietly drop a restriction. */
-static int check_tool_pattern(jv value, struct error *err) {
-    const char *text = json_span(value).ptr;
-    if (*text && !strpbrk(text, "()^$+\\:{}") && !strstr(text, ".*"))
-        return 0;
-    return fail(err, ERR_CONFIG,
-                "'%s' is not a tool's name or a glob such as 'mcp__*'; conditions go in 'when'",
-                text);
-}
-
-static const struct key tool_pattern[] = { { .type = KEY_STRING, .check = check_tool_pattern } };
-
-static const struct key rule_fields[] = {
-    { "tool", KEY_LIST, "names or globs", .members = tool_pattern, .commas = true,
-      .required = true },
-    { "path", KEY_LIST, "globs for the file that the call names", .members = key_string },
-    { "when", KEY_STRING, "a jq filter on the payload", .fallback = "true" },
-    { "reason", KEY_STRING, "what the model and the user are told" },
     { 0 },
 };
 

@@ -5,7 +5,7 @@ static const struct key server_fields[] = {
     { "command", KEY_PATH, "the program of a server that speaks on stdio" },
     { "args", KEY_LIST, "its arguments", .members = key_path },
     { "env", KEY_MAP, "variables to give it", .members = key_string },
-    { "cwd", KEY_PATH, "the folder to start it in; . is the workspace" },
+    { "cwd", KEY_PATH, "the folder to start it in; . is the project's" },
     { "url", KEY_STRING, "the address of a server that speaks streamable HTTP" },
     { "headers", KEY_MAP, "headers to send it", .members = key_string },
     { "type", KEY_STRING, "stdio or http; it follows from command or url" },

@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "hooks/verdict.h"
+#include "rules/command.h"
 #include "trust/named.h"
 
 static void a_script_is_found_whatever_follows_it(struct span rest) {
@@ -22,8 +23,20 @@ static void only_a_hook_that_succeeds_allows(struct span out) {
     CHECK(v.kind != VERDICT_REWRITE || (is_clean(buf_span(&text)) && text.data[0] == '{'));
 }
 
+static void nothing_that_follows_hides_a_command(struct span rest) {
+    auto_mem char *line = mem_format("git -C . push; %.*s", SPAN_ARG(rest));
+    auto_jv jv commands = command_split(line), first = json_at(commands, 0);
+    CHECK(command_runs("git push", line));
+    CHECK(command_is("git *", first) && !command_is("git push", first));
+    auto_mem char *pattern = span_dup(span_head(rest, 100));
+    CHECK(command_runs(pattern, pattern), "%s", pattern);
+    command_runs("git log -p", line);
+}
+
 /* The command, and its output. */
 static void fuzz(struct span input) {
-    a_script_is_found_whatever_follows_it(next_part(&input));
+    struct span command = next_part(&input);
+    a_script_is_found_whatever_follows_it(command);
+    nothing_that_follows_hides_a_command(command);
     only_a_hook_that_succeeds_allows(input);
 }

@@ -45,8 +45,14 @@ char *event_title(enum event_id id);
 enum event_id event_named(struct span name);
 /* Lent. NULL outside a session. */
 const char *event_session(const struct event *e, const struct setup *setup);
-/* Appends what a hook reads on stdin, without the newline. */
-void event_payload(const struct event *e, const struct setup *setup, struct buf *out);
+/* The paths that a call names, as it spells them. The caller owns the array. */
+jv event_files(const struct event *call);
+/* The raw input of the call that an event is about. */
+struct span event_input(const struct event *e);
+/* Appends what a hook reads on stdin, without the newline. For one that runs in another folder
+ * than the starting one, a call's path is made absolute. folder may be NULL. */
+void event_payload(const struct event *e, const struct setup *setup, const char *folder,
+                   struct buf *out);
 /* Leaves e alone if the update does not fit. */
 int event_rewrite(struct event *e, struct span update, struct error *err);
 void event_free(struct event *e);

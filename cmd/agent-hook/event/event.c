@@ -1,9 +1,10 @@
-#include "hooks/event.h"
+#include "event/event.h"
 
 #include <ctype.h>
 
 #include "base/mem.h"
 #include "cli/cli.h"
+#include "io/paths.h"
 #include "record/call.h"
 
 void context_tell(struct context *c, const char *level, const char *format, ...) {
@@ -117,13 +118,53 @@ const char *event_session(const struct event *e, const struct setup *setup) {
     return kinds[e->id].subject == SUBJECT_SESSION && *e->subject ? e->subject : setup->session_id;
 }
 
-void event_payload(const struct event *e, const struct setup *setup, struct buf *out) {
+jv event_files(const struct event *call) {
+    struct span path = raw_get(buf_span(&call->arguments), "path");
+    return raw_kind(path) == RAW_STRING ? JV_ARRAY(json_of_raw(path)) : jv_array();
+}
+
+struct span event_input(const struct event *e) {
+    struct span arguments = buf_span(&e->arguments);
+    return e->id == EVENT_TOOL_END ? raw_get(arguments, "tool_input") : arguments;
+}
+
+/* Appends a call's input, with a relative path put under base. */
+static void emit_input(struct buf *out, const char *key, struct span input, const char *base) {
+    auto_mem char *typed = raw_dup(raw_get(input, "path"));
+    auto_mem char *path = typed ? paths_resolve(base, typed) : NULL;
+    if (!path) {
+        emit_raw(out, key, input);
+        return;
+    }
+    emit_object(out, key);
+    emit_str(out, "path", path);
+    emit_members(out, input, (const char *[]){ "path", NULL });
+    emit_object_end(out);
+}
+
+static void emit_arguments(struct buf *out, const struct event *e, const char *base) {
+    struct span arguments = e->arguments.len ? buf_span(&e->arguments) : span_of("{}");
+    if (!base) {
+        emit_raw(out, "arguments", arguments);
+    } else if (e->id == EVENT_TOOL_END) {
+        emit_object(out, "arguments");
+        emit_input(out, "tool_input", event_input(e), base);
+        emit_members(out, arguments, (const char *[]){ "tool_input", NULL });
+        emit_object_end(out);
+    } else {
+        emit_input(out, "arguments", arguments, base);
+    }
+}
+
+void event_payload(const struct event *e, const struct setup *setup, const char *folder,
+                   struct buf *out) {
+    bool elsewhere = folder && e->call_id && strcmp(folder, setup->cwd) != 0;
     const char *session = event_session(e, setup);
     emit_object(out, NULL);
     emit_str(out, "event", event_names[e->id]);
     emit_str(out, "tool_name", kinds[e->id].subject == SUBJECT_SHOWN ? e->subject : NULL);
     emit_str(out, "tool_call_id", e->call_id);
-    emit_raw(out, "arguments", e->arguments.len ? buf_span(&e->arguments) : span_of("{}"));
+    emit_arguments(out, e, elsewhere ? setup->cwd : NULL);
     emit_str(out, "cwd", setup->cwd);
     emit_str(out, "session_id", session ? session : "");
     emit_object_end(out);
