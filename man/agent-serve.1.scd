@@ -16,7 +16,8 @@ agent-serve - the agent over REST and WebSocket, or in an editor
 They are the files of *agent-session*(1), so they outlast it, and *agent* can open
 them too. Each session in use has an *agent-loop*(1); if another program runs that
 loop, the server joins it. A run goes on when its clients leave. On SIGINT, SIGTERM
-or SIGHUP the server cancels its runs and ends.
+or SIGHUP the server cancels its runs and ends; a client that was waiting for one is
+told why, and exits with 1.
 
 ```
 agent-serve --port 8000 &
@@ -68,7 +69,7 @@ The server keeps a client's place for ten minutes, or 8 MiB, so that no command 
 event is lost or repeated. Past that, or after a restart, the client catches up from
 the stored messages, and sends again those of its own that are not among them. A run
 that the restart broke off ends with an error; a *result* that was missed is rebuilt
-without its totals.
+from those messages, without _model_ and _duration_ms_.
 
 # REST
 

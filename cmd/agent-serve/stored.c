@@ -125,26 +125,38 @@ static char *path_of(const char *id) {
     return paths_in(PLACE_STATE, name);
 }
 
-jv note_read(const char *id) {
+int note_read(const char *id, jv *out, struct error *err) {
     auto_mem char *path = path_of(id);
     auto_buf struct buf text = { 0 };
     auto_jv jv note = jv_invalid();
-    struct error ignored;
-    if (file_read(path, LIMIT_TEXT_FILE, &text, &ignored) < 0 ||
-        json_parse(buf_span(&text), &note, &ignored) < 0 || !json_is(note, JV_KIND_OBJECT))
-        return jv_object();
-    return take_jv(&note);
+    if (file_read(path, LIMIT_TEXT_FILE, &text, err) < 0) {
+        if (err->kind != ERR_NOT_FOUND)
+            return -1;
+        *out = jv_object();
+        return 0;
+    }
+    json_parse(buf_span(&text), &note, err);
+    if (json_int(note, "version", 0) > NOTE_VERSION)
+        return fail(err, ERR_IO, "'%s' was written by a newer release; update agent-serve", path);
+    if (json_int(note, "version", 0) != NOTE_VERSION)
+        return fail(err, ERR_IO, "'%s' is damaged; remove it, and choose the profile again", path);
+    *out = take_jv(&note);
+    return 0;
 }
 
 int note_set(const char *id, const char *key, jv value, struct error *err) {
     auto_mem char *path = path_of(id);
-    auto_jv jv note = note_read(id);
+    auto_jv jv note = jv_invalid();
+    if (note_read(id, &note, err) < 0) {
+        jv_free(value);
+        return -1;
+    }
     auto_buf struct buf text = { 0 };
     json_set(&note, "version", jv_number(NOTE_VERSION));
     json_set(&note, key, value);
     emit_jv(&text, NULL, note);
     buf_putc(&text, '\n');
-    return file_replace(path, buf_span(&text), 0600, err);
+    return file_replace_synced(path, buf_span(&text), 0600, err);
 }
 
 void note_remove(const char *id) {

@@ -29,8 +29,8 @@ int stored_context(const struct setup *setup, const char *id, struct buf *record
 
 /* What the server keeps about a session beside its records: "profile" and "pinned". */
 
-/* An object, perhaps empty, which the caller owns. */
-jv note_read(const char *id);
+/* The caller owns *out, an object that is empty if there is no note. */
+int note_read(const char *id, jv *out, struct error *err);
 /* Takes value. */
 int note_set(const char *id, const char *key, jv value, struct error *err);
 void note_remove(const char *id);

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2030,SC2031 # each test sets ID for itself
 load ../support/common
 load helpers
 
@@ -165,6 +166,39 @@ results() { eventually heard "map(select(.type == \"result\")) | length == $1"; 
     holds '.[-1].subtype == "cancelled"' events
 }
 
+@test "a run that the server ends is a failure with its cause, and no interrupt" {
+    model chat '{"text":"never ends","hang":2,"times":-1}'
+    ended_by() {
+        local status=0
+        background agent --server "$URL" --session-id "$1" -pn --output ndjson hi >events 2>said
+        eventually heard 'any(.type == "text_delta")'
+        "${@:3}"
+        wait "$PID" || status=$?
+        ((status == 1))
+        [[ $(<said) == *"$2"* ]]
+        holds ".[-1] | .subtype == \"error_during_execution\" and .session_id == \"$1\" and has(\"usage\")
+            and (.error.message | contains(\"$2\"))" events
+    }
+    serve
+    ended_by one 'has been deleted' api DELETE /sessions/one
+    ended_by two 'the server was stopped' kill "$SERVER"
+}
+
+@test "a note of a newer release, or a damaged one, is left alone and keeps its session closed" {
+    model chat "$(says never)"
+    serve
+    session '{"profile_id":"explore"}'
+    local note=$HOME/.local/state/agent/serve/sessions/$ID.json
+    for pair in 'newer release:{"version":2,"profile":"explore"}' 'damaged:{"vers'; do
+        echo "${pair#*:}" >"$note"
+        run -1 remote --session "$ID" hi
+        [[ $output == *"${pair%%:*}"* ]]
+        [[ $(status_of POST "/sessions/$ID/pin" -d '{"pinned":true}') == 500 ]]
+        [[ $(<"$note") == "${pair#*:}" ]]
+        api GET /sessions | grep -q "$ID"
+    done
+}
+
 @test "a record and a history that are larger than every queue arrive whole" {
     model chat "$(says big)"
     config 'auto_compact: false'
@@ -207,6 +241,7 @@ results() { eventually heard "map(select(.type == \"result\")) | length == $1"; 
     wait "$PID"
     grep -q reconnecting events
     caught_up
+    holds 'map(select(.type == "result"))[-1] | .usage.output > 0 and .num_turns > 0' events
     [[ $(grep -c '^{"type":"user"' events) == 8 ]]
 }
 

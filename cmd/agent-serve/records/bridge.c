@@ -55,6 +55,22 @@ static void take_past(struct bridge *d, struct record r) {
         record_forward(d->out, stored);
 }
 
+/* Our stopping cancels each run, but that is no interrupt by the client's user. */
+static void report_stopped_run(struct bridge *d, struct record result) {
+    static const struct error why = { ERR_NETWORK,
+                                      "the server was stopped in mid-run; start it again, and "
+                                      "continue the session" };
+    auto_buf struct buf failure = { 0 };
+    record_bare_result(&failure, NULL, span_of(""), &why);
+    record_error(d->out, &why);
+    emit_record(d->out, "result");
+    emit_members(d->out, span_trim(buf_span(&failure)), (const char *[]){ "type", NULL });
+    emit_members(d->out, result.json,
+                 (const char *[]){ "type", "subtype", "is_error", "status", "result",
+                                   "finish_reason", "error", NULL });
+    emit_end(d->out);
+}
+
 static void take_event(void *context, struct record r) {
     struct bridge *d = context;
     bool is_delta = span_ends(r.type, "_delta");
@@ -82,6 +98,12 @@ static void take_event(void *context, struct record r) {
                   d->state == BRIDGE_SYNCING && d->count == 0 &&
                       raw_true(record_get(r, "created")));
         emit_end(d->out);
+    } else if (d->server->closing && record_is(r, "result") &&
+               raw_is(record_get(r, "subtype"), "cancelled")) {
+        report_stopped_run(d, r);
+    } else if (d->server->closing && record_is(r, "error") &&
+               raw_is(record_get(r, "kind"), "cancelled")) {
+        return;
     } else if (d->deltas || !is_delta) {
         record_forward(d->out, r);
     }

@@ -112,15 +112,29 @@ void mirror_end_input(struct mirror *m) {
     finish_if_done(m);
 }
 
+static void end_run(struct mirror *m) {
+    m->running = m->half_said = false;
+    m->replies = 0;
+    m->spent = (struct spend){ 0 };
+}
+
+/* With the totals of the run's messages. */
 static void emit_result(struct mirror *m, const struct error *why) {
-    if (why)
-        record_error(&m->front, why);
-    record_bare_result(&m->front, m->session_id, why ? span_of("") : buf_span(&m->answer), why);
+    auto_buf struct buf bare = { 0 };
+    record_bare_result(&bare, m->session_id, why ? span_of("") : buf_span(&m->answer), why);
+    emit_record(&m->front, "result");
+    emit_members(&m->front, span_trim(buf_span(&bare)), (const char *[]){ "type", NULL });
+    if (m->running) {
+        emit_int(&m->front, "num_turns", m->replies);
+        spend_emit(&m->front, "total_cost_usd", m->spent);
+    }
+    emit_end(&m->front);
     m->status = why ? error_status(why->kind) : 0;
-    m->running = false;
+    end_run(m);
 }
 
 void mirror_fail(struct mirror *m, const struct error *why) {
+    record_error(&m->front, why);
     emit_result(m, why);
 }
 
@@ -130,8 +144,10 @@ static void catch_up(struct mirror *m) {
     static const struct error interrupted = {
         ERR_NETWORK, "the run was interrupted on the server; continue the session"
     };
-    if (m->running && m->idle)
-        emit_result(m, m->answered ? NULL : &interrupted);
+    if (m->running && m->idle && m->answered)
+        emit_result(m, NULL);
+    else if (m->running && m->idle)
+        mirror_fail(m, &interrupted);
     for (size_t i = 0; i < json_length(m->pending); i++) {
         auto_jv jv entry = json_at(m->pending, i);
         buf_puts(&m->back, json_str(entry, "line"));
@@ -141,6 +157,8 @@ static void catch_up(struct mirror *m) {
 
 static void note_message(struct mirror *m, struct record r) {
     m->messages += m->messages >= 0;
+    m->replies += record_is(r, "assistant");
+    spend_add(&m->spent, spend_in(r));
     m->running = true;
     m->half_said = false;
     m->answered = record_is(r, "assistant") && raw_is(record_get(r, "stop"), "end") &&
@@ -156,7 +174,7 @@ static void note_result(struct mirror *m, struct record r) {
     if (!m->running) /* its message was refused */
         forget_message(m, (struct span){ 0 });
     m->status = (int)raw_int(record_get(r, "status"), 1);
-    m->running = m->half_said = false;
+    end_run(m);
     m->asked = json_length(m->pending) > 0;
 }
 
@@ -201,8 +219,9 @@ static bool note(struct mirror *m, struct record r) {
     } else if (record_is(r, "withdrawn")) {
         for (struct raw_walk w = raw_walk(record_get(r, "ids")); raw_next(&w);)
             forget_message(m, w.value);
-    } else if (record_is(r, "error") && !m->session_id) {
-        m->status = error_status(error_named(raw_inside(record_get(r, "kind"))));
+    } else if (record_is(r, "error")) {
+        record_to_error(r, &m->last_error);
+        m->status = m->session_id ? m->status : error_status(m->last_error.kind);
     } else if (record_is(r, "question") || record_is(r, "answer")) {
         return note_question(m, r);
     } else if (record_is(r, "position")) {
@@ -212,6 +231,8 @@ static bool note(struct mirror *m, struct record r) {
         m->running = !m->idle;
         return false;
     } else if (record_is(r, "finished")) {
+        if (m->running && m->asked && !m->leaving && m->last_error.kind) /* it was deleted, say */
+            emit_result(m, &m->last_error);
         m->finished = true;
         return false;
     }

@@ -2,7 +2,7 @@
  * forgotten the client, as after a restart. No I/O. */
 #pragma once
 
-#include "record/record.h"
+#include "transcript/totals.h"
 #include "json/json.h"
 
 /* Starts as { 0 }. Drain front and back. */
@@ -28,6 +28,9 @@ struct mirror {
     bool asked;           /* we have sent a message since the last result */
     bool running, idle, half_said, restarted, answered;
     struct buf answer;
+    int64_t replies; /* of the present run, as is what it has spent */
+    struct spend spent;
+    struct error last_error;
 };
 
 /* configure is that record, or missing. Borrows flags. */

@@ -61,7 +61,8 @@ static int list(struct server *s, const struct http_call *c, struct buf *out, st
     auto_buf struct buf unpinned = { 0 };
     emit_array(out, NULL);
     for (size_t i = 0; i < json_length(entries); i++) {
-        auto_jv jv entry = json_at(entries, i), note = note_read(json_str(entry, "id"));
+        auto_jv jv entry = json_at(entries, i), note = jv_invalid();
+        note_read(json_str(entry, "id"), &note, &(struct error){ 0 });
         emit_listed(json_true(note, "pinned") ? out : &unpinned, s, stage, entry, note);
     }
     if (unpinned.len)
@@ -90,7 +91,9 @@ static int show(struct server *s, const struct http_call *c, struct buf *out, st
     if (!stage || stored_find(&s->setup, id, false, &entry, err) < 0 ||
         stored_history(stage, id, &records, err) < 0)
         return -1;
-    auto_jv jv note = note_read(id);
+    auto_jv jv note = jv_invalid();
+    if (note_read(id, &note, err) < 0)
+        return -1;
     const struct live *l = live_find(s, id);
     bool known = l && l->state == LIVE_READY;
     int64_t window = known && l->turn.transcript.context_window

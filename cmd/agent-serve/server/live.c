@@ -157,8 +157,7 @@ static void note_profile(const char *id, jv chosen) {
 }
 
 /* A profile that no longer exists may have been a strict one, so its session is then read-only. */
-static void recall_profile(struct live *l) {
-    auto_jv jv note = note_read(l->id.text);
+static void recall_profile(struct live *l, jv note) {
     const char *name = json_str(note, "profile");
     struct error err;
     if (name && client_settings_check_profile(&l->server->setup, name, &err) < 0) {
@@ -180,6 +179,9 @@ struct live *live_get(struct server *s, const char *id, struct span open, jv cho
     struct live *l = live_find(s, id);
     if (l)
         return l;
+    auto_jv jv note = jv_invalid();
+    if (note_read(id, &note, err) < 0) /* its profile may be a strict one */
+        return NULL;
     l = mem_new(sizeof *l);
     *l = (struct live){ .server = s,
                         .chosen = jv_copy(chosen),
@@ -190,7 +192,7 @@ struct live *live_get(struct server *s, const char *id, struct span open, jv cho
     snprintf(l->id.text, sizeof l->id.text, "%s", id);
     note_profile(id, chosen);
     if (!json_str(chosen, "profile"))
-        recall_profile(l);
+        recall_profile(l, note);
     if (start(l, open, err) == 0)
         return l;
     live_kill(l);
