@@ -80,8 +80,9 @@ A flag outranks a variable, which outranks *agent-config*(5).
 
 *api* (*AGENT_API*)
 	*anthropic*, *chat* or *responses*. By default it is the vendor's own;
-	*anthropic* if the address has an _/anthropic_ segment; else *chat*.
-	One that is at odds with the address is obeyed, with a warning.
+	*anthropic* if the address has an _/anthropic_ segment; *responses* for GPT-5.6
+	and GPT-6, whose tools need it; else *chat*. One that is at odds with the
+	address is obeyed, with a warning.
 
 *api_key_file*, *api_key_command*
 	See KEYS.
@@ -89,11 +90,12 @@ A flag outranks a variable, which outranks *agent-config*(5).
 *thinking*
 	*off*, *minimal*, *low*, *medium*, *high*, *xhigh* or *max*, sent as the
 	nearest effort or budget that the model takes. Unset, the model decides.
-	Some models cannot be turned off. If the provider refuses the level, it is
-	left out, with a warning.
+	A model that cannot turn thinking off gets its lowest effort, with a warning.
+	If the provider refuses the level, it is left out, with a warning.
 
 *inline_think_tags* (true)
-	Take a _<think>_ block that opens a Chat reply for thinking.
+	Take a _<think>_ block that opens a Chat reply for thinking. So too what
+	comes before a lone _</think>_, though that has been streamed as text.
 
 *long_cache* (false)
 	Ask that the prompt stay cached through a long pause: an hour for Claude,
@@ -101,8 +103,8 @@ A flag outranks a variable, which outranks *agent-config*(5).
 
 *max_output_tokens*
 	The most tokens in one reply, thinking included. Only Messages needs a
-	default: the model's own limit up to 32,000, or 8,192 if that is unknown,
-	and at most a quarter of the window.
+	default: the model's own limit or 32,000 if that is unknown. Where that is
+	over a third of the window, it is a quarter.
 
 *context_window*
 	The window in tokens, whatever the model.
@@ -113,13 +115,15 @@ A flag outranks a variable, which outranks *agent-config*(5).
 	tokens. These outrank the built-in table, which outranks the server's list.
 	That list is fetched once, under a supervisor, and only if the window is
 	unknown or a cost limit needs a price. A reply has _cost_usd_ only if the
-	price is known.
+	price is known, or the provider states its charge, as OpenRouter does.
 
 	Ollama cuts a long prompt in silence, so it is asked for the window of the
 	model that it has loaded, and a prompt that fills that is an overflow.
 
-*retries* (3), *retry_delay* (2)
-	How often a request is repeated, and the seconds before the first repeat.
+*retries*, *retry_delay* (2)
+	How often a request is repeated, and the seconds before the first repeat. By
+	default it is 3 times, or 10 times, about five minutes, while the provider is
+	overloaded or limits the rate (429, and 502 on).
 	The delay doubles, less up to a quarter at random. *Retry-After* replaces
 	it. No wait is longer than a minute.
 
@@ -202,7 +206,8 @@ The key is the first of these, and is never taken from the command line:
 . The vendor's variable.
 . The first line of *api_key_file*. A relative path starts in the config folder.
 . The first line that *api_key_command* prints. It runs once, by *sh*(1) in the
-  home folder, and again after the provider has refused the key. Parts of *PATH*
+  home folder. If the provider refuses the key, it runs again, as the file is read
+  again, and a new key is tried at once. Parts of *PATH*
   that tools can write are not searched.
 . The file *keys/*_PROVIDER_ in the config folder.
 
@@ -226,7 +231,16 @@ bytes, so that caches hit.
 - Thinking and signatures go back unchanged to the model that wrote them, and to
   no other.
 - If the provider refuses an image or a signature, the request is made again with
-  a note in place of each image so far, or without the thinking.
+  a note in place of each image so far, or without the thinking. The reply says so
+  in _left_out_, and later runs leave out the same. Claude 5 is asked to drop by
+  itself the thinking that a compaction or a new prompt has voided.
+- Claude gets cache marks, through gateways too. The session's id goes to OpenAI,
+  xAI, Mistral and OpenRouter, so that its requests reach one cache.
+
+If a server refuses something optional, the request is made again without it, with a
+warning: reasoning summaries, cache hints, Claude's betas, a kind of thinking, an output
+limit, or a protocol that you did not choose. That, and a window that an error states,
+is remembered for a week in _models/_ of the state folder, except for local servers.
 
 # REPLIES
 
@@ -234,7 +248,7 @@ A call's _input_ keeps the model's own bytes. If its arguments do not parse, the
 block has _invalid_, and an error *tool_result* takes the place of the
 *tool_call*. A call that the output limit cut off is left out and named in the
 reply's _cut_call_; the next request tells the model. _stop_reason_ is the
-vendor's own word for _stop_.
+vendor's own word for _stop_, and _refusal_ its reason for a refusal.
 
 Timeouts, broken connections, streams that end early, and the statuses 408, 409,
 429 and 5xx are tried again, unless the error speaks of quota or of overflow. The

@@ -5,13 +5,15 @@
 #include "base/clock.h"
 #include "base/id.h"
 #include "base/mem.h"
-#include "client/client.h"
+#include "client/learnt.h"
 #include "wire/decoder.h"
 
 /* A request that gets nothing but keep-alives fails after this many idle timeouts. */
 #define MOST_SILENCES 12
 /* Once the model has said why it stopped, only the usage is still to come. */
 #define USAGE_MS 5000
+/* Unless the user sets retries. Ten take about five minutes. */
+enum { RETRIES = 3, BUSY_RETRIES = 10 };
 
 struct attempt {
     struct decoder decoder;
@@ -122,9 +124,13 @@ static void try_once(struct client *c, const struct request *q, struct attempt *
         client_recognise(c, "vllm");
     if (c->target.vendor->quirks & QUIRK_REASONING_UNCOUNTED)
         r->usage.output += r->reasoning_tokens;
-    int64_t *window = &c->target.facts.window;
-    if (r->fault.window > 0 && (*window == 0 || r->fault.window < *window))
-        *window = r->fault.window;
+    if (r->usage.cache_read == 0 && r->unlisted_cache_read > 0 &&
+        r->unlisted_cache_read <= r->usage.input) {
+        r->usage.cache_read = r->unlisted_cache_read;
+        r->usage.input -= r->unlisted_cache_read;
+    }
+    if (facts_lower(&c->target.facts.window, r->fault.window))
+        learnt_store(&c->target, r->fault.window, 0);
     if (!r->fault.error.kind)
         client_learn_loaded(c);
     notice_overflow(r, &c->target);
@@ -141,44 +147,64 @@ static int announce_retry(struct output *out, const struct fault *fault, int64_t
     return output_flush(out, err);
 }
 
-/* Leaves out of later requests what the provider has refused. False if there is no such thing. */
-static bool do_without(struct client *c, struct body *body, enum fault_cause cause) {
-    if (cause != CAUSE_LEVEL)
-        return body_leave_out(body, cause);
-    if (c->target.level == LEVEL_UNSET)
-        return false;
-    c->refused_level = c->target.level;
-    c->target.level = LEVEL_UNSET;
-    return true;
+/* Changes the request so that it avoids one cause. False if that leaves it as it was. */
+static bool avoid(struct client *c, const struct request *q, const struct fault *fault,
+                  enum fault_cause cause) {
+    if (cause == CAUSE_IMAGES || cause == CAUSE_SIGNATURES)
+        return body_leave_out(q->body, cause);
+    struct target before = c->target, *t = &c->target;
+    uint64_t head = span_hash(buf_span(&q->body->head));
+    t->refused |= CAUSE_BIT(cause);
+    if (cause == CAUSE_OUTPUT_LIMIT)
+        facts_lower(&t->facts.max_output, fault->output_limit);
+    route_adapt(t);
+    if (t->wire != before.wire || t->cache_mark != before.cache_mark) {
+        body_free(q->body);
+        return true;
+    }
+    build(c, q);
+    if (span_hash(buf_span(&q->body->head)) != head)
+        return true;
+    *t = before;
+    return false;
 }
 
-static const char *const left_out[] = {
-    [CAUSE_IMAGES] = "the images so far",
-    [CAUSE_SIGNATURES] = "the model's thinking so far",
-    [CAUSE_LEVEL] = "the thinking level, which this model does not take",
-};
+static bool avoid_any(struct client *c, const struct request *q, const struct fault *fault,
+                      struct output *out) {
+    for (enum fault_cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        if ((fault->causes & CAUSE_BIT(cause)) && avoid(c, q, fault, cause)) {
+            record_notice(&out->pending, "warning", "going on %s", fault_causes[cause].warning);
+            return true;
+        }
+    }
+    return false;
+}
 
 int ask(struct client *c, const struct request *q, struct output *out, struct buf *assistant,
         struct error *err) {
+    const struct target *t = &c->target;
+    unsigned refused = t->refused;
+    bool renewed = false;
     for (int64_t attempt = 1, repeats = 0;; attempt++) {
-        struct attempt a = {
-            .decoder = { c->target.wire, output_reply(out, q->deltas, c->settings) },
-            .out = out,
-        };
+        struct attempt a = { { t->wire, output_reply(out, q->deltas, c->settings) }, out };
         try_once(c, q, &a);
         auto_decoder struct decoder done = a.decoder;
         const struct fault *fault = &done.reply.fault;
 
         int64_t delay_ms = 0;
-        if (fault->transient && repeats < settings_count(c->settings, "retries")) {
+        if (fault->transient &&
+            repeats < json_int(c->settings, "retries", fault->busy ? BUSY_RETRIES : RETRIES)) {
             delay_ms =
                 fault_delay(milliseconds(c, "retry_delay"), ++repeats, a.asked_ms, id_random());
-        } else if (do_without(c, q->body, fault->cause)) {
-            record_notice(&out->pending, "warning", "going on without %s", left_out[fault->cause]);
-        } else {
+        } else if (fault->error.kind == ERR_AUTH && !renewed && client_renew_key(c)) {
+            renewed = true;
+        } else if (!avoid_any(c, q, fault, out)) {
+            body_emit_left_out(&done.reply.extra, q->body);
             if (done.reply.begun)
-                decoder_emit_reply(assistant, &done.reply, &c->target,
-                                   q->aside ? NULL : &q->body->ids);
+                decoder_emit_reply(assistant, &done.reply, t, q->aside ? NULL : &q->body->ids);
+            /* Only a reply proves that the cause was read rightly. */
+            if (!fault->error.kind && t->refused != refused)
+                learnt_store(t, 0, target_avoids(t, CAUSE_OUTPUT_LIMIT) ? t->facts.max_output : 0);
             *err = fault->error;
             return err->kind ? -1 : 0;
         }

@@ -73,7 +73,7 @@ static int probe(struct client *c, struct output *out, struct error *err) {
     json_set(&c->settings, "retries", jv_number(0));
     json_set(&c->settings, "idle_timeout", jv_number(30));
     c->target.max_output = 16;
-    c->target.level = LEVEL_UNSET;
+    c->target.asked_level = c->target.level = LEVEL_UNSET;
     auto_conversation struct conversation h = { 0 };
     auto_body struct body body = { 0 };
     auto_buf struct buf assistant = { 0 };

@@ -69,7 +69,11 @@ static int mention(struct buf *shown, struct record r, struct error *err) {
     if (fd_flush(STDOUT_FILENO, shown, err) < 0)
         return -1;
     auto_mem char *message = raw_dup(record_get(r, "message"));
-    cli_say("%s%s", record_is(r, "retry") ? "trying again after: " : "", message);
+    int64_t seconds = (raw_int(record_get(r, "delay_ms"), 0) + 500) / 1000;
+    if (seconds)
+        cli_say("trying again in %lld s after: %s", (long long)seconds, message);
+    else
+        cli_say("%s%s", record_is(r, "retry") ? "trying again after: " : "", message);
     return 0;
 }
 

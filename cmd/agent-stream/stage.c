@@ -22,6 +22,7 @@ struct stage {
     bool asked;           /* the model has been, since the last message came */
     struct error failure; /* of the last request */
     bool warned;          /* that the address suggests another api */
+    bool warned_of_thinking;
     bool tells_secrets;   /* the supervisor wants to know the key, to have it masked */
     uint64_t told_secret; /* a hash of the last one that it was told */
     bool configured;      /* a configure record has come, even if it failed */
@@ -182,6 +183,11 @@ static int get_reply(struct stage *s, struct span request, struct buf *assistant
         record_notice(&s->out->pending, "warning", "api is '%s', but the address suggests '%s'",
                       t->wire->name, t->likely_api);
     s->warned = t->likely_api;
+    bool thinks_anyway = t->asked_level == LEVEL_OFF && t->level == LEVEL_MINIMAL;
+    if (thinks_anyway && !s->warned_of_thinking)
+        record_notice(&s->out->pending, "warning",
+                      "%s cannot turn thinking off, so it gets the lowest effort", t->model);
+    s->warned_of_thinking = thinks_anyway;
     learn(s);
     auto_conversation struct conversation own = { 0 };
     auto_body struct body own_body = { 0 };

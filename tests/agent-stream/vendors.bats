@@ -42,8 +42,8 @@ responses gpt-5.2 off
 responses gpt-4o high
 END
     holds 'map(.body | [.thinking.type, .thinking.budget_tokens // (.output_config // .reasoning).effort, .max_tokens]) == [
-        ["enabled", 16384, 20480], ["enabled", 2048, 32000], ["adaptive", "high", 32000], ["adaptive", "xhigh", 32000],
-        [null, null, 32000], [null, "xhigh", null], [null, "none", null], [null, null, null]]' "$REQUESTS"
+        ["enabled", 16384, 32000], ["enabled", 2048, 64000], ["adaptive", "high", 128000], ["adaptive", "xhigh", 128000],
+        [null, null, 128000], [null, "xhigh", null], [null, "none", null], [null, null, null]]' "$REQUESTS"
 }
 
 @test "Mistral and xAI get the efforts that each model has" {
@@ -58,7 +58,7 @@ mistral codestral-latest high
 xai grok-4.7 max
 xai grok-4.7 off
 END
-    holds 'map(.body.reasoning_effort) == ["high", "none", "low", null, "xhigh", null]' "$REQUESTS"
+    holds 'map(.body.reasoning_effort) == ["high", "none", "low", null, "xhigh", "low"]' "$REQUESTS"
 }
 
 @test "a level that the model refuses is left out from then on, with a warning" {

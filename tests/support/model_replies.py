@@ -1,5 +1,6 @@
 """Turns a scripted reply into the server-sent events of each protocol."""
 
+import functools
 import itertools
 import json
 import os
@@ -31,11 +32,11 @@ def named(payloads):
     return [f"event: {payload['type']}\n{data(payload)}" for payload in payloads]
 
 
-def anthropic(text, thinking, calls, stop, usage):
+def anthropic(text, thinking, calls, stop, usage, binding=""):
     blocks = []
     if thinking:
         deltas = [("thinking_delta", "thinking", piece) for piece in cut(thinking)]
-        deltas.append(("signature_delta", "signature", signature(thinking)))
+        deltas.append(("signature_delta", "signature", signature(thinking) + binding))
         blocks.append(({"type": "thinking", "thinking": ""}, deltas))
     if text:
         blocks.append(({"type": "text", "text": ""}, [("text_delta", "text", t) for t in text]))
@@ -120,6 +121,7 @@ def events(api, reply):
         calls.append((call.get("id", f"call_{os.getpid()}_{next(SERIAL)}"), call["name"],
                       given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)))
     usage = {"input": 10, "output": 5, "cache_read": 0, "cache_write": 0, **reply.get("usage", {})}
-    encode = {"anthropic": anthropic, "chat": chat, "responses": responses}[api]
+    bound = functools.partial(anthropic, binding=reply.get("binding", ""))
+    encode = {"anthropic": bound, "chat": chat, "responses": responses}[api]
     return encode(cut(reply.get("text", ""), reply.get("pieces", 2)), reply.get("thinking", ""),
                   calls, reply.get("stop", "tool_use" if calls else "end"), usage)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import zlib
 
 from model_replies import signature
 
@@ -18,6 +19,10 @@ FIELDS = {
                  " prompt_cache_retention",
 }
 CALL_ID = {"anthropic": r"[\w-]{1,64}", "chat": r".{1,40}", "responses": r".{1,64}"}
+
+
+class Refusal(Exception):
+    """A 400 that a client cannot foresee and must recover from, so that it fails no test."""
 
 
 def parts(content, kind="text"):
@@ -46,11 +51,14 @@ def anthropic_block(role, block):
         content = block.get("content")
         assert content or not block.get("is_error"), "an error result is empty"
         assert isinstance(content, str) or all(p.get("text", "x").strip() for p in content or [])
+        assert not block.get("is_error") or all(p["type"] == "text" for p in parts(content)), \
+            "all content must be type `text` if `is_error` is true"
         return result(block["tool_use_id"], content, block.get("is_error", False))
     if kind == "tool_use" and role == "assistant":
         return call(block["id"], block["name"], block["input"])
     if kind == "thinking":
-        assert block["signature"] == signature(block["thinking"]), "thinking was altered"
+        signed = block["signature"].split("@")[0]
+        assert signed == signature(block["thinking"]), "thinking was altered"
         return {"role": "thinking", "text": block["thinking"]}
     if kind in ("redacted_thinking", "server_tool_use") or kind.endswith("_tool_result"):
         return {"role": "thinking", "text": ""}
@@ -58,7 +66,37 @@ def anthropic_block(role, block):
     return said(role, block, ("text", "image"))
 
 
+def binding(body, count):
+    """What Claude 5.5 binds a reply's thinking to: all before it but thinking and cache marks."""
+    def bare(blocks):
+        return [{key: value for key, value in block.items() if key != "cache_control"}
+                for block in parts(blocks) if block.get("type") != "thinking"]
+
+    if not re.search("claude-[a-z]+-5-[5-9]", body["model"]):
+        return ""
+    before = [body.get("system"), body.get("tools")]
+    before += [message["content"] for message in body["messages"][:count]]
+    return f"@{zlib.crc32(json.dumps([bare(blocks) for blocks in before]).encode()):08x}"
+
+
+def check_thinking(headers, body):
+    thinking, model = body.get("thinking", {}), body["model"]
+    drops = thinking.get("block_binding", {}).get("prefix_mismatch_behavior") == "drop_block"
+    assert not drops or "thinking-binding-controls-2026-08-01" in headers.get("anthropic-beta", "")
+    assert not drops or thinking["type"] in ("adaptive", "enabled"), "block_binding is refused"
+    if re.search("claude-(opus|sonnet)-5-[5-9]", model):
+        allowed = ("adaptive", "between_tools") if "sonnet" in model else ("adaptive",)
+        assert thinking.get("type", "adaptive") in allowed, "this thinking.type is not supported"
+    for index, message in enumerate(body["messages"]):
+        for block in parts(message["content"]):
+            signed = block.get("signature", "")
+            if "@" in signed and not drops and not signed.endswith(binding(body, index)):
+                raise Refusal("Invalid `signature` in `thinking` block. The block is bound to a "
+                              "different conversation.")
+
+
 def anthropic(headers, body):
+    check_thinking(headers, body)
     assert headers.get("anthropic-version"), "anthropic-version is missing"
     assert not ("x-api-key" in headers and "authorization" in headers), "two credentials"
     assert body["max_tokens"] > 0
@@ -82,6 +120,9 @@ def anthropic(headers, body):
 
 
 def chat(headers, body):
+    assert body.get("tools") != [], "`tools` must not be an empty array"
+    assert not (body.get("tools") and body["model"].startswith("gpt-6")), \
+        "function tools are not supported for this model in /v1/chat/completions"
     for message in body["messages"]:
         role, calls = message["role"], message.get("tool_calls", [])
         assert role in ("system", "developer", "user", "assistant", "tool"), f"role {role}"

@@ -23,7 +23,7 @@ int client_configure(struct client *c, jv settings, struct error *err) {
     if (route_resolve(&made, settings, err) < 0)
         return -1;
     struct target old = c->target;
-    bool same_place = same_text(old.base_url, made.base_url) && old.wire == made.wire &&
+    bool same_place = same_text(old.base_url, made.base_url) && old.first_wire == made.first_wire &&
                       same_setting(c->settings, settings, "provider");
     bool same_model = same_place && same_text(old.model, made.model);
     /* A change of model must not take the user's key to another vendor. */
@@ -40,10 +40,10 @@ int client_configure(struct client *c, jv settings, struct error *err) {
         made.facts = old.facts;
     else
         c->listed = false;
-    if (!same_model)
-        c->refused_level = LEVEL_UNSET;
-    if (made.level == c->refused_level)
-        made.level = LEVEL_UNSET;
+    if (same_model)
+        made.refused =
+            old.refused & ~(made.asked_level == old.asked_level ? 0 : CAUSE_BIT(CAUSE_LEVEL));
+    route_adapt(&made);
     c->target = made;
     made = old;
     jv kept = jv_copy(settings);
@@ -67,6 +67,7 @@ static void classify(struct client *c, const struct transfer_answer *answer, str
     fault_read(fault, answer->status, buf_span(&answer->body));
     if (answer->status == 429 && (c->target.vendor->quirks & QUIRK_QUOTA_REFILLS))
         fault_transient(fault, ERR_RATE_LIMIT, "%s", fault->error.message);
+    fault->busy |= answer->status == 429;
     const char *should_retry = transfer_header(c->http, "x-should-retry");
     if (should_retry &&
         (strcasecmp(should_retry, "true") == 0 || strcasecmp(should_retry, "false") == 0))
@@ -83,6 +84,14 @@ static void classify(struct client *c, const struct transfer_answer *answer, str
               c->key.text ? c->key.source : "");
 }
 
+bool client_renew_key(struct client *c) {
+    auto_mem char *refused = c->key.text ? mem_strdup(c->key.text) : NULL;
+    c->has_key = refused &&
+                 api_key_find(&c->key, &c->target, c->setup, &(struct error){ 0 }) == 0 &&
+                 !same_text(refused, c->key.text);
+    return c->has_key;
+}
+
 int client_send(struct client *c, const char *endpoint, struct transfer_request request,
                 struct transfer_answer *answer, struct fault *fault) {
     if (!c->has_key && api_key_find(&c->key, &c->target, c->setup, &fault->error) < 0)
@@ -94,6 +103,8 @@ int client_send(struct client *c, const char *endpoint, struct transfer_request 
     if (request.body_count)
         buf_puts(&headers, "Content-Type: application/json\n");
     c->target.wire->headers(&headers, &c->target, c->key.text, c->key.bearer);
+    if (c->target.vendor->session_header && wire_is_name(span_of(c->setup->session_id), 200))
+        buf_printf(&headers, "%s: %s\n", c->target.vendor->session_header, c->setup->session_id);
     request.url = url;
     request.headers = buf_span(&headers);
     request.watch = c->watch;

@@ -11,10 +11,9 @@ struct client {
     jv settings;
     struct target target;
     struct api_key key;
-    bool has_key;             /* it has been looked for */
-    bool listed;              /* the server has been asked about this model */
-    enum level refused_level; /* by this model */
-    char *first_url;          /* where the user's general key was meant to go */
+    bool has_key;    /* it has been looked for */
+    bool listed;     /* the server has been asked about this model */
+    char *first_url; /* where the user's general key was meant to go */
     struct transfer *http;
     const struct setup *setup;
     const struct transfer_watch *watch;
@@ -29,6 +28,8 @@ void client_warm_up(struct client *c);
  * fails. The caller frees answer->body either way. */
 int client_send(struct client *c, const char *endpoint, struct transfer_request request,
                 struct transfer_answer *answer, struct fault *fault);
+/* After a refusal of the key: reads its file or runs its command again. True if it is another. */
+bool client_renew_key(struct client *c);
 /* The milliseconds that the last answer asked us to wait before another request, or -1. */
 int64_t client_asked_delay(const struct client *c);
 /* Takes a local server's word for what it is, if nothing else has told. name may be NULL. */

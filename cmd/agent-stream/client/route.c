@@ -4,6 +4,7 @@
 
 #include "base/mem.h"
 #include "client/api_key.h"
+#include "client/learnt.h"
 #include "text/nearest.h"
 #include "wire/wire.h"
 
@@ -146,10 +147,17 @@ static int locate(struct target *t, jv settings, struct error *err) {
     t->vendor = named ? named : vendor_at(address.host, address.port);
     if (!t->vendor)
         t->vendor = vendor_named("generic");
+    if (t->model)
+        target_facts(t, settings, t->model, &t->facts);
     t->wire = api ? wire_named(api)
                   : likely_wire(guessed && !t->vendor->base_url ? guessed : t->vendor, &address);
     if (!t->wire)
         return fail(err, ERR_CONFIG, "there is no api '%s'; see agent-stream(1)", api);
+    /* A vendor with a dialect of its own, such as OpenRouter, translates for every model. */
+    t->wire_is_fixed = api || vendor_owns_host(t->vendor, address.host);
+    if (!t->wire_is_fixed && same_family(t->wire, wire_named(t->facts.api)))
+        t->wire = wire_named(t->facts.api);
+    t->first_wire = t->wire;
     const struct wire *likely = likely_wire(t->vendor, &address);
     /* Anthropic has Chat at the same address, and other servers may have anything. */
     if (api && !same_family(likely, t->wire) &&
@@ -160,6 +168,17 @@ static int locate(struct target *t, jv settings, struct error *err) {
     return 0;
 }
 
+void route_adapt(struct target *t) {
+    const struct wire *first = t->first_wire;
+    const char *instead = target_avoids(t, CAUSE_ENDPOINT) ? first->imitated_as
+                          : target_avoids(t, CAUSE_API)    ? first->successor
+                                                           : NULL;
+    t->wire = instead && !t->wire_is_fixed ? wire_named(instead) : first;
+    t->cache_mark = t->wire->cache_mark ? t->wire->cache_mark(t) : NULL;
+    bool least = t->asked_level == LEVEL_OFF && strcmp(t->facts.off, "never") == 0;
+    t->level = target_avoids(t, CAUSE_LEVEL) ? LEVEL_UNSET : least ? LEVEL_MINIMAL : t->asked_level;
+}
+
 int route_resolve(struct target *t, jv settings, struct error *err) {
     auto_target struct target made = { .max_output =
                                            settings_count(settings, "max_output_tokens") };
@@ -167,14 +186,13 @@ int route_resolve(struct target *t, jv settings, struct error *err) {
     made.model = model && *model ? mem_strdup(model) : NULL;
     if (locate(&made, settings, err) < 0)
         return -1;
-    if (made.model)
-        target_facts(&made, settings, made.model, &made.facts);
+    learnt_recall(&made, settings);
     const char *const *levels = key_find("thinking")->choices;
     for (int i = 0; levels[i]; i++)
         if (settings_is(settings, "thinking", levels[i]))
-            made.level = (enum level)(LEVEL_OFF + i);
+            made.asked_level = (enum level)(LEVEL_OFF + i);
     made.long_cache = settings_true(settings, "long_cache");
-    made.cache_mark = made.wire->cache_mark ? made.wire->cache_mark(&made) : NULL;
+    route_adapt(&made);
     target_free(t);
     *t = made;
     made = (struct target){ 0 };

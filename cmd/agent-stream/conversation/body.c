@@ -189,11 +189,39 @@ static void list_parts(struct body *b, const struct target *t) {
     b->part_count = count;
 }
 
+/* A reply's left_out names what its request went without, so that the refusal is met only once. */
+static void read_left_out(struct body *b, const struct conversation *h, const struct target *t) {
+    size_t summary = conversation_length(h) - h->context.count;
+    for (size_t at = b->encoded ? b->encoded : summary; at < conversation_length(h); at++) {
+        const struct context_message *m = &h->context.messages[at - summary];
+        if (m->type != RECORD_ASSISTANT || !raw_is(record_get(m->record, "model"), t->model))
+            continue;
+        for (struct raw_walk w = raw_walk(record_get(m->record, "left_out")); raw_next(&w);) {
+            enum fault_cause cause =
+                raw_is(w.value, fault_causes[CAUSE_IMAGES].name) ? CAUSE_IMAGES : CAUSE_SIGNATURES;
+            b->unrecorded &= ~CAUSE_BIT(cause);
+            if (b->left_out_until[cause] < at) {
+                b->left_out_until[cause] = at;
+                start_over(b);
+            }
+        }
+    }
+}
+
+void body_emit_left_out(struct buf *out, const struct body *b) {
+    auto_buf struct buf names = { 0 };
+    for (int cause = 0; cause < CAUSE_COUNT; cause++)
+        if (b->unrecorded & CAUSE_BIT(cause))
+            emit_str(&names, NULL, fault_causes[cause].name);
+    emit_elements(out, "left_out", &names);
+}
+
 void body_build(struct body *b, const struct conversation *h, struct preamble preamble) {
     const struct target *t = preamble.target;
     if (b->epoch != h->context.epoch)
         body_free(b);
     b->epoch = h->context.epoch;
+    read_left_out(b, h, t);
     /* The last turn is closed, so more for it (after a failed request) means encoding it again. */
     if (b->encoded < conversation_length(h) && !opens_exchange(conversation_at(h, b->encoded)))
         start_over(b);
@@ -211,6 +239,7 @@ bool body_leave_out(struct body *b, enum fault_cause cause) {
     if (!b->holds[cause])
         return false;
     b->left_out_until[cause] = b->encoded;
+    b->unrecorded |= CAUSE_BIT(cause);
     start_over(b);
     return true;
 }

@@ -22,12 +22,15 @@ struct body {
     /* For each cause, the messages before this one go without what the provider refused. */
     size_t left_out_until[CAUSE_COUNT];
     bool holds[CAUSE_COUNT];
+    unsigned unrecorded; /* the bits of those causes that no reply names in its left_out yet */
 };
 
 /* Brings b up to date with h. Its parts hold until either changes. */
 void body_build(struct body *b, const struct conversation *h, struct preamble preamble);
 /* Leaves that out of the messages so far. False if they hold none of it. */
 bool body_leave_out(struct body *b, enum fault_cause cause);
+/* Writes the member of the next reply by which later runs know to leave out the same. */
+void body_emit_left_out(struct buf *out, const struct body *b);
 /* Also for when the target has changed: b can be used again. */
 void body_free(struct body *b);
 

@@ -1,5 +1,6 @@
 #include "provider/facts.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -41,37 +42,65 @@ void facts_from_entry(struct facts *f, struct span entry) {
     learn_price(f, raw_get(entry, "price"), keys, 1);
 }
 
-/* Whether model is name, or a snapshot of it such as name-20250929 or name-2025-08-07. */
+const char *facts_bare_name(const char *model) {
+    const char *slash = model ? strrchr(model, '/') : NULL, *bare = slash ? slash + 1 : model;
+    while (bare && bare[strspn(bare, "abcdefghijklmnopqrstuvwxyz")] == '.')
+        bare = strchr(bare, '.') + 1;
+    return bare ? bare : "";
+}
+
+/* Whether model is name or a snapshot of it, such as name-2025-08-07, name@20250929 or Bedrock's
+ * name-20250929-v1:0. Gateways write some dashes as dots. */
 static bool is_version_of(const char *model, struct span name) {
-    if (strncasecmp(model, name.ptr, name.len) != 0)
-        return false;
+    for (size_t i = 0; i < name.len; i++)
+        if (tolower((unsigned char)model[i]) != tolower((unsigned char)name.ptr[i]) &&
+            !(model[i] == '.' && name.ptr[i] == '-'))
+            return false;
     const char *rest = model + name.len;
-    return !*rest || strcmp(rest, "-latest") == 0 ||
-           (strncmp(rest, "-20", 3) == 0 && !rest[strspn(rest, "-0123456789")]);
+    if (strncmp(rest, "-20", 3) == 0 || *rest == '@')
+        rest += 1 + strspn(rest + 1, "-0123456789");
+    rest += *rest == '-';
+    return !*rest || strcmp(rest, "latest") == 0 || strcmp(rest, "v1") == 0 ||
+           strncmp(rest, "v1:", 3) == 0;
+}
+
+static struct span row_of(struct span table, const char *model, bool by_prefix) {
+    for (struct raw_walk w = raw_walk(table); raw_next(&w);)
+        if (by_prefix ? strncasecmp(model, w.key.ptr + 1, w.key.len - 2) == 0
+                      : is_version_of(model, raw_inside(w.key)))
+            return w.value;
+    return (struct span){ 0 };
+}
+
+static void learn_word(char *word, size_t size, struct span raw) {
+    if (!*word)
+        snprintf(word, size, "%.*s", SPAN_ARG(raw_inside(raw)));
+}
+
+static void learn_thinking(struct facts *f, struct span row) {
+    struct span thinks = raw_get(row, "thinking");
+    if (f->thinks != THINKS_UNKNOWN)
+        return;
+    f->thinks = raw_is(thinks, "never")    ? THINKS_NEVER
+                : raw_is(thinks, "budget") ? THINKS_BUDGET
+                : raw_is(thinks, "effort") ? THINKS_EFFORT
+                                           : THINKS_UNKNOWN;
+    learn_word(f->efforts, sizeof f->efforts, raw_get(row, "efforts"));
+    learn_word(f->off, sizeof f->off, raw_get(row, "off"));
 }
 
 void facts_from_catalog(struct facts *f, const char *model) {
-    const char *slash = strrchr(model, '/');
-    /* Listed or not, these refuse a request that so much as mentions reasoning. */
-    if (span_starts(span_of(model), "gpt-4") || span_starts(span_of(model), "gpt-3"))
-        f->thinks = THINKS_NEVER;
-    for (struct raw_walk w = raw_walk(raw_get(span_of(catalog), "models")); raw_next(&w);) {
-        if (!is_version_of(slash ? slash + 1 : model, raw_inside(w.key)))
-            continue;
-        struct span surcharge = f->priced ? (struct span){ 0 } : raw_get(w.value, "surcharge");
-        f->surcharge.above = raw_int(raw_get(surcharge, "above"), 0);
-        f->surcharge.input = raw_number(raw_get(surcharge, "input"), 1);
-        f->surcharge.output = raw_number(raw_get(surcharge, "output"), 1);
-        facts_from_entry(f, w.value);
-        struct span thinks = raw_get(w.value, "thinking");
-        f->thinks = raw_is(thinks, "never")    ? THINKS_NEVER
-                    : raw_is(thinks, "budget") ? THINKS_BUDGET
-                    : raw_is(thinks, "effort") ? THINKS_EFFORT
-                                               : THINKS_UNKNOWN;
-        snprintf(f->efforts, sizeof f->efforts, "%.*s",
-                 SPAN_ARG(raw_inside(raw_get(w.value, "efforts"))));
-        return;
-    }
+    model = facts_bare_name(model);
+    struct span row = row_of(raw_get(span_of(catalog), "models"), model, false);
+    struct span family = row_of(raw_get(span_of(catalog), "families"), model, true);
+    struct span surcharge = f->priced ? (struct span){ 0 } : raw_get(row, "surcharge");
+    f->surcharge.above = raw_int(raw_get(surcharge, "above"), 0);
+    f->surcharge.input = raw_number(raw_get(surcharge, "input"), 1);
+    f->surcharge.output = raw_number(raw_get(surcharge, "output"), 1);
+    facts_from_entry(f, row);
+    learn_thinking(f, row);
+    learn_thinking(f, family);
+    learn_word(f->api, sizeof f->api, raw_get(family, "api"));
 }
 
 void facts_from_listing(struct facts *f, struct span listed) {
@@ -87,6 +116,12 @@ void facts_from_listing(struct facts *f, struct span listed) {
     learn(&f->window, raw_get(raw_get(listed, "meta"), "n_ctx"));
     learn(&f->max_output, raw_get(listed, "max_tokens"));
     learn_price(f, raw_get(listed, "pricing"), rates, 1e6);
+}
+
+bool facts_lower(int64_t *limit, int64_t value) {
+    bool lower = value > 0 && (*limit == 0 || value < *limit);
+    *limit = lower ? value : *limit;
+    return lower;
 }
 
 double facts_cost(const struct facts *f, struct usage usage) {

@@ -23,10 +23,12 @@ static const struct error_class {
     /* Before overflow: a limit on tokens per minute speaks of tokens too. */
     { ERR_RATE_LIMIT, true,
       PHRASES("rate_limit", "rate limit", "too many requests", "per minute", "[1302]", "throttling",
-              "resource_exhausted") },
+              "resource_exhausted", "slow_down", "rate increased too quickly") },
     { ERR_OVERFLOW, false,
       PHRASES("prompt is too long", "prompt too long", "request_too_large", "exceed context limit",
-              "context_length_exceeded", "exceeds the context window", "maximum context length is",
+              "context_length_exceeded", "exceeds the context window", "maximum context length",
+              "input is too long", "longer than the model", "context window exceeded",
+              "contextwindowexceeded", "maximum allowed input length",
               "context window exceeds limit", "range of input length should be", "[1261]",
               "prompt exceeds max length", "more than max tokens allowed", "input token count",
               "reduce the length of the messages", "maximum prompt length is",
@@ -43,16 +45,32 @@ static const struct error_class {
               "[unavailable") },
 };
 
-static const struct {
-    enum fault_cause cause;
-    const char *const *phrases;
-} causes[] = {
-    { CAUSE_LEVEL,
-      PHRASES("reasoning_effort", "reasoningEffort", "reasoning effort", "reasoning.effort",
-              "effort level", "effort parameter", "cannot be disabled", "not support thinking",
-              "enable_thinking", "thinking.type", "adaptive thinking") },
-    { CAUSE_IMAGES, PHRASES("image", "multimodal", "multi-modal", " vision") },
-    { CAUSE_SIGNATURES, PHRASES("signature", "encrypted content", "encrypted_content") },
+const struct cause_row fault_causes[CAUSE_COUNT] = {
+    [CAUSE_IMAGES] = { "images", "without the images so far",
+                       PHRASES("image", "multimodal", "multi-modal", " vision") },
+    [CAUSE_SIGNATURES] = { "thinking", "without the model's thinking so far",
+                           PHRASES("signature", "encrypted content", "encrypted_content") },
+    [CAUSE_API] = { "api", "with the protocol that this model needs",
+                    PHRASES("/v1/responses", "responses api") },
+    [CAUSE_ENDPOINT] = { "endpoint", "with the protocol that this server has",
+                         PHRASES("operation is unsupported", "model not supported") },
+    [CAUSE_SUMMARIES] = { "summaries", "without summaries of the model's reasoning",
+                          PHRASES("reasoning summar", "reasoning.summary") },
+    [CAUSE_BINDING] = { "binding", "without block_binding",
+                        PHRASES("block_binding", "thinking-binding", "invalid beta") },
+    [CAUSE_EAGER_INPUT] = { "eager_input", "without eager_input_streaming",
+                            PHRASES("eager_input") },
+    [CAUSE_CACHE_HINTS] = { "cache_hints", "without hints for the provider's cache",
+                            PHRASES("cache_control", "prompt_cache_") },
+    [CAUSE_THINKING_STYLE] = { "thinking_style", "with the kind of thinking that this model has",
+                               PHRASES("adaptive", "thinking.type.enabled") },
+    [CAUSE_LEVEL] = { NULL, "without the thinking level, which this model does not take",
+                      PHRASES("reasoning_effort", "reasoningEffort", "reasoning effort",
+                              "reasoning.effort", "effort level", "effort parameter",
+                              "cannot be disabled", "not support thinking", "enable_thinking",
+                              "thinking.type", "adaptive", "between_tools") },
+    [CAUSE_OUTPUT_LIMIT] = { NULL, "with a lower output limit",
+                             PHRASES("max_tokens", "max tokens") },
 };
 
 static const char *const advice[] = {
@@ -119,13 +137,32 @@ static long status_in(struct span error) {
 
 static int64_t window_in(const char *message) {
     for (const char *const *lead =
-             PHRASES("maximum context length is ", "maximum prompt length is ", " tokens > ");
+             PHRASES("maximum context length is ", "maximum prompt length is ", " tokens > ",
+                     "context length (", "maximum context length of ", "max input tokens=",
+                     "tokens allowed (", "model token limit: ", "too large for model with ",
+                     "should be [1, ", "allowed input length of ");
          *lead; lead++) {
-        const char *found = strcasestr(message, *lead);
-        if (found && isdigit((unsigned char)found[strlen(*lead)]))
-            return strtoll(found + strlen(*lead), NULL, 10);
+        const char *at = strcasestr(message, *lead);
+        int64_t window = 0;
+        for (at = at ? at + strlen(*lead) : "";
+             window < INT32_MAX && *at && strchr("0123456789,", *at); at++)
+            window = *at == ',' ? window : 10 * window + (*at - '0');
+        if (window >= 100) /* no model has less, so the number is of something else */
+            return window;
     }
     return 0;
+}
+
+/* Vendors word it in many ways, but the limit is the least of the round numbers in the message. */
+static int64_t output_limit_in(const char *message) {
+    int64_t least = 0;
+    for (const char *at = message; *(at += strcspn(at, "123456789"));
+         at += strspn(at, "0123456789")) {
+        int64_t n = strtoll(at, NULL, 10);
+        if (n >= 1024 && (n % 1024 == 0 || n % 1000 == 0) && (least == 0 || n < least))
+            least = n;
+    }
+    return least;
 }
 
 static struct error_class classify(long status, const char *text) {
@@ -156,21 +193,26 @@ void fault_read(struct fault *f, long status, struct span body) {
     }
     buf_add(&words, buf_span(&message));
 
-    struct error_class sign = classify(status ? status : status_in(error), buf_str(&words));
-    *f = (struct fault){ .transient = sign.transient };
-    if (sign.kind == ERR_OVERFLOW)
+    struct error_class class = classify(status ? status : status_in(error), buf_str(&words));
+    *f = (struct fault){ .transient = class.transient };
+    if (class.kind == ERR_OVERFLOW)
         f->window = raw_int(raw_get(error, "n_ctx"), window_in(buf_str(&message)));
-    for (size_t i = 0; i < COUNT_OF(causes); i++)
-        if (sign.kind == ERR_PROVIDER && !sign.transient &&
-            mentions(buf_str(&words), causes[i].phrases))
-            f->cause = causes[i].cause;
+    f->busy = f->transient && (class.kind == ERR_RATE_LIMIT || status > 501 ||
+                               strcasestr(buf_str(&words), "overloaded"));
+    for (int i = 0; class.kind == ERR_PROVIDER && !class.transient && i < CAUSE_COUNT; i++)
+        if (mentions(buf_str(&words), fault_causes[i].phrases))
+            f->causes |= CAUSE_BIT(i);
+    if (status == 404 || status == 405)
+        f->causes |= CAUSE_BIT(CAUSE_ENDPOINT);
+    if (f->causes & CAUSE_BIT(CAUSE_OUTPUT_LIMIT))
+        f->output_limit = output_limit_in(buf_str(&message));
 
     if (status)
         buf_printf(&shown, "HTTP %ld%s", status, message.len ? ": " : "");
     plain_add(&shown, utf8_head(buf_span(&message), 700));
     for (char *c = shown.data; c && (c = strchr(c, '\n'));)
         *c = ' ';
-    const char *fix = (size_t)sign.kind < COUNT_OF(advice) ? advice[sign.kind] : NULL;
+    const char *fix = (size_t) class.kind < COUNT_OF(advice) ? advice[class.kind] : NULL;
     if (status == 404)
         fix = "check the model's name, base_url and api";
     if (status == 407)
@@ -179,7 +221,7 @@ void fault_read(struct fault *f, long status, struct span body) {
         fix = "redirects are not followed, so set base_url to the final address";
     if (fix && span_ends(buf_span(&shown), "."))
         buf_resize(&shown, shown.len - 1);
-    error_set(&f->error, sign.kind, "%s%s%s", buf_str(&shown), fix ? "; " : "", fix ? fix : "");
+    error_set(&f->error, class.kind, "%s%s%s", buf_str(&shown), fix ? "; " : "", fix ? fix : "");
 }
 
 static int64_t read_delay(const char *value, double unit_ms, int64_t now_ms) {

@@ -5,15 +5,38 @@
 
 #include "base/error.h"
 
-/* Something that the provider refused, and that a request can do without. */
-enum fault_cause { CAUSE_OTHER, CAUSE_IMAGES, CAUSE_SIGNATURES, CAUSE_LEVEL, CAUSE_COUNT };
+/* What a provider may refuse, and a request can do without, in the order in which they are tried.
+ */
+enum fault_cause {
+    CAUSE_IMAGES,
+    CAUSE_SIGNATURES,
+    CAUSE_API,      /* for this model; the wire's successor will do */
+    CAUSE_ENDPOINT, /* the server lacks it; the wire that imitators have will do */
+    CAUSE_SUMMARIES,
+    CAUSE_BINDING,
+    CAUSE_EAGER_INPUT,
+    CAUSE_CACHE_HINTS,
+    CAUSE_THINKING_STYLE, /* an effort where a budget is wanted, or the reverse */
+    CAUSE_LEVEL,
+    CAUSE_OUTPUT_LIMIT,
+    CAUSE_COUNT
+};
+
+#define CAUSE_BIT(cause) (1U << (cause))
+
+extern const struct cause_row {
+    const char *name;    /* as it is stored; NULL if it lasts only as long as the process */
+    const char *warning; /* follows "going on " */
+    const char *const *phrases;
+} fault_causes[CAUSE_COUNT];
 
 /* Starts as { 0 }, which is no fault. */
 struct fault {
     struct error error;
-    bool transient; /* the same request may work later */
-    enum fault_cause cause;
-    int64_t window; /* the model's, if the error gave it away */
+    bool transient;               /* the same request may work later */
+    bool busy;                    /* and the provider is there, so it is worth minutes of waiting */
+    unsigned causes;              /* the bits of all that the error may be about */
+    int64_t window, output_limit; /* the model's, if the error gave them away */
 };
 
 /* From the body of an answer with that HTTP status; or with status 0, from an event. */

@@ -4,7 +4,8 @@
 
 #include "json/emit.h"
 
-void target_facts(const struct target *t, jv settings, const char *model, struct facts *f) {
+void target_configured_facts(const struct target *t, jv settings, const char *model,
+                             struct facts *f) {
     auto_jv jv models = settings_get(settings, "models");
     auto_jv jv entry = json_get(models, model);
     auto_buf struct buf text = { 0 };
@@ -12,6 +13,10 @@ void target_facts(const struct target *t, jv settings, const char *model, struct
     facts_from_entry(f, buf_span(&text));
     if (f->window == 0 && t->model && strcmp(model, t->model) == 0)
         f->window = settings_count(settings, "context_window");
+}
+
+void target_facts(const struct target *t, jv settings, const char *model, struct facts *f) {
+    target_configured_facts(t, settings, model, f);
     if (!t->vendor->local)
         facts_from_catalog(f, model);
 }
@@ -21,6 +26,11 @@ double target_cost(const struct target *t, struct usage usage) {
     if (t->long_cache && t->cache_mark)
         facts.cache_write = 2 * facts.input; /* the table has the price for five minutes */
     return facts_cost(&facts, usage);
+}
+
+bool target_is_claude(const struct target *t) {
+    return span_starts_folded(span_of(facts_bare_name(t->model)), "claude") ||
+           (t->model && strstr(t->model, "anthropic/"));
 }
 
 bool target_thinks(const struct target *t) {

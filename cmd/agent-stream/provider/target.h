@@ -3,6 +3,7 @@
 
 #include "config/settings.h"
 #include "provider/facts.h"
+#include "provider/fault.h"
 #include "provider/vendor.h"
 
 enum level {
@@ -20,14 +21,17 @@ enum level {
 struct target {
     const struct vendor *vendor;
     const struct wire *wire;
-    char *base_url; /* with no slash at its end */
-    char *model;    /* or NULL */
+    const struct wire *first_wire; /* the choice before any refusal */
+    bool wire_is_fixed;            /* by the user, or by the vendor's own address */
+    unsigned refused;              /* the bits of the fault_causes that requests now avoid */
+    char *base_url;                /* with no slash at its end */
+    char *model;                   /* or NULL */
     /* Whose usual variables and key file may go to base_url; or NULL. */
     const struct vendor *key_owner;
     bool needs_key;
     bool guessed;         /* no setting names the provider or its address */
     bool owners_key_only; /* the user's general key was meant for another address */
-    enum level level;
+    enum level asked_level, level;
     int64_t max_output; /* what the user asked for, or 0 */
     struct facts facts;
     const char *cache_mark; /* a comma and a member; NULL if the vendor caches unasked */
@@ -37,9 +41,17 @@ struct target {
 
 /* Fills in what the config and the catalog know of any model at this target. */
 void target_facts(const struct target *t, jv settings, const char *model, struct facts *f);
+/* The config alone. */
+void target_configured_facts(const struct target *t, jv settings, const char *model,
+                             struct facts *f);
 /* In US dollars. */
 double target_cost(const struct target *t, struct usage usage);
 
+static inline bool target_avoids(const struct target *t, enum fault_cause cause) {
+    return t->refused & CAUSE_BIT(cause);
+}
+
+bool target_is_claude(const struct target *t);
 /* Whether thinking has been asked for, of a model that may be able to. */
 bool target_thinks(const struct target *t);
 /* The level as an effort, which is missing if there is none to send; and as a budget in tokens. */

@@ -7,7 +7,7 @@
 enum quirk {
     QUIRK_COMPLETION_CAP = 1 << 0,  /* max_completion_tokens in place of max_tokens */
     QUIRK_USAGE_UNASKED = 1 << 1,   /* stream_options would be refused */
-    QUIRK_CACHE_KEY = 1 << 2,       /* takes prompt_cache_key and store */
+    QUIRK_CACHE_KEY = 1 << 2,       /* takes prompt_cache_key */
     QUIRK_CACHE_MARKS = 1 << 3,     /* passes cache_control on to Claude models */
     QUIRK_NEEDS_REASONING = 1 << 4, /* reasoning_content with every call, even if empty */
     QUIRK_NO_REASONING = 1 << 5,    /* reasoning in the history would be refused */
@@ -21,6 +21,7 @@ enum quirk {
     QUIRK_QUOTA_REFILLS = 1 << 13,       /* its limit for a minute is a 429 insufficient_quota */
     QUIRK_THINKING_PARTS = 1 << 14,      /* thinking goes back as a part of the content */
     QUIRK_TOOL_STREAM = 1 << 15,         /* is silent until a call is whole, unless it is asked */
+    QUIRK_STORES = 1 << 16,              /* takes store and prompt_cache_retention */
 };
 
 struct vendor {
@@ -35,8 +36,9 @@ struct vendor {
     const char *port;     /* that gives it away on any host */
     const char *prefixes; /* of its models' names */
     const char *key_variables;
-    const char *url_variable; /* another address to which the key may go */
-    const char *model;        /* one to start with */
+    const char *url_variable;   /* another address to which the key may go */
+    const char *session_header; /* routes a session's requests to one cache */
+    const char *model;          /* one to start with */
     /* Members for a Chat request that turn thinking on and off. $ stands for the effort, and # for
      * a budget in tokens. */
     const char *thinking_on, *thinking_off;

@@ -1,15 +1,28 @@
 /* Anthropic's Messages protocol. */
 #include "wire/wire.h"
 
-#define DEFAULT_CAP 8192  /* for a model that is not known: the field is required */
-#define LARGEST_CAP 32000 /* the cap counts against the window, so a known one is not all taken */
-#define ANSWER_ROOM 4096
+#define DEFAULT_CAP 32000 /* the field is required; a server that takes less says so */
 #define LEAST_BUDGET 1024
 
 /* Anthropic's own models since 4.6 take an effort, and the newest refuse a budget. */
 static bool is_adaptive(const struct target *t) {
-    return t->facts.thinks == THINKS_EFFORT ||
-           (t->facts.thinks == THINKS_UNKNOWN && strcmp(t->vendor->name, "anthropic") == 0);
+    bool likely = t->facts.thinks == THINKS_EFFORT ||
+                  (t->facts.thinks == THINKS_UNKNOWN && strcmp(t->vendor->name, "anthropic") == 0);
+    return likely != target_avoids(t, CAUSE_THINKING_STYLE);
+}
+
+/* Claude 5 and later, which hide their notes between calls unless a display is asked for. */
+static bool thinks_unasked(const struct target *t) {
+    return t->facts.off[0] && target_is_claude(t) && !target_avoids(t, CAUSE_LEVEL);
+}
+
+static bool sends_adaptive(const struct target *t) {
+    return is_adaptive(t) && (target_thinks(t) || (t->level == LEVEL_UNSET && thinks_unasked(t)));
+}
+
+/* Their signatures cover all that came before, which a compaction or a new prompt changes. */
+static bool drops_stale_thinking(const struct target *t) {
+    return sends_adaptive(t) && thinks_unasked(t) && !target_avoids(t, CAUSE_BINDING);
 }
 
 static void headers(struct buf *out, const struct target *t, const char *key, bool bearer) {
@@ -20,40 +33,49 @@ static void headers(struct buf *out, const struct target *t, const char *key, bo
         buf_printf(out, "x-api-key: %s\n", key);
     if (target_thinks(t) && t->facts.thinks == THINKS_BUDGET)
         buf_puts(out, "anthropic-beta: interleaved-thinking-2025-05-14\n");
+    else if (drops_stale_thinking(t))
+        buf_puts(out, "anthropic-beta: thinking-binding-controls-2026-08-01\n");
 }
 
-static void encode_limits(struct buf *out, const struct target *t) {
-    int64_t budget = target_thinks(t) ? target_budget(t) : 0, cap = t->max_output;
-    if (cap == 0 && t->facts.max_output)
-        cap = t->facts.max_output < LARGEST_CAP ? t->facts.max_output : LARGEST_CAP;
-    else if (cap == 0)
-        cap = budget + ANSWER_ROOM > DEFAULT_CAP ? budget + ANSWER_ROOM : DEFAULT_CAP;
-    if (t->max_output == 0 && t->facts.window >= 4 && cap > t->facts.window / 4)
-        cap = t->facts.window / 4; /* all that compaction keeps free */
-    emit_int(out, "max_tokens", cap);
-    if (budget >= cap)
-        budget = cap / 2;
-    if (target_thinks(t) && is_adaptive(t))
-        buf_printf(out,
-                   ",\"thinking\":{\"type\":\"adaptive\",\"display\":\"summarized\"},"
-                   "\"output_config\":{\"effort\":\"%.*s\"}",
-                   SPAN_ARG(target_effort(t)));
+static int64_t output_cap(const struct target *t) {
+    int64_t own = t->facts.max_output ? t->facts.max_output : DEFAULT_CAP, window = t->facts.window;
+    /* The cap counts against the window, and compaction keeps only a quarter of that free. */
+    return t->max_output ? t->max_output : window >= 4 && own > window / 3 ? window / 4 : own;
+}
+
+static void encode_thinking_mode(struct buf *out, const struct target *t) {
+    int64_t budget = target_thinks(t) ? target_budget(t) : 0;
+    if (budget >= output_cap(t))
+        budget = output_cap(t) / 2;
+    if (sends_adaptive(t))
+        buf_printf(out, ",\"thinking\":{\"type\":\"adaptive\",\"display\":\"summarized\"%s}",
+                   drops_stale_thinking(t)
+                       ? ",\"block_binding\":{\"prefix_mismatch_behavior\":\"drop_block\"}"
+                       : "");
     else if (budget >= LEAST_BUDGET)
         buf_printf(out, ",\"thinking\":{\"type\":\"enabled\",\"budget_tokens\":%d}", (int)budget);
+    else if (t->level == LEVEL_OFF && thinks_unasked(t))
+        buf_printf(out, ",\"thinking\":{\"type\":\"%s\"}", t->facts.off);
     else if (t->level == LEVEL_OFF && span_starts(span_of(t->vendor->thinking_off), "\"thinking\""))
         emit_raw(out, NULL, span_of(t->vendor->thinking_off)); /* these think unless told not to */
+    if (sends_adaptive(t) && target_thinks(t))
+        buf_printf(out, ",\"output_config\":{\"effort\":\"%.*s\"}", SPAN_ARG(target_effort(t)));
 }
 
 static void encode_head(struct buf *out, const struct preamble *p) {
     emit_object(out, NULL);
     emit_str(out, "model", p->target->model);
     emit_bool(out, "stream", true);
-    encode_limits(out, p->target);
+    emit_int(out, "max_tokens", output_cap(p->target));
+    encode_thinking_mode(out, p->target);
     if (p->tool_count) {
         emit_array(out, "tools");
         for (size_t i = 0; i < p->tool_count; i++) {
             emit_object(out, NULL);
             wire_tool(out, &p->tools[i], "input_schema");
+            /* Or a long call is held back until it is whole, and the silence looks like a fault. */
+            if (target_is_claude(p->target) && !target_avoids(p->target, CAUSE_EAGER_INPUT))
+                emit_bool(out, "eager_input_streaming", true);
             emit_object_end(out);
         }
         emit_array_end(out);
@@ -89,7 +111,7 @@ static void encode_turn(struct pieces *body, const struct target *t, const struc
         emit_raw(out, "tool_use_id", result->id);
         if (result->is_error)
             emit_bool(out, "is_error", true);
-        if (result->images.ptr) {
+        if (result->images.ptr && !result->is_error) {
             emit_array(out, "content");
             encode_item(body, result);
             emit_array_end(out);
@@ -98,6 +120,11 @@ static void encode_turn(struct pieces *body, const struct target *t, const struc
         }
         emit_object_end(out);
     }
+    for (const struct turn_item *r = turn->results; r && r < turn->results + turn->result_count;
+         r++)
+        if (r->images.ptr && r->is_error) /* a failed result may hold only text */
+            encode_item(body, &(struct turn_item){ span_of("\"The images from a failed call:\""),
+                                                   r->images });
     for (size_t i = 0; i < turn->user_count; i++)
         encode_item(body, &turn->users[i]);
     buf_puts(out, "]}");
@@ -172,19 +199,16 @@ static void decode_start(struct reply *r, int64_t index, struct span block) {
 
 struct event {
     struct span type, index, block, message, usage, error;
-    struct span delta, delta_type, text, thinking, signature, json, stop_reason;
+    struct span delta, delta_type, text, thinking, signature, json, stop_reason, stop_details;
 };
 
 #define FIELD(key, member) CHECK_FIELD(key, struct event, member)
 
 static const struct check_field delta_fields[] = {
-    { FIELD("type", delta_type) },
-    { FIELD("text", text) },
-    { FIELD("thinking", thinking) },
-    { FIELD("partial_json", json) },
-    { FIELD("signature", signature) },
-    { FIELD("stop_reason", stop_reason) },
-    { 0 },
+    { FIELD("type", delta_type) },           { FIELD("text", text) },
+    { FIELD("thinking", thinking) },         { FIELD("partial_json", json) },
+    { FIELD("signature", signature) },       { FIELD("stop_reason", stop_reason) },
+    { FIELD("stop_details", stop_details) }, { 0 },
 };
 
 static const struct check_field event_fields[] = {
@@ -227,6 +251,10 @@ static void decode(struct reply *r, struct span event) {
     } else if (span_is(type, "message_delta")) {
         reply_stop(r, e.stop_reason);
         r->continues = span_is(buf_span(&r->reason), "pause_turn");
+        struct span why = raw_get(e.stop_details, "explanation");
+        why = raw_inside(why).len ? why : raw_get(e.stop_details, "category");
+        if (raw_inside(why).len && r->extra.len == 0)
+            emit_raw(&r->extra, "refusal", why);
         decode_usage(r, e.usage);
     } else if (span_is(type, "message_stop")) {
         r->complete = r->over = true;

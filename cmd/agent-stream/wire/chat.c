@@ -9,6 +9,8 @@ static void encode_thinking(struct buf *out, const struct target *t) {
         members = t->vendor->thinking_on;
     if (!members)
         return;
+    if (t->facts.thinks == THINKS_EFFORT && target_effort(t).ptr && !strchr(members, '$'))
+        members = "\"reasoning_effort\":\"$\""; /* the vendor's older models have only a switch */
     emit_key(out, NULL);
     for (const char *c = members; *c; c++) {
         if (*c == '$')
@@ -31,12 +33,18 @@ static void encode_head(struct buf *out, const struct preamble *p) {
     if (t->max_output)
         emit_int(out, quirks & QUIRK_COMPLETION_CAP ? "max_completion_tokens" : "max_tokens",
                  t->max_output);
-    if (quirks & QUIRK_CACHE_KEY)
+    if (quirks & QUIRK_STORES)
         emit_bool(out, "store", false);
-    wire_cache_key(out, p);
+    wire_cache_key(out, p, false);
     encode_thinking(out, t);
     if (p->tool_count || p->has_calls) {
         emit_array(out, "tools");
+        /* Gateways to Claude refuse past calls without tools, and vLLM refuses an empty list. */
+        if (p->tool_count == 0)
+            buf_puts(
+                out,
+                "{\"type\":\"function\",\"function\":{\"name\":\"unused\",\"description\":\"Never "
+                "call this\",\"parameters\":{\"type\":\"object\",\"properties\":{}}}}");
         for (size_t i = 0; i < p->tool_count; i++) {
             emit_raw(out, NULL, span_of("{\"type\":\"function\",\"function\":{"));
             wire_tool(out, &p->tools[i], "parameters");
@@ -46,7 +54,7 @@ static void encode_head(struct buf *out, const struct preamble *p) {
     }
     if (p->tool_count && (quirks & QUIRK_TOOL_STREAM))
         emit_bool(out, "tool_stream", true);
-    if (p->tool_count && p->no_calls)
+    if (p->tool_count ? p->no_calls : p->has_calls)
         emit_str(out, "tool_choice", "none");
     emit_array(out, "messages");
     if (p->system.len == 0)
@@ -182,14 +190,15 @@ static void encode_reply(struct pieces *body, const struct target *t,
 }
 
 static const char *cache_mark(const struct target *t) {
-    bool wanted =
-        (t->vendor->quirks & QUIRK_CACHE_MARKS) && span_starts(span_of(t->model), "anthropic/");
+    bool wanted = (t->vendor->quirks & QUIRK_CACHE_MARKS) && target_is_claude(t) &&
+                  !target_avoids(t, CAUSE_CACHE_HINTS);
     return wanted ? wire_cache_control(t) : NULL;
 }
 
 const struct wire wire_chat = {
     .name = "chat",
     .family = "openai",
+    .successor = "responses",
     .endpoint = "chat/completions",
     .models_endpoint = "models",
     .read_models = wire_read_models,

@@ -7,7 +7,7 @@
 
 /* A chunk, with the members of its first choice and of that one's delta. */
 struct event {
-    struct span choices, model, usage, groq, error, minimax, fingerprint;
+    struct span choices, model, usage, groq, error, minimax, fingerprint, timings;
     struct span delta, finish_reason, choice_usage;
     struct span content, reasoning_content, reasoning, reasoning_text, details, refusal, calls;
 };
@@ -40,6 +40,7 @@ static const struct check_field event_fields[] = {
     { FIELD("error", error) },
     { FIELD("base_resp", minimax) },
     { FIELD("system_fingerprint", fingerprint) },
+    { FIELD("timings", timings) },
     { 0 },
 };
 
@@ -202,6 +203,8 @@ void chat_decode(struct reply *r, struct span event) {
         wire_usage(r, usage,
                    KEYS("prompt_tokens", "prompt_tokens_details", "completion_tokens",
                         "completion_tokens_details"));
+    if (e.timings.ptr)
+        r->unlisted_cache_read = raw_int(raw_get(e.timings, "cache_n"), 0);
     if (raw_kind(e.error) > RAW_BOOL ||
         (e.minimax.ptr && raw_int(raw_get(e.minimax, "status_code"), 0)))
         reply_fail(r, event);
@@ -232,8 +235,39 @@ static void merge_detail(jv *list, jv *last, jv piece) {
     }
 }
 
+/* Some templates put the <think> in the prompt, so that only its end comes. A reply that has other
+ * thinking, or has an opener or quotes or code around the tag, is only speaking of it. */
+static void split_at_lone_closer(struct reply *r) {
+    for (size_t i = 0; i < r->count; i++)
+        if (r->blocks[i].kind == BLOCK_THINKING)
+            return;
+    const char *text =
+        r->count && r->blocks[0].kind == BLOCK_TEXT ? buf_str(&r->blocks[0].text) : "";
+    const char *plain = strstr(text, "</think>"),
+               *closer = plain ? plain : strstr(text, "\\u003c/think\\u003e");
+    if (!closer || (closer > text && strchr(" \"'(", closer[-1])) ||
+        memmem(text, (size_t)(closer - text), "think>", 6))
+        return;
+    size_t ticks = 0, slashes = 0;
+    for (const char *c = text; c < closer; c++) {
+        ticks += *c == '`';
+        slashes = *c == '\\' ? slashes + 1 : 0;
+    }
+    if (ticks % 2 || slashes % 2)
+        return;
+    struct block thinking = *reply_open(r, BLOCK_THINKING, 0);
+    emit_str(&thinking.extra, "field", "think");
+    buf_add(&thinking.text, span_between(text, closer));
+    buf_drop(&r->blocks[0].text,
+             thinking.text.len + strlen(plain ? "</think>" : "\\u003c/think\\u003e"));
+    memmove(r->blocks + 1, r->blocks, (r->count - 1) * sizeof *r->blocks);
+    r->blocks[0] = thinking;
+}
+
 void chat_conclude(struct reply *r) {
     decide(r, r->undecided.len);
+    if (!r->keeps_tags)
+        split_at_lone_closer(r);
     if (r->details.len == 0)
         return;
     auto_buf struct buf pieces = { 0 };

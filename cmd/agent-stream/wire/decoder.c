@@ -221,8 +221,8 @@ void decoder_emit_reply(struct buf *out, const struct reply *r, const struct tar
     if (r->reasoning_tokens > 0)
         emit_int(out, "reasoning_tokens", r->reasoning_tokens);
     emit_str(out, "api", target->wire->name);
-    if (target->facts.priced)
-        emit_number(out, "cost_usd", target_cost(target, r->usage));
+    if (r->has_cost || target->facts.priced)
+        emit_number(out, "cost_usd", r->has_cost ? r->cost : target_cost(target, r->usage));
     if (r->reason.len)
         emit_quoted(out, "stop_reason", buf_span(&r->reason));
     if (r->continues && stop == STOP_END)

@@ -29,6 +29,8 @@ struct reply {
     struct buf model, reason; /* the vendor's words, escaped */
     struct buf extra;         /* more members for the assistant record */
     struct usage usage;
+    double cost; /* in US dollars, if has_cost: what the provider says that it charged */
+    bool has_cost;
     enum stop stop;
     bool begun;    /* the model has started to answer */
     bool complete; /* it has said why it stopped, so the stream may close */
@@ -42,6 +44,7 @@ struct reply {
     struct buf undecided; /* text that may be the start of a tag */
     struct buf details;   /* the pieces of reasoning_details, as array elements */
     int64_t reasoning_tokens;
+    int64_t unlisted_cache_read; /* which some builds of llama.cpp tell outside of the usage */
     bool from_vllm;
 };
 

@@ -12,10 +12,10 @@ static void encode_head(struct buf *out, const struct preamble *p) {
     emit_bool(out, "store", false);
     if (t->max_output)
         emit_int(out, "max_output_tokens", t->max_output > LEAST_CAP ? t->max_output : LEAST_CAP);
-    wire_cache_key(out, p);
+    wire_cache_key(out, p, !t->vendor->local);
     if (target_effort(t).ptr)
-        buf_printf(out, ",\"reasoning\":{\"effort\":\"%.*s\",\"summary\":\"auto\"}",
-                   SPAN_ARG(target_effort(t)));
+        buf_printf(out, ",\"reasoning\":{\"effort\":\"%.*s\"%s}", SPAN_ARG(target_effort(t)),
+                   target_avoids(t, CAUSE_SUMMARIES) ? "" : ",\"summary\":\"auto\"");
     if (t->facts.thinks != THINKS_NEVER)
         emit_raw(out, "include", span_of("[\"reasoning.encrypted_content\"]"));
     if (p->tool_count) {

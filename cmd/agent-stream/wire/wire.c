@@ -101,11 +101,15 @@ void wire_tool(struct buf *out, const struct tool_spec *tool, const char *schema
     emit_object_end(out);
 }
 
-void wire_cache_key(struct buf *out, const struct preamble *p) {
-    if (!(p->target->vendor->quirks & QUIRK_CACHE_KEY))
+void wire_cache_key(struct buf *out, const struct preamble *p, bool part_of_protocol) {
+    const struct target *t = p->target;
+    bool gateway_to_gpt =
+        !t->vendor->base_url && span_starts(span_of(facts_bare_name(t->model)), "gpt-");
+    if (target_avoids(t, CAUSE_CACHE_HINTS) ||
+        !(part_of_protocol || gateway_to_gpt || (t->vendor->quirks & QUIRK_CACHE_KEY)))
         return;
     emit_str(out, "prompt_cache_key", p->session_id);
-    if (p->target->long_cache)
+    if (t->long_cache && (t->vendor->quirks & QUIRK_STORES))
         emit_str(out, "prompt_cache_retention", "24h");
 }
 
@@ -115,6 +119,8 @@ void wire_usage(struct reply *r, struct span usage, const char *const keys[]) {
     struct span details = raw_get(usage, keys[1]);
     struct usage *u = &r->usage;
     int64_t hits = raw_int(raw_get(usage, "prompt_cache_hit_tokens"), 0);
+    hits = raw_int(raw_get(usage, "cached_tokens"),
+                   raw_int(raw_get(usage, "num_cached_tokens"), hits));
     u->cache_read = raw_int(raw_get(details, "cached_tokens"), hits);
     u->cache_write = raw_int(raw_get(details, "cache_write_tokens"), 0);
     double uncached =
@@ -122,4 +128,20 @@ void wire_usage(struct reply *r, struct span usage, const char *const keys[]) {
     u->input = uncached > 0 && uncached < 0x1p62 ? (int64_t)uncached : 0;
     u->output = raw_int(raw_get(usage, keys[2]), 0);
     r->reasoning_tokens = raw_int(raw_get(raw_get(usage, keys[3]), "reasoning_tokens"), 0);
+
+    /* Gemini's thinking shows only in the total. */
+    double rest = raw_number(raw_get(usage, "total_tokens"), 0) -
+                  raw_number(raw_get(usage, keys[0]), 0) - (double)u->output;
+    if (r->reasoning_tokens == 0 && u->input > 0 && rest > 0 && rest < 1e9 &&
+        u->output < INT32_MAX && rest != (double)u->cache_read + (double)u->cache_write) {
+        r->reasoning_tokens = (int64_t)rest;
+        u->output += r->reasoning_tokens;
+    }
+
+    /* OpenRouter's charge leaves out what a vendor bills to the user's own key. */
+    r->cost = raw_number(raw_get(usage, "cost"), -1);
+    r->has_cost = r->cost >= 0;
+    if (raw_true(raw_get(usage, "is_byok")))
+        r->cost +=
+            raw_number(raw_get(raw_get(usage, "cost_details"), "upstream_inference_cost"), 0);
 }

@@ -62,6 +62,7 @@ struct wire {
     const char *family;       /* the wires of one family share a base_url */
     const char *path_segment; /* in a base_url, with both slashes, it suggests this wire */
     const char *imitated_as;  /* the wire to assume at any host but a vendor's own */
+    const char *successor;    /* the wire to try if a model refuses this one */
     const char *version;      /* a path that is added to a base_url, unless that ends with it */
     const char *endpoint, *models_endpoint;
     /* Appends header lines. key may be NULL. */
@@ -117,7 +118,7 @@ void wire_image_url(struct pieces *body, const char *key, struct span image);
 void wire_result_text(struct pieces *body, const char *key, const struct turn_item *result);
 /* A tool's name, description and schema, as members; the schema's key is schema_key. */
 void wire_tool(struct buf *out, const struct tool_spec *tool, const char *schema_key);
-/* What OpenAI's cache is told, if the vendor takes that. */
-void wire_cache_key(struct buf *out, const struct preamble *p);
+/* What OpenAI's cache is told, where the protocol or the vendor takes that. */
+void wire_cache_key(struct buf *out, const struct preamble *p, bool part_of_protocol);
 /* OpenAI's usage, whose input includes the cache. keys: input, its details, output, its details. */
 void wire_usage(struct reply *r, struct span usage, const char *const keys[]);

@@ -44,7 +44,7 @@ const struct key keys_model[] = {
     { "context_window", KEY_COUNT, "the model's window in tokens, where it is not known",
       .scope = KEY_PROJECT },
     { "models", KEY_MAP, "windows and prices, by the model's name", .members = model },
-    { "retries", KEY_COUNT, "times to repeat a request that failed", .fallback = "3",
+    { "retries", KEY_COUNT, "times to repeat a failed request: 3, or 10 if the provider is busy",
       .flag = "retries", .arg = "N" },
     { "retry_delay", KEY_NUMBER, "seconds before the first repeat; it doubles", .fallback = "2" },
     { "inline_think_tags", KEY_BOOL, "take a <think> block that opens a reply for thinking",
