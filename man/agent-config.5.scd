@@ -61,6 +61,7 @@ The project
 From the weakest to the strongest:
 
 . The default
+. Claude Code's files, unless *claude_settings* is false: see *agent-hook*(1) and *agent-mcp*(1)
 . Your config, *$XDG_CONFIG_HOME/agent/config.yaml*
 . The project's config, *.agent/config.yaml*, once trusted
 . The chosen *profile*: see *agent-loop*(1)

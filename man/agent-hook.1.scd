@@ -100,12 +100,15 @@ unconfined: yours in the starting folder, the project's in its own. An entry is 
 	The folder to run it in, relative to the project's. If it is not the starting
 	folder, a call's _path_ is made absolute.
 
+*format*
+	*agent*, or *claude* for a hook that was written for Claude Code: see *CLAUDE CODE*.
+
 *type*
 	Only *command*.
 
 A hook reads one line of JSON: _event_, _tool_name_ (the subject; absent for
 *input* and *session\_\**), _tool_call_id_ (for a call), _arguments_, _cwd_ and
-_session_id_. Its environment has *AGENT_EVENT* (as in *ToolExecutionStart*),
+_session_id_; before a call, also Claude Code's _tool_input_. Its environment has *AGENT_EVENT* (as in *ToolExecutionStart*),
 *AGENT_CWD* (the project's folder), *AGENT_SESSION_ID* and, for a call, *AGENT_TOOL_NAME* and
 *AGENT_TOOL_CALL_ID*. Secrets are taken out of it as they are for tools, the API
 key among them; *env.pass* keeps named ones.
@@ -244,6 +247,46 @@ the model, under any name that leads to them. *grep* leaves them out, *edit* is
 refused, no diff or hint quotes them, and they are not attached, loaded as
 instructions, or given to a plugin. Their names are still listed. With an *ask*
 rule, a search leaves out the files that it did not name.
+
+# CLAUDE CODE
+
+Its rules and hooks are read where they lie: _~/.claude/settings.json_ (or under
+*CLAUDE_CONFIG_DIR*), and the project's _.claude/settings.json_ and
+_settings.local.json_. A project's *deny* and *ask* rules hold at once, even with *-N*;
+its *allow* rules and hooks wait for trust. *agent doctor* lists what was taken from
+each file and what was not, and *agent config get permissions* shows the rules as ours.
+
+Rules for *Bash*, *Read*, *Edit*, *Write*, *Grep*, *Glob*, *WebFetch*, *Agent* and MCP
+tools are understood. One that restricts holds for more spellings here than there: see
+*command* above. Your own *additionalDirectories* become *allow_write*. *defaultMode* is
+not used.
+
+Hooks of the type *command* get that program's payload, tool names and
+*CLAUDE_PROJECT_DIR*, and run one after another, before ours. As there, only status 2
+or an answer in JSON blocks, and a failure or a timeout is shown. A script that has
+changed since it was pinned blocks too. _transcript_path_ is _/dev/null_.
+
+[[ *Event*
+:[ *Runs at*
+:[ *It can*
+|  PreToolUse
+:  tool_execution_start
+:  deny, ask, rewrite, add context; its *allow* skips no question
+|  PostToolUse
+:  tool_execution_end
+:  tell the model; it also runs after a call that failed
+|  UserPromptSubmit
+:  input
+:  block, add context
+|  SessionStart
+:  session_start, session_compact
+:  add to the system prompt
+|  Stop, PreCompact, SessionEnd
+:  message_end, session_before_compact, session_shutdown
+:  tell the user
+
+This was built from Claude Code's documentation, and has not been compared with the
+program itself.
 
 # SETTINGS
 

@@ -113,8 +113,9 @@ Redirects are not followed, since they would carry the headers along.
 	A map from a server's name to its entry. In a name, each run of punctuation
 	and spaces other than *-* and *.* becomes one *\_*. A trusted project may set
 	it in _.agent/config.yaml_, or as _mcpServers_ in _.mcp.json_. A later entry
-	replaces an earlier one whole: the user's config, then _.mcp.json_, then the
-	project's config.
+	replaces an earlier one whole: Claude Code's _~/.claude.json_, the user's
+	config, _.mcp.json_, then the project's config. A server that _~/.claude.json_
+	gives this project alone is not replaced by _.mcp.json_.
 
 An entry has *command* or *url*:
 

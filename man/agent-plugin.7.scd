@@ -93,7 +93,7 @@ the next. Its store, context and quotas survive that.
 	_print_, _send_user_message_ and _error_, of up to 64 KiB.
 
 *event* event payload
-	Closed by *done*. The payload is a hook's, as the hooks left it, and comes
+	Closed by *done*. The payload is a hook's, less _tool_input_, as the hooks left it, and comes
 	even if one blocked; so it never holds redacted text. Nothing waits for a
 	watcher. Events are dropped, and counted, while it is 64 requests behind or
 	awaits a tool.

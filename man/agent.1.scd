@@ -173,14 +173,15 @@ starts with a dash or with the name of a command.
 
 # TRUST
 
-A project can steer the agent through *.agent/*, *.mcp.json*, *.agents/skills/* and
-*.claude/skills/*, and hooks and MCP servers named there run unconfined. None of
-these is used until you trust the project; until then each run gives one warning.
+A project can steer the agent through *.agent/*, *.mcp.json*, *.agents/skills/*,
+*.claude/skills/* and Claude Code's settings in *.claude/*, and hooks and MCP servers named there run unconfined. None of
+these is used until you trust the project, but for Claude Code's *deny* and *ask* rules; until then each run gives one warning.
 The first of these decides: *-N*, *-a*, the saved decision, *trust.default*.
 
-A saved decision is for one folder, by its canonical path, and not for the folders
-below it. Trust is bound to a SHA-256 hash of all those files, with symbolic links
-followed: a change, by you, by *git pull* or by a tool, voids it. Trust from *-a* or
+A saved decision is for one project (see *FOLDERS* in *agent-config*(5)), by its
+canonical path. Trust is bound to a SHA-256 hash of all those files, with symbolic links
+followed: a change, by you, by *git pull* or by a tool, voids it. A change to Claude
+Code's settings, which that program rewrites, voids it for them alone. Trust from *-a* or
 *trust.default* covers the files as they were when the run began, so what a tool
 writes there is not read by a reload or by a stage that restarts.
 

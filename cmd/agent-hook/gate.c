@@ -270,6 +270,40 @@ static void give_result(struct gate *g, struct span result) {
         buf_add(&g->context->out, result);
 }
 
+/* In a pipeline, only the result of a private call brings its input to the end hooks. */
+static bool is_private(const struct gate *g, const char *tool) {
+    return g->context->setup.supervised ? hooks_may_redact(&g->hooks, tool)
+                                        : hooks_any(&g->hooks, EVENT_TOOL_END, tool);
+}
+
+/* Appends what hooks have for the model to a member of the object in json. */
+static void add_context(struct buf *json, const char *key, struct span context) {
+    if (!context.len)
+        return;
+    auto_mem char *before = buf_take(json), *text = raw_dup(raw_get(span_of(before), key));
+    auto_mem char *both = mem_format("%s%s[A hook of the user's adds:]\n%.*s", text ? text : "",
+                                     text ? "\n\n" : "", SPAN_ARG(context));
+    emit_object(json, NULL);
+    emit_members(json, span_of(before), (const char *[]){ key, NULL });
+    emit_str(json, key, both);
+    emit_object_end(json);
+    buf_puts(json, span_ends(span_of(before), "\n") ? "\n" : "");
+}
+
+/* A prompt takes it at its end. After a session's start, it is a part of the system prompt. */
+static void give_context(struct gate *g, struct chain *c) {
+    if (c->context.len && event_can_change(c->event.id)) {
+        add_context(&c->event.arguments, "prompt", buf_span(&c->context));
+        c->rewritten = true;
+    } else if (c->context.len &&
+               (c->event.id == EVENT_SESSION_START || c->event.id == EVENT_COMPACT)) {
+        emit_record(&g->context->out, "system");
+        emit_str(&g->context->out, "name", "hooks");
+        emit_text(&g->context->out, "text", buf_span(&c->context));
+        emit_end(&g->context->out);
+    }
+}
+
 static void finish_call(struct gate *g, struct job *job) {
     const struct event *e = &job->chain.event;
     const char *refusal = job->chain.refusal ? job->chain.refusal : job->approval.refusal;
@@ -279,8 +313,8 @@ static void finish_call(struct gate *g, struct job *job) {
         give_result(g, buf_span(&line));
         return;
     }
-    outcome_call(&line, buf_span(&job->record), &job->chain,
-                 hooks_any(&g->hooks, EVENT_TOOL_END, e->subject));
+    outcome_call(&line, buf_span(&job->record), &job->chain, is_private(g, e->subject));
+    add_context(&line, "note", buf_span(&job->chain.context));
     if (plugins_call(g->plugins, e->subject, buf_span(&line)))
         return;
     if (g->context->setup.supervised && gate_wants(g, EVENT_TOOL_END))
@@ -292,7 +326,8 @@ static void finish_call(struct gate *g, struct job *job) {
 static void finish_result(struct gate *g, struct job *job) {
     auto_buf struct buf line = { 0 };
     outcome_result(&line, buf_span(&job->record), &job->chain,
-                   hooks_any(&g->hooks, EVENT_TOOL_END, job->chain.event.subject));
+                   hooks_may_redact(&g->hooks, job->chain.event.subject));
+    add_context(&line, "content", buf_span(&job->chain.context));
     if (plugins_want(g->plugins, EVENT_TOOL_END)) {
         struct span input = raw_get(buf_span(&job->chain.event.arguments), "tool_input");
         struct event seen = outcome_event_of_result(buf_span(&line), input);
@@ -314,6 +349,7 @@ static void finish(struct gate *g, struct job *job) {
         finish_result(g, job);
         break;
     case JOB_EVENT:
+        give_context(g, &job->chain);
         plugins_observe(g->plugins, &job->chain.event);
         outcome_verdict(&g->context->out, buf_span(&job->record), &job->chain);
         break;
@@ -330,7 +366,8 @@ static bool advance_job(struct gate *g, struct job *job) {
         plugins_observe(g->plugins, &job->chain.event);
     job->hooked = true;
     return job->kind != JOB_CALL || job->chain.refusal ||
-           approval_advance(&job->approval, &g->rules, &job->chain.event, g->context);
+           approval_advance(&job->approval, &g->rules, &job->chain.event,
+                            job->chain.question.len ? job->chain.question.data : NULL, g->context);
 }
 
 static void advance_lane(struct gate *g, struct lane *lane) {

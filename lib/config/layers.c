@@ -9,45 +9,6 @@
 #include "text/text.h"
 #include "trust/pins.h"
 
-/* The caller owns the result. */
-static jv known_fields(jv entry) {
-    jv kept = jv_object();
-    for (const struct key *key = key_find("mcp")->members->members; key->name; key++) {
-        auto_jv jv value = json_get(entry, key->name);
-        if (!json_is(value, JV_KIND_NULL))
-            json_set(&kept, key->name, take_jv(&value));
-    }
-    /* Some agents count this one in seconds. */
-    if (json_int(kept, "timeout", 0) < 1000)
-        json_set(&kept, "timeout", jv_invalid());
-    return kept;
-}
-
-int mcp_file_parse(struct span bytes, jv *out, struct error *err) {
-    auto_buf struct buf text = { 0 };
-    auto_jv jv document = jv_invalid();
-    if (bytes.len > LIMIT_TEXT_FILE)
-        return fail(err, ERR_TOO_BIG, "it is past the limit of %zu MiB", LIMIT_TEXT_FILE / MIB);
-    if (saved_decode(bytes, &text, err) < 0)
-        return -1;
-    if (span_trim(buf_span(&text)).len && json_parse(buf_span(&text), &document, err) < 0)
-        return fail(
-            err, ERR_CONFIG,
-            "%s; JSON has no comments or trailing commas, and 'jq . .mcp.json' shows the line",
-            err->message);
-    auto_jv jv servers = json_get(document, "mcpServers");
-    bool empty =
-        !jv_is_valid(document) || (json_is(document, JV_KIND_OBJECT) && !json_length(document));
-    if (!empty && !json_is(servers, JV_KIND_OBJECT))
-        return fail(
-            err, ERR_CONFIG,
-            "it has no mcpServers object; write {\"mcpServers\": {\"NAME\": {\"command\": ...}}}");
-    *out = jv_object();
-    for (struct json_walk w = json_walk(servers); json_next(&w);)
-        json_set(out, w.key, known_fields(w.value));
-    return 0;
-}
-
 #define CHANGED_NOTICE                                                                             \
     "this project's agent files have changed since they were trusted, so they are not read; "      \
     "review them, then run 'agent trust'"
@@ -105,9 +66,11 @@ static int read_project(const struct trust *t, jv *out, struct error *err) {
 static void read_mcp_file(struct layers *l) {
     auto_jv jv servers = jv_invalid(), own = json_get(l->values[LAYER_PROJECT], "mcp");
     struct error err = { 0 };
-    if (mcp_file_parse(buf_span(&l->trust.survey.mcp), &servers, &err) < 0)
+    if (claude_parse_servers(buf_span(&l->trust.survey.mcp), &servers, &err) < 0)
         l->notice = mem_format("the servers in " SURVEY_MCP " are not used: %s", err.message);
-    else if (json_length(servers))
+    for (struct json_walk w = json_walk(l->claude.local_servers); json_next(&w);)
+        json_set(&servers, w.key, jv_invalid());
+    if (json_length(servers))
         json_set(&l->values[LAYER_PROJECT], "mcp", key_merge(key_find("mcp"), servers, own, true));
 }
 
@@ -137,6 +100,22 @@ static void place_hooks(jv *project) {
         json_set(&placed, w.key, hooks);
     }
     json_set(project, "hooks", take_jv(&placed));
+}
+
+static void read_claude(struct layers *l, const char *cwd) {
+    if (!settings_true(l->values[LAYER_USER], "claude_settings"))
+        return;
+    auto_mem char *project = l->trust.project ? mem_strdup(l->trust.project) : trust_project(cwd);
+    claude_read(project, l->trusted && !l->undecided ? &l->trust.survey : NULL, &l->claude);
+    for (size_t i = 0; i < json_length(l->claude.report); i++) {
+        auto_jv jv file = json_at(l->claude.report, i);
+        if (!json_str(file, "fault"))
+            continue;
+        auto_mem char *earlier = l->notice;
+        l->notice =
+            mem_format("%s%s%s is not read, and no rule in it holds: %s", earlier ? earlier : "",
+                       earlier ? "\n" : "", json_str(file, "file"), json_str(file, "fault"));
+    }
 }
 
 static int read_variables(jv *layer, struct error *err) {
@@ -175,6 +154,11 @@ static int decide(struct layers *l, const char *cwd, struct error *err) {
             return fail(err, ERR_CONFIG, "%s; -N runs without the project's files", err->message);
         l->trusted = !at_start || strcmp(at_start, t->survey.digest.hex) == 0;
         l->notice = l->trusted ? NULL : mem_strdup(CHANGED_NOTICE);
+    } else if (t->own_files_granted) {
+        l->trusted = l->undecided = true;
+        l->notice = mem_strdup("the hooks and allow rules in this project's .claude/settings files "
+                               "are new or changed, so they are not used; review them, then run "
+                               "'agent trust'");
     } else if (t->state == TRUST_CHANGED) {
         l->undecided = true;
         l->notice = mem_strdup(CHANGED_NOTICE);
@@ -227,6 +211,7 @@ int layers_read(const char *cwd, jv flags, struct layers *out, struct error *err
         (made.trusted && read_project(&made.trust, &made.values[LAYER_PROJECT], err) < 0) ||
         check_project_model(&made, err) < 0)
         return -1;
+    read_claude(&made, cwd);
     if (made.trusted) {
         read_mcp_file(&made);
         place_servers(&made.values[LAYER_PROJECT]);
@@ -246,7 +231,7 @@ int layers_read(const char *cwd, jv flags, struct layers *out, struct error *err
 }
 
 jv layers_merge(const struct layers *l) {
-    jv merged = jv_object();
+    jv merged = jv_is_valid(l->claude.settings) ? jv_copy(l->claude.settings) : jv_object();
     for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
         auto_jv jv earlier = merged;
         merged = key_merge_all(earlier, l->values[layer], layer == LAYER_PROJECT);
@@ -261,6 +246,7 @@ jv layers_merge(const struct layers *l) {
 void layers_free(struct layers *l) {
     for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
         jv_free(l->values[layer]);
+    claude_free(&l->claude);
     trust_free(&l->trust);
     free(l->notice);
     *l = (struct layers){ 0 };

@@ -1,13 +1,10 @@
 /* layers.h: where settings come from, and whether the project is trusted to be one of them. */
 #pragma once
 
+#include "config/claude.h"
 #include "config/key.h"
 #include "trust/trust.h"
 #include "json/json.h"
-
-/* Its servers, as a value for the setting "mcp", which the caller owns. Fields that only other
- * agents know are left out; agent-mcp judges the rest. */
-int mcp_file_parse(struct span bytes, jv *out, struct error *err);
 
 /* From the weakest. */
 enum layer { LAYER_USER, LAYER_PROJECT, LAYER_VARIABLES, LAYER_FLAGS, LAYER_COUNT };
@@ -16,6 +13,7 @@ enum layer { LAYER_USER, LAYER_PROJECT, LAYER_VARIABLES, LAYER_FLAGS, LAYER_COUN
 struct layers {
     jv values[LAYER_COUNT]; /* objects; invalid for a layer that was not read */
     struct trust trust;
+    struct claude claude; /* weaker than all of those */
     bool trusted;
     bool undecided; /* only the user's word is missing */
     char *notice;   /* why the project's files are not read, unless the user chose that; or NULL */

@@ -275,9 +275,8 @@ static const char *expand(const struct scan *s, const char *p, struct buf *word)
     while (isalnum((unsigned char)*end) || *end == '_')
         end++;
     auto_mem char *name = span_dup(span_between(start, end));
-    buf_puts(word, strcmp(name, "PWD") == 0         ? s->start
-                   : strcmp(name, "AGENT_CWD") == 0 ? s->workspace
-                                                    : getenv(name));
+    bool is_project = strcmp(name, "AGENT_CWD") == 0 || strcmp(name, "CLAUDE_PROJECT_DIR") == 0;
+    buf_puts(word, strcmp(name, "PWD") == 0 ? s->start : is_project ? s->workspace : getenv(name));
     const char *close = braced ? strchr(end, '}') : NULL;
     return close ? close + 1 : end;
 }

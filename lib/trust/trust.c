@@ -46,6 +46,8 @@ static const struct place_row {
     { SURVEY_MCP },
     { ".agents/skills", true },
     { ".claude/skills", true },
+    { SURVEY_CLAUDE, true },
+    { SURVEY_CLAUDE_LOCAL },
 };
 
 struct walk {
@@ -126,9 +128,11 @@ static int visit(struct walk *w, const char *name, const struct trail *above, st
             return visit_folder(w, name, path, &(struct trail){ &st, above }, listing, err);
     }
     struct digest content;
-    struct buf *copy = strcmp(name, SURVEY_CONFIG) == 0 ? &w->survey->config
-                       : strcmp(name, SURVEY_MCP) == 0  ? &w->survey->mcp
-                                                        : NULL;
+    struct buf *copy = strcmp(name, SURVEY_CONFIG) == 0         ? &w->survey->config
+                       : strcmp(name, SURVEY_MCP) == 0          ? &w->survey->mcp
+                       : strcmp(name, SURVEY_CLAUDE) == 0       ? &w->survey->claude
+                       : strcmp(name, SURVEY_CLAUDE_LOCAL) == 0 ? &w->survey->claude_local
+                                                                : NULL;
     if (digest_file(path, &w->bytes_left, copy, &content, err) < 0)
         return -1;
     auto_mem char *state =
@@ -142,9 +146,12 @@ int survey_take(const char *workspace, struct survey *out, struct error *err) {
     auto_survey struct survey made = { .files = jv_object() };
     auto_buf struct buf listing = { 0 };
     struct walk w = { workspace, &made, LIMIT_TRUSTED_BYTES, LIMIT_TRUSTED_FILES };
-    for (size_t i = 0; i < COUNT_OF(places); i++)
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        if (strcmp(places[i].path, SURVEY_CLAUDE) == 0)
+            made.own_digest = digest_of(buf_span(&listing));
         if (is_present(workspace, &places[i]) && visit(&w, places[i].path, NULL, &listing, err) < 0)
             return -1;
+    }
     made.digest = digest_of(buf_span(&listing));
     survey_free(out);
     *out = made;
@@ -156,6 +163,8 @@ void survey_free(struct survey *s) {
     jv_free(s->files);
     buf_free(&s->config);
     buf_free(&s->mcp);
+    buf_free(&s->claude);
+    buf_free(&s->claude_local);
     *s = (struct survey){ 0 };
 }
 
@@ -169,9 +178,13 @@ static void recall(struct trust *t) {
                                                : TRUST_REFUSED;
     t->granted_files = json_get(saved, "files");
     /* Files that can no longer be hashed have changed; whoever needs more asks again. */
-    if (t->state == TRUST_CHANGED && trust_survey(t, &(struct error){ 0 }) == 0 &&
-        span_is(span_of(json_str(saved, "digest")), t->survey.digest.hex))
+    if (t->state != TRUST_CHANGED || trust_survey(t, &(struct error){ 0 }) < 0)
+        return;
+    const char *digest = json_str(saved, "digest"), *own = json_str(saved, "own_digest");
+    if (span_is(span_of(digest), t->survey.digest.hex))
         t->state = TRUST_GRANTED;
+    else
+        t->own_files_granted = span_is(span_of(own ? own : digest), t->survey.own_digest.hex);
 }
 
 static bool is_decided(const char *folder) {
@@ -251,6 +264,7 @@ int trust_decide(struct trust *t, bool granted, struct error *err) {
     json_set(&fact, "granted", jv_bool(granted));
     if (granted) {
         json_set(&fact, "digest", jv_string(t->survey.digest.hex));
+        json_set(&fact, "own_digest", jv_string(t->survey.own_digest.hex));
         json_set(&fact, "files", jv_copy(t->survey.files));
     }
     auto_mem char *path = store_path(t->project, DECISION);

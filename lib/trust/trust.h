@@ -16,13 +16,15 @@ int store_write(const char *path, jv fact, struct error *err);
 
 #define SURVEY_CONFIG ".agent/config.yaml"
 #define SURVEY_MCP ".mcp.json"
+#define SURVEY_CLAUDE ".claude/settings.json"
+#define SURVEY_CLAUDE_LOCAL ".claude/settings.local.json"
 
 /* Starts as { 0 }. Owns its members. */
 struct survey {
-    jv files;             /* from each relative path to its hash, in order */
-    struct digest digest; /* of all that */
-    struct buf config;    /* the very bytes of SURVEY_CONFIG that were hashed */
-    struct buf mcp;       /* and of SURVEY_MCP */
+    jv files;                 /* from each relative path to its hash, in order */
+    struct digest digest;     /* of all that */
+    struct digest own_digest; /* of all but Claude Code's settings */
+    struct buf config, mcp, claude, claude_local; /* the very bytes that were hashed */
 };
 
 int survey_take(const char *workspace, struct survey *out, struct error *err);
@@ -43,9 +45,10 @@ struct trust {
     char *project;     /* canonical */
     char *passed_over; /* another folder on the way to the root that has such files; or NULL */
     enum trust_state state;
-    char *places;         /* which it has, as in ".agent, .mcp.json"; or NULL */
-    jv granted_files;     /* as they were when trust was granted */
-    struct survey survey; /* empty until trust_survey() */
+    bool own_files_granted; /* only Claude Code's settings, which it rewrites, have changed */
+    char *places;           /* which it has, as in ".agent, .mcp.json"; or NULL */
+    jv granted_files;       /* as they were when trust was granted */
+    struct survey survey;   /* empty until trust_survey() */
 };
 
 /* The folder whose agent files are read by an agent that starts in cwd: the workspace's root. A

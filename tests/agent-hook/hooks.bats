@@ -32,7 +32,7 @@ on() {
     send "$(call a bash '{"command":"ls"}')"
     await tool_call
     holds ".[0] == {event: \"tool_execution_start\", tool_name: \"bash\", tool_call_id: \"a\",
-        arguments: {command: \"ls\"}, cwd: \"$WORK\", session_id: \"s1\"}" "$SCRATCH/payload"
+        arguments: {command: \"ls\"}, cwd: \"$WORK\", session_id: \"s1\", tool_input: {command: \"ls\"}}" "$SCRATCH/payload"
     for line in AGENT_EVENT=ToolExecutionStart "AGENT_CWD=$WORK" AGENT_SESSION_ID=s1 AGENT_TOOL_NAME=bash \
         AGENT_TOOL_CALL_ID=a KEPT=yes NTFY_TOKEN=passed; do grep -qx "$line" "$SCRATCH/env"; done
     run ! grep hush "$SCRATCH/env"

@@ -247,7 +247,7 @@ signal.pause()' "$PORT" 1<>"$SCRATCH/marked"
     send "$(call a ls '{}')" "$(result b read hush)" '{"type":"hook","id":1,"event":"turn_end"}' '{"type":"hook","id":2,"event":"input"}'
     finish
     output=$(sed 's/^agent-hook: .plugin probe. info: //' "$SCRATCH/stderr")
-    holds "(sort_by(.event) | map(.event) == [\"tool_execution_end\", \"tool_execution_start\"] and .[1].payload == $(<"$SCRATCH/payload"))"
+    holds "(sort_by(.event) | map(.event) == [\"tool_execution_end\", \"tool_execution_start\"] and .[1].payload == ($(<"$SCRATCH/payload") | del(.tool_input)))"
     [[ $output != *hush* ]]
 }
 

@@ -14,7 +14,7 @@ setup() {
     CONFIG=$SCRATCH/home/.config/agent
     export STATE=$SCRATCH/home/.local/state/agent
     mkdir -p "$WORK" "$CONFIG"
-    unset "${!AGENT_@}" "${!XDG_@}" "${!ANTHROPIC_@}" "${!OPENAI_@}" "${!GIT_@}" MAKEFLAGS MAKELEVEL \
+    unset "${!AGENT_@}" "${!XDG_@}" "${!ANTHROPIC_@}" "${!OPENAI_@}" "${!GIT_@}" "${!CLAUDE_@}" MAKEFLAGS MAKELEVEL \
         SANITIZE {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY TMPDIR TMUX NO_COLOR
     export HOME=$SCRATCH/home PATH=$BIN:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin LC_ALL=C.UTF-8
     # A sanitizer's report goes to a file, so that it fails the test whichever process made it.

@@ -6,7 +6,7 @@
 #include "base/mem.h"
 #include "config/rules.h"
 #include "confine/plan/environment.h"
-#include "hooks/verdict.h"
+#include "hooks/claude.h"
 #include "io/file.h"
 #include "io/paths.h"
 #include "os/files.h"
@@ -34,6 +34,7 @@ static int add_hook(struct hooks *h, enum event_id event, jv entry, struct error
     *hook = (struct hook){ .event = event,
                            .entry = jv_copy(entry),
                            .command = command,
+                           .is_claudes = span_is(span_of(json_str(entry, "format")), "claude"),
                            .when = { json_str(entry, "when") } };
     if (matcher_takes_all(matcher))
         return 0;
@@ -74,6 +75,7 @@ static bool names_by_other_spelling(const struct hook *hook, const char *subject
 
 static bool names(const struct hook *hook, const char *subject) {
     return regexec(&hook->matcher, subject, 0, NULL, 0) == 0 ||
+           (hook->is_claudes && regexec(&hook->matcher, claude_tool(subject), 0, NULL, 0) == 0) ||
            names_by_other_spelling(hook, subject);
 }
 
@@ -86,6 +88,13 @@ static bool hook_matches(const struct hook *hook, enum event_id event, const cha
 bool hooks_any(const struct hooks *h, enum event_id event, const char *subject) {
     for (size_t i = 0; i < h->count; i++)
         if (hook_matches(&h->all[i], event, subject))
+            return true;
+    return false;
+}
+
+bool hooks_may_redact(const struct hooks *h, const char *tool) {
+    for (size_t i = 0; i < h->count; i++)
+        if (!h->all[i].is_claudes && hook_matches(&h->all[i], EVENT_TOOL_END, tool))
             return true;
     return false;
 }
@@ -134,6 +143,7 @@ static int hook_start(const struct hook *hook, const struct event *e, const stru
     const char *const ours[][2] = {
         { "AGENT_EVENT", title },
         { "AGENT_CWD", setup->project },
+        { "CLAUDE_PROJECT_DIR", setup->project },
         { "AGENT_SESSION_ID", session ? session : "" },
         { "AGENT_TOOL_NAME", e->call_id ? e->subject : NULL },
         { "AGENT_TOOL_CALL_ID", e->call_id },
@@ -184,41 +194,56 @@ static char *name_of(const struct hook *hook) {
 /* A complaint may quote the very text that the hook was there to redact. A refusal of a result is
  * stored, so there the complaint is only shown. */
 static void report_failure(struct chain *c, const struct hook *hook, struct context *context,
-                           const char *why, struct span complaint) {
+                           const char *why, struct span complaint, bool blocks) {
     auto_mem char *name = name_of(hook);
     complaint = utf8_head(span_trim(complaint), MOST_STDERR);
     if (complaint.len && c->event.id == EVENT_TOOL_END) {
         context_tell(context, "warning", "%s said: %.*s", name, SPAN_ARG(complaint));
         complaint.len = 0;
     }
-    block(c, context,
-          mem_format("%s failed: %s%s%.*s", name, why, complaint.len ? ". It said: " : "",
-                     SPAN_ARG(complaint)));
+    auto_mem char *message = mem_format("%s failed: %s%s%.*s", name, why,
+                                        complaint.len ? ". It said: " : "", SPAN_ARG(complaint));
+    if (blocks)
+        block(c, context, take_mem(&message));
+    else
+        context_tell(context, "warning", "%s", message);
+}
+
+static void add_line(struct buf *out, struct span text) {
+    buf_puts(out, out->len && text.len ? "\n" : "");
+    buf_add(out, utf8_head(text, MOST_REASON));
 }
 
 static void apply_verdict(struct chain *c, const struct hook *hook, struct context *context) {
-    struct verdict v = verdict_of(c->run.status, buf_span(&c->run.out), buf_span(&c->run.errors));
-    auto_buf struct buf text = v.text;
+    struct span out = buf_span(&c->run.out), errors = buf_span(&c->run.errors);
+    __attribute__((cleanup(verdict_free))) struct verdict v =
+        hook->is_claudes ? claude_verdict(&c->event, c->run.status, out, errors)
+                         : verdict_of(c->run.status, out, errors);
     auto_mem char *name = name_of(hook);
     struct error err = { 0 };
+    add_line(&c->context, buf_span(&v.context));
+    add_line(&c->question, buf_span(&v.question));
+    if (v.notice.len)
+        context_tell(context, "info", "%.*s",
+                     SPAN_ARG(utf8_head(buf_span(&v.notice), MOST_REASON)));
     switch (v.kind) {
     case VERDICT_ALLOW:
         break;
     case VERDICT_REWRITE:
         if (!event_can_change(c->event.id))
             break;
-        if (event_rewrite(&c->event, buf_span(&text), &err) < 0)
-            report_failure(c, hook, context, err.message, span_of(""));
+        if (event_rewrite(&c->event, buf_span(&v.text), &err) < 0)
+            report_failure(c, hook, context, err.message, span_of(""), true);
         else
             c->rewritten = true;
         break;
     case VERDICT_BLOCK:
         block(c, context,
-              text.len ? mem_format("%.*s", SPAN_ARG(utf8_head(buf_span(&text), MOST_REASON)))
-                       : mem_format("%s gave no reason", name));
+              v.text.len ? mem_format("%.*s", SPAN_ARG(utf8_head(buf_span(&v.text), MOST_REASON)))
+                         : mem_format("%s gave no reason", name));
         break;
     case VERDICT_BROKEN:
-        report_failure(c, hook, context, buf_str(&text), buf_span(&c->run.errors));
+        report_failure(c, hook, context, buf_str(&v.text), errors, !hook->is_claudes);
         break;
     }
 }
@@ -232,6 +257,20 @@ static bool passes_if(const struct hook *hook, const struct event *e, const stru
     return rule_fits(rule, &(struct event){ EVENT_TOOL_START, e->subject, NULL, input }, setup);
 }
 
+/* A guard that was written for Claude Code must not find its fields missing, and allow, even if it
+ * is set as one of ours. */
+static void add_claudes_fields(struct chain *c, const struct hook *hook,
+                               const struct setup *setup) {
+    if (hook->is_claudes) {
+        buf_resize(&c->payload, 0);
+        claude_payload(&c->event, setup, &c->payload);
+    } else if (c->event.id == EVENT_TOOL_START) {
+        buf_resize(&c->payload, c->payload.len - strlen("}"));
+        claude_emit_input(&c->payload, &c->event, setup);
+        emit_object_end(&c->payload);
+    }
+}
+
 static void begin(struct chain *c, struct hook *hook, struct context *context) {
     struct error err = { 0 };
     if (!passes_if(hook, &c->event, &context->setup))
@@ -240,12 +279,13 @@ static void begin(struct chain *c, struct hook *hook, struct context *context) {
     buf_resize(&c->payload, 0);
     event_payload(&c->event, &context->setup, folder, &c->payload);
     int wanted = condition_holds(&hook->when, buf_span(&c->payload), &err);
+    add_claudes_fields(c, hook, &context->setup);
     buf_putc(&c->payload, '\n');
     if (wanted < 0)
-        report_failure(c, hook, context, "its 'when' filter is faulty", span_of(err.message));
+        report_failure(c, hook, context, "its 'when' filter is faulty", span_of(err.message), true);
     else if (wanted &&
              hook_start(hook, &c->event, &context->setup, buf_span(&c->payload), &c->run, &err) < 0)
-        report_failure(c, hook, context, err.message, span_of(""));
+        report_failure(c, hook, context, err.message, span_of(""), true);
 }
 
 /* False while it still runs. */
@@ -257,7 +297,7 @@ static bool collect(struct chain *c, const struct hook *hook, struct context *co
     if (ended < 0) {
         auto_mem char *why = mem_format(
             err.kind == ERR_TIMEOUT ? "it timed out (%s); raise its 'timeout'" : "%s", err.message);
-        report_failure(c, hook, context, why, buf_span(&c->run.errors));
+        report_failure(c, hook, context, why, buf_span(&c->run.errors), !hook->is_claudes);
     }
     return ended != 0;
 }
@@ -265,7 +305,9 @@ static bool collect(struct chain *c, const struct hook *hook, struct context *co
 bool chain_advance(struct chain *c, struct hooks *hooks, struct context *context) {
     for (; c->next < hooks->count && !c->refusal; c->next++) {
         struct hook *hook = &hooks->all[c->next];
-        if (!c->run.child && hook_matches(hook, c->event.id, c->event.subject))
+        const char *subject =
+            hook->is_claudes && !c->event.call_id ? claude_subject(&c->event) : c->event.subject;
+        if (!c->run.child && hook_matches(hook, c->event.id, subject))
             begin(c, hook, context);
         if (c->run.child && !collect(c, hook, context))
             return false;
@@ -277,5 +319,7 @@ void chain_free(struct chain *c) {
     capture_free(&c->run);
     event_free(&c->event);
     buf_free(&c->payload);
+    buf_free(&c->context);
+    buf_free(&c->question);
     free(c->refusal);
 }

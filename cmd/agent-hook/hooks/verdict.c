@@ -53,19 +53,25 @@ static struct verdict broken(const char *why) {
     return v;
 }
 
-static struct verdict ended_badly(int status) {
+void verdict_explain(int status, struct buf *out) {
     if (status == STATUS_NOT_FOUND)
-        return broken("a command was not found (status 127); check the path, and quote one that "
+        buf_puts(out, "a command was not found (status 127); check the path, and quote one that "
                       "has a space in it; parts of PATH that tools can write are not searched, "
                       "nor is one that has changed since a grant, until 'agent trust'");
-    if (status == STATUS_NOT_EXECUTABLE)
-        return broken("a file could not be run (status 126); make it executable with chmod +x, "
+    else if (status == STATUS_NOT_EXECUTABLE)
+        buf_puts(out, "a file could not be run (status 126); make it executable with chmod +x, "
                       "and quote a path that has a space in it");
-    auto_mem char *why =
-        status > STATUS_SIGNAL && status < STATUS_SIGNAL + NSIG
-            ? mem_format("it crashed (%s)", strsignal(status - STATUS_SIGNAL))
-            : mem_format("it exited with status %d; 0 allows and 2 blocks", status);
-    return broken(why);
+    else if (status > STATUS_SIGNAL && status < STATUS_SIGNAL + NSIG)
+        buf_printf(out, "it crashed (%s)", strsignal(status - STATUS_SIGNAL));
+    else
+        buf_printf(out, "it exited with status %d; 0 allows and 2 blocks", status);
+}
+
+void verdict_free(struct verdict *v) {
+    buf_free(&v->text);
+    buf_free(&v->context);
+    buf_free(&v->notice);
+    buf_free(&v->question);
 }
 
 struct verdict verdict_of(int status, struct span out, struct span errors) {
@@ -87,8 +93,11 @@ struct verdict verdict_of(int status, struct span out, struct span errors) {
                                      raw_get(specific, "permissionDecisionReason")));
         return v;
     }
-    if (status != 0)
-        return ended_badly(status);
+    if (status != 0) {
+        v.kind = VERDICT_BROKEN;
+        verdict_explain(status, &v.text);
+        return v;
+    }
     if (meant && !said.ptr)
         return broken("its last line opens like a verdict but is not valid JSON");
     if (raw_kind(decision) > RAW_NULL && !is_word(decision, "allow"))

@@ -233,9 +233,13 @@ static void seek(struct approval *a, const struct ruling *ruling, const struct e
 }
 
 bool approval_advance(struct approval *a, struct rules *rules, const struct event *call,
-                      struct context *context) {
+                      const char *demand, struct context *context) {
     if (a->state == APPROVAL_NEW) {
         struct ruling ruling = rules_judge(rules, call, context);
+        if (demand && ruling.effect != EFFECT_DENY) {
+            free(ruling.reason);
+            ruling = (struct ruling){ EFFECT_ASK, mem_strdup(demand), true };
+        }
         if (ruling.effect == EFFECT_ASK)
             seek(a, &ruling, call, context);
         else

@@ -17,9 +17,10 @@ struct approval {
     char *scope; /* what an answer of "always" is stored under; NULL if that was not offered */
 };
 
-/* True once it is settled. Otherwise a question has been sent. */
+/* True once it is settled. Otherwise a question has been sent. demand is a hook's reason for one,
+ * or NULL. */
 bool approval_advance(struct approval *a, struct rules *rules, const struct event *call,
-                      struct context *context);
+                      const char *demand, struct context *context);
 /* Ignores an answer to any other question. */
 void approval_answer(struct approval *a, struct record answer, struct context *context);
 void approval_free(struct approval *a);

@@ -122,6 +122,9 @@ static void add_origins(const struct listing *l, const struct key *key, jv path,
         buf_resize(out, joined ? out->len : 0);
         add_origin(l, layer, path, out);
     }
+    auto_jv jv claudes = address_get(l->layers.claude.settings, path);
+    if (jv_is_valid(claudes) && (joined || !out->len))
+        buf_printf(out, "%sClaude Code's files", out->len ? ", " : "");
 }
 
 static void add_row(struct listing *l, const struct key *key, jv path, jv value) {

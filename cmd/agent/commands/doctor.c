@@ -70,6 +70,20 @@ static void check_project(struct checkup *c) {
                buf_str(&changed));
 }
 
+static void check_claude(struct checkup *c) {
+    for (size_t i = 0; i < json_length(c->layers.claude.report); i++) {
+        auto_jv jv file = json_at(c->layers.claude.report, i), skipped = json_get(file, "skipped");
+        auto_buf struct buf rest = { 0 };
+        for (size_t n = 0; json_str_at(skipped, n); n++)
+            buf_printf(&rest, "\nnot used: %s", json_str_at(skipped, n));
+        if (json_str(file, "fault"))
+            report(c, FAULT, "%s: %s", json_str(file, "file"), json_str(file, "fault"));
+        else
+            report(c, rest.len ? NOTE : FINE, "%s: %s taken%s", json_str(file, "file"),
+                   json_str(file, "taken"), buf_str(&rest));
+    }
+}
+
 static void check_private(struct checkup *c, const char *path) {
     struct stat st;
     if (stat(path, &st) == 0 && S_ISREG(st.st_mode) && st.st_mode & 077)
@@ -192,9 +206,13 @@ static const struct {
     void (*run)(struct checkup *c);
     bool needs_settings;
 } checks[] = {
-    { "config", check_config },     { "project", check_project, true },
-    { "keys", check_keys },         { "state", check_state },
-    { "programs", check_programs }, { "confinement", check_confinement, true },
+    { "config", check_config },
+    { "project", check_project, true },
+    { "Claude Code", check_claude },
+    { "keys", check_keys },
+    { "state", check_state },
+    { "programs", check_programs },
+    { "confinement", check_confinement, true },
     { "model", check_model, true },
 };
 

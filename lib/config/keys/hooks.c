@@ -65,6 +65,7 @@ static int check_if(jv rule, struct error *err) {
     return json_str(rule, "when") ? fail(err, ERR_CONFIG, "put 'when' beside 'if', not in it") : 0;
 }
 
+static const char *const hook_formats[] = { "agent", "claude", NULL };
 static const char *const hook_types[] = { "command", NULL };
 
 static const struct key hook_fields[] = {
@@ -76,6 +77,8 @@ static const struct key hook_fields[] = {
       .check = check_if },
     { "timeout", KEY_COUNT, "milliseconds", .fallback = "5000", .check = check_timeout },
     { "cwd", KEY_PATH, "the folder to run it in; . is the project's" },
+    { "format", KEY_CHOICE, "whose payloads and answers it is written for", .fallback = "agent",
+      .choices = hook_formats },
     { "type", KEY_CHOICE, "the kind of hook", .fallback = "command", .choices = hook_types },
     { 0 },
 };

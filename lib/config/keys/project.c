@@ -11,6 +11,8 @@ static const struct key trust[] = {
 
 const struct key keys_project[] = {
     { "trust", KEY_GROUP, "trust in projects", .members = trust },
+    { "claude_settings", KEY_BOOL, "take rules, hooks and MCP servers from Claude Code's files",
+      .fallback = "true" },
     { "approve", KEY_BOOL, "trust this project for this run", .scope = KEY_RUN, .flag = "approve",
       .letter = 'a' },
     { "distrust", KEY_BOOL, "do not trust this project for this run", .scope = KEY_RUN,

@@ -1,7 +1,7 @@
 /* What an MCP server sends, and the .mcp.json that names it. */
 #include "fuzz.h"
 
-#include "config/layers.h"
+#include "config/claude.h"
 #include "offer/answer.h"
 #include "rpc/rpc.h"
 
@@ -24,7 +24,7 @@ static void any_message_can_be_answered(struct span text) {
 static void fuzz(struct span input) {
     any_message_can_be_answered(input);
     auto_jv jv servers = jv_invalid();
-    if (mcp_file_parse(input, &servers, &(struct error){ 0 }) < 0)
+    if (claude_parse_servers(input, &servers, &(struct error){ 0 }) < 0)
         return;
     for (struct json_walk w = json_walk(servers); json_next(&w);)
         CHECK(json_is(w.value, JV_KIND_OBJECT));

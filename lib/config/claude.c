@@ -1,0 +1,476 @@
+#include "config/claude.h"
+
+#include <ctype.h>
+#include <sys/stat.h>
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "config/rules.h"
+#include "io/file.h"
+#include "io/paths.h"
+#include "record/call.h"
+#include "text/text.h"
+
+enum { HOOK_SECONDS = 600 };
+
+/* One file, while it is read. */
+struct source {
+    const char *path;
+    const char *root; /* where a rule's /path starts */
+    bool of_project, trusted;
+    jv settings, skipped;
+    size_t rules, hooks, servers, folders, waiting;
+};
+
+__attribute__((format(printf, 2, 3))) static void skip(struct source *s, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    json_push(&s->skipped, jv_string_vfmt(format, args));
+    va_end(args);
+}
+
+/* Takes row. */
+static void add_row(struct source *s, const char *group, const char *list, jv row) {
+    jv members = json_get(s->settings, group), rows = json_get(members, list);
+    json_push(&rows, row);
+    json_set(&members, list, rows);
+    json_set(&s->settings, group, members);
+}
+
+/* A lone value stands for a list of one. */
+static jv list_in(jv object, const char *key) {
+    jv value = json_get(object, key);
+    return json_is(value, JV_KIND_ARRAY)                         ? value
+           : jv_is_valid(value) && !json_is(value, JV_KIND_NULL) ? JV_ARRAY(value)
+                                                                 : jv_array();
+}
+
+/* Permission rules. */
+
+static const struct tool_row {
+    const char *theirs, *ours;
+    enum { TAKES_NOTHING, TAKES_COMMAND, TAKES_PATH, TAKES_DOMAIN, TAKES_PROFILE } takes;
+} tools[] = {
+    { "Bash", "bash", TAKES_COMMAND },        { "Read", "read", TAKES_PATH },
+    { "Edit", "edit|write", TAKES_PATH },     { "MultiEdit", "edit|write", TAKES_PATH },
+    { "Write", "write", TAKES_PATH },         { "Grep", "grep", TAKES_PATH },
+    { "Glob", "find", TAKES_PATH },           { "LS", "ls", TAKES_PATH },
+    { "WebFetch", "fetch", TAKES_DOMAIN },    { "Agent", "spawn_agent", TAKES_PROFILE },
+    { "Task", "spawn_agent", TAKES_PROFILE }, { "TodoWrite", "todo" },
+};
+
+static jv glob_of(const struct source *s, const char *spec, bool restricts) {
+    if (span_starts(span_of(spec), "//"))
+        return jv_string(spec + 1);
+    if (spec[0] == '/') {
+        auto_buf struct buf glob = { 0 };
+        for (const char *c = s->root; *c; c++)
+            buf_printf(&glob, "%s%c", strchr("*?[{\\", *c) ? "\\" : "", *c);
+        return jv_string_fmt("%s%s", buf_str(&glob), spec);
+    }
+    bool is_folder = span_is(span_of(strchr(spec, '/')), "/**") && spec[0] != '~' &&
+                     spec[strspn(spec, ".")] != '/';
+    return jv_string_fmt("%s%s", restricts && is_folder ? "**/" : "", spec);
+}
+
+static bool add_spec(const struct source *s, jv *rule, const struct tool_row *tool,
+                     const char *spec, bool restricts) {
+    struct span text = span_of(spec);
+    auto_buf struct buf name = { 0 };
+    switch (tool->takes) {
+    case TAKES_COMMAND:
+        json_set(rule, "command",
+                 span_ends(text, ":*")
+                     ? JV_ARRAY(jv_string_fmt("%.*s *", (int)text.len - 2, spec), jv_string(spec))
+                     : JV_ARRAY(jv_string(spec)));
+        return true;
+    case TAKES_PATH:
+        json_set(rule, "path", JV_ARRAY(glob_of(s, spec, restricts)));
+        return true;
+    case TAKES_DOMAIN:
+        json_set(rule, "host", JV_ARRAY(json_of_text(span_skip(text, strlen("domain:")))));
+        return span_starts(text, "domain:");
+    case TAKES_PROFILE:
+        emit_str(&name, NULL, spec);
+        json_set(rule, "when",
+                 jv_string_fmt("(.arguments.profile // \"\" | ascii_downcase) == (%s | "
+                               "ascii_downcase)",
+                               buf_str(&name)));
+        return true;
+    case TAKES_NOTHING:
+        break;
+    }
+    return false;
+}
+
+/* Tool or Tool(spec), as one of our rules. Invalid if we have no such tool or spec. */
+static jv rule_of(const struct source *s, struct span text, bool restricts) {
+    text = span_trim(text);
+    const char *open = text.len ? memchr(text.ptr, '(', text.len) : NULL;
+    if (!text.len || (open && !span_ends(text, ")")))
+        return jv_invalid();
+    auto_mem char *name = span_dup(open ? span_trim(span_between(text.ptr, open)) : text);
+    auto_mem char *spec =
+        span_dup(open ? span_trim(span_between(open + 1, text.ptr + text.len - 1)) : span_of(""));
+    bool bare = !*spec || strcmp(spec, "*") == 0;
+    auto_jv jv rule = jv_object();
+    if (bare && (span_starts(text, CALL_MCP_PREFIX) || strcmp(name, "*") == 0)) {
+        bool is_server = *name != '*' && !strstr(name + strlen(CALL_MCP_PREFIX), "__");
+        json_set(&rule, "tool", JV_ARRAY(jv_string_fmt("%s%s", name, is_server ? "__*" : "")));
+        return take_jv(&rule);
+    }
+    for (const struct tool_row *tool = tools; tool < tools + COUNT_OF(tools); tool++) {
+        if (strcasecmp(name, tool->theirs) != 0)
+            continue;
+        json_set(&rule, "tool", JV_ARRAY(jv_string(tool->ours)));
+        return bare || add_spec(s, &rule, tool, spec, restricts) ? take_jv(&rule) : jv_invalid();
+    }
+    return jv_invalid();
+}
+
+static void read_rules(struct source *s, jv permissions, const char *effect) {
+    auto_jv jv texts = list_in(permissions, effect);
+    bool restricts = strcmp(effect, "allow") != 0;
+    for (size_t i = 0; i < json_length(texts); i++) {
+        auto_jv jv element = json_at(texts, i), text = json_text(element);
+        auto_jv jv rule = rule_of(s, json_span(element), restricts);
+        auto_jv jv named = json_get(rule, "tool"), paths = json_get(rule, "path");
+        if (!jv_is_valid(rule)) {
+            skip(s, "%s %s: there is no such tool or rule here", effect, jv_string_value(text));
+            continue;
+        }
+        if (!restricts && !s->trusted) {
+            s->waiting++;
+            continue;
+        }
+        /* What may not be read may not be overwritten either. */
+        if (strcmp(effect, "deny") == 0 && jv_is_valid(paths) && json_includes(named, "read"))
+            json_set(&rule, "tool", JV_ARRAY(jv_string("read|write")));
+        if (restricts)
+            json_set(
+                &rule, "reason",
+                jv_string_fmt("%s has the %s rule %s", s->path, effect, jv_string_value(text)));
+        add_row(s, "permissions", effect, take_jv(&rule));
+        s->rules++;
+    }
+}
+
+static void read_folders(struct source *s, jv permissions) {
+    auto_jv jv given = list_in(permissions, "additionalDirectories"), folders = jv_array();
+    for (size_t i = 0; json_str_at(given, i); i++) {
+        auto_mem char *folder = paths_resolve(NULL, json_str_at(given, i));
+        if (s->of_project)
+            skip(s, "the folder %s: a project cannot widen the sandbox; pass --allow-write",
+                 folder);
+        else
+            json_push(&folders, jv_string(folder));
+    }
+    if ((s->folders = json_length(folders)))
+        json_set(&s->settings, "allow_write", take_jv(&folders));
+}
+
+static void read_permissions(struct source *s, jv permissions) {
+    for (struct json_walk w = json_walk(permissions); json_next(&w);) {
+        if (!strcmp(w.key, "deny") || !strcmp(w.key, "ask") || !strcmp(w.key, "allow"))
+            read_rules(s, permissions, w.key);
+        else if (strcmp(w.key, "additionalDirectories") == 0)
+            read_folders(s, permissions);
+        else
+            skip(s, "permissions.%s", w.key);
+    }
+}
+
+/* Hooks. */
+
+static const struct event_row {
+    const char *theirs, *ours;
+    bool matches;       /* it has a subject */
+    const char *caveat; /* what it cannot do here */
+} events[] = {
+    { "PreToolUse", "tool_execution_start", true },
+    { "PostToolUse", "tool_execution_end", true },
+    { "UserPromptSubmit", "input" },
+    { "SessionStart", "session_start", true },
+    { "SessionStart", "session_compact", true },
+    { "SessionEnd", "session_shutdown", true },
+    { "PreCompact", "session_before_compact", true, "stop a compaction" },
+    { "Stop", "message_end", false, "make the model go on" },
+};
+
+/* Names that are only listed are exact. The caller owns the result. */
+static char *matcher_of(const char *given) {
+    auto_buf struct buf names = { 0 };
+    if (!given || matcher_takes_all(given))
+        return mem_strdup("*");
+    for (const char *c = given; *c; c++) {
+        if (!isalnum((unsigned char)*c) && !strchr("_-|, ", *c))
+            return mem_strdup(given);
+        if (*c != ' ')
+            buf_putc(&names, (char)(*c == ',' ? '|' : *c));
+    }
+    return mem_format("^(%s)$", buf_str(&names));
+}
+
+/* With args no shell reads the words, and only the project's folder is filled in. */
+static void add_word(struct buf *line, const char *word) {
+    static const char variable[] = "${CLAUDE_PROJECT_DIR}";
+    buf_puts(line, line->len ? " '" : "'");
+    while (*word) {
+        bool fills = strncmp(word, variable, strlen(variable)) == 0;
+        if (fills || *word == '\'')
+            buf_puts(line, fills ? "'\"$CLAUDE_PROJECT_DIR\"'" : "'\\''");
+        else
+            buf_putc(line, *word);
+        word += fills ? strlen(variable) : 1;
+    }
+    buf_putc(line, '\'');
+}
+
+static jv command_of(jv hook) {
+    auto_jv jv args = json_get(hook, "args");
+    auto_buf struct buf line = { 0 };
+    if (json_is(args, JV_KIND_ARRAY))
+        add_word(&line, json_str(hook, "command"));
+    else
+        buf_puts(&line, json_str(hook, "command"));
+    for (size_t i = 0; json_str_at(args, i); i++)
+        add_word(&line, json_str_at(args, i));
+    if (json_true(hook, "async"))
+        return jv_string_fmt("{ %s\n} <<<\"$(cat)\" >/dev/null 2>&1 &", buf_str(&line));
+    return json_of_text(buf_span(&line));
+}
+
+static int hook_of(const struct source *s, const struct event_row *event, const char *pattern,
+                   jv hook, jv *row, struct error *err) {
+    const char *type = json_str(hook, "type"), *condition = json_str(hook, "if");
+    if (!json_str(hook, "command") || (type && strcmp(type, "command") != 0))
+        return fail(err, ERR_CONFIG, "only those with a command are run");
+    auto_mem char *matcher = matcher_of(event->matches ? pattern : NULL);
+    regex_t compiled;
+    if (!matcher_takes_all(matcher) && matcher_compile(matcher, &compiled, err) < 0)
+        return -1;
+    if (!matcher_takes_all(matcher))
+        regfree(&compiled);
+    auto_jv jv rule = rule_of(s, span_of(condition), true);
+    if (condition && !jv_is_valid(rule))
+        return fail(err, ERR_CONFIG, "there is no such rule as %s here", condition);
+    double seconds = json_number(hook, "timeout", HOOK_SECONDS);
+    json_set(row, "command", command_of(hook));
+    json_set(row, "format", jv_string("claude"));
+    json_set(row, "matcher", jv_string(matcher));
+    json_set(row, "when", json_get(rule, "when"));
+    json_set(row, "if", take_jv(&rule));
+    json_set(row, "cwd", s->of_project ? jv_string(".") : jv_invalid());
+    json_set(
+        row, "timeout",
+        jv_number((double)(int64_t)(1000 *
+                                    (seconds >= 0.001 && seconds < 1e6 ? seconds : HOOK_SECONDS))));
+    return 0;
+}
+
+static void read_group(struct source *s, const struct event_row *event, jv group) {
+    auto_jv jv hooks = list_in(group, "hooks");
+    bool repeated = event > events && strcmp(event[-1].theirs, event->theirs) == 0;
+    if (!json_length(hooks) && !repeated)
+        skip(s, "a %s entry: it has no list of \"hooks\"", event->theirs);
+    for (size_t i = 0; i < json_length(hooks); i++) {
+        auto_jv jv hook = json_at(hooks, i), row = jv_object();
+        struct error why = { 0 };
+        if (hook_of(s, event, json_str(group, "matcher"), hook, &row, &why) < 0) {
+            if (!repeated)
+                skip(s, "a %s hook: %s", event->theirs, why.message);
+            continue;
+        }
+        if (s->trusted)
+            add_row(s, "hooks", event->ours, take_jv(&row));
+        *(s->trusted ? &s->hooks : &s->waiting) += !repeated;
+    }
+}
+
+static void read_hooks(struct source *s, jv by_event) {
+    for (struct json_walk w = json_walk(by_event); json_next(&w);) {
+        auto_jv jv groups = list_in(by_event, w.key);
+        bool known = false;
+        for (const struct event_row *event = events; event < events + COUNT_OF(events); event++) {
+            if (strcasecmp(w.key, event->theirs) != 0)
+                continue;
+            known = true;
+            for (size_t i = 0; i < json_length(groups); i++) {
+                auto_jv jv group = json_at(groups, i);
+                read_group(s, event, group);
+            }
+            if (event->caveat && json_length(groups))
+                skip(s, "blocks by %s hooks: they run, but cannot %s", w.key, event->caveat);
+        }
+        if (!known && json_length(groups))
+            skip(s, "the %s hooks: there is no such event here", w.key);
+    }
+}
+
+/* MCP servers. */
+
+static jv servers_of(jv entries) {
+    jv servers = jv_object();
+    for (struct json_walk w = json_walk(entries); json_next(&w);) {
+        jv kept = jv_object();
+        for (const struct key *key = key_find("mcp")->members->members; key->name; key++) {
+            auto_jv jv value = json_get(w.value, key->name);
+            if (!json_is(value, JV_KIND_NULL))
+                json_set(&kept, key->name, take_jv(&value));
+        }
+        /* Some agents count this one in seconds. */
+        if (json_int(kept, "timeout", 0) < 1000)
+            json_set(&kept, "timeout", jv_invalid());
+        json_set(&servers, w.key, kept);
+    }
+    return servers;
+}
+
+/* *json is lent from scratch, and is missing if the file is blank. */
+static int check_file(struct span bytes, size_t limit, struct buf scratch[2], struct span *json,
+                      struct error *err) {
+    if (bytes.len > limit)
+        return fail(err, ERR_TOO_BIG, "it is past the limit of %zu MiB", limit / MIB);
+    if (saved_decode(bytes, &scratch[0], err) < 0)
+        return -1;
+    *json = span_trim(buf_span(&scratch[0])).len ? buf_span(&scratch[0]) : (struct span){ 0 };
+    if (json->ptr && check_json(json, &scratch[1], err) < 0)
+        return fail(err, ERR_CONFIG,
+                    "%s; JSON has no comments or trailing commas, and 'jq . FILE' shows the line",
+                    err->message);
+    return 0;
+}
+
+static void drop_scratch(struct buf (*scratch)[2]) {
+    buf_free(&(*scratch)[0]);
+    buf_free(&(*scratch)[1]);
+}
+
+#define auto_scratch __attribute__((cleanup(drop_scratch)))
+
+int claude_parse_servers(struct span bytes, jv *out, struct error *err) {
+    auto_scratch struct buf scratch[2] = { 0 };
+    struct span json;
+    if (check_file(bytes, LIMIT_TEXT_FILE, scratch, &json, err) < 0)
+        return -1;
+    auto_jv jv document = json_of_raw(json), entries = json_get(document, "mcpServers");
+    bool empty = !json.ptr || (json_is(document, JV_KIND_OBJECT) && !json_length(document));
+    if (!empty && !json_is(entries, JV_KIND_OBJECT))
+        return fail(
+            err, ERR_CONFIG,
+            "it has no mcpServers object; write {\"mcpServers\": {\"NAME\": {\"command\": ...}}}");
+    *out = servers_of(entries);
+    return 0;
+}
+
+/* The file has their account and history too, of which nothing is looked at. */
+static void read_servers(struct source *s, struct span json, const char *project,
+                         struct claude *out) {
+    struct span local = raw_get(raw_get(json, "projects"), project);
+    auto_jv jv users = json_of_raw(raw_get(json, "mcpServers"));
+    auto_jv jv projects = json_of_raw(raw_get(local, "mcpServers"));
+    auto_jv jv disabled = json_of_raw(raw_get(local, "disabledMcpServers"));
+    out->local_servers = servers_of(projects);
+    auto_jv jv servers = jv_object_merge(servers_of(users), jv_copy(out->local_servers));
+    for (size_t i = 0; json_str_at(disabled, i); i++)
+        json_set(&servers, json_str_at(disabled, i), jv_invalid());
+    for (struct json_walk w = json_walk(servers); json_next(&w);) {
+        const char *type = json_str(w.value, "type");
+        if (type && (strcmp(type, "sse") == 0 || strcmp(type, "ws") == 0))
+            skip(s, "the MCP server %s: its transport, %s, is not supported", w.key, type);
+    }
+    if ((s->servers = json_length(servers)))
+        json_set(&s->settings, "mcp", take_jv(&servers));
+}
+
+/* Whole files. */
+
+static void read_settings(struct source *s, struct span json) {
+    auto_jv jv document = json_of_raw(json);
+    auto_buf struct buf others = { 0 };
+    for (struct json_walk w = json_walk(document); json_next(&w);) {
+        bool is_object = json_is(w.value, JV_KIND_OBJECT);
+        if (is_object && strcmp(w.key, "permissions") == 0)
+            read_permissions(s, w.value);
+        else if (is_object && strcmp(w.key, "hooks") == 0 &&
+                 !json_true(document, "disableAllHooks"))
+            read_hooks(s, w.value);
+        else if (strcmp(w.key, "$schema") != 0)
+            buf_printf(&others, "%s%s", others.len ? ", " : "", w.key);
+    }
+    if (others.len)
+        skip(s, "%s", others.data);
+}
+
+static void add_count(struct buf *out, size_t count, const char *what) {
+    if (count)
+        buf_printf(out, "%s%zu %s%s", out->len ? ", " : "", count, what, count == 1 ? "" : "s");
+}
+
+static void finish(struct source *s, const struct error *fault, struct claude *out) {
+    auto_buf struct buf taken = { 0 };
+    add_count(&taken, s->rules, "rule");
+    add_count(&taken, s->hooks, "hook");
+    add_count(&taken, s->servers, "MCP server");
+    add_count(&taken, s->folders, "folder");
+    if (s->waiting)
+        skip(s, "%zu of its hooks and allow rules, until you run 'agent trust'", s->waiting);
+    jv entry = jv_object();
+    json_set(&entry, "file", jv_string(s->path));
+    json_set(&entry, "taken", jv_string(taken.len ? taken.data : "nothing"));
+    json_set(&entry, "skipped", s->skipped);
+    json_set(&entry, "fault", fault->kind ? jv_string(fault->message) : jv_invalid());
+    json_push(&out->report, entry);
+    auto_jv jv earlier = take_jv(&out->settings), later = s->settings;
+    out->settings = key_merge_all(earlier, later, false);
+}
+
+/* bytes are the file's if they have been read already. With a project, it is the list of servers.
+ */
+static void read_file(struct source s, const struct buf *bytes, const char *project,
+                      struct claude *out) {
+    auto_scratch struct buf scratch[2] = { 0 };
+    auto_buf struct buf found = { 0 };
+    struct error fault = { 0 };
+    struct span json = { 0 };
+    struct stat st;
+    size_t limit = project ? LIMIT_RECORD : LIMIT_TEXT_FILE;
+    if (bytes ? !bytes->len : stat(s.path, &st) < 0 || !S_ISREG(st.st_mode))
+        return;
+    if ((bytes || file_read(s.path, limit, &found, &fault) == 0) &&
+        check_file(buf_span(bytes ? bytes : &found), limit, scratch, &json, &fault) == 0) {
+        if (json.ptr && raw_kind(json) != RAW_OBJECT)
+            error_set(&fault, ERR_CONFIG, "it is not a JSON object");
+        else if (project)
+            read_servers(&s, json, project, out);
+        else
+            read_settings(&s, json);
+    }
+    finish(&s, &fault, out);
+}
+
+void claude_read(const char *project, const struct survey *trusted, struct claude *out) {
+    const char *moved = getenv("CLAUDE_CONFIG_DIR");
+    auto_mem char *given =
+        paths_resolve(NULL, moved && strchr("/~", *moved) && *moved ? moved : "~/.claude");
+    auto_mem char *users = paths_resolve(given, "settings.json");
+    auto_mem char *servers = paths_resolve(moved && *moved ? given : paths_home(), ".claude.json");
+    auto_mem char *shared = paths_resolve(project, SURVEY_CLAUDE);
+    auto_mem char *local = paths_resolve(project, SURVEY_CLAUDE_LOCAL);
+    auto_mem char *home = file_canonical(paths_home());
+    out->settings = jv_object();
+    read_file((struct source){ servers, .trusted = true }, NULL, project, out);
+    read_file((struct source){ users, given, .trusted = true }, NULL, NULL, out);
+    if (strcmp(project, home) != 0)
+        read_file((struct source){ shared, ".", true, trusted != NULL },
+                  trusted ? &trusted->claude : NULL, NULL, out);
+    read_file((struct source){ local, ".", true, trusted != NULL },
+              trusted ? &trusted->claude_local : NULL, NULL, out);
+}
+
+void claude_free(struct claude *c) {
+    jv_free(c->settings);
+    jv_free(c->local_servers);
+    jv_free(c->report);
+    *c = (struct claude){ 0 };
+}
