@@ -149,3 +149,14 @@ session() { stage '{session_id: "s1"}'; }
     [[ $(ls -A) == notes ]]
     same notes 'a\r\nb\r\n'
 }
+
+@test "a file that a rule keeps from read is quoted by no refusal, hint or preview" {
+    echo 'the hidden line' >a.key
+    config 'permissions: {deny: [{tool: read, path: "*.key"}]}'
+    session
+    ask write '{path: "a.key", content: "x"}'
+    failed
+    ask edit '{path: "a.key", old_text: "the hidden lime", new_text: "x"}'
+    ask edit '{path: "a.key", old_text: "the", new_text: "a"}' '{type: "preview"}'
+    run -1 grep 'hidden line' "$SCRATCH/out"
+}

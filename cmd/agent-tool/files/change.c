@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/mem.h"
+#include "config/rules.h"
 #include "files/encoding.h"
 #include "files/place.h"
 #include "files/save.h"
@@ -121,8 +122,11 @@ struct changed_file *change_open(struct change *c, const char *typed, bool may_b
 
 /* What a plan can do. */
 
+/* A file that takes a question to read may be shown to the user, in a preview. */
 static bool may_quote(const struct change *c, const struct changed_file *f) {
-    return c && f;
+    auto_path_set struct path_set closed = { 0 };
+    path_set_add_unreadable(&closed, c->call->setup, !c->call->preview);
+    return !path_set_reaches(&closed, f->path);
 }
 
 static int not_found(const struct change *c, const struct changed_file *f, struct match_edit edit,
@@ -187,17 +191,18 @@ static int check_seen(struct change *c, const struct changed_file *f, struct spa
     enum seen_state state = c->call->seen ? seen_of(c, f) : SEEN_WHOLE;
     if (state == SEEN_WHOLE || (f->before.ptr && span_equal(f->before, text)))
         return 0;
-    if (!may_quote(c, f))
-        return fail(err, ERR_POLICY, "not written: %s exists, and a rule keeps you from reading it",
-                    f->name);
+    if (rules_check_readable(c->call->setup, f->path, err) < 0)
+        return fail_context(err, "not written: %s exists, and you cannot read it first", f->name);
     if (!f->bytes.ptr || f->bytes.len > SEEN_LARGEST || clip_is_binary(f->plain))
         return fail(err, ERR_INPUT,
                     "not written: %s exists, and is binary, too large or closed to read; if it is "
                     "to go, remove it first",
                     f->name);
     auto_buf struct buf diff = { 0 };
-    diff_unified(f->name, f->before, text, REFUSAL_DIFF, &diff);
-    tool_remark(c->call, "writing would lose the lines marked -");
+    if (may_quote(c, f)) {
+        diff_unified(f->name, f->before, text, REFUSAL_DIFF, &diff);
+        tool_remark(c->call, "writing would lose the lines marked -");
+    }
     buf_add(&c->call->content, clip_head(buf_span(&diff), 2 * REFUSAL_DIFF, CLIP_LINES));
     return fail(err, ERR_INPUT, "not written: %s %s; use edit, or read it and write again", f->name,
                 why[state]);
