@@ -71,8 +71,17 @@ only another Unicode form and U+202F count.
 *edit* path old_text new_text [all]
 	Replace the one match, or _all_, in a file of up to 256 MiB. LF matches CRLF,
 	and new lines end as their neighbours do. If nothing matches, blanks at line
-	ends, curly quotes, dashes and odd spaces are overlooked; if still nothing
-	does, the error shows the nearest text. Every other byte stays.
+	ends, curly quotes, dashes and odd spaces are overlooked; then so is
+	indentation, if one place differs by the same amount on every line, and the
+	new text gets the file's. If still nothing matches, the error shows the nearest
+	text. Every other byte stays.
+
+	Two other forms are accepted and not advertised, and each is made whole or not
+	at all. _edits_ (*MultiEdit*) is a list of *{old_text, new_text, [all]}*, made in
+	order. _patch_ (*apply_patch*) lies between *\*\*\* Begin Patch* and
+	*\*\*\* End Patch*, and adds, updates, moves and deletes files. A *bash* call that
+	only feeds a here-document to *apply_patch* becomes such an *edit* before hooks
+	see it. Within a longer command *apply_patch* works too, as any command would.
 
 *bash* command [timeout] [parallel] [allow_write] [allow_host] [allow_ssh]
 	Run a command with no input and no terminal, for up to _timeout_ seconds

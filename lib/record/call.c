@@ -1,9 +1,11 @@
 #include "record/call.h"
 
 #include <ctype.h>
+#include <regex.h>
 
 #include "base/mem.h"
 #include "record/builtin.h"
+#include "text/apply_patch.h"
 #include "json/raw.h"
 
 /* Spellings are listed in lower case and without '_' or '-'. */
@@ -19,7 +21,8 @@ static const struct spelling parameters[] = {
     { "content", "content contents filetext" },
     { "old_text", "oldtext oldstring oldstr" },
     { "new_text", "newtext newstring newstr" },
-    { "all", "all replaceall" },
+    { "all", "all replaceall allowmultiple" },
+    { "patch", "patch patchtext input" },
     { "command", "command cmd" },
     { "glob", "glob include" },
     { "case_insensitive", "caseinsensitive ignorecase i" },
@@ -65,6 +68,32 @@ struct span call_subject(struct span input) {
     return (struct span){ 0 };
 }
 
+static void emit_input(struct buf *out, const char *key, struct span input, const char *builtin);
+
+/* Models often quote a list or an object. Returns what value then holds, and else value. */
+static struct span unquote(struct span value, struct buf *text, struct buf *scratch) {
+    raw_text(text, value);
+    struct span inside = buf_span(text);
+    return inside.len && check_json_within(2, &inside, scratch, &(struct error){ 0 }) == 0 ? inside
+                                                                                           : value;
+}
+
+static void emit_edits(struct buf *out, struct span given) {
+    auto_buf struct buf text = { 0 }, scratch = { 0 };
+    struct span edits = unquote(given, &text, &scratch);
+    if (raw_kind(edits) < RAW_ARRAY) {
+        emit_raw(out, "edits", given);
+        return;
+    }
+    emit_array(out, "edits");
+    if (raw_kind(edits) == RAW_OBJECT)
+        emit_input(out, NULL, edits, "");
+    else
+        for (struct raw_walk w = raw_walk(edits); raw_next(&w);)
+            emit_input(out, NULL, raw_kind(w.value) == RAW_OBJECT ? w.value : span_of("{}"), "");
+    emit_array_end(out);
+}
+
 static void emit_input(struct buf *out, const char *key, struct span input, const char *builtin) {
     struct {
         char *name;
@@ -89,7 +118,9 @@ static void emit_input(struct buf *out, const char *key, struct span input, cons
     bool lacks_command = span_is(span_of(builtin), "terminal");
     for (size_t i = 0; i < count; i++) {
         bool fills = lacks_command && strcmp(kept[i].name, "command") == 0;
-        if (!fills || raw_kind(kept[i].value) != RAW_NULL) {
+        if (span_is(span_of(builtin), "edit") && strcmp(kept[i].name, "edits") == 0) {
+            emit_edits(out, kept[i].value);
+        } else if (!fills || raw_kind(kept[i].value) != RAW_NULL) {
             emit_raw(out, kept[i].name, kept[i].value);
             lacks_command &= !fills;
         }
@@ -120,12 +151,77 @@ static void unwrap_mcp(char **name, struct span *input, struct buf *outer, struc
     *input = arguments;
 }
 
+/* Whether command does nothing but feed *patch, which this sets, to apply_patch in *folder. */
+static bool is_patch_command(const char *command, struct span *patch, struct span *folder) {
+    static const char *const opening = "^\\s*(cd +['\"]?([[:alnum:]_./-]+)['\"]? *&& *)?apply_?patch *"
+                                       "<<-? *['\"]?([[:alnum:]_]+)['\"]?\\s*$";
+    const char *begin = strstr(command, "\n" APPLY_PATCH_BEGIN);
+    const char *end = begin ? strstr(begin, "\n" APPLY_PATCH_END) : NULL;
+    regex_t compiled;
+    if (!end || regcomp(&compiled, opening, REG_EXTENDED) != 0)
+        return false;
+    auto_mem char *head = span_dup(span_between(command, begin));
+    regmatch_t groups[4];
+    bool opens = regexec(&compiled, head, COUNT_OF(groups), groups, 0) == 0;
+    regfree(&compiled);
+    end += strlen("\n" APPLY_PATCH_END);
+    if (!opens || !span_equal(span_trim(span_of(end)),
+                              span_between(head + groups[3].rm_so, head + groups[3].rm_eo)))
+        return false;
+    *patch = span_between(begin + 1, end);
+    if (groups[2].rm_so >= 0)
+        *folder = span_between(command + groups[2].rm_so, command + groups[2].rm_eo);
+    return true;
+}
+
+/* If the call is a patch in any of its forms, appends the input of the edit that it stands for. */
+static bool emit_patch(struct buf *out, const char *tool, struct span input) {
+    bool is_edit = span_is(span_of(tool), "edit");
+    if (!is_edit && !(span_is(span_of(tool), "bash") && input.len && memmem(input.ptr, input.len, "Begin Patch", 11)))
+        return false;
+    auto_buf struct buf plain = { 0 }, text = { 0 }, inner = { 0 }, moved = { 0 }, workdir = { 0 };
+    emit_input(&plain, NULL, input, tool);
+    struct span given = is_edit && raw_kind(input) == RAW_STRING ? input : (struct span){ 0 };
+    for (struct raw_walk w = raw_walk(buf_span(&plain)); raw_next(&w);) {
+        if (raw_is(w.key, "workdir") || raw_is(w.key, "cwd"))
+            raw_text(&workdir, w.value);
+        else if ((is_edit && raw_is(w.key, "patch")) || (raw_is(w.key, "command") && memmem(w.value.ptr, w.value.len, "Begin Patch", 11)))
+            given = raw_kind(w.value) == RAW_NULL ? given : w.value;
+        else if (span_starts(w.key, "\"allow_") && raw_kind(w.value) != RAW_NULL)
+            return false; /* only the shell can ask for more */
+    }
+    bool bare = is_edit;
+    if (raw_kind(given) == RAW_ARRAY) { /* the words of a command, of which the last has the patch */
+        struct raw_walk w = raw_walk(given);
+        bare |= raw_next(&w) && raw_is(w.value, "apply_patch");
+        while (raw_next(&w))
+            given = w.value;
+    }
+    raw_text(&text, given);
+    struct span patch = buf_span(&text), folder = { 0 };
+    if (raw_kind(given) != RAW_STRING || (!is_patch_command(patch.ptr, &patch, &folder) && !bare))
+        return false;
+    apply_patch_within(patch, folder, &inner);
+    apply_patch_within(buf_span(&inner), buf_span(&workdir), &moved);
+    struct apply_patch first = { buf_span(&moved) };
+    emit_object(out, NULL);
+    if (apply_patch_next(&first, &(struct error){ 0 }) > 0)
+        emit_text(out, "path", first.path);
+    emit_text(out, "patch", buf_span(&moved));
+    emit_object_end(out);
+    return true;
+}
+
 void call_normalize(struct buf *out, struct span call) {
     auto_mem char *name = raw_dup(raw_get(call, "name"));
     const char *ours = call_builtin_name(span_of(name));
     struct span input = raw_get(call, "input");
-    auto_buf struct buf outer = { 0 }, scratch = { 0 };
+    auto_buf struct buf outer = { 0 }, scratch = { 0 }, patch = { 0 };
     unwrap_mcp(&name, &input, &outer, &scratch);
+    if (emit_patch(&patch, ours, input)) {
+        ours = "edit";
+        input = buf_span(&patch);
+    }
     emit_record(out, "tool_call");
     emit_raw(out, "id", raw_get(call, "id"));
     emit_str(out, "name", ours ? ours : name);
@@ -135,4 +231,54 @@ void call_normalize(struct buf *out, struct span call) {
     else
         emit_raw(out, "input", input); /* the tool will say what is wrong with it */
     emit_end(out);
+}
+
+/* Opens a part, up to the inside of its input. */
+static void open_part(struct buf *out, struct span call, const char *tool) {
+    emit_record(out, "tool_call");
+    emit_raw(out, "id", raw_get(call, "id"));
+    emit_str(out, "name", tool);
+    emit_object(out, "input");
+}
+
+static void close_part(struct buf *out) {
+    emit_object_end(out);
+    emit_end(out);
+}
+
+static void emit_write(struct buf *out, struct span call, struct span path, struct span content) {
+    open_part(out, call, "write");
+    emit_text(out, "path", path);
+    emit_text(out, "content", content);
+    close_part(out);
+}
+
+void call_parts(struct buf *out, struct span call) {
+    struct span input = raw_get(call, "input");
+    if (!raw_is(raw_get(call, "name"), "edit"))
+        return;
+    for (struct raw_walk w = raw_walk(raw_get(input, "edits")); raw_next(&w);) {
+        open_part(out, call, "edit");
+        emit_raw(out, "path", raw_get(input, "path"));
+        emit_members(out, w.value, (const char *[]){ "path", NULL });
+        close_part(out);
+    }
+    auto_buf struct buf patch = { 0 };
+    raw_text(&patch, raw_get(input, "patch"));
+    for (struct apply_patch p = { buf_span(&patch) }; apply_patch_next(&p, &(struct error){ 0 }) > 0;) {
+        auto_buf struct buf old_text = { 0 }, new_text = { 0 };
+        apply_patch_side(&p, " -", &old_text);
+        apply_patch_side(&p, " +", &new_text);
+        if (p.step != PATCH_CHUNK) { /* a file that goes is judged as one that is emptied */
+            emit_write(out, call, p.path, buf_span(&new_text));
+            if (p.step == PATCH_MOVE)
+                emit_write(out, call, p.destination, span_of(""));
+            continue;
+        }
+        open_part(out, call, "edit");
+        emit_text(out, "path", p.path);
+        emit_text(out, "old_text", buf_span(&old_text));
+        emit_text(out, "new_text", buf_span(&new_text));
+        close_part(out);
+    }
 }

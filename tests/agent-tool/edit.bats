@@ -32,9 +32,23 @@ load calls
     same wide '\xff\xfeb\0\r\0\n\0c\0\r\0\n\0'
 }
 
-@test "spaces for tabs fail, and the nearest text is shown with its white space" {
+@test "a unique match with other indentation applies, in the file's own" {
     printf 'all:\n\tmake one\n\tmake two\n' >Makefile
-    run -1 agent-tool edit path=Makefile old_text=$'all:\n    make one' new_text=x
+    run -0 agent-tool edit path=Makefile old_text=$'all:\n    make one' new_text=$'all:\n    make 1 \\\n        more'
+    [[ $output == *"differed in indentation"* ]]
+    same Makefile 'all:\n\tmake 1 \\\n\t\tmore\n\tmake two\n'
+    printf 'def f():\r\n    if a:\r\n        b()\r\n\r\n    c()\r\n' >code
+    agent-tool edit path=code old_text=$'if a:\n    b()\n' new_text=$'if a:\n    b()\n\nelse:\n    d()\n'
+    agent-tool edit path=code old_text=$'\tc()' new_text=$'\te()\ng()'
+    same code 'def f():\r\n    if a:\r\n        b()\r\n\r\n    else:\r\n        d()\r\n\r\n    e()\r\ng()\r\n'
+    printf '  a\n  b\n    a\n    b\nx\n  y\n' >unclear
+    run -1 agent-tool edit path=unclear old_text=$'a\nb' new_text=c
+    run -1 agent-tool edit path=unclear old_text=$'x\ny' new_text=c
+}
+
+@test "a near miss shows the nearest text with its white space" {
+    printf 'all:\n\tmake one\n\tmake two\n' >Makefile
+    run -1 agent-tool edit path=Makefile old_text=$'all:\n    make once' new_text=x
     [[ $output == *$'\n2|→make one' ]]
     run -1 agent-tool edit path=Makefile old_text='quite unlike' new_text=x
     [[ $output == *"read the file again"* ]]

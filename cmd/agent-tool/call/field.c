@@ -52,6 +52,11 @@ static bool store_strings(struct span raw, void *slot) {
     return raw_kind(raw) == RAW_ARRAY || raw_kind(raw) == RAW_STRING;
 }
 
+static bool store_list(struct span raw, void *slot) {
+    *(struct span *)slot = raw;
+    return raw_kind(raw) == RAW_ARRAY;
+}
+
 static const struct {
     const char *schema, *wanted;
     bool (*store)(struct span raw, void *slot);
@@ -61,6 +66,7 @@ static const struct {
     [FIELD_COUNT] = { "integer", "a whole number from 0", store_count },
     [FIELD_BOOL] = { "boolean", "true or false", store_bool },
     [FIELD_STRINGS] = { "array", "a list of strings", store_strings },
+    [FIELD_LIST] = { "array", "a list", store_list },
 };
 
 void field_schema(struct buf *out, const char *key, const struct field *fields) {
@@ -68,6 +74,8 @@ void field_schema(struct buf *out, const char *key, const struct field *fields) 
     emit_str(out, "type", "object");
     emit_object(out, "properties");
     for (const struct field *f = fields; f->name; f++) {
+        if (f->need == INSTEAD)
+            continue;
         emit_object(out, f->name);
         emit_str(out, "type", types[f->type].schema);
         if (f->type == FIELD_STRINGS)
@@ -91,7 +99,8 @@ static int misfit(const struct field *fields, const char *problem, struct span n
                   struct error *err) {
     auto_buf struct buf names = { 0 };
     for (const struct field *f = fields; f->name; f++)
-        buf_printf(&names, "%s%s", names.len ? ", " : "", f->name);
+        if (f->need != INSTEAD)
+            buf_printf(&names, "%s%s", names.len ? ", " : "", f->name);
     return fail(err, ERR_USAGE, "%s '%.*s'; the parameters are %s", problem,
                 SPAN_ARG(span_head(name, 100)), buf_str(&names));
 }
@@ -116,7 +125,7 @@ int field_parse(const struct field *fields, struct span input, void *args, struc
             return misfit(fields, "unknown parameter", raw_inside(w.key), err);
         if (!types[f->type].store(w.value, (char *)args + f->offset))
             return fail(err, ERR_USAGE, "'%s' must be %s", f->name, types[f->type].wanted);
-        given |= UINT64_C(1) << (f - fields);
+        given |= f->need == INSTEAD ? UINT64_MAX : UINT64_C(1) << (f - fields);
     }
     for (const struct field *f = fields; f->name; f++)
         if (f->need == REQUIRED && !(given >> (f - fields) & 1))

@@ -10,9 +10,14 @@ enum field_type {
     FIELD_COUNT,   /* int64_t, from 0 */
     FIELD_BOOL,    /* bool */
     FIELD_STRINGS, /* struct span: raw JSON, a list of strings or a lone one */
+    FIELD_LIST, /* struct span: raw JSON, any list */
 };
 
-enum field_need { OPTIONAL, REQUIRED };
+enum field_need {
+    OPTIONAL,
+    REQUIRED,
+    INSTEAD, /* another agent's way: not in the schema, and given in place of the required ones */
+};
 
 /* Tables end with { 0 }. */
 struct field {

@@ -41,7 +41,10 @@ struct changed_file {
     struct span text, output;
     struct buf stored, decoded, masked, edited, restored, encoded; /* where those lie */
 
-    bool existed, touched, replaced;
+    const struct changed_file *origin; /* whose encoding, secrets and mode it gets: itself, or the file that moves here */
+    size_t chunks_end; /* where in text the last chunk of a patch ended */
+    bool existed, touched, replaced, removed;
+    bool aliased; /* it was opened under two names */
     struct match_report report; /* of all its edits */
     const char *remark;
 };
@@ -96,16 +99,22 @@ struct changed_file *change_open(struct change *c, const char *typed, bool may_b
     struct stat st;
     bool exists = stat(path, &st) == 0;
     struct changed_file **end = &c->first, *f;
-    for (; (f = *end); end = &f->next)
-        if (strcmp(f->real, real) == 0 ||
-            (exists && f->save.old.st_ino == st.st_ino && f->save.old.st_dev == st.st_dev))
-            return f;
+    for (; (f = *end); end = &f->next) {
+        if (strcmp(f->real, real) != 0 &&
+            !(exists && f->save.old.st_ino == st.st_ino && f->save.old.st_dev == st.st_dev))
+            continue;
+        f->aliased |= strcmp(f->name, place_shown(c->call->setup->cwd, path)) != 0;
+        if (!f->text.ptr && !may_be_new)
+            return fail_null(err, ERR_INPUT, "there is no %s by then", f->name);
+        return f;
+    }
     f = *end = mem_new(sizeof *f);
     *f = (struct changed_file){ .name = place_shown(c->call->setup->cwd, path),
                                 .real = take_mem(&real),
                                 .lock = -1,
                                 .save = { .fd = -1 } };
     f->path = take_mem(&path);
+    f->origin = f;
     if (load(c, f, err) == 0)
         return f;
     if (!may_be_new || err->kind == ERR_BUSY)
@@ -129,10 +138,10 @@ static bool may_quote(const struct change *c, const struct changed_file *f) {
     return !path_set_reaches(&closed, f->path);
 }
 
-static int not_found(const struct change *c, const struct changed_file *f, struct match_edit edit,
-                     struct error *err) {
+static int not_found(const struct change *c, const struct changed_file *f, const char *what, struct match_edit edit,
+ struct error *err) {
     if (!may_quote(c, f))
-        return fail(err, ERR_INPUT, "old_text was not found in %s", f->name);
+        return fail(err, ERR_INPUT, "%s was not found in %s", what, f->name);
     auto_buf struct buf hint = { 0 };
     if (edit.new_text.len >= DISTINCTIVE &&
         memmem(f->text.ptr, f->text.len, edit.new_text.ptr, edit.new_text.len))
@@ -142,7 +151,7 @@ static int not_found(const struct change *c, const struct changed_file *f, struc
         buf_puts(&hint, "each " UTF8_REPLACEMENT " stands for a byte that is not UTF-8, so quote "
                         "only the text between them; ");
     match_nearest(f->text, edit.old_text, &hint);
-    return fail(err, ERR_INPUT, "old_text was not found in %s; %s", f->name, buf_str(&hint));
+    return fail(err, ERR_INPUT, "%s was not found in %s; %s", what, f->name, buf_str(&hint));
 }
 
 /* Takes *text. */
@@ -152,6 +161,19 @@ static void set_text(struct changed_file *f, struct buf *text) {
     *text = (struct buf){ 0 };
     f->text = buf_span(&f->edited);
     f->touched = true;
+    f->removed = false;
+}
+
+static int accept_edit(struct changed_file *f, struct buf *after, struct match_edit edit,
+                       struct match_report report, struct error *err) {
+    if (encoding_check(f->text, buf_span(after), edit.old_text, edit.new_text, err) < 0)
+        return fail_context(err, "%s was not changed", f->name);
+    if (!f->report.count || report.line < f->report.line)
+        f->report.line = report.line;
+    f->report.count += report.count;
+    f->report.level = report.level > f->report.level ? report.level : f->report.level;
+    set_text(f, after);
+    return 0;
 }
 
 int change_edit(struct change *c, struct changed_file *f, struct match_edit edit,
@@ -163,15 +185,24 @@ int change_edit(struct change *c, struct changed_file *f, struct match_edit edit
     if (f->plain.ptr != f->bytes.ptr)
         edit.new_text = utf8_without_bom(edit.new_text);
     if (match_apply(f->text, edit, &after, &report, err) < 0)
-        return err->kind == ERR_NOT_FOUND ? not_found(c, f, edit, err) : -1;
-    if (encoding_check(f->text, buf_span(&after), edit.old_text, edit.new_text, err) < 0)
-        return fail_context(err, "%s was not changed", f->name);
-    if (!f->report.count || report.line < f->report.line)
-        f->report.line = report.line;
-    f->report.count += report.count;
-    f->report.loose |= report.loose;
-    set_text(f, &after);
-    return 0;
+        return err->kind == ERR_NOT_FOUND ? not_found(c, f, "old_text", edit, err) : -1;
+    return accept_edit(f, &after, edit, report, err);
+}
+
+int change_chunk(struct change *c, struct changed_file *f, const struct apply_patch *chunk,
+                 struct error *err) {
+    auto_buf struct buf lines = { 0 }, old_text = { 0 }, new_text = { 0 }, after = { 0 };
+    struct apply_patch masked = *chunk;
+    masked.lines = masks_hide(c->call->masks, chunk->lines, &lines);
+    apply_patch_side(&masked, " -", &old_text);
+    apply_patch_side(&masked, " +", &new_text);
+    struct match_edit edit = { buf_span(&old_text), buf_span(&new_text) };
+    struct match_report report;
+    f->chunks_end = chunk->first ? 0 : f->chunks_end;
+    if (match_chunk(f->text, &masked, &f->chunks_end, &after, &report, err) < 0)
+        return err->kind == ERR_NOT_FOUND ? not_found(c, f, "a chunk's text", edit, err)
+                                          : fail_context(err, "%s", f->name);
+    return accept_edit(f, &after, edit, report, err);
 }
 
 static enum seen_state seen_of(const struct change *c, const struct changed_file *f) {
@@ -225,46 +256,90 @@ int change_replace(struct change *c, struct changed_file *f, struct span text, s
         f->remark = "; its lines still end in CRLF";
     set_text(f, &after);
     f->replaced = true;
+    f->origin = f;
     return 0;
+}
+
+int change_remove(struct changed_file *f, struct error *err) {
+    if (!f->text.ptr && (!f->existed || f->removed))
+        return fail(err, ERR_NOT_FOUND, "there is no %s", f->name);
+    f->text = (struct span){ 0 };
+    f->touched = f->removed = f->existed;
+    return 0;
+}
+
+int change_move(struct change *c, struct changed_file *from, struct changed_file *to,
+                struct error *err) {
+    if (from == to)
+        return 0;
+    /* What a rule keeps from the model must not get a name that the rule does not cover. */
+    if (!may_quote(c, from))
+        return fail(err, ERR_POLICY, "a rule keeps you from reading %s", from->name);
+    if (!from->text.ptr)
+        return fail(err, ERR_NOT_FOUND, "cannot read %s", from->name);
+    if (check_seen(c, to, from->text, err) < 0)
+        return -1;
+    auto_buf struct buf text = { 0 };
+    buf_add(&text, from->text);
+    set_text(to, &text);
+    to->replaced = true;
+    to->origin = from->origin;
+    return change_remove(from, err);
 }
 
 /* Saving. */
 
 static int encode(struct change *c, struct changed_file *f, struct error *err) {
+    if (f->removed && f->aliased)
+        return fail(err, ERR_INPUT, "the patch has two names for %s; remove or move it in a patch of its own", f->name);
+    if (f->removed)
+        return 0;
     f->output = f->text;
     if ((!c->call->whole &&
-         masks_restore(c->call->masks, f->plain, &f->output, &f->restored, err) < 0) ||
-        encoding_encode(f->bytes, &f->output, &f->encoded, err) < 0)
+         masks_restore(c->call->masks, f->origin->plain, &f->output, &f->restored, err) < 0) ||
+        encoding_encode(f->origin->bytes, &f->output, &f->encoded, err) < 0)
         return fail_context(err, "%s was not changed", f->name);
     return 0;
 }
 
-/* Puts back the files before failed. */
-static void roll_back(struct change *c, const struct changed_file *failed) {
-    for (const struct changed_file *f = c->first; f != failed; f = f->next) {
-        struct error err = { 0 };
-        if (f->touched && (f->existed ? !f->bytes.ptr || save_file(f->path, f->bytes, &err) < 0
-                                      : unlink(f->save.target) < 0))
-            tool_remark(c->call, "%s stays changed, as it could not be put back", f->name);
-    }
+static bool put_back(struct changed_file *f) {
+    if (f->removed)
+        return save_put_back(&f->save);
+    if (!f->existed)
+        return unlink(f->save.target) == 0;
+    return f->bytes.ptr && save_file(f->path, f->bytes, &(struct error){ 0 }) == 0;
 }
 
 static int save_all(struct change *c, struct error *err) {
-    for (struct changed_file *f = c->first; f; f = f->next)
-        if (f->touched && save_prepare(&f->save, f->path, f->output, 0666, err) < 0)
+    for (struct changed_file *f = c->first; f; f = f->next) {
+        mode_t mode = f->origin->existed ? f->origin->save.old.st_mode & 0777 : 0666;
+        if (f->touched && !f->removed && save_prepare(&f->save, f->path, f->output, mode, err) < 0)
             return -1;
+    }
     for (const struct changed_file *f = c->first; f; f = f->next)
         if (save_is_stale(&f->save, f->path))
             return busy(f, err);
-    for (struct changed_file *f = c->first; f; f = f->next)
-        if (f->touched && save_commit(&f->save, err) < 0) {
-            roll_back(c, f);
-            return -1;
-        }
-    return 0;
+    struct changed_file *failed = c->first;
+    while (failed && (!failed->touched || (failed->removed ? save_set_aside(&failed->save, failed->path, err)
+                                                          : save_commit(&failed->save, err)) == 0))
+        failed = failed->next;
+    for (struct changed_file *f = c->first; failed && f != failed; f = f->next)
+        if (f->touched && !put_back(f))
+            tool_remark(c->call, "%s stays changed, as it could not be put back", f->name);
+    return failed ? -1 : 0;
 }
 
 static void describe(const struct changed_file *f, struct diff_count lines, struct buf *out) {
+    static const char *const differences[] = {
+        [MATCH_BYTES] = "",
+        [MATCH_LINE_ENDS] = "",
+        [MATCH_LOOSE] = "; the match differed in quotes, dashes or spaces",
+        [MATCH_INDENT] = "; the match differed in indentation, and the file's was kept",
+    };
+    if (f->removed) {
+        buf_printf(out, "Removed %s\n", f->name);
+        return;
+    }
     if (f->replaced) {
         buf_printf(out, "%s %s (%zu bytes)", f->existed ? "Overwrote" : "Created", f->name,
                    f->output.len);
@@ -276,7 +351,7 @@ static void describe(const struct changed_file *f, struct diff_count lines, stru
                    lines.added);
     }
     buf_printf(out, "%s%s\n", f->remark ? f->remark : "",
-               f->report.loose ? "; the match differed in quotes, dashes or spaces" : "");
+               differences[f->report.level]);
 }
 
 static int report(struct change *c, struct error *err) {
@@ -290,10 +365,11 @@ static int report(struct change *c, struct error *err) {
         if (call->preview && !may_quote(c, f))
             return fail(err, ERR_POLICY, "%s may not be shown", f->name);
         if (f->before.ptr || !f->existed)
-            lines = diff_unified(f->name, f->before, f->text,
+            lines = diff_unified(f->name, f->before, f->removed ? span_of("") : f->text,
                                  diff.len < limit ? limit - diff.len : 0, &diff);
         describe(f, lines, &said);
-        if (call->seen && !call->preview && (f->replaced || seen_of(c, f) == SEEN_WHOLE))
+        if (call->seen && !call->preview && !f->removed &&
+ ((f->replaced && f->origin == f) || seen_of(c, f->origin) == SEEN_WHOLE))
             seen_note(&call->notes, call->setup->workspace, f->path, f->output, 1, SEEN_TO_END);
     }
     emit_text(&call->details, "diff", buf_span(&diff));

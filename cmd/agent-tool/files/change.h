@@ -25,5 +25,12 @@ struct changed_file *change_open(struct change *c, const char *typed, bool may_b
 
 int change_edit(struct change *c, struct changed_file *f, struct match_edit edit,
                 struct error *err);
+/* Chunks are looked for from the end of the last one on. */
+int change_chunk(struct change *c, struct changed_file *f, const struct apply_patch *chunk,
+                 struct error *err);
 /* In a session, this is refused unless the model has seen all of the file as it now is. */
 int change_replace(struct change *c, struct changed_file *f, struct span text, struct error *err);
+/* Likewise, if there is a file at to. */
+int change_move(struct change *c, struct changed_file *from, struct changed_file *to,
+                struct error *err);
+int change_remove(struct changed_file *f, struct error *err);

@@ -27,8 +27,17 @@ static size_t line_end_size(struct span rest) {
     return rest.len > 1 && rest.ptr[0] == '\r' && rest.ptr[1] == '\n' ? 2 : 0;
 }
 
+static struct span indent_of(struct span line) {
+    size_t len = 0;
+    while (len < line.len && (line.ptr[len] == ' ' || line.ptr[len] == '\t'))
+        len++;
+    return span_head(line, len);
+}
+
 static char step(struct cursor *c) {
     const char *bytes = c->text.ptr;
+    if (c->level == MATCH_INDENT && (c->at == 0 || bytes[c->at - 1] == '\n'))
+        c->at += indent_of(span_head(span_skip(c->text, c->at), c->text.len - c->at - 1)).len;
     char byte = bytes[c->at];
     c->folded++;
     if (c->level == MATCH_BYTES || (byte > ' ' && byte <= '~')) {
@@ -36,7 +45,7 @@ static char step(struct cursor *c) {
         return byte;
     }
     size_t end = c->at;
-    if (c->level == MATCH_LOOSE && end >= c->blanks_end) {
+    if (c->level >= MATCH_LOOSE && end >= c->blanks_end) {
         while (end < c->text.len && (bytes[end] == ' ' || bytes[end] == '\t'))
             end++;
         c->blanks_end = end;
@@ -47,7 +56,7 @@ static char step(struct cursor *c) {
         return '\n';
     }
     uint32_t code = 0;
-    size = c->level == MATCH_LOOSE ? utf8_decode(span_skip(c->text, c->at), &code) : 0;
+    size = c->level >= MATCH_LOOSE ? utf8_decode(span_skip(c->text, c->at), &code) : 0;
     for (size_t i = 0; size > 1 && i < COUNT_OF(lookalikes); i++)
         if (code >= lookalikes[i].first && code <= lookalikes[i].last) {
             c->at += size;
@@ -185,6 +194,80 @@ static int ambiguous(struct span folded, struct span wanted, struct error *err) 
                 count, buf_str(&lines), count > LISTED ? ", ..." : "");
 }
 
+/* How the file's indentation differs from an edit's. */
+struct shift {
+    long columns;
+    long tab; /* its width */
+    bool tabs;
+};
+
+static long columns_of(struct span line, long tab) {
+    long columns = 0;
+    for (struct span indent = indent_of(line); indent.len; indent = span_skip(indent, 1))
+        columns += *indent.ptr == '\t' ? tab - columns % tab : 1;
+    return columns;
+}
+
+/* Whether, with tabs of that width, each line of real is indented by the same more than quoted's. */
+static bool fits_shift(struct span real, struct span quoted, struct shift *s) {
+    bool first = true;
+    for (struct span ours, theirs; span_split(&real, '\n', &ours) && span_split(&quoted, '\n', &theirs);) {
+        long columns = columns_of(ours, s->tab) - columns_of(theirs, s->tab);
+        if (span_trim(ours).len == 0)
+            continue;
+        if (!first && columns != s->columns)
+            return false;
+        s->columns = columns;
+        first = false;
+    }
+    return true;
+}
+
+/* real lies in text. A width of tab that leaves no shift at all is the likeliest. */
+static bool find_shift(struct span text, struct span real, struct span quoted, struct shift *found) {
+    static const long widths[] = { 4, 8, 2, 3 };
+    bool tabs = span_starts(real, "\t") || search(real, 0, span_of("\n\t")) ||
+                (!span_starts(real, " ") && !search(real, 0, span_of("\n ")) && search(text, 0, span_of("\n\t")));
+    found->tab = 0;
+    for (size_t i = 0; i < COUNT_OF(widths); i++) {
+        struct shift s = { 0, widths[i], tabs };
+        if (fits_shift(real, quoted, &s) && (!found->tab || (found->columns && !s.columns)))
+            *found = s;
+    }
+    return found->tab != 0;
+}
+
+/* False if a line would have to start left of the margin. */
+static bool add_shifted(struct buf *out, struct span text, struct shift s) {
+    for (struct span line; (line = first_line(text)).len; text = span_skip(text, line.len)) {
+        long columns = span_trim(line).len ? columns_of(line, s.tab) + s.columns : 0;
+        if (columns < 0)
+            return false;
+        for (; s.tabs && columns >= s.tab; columns -= s.tab)
+            buf_putc(out, '\t');
+        buf_printf(out, "%*s", (int)columns, "");
+        buf_add(out, span_skip(line, indent_of(line).len));
+    }
+    return true;
+}
+
+/* Makes an edit that matches folded[at], but for its indentation, as if it had the file's. */
+static int splice_shifted(struct cursor c, struct span folded, size_t at, struct span wanted,
+                          struct match_edit edit, struct buf *out, struct match_report *report,
+                          struct error *err) {
+    auto_buf struct buf old_text = { 0 }, new_text = { 0 };
+    struct cursor ahead = c;
+    const char *begin = c.text.ptr + unfold(&ahead, at);
+    struct span real = span_between(begin, c.text.ptr + unfold(&ahead, at + wanted.len));
+    struct shift shift;
+    if ((at > 0 && folded.ptr[at - 1] != '\n') || !find_shift(c.text, real, edit.old_text, &shift) ||
+        !add_shifted(&old_text, edit.old_text, shift) || !add_shifted(&new_text, edit.new_text, shift) ||
+        span_equal(buf_span(&old_text), buf_span(&new_text)))
+        return 0;
+    edit = (struct match_edit){ buf_span(&old_text), buf_span(&new_text) };
+    return splice(c, folded, wanted, edit, out, report, err) < 0 ? -1 : 1;
+}
+
 /* 1 if the edit was made, 0 if nothing matches at this level, or -1. */
 static int try_level(struct span text, struct match_edit edit, enum match_level level,
                      struct buf *out, struct match_report *report, struct error *err) {
@@ -199,9 +282,12 @@ static int try_level(struct span text, struct match_edit edit, enum match_level 
     const char *first = search(folded, 0, wanted);
     if (!first)
         return 0;
-    if (!edit.all && search(folded, (size_t)(first - folded.ptr) + 1, wanted))
-        return ambiguous(folded, wanted, err);
-    *report = (struct match_report){ .loose = level == MATCH_LOOSE };
+    size_t at = (size_t)(first - folded.ptr);
+    if ((!edit.all || level == MATCH_INDENT) && search(folded, at + 1, wanted))
+        return edit.all ? 0 : ambiguous(folded, wanted, err);
+    *report = (struct match_report){ .level = level };
+    if (level == MATCH_INDENT)
+        return splice_shifted((struct cursor){ text, level }, folded, at, wanted, edit, out, report, err);
     return splice((struct cursor){ text, level }, folded, wanted, edit, out, report, err) < 0 ? -1
                                                                                               : 1;
 }
@@ -227,11 +313,119 @@ int match_apply(struct span text, struct match_edit edit, struct buf *out,
         made = try_level(text, edit, MATCH_LINE_ENDS, out, report, err);
     if (made == 0)
         made = try_level(text, edit, MATCH_LOOSE, out, report, err);
+    if (made == 0 && span_trim(edit.old_text).len)
+        made = try_level(text, edit, MATCH_INDENT, out, report, err);
     if (made > 0)
         return 0;
     buf_resize(out, start);
     return made < 0 ? -1 : fail(err, ERR_NOT_FOUND, "old_text was not found");
 }
+
+/* Chunks of a patch. Here every line of a text has its LF. */
+
+static size_t size_of_lines(struct span text, size_t count) {
+    size_t size = 0;
+    for (; count > 0; count--)
+        size += first_line(span_skip(text, size)).len;
+    return size;
+}
+
+/* The first lines of text that are those of wanted or, with at_end, the last lines if they are.
+ * Absent if there are none. */
+static struct span seek_lines(struct span text, struct span wanted, bool at_end,
+                              enum match_level *level) {
+    for (*level = MATCH_LINE_ENDS; *level <= MATCH_INDENT; (*level)++) {
+        auto_buf struct buf ours = { 0 }, theirs = { 0 };
+        buf_putc(&ours, '\n');
+        buf_putc(&theirs, '\n');
+        match_fold(text, *level, &ours);
+        match_fold(wanted, *level, &theirs);
+        size_t from = at_end && ours.len > theirs.len ? ours.len - theirs.len : 0;
+        const char *hit = search(buf_span(&ours), from, buf_span(&theirs));
+        if (!hit)
+            continue;
+        text = span_skip(text, size_of_lines(text, span_count_lines(span_between(ours.data + 1, hit + 1))));
+        return span_head(text, size_of_lines(text, span_count_lines(wanted)));
+    }
+    return (struct span){ 0 };
+}
+
+/* Moves the start of *text to the line that each anchor names, in turn. */
+static int seek_anchors(struct span *text, struct span anchors, struct error *err) {
+    for (struct span line; span_split(&anchors, '\n', &line);) {
+        line = span_trim(span_skip(line, 2));
+        const char *numbers_end = span_starts(line, "-") ? search(line, 0, span_of("@@")) : NULL;
+        if (numbers_end || line.len == 0) /* as in a unified diff */
+            continue;
+        auto_mem char *whole = mem_format("%.*s\n", SPAN_ARG(line));
+        const char *hit = seek_lines(*text, span_of(whole), false, &(enum match_level){ 0 }).ptr;
+        hit = hit ? hit : search(*text, 0, line);
+        if (!hit)
+            return fail(err, ERR_INPUT, "no line is like '@@ %.*s'", SPAN_ARG(utf8_head(line, 100)));
+        *text = span_skip(*text, (size_t)(last_line(span_between(text->ptr, hit + 1)).ptr - text->ptr));
+    }
+    return 0;
+}
+
+/* The lines of text that the chunk replaces, looking from the offset from. */
+static int locate(struct span text, size_t from, const struct apply_patch *chunk, struct span wanted,
+                  struct span *real, enum match_level *level, struct error *err) {
+    struct span rest = span_skip(text, from);
+    if (wanted.len == 0) {
+        *real = span_skip(text, text.len);
+        return 0;
+    }
+    if (seek_anchors(&rest, chunk->anchors, err) < 0)
+        return -1;
+    *real = seek_lines(rest, wanted, chunk->at_end, level);
+    return real->ptr ? 0 : fail(err, ERR_NOT_FOUND, "no match");
+}
+
+int match_chunk(struct span text, const struct apply_patch *chunk, size_t *from, struct buf *out,
+                struct match_report *report, struct error *err) {
+    auto_buf struct buf ended = { 0 }, wanted = { 0 }, added = { 0 };
+    bool unended = text.len && !span_ends(text, "\n");
+    if (unended) {
+        buf_add(&ended, text);
+        buf_puts(&ended, ends_in_crlf(&(struct ending){ text }, text.ptr + text.len) ? "\r\n" : "\n");
+        text = buf_span(&ended);
+    }
+    apply_patch_side(chunk, " -", &wanted);
+    struct span real, lines = chunk->lines, line;
+    enum match_level level = MATCH_BYTES;
+    if (locate(text, *from, chunk, buf_span(&wanted), &real, &level, err) < 0 &&
+        (*from == 0 || locate(text, 0, chunk, buf_span(&wanted), &real, &level, err) < 0))
+        return -1;
+    struct shift shift;
+    bool shifts = level == MATCH_INDENT && find_shift(text, real, buf_span(&wanted), &shift);
+    bool crlf = ends_in_crlf(&(struct ending){ text }, real.ptr);
+    size_t start = out->len, number = span_count_lines(span_between(text.ptr, real.ptr));
+    *report = (struct match_report){ 1, 0, level };
+    buf_add(out, span_between(text.ptr, real.ptr));
+    for (char sign; (sign = apply_patch_line(&lines, &line));) {
+        struct span present = sign == '+' ? span_head(real, 0) : first_line(real);
+        real = span_skip(real, present.len);
+        number++;
+        if (sign == ' ') {
+            buf_add(out, present);
+            continue;
+        }
+        report->line = report->line ? report->line : number;
+        if (sign == '-')
+            continue;
+        buf_resize(&added, 0);
+        buf_add(out, shifts && add_shifted(&added, line, shift) ? buf_span(&added) : line);
+        buf_puts(out, crlf ? "\r\n" : "\n");
+    }
+    report->line = report->line ? report->line : number;
+    *from = out->len - start;
+    buf_add(out, span_between(real.ptr, text.ptr + text.len));
+    if (unended && out->len > start)
+        buf_resize(out, out->len - 1 - span_ends(buf_span(out), "\r\n"));
+    return 0;
+}
+
+/* The hint for an edit that matches nothing. */
 
 enum { MOST_LINES = 4, MOST_BYTES = 160, MOST_COMPARED = 64, PAIRS = 1 << 16 };
 

@@ -3,12 +3,13 @@
 #pragma once
 
 #include "base/buf.h"
-#include "base/error.h"
+#include "text/apply_patch.h"
 
 enum match_level {
     MATCH_BYTES,
     MATCH_LINE_ENDS, /* CRLF is LF */
     MATCH_LOOSE,     /* and blanks at a line's end, curly quotes, dashes and odd spaces are plain */
+    MATCH_INDENT, /* and lines may be indented otherwise, if all alike */
 };
 
 struct match_edit {
@@ -19,11 +20,15 @@ struct match_edit {
 struct match_report {
     size_t count;
     size_t line; /* of the first, from 1 */
-    bool loose;
+    enum match_level level;
 };
 
 /* Appends text with the edit made. Fails with ERR_NOT_FOUND if nothing matches. */
 int match_apply(struct span text, struct match_edit edit, struct buf *out,
+                struct match_report *report, struct error *err);
+/* The same for a chunk of a patch, which matches whole lines: the first such from the offset *from
+ * on, or else before it. Sets *from to where the chunk ends in what it appends. */
+int match_chunk(struct span text, const struct apply_patch *chunk, size_t *from, struct buf *out,
                 struct match_report *report, struct error *err);
 /* Appends text as it is compared at that level. */
 void match_fold(struct span text, enum match_level level, struct buf *out);

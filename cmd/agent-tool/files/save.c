@@ -42,10 +42,14 @@ static bool copy_metadata(int from, const struct stat *old, int to) {
            fstat(to, &st) == 0 && st.st_mode == old->st_mode;
 }
 
+static char *draft_in(const char *folder) {
+    return mem_format("%s/.agent-%.12s.tmp", folder, id_token().text);
+}
+
 /* Writes the bytes to a fresh file beside the target, and gives that the old one's metadata.
  * Returns false if they do not fit. If only the metadata does not, it leaves no draft. */
 static bool make_draft(struct save *s, const char *folder, mode_t mode) {
-    auto_mem char *draft = mem_format("%s/.agent-%.12s.tmp", folder, id_token().text);
+    auto_mem char *draft = draft_in(folder);
     auto_fd int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, s->fd < 0 ? mode : 0600);
     if (fd < 0)
         return s->fd >= 0;
@@ -108,6 +112,20 @@ int save_commit(struct save *s, struct error *err) {
         return cannot_write(s, err);
     file_sync_folder_of(s->target);
     return 0;
+}
+
+int save_set_aside(struct save *s, const char *path, struct error *err) {
+    auto_mem char *folder = folder_of(path), *draft = draft_in(folder);
+    s->target = mem_strdup(path);
+    if (rename(path, draft) < 0)
+        return cannot_write(s, err);
+    s->draft = take_mem(&draft);
+    return 0;
+}
+
+bool save_put_back(struct save *s) {
+    auto_mem char *draft = take_mem(&s->draft);
+    return rename(draft, s->target) == 0;
 }
 
 bool save_is_stale(const struct save *s, const char *path) {

@@ -24,6 +24,10 @@ int save_prepare(struct save *s, const char *path, struct span bytes, mode_t mod
                  struct error *err);
 /* The second. It is ERR_BUSY if a file that was to be new has been made meanwhile. */
 int save_commit(struct save *s, struct error *err);
+/* In place of both steps, sets the file aside as the draft: save_free() then removes it, unless
+ * save_put_back() comes first. A symbolic link goes, and not what it leads to. */
+int save_set_aside(struct save *s, const char *path, struct error *err);
+bool save_put_back(struct save *s);
 /* Whether the file at path is no longer the one that s->old describes. */
 bool save_is_stale(const struct save *s, const char *path);
 /* Removes a draft that was not committed. */

@@ -78,6 +78,8 @@ static const char *identity_of(struct pending *call, const char *workspace) {
     if (call->identified || call->reach == REACH_READ_ANY)
         return call->identity;
     call->identified = true;
+    if (raw_get(pending_get(call, "input"), "patch").ptr) /* its path is only its first file */
+        return NULL;
     auto_mem char *typed = raw_dup(raw_get(pending_get(call, "input"), "path"));
     auto_mem char *path = paths_resolve(workspace, typed ? typed : "");
     struct stat st;

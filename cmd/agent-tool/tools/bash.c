@@ -15,6 +15,7 @@
 #include "io/paths.h"
 #include "io/waits.h"
 #include "output/clip.h"
+#include "text/encode.h"
 #include "text/text.h"
 #include "tools/flood.h"
 
@@ -94,12 +95,26 @@ static int open_pipe(int *ours, int *theirs, struct error *err) {
     return 0;
 }
 
-static int start(struct shell *s, const char *command, struct error *err) {
+/* GPT models expect a command of this name. Where it is all of a call, call_normalize() has made
+ * that an edit. It runs within our sandbox, where the config is unreadable. The function is on the first line, so that bash's line numbers stay right. */
+static char *with_apply_patch(const char *command) {
+    if (!strstr(command, "apply_patch"))
+        return mem_strdup(command);
+    auto_mem char *program = proc_sibling("agent-tool");
+    auto_buf struct buf full = { 0 };
+    buf_puts(&full, "apply_patch() { XDG_CONFIG_HOME=/nonexistent XDG_STATE_HOME=/nonexistent");
+    shell_add_word(&full, program);
+    buf_printf(&full, " edit -N --sandbox off \"patch=${1:-$(cat)}\"; }; %s", command);
+    return buf_take(&full);
+}
+
+static int start(struct shell *s, const char *typed, struct error *err) {
+    auto_mem char *command = with_apply_patch(typed);
     auto_fd int out = -1, errors = -1;
     if (open_pipe(&s->pipes[OUT], &out, err) < 0 ||
         (keeps_errors_apart(s->call) && open_pipe(&s->pipes[ERRORS], &errors, err) < 0))
         return -1;
-    struct proc_spec spec = { .argv = (char *[]){ "bash", "-c", "--", (char *)command, NULL },
+    struct proc_spec spec = { .argv = (char *[]){ "bash", "-c", "--", command, NULL },
                               .in = { PROC_NULL },
                               .out = { PROC_FD, out },
                               .errors = { PROC_FD, errors < 0 ? out : errors },

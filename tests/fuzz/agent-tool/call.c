@@ -11,7 +11,10 @@
 
 static void required_fields_are_there(const struct field *fields, struct span input) {
     for (const struct field *f = fields; f->name; f++)
-        CHECK(f->need == OPTIONAL || raw_kind(raw_get(input, f->name)) > RAW_NULL, "%s", f->name);
+        if (f->need == INSTEAD && raw_kind(raw_get(input, f->name)) > RAW_NULL)
+            return;
+    for (const struct field *f = fields; f->name; f++)
+        CHECK(f->need != REQUIRED || raw_kind(raw_get(input, f->name)) > RAW_NULL, "%s", f->name);
 }
 
 static void each_tool_takes_its_fields_or_says_why_not(struct span given) {
