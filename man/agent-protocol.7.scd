@@ -216,7 +216,8 @@ results come in any order, but the outcome is that of running them as they came.
 *preview* id name input
 	Sent only if *ready* has _previews_ true. Answered by *previewed* with the same
 	_id_ and, if the call would change files and they may be shown, the diff as _text_.
-	Nothing is run. The supervisor relays both for the hook stage.
+	Nothing is run. The supervisor relays both for the hook stage, and tells it
+	so with _previews_ in *configure*.
 
 *expand* text [remote]
 	Answered by *expanded* with _text_ and _images_: skills, templates and

@@ -80,8 +80,9 @@ only another Unicode form and U+202F count.
 	at all. _edits_ (*MultiEdit*) is a list of *{old_text, new_text, [all]}*, made in
 	order. _patch_ (*apply_patch*) lies between *\*\*\* Begin Patch* and
 	*\*\*\* End Patch*, and adds, updates, moves and deletes files. A *bash* call that
-	only feeds a here-document to *apply_patch* becomes such an *edit* before hooks
-	see it. Within a longer command *apply_patch* works too, as any command would.
+	only feeds a here-document to *apply_patch* becomes such an *edit*. Hooks and
+	rules meet each change in either form as a plain *edit* or *write*, and cannot
+	rewrite it. Within a longer command *apply_patch* works too, as any command would.
 
 *bash* command [timeout] [parallel] [allow_write] [allow_host] [allow_ssh]
 	Run a command with no input and no terminal, for up to _timeout_ seconds

@@ -175,7 +175,10 @@ struct job {
     enum job_kind kind;
     struct buf record;
     struct chain chain;
-    bool hooked; /* the chain is over */
+    /* An edit with several changes goes through the hooks once for each, as a plain call. */
+    struct buf input, parts; /* the whole input, and call_parts() */
+    size_t parts_taken;      /* in bytes */
+    bool hooked;             /* the chain is over */
     struct approval approval;
 };
 
@@ -193,6 +196,8 @@ static void dequeue(struct lane *lane) {
     chain_free(&job->chain);
     approval_free(&job->approval);
     buf_free(&job->record);
+    buf_free(&job->input);
+    buf_free(&job->parts);
     free(job);
 }
 
@@ -221,11 +226,58 @@ bool gate_wants(const struct gate *g, enum event_id event) {
     return hooks_any(&g->hooks, event, NULL) || plugins_want(g->plugins, event);
 }
 
+static void split(struct job *job) {
+    struct span input = event_input(&job->chain.event);
+    call_parts(&job->parts, job->chain.event.subject, input);
+    if (job->parts.len)
+        buf_add(&job->input, input);
+}
+
+/* Starts the chain again for another call. What the hooks have made of a result carries over. */
+static void restart_chain(struct job *job, struct span raw_name, struct span input) {
+    struct chain old = job->chain;
+    struct event e = { old.event.id, text_of(raw_name), mem_strdup(old.event.call_id) };
+    if (job->kind == JOB_CALL) {
+        buf_add(&e.arguments, input);
+    } else {
+        emit_object(&e.arguments, NULL);
+        emit_raw(&e.arguments, "tool_input", input);
+        emit_members(&e.arguments, buf_span(&old.event.arguments),
+                     (const char *[]){ "tool_input", NULL });
+        emit_object_end(&e.arguments);
+    }
+    job->chain =
+        (struct chain){ e, old.rewritten, take_mem(&old.refusal), old.context, old.question };
+    old.context = old.question = (struct buf){ 0 };
+    chain_free(&old);
+}
+
+/* True once the hooks are done with the job. */
+static bool run_hooks(struct gate *g, struct job *job) {
+    struct chain *c = &job->chain;
+    if (job->parts.len == 0)
+        return chain_advance(c, &g->hooks, g->context);
+    while (job->parts_taken == 0 || chain_advance(c, &g->hooks, g->context)) {
+        if (job->kind == JOB_CALL && c->rewritten && !c->refusal)
+            c->refusal = mem_strdup("a hook would change part of this call; make each change with "
+                                    "a plain edit or write");
+        struct span rest = span_skip(buf_span(&job->parts), job->parts_taken), part;
+        if (c->refusal || !span_split(&rest, '\n', &part)) {
+            restart_chain(job, raw_get(buf_span(&job->record), "name"), buf_span(&job->input));
+            return true;
+        }
+        job->parts_taken = job->parts.len - rest.len;
+        restart_chain(job, raw_get(part, "name"), raw_get(part, "input"));
+    }
+    return false;
+}
+
 void gate_call(struct gate *g, struct record call) {
     auto_buf struct buf normal = { 0 };
     call_normalize(&normal, call.json);
     struct job *job = enqueue(&g->calls, JOB_CALL, buf_span(&normal));
     job->chain.event = outcome_event_of_call(buf_span(&job->record));
+    split(job);
 }
 
 void gate_result(struct gate *g, struct record result) {
@@ -241,6 +293,7 @@ void gate_result(struct gate *g, struct record result) {
     json_set(&g->inputs, id ? id : "", jv_invalid());
     struct job *job = enqueue(lane_for_results(g), JOB_RESULT, result.json);
     job->chain.event = outcome_event_of_result(result.json, json_span(input));
+    split(job);
 }
 
 void gate_event(struct gate *g, struct record hook) {
@@ -313,7 +366,8 @@ static void finish_call(struct gate *g, struct job *job) {
         give_result(g, buf_span(&line));
         return;
     }
-    outcome_call(&line, buf_span(&job->record), &job->chain, is_private(g, e->subject));
+    outcome_call(&line, buf_span(&job->record), &job->chain,
+                 is_private(g, e->subject) || (job->parts.len && is_private(g, "write")));
     add_context(&line, "note", buf_span(&job->chain.context));
     if (plugins_call(g->plugins, e->subject, buf_span(&line)))
         return;
@@ -326,7 +380,8 @@ static void finish_call(struct gate *g, struct job *job) {
 static void finish_result(struct gate *g, struct job *job) {
     auto_buf struct buf line = { 0 };
     outcome_result(&line, buf_span(&job->record), &job->chain,
-                   hooks_may_redact(&g->hooks, job->chain.event.subject));
+                   hooks_may_redact(&g->hooks, job->chain.event.subject) ||
+                       (job->parts.len && hooks_may_redact(&g->hooks, "write")));
     add_context(&line, "content", buf_span(&job->chain.context));
     if (plugins_want(g->plugins, EVENT_TOOL_END)) {
         struct span input = raw_get(buf_span(&job->chain.event.arguments), "tool_input");
@@ -360,7 +415,7 @@ static void finish(struct gate *g, struct job *job) {
 static bool advance_job(struct gate *g, struct job *job) {
     if (job->kind == JOB_PASS)
         return true;
-    if (!job->hooked && !chain_advance(&job->chain, &g->hooks, g->context))
+    if (!job->hooked && !run_hooks(g, job))
         return false;
     if (!job->hooked && job->kind == JOB_CALL)
         plugins_observe(g->plugins, &job->chain.event);
@@ -379,7 +434,11 @@ static void take_returns(struct gate *g) {
     auto_mem char *returns = buf_take(&g->context->returns);
     for (struct span rest = span_of(returns), line; span_split(&rest, '\n', &line);) {
         struct record r = record_trust(line);
-        (record_is(r, "tool_call") ? gate_call : gate_result)(g, r);
+        auto_buf struct buf masked = { 0 };
+        if (record_is(r, "tool_call"))
+            gate_call(g, r);
+        else
+            gate_result(g, masks_hide_record(&g->context->masks, r, &masked));
     }
 }
 
@@ -404,7 +463,7 @@ static void cancel_lane(struct gate *g, struct lane *lane) {
             continue;
         }
         if (job->kind != JOB_PASS && event_can_change(e->id) &&
-            hooks_any(&g->hooks, e->id, e->subject))
+            (job->parts.len || hooks_any(&g->hooks, e->id, e->subject)))
             job->chain.refusal = mem_strdup("cancelled before the hooks had finished");
         finish(g, job);
     }

@@ -34,6 +34,7 @@ void gate_result(struct gate *g, struct record result);
 void gate_event(struct gate *g, struct record hook);
 /* A record that is not ours, and only keeps its place. */
 void gate_pass(struct gate *g, struct record other);
+/* An answer, or the previewed record that a question waits for. */
 void gate_answer(struct gate *g, struct record answer);
 /* Closes all that is queued. Nothing gets through that a hook has yet to see. */
 void gate_cancel(struct gate *g);

@@ -28,6 +28,7 @@ static void stage_free(struct stage *s) {
     buf_free(&s->held);
     buf_free(&s->context.out);
     buf_free(&s->context.returns);
+    masks_free(&s->context.masks);
     setup_free(&s->context.setup);
 }
 
@@ -82,18 +83,25 @@ static void on_cancel(struct gate *g, struct record r) {
     gate_cancel(g);
 }
 
+static void on_mask(struct gate *g, struct record r) {
+    masks_take(&g->context->masks, r);
+}
+
 static const struct {
     const char *type;
     void (*take)(struct gate *g, struct record r);
     bool shared; /* the next filter in a pipeline may want it too */
 } served[] = {
-    { "tool_call", gate_call }, { "tool_result", gate_result },  { "hook", gate_event },
-    { "invoke", on_invoke },    { "answer", gate_answer, true }, { "cancel", on_cancel, true },
+    { "tool_call", gate_call },   { "tool_result", gate_result },  { "hook", gate_event },
+    { "invoke", on_invoke },      { "answer", gate_answer, true }, { "cancel", on_cancel, true },
+    { "previewed", gate_answer }, { "mask", on_mask, true },
 };
 
 static int serve(struct stage *s, struct record r, struct error *err) {
-    if (record_is(r, "configure"))
+    if (record_is(r, "configure")) {
+        s->context.previews = raw_true(record_get(r, "previews"));
         return setup_configure(&s->context.setup, r, err) < 0 ? -1 : load(s, err);
+    }
     size_t i = 0;
     while (i < COUNT_OF(served) && !record_is(r, served[i].type))
         i++;
@@ -125,7 +133,8 @@ static int receive(void *context, struct record r, struct error *err) {
     if (!s->set_up && !s->supervised && load_alone(s, err) < 0)
         return -1;
     /* What is under way may be waiting for just this, and all that is held waits for that. */
-    bool awaited = record_is(r, "answer") || (s->supervised && record_is(r, "tool_result"));
+    bool awaited = record_is(r, "answer") || record_is(r, "previewed") ||
+                   (s->supervised && record_is(r, "tool_result"));
     if ((s->held.len == 0 || (awaited && !is_idle(s))) && can_serve(s, r))
         return serve(s, r, err);
     if (record_is(r, "cancel"))

@@ -7,7 +7,7 @@
 #define BUILTIN_TOOLS(ROW)                                                                         \
     ROW(read, true, "readfile view")                                                               \
     ROW(write, false, "writefile createfile")                                                      \
-    ROW(edit, false, "editfile strreplace replace multiedit applypatch")                                                \
+    ROW(edit, false, "editfile strreplace replace multiedit applypatch")                           \
     ROW(bash, false, "shell execcommand runshellcommand runcommand")                               \
     ROW(grep, true, "searchfilecontent")                                                           \
     ROW(find, true, "glob")                                                                        \

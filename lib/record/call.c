@@ -153,8 +153,9 @@ static void unwrap_mcp(char **name, struct span *input, struct buf *outer, struc
 
 /* Whether command does nothing but feed *patch, which this sets, to apply_patch in *folder. */
 static bool is_patch_command(const char *command, struct span *patch, struct span *folder) {
-    static const char *const opening = "^\\s*(cd +['\"]?([[:alnum:]_./-]+)['\"]? *&& *)?apply_?patch *"
-                                       "<<-? *['\"]?([[:alnum:]_]+)['\"]?\\s*$";
+    static const char *const opening =
+        "^\\s*(cd +['\"]?([[:alnum:]_./-]+)['\"]? *&& *)?apply_?patch *"
+        "<<-? *['\"]?([[:alnum:]_]+)['\"]?\\s*$";
     const char *begin = strstr(command, "\n" APPLY_PATCH_BEGIN);
     const char *end = begin ? strstr(begin, "\n" APPLY_PATCH_END) : NULL;
     regex_t compiled;
@@ -177,7 +178,8 @@ static bool is_patch_command(const char *command, struct span *patch, struct spa
 /* If the call is a patch in any of its forms, appends the input of the edit that it stands for. */
 static bool emit_patch(struct buf *out, const char *tool, struct span input) {
     bool is_edit = span_is(span_of(tool), "edit");
-    if (!is_edit && !(span_is(span_of(tool), "bash") && input.len && memmem(input.ptr, input.len, "Begin Patch", 11)))
+    if (!is_edit && !(span_is(span_of(tool), "bash") && input.len &&
+                      memmem(input.ptr, input.len, "Begin Patch", 11)))
         return false;
     auto_buf struct buf plain = { 0 }, text = { 0 }, inner = { 0 }, moved = { 0 }, workdir = { 0 };
     emit_input(&plain, NULL, input, tool);
@@ -185,13 +187,15 @@ static bool emit_patch(struct buf *out, const char *tool, struct span input) {
     for (struct raw_walk w = raw_walk(buf_span(&plain)); raw_next(&w);) {
         if (raw_is(w.key, "workdir") || raw_is(w.key, "cwd"))
             raw_text(&workdir, w.value);
-        else if ((is_edit && raw_is(w.key, "patch")) || (raw_is(w.key, "command") && memmem(w.value.ptr, w.value.len, "Begin Patch", 11)))
+        else if ((is_edit && raw_is(w.key, "patch")) ||
+                 (raw_is(w.key, "command") && memmem(w.value.ptr, w.value.len, "Begin Patch", 11)))
             given = raw_kind(w.value) == RAW_NULL ? given : w.value;
         else if (span_starts(w.key, "\"allow_") && raw_kind(w.value) != RAW_NULL)
             return false; /* only the shell can ask for more */
     }
     bool bare = is_edit;
-    if (raw_kind(given) == RAW_ARRAY) { /* the words of a command, of which the last has the patch */
+    if (raw_kind(given) ==
+        RAW_ARRAY) { /* the words of a command, of which the last has the patch */
         struct raw_walk w = raw_walk(given);
         bare |= raw_next(&w) && raw_is(w.value, "apply_patch");
         while (raw_next(&w))
@@ -234,9 +238,8 @@ void call_normalize(struct buf *out, struct span call) {
 }
 
 /* Opens a part, up to the inside of its input. */
-static void open_part(struct buf *out, struct span call, const char *tool) {
+static void open_part(struct buf *out, const char *tool) {
     emit_record(out, "tool_call");
-    emit_raw(out, "id", raw_get(call, "id"));
     emit_str(out, "name", tool);
     emit_object(out, "input");
 }
@@ -246,36 +249,38 @@ static void close_part(struct buf *out) {
     emit_end(out);
 }
 
-static void emit_write(struct buf *out, struct span call, struct span path, struct span content) {
-    open_part(out, call, "write");
+static void emit_write(struct buf *out, struct span path, struct span content) {
+    open_part(out, "write");
     emit_text(out, "path", path);
     emit_text(out, "content", content);
     close_part(out);
 }
 
-void call_parts(struct buf *out, struct span call) {
-    struct span input = raw_get(call, "input");
-    if (!raw_is(raw_get(call, "name"), "edit"))
+void call_parts(struct buf *out, const char *name, struct span input) {
+    if (!span_is(span_of(name), "edit"))
         return;
     for (struct raw_walk w = raw_walk(raw_get(input, "edits")); raw_next(&w);) {
-        open_part(out, call, "edit");
+        open_part(out, "edit");
         emit_raw(out, "path", raw_get(input, "path"));
         emit_members(out, w.value, (const char *[]){ "path", NULL });
+        if (!raw_get(w.value, "all").ptr)
+            emit_raw(out, "all", raw_get(input, "all"));
         close_part(out);
     }
     auto_buf struct buf patch = { 0 };
     raw_text(&patch, raw_get(input, "patch"));
-    for (struct apply_patch p = { buf_span(&patch) }; apply_patch_next(&p, &(struct error){ 0 }) > 0;) {
+    for (struct apply_patch p = { buf_span(&patch) };
+         apply_patch_next(&p, &(struct error){ 0 }) > 0;) {
         auto_buf struct buf old_text = { 0 }, new_text = { 0 };
         apply_patch_side(&p, " -", &old_text);
         apply_patch_side(&p, " +", &new_text);
         if (p.step != PATCH_CHUNK) { /* a file that goes is judged as one that is emptied */
-            emit_write(out, call, p.path, buf_span(&new_text));
+            emit_write(out, p.path, buf_span(&new_text));
             if (p.step == PATCH_MOVE)
-                emit_write(out, call, p.destination, span_of(""));
+                emit_write(out, p.destination, span_of(""));
             continue;
         }
-        open_part(out, call, "edit");
+        open_part(out, "edit");
         emit_text(out, "path", p.path);
         emit_text(out, "old_text", buf_span(&old_text));
         emit_text(out, "new_text", buf_span(&new_text));

@@ -10,12 +10,13 @@
 
 /* Appends call, a raw tool_call record or block, as a tool_call record. Other agents' names for
  * our tools and their parameters become ours, and of a repeated parameter the last stays. Values
- * keep their bytes. An mcp_call becomes the call that it holds. An apply_patch, be it a tool or the whole
- * of a shell command, becomes an edit with that patch and the path of its first file. Doing it twice changes nothing. */
+ * keep their bytes. An mcp_call becomes the call that it holds. An apply_patch, be it a tool or the
+ * whole of a shell command, becomes an edit with that patch and the path of its first file. Doing
+ * it twice changes nothing. */
 void call_normalize(struct buf *out, struct span call);
 /* For a normalized edit with edits or a patch, appends a plain edit or write for each change that
  * it makes, which is what a guard should judge. For any other call it appends nothing. */
-void call_parts(struct buf *out, struct span call);
+void call_parts(struct buf *out, const char *name, struct span input);
 
 /* Our name for a built-in tool, however it was spelled; NULL for any other tool. */
 const char *call_builtin_name(struct span name);

@@ -37,7 +37,8 @@ static bool take(struct span *rest, const char *marker, struct span *after) {
 /* Empty lines count between the others, where they stand for a line without its sign. */
 static struct span take_lines(struct span *rest, const char *signs) {
     struct span lines = { rest->ptr, 0 };
-    for (struct span line; rest->len && (!(line = peek(*rest)).len || (*line.ptr && strchr(signs, *line.ptr)));) {
+    for (struct span line;
+         rest->len && (!(line = peek(*rest)).len || (*line.ptr && strchr(signs, *line.ptr)));) {
         skip_line(rest);
         if (line.len)
             lines = span_between(lines.ptr, rest->ptr);

@@ -49,7 +49,7 @@ passed() { holds "map(select(.type == \"tool_call\").id) == (\"$1\" | split(\" \
 @test "a question shows the exact command or diff, holds later calls back, and lets results by" {
     config 'permission_mode: ask'
     printf 'top\nold\n' >f
-    stage
+    PREVIEWS=true stage
     send "$(call a bash '{"command":"make\nmake test"}')" "$(call b edit '{"path":"f","old_text":"old","new_text":"new"}')"
     await question
     holds '.[0] | .kind == "tool" and .call_id == "a" and .detail == "make\nmake test"'
@@ -59,6 +59,8 @@ passed() { holds "map(select(.type == \"tool_call\").id) == (\"$1\" | split(\" \
     run ! grep tool_call "$HEARD"
     output=$question answer allow
     await tool_call
+    await preview
+    send "$(agent-tool <<<"$output")"
     await question
     holds '.[0].detail | . == "--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n top\n-old\n+new\n"'
     answer deny
@@ -221,4 +223,25 @@ all_are() { holds "length > 0 and all(.type == \"$1\")"; }
     config "permissions: {deny: [{tool: fetch, host: ['*.example.com']}]}"
     filter "$(call a fetch '{"url":"https://A.Example.com.:8/x"}')" "$(call b fetch '{"url":"https://example.org/a.example.com"}')"
     passed b
+}
+
+@test "rules and hooks meet each change of a patch or a list of edits as a plain call" {
+    patch() { call "$1" apply_patch "{\"input\":\"*** Begin Patch\\n*** Update File: a\\n-1\\n+2\\n$2\\n*** End Patch\"}"; }
+    config "permissions: {deny: [{tool: '*', path: '*.lock'}], ask: [{tool: write}]}" 'hooks:' \
+        "  tool_execution_start: [{matcher: edit, when: '.arguments.new_text | test(\"TODO\")', command: 'exit 2'}]" \
+        "  tool_execution_end: [{matcher: 'edit|write', command: 'jq -r .arguments.tool_input.path >>$SCRATCH/ended'}]"
+    filter "$(patch fine '*** Update File: b\n+x')" "$(patch locked '*** Update File: b.lock\n+x')" \
+        "$(patch moved '*** Update File: b\n*** Move to: b.lock')" "$(patch todo '*** Update File: b\n+TODO')" \
+        "$(call list MultiEdit '{"path":"a","edits":[{"old_string":"1","new_string":"2"},{"old_string":"3","new_string":"TODO"}]}')"
+    passed fine
+    echo 1 | tee a >b
+    run -0 agent-hook < <(head -n1 <<<"$output" | agent-tool)
+    holds '.[0].is_error == false'
+    [[ $(<"$SCRATCH/ended") == $'a\nb' ]]
+
+    stage
+    send "$(patch asks '*** Add File: c\n+new')"
+    await question
+    holds '.[0] | .title == "Change a and other files?" and (.always | test("exactly these"))
+        and (.detail | test("-1\n\\+2\n--- a/c.*\\+new"; "p"))'
 }

@@ -20,7 +20,7 @@ converse() {
 # stage [CAN_ASK]: starts agent-hook, and waits until it is ready.
 stage() {
     converse agent-hook
-    send "{\"type\":\"configure\",\"session_id\":\"s1\",\"can_ask\":${1:-true}}"
+    send "{\"type\":\"configure\",\"session_id\":\"s1\",\"can_ask\":${1:-true},\"previews\":${PREVIEWS:-false}}"
     await ready
 }
 

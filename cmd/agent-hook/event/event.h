@@ -3,6 +3,7 @@
 #pragma once
 
 #include "config/setup.h"
+#include "output/mask.h"
 #include "record/lifecycle.h"
 #include "json/json.h"
 
@@ -10,6 +11,8 @@ struct context {
     struct setup setup;
     struct buf out;     /* records for stdout */
     struct buf returns; /* records from plugins, for the gate */
+    struct masks masks; /* for plugins' results */
+    bool previews;      /* the supervisor answers preview records */
     bool input_ended;   /* the input has ended, so no answer or result will come */
 };
 

@@ -97,7 +97,11 @@ bool plugins_want(const struct plugins *ps, enum event_id event) {
 bool plugins_call(struct plugins *ps, const char *tool, struct span call) {
     for (size_t i = 0; i < ps->count; i++) {
         if (offers_include(ps->all[i]->tools, tool)) {
-            plugin_request(ps->all[i], REQUEST_TOOL, call);
+            struct error err;
+            if (masks_check(&ps->context->masks, raw_get(call, "input"), &err) < 0)
+                record_failed_call(&ps->context->returns, call, err.message);
+            else
+                plugin_request(ps->all[i], REQUEST_TOOL, call);
             return true;
         }
     }

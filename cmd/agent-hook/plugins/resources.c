@@ -20,7 +20,8 @@
 #include "text/text.h"
 #include "unconfined/unconfined.h"
 
-bool hidden_from_tools(const struct setup *setup, const char *path) {
+/* Whether a confined tool could not read a canonical path, even if the sandbox is off. */
+static bool hidden_from_tools(const struct setup *setup, const char *path) {
     auto_jv jv settings = jv_copy(setup->settings);
     json_set(&settings, "sandbox", jv_string("workspace"));
     __attribute__((cleanup(policy_free))) struct policy policy = { 0 };

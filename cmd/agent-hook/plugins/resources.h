@@ -13,5 +13,3 @@ host_handler host_fs_read, host_store_get, host_store_set, host_http_get;
 
 /* For a fetch that is under way; it returns as a handler does. */
 int host_http_step(struct plugin *p, struct buf *value, struct error *err);
-/* Whether a confined tool could not read a canonical path, even if the sandbox is off. */
-bool hidden_from_tools(const struct setup *setup, const char *path);

@@ -1,45 +1,13 @@
 #include "rules/approval.h"
 
-#include <sys/stat.h>
-
-#include "base/limits.h"
 #include "base/mem.h"
 #include "config/rules.h"
 #include "grant/grant.h"
 #include "io/fd.h"
 #include "io/file.h"
 #include "io/paths.h"
-#include "plugins/resources.h"
-#include "record/record.h"
-#include "text/diff.h"
+#include "record/call.h"
 #include "text/text.h"
-
-/* Only a file that the tool could read too, and only if the tool is on this machine. */
-static int read_present(const char *path, const struct setup *setup, struct buf *out,
-                        struct error *err) {
-    auto_jv jv elsewhere = settings_get(setup->settings, "stages.tool");
-    struct stat st;
-    if (json_length(elsewhere) || !paths_within(path, setup->workspace) ||
-        hidden_from_tools(setup, path) || (stat(path, &st) == 0 && !S_ISREG(st.st_mode)))
-        return fail(err, ERR_POLICY, "'%s' is not ours to read", path);
-    return file_read(path, LIMIT_TEXT_FILE, out, err);
-}
-
-/* False unless old_text is there exactly, as often as the call allows. */
-static bool apply(struct span text, struct span old_text, struct span new_text, bool all,
-                  struct buf *out) {
-    size_t matches = 0;
-    for (const char *at;
-         old_text.len && (at = memmem(text.ptr, text.len, old_text.ptr, old_text.len));) {
-        if (++matches > 1 && (!all || out->len > LIMIT_TEXT_FILE))
-            return false;
-        buf_add(out, span_between(text.ptr, at));
-        buf_add(out, new_text);
-        text = span_skip(text, (size_t)(at - text.ptr) + old_text.len);
-    }
-    buf_add(out, text);
-    return matches > 0;
-}
 
 static void add_lines(struct buf *out, char sign, struct span text) {
     for (struct span line; span_split(&text, '\n', &line);) {
@@ -49,34 +17,20 @@ static void add_lines(struct buf *out, char sign, struct span text) {
     }
 }
 
-/* Fills out, which is empty; false for any other call. Where the file cannot be read, or the text
- * to replace is not in it exactly, the diff is of the call's own texts. path is canonical; shown is
- * its name in the diff. */
-static bool preview_change(const struct event *call, const char *path, const char *shown,
-                           const struct setup *setup, struct buf *out) {
-    struct span input = buf_span(&call->arguments);
-    bool edits = strcmp(call->subject, "edit") == 0;
+/* Appends a plain edit or write as a diff of its own texts, which stands in if the tool stage gives
+ * no real one. False for any other call. */
+static bool quote_change(struct span tool, struct span input, const char *shown, struct buf *out) {
+    bool edits = span_is(tool, "edit");
     struct span written = raw_get(input, edits ? "new_text" : "content");
-    if ((!edits && strcmp(call->subject, "write") != 0) || raw_kind(written) != RAW_STRING)
+    if ((!edits && !span_is(tool, "write")) || raw_kind(written) != RAW_STRING)
         return false;
     /* The tool takes "true" for true, so anything but a plain no is shown as a yes. */
     struct span flag = raw_get(input, "all");
     bool all = raw_kind(flag) > RAW_NULL && !span_is(flag, "false");
-    auto_buf struct buf old_text = { 0 }, new_text = { 0 }, before = { 0 }, after = { 0 };
+    auto_buf struct buf old_text = { 0 }, new_text = { 0 };
     if (edits)
         raw_text(&old_text, raw_get(input, "old_text"));
     raw_text(&new_text, written);
-
-    struct error err = { 0 };
-    bool present = read_present(path, setup, &before, &err) == 0;
-    if (!edits && (present || err.kind == ERR_NOT_FOUND))
-        diff_unified(shown, present ? buf_span(&before) : (struct span){ 0 }, buf_span(&new_text),
-                     LIMIT_RECORD, out);
-    if (edits && present &&
-        apply(buf_span(&before), buf_span(&old_text), buf_span(&new_text), all, &after))
-        diff_unified(shown, buf_span(&before), buf_span(&after), LIMIT_RECORD, out);
-    if (out->len > 0)
-        return true;
     buf_printf(out, "--- a/%s\n+++ b/%s\n@@ %s @@\n", shown, shown,
                !edits ? "the whole file"
                : all  ? "every match"
@@ -84,6 +38,21 @@ static bool preview_change(const struct event *call, const char *path, const cha
     add_lines(out, '-', buf_span(&old_text));
     add_lines(out, '+', buf_span(&new_text));
     return true;
+}
+
+/* The same for each part of an edit. Returns how many there are, and counts in *others those that
+ * name another file than typed. */
+static size_t quote_parts(const struct event *call, const char *typed, struct buf *out,
+                          size_t *others) {
+    auto_buf struct buf parts = { 0 };
+    call_parts(&parts, call->subject, buf_span(&call->arguments));
+    for (struct span rest = buf_span(&parts), part; span_split(&rest, '\n', &part);) {
+        struct span input = raw_get(part, "input");
+        auto_mem char *path = raw_dup(raw_get(input, "path"));
+        quote_change(raw_inside(raw_get(part, "name")), input, path ? path : "", out);
+        *others += !span_is(span_of(path), typed);
+    }
+    return span_count_lines(buf_span(&parts));
 }
 
 enum { MOST_SCOPE = 8192 };
@@ -94,6 +63,7 @@ struct question {
     struct buf detail; /* the exact command, diff or arguments */
     char *scope;       /* for grant.h; NULL if it is too long to be worth keeping */
     char *always;      /* the scope, in words */
+    bool changes_files;
 };
 
 /* Takes both. */
@@ -139,12 +109,16 @@ static bool about_file(struct question *q, const struct event *call, bool by_con
     auto_mem char *given = paths_resolve(setup->cwd, typed), *path = file_canonical(given);
     bool inside = paths_within(path, setup->workspace) && strlen(path) > strlen(setup->workspace);
     const char *shown = inside ? path + strlen(setup->workspace) + 1 : path;
+    size_t others = 0;
     if (reads)
         buf_puts(&q->detail, path);
-    else if (!preview_change(call, path, shown, setup, &q->detail))
+    else if (!quote_parts(call, typed, &q->detail, &others) &&
+             !quote_change(span_of(call->subject), buf_span(&call->arguments), shown, &q->detail))
         return false;
-    q->title = mem_format("%s %s?", reads ? "Read" : "Change", shown);
-    if (!by_contents)
+    q->changes_files = !reads;
+    q->title =
+        mem_format("%s %s%s?", reads ? "Read" : "Change", shown, others ? " and other files" : "");
+    if (!by_contents && !others)
         set_scope(q, mem_format("%s: %s", reads ? "read" : "change", path),
                   mem_format("%s %s", reads ? "reading" : "any change to", shown));
     return true;
@@ -216,9 +190,17 @@ static void seek(struct approval *a, const struct ruling *ruling, const struct e
                              ruling->reason, a->needs));
         return;
     }
-    a->state = APPROVAL_ASKED;
+    bool previews = q.changes_files && context->previews;
+    a->state = previews ? APPROVAL_PREVIEWING : APPROVAL_ASKED;
     a->question = id_token();
-    struct buf *out = &context->out;
+    if (previews) {
+        emit_record(&context->out, "preview");
+        emit_str(&context->out, "id", a->question.text);
+        emit_str(&context->out, "name", call->subject);
+        emit_raw(&context->out, "input", buf_span(&call->arguments));
+        emit_end(&context->out);
+    }
+    struct buf *out = previews ? &a->unsent : &context->out;
     emit_record(out, "question");
     emit_str(out, "id", a->question.text);
     emit_str(out, "kind", "tool");
@@ -232,10 +214,33 @@ static void seek(struct approval *a, const struct ruling *ruling, const struct e
     emit_end(out);
 }
 
+/* An edit with several changes gets the strongest ruling that any of them would. */
+static struct ruling judge(struct rules *rules, const struct event *call, struct context *context) {
+    auto_buf struct buf parts = { 0 };
+    call_parts(&parts, call->subject, buf_span(&call->arguments));
+    if (parts.len == 0)
+        return rules_judge(rules, call, context);
+    struct ruling strongest = { EFFECT_ALLOW };
+    for (struct span rest = buf_span(&parts), part; span_split(&rest, '\n', &part);) {
+        struct event e = { call->id, raw_dup(raw_get(part, "name")), mem_strdup(call->call_id) };
+        buf_add(&e.arguments, raw_get(part, "input"));
+        struct ruling ruling = rules_judge(rules, &e, context);
+        event_free(&e);
+        strongest.by_contents |= ruling.by_contents;
+        if (ruling.effect < strongest.effect) {
+            free(strongest.reason);
+            strongest.reason = take_mem(&ruling.reason);
+            strongest.effect = ruling.effect;
+        }
+        free(ruling.reason);
+    }
+    return strongest;
+}
+
 bool approval_advance(struct approval *a, struct rules *rules, const struct event *call,
                       const char *demand, struct context *context) {
     if (a->state == APPROVAL_NEW) {
-        struct ruling ruling = rules_judge(rules, call, context);
+        struct ruling ruling = judge(rules, call, context);
         if (demand && ruling.effect != EFFECT_DENY) {
             free(ruling.reason);
             ruling = (struct ruling){ EFFECT_ASK, mem_strdup(demand), true };
@@ -246,14 +251,26 @@ bool approval_advance(struct approval *a, struct rules *rules, const struct even
             settle(a, take_mem(&ruling.reason));
         free(ruling.reason);
     }
-    if (a->state == APPROVAL_ASKED && context->input_ended)
+    if (a->state != APPROVAL_SETTLED && context->input_ended)
         settle(a, mem_strdup("the question about this call was never answered"));
     return a->state == APPROVAL_SETTLED;
 }
 
 void approval_answer(struct approval *a, struct record answer, struct context *context) {
-    if (a->state != APPROVAL_ASKED || !raw_is(record_get(answer, "id"), a->question.text))
+    bool previewed = record_is(answer, "previewed");
+    if (a->state != (previewed ? APPROVAL_PREVIEWING : APPROVAL_ASKED) ||
+        !raw_is(record_get(answer, "id"), a->question.text))
         return;
+    if (previewed) {
+        struct span diff = record_get(answer, "text");
+        emit_record(&context->out, "question");
+        emit_members(&context->out, buf_span(&a->unsent),
+                     (const char *[]){ "type", diff.ptr ? "detail" : NULL, NULL });
+        emit_raw(&context->out, "detail", diff);
+        emit_end(&context->out);
+        a->state = APPROVAL_ASKED;
+        return;
+    }
     bool allowed = raw_is(record_get(answer, "decision"), "allow");
     struct error err = { 0 };
     if (a->scope && raw_true(record_get(answer, "always")) &&
@@ -269,6 +286,7 @@ void approval_free(struct approval *a) {
     free(a->refusal);
     free(a->needs);
     free(a->scope);
+    buf_free(&a->unsent);
 }
 
 static const char *output;

@@ -9,11 +9,12 @@
 
 /* Starts as { 0 }. */
 struct approval {
-    enum { APPROVAL_NEW, APPROVAL_ASKED, APPROVAL_SETTLED } state;
+    enum { APPROVAL_NEW, APPROVAL_PREVIEWING, APPROVAL_ASKED, APPROVAL_SETTLED } state;
     char *refusal; /* once settled: why not, or NULL */
     char *needs;   /* the flag that would allow it, if nobody could be asked */
 
     struct id question;
+    struct buf unsent; /* the question, while it waits for the tool stage's diff */
     char *scope; /* what an answer of "always" is stored under; NULL if that was not offered */
 };
 
@@ -21,7 +22,7 @@ struct approval {
  * or NULL. */
 bool approval_advance(struct approval *a, struct rules *rules, const struct event *call,
                       const char *demand, struct context *context);
-/* Ignores an answer to any other question. */
+/* Takes a previewed record too. Ignores an answer to any other question. */
 void approval_answer(struct approval *a, struct record answer, struct context *context);
 void approval_free(struct approval *a);
 

@@ -10,7 +10,7 @@ enum field_type {
     FIELD_COUNT,   /* int64_t, from 0 */
     FIELD_BOOL,    /* bool */
     FIELD_STRINGS, /* struct span: raw JSON, a list of strings or a lone one */
-    FIELD_LIST, /* struct span: raw JSON, any list */
+    FIELD_LIST,    /* struct span: raw JSON, any list */
 };
 
 enum field_need {

@@ -41,10 +41,11 @@ struct changed_file {
     struct span text, output;
     struct buf stored, decoded, masked, edited, restored, encoded; /* where those lie */
 
-    const struct changed_file *origin; /* whose encoding, secrets and mode it gets: itself, or the file that moves here */
+    const struct changed_file
+        *origin; /* whose encoding, secrets and mode it gets: itself, or the file that moves here */
     size_t chunks_end; /* where in text the last chunk of a patch ended */
     bool existed, touched, replaced, removed;
-    bool aliased; /* it was opened under two names */
+    bool aliased;               /* it was opened under two names */
     struct match_report report; /* of all its edits */
     const char *remark;
 };
@@ -138,8 +139,8 @@ static bool may_quote(const struct change *c, const struct changed_file *f) {
     return !path_set_reaches(&closed, f->path);
 }
 
-static int not_found(const struct change *c, const struct changed_file *f, const char *what, struct match_edit edit,
- struct error *err) {
+static int not_found(const struct change *c, const struct changed_file *f, const char *what,
+                     struct match_edit edit, struct error *err) {
     if (!may_quote(c, f))
         return fail(err, ERR_INPUT, "%s was not found in %s", what, f->name);
     auto_buf struct buf hint = { 0 };
@@ -291,7 +292,9 @@ int change_move(struct change *c, struct changed_file *from, struct changed_file
 
 static int encode(struct change *c, struct changed_file *f, struct error *err) {
     if (f->removed && f->aliased)
-        return fail(err, ERR_INPUT, "the patch has two names for %s; remove or move it in a patch of its own", f->name);
+        return fail(err, ERR_INPUT,
+                    "the patch has two names for %s; remove or move it in a patch of its own",
+                    f->name);
     if (f->removed)
         return 0;
     f->output = f->text;
@@ -320,8 +323,9 @@ static int save_all(struct change *c, struct error *err) {
         if (save_is_stale(&f->save, f->path))
             return busy(f, err);
     struct changed_file *failed = c->first;
-    while (failed && (!failed->touched || (failed->removed ? save_set_aside(&failed->save, failed->path, err)
-                                                          : save_commit(&failed->save, err)) == 0))
+    while (failed &&
+           (!failed->touched || (failed->removed ? save_set_aside(&failed->save, failed->path, err)
+                                                 : save_commit(&failed->save, err)) == 0))
         failed = failed->next;
     for (struct changed_file *f = c->first; failed && f != failed; f = f->next)
         if (f->touched && !put_back(f))
@@ -350,8 +354,7 @@ static void describe(const struct changed_file *f, struct diff_count lines, stru
         buf_printf(out, "at line %zu (-%zu +%zu lines)", f->report.line, lines.removed,
                    lines.added);
     }
-    buf_printf(out, "%s%s\n", f->remark ? f->remark : "",
-               differences[f->report.level]);
+    buf_printf(out, "%s%s\n", f->remark ? f->remark : "", differences[f->report.level]);
 }
 
 static int report(struct change *c, struct error *err) {
@@ -369,7 +372,7 @@ static int report(struct change *c, struct error *err) {
                                  diff.len < limit ? limit - diff.len : 0, &diff);
         describe(f, lines, &said);
         if (call->seen && !call->preview && !f->removed &&
- ((f->replaced && f->origin == f) || seen_of(c, f->origin) == SEEN_WHOLE))
+            ((f->replaced && f->origin == f) || seen_of(c, f->origin) == SEEN_WHOLE))
             seen_note(&call->notes, call->setup->workspace, f->path, f->output, 1, SEEN_TO_END);
     }
     emit_text(&call->details, "diff", buf_span(&diff));

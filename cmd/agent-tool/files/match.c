@@ -208,10 +208,12 @@ static long columns_of(struct span line, long tab) {
     return columns;
 }
 
-/* Whether, with tabs of that width, each line of real is indented by the same more than quoted's. */
+/* Whether, with tabs of that width, each line of real is indented by the same more than quoted's.
+ */
 static bool fits_shift(struct span real, struct span quoted, struct shift *s) {
     bool first = true;
-    for (struct span ours, theirs; span_split(&real, '\n', &ours) && span_split(&quoted, '\n', &theirs);) {
+    for (struct span ours, theirs;
+         span_split(&real, '\n', &ours) && span_split(&quoted, '\n', &theirs);) {
         long columns = columns_of(ours, s->tab) - columns_of(theirs, s->tab);
         if (span_trim(ours).len == 0)
             continue;
@@ -224,10 +226,12 @@ static bool fits_shift(struct span real, struct span quoted, struct shift *s) {
 }
 
 /* real lies in text. A width of tab that leaves no shift at all is the likeliest. */
-static bool find_shift(struct span text, struct span real, struct span quoted, struct shift *found) {
+static bool find_shift(struct span text, struct span real, struct span quoted,
+                       struct shift *found) {
     static const long widths[] = { 4, 8, 2, 3 };
     bool tabs = span_starts(real, "\t") || search(real, 0, span_of("\n\t")) ||
-                (!span_starts(real, " ") && !search(real, 0, span_of("\n ")) && search(text, 0, span_of("\n\t")));
+                (!span_starts(real, " ") && !search(real, 0, span_of("\n ")) &&
+                 search(text, 0, span_of("\n\t")));
     found->tab = 0;
     for (size_t i = 0; i < COUNT_OF(widths); i++) {
         struct shift s = { 0, widths[i], tabs };
@@ -260,8 +264,10 @@ static int splice_shifted(struct cursor c, struct span folded, size_t at, struct
     const char *begin = c.text.ptr + unfold(&ahead, at);
     struct span real = span_between(begin, c.text.ptr + unfold(&ahead, at + wanted.len));
     struct shift shift;
-    if ((at > 0 && folded.ptr[at - 1] != '\n') || !find_shift(c.text, real, edit.old_text, &shift) ||
-        !add_shifted(&old_text, edit.old_text, shift) || !add_shifted(&new_text, edit.new_text, shift) ||
+    if ((at > 0 && folded.ptr[at - 1] != '\n') ||
+        !find_shift(c.text, real, edit.old_text, &shift) ||
+        !add_shifted(&old_text, edit.old_text, shift) ||
+        !add_shifted(&new_text, edit.new_text, shift) ||
         span_equal(buf_span(&old_text), buf_span(&new_text)))
         return 0;
     edit = (struct match_edit){ buf_span(&old_text), buf_span(&new_text) };
@@ -287,7 +293,8 @@ static int try_level(struct span text, struct match_edit edit, enum match_level 
         return edit.all ? 0 : ambiguous(folded, wanted, err);
     *report = (struct match_report){ .level = level };
     if (level == MATCH_INDENT)
-        return splice_shifted((struct cursor){ text, level }, folded, at, wanted, edit, out, report, err);
+        return splice_shifted((struct cursor){ text, level }, folded, at, wanted, edit, out, report,
+                              err);
     return splice((struct cursor){ text, level }, folded, wanted, edit, out, report, err) < 0 ? -1
                                                                                               : 1;
 }
@@ -344,7 +351,8 @@ static struct span seek_lines(struct span text, struct span wanted, bool at_end,
         const char *hit = search(buf_span(&ours), from, buf_span(&theirs));
         if (!hit)
             continue;
-        text = span_skip(text, size_of_lines(text, span_count_lines(span_between(ours.data + 1, hit + 1))));
+        text = span_skip(
+            text, size_of_lines(text, span_count_lines(span_between(ours.data + 1, hit + 1))));
         return span_head(text, size_of_lines(text, span_count_lines(wanted)));
     }
     return (struct span){ 0 };
@@ -361,15 +369,18 @@ static int seek_anchors(struct span *text, struct span anchors, struct error *er
         const char *hit = seek_lines(*text, span_of(whole), false, &(enum match_level){ 0 }).ptr;
         hit = hit ? hit : search(*text, 0, line);
         if (!hit)
-            return fail(err, ERR_INPUT, "no line is like '@@ %.*s'", SPAN_ARG(utf8_head(line, 100)));
-        *text = span_skip(*text, (size_t)(last_line(span_between(text->ptr, hit + 1)).ptr - text->ptr));
+            return fail(err, ERR_INPUT, "no line is like '@@ %.*s'",
+                        SPAN_ARG(utf8_head(line, 100)));
+        *text =
+            span_skip(*text, (size_t)(last_line(span_between(text->ptr, hit + 1)).ptr - text->ptr));
     }
     return 0;
 }
 
 /* The lines of text that the chunk replaces, looking from the offset from. */
-static int locate(struct span text, size_t from, const struct apply_patch *chunk, struct span wanted,
-                  struct span *real, enum match_level *level, struct error *err) {
+static int locate(struct span text, size_t from, const struct apply_patch *chunk,
+                  struct span wanted, struct span *real, enum match_level *level,
+                  struct error *err) {
     struct span rest = span_skip(text, from);
     if (wanted.len == 0) {
         *real = span_skip(text, text.len);
@@ -387,7 +398,8 @@ int match_chunk(struct span text, const struct apply_patch *chunk, size_t *from,
     bool unended = text.len && !span_ends(text, "\n");
     if (unended) {
         buf_add(&ended, text);
-        buf_puts(&ended, ends_in_crlf(&(struct ending){ text }, text.ptr + text.len) ? "\r\n" : "\n");
+        buf_puts(&ended,
+                 ends_in_crlf(&(struct ending){ text }, text.ptr + text.len) ? "\r\n" : "\n");
         text = buf_span(&ended);
     }
     apply_patch_side(chunk, " -", &wanted);

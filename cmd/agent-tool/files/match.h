@@ -9,7 +9,7 @@ enum match_level {
     MATCH_BYTES,
     MATCH_LINE_ENDS, /* CRLF is LF */
     MATCH_LOOSE,     /* and blanks at a line's end, curly quotes, dashes and odd spaces are plain */
-    MATCH_INDENT, /* and lines may be indented otherwise, if all alike */
+    MATCH_INDENT,    /* and lines may be indented otherwise, if all alike */
 };
 
 struct match_edit {

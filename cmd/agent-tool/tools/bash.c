@@ -96,7 +96,8 @@ static int open_pipe(int *ours, int *theirs, struct error *err) {
 }
 
 /* GPT models expect a command of this name. Where it is all of a call, call_normalize() has made
- * that an edit. It runs within our sandbox, where the config is unreadable. The function is on the first line, so that bash's line numbers stay right. */
+ * that an edit. It runs within our sandbox, where the config is unreadable. The function is on the
+ * first line, so that bash's line numbers stay right. */
 static char *with_apply_patch(const char *command) {
     if (!strstr(command, "apply_patch"))
         return mem_strdup(command);

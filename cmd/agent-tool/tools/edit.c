@@ -76,6 +76,12 @@ static int plan(struct change *c, const void *input, struct error *err) {
 }
 
 static int run(struct call *call, const void *input, struct error *err) {
+    const struct edit_args *args = input;
+    bool may_write = tool_offered(tool_named("write"), call->setup->settings);
+    for (struct apply_patch p = { args->patch };
+         !may_write && args->patch.ptr && apply_patch_next(&p, err) > 0;)
+        if (p.step != PATCH_CHUNK)
+            return fail(err, ERR_POLICY, "write is not on offer, so a patch may only update files");
     return change_run(call, plan, input, err);
 }
 

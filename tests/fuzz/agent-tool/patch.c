@@ -39,7 +39,7 @@ static void fuzz(struct span input) {
     call_normalize(&once, buf_span(&call));
     call_normalize(&twice, buf_span(&once));
     CHECK(span_equal(buf_span(&once), buf_span(&twice)), "%s", once.data);
-    call_parts(&parts, buf_span(&once));
+    call_parts(&parts, "edit", raw_get(buf_span(&once), "input"));
     CHECK(are_records(buf_span(&parts)));
     CHECK(steps == 0 || span_count_lines(buf_span(&parts)) == steps, "%s", buf_str(&parts));
 }
