@@ -81,8 +81,8 @@ again, and its status is not known.
 
 *serve*
 	Opens the REST API and the page, and prints their addresses. Until it is
-	interrupted its settings hold for each terminal that you make, and those
-	terminals end with it. Earlier ones and those of sessions stay.
+	interrupted its settings hold for each terminal that you make. The terminals
+	outlast it.
 
 *service*
 	The service itself, which takes its listening socket as stdin.

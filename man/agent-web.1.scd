@@ -20,16 +20,23 @@ The terminal stays the only place for control and permission: nothing from the
 browser is run, and its input reaches a caller only when *wait* prints it.
 
 ```
-agent-web serve --init --detach | jq -r .url
+agent-web serve --detach | jq -r .url
 git diff | agent-web panel --id review --format diff --file - --wait-id review
 agent-web wait --id review --type panel
 ```
 
 Commands, server and browser meet through files in _.agent-web/_, so commands
-work with no server running. *panel*, *learn*, *status*, *choice* and *emit* set
+work with no server running. *serve*, *panel*, *learn*, *status*, *choice* and *emit* set
 the folder up if need be. All but *wait* and *skill* print one JSON object. When
 an answer is awaited, its *status* is *waiting_for_user* and its *next_command*
 is the *wait* to run.
+
+A session awaits one choice and one panel's input at most. Each is *open*, then
+perhaps *drafted*, then *sent*, and at last *taken* by a *wait*; or it is
+*withdrawn*. The server knows which, and every tab shows it. What is typed into a
+reply, a review or a lesson is kept as a draft until it is taken: through reloads and
+restarts, and when that id is published again. A comment or an answer that no longer
+has its place moves to the last box.
 
 # COMMANDS
 
@@ -38,8 +45,10 @@ is the *wait* to run.
 
 *serve*
 	Serves one session on the first free port of 50, and prints the *url* to
-	open, token included, and its *pid*. In the page, the keys 1 to 9 press the
-	choices.
+	open, token included, and its *pid*. It tries the session's last port first. A tab
+	keeps to the session that it first showed, whichever of the project's servers has
+	its port. In the page, the keys 1 to 9 press the choices, and Ctrl+Enter closes a
+	comment or, in the last box, sends.
 
 *panel*
 	Stores the file as _panels/ID.html_ and shows it. In the _ID_, each run of
@@ -61,7 +70,8 @@ is the *wait* to run.
 	may have come before *wait* began, and it goes to exactly one waiter. The
 	page then stops asking; another *wait --type panel* lets the panel answer
 	again. Publishing an id again voids its earlier inputs, and so does a newer
-	input from a panel. A *wait* whose reader has gone ends, and takes nothing.
+	input from an HTML panel. A *wait* whose reader has gone ends, and takes nothing.
+	No signal loses an answer; after SIGKILL the next *wait* may print it again.
 
 *emit*
 	Adds an event to the log. The types that *agent-web* logs are reserved.
@@ -93,7 +103,7 @@ is the *wait* to run.
 
 *--format* *html*|*markdown*|*diff*
 	What a panel's file holds. By default _.md_ is Markdown, _.diff_ and _.patch_
-	are diffs, and the rest is HTML.
+	are diffs, and _.html_ is HTML. Anything else, stdin included, goes by its contents.
 
 *--title* _TEXT_, *--context* _LABEL_=_VALUE_
 	The page's title, and the items beside the panel. *--context* may be
@@ -110,7 +120,8 @@ is the *wait* to run.
 	With *learn*: another id for the answers, and whether to await them.
 
 *--option* _ID_=_LABEL_
-	A button. A colon will do, and a bare word is both.
+	A button. A colon will do, unless it is part of a time or an address. A text
+	with neither is both.
 
 *--state* _TEXT_, *--panel* _PANEL_, *--session-id* _TEXT_
 	With *status*: the status, a stored panel to show, and the session's label.
@@ -119,8 +130,8 @@ is the *wait* to run.
 	question.
 
 *--type* *choice*|*panel*|*any*
-	With *wait*: the kind of input, by default *choice*. *any* tries choices
-	first.
+	With *wait*: the kind of input. *any* tries choices first. So does the default,
+	but while a choice of that id is shown it takes only that.
 
 *--timeout* _SECONDS_
 	With *wait*: give up, with status 1 and nothing on stdout. Negative, the
@@ -139,7 +150,7 @@ is the *wait* to run.
 	With *init*: reset the state and the default files, or only _shell/_.
 
 *--init*, *--detach*
-	With *serve*: set the project up first; and serve in the background, or
+	With *serve*: first make whatever is missing; and serve in the background, or
 	print the address of the server that runs already.
 
 *--host* _HOST_, *--port* _PORT_, *--allow-remote*
@@ -172,8 +183,17 @@ A panel talks to its parent window with *postMessage*. Each message has
 *panel_result*
 	Comes back: *input_id*, and a *failure* that is empty if it was delivered.
 
+*panel_draft*
+	Keeps *draft*, any JSON up to 256 KiB, for *input_id*. A *panel_input* that has a
+	*draft* too is refused while an earlier one is unread.
+
+*panel_state*
+	Comes back when the panel loads and at each change: *input_id*, *phase*, *draft*,
+	*own* if this tab wrote that, and *round*, which is new each time that the input
+	is asked for.
+
 *open_link*
-	Offers the user the *url*, above the panel.
+	Offers the user the *url*, above the panel, as a click on a link does.
 
 A review takes unified diffs from *git*(1) or *diff*(1). Its answer has, for each
 comment, a heading _FILE_:_LINE_ or _FILE_:_FIRST_-_LAST_, the lines, and the
@@ -202,8 +222,10 @@ text. There is no answer key.
 	A list of {*title*, *type*, *body*}. A type is *worked* or *nonexample*.
 
 *questions*
-	A list of {*id*, *type*, *prompt*, *hint*, *options*}. The type *choice* has
-	options of {*id*, *label*}, and any other a text box.
+	A list of {*id*, *type*, *prompt*, *hint*, *options*}. With options, of {*id*, *label*},
+	it is a choice unless its type is *short* or *explain*; else it has a text box.
+	*question* or *text* will do for *prompt*, *choices* for *options*, and *value* and
+	*text* in an option. A missing prompt or a repeated id is an error.
 
 *next*
 	A list of {*id*, *label*, *description*}.
@@ -218,6 +240,7 @@ Confusion, what is still unclear.
 users, and all clients under *--allow-remote* or of a confined server need the
 token, as *X-Agent-Web-Token*, *Authorization: Bearer* or *?token=*. A body may
 come in chunks, and connections are kept alive. A failure is {*detail*}.
+*?session=* names another of the project's sessions.
 
 *GET /*, */shell/*_FILE_
 	The page, which holds no secret and needs no token.
@@ -225,17 +248,22 @@ come in chunks, and connections are kept alive. A failure is {*detail*}.
 *GET /health*, */api/state*, */api/stream*
 	The folders; the state; and the state at each change, as server-sent events.
 	The state's *view* is the prefix under which a frame may load _panels/_ and
-	_assets/_ without the token.
+	_assets/_ without the token. *choice_life* and *input_life* have the *id*, *phase*
+	and *round* of each input, its *draft*, and the *answer* that was sent.
 
 *GET /panels/*_FILE_, */assets/*_FILE_
 	The file, with scripts forbidden. 403 for *..*, or a link that leads out of
 	the folder.
 
 *POST /api/choice*
-	{*choice_id*, *value*}. 409 if it is not awaited, 400 if it was not offered.
+	{*choice_id*, *value*, [*round*]}. 409 if it is not awaited, has been answered or
+	is of another round; 400 if it was not offered.
 
 *POST /api/panel-input*
 	The members of *panel_input*. 409 if it is not awaited, 413 if too long.
+
+*POST /api/draft*
+	The members of *panel_draft*.
 
 # FILES
 
@@ -251,7 +279,8 @@ _state.json_, _panels/_
 
 _inbox/events.jsonl_
 	The inputs, of type *choice* or *panel_input*, each with an *event_id*.
-	_inbox/unspent.jsonl_ is a cache, and may be removed.
+	_inbox/unspent.jsonl_ is a cache, and may be removed. Drafts lie beside it, where
+	whoever can read the project can read them; no command prints them.
 
 _events.jsonl_
 	The log. An input is spent once an event whose type ends in *\_consumed* or

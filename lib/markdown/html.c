@@ -77,9 +77,28 @@ static void disarm(struct buf *out, struct span html) {
     }
 }
 
+/* One dash makes a column's rule, but md4c wants three. */
+static void widen_table_rules(struct buf *out, struct span text) {
+    bool fenced = false, after_cells = false, in_table = false;
+    for (struct span line; span_split(&text, '\n', &line); buf_putc(out, '\n')) {
+        struct span rest = span_skip(line, strspn(line.ptr, "> "));
+        bool has_bar = memchr(line.ptr, '|', line.len);
+        fenced ^= span_starts(rest, "```") || span_starts(rest, "~~~");
+        bool is_rule = !fenced && after_cells && has_bar && !span_starts(line, "    ") &&
+                       strspn(rest.ptr, "|:- \t") >= rest.len;
+        after_cells = has_bar && !in_table;
+        in_table = has_bar && !fenced;
+        for (size_t i = 0; is_rule && i < line.len; i++)
+            buf_puts(out, line.ptr[i] == '-' ? "---" : (char[]){ line.ptr[i], 0 });
+        if (!is_rule)
+            buf_add(out, line);
+    }
+}
+
 void html_markdown(struct buf *out, struct span markdown) {
-    auto_buf struct buf plain = { 0 };
-    plain_add(&plain, markdown);
+    auto_buf struct buf given = { 0 }, plain = { 0 };
+    plain_add(&given, markdown);
+    widen_table_rules(&plain, buf_span(&given));
     struct rendering r = { .limit = 64 * KIB + 32 * plain.len };
     if (plain.len <= LIMIT_RECORD &&
         md_html(buf_str(&plain), (MD_SIZE)plain.len, collect, &r,

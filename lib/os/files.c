@@ -45,7 +45,6 @@ int os_watcher_new(void) {
 int os_watcher_add(int watcher, const char *path, enum os_changes changes) {
     static const uint32_t masks[] = {
         [OS_FILE_WRITTEN] = IN_MODIFY | IN_ATTRIB | IN_MOVE_SELF,
-        [OS_FILE_DELETED] = IN_DELETE_SELF | IN_DONT_FOLLOW,
         [OS_ENTRY_REPLACED] = IN_MOVED_TO | IN_CLOSE_WRITE | IN_DELETE,
     };
     return inotify_add_watch(watcher, path, masks[changes]) < 0 ? -1 : 0;

@@ -27,7 +27,7 @@ int os_terminal_peer(int master);
 /* Whether the other end of a Unix socket belongs to our user. */
 bool os_peer_is_us(int socket);
 
-enum os_changes { OS_FILE_WRITTEN, OS_FILE_DELETED, OS_ENTRY_REPLACED /* in a folder */ };
+enum os_changes { OS_FILE_WRITTEN, OS_ENTRY_REPLACED /* in a folder */ };
 
 /* A descriptor that is readable once a path that was added to it has changed. */
 int os_watcher_new(void);

@@ -161,7 +161,7 @@ look() { api GET "$T/output?userId=ann&$1"; }
     [[ $(other "$API/health") == 403 && $(other -H "Authorization: Bearer $TOKEN" "$API/health") == 200 ]]
 }
 
-@test "serve names a taken port, and when it stops so do its ports and its terminals, but no earlier one" {
+@test "serve names a taken port, and when it stops so do its ports, but no terminal" {
     agent-term new -n earlier
     serve
     port=${PAGE##*:}
@@ -170,10 +170,10 @@ look() { api GET "$T/output?userId=ann&$1"; }
     run -1 env HOME="$SCRATCH/other" agent-term serve --port "$port" --ui-port 0
     [[ $output == *"port $port is in use"* ]]
     create
-    shell=$(jq .data.pid <<<"$output")
+    made=$(jq -r .data.id <<<"$output")
     kill "$SERVER"
     wait "$SERVER"
-    gone "$shell"
+    enter "$made" true
     run -7 curl -s "$API/health"
     enter earlier true
 }

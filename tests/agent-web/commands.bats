@@ -10,7 +10,7 @@ prepare() { echo '<p>hi' >p.html && exec </dev/null; }
     git add p.html
     run -0 agent-web doctor
     holds '.[0] | .status == "ok" and any(.checks[]; .name == "initialized" and .status == "missing")'
-    for command in 'wait --id a' clean 'init --shell-only' serve; do
+    for command in 'wait --id a' clean 'init --shell-only'; do
         # shellcheck disable=SC2086 # it is several words
         run -1 agent-web $command
         [[ $output == *"run 'agent-web init'"* ]]
@@ -156,4 +156,30 @@ ROWS
     run -0 "$ROOT/tests/support/converse" 'run this again' $'\nmaybe\n' -- agent-web wait --id go --cli-fallback
     logged 'any(.type == "cli_override" and .value == "maybe" and .choice_id == "go")'
     state '.status == "idle" and .choices == []'
+}
+
+@test "options, formats and titles are taken as they were meant" {
+    run -0 agent-web choice --id when --option 'Meet at 10:30' --option https://a.test --option b:Later
+    holds '.[0].choices | map(.["label"]) == ["Meet at 10:30", "https://a.test", "Later"]'
+    agent-web learn --file <(echo '{"title":"Pipes"}')
+    shown() { agent-web panel --id p --file - >/dev/null && grep -qF -- "$1" .agent-web/panels/p.html; }
+    shown '<em>so</em>' <<<'Just *so*'
+    state '.title == "agent-web" and .status != "learning" and (.context | length) == 3'
+    shown '<td align="right">2</td>' <<<$'a|b\n-|-:\n1|2'
+    shown '<td>-</td>' <<<$'|a|b|\n|-|-|\n|-|-|'
+    shown $'|-|-|' <<<$'```\n|a|b|\n|-|-|\n```'
+    shown 'class="line added"' < <(diff -u /dev/null p.html)
+    shown 'Some <b>bold</b>' <<<'Some <b>bold</b>'
+}
+
+@test "a lesson's other spellings are accepted, and what is unclear is refused by its field" {
+    lesson() { agent-web learn --id l --file <(echo "{\"title\":\"T\",$1}"); }
+    lesson '"questions":[{"question":"Which?","choices":[{"text":"This"},"That"]}]'
+    grep -qF '{"prompt":"Which?","options":[{"label":"This"},{"id":"That"}]}' .agent-web/panels/learn-l.html
+    refused() { run -1 lesson "$2" && [[ $output == *"$1"* ]]; }
+    refused "questions[0] has no 'prompt'" '"questions":[{"ask":"Why?"}]'
+    refused "questions[0].options[1] has no 'label'" '"questions":[{"prompt":"?","options":["a",{"name":"b"}]}]'
+    refused "questions[0].options[1] repeats the id 'a'" '"questions":[{"prompt":"?","options":["a","a"]}]'
+    refused "questions[1] repeats the id 'q2'" '"questions":[{"id":"q2","prompt":"?"},"Why?"]'
+    refused "concepts[0] has no 'term'" '"concepts":[{"name":"x"}]'
 }

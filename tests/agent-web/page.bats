@@ -230,3 +230,121 @@ MARKDOWN
         '## 说 明.txt:10-11' '    +<i>ten' '    +more' 两行 '## Overall' Fine)
     eventually gone "$(jq .pid served)"
 }
+
+reload() {
+    page top
+    page eval 'window.stale = true, setTimeout(() => location.reload())'
+    page until '!window.stale && document.readyState == "complete"'
+    page frame
+}
+field_is() { page until "document.querySelector('$1')?.value === '$2'"; }
+locked() { page until "document.querySelector('#send')?.disabled === $1"; }
+drafted() { eventually grep -qs "$1" ".agent-web/inbox/draft-$2.json"; }
+
+@test "a review outlasts reloads, a restart and a new diff, is sent once, and shows what became of it" {
+    seq 1200 >long
+    echo x >short
+    review() { diff -u /dev/null long | cat - <(diff -u /dev/null short) | agent-web panel --id r --file - --wait-id r; }
+    review
+    visit
+    page size 400 700
+    page frame
+    page click .added
+    page type First
+    page key Control+Enter
+    shows '1 comment'
+    page until "document.querySelector('#send').getBoundingClientRect().bottom <= innerHeight"
+    page eval "void Object.assign(document.querySelector('#files'), {selectedIndex: 2}).onchange()"
+    page until "document.querySelector('.file + .file').getBoundingClientRect().top < innerHeight"
+    reload
+    field_is '.comment textarea' First
+    run -1 agent-web wait --id r --timeout 0
+
+    kill "${STARTED[-1]}"
+    eventually gone "${STARTED[-1]}"
+    page click '.file + .file .added'
+    page type Offline
+    serve --port "${SITE##*:}"
+    drafted Offline r
+    echo y >short
+    review
+    field_is '#overall' 'On short:1 of an earlier diff:\nOffline'
+    page click '#send'
+    shows 'not been read yet'
+    reload
+    field_is '.comment textarea' First
+    locked true
+    run -0 agent-web wait --id r --timeout 0
+    [[ $output == *'## long:1'*First*Offline ]]
+    shows 'It has been read'
+
+    background agent-web wait --id r --type panel
+    locked false
+    shows '0 comments'
+    agent-web status --state running
+    shows 'no longer asked'
+    locked true
+}
+
+@test "a reply and a lesson's answers outlast a reload, and follow what another tab does" {
+    visit
+    agent-web learn --id l --file <(echo '{"title":"T","questions":[{"question":"Which?","choices":[{"text":"This"},"That"]},"Why?"]}')
+    page frame
+    page click '[value=This]'
+    page click '.question textarea'
+    page type Because
+    page key Control+Enter
+    reload
+    field_is '.question textarea' Because
+    field_is :checked This
+    page click '#send'
+    [[ $(agent-web wait --id learn-l --timeout 30) == *'type: choice'*This*Because* ]]
+
+    agent-web panel --id p --file - --wait-id note <<<'Well?'
+    page click '#reply'
+    page type Mine
+    reload
+    field_is '#reply' Mine
+    drafted Mine note
+    page top
+    page until '!recall("draft")'
+    page frame
+    answers 200 /api/draft -d '{"input_id":"note","author":"other","draft":{"text":"Theirs"}}'
+    field_is '#reply' Theirs
+    answer note Final
+    locked true
+    page top
+    page until 'document.querySelector("#sent:not([hidden]) pre")?.textContent == "Final"'
+}
+
+@test "a tab answers only its own session, whichever server has its port, and a link is offered" {
+    agent-web choice --session a --id q --option mine --option other
+    agent-web choice --session b --id q --option theirs
+    serve --session a
+    page open "$URL"
+    page text '[data-id=mine]'
+    kill "${STARTED[-1]}"
+    eventually gone "${STARTED[-1]}"
+    serve --session b --port "${SITE##*:}"
+    reload
+    page top
+    page click '[data-id=mine]'
+    shows 'Sent: mine'
+    reload
+    page top
+    shows 'Sent: mine'
+    [[ $(page eval 'document.querySelector("[data-id=other]").disabled') == true ]]
+    run -1 agent-web wait --session b --id q --timeout 0
+    [[ $(agent-web wait --session a --id q --timeout 0) == mine ]]
+
+    agent-web panel --session a --id p --file - <<<'<form></form><a href="https://example.test/x">Out</a>'
+    page frame
+    form_runs
+    page until 'document.readyState == "complete"'
+    page click a
+    page top
+    shows https://example.test/x
+    answers 200 '/api/state?session=a'
+    view=$(jq -r .view <<<"$output")
+    answers 403 "${view/.a\//.b\/}panels/main.html"
+}

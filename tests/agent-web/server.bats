@@ -121,3 +121,71 @@ prepare() { echo '<p>hi' >p.html && serve; }
     wait "$PID"
     [[ $(grep ^event: events | paste -sd' ') == 'event: state event: state event: error' ]]
 }
+
+life() { answers 200 /api/state && holds ".[0].$1"; }
+
+@test "an input is open, drafted, sent and then taken or withdrawn, and only its own round answers it" {
+    agent-web choice --id q --option a=Apple --option b
+    life 'choice_life.phase == "open"'
+    stale=$(jq -c '{value: "a", round: .choice_life.round}' <<<"$output")
+    agent-web choice --id q --option a=Apple --option b
+    answers 409 /api/choice -d "$stale"
+    click a
+    answers 409 /api/choice -d '{"value":"b"}'
+    life 'choice_life | .phase == "sent" and .answer == "Apple"'
+    [[ $(agent-web wait --id q) == a ]]
+    life 'choice_life | .phase == "taken" and .answer == "Apple"'
+    run -1 agent-web wait --id q --timeout 0
+    [[ $output == *"asks for nothing now"* ]]
+
+    agent-web panel --id p --file p.html --wait-id note
+    run -1 agent-web wait --id note --type choice --timeout 0
+    [[ $output == *"but for the panel input 'note'"* ]]
+    answers 200 /api/draft -d '{"input_id":"note","draft":{"text":"half"}}'
+    life 'input_life | .phase == "drafted" and .draft.text == "half"'
+    run -0 agent-web status --state running
+    [[ $output != *half* ]]
+    life 'input_life.phase == "withdrawn"'
+    agent-web panel --id p --file p.html --wait-id note
+    life 'input_life | .phase == "drafted" and .draft.text == "half"'
+    answers 200 /api/panel-input -d '{"input_id":"note","text":"whole","draft":{"text":"whole"}}'
+    answers 409 /api/panel-input -d '{"input_id":"note","text":"again","draft":{}}'
+    answers 409 /api/draft -d '{"input_id":"note","draft":{}}'
+    life 'input_life | .phase == "sent" and .answer == "whole"'
+    [[ $(agent-web wait --id note) == whole ]]
+    life 'input_life | .phase == "taken" and .draft.text == "whole"'
+
+    # Of two waiters, the one that is left asks again.
+    background agent-web wait --id note >one
+    background agent-web wait --id note --type panel >two
+    eventually life 'input_life | .phase == "open" and .draft == null'
+    answer note first
+    eventually grep -q first one two
+    eventually life 'input_life.phase == "open"'
+    answer note second
+    eventually grep -q second one two
+    [[ $(sort one two) == $'first\nsecond' ]]
+}
+
+@test "a question that release 0.1.0 left open can be answered" {
+    agent-web choice --id q --option a
+    jq 'del(.choice_life)' .agent-web/state.json >old
+    mv old .agent-web/state.json
+    life 'choice_life == {id: "q", phase: "open"}'
+    click a
+    [[ $(agent-web wait --id q) == a ]]
+    life 'choice_life | .id == "q" and .phase == "taken"'
+}
+
+@test "a wait that is ended at any write has printed the answer, or has left it" {
+    for signal in TERM KILL; do
+        for step in 1 2 3 4; do
+            agent-web choice --id q --option a >/dev/null
+            click a
+            ASAN_OPTIONS=detect_leaks=0 strace -o /dev/null -e "inject=write:signal=$signal:when=$step" \
+                agent-web wait --id q >got || true
+            agent-web wait --id q --timeout 0 >>got || true
+            [[ $(<got) == a || ($signal == KILL && $(<got) == $'a\na') ]]
+        done
+    done
+}

@@ -4,7 +4,7 @@
 # serve FLAG...: starts a server, and sets URL (with the token), SITE (without) and TOKEN.
 serve() {
     local said
-    said=$(agent-web serve --init --detach --port 0 "$@" 3>&-)
+    said=$(agent-web serve --detach --port 0 "$@" 3>&-)
     STARTED+=("$(jq .pid <<<"$said")")
     URL=$(jq -r .url <<<"$said")
     SITE=${URL%/\?*}

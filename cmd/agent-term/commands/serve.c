@@ -81,7 +81,7 @@ static int run(const struct cli_args *args, struct error *err) {
     }
     if (err->kind != ERR_CANCELLED)
         return -1;
-    /* The service hangs up once our terminals have finished. */
+    /* The service hangs up once it has closed the ports. */
     link_finish(l);
     int found;
     while ((found = link_read(l, &(struct record){ 0 }, err)) > 0)

@@ -207,7 +207,6 @@ static int create(struct request *r, struct buf *data, struct error *err) {
         err->kind = ERR_IO;
         return -1;
     }
-    t->holder = s->server;
     service_add(s, t, master);
     describe_terminal(take_mem(&t), data);
     return 0;

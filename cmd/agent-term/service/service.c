@@ -19,7 +19,7 @@ void service_add(struct service *s, struct terminal *t, int master) {
     t->id = id_uuid_random();
     t->loop = s->loop;
     t->everyone = &s->observers;
-    struct limits limits = t->holder == s->server ? s->limits : DEFAULT_LIMITS;
+    struct limits limits = t->holder ? DEFAULT_LIMITS : s->limits;
     t->recording.limit = limits.lines;
     t->idle_ms = limits.idle_ms;
     terminal_open(t, master);

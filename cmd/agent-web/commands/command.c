@@ -1,5 +1,6 @@
 #include "commands/command.h"
 
+#include <ctype.h>
 #include <errno.h>
 
 #include "base/limits.h"
@@ -34,16 +35,27 @@ int command_read_file(struct buf *bytes, struct error *err) {
     return 0;
 }
 
+/* The first colon, unless it lies within a time, an address or the like. */
+static const char *separating_colon(const char *text) {
+    const char *at = strchr(text, ':');
+    if (!at || at == text || at[1] == ' ')
+        return at;
+    bool in_time = isdigit((unsigned char)at[-1]) && isdigit((unsigned char)at[1]);
+    return in_time || at[1] == ':' || span_starts(span_of(at), "://") ? NULL : at;
+}
+
 bool command_split(const char *text, struct span *left, struct span *right) {
-    const char *at = strchr(text, '=') ? strchr(text, '=') : strchr(text, ':');
+    const char *at = strchr(text, '=') ? strchr(text, '=') : separating_colon(text);
     *left = span_trim(at ? span_between(text, at) : span_of(text));
     *right = span_trim(span_of(at ? at + 1 : text));
     return at;
 }
 
 void command_describe(jv *state, jv leading) {
-    if (flags.title)
+    if (flags.title) {
         state_set(state, "title", flags.title);
+        json_set(state, "lesson_heading", jv_invalid());
+    }
     for (size_t i = 0; i < json_length(flags.context); i++) {
         struct span label, value;
         bool labelled = command_split(json_str_at(flags.context, i), &label, &value);
@@ -63,10 +75,9 @@ int command_publish(const struct store *s, jv *state, const char *id, struct spa
         return fail_context(err, "in '%s'", s->session_path);
     if (!flags.no_activate) {
         state_show(state, panel);
-        if (json_str(*state, "active_input_id")) {
-            state_set(state, "active_input_id", NULL);
-            state_settle(state);
-        }
+        life_withdraw(state, &input_panel);
+        life_forget(state, &input_panel);
+        life_forget(state, &input_choice);
     }
     state_set(result, "panel", panel);
     json_set(result, "path", jv_string_fmt("%s/%s", s->session_path, panel));
@@ -78,7 +89,7 @@ int command_await(const struct store *s, jv *state, const char *id, const char *
     if (type && strcmp(type, "choice") != 0) {
         if (inbox_obsolete(s, &input_panel, id, "published again", err) < 0)
             return -1;
-        state_set(state, "active_input_id", id);
+        life_open(state, &input_panel, id);
     }
     jv wait = jv_object();
     state_set(&wait, "id", id);

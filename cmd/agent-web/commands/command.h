@@ -45,7 +45,7 @@ int command_check_input_id(const char *id, struct error *err);
 int command_open(struct store *s, enum store_mode mode, jv *state, struct error *err);
 /* Appends the file that --file names, or stdin for "-". */
 int command_read_file(struct buf *bytes, struct error *err);
-/* Splits at the first '=', else the first ':', and trims. False if there is neither. */
+/* Splits at the first '=', else at a ':' that separates, and trims. False if there is neither. */
 bool command_split(const char *text, struct span *left, struct span *right);
 /* Applies --title, and --context after the items in leading, which it takes. */
 void command_describe(jv *state, jv leading);

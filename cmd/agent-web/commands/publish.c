@@ -16,29 +16,49 @@ static const char *format;
 
 static const char *format_by_ending(const char *file) {
     static const char *const endings[][2] = {
-        { ".md", "markdown" },
-        { ".markdown", "markdown" },
-        { ".diff", "diff" },
-        { ".patch", "diff" },
+        { ".md", "markdown" }, { ".markdown", "markdown" }, { ".diff", "diff" },
+        { ".patch", "diff" },  { ".html", "html" },         { ".htm", "html" },
     };
     const char *ending = strrchr(file, '.');
     for (size_t i = 0; ending && i < COUNT_OF(endings); i++)
         if (!strcasecmp(ending, endings[i][0]))
             return endings[i][1];
-    return "html";
+    return NULL;
 }
 
-static int render(const char *as, struct buf *html, struct error *err) {
-    auto_buf struct buf bytes = { 0 }, text = { 0 };
-    if (command_read_file(&bytes, err) < 0)
-        return -1;
+static const char *format_by_contents(struct span bytes) {
+    auto_buf struct buf decoded = { 0 };
+    saved_to_utf8(bytes, &decoded, &(struct error){ 0 });
+    auto_mem char *text = span_dup(span_trim(decoded.len ? buf_span(&decoded) : bytes));
+    if (*text == '<')
+        return "html";
+    if (span_starts(span_of(text), "# ") || span_starts(span_of(text), "```") ||
+        strstr(text, "\n```"))
+        return "markdown";
+    if (strstr(text, "+++ ") && strstr(text, "@@ -"))
+        return "diff";
+    return strstr(text, "</") && !strchr(text, '`') ? "html" : "markdown";
+}
+
+/* A lesson's title and context go when its panel does. */
+static void leave_lesson(const struct store *s, jv *state) {
+    if (!json_true(*state, "lesson_heading"))
+        return;
+    json_set(state, "lesson_heading", jv_invalid());
+    state_reset_heading(s, state);
+    if (span_is(span_of(json_str(*state, "status")), "learning"))
+        state_set(state, "status", "idle");
+}
+
+static int render(const char *as, struct span bytes, struct buf *html, struct error *err) {
+    auto_buf struct buf text = { 0 };
     bool takes_input = !flags.wait_type || strcmp(flags.wait_type, "choice") != 0;
     const char *input_id = takes_input ? flags.wait_id : NULL;
     if (!strcmp(as, "diff")) { /* it quotes files, whatever their encodings and line ends */
-        bool decoded = saved_to_utf8(buf_span(&bytes), &text, err) == 0;
-        return panel_diff(html, buf_span(decoded ? &text : &bytes), input_id, err);
+        bool decoded = saved_to_utf8(bytes, &text, err) == 0;
+        return panel_diff(html, decoded ? buf_span(&text) : bytes, input_id, err);
     }
-    if (saved_decode(buf_span(&bytes), &text, err) < 0)
+    if (saved_decode(bytes, &text, err) < 0)
         return fail_context(err, "in '%s'", flags.file);
     if (!strcmp(as, "markdown"))
         panel_markdown(html, buf_span(&text), input_id);
@@ -56,14 +76,20 @@ static int run_panel(const struct cli_args *args, struct error *err) {
     if (!*id)
         return fail(err, ERR_INPUT, "'%s' cannot name a panel; use ASCII letters or digits",
                     flags.id);
-    auto_buf struct buf html = { 0 };
+    auto_buf struct buf bytes = { 0 }, html = { 0 };
     auto_store struct store s = STORE_CLOSED;
     auto_jv jv state = jv_invalid(), result = command_result();
-    const char *as = format ? format : format_by_ending(flags.file ? flags.file : "");
-    if (render(as, &html, err) < 0 || command_open(&s, STORE_CREATE, &state, err) < 0)
+    if (command_read_file(&bytes, err) < 0)
+        return -1;
+    const char *as = format ? format : format_by_ending(flags.file);
+    as = as ? as : format_by_contents(buf_span(&bytes));
+    if (render(as, buf_span(&bytes), &html, err) < 0 ||
+        command_open(&s, STORE_CREATE, &state, err) < 0)
         return -1;
     if (strcmp(as, "html") != 0)
         seal_add(&s, &html);
+    if (!flags.no_activate)
+        leave_lesson(&s, &state);
     command_describe(&state, jv_array());
     if (command_publish(&s, &state, id, buf_span(&html), &result, err) < 0 ||
         command_await_flagged(&s, &state, &result, err) < 0 ||
@@ -75,7 +101,7 @@ static int run_panel(const struct cli_args *args, struct error *err) {
 static const struct cli_option panel_options[] = {
     { "id", "the panel's name", .arg = "ID", .text = &flags.id },
     { "file", "its contents; - for stdin", .arg = "FILE", .text = &flags.file },
-    { "format", "what they are; by the file's ending, else html", .arg = "FORMAT", .text = &format,
+    { "format", "what they are; by default, what they look like", .arg = "FORMAT", .text = &format,
       .choices = (const char *const[]){ "html", "markdown", "diff", NULL } },
     OPTION_TITLE,
     OPTION_CONTEXT,
@@ -118,10 +144,12 @@ static void describe(jv *state, jv lesson, bool waits) {
     jv context = jv_array();
     for (size_t i = 0; i < COUNT_OF(items); i++)
         json_push(&context, state_item(span_of(items[i][0]), span_of(items[i][1])));
-    state_withdraw(state, NULL);
+    life_withdraw(state, &input_choice);
+    life_withdraw(state, &input_panel);
     state_set(state, "title", json_str(lesson, "title"));
     state_set(state, "status", "learning");
     command_describe(state, context);
+    json_set(state, "lesson_heading", jv_true());
 }
 
 static int run_learn(const struct cli_args *args, struct error *err) {
@@ -208,7 +236,7 @@ static int run_choice(const struct cli_args *args, struct error *err) {
         inbox_obsolete(&s, &input_choice, flags.id, "published again", err) < 0)
         return -1;
     command_describe(&state, jv_array());
-    state_set(&state, "active_choice_id", flags.id);
+    life_open(&state, &input_choice, flags.id);
     json_set(&state, "choices", jv_copy(choices));
     state_advance(&state, "choice_revision");
     state_set(&result, "choice_id", flags.id);
@@ -246,6 +274,8 @@ static int show(const struct store *s, jv *state, struct error *err) {
     if (fd < 0)
         return fail(err, ERR_NOT_FOUND, "there is no panel '%s'; 'agent-web panel' stores one",
                     path);
+    if (!span_is(span_of(json_str(*state, "active_panel")), path))
+        leave_lesson(s, state);
     state_show(state, path);
     return 0;
 }
@@ -263,8 +293,10 @@ static int run_status(const struct cli_args *args, struct error *err) {
     auto_jv jv before = jv_copy(state);
     if (stored_panel && show(&s, &state, err) < 0)
         return -1;
-    if (leaves_waiting)
-        state_withdraw(&state, NULL);
+    if (leaves_waiting) {
+        life_withdraw(&state, &input_choice);
+        life_withdraw(&state, &input_panel);
+    }
     if (new_status)
         state_set(&state, "status", new_status);
     if (session_label)

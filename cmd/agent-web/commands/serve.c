@@ -14,7 +14,7 @@
 enum { USUAL_PORT = 8765, PORTS_TO_TRY = 50 };
 
 static const char *host = "127.0.0.1", *log_level = "warning";
-static int64_t port = USUAL_PORT;
+static int64_t port = -1;
 static bool init, allow_remote, custom_shell, detach;
 
 /* address is {host, port, pid}. Closes the store. */
@@ -26,10 +26,12 @@ static int announce(struct store *s, jv address, struct error *err) {
     if (!name || !strcmp(name, "0.0.0.0") || !strcmp(name, "::"))
         name = "127.0.0.1";
     bool v6 = strchr(name, ':');
+    auto_mem char *session =
+        flags.session ? mem_format("session=%s&", flags.session) : mem_strdup("");
     auto_jv jv result = command_result();
     json_set(&result, "url",
-             jv_string_fmt("http://%s%s%s:%d/?token=%s", v6 ? "[" : "", name, v6 ? "]" : "",
-                           (int)json_int(address, "port", 0), token));
+             jv_string_fmt("http://%s%s%s:%d/?%stoken=%s", v6 ? "[" : "", name, v6 ? "]" : "",
+                           (int)json_int(address, "port", 0), session, token));
     static const char *const copied[] = { "host", "port", "pid" };
     for (size_t i = 0; i < COUNT_OF(copied); i++)
         json_set(&result, copied[i], json_get(address, copied[i]));
@@ -47,6 +49,19 @@ static int advertise(const struct store *s, jv address, struct error *err) {
     return beneath_lock(s->folder, STORE_SERVER, err);
 }
 
+/* By default the one that this session had last, where its tabs still look for it. */
+static int first_port(const struct store *s) {
+    if (port >= 0)
+        return port > INT32_MAX ? INT32_MAX : (int)port;
+    auto_buf struct buf text = { 0 };
+    auto_jv jv address = jv_invalid();
+    struct error ignored;
+    if (beneath_read(s->folder, STORE_SERVER, &text, &ignored) == 0)
+        json_parse(buf_span(&text), &address, &ignored);
+    int64_t last = json_int(address, "port", 0);
+    return last >= USUAL_PORT && last < USUAL_PORT + PORTS_TO_TRY ? (int)last : USUAL_PORT;
+}
+
 static void fall_silent(void) {
     auto_fd int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
     dup2(null, STDOUT_FILENO);
@@ -57,7 +72,7 @@ static int serve(struct error *err) {
     auto_store struct store s = STORE_CLOSED;
     auto_jv jv state = jv_invalid(), address = jv_object();
     auto_buf struct buf running = { 0 };
-    if (command_open(&s, init ? STORE_COMPLETE : STORE_EXISTING, &state, err) < 0 ||
+    if (command_open(&s, init ? STORE_COMPLETE : STORE_CREATE, &state, err) < 0 ||
         store_provide_token(&s, err) < 0 || (custom_shell && files_check_shell(&s, err) < 0))
         return -1;
     if (detach && store_served(&s, &running)) {
@@ -65,11 +80,11 @@ static int serve(struct error *err) {
         return json_parse(buf_span(&running), &theirs, err) < 0 ? -1 : announce(&s, theirs, err);
     }
     auto_mem char *token = store_token(&s, err), *project = mem_strdup(s.project);
-    auto_server struct server server = { project, flags.session, .custom_shell = custom_shell,
+    auto_server struct server server = { project, s.session, .custom_shell = custom_shell,
                                          .verbose = !strcmp(log_level, "debug") ||
                                                     !strcmp(log_level, "info") };
-    struct http_site site = { host, port > INT32_MAX ? INT32_MAX : (int)port, PORTS_TO_TRY - 1,
-                              allow_remote, .token = token };
+    struct http_site site = { host, first_port(&s), PORTS_TO_TRY - 1, allow_remote,
+                              .token = token };
     int bound = token ? server_listen(&server, site, err) : -1;
     if (bound < 0)
         return -1;
@@ -118,7 +133,7 @@ static const struct cli_option options[] = {
     { "host", "the address to listen on", .arg = "HOST", .text = &host },
     { "port", "the first of 50 ports to try; 8765 by default, 0 for any", .arg = "PORT",
       .count = &port },
-    { "init", "set the project up first", .on = &init },
+    { "init", "first make whatever is missing", .on = &init },
     { "allow-remote", "allow a --host that other machines can reach", .on = &allow_remote },
     { "detach", "serve in the background, unless a server runs already", .on = &detach },
     { "custom-shell", "serve the page in shell/, not the built-in one", .on = &custom_shell },

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "base/mem.h"
 #include "text/text.h"
 
 /* A member with fields is a list of objects, or one object. A bare text in place of such an object
@@ -11,6 +12,7 @@ struct field {
     const char *name;
     const struct field *fields;
     bool single, main, keyword;
+    const char *aliases[2]; /* other names that models give it */
 };
 
 #define FIELDS(...) ((const struct field[]){ __VA_ARGS__, { 0 } })
@@ -19,28 +21,34 @@ struct field {
 #define MAIN(name)                                                                                 \
     { name, .main = true }
 
-static const struct field *const schema =
-    FIELDS({ "id" }, { "title" }, { "subtitle" }, { "summary" }, { "stage" },
-           { "objectives", FIELDS(MAIN("text")) },
-           { "concepts", FIELDS(MAIN("term"), { "definition" }, { "note" }) },
-           { "structure",
-             FIELDS({ "nodes", FIELDS(MAIN("id"), { "label" }, KEYWORD("kind"), { "detail" }) },
-                    { "edges", FIELDS({ "from" }, { "to" }, { "label" }) }),
-             .single = true },
-           { "examples", FIELDS({ "title" }, KEYWORD("type"), MAIN("body")) },
-           { "questions", FIELDS({ "id" }, KEYWORD("type"), MAIN("prompt"), { "hint" },
-                                 { "options", FIELDS(MAIN("id"), { "label" }) }) },
-           { "next", FIELDS({ "id" }, MAIN("label"), { "description" }) });
+static const struct field *const schema = FIELDS(
+    { "id" }, { "title" }, { "subtitle" }, { "summary" }, { "stage" },
+    { "objectives", FIELDS(MAIN("text")) },
+    { "concepts", FIELDS(MAIN("term"), { "definition" }, { "note" }) },
+    { "structure",
+      FIELDS({ "nodes", FIELDS(MAIN("id"), { "label" }, KEYWORD("kind"), { "detail" }) },
+             { "edges", FIELDS({ "from" }, { "to" }, { "label" }) }),
+      .single = true },
+    { "examples", FIELDS({ "title" }, KEYWORD("type"), MAIN("body")) },
+    { "questions", FIELDS({ "id" }, KEYWORD("type"),
+                          { "prompt", .main = true, .aliases = { "question", "text" } }, { "hint" },
+                          { "options",
+                            FIELDS({ "id", .main = true, .aliases = { "value" } },
+                                   { "label", .aliases = { "text" } }),
+                            .aliases = { "choices" } }) },
+    { "next", FIELDS({ "id" }, MAIN("label"), { "description" }) });
 
 static bool is_absent(jv value) {
     return !jv_is_valid(value) || json_is(value, JV_KIND_NULL);
 }
 
 /* In any letter case. The caller owns the result. */
-static jv member(jv object, const char *name) {
-    for (struct json_walk w = json_walk(object); json_next(&w);)
-        if (!strcasecmp(w.key, name))
-            return jv_copy(w.value);
+static jv member(jv object, const struct field *f) {
+    const char *names[] = { f->name, f->aliases[0], f->aliases[1] };
+    for (size_t i = 0; i < COUNT_OF(names) && names[i]; i++)
+        for (struct json_walk w = json_walk(object); json_next(&w);)
+            if (!strcasecmp(w.key, names[i]))
+                return jv_copy(w.value);
     return jv_invalid();
 }
 
@@ -84,12 +92,55 @@ static jv shape_object(jv value, const struct field *fields) {
     jv object = jv_object();
     for (const struct field *f = fields; f->name; f++) {
         bool bare = f->main && !json_is(value, JV_KIND_OBJECT);
-        auto_jv jv given = bare ? jv_copy(value) : member(value, f->name);
+        auto_jv jv given = bare ? jv_copy(value) : member(value, f);
         json_set(&object, f->name,
                  !f->fields ? shape_text(given, f->keyword)
                             : (f->single ? shape_object : shape_list)(given, f->fields));
     }
     return object;
+}
+
+/* An item is known by its id or, failing that, its label. Questions are numbered q1, q2 and so on.
+ */
+static int check_ids(jv items, const char *path, bool numbered, struct error *err) {
+    auto_jv jv seen = jv_object();
+    for (size_t i = 0; i < json_length(items); i++) {
+        auto_jv jv item = json_at(items, i);
+        auto_mem char *number = mem_format("q%zu", i + 1);
+        const char *id = json_str(item, "id");
+        id = id ? id : numbered ? number : json_str(item, "label");
+        if (!id)
+            return fail(err, ERR_INPUT, "%s[%zu] has no 'label'; give it one", path, i);
+        if (json_true(seen, id))
+            return fail(err, ERR_INPUT, "%s[%zu] repeats the id '%s'; give each its own", path, i,
+                        id);
+        json_set(&seen, id, jv_true());
+    }
+    return 0;
+}
+
+/* What would be drawn as a blank box, or give an answer that fits two questions, is refused. */
+static int check_lesson(jv lesson, struct error *err) {
+    auto_jv jv questions = json_get(lesson, "questions"), structure = json_get(lesson, "structure");
+    auto_jv jv nodes = json_get(structure, "nodes");
+    for (const struct field *f = schema; f->name; f++) {
+        auto_jv jv items = json_get(lesson, f->name);
+        for (size_t i = 0; f->fields && !f->single && i < json_length(items); i++) {
+            auto_jv jv item = json_at(items, i), options = json_get(item, "options");
+            auto_mem char *path = mem_format("%s[%zu].options", f->name, i);
+            const struct field *wanted = f->fields;
+            while (!wanted->main)
+                wanted++;
+            if (jv_is_valid(options) ? !json_str(item, wanted->name) : json_length(item) == 0)
+                return fail(err, ERR_INPUT, "%s[%zu] has no '%s'; give it one", f->name, i,
+                            wanted->name);
+            if (check_ids(options, path, false, err) < 0)
+                return -1;
+        }
+    }
+    return check_ids(questions, "questions", true, err) < 0
+               ? -1
+               : check_ids(nodes, "structure.nodes", false, err);
 }
 
 int lesson_parse(struct span bytes, jv *out, struct error *err) {
@@ -114,6 +165,8 @@ int lesson_parse(struct span bytes, jv *out, struct error *err) {
     if (!json_str(lesson, "title"))
         return fail(err, ERR_INPUT,
                     "a lesson must be a JSON object with a 'title' that is not blank");
+    if (check_lesson(lesson, err) < 0)
+        return -1;
     if (!json_str(lesson, "stage"))
         json_set(&lesson, "stage", jv_string("Concept"));
     *out = take_jv(&lesson);

@@ -24,6 +24,7 @@ const struct shell_file shell_files[] = {
 
 EMBED(common_style, "cmd/agent-web/pages/panel/common.css");
 EMBED(common_script, "cmd/agent-web/pages/panel/common.js");
+EMBED(links_script, "cmd/agent-web/pages/panel/links.js");
 EMBED(placeholder_html, "cmd/agent-web/pages/panel/placeholder.html");
 EMBED(gate_html, "cmd/agent-web/pages/panel/gate.html");
 EMBED(gate_script, "cmd/agent-web/pages/panel/gate.js");
@@ -47,8 +48,13 @@ static void begin(struct buf *out, const char *style, const char *input_id) {
     buf_puts(out, "\">\n");
 }
 
+void panel_add_link_script(struct buf *out) {
+    buf_printf(out, "<script>\n%s</script>\n", links_script);
+}
+
 static void end(struct buf *out, const char *script, const char *more) {
     buf_printf(out, "</main>\n<script>\n%s%s%s</script>\n", common_script, script, more);
+    panel_add_link_script(out);
 }
 
 void panel_placeholder(struct buf *out) {

@@ -16,6 +16,8 @@ extern const struct shell_file shell_files[];
 void panel_placeholder(struct buf *out);
 /* Goes on to its own address with "run" in the query: at once where that is safe, else if asked. */
 void panel_gate(struct buf *out);
+/* For the end of a panel that we did not make: has the page offer its links to the user. */
+void panel_add_link_script(struct buf *out);
 void panel_markdown(struct buf *out, struct span markdown, const char *input_id);
 /* Fails if the text holds no diff. */
 int panel_diff(struct buf *out, struct span diff, const char *input_id, struct error *err);

@@ -4,7 +4,6 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
-#include "http/access.h"
 #include "io/fd.h"
 #include "pages/panel.h"
 #include "store/beneath.h"
@@ -100,9 +99,8 @@ static void send_gate(struct http_call *c) {
 }
 
 void files_view(struct http_call *c) {
-    const char *key = ((struct server *)http_context(c))->view_key.text;
     const char *folder = http_param(c, "folder"), *path = http_param(c, "path");
-    if (!access_token_matches(key, http_param(c, "key")) ||
+    if (!server_admits_view(c) ||
         (strcmp(folder, "panels") != 0 && strcmp(folder, "assets") != 0)) {
         http_fail(c, 403, "that is not a panel or an asset of this page");
         return;
@@ -121,7 +119,9 @@ void files_view(struct http_call *c) {
         return;
     }
     if (is_html)
-        lead_to_view(&html, buf_span(&bytes), key);
+        lead_to_view(&html, buf_span(&bytes), http_param(c, "key"));
+    if (is_html && http_query(c, "run"))
+        panel_add_link_script(&html);
     send_untrusted(c, span_is(use, "document") ? ALONE : IN_FRAME,
                    buf_span(is_html ? &html : &bytes));
 }

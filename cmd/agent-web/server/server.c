@@ -2,27 +2,49 @@
 
 #include <signal.h>
 
-#include "base/limits.h"
 #include "base/mem.h"
 #include "cli/cli.h"
+#include "http/access.h"
 #include "os/files.h"
 #include "os/process.h"
 #include "store/inbox.h"
 #include "store/state.h"
+#include "trust/digest.h"
 #include "json/emit.h"
+
+/* A request may name any of the project's sessions, so that a tab keeps to its own whichever
+ * server now has its port. */
+static const char *session_of(const struct http_call *c) {
+    const char *key = http_param(c, "key"), *named = http_query(c, "session");
+    named = key && strchr(key, '.') ? strchr(key, '.') + 1 : named;
+    return named && *named ? named : ((const struct server *)http_context(c))->session;
+}
+
+static char *view_key(const struct server *server, const char *session) {
+    auto_mem char *both = mem_format("%s %s", server->view_secret.text, session);
+    return mem_format("%.32s.%s", digest_of(span_of(both)).hex, session);
+}
+
+bool server_admits_view(const struct http_call *c) {
+    auto_mem char *key = view_key(http_context(c), session_of(c));
+    return access_token_matches(key, http_param(c, "key"));
+}
 
 bool server_open(struct http_call *c, struct store *s, jv *state) {
     const struct server *server = http_context(c);
     struct error err;
-    if (store_open(s, server->project, server->session, STORE_EXISTING, &err) == 0 &&
+    if (store_open(s, server->project, session_of(c), STORE_EXISTING, &err) == 0 &&
         (!state || state_load(s, state, &err) == 0))
         return true;
-    http_fail(c, err.kind == ERR_NOT_FOUND ? 404 : 500, "%s", err.message);
+    http_fail(c,
+              err.kind == ERR_NOT_FOUND ? 404
+              : err.kind == ERR_USAGE   ? 400
+                                        : 500,
+              "%s", err.message);
     return false;
 }
 
-/* Borrows value. */
-static void server_reply(struct http_call *c, jv value) {
+void server_reply(struct http_call *c, jv value) {
     auto_buf struct buf json = { 0 };
     emit_jv(&json, NULL, value);
     http_json(c, 200, buf_span(&json));
@@ -35,17 +57,27 @@ struct viewer {
     struct viewer *next;
 };
 
-static void add_view(const struct server *server, jv *state) {
-    json_set(state, "view", jv_string_fmt("/view/%s/", server->view_key.text));
+/* Adds what only a page needs to know. */
+static int add_for_page(const struct server *server, const struct store *s, jv *state,
+                        struct error *err) {
+    auto_mem char *key = view_key(server, s->session);
+    json_set(state, "view", jv_string_fmt("/view/%s/", key));
+    state_set(state, "session", s->session);
+    return life_describe(s, state, &input_choice, err) < 0
+               ? -1
+               : life_describe(s, state, &input_panel, err);
 }
 
 static void stream_once(struct http_call *c) {
     auto_store struct store s = STORE_CLOSED;
     auto_jv jv state = jv_invalid();
+    struct error err;
     if (!server_open(c, &s, &state))
         return;
-    add_view(http_context(c), &state);
-    server_reply(c, state);
+    if (add_for_page(http_context(c), &s, &state, &err) < 0)
+        http_fail(c, 500, "%s", err.message);
+    else
+        server_reply(c, state);
 }
 
 static void forget(void *context) {
@@ -56,14 +88,16 @@ static void forget(void *context) {
     free(v);
 }
 
-/* The folder is watched anew each time, in case it is a new one. */
-static int current(struct server *server, jv *state, struct error *err) {
+/* The files are watched anew each time, in case they are new ones. */
+static int current(const struct viewer *v, jv *state, struct error *err) {
     auto_store struct store s = STORE_CLOSED;
-    if (store_open(&s, server->project, server->session, STORE_EXISTING, err) < 0)
+    if (store_open(&s, v->server->project, session_of(v->call), STORE_EXISTING, err) < 0)
         return -1;
-    if (os_watcher_add(server->changes.fd, s.session_path, OS_ENTRY_REPLACED) < 0)
+    auto_mem char *inbox = mem_format("%s/" STORE_INBOX, s.session_path);
+    os_watcher_add(v->server->changes.fd, inbox, OS_FILE_WRITTEN);
+    if (os_watcher_add(v->server->changes.fd, s.session_path, OS_ENTRY_REPLACED) < 0)
         return fail(err, ERR_IO, "cannot watch '%s': %m", s.session_path);
-    return state_load(&s, state, err);
+    return state_load(&s, state, err) < 0 ? -1 : add_for_page(v->server, &s, state, err);
 }
 
 /* After an error the stream ends, and the page tries again. */
@@ -75,11 +109,11 @@ static void update(void *context) {
     struct error err;
     auto_buf struct buf json = { 0 };
     auto_jv jv state = jv_invalid();
-    bool known = current(v->server, &state, &err) == 0;
-    if (known)
-        add_view(v->server, &state);
-    else
+    bool known = current(v, &state, &err) == 0;
+    if (!known) {
+        jv_free(take_jv(&state));
         state_set(&state, "message", err.message);
+    }
     emit_jv(&json, NULL, state);
     http_event(v->call, known ? "state" : "error", buf_span(&json));
     if (!known) {
@@ -100,14 +134,18 @@ static void stream_follow(struct http_call *c) {
     update(v);
 }
 
-static void changed(void *context) {
-    struct server *server = context;
-    bool matters = os_watcher_take(server->changes.fd, STORE_STATE);
-    for (struct viewer *v = server->viewers, *next; v && matters; v = next) {
+void server_update_pages(struct server *server) {
+    for (struct viewer *v = server->viewers, *next; v; v = next) {
         next = v->next;
         v->behind = true;
         update(v);
     }
+}
+
+static void changed(void *context) {
+    struct server *server = context;
+    if (os_watcher_take(server->changes.fd, STORE_STATE))
+        server_update_pages(server);
 }
 
 static int stream_start(struct server *server, struct error *err) {
@@ -116,105 +154,6 @@ static int stream_start(struct server *server, struct error *err) {
         return fail(err, ERR_IO, "cannot watch files: %m; see fs.inotify in sysctl");
     http_watch(server->http, &server->changes, POLLIN);
     return 0;
-}
-
-enum { MOST_CHARACTERS = 20000, MOST_BYTES = 256 * KIB };
-
-#define refuse(status, err, ...) (error_set(err, ERR_INPUT, __VA_ARGS__), status)
-
-static const char *first_of(const char *a, const char *b) {
-    return a && *a ? a : b;
-}
-
-/* These two fill in the entry, and return 0 or the status to refuse with. */
-static int read_click(jv body, jv state, jv *entry, struct error *err) {
-    const char *active = json_str(state, "active_choice_id"), *value = json_str(body, "value");
-    const char *id = first_of(json_str(body, "choice_id"), active);
-    if (!id || !value)
-        return refuse(400, err, "give choice_id and value, as strings");
-    if (!active || strcmp(id, active) != 0)
-        return refuse(409, err, "the choice '%s' is not awaited", id);
-    auto_jv jv choices = json_get(state, "choices");
-    for (size_t i = 0; i < json_length(choices); i++) {
-        auto_jv jv choice = json_at(choices, i);
-        if (span_is(span_of(json_str(choice, "id")), value)) {
-            state_set(entry, "choice_id", id);
-            state_set(entry, "value", value);
-            state_set(entry, "label", json_str(choice, "label"));
-            return 0;
-        }
-    }
-    return refuse(400, err, "'%s' was not offered", value);
-}
-
-static int read_answer(jv body, jv state, jv *entry, struct error *err) {
-    const char *id = first_of(json_str(body, "input_id"), json_str(body, "id"));
-    auto_jv jv text = json_get(body, "text"), meta = json_get(body, "meta");
-    if (!store_valid_id(id))
-        return refuse(400, err, "input_id must be letters, digits, '_' and '-'");
-    if (!span_trim(json_span(text)).len)
-        return refuse(400, err, "text must be a string that is not blank");
-    if (jv_is_valid(meta) && !json_is(meta, JV_KIND_NULL) && !json_is(meta, JV_KIND_OBJECT))
-        return refuse(400, err, "meta must be an object");
-    if (jv_string_length_codepoints(jv_copy(text)) > MOST_CHARACTERS)
-        return refuse(413, err, "the text is over the limit of 20,000 characters");
-    if (!span_is(span_of(json_str(state, "active_input_id")), id))
-        return refuse(409, err, "the input '%s' is not awaited", id);
-    state_set(entry, "input_id", id);
-    json_set(entry, "text", take_jv(&text));
-    state_set(entry, "label", first_of(json_str(body, "label"), id));
-    state_set(entry, "panel_id",
-              first_of(json_str(body, "panel_id"), json_str(state, "active_panel")));
-    json_set(entry, "meta", json_is(meta, JV_KIND_OBJECT) ? take_jv(&meta) : jv_object());
-    return 0;
-}
-
-/* Ending the last watch on a file blocks for some 15 ms. With ours there, wait exits at once. */
-static void outlast_waiters(const struct server *server, const struct store *s) {
-    auto_mem char *inbox = mem_format("%s/" STORE_INBOX, s->session_path);
-    os_watcher_add(server->changes.fd, inbox, OS_FILE_DELETED);
-}
-
-static void receive(struct http_call *c, const struct input_kind *kind,
-                    int (*read_entry)(jv body, jv state, jv *entry, struct error *err)) {
-    if (http_body(c).len > MOST_BYTES) {
-        http_fail(c, 413, "an input is at most 20,000 characters, and 256 KiB in all");
-        return;
-    }
-    struct span object;
-    auto_store struct store s = STORE_CLOSED;
-    auto_jv jv state = jv_invalid();
-    if (!http_object(c, &object) || !server_open(c, &s, &state))
-        return;
-    auto_jv jv body = json_of_raw(object), entry = jv_object(), result = jv_object();
-    struct error err;
-    int status = read_entry(body, state, &entry, &err);
-    if (status) {
-        http_fail(c, status, "%s", err.message);
-        return;
-    }
-    const char *id = json_str(entry, kind->id_key);
-    state_set(&entry, "session_id", json_str(state, "session_id"));
-    if ((kind == &input_panel && inbox_obsolete(&s, kind, id, "a later input came", &err) < 0) ||
-        inbox_add(&s, kind, &entry, &err) < 0) {
-        http_fail(c, 500, "%s", err.message);
-        return;
-    }
-    const struct server *server = http_context(c);
-    outlast_waiters(server, &s);
-    if (server->verbose)
-        cli_say("received %s '%s'", kind->type, json_str(entry, kind->id_key));
-    state_set(&result, "status", "ok");
-    json_set(&result, "event", take_jv(&entry));
-    server_reply(c, result);
-}
-
-static void input_click(struct http_call *c) {
-    receive(c, &input_choice, read_click);
-}
-
-static void input_answer(struct http_call *c) {
-    receive(c, &input_panel, read_answer);
 }
 
 static void health(struct http_call *c) {
@@ -237,6 +176,7 @@ static const struct http_route routes[] = {
     { "GET", "/api/stream", stream_follow },
     { "POST", "/api/choice", input_click },
     { "POST", "/api/panel-input", input_answer },
+    { "POST", "/api/draft", input_draft },
     { 0 },
 };
 
@@ -248,7 +188,7 @@ static void stop(void *context) {
 
 int server_listen(struct server *server, struct http_site site, struct error *err) {
     server->changes.fd = server->signals.fd = -1;
-    server->view_key = id_token();
+    server->view_secret = id_token();
     server->http = http_new();
     if (stream_start(server, err) < 0)
         return -1;

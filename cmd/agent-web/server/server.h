@@ -1,4 +1,4 @@
-/* server.h: serves one session's page. It keeps nothing: each request opens the store anew. */
+/* server.h: serves a session's page. It keeps nothing: each request opens the store anew. */
 #pragma once
 
 #include "base/id.h"
@@ -11,9 +11,9 @@ struct server {
     bool custom_shell, verbose;
 
     struct http *http;
-    /* Lets a frame read panels and assets, and nothing else. A panel can see its own address, so
-     * that must not hold the token. */
-    struct id view_key;
+    /* Gives each session a key that lets a frame read its panels and assets, and nothing else. A
+     * panel can see its own address, so that must not hold the token. */
+    struct id view_secret;
     struct http_watch changes, signals;
     struct viewer *viewers;
 };
@@ -26,6 +26,17 @@ void server_free(struct server *server);
 
 /* For handlers: opens the store and, unless state is NULL, loads it; or answers and gives false. */
 bool server_open(struct http_call *c, struct store *s, jv *state);
+/* Whether the route's key is a session's. */
+bool server_admits_view(const struct http_call *c);
+/* Borrows value. */
+void server_reply(struct http_call *c, jv value);
+/* Sends each page the state anew. No store may be open. */
+void server_update_pages(struct server *server);
+
+/* input.c */
+void input_click(struct http_call *c);
+void input_answer(struct http_call *c);
+void input_draft(struct http_call *c);
 
 /* files.c: the page itself, and the panels and assets, which are not trusted. */
 void files_shell(struct http_call *c);

@@ -15,8 +15,10 @@
 
 enum { CACHE_VERSION = 1 };
 
-const struct input_kind input_choice = { "choice", "choice_id", "value" };
-const struct input_kind input_panel = { "panel_input", "input_id", "text" };
+const struct input_kind input_choice = { "choice", "choice_id", "value", "active_choice_id",
+                                         "choice_life" };
+const struct input_kind input_panel = { "panel_input", "input_id", "text", "active_input_id",
+                                        "input_life" };
 
 /* How far a file has been read. */
 struct mark {
@@ -188,22 +190,26 @@ static void begin_spending(struct buf *out, const struct input_kind *kind, const
     emit_raw(out, kind->id_key, raw_get(entry, kind->id_key));
 }
 
-int inbox_consume(const struct store *s, const struct input_kind *kind, const char *id,
-                  struct buf *value, struct error *err) {
+int inbox_peek(const struct store *s, const struct input_kind *kind, const char *id, jv *entry,
+               struct error *err) {
     auto_unspent struct unspent u = { 0 };
     if (load(s, &u, err) < 0)
         return -1;
-    struct span rest = buf_span(&u.lines), entry;
-    if (!next_match(&rest, kind, id, &entry))
+    struct span rest = buf_span(&u.lines), line;
+    if (!next_match(&rest, kind, id, &line))
         return 0;
-    auto_buf struct buf event = { 0 };
-    begin_spending(&event, kind, "consumed", entry);
-    emit_raw(&event, kind->value_key, raw_get(entry, kind->value_key));
-    emit_end(&event);
-    if (log_append_lines(s, STORE_LOG, buf_span(&event), err) < 0)
-        return -1;
-    raw_text(value, raw_get(entry, kind->value_key));
+    *entry = json_of_raw(line);
     return 1;
+}
+
+int inbox_consume(const struct store *s, const struct input_kind *kind, jv entry,
+                  struct error *err) {
+    auto_buf struct buf line = { 0 }, event = { 0 };
+    emit_jv(&line, NULL, entry);
+    begin_spending(&event, kind, "consumed", buf_span(&line));
+    emit_raw(&event, kind->value_key, raw_get(buf_span(&line), kind->value_key));
+    emit_end(&event);
+    return log_append_lines(s, STORE_LOG, buf_span(&event), err);
 }
 
 int inbox_obsolete(const struct store *s, const struct input_kind *kind, const char *id,

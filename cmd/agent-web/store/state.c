@@ -32,22 +32,27 @@ jv state_item(struct span label, struct span value) {
     return item;
 }
 
-jv state_initial(const struct store *s) {
-    jv state = jv_object(), context = jv_array();
+void state_reset_heading(const struct store *s, jv *state) {
+    jv context = jv_array();
     json_push(&context, state_item(span_of("Project"), span_of(basename(s->project))));
     json_push(&context, state_item(span_of("This page"), span_of("Shows, and takes your answers")));
     json_push(&context,
               state_item(span_of("The terminal"), span_of("Keeps control and permissions")));
+    state_set(state, "title", "agent-web");
+    json_set(state, "context", context);
+}
+
+jv state_initial(const struct store *s) {
+    jv state = jv_object();
     json_set(&state, "schema_version", jv_number(STATE_VERSION));
     state_set(&state, "session_id", s->session);
-    state_set(&state, "title", "agent-web");
+    state_reset_heading(s, &state);
     state_set(&state, "status", "idle");
     state_show(&state, "panels/main.html");
     state_set(&state, "active_input_id", NULL);
     state_set(&state, "active_choice_id", NULL);
     json_set(&state, "choices", jv_array());
     json_set(&state, "choice_revision", jv_number(0));
-    json_set(&state, "context", context);
     return state;
 }
 
@@ -85,30 +90,6 @@ int state_save(const struct store *s, jv *state, const char *event_type, struct 
     for (size_t i = 0; i < COUNT_OF(logged); i++)
         json_set(&event, logged[i], json_get(*state, logged[i]));
     return log_append(s, event, err);
-}
-
-void state_settle(jv *state) {
-    if (!json_str(*state, "active_choice_id") && !json_str(*state, "active_input_id") &&
-        span_is(span_of(json_str(*state, "status")), STATE_WAITING))
-        state_set(state, "status", "idle");
-}
-
-static bool withdraw(jv *state, const char *key, const char *id) {
-    const char *awaited = json_str(*state, key);
-    if (!awaited || (id && strcmp(awaited, id) != 0))
-        return false;
-    state_set(state, key, NULL);
-    return true;
-}
-
-bool state_withdraw(jv *state, const char *id) {
-    bool choice = withdraw(state, "active_choice_id", id);
-    bool input = withdraw(state, "active_input_id", id);
-    if (choice)
-        json_set(state, "choices", jv_array());
-    if (choice || input)
-        state_settle(state);
-    return choice || input;
 }
 
 jv log_time(void) {

@@ -14,14 +14,11 @@ int state_save(const struct store *s, jv *state, const char *event_type, struct 
 void state_set(jv *state, const char *key, const char *text); /* NULL gives null */
 /* Adds one to a counter, by which the page knows that a thing was published anew. */
 void state_advance(jv *state, const char *key);
+/* The title and context of a new state. */
+void state_reset_heading(const struct store *s, jv *state);
 void state_show(jv *state, const char *panel);
 /* A {label, value} item for the context. The caller owns it. */
 jv state_item(struct span label, struct span value);
-/* Stops awaiting the choice and the panel's input of that id, or of any if it is NULL. Returns
- * whether that changed anything. */
-bool state_withdraw(jv *state, const char *id);
-/* Leaves the waiting status if nothing is awaited. */
-void state_settle(jv *state);
 
 /* Events.jsonl, the record of all that happened in a session. It is only ever added to. */
 

@@ -35,7 +35,9 @@ function structure() {
       make("li", {}, `${name(from)} → ${name(to)}`, label && `: ${label}`)))]);
 }
 
-const questions = lesson.questions.map(({ id, type = "short", prompt = "", hint, options }, index) => {
+const questions = lesson.questions.map(({ id, type: given, prompt = "", hint, options }, index) => {
+  const written = given === "short" || given === "explain" || !options.length;
+  const type = written ? given ?? "short" : "choice";
   const radios = type !== "choice" ? [] : options.map(option =>
     make("input", { type: "radio", name: `q${index}`, value: option.id ?? option.label }));
   const box = make("textarea", {});
@@ -44,6 +46,12 @@ const questions = lesson.questions.map(({ id, type = "short", prompt = "", hint,
   return {
     id: id ?? `q${index + 1}`, type, prompt,
     answer: () => radios.find(radio => radio.checked)?.value ?? box.value.trim(),
+    entered: () => radios.find(radio => radio.checked)?.value ?? box.value,
+    /** @param {string} value */
+    enter: value => {
+      for (const radio of radios) radio.checked = radio.value === value;
+      box.value = radios.length ? "" : value;
+    },
     card: make("div", { className: "card question" }, make("fieldset", {},
       make("legend", {}, `${index + 1}. ${prompt}`), ...controls.length ? controls : [box],
       hint && make("details", {}, make("summary", {}, "Hint"), hint))),
@@ -74,7 +82,25 @@ function answersCard() {
   return sendCard("Send answers", [
     make("label", { htmlFor: "confidence" }, make("span", {}, "How sure are you? ", shownValue, " of 5"), confidence),
     make("label", {}, "What is still unclear?", doubts),
-  ], () => composeAnswers(confidence.value, doubts.value.trim()));
+  ], {
+    compose: () => composeAnswers(confidence.value, doubts.value.trim()),
+    save: () => ({
+      answers: questions.map(({ prompt, entered }) => [prompt, entered()]),
+      confidence: confidence.value, text: doubts.value,
+    }),
+    restore: draft => {
+      /** @type {[string, string][]} */
+      const answers = [...draft.answers ?? []];
+      for (const { prompt, enter } of questions) {
+        const at = answers.findIndex(([asked]) => asked === prompt);
+        enter(at < 0 ? "" : answers.splice(at, 1)[0][1]);
+      }
+      shownValue.value = confidence.value = draft.confidence ?? "3";
+      // An answer to a question that has since been changed is kept as a remark.
+      doubts.value = [draft.text, ...answers.filter(([, answer]) => answer).map(pair => pair.join("\n"))]
+        .filter(Boolean).join("\n\n");
+    },
+  });
 }
 
 main.append(

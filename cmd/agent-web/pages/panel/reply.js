@@ -3,6 +3,9 @@
 
 if (inputId) {
   const reply = make("textarea", { id: "reply" });
-  main.append(sendCard("Send", [make("label", {}, "Your reply", reply)],
-    () => ({ text: reply.value, label: "reply" })));
+  main.append(sendCard("Send", [make("label", {}, "Your reply", reply)], {
+    compose: () => ({ text: reply.value, label: "reply" }),
+    save: () => ({ text: reply.value }),
+    restore: draft => { reply.value = draft.text ?? ""; },
+  }));
 }

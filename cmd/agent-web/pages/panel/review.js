@@ -7,6 +7,7 @@ const rows = /** @type {HTMLElement[]} */ ([...main.querySelectorAll(".line")]);
  * @type {Map<HTMLElement, {span: HTMLElement[], box: HTMLElement}>}
  */
 const comments = new Map();
+const tally = make("span", { id: "tally", className: "dim" });
 let current = rows[0];
 
 /** @param {number} count @param {string} noun */
@@ -34,9 +35,14 @@ function quote(row) {
   return `    ${sign}${row.children[2].textContent?.slice(0, 200)}`;
 }
 
+function countComments() {
+  tally.textContent = counted([...comments.values()].filter(({ box }) => fieldOf(box).value.trim()).length, "comment");
+}
+
 function markRows() {
   for (const row of main.querySelectorAll(".marked")) row.classList.remove("marked");
   for (const { span } of comments.values()) for (const row of span) row.classList.add("marked");
+  countComments();
 }
 
 /** @param {HTMLElement} last */
@@ -60,6 +66,31 @@ function moveTo(row) {
 }
 
 /**
+ * Puts a box under the rows, and gives its field.
+ * @param {HTMLElement[]} span @param {string} text
+ */
+function addBox(span, text) {
+  const last = span[span.length - 1];
+  const field = make("textarea", { placeholder: "Comment", value: text });
+  const place = placeOf(span);
+  const remove = () => { discard(last); moveTo(last); draftChanged(); };
+  field.setAttribute("aria-label", `Comment on ${place}`);
+  field.oninput = countComments;
+  field.onkeydown = event => {
+    const done = event.key === "Escape" || (event.key === "Enter" && (event.ctrlKey || event.metaKey));
+    if (!done) return;
+    event.preventDefault();
+    field.value ? moveTo(last) : remove();
+  };
+  const box = make("div", { className: "comment" },
+    make("div", { className: "actions" }, place, make("button", { onclick: remove }, "Remove")), field);
+  comments.set(last, { span, box });
+  last.after(box);
+  markRows();
+  return field;
+}
+
+/**
  * Opens a box under the rows, or takes up the one that is there.
  * @param {HTMLElement[]} span
  */
@@ -68,20 +99,10 @@ function comment(span) {
   const earlier = comments.get(last);
   moveTo(last);
   if (earlier && span.length === 1) return fieldOf(earlier.box).focus();
-  const field = make("textarea", { placeholder: "Comment", value: earlier ? fieldOf(earlier.box).value : "" });
+  const text = earlier ? fieldOf(earlier.box).value : "";
   for (const [row, { box }] of comments) if (row === last || !fieldOf(box).value) discard(row);
-  const place = placeOf(span);
-  const remove = () => { discard(last); moveTo(last); };
-  field.setAttribute("aria-label", `Comment on ${place}`);
-  field.onkeydown = event => {
-    if (event.key === "Escape") field.value ? moveTo(last) : remove();
-  };
-  const box = make("div", { className: "comment" },
-    make("div", { className: "actions" }, place, make("button", { onclick: remove }, "Remove")), field);
-  comments.set(last, { span, box });
-  last.after(box);
-  markRows();
-  field.focus();
+  addBox(span, text).focus();
+  if (text) draftChanged();
 }
 
 /** The first row of a range that is being chosen with Shift. */
@@ -114,6 +135,42 @@ function composeReview(overall) {
   return { text: `# Review\n\n${parts.join("\n\n") || "No comments."}`, label: "review", meta };
 }
 
+/** @typedef {{place: string, lines: string[], text: string}} SavedComment */
+
+/** @returns {SavedComment[]} */
+const saveComments = () => [...comments.values()].filter(({ box }) => fieldOf(box).value)
+  .map(({ span, box }) => ({ place: placeOf(span), lines: span.map(quote), text: fieldOf(box).value }));
+
+/**
+ * Puts each comment under the same lines. Gives, as text, those whose lines this diff does not have.
+ * @param {SavedComment[]} saved
+ */
+function restoreComments(saved) {
+  for (const last of [...comments.keys()]) discard(last);
+  const quoted = saved.length ? rows.map(quote) : [];
+  return saved.flatMap(({ place, lines, text }) => {
+    const first = quoted.findIndex((_, at) => lines.every((line, offset) => quoted[at + offset] === line) &&
+      placeOf(rows.slice(at, at + lines.length)) === place);
+    if (first >= 0) addBox(rows.slice(first, first + lines.length), text);
+    return first < 0 ? [`On ${place} of an earlier diff:\n${text}`] : [];
+  });
+}
+
+/** @param {HTMLElement} overall */
+function fileList(overall) {
+  const files = [...main.querySelectorAll(".file")];
+  const list = make("select", { id: "files" }, make("option", { hidden: true }, counted(files.length, "file")),
+    ...files.map(file => make("option", {}, file.querySelector(".path")?.textContent ?? "")),
+    make("option", {}, "Overall comment"));
+  list.setAttribute("aria-label", "Go to a file");
+  list.oninput = event => event.stopPropagation(); // it is no part of the draft
+  list.onchange = () => {
+    (files[list.selectedIndex - 1] ?? overall).scrollIntoView();
+    list.selectedIndex = 0;
+  };
+  return list;
+}
+
 function openReview() {
   main.classList.add("open");
   if (current) current.tabIndex = 0;
@@ -134,8 +191,16 @@ function openReview() {
     event.preventDefault();
   };
   const overall = make("textarea", { id: "overall" });
-  main.append(sendCard("Send review", [make("label", {}, "Overall comment", overall)],
-    () => composeReview(overall.value.trim())));
+  const card = sendCard("Send review", [make("label", {}, "Overall comment", overall)], {
+    compose: () => composeReview(overall.value.trim()),
+    save: () => ({ comments: saveComments(), text: overall.value }),
+    restore: draft => {
+      overall.value = [draft.text, ...restoreComments(draft.comments ?? [])].filter(Boolean).join("\n\n");
+    },
+  });
+  card.querySelector(".actions")?.prepend(fileList(overall), tally);
+  main.append(card);
+  countComments();
 }
 
 main.prepend(make("p", { className: "overview" },

@@ -2,7 +2,22 @@
 "use strict";
 
 /**
+ * What has become of an awaited input. The server says so, and every tab shows the same.
+ * @typedef {object} Life
+ * @property {string} id
+ * @property {"open" | "drafted" | "sent" | "taken" | "withdrawn"} phase
+ * @property {string} [round] new each time that the input is asked for
+ * @property {string} [answer] a choice's label, or a panel's text
+ * @property {string} [value] a choice's id
+ * @property {unknown} [draft]
+ * @property {string} [author] the tab that wrote the draft
+ */
+
+/**
  * @typedef {object} State
+ * @property {string} session
+ * @property {Life} [choice_life]
+ * @property {Life} [input_life]
  * @property {string} title
  * @property {string} status
  * @property {string} session_id
@@ -17,38 +32,62 @@
  * @property {{label: string, value: string}[]} context
  */
 
-const RECONNECT_MS = 1500;
-const POLL_MS = 1200;
+const RETRY_MS = 1500;
 const CONTEXT_SHOWN = 4;
 const STATUSES = new Map([
   ["idle", "Idle"], ["booting", "Starting"], ["running", "Working"], ["learning", "Learning"],
-  ["reviewing", "Reviewing"], ["waiting_for_user", "Waiting for you"], ["error", "Error"],
+  ["reviewing", "Reviewing"], ["waiting_for_user", "Waiting for you"], ["answered", "Answered"],
+  ["error", "Error"],
 ]);
 
 /** @param {string} selector */
 const part = selector => /** @type {HTMLElement} */ (document.querySelector(selector));
 const frame = /** @type {HTMLIFrameElement} */ (part("iframe"));
-const token = takeToken();
+const tab = crypto.getRandomValues(new Uint32Array(2)).join("-");
+/** @type {Map<string, string>} */
+const kept = new Map();
 
 /** @type {?State} */
 let state = null;
-/** What has become of the answer to the present question: sending, sent, error, or nothing yet. */
-let delivery = "";
 let connected = false;
+let sending = false, saving = false;
+/** Why the answer to the present question could not be sent. */
+let failure = "";
 /** What the frame and the buttons hold now. */
 const shown = { panel: "", choice: "", question: "" };
 
-/** Moves the token out of the address bar, where a screenshot would give it away. */
-function takeToken() {
-  const given = new URLSearchParams(location.search).get("token");
+/** @param {string} key */
+function recall(key) {
   try {
-    if (given) sessionStorage.setItem("token", given);
-    history.replaceState(null, "", location.pathname);
-    return sessionStorage.getItem("token") ?? "";
+    return kept.get(key) ?? sessionStorage.getItem(key) ?? "";
   } catch {
-    return given ?? ""; // storage is turned off
+    return ""; // storage is turned off
   }
 }
+
+/**
+ * Keeps a text for this tab, through reloads.
+ * @param {string} key @param {string} text
+ */
+function keep(key, text) {
+  kept.set(key, text);
+  try {
+    sessionStorage.setItem(key, text);
+  } catch {
+    // It lasts until a reload, then.
+  }
+}
+
+/** Moves the token out of the address bar, where a screenshot would give it away. */
+function takeAddress() {
+  const given = new URLSearchParams(location.search);
+  if (!given.has("token")) return;
+  for (const key of ["token", "session"]) keep(key, given.get(key) ?? "");
+  history.replaceState(null, "", location.pathname);
+}
+
+/** @param {string} path */
+const inSession = path => `${path}?session=${encodeURIComponent(recall("session"))}`;
 
 /** @param {string} tag @param {...(string | Node)} children */
 function make(tag, ...children) {
@@ -62,29 +101,79 @@ function make(tag, ...children) {
  * @param {string} path @param {object} [body]
  */
 async function request(path, body) {
-  const reply = await fetch(path, {
+  const reply = await fetch(inSession(path), {
     method: body ? "POST" : "GET",
-    headers: { "X-Agent-Web-Token": token, "Content-Type": "application/json" },
+    headers: { "X-Agent-Web-Token": recall("token"), "Content-Type": "application/json" },
     body: body && JSON.stringify(body),
   }).catch(() => {
     throw new Error("the server does not answer; is agent-web serve running?");
   });
   const answer = await reply.json();
-  if (!reply.ok) throw new Error(answer.detail);
+  if (!reply.ok) throw Object.assign(new Error(answer.detail), { status: reply.status });
   return answer;
 }
 
-function drawChannel() {
-  const awaited = state?.active_choice_id || state?.active_input_id;
-  const channel = !connected ? "error" : delivery || (awaited ? "waiting" : "ready");
-  part("#channel").textContent = part("#channel").dataset.channel = channel;
+/** @param {string | undefined} phase */
+const isOpen = phase => phase === "open" || phase === "drafted";
+
+/** @param {Life | undefined} life @param {string} sent */
+function wordsFor(life, sent) {
+  if (life?.phase === "sent") return `${sent}. It has not been read yet.`;
+  if (life?.phase === "taken") return `${sent}. It has been read.`;
+  return life?.phase === "withdrawn" ? "The question has been withdrawn." : "";
 }
 
-/** @param {string} text @param {boolean} [failed] */
-function note(text, failed = false) {
-  part("#note").textContent = text;
-  part("#note").classList.toggle("failed", failed);
-  part("#end").hidden = !text && !part("#choices").childElementCount;
+/** Shows what has become of the answers. */
+function drawLives() {
+  const choice = state?.choice_life, input = state?.input_life;
+  const phases = [choice?.phase, input?.phase];
+  const channel = !connected || failure ? "error" : sending ? "sending" : phases.some(isOpen) ? "waiting"
+    : phases.includes("sent") ? "sent" : "ready";
+  part("#channel").textContent = part("#channel").dataset.channel = channel;
+  for (const button of part("#choices").querySelectorAll("button")) {
+    button.disabled = sending || choice?.phase !== "open";
+    button.classList.toggle("primary", button.dataset.id === choice?.value);
+  }
+  const words = choice ? wordsFor(choice, `Sent: ${choice.answer}`) : wordsFor(input, "Your answer was sent");
+  part("#note").textContent = failure || words;
+  part("#note").classList.toggle("failed", Boolean(failure));
+  part("#sent").hidden = input?.phase !== "sent";
+  part("#sent pre").textContent = input?.answer ?? "";
+  part("#end").hidden = !part("#note").textContent && !part("#choices").childElementCount && part("#sent").hidden;
+}
+
+/**
+ * The draft that this tab has typed for the present round and the server has not yet taken.
+ * @returns {{input_id: string, round?: string, draft: unknown} | undefined}
+ */
+function unsavedDraft() {
+  const unsaved = JSON.parse(recall("draft") || "null"), life = state?.input_life;
+  const wanted = life && life.phase !== "sent" && life.phase !== "taken";
+  return wanted && unsaved?.input_id === life.id && unsaved.round === life.round ? unsaved : undefined;
+}
+
+/** One request at a time, so that an older draft never overtakes a newer. */
+async function saveDraft() {
+  const unsaved = unsavedDraft(), text = recall("draft");
+  if (saving || !unsaved) return;
+  saving = true;
+  const refusal = await request("/api/draft", { ...unsaved, author: tab }).then(() => null, error => error);
+  saving = false;
+  if (refusal?.status && refusal.status !== 409) {
+    failure = `The draft is kept only in this tab: ${refusal.message}`;
+    drawLives();
+  }
+  if (refusal) return; // the next state, or the next key, tries again
+  if (recall("draft") === text) keep("draft", "");
+  else saveDraft();
+}
+
+function tellPanel() {
+  const life = state?.input_life, unsaved = unsavedDraft();
+  frame.contentWindow?.postMessage({
+    localweb: true, type: "panel_state", input_id: life?.id, phase: life?.phase, round: life?.round,
+    draft: unsaved ? unsaved.draft : life?.draft, own: Boolean(unsaved) || life?.author === tab,
+  }, "*");
 }
 
 /**
@@ -93,26 +182,14 @@ function note(text, failed = false) {
  */
 async function deliver(path, body) {
   const question = shown.question;
-  let failure = "";
-  delivery = "sending";
-  drawChannel();
-  await request(path, body).catch(error => { failure = error.message; });
-  if (question === shown.question) delivery = failure ? "error" : "sent";
-  drawChannel();
-  return failure;
-}
-
-/** @param {?string} id @param {{id: string, label: string}} choice @param {HTMLElement} button */
-async function choose(id, choice, button) {
-  const buttons = part("#choices").querySelectorAll("button");
-  const question = shown.question;
-  for (const each of buttons) each.disabled = true;
-  const failure = await deliver("/api/choice", { choice_id: id, value: choice.id });
-  if (question !== shown.question) return;
-  for (const each of buttons) each.disabled = !failure;
-  button.classList.toggle("primary", !failure);
-  note(failure ? `Not sent: ${failure}` : `Sent: ${choice.label}`, Boolean(failure));
-  if (failure) button.focus();
+  sending = true;
+  failure = "";
+  drawLives();
+  const reason = await request(path, body).then(() => "", error => error.message);
+  sending = false;
+  if (reason && question === shown.question) failure = `Not sent: ${reason}`;
+  drawLives();
+  return reason;
 }
 
 /** @param {State} now */
@@ -122,11 +199,13 @@ function drawChoices(now) {
   shown.choice = key;
   part("#choices").replaceChildren(...now.choices.map((choice, index) => {
     const button = make("button", index < 9 ? make("kbd", `${index + 1}`) : "", choice.label);
+    const body = { choice_id: now.active_choice_id, value: choice.id, round: now.choice_life?.round };
     button.dataset.id = choice.id;
-    button.onclick = () => choose(now.active_choice_id, choice, button);
+    button.onclick = async () => {
+      if (await deliver("/api/choice", body)) button.focus();
+    };
     return button;
   }));
-  part("#end").hidden = !now.choices.length && !part("#note").textContent;
 }
 
 /** @param {State} now */
@@ -142,17 +221,18 @@ function drawPanel(now) {
 
 /** @param {State} now */
 function draw(now) {
-  const question = `${now.panel_revision} ${now.choice_revision}`;
-  if (question !== shown.question || (now.active_input_id && !state?.active_input_id)) {
-    delivery = "";
-    if (question !== shown.question) note("");
-  }
+  const question = [now.choice_life, now.input_life].map(life => `${life?.round} ${life?.phase}`).join();
+  if (question !== shown.question) failure = "";
   shown.question = question;
+  keep("session", now.session);
   state = now;
-  document.title = (now.status === "waiting_for_user" ? "● " : "") + now.title;
+  const phases = [now.choice_life?.phase, now.input_life?.phase];
+  const answered = phases.includes("sent") && !phases.some(isOpen);
+  const status = answered && now.status === "waiting_for_user" ? "answered" : now.status;
+  document.title = (status === "waiting_for_user" ? "● " : "") + now.title;
   part("#title").textContent = now.title;
-  part("#status").textContent = STATUSES.get(now.status) ?? now.status;
-  part("#status").dataset.status = now.status;
+  part("#status").textContent = STATUSES.get(status) ?? status;
+  part("#status").dataset.status = status;
   part("#session").textContent = now.session_id;
   part("#panel").textContent = now.active_panel.replace(/^panels\/|\.html$/g, "");
   part("#updated").textContent = new Date(now.updated_at).toLocaleTimeString();
@@ -165,6 +245,8 @@ function draw(now) {
   drawPanel(now);
   drawChoices(now);
   report("");
+  tellPanel();
+  saveDraft();
 }
 
 /** @param {string} trouble empty if the state is arriving */
@@ -172,22 +254,30 @@ function report(trouble) {
   connected = !trouble;
   part("#alert").hidden = connected;
   part("#alert").textContent = trouble && `Not connected: ${trouble}`;
-  drawChannel();
+  drawLives();
 }
 
 const refresh = () => request("/api/state").then(draw, error => report(error.message));
 
-function follow() {
-  const stream = new EventSource(`/api/stream?token=${encodeURIComponent(token)}`);
-  stream.addEventListener("state", event => draw(JSON.parse(event.data)));
-  stream.onerror = () => {
-    stream.close();
-    refresh().finally(() => setTimeout(follow, RECONNECT_MS)); // a stream does not say why it failed
-  };
-}
+/** @type {EventSource | undefined} */
+let stream;
+let retry = 0;
 
-function poll() {
-  refresh().finally(() => setTimeout(poll, POLL_MS));
+/** A hidden tab polls: a browser allows a server six connections, and each stream holds one. */
+function follow() {
+  const later = () => {
+    stream?.close();
+    refresh().finally(() => { // a stream does not say why it failed
+      clearTimeout(retry);
+      retry = setTimeout(follow, RETRY_MS);
+    });
+  };
+  stream?.close();
+  clearTimeout(retry);
+  if (document.hidden) return later();
+  stream = new EventSource(`${inSession("/api/stream")}&token=${encodeURIComponent(recall("token"))}`);
+  stream.addEventListener("state", event => draw(JSON.parse(event.data)));
+  stream.onerror = later;
 }
 
 /**
@@ -204,13 +294,17 @@ function offerLink(url) {
 addEventListener("message", async ({ source, data }) => {
   if (source !== frame.contentWindow || data?.localweb !== true) return;
   if (data.type === "open_link") offerLink(data.url);
-  if (data.type !== "panel_input") return;
-  const { input_id = data.id, text, label, panel_id, meta } = data;
-  const panel = shown.panel;
-  const failure = await deliver("/api/panel-input", { input_id, text, label, panel_id, meta });
-  if (panel !== shown.panel) return;
-  note(failure ? `Not sent: ${failure}` : "Your answer was sent.", Boolean(failure));
-  frame.contentWindow?.postMessage({ localweb: true, type: "panel_result", input_id, failure }, "*");
+  const { input_id = data.id, text, label, panel_id, meta, draft } = data;
+  const round = state?.input_life?.round;
+  if (data.type === "panel_draft") {
+    keep("draft", JSON.stringify({ input_id, round, draft }));
+    saveDraft();
+  } else if (data.type === "panel_input") {
+    const panel = shown.panel;
+    const reason = await deliver("/api/panel-input", { input_id, text, label, panel_id, meta, draft, round, author: tab });
+    if (panel === shown.panel)
+      frame.contentWindow?.postMessage({ localweb: true, type: "panel_result", input_id, failure: reason }, "*");
+  }
 });
 
 addEventListener("keydown", event => {
@@ -218,6 +312,8 @@ addEventListener("keydown", event => {
   part("#choices").querySelectorAll("button")[Number(event.key) - 1]?.click();
 });
 
+takeAddress();
+frame.onload = tellPanel;
 part("#link button").onclick = () => { part("#link").hidden = true; };
-if ("EventSource" in window) follow();
-else poll();
+document.onvisibilitychange = follow;
+follow();
