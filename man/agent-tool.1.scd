@@ -154,6 +154,15 @@ another encoding, such as Latin-1 or Shift-JIS, or one that declares such an
 encoding, takes only ASCII. From the command line *write* makes it UTF-8, and
 says so.
 
+## Syntax errors
+
+If a change leaves a file with a syntax error that it did not have, the file is
+saved and the result quotes the error. JSON is always checked. Python and TOML
+(by *python3*), JavaScript without JSX (*node*), Go (*gofmt*), Rust (*rustfmt*), Ruby,
+PHP and shell scripts (*bash*) are checked where that program is installed outside
+the workspace. A checker is confined, only parses, and gets 5 seconds and files
+of up to 2 MiB.
+
 ## Secrets
 
 In results, deltas, spill files, diffs and attachments, each known secret is
@@ -262,6 +271,11 @@ of that text. A word that names no file is left alone.
 
 *tool_exec_overrides*
 	The same for single tools, as in *{bash: parallel}*.
+
+*syntax_checks*
+	More checkers, as in *{"\*.lua": "luac -p -"}*. The first glob that fits gives a
+	shell command, which runs confined in the workspace with the file's text on
+	stdin, and fails if that does not parse. An empty command turns a check off.
 
 *skills.disabled*, *skills.extra_dirs*
 	Names of skills to leave out, and more folders of skills.

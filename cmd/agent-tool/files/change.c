@@ -11,6 +11,7 @@
 #include "files/place.h"
 #include "files/save.h"
 #include "files/seen.h"
+#include "files/syntax.h"
 #include "io/fd.h"
 #include "io/file.h"
 #include "io/waits.h"
@@ -371,6 +372,8 @@ static int report(struct change *c, struct error *err) {
             lines = diff_unified(f->name, f->before, f->removed ? span_of("") : f->text,
                                  diff.len < limit ? limit - diff.len : 0, &diff);
         describe(f, lines, &said);
+        if (!call->preview && !f->removed && !saved_is_utf16(f->output) && may_quote(c, f))
+            syntax_check(call, f->path, f->origin->plain, utf8_without_bom(f->output), &said);
         if (call->seen && !call->preview && !f->removed &&
             ((f->replaced && f->origin == f) || seen_of(c, f->origin) == SEEN_WHOLE))
             seen_note(&call->notes, call->setup->workspace, f->path, f->output, 1, SEEN_TO_END);

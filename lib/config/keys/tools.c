@@ -26,6 +26,8 @@ const struct key keys_tools[] = {
       .fallback = "parallel", .choices = modes, .sticky = "sequential", .scope = KEY_PROJECT },
     { "tool_exec_overrides", KEY_MAP, "the same, for one built-in tool", .members = mode,
       .check = check_overrides, .scope = KEY_PROJECT },
+    { "syntax_checks", KEY_MAP, "by glob, a command that checks a changed file on its stdin",
+      .members = prose, .scope = KEY_PROJECT },
     { "tools", KEY_LIST, "offer only these tools", .members = key_string, .commas = true,
       .replaces = true, .flag = "tools", .arg = "A,B" },
     { "system_prompt", KEY_STRING, "replace the system prompt with this file or text",
