@@ -32,6 +32,27 @@ same wholly failing calls three times in a row. An answer that the output limit 
 off is kept, and fails the run. If it was a call that was cut off, the
 model is told so and asked again, twice at most.
 
+## What stays with a session
+
+A session keeps its profile, and the *--permission-mode*, *--sandbox*, *--tools*, *-N*,
+*--model* and *--thinking* that a flag or a front end chose for it. They come back
+when it is continued, loaded or forked, with a notice for each limit. Give the flag
+again to change one. A limit that is set during a run holds from the next request; if
+the sandbox changes then, *undo* takes the rest of the run as a prompt of its own.
+
+Nothing comes back that would let tools do more than the config and the flags allow
+now, and an imported session brings nothing. One whose limits can no longer be had,
+as when its profile has been deleted, can only read. A model that was chosen with
+*--base-url* or *--provider* comes back only with such a flag. *--max-turns*,
+*--max-tokens* and *--max-cost* bound one run, and are not kept.
+
+## Refusals
+
+A call that a hook, a rule or the sandbox refused is listed in the _refusals_ of the
+*result*, a subagent's too. If that was because nobody could be asked, a warning names
+the flag that would allow it; and if it was the run's last call, the answer is still
+given but the run fails with status 3.
+
 ## Stages
 
 The MCP stage runs only if a server is set, and runs go on if it cannot start.

@@ -50,7 +50,8 @@ while agent-stream <talk | agent-hook | agent-tool | agent-hook >step; cat step 
 *tool_result* id name is_error content [images] [details]
 	_details_ is not sent to the model. It may hold _exit_code_, _duration_ms_,
 	_diff_ (unified), _seen_ (as in the record of that name), _spill_ (a file with the whole output), _left_jobs_ (true
-	if something still runs) and _blocked_ (true if policy refused the call).
+	if something still runs) and _blocked_ (true if policy refused the call). If
+	that was because nobody could be asked, _needs_ is the flag that would allow it.
 
 *compaction* summary kept reason state
 	The summary stands for all messages but the last _kept_ before this record.
@@ -64,8 +65,8 @@ while agent-stream <talk | agent-hook | agent-tool | agent-hook >step; cat step 
 	were a line of its own. It is found only in session files: the session
 	stage's answers have it applied. See *agent-session*(5).
 
-Sessions store the messages, *compaction*, *rewind*, *name* and *todos*, each with a _time_
-added. A session file is valid input to *agent-stream*. The prompt and the tools
+Sessions store the messages, *compaction*, *rewind*, *name*, *todos* and *settings*,
+each with a _time_ added. A session file is valid input to *agent-stream*. The prompt and the tools
 are not stored: they are built again, byte for byte, from the same files.
 
 ## What people are shown
@@ -118,12 +119,15 @@ These are never stored.
 *answer* id decision [always]
 	_decision_ is *allow* or *deny*.
 
-*result* subtype is_error status result session_id model finish_reason num_turns duration_ms usage total_cost_usd [error] [structured_output]
+*result* subtype is_error status result session_id model finish_reason num_turns duration_ms usage total_cost_usd [refusals] [error] [structured_output]
 	The last record of every run. _result_ is the answer, and _status_ the exit
 	status. _subtype_ is *success*, *error_during_execution*,
 	*error_max_turns*, *error_max_tokens*, *error_max_budget_usd*,
 	*error_max_output_tokens* (the answer is cut off), *error_max_reasoning* (a
-	subagent's) or *cancelled*. _total_cost_usd_ is null when a price is unknown. _error_ is
+	subagent's), *error_needs_approval* (nobody could be asked about the last call) or
+	*cancelled*. _refusals_ lists the calls that policy refused, as
+	*{id, name, [subject], reason, [needs]}*.
+	_total_cost_usd_ is null when a price is unknown. _error_ is
 	*{kind, message}*. With *--schema*, _structured_output_ is the answer as JSON.
 
 # STAGES
@@ -290,6 +294,11 @@ its command *mcp*.
 *name* name
 	Names the session.
 
+*settings* settings
+	What was chosen for the session: see *agent-loop*(1). The latest is in force, undone
+	or not, and is the _settings_ of the *session* that answers *open*. Clients are not
+	sent it.
+
 *history* [id]
 	Answered by *past* with each stored _record_ of that session or the open
 	one, compacted or not, and then *history_end*, which follows an *error* too.
@@ -323,7 +332,7 @@ lists wait only for the session to be open. The rest take effect in the order in
 which they came: *user* and *set* before the next request, and the others between
 runs. A command that fails is answered by *error*.
 
-*configure* [workspace] [can_ask] [flags] [settings] [open] [deltas] [mute] [linger] [once] [bare]
+*configure* [workspace] [can_ask] [flags] [settings] [open] [deltas] [mute] [linger] [once] [bare] [chosen]
 	Optional, and first. _open_ has the fields of the *open* record, and perhaps a
 	_name_ for the session. With _deltas_ false, none are sent; the stages are
 	told so too. _mute_ lists types of event that stdio is not sent. With _linger_,
@@ -331,11 +340,14 @@ runs. A command that fails is answered by *error*.
 	run and nothing is queued, without waiting for the end of stdin. If the settings
 	are bad, the answer is *error* and *result*, and the loop exits. A child's
 	has _parent_, the id of its call, and a _briefing_ for its prompt. With _bare_,
-	only the session and tool stages start, which is enough for *undo*.
+	only the session and tool stages start, which is enough for *undo*. The _flags_
+	outrank the session's own settings or, with the object _chosen_, only those that
+	are its keys.
 
-*user* text [images] [literal] [id] [plan] [remote]
+*user* text [images] [literal] [id] [plan] [remote] [keyboard]
 	Starts a run, or steers the one under way. _literal_ is appended to the text
 	and never expanded. With _remote_ true, *@*_file_ must lie in the workspace.
+	_keyboard_ says that a person typed it, and is passed on in *expand*.
 	A message whose _id_ is among the last 256 that were taken is dropped. With
 	_plan_ true it waits for a run of its own, which is planned; false turns the
 	planner off for it.
@@ -359,8 +371,8 @@ runs. A command that fails is answered by *error*.
 	and store nothing. Answered by *summary*, with its _text_ unless that failed.
 
 *set* settings
-	Change settings such as _model_ and _thinking_ for this process. Null unsets
-	one.
+	Change settings such as _model_ and _thinking_ for this process; some stay
+	with the session (*agent-loop*(1)). Null unsets one.
 
 *reload*
 	Read the config, the context files and the skills again.
@@ -411,8 +423,9 @@ _from_ is a plugin's or the loop's own.
 *diff* text
 	What the last prompt changed in the workspace, as a unified diff.
 
-*undone* action [failed] [text]
+*undone* action [failed] [partial] [text]
 	An *undo* command has ended. _text_ is the prompt that was undone, as typed.
+	With _partial_, some of its changes could not be moved.
 
 *todos* tasks
 	The whole list, of *{text, status, [validation]}*.

@@ -113,10 +113,10 @@ Leaving prints how to resume.
 	Name the session; show its tokens, cost, model and turns.
 
 */model* [_NAME_], */profile* [_NAME_]
-	Change the model or the profile for this run.
+	Change the model or the profile for this session.
 
 */permissions* [_MODE_]
-	For this run: *ask* before every change, or not (*auto*); and confine tools as
+	For this session: *ask* before every change, or not (*auto*); and confine tools as
 	*read-only*, to the *workspace*, or leave them *unconfined*.
 
 */init* [_NOTES_]

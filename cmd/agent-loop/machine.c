@@ -68,14 +68,14 @@ static void connect_parts(struct machine *m, setup_reader *reload) {
     m->subagents = (struct subagents){ core, &m->budget, &m->questions };
     m->calls =
         (struct calls){ core, stages, catalog, hooks, session, &m->questions, &m->subagents };
-    m->choices = (struct choices){ core, inbox, model, reload };
+    m->choices = (struct choices){ core, session, model, reload };
     m->intake =
         (struct intake){ core, stages, catalog, hooks, session, inbox, m->checkpoint.run.text };
     m->compaction = (struct compaction){ core, session, model, hooks };
     m->planner = (struct planner){ core, catalog, session, model, &m->budget, &m->intake };
-    m->run = (struct run){ core,       inbox,       &m->choices,    session,
-                           model,      hooks,       &m->budget,     &m->checkpoint,
-                           &m->intake, &m->planner, &m->compaction, &m->calls };
+    m->run = (struct run){ core,        inbox,          stages,     &m->choices,    session,
+                           model,       hooks,          &m->budget, &m->checkpoint, &m->intake,
+                           &m->planner, &m->compaction, &m->calls };
     m->undo = (struct undo){ core, stages, catalog, session, &m->questions };
     m->status = (struct status){ core, inbox, &m->questions, catalog, &m->calls, session, model };
     m->activity =
@@ -97,6 +97,7 @@ struct machine *machine_new(struct setup *setup, struct span options, setup_read
     m->once = raw_true(raw_get(options, "once"));
     m->kill_at = m->deadline = CLOCK_NEVER;
     connect_parts(m, reload);
+    choices_begin(&m->choices, raw_get(options, "chosen"));
     buf_add(&m->core.muted, raw_get(options, "mute"));
     raw_text(&m->catalog.briefing, raw_get(options, "briefing"));
     core_add_peer(&m->core, PEER_CLIENT)->stdio = true;
@@ -113,9 +114,11 @@ void machine_free(struct machine *m) {
     planner_reset(&m->planner, false);
     intake_free(&m->intake);
     calls_clear(&m->calls);
+    refusals_free(&m->calls.refusals);
+    choices_free(&m->choices);
     while (m->subagents.first)
         subagents_remove(&m->subagents, m->subagents.first);
-    held_clear(&m->hooks.plugin_calls);
+    held_clear(&m->hooks.relayed);
     model_free(&m->model);
     session_free(&m->session);
     catalog_free(&m->catalog);
@@ -207,7 +210,11 @@ static void take_command(struct machine *m, struct peer *from, struct record r) 
 
 static void take_from_stage(struct machine *m, struct peer *from, struct record r) {
     int id = stages_identify(&m->stages, from);
-    if (id < 0 || stage_take(&m->stages, id, r))
+    auto_buf struct buf masked = { 0 };
+    if (id < 0)
+        return;
+    r = stage_mask(&m->stages, id, r, &masked);
+    if (stage_take(&m->stages, id, r))
         return;
     if (record_is(r, "ready")) {
         /* With settings unsent, it names a model that the user has since changed. */
@@ -215,8 +222,8 @@ static void take_from_stage(struct machine *m, struct peer *from, struct record 
             model_take_ready(&m->model, r);
     } else if (id == STAGE_SESSION && session_take(&m->session, r)) {
         status_answer_syncs(&m->status);
-    } else if ((id == STAGE_STREAM && model_take(&m->model, r)) ||
-               hooks_take_plugin_call(&m->hooks, id, r) || calls_take(&m->calls, id, r)) {
+    } else if ((id == STAGE_STREAM && model_take(&m->model, r)) || hooks_relay(&m->hooks, id, r) ||
+               calls_take(&m->calls, id, r)) {
         return;
     } else if (id == STAGE_HOOK && record_is(r, "user")) {
         inbox_add(&m->inbox, 0, r);
@@ -261,7 +268,7 @@ static void lose_stage(struct machine *m, int id, const struct error *why) {
     if (id == STAGE_STREAM)
         model_lost(&m->model, why);
     if (id == STAGE_TOOL)
-        hooks_fail_plugin_calls(&m->hooks, why);
+        hooks_fail_relayed(&m->hooks, why);
     if (id == STAGE_SESSION) {
         session_lost(&m->session, why);
         status_answer_syncs(&m->status);
@@ -301,11 +308,13 @@ struct peer *machine_connect(struct machine *m) {
 /* Advancing. */
 
 static void update_stages(struct machine *m) {
-    if (!m->session.entered && !m->stages.outdated)
-        return;
-    m->session.entered = m->stages.outdated = false;
+    unsigned outdated = m->session.entered ? ALL_STAGES : m->stages.outdated;
+    if (m->session.entered)
+        choices_restore(&m->choices);
+    m->session.entered = false;
+    m->stages.outdated = 0;
     for (int id = 0; id < STAGE_COUNT; id++)
-        if (id != STAGE_SESSION && stage_update(&m->stages, id))
+        if (id != STAGE_SESSION && (outdated & 1U << id) && stage_update(&m->stages, id))
             lose_stage(m, id, &(struct error){ ERR_STAGE, "the stage was replaced" });
 }
 
@@ -370,6 +379,8 @@ static bool rest(struct machine *m) {
 /* Takes one step if it can, and says whether it did. */
 static bool step(struct machine *m) {
     update_stages(m);
+    stages_catch_up(&m->stages);
+    choices_save(&m->choices, activity_is_run(&m->activity));
     if (m->life == LIVING)
         catalog_update(&m->catalog);
     status_answer_queries(&m->status, activity_is_run(&m->activity));

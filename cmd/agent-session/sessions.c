@@ -189,6 +189,8 @@ int sessions_load(struct sessions *all, struct sink *out, struct error *err) {
         head_emit(&out->data, &s->head, &s->state);
         emit_str(&out->data, "path", s->path);
         emit_bool(&out->data, "created", s->created);
+        if (s->state.of[RECORD_SETTINGS].len)
+            emit_raw(&out->data, "settings", state_get(&s->state, RECORD_SETTINGS));
         emit_end(&out->data);
         if (selection_write(&c, out, &m.damage, err) < 0)
             return -1;

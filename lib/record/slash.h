@@ -13,9 +13,9 @@
     ROW(fork, "", "branch off from an earlier message") \
     ROW(name, "[NAME]", "name the session") \
     ROW(session, "", "show its tokens, cost, model and turns", "status") \
-    ROW(model, "[NAME]", "pick the model for this run") \
+    ROW(model, "[NAME]", "pick the model for this session") \
     ROW(profile, "[NAME]", "show the profile, or change it") \
-    ROW(permissions, "[MODE]", "choose what tools may do in this run") \
+    ROW(permissions, "[MODE]", "choose what tools may do in this session") \
     ROW(init, "[NOTES]", "have the model write this project's AGENTS.md") \
     ROW(plan, "[TASK]", "plan a task first; alone, plan every task or stop") \
     ROW(compact, "[FOCUS]", "sum up the conversation to free the context") \

@@ -125,6 +125,23 @@ updates() { holds "map(.params.update | values) | def of(\$k): map(select(.sessi
         del(.[3]) == ["max_tokens", "refusal", "max_turn_requests", "cancelled"]' "$SAID"
 }
 
+@test "a mode and a model belong to the session, and outlast the agent and its own flags" {
+    model chat '{"text":"fine","times":-1}'
+    editor
+    new_session
+    prompt go
+    ask session/set_mode "{\"sessionId\":\"$SESSION\",\"modeId\":\"explore\"}"
+    ask session/set_config_option "{\"sessionId\":\"$SESSION\",\"configId\":\"model\",\"value\":\"big\"}"
+    ask session/set_config_option "{\"sessionId\":\"$SESSION\",\"configId\":\"permission_mode\",\"value\":\"ask\"}"
+    leave
+    editor --model small
+    ask session/load "{\"cwd\":\"$WORK\",\"sessionId\":\"$SESSION\",\"mcpServers\":[]}"
+    holds '.[0].result | .modes.currentModeId == "explore"
+        and (.configOptions | map(.currentValue) | contains(["big", "ask"]))'
+    prompt again
+    holds 'last | .body.model == "big" and (.tools | index("bash") | not)' "$REQUESTS"
+}
+
 @test "a bad request gets its JSON-RPC error, and the agent goes on" {
     model chat
     editor

@@ -128,7 +128,7 @@ static void begin_reload(struct activity *a) {
 /* It is done at its first step, which waits for the stages to be ready again. */
 static void begin_refresh(struct activity *a) {
     a->choices->unsent = false;
-    a->stages->outdated = true;
+    a->stages->outdated = ALL_STAGES;
 }
 
 enum {

@@ -232,6 +232,8 @@ void undo_finish(struct undo *u) {
         emit_bool(out, "failed", true);
     else if (raw_is(option(u, "action"), "undo"))
         emit_raw(out, "text", of_prompt(u, "text"));
+    if (!core_failed(u->core) && !raw_is(option(u, "action"), "diff") && is_partial(u))
+        emit_bool(out, "partial", true);
     emit_end(out);
     undo_free(u);
 }

@@ -3,6 +3,10 @@
 #include "base/mem.h"
 #include "config/settings.h"
 
+/* The settings that stay with a session, once a flag or the command set has chosen them. */
+static const char *const lasting[] = { "profile",  "sandbox", "tools",   "permission_mode",
+                                       "distrust", "model",   "thinking" };
+
 /* The caller owns *out, which is invalid for null: that unsets the key. */
 static int read_setting(const char *name, jv value, jv *out, struct error *err) {
     const struct key *key = strchr(name, '.') ? NULL : key_find(name);
@@ -15,44 +19,62 @@ static int read_setting(const char *name, jv value, jv *out, struct error *err) 
     return key_accept(key, value, out, err);
 }
 
+/* Takes both. */
+static bool same(jv a, jv b) {
+    if (jv_is_valid(a) && jv_is_valid(b))
+        return jv_equal(a, b);
+    bool neither = !jv_is_valid(a) && !jv_is_valid(b);
+    jv_free(a);
+    jv_free(b);
+    return neither;
+}
+
 /* They go into the flags too, so that they outlast a reload. */
-static int apply_settings(struct setup *setup, jv changes, struct error *err) {
-    auto_jv jv settings = jv_copy(setup->settings);
-    auto_jv jv flags = jv_copy(setup->flags);
+static int apply(struct choices *c, jv changes, struct error *err) {
+    struct setup *setup = &c->core->setup;
+    /* These decide which files count, and how; and what is unset has its value from them again. */
+    bool rereads = json_str(changes, "profile") || json_true(changes, "approve") ||
+                   json_true(changes, "distrust");
     for (struct json_walk w = json_walk(changes); json_next(&w);) {
         auto_jv jv value = jv_invalid();
         if (read_setting(w.key, w.value, &value, err) < 0)
             return -1;
-        json_set(&settings, w.key, jv_copy(value));
-        json_set(&flags, w.key, jv_copy(value));
+        json_set(&setup->settings, w.key, jv_copy(value));
+        json_set(&setup->flags, w.key, jv_copy(value));
+        rereads |= !jv_is_valid(value);
     }
-    const char *profile = json_str(changes, "profile");
-    auto_jv jv trial = jv_copy(settings);
-    if (profile && profile_apply(&trial, profile, err) < 0)
+    if (rereads && c->reload(setup, err) < 0)
         return -1;
-    jv_free(setup->settings);
-    jv_free(setup->flags);
-    setup->settings = take_jv(&settings);
-    setup->flags = take_jv(&flags);
+    if (rereads)
+        choices_show_notice(c);
     return 0;
 }
 
-void choices_set(struct choices *c, const struct held *command) {
+/* Takes both. */
+static void revert(struct setup *setup, jv flags, jv settings) {
+    jv_free(setup->flags);
+    jv_free(setup->settings);
+    setup->flags = flags;
+    setup->settings = settings;
+}
+
+enum change choices_set(struct choices *c, const struct held *command) {
+    struct setup *setup = &c->core->setup;
     auto_jv jv changes = json_of_raw(record_get(command->record, "settings"));
+    auto_jv jv flags = jv_copy(setup->flags), before = jv_copy(setup->settings);
     struct error err;
-    if (apply_settings(&c->core->setup, changes, &err) < 0) {
+    if (apply(c, changes, &err) < 0) {
+        revert(setup, take_jv(&flags), take_jv(&before));
         record_error(core_private(c->core, command->peer), &err);
-        return;
+        return CHANGED_NO_ACCESS;
     }
     model_choose(c->model, json_str(changes, "model"), json_str(changes, "thinking"));
-    c->unsent = true;
-    /* These decide which files count, and how; and what is unset has its value from them again. */
-    bool rereads = json_str(changes, "profile") || json_true(changes, "approve") ||
-                   json_true(changes, "distrust");
     for (struct json_walk w = json_walk(changes); json_next(&w);)
-        rereads |= json_is(w.value, JV_KIND_NULL);
-    if (rereads)
-        held_prepend(&c->inbox->queue, command->peer, span_of("{\"type\":\"reload\"}"));
+        json_set(&c->given, w.key, json_get(setup->flags, w.key));
+    c->unsent = c->unsaved = c->saves_at_once = true;
+    if (!same(settings_get(before, "sandbox"), settings_get(setup->settings, "sandbox")))
+        return CHANGED_SANDBOX;
+    return same(access_of(before), access_of(setup->settings)) ? CHANGED_NO_ACCESS : CHANGED_ACCESS;
 }
 
 void choices_show_notice(const struct choices *c) {
@@ -67,5 +89,123 @@ void choices_reload(struct choices *c) {
         return;
     }
     choices_show_notice(c);
-    c->unsent = true;
+    c->unsent = c->unsaved = true;
+}
+
+void choices_begin(struct choices *c, struct span chosen) {
+    c->given = jv_copy(c->core->setup.flags);
+    c->outranking = chosen.ptr ? json_of_raw(chosen) : jv_copy(c->given);
+}
+
+/* A model that was named for a server on the command line means nothing to the config's, nor the
+ * other way round. */
+static bool names_server(jv flags) {
+    return json_str(flags, "base_url") || json_str(flags, "provider");
+}
+
+/* Takes value, and makes it a flag unless that fails or allows more than bound. Returns whether the
+ * limits that it stands for, if any, are then in force. */
+static bool try_flag(struct choices *c, const char *name, jv value, jv bound) {
+    struct setup *setup = &c->core->setup;
+    auto_jv jv flags = jv_copy(setup->flags), settings = jv_copy(setup->settings);
+    json_set(&setup->flags, name, value);
+    bool loaded = c->reload(setup, &(struct error){ 0 }) == 0;
+    if (loaded && !access_beyond(setup->settings, bound))
+        return true;
+    bool limits =
+        loaded ? access_beyond(settings, setup->settings) != NULL : strcmp(name, "distrust") != 0;
+    revert(setup, take_jv(&flags), take_jv(&settings));
+    return !limits;
+}
+
+/* What the last session brought is not the next one's. */
+static void return_to_given(struct choices *c) {
+    struct setup *setup = &c->core->setup;
+    bool changed = false;
+    for (size_t i = 0; i < COUNT_OF(lasting); i++) {
+        changed |= !same(json_get(setup->flags, lasting[i]), json_get(c->given, lasting[i]));
+        json_set(&setup->flags, lasting[i], json_get(c->given, lasting[i]));
+    }
+    if (changed)
+        c->reload(setup, &(struct error){ 0 });
+}
+
+static void restore_one(struct choices *c, const char *name, jv bound) {
+    struct setup *setup = &c->core->setup;
+    auto_jv jv saved = json_get(c->stored, name), outranked = json_get(c->outranking, name);
+    auto_jv jv value = jv_invalid(), before = jv_copy(setup->settings);
+    if (!jv_is_valid(saved) || jv_is_valid(outranked) ||
+        (strcmp(name, "model") == 0 &&
+         json_true(c->stored, "named_server") != names_server(setup->flags)))
+        return;
+    if (same(jv_copy(saved), json_get(before, name))) { /* it stays chosen if the config changes */
+        if (strcmp(name, "profile") != 0)
+            json_set(&setup->flags, name, take_jv(&saved));
+        return;
+    }
+    auto_jv jv text = json_text(saved);
+    if (read_setting(name, saved, &value, &(struct error){ 0 }) < 0 ||
+        !try_flag(c, name, take_jv(&value), bound)) {
+        try_flag(c, "profile", jv_string("explore"), bound);
+        record_notice(&c->core->events, "warning",
+                      "this session's %s %s no longer fits the config, so it can only read; pass "
+                      "--profile to change that",
+                      name, jv_string_value(text));
+    } else if (access_beyond(before, setup->settings)) {
+        record_notice(&c->core->events, "info",
+                      "this session keeps its %s %s; pass --%s to change that", name,
+                      jv_string_value(text), key_find(name)->flag);
+    }
+}
+
+/* A new session goes on with the choices in force, as does one that is opened again. */
+void choices_restore(struct choices *c) {
+    struct setup *setup = &c->core->setup;
+    struct span header = buf_span(&c->session->header);
+    bool again = c->session_id && span_is(span_of(setup->session_id), c->session_id);
+    jv_free(c->stored);
+    c->stored = json_of_raw(raw_get(header, "settings"));
+    c->unsaved = true;
+    free(c->session_id);
+    c->session_id = raw_dup(raw_get(header, "id"));
+    if (!again && !c->core->is_bare && (c->session->has_file || jv_is_valid(c->stored))) {
+        return_to_given(c);
+        auto_jv jv bound = jv_copy(setup->settings);
+        for (size_t i = 0; i < COUNT_OF(lasting); i++)
+            restore_one(c, lasting[i], bound);
+    }
+    jv_free(take_jv(&c->outranking));
+}
+
+void choices_save(struct choices *c, bool running) {
+    const struct setup *setup = &c->core->setup;
+    struct session *session = c->session;
+    if (!c->unsaved || !(running || c->saves_at_once) || !session->open || session->switching ||
+        !session->has_file || !session_saves(session))
+        return;
+    c->unsaved = c->saves_at_once = false;
+    auto_jv jv chosen = jv_object();
+    for (size_t i = 0; i < COUNT_OF(lasting); i++)
+        json_set(&chosen, lasting[i], json_get(setup->flags, lasting[i]));
+    if (!json_str(chosen, "profile")) /* a variable or the config may have chosen it */
+        json_set(&chosen, "profile", json_get(setup->settings, "profile"));
+    if (json_str(chosen, "model") && names_server(setup->flags))
+        json_set(&chosen, "named_server", jv_true());
+    if (json_length(chosen) + json_length(c->stored) == 0 ||
+        same(jv_copy(chosen), jv_copy(c->stored)))
+        return;
+    auto_buf struct buf line = { 0 };
+    emit_record(&line, "settings");
+    emit_jv(&line, "settings", chosen);
+    emit_end(&line);
+    session_add(session, buf_span(&line));
+    jv_free(c->stored);
+    c->stored = take_jv(&chosen);
+}
+
+void choices_free(struct choices *c) {
+    jv_free(c->given);
+    jv_free(c->outranking);
+    jv_free(c->stored);
+    free(c->session_id);
 }

@@ -82,6 +82,11 @@ static enum progress store(struct intake *in) {
     return DONE;
 }
 
+/* The tool stage lets tools read the paths in such a message. */
+static bool is_from_keyboard(const struct intake *in) {
+    return raw_true(record_get(in->message->record, "keyboard"));
+}
+
 /* The stage that may have something to fill in, or -1. A plugin's text is never expanded, as that
  * would let it read files. */
 static int expander(const struct intake *in) {
@@ -89,7 +94,7 @@ static int expander(const struct intake *in) {
     if (record_get(in->message->record, "from").ptr)
         return -1;
     if (!span_starts(text, "/"))
-        return memchr(text.ptr, '@', text.len) ? STAGE_TOOL : -1;
+        return strpbrk(text.ptr, is_from_keyboard(in) ? "@/" : "@") ? STAGE_TOOL : -1;
     bool expands = false;
     int stage = catalog_command(in->catalog, span_head(text, strcspn(text.ptr, " \t\n")), &expands);
     return expands ? stage : STAGE_TOOL;
@@ -103,6 +108,8 @@ static bool ask_to_expand(struct intake *in) {
     emit_record(out, "expand");
     emit_text(out, "text", buf_span(&in->text));
     emit_raw(out, "remote", record_get(in->message->record, "remote"));
+    if (is_from_keyboard(in) && !in->rewritten)
+        emit_bool(out, "keyboard", true);
     emit_end(out);
     return true;
 }
@@ -138,8 +145,10 @@ static enum progress obey_verdict(struct intake *in) {
     auto_buf struct buf prompt = { 0 };
     struct span rewritten = raw_get(record_get(verdict, "arguments"), "prompt");
     raw_text(&prompt, rewritten);
-    if (raw_kind(rewritten) == RAW_STRING)
+    if (raw_kind(rewritten) == RAW_STRING) {
         rewrite(in, buf_span(&prompt));
+        in->rewritten = true;
+    }
     return AGAIN;
 }
 
@@ -157,7 +166,7 @@ static bool ask_hook(struct intake *in, enum event_id event) {
 void intake_begin(struct intake *in, struct held *message, bool opens) {
     in->message = message;
     in->opens = opens;
-    in->asked = false;
+    in->asked = in->rewritten = false;
     in->state = opens ? INTAKE_START_HOOK : INTAKE_INPUT_HOOK;
     raw_text(&in->text, record_get(message->record, "text"));
     raw_text(&in->literal, record_get(message->record, "literal"));

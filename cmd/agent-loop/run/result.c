@@ -37,7 +37,7 @@ int result_check(struct result *r, jv schema, struct error *err) {
 }
 
 void result_emit(struct buf *out, const struct result *r, const struct core *core,
-                 const struct budget *budget, const char *model) {
+                 const struct budget *budget, const char *model, const struct refusals *refusals) {
     const struct error *err = &core->failure;
     bool failed = core_failed(core), cancelled = err->kind == ERR_CANCELLED;
     emit_record(out, "result");
@@ -61,6 +61,7 @@ void result_emit(struct buf *out, const struct result *r, const struct core *cor
     emit_int(out, "num_turns", budget->turns);
     emit_int(out, "duration_ms", core->now - r->began);
     spend_emit(out, "total_cost_usd", budget->spend);
+    emit_elements(out, "refusals", &refusals->list);
     if (failed) {
         emit_object(out, "error");
         emit_str(out, "kind", error_name(err->kind));
@@ -72,7 +73,7 @@ void result_emit(struct buf *out, const struct result *r, const struct core *cor
 
 void result_emit_unstarted(struct buf *out, const struct error *why) {
     result_emit(out, &(struct result){ 0 }, &(struct core){ .failure = *why },
-                &(struct budget){ 0 }, "");
+                &(struct budget){ 0 }, "", &(struct refusals){ 0 });
 }
 
 void result_free(struct result *r) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/budget.h"
+#include "tools/refusals.h"
 
 /* Starts as { 0 }. */
 struct result {
@@ -15,7 +16,7 @@ void result_take_reply(struct result *r, struct record reply);
 /* Fails if there is a schema and the answer does not fit it. */
 int result_check(struct result *r, jv schema, struct error *err);
 void result_emit(struct buf *out, const struct result *r, const struct core *core,
-                 const struct budget *budget, const char *model);
+                 const struct budget *budget, const char *model, const struct refusals *refusals);
 /* The same for a run that could not even begin. */
 void result_emit_unstarted(struct buf *out, const struct error *why);
 void result_free(struct result *r);

@@ -13,18 +13,22 @@ enum { MOST_EMPTY_REPLIES = 3, MOST_SAME_FAILURES = 3, MOST_MISFITS = 4, MOST_CU
 enum state {
     PREPARE, CHECK_TOOLS, ADMIT, MAKE_ROOM_TO_PLAN, PLAN,
     NEXT_TURN, STEER, MAKE_ROOM, START_TURN, STEER_AGAIN, ASK, READ_REPLY, SHRINK, FOLLOW_REPLY,
-    CHECKPOINT, RUN_CALLS, CHECK_PROGRESS, END_TURN,
-    END_LAST_TURN, CHECK_ANSWER, ANNOUNCE_ANSWER,
+    CHANGE_SANDBOX, CHECKPOINT, WATCH_FILES, RUN_CALLS, UNWATCH_FILES, CHECK_PROGRESS, END_TURN,
+    END_LAST_TURN, CHECK_ANSWER, ANNOUNCE_ANSWER, CHECK_REFUSALS,
     STOP, DRAIN_CALLS, END_FAILED_TURN, END_CHECKPOINT, FINISHED,
 };
 
 /* What a step may return besides an enum progress. AGAIN and BLOCKED stay in the same state. */
-enum { WANTS_PLAN = DONE + 1, EMPTY, OVERFLOWED, HAS_CALLS, UNFINISHED, REJECTED, OUTCOME_COUNT };
+enum {
+    WANTS_PLAN = DONE + 1, NEW_SANDBOX, EMPTY, OVERFLOWED, HAS_CALLS, UNFINISHED, REJECTED,
+    OUTCOME_COUNT
+};
 
 typedef int step(struct run *r);
 static step prepare, check_tools, admit, plan, next_turn, steer, make_room, start_turn, ask,
-    read_reply, shrink, follow_reply, checkpoint, run_calls, check_progress, end_turn, check_answer,
-    announce_answer, stop, drain_calls, end_checkpoint;
+    read_reply, shrink, follow_reply, checkpoint, watch_files, run_calls, unwatch_files,
+    check_progress, end_turn, check_answer, announce_answer, check_refusals, stop, drain_calls,
+    change_sandbox, end_checkpoint;
 
 static const struct {
     step *take;
@@ -40,10 +44,12 @@ static const struct {
 
     /* A turn: one reply and its calls. */
     [NEXT_TURN]         = { next_turn,       { [DONE] = STEER } },
-    [STEER]             = { steer,           { [DONE] = MAKE_ROOM } },
+    [STEER]             = { steer,           { [DONE] = MAKE_ROOM,
+                                               [NEW_SANDBOX] = CHANGE_SANDBOX } },
     [MAKE_ROOM]         = { make_room,       { [DONE] = START_TURN } },
     [START_TURN]        = { start_turn,      { [DONE] = STEER_AGAIN } },
-    [STEER_AGAIN]       = { steer,           { [DONE] = ASK } },
+    [STEER_AGAIN]       = { steer,           { [DONE] = ASK,
+                                               [NEW_SANDBOX] = CHANGE_SANDBOX } },
     [ASK]               = { ask,             { [DONE] = READ_REPLY } },
     [READ_REPLY]        = { read_reply,      { [DONE] = FOLLOW_REPLY,
                                                [EMPTY] = STEER_AGAIN,
@@ -52,16 +58,22 @@ static const struct {
     [FOLLOW_REPLY]      = { follow_reply,    { [HAS_CALLS] = CHECKPOINT,
                                                [UNFINISHED] = END_TURN,
                                                [DONE] = END_LAST_TURN } },
-    [CHECKPOINT]        = { checkpoint,      { [DONE] = RUN_CALLS } },
-    [RUN_CALLS]         = { run_calls,       { [DONE] = CHECK_PROGRESS } },
+    [CHECKPOINT]        = { checkpoint,      { [DONE] = WATCH_FILES } },
+    [WATCH_FILES]       = { watch_files,     { [DONE] = RUN_CALLS } },
+    [RUN_CALLS]         = { run_calls,       { [DONE] = UNWATCH_FILES } },
+    [UNWATCH_FILES]     = { unwatch_files,   { [DONE] = CHECK_PROGRESS } },
     [CHECK_PROGRESS]    = { check_progress,  { [DONE] = END_TURN } },
     [END_TURN]          = { end_turn,        { [DONE] = NEXT_TURN } },
+
+    /* The user has changed the sandbox in mid-run. */
+    [CHANGE_SANDBOX]    = { change_sandbox,  { [DONE] = STEER } },
 
     /* The model has answered. */
     [END_LAST_TURN]     = { end_turn,        { [DONE] = CHECK_ANSWER } },
     [CHECK_ANSWER]      = { check_answer,    { [DONE] = ANNOUNCE_ANSWER,
                                                [REJECTED] = NEXT_TURN } },
-    [ANNOUNCE_ANSWER]   = { announce_answer, { [DONE] = END_CHECKPOINT } },
+    [ANNOUNCE_ANSWER]   = { announce_answer, { [DONE] = CHECK_REFUSALS } },
+    [CHECK_REFUSALS]    = { check_refusals,  { [DONE] = END_CHECKPOINT } },
 
     /* A failure or a cancel, in any state above, leads here. */
     [STOP]              = { stop,            { [DONE] = DRAIN_CALLS } },
@@ -71,6 +83,11 @@ static const struct {
     [END_CHECKPOINT]    = { end_checkpoint,  { [DONE] = FINISHED } },
 };
 /* clang-format on */
+
+static void start_checkpoints(struct run *r) {
+    checkpoint_reset(r->checkpoint, session_saves(r->session) &&
+                                        settings_true(r->core->setup.settings, "checkpoints"));
+}
 
 void run_begin(struct run *r, struct held *message) {
     jv settings = r->core->setup.settings;
@@ -85,8 +102,7 @@ void run_begin(struct run *r, struct held *message) {
     r->core->phase = "waiting";
     planner_reset(r->planner, raw_true(plans));
     compaction_reset(r->compaction, (struct span){ 0 });
-    checkpoint_reset(r->checkpoint,
-                     session_saves(r->session) && settings_true(settings, "checkpoints"));
+    start_checkpoints(r);
     intake_begin(r->intake, message, true);
 }
 
@@ -100,8 +116,10 @@ enum progress run_step(struct run *r) {
 }
 
 void run_finish(struct run *r) {
-    result_emit(&r->core->events, &r->result, r->core, r->budget, model_name(r->model));
+    result_emit(&r->core->events, &r->result, r->core, r->budget, model_name(r->model),
+                &r->calls->refusals);
     result_free(&r->result);
+    refusals_free(&r->calls->refusals);
     calls_clear(r->calls);
     session_forget_deltas(r->session);
     buf_clear(&r->model->reply);
@@ -142,11 +160,33 @@ static int steer(struct run *r) {
         intake_begin(r->intake, inbox_take(r->inbox), false);
     } else if (record_is(next, "set")) {
         auto_mem struct held *command = inbox_take(r->inbox);
-        choices_set(r->choices, command);
+        enum change change = choices_set(r->choices, command);
+        if (change == CHANGED_SANDBOX)
+            return NEW_SANDBOX;
+        if (change == CHANGED_ACCESS) { /* the hook stage and the catalog hold those limits */
+            r->stages->outdated = 1U << STAGE_HOOK;
+            r->stages->offers_changed = true;
+        }
     } else {
         return DONE;
     }
     return AGAIN;
+}
+
+/* The tool stage takes new settings only between checkpoints. So if this run has one, that ends
+ * here, and the rest of the run is another prompt for undo. */
+static int change_sandbox(struct run *r) {
+    enum progress ending =
+        r->checkpoint->state == CHECKPOINT_UNTRIED ? DONE : checkpoint_end(r->checkpoint);
+    if (ending != DONE)
+        return ending;
+    if (r->checkpoint->state == CHECKPOINT_OVER)
+        start_checkpoints(r);
+    r->stages->outdated = 1U << STAGE_TOOL | 1U << STAGE_HOOK;
+    intake_nudge(r->intake,
+                 "<environment>\nThe user has changed the sandbox to %s.\n</environment>",
+                 settings_str(r->core->setup.settings, "sandbox"));
+    return DONE;
 }
 
 static int make_room(struct run *r) {
@@ -154,8 +194,9 @@ static int make_room(struct run *r) {
 }
 
 static int start_turn(struct run *r) {
+    if (!r->turn.open)
+        hooks_turn(r->hooks, EVENT_TURN_START, r->turn.number, false);
     r->turn.open = true;
-    hooks_turn(r->hooks, EVENT_TURN_START, r->turn.number, false);
     return DONE;
 }
 
@@ -219,8 +260,10 @@ static int follow_reply(struct run *r) {
     struct span why = buf_span(&r->result.stop);
     if (budget_lacks_price(r->budget))
         return FAILED;
+    auto_mem char *reason = raw_dup(record_get(reply, "refusal"));
     if (raw_is(why, "refusal"))
-        return core_fail(r->core, ERR_PROVIDER, "the model refused to answer");
+        return core_fail(r->core, ERR_PROVIDER, "the model refused to answer%s%s",
+                         reason ? ": " : "", reason ? reason : "");
     if (reply_is_broken(why))
         return core_fail(r->core, ERR_PROVIDER, "the reply was broken off");
     if (r->turn.had_calls) {
@@ -249,9 +292,20 @@ static int checkpoint(struct run *r) {
     return checkpoint_begin(r->checkpoint);
 }
 
+static int watch_files(struct run *r) {
+    if (calls_may_change_files(r->calls))
+        checkpoint_watch(r->checkpoint, calls_leave_sandbox(r->calls));
+    return DONE;
+}
+
 /* Each call passes the start hooks, its tool and the end hooks, and its result is stored. */
 static int run_calls(struct run *r) {
     return calls_step(r->calls);
+}
+
+static int unwatch_files(struct run *r) {
+    checkpoint_unwatch(r->checkpoint);
+    return DONE;
 }
 
 static int check_progress(struct run *r) {
@@ -261,6 +315,8 @@ static int check_progress(struct run *r) {
     r->tries.same_failures = calls_all_failed(r->calls) ? r->tries.same_failures + 1 : 0;
     if (r->tries.same_failures < MOST_SAME_FAILURES)
         return DONE;
+    if (r->calls->refusals.last_unasked)
+        return refusals_report(&r->calls->refusals, r->core);
     return core_fail(r->core, ERR_PROVIDER,
                      "the model made the same failing call %d times in a row; continue the "
                      "session with a hint",
@@ -292,6 +348,11 @@ static int check_answer(struct run *r) {
 static int announce_answer(struct run *r) {
     hooks_message_end(r->hooks, buf_span(&r->result.answer));
     return DONE;
+}
+
+/* A run whose last call could not be asked about has not done its work. */
+static int check_refusals(struct run *r) {
+    return refusals_report(&r->calls->refusals, r->core);
 }
 
 /* What the model had said is kept, since the user saw it. So is the fact of a cancel. */

@@ -12,6 +12,7 @@ struct run {
     /* What its steps set going. */
     struct core *core;
     struct inbox *inbox;
+    struct stages *stages;
     struct choices *choices;
     struct session *session;
     struct model *model;

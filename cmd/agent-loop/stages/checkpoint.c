@@ -25,6 +25,7 @@ int checkpoint_outcome(const struct stages *s, struct error *err) {
 void checkpoint_reset(struct checkpoint *c, bool wanted) {
     c->run = id_token();
     c->run.text[16] = '\0';
+    c->watching = false;
     c->state = wanted ? CHECKPOINT_UNTRIED : CHECKPOINT_OVER;
 }
 
@@ -48,12 +49,25 @@ enum progress checkpoint_begin(struct checkpoint *c) {
         c->state = CHECKPOINT_BEGINNING;
         return ask(c, "begin");
     }
-    if (c->state == CHECKPOINT_BEGINNING)
-        c->state =
-            succeeded(c, "no checkpoint was taken, so this prompt's changes cannot be undone")
-                ? CHECKPOINT_OPEN
-                : CHECKPOINT_OVER;
+    if (c->state != CHECKPOINT_BEGINNING)
+        return DONE;
+    c->blind = raw_true(record_get(stages_answer(c->stages), "blind"));
+    c->state = succeeded(c, "no checkpoint was taken, so this prompt's changes cannot be undone")
+                   ? CHECKPOINT_OPEN
+                   : CHECKPOINT_OVER;
     return DONE;
+}
+
+void checkpoint_watch(struct checkpoint *c, bool unconfined) {
+    c->watching = c->state == CHECKPOINT_OPEN && (c->blind || unconfined);
+    if (c->watching)
+        ask(c, "watch");
+}
+
+void checkpoint_unwatch(struct checkpoint *c) {
+    if (c->watching && c->stages->all[STAGE_TOOL].state == STAGE_READY)
+        ask(c, "unwatch");
+    c->watching = false;
 }
 
 /* A stage that has died is not started just for this: it ends the checkpoint when next asked. */

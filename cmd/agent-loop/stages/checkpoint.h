@@ -17,6 +17,8 @@ struct checkpoint {
         CHECKPOINT_ENDING,
         CHECKPOINT_OVER
     } state;
+    bool blind;    /* the tool stage cannot see its own tools' changes as they happen */
+    bool watching; /* it is to scan for changes that it cannot see */
 };
 
 bool checkpoints_offered(const struct stages *s);
@@ -31,3 +33,6 @@ void checkpoint_reset(struct checkpoint *c, bool wanted);
 /* Steps. If a checkpoint cannot be taken, the user is told and the run goes on. */
 enum progress checkpoint_begin(struct checkpoint *c);
 enum progress checkpoint_end(struct checkpoint *c);
+/* These go round a reply's calls. unconfined says that something outside the sandbox will run. */
+void checkpoint_watch(struct checkpoint *c, bool unconfined);
+void checkpoint_unwatch(struct checkpoint *c);

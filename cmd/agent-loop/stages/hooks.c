@@ -84,25 +84,49 @@ static bool is_running(const struct hooks *h) {
     return h->stages->all[STAGE_HOOK].state >= STAGE_STARTING;
 }
 
-bool hooks_take_plugin_call(struct hooks *h, int stage, struct record r) {
-    if (stage == STAGE_HOOK && record_is(r, "tool_call") && record_get(r, "from").ptr) {
-        held_append(&h->plugin_calls, 0, r.json);
-        record_forward(stage_out(h->stages, STAGE_TOOL), r);
+static void answer_without_preview(struct hooks *h, struct record preview) {
+    struct buf *out = stage_out(h->stages, STAGE_HOOK);
+    emit_record(out, "previewed");
+    emit_raw(out, "id", record_get(preview, "id"));
+    emit_end(out);
+}
+
+static bool take_request(struct hooks *h, struct record r) {
+    bool is_preview = record_is(r, "preview");
+    if (!is_preview && !(record_is(r, "tool_call") && record_get(r, "from").ptr))
+        return false;
+    if (is_preview && !raw_true(stage_feature(h->stages, STAGE_TOOL, "previews"))) {
+        answer_without_preview(h, r);
         return true;
     }
-    if (stage != STAGE_TOOL || !h->plugin_calls.first || !span_starts(r.type, "tool_"))
-        return false;
-    struct held *call = held_find(&h->plugin_calls, "id", record_get(r, "id"));
-    if (!call || !record_is(r, "tool_result"))
-        return call != NULL;
-    free(held_take(&h->plugin_calls, call));
-    if (is_running(h))
-        record_forward(stage_out(h->stages, STAGE_HOOK), r);
+    held_append(&h->relayed, 0, r.json);
+    record_forward(stage_out(h->stages, STAGE_TOOL), r);
     return true;
 }
 
-void hooks_fail_plugin_calls(struct hooks *h, const struct error *why) {
-    for (const struct held *call = h->plugin_calls.first; call && is_running(h); call = call->next)
-        record_failed_call(stage_out(h->stages, STAGE_HOOK), call->record.json, why->message);
-    held_clear(&h->plugin_calls);
+bool hooks_relay(struct hooks *h, int stage, struct record r) {
+    if (stage == STAGE_HOOK)
+        return take_request(h, r);
+    bool is_preview = record_is(r, "previewed");
+    if (stage != STAGE_TOOL || !h->relayed.first || !(is_preview || span_starts(r.type, "tool_")))
+        return false;
+    struct held *asked = held_find(&h->relayed, "id", record_get(r, "id"));
+    if (!asked || record_is(asked->record, "preview") != is_preview)
+        return false;
+    if (is_preview || record_is(r, "tool_result")) {
+        free(held_take(&h->relayed, asked));
+        if (is_running(h))
+            record_forward(stage_out(h->stages, STAGE_HOOK), r);
+    }
+    return true;
+}
+
+void hooks_fail_relayed(struct hooks *h, const struct error *why) {
+    for (const struct held *asked = h->relayed.first; asked && is_running(h); asked = asked->next) {
+        if (record_is(asked->record, "preview"))
+            answer_without_preview(h, asked->record);
+        else
+            record_failed_call(stage_out(h->stages, STAGE_HOOK), asked->record.json, why->message);
+    }
+    held_clear(&h->relayed);
 }

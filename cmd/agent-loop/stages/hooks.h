@@ -8,9 +8,9 @@
 struct hooks {
     struct core *core;
     struct stages *stages;
-    int64_t fired;                 /* events so far */
-    int64_t runs;                  /* so far, which hooks know as turn_count */
-    struct held_list plugin_calls; /* those that the tool stage has yet to answer */
+    int64_t fired;            /* events so far */
+    int64_t runs;             /* so far, which hooks know as turn_count */
+    struct held_list relayed; /* those that the tool stage has yet to answer, and previews */
 };
 
 bool hooks_want(const struct hooks *h, enum event_id event);
@@ -24,8 +24,8 @@ void hooks_message_end(struct hooks *h, struct span response);
 /* The four session_ events. */
 void hooks_session(struct hooks *h, enum event_id event, const char *reason);
 
-/* Takes a plugin's call from the hook stage, and what the tool stage says about one. Its result
- * goes back to the hook stage, and never to the session. */
-bool hooks_take_plugin_call(struct hooks *h, int stage, struct record r);
+/* Takes what the hook stage asks of the tool stage, a plugin's call or a preview, and the answer.
+ * That goes back to the hook stage, and never to the session. */
+bool hooks_relay(struct hooks *h, int stage, struct record r);
 /* For when the tool stage has died. */
-void hooks_fail_plugin_calls(struct hooks *h, const struct error *why);
+void hooks_fail_relayed(struct hooks *h, const struct error *why);

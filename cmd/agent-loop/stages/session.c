@@ -28,6 +28,8 @@ static void absorb(struct session *s, struct record r) {
     context_take(&s->context, r);
     if (record_is(r, "user")) {
         inbox_remember(s->inbox, r);
+    } else if (record_is(r, "tool_result")) {
+        stages_note_seen(s->stages, r.json, !s->opening);
     } else if (record_is(r, "compaction")) {
         struct span state = record_get(r, "state");
         set_todos(s, raw_get(state, "todos"));
@@ -69,6 +71,7 @@ static void enter(struct session *s, struct record header) {
     s->has_file = !raw_true(record_get(header, "created"));
     s->entered = true;
     context_clear(&s->context);
+    stages_note_seen(s->stages, (struct span){ 0 }, false);
     if (json_length(s->todos))
         buf_puts(&s->core->events, "{\"type\":\"todos\",\"tasks\":[]}\n");
     jv_free(take_jv(&s->todos));

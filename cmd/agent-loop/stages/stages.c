@@ -62,7 +62,50 @@ static void spawn(struct stages *s, int id) {
     stage->peer->unheard = true;
     stage->state = STAGE_SPAWNED;
     stage->unready = 0;
+    stage->masks_sent = stage->seen_sent = 0;
     stage->complaint.kind = ERR_NONE;
+}
+
+static void learn_credentials(struct stages *s) {
+    auto_jv jv all = credentials_all();
+    masks_add_all(&s->masks, all);
+}
+
+static void send_rest(struct stage *stage, const struct buf *log, size_t *sent) {
+    if (stage->state < STAGE_STARTING || *sent == log->len)
+        return;
+    buf_add(&stage->peer->out, span_skip(buf_span(log), *sent));
+    *sent = log->len;
+}
+
+void stages_catch_up(struct stages *s) {
+    struct stage *tool = &s->all[STAGE_TOOL], *hook = &s->all[STAGE_HOOK];
+    send_rest(tool, &s->masks.records, &tool->masks_sent);
+    send_rest(hook, &s->masks.records, &hook->masks_sent);
+    send_rest(tool, &s->seen, &tool->seen_sent);
+}
+
+void stages_note_seen(struct stages *s, struct span result, bool live) {
+    struct span seen = raw_get(raw_get(result, "details"), "seen");
+    size_t *sent = &s->all[STAGE_TOOL].seen_sent;
+    if (!result.ptr)
+        buf_resize(&s->seen, *sent = 0);
+    if (!seen.ptr)
+        return;
+    bool has_all = live && *sent == s->seen.len;
+    emit_record(&s->seen, "seen");
+    emit_raw(&s->seen, "seen", seen);
+    emit_end(&s->seen);
+    *sent = has_all ? s->seen.len : *sent;
+}
+
+struct record stage_mask(const struct stages *s, int id, struct record r, struct buf *scratch) {
+    bool is_output = record_is(r, "tool_result") || record_is(r, "tool_delta") ||
+                     record_is(r, "question") || record_is(r, "expanded") ||
+                     record_is(r, "previewed");
+    if (!is_output || (id == STAGE_TOOL && stage_is_ours(s, id)))
+        return r;
+    return masks_hide_record(&s->masks, r, scratch);
 }
 
 static void configure(struct stages *s, int id) {
@@ -83,10 +126,15 @@ static void configure(struct stages *s, int id) {
         emit_bool(&stage->peer->out, "tell_secrets", true);
     else if (stage_is_ours(s, id) && id != STAGE_SESSION)
         credentials_emit(&stage->peer->out, s->core->setup.settings, id == STAGE_TOOL);
+    if (id == STAGE_HOOK)
+        emit_bool(&stage->peer->out, "previews", true);
     emit_end(&stage->peer->out);
+    if (id == STAGE_TOOL || id == STAGE_HOOK)
+        stages_catch_up(s);
 }
 
 void stages_spawn(struct stages *s) {
+    learn_credentials(s);
     for (int id = 0; id < STAGE_COUNT; id++)
         if (stage_wanted(s, id))
             spawn(s, id);
@@ -248,8 +296,11 @@ bool stage_take(struct stages *s, int id, struct record r) {
         s->offers_changed = true;
     } else if (record_is(r, "secrets")) { /* a key that the stream stage has read, to be masked */
         credentials_take(r);
+        learn_credentials(s);
         if (s->all[STAGE_TOOL].state >= STAGE_STARTING && stage_is_ours(s, STAGE_TOOL))
             record_forward(stage_out(s, STAGE_TOOL), r);
+    } else if (record_is(r, "mask")) {
+        masks_take(&s->masks, r);
     } else if (s->awaited && s->asked == id && record_is(r, s->awaited)) {
         buf_add(&s->answer, r.json);
         s->awaited = NULL;
@@ -309,4 +360,6 @@ void stages_free(struct stages *s) {
     for (int id = 0; id < STAGE_COUNT; id++)
         forget(&s->all[id]);
     buf_free(&s->answer);
+    masks_free(&s->masks);
+    buf_free(&s->seen);
 }

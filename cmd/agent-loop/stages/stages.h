@@ -4,20 +4,24 @@
 
 #include "core/core.h"
 #include "core/held.h"
+#include "output/mask.h"
 
 /* In the order in which they start, and in which their offers enter the prompt. */
 enum { STAGE_STREAM, STAGE_SESSION, STAGE_TOOL, STAGE_HOOK, STAGE_MCP, STAGE_COUNT };
 
+enum { ALL_STAGES = (1 << STAGE_COUNT) - 1 };
+
 struct stage {
     enum { STAGE_OFF, STAGE_SPAWNED, STAGE_STARTING, STAGE_READY } state;
-    struct peer *peer;       /* NULL while it is off */
-    struct held_list offers; /* its system, tool and command records */
-    struct buf ready;        /* its last ready record */
-    struct error complaint;  /* what it said before it died */
-    int unready;             /* configure records that it has yet to answer */
-    int64_t since;           /* the last of those */
-    bool called_slow;        /* the user has been told of the wait */
-    bool given_up;           /* it is optional, and could not start */
+    struct peer *peer;            /* NULL while it is off */
+    struct held_list offers;      /* its system, tool and command records */
+    struct buf ready;             /* its last ready record */
+    struct error complaint;       /* what it said before it died */
+    int unready;                  /* configure records that it has yet to answer */
+    int64_t since;                /* the last of those */
+    bool called_slow;             /* the user has been told of the wait */
+    bool given_up;                /* it is optional, and could not start */
+    size_t masks_sent, seen_sent; /* bytes of those two logs */
     bool answers_pings;
     enum { PING_NOT_DUE, PING_DUE, PING_SENT } ping;
     int64_t ping_deadline; /* for sending the ping, and then for its answer */
@@ -26,8 +30,11 @@ struct stage {
 struct stages {
     struct core *core;
     struct stage all[STAGE_COUNT];
-    bool outdated;       /* the machine is to give them the present settings */
+    unsigned outdated;   /* a bit for each that the machine is to give the present settings */
     bool offers_changed; /* the catalog is to be built again */
+
+    struct masks masks; /* the known secrets, for the tool and hook stages */
+    struct buf seen;    /* what the session has seen of files, as records for the tool stage */
 
     const char *awaited; /* the type of the answer that the activity waits for, or NULL */
     int asked;           /* the stage that owes it */
@@ -61,6 +68,14 @@ void stages_stop_waiting(struct stages *s);
 /* Names those that are slow to start and, while busy, pings those that are silent. Returns when it
  * is next to be called, or CLOCK_NEVER. */
 int64_t stages_check_time(struct stages *s, bool busy);
+
+/* Notes what a stored result says that the model has seen, so that a new tool stage can be told.
+ * live is for a result that the present one gave. A missing result forgets all. */
+void stages_note_seen(struct stages *s, struct span result, bool live);
+/* Sends the stages what they lack of that and of the masks. */
+void stages_catch_up(struct stages *s);
+/* r with the known secrets masked, unless that stage has done so. It may lie in scratch. */
+struct record stage_mask(const struct stages *s, int id, struct record r, struct buf *scratch);
 
 /* Which stage p is; -1 if it has been replaced. */
 int stages_identify(const struct stages *s, const struct peer *p);

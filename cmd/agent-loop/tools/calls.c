@@ -39,6 +39,7 @@ static void store_result(struct calls *c, struct call *call, struct span result)
                            buf_span(&call->id));
     call->state = CALL_ENDED;
     call->failed = raw_true(raw_get(result, "is_error"));
+    refusals_note(&c->refusals, buf_span(&call->line), result, call == &c->all[c->count - 1]);
     if (++c->ended == c->count && !raw_is(raw_get(result, "name"), "todo"))
         todo_remind(&reminder, c->session->todos);
     if (reminder.len) {
@@ -129,6 +130,11 @@ static int run_own_tool(struct calls *c, struct call *call, struct error *err) {
 
 static void start(struct calls *c, struct call *call) {
     struct error err;
+    if (call->route == STAGE_MCP &&
+        masks_check(&c->stages->masks, field(call, "input"), &err) < 0) {
+        fail_call(c, call, "%s", err.message);
+        return;
+    }
     call->state = CALL_RUNNING;
     if (call->route != ROUTE_LOOP) {
         buf_add(stage_out(c->stages, call->route), buf_span(&call->line));
@@ -262,6 +268,18 @@ bool calls_may_change_files(const struct calls *c) {
     return false;
 }
 
+bool calls_leave_sandbox(const struct calls *c) {
+    auto_jv jv hooks = json_get(c->core->setup.settings, "hooks");
+    auto_jv jv before = json_get(hooks, event_names[EVENT_TOOL_START]);
+    auto_jv jv after = json_get(hooks, event_names[EVENT_TOOL_END]);
+    for (size_t i = 0; i < c->count; i++)
+        if (c->all[i].route == STAGE_MCP ||
+            (c->all[i].route == ROUTE_LOOP && c->all[i].changes_files &&
+             stage_wanted(c->stages, STAGE_MCP)))
+            return true;
+    return json_length(before) || json_length(after);
+}
+
 bool calls_all_failed(const struct calls *c) {
     for (size_t i = 0; i < c->count; i++)
         if (!c->all[i].failed)
@@ -297,6 +315,7 @@ static void finish_subagent(struct calls *c, struct subagent *s) {
     auto_buf struct buf details = { 0 };
     emit_object(&details, NULL);
     spend_emit(&details, "cost_usd", s->spend);
+    emit_raw(&details, "needs", s->needs.len ? buf_span(&s->needs) : (struct span){ 0 });
     emit_object_end(&details);
     finish(c, find(c, buf_span(&s->call_id)), s->failed, buf_str(&s->report), buf_span(&details));
     subagents_remove(c->subagents, s);
@@ -312,8 +331,10 @@ void calls_take_from_subagent(struct calls *c, const struct peer *from, struct r
     emit_raw(&line, "record", r.json);
     emit_end(&line);
     show(c, find(c, buf_span(&s->call_id)), buf_span(&line));
-    if (!s->peer)
-        finish_subagent(c, s);
+    if (s->peer)
+        return;
+    refusals_adopt(&c->refusals, record_get(r, "refusals"));
+    finish_subagent(c, s);
 }
 
 void calls_subagent_gone(struct calls *c, const struct peer *p, const char *how) {
@@ -336,7 +357,7 @@ void calls_stage_lost(struct calls *c, int stage, const struct error *why) {
 }
 
 void calls_stop(struct calls *c, bool by_force) {
-    bool holds[STAGE_COUNT] = { [STAGE_TOOL] = !by_force && c->hooks->plugin_calls.first };
+    bool holds[STAGE_COUNT] = { [STAGE_TOOL] = !by_force && c->hooks->relayed.first };
     for (size_t i = 0; i < c->count; i++)
         if (holder(&c->all[i]) >= 0)
             holds[holder(&c->all[i])] = true;

@@ -5,6 +5,7 @@
 #include "stages/catalog.h"
 #include "stages/hooks.h"
 #include "stages/session.h"
+#include "tools/refusals.h"
 #include "tools/subagents.h"
 
 struct call {
@@ -38,13 +39,16 @@ struct calls {
 
     struct call *all;
     size_t count, ended;
-    uint64_t digest; /* of their names and inputs */
+    uint64_t digest;          /* of their names and inputs */
+    struct refusals refusals; /* of the whole run */
 };
 
 /* Takes on the calls of the stored reply. released holds what the stream stage made of each:
  * a tool_call, or a tool_result if it cannot run. */
 void calls_begin(struct calls *c, const struct held_list *released);
 bool calls_may_change_files(const struct calls *c);
+/* Whether they set going anything that the sandbox does not hold: an MCP server, or a hook. */
+bool calls_leave_sandbox(const struct calls *c);
 /* The step that runs them. Once the activity has failed, it only waits for those that have begun.
  */
 enum progress calls_step(struct calls *c);

@@ -93,6 +93,7 @@ void subagents_remove(struct subagents *all, struct subagent *s) {
     *at = s->next;
     buf_free(&s->call_id);
     buf_free(&s->report);
+    buf_free(&s->needs);
     free(s);
 }
 
@@ -137,6 +138,10 @@ static void take_result(struct subagents *all, struct subagent *s, struct record
     }
     buf_puts(&s->report, raw_inside(answer).len ? "\n\n" : "");
     raw_text(&s->report, answer);
+    for (struct raw_walk w = raw_walk(record_get(result, "refusals")); raw_next(&w);)
+        if (raw_is(record_get(result, "subtype"), "error_needs_approval") &&
+            raw_get(w.value, "needs").ptr)
+            buf_set(&s->needs, raw_get(w.value, "needs"));
     count_rest(all, s, result);
     record_bare(&s->peer->out, "quit"); /* a plugin may have queued more for it */
     s->peer->fate = PEER_FINISH;

@@ -20,6 +20,7 @@ struct subagent {
     /* Once it has ended: what the model is told. */
     struct buf report;
     bool failed;
+    struct buf needs; /* a raw string, if it failed for want of somebody to ask */
 };
 
 struct subagents {

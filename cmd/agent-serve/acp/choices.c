@@ -12,7 +12,7 @@
 
 static const struct menu {
     const char *setting, *label, *category;
-    bool in_status;
+    bool in_status; /* or else in its "access" */
 } menus[] = {
     { "profile", "Profile", "mode", true },
     { "model", "Model", "model", true },
@@ -31,9 +31,9 @@ void choices_init(struct choices *c, jv settings) {
 bool choices_note_status(struct choices *c, struct span status) {
     bool changed = false;
     for (size_t i = 0; i < COUNT_OF(menus); i++) {
-        auto_mem char *value = raw_dup(raw_get(status, menus[i].setting));
-        if (!menus[i].in_status || !value ||
-            strcmp(value, json_str(c->current, menus[i].setting)) == 0)
+        auto_mem char *value = raw_dup(
+            raw_get(menus[i].in_status ? status : raw_get(status, "access"), menus[i].setting));
+        if (!value || strcmp(value, json_str(c->current, menus[i].setting)) == 0)
             continue;
         json_set(&c->current, menus[i].setting, jv_string(value));
         changed = true;
@@ -182,6 +182,7 @@ int choices_configure(struct buf *out, struct span params, jv flags, const char 
     emit_raw(out, "workspace", raw_get(params, "cwd"));
     emit_bool(out, "can_ask", true);
     emit_jv(out, "flags", both);
+    emit_raw(out, "chosen", span_of("{}"));
     emit_object(out, "open");
     emit_str(out, "mode", mode);
     emit_str(out, "id", id);

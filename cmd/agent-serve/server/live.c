@@ -99,6 +99,10 @@ static void emit_configure(struct buf *out, struct live *l, struct span open) {
     emit_int(out, "version", PROTOCOL_VERSION);
     emit_bool(out, "can_ask", true);
     emit_jv(out, "flags", flags);
+    emit_object(out, "chosen");
+    for (struct json_walk w = json_walk(l->chosen); json_next(&w);)
+        emit_bool(out, w.key, true);
+    emit_object_end(out);
     emit_object(out, "open");
     emit_str(out, "id", l->id.text);
     emit_members(out, open.ptr ? open : span_of("{\"mode\":\"create\"}"),

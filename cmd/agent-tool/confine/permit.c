@@ -121,11 +121,12 @@ int permit_seek(struct permit *p, struct span call, const struct setup *setup,
             grant_add(&p->granted, k, value);
             continue;
         }
-        if (!setup->can_ask)
+        if (!setup->can_ask) {
+            p->needs = mem_format("%s%s", k->flag, value);
             return fail(err, ERR_POLICY,
-                        "not run: it asks to %s%s, and nobody can be asked; %s%s "
-                        "would allow it",
-                        k->verb, value, k->flag, value);
+                        "not run: it asks to %s%s, and nobody can be asked; %s would allow it",
+                        k->verb, value, p->needs);
+        }
         free(p->value);
         p->value = take_mem(&value);
         ask(p, k, call, out);
@@ -157,6 +158,7 @@ int permit_answer(struct permit *p, struct record answer, const struct setup *se
 }
 
 void permit_free(struct permit *p) {
+    free(take_mem(&p->needs));
     free(p->value);
     jv_free(p->granted);
 }

@@ -10,7 +10,8 @@ struct permit {
     struct id question; /* empty unless one is open */
     const char *kind;
     char *value;
-    jv granted; /* as confine_with() takes it */
+    char *needs; /* the flag that would allow it, if nobody could be asked */
+    jv granted;  /* as confine_with() takes it */
 };
 
 /* call is a normalized tool_call. Returns 1 if it may run under *confine, which is widened if need

@@ -151,6 +151,7 @@ void pending_finish(struct pending *call, const struct outcome *outcome, struct 
         emit_int(out, "duration_ms", clock_ms() - call->started);
     if (blocked)
         emit_bool(out, "blocked", true);
+    emit_str(out, "needs", call->permit.needs);
     emit_object_end(out);
     if (raw_true(pending_get(call, "private")))
         emit_raw(out, "input", pending_get(call, "input"));

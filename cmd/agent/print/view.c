@@ -84,8 +84,10 @@ static void show_result(struct view *v, struct record r) {
     bool failed = raw_true(record_get(r, "is_error"));
     if (v->format == VIEW_RESULT)
         record_forward(&v->out, r);
-    bool cut = raw_is(record_get(r, "subtype"), "error_max_output_tokens");
-    if (v->format == VIEW_ANSWER && (!failed || cut))
+    struct span subtype = record_get(r, "subtype");
+    bool answered =
+        raw_is(subtype, "error_max_output_tokens") || raw_is(subtype, "error_needs_approval");
+    if (v->format == VIEW_ANSWER && (!failed || answered))
         add_raw_text(v, record_get(r, "result"));
     end_line(v);
     v->finished = v->between_runs = true;
