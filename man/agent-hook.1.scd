@@ -263,8 +263,8 @@ not used.
 
 Hooks of the type *command* get that program's payload, tool names and
 *CLAUDE_PROJECT_DIR*, and run one after another, before ours. As there, only status 2
-or an answer in JSON blocks, and a failure or a timeout is shown. A script that has
-changed since it was pinned blocks too. _transcript_path_ is _/dev/null_.
+or an answer in JSON blocks, and a failure or a timeout is shown. A *PreToolUse* script that
+has changed since it was pinned blocks too. _transcript_path_ is _/dev/null_.
 
 [[ *Event*
 :[ *Runs at*

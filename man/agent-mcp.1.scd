@@ -98,8 +98,7 @@ takes its folder for the project. A project's servers start there.
 
 What a server would run from a place that tools can write is pinned, as
 *agent-security*(7) describes: once that has changed, the server does not start until
-*agent trust* accepts it. That holds for a data file that the command names too: name
-one in *env*, or keep it elsewhere.
+*agent trust* accepts it. A database or log that it is given, known by its ending, is not pinned.
 
 With *--sandbox read-only*, the model finds and calls only the tools that their server
 marks with _readOnlyHint_, or that its entry lists in *read_only*. The server is taken

@@ -241,3 +241,10 @@ void plain_add_document(struct buf *out, struct span text) {
     }
     plain_add(out, span_between(start, end));
 }
+
+bool word_among(const char *word, const char *list) {
+    for (struct span rest = span_of(list), one; word && span_split(&rest, ' ', &one);)
+        if (span_is(one, word))
+            return true;
+    return false;
+}

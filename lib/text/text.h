@@ -54,3 +54,6 @@ void plain_feed(struct plain *p, struct buf *out, struct span text);
 void plain_add(struct buf *out, struct span text);
 /* For a text on its way to a file or an editor: CRLF and form feeds stay too. */
 void plain_add_document(struct buf *out, struct span text);
+
+/* Whether word, which may be NULL, is one of a list that is split by spaces. */
+bool word_among(const char *word, const char *list);

@@ -10,6 +10,8 @@
 #include "base/mem.h"
 #include "io/file.h"
 #include "io/paths.h"
+#include "shell/command.h"
+#include "text/text.h"
 
 static void add(jv *files, const char *folder, const char *name) {
     auto_mem char *path = paths_resolve(folder, name);
@@ -195,135 +197,117 @@ void sets_add_modules(jv *files) {
 
 enum { MAX_NESTING = 3 };
 
-static const char *const inert[] = { "[",      "[[", "cp",  "echo", "grep",  "mkdir", "mv",
-                                     "printf", "rm", "tee", "test", "touch", "wc" };
-static const char *const preludes[] = { "!",    "{",  "command", "do",   "elif", "else",  "env",
-                                        "exec", "if", "nohup",   "then", "time", "until", "while" };
-static const char *const scripts[] = { ".awk", ".bash", ".cjs", ".js", ".lua", ".mjs", ".php",
-                                       ".pl",  ".py",   ".rb",  ".sh", ".ts",  ".zsh" };
+#define RUN_NOTHING "[ [[ cp echo grep mkdir mv printf rm tee test touch wc"
+#define RUN_NEXT_WORD "command env exec nohup"
+#define SCRIPTS ".awk .bash .cjs .js .lua .mjs .php .pl .py .rb .sh .ts .zsh"
+/* A server's own data changes as it works, and is no code. */
+#define DATA ".csv .db .duckdb .jsonl .log .sqlite .sqlite3"
 
 struct scan {
     const char *workspace, *start;
-    jv files;
+    jv *files;
     int nesting;
     char *folder; /* where a cd has led */
-    enum { AT_COMMAND, AT_OPERAND, AT_INERT, AT_FOLDER } at;
-    bool redirected; /* the next word is written to */
-    jv words;        /* of this simple command */
 };
-
-static bool is_among(const char *word, const char *const list[], size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(word, list[i]) == 0)
-            return true;
-    return false;
-}
 
 static void add_file(struct scan *s, const char *word, bool is_program) {
     const char *extension = strrchr(word, '.');
-    is_program |= extension && is_among(extension, scripts, COUNT_OF(scripts));
+    is_program |= word_among(extension, SCRIPTS);
+    if (!*word || (!is_program && word_among(extension, DATA)))
+        return;
     const char *const bases[] = { s->start, s->folder }; /* a cd may fail, or be in a subshell */
     for (size_t i = 0; i < COUNT_OF(bases) && bases[i]; i++) {
         auto_mem char *path = paths_resolve(bases[i], word + (strncmp(word, "./", 2) ? 0 : 2));
         if (!sets_is_one(path)) /* that is a glob of the shell's */
-            json_set(&s->files, path, jv_bool(is_program || json_true(s->files, path)));
+            json_set(s->files, path, jv_bool(is_program || json_true(*s->files, path)));
     }
 }
 
-static void end_command(struct scan *s) {
-    auto_jv jv words = take_jv(&s->words);
-    launchers_add(&s->files, words, s->start);
-    if (s->folder)
-        launchers_add(&s->files, words, s->folder);
-    s->at = AT_COMMAND;
-    s->redirected = false;
-}
+static void scan_line(struct scan s, const char *line);
 
-static void scan_line(struct scan *outer, const char *line);
-
-static void take_word(struct scan *s, const char *word) {
+static void scan_operand(struct scan *s, const char *word) {
     const char *equals = strchr(word, '=');
-    if (!s->redirected && s->at != AT_INERT)
-        json_push(&s->words, jv_string(word));
-    if (s->redirected || s->at == AT_INERT || !*word) {
-        s->redirected = false;
-    } else if (s->at == AT_FOLDER) {
-        char *next = paths_resolve(s->folder ? s->folder : s->start, word);
-        free(s->folder);
-        s->folder = next;
-        s->at = AT_INERT;
-    } else if (s->at == AT_COMMAND && !equals) {
-        if (strchr(word, '/'))
-            add_file(s, word, true);
-        s->at = is_among(word, preludes, COUNT_OF(preludes)) ? AT_COMMAND
-                : is_among(word, inert, COUNT_OF(inert))     ? AT_INERT
-                : strcmp(word, "cd") == 0                    ? AT_FOLDER
-                                                             : AT_OPERAND;
-    } else {
-        add_file(s, word, false);
-        if (equals && equals[1])
-            add_file(s, equals + 1, false);
-        if (s->nesting < MAX_NESTING && strpbrk(word, " \t\n;"))
-            scan_line(s, word); /* as for bash -c */
+    add_file(s, word, false);
+    if (equals)
+        add_file(s, equals + 1, false);
+    if (s->nesting < MAX_NESTING && strpbrk(word, " \t\n;"))
+        scan_line(*s, word); /* as for bash -c */
+}
+
+static void scan_words(struct scan *s, jv words) {
+    size_t i = 0;
+    const char *word;
+    while ((word = json_str_at(words, i++)) &&
+           (strchr(word, '=') || word_among(word, RUN_NEXT_WORD)))
+        if (strchr(word, '='))
+            scan_operand(s, word);
+    if (!word || word_among(word, RUN_NOTHING))
+        return;
+    if (strcmp(word, "cd") == 0 && json_str_at(words, i)) {
+        auto_mem char *before = s->folder;
+        s->folder = paths_resolve(before ? before : s->start, json_str_at(words, i));
+        return;
     }
+    if (strchr(word, '/'))
+        add_file(s, word, true);
+    while ((word = json_str_at(words, i++)))
+        scan_operand(s, word);
+    launchers_add(s->files, words, s->start);
+    if (s->folder)
+        launchers_add(s->files, words, s->folder);
 }
 
-/* p is just past a $. Returns what follows the variable. */
-static const char *expand(const struct scan *s, const char *p, struct buf *word) {
-    bool braced = *p == '{';
-    const char *start = p + braced, *end = start;
-    while (isalnum((unsigned char)*end) || *end == '_')
-        end++;
-    auto_mem char *name = span_dup(span_between(start, end));
-    bool is_project = strcmp(name, "AGENT_CWD") == 0 || strcmp(name, "CLAUDE_PROJECT_DIR") == 0;
-    buf_puts(word, strcmp(name, "PWD") == 0 ? s->start : is_project ? s->workspace : getenv(name));
-    const char *close = braced ? strchr(end, '}') : NULL;
-    return close ? close + 1 : end;
-}
-
-static void scan_line(struct scan *outer, const char *line) {
-    struct scan s = { outer->workspace, outer->start, take_jv(&outer->files), outer->nesting + 1,
-                      outer->folder ? mem_strdup(outer->folder) : NULL };
+/* What a substitution prints is not known. Before a slash it is most often the project's root. */
+static jv expand(const struct scan *s, const char *p) {
     auto_buf struct buf word = { 0 };
-    char quote = 0;
-    for (const char *p = line;;) {
-        char c = *p++;
-        bool substitutes = quote != '\'' && (c == '`' || (c == '$' && *p == '('));
-        if (!c || substitutes || (!quote && strchr(" \t\n;&|()<>", c))) {
-            if (word.len)
-                take_word(&s, buf_str(&word));
-            buf_resize(&word, 0);
-            if (!c)
-                break;
-            if (substitutes)
-                quote = 0;
-            if (c == '>' || (c == '&' && s.redirected))
-                s.redirected = true;
-            else if (substitutes || strchr("\n;&|(", c))
-                end_command(&s);
-        } else if (c == quote || (!quote && (c == '\'' || c == '"'))) {
-            quote = (char)(quote ? 0 : c);
-        } else if (c == '$' && quote != '\'') {
-            p = expand(&s, p, &word);
-        } else {
-            buf_putc(&word, (char)(c == '\\' && quote != '\'' && *p ? *p++ : c));
-        }
+    if (strncmp(p, COMMAND_OUTPUT "/", strlen(COMMAND_OUTPUT) + 1) == 0 ||
+        strcmp(p, COMMAND_OUTPUT) == 0) {
+        buf_puts(&word, s->workspace);
+        p += strlen(COMMAND_OUTPUT);
     }
-    end_command(&s);
+    while (*p) {
+        bool braced = p[0] == '$' && p[1] == '{';
+        const char *start = p + 1 + braced, *end = start;
+        while (*p == '$' && (isalnum((unsigned char)*end) || *end == '_'))
+            end++;
+        if (end == start) {
+            buf_putc(&word, *p++);
+            continue;
+        }
+        auto_mem char *name = span_dup(span_between(start, end));
+        buf_puts(&word, strcmp(name, "PWD") == 0                           ? s->start
+                        : word_among(name, "AGENT_CWD CLAUDE_PROJECT_DIR") ? s->workspace
+                                                                           : getenv(name));
+        p = braced && strchr(end, '}') ? strchr(end, '}') + 1 : end;
+    }
+    return json_of_text(buf_span(&word));
+}
+
+static void scan_line(struct scan s, const char *line) {
+    auto_jv jv commands = command_split(line);
+    s.nesting++;
+    s.folder = s.folder ? mem_strdup(s.folder) : NULL;
+    for (size_t i = 0; i < json_length(commands); i++) {
+        auto_jv jv command = json_at(commands, i), words = jv_array();
+        auto_jv jv typed = json_get(command, "words"), inputs = json_get(command, "inputs");
+        for (size_t n = 0; json_str_at(typed, n); n++)
+            json_push(&words, expand(&s, json_str_at(typed, n)));
+        for (size_t n = 0; json_length(words) && json_str_at(inputs, n); n++)
+            json_push(&words, expand(&s, json_str_at(inputs, n)));
+        scan_words(&s, words);
+    }
     free(s.folder);
-    outer->files = s.files;
 }
 
 jv named_files(jv command, const char *workspace, const char *folder) {
-    struct scan s = { workspace, folder, jv_object() };
-    if (json_is(command, JV_KIND_STRING)) {
-        scan_line(&s, jv_string_value(command));
-        if (strchr(jv_string_value(command), '/')) /* a bare path, with a space in it */
-            add_file(&s, jv_string_value(command), false);
-    }
-    for (size_t i = 0; i < json_length(command) && json_str_at(command, i); i++)
-        take_word(&s, json_str_at(command, i));
-    end_command(&s);
+    jv files = jv_object();
+    struct scan s = { workspace, folder, &files };
+    const char *line = json_span(command).ptr;
+    if (line)
+        scan_line(s, line);
+    if (line && strchr(line, '/')) /* a bare path, with a space in it */
+        add_file(&s, line, false);
+    scan_words(&s, command);
     free(s.folder);
-    return s.files;
+    return files;
 }

@@ -13,8 +13,8 @@
 /* command is a line for bash, or an array of words. Returns an object, which the caller owns, from
  * each absolute path to whether it is certainly meant as a program, so that it matters even while
  * no such file exists. ~, $HOME, $PWD and $AGENT_CWD are expanded, and so is any variable in our
- * environment. Left out are the targets of output redirections and the operands of commands that
- * run nothing, such as tee. It starts in folder. */
+ * environment. Left out are the targets of output redirections, the operands of commands that
+ * run nothing, such as tee, and databases and logs. It starts in folder. */
 jv named_files(jv command, const char *workspace, const char *folder);
 
 bool sets_is_one(const char *path);

@@ -285,7 +285,8 @@ static void begin(struct chain *c, struct hook *hook, struct context *context) {
         report_failure(c, hook, context, "its 'when' filter is faulty", span_of(err.message), true);
     else if (wanted &&
              hook_start(hook, &c->event, &context->setup, buf_span(&c->payload), &c->run, &err) < 0)
-        report_failure(c, hook, context, err.message, span_of(""), true);
+        report_failure(c, hook, context, err.message, span_of(""),
+                       !hook->is_claudes || c->event.id == EVENT_TOOL_START);
 }
 
 /* False while it still runs. */

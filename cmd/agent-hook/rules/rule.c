@@ -8,7 +8,7 @@
 #include "io/paths.h"
 #include "net/url.h"
 #include "record/call.h"
-#include "rules/command.h"
+#include "shell/command.h"
 
 static const char *const effect_names[] = { "deny", "ask", "allow" };
 

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "hooks/verdict.h"
-#include "rules/command.h"
+#include "shell/command.h"
 #include "trust/named.h"
 
 static void a_script_is_found_whatever_follows_it(struct span rest) {

@@ -47,6 +47,9 @@ static void a_command_names_what_it_may_run_and_not_what_it_writes(void) {
         { "python3 run -m other", "/w/other.py", false },
         { "lint src/*.py", "/w/src/*.py", false },
         { "cat >log; ./after", "/w/after", true },
+        { "server --db=./app.db", "/w/app.db", false },
+        { "$(git rev-parse --show-toplevel)/guard", "/w/guard", true },
+        { "sh ${CLAUDE_PROJECT_DIR:-.}/guard", "/w/guard", true },
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         auto_jv jv command = jv_string(cases[i].command);

@@ -1,8 +1,9 @@
-#include "rules/command.h"
+#include "shell/command.h"
 
 #include <fnmatch.h>
 
 #include "base/mem.h"
+#include "text/text.h"
 
 enum { MOST_NESTING = 24, MOST_WRAPPED = 32 };
 
@@ -12,13 +13,6 @@ enum { MOST_NESTING = 24, MOST_WRAPPED = 32 };
 #define WRAPPERS                                                                                   \
     "builtin bundle chrt command doas env exec find flock ionice nice nohup npx poetry setsid "    \
     "stdbuf sudo taskset time timeout uv watch xargs"
-
-static bool is_among(const char *word, const char *list) {
-    for (struct span rest = span_of(list), one; word && span_split(&rest, ' ', &one);)
-        if (span_is(one, word))
-            return true;
-    return false;
-}
 
 static const char *program_of(const char *word) {
     const char *slash = word ? strrchr(word, '/') : NULL;
@@ -30,7 +24,7 @@ struct parser {
     jv *commands;
     int nesting;
 
-    jv words;
+    jv words, inputs;
     bool writes, ran_shell; /* of the command being read, and of the last one */
     struct buf word;
     bool quoted; /* so the word counts even if it is empty */
@@ -47,8 +41,10 @@ static void end_word(struct parser *p) {
     if (p->target == TO_HERE)
         json_push(&p->documents, JV_OBJECT(jv_string("end"), jv_string(word), jv_string("quoted"),
                                            jv_bool(p->quoted)));
-    else if (p->target == TO_COMMAND && (json_length(p->words) || !is_among(word, KEYWORDS)))
+    else if (p->target == TO_COMMAND && (json_length(p->words) || !word_among(word, KEYWORDS)))
         json_push(&p->words, jv_string(word));
+    else if (p->target == TO_INPUT)
+        json_push(&p->inputs, jv_string(word));
     else if (p->target == TO_OUTPUT || p->target == TO_DESCRIPTOR)
         p->writes |= strcmp(word, "/dev/null") != 0 &&
                      (p->target == TO_OUTPUT || word[strspn(word, "0123456789-")]);
@@ -59,10 +55,11 @@ static void end_word(struct parser *p) {
 
 static void end_command(struct parser *p) {
     end_word(p);
-    if (json_length(p->words) || p->writes) {
+    if (json_length(p->words) || json_length(p->inputs) || p->writes) {
         jv command = jv_object();
-        p->ran_shell = is_among(program_of(json_str_at(p->words, 0)), SHELLS);
+        p->ran_shell = word_among(program_of(json_str_at(p->words, 0)), SHELLS);
         json_set(&command, "words", take_jv(&p->words));
+        json_set(&command, "inputs", take_jv(&p->inputs));
         json_set(&command, "writes", jv_bool(p->writes));
         json_push(p->commands, command);
     }
@@ -77,7 +74,7 @@ static bool take_substitution(struct parser *p, bool of_process) {
         p->at = parse(start + 1, '`', p->commands, p->nesting + 1);
     else if ((*start == '$' || (of_process && (*start == '<' || *start == '>'))) && start[1] == '(')
         p->at = parse(start + 2, ')', p->commands, p->nesting + 1);
-    buf_puts(&p->word, p->at > start ? "$()" : "");
+    buf_puts(&p->word, p->at > start ? COMMAND_OUTPUT : "");
     return p->at > start;
 }
 
@@ -175,7 +172,6 @@ static const char *parse(const char *text, char closer, jv *commands, int nestin
     }
     end_command(&p);
     buf_free(&p.word);
-    jv_free(p.words);
     jv_free(p.documents);
     return p.at + (*p.at != '\0');
 }
@@ -262,7 +258,7 @@ static bool line_runs(jv pattern, const char *line, int nesting);
 static bool script_runs(jv pattern, jv words, size_t first, int nesting) {
     const char *program = program_of(json_str_at(words, first)), *word;
     bool is_script = strcmp(program, "eval") == 0 || strcmp(program, "watch") == 0;
-    if (!is_script && !is_among(program, SHELLS))
+    if (!is_script && !word_among(program, SHELLS))
         return false;
     for (size_t i = first + 1; (word = json_str_at(words, i)); i++) {
         if (is_script && line_runs(pattern, word, nesting + 1))
@@ -282,9 +278,9 @@ static bool words_run(jv pattern, jv words, int nesting) {
              has_arguments(pattern, words, i + 1)))
             return true;
         if (i >= MOST_WRAPPED ||
-            (strcmp(word, "command") == 0 && is_among(json_str_at(words, i + 1), "-v -V")))
+            (strcmp(word, "command") == 0 && word_among(json_str_at(words, i + 1), "-v -V")))
             break;
-        if (is_among(program, WRAPPERS " eval"))
+        if (word_among(program, WRAPPERS " eval"))
             wrapped = MOST_WRAPPED;
         if (!wrapped && !strchr(word, '='))
             break;
@@ -320,7 +316,7 @@ bool command_is(const char *pattern, jv command) {
     if (json_length(parts) != 1 || !json_length(words) || json_true(command, "writes"))
         return false;
     const char *program = json_str_at(words, 0);
-    size_t first = is_among(program, "nice nohup") ? 1 : is_among(program, "timeout") ? 2 : 0;
+    size_t first = word_among(program, "nice nohup") ? 1 : word_among(program, "timeout") ? 2 : 0;
     return is_spelled(wanted, words, 0) ||
            (first && !is_option(json_str_at(words, 1)) && is_spelled(wanted, words, first));
 }

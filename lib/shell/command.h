@@ -4,8 +4,12 @@
 
 #include "json/json.h"
 
-/* An array of { words, writes }, which the caller owns, with those in substitutions and subshells.
- * writes says that output is redirected to a file. */
+/* Stands in a word for the output of a substitution. */
+#define COMMAND_OUTPUT "$()"
+
+/* An array of { words, inputs, writes }, which the caller owns, with those in substitutions and
+ * subshells. inputs are what is redirected to it; writes says that output is redirected to a file.
+ */
 jv command_split(const char *line);
 /* For a rule that restricts: whether the line runs what the pattern names, with any more options
  * and operands, by any path, or through env, sudo, bash -c and the like. */
