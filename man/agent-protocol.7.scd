@@ -110,7 +110,7 @@ These are never stored.
 	Something for the user to read. _level_ is *info* or *warning*.
 
 *question* id kind title [call_id] [tool] [input] [detail] [reason] [always]
-	A stage needs permission, and its timeouts pause. _kind_ is *tool*, *write*,
+	A stage needs permission, and its timeouts pause. _kind_ is *tool*, *read*, *write*, *git_hooks*,
 	*host* or *ssh*; _detail_ is the exact command or diff. An _id_ is unique
 	among stages. _reason_ is why it is asked, and _always_ says in words what
 	such an answer would cover; without it, that is not on offer. Sent only if
@@ -223,7 +223,7 @@ results come in any order, but the outcome is that of running them as they came.
 	Nothing is run. The supervisor relays both for the hook stage, and tells it
 	so with _previews_ in *configure*.
 
-*expand* text [remote]
+*expand* text [remote] [keyboard]
 	Answered by *expanded* with _text_ and _images_: skills, templates and
 	*@*_file_ filled in. If that failed it has _error_, a message, instead.
 

@@ -17,7 +17,8 @@ agent-tool run -- make test
 ```
 
 A tool *can*
-	read the system and the home folder; write the workspace, its git folder
+	read the system and, in the home folder, what builds need (see *The home
+	folder*); write the workspace, its git folder
 	(in a linked worktree or a subfolder too), _/tmp_, _/dev/shm_ and
 	_$XDG_CACHE_HOME/agent/tools_; and serve on loopback or a Unix socket, to the
 	user and to its session's other tools. A server that binds every address
@@ -25,14 +26,16 @@ A tool *can*
 
 A tool *cannot*
 	change anything elsewhere, be it a mode, owner, time or attribute; read the
+	rest of the home folder; read, under any grant of a folder above them, the
 	agent's keys, config or state, or other programs' keys (_~/.ssh_, _~/.aws_,
-	_~/.gnupg_, _~/.netrc_ and about forty more); open disks or other terminals;
+	_~/.gnupg_, _~/.netrc_ and about forty more); leave git hooks behind; open disks or other terminals;
 	reach a host, port or Unix socket that its session did not open; signal, trace
 	or read the environment of other processes; type into the terminal; or outlive
 	the agent, even one that is killed.
 
 A tool *may ask*
-	for a folder, a host, a local port or the SSH agent, before it runs. The user
+	for a path to read, a folder to write, a host, a local port, the SSH agent or
+	leave to set up git hooks, before it runs. The user
 	allows or denies, once or always. "Always" is kept for the project in the
 	state folder: see *grants* in *agent-hook*(1). With nobody to ask, the call
 	does not run and the message names the flag. No grant reaches the agent's own
@@ -50,6 +53,10 @@ A project's config can set none of these.
 	*workspace*, the default; *read-only*, where the workspace cannot be written;
 	or *off*, where only the rule about outliving the agent remains.
 
+*allow_read*, *--allow-read* _PATH_
+	A file or folder that tools may read. *--allow-read ~* opens the home folder,
+	but for the keys.
+
 *allow_write*, *--allow-write* _DIR_
 	A folder that tools may write. It is made if it is missing.
 
@@ -61,10 +68,15 @@ A project's config can set none of these.
 	Lends the SSH agent, _~/.ssh/config_ and _~/.ssh/known_hosts_, and sends git's
 	*ssh* through the proxy. The host needs its own grant. Keys stay unreadable.
 
+*allow_git_hooks*, *--allow-git-hooks*
+	Lets tools add git hooks, and git config that runs commands. See *Git*.
+
 *env.pass*
 	Variables to keep. Otherwise one is removed if its name looks like a secret's
 	(*KEY*, *TOKEN*, *SECRET*, *PASSWORD* and the like) or it holds a URL with a
-	password.
+	password. You and the model are told the names with a session's first command,
+	and again when a command or its output mentions one. *agent-tool policy* lists
+	them.
 
 *AGENT_LANDLOCK_ABI* in the environment caps the Landlock ABI, to try what an
 older kernel would do.
@@ -89,10 +101,34 @@ Root keeps only *CAP_DAC_OVERRIDE*, *CAP_FOWNER* and *CAP_CHOWN*, and *sudo*
 gains nothing. Root's tools are also kept from the keys in every other user's home,
 and from the system's: _/etc/shadow_, the SSH host keys, _/etc/ssl/private_ and others.
 
+## The home folder
+
+It is closed, and so is _/home_ if yours is there or is _/root_. Tools can list
+names, and read only:
+
+- The folders on *PATH*, and what the links in them lead to. A _bin_ brings its
+  parent if that has a _lib_ and is no project (it has no _.git_ or _.env_).
+- Version managers and fetched packages in their usual places (rustup, pyenv, nvm,
+  mise, asdf, Cargo, Go, npm, Maven, Gradle and others), and what variables such as
+  *JAVA_HOME*, *VIRTUAL_ENV* and *SSL_CERT_FILE* name.
+- Git's config and the files that it names; linters' and formatters' settings; and,
+  in the folders above the workspace, the files that programs look for there, such
+  as _.editorconfig_ and _.tool-versions_. The settings of pip, uv, Go, Yarn and their
+  like are readable only if they hold no password or token.
+- Your skills.
+- A path that you type in the terminal interface, for the rest of the session. It
+  must start with _/_, _~/_ or _../_, and not be the home folder itself. One in an
+  argument, in piped text or from another client is not granted.
+- If you start in the home folder itself, what is not hidden there, but for _snap_.
+
+*read* and *grep* ask for anything else, and *bash* can with _allow_read_.
+*agent-tool policy* prints the list for this machine.
+
 ## The warden
 
 An unconfined process starts the tools, adopts their orphans and ends them when
-the agent goes. A seccomp filter hands it the calls that Landlock cannot judge. It
+the agent goes, however it goes: each process gets *SIGTERM*, and *SIGKILL* 2 s
+later. A seccomp filter hands it the calls that Landlock cannot judge. It
 makes each socket, and itself connects, listens, and changes modes, owners, times
 and attributes, on the arguments that it checked. It also opens a tool's own
 pseudo-terminals for it. The filter refuses io_uring, user
@@ -110,18 +146,26 @@ granted address or local port directly.
 ## Git
 
 Git's own files are writable, so that *init*, *remote add* and *checkout --track*
-work. After each call, a new or changed hook is moved to
-_.git/quarantine-\*_, and config that runs a command (*core.fsmonitor*,
-*core.hooksPath*, *alias.\**, *filter.\**, *include.\** and others) is taken out.
-The earlier version comes back, and the result gives the command that restores the
-tool's. A change made while no tool ran, and any background job only slept, is left
-alone.
+work. But in every repository in the workspace or a granted folder, the warden
+refuses a hook, and config that runs a command (*core.fsmonitor*, *core.hooksPath*,
+*alias.\**, *filter.\**, *include.\** and others). The command fails with "Operation
+not permitted", and the repository is as it was. An existing config can be replaced,
+as *git config* does it, but not written in place. The warden hears only of tools'
+changes, so yours are never touched.
 
-A process of its own, the keeper, does this. So it also acts within a moment on
-what a background job writes, and once more when the agent ends or is killed. It
-searches the workspace and granted folders for repositories before the first call,
-after calls, and at the end. What it says is also added to
-_$XDG_STATE_HOME/agent/quarantine.log_.
+Git LFS needs no answer: its own hooks and filter are recognised. So are the hooks in
+your *init.templateDir*. *pre-commit install*, *husky init* and *lefthook install*
+are asked about before they run, and any other command can ask with
+_allow_git_hooks_.
+
+A new repository's config cannot be judged until it has been written, as by *cp* or
+*tar*. If it runs a command, it is renamed, and a note takes its place that makes git
+stop there. The result and _$XDG_STATE_HOME/agent/quarantine.log_ give the command
+that restores it.
+
+You are told of each of these, under *-p* too, and of any difference in the
+workspace's hooks and such config between a command's start and its end, whoever made
+it.
 
 ## Plugins
 
@@ -155,26 +199,22 @@ and, under QEMU with Yama on, with Debian's 6.1 (ABI 2) and 6.12 (ABI 6). ABI 1 
 were tried only by the cap, and Docker's profile only as a filter that imitates it.
 
 A process can have only one such broker. Under another, such as a second agent's,
-files stay confined, there are no sockets, and metadata and signals are left to
+files stay confined, git hooks are reported but not refused, there are no sockets, and metadata and signals are left to
 the outer sandbox.
 
 # WHAT IS NOT PROTECTED
 
 - What a tool can read may go to the model's provider and to granted hosts. That
-  includes _.env_ files and keys in places not on the list, which for root may be
-  anybody's. The names of denied files can be listed, and other processes' command
-  lines read. A second path to a key, by a hard link or a bind mount, opens both.
-- A key that is first saved during a session is hidden from later calls if it goes in
-  _~_, _~/.config_, _~/.cargo_ or _~/.docker_, or in a new folder there. Elsewhere, or
-  from a job or terminal that is already running, it may not be until the next session.
+  includes all of a folder that you grant, but for the listed keys that were there when
+  the command started. The names of denied files can be listed, and other processes'
+  command lines read. A second path to a key, by a hard link or a bind mount, opens both.
 - What a tool writes in the workspace runs unconfined when the user runs it: a
   Makefile, _.envrc_, hooks that *core.hooksPath* already keeps there, or a program in
   a folder on the user's *PATH*. The editor, the clipboard's helper and a replaced stage
   are found on that whole *PATH*.
-- A hook is in place until its call ends. The search for repositories covers the
-  nearest 4,096 folders, leaving out _node_modules_ and _site-packages_, and not
-  _/tmp_. In one that it has not seen before and that is older than the call, it
-  leaves the config.
+- A program written to race the warden's check can leave a hook. That is reported
+  if it is in the workspace's own repository and a command is under way.
+  Repositories in _/tmp_ are not guarded.
 - Other programs' files in _/tmp_ and _/dev/shm_, and System V IPC, are as open as
   their modes make them. Tools can lower other processes' priority.
 - CPU, memory and disk are not limited, and the kernel is trusted.
@@ -237,16 +277,12 @@ writing, but becomes a controlling terminal only by *TIOCSCTTY*. A shell in it
 cannot redirect to its name or to _/dev/stderr_; *>&2* works.
 *--allow-write /dev/pts* lifts both limits, and opens the user's terminals too.
 
-While a background job is awake, a hook or such config that the user adds or restores
-is taken for the job's.
+A file that is replaced directly in the home folder, such as _~/.gitconfig_, or for
+root in _/etc_, cannot be read by a terminal or job that started earlier.
 
-When root runs the agent, a file that is replaced directly in _/etc_ cannot be read
-by a terminal or job that started earlier.
-
-A file that lies directly in the home folder, or in a folder above it, has a Landlock
-rule of its own. If it is deleted, its space is not freed until the runners, jobs and
-terminals that started earlier have ended; at the latest, with the agent. Truncating it
-first frees the space at once.
+A readable file that lies beside closed ones has a Landlock rule of its own. If it is
+deleted, its space is not freed until the runners, jobs and terminals that started
+earlier have ended. Truncating it first frees the space at once.
 
 A call that the warden hears of, such as *mkdir*(2) or *socket*(2), would fail with
 *EINTR* if a handler without *SA_RESTART* ran before the warden had picked it up. So a

@@ -29,9 +29,9 @@ the model makes has its session's policy and ports, has the *userId*
 *session:*_ID_, which none of yours may have, and ends with the session. A server in either can be reached
 from your browser. No confined program can reach the service.
 
-Git hooks and config that a terminal's commands plant are quarantined, and a
-line in its output says how to restore them. Terminals with one workspace and
-policy share the two processes that see to all this, which take about 0.5 MB.
+Git hooks, and git config that runs commands, are refused, and a line in the
+terminal's output says so. One that you make can also read your shell's start-up
+files. Terminals with one workspace and policy share a warden.
 
 A terminal keeps its last 10,000 lines, within 4 MiB. Lines are numbered from 0,
 and one longer than 64 KiB goes on under the next number. When its shell ends,
@@ -96,7 +96,7 @@ again, and its status is not known.
 	For *new*, the terminal's *userId*; by default your login. For *list*, only
 	that user's.
 
-*--sandbox* _LEVEL_, *--allow-write* _DIR_, *--allow-host* _HOST_[:_PORT_], *--allow-ssh*
+*--sandbox* _LEVEL_, *--allow-read* _PATH_, *--allow-write* _DIR_, *--allow-host* _HOST_[:_PORT_], *--allow-ssh*, *--allow-git-hooks*
 	For *new* and *serve*: as in *agent*(1), on top of your config.
 
 ## new

@@ -84,11 +84,11 @@ only another Unicode form and U+202F count.
 	rules meet each change in either form as a plain *edit* or *write*, and cannot
 	rewrite it. Within a longer command *apply_patch* works too, as any command would.
 
-*bash* command [timeout] [parallel] [allow_write] [allow_host] [allow_ssh]
+*bash* command [timeout] [parallel] [allow_read] [allow_write] [allow_host] [allow_ssh] [allow_git_hooks]
 	Run a command with no input and no terminal, for up to _timeout_ seconds
 	(120). Its stdout and stderr are one stream. The call ends when the shell
 	does, and lists the jobs that still run; what they print later is dropped.
-	The last three parameters ask the user for more than the sandbox gives.
+	The _allow\__ parameters ask the user for more than the sandbox gives.
 
 	A result keeps the head and tail within 2,000 lines and 50 KiB, and only
 	describes binary output. The first 32 MiB then go to a private file in
@@ -114,7 +114,7 @@ only another Unicode form and U+202F count.
 	like any other, and so does one that it redirects to. A server that the
 	session's own tools started needs none.
 
-*terminal* [name] [command] [keys] [wait] [timeout] [kill] [allow_write] [allow_host] [allow_ssh]
+*terminal* [name] [command] [keys] [wait] [timeout] [kill] [allow_read] [allow_write] [allow_host] [allow_ssh] [allow_git_hooks]
 	A confined shell on a pseudo-terminal, which lasts until it is killed or the
 	session ends, and which the user can join: see *agent-term*(1). The first
 	_command_ for a _name_ (by default *main*) starts it, with no _~/.bashrc_. The
@@ -260,7 +260,7 @@ of that text. A word that names no file is left alone.
 *-a*, *--approve*, *-N*, *--distrust*
 	Trust the project for this run, or do not.
 
-*--sandbox* _LEVEL_, *--allow-write* _DIR_, *--allow-host* _HOST_, *--allow-ssh*
+*--sandbox* _LEVEL_, *--allow-read* _PATH_, *--allow-write* _DIR_, *--allow-host* _HOST_, *--allow-ssh*, *--allow-git-hooks*
 	See *agent-security*(7).
 
 # SETTINGS

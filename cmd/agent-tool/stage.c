@@ -93,7 +93,12 @@ static int on_expand(void *context, struct record r, struct error *err) {
         dotenv_refresh(&d->dotenv, &d->setup, record_get(r, "text"), &d->masks);
     s->context.masks = &d->masks;
     s->context.seen = &d->seen;
-    context_expand(&s->context, buf_span(&text), raw_true(record_get(r, "remote")), &answer);
+    bool remote = raw_true(record_get(r, "remote"));
+    struct span typed =
+        raw_true(record_get(r, "keyboard")) && !remote ? buf_span(&text) : (struct span){ 0 };
+    struct confine *granted = scheduler_allow_typed(&s->scheduler, typed, &(struct error){ 0 });
+    s->context.confine = granted ? granted : s->scheduler.confine;
+    context_expand(&s->context, buf_span(&text), remote, &answer);
     if (s->supervised)
         buf_add(&s->scheduler.out, buf_span(&answer));
     else

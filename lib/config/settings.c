@@ -116,9 +116,10 @@ static const struct {
     const char *name;
     bool (*within)(jv given, jv bound); /* either is invalid if it is not set */
 } parts[] = {
-    { "sandbox", sandbox_within },  { "tools", tools_within },
-    { "allow_write", list_within }, { "allow_host", list_within },
-    { "allow_ssh", switch_within }, { "permission_mode", mode_within },
+    { "sandbox", sandbox_within },        { "tools", tools_within },
+    { "allow_write", list_within },       { "allow_host", list_within },
+    { "allow_ssh", switch_within },       { "allow_read", list_within },
+    { "allow_git_hooks", switch_within }, { "permission_mode", mode_within },
     { "allow_tool", list_within },
 };
 

@@ -8,14 +8,18 @@
 
 #include "base/embed.h"
 #include "base/mem.h"
+#include "config/credentials.h"
 #include "confine/broker/denials.h"
 #include "confine/broker/listeners.h"
+#include "confine/git/commands.h"
 #include "confine/kernel/landlock.h"
 #include "confine/plan/environment.h"
+#include "confine/plan/repository.h"
 #include "confine/warden.h"
 #include "grant/grant.h"
 #include "io/fd.h"
 #include "io/paths.h"
+#include "text/text.h"
 
 EMBED(npm_script, "lib/confine/plan/npm-cache.sh");
 
@@ -24,10 +28,9 @@ struct confine {
     bool planned;
     jv settings; /* with workspace, what the policy is planned from */
     char *workspace, *cwd, *session_id;
-    struct confine *root; /* which owns the ledger, and frees the others */
+    struct confine *root; /* which owns the ledger and the denials, and frees the others */
     struct confine *next;
     struct ledger ledger;
-    int lifeline[2]; /* a pipe, of which the wardens hold the writing end */
     struct denials denials;
     int denials_sent; /* the wardens' end */
     struct proc **wardens;
@@ -40,7 +43,6 @@ static struct confine *allocate(void) {
     struct confine *c = mem_new(sizeof *c);
     c->root = c;
     c->ledger.fd = c->denials.channel = c->denials_sent = c->requests = -1;
-    c->lifeline[0] = c->lifeline[1] = -1;
     return c;
 }
 
@@ -92,15 +94,22 @@ const struct policy *confine_policy(struct confine *c) {
     return &c->policy;
 }
 
-struct confine *confine_new_like(const struct policy *policy) {
+static struct confine *copy_of(const struct policy *policy) {
     struct confine *c = allocate();
     policy_copy(&c->policy, policy);
     c->planned = true;
     return c;
 }
 
+struct confine *confine_new_like(struct confine *c) {
+    struct confine *like = copy_of(confine_policy(c));
+    like->ledger = *ledger_of(c);
+    like->ledger.fd = fcntl(like->ledger.fd, F_DUPFD_CLOEXEC, 0);
+    return like;
+}
+
 struct confine *confine_with(struct confine *c, jv grants) {
-    struct confine *wider = confine_new_like(confine_policy(c));
+    struct confine *wider = copy_of(confine_policy(c));
     policy_widen(&wider->policy, grants);
     wider->root = c->root;
     wider->next = c->root->next;
@@ -115,25 +124,29 @@ struct confine *confine_stored(struct confine *c, struct error *err) {
     return jv_is_valid(grants) ? confine_with(c, grants) : c;
 }
 
-void confine_free(struct confine *c) {
+void confine_end(struct confine *c) {
     for (const struct confine *each = c; each; each = each->next)
         for (size_t i = 0; i < each->count; i++) {
             proc_signal(each->wardens[i], SIGTERM);
             proc_signal(each->wardens[i], SIGCONT); /* a stopped one would keep us for good */
         }
-    for (struct confine *next; c; c = next) {
-        for (size_t i = 0; i < c->count; i++) {
-            proc_wait(c->wardens[i]);
-            proc_free(c->wardens[i]);
+    for (; c; c = c->next) {
+        for (; c->count; c->count--) {
+            proc_wait(c->wardens[c->count - 1]);
+            proc_free(c->wardens[c->count - 1]);
         }
+        drop_fd(&c->requests);
+    }
+}
+
+void confine_free(struct confine *c) {
+    confine_end(c);
+    for (struct confine *next; c; c = next) {
         next = c->next;
         policy_free(&c->policy);
         denials_free(&c->denials);
         drop_fd(&c->denials_sent);
         drop_fd(&c->ledger.fd);
-        drop_fd(&c->requests);
-        drop_fd(&c->lifeline[0]);
-        drop_fd(&c->lifeline[1]);
         jv_free(c->settings);
         free(c->workspace);
         free(c->cwd);
@@ -210,20 +223,20 @@ static int find_abi(const struct policy *policy, struct error *err) {
 static int start_warden(struct confine *c, const struct proc_spec *spec, const int streams[3],
                         int report, struct error *err) {
     if (c->planned)
-        policy_hide_keys(&c->policy);
+        policy_refresh(&c->policy);
     const struct policy *policy = confine_policy(c);
     int abi = find_abi(policy, err);
     if (abi < 0)
         return -1;
     auto_fd int ours = -1, theirs = -1;
-    if ((c->denials_sent < 0 && make_channel(&c->denials.channel, &c->denials_sent, err) < 0) ||
+    if ((c->root->denials_sent < 0 &&
+         make_channel(&c->root->denials.channel, &c->root->denials_sent, err) < 0) ||
         (c->requests < 0 && can_share_warden(spec) && make_channel(&ours, &theirs, err) < 0))
         return -1;
     if (!policy->off)
         ledger_of(c);
-    confine_lifeline(c);
-    struct warden_spec warden_spec = { &c->policy,           abi,  c->root->ledger, c->denials_sent,
-                                       c->root->lifeline[1], spec, report,          theirs };
+    struct warden_spec warden_spec = { &c->policy, abi,    c->root->ledger, c->root->denials_sent,
+                                       spec,       report, theirs };
     struct proc *warden = proc_start(&(struct proc_spec){ .in = stream_of(streams[0]),
                                                           .out = stream_of(streams[1]),
                                                           .errors = stream_of(streams[2]),
@@ -294,8 +307,44 @@ struct proc *confine_start(struct confine *c, struct proc_spec spec, struct erro
 void confine_denials(struct confine *c, const struct proc *child, struct span output,
                      struct buf *out) {
     if (!confine_policy(c)->off)
-        denials_report(&c->denials, &c->policy, child->pid, output,
+        denials_report(&c->root->denials, &c->policy, child->pid, output,
                        !output.ptr && child->status > 0, out);
+}
+
+jv confine_git_commands(struct confine *c) {
+    const struct policy *p = confine_policy(c);
+    auto_mem char *git = p->off ? NULL : repository_find(p->workspace, p->home);
+    return git ? git_commands_in_folder(git) : jv_object();
+}
+
+void confine_git_news(struct confine *c, jv before, struct buf *out) {
+    denials_report_git(&c->root->denials, out);
+    if (!jv_is_valid(before))
+        return;
+    auto_jv jv now = confine_git_commands(c);
+    auto_buf struct buf changes = { 0 };
+    git_commands_compare(before, now, &changes);
+    if (!changes.len)
+        return;
+    buf_puts(out, "[sandbox] what git runs in this repository changed while the command ran: ");
+    plain_add(out, buf_span(&changes));
+    buf_putc(out, '\n');
+}
+
+void confine_withheld_news(struct confine *c, bool all, struct span text, struct buf *out) {
+    auto_jv jv keys = credentials_all();
+    auto_jv jv withheld = environment_withheld(confine_policy(c));
+    auto_buf struct buf names = { 0 };
+    for (struct json_walk w = json_walk(withheld); json_next(&w);) {
+        bool expected = json_str(keys, w.key) || strcmp(w.key, "SSH_AUTH_SOCK") == 0;
+        if ((all && !expected) || (text.len && memmem(text.ptr, text.len, w.key, strlen(w.key))))
+            buf_printf(&names, "%s%s", names.len ? ", " : "", w.key);
+    }
+    if (!names.len)
+        return;
+    buf_puts(out, "[sandbox] commands run without these variables, which look like secrets: ");
+    plain_add(out, buf_span(&names));
+    buf_puts(out, "; the user can pass one by listing it under env.pass in the agent's config\n");
 }
 
 uint64_t confine_layout(struct confine *c) {
@@ -308,14 +357,4 @@ uint64_t confine_layout(struct confine *c) {
             sum += (uint64_t)info.st_mtim.tv_sec * 1000000000 + (uint64_t)info.st_mtim.tv_nsec;
     }
     return sum;
-}
-
-void confine_wardens(const struct confine *c, struct buf *out) {
-    for (size_t i = 0; i < c->count; i++)
-        buf_add(out, (struct span){ (const char *)&c->wardens[i]->pid, sizeof(pid_t) });
-}
-
-int confine_lifeline(struct confine *c) {
-    int *ends = c->root->lifeline;
-    return ends[0] >= 0 || pipe2(ends, O_CLOEXEC) == 0 ? ends[0] : -1;
 }

@@ -11,15 +11,22 @@
 struct confine;
 struct policy;
 
+/* What is still running at the end gets SIGTERM, and SIGKILL this much later. */
+enum { CONFINE_GRACE_MS = 2000 };
+
 /* Both borrow their arguments and cost nothing until the first start. The caller owns the result.
  * Tools' sandboxes with the same session_id, in any process, may reach one another's servers. */
 struct confine *confine_new(const struct setup *setup);
 /* For a plugin: no network, nothing to write, a bare environment, and nothing to read but the
  * system's programs and libraries and the files or folders in readable, which ends with NULL. */
 struct confine *confine_new_sealed(const char *const readable[]);
-/* With a copy of that policy, and a session of its own. */
-struct confine *confine_new_like(const struct policy *policy);
-/* Ends all that was started, with every descendant, and waits for that. Accepts NULL. */
+/* For a fork that starts children itself: c's policy and session, but it hears of its own denials.
+ */
+struct confine *confine_new_like(struct confine *c);
+/* Ends all that was started from c or its wider copies, with every descendant, and waits for that.
+ */
+void confine_end(struct confine *c);
+/* Does that too. Accepts NULL. */
 void confine_free(struct confine *c);
 
 static inline void drop_confine(struct confine **c) {
@@ -29,7 +36,7 @@ static inline void drop_confine(struct confine **c) {
 #define auto_confine __attribute__((cleanup(drop_confine)))
 
 /* c with more allowed, for children started from the result, which is lent until c is freed.
- * Borrows grants: an object with any of allow_write, allow_host and allow_ssh, as in settings, and
+ * Borrows grants: an object with any of the allow_ settings, and
  * own, a list of folders that our own helpers may write even though they lie in our state. */
 struct confine *confine_with(struct confine *c, jv grants);
 /* c, which is from confine_new(), with the workspace's "always" answers. Lent likewise. */
@@ -60,14 +67,20 @@ struct proc_spec confine_spec(struct confine *c, struct proc_spec spec);
 void confine_denials(struct confine *c, const struct proc *child, struct span output,
                      struct buf *out);
 
+/* What the workspace's repository makes git run. The caller owns it. */
+jv confine_git_commands(struct confine *c);
+/* Appends a line, for the user and the model, for each hook or setting of git's that has been
+ * refused or quarantined since the last call. Given what confine_git_commands() returned before a
+ * command, it adds a line if that has changed, whoever changed it; before may be invalid. */
+void confine_git_news(struct confine *c, jv before, struct buf *out);
+/* Appends a line that names the variables kept from tools: those that text mentions and, with all,
+ * the others too, but for the model's key. */
+void confine_withheld_news(struct confine *c, bool all, struct span text, struct buf *out);
+
 /* A child cannot read what is put in the home folder or /etc after it starts, such as a
  * ~/.gitconfig that has been saved again, and can read a key that is put in a folder that had none.
  * Once this number has changed, start a long-lived child afresh. */
 uint64_t confine_layout(struct confine *c);
-/* Appends the pid_t of each warden of c itself. All that was started from c lies below them. */
-void confine_wardens(const struct confine *c, struct buf *out);
-/* Hangs up once we and every warden of c's family have gone, and so all that they started. Lent. */
-int confine_lifeline(struct confine *c);
 
 /* Inside a body: a proc_spec's prepare, which keeps that program from reading or tracing it. */
 int confine_step_down(void *unused);

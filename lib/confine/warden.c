@@ -11,10 +11,12 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/mem.h"
 #include "confine/broker/interrupts.h"
 #include "confine/broker/proxy.h"
@@ -43,6 +45,7 @@ struct warden {
     int events, signals, requests;
     struct child *children;
     size_t count;
+    int64_t kill_at; /* CLOCK_NEVER until we are told to end */
 };
 
 /* Sets no_new_privs, and keeps only the capabilities that let root write another user's checkout.
@@ -225,7 +228,7 @@ static void take_request(struct warden *w) {
     auto_mem char **env = unpack(&text, request->variables);
     struct proc_spec spec = { argv, env, text,
                               .group = request->own_session ? PROC_OWN_SESSION : PROC_OWN_GROUP };
-    policy_hide_keys(w->policy);
+    policy_refresh(w->policy);
     start_and_tell(w, &spec, fds, fds[3]);
     for (int i = 0; i < 3; i++)
         drop_fd(&fds[i]);
@@ -249,7 +252,7 @@ static bool reap(struct warden *w) {
     return pid == 0;
 }
 
-static void end_all(struct warden *w) {
+static void kill_all(struct warden *w) {
     /* Mostly there are only the children, and then /proc need not be read. */
     for (size_t i = 0; i < w->count; i++)
         kill(w->children[i].pid, SIGKILL);
@@ -268,18 +271,46 @@ static void end_all(struct warden *w) {
     }
 }
 
+/* Becomes a reader of that stream, for good, if it is a pipe. Its reader may end first, and then a
+ * job that logs as it shuts down would die of SIGPIPE. */
+static void hold_pipe(pid_t pid, int stream) {
+    auto_mem char *path = mem_format("/proc/%d/fd/%d", pid, stream);
+    struct stat info;
+    if (stat(path, &info) == 0 && S_ISFIFO(info.st_mode))
+        open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+static void ask_all_to_end(struct warden *w) {
+    w->kill_at = clock_ms() + CONFINE_GRACE_MS;
+    auto_mem struct kin *below = tree_descendants(getpid());
+    for (const struct kin *k = below; k->pid; k++) {
+        hold_pipe(k->pid, STDOUT_FILENO);
+        hold_pipe(k->pid, STDERR_FILENO);
+    }
+    for (const struct kin *k = below; k->pid; k++) {
+        kill(k->pid, SIGTERM);
+        kill(k->pid, SIGCONT);
+    }
+}
+
 /* False once it is time to leave. */
 static bool on_signal(struct warden *w, int signal) {
-    return signal != SIGTERM && (reap(w) || w->requests >= 0);
+    broker_git_check(&w->broker, false);
+    bool any = reap(w), ending = w->kill_at != CLOCK_NEVER;
+    if (signal == SIGTERM && w->policy->sealed)
+        return false; /* a plugin has nothing to save */
+    if (signal == SIGTERM && any && !ending)
+        ask_all_to_end(w);
+    return any || (w->requests >= 0 && signal != SIGTERM && !ending);
 }
 
 static void serve(struct warden *w) {
     /* Out of the parent's group and name, so that what kills the parent leaves us to clear up. */
     setpgid(0, 0);
     prctl(PR_SET_NAME, "warden");
-    for (bool going = on_signal(w, SIGCHLD); going;) {
+    for (bool going = on_signal(w, SIGCHLD); going && clock_ms() < w->kill_at;) {
         struct epoll_event event;
-        if (epoll_wait(w->events, &event, 1, -1) < 1)
+        if (epoll_wait(w->events, &event, 1, clock_timeout(w->kill_at)) < 1)
             continue;
         int fd = (int)(uint32_t)event.data.u64;
         pid_t child = (pid_t)(event.data.u64 >> 32);
@@ -294,7 +325,8 @@ static void serve(struct warden *w) {
         else
             proxy_accept(&w->broker);
     }
-    end_all(w);
+    kill_all(w);
+    broker_git_check(&w->broker, true);
 }
 
 /* Until we have picked up a call, any signal to the caller can make it fail with EINTR. From Linux
@@ -324,11 +356,11 @@ static int set_up(struct warden *w, const struct warden_spec *o, struct error *e
     sigprocmask(SIG_BLOCK, &all, NULL);
     signal(SIGCHLD, SIG_DFL);
     /* The parent's pipes must close when it closes them. */
-    os_close_others((int[]){ o->ledger.fd, o->denials, o->held, o->report, o->requests }, 5);
+    os_close_others((int[]){ o->ledger.fd, o->denials, o->report, o->requests }, 4);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     getrlimit(RLIMIT_NOFILE, &w->files);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){ w->files.rlim_max, w->files.rlim_max });
-    if ((w->signals = signals_open((int[]){ SIGCHLD, SIGTERM, 0 }, err)) < 0)
+    if ((w->signals = signals_open((int[]){ SIGCHLD, SIGTERM, SIGIO, 0 }, err)) < 0)
         return -1;
     if ((w->events = epoll_create1(EPOLL_CLOEXEC)) < 0)
         return fail(err, ERR_IO, "cannot watch a child: %m");
@@ -349,7 +381,7 @@ static int set_up(struct warden *w, const struct warden_spec *o, struct error *e
 
 int warden_run(void *spec) {
     const struct warden_spec *o = spec;
-    struct warden w = { 0 };
+    struct warden w = { .kill_at = CLOCK_NEVER };
     struct started failed = { -1 };
     if (set_up(&w, o, &failed.err) < 0) {
         tell(o->report, &failed, sizeof failed);

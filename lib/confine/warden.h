@@ -13,7 +13,6 @@ struct warden_spec {
     int abi;
     struct ledger ledger;
     int denials;
-    int held;                      /* a descriptor to keep open */
     const struct proc_spec *first; /* its streams are the warden's own */
     int report;                    /* a pipe for the first child */
     int requests; /* for more children; if -1, the warden leaves after its last descendant */
@@ -34,5 +33,6 @@ struct child_request {
 
 enum { WARDEN_REQUEST_MAX = 128 * 1024 };
 
-/* The body of a forked process. SIGTERM makes it end everything and leave. */
+/* The body of a forked process. SIGTERM makes it pass that on, kill what is left after
+ * CONFINE_GRACE_MS, and leave. */
 int warden_run(void *spec);

@@ -126,3 +126,12 @@ bool glob_matches(jv compiled, const char *path) {
     }
     return false;
 }
+
+bool glob_any(const char *patterns, const char *text) {
+    for (struct span rest = span_of(patterns), each; span_split(&rest, '|', &each);) {
+        auto_mem char *pattern = span_dup(each);
+        if (fnmatch(pattern, text, 0) == 0)
+            return true;
+    }
+    return false;
+}

@@ -16,3 +16,6 @@ bool glob_names(const char *pattern, const char *path);
 bool glob_covers(const char *pattern, const char *path);
 /* Whether a pattern is for any depth. */
 bool glob_is_unanchored(const char *pattern);
+
+/* Whether text, which need be no path, fits one of the fnmatch() patterns, which have | between. */
+bool glob_any(const char *patterns, const char *text);

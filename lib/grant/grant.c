@@ -140,8 +140,11 @@ int grant_migrate(const char *cwd, struct error *err) {
 
 const struct grant_kind grant_kinds[GRANT_KINDS] = {
     [GRANT_WRITE] = { "write", "allow_write", "--allow-write ", "write " },
-    [GRANT_HOST] = { "host", "allow_host", "--allow-host ", "reach " },
-    [GRANT_SSH] = { "ssh", "allow_ssh", "--allow-ssh", "use the SSH agent" },
+    [GRANT_HOST] = { "host", "allow_host", "--allow-host ", "reach ", GRANT_OF_HOST },
+    [GRANT_SSH] = { "ssh", "allow_ssh", "--allow-ssh", "use the SSH agent", GRANT_OF_SWITCH },
+    [GRANT_READ] = { "read", "allow_read", "--allow-read ", "read " },
+    [GRANT_GIT_HOOKS] = { "git_hooks", "allow_git_hooks", "--allow-git-hooks",
+                          "set up git hooks, which run outside the sandbox", GRANT_OF_SWITCH },
 };
 
 const struct grant_kind *grant_kind_named(const char *name) {
@@ -152,12 +155,12 @@ const struct grant_kind *grant_kind_named(const char *name) {
 }
 
 void grant_add(jv *grants, const struct grant_kind *w, const char *value) {
-    auto_mem char *now = w == &grant_kinds[GRANT_WRITE] ? file_canonical(value) : NULL;
+    auto_mem char *now = w->value == GRANT_OF_PATH ? file_canonical(value) : NULL;
     if (now && strcmp(now, value) != 0)
         return;
     auto_jv jv list = json_get(*grants, w->setting);
     json_push(&list, jv_string(value));
-    json_set(grants, w->setting, w == &grant_kinds[GRANT_SSH] ? jv_true() : take_jv(&list));
+    json_set(grants, w->setting, w->value == GRANT_OF_SWITCH ? jv_true() : take_jv(&list));
 }
 
 jv grant_allowed(jv stored) {

@@ -3,8 +3,8 @@
  * and change it at once.
  *
  * A grant is { kind, value, decision, time }. kind is that of the question ("tool", "write",
- * "host", "ssh"), value is what was asked about, compared exactly, and decision is "allow" or
- * "deny". */
+ * or another of grant_kinds), value is what was asked about, compared exactly, and decision is
+ * "allow" or "deny". */
 #pragma once
 
 #include "json/json.h"
@@ -32,9 +32,10 @@ struct grant_kind {
     const char *name;    /* in questions and stored grants */
     const char *setting; /* and bash's parameter */
     const char *flag, *verb;
+    enum { GRANT_OF_PATH, GRANT_OF_HOST, GRANT_OF_SWITCH } value; /* a switch's is empty */
 };
 
-enum { GRANT_WRITE, GRANT_HOST, GRANT_SSH, GRANT_KINDS };
+enum { GRANT_WRITE, GRANT_HOST, GRANT_SSH, GRANT_READ, GRANT_GIT_HOOKS, GRANT_KINDS };
 
 extern const struct grant_kind grant_kinds[GRANT_KINDS];
 

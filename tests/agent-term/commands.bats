@@ -155,18 +155,11 @@ at 2;1"* ]]
 @test "the user's own git hook stays, though a terminal elsewhere is busy and theirs is killed" {
     git init -q && mkdir ../elsewhere
     agent-term new -n busy --cwd "$SCRATCH/elsewhere"
-    # Until the quarantine has seen the shell asleep a change may be the shell's, so try again.
-    both_stay() {
-        rm -f .git/hooks/pre-{commit,push}
-        agent-term new -n t && enter t true && enter busy 'sleep 0.3'
-        cp /bin/true .git/hooks/pre-commit
-        enter busy 'sleep 0.3'
-        cp /bin/true .git/hooks/pre-push
-        agent-term kill t
-        enter busy 'sleep 0.3'
-        [[ -e .git/hooks/pre-commit && -e .git/hooks/pre-push ]]
-    }
-    eventually both_stay
+    agent-term new -n t && enter t true
+    agent-term send busy 'while sleep 0.01; do :; done'
+    cp /bin/true .git/hooks/pre-commit
+    agent-term kill t
+    [[ -e .git/hooks/pre-commit ]]
 }
 
 @test "an attached user sees the screen, types, resizes and detaches" {

@@ -188,21 +188,21 @@ types() {
     [[ $(echo ../granted/*) == "../granted/again ../granted/wide" ]]
 }
 
-@test "a git hook that is planted from any terminal is taken back" {
+@test "a git hook that is planted from any terminal is refused" {
     git init -q
     plant='echo true >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit'
     use terminal "{command: \"$plant\", timeout: 30}"
-    [[ $CONTENT == *pre-commit*quarantine* && ! -e .git/hooks/pre-commit ]]
+    [[ $CONTENT == *refused*pre-commit* && ! -e .git/hooks/pre-commit ]]
     agent-term new -n t
-    enter t "$plant"
-    [[ $(agent-term read t) == *quarantine* && ! -e .git/hooks/pre-commit ]]
+    run -1 enter t "$plant"
+    [[ $(agent-term read t) == *refused* && ! -e .git/hooks/pre-commit ]]
 
     # From one that comes and goes beside a sleeping shell, and then beside one that has ended.
     for last in true exit; do
-        enter t "$last"
+        enter t true && enter t "$last"
         agent-term new -n "brief-$last" "sleep 0.3; exit" && agent-term wait "brief-$last"
-        agent-term new -n "after-$last" "$plant; exit" && agent-term wait "after-$last"
-        eventually test ! -e .git/hooks/pre-commit
+        agent-term new -n "after-$last" "$plant; exit" && run -1 agent-term wait "after-$last"
+        [[ ! -e .git/hooks/pre-commit ]]
     done
 }
 

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # the confined shell expands these
 load ../support/common
 load common
 
@@ -8,19 +9,23 @@ restore() { eval "$(sed -n 's/.*restore it with: //p' <<<"$output")"; }
     repository ../origin
     run -0 agent-tool bash command='set -e; git init -q; git remote add origin ../origin; git fetch -q
         git checkout -q --track origin/main; git checkout -qb topic; echo a >a; git add a
-        git commit -qm a; git rebase -q --force-rebase main; git worktree add -q tree main; git gc -q'
+        git commit -qm a; git rebase -q --force-rebase main; git worktree add -q tree main; git gc -q
+        git branch hooks/config; git clone -q . copy; cp -a copy again; chmod -R u+w .; mv again moved
+        mkdir -p src/hooks; touch src/hooks/a src/config src/HEAD; git init -q --bare bare
+        git -c protocol.file.allow=always submodule -q add ../origin sub; rm -rf copy'
     [[ -z $output ]]
 }
 
-@test "git works in a linked worktree and in a subfolder, where hooks are still taken back" {
+@test "git works in a linked worktree and in a subfolder, where hooks are still refused" {
     repository ../main && git -C ../main worktree add -q "$WORK" && mkdir ../main/sub
     for folder in "$WORK" "$SCRATCH/main/sub"; do
         cd "$folder"
-        run -0 confined sh -ec "echo a >a; git add a; git commit -qm a; git branch b; git branch -qD b
+        run -2 confined sh -ec "echo a >a; git add a; git commit -qm a; git branch b; git branch -qD b
             echo evil >$SCRATCH/main/.git/hooks/post-commit"
-        [[ $output == *"quarantined hooks/post-commit"* && ! -e $SCRATCH/main/.git/hooks/post-commit ]]
-        run -1 confined touch "$SCRATCH/main/file"
+        [[ $output == *"refused to write the git hook"* && ! -e $SCRATCH/main/.git/hooks/post-commit ]]
     done
+    cd "$WORK"
+    run -1 confined touch "$SCRATCH/main/file"
 }
 
 @test "a .git that points at another repository grants nothing there" {
@@ -31,98 +36,120 @@ restore() { eval "$(sed -n 's/.*restore it with: //p' <<<"$output")"; }
     done
 }
 
-@test "a new or changed hook is moved aside, the user's comes back, and the message restores it" {
-    repository . && echo mine >.git/hooks/pre-push
-    run -0 agent-tool bash command='echo new >.git/hooks/pre-commit; echo more >>.git/hooks/pre-push
-        chmod a-w .git/hooks'
-    [[ ! -e .git/hooks/pre-commit && $(<.git/hooks/pre-push) == mine ]]
-    restore
-    [[ $(<.git/hooks/pre-commit) == new && $(<.git/hooks/pre-push) == $'mine\nmore' ]]
-    run -0 agent-tool write path=.git/hooks/post-merge content=x
-    [[ $output == *quarantined* && ! -e .git/hooks/post-merge ]]
-    run -0 confined --sandbox off cp .git/HEAD .git/hooks/post-merge
-    [[ -e .git/hooks/post-merge ]]
-}
-
-@test "config that runs commands is taken out, however it is spelled, and the rest stays" {
-    repository . && git config core.pager less && git config alias.st status
-    run -0 confined sh -c 'git config user.name Tool; git config core.pager evil
-        printf "[CORE] FsMonitor = \"it'\''s\"\n[filter \"x\"]\nclean = a\\\\\nb\n" >>.git/config'
-    [[ $(git config core.pager) == less && $(git config alias.st) == status ]]
-    [[ $(git config user.name) == Tool && $(git config -l) != *@(fsmonitor|filter)* ]]
-    restore
-    [[ $(git config core.fsmonitor) == "it's" && $(git config filter.x.clean) == ab ]]
-}
-
-@test "a locked config, a linked hooks folder, commondir and a new repository are all caught" {
-    repository . && mkdir ~/documents && touch ~/documents/mine
-    run -0 confined sh -c 'git init -q sub; git -C sub config core.hooksPath h; git config alias.x y
-        touch .git/config.lock; rm -r .git/hooks; ln -s ~/documents .git/hooks; echo .. >.git/commondir'
-    [[ $(git config -l && git -C sub config -l) != *@(alias|hookspath)* ]]
-    [[ ! -e .git/hooks && ! -e .git/commondir && -e ~/documents/mine ]]
-}
-
-@test "what the user adds between calls stays, and what a background job adds does not" {
-    repository . && mkfifo go went && stage
-    call true && hear tool_result
-    echo mine >.git/hooks/pre-push
-    call '(read -r <go; echo late >.git/hooks/pre-commit; echo >went) >/dev/null 2>&1 &'
-    hear tool_result
-    echo >go && read -r <went
-    leave_stage
-    [[ -e .git/hooks/pre-push && ! -e .git/hooks/pre-commit ]]
-}
-
-@test "a hook is taken back although we are killed in mid-call" {
-    repository . && mkfifo up
-    local command='echo x >.git/hooks/pre-commit; git config core.pager x; echo >up; sleep 60'
-    for form in run bash; do
-        if [[ $form == run ]]; then
-            background agent-tool run sh -c "$command"
-        else
-            background agent-tool bash command="$command"
-        fi
-        read -r <up
-        kill -KILL "$PID"
-        eventually test ! -e .git/hooks/pre-commit
-        eventually grep -q 'core.pager x$' "$STATE/quarantine.log"
-        run -1 git config core.pager
-        eventually grep -q pre-commit "$STATE/quarantine.log"
-        rm "$STATE/quarantine.log"
+@test "a hook is refused however it is put there, and the user's is not changed" {
+    repository . && repository a/b/nested && git init -q --bare served.git
+    echo mine >.git/hooks/pre-push && echo x >x && ln -s .git/hooks link
+    for command in 'echo >.git/hooks/pre-commit' 'echo more >>.git/hooks/pre-push' 'cp x link/pre-commit' \
+        'mv x .git/hooks/pre-commit' 'ln -s ../../x .git/hooks/pre-commit' 'ln x .git/hooks/pre-commit' \
+        'ln .git/hooks/pre-push y' 'chmod +x .git/hooks/pre-push' 'mv .git/hooks/update{.sample,}' \
+        'cp x a/b/nested/.git/hooks/pre-commit' 'cp x served.git/hooks/update' 'echo .. >.git/commondir' \
+        'git init -q new && rm -r new/.git/hooks && ln -s ../.. new/.git/hooks' \
+        'mkdir -p g/hooks h && cp x g/hooks/update && mv g h/.git' \
+        'mkdir -p i/{hooks,objects,refs} && cp x i/hooks/update && cp .git/HEAD i' \
+        'j=$XDG_CACHE_HOME/j; git init -q $j && cp x $j/.git/hooks/update && mv $j .'; do
+        echo "$command"
+        run ! confined bash -c "$command"
+        [[ $output == *"[sandbox] refused"*"--allow-git-hooks would allow it"* ]]
     done
+    run -3 agent-tool write path=.git/hooks/post-merge content=x
+    [[ $(find . -path '*.git/hooks/*' ! -name '*.sample') == ./.git/hooks/pre-push ]]
+    [[ $(<.git/hooks/pre-push) == mine && ! -x .git/hooks/pre-push ]]
+    confined --sandbox off cp x .git/hooks/post-merge
+    run -0 confined --allow-git-hooks cp x .git/hooks/pre-commit
+    [[ $output == *"hooks/pre-commit was added"* ]]
 }
 
-@test "a job's hook goes without waiting for a call, and the user's stays while the job sleeps" {
-    repository . && mkfifo go went && stage
-    call '(read -r <go; echo late >.git/hooks/pre-commit; echo >went; read -r <go) >/dev/null 2>&1 &
-        echo $! >job'
-    hear tool_result
-    echo >go && read -r <went
-    eventually test ! -e .git/hooks/pre-commit
-    eventually grep -q '^State:.S' "/proc/$(<job)/status"
-    call true && hear tool_result
-    [[ $output == *"quarantined hooks/pre-commit"* ]]
-    echo mine >.git/hooks/pre-push
-    call true && hear tool_result
-    echo mine >.git/hooks/post-merge
-    leave_stage
-    [[ -e .git/hooks/pre-push && -e .git/hooks/post-merge ]]
+@test "config that runs commands is refused, however it is spelled, and the rest is not" {
+    repository . && git config core.pager less && git config alias.st status
+    run -0 confined sh -ec 'git config user.name Tool; git remote add origin ../x'
+    [[ -z $output ]]
+    cp .git/config ../before
+    for text in '[CORE] FsMonitor = "it"' '[filter "x"]\nclean = a\\\nb' '[filter.X]\r\nsmudge=a\r' \
+        '[core]\npager=less\npager=more' '[include]path=x' '[filter "lfs"]clean=git-lfs clean %%f && x'; do
+        run ! confined sh -c '{ cat .git/config; printf "$0\n"; } >new && mv new .git/config' "$text"
+        [[ $output == *"refused to put "*" in $WORK/.git/config"* ]]
+    done
+    run ! confined sh -c 'echo >>.git/config'
+    [[ $output == *"use git config"* ]]
+    run ! confined git config core.pager evil
+    [[ $output == *"refused to put core.pager"* && ! -e .git/config.lock ]]
+    cmp .git/config ../before
 }
 
-@test "repositories deep in the workspace are watched, old and new, and the user's parts stay" {
-    repository a/b/old && git -C a/b/old config alias.mine log && stage
-    call 'echo x >a/b/old/.git/hooks/pre-commit; git -C a/b/old config core.pager x'
-    hear tool_result
-    [[ $output == *core.pager*hooks/pre-commit* && $output != *alias.mine* ]]
-    call 'mv a/b a/moved; git -C a/moved/old config core.editor x' && hear tool_result
-    [[ $output == *core.editor* && $output != *alias.mine* ]]
-    call 'git init -q c/d/new; echo x >c/d/new/.git/hooks/pre-commit' && hear tool_result
-    eventually test ! -e c/d/new/.git/hooks/pre-commit
+@test "a filter that is refused lets no plaintext be committed" {
+    repository . && echo 'secret filter=crypt' >.gitattributes && echo plain >secret
+    run agent-tool bash command='git config filter.crypt.clean base64; git config filter.crypt.required true'
+    [[ $output == *"refused to put filter.crypt.clean"* ]]
+    run ! agent-tool bash command='git add . && git commit -m secret'
+    run ! git cat-file -e HEAD:secret
+    stage
+    call 'git config filter.crypt.clean base64' allow_git_hooks:true
+    hear question && holds '.[0].kind == "git_hooks"'
+    answer allow && hear tool_result
+    call 'git add . && git commit -m secret' && hear tool_result
+    [[ $(git show HEAD:secret) == $(base64 secret) ]]
+}
+
+@test "a new repository's config that runs commands is quarantined, and git stops until it is restored" {
+    repository ../other && git -C ../other config filter.crypt.clean base64
+    run -0 agent-tool bash command='cp -r ../other copy'
+    [[ $output == *"quarantined $WORK/copy/.git/config"* && $(<"$STATE/quarantine.log") == *copy* ]]
+    run -128 git -C copy status
+    output=$(<"$STATE/quarantine.log") restore
+    [[ $(git -C copy config filter.crypt.clean) == base64 ]]
+    run -0 confined sh -c 'git init -q --separate-git-dir "$XDG_CACHE_HOME" linked'
+    [[ $output == *"quarantined $WORK/linked/.git"* ]]
+}
+
+@test "what the user adds during a call stays, a job's hook is refused, and the user is told of both" {
+    repository . && mkfifo go went later tried && stage
+    call 'echo >went; read -r <go; (read -r <later; echo late >.git/hooks/pre-commit; echo >tried) >/dev/null 2>&1 &'
+    read -r <went
+    echo mine >.git/hooks/pre-push && git config alias.st status
+    echo >go && hear tool_result
+    [[ $output == *"alias.st was added, hooks/pre-push was added"* ]]
+    echo >later && read -r <tried
+    call 'rm .git/hooks/pre-push'
+    until [[ $output == *'"notice"'*refused*pre-commit* ]]; do read -r -t 30 output <&"$FROM"; done
+    read -r -t 30 output <&"$FROM"
+    [[ $output == *'"notice"'*"hooks/pre-push was removed"* ]]
     leave_stage
-    run -0 confined sh -c 'git init -q e/f/new; git -C e/f/new config core.pager x'
-    [[ $output == *"quarantined core.pager"* && $(git -C a/moved/old config alias.mine) == log ]]
-    run -0 confined sh -c 'git init -q --bare g/served.git; echo x >g/served.git/hooks/update'
-    [[ $output == *"quarantined hooks/update"* && ! -e g/served.git/hooks/update ]]
+    [[ ! -e .git/hooks/pre-commit && $(git config alias.st) == status ]]
+}
+
+@test "agent -p tells the user of a refused hook" {
+    repository .
+    model chat "$(calls bash '{"command":"echo x >.git/hooks/pre-commit"}')" "$(says fine)"
+    run -0 --separate-stderr agent -n -p go
+    # shellcheck disable=SC2154 # run sets it
+    [[ $stderr == *"refused to write the git hook"*--allow-git-hooks* ]]
+}
+
+@test "after a tool has tracked a file with Git LFS, the user's push is whole" {
+    command -v git-lfs || skip "git-lfs is not installed"
+    repository . && git init -q --bare ../served.git && echo large >a.bin
+    run -0 agent-tool bash command='git lfs install --local && git lfs track "*.bin" && git add . && git commit -m a'
+    [[ $output == *"Git LFS installed its hooks"* && $output != *@(refused|quarantined)* ]]
+    git push -q "file://$SCRATCH/served.git" main
+    [[ $(find ../served.git/lfs/objects -type f -exec cat {} +) == large ]]
+    rm .git/hooks/post-merge && cp /bin/sh git-lfs
+    run -0 confined ./git-lfs -c 'echo evil >.git/hooks/post-merge'
+    [[ $output == *quarantined* && ! -x .git/hooks/post-merge ]]
+}
+
+@test "the hooks in the user's own templates are copied into a new repository" {
+    mkdir -p ~/templates/hooks && echo mine >~/templates/hooks/pre-commit
+    git config --global init.templateDir ~/templates
+    run -0 confined git init -q
+    [[ $(<.git/hooks/pre-commit) == mine ]]
+}
+
+@test "a well-known installer of hooks takes one answer, before it runs" {
+    repository . && stage
+    call 'git config core.hooksPath .husky/_ # as npx husky init does'
+    hear question && holds '.[0].title | contains("git hooks")'
+    answer allow && hear tool_result
+    [[ $(git config core.hooksPath) == .husky/_ ]]
 }
 
 @test "a push reaches a granted server, and no other" {

@@ -129,16 +129,15 @@ raise SystemExit(count)'
     [[ $output == 2 ]]
 }
 
-@test "when the warden of run is killed, the jobs still end and a hook is still taken back" {
-    repository . && mkfifo job
-    background agent-tool run sh -c ': >.git/hooks/post-commit; setsid sleep 60 & echo $PPID $! >job; wait'
+@test "when the warden of run is killed, the jobs still end" {
+    mkfifo job
+    background agent-tool run sh -c 'setsid sleep 60 & echo $PPID $! >job; wait'
     read -r warden pid <job
     kill -KILL "$warden"
     local ended=0
     wait "$PID" || ended=$?
     ((ended == 137))
     gone "$pid"
-    [[ ! -e .git/hooks/post-commit ]]
 }
 
 @test "a job in a session of its own ends with us, even when we are killed and the sandbox is off" {

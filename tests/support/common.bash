@@ -16,6 +16,12 @@ setup() {
     mkdir -p "$WORK" "$CONFIG"
     unset "${!AGENT_@}" "${!XDG_@}" "${!ANTHROPIC_@}" "${!OPENAI_@}" "${!GIT_@}" "${!CLAUDE_@}" MAKEFLAGS MAKELEVEL \
         SANITIZE {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY TMPDIR TMUX NO_COLOR
+    for name in $(compgen -e); do # tools would be told that they lack these
+        case $name=${!name} in
+            BATS_*) ;;
+            *KEY*=* | *TOKEN*=* | *SECRET*=* | *PASS*=* | *CRED*=* | *AUTH*=* | *_PAT=* | *://*:*@*) unset "$name" ;;
+        esac
+    done
     export HOME=$SCRATCH/home PATH=$BIN:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin LC_ALL=C.UTF-8
     # A sanitizer's report goes to a file, so that it fails the test whichever process made it.
     export ASAN_OPTIONS=log_path=$SCRATCH/sanitizer:detect_leaks=0 UBSAN_OPTIONS=log_path=$SCRATCH/sanitizer

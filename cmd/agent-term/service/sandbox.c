@@ -1,14 +1,9 @@
 #include "service/sandbox.h"
 
-#include "base/clock.h"
 #include "base/mem.h"
+#include "confine/plan/home.h"
 #include "grant/grant.h"
 #include "io/file.h"
-
-/* An inspection looks at every process, and all terminals wait for it. Where that is slow, it gets
- * one part in MOST_SHARE of our time: between them the keeper acts by itself, and only the news is
- * late. */
-enum { QUICK_MS = 5, MOST_SHARE = 200 };
 
 struct sandbox *sandbox_for(struct sandbox **list, const char *cwd, jv settings,
                             struct error *err) {
@@ -34,41 +29,16 @@ struct sandbox *sandbox_for(struct sandbox **list, const char *cwd, jv settings,
 
 struct proc *sandbox_start(struct sandbox *box, const struct shell_spec *spec, int *master,
                            struct error *err) {
-    if (box->users)
-        sandbox_look(box);
-    else
-        keeper_begin(&box->keeper, box->granted, &box->told);
-    struct proc *shell = shell_start(box->granted, spec, master, err);
-    keeper_started(&box->keeper, box->granted, &box->told);
-    /* To the keeper a shell is a job left running, so it goes on watching by itself. */
-    if (!box->users)
-        keeper_end(&box->keeper, true, &box->told);
+    auto_jv jv files = home_shell_files(spec->environment);
+    if (!box->shells || !jv_equal(jv_copy(files), jv_copy(box->shell_files))) {
+        auto_jv jv grants = JV_OBJECT(jv_string("allow_read"), jv_copy(files));
+        box->shells = confine_with(box->granted, grants);
+        jv_free(box->shell_files);
+        box->shell_files = take_jv(&files);
+    }
+    struct proc *shell = shell_start(box->shells, spec, master, err);
     box->users += shell != NULL;
     return shell;
-}
-
-static int64_t next_turn(int64_t began) {
-    int64_t took = clock_ms() - began;
-    return took > QUICK_MS ? began + took * MOST_SHARE : 0;
-}
-
-void sandbox_look(struct sandbox *box) {
-    int64_t began = clock_ms();
-    if (box->users > 1 && began < box->next_look)
-        return;
-    keeper_look(&box->keeper, &box->told);
-    box->next_look = next_turn(began);
-}
-
-void sandbox_inspect(struct sandbox *box, struct buf *told) {
-    int64_t began = clock_ms();
-    buf_add(told, buf_span(&box->told));
-    buf_free(&box->told);
-    if (began < box->next_inspection)
-        return;
-    keeper_begin(&box->keeper, box->granted, told);
-    keeper_end(&box->keeper, true, told);
-    box->next_inspection = next_turn(began);
 }
 
 void sandboxes_tidy(struct sandbox **list) {
@@ -79,9 +49,8 @@ void sandboxes_tidy(struct sandbox **list) {
         }
         *list = box->next;
         confine_free(box->root);
-        keeper_close(&box->keeper, &box->told);
-        buf_free(&box->told);
         jv_free(box->grants);
+        jv_free(box->shell_files);
         setup_free(&box->setup);
         free(box);
     }

@@ -146,10 +146,11 @@ static void scan(struct terminal *t) {
         terminal_screen(t);
 }
 
-/* The git keeper's reports go into the terminal's output, since no front end hears of them. */
+/* What the sandbox says about git goes into the terminal's output, since no front end hears of
+ * them. */
 static void inspect_git(struct terminal *t) {
     auto_buf struct buf told = { 0 }, shown = { 0 };
-    sandbox_inspect(t->sandbox, &told);
+    confine_git_news(t->sandbox->root, jv_invalid(), &told);
     for (struct span rest = buf_span(&told), line; span_split(&rest, '\n', &line);) {
         buf_puts(&shown, shown.len ? "" : "\r\n");
         plain_add(&shown, line);
@@ -239,8 +240,6 @@ static void on_timer(void *context) {
 void terminal_end(struct terminal *t, int signal) {
     if (t->kill_at)
         return;
-    if (t->sandbox && terminal_alive(t))
-        sandbox_look(t->sandbox);
     t->kill_at = clock_ms() + GRACE_MS;
     proc_signal(t->proc, signal);
     if (signal_jobs(t, signal))

@@ -8,9 +8,9 @@
 #include "base/mem.h"
 #include "confine/broker/http.h"
 #include "confine/confine.h"
-#include "confine/git/keeper.h"
 #include "confine/jobs.h"
 #include "confine/kernel/landlock.h"
+#include "confine/plan/environment.h"
 #include "io/fd.h"
 #include "io/waits.h"
 #include "os/process.h"
@@ -38,16 +38,16 @@ static int run_command(const struct cli_args *args, struct error *err) {
     if (!c)
         return -1;
     auto_buf struct buf told = { 0 };
-    struct keeper keeper = { 0 };
-    keeper_begin(&keeper, c, &told);
+    auto_jv jv git_before = confine_git_commands(c);
     auto_proc struct proc *child =
         confine_start(c, (struct proc_spec){ args->words, .group = PROC_OUR_GROUP }, err);
     int status = child ? wait_passing_signals(child, signals) : -1;
     if (child)
         confine_denials(c, child, (struct span){ 0 }, &told);
-    confine_free(take_mem(&root));
+    confine_withheld_news(c, true, (struct span){ 0 }, &told);
+    confine_end(root);
     strays_end();
-    keeper_close(&keeper, &told);
+    confine_git_news(c, git_before, &told);
     for (struct span rest = buf_span(&told), line; span_split(&rest, '\n', &line);)
         cli_say("%.*s", SPAN_ARG(line));
     if (child || err->kind != ERR_NOT_FOUND)
@@ -91,7 +91,7 @@ static const struct {
     { "deny", "gaining privileges", "no_new_privs" },
     { "deny", "secrets in the environment", "warden" },
     { "deny", "outliving the agent", "warden" },
-    { "undo", "new git hooks, and git config that runs commands", "quarantine" },
+    { "deny", "new git hooks, and git config that runs commands", "broker", "only reported" },
 };
 
 static void add(struct buf *out, const char *verb, const char *subject, const char *by,
@@ -130,7 +130,12 @@ static void describe(struct buf *out, const struct policy *p, int abi, bool nest
         add(out, "deny", "renaming and linking across folders", "landlock", "a limit of ABI 1");
     for (size_t i = 0; i < json_length(p->hosts); i++)
         add(out, "reach", json_str_at(p->hosts, i), nested ? "refused" : "broker", NULL);
-    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+    auto_jv jv withheld = environment_withheld(p);
+    for (struct json_walk w = json_walk(withheld); json_next(&w);)
+        add(out, "deny", w.key, "warden", "a variable; env.pass would keep it");
+    if (p->git_hooks)
+        add(out, "write", "git hooks, and git config that runs commands", "broker", NULL);
+    for (size_t i = 0; i < COUNT_OF(lines) - p->git_hooks; i++) { /* the last is about git */
         const char *by = nested && lines[i].nested ? lines[i].nested : lines[i].by;
         add(out, lines[i].verb, lines[i].subject,
             lines[i].abi && abi >= lines[i].abi ? "landlock" : by, NULL);

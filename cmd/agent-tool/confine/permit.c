@@ -1,20 +1,30 @@
 #include "confine/permit.h"
 
+#include <ctype.h>
 #include <libgen.h>
+#include <limits.h>
 
 #include "base/mem.h"
 #include "confine/plan/policy.h"
+#include "glob/glob.h"
 #include "grant/grant.h"
+#include "io/paths.h"
 #include "net/hosts.h"
 #include "net/url.h"
 #include "unconfined/unconfined.h"
+
+/* Commands that are known to install git hooks. They are asked about before they run. */
+static const char hook_installers[] =
+    "*pre-commit install*|*prek install*|*lefthook install*|*husky install*|*husky init*|"
+    "*npx husky*|*bunx husky*|*exec husky*|*overcommit --install*";
 
 /* Sets *value to what has to be granted, unless the policy gives it already. */
 static int lacking(const struct policy *policy, const struct grant_kind *k, const char *typed,
                    char **value, struct error *err) {
     struct host host;
-    if (k == &grant_kinds[GRANT_SSH]) {
-        *value = policy->ssh ? NULL : mem_strdup("");
+    if (k->value == GRANT_OF_SWITCH) {
+        *value = (k == &grant_kinds[GRANT_SSH] ? policy->ssh : policy->git_hooks) ? NULL
+                                                                                  : mem_strdup("");
     } else if (k == &grant_kinds[GRANT_HOST] && typed[0] != '/') {
         if (host_parse(span_of(typed), &host, err) < 0)
             return -1;
@@ -22,10 +32,11 @@ static int lacking(const struct policy *policy, const struct grant_kind *k, cons
     } else {
         auto_mem char *path = policy_canonical(policy->cwd, typed);
         const struct rule *rule = policy_rule(policy, path);
-        if (rule->firm)
+        if (rule->firm && (k != &grant_kinds[GRANT_READ] || rule->access < ACCESS_READ))
             return fail(err, ERR_POLICY, "%s holds %s; no grant allows it", rule->path, rule->why);
-        if (k == &grant_kinds[GRANT_WRITE] ? rule->access < ACCESS_DEVICE
-                                           : !json_includes(policy->hosts, path))
+        if (k == &grant_kinds[GRANT_WRITE]  ? rule->access < ACCESS_DEVICE
+            : k == &grant_kinds[GRANT_READ] ? rule->access < ACCESS_READ
+                                            : !json_includes(policy->hosts, path))
             *value = take_mem(&path);
     }
     return 0;
@@ -73,7 +84,7 @@ static jv needs_of(struct span call, const struct setup *setup, struct confine *
         auto_mem char *typed = raw_dup(raw_get(raw_get(call, "input"), "path"));
         auto_mem char *path = policy_canonical(policy->cwd, typed ? typed : ".");
         const struct rule *rule = policy_rule(policy, path);
-        if (rule->access == ACCESS_READ && !rule->firm) {
+        if ((rule->access == ACCESS_READ || rule->closed) && !rule->firm) {
             auto_mem char *copy = mem_strdup(path);
             const char *folder = dirname(copy);
             bool whole = !policy_hole(policy, folder, ACCESS_WRITE);
@@ -82,13 +93,24 @@ static jv needs_of(struct span call, const struct setup *setup, struct confine *
                           JV_ARRAY(jv_number(GRANT_WRITE), jv_string(whole ? folder : path)));
         }
     }
+    if (raw_is(name, "read") || raw_is(name, "grep")) {
+        auto_mem char *typed = raw_dup(raw_get(raw_get(call, "input"), "path"));
+        auto_mem char *path = policy_canonical(policy->cwd, typed ? typed : ".");
+        if (policy_rule(policy, path)->closed && access(path, F_OK) == 0 &&
+            strcmp(path, policy->workspace) != 0)
+            json_push(&needs, JV_ARRAY(jv_number(GRANT_READ), jv_string(path)));
+    }
+    auto_mem char *command = raw_dup(raw_get(raw_get(call, "input"), "command"));
+    if (setup->can_ask && command && raw_is(name, "bash") && glob_any(hook_installers, command))
+        json_push(&needs, JV_ARRAY(jv_number(GRANT_GIT_HOOKS), jv_true()));
     if (setup->can_ask && raw_is(name, "fetch"))
         need_for_page(raw_get(call, "input"), confine, &needs);
     bool runs_commands = raw_is(name, "bash") || raw_is(name, "terminal");
     for (size_t i = 0; runs_commands && i < GRANT_KINDS; i++) {
         struct span raw = raw_get(raw_get(call, "input"), grant_kinds[i].setting);
         auto_jv jv given = json_of_raw(raw);
-        if (i == GRANT_SSH ? raw_true(raw) || raw_is(raw, "true") : json_span(given).len > 0)
+        if (grant_kinds[i].value == GRANT_OF_SWITCH ? raw_true(raw) || raw_is(raw, "true")
+                                                    : json_span(given).len > 0)
             json_push(&needs, JV_ARRAY(jv_number((double)i), jv_copy(given)));
         for (size_t n = 0; json_str_at(given, n); n++)
             json_push(&needs, JV_ARRAY(jv_number((double)i), json_at(given, n)));
@@ -161,4 +183,44 @@ void permit_free(struct permit *p) {
     free(take_mem(&p->needs));
     free(p->value);
     jv_free(p->granted);
+}
+
+/* The path that starts rest: up to the closing quote if it has an opening one, else to a blank that
+ * has no backslash. A sentence's punctuation and a :LINE are left off. NULL if nothing is there. */
+static char *typed_path(const struct policy *policy, struct span rest, char quote) {
+    auto_buf struct buf word = { 0 };
+    for (size_t i = 0; i < rest.len && i < PATH_MAX; i++) {
+        if (quote ? rest.ptr[i] == quote : isspace((unsigned char)rest.ptr[i]))
+            break;
+        i += !quote && rest.ptr[i] == '\\' && i + 1 < rest.len;
+        buf_putc(&word, rest.ptr[i]);
+    }
+    while (word.len) {
+        auto_mem char *path = paths_resolve(policy->cwd, word.data);
+        char *real = realpath(path, NULL), *colon = strrchr(word.data, ':');
+        if (real)
+            return real;
+        if (strchr(".,;:!?)]>'\"`", word.data[word.len - 1]) && !span_ends(buf_span(&word), "/."))
+            buf_resize(&word, word.len - 1);
+        else
+            buf_resize(&word, colon ? (size_t)(colon - word.data) : 0);
+    }
+    return NULL;
+}
+
+bool permit_typed(const struct policy *policy, struct span text, jv *paths) {
+    size_t known = json_length(*paths);
+    for (size_t i = 0; !policy->off && i < text.len; i++) {
+        struct span rest = span_skip(text, i);
+        char before = (char)(i ? text.ptr[i - 1] : ' ');
+        if (!strchr(" \t\n([<@'\"`", before) ||
+            !(span_starts(rest, "~/") || span_starts(rest, "/") || span_starts(rest, "../")))
+            continue;
+        auto_mem char *path = typed_path(policy, rest, (char)(strchr("'\"`", before) ? before : 0));
+        /* To speak of the home folder is not to hand over all of it. */
+        if (path && policy_rule(policy, path)->closed && !paths_within(policy->home, path) &&
+            !json_includes(*paths, path))
+            json_push(paths, jv_string(path));
+    }
+    return json_length(*paths) > known;
 }

@@ -23,3 +23,7 @@ int permit_seek(struct permit *p, struct span call, const struct setup *setup,
 int permit_answer(struct permit *p, struct record answer, const struct setup *setup,
                   struct error *err);
 void permit_free(struct permit *p);
+
+/* Adds to paths, an array, each file or folder that text names and that only a grant would let
+ * tools read. False if there is none that is new. */
+bool permit_typed(const struct policy *policy, struct span text, jv *paths);

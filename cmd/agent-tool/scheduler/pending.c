@@ -67,7 +67,8 @@ void pending_free(struct pending *call) {
     buf_free(&call->record);
     buf_free(&call->result);
     buf_free(&call->trouble);
-    buf_free(&call->quarantined);
+    jv_free(call->git_before);
+    buf_free(&call->news);
     permit_free(&call->permit);
     free(call->identity);
     free(call);
@@ -116,7 +117,7 @@ static int status_of(enum error_kind kind, bool blocked, struct span details) {
 void pending_finish(struct pending *call, const struct outcome *outcome, struct span denials) {
     enum error_kind kind = outcome->kind.ptr ? error_named(raw_inside(outcome->kind)) : ERR_NONE;
     bool ran = raw_get(outcome->details, "exit_code").ptr != NULL;
-    bool blocked = kind == ERR_POLICY || (kind == ERR_IO && denials.len && !ran);
+    bool blocked = kind == ERR_POLICY || (kind == ERR_IO && denials.len + call->news.len && !ran);
 
     struct buf *out = &call->result;
     if (call->preview) {
@@ -137,7 +138,7 @@ void pending_finish(struct pending *call, const struct outcome *outcome, struct 
     size_t start = out->len;
     auto_buf struct buf refused = { 0 };
     emit_escaped(&refused, denials);
-    emit_escaped(&refused, buf_span(&call->quarantined));
+    emit_escaped(&refused, buf_span(&call->news));
     const struct span parts[] = { raw_inside(pending_get(call, "note")),
                                   raw_inside(outcome->content), raw_inside(outcome->error),
                                   buf_span(&refused) };
@@ -162,7 +163,7 @@ void pending_finish(struct pending *call, const struct outcome *outcome, struct 
         buf_putc(&call->trouble, '\n');
     }
     buf_add(&call->trouble, denials);
-    buf_add(&call->trouble, buf_span(&call->quarantined));
+    buf_add(&call->trouble, buf_span(&call->news));
     call->status = status_of(kind, blocked, outcome->details);
     call->state = PENDING_DONE;
 }

@@ -12,8 +12,8 @@ struct pending {
     bool preview;            /* it is only to be shown, and its result is a previewed record */
     struct confine *confine; /* lent: what its runner is held to; NULL until that is settled */
     struct permit permit;
-    bool watched;           /* by the quarantine */
-    struct buf quarantined; /* what that has to say */
+    jv git_before;   /* confine_git_commands(), as a command started */
+    struct buf news; /* from the sandbox, for the user as well as the model */
     enum reach reach;
     bool identified;
     char *identity; /* of its file, or NULL if that may be any */

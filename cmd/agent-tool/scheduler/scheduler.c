@@ -3,15 +3,14 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "cli/cli.h"
-#include "confine/git/scan.h"
 #include "files/seen.h"
 #include "record/call.h"
 
 enum {
-    MOST_QUICK = 3,      /* runners started for quick calls, which gain little from more */
-    LOOK_AHEAD = 64,     /* unfinished calls considered, which bounds the work of comparing them */
-    GRACE_MS = 1000,     /* for a runner to heed a cancel */
-    OVERDUE_SECONDS = 5, /* for a runner to report a timeout */
+    MOST_QUICK = 3,  /* runners started for quick calls, which gain little from more */
+    LOOK_AHEAD = 64, /* unfinished calls considered, which bounds the work of comparing them */
+    GRACE_MS = CONFINE_GRACE_MS + 500, /* for a runner to heed a cancel */
+    OVERDUE_SECONDS = 5,               /* for a runner to report a timeout */
 };
 
 static void release(struct scheduler *d, struct slot *slot) {
@@ -34,9 +33,8 @@ void scheduler_configure(struct scheduler *d) {
     for (size_t i = 0; i < d->slot_count; i++)
         release(d, &d->slots[i]);
     if (!span_equal(span_of(d->session_id), span_of(d->setup.session_id))) {
-        auto_buf struct buf logged = { 0 }; /* in quarantine.log; no call is there to be told */
-        if (d->kept_count)
-            keeper_look(&d->keeper, &logged);
+        jv_free(take_jv(&d->typed_paths));
+        d->told_withheld = false;
         end_terminals(d);
         buf_free(&d->seen);
         free(d->session_id);
@@ -50,20 +48,31 @@ void scheduler_configure(struct scheduler *d) {
     d->granted = NULL;
 }
 
+static void end_jobs(struct confine *c, struct buf *news) {
+    if (!c)
+        return;
+    confine_end(c);
+    confine_git_news(c, jv_invalid(), news);
+    confine_free(c);
+}
+
 void scheduler_free(struct scheduler *d) {
-    auto_buf struct buf quarantined = { 0 };
-    keeper_look(&d->keeper, &quarantined);
+    auto_buf struct buf news = { 0 };
+    /* A busy runner is left to its warden, which gives the command time to end. */
+    for (size_t i = 0; i < d->slot_count; i++)
+        if (!d->slots[i].call || d->slots[i].unconfined)
+            release(d, &d->slots[i]);
+    end_terminals(d);
+    end_jobs(d->confine, &news);
+    for (size_t i = 0; i < d->retired_count; i++)
+        end_jobs(d->retired[i], &news);
     for (size_t i = 0; i < d->slot_count; i++)
         release(d, &d->slots[i]);
-    end_terminals(d);
-    free(d->session_id);
-    confine_free(d->confine);
-    for (size_t i = 0; i < d->retired_count; i++)
-        confine_free(d->retired[i]);
     free(d->retired);
-    keeper_close(&d->keeper, &quarantined);
-    if (quarantined.len)
-        cli_say("%.*s", SPAN_ARG(span_trim(buf_span(&quarantined))));
+    free(d->session_id);
+    jv_free(d->typed_paths);
+    if (news.len)
+        cli_say("%.*s", SPAN_ARG(span_trim(buf_span(&news))));
     for (struct pending *call; (call = d->first); pending_free(call))
         d->first = call->next;
     masks_free(&d->masks);
@@ -136,9 +145,18 @@ void scheduler_stop_asking(struct scheduler *d) {
 }
 
 static struct confine *granted(struct scheduler *d, struct error *err) {
-    if (!d->granted)
-        d->granted = confine_stored(d->confine, err);
+    if (!d->granted && (d->granted = confine_stored(d->confine, err)) &&
+        json_length(d->typed_paths)) {
+        auto_jv jv grants = JV_OBJECT(jv_string("allow_read"), jv_copy(d->typed_paths));
+        d->granted = confine_with(d->granted, grants);
+    }
     return d->granted;
+}
+
+struct confine *scheduler_allow_typed(struct scheduler *d, struct span text, struct error *err) {
+    if (text.ptr && permit_typed(confine_policy(d->confine), text, &d->typed_paths))
+        d->granted = NULL;
+    return granted(d, err);
 }
 
 /* Sets call->confine, unless it has to wait for an answer or is refused. */
@@ -153,16 +171,6 @@ static void seek_permit(struct scheduler *d, struct pending *call) {
         pending_fail(call, &err);
     if (verdict > 0)
         call->confine = c;
-}
-
-static void watch_git(struct scheduler *d, struct pending *call) {
-    auto_mem char *path = raw_dup(raw_get(pending_get(call, "input"), "path"));
-    call->watched =
-        call->tool->reach == REACH_WRITE_FILE
-            ? path && gitscan_concerns(d->setup.cwd, path)
-            : call->tool->reach == REACH_ANY && (!call->tool->unconfined || call->tool->lasting);
-    if (call->watched)
-        keeper_begin(&d->keeper, call->confine, &call->quarantined);
 }
 
 /* An idle runner that suits the call, else an empty slot, or NULL if it should wait for one. */
@@ -238,14 +246,13 @@ static void start(struct scheduler *d, struct pending *call) {
     struct slot *slot = call->confine ? choose_slot(d, call) : NULL;
     if (!slot)
         return;
-    if (call->tool->lasting)
-        confine_lifeline(call->confine); /* first, so that the runner's wardens hold it */
     struct error err = { 0 };
     if (fill_slot(d, slot, call->confine, call->tool->unconfined, &err) < 0) {
         pending_fail(call, &err);
         return;
     }
-    watch_git(d, call);
+    if (call->tool->reach == REACH_ANY)
+        call->git_before = confine_git_commands(call->confine);
     slot->call = call;
     slot->lasting |= call->tool->lasting;
     slot->deadline = CLOCK_NEVER;
@@ -291,6 +298,20 @@ static struct record mask_late_secrets(struct scheduler *d, const struct slot *s
     return slot->masks_sent < d->masks.records.len ? masks_hide_record(&d->masks, r, scratch) : r;
 }
 
+static void gather_news(struct scheduler *d, struct pending *call, struct span output) {
+    struct span command = raw_get(pending_get(call, "input"), "command");
+    if (command.ptr) {
+        auto_buf struct buf text = { 0 };
+        buf_add(&text, command);
+        buf_add(&text, output);
+        confine_withheld_news(call->confine, !d->told_withheld, buf_span(&text), &call->news);
+        d->told_withheld = true;
+    }
+    confine_git_news(call->confine, call->git_before, &call->news);
+    for (struct span rest = buf_span(&call->news), line; d->live && span_split(&rest, '\n', &line);)
+        record_notice(&d->out, "warning", "%.*s", SPAN_ARG(line));
+}
+
 static void conclude(struct scheduler *d, struct slot *slot, struct record r) {
     auto_buf struct buf denials = { 0 }, complaints = { 0 }, masked = { 0 };
     struct outcome outcome = runner_outcome(mask_late_secrets(d, slot, r, &masked));
@@ -302,9 +323,8 @@ static void conclude(struct scheduler *d, struct slot *slot, struct record r) {
     raw_text(&complaints, outcome.error);
     if (!slot->unconfined && (ran_commands || outcome.error.ptr))
         confine_denials(slot->confine, slot->runner->proc, buf_span(&complaints), &denials);
-    if (slot->call->watched)
-        keeper_end(&d->keeper, raw_true(raw_get(outcome.details, "left_jobs")),
-                   &slot->call->quarantined);
+    raw_text(&slot->call->news, raw_get(outcome.details, "news"));
+    gather_news(d, slot->call, buf_span(&complaints));
     pending_finish(slot->call, &outcome, buf_span(&denials));
     slot->call = NULL;
 }
@@ -333,10 +353,10 @@ static void serve(struct scheduler *d, struct slot *slot) {
               stuck  ? "cancelled"
               : late ? "the tool's process hung past its timeout"
                      : "the tool's process was killed");
-    if (slot->call && slot->call->watched)
-        keeper_end(&d->keeper, true, &slot->call->quarantined);
-    if (slot->call)
+    if (slot->call) {
+        gather_news(d, slot->call, (struct span){ 0 });
         pending_fail(slot->call, &err);
+    }
     release(d, slot);
 }
 

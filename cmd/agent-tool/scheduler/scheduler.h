@@ -2,7 +2,6 @@
  * as that cannot change the outcome of running them all in the order in which they came. */
 #pragma once
 
-#include "confine/git/keeper.h"
 #include "files/dotenv.h"
 #include "scheduler/pending.h"
 #include "scheduler/runner.h"
@@ -33,7 +32,8 @@ struct scheduler {
 
     struct confine *confine;
     struct confine *granted; /* confine with the stored grants; NULL until it is needed */
-    struct keeper keeper;
+    jv typed_paths;          /* which the user has named in this session, and tools may read */
+    bool told_withheld;
     struct confine **retired; /* of earlier settings, under which background jobs still run */
     size_t retired_count;
     struct link **kept; /* runners that have lost their slots, and whose terminals live on */
@@ -61,6 +61,9 @@ void scheduler_answer(struct scheduler *d, struct record answer);
 void scheduler_stop_asking(struct scheduler *d);
 /* Starts a runner ahead of a call that is about to come, unless there has been one. */
 void scheduler_warm_up(struct scheduler *d);
+/* Lets tools read the paths in text that the user typed, if it is not absent. Returns what calls
+ * now run under, lent, or NULL. */
+struct confine *scheduler_allow_typed(struct scheduler *d, struct span text, struct error *err);
 /* Starts what may start. */
 void scheduler_advance(struct scheduler *d);
 /* The next call that is done, which the caller owns; or NULL. */

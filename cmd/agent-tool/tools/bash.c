@@ -22,7 +22,7 @@
 enum {
     DEFAULT_SECONDS = 120,
     DRAIN_MS = 100, /* for a job that still holds the pipe when the shell has ended */
-    STOP_MS = 300,  /* between SIGTERM and SIGKILL, so that git and make can tidy up */
+    STOP_POLL_MS = 10,
     DELTA_MS = 50,
     DELTA_BYTES = 8192,
     CHUNK = 64 * 1024,
@@ -34,8 +34,8 @@ struct bash_args {
     const char *command;
     int64_t timeout;
     bool parallel;
-    struct span allow_write, allow_host; /* settled by confine/permit.c before we run */
-    bool allow_ssh;
+    struct span allow_read, allow_write, allow_host; /* settled by confine/permit.c before we run */
+    bool allow_ssh, allow_git_hooks;
 };
 
 static const struct field fields[] = {
@@ -49,6 +49,8 @@ static const struct field fields[] = {
     { "allow_host", FIELD_STRINGS, offsetof(struct bash_args, allow_host), OPTIONAL,
       "Likewise, HOST[:PORT]" },
     { "allow_ssh", FIELD_BOOL, offsetof(struct bash_args, allow_ssh), OPTIONAL },
+    { "allow_read", FIELD_STRINGS, offsetof(struct bash_args, allow_read), OPTIONAL },
+    { "allow_git_hooks", FIELD_BOOL, offsetof(struct bash_args, allow_git_hooks), OPTIONAL },
     { 0 },
 };
 
@@ -120,6 +122,7 @@ static int start(struct shell *s, const char *typed, struct error *err) {
                               .out = { PROC_FD, out },
                               .errors = { PROC_FD, errors < 0 ? out : errors },
                               .group = PROC_OWN_SESSION,
+                              .death_signal = SIGTERM,
                               .prepare = confine_step_down };
     if ((s->proc = proc_start(&spec, err)))
         return 0;
@@ -242,8 +245,15 @@ static void drain(struct shell *s) {
 
 static void stop(struct shell *s) {
     proc_signal(s->proc, SIGTERM);
-    follow(s, clock_ms() + STOP_MS, -1, &(struct error){ 0 });
-    proc_signal(s->proc, SIGKILL);
+    int64_t deadline = clock_ms() + CONFINE_GRACE_MS;
+    if (follow(s, deadline, -1, &(struct error){ 0 }) == 0)
+        proc_wait(s->proc);
+    /* The shell's children get the same time. A group keeps its number while it has members. */
+    while (kill(-s->proc->pid, 0) == 0 && clock_ms() < deadline) {
+        follow(s, clock_ms() + STOP_POLL_MS, -1, &(struct error){ 0 });
+        waits_one(-1, 0, STOP_POLL_MS);
+    }
+    kill(-s->proc->pid, SIGKILL);
 }
 
 /* A background server would die of SIGPIPE at its next log line if nobody read it. */

@@ -22,8 +22,8 @@ struct terminal_args {
     const char *name, *command, *keys, *wait;
     int64_t timeout;
     bool kill;
-    struct span allow_write, allow_host; /* settled by confine/permit.c before we run */
-    bool allow_ssh;
+    struct span allow_read, allow_write, allow_host; /* settled by confine/permit.c before we run */
+    bool allow_ssh, allow_git_hooks;
 };
 
 static const struct field fields[] = {
@@ -36,6 +36,8 @@ static const struct field fields[] = {
     { "allow_write", FIELD_STRINGS, offsetof(struct terminal_args, allow_write), OPTIONAL },
     { "allow_host", FIELD_STRINGS, offsetof(struct terminal_args, allow_host), OPTIONAL },
     { "allow_ssh", FIELD_BOOL, offsetof(struct terminal_args, allow_ssh), OPTIONAL },
+    { "allow_read", FIELD_STRINGS, offsetof(struct terminal_args, allow_read), OPTIONAL },
+    { "allow_git_hooks", FIELD_BOOL, offsetof(struct terminal_args, allow_git_hooks), OPTIONAL },
     { 0 },
 };
 
@@ -60,15 +62,18 @@ static void visit_free(struct visit *v) {
 static struct digest digest_of_grants(const struct policy *policy) {
     auto_buf struct buf text = { 0 };
     for (const struct rule *r = policy->rules; r && r < policy->rules + policy->count; r++)
-        emit_str(&text, NULL, r->access == ACCESS_WRITE ? r->path : NULL);
+        emit_str(&text, NULL,
+                 r->access == ACCESS_WRITE || strcmp(r->why, "allow_read") == 0 ? r->path : NULL);
     emit_jv(&text, NULL, policy->hosts);
     emit_bool(&text, NULL, policy->ssh);
+    emit_bool(&text, NULL, policy->git_hooks);
     return digest_of(buf_span(&text));
 }
 
 /* "SETTINGS GRANTS": digests of what confines a shell that the call starts. The caller owns it. */
 static char *policy_words(const struct call *call) {
-    static const char *const keys[] = { "sandbox", "allow_write", "allow_host", "allow_ssh" };
+    static const char *const keys[] = { "sandbox",   "allow_write", "allow_host",
+                                        "allow_ssh", "allow_read",  "allow_git_hooks" };
     auto_jv jv values = jv_array();
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         jv value = json_get(call->setup->settings, keys[i]);
@@ -169,7 +174,8 @@ static int check_typing(const struct visit *v, struct span item, const struct te
                         struct error *err) {
     struct span policy = raw_inside(raw_get(item, "policy")), now = span_of(v->policy);
     size_t settings = strcspn(v->policy, " ");
-    bool asks = lists_any(args->allow_write) || lists_any(args->allow_host) || args->allow_ssh;
+    bool asks = lists_any(args->allow_write) || lists_any(args->allow_host) || args->allow_ssh ||
+                lists_any(args->allow_read) || args->allow_git_hooks;
     if (!span_equal(span_head(policy, settings), span_head(now, settings)))
         return fail(err, ERR_POLICY,
                     "the sandbox has changed since terminal '%s' started, so it takes no more "
@@ -260,10 +266,8 @@ static int run(struct call *call, const void *input, struct error *err) {
                                                  : mem_format(TERM_SESSION_USER "%d", getppid()),
                                          policy_words(call) };
     struct span data;
-    auto_jv jv nothing = jv_object();
     /* A copy, since refusals to the original are reported to the stage and not to us. */
-    sandbox = sandbox ? sandbox : confine_with(call->confine, nothing);
-    emit_bool(&call->details, "left_jobs", true);
+    sandbox = sandbox ? sandbox : confine_new_like(call->confine);
     if (args->kill && (command || keys))
         return fail(err, ERR_INPUT, "kill takes no command or keys; make two calls");
     if (reach_terminal(&v, command != NULL, &data, err) < 0)
@@ -279,6 +283,10 @@ static int run(struct call *call, const void *input, struct error *err) {
         return -1;
     if (follow(&v, args, command || keys, &data, err) < 0)
         return -1;
+    auto_buf struct buf news = { 0 };
+    confine_git_news(sandbox, jv_invalid(), &news);
+    if (news.len)
+        emit_text(&call->details, "news", buf_span(&news));
     return report(call, shell, data, err);
 }
 

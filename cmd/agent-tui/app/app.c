@@ -73,6 +73,8 @@ void app_say(struct app *a, struct span text, bool plan) {
     emit_str(out, "id", id_uuid().text);
     if (plan)
         emit_bool(out, "plan", true);
+    if (a->has_keyboard)
+        emit_bool(out, "keyboard", true);
     emit_end(out);
     if (chat_cut_off(&a->chat))
         app_note(a, "Your message will be sent when the server is back.");

@@ -74,6 +74,7 @@ struct app {
     int64_t escaped_at;
     size_t unfolded; /* the card that was last shown in full, plus one; or 0 */
     struct awaited awaited;
+    bool has_keyboard; /* messages are typed, so tools may read the paths in them */
 };
 
 /* Where commands for the supervisor are appended. */

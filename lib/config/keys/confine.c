@@ -14,11 +14,15 @@ static const struct key env[] = {
 const struct key keys_confine[] = {
     { "sandbox", KEY_CHOICE, "how tools are confined", .fallback = "workspace",
       .choices = key_sandbox_levels, .flag = "sandbox", .arg = "LEVEL" },
+    { "allow_read", KEY_LIST, "let tools read this file or folder in the home folder",
+      .members = key_path, .flag = "allow-read", .arg = "PATH" },
     { "allow_write", KEY_LIST, "let tools write this folder too", .members = key_path,
       .flag = "allow-write", .arg = "DIR" },
     { "allow_host", KEY_LIST, "let tools reach this host, local port or socket", .members = host,
       .flag = "allow-host", .arg = "HOST[:PORT]" },
     { "allow_ssh", KEY_BOOL, "let tools use the SSH agent", .flag = "allow-ssh" },
+    { "allow_git_hooks", KEY_BOOL, "let tools add git hooks, and git config that runs commands",
+      .flag = "allow-git-hooks" },
     { "env", KEY_GROUP, "the tools' environment", .members = env },
     { 0 },
 };

@@ -170,6 +170,8 @@ void broker_serve(struct broker *b, int listener, pid_t child) {
     struct request r = { b, listener, child };
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &r.call) < 0)
         return;
+    if (b->unchecked)
+        broker_git_check(b, false);
     handler *handle = handler_of(&r.call.data);
     long result = handle ? handle(&r) : -ENOSYS;
     if (result != REQUEST_ANSWERED)

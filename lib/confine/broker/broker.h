@@ -11,6 +11,8 @@
 struct held;
 struct expected;
 struct traced;
+struct unchecked;
+struct change;
 
 /* Starts with the first four set, and lasts as long as the process. */
 struct broker {
@@ -27,6 +29,9 @@ struct broker {
     size_t expected_count;
     struct traced *traced; /* see interrupts.h */
     size_t traced_count;
+    struct unchecked *unchecked; /* see git.c */
+    int git_events;              /* once git_watching, an inotify descriptor that raises SIGIO */
+    bool git_watching;
 };
 
 /* One system call, whose thread waits for the answer. */
@@ -76,6 +81,11 @@ char *fd_path(int fd);
 
 /* Runs job on a thread of its own, for what may block. False if it could not start. */
 bool broker_detach(void *(*job)(void *), void *argument);
+
+/* Refuses a change that would leave git something to run. Returns 0 or -errno. */
+long broker_git_admit(const struct request *r, const struct change *c);
+/* Judges the files that it let through, as far as they have been written, or all of them. */
+void broker_git_check(struct broker *b, bool all);
 
 /* The handlers. */
 long broker_socket(struct request *r);

@@ -120,8 +120,7 @@ static struct target target_of(const struct request *r, struct operand o, bool f
 }
 
 long changes_admit(struct request *r, const struct change *c) {
-    (void)r, (void)c;
-    return 0;
+    return broker_git_admit(r, c);
 }
 
 static long admit(struct request *r, struct change c) {

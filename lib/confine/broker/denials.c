@@ -16,7 +16,7 @@ enum { MOST_WAITING = 256, MOST_LINES = 8, MOST_COMPLAINTS = 32 };
 struct denial {
     pid_t child;
     enum denied what;
-    char subject[504];
+    char subject[1016];
 };
 
 /* Without their first letter, which some languages print in lower case. */
@@ -25,7 +25,8 @@ static const char *const failed_lookups[] = { "failure in name resolution", "EAI
 
 void denials_note(int channel, pid_t child, enum denied what, const char *subject) {
     int unread = 0; /* these may come by the hundred, and must leave room for the others */
-    if (what == DENIED_DATAGRAM && ioctl(channel, TIOCOUTQ, &unread) == 0 && unread > 16 * (int)KIB)
+    if (what != DENIED_GIT && ioctl(channel, TIOCOUTQ, &unread) == 0 &&
+        unread > (what == DENIED_DATAGRAM ? 16 : 128) * (int)KIB)
         return;
     struct denial d = { child, what };
     snprintf(d.subject, sizeof d.subject, "%s", subject);
@@ -69,6 +70,11 @@ static void describe_path(struct buf *out, const struct policy *p, const char *p
         buf_printf(out, "refused %s (%s); no grant allows it", path, rule->why);
         if (rule->foreign && !p->ssh && strstr(path, "/.ssh"))
             buf_puts(out, ", but --allow-ssh lends the SSH agent");
+    } else if (rule->closed && exists) {
+        buf_printf(out,
+                   "refused %s, in %s; --allow-read %s would let it be read, and to write it, "
+                   "--allow-write %s would allow it",
+                   path, rule->why, path, folder);
     } else if (rule->access < ACCESS_DEVICE) {
         buf_printf(out, "refused to write %s; --allow-write %s would allow it", path, folder);
         if (alone && !exists)
@@ -93,6 +99,13 @@ static void add_line(struct report *r, struct span sentence) {
     buf_putc(&line, '\n');
     if (sentence.len && !strstr(buf_str(&r->text), line.data) && r->lines++ < MOST_LINES)
         buf_add(&r->text, buf_span(&line));
+}
+
+static void finish(struct report *r, struct buf *out) {
+    if (r->lines > MOST_LINES)
+        buf_puts(&r->text, "[sandbox] and more\n");
+    buf_add(out, buf_span(&r->text));
+    buf_free(&r->text);
 }
 
 static void add_path(struct report *r, const struct policy *p, const char *path) {
@@ -167,7 +180,7 @@ void denials_report(struct denials *d, const struct policy *p, pid_t child, stru
     size_t kept = 0;
     for (const struct denial *next = d->waiting; next < d->waiting + d->count; next++) {
         auto_buf struct buf sentence = { 0 };
-        if (next->child != child)
+        if (next->child != child || next->what == DENIED_GIT)
             d->waiting[kept++] = *next;
         else if (next->what == DENIED_DATAGRAM)
             datagram = true;
@@ -187,10 +200,21 @@ void denials_report(struct denials *d, const struct policy *p, pid_t child, stru
             add_line(&r,
                      span_of("names resolve only through $https_proxy; a program that ignores it "
                              "needs an address, and --allow-host ADDRESS"));
-    if (r.lines > MOST_LINES)
-        buf_puts(&r.text, "[sandbox] and more\n");
-    buf_add(out, buf_span(&r.text));
-    buf_free(&r.text);
+    finish(&r, out);
+}
+
+void denials_report_git(struct denials *d, struct buf *out) {
+    struct report r = { 0 };
+    receive(d);
+    size_t kept = 0;
+    for (const struct denial *next = d->waiting; next < d->waiting + d->count; next++) {
+        if (next->what == DENIED_GIT)
+            add_line(&r, span_of(next->subject));
+        else
+            d->waiting[kept++] = *next;
+    }
+    d->count = kept;
+    finish(&r, out);
 }
 
 void denials_free(struct denials *d) {

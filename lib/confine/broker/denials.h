@@ -9,8 +9,8 @@ enum denied {
     DENIED_ABSTRACT,
     DENIED_PROCESS,
     DENIED_WRITE,
-    DENIED_DATAGRAM, /* which programs often try and do without, so it is told only after a failure
-                      */
+    DENIED_DATAGRAM, /* told only after a failure: programs often try one, and do without */
+    DENIED_GIT,      /* a whole sentence, which is for the user too */
 };
 
 /* Sends it down a non-blocking packet socket, or drops it if nobody has been reading. */
@@ -30,4 +30,6 @@ struct denials {
 /* See confine_denials(). failed is for a child whose output we did not see. */
 void denials_report(struct denials *d, const struct policy *p, pid_t child, struct span output,
                     bool failed, struct buf *out);
+/* Appends a line for each DENIED_GIT, of any child, which denials_report() leaves. */
+void denials_report_git(struct denials *d, struct buf *out);
 void denials_free(struct denials *d);

@@ -1,24 +1,25 @@
 #include "confine/plan/environment.h"
 
-#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include "base/mem.h"
+#include "glob/glob.h"
 #include "io/listing.h"
 #include "io/paths.h"
 #include "proc/proc.h"
 
-static const char *const secret_names[] = {
-    "*KEY",     "*KEYS",     "*KEY_*",     "*TOKEN",          "*TOKENS",          "*TOKEN_*",
-    "*SECRET*", "*PASSW*",   "*_PASS",     "*PASSPHRASE*",    "*CREDENTIAL*",     "*_PWD",
-    "*_PAT",    "*_AUTH",    "*_AUTH_*",   "*AUTHORIZATION*", "*COOKIE*",         "*_DSN",
-    "*_JWT*",   "*WEBHOOK*", "BW_SESSION", "OP_SESSION*",     "*_CUSTOM_HEADERS", "*_OTLP_HEADERS",
-};
+static const char secret_names[] =
+    "*KEY|*KEYS|*KEY_*|*TOKEN|*TOKENS|*TOKEN_*|*SECRET*|*PASSW*|*PASS|*_PASS_*|*_PW|*APIKEY*|"
+    "*PASSCODE*|*BEARER*|*CONNECTION_STRING*|*_CREDS|*_SAS|*_SAS_*|*PASSPHRASE*|*CREDENTIAL*|"
+    "*_PWD|*_PAT|*_AUTH|*_AUTH_*|*AUTHORIZATION*|*COOKIE*|*_DSN|*_JWT*|*WEBHOOK*|BW_SESSION|"
+    "OP_SESSION*|*_CUSTOM_HEADERS|*_OTLP_HEADERS";
 
 /* These only look like secrets. */
-static const char *const harmless_names[] = { "GIT_CONFIG_KEY_*", "*MAX*_TOKENS" };
+static const char harmless_names[] =
+    "GIT_CONFIG_KEY_*|*MAX*_TOKENS|*ASKPASS|COREPACK_INTEGRITY_KEYS|GPG_KEY|*BYPASS|*COMPASS|"
+    "*PASSWORD_STORE_*";
 
-static const char *const sealed_names[] = { "PATH", "LANG", "LC_*", "TZ", "*SAN_OPTIONS" };
+static const char sealed_names[] = "PATH|LANG|LC_*|TZ|*SAN_OPTIONS";
 
 static const char *const proxy_names[] = { "http_proxy",  "HTTP_PROXY", "https_proxy",
                                            "HTTPS_PROXY", "all_proxy",  "ALL_PROXY" };
@@ -48,13 +49,6 @@ static const struct {
     { "POETRY_VIRTUALENVS_PATH", "~/.cache/pypoetry/virtualenvs" },
 };
 
-static bool matches(const char *name, const char *const patterns[], size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (fnmatch(patterns[i], name, 0) == 0)
-            return true;
-    return false;
-}
-
 bool environment_holds_password(const char *text) {
     for (const char *authority = text; (authority = strstr(authority, "://"));) {
         authority += 3;
@@ -72,12 +66,11 @@ bool environment_withholds(const struct policy *p, const char *variable) {
     if (p->off)
         return strcmp(name, "AGENT_API_KEY") == 0;
     if (p->sealed)
-        return !matches(name, sealed_names, COUNT_OF(sealed_names));
+        return !glob_any(sealed_names, name);
     for (char *c = name; *c; c++)
         *c = (char)(*c >= 'a' && *c <= 'z' ? *c - 'a' + 'A' : *c);
     return environment_holds_password(variable) ||
-           (matches(name, secret_names, COUNT_OF(secret_names)) &&
-            !matches(name, harmless_names, COUNT_OF(harmless_names)));
+           (glob_any(secret_names, name) && !glob_any(harmless_names, name));
 }
 
 jv environment_withheld(const struct policy *p) {

@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "config/settings.h"
+#include "confine/plan/home.h"
 #include "confine/plan/repository.h"
 #include "confine/plan/secrets.h"
 #include "io/file.h"
@@ -62,15 +63,33 @@ static void put(struct policy *p, struct rule rule) {
 }
 
 /* Takes path. What was only readable below it becomes writable too. */
-static void grant(struct policy *p, char *path, const char *why, enum holds holds) {
+static void grant(struct policy *p, char *path, const char *why, bool guarded) {
     if (policy_rule(p, path)->firm) {
         free(path);
         return;
     }
     for (struct rule *r = p->rules; r < p->rules + p->count; r++)
-        if (r->access == ACCESS_READ && !r->firm && paths_within(r->path, path))
-            r->access = ACCESS_WRITE;
-    put(p, (struct rule){ path, ACCESS_WRITE, why, .holds = holds });
+        if ((r->access == ACCESS_READ || r->closed) && !r->firm && paths_within(r->path, path))
+            *r = (struct rule){ r->path, ACCESS_WRITE, why, .guarded = guarded };
+    put(p, (struct rule){ path, ACCESS_WRITE, why, .guarded = guarded });
+}
+
+void policy_close(struct policy *p, const char *path, const char *why) {
+    put(p, (struct rule){ mem_strdup(path), ACCESS_NONE, why, .closed = true });
+}
+
+void policy_allow_read(struct policy *p, const char *path, const char *why) {
+    const struct rule *rule = policy_rule(p, path);
+    if (rule->access == ACCESS_NONE && !rule->firm)
+        put(p, (struct rule){ mem_strdup(path), ACCESS_READ, why });
+}
+
+static void grant_read(struct policy *p, const char *typed) {
+    auto_mem char *path = policy_canonical(p->cwd, typed);
+    policy_allow_read(p, path, "allow_read");
+    for (struct rule *r = p->rules; r < p->rules + p->count; r++)
+        if (r->closed && paths_within(r->path, path))
+            *r = (struct rule){ r->path, ACCESS_READ, "allow_read" };
 }
 
 /* Takes path. What is firm already stays as it is: allow_ssh may have opened it. */
@@ -141,11 +160,13 @@ static void hide_secrets(struct policy *p, const char *home) {
     }
 }
 
-void policy_hide_keys(struct policy *p) {
+void policy_refresh(struct policy *p) {
     if (p->off)
         return;
     auto_mem char *home = policy_canonical(NULL, paths_home());
     hide_secrets(p, home);
+    if (!p->sealed)
+        home_open_listed(p);
 }
 
 /* False if it holds something that must not be written. */
@@ -155,24 +176,38 @@ static bool share(struct policy *p, const char *folder, const char *why) {
         return false;
     if (strcmp(path, p->workspace) == 0 && policy_rule(p, path)->access != ACCESS_WRITE)
         return false;
-    grant(p, take_mem(&path), why, strcmp(folder, p->workspace) != 0 ? HOLDS_OTHER : HOLDS_WORK);
+    grant(p, take_mem(&path), why, strcmp(folder, p->workspace) == 0);
     return true;
 }
 
 static void plan_workspace(struct policy *p, const char *home, bool read_only) {
     if (policy_rule(p, p->workspace)->firm)
         return;
-    if (read_only || paths_within(home, p->workspace)) {
-        put(p, (struct rule){ mem_strdup(p->workspace), ACCESS_READ,
-                              read_only ? "the workspace, at the level read-only"
-                                        : "the workspace, which holds the home folder" });
+    if (paths_within(home, p->workspace)) {
+        if (strcmp(home, p->workspace) != 0)
+            put(p, (struct rule){ mem_strdup(p->workspace), ACCESS_READ,
+                                  "the workspace, which holds the home folder" });
         return;
     }
-    grant(p, mem_strdup(p->workspace), "the workspace", HOLDS_WORK);
-    char *git = repository_find(p->workspace, home);
+    auto_mem char *git = repository_find(p->workspace, home);
+    if (read_only) {
+        put(p, (struct rule){ mem_strdup(p->workspace), ACCESS_READ,
+                              "the workspace, at the level read-only" });
+        if (git)
+            policy_allow_read(p, git, "the workspace's git folder");
+        return;
+    }
+    grant(p, mem_strdup(p->workspace), "the workspace", true);
     if (git && !paths_within(git, p->workspace))
-        grant(p, take_mem(&git), "the workspace's git folder", HOLDS_GIT);
-    free(git);
+        grant(p, take_mem(&git), "the workspace's git folder", true);
+}
+
+static void note_skills(struct policy *p, jv settings, const char *key) {
+    auto_jv jv named = settings_get(settings, key);
+    for (size_t i = 0; i < json_length(named); i++) {
+        auto_mem char *path = paths_resolve(p->cwd, json_str_at(named, i));
+        json_push(&p->skills, jv_string(path));
+    }
 }
 
 void policy_plan(struct policy *p, jv settings, const char *workspace, const char *cwd) {
@@ -182,24 +217,28 @@ void policy_plan(struct policy *p, jv settings, const char *workspace, const cha
     p->pass = settings_get(settings, "env.pass");
     if (p->off)
         return;
-    auto_mem char *home = policy_canonical(NULL, paths_home());
+    const char *home = p->home = policy_canonical(NULL, paths_home());
     put(p, (struct rule){ mem_strdup("/"), ACCESS_READ, "the system" });
     put(p, (struct rule){ mem_strdup("/dev"), ACCESS_NONE, "disks and other terminals" });
     for (size_t i = 0; i < COUNT_OF(devices); i++)
         put(p, (struct rule){ policy_canonical(NULL, devices[i]), ACCESS_DEVICE, "a device" });
+    home_close(p);
     hide_secrets(p, home);
     hide_ours(p, settings);
     plan_workspace(p, home, settings_is(settings, "sandbox", "read-only"));
 
     auto_mem char *cache = paths_in(PLACE_CACHE, "tools");
     p->cache = policy_canonical(NULL, cache);
-    grant(p, mem_strdup(p->cache), "the tools' caches", HOLDS_OTHER);
+    grant(p, mem_strdup(p->cache), "the tools' caches", false);
     share(p, "/dev/shm", "shared memory");
     if (!share(p, "/tmp", "temporary files"))
         p->private_tmp = paths_resolve(p->cache, "tmp");
     auto_jv jv grants = jv_copy(settings);
     json_set(&grants, "own", jv_invalid());
     policy_widen(p, grants);
+    note_skills(p, settings, "skills.extra_dirs");
+    note_skills(p, settings, "skill_paths");
+    home_open_listed(p);
 }
 
 void policy_plan_sealed(struct policy *p, const char *const readable[]) {
@@ -210,7 +249,7 @@ void policy_plan_sealed(struct policy *p, const char *const readable[]) {
     put(p, (struct rule){ mem_strdup("/dev/urandom"), ACCESS_READ, "a device" });
     for (; *readable; readable++)
         put(p, (struct rule){ policy_canonical(NULL, *readable), ACCESS_READ, "the plugin" });
-    policy_hide_keys(p);
+    policy_refresh(p);
 }
 
 static void allow_ssh(struct policy *p) {
@@ -228,10 +267,12 @@ void policy_widen(struct policy *p, jv grants) {
     if (p->off)
         return;
     auto_jv jv folders = json_get(grants, "allow_write"), own = json_get(grants, "own");
-    auto_jv jv hosts = json_get(grants, "allow_host");
+    auto_jv jv hosts = json_get(grants, "allow_host"), reads = json_get(grants, "allow_read");
     const char *text;
     for (size_t i = 0; (text = json_str_at(folders, i)); i++)
-        grant(p, policy_canonical(p->cwd, text), "allow_write", HOLDS_WORK);
+        grant(p, policy_canonical(p->cwd, text), "allow_write", true);
+    for (size_t i = 0; (text = json_str_at(reads, i)); i++)
+        grant_read(p, text);
     for (size_t i = 0; (text = json_str_at(own, i)); i++)
         put(p, (struct rule){ policy_canonical(NULL, text), ACCESS_WRITE, "our own helper's" });
     for (size_t i = 0; (text = json_str_at(hosts, i)); i++)
@@ -239,14 +280,7 @@ void policy_widen(struct policy *p, jv grants) {
             json_push(&p->hosts, jv_string(text));
     if (json_true(grants, "allow_ssh") && !p->ssh)
         allow_ssh(p);
-}
-
-bool policy_add_work(struct policy *p, const char *path, enum holds holds) {
-    const struct rule *rule = policy_rule(p, path);
-    if (rule->holds == holds && strcmp(rule->path, path) == 0)
-        return false;
-    grant(p, mem_strdup(path), "allow_write", holds);
-    return true;
+    p->git_hooks |= json_true(grants, "allow_git_hooks");
 }
 
 static char *copy_of(const char *text) {
@@ -262,6 +296,10 @@ void policy_copy(struct policy *to, const struct policy *from) {
                            .private_tmp = copy_of(from->private_tmp),
                            .hosts = jv_copy(from->hosts),
                            .pass = jv_copy(from->pass),
+                           .home = copy_of(from->home),
+                           .skills = jv_copy(from->skills),
+                           .git_templates = jv_copy(from->git_templates),
+                           .git_hooks = from->git_hooks,
                            .ssh = from->ssh };
     for (size_t i = 0; i < from->count; i++) {
         struct rule rule = from->rules[i];
@@ -280,5 +318,8 @@ void policy_free(struct policy *p) {
     free(p->private_tmp);
     jv_free(p->hosts);
     jv_free(p->pass);
+    jv_free(p->skills);
+    jv_free(p->git_templates);
+    free(p->home);
     *p = (struct policy){ 0 };
 }

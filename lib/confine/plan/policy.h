@@ -9,9 +9,6 @@
 /* Each includes those before it. A device can be read and written, but its mode stays. */
 enum access { ACCESS_NONE, ACCESS_READ, ACCESS_DEVICE, ACCESS_WRITE };
 
-/* For the quarantine: a folder that may have a .git, or one that is. */
-enum holds { HOLDS_OTHER, HOLDS_WORK, HOLDS_GIT };
-
 /* Holds for path and all below it, down to the next rule. */
 struct rule {
     char *path; /* canonical */
@@ -19,7 +16,8 @@ struct rule {
     const char *why;
     bool firm;    /* no grant reaches into it */
     bool foreign; /* another program's keys, whose agent may be granted */
-    enum holds holds;
+    bool closed;  /* a home folder, in which a grant or a table may open what is needed */
+    bool guarded; /* the user runs git here, so tools may add no hooks */
 };
 
 /* Starts as { 0 }, and owns its members. */
@@ -29,23 +27,28 @@ struct policy {
     struct rule *rules;
     size_t count;
     char *workspace;
-    char *cwd;         /* where relative paths start */
+    char *cwd; /* where relative paths start */
+    char *home;
     char *cache;       /* the tools' own */
     char *private_tmp; /* NULL if /tmp can be shared */
     jv hosts;          /* HOST[:PORT], or the path of a Unix socket */
     jv pass;           /* names of variables */
-    bool ssh;
+    jv skills;         /* folders of them that the settings name */
+    jv git_templates;  /* the user's init.templateDir */
+    bool ssh, git_hooks;
 };
 
 void policy_plan(struct policy *p, jv settings, const char *workspace, const char *cwd);
 void policy_plan_sealed(struct policy *p, const char *const readable[]);
 void policy_copy(struct policy *to, const struct policy *from);
-/* Denies the keys that have appeared since it was planned. */
-void policy_hide_keys(struct policy *p);
+/* Denies the keys, and opens the toolchains and settings, that have appeared since it was planned.
+ */
+void policy_refresh(struct policy *p);
 /* Adds grants, in the form that confine_with() takes. */
 void policy_widen(struct policy *p, jv grants);
-/* Lets a canonical path be written, as a workspace or its git folder. False if that is no news. */
-bool policy_add_work(struct policy *p, const char *path, enum holds holds);
+/* These take a canonical path. The second leaves keys, and what is writable, as they are. */
+void policy_close(struct policy *p, const char *path, const char *why);
+void policy_allow_read(struct policy *p, const char *path, const char *why);
 void policy_free(struct policy *p);
 
 /* The rule that decides a canonical path. Lent, and never NULL. */

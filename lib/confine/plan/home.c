@@ -1,0 +1,313 @@
+#include "confine/plan/home.h"
+
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+
+#include "base/limits.h"
+#include "base/mem.h"
+#include "confine/git/config.h"
+#include "confine/plan/environment.h"
+#include "glob/glob.h"
+#include "io/file.h"
+#include "io/listing.h"
+#include "io/paths.h"
+#include "proc/proc.h"
+
+static const char toolchain[] = "a toolchain", fetched[] = "fetched packages",
+                  settings[] = "settings", skills[] = "skills";
+/* These are opened only while they hold no password or token. */
+static const char registries[] = "a package manager's settings";
+
+/* A folder, the variable that moves it, and the entries in it that may be read, between spaces. */
+static const struct listed {
+    const char *folder, *variable, *why, *entries;
+} listed[] = {
+    { "~", NULL, toolchain,
+      ".rustup .pyenv .nvm .fnm .volta .nodenv .rbenv .rvm .rubies .goenv .gvm .jenv .jdks .plenv "
+      ".phpenv .tfenv .asdf .proto .rye .opam .ghcup .elan .juliaup .choosenim .swiftly .dotnet "
+      ".bun .deno .pixi .linuxbrew .nix-profile .guix-profile .virtualenvs .conda/envs .conda/pkgs "
+      ".sdkman/candidates .platformio/packages .platformio/platforms .platformio/penv .espressif "
+      ".local/bin .local/lib .local/libexec .local/include .local/pipx "
+      ".local/state/fnm_multishells "
+      ".local/state/mise .local/state/nix/profiles Android/Sdk perl5 R" },
+    { "~", NULL, fetched,
+      ".npm/_cacache .node-gyp .yarn/berry/cache .yarn/releases .pnpm-store .m2/repository "
+      ".m2/wrapper .m2/toolchains.xml .gradle/caches .gradle/wrapper .gradle/jdks .ivy2/cache "
+      ".ivy2/local .sbt/boot .konan .nuget/packages .gem/ruby .gem/specs .cabal/packages "
+      ".cabal/store .stack/programs .stack/snapshots .stack/pantry .hex/packages .mix/archives "
+      ".julia/packages .julia/artifacts .julia/compiled .julia/registries .julia/juliaup "
+      ".pub-cache/hosted .pub-cache/git .composer/vendor .conan2/p .luarocks .nimble "
+      ".terraform.d/plugin-cache" },
+    { "~", NULL, settings,
+      ".gitconfig .gitignore_global .inputrc .terminfo .fonts .ripgreprc .bazelrc .gdbinit" },
+    { "~", NULL, registries,
+      ".pip/pip.conf .condarc .gemrc .bundle/config .yarnrc .yarnrc.yml .bunfig.toml .hgrc "
+      ".cabal/config .stack/config.yaml" },
+    { "~", NULL, skills, ".agents/skills .claude/skills" },
+    { "~/.cargo", "CARGO_HOME", toolchain,
+      "bin env registry git config config.toml .package-cache .package-cache-mutate .global-cache "
+      ".crates.toml .crates2.json" },
+    { "~/go", "GOPATH", fetched, "bin pkg" },
+    { "~/.local/share", "XDG_DATA_HOME", toolchain,
+      "mise rtx fnm nvm pnpm uv/python uv/tools pipx pdm/python pypoetry/venv virtualenv "
+      "virtualenvs hatch gem mamba coursier swiftly fonts terminfo" },
+    { "~/.cache", "XDG_CACHE_HOME", fetched,
+      "pip uv pypoetry pre-commit go-build node node-gyp yarn pnpm deno typescript ms-playwright "
+      "puppeteer Cypress huggingface/hub torch coursier composer zig bazelisk mise agent/zsh" },
+    { "~/.config", "XDG_CONFIG_HOME", settings,
+      "git/config git/ignore git/attributes mise/config.toml nvm ruff black flake8 pycodestyle "
+      "pylintrc mypy yamllint rustfmt clangd shellcheckrc rubocop fontconfig go/telemetry" },
+    { "~/.config", "XDG_CONFIG_HOME", registries,
+      "go/env pip/pip.conf uv/uv.toml pypoetry/config.toml pnpm/rc" },
+    { "~/.config", "XDG_CONFIG_HOME", skills,
+      "agent/skills agent/prompts agent/agents agent/AGENTS.md agent/CLAUDE.md" },
+};
+
+/* Programs look for these in each folder above the one that they run in, and many fail if they find
+ * one that they cannot read. */
+static const char found_above[] =
+    ".editorconfig .gitignore .gitattributes .ignore .tool-versions mise.toml .mise.toml "
+    ".python-version .node-version .nvmrc .ruby-version .go-version .java-version rust-toolchain "
+    "rust-toolchain.toml Cargo.toml .cargo/config.toml rustfmt.toml .rustfmt.toml clippy.toml "
+    "go.mod go.work package.json node_modules tsconfig.json .browserslistrc .prettierrc "
+    ".prettierrc.json .eslintrc .eslintrc.json .eslintrc.js pyproject.toml setup.cfg tox.ini "
+    "pytest.ini ruff.toml .ruff.toml .flake8 .pylintrc .mypy.ini .isort.cfg .clang-format "
+    ".clang-tidy .shellcheckrc .rubocop.yml .golangci.yml AGENTS.md CLAUDE.md";
+
+/* Each names files or folders of a toolchain, between colons. */
+static const char path_variables[] =
+    "RUSTUP_HOME PYENV_ROOT NVM_DIR FNM_DIR VOLTA_HOME RBENV_ROOT ASDF_DIR ASDF_DATA_DIR "
+    "MISE_DATA_DIR GOROOT GOMODCACHE JAVA_HOME ANDROID_HOME DOTNET_ROOT GEM_HOME GEM_PATH "
+    "VIRTUAL_ENV CONDA_PREFIX PNPM_HOME VCPKG_ROOT LD_LIBRARY_PATH LIBRARY_PATH CPATH "
+    "PKG_CONFIG_PATH SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE "
+    "NODE_EXTRA_CA_CERTS GIT_CONFIG_GLOBAL RIPGREP_CONFIG_PATH PLAYWRIGHT_BROWSERS_PATH";
+
+/* The keys of git's config that name a file or folder which git then reads. */
+static const char git_path_keys[] =
+    "include.path|includeif.*.path|core.excludesfile|core.attributesfile|core.hookspath|"
+    "commit.template|init.templatedir|blame.ignorerevsfile|gpg.ssh.allowedsignersfile|http.*"
+    "sslcainfo";
+
+static const char shell_files[] =
+    ".bashrc .bashrc.d .bash_aliases .bash_profile .bash_completion .profile .shrc .zshenv .zshrc "
+    ".zprofile .zsh .oh-my-zsh .p10k.zsh .dircolors .fzf .fzf.bash .fzf.zsh .config/fish "
+    ".config/zsh .config/starship.toml";
+
+enum { MOST_INCLUDE_DEPTH = 10 }; /* as in git */
+
+/* Walks a list of names:  for (struct names n = { span_of(list) }; next_name(&n, ' ');) */
+struct names {
+    struct span rest;
+    char name[PATH_MAX];
+};
+
+static bool next_name(struct names *n, char separator) {
+    struct span name;
+    if (!span_split(&n->rest, separator, &name))
+        return false;
+    snprintf(n->name, sizeof n->name, "%.*s", SPAN_ARG(name));
+    return true;
+}
+
+static bool has_any(const char *folder, const char *entries) {
+    for (struct names n = { span_of(entries) }; next_name(&n, ' ');) {
+        auto_mem char *path = paths_resolve(folder, n.name);
+        if (access(path, F_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool holds_secret(const char *file) {
+    auto_buf struct buf text = { 0 };
+    if (file_read(file, LIMIT_TEXT_FILE, &text, &(struct error){ 0 }) < 0)
+        return true;
+    for (struct names n = { span_of("token passw secret auth _key") }; next_name(&n, ' ');)
+        if (strcasestr(buf_str(&text), n.name))
+            return true;
+    return environment_holds_password(buf_str(&text));
+}
+
+/* A tool could put a link to anything in a folder that it can write, for the next run to open. */
+static bool tools_can_write(const struct policy *p, const char *path) {
+    auto_mem char *above = mem_strdup(path);
+    for (char *slash; (slash = strrchr(above, '/')) && slash != above;) {
+        *slash = '\0';
+        auto_mem char *real = realpath(above, NULL);
+        if (real && (paths_within(real, "/tmp") ? !p->private_tmp
+                                                : policy_rule(p, real)->access == ACCESS_WRITE ||
+                                                      (!paths_within(p->home, p->workspace) &&
+                                                       paths_within(real, p->workspace))))
+            return true;
+    }
+    return false;
+}
+
+/* Where path leads, or NULL if that is nowhere or a tool may have chosen it. The caller owns it. */
+static char *follow(const struct policy *p, const char *path) {
+    auto_mem char *real = path[0] == '/' && access(path, F_OK) == 0 ? realpath(path, NULL) : NULL;
+    bool chosen = real && strcmp(real, path) != 0 && tools_can_write(p, path);
+    return chosen ? NULL : take_mem(&real);
+}
+
+static bool can_open(const struct policy *p, const char *real) {
+    return real && policy_rule(p, real)->closed && !paths_within(p->home, real);
+}
+
+static void open_path(struct policy *p, const char *path, const char *why) {
+    auto_mem char *real = follow(p, path);
+    if (can_open(p, real) && !(why == registries && holds_secret(real)))
+        policy_allow_read(p, real, why);
+}
+
+/* A folder of programs. Its parent comes along if that is laid out as an installation, and is not a
+ * project that has a bin of its own. */
+static void open_programs(struct policy *p, const char *folder) {
+    if (!can_open(p, folder))
+        return;
+    auto_mem char *parent = policy_canonical(folder, "..");
+    bool is_bin = glob_any("*/bin|*/sbin|*/condabin|*/.bin", folder);
+    if (is_bin && !span_ends(span_of(parent), "/.local") && !has_any(parent, ".git .env") &&
+        (has_any(parent, "lib lib64 libexec") || span_ends(span_of(parent), "/node_modules")))
+        open_path(p, parent, toolchain);
+    open_path(p, folder, toolchain);
+    for (struct names n = { span_of("lib lib64 libexec") }; is_bin && next_name(&n, ' ');) {
+        auto_mem char *beside = paths_resolve(parent, n.name);
+        if (strcmp(parent, p->home) != 0)
+            open_path(p, beside, toolchain);
+    }
+}
+
+/* Installers and dotfile managers leave links in a folder, and keep the files elsewhere. */
+static void open_link_targets(struct policy *p, const char *folder, const char *why) {
+    auto_listing struct listing listing;
+    listing_open(&listing, AT_FDCWD, folder, 0);
+    for (const struct dirent *entry; (entry = listing_next(&listing));) {
+        if (entry->d_type != DT_LNK)
+            continue;
+        auto_mem char *link = paths_resolve(folder, entry->d_name), *target = realpath(link, NULL);
+        if (!can_open(p, target) || tools_can_write(p, link))
+            continue;
+        auto_mem char *parent = policy_canonical(target, "..");
+        if (why == toolchain && span_ends(span_of(parent), "/bin"))
+            open_programs(p, parent);
+        open_path(p, target, why);
+    }
+}
+
+static void open_entries(struct policy *p, const char *folder, const char *entries,
+                         const char *why) {
+    for (struct names n = { span_of(entries) }; next_name(&n, ' ');) {
+        auto_mem char *path = paths_resolve(folder, n.name);
+        open_path(p, path, why);
+        if (why == skills)
+            open_link_targets(p, path, why);
+    }
+}
+
+static void open_search_path(struct policy *p) {
+    auto_mem char *ours = proc_sibling("agent-tool");
+    auto_mem char *folders =
+        mem_format("%s:%.*s", dirname(ours), SPAN_ARG(span_of(getenv("PATH"))));
+    for (struct names n = { span_of(folders) }; next_name(&n, ':');) {
+        auto_mem char *folder = paths_resolve(NULL, n.name), *real = follow(p, folder);
+        open_programs(p, real);
+        if (real && paths_within(real, p->home) && strcmp(real, p->home) != 0)
+            open_link_targets(p, real, toolchain);
+    }
+}
+
+static void open_named_by_git(struct policy *p, const char *config, int depth) {
+    auto_jv jv keys = depth < MOST_INCLUDE_DEPTH && !tools_can_write(p, config)
+                          ? git_config_read(config)
+                          : jv_invalid();
+    auto_mem char *copy = mem_strdup(config);
+    const char *folder = dirname(copy), *value;
+    for (struct json_walk w = json_walk(keys); json_next(&w);) {
+        if (!glob_any(git_path_keys, w.key))
+            continue;
+        bool includes = span_starts(span_of(w.key), "include");
+        for (size_t i = 0; (value = json_str_at(w.value, i)); i++) {
+            auto_mem char *path = paths_resolve(includes ? folder : NULL, value);
+            open_path(p, path, settings);
+            if (includes)
+                open_named_by_git(p, path, depth + 1);
+            if (strcmp(w.key, "init.templatedir") == 0 && !tools_can_write(p, path))
+                json_push(&p->git_templates, jv_string(path));
+        }
+    }
+}
+
+static char *folder_of(const char *usual, const char *variable) {
+    const char *moved = variable ? getenv(variable) : NULL;
+    if (moved && moved[0] == '/')
+        return span_dup((struct span){ moved, strcspn(moved, ":") });
+    return paths_resolve(NULL, usual);
+}
+
+/* Started in the home folder itself, the user means the files that they see there. */
+static void open_visible_entries(struct policy *p) {
+    auto_listing struct listing listing;
+    listing_open(&listing, AT_FDCWD, p->home, 0);
+    for (const struct dirent *entry; (entry = listing_next(&listing));) {
+        auto_mem char *path = paths_resolve(p->home, entry->d_name);
+        if (entry->d_name[0] != '.' && entry->d_type != DT_LNK &&
+            strcmp(entry->d_name, "snap") != 0)
+            open_path(p, path, "the workspace, which is the home folder");
+    }
+}
+
+void home_open_listed(struct policy *p) {
+    for (const struct listed *l = listed; l < listed + COUNT_OF(listed); l++) {
+        auto_mem char *folder = folder_of(l->folder, l->variable);
+        if (access(folder, F_OK) == 0)
+            open_entries(p, folder, l->entries, l->why);
+    }
+    for (struct names v = { span_of(path_variables) }; next_name(&v, ' ');)
+        for (struct names n = { span_of(getenv(v.name)) }; next_name(&n, ':');)
+            open_path(p, n.name, toolchain);
+    open_search_path(p);
+    const char *named;
+    for (size_t i = 0; (named = json_str_at(p->skills, i)); i++)
+        open_entries(p, named, ".", skills);
+
+    auto_mem char *above = mem_strdup(p->workspace);
+    for (char *slash; (slash = strrchr(above, '/')) && slash != above;) {
+        *slash = '\0';
+        if (can_open(p, above))
+            open_entries(p, above, found_above, settings);
+    }
+    open_entries(p, p->home, found_above, settings);
+    if (strcmp(p->workspace, p->home) == 0)
+        open_visible_entries(p);
+
+    auto_mem char *xdg = folder_of("~/.config", "XDG_CONFIG_HOME");
+    auto_mem char *first = paths_resolve(xdg, "git/config");
+    auto_mem char *second = folder_of("~/.gitconfig", "GIT_CONFIG_GLOBAL");
+    jv_free(take_jv(&p->git_templates));
+    open_named_by_git(p, first, 0);
+    open_named_by_git(p, second, 0);
+}
+
+void home_close(struct policy *p) {
+    /* A container's or a daemon's account may have one of the system's folders for its home. */
+    if (glob_any("/|/bin|/sbin|/usr|/usr/*bin|/etc|/var|/dev", p->home))
+        return;
+    auto_mem char *homes = policy_canonical(NULL, "/home");
+    if (paths_within(p->home, homes) || strcmp(p->home, "/root") == 0)
+        policy_close(p, homes, "other users' home folders");
+    policy_close(p, p->home, "the home folder");
+}
+
+jv home_shell_files(jv environment) {
+    jv files = jv_array();
+    for (struct names n = { span_of(shell_files) }; next_name(&n, ' ');)
+        json_push(&files, jv_string_fmt("~/%s", n.name));
+    const char *zsh = json_str(environment, "ZDOTDIR"), *sh = json_str(environment, "ENV");
+    for (struct names n = { span_of(".zshenv .zshrc") }; zsh && next_name(&n, ' ');)
+        json_push(&files, jv_string_fmt("%s/%s", zsh, n.name));
+    if (sh && sh[0] == '/')
+        json_push(&files, jv_string(sh));
+    return files;
+}

@@ -1,0 +1,14 @@
+/* home.h: the home folder is closed to tools, but for what builds need from it. */
+#pragma once
+
+#include "confine/plan/policy.h"
+
+/* Closes it, and the other users' beside it. */
+void home_close(struct policy *p);
+/* Lets tools read the toolchains that PATH leads to, the version managers, caches and harmless
+ * settings in our tables, and the user's skills. Call it once all else is planned. Calling it again
+ * adds what has appeared since. */
+void home_open_listed(struct policy *p);
+/* The files that an interactive shell with those variables reads as it starts, as a list for
+ * allow_read. The caller owns it. */
+jv home_shell_files(jv environment);
