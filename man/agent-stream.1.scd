@@ -9,7 +9,7 @@ agent-stream - send a conversation to a model, and print its reply as records
 *agent-stream* [_OPTION_...] _PROMPT_++
 *agent-stream* [_OPTION_...] <_RECORDS_++
 *agent-stream* *--decode* *--api* _API_ <_BODY_++
-*agent-stream* *--list-models* | *--list-vendors* | *--probe*
+*agent-stream* *--list-models* | *--list-vendors* | *--probe* | *--refresh-catalog*
 
 # DESCRIPTION
 
@@ -48,7 +48,7 @@ agent-stream --jq 'select(.usage).usage.output' 'Name a prime'
 	piped from *curl*(1). It needs *--api*.
 
 *--list-models*
-	Print a *model* record for each of the provider's models, with _id_ and,
+	Print a *model* record for each model of each provider, with _id_ and,
 	where known, _context_window_ and _price_. With *--text*, only the names.
 
 *--list-vendors*
@@ -57,6 +57,12 @@ agent-stream --jq 'select(.usage).usage.output' 'Name a prime'
 *--probe*
 	Ask for a few tokens, once, and print a *probe* record with _provider_,
 	_api_, _base_url_, _model_, _key_source_, _context_window_ and _price_.
+
+*--refresh-catalog*
+	Fetch windows and prices from *catalog_url*, by default the open table of
+	models.dev (MIT licence), into _catalog.json_ in the state folder. Its prices
+	replace older built-in ones, and it adds the models that the built-in table
+	lacks. Nothing else ever fetches it.
 
 *-n*, *--no-stdin*
 	Do not read stdin after a _PROMPT_.
@@ -86,6 +92,21 @@ A flag outranks a variable, which outranks *agent-config*(5).
 
 *api_key_file*, *api_key_command*
 	See KEYS.
+
+*providers*
+	More endpoints, by name. The model _NAME_/_MODEL_ is asked at that one, so *-m*
+	and */model* move between them; any other model name stays whole. An entry has
+	*provider*, *api*, *base_url*, *api_key_file*, *api_key_command* and
+	*context_window*, and inherits none of them, but for the window of a model that
+	the table lacks. An empty entry is the vendor of its name. Only your own config
+	can set it.
+
+```
+providers:
+  near: {api: chat, base_url: http://localhost:8080/v1}
+  work: {api: anthropic, base_url: https://llm.example.com, api_key_command: pass show work}
+  bedrock: {}
+```
 
 *thinking*
 	*off*, *minimal*, *low*, *medium*, *high*, *xhigh* or *max*, sent as the
@@ -193,8 +214,51 @@ server gets the plain protocol.
 |  vllm
 :  none
 :  its replies, or its list of models
+|  lmstudio
+:  none
+:  port 1234
+|  zai-coding
+:  ZAI_API_KEY
+:  its name only
+|  kimi-coding
+:  KIMI_API_KEY
+:  api.kimi.com
+|  azure
+:  AZURE_OPENAI_API_KEY
+:  openai.azure.com, cognitiveservices.azure.com
+|  foundry
+:  ANTHROPIC_FOUNDRY_API_KEY
+:  services.ai.azure.com
+|  bedrock
+:  AWS_BEARER_TOKEN_BEDROCK
+:  api.aws
+|  vertex
+:  from *gcloud*
+:  its name only
 
-No hosted vendor has been tried live. Replies were checked against public
+The last six are never guessed. The clouds find their addresses as their SDKs do:
+
+*azure*
+	*AZURE_OPENAI_ENDPOINT*, or *AZURE_OPENAI_RESOURCE_NAME*. The model is your
+	deployment's name; give its window and price under *models*. A bare host gets
+	_/openai/v1_. A token from Entra, by *api_key_command*, goes as a bearer.
+
+*foundry*
+	*ANTHROPIC_FOUNDRY_BASE_URL*, or *ANTHROPIC_FOUNDRY_RESOURCE*. Tokens as for *azure*.
+
+*bedrock*
+	The _bedrock-mantle_ endpoint of *AWS_REGION* or *AWS_DEFAULT_REGION*, or for
+	Claude *ANTHROPIC_BEDROCK_MANTLE_BASE_URL*. With no bearer token, requests are
+	signed with *AWS_ACCESS_KEY_ID*, *AWS_SECRET_ACCESS_KEY* and *AWS_SESSION_TOKEN*.
+	Profiles are not read: *aws configure export-credentials --format env* sets those.
+
+*vertex*
+	Claude, in *ANTHROPIC_VERTEX_PROJECT_ID* and *CLOUD_ML_REGION*, or at
+	*ANTHROPIC_VERTEX_BASE_URL*. The key command is by default *gcloud auth print-access-token*.
+
+No hosted vendor has been tried live. For the clouds, *make interop* compares the address,
+credentials and fields of a request with those from the vendor's own SDK; Messages is spoken
+in its version 2023-06-01, which is older than theirs. Replies were checked against public
 recordings, and requests against a scripted server and *llama-server*. The
 built-in prices are list prices of January 2027; set *models* where they are off.
 
@@ -211,8 +275,12 @@ The key is the first of these, and is never taken from the command line:
   that tools can write are not searched.
 . The file *keys/*_PROVIDER_ in the config folder.
 
+One of *providers* never gets *AGENT_API_KEY*. Its key is the first of its own
+*api_key_file*, its *api_key_command*, *keys/*_NAME_ if that is no vendor's name, and
+the vendor's variable or file.
+
 The vendor's variable and file go only to the vendor's own host over HTTPS, or to
-the address in *ANTHROPIC_BASE_URL* or *OPENAI_BASE_URL*, which is also that
+the address in *ANTHROPIC_BASE_URL*, *OPENAI_BASE_URL* or a cloud's like variable, which is also that
 vendor's default. Where the vendor is a guess, the other three do not follow a
 change of model to another. Redirects are not followed, and the key is blanked
 out of error messages. Each program of ours blanks the key variables in its

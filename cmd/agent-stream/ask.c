@@ -105,8 +105,7 @@ static void try_once(struct client *c, const struct request *q, struct attempt *
     struct transfer_answer answer = { 0 };
     struct fault fault = { 0 };
     /* A connection that breaks after the model has said why it stopped has cost only the usage. */
-    if (client_send(c, c->target.wire->endpoint, request, &answer, &fault) < 0 &&
-        !(r->complete && fault.transient)) {
+    if (client_send(c, NULL, request, &answer, &fault) < 0 && !(r->complete && fault.transient)) {
         r->fault = fault;
         r->complete = false;
         if (fault.error.kind == ERR_TIMEOUT && clock_timeout(a->deadline) == 0)

@@ -5,12 +5,13 @@
 #include "base/mem.h"
 #include "cli/prompt.h"
 #include "client/client.h"
+#include "client/learnt.h"
 #include "config/setup.h"
 #include "stage.h"
 #include "wire/decoder.h"
 
 static struct {
-    bool text, raw, decode, list_models, list_vendors, probe, skip_stdin;
+    bool text, raw, decode, list_models, list_vendors, probe, refresh, skip_stdin;
     const char *jq;
 } flags;
 
@@ -22,6 +23,7 @@ static const struct cli_option options[] = {
     { "list-models", "print the provider's models", .on = &flags.list_models },
     { "list-vendors", "print the vendors that are known", .on = &flags.list_vendors },
     { "probe", "check that the model answers", .on = &flags.probe },
+    { "refresh-catalog", "fetch the current windows and prices of models", .on = &flags.refresh },
     PROMPT_OPTION(&flags.skip_stdin),
     { 0 },
 };
@@ -86,7 +88,7 @@ static int probe(struct client *c, struct output *out, struct error *err) {
     emit_str(line, "provider", c->target.vendor->name);
     emit_str(line, "api", c->target.wire->name);
     emit_str(line, "base_url", c->target.base_url);
-    emit_str(line, "model", c->target.model);
+    emit_str(line, "model", c->target.name);
     emit_str(line, "key_source", c->key.source);
     facts_emit(line, &c->target.facts);
     emit_end(line);
@@ -111,13 +113,21 @@ static int work(const struct cli_args *args, struct output *out, struct error *e
         list_vendors(&out->pending);
         return 0;
     }
-    if (!flags.decode && !flags.list_models && !flags.probe)
+    if (!flags.decode && !flags.list_models && !flags.probe && !flags.refresh)
         return converse(args, out, err);
     auto_setup struct setup setup = { 0 };
     if (setup_alone(&setup, args->flags, err) < 0)
         return -1;
     if (flags.decode)
         return decode(setup.settings, out, err);
+    if (flags.refresh)
+        return learnt_refresh_catalog(settings_str(setup.settings, "catalog_url"), &out->pending,
+                                      err);
+    /* With no model set, listing starts from the first of providers. */
+    auto_jv jv providers = settings_get(setup.settings, "providers");
+    struct json_walk first = json_walk(providers);
+    if (flags.list_models && !json_str(setup.settings, "model") && json_next(&first))
+        json_set(&setup.settings, "model", jv_string_fmt("%s/", first.key));
     auto_client struct client client = { .setup = &setup };
     if (client_configure(&client, setup.settings, err) < 0)
         return -1;
@@ -125,10 +135,12 @@ static int work(const struct cli_args *args, struct output *out, struct error *e
 }
 
 static int run(const struct cli_args *args, struct error *err) {
-    if (flags.decode + flags.list_models + flags.list_vendors + flags.probe + (args->count > 0) > 1)
-        return fail(
-            err, ERR_USAGE,
-            "give only one of a prompt, --decode, --list-models, --list-vendors and --probe");
+    if (flags.decode + flags.list_models + flags.list_vendors + flags.probe + flags.refresh +
+            (args->count > 0) >
+        1)
+        return fail(err, ERR_USAGE,
+                    "give only one of a prompt, --decode, --list-models, --list-vendors, --probe "
+                    "and --refresh-catalog");
     if (flags.text && (flags.raw || flags.jq))
         return fail(err, ERR_USAGE, "--text goes with neither --raw nor --jq");
     auto_output struct output out = { .text = flags.text,

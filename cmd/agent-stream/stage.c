@@ -51,12 +51,16 @@ static int apply_request(struct stage *s, struct span request, struct error *err
     }
     if (!span_of(settings_str(settings, "model")).len)
         return fail(err, ERR_CONFIG, "no model is set; run 'agent init', or give --model");
-    if (request.ptr && jv_equal(jv_copy(settings), jv_copy(s->client.settings)))
+    if (request.ptr && s->client.target.model &&
+        jv_equal(jv_copy(settings), jv_copy(s->client.given)))
         return 0;
     s->client.setup = &s->setup;
     int changed = client_configure(&s->client, settings, err);
     if (changed > 0)
         body_free(&s->body);
+    if (changed >= 0 && !s->client.target.model)
+        return fail(err, ERR_CONFIG, "'%s' names a provider but no model; write NAME/MODEL",
+                    s->client.target.name);
     return changed < 0 ? -1 : 0;
 }
 
@@ -114,12 +118,15 @@ static int on_configure(void *context, struct record r, struct error *err) {
     if (setup_configure_untrusting(&s->setup, r, err) < 0 || apply_setup(s, err) < 0)
         return -1;
     /* A key command may ask for a passphrase, so it waits for the first request. */
-    if (s->tells_secrets && !s->replay.path && !settings_str(s->setup.settings, "api_key_command"))
-        api_key_find(&s->client.key, &s->client.target, &s->setup, &(struct error){ 0 });
+    if (s->tells_secrets && !s->replay.path &&
+        !settings_str(s->client.settings, "api_key_command") &&
+        !s->client.target.vendor->key_command)
+        api_key_find(&s->client.key, &s->client.target, s->client.settings, &s->setup,
+                     &(struct error){ 0 });
     tell_secret(s);
     struct buf *out = &s->out->pending;
     emit_record(out, "ready");
-    emit_str(out, "model", s->replay.path ? "replay" : s->client.target.model);
+    emit_str(out, "model", s->replay.path ? "replay" : s->client.target.name);
     emit_window(s);
     if (!s->replay.path && !s->client.target.facts.window && !s->client.listed)
         emit_bool(out, "learns", true);

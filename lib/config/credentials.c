@@ -4,11 +4,27 @@
 
 /* A test holds that every variable in agent-stream's table of vendors is here. */
 static const char *const variables[] = {
-    "AGENT_API_KEY",    "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY",
-    "DEEPSEEK_API_KEY", "MINIMAX_API_KEY",   "DASHSCOPE_API_KEY",    "MIMO_API_KEY",
-    "XIAOMI_API_KEY",   "ZAI_API_KEY",       "OPENROUTER_API_KEY",   "GEMINI_API_KEY",
-    "GROQ_API_KEY",     "MISTRAL_API_KEY",   "XAI_API_KEY",          "MOONSHOT_API_KEY",
+    "AGENT_API_KEY",
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "OPENAI_API_KEY",
+    "DEEPSEEK_API_KEY",
+    "MINIMAX_API_KEY",
+    "DASHSCOPE_API_KEY",
+    "MIMO_API_KEY",
+    "XIAOMI_API_KEY",
+    "ZAI_API_KEY",
+    "OPENROUTER_API_KEY",
+    "GEMINI_API_KEY",
+    "GROQ_API_KEY",
+    "MISTRAL_API_KEY",
+    "XAI_API_KEY",
+    "MOONSHOT_API_KEY",
     "OLLAMA_API_KEY",
+    "KIMI_API_KEY",
+    "AZURE_OPENAI_API_KEY",
+    "ANTHROPIC_FOUNDRY_API_KEY",
+    "AWS_BEARER_TOKEN_BEDROCK",
 };
 
 /* The keys that came from a file or a command. Like the environment, it is the process's own. */

@@ -33,7 +33,8 @@ struct transfer {
     const struct transfer_request *request;
     struct transfer_answer *answer;
     struct error *err;
-    size_t part, sent; /* how far the body has gone: the part, and the bytes of it */
+    struct buf whole_body; /* only for signing */
+    size_t part, sent;     /* how far the body has gone: the part, and the bytes of it */
     int64_t refusal_ends;
     bool failed;
 };
@@ -199,7 +200,8 @@ static void drain(struct transfer *h) {
 
 static void start(struct transfer *h, const struct transfer_request *request) {
     curl_slist_free_all(h->headers);
-    h->headers = curl_slist_append(NULL, "Expect:"); /* it would cost a round trip */
+    /* Expect would cost a round trip. But libcurl would sign the line that takes it away. */
+    h->headers = request->aws.scope ? NULL : curl_slist_append(NULL, "Expect:");
     struct span rest = request->headers;
     for (struct span line; span_split(&rest, '\n', &line);) {
         auto_mem char *header = span_dup(line);
@@ -210,6 +212,16 @@ static void start(struct transfer *h, const struct transfer_request *request) {
         size += request->body[i].len;
     curl_easy_setopt(h->easy, CURLOPT_URL, request->url);
     curl_easy_setopt(h->easy, CURLOPT_HTTPHEADER, h->headers);
+    /* libcurl can sign only a body that it is given in one piece. */
+    buf_free(&h->whole_body);
+    for (size_t i = 0; request->aws.scope && i < request->body_count; i++)
+        buf_add(&h->whole_body, request->body[i]);
+    curl_easy_setopt(h->easy, CURLOPT_POSTFIELDS, h->whole_body.data);
+    curl_easy_setopt(h->easy, CURLOPT_AWS_SIGV4, request->aws.scope);
+    curl_easy_setopt(h->easy, CURLOPT_HTTPAUTH,
+                     request->aws.scope ? CURLAUTH_AWS_SIGV4 : CURLAUTH_BASIC);
+    curl_easy_setopt(h->easy, CURLOPT_USERNAME, request->aws.id);
+    curl_easy_setopt(h->easy, CURLOPT_PASSWORD, request->aws.secret);
     curl_easy_setopt(h->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)size);
     curl_easy_setopt(h->easy, size ? CURLOPT_POST : CURLOPT_HTTPGET, 1L);
     curl_easy_setopt(h->easy, CURLOPT_CUSTOMREQUEST, request->method);
@@ -323,5 +335,6 @@ void transfer_free(struct transfer *h) {
     curl_multi_cleanup(h->multi);
     curl_slist_free_all(h->headers);
     jv_free(h->answer_headers);
+    buf_free(&h->whole_body);
     free(h);
 }

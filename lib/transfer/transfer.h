@@ -29,6 +29,9 @@ struct transfer_request {
     int (*receive)(void *context, struct span bytes, struct error *err);
     void *context;
     const struct transfer_watch *watch; /* or NULL */
+    struct {
+        const char *scope, *id, *secret; /* scope is as for CURLOPT_AWS_SIGV4, or NULL */
+    } aws;
 };
 
 /* Starts as { 0 }. Free its body. */

@@ -70,18 +70,6 @@ load helpers
     holds 'map(.turns | any(.role == "thinking")) == [false, true, false]' "$REQUESTS"
 }
 
-# Puts the model behind TLS, as api.anthropic.com and every other name, through a CONNECT proxy.
-proxy() {
-    unset CURL_CA_BUNDLE SSL_CERT_FILE SSL_CERT_DIR
-    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=test \
-        -addext 'subjectAltName=DNS:api.anthropic.com,DNS:api.openai.com,DNS:api.anthropic.com.example.test' \
-        -keyout key.pem -out ca.pem 2>/dev/null
-    background python3 -IS "$BATS_TEST_DIRNAME/proxy" "$AGENT_BASE_URL" >port
-    eventually test -s port
-    HTTPS_PROXY=http://127.0.0.1:$(<port)
-    export HTTPS_PROXY
-}
-
 @test "HTTPS goes through the proxy, trusts only the CA that it is given, and honours NO_PROXY" {
     model anthropic '{"text":"ok","times":-1}'
     proxy

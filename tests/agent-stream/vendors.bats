@@ -7,9 +7,9 @@ load helpers
 @test "each vendor gets its own thinking switch and cap field" {
     model chat '{"text":"ok","times":-1}'
     run -0 agent-stream --list-vendors --text
-    ((${#lines[@]} == 16))
+    ((${#lines[@]} == 23))
     for vendor in $output; do
-        [[ $vendor == anthropic ]] || agent-stream -n --provider "$vendor" --thinking medium --max-output-tokens 99 "$vendor" >/dev/null
+        [[ $vendor =~ anthropic|foundry|bedrock|vertex ]] || agent-stream -n --provider "$vendor" --thinking medium --max-output-tokens 99 "$vendor" >/dev/null
     done
     holds 'map({key: .turns[0].text, value: (.body | del(.model, .messages, .stream, .stream_options))}) | from_entries == {
         openai: {max_completion_tokens: 99, store: false, reasoning_effort: "medium"},
@@ -22,6 +22,9 @@ load helpers
         openrouter: {max_tokens: 99, reasoning: {effort: "medium"}},
         gemini: {max_tokens: 99, reasoning_effort: "medium"}, groq: {max_completion_tokens: 99, reasoning_effort: "medium"},
         mistral: {max_tokens: 99, reasoning_effort: "high"}, xai: {max_tokens: 99, reasoning_effort: "medium"},
+        lmstudio: {max_tokens: 99, reasoning_effort: "medium"}, azure: {max_completion_tokens: 99, reasoning_effort: "medium"},
+        "zai-coding": {max_tokens: 99, thinking: {type: "enabled", clear_thinking: false}, reasoning_effort: "high"},
+        "kimi-coding": {max_tokens: 99, thinking: {type: "enabled"}},
         ollama: {max_tokens: 99, reasoning_effort: "medium"},
         "llama.cpp": {max_tokens: 99, chat_template_kwargs: {enable_thinking: true}},
         vllm: {max_tokens: 99, chat_template_kwargs: {enable_thinking: true}}}' "$REQUESTS"

@@ -200,6 +200,16 @@ def tool_names(api, body):
     return names
 
 
+def from_vertex(path, headers, body):
+    """As Anthropic would get them: Vertex has the model in the path, the version in the body."""
+    if not path.endswith(":streamRawPredict"):
+        return headers, body
+    assert "model" not in body and body["anthropic_version"], "not a body for Vertex"
+    rest = {key: value for key, value in body.items() if key != "anthropic_version"}
+    return ({**headers, "anthropic-version": body["anthropic_version"]},
+            {**rest, "model": path.rsplit("/", 1)[1].rsplit(":", 1)[0]})
+
+
 def read(api, headers, body):
     json.dumps(body, ensure_ascii=False, allow_nan=False).encode()  # raises on a lone surrogate
     assert headers.get("content-type", "").startswith("application/json"), "wrong Content-Type"

@@ -8,8 +8,9 @@
 #include "proc/capture.h"
 #include "unconfined/unconfined.h"
 
-/* The first of the variables that is set. The caller owns its name. */
-static char *set_variable(const char *names) {
+#define AWS_SECRET "AWS_SECRET_ACCESS_KEY"
+
+char *api_key_first_set(const char *names) {
     struct span rest = span_of(names);
     for (struct span word; span_split(&rest, ' ', &word);) {
         auto_mem char *name = span_dup(word);
@@ -20,15 +21,15 @@ static char *set_variable(const char *names) {
 }
 
 /* The caller owns the path. NULL if there is no such file. */
-static char *vendor_file(const struct vendor *v) {
-    auto_mem char *name = mem_format("keys/%s", v->name);
+static char *key_file(const char *provider) {
+    auto_mem char *name = mem_format("keys/%s", provider);
     auto_mem char *path = paths_in(PLACE_CONFIG, name);
     return access(path, F_OK) == 0 ? take_mem(&path) : NULL;
 }
 
 bool api_key_at_hand(const struct vendor *v) {
-    auto_mem char *variable = set_variable(v->key_variables);
-    auto_mem char *path = variable ? NULL : vendor_file(v);
+    auto_mem char *variable = api_key_first_set(v->key_variables);
+    auto_mem char *path = variable ? NULL : key_file(v->name);
     return variable || path;
 }
 
@@ -60,43 +61,65 @@ static int from_file(struct api_key *s, const char *path, struct error *err) {
     return accept_key(s, buf_span(&text), whole, err);
 }
 
-static int from_command(struct api_key *s, const char *command, const struct setup *setup,
-                        struct error *err) {
+static int from_command(struct api_key *s, const char *command, const char *source,
+                        const struct setup *setup, struct error *err) {
     auto_environment char **env = unconfined_own_environment(setup);
     auto_capture struct capture c = { .timeout_ms = 60000, .limit = MIB };
     char *argv[] = { "/bin/sh", "-c", (char *)command, NULL };
     if (capture_run((struct proc_spec){ argv, env, paths_home(), .group = PROC_OUR_GROUP }, &c,
                     err) < 0)
-        return fail(err, ERR_CONFIG, "api_key_command: %s", err->message);
+        return fail(err, ERR_CONFIG, "%s: %s", source, err->message);
     if (c.status != 0)
-        return fail(err, ERR_CONFIG, "api_key_command ended with status %d: %.*s", c.status,
+        return fail(err, ERR_CONFIG, "%s ended with status %d: %.*s", source, c.status,
                     SPAN_ARG(span_trim(buf_span(&c.errors))));
-    return accept_key(s, buf_span(&c.out), "api_key_command", err);
+    return accept_key(s, buf_span(&c.out), source, err);
 }
 
-int api_key_find(struct api_key *s, const struct target *t, const struct setup *setup,
-                 struct error *err) {
-    jv settings = setup->settings;
+static int find_text(struct api_key *s, const struct target *t, jv settings,
+                     const struct setup *setup, struct error *err) {
     const struct vendor *owner = t->key_owner;
     bool general = !t->owners_key_only;
-    auto_mem char *variable = general ? set_variable("AGENT_API_KEY") : NULL;
-    if (!variable && owner)
-        variable = set_variable(owner->key_variables);
+    const char *file = general ? settings_str(settings, "api_key_file") : NULL;
+    const char *command = general ? settings_str(settings, "api_key_command") : NULL;
+    /* The file of a vendor's name holds that vendor's key, whatever the entry's address. */
+    auto_mem char *path = t->provider && !vendor_named(t->provider) ? key_file(t->provider) : NULL;
+    /* One of providers gets what its entry names before all else, and never the general key. */
+    auto_mem char *variable = general && !t->provider ? api_key_first_set("AGENT_API_KEY") : NULL;
+    if (!variable && owner && !(t->provider && (file || command || path)))
+        variable = api_key_first_set(owner->key_variables);
     if (variable)
         return accept_key(s, span_of(getenv(variable)), variable, err);
-    if (general && settings_str(settings, "api_key_file"))
-        return from_file(s, settings_str(settings, "api_key_file"), err);
-    if (general && settings_str(settings, "api_key_command"))
-        return from_command(s, settings_str(settings, "api_key_command"), setup, err);
-    auto_mem char *path = owner ? vendor_file(owner) : NULL;
-    if (path)
+    if (file)
+        return from_file(s, file, err);
+    auto_mem char *source =
+        t->provider ? mem_format("providers.%s.api_key_command", t->provider) : NULL;
+    if (command)
+        return from_command(s, command, source ? source : "api_key_command", setup, err);
+    if (path || (owner && (path = key_file(owner->name))))
         return from_file(s, path, err);
-    if (owner && t->needs_key)
-        return fail(err, ERR_CONFIG, "there is no API key for %s; set %.*s, or %s", owner->name,
+    if (t->vendor->key_command)
+        return from_command(s, t->vendor->key_command, t->vendor->key_command, setup, err);
+    if (owner && (owner->quirks & QUIRK_AWS) && (variable = api_key_first_set(AWS_SECRET)))
+        return accept_key(s, span_of(getenv(variable)), variable, err);
+    if (owner && owner->key_variables && t->needs_key)
+        return fail(err, ERR_CONFIG, "there is no API key for %s; set %.*s, or %s",
+                    t->provider ? t->provider : owner->name,
                     (int)strcspn(owner->key_variables, " "), owner->key_variables,
-                    general ? "run 'agent init'"
-                            : "set `provider` to say that your usual key is for it");
+                    t->provider ? "give it an api_key_file"
+                    : general   ? "run 'agent init'"
+                                : "set `provider` to say that your usual key is for it");
     api_key_free(s);
+    return 0;
+}
+
+int api_key_find(struct api_key *s, const struct target *t, jv settings, const struct setup *setup,
+                 struct error *err) {
+    if (find_text(s, t, settings, setup, err) < 0)
+        return -1;
+    s->signs = span_is(span_of(s->source), AWS_SECRET);
+    /* Azure takes either its own key or a token from Entra, which is a JWT. */
+    s->bearer |= (t->vendor->quirks & QUIRK_BEARER) ||
+                 (t->vendor->path && span_starts(span_of(s->text), "eyJ"));
     return 0;
 }
 

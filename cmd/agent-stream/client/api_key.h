@@ -9,12 +9,15 @@ struct api_key {
     char *text;
     char *source; /* a variable's name, a path, or "api_key_command" */
     bool bearer;  /* it is a token, which goes in Authorization on every wire */
+    bool signs;   /* it is an AWS secret key, which is not sent */
 };
 
-/* From AGENT_API_KEY, the vendor's variable, api_key_file, api_key_command or the vendor's file in
- * the config folder. No key is a failure only where the target needs one. */
-int api_key_find(struct api_key *s, const struct target *t, const struct setup *setup,
+/* See KEYS in agent-stream(1). settings are those of t's provider. No key is a failure only where
+ * the target needs one. */
+int api_key_find(struct api_key *s, const struct target *t, jv settings, const struct setup *setup,
                  struct error *err);
+/* The first of a list of variables that is set. The caller owns its name. */
+char *api_key_first_set(const char *names);
 /* Whether that vendor's variable or file is there. */
 bool api_key_at_hand(const struct vendor *v);
 /* Blanks out the key in text, which a server may have echoed. */

@@ -18,12 +18,14 @@ static bool same_setting(jv a, jv b, const char *path) {
     return jv_equal(take_jv(&left), take_jv(&right));
 }
 
-int client_configure(struct client *c, jv settings, struct error *err) {
+int client_configure(struct client *c, jv given, struct error *err) {
     auto_target struct target made = { 0 };
-    if (route_resolve(&made, settings, err) < 0)
+    auto_jv jv settings = jv_copy(given);
+    if (route_resolve(&made, &settings, err) < 0)
         return -1;
     struct target old = c->target;
     bool same_place = same_text(old.base_url, made.base_url) && old.first_wire == made.first_wire &&
+                      same_text(old.provider, made.provider) &&
                       same_setting(c->settings, settings, "provider");
     bool same_model = same_place && same_text(old.model, made.model);
     /* A change of model must not take the user's key to another vendor. */
@@ -46,9 +48,9 @@ int client_configure(struct client *c, jv settings, struct error *err) {
     route_adapt(&made);
     c->target = made;
     made = old;
-    jv kept = jv_copy(settings);
-    jv_free(c->settings);
-    c->settings = kept;
+    auto_jv jv old_settings = c->settings, old_given = c->given;
+    c->settings = take_jv(&settings);
+    c->given = jv_copy(given);
     return !same_model;
 }
 
@@ -80,31 +82,62 @@ static void classify(struct client *c, const struct transfer_answer *answer, str
         return;
     c->has_key = false; /* a file or a command may have a newer one by the next request */
     error_set(&fault->error, ERR_AUTH, "%s (%s%s)", fault->error.message,
-              c->key.text ? "from " : "none was sent: set AGENT_API_KEY or api_key_file",
+              c->key.text          ? "from "
+              : c->target.provider ? "none was sent: give this provider an api_key_file"
+                                   : "none was sent: set AGENT_API_KEY or api_key_file",
               c->key.text ? c->key.source : "");
 }
 
 bool client_renew_key(struct client *c) {
     auto_mem char *refused = c->key.text ? mem_strdup(c->key.text) : NULL;
-    c->has_key = refused &&
-                 api_key_find(&c->key, &c->target, c->setup, &(struct error){ 0 }) == 0 &&
-                 !same_text(refused, c->key.text);
+    c->has_key =
+        refused &&
+        api_key_find(&c->key, &c->target, c->settings, c->setup, &(struct error){ 0 }) == 0 &&
+        !same_text(refused, c->key.text);
     return c->has_key;
+}
+
+/* Has libcurl sign the request for Bedrock. Returns the scope, which the caller owns. */
+static char *prepare_signing(const struct client *c, struct transfer_request *request,
+                             struct buf *headers, struct error *err) {
+    const char *host = strstr(c->target.base_url, "://bedrock-mantle."),
+               *token = getenv("AWS_SESSION_TOKEN");
+    auto_mem char *variable = api_key_first_set("AWS_REGION AWS_DEFAULT_REGION");
+    const char *region = host ? strchr(host, '.') + 1 : variable ? getenv(variable) : NULL;
+    request->aws.id = getenv("AWS_ACCESS_KEY_ID");
+    request->aws.secret = c->key.text;
+    if (!region || !request->aws.id)
+        return fail_null(err, ERR_CONFIG,
+                         "signing for Bedrock needs AWS_REGION and AWS_ACCESS_KEY_ID; set them");
+    if (token && *token)
+        buf_printf(headers, "x-amz-security-token: %.*s\n", (int)strcspn(token, "\r\n"), token);
+    return mem_format("aws:amz:%.*s:bedrock-mantle", (int)strcspn(region, "."), region);
 }
 
 int client_send(struct client *c, const char *endpoint, struct transfer_request request,
                 struct transfer_answer *answer, struct fault *fault) {
-    if (!c->has_key && api_key_find(&c->key, &c->target, c->setup, &fault->error) < 0)
+    if (!c->has_key && api_key_find(&c->key, &c->target, c->settings, c->setup, &fault->error) < 0)
         return -1;
     c->has_key = true;
     client_warm_up(c);
-    auto_mem char *url = route_url(&c->target, endpoint);
+    const struct target *t = &c->target;
+    auto_mem char *url = route_url(t, endpoint, &fault->error);
+    if (!url)
+        return -1;
     auto_buf struct buf headers = { 0 };
     if (request.body_count)
         buf_puts(&headers, "Content-Type: application/json\n");
-    c->target.wire->headers(&headers, &c->target, c->key.text, c->key.bearer);
-    if (c->target.vendor->session_header && wire_is_name(span_of(c->setup->session_id), 200))
-        buf_printf(&headers, "%s: %s\n", c->target.vendor->session_header, c->setup->session_id);
+    const char *key = c->key.signs ? NULL : c->key.text;
+    bool own_header = key && t->vendor->key_header && !c->key.bearer;
+    if (own_header)
+        buf_printf(&headers, "%s: %s\n", t->vendor->key_header, key);
+    t->wire->headers(&headers, t, own_header ? NULL : key, c->key.bearer);
+    auto_mem char *scope = NULL;
+    if (c->key.signs &&
+        !(request.aws.scope = scope = prepare_signing(c, &request, &headers, &fault->error)))
+        return -1;
+    if (t->vendor->session_header && wire_is_name(span_of(c->setup->session_id), 200))
+        buf_printf(&headers, "%s: %s\n", t->vendor->session_header, c->setup->session_id);
     request.url = url;
     request.headers = buf_span(&headers);
     request.watch = c->watch;
@@ -130,6 +163,7 @@ int64_t client_asked_delay(const struct client *c) {
 }
 
 void client_free(struct client *c) {
+    jv_free(c->given);
     jv_free(c->settings);
     target_free(&c->target);
     api_key_free(&c->key);
@@ -178,9 +212,9 @@ static char *name_in(struct span entry) {
     return span_starts(span_of(id), "models/") ? mem_strdup(id + strlen("models/")) : take_mem(&id);
 }
 
-int client_list_models(struct client *c, struct buf *out, struct error *err) {
+static int list_own(struct client *c, int64_t patience_ms, struct buf *out, struct error *err) {
     auto_buf struct buf entries = { 0 };
-    if (fetch(c, LIST_PATIENCE_MS, &entries, err) < 0)
+    if (fetch(c, patience_ms, &entries, err) < 0)
         return -1;
     struct span rest = buf_span(&entries);
     for (struct span entry; span_split(&rest, '\n', &entry);) {
@@ -191,11 +225,37 @@ int client_list_models(struct client *c, struct buf *out, struct error *err) {
         target_facts(&c->target, c->settings, name, &facts);
         facts_from_listing(&facts, entry);
         emit_record(out, "model");
-        emit_str(out, "id", name);
+        auto_mem char *whole =
+            c->target.provider ? mem_format("%s/%s", c->target.provider, name) : NULL;
+        emit_str(out, "id", whole ? whole : name);
         facts_emit(out, &facts);
         emit_end(out);
     }
     return 0;
+}
+
+/* prefix is "NAME/" for one of providers, or "" for the default endpoint. */
+static bool list_other(const struct client *c, const char *prefix, struct buf *out) {
+    auto_client struct client other = { .setup = c->setup, .watch = c->watch };
+    auto_jv jv settings = jv_copy(c->given);
+    json_set(&settings, "model", jv_string(prefix));
+    struct error ignored;
+    return client_configure(&other, settings, &ignored) >= 0 &&
+           list_own(&other, LEARN_PATIENCE_MS, out, &ignored) == 0;
+}
+
+int client_list_models(struct client *c, struct buf *out, struct error *err) {
+    bool any = list_own(c, LIST_PATIENCE_MS, out, err) == 0;
+    /* A default endpoint that is only a guess would send the general key where no model asked. */
+    if (c->target.provider && (json_str(c->given, "base_url") || json_str(c->given, "provider")))
+        any |= list_other(c, "", out);
+    auto_jv jv providers = settings_get(c->given, "providers");
+    for (struct json_walk w = json_walk(providers); json_next(&w);) {
+        auto_mem char *prefix = mem_format("%s/", w.key);
+        if (!same_text(w.key, c->target.provider))
+            any |= list_other(c, prefix, out);
+    }
+    return any ? 0 : -1;
 }
 
 void client_learn_loaded(struct client *c) {

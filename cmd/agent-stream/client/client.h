@@ -8,7 +8,7 @@
 
 /* Starts as { 0 }, with setup lent, and watch if there is one. Owns the rest. */
 struct client {
-    jv settings;
+    jv given, settings; /* as they came, and as they are for the model's own provider */
     struct target target;
     struct api_key key;
     bool has_key;    /* it has been looked for */
@@ -19,13 +19,13 @@ struct client {
     const struct transfer_watch *watch;
 };
 
-/* Borrows settings. Returns 1 if the model or its provider is now another, 0 if not, or -1 with
+/* Borrows the settings. Returns 1 if the model or its provider is now another, 0 if not, or -1 with
  * nothing changed. */
-int client_configure(struct client *c, jv settings, struct error *err);
+int client_configure(struct client *c, jv given, struct error *err);
 /* Sets up libcurl now, while there is nothing else to do. */
 void client_warm_up(struct client *c);
-/* Fills in the request's address, headers and watch, and sends it. Anything but a 2xx answer
- * fails. The caller frees answer->body either way. */
+/* Fills in the request's address (see route_url()), headers and watch, and sends it. Anything but a
+ * 2xx answer fails. The caller frees answer->body either way. */
 int client_send(struct client *c, const char *endpoint, struct transfer_request request,
                 struct transfer_answer *answer, struct fault *fault);
 /* After a refusal of the key: reads its file or runs its command again. True if it is another. */
@@ -38,9 +38,8 @@ void client_free(struct client *c);
 
 #define auto_client __attribute__((cleanup(client_free)))
 
-/* The provider's own list of models. */
-
-/* Appends a model record for each, with its window and price where they are known. */
+/* Appends a model record for each model of each provider, with its window and price where they are
+ * known. It fails only if no provider answers. */
 int client_list_models(struct client *c, struct buf *out, struct error *err);
 /* Asks the server about the client's model, once, if its window is unknown or a price is needed.
  * A server that does not say is no failure. */

@@ -9,3 +9,6 @@
 void learnt_recall(struct target *t, jv settings);
 /* Stores t's refusals, and each limit that is not 0. */
 void learnt_store(const struct target *t, int64_t window, int64_t max_output);
+/* Reads windows and prices from a table in the form of models.dev's, stores those of the vendors
+ * that we know, and appends a catalog_refreshed record. Nothing is changed if it fails. */
+int learnt_refresh_catalog(const char *url, struct buf *out, struct error *err);

@@ -34,7 +34,7 @@ static const struct vendor *guess_vendor(const char *model, const char *api) {
     if (maker && (url_in_variable(maker) || api_key_at_hand(maker)))
         return maker;
     for (const struct vendor *v = vendors; v->name; v++)
-        if (url_in_variable(v) && speaks(v, api))
+        if (url_in_variable(v) && speaks(v, api) && !v->never_guessed)
             return v;
     const struct vendor *router = vendor_named("openrouter");
     if (model && strchr(model, '/') && api_key_at_hand(router))
@@ -42,7 +42,7 @@ static const struct vendor *guess_vendor(const char *model, const char *api) {
     if (maker)
         return maker;
     for (const struct vendor *v = vendors; v->name; v++)
-        if (api_key_at_hand(v) && speaks(v, api) && !v->local)
+        if (api_key_at_hand(v) && speaks(v, api) && !v->local && !v->never_guessed)
             return v;
     return NULL;
 }
@@ -59,10 +59,49 @@ static int find_vendor(const char *name, const struct vendor **out, struct error
                 name, n.best);
 }
 
-static const char *default_url(const struct vendor *v, const char *api) {
-    if (url_in_variable(v))
-        return url_in_variable(v);
-    return same_family(wire_named(v->other.api), wire_named(api)) ? v->other.url : v->base_url;
+/* Fills in the variables and the model of a vendor's address. The caller owns the result. */
+static char *expand(const char *pattern, const struct target *t, struct error *err) {
+    auto_buf struct buf out = { 0 };
+    for (const char *open; (open = strchr(pattern, '{')); pattern = strchr(open, '}') + 1) {
+        auto_mem char *names = span_dup(span_between(open + 1, strchr(open, '}')));
+        auto_mem char *variable = api_key_first_set(names);
+        struct span value = span_trim(span_of(variable ? getenv(variable)
+                                              : *names ? NULL
+                                                       : t->model));
+        /* Anything else could change the host or the path that the key goes to. */
+        if (value.len == 0 || strcspn(value.ptr, "/?#\\ %") < value.len ||
+            (variable && memchr(value.ptr, '@', value.len)))
+            return fail_null(err, ERR_CONFIG,
+                             "this provider's address needs %.*s; set it to a plain name",
+                             *names ? (int)strcspn(names, " ") : 5, *names ? names : "model");
+        buf_add(&out, span_between(pattern, open));
+        buf_add(&out, value);
+    }
+    buf_puts(&out, pattern);
+    return buf_take(&out);
+}
+
+static const char *vertex_url(const struct vendor *v) {
+    struct span region = span_trim(span_of(getenv("CLOUD_ML_REGION")));
+    if (span_is(region, "us") || span_is(region, "eu"))
+        return "https://aiplatform.{CLOUD_ML_REGION}.rep.googleapis.com/v1";
+    return span_is(region, "global") ? v->base_url
+                                     : "https://{CLOUD_ML_REGION}-aiplatform.googleapis.com/v1";
+}
+
+/* The caller owns the result. */
+static char *default_url(const struct vendor *v, const char *api, const struct target *t,
+                         struct error *err) {
+    const struct vendor *maker = vendor_of_model(facts_bare_name(t->model));
+    if (!api && v->never_guessed && maker)
+        api = own_wire(maker)->name; /* a cloud has each maker's models on that maker's protocol */
+    bool other = same_family(wire_named(v->other.api), wire_named(api));
+    if (url_in_variable(v) && !(other && v->never_guessed))
+        return mem_strdup(url_in_variable(v));
+    return expand(other                      ? v->other.url
+                  : v->quirks & QUIRK_VERTEX ? vertex_url(v)
+                                             : v->base_url,
+                  t, err);
 }
 
 static struct span without_slashes(const char *url) {
@@ -81,6 +120,7 @@ static void address_free(struct address *a) {
     curl_free(a->host);
     curl_free(a->port);
     curl_free(a->path);
+    *a = (struct address){ 0 };
 }
 
 /* By libcurl's parser, so that the host that is judged is the host that will be reached. */
@@ -106,20 +146,25 @@ static const struct wire *likely_wire(const struct vendor *v, const struct addre
     for (const struct wire *const *w = wires; *w; w++)
         if ((*w)->path_segment && strstr(path, (*w)->path_segment))
             return *w;
-    if (v->other.url && !v->url_variable && span_ends(span_of(a->path), strrchr(v->other.url, '/')))
+    if (v->path)
+        return span_ends(span_of(a->path), v->path) ? own_wire(v) : wire_named(WIRE_DEFAULT);
+    if (v->other.url && (!v->url_variable || v->never_guessed) &&
+        span_ends(span_of(a->path), strrchr(v->other.url, '/')))
         return wire_named(v->other.api);
     const struct wire *own = own_wire(v);
     return own->imitated_as && !vendor_owns_host(v, a->host) ? wire_named(own->imitated_as) : own;
 }
 
-static void choose_key_owner(struct target *t, const struct address *a) {
+static void choose_key_owner(struct target *t, struct span given, const struct address *a) {
     for (const struct vendor *v = vendors; v->name; v++) {
         bool home = vendor_owns_host(v, a->host) && strcmp(a->scheme, "https") == 0;
         bool companion =
-            url_in_variable(v) && span_is(without_slashes(url_in_variable(v)), t->base_url);
+            url_in_variable(v) && span_equal(without_slashes(url_in_variable(v)), given);
         t->needs_key |= home;
         if ((home || companion) &&
-            (!t->key_owner || (api_key_at_hand(v) && speaks(v, t->wire->name))))
+            (!t->key_owner ||
+             (v == t->vendor && v->never_guessed && !api_key_at_hand(t->key_owner)) ||
+             (api_key_at_hand(v) && speaks(v, t->wire->name))))
             t->key_owner = v;
     }
 }
@@ -132,8 +177,10 @@ static int locate(struct target *t, jv settings, struct error *err) {
         return -1;
     if (!url && !named)
         guessed = guess_vendor(t->model, api);
-    if (!url && (named || guessed))
-        url = default_url(named ? named : guessed, api);
+    const struct vendor *implied = url ? NULL : named ? named : guessed;
+    auto_mem char *usual = NULL;
+    if (implied && implied->base_url && !(url = usual = default_url(implied, api, t, err)))
+        return -1;
     if (!url)
         return fail(err, ERR_CONFIG, "%s; run 'agent init', or give %s--provider or --base-url",
                     t->model ? "it is not known where to ask this model" : "no model is set",
@@ -147,6 +194,13 @@ static int locate(struct target *t, jv settings, struct error *err) {
     t->vendor = named ? named : vendor_at(address.host, address.port);
     if (!t->vendor)
         t->vendor = vendor_named("generic");
+    /* Users paste the host alone, as the cloud's console shows it. */
+    if (t->vendor->path && strcmp(address.path, "/") == 0 && !strchr(url, '?')) {
+        free(t->base_url);
+        t->base_url = mem_format("%.*s%s", SPAN_ARG(without_slashes(url)), t->vendor->path);
+        address_free(&address);
+        address_parse(&address, t->base_url, err);
+    }
     if (t->model)
         target_facts(t, settings, t->model, &t->facts);
     t->wire = api ? wire_named(api)
@@ -154,7 +208,8 @@ static int locate(struct target *t, jv settings, struct error *err) {
     if (!t->wire)
         return fail(err, ERR_CONFIG, "there is no api '%s'; see agent-stream(1)", api);
     /* A vendor with a dialect of its own, such as OpenRouter, translates for every model. */
-    t->wire_is_fixed = api || vendor_owns_host(t->vendor, address.host);
+    t->wire_is_fixed =
+        api || (vendor_owns_host(t->vendor, address.host) && !t->vendor->never_guessed);
     if (!t->wire_is_fixed && same_family(t->wire, wire_named(t->facts.api)))
         t->wire = wire_named(t->facts.api);
     t->first_wire = t->wire;
@@ -164,7 +219,7 @@ static int locate(struct target *t, jv settings, struct error *err) {
         (likely->path_segment ? !t->vendor->url_variable
                               : !t->vendor->local && vendor_owns_host(t->vendor, address.host)))
         t->likely_api = likely->name;
-    choose_key_owner(t, &address);
+    choose_key_owner(t, without_slashes(url), &address);
     return 0;
 }
 
@@ -179,13 +234,40 @@ void route_adapt(struct target *t) {
     t->level = target_avoids(t, CAUSE_LEVEL) ? LEVEL_UNSET : least ? LEVEL_MINIMAL : t->asked_level;
 }
 
-int route_resolve(struct target *t, jv settings, struct error *err) {
-    auto_target struct target made = { .max_output =
-                                           settings_count(settings, "max_output_tokens") };
-    const char *model = settings_str(settings, "model");
+/* The settings of one of providers, in place of the default endpoint's. The caller owns them. */
+static jv settings_for(jv settings, const char *name, jv entry, const char *model) {
+    jv own = jv_copy(settings);
+    for (const char *const *key =
+             KEYS("provider", "api", "base_url", "api_key_file", "api_key_command");
+         *key; key++)
+        json_set(&own, *key, json_get(entry, *key));
+    if (!json_str(own, "provider") && !json_str(own, "base_url"))
+        json_set(&own, "provider", jv_string(name));
+    /* The default endpoint's window is likely that of a small local model. */
+    struct facts known = { 0 };
+    facts_from_catalog(&known, model);
+    if (known.window || json_int(entry, "context_window", 0))
+        json_set(&own, "context_window", json_get(entry, "context_window"));
+    return own;
+}
+
+int route_resolve(struct target *t, jv *chosen, struct error *err) {
+    auto_target struct target made = { .max_output = settings_count(*chosen, "max_output_tokens") };
+    const char *name = settings_str(*chosen, "model"), *model = name;
+    made.name = name && *name ? mem_strdup(name) : NULL;
+    auto_mem char *prefix =
+        name && strchr(name, '/') ? span_dup(span_between(name, strchr(name, '/'))) : NULL;
+    auto_jv jv providers = settings_get(*chosen, "providers");
+    auto_jv jv entry = prefix ? json_get(providers, prefix) : jv_invalid();
+    if (prefix && jv_is_valid(entry)) {
+        model += strlen(prefix) + 1;
+        made.provider = take_mem(&prefix);
+    }
+    auto_jv jv settings =
+        made.provider ? settings_for(*chosen, made.provider, entry, model) : jv_copy(*chosen);
     made.model = model && *model ? mem_strdup(model) : NULL;
     if (locate(&made, settings, err) < 0)
-        return -1;
+        return made.provider ? fail_context(err, "providers.%s", made.provider) : -1;
     learnt_recall(&made, settings);
     const char *const *levels = key_find("thinking")->choices;
     for (int i = 0; levels[i]; i++)
@@ -193,13 +275,19 @@ int route_resolve(struct target *t, jv settings, struct error *err) {
             made.asked_level = (enum level)(LEVEL_OFF + i);
     made.long_cache = settings_true(settings, "long_cache");
     route_adapt(&made);
+    jv_free(*chosen);
+    *chosen = take_jv(&settings);
     target_free(t);
     *t = made;
     made = (struct target){ 0 };
     return 0;
 }
 
-char *route_url(const struct target *t, const char *endpoint) {
+char *route_url(const struct target *t, const char *endpoint, struct error *err) {
+    auto_mem char *own = NULL;
+    if (!endpoint && !(endpoint = own = expand(
+                           t->vendor->endpoint ? t->vendor->endpoint : t->wire->endpoint, t, err)))
+        return NULL;
     /* Some gateways want a query, such as a version, on every address. */
     struct span base = { t->base_url, strcspn(t->base_url, "?") };
     const char *query = t->base_url + base.len;

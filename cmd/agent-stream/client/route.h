@@ -3,9 +3,10 @@
 
 #include "provider/target.h"
 
-/* Replaces *t, or leaves it alone if it fails. No model is no failure here. */
-int route_resolve(struct target *t, jv settings, struct error *err);
+/* Replaces *t, and the settings *chosen with those of the model's own provider; or leaves both
+ * alone if it fails. No model is no failure here. */
+int route_resolve(struct target *t, jv *chosen, struct error *err);
 /* Works out the wire, the level and the cache mark again, once t->refused has changed. */
 void route_adapt(struct target *t);
-/* The address of one of the wire's endpoints, which the caller owns. */
-char *route_url(const struct target *t, const char *endpoint);
+/* The address of an endpoint, or with NULL of the one for replies. The caller owns it. */
+char *route_url(const struct target *t, const char *endpoint, struct error *err);

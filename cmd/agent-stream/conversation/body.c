@@ -82,7 +82,7 @@ static struct turn_item item_of(struct body *b, const struct message *m, size_t 
 static void add_reply(struct body *b, struct exchange *x, const struct message *m, size_t at,
                       const struct target *t) {
     struct span api = raw_get(m->json, "api");
-    bool same_model = raw_is(raw_get(m->json, "model"), t->model) &&
+    bool same_model = raw_is(raw_get(m->json, "model"), target_name(t)) &&
                       (!api.ptr || raw_is(api, t->wire->name)) &&
                       at >= b->left_out_until[CAUSE_SIGNATURES] && !m->cancelled;
     for (struct raw_walk w = raw_walk(m->content); raw_next(&w);) {
@@ -194,7 +194,7 @@ static void read_left_out(struct body *b, const struct conversation *h, const st
     size_t summary = conversation_length(h) - h->context.count;
     for (size_t at = b->encoded ? b->encoded : summary; at < conversation_length(h); at++) {
         const struct context_message *m = &h->context.messages[at - summary];
-        if (m->type != RECORD_ASSISTANT || !raw_is(record_get(m->record, "model"), t->model))
+        if (m->type != RECORD_ASSISTANT || !raw_is(record_get(m->record, "model"), target_name(t)))
             continue;
         for (struct raw_walk w = raw_walk(record_get(m->record, "left_out")); raw_next(&w);) {
             enum fault_cause cause =

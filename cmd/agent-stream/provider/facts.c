@@ -6,10 +6,14 @@
 
 #include "base/embed.h"
 #include "base/mem.h"
+#include "io/file.h"
+#include "io/paths.h"
 #include "json/emit.h"
 #include "json/raw.h"
 
 EMBED(catalog, "cmd/agent-stream/provider/catalog.json");
+
+static const char *const price_keys[] = { "input", "output", "cache_read", "cache_write", NULL };
 
 static void learn(int64_t *count, struct span raw) {
     if (*count <= 0)
@@ -36,10 +40,9 @@ static void learn_price(struct facts *f, struct span price, const char *const ke
 }
 
 void facts_from_entry(struct facts *f, struct span entry) {
-    static const char *const keys[] = { "input", "output", "cache_read", "cache_write", NULL };
     learn(&f->window, raw_get(entry, "context_window"));
     learn(&f->max_output, raw_get(entry, "max_output_tokens"));
-    learn_price(f, raw_get(entry, "price"), keys, 1);
+    learn_price(f, raw_get(entry, "price"), price_keys, 1);
 }
 
 const char *facts_bare_name(const char *model) {
@@ -89,6 +92,17 @@ static void learn_thinking(struct facts *f, struct span row) {
     learn_word(f->off, sizeof f->off, raw_get(row, "off"));
 }
 
+/* The rows that --refresh-catalog has stored, lent from text; missing if there are none. */
+static struct span read_refreshed(struct buf *text) {
+    auto_mem char *path = paths_in(PLACE_STATE, FACTS_REFRESHED);
+    struct error ignored;
+    if (file_read_text(path, text, &ignored) < 0 ||
+        raw_int(raw_get(buf_span(text), "version"), 0) != 1)
+        return (struct span){ 0 };
+    struct span json = buf_span(text);
+    return check_json(&json, text, &ignored) < 0 ? (struct span){ 0 } : raw_get(json, "models");
+}
+
 void facts_from_catalog(struct facts *f, const char *model) {
     model = facts_bare_name(model);
     struct span row = row_of(raw_get(span_of(catalog), "models"), model, false);
@@ -97,7 +111,14 @@ void facts_from_catalog(struct facts *f, const char *model) {
     f->surcharge.above = raw_int(raw_get(surcharge, "above"), 0);
     f->surcharge.input = raw_number(raw_get(surcharge, "input"), 1);
     f->surcharge.output = raw_number(raw_get(surcharge, "output"), 1);
+    /* Prices change, so the newer table's count. The built-in windows stop at the surcharges. */
+    auto_buf struct buf refreshed = { 0 };
+    struct span fresh = row_of(read_refreshed(&refreshed), model, false);
+    if (raw_int(raw_get(buf_span(&refreshed), "time"), 0) >
+        raw_int(raw_get(span_of(catalog), "time"), 0))
+        learn_price(f, raw_get(fresh, "price"), price_keys, 1);
     facts_from_entry(f, row);
+    facts_from_entry(f, fresh);
     learn_thinking(f, row);
     learn_thinking(f, family);
     learn_word(f->api, sizeof f->api, raw_get(family, "api"));

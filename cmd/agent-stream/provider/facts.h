@@ -3,6 +3,8 @@
 
 #include "record/usage.h"
 
+#define FACTS_REFRESHED "catalog.json" /* in the state folder, in the form of the built-in one */
+
 /* Starts as { 0 }, which is all unknown. */
 struct facts {
     int64_t window, max_output;

@@ -1,13 +1,14 @@
 #include "provider/target.h"
 
-#include <stdlib.h>
-
+#include "base/mem.h"
 #include "json/emit.h"
 
 void target_configured_facts(const struct target *t, jv settings, const char *model,
                              struct facts *f) {
     auto_jv jv models = settings_get(settings, "models");
-    auto_jv jv entry = json_get(models, model);
+    auto_mem char *whole = mem_format("%s/%s", t->provider ? t->provider : "", model);
+    auto_jv jv own = json_get(models, whole);
+    auto_jv jv entry = jv_is_valid(own) ? take_jv(&own) : json_get(models, model);
     auto_buf struct buf text = { 0 };
     emit_jv(&text, NULL, entry);
     facts_from_entry(f, buf_span(&text));
@@ -55,6 +56,8 @@ int64_t target_budget(const struct target *t) {
 
 void target_free(struct target *t) {
     free(t->base_url);
+    free(t->provider);
+    free(t->name);
     free(t->model);
     *t = (struct target){ 0 };
 }

@@ -25,7 +25,9 @@ struct target {
     bool wire_is_fixed;            /* by the user, or by the vendor's own address */
     unsigned refused;              /* the bits of the fault_causes that requests now avoid */
     char *base_url;                /* with no slash at its end */
-    char *model;                   /* or NULL */
+    char *provider;                /* its name under providers; or NULL */
+    char *name;  /* the model as the user names it, with that provider in front; or NULL */
+    char *model; /* as the server names it; or NULL */
     /* Whose usual variables and key file may go to base_url; or NULL. */
     const struct vendor *key_owner;
     bool needs_key;
@@ -49,6 +51,11 @@ double target_cost(const struct target *t, struct usage usage);
 
 static inline bool target_avoids(const struct target *t, enum fault_cause cause) {
     return t->refused & CAUSE_BIT(cause);
+}
+
+/* What records call the model. */
+static inline const char *target_name(const struct target *t) {
+    return t->name ? t->name : t->model;
 }
 
 bool target_is_claude(const struct target *t);

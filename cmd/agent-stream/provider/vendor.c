@@ -5,6 +5,11 @@
 #define EFFORT "\"reasoning_effort\":\"$\""
 #define SWITCH(state) "\"thinking\":{\"type\":\"" state "\"}"
 #define TEMPLATE(state) "\"chat_template_kwargs\":{\"enable_thinking\":" state "}"
+#define BEDROCK "https://bedrock-mantle.{AWS_REGION AWS_DEFAULT_REGION}.api.aws"
+#define ZAI_DIALECT                                                                                \
+    .thinking_on = "\"thinking\":{\"type\":\"enabled\",\"clear_thinking\":false}," EFFORT,         \
+    .thinking_off = SWITCH("disabled"), .efforts = "- low low high high max max",                  \
+    .quirks = QUIRK_OVERFILLS | QUIRK_TOOL_STREAM
 
 const struct vendor vendors[] = {
     { "anthropic", "claude", "https://api.anthropic.com", .api = "anthropic",
@@ -26,7 +31,7 @@ const struct vendor vendors[] = {
       .thinking_on = "\"reasoning_split\":true", .thinking_off = SWITCH("disabled"),
       .quirks = QUIRK_COMPLETION_CAP | QUIRK_KEEPS_TAGS },
     /* Not all of aliyuncs.com: anybody can rent a name there. */
-    { "qwen", "dashscope", "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
+    { "qwen", "dashscope alibaba", "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
       .hosts = "dashscope.aliyuncs.com dashscope-intl.aliyuncs.com dashscope-us.aliyuncs.com",
       .prefixes = "qwen qwq-", .key_variables = "DASHSCOPE_API_KEY",
       .thinking_on = "\"enable_thinking\":true,\"thinking_budget\":#",
@@ -38,10 +43,7 @@ const struct vendor vendors[] = {
       .quirks = QUIRK_COMPLETION_CAP | QUIRK_NEEDS_REASONING },
     { "zai", "z.ai", "https://api.z.ai/api/paas/v4",
       .other = { "anthropic", "https://api.z.ai/api/anthropic" }, .hosts = "z.ai bigmodel.cn",
-      .prefixes = "glm-", .key_variables = "ZAI_API_KEY", .model = "glm-5.4",
-      .thinking_on = "\"thinking\":{\"type\":\"enabled\",\"clear_thinking\":false}," EFFORT,
-      .thinking_off = SWITCH("disabled"), .efforts = "- low low high high max max",
-      .quirks = QUIRK_OVERFILLS | QUIRK_TOOL_STREAM },
+      .prefixes = "glm-", .key_variables = "ZAI_API_KEY", .model = "glm-5.4", ZAI_DIALECT },
     { "openrouter", NULL, "https://openrouter.ai/api/v1", .hosts = "openrouter.ai",
       .key_variables = "OPENROUTER_API_KEY", .session_header = "x-session-id",
       .thinking_on = "\"reasoning\":{\"effort\":\"$\"}",
@@ -63,10 +65,10 @@ const struct vendor vendors[] = {
     { "xai", "x.ai grok", "https://api.x.ai/v1", .hosts = "x.ai", .prefixes = "grok-",
       .key_variables = "XAI_API_KEY", .session_header = "x-grok-conv-id", .model = "grok-4.7",
       .thinking_on = EFFORT, .quirks = QUIRK_REASONING_UNCOUNTED },
-    { "moonshot", "kimi", "https://api.moonshot.ai/v1", .hosts = "moonshot.ai moonshot.cn",
-      .prefixes = "kimi- moonshot-", .key_variables = "MOONSHOT_API_KEY",
-      .thinking_on = SWITCH("enabled"), .thinking_off = SWITCH("disabled"),
-      .quirks = QUIRK_COMPLETION_CAP | QUIRK_NEEDS_REASONING },
+    { "moonshot", "kimi moonshotai", "https://api.moonshot.ai/v1",
+      .hosts = "moonshot.ai moonshot.cn", .prefixes = "kimi- moonshot-",
+      .key_variables = "MOONSHOT_API_KEY", .thinking_on = SWITCH("enabled"),
+      .thinking_off = SWITCH("disabled"), .quirks = QUIRK_COMPLETION_CAP | QUIRK_NEEDS_REASONING },
     { "ollama", NULL, "http://localhost:11434/v1", .hosts = "ollama.com", .port = "11434",
       .key_variables = "OLLAMA_API_KEY", .thinking_on = EFFORT,
       .thinking_off = "\"reasoning_effort\":\"none\"", .quirks = QUIRK_CUTS_PROMPT, .local = true },
@@ -74,6 +76,33 @@ const struct vendor vendors[] = {
       .thinking_on = TEMPLATE("true"), .thinking_off = TEMPLATE("false"), .local = true },
     { "vllm", NULL, "http://localhost:8000/v1", .thinking_on = TEMPLATE("true"),
       .thinking_off = TEMPLATE("false"), .local = true },
+    { "lmstudio", "lm-studio", "http://localhost:1234/v1", .port = "1234", .thinking_on = EFFORT,
+      .local = true },
+    { "zai-coding", NULL, "https://api.z.ai/api/coding/paas/v4", .hosts = "z.ai bigmodel.cn",
+      .key_variables = "ZAI_API_KEY", .model = "glm-5.4", ZAI_DIALECT, .never_guessed = true },
+    { "kimi-coding", NULL, "https://api.kimi.com/coding/v1", .hosts = "api.kimi.com",
+      .key_variables = "KIMI_API_KEY", .model = "kimi-for-coding", .thinking_on = SWITCH("enabled"),
+      .thinking_off = SWITCH("disabled"), .quirks = QUIRK_NEEDS_REASONING, .never_guessed = true },
+    { "azure", "azure-openai", "https://{AZURE_OPENAI_RESOURCE_NAME}.openai.azure.com",
+      .api = "responses", .hosts = "openai.azure.com cognitiveservices.azure.com",
+      .key_variables = "AZURE_OPENAI_API_KEY", .url_variable = "AZURE_OPENAI_ENDPOINT",
+      .key_header = "api-key", .path = "/openai/v1", .thinking_on = EFFORT,
+      .quirks = QUIRK_COMPLETION_CAP | QUIRK_CACHE_KEY | QUIRK_NO_REASONING,
+      .never_guessed = true },
+    { "foundry", NULL, "https://{ANTHROPIC_FOUNDRY_RESOURCE}.services.ai.azure.com",
+      .api = "anthropic", .hosts = "services.ai.azure.com",
+      .key_variables = "ANTHROPIC_FOUNDRY_API_KEY", .url_variable = "ANTHROPIC_FOUNDRY_BASE_URL",
+      .path = "/anthropic", .thinking_on = EFFORT, .never_guessed = true },
+    { "bedrock", "amazon-bedrock", BEDROCK "/anthropic", .api = "anthropic",
+      .other = { "responses", BEDROCK "/openai/v1" }, .hosts = "api.aws",
+      .key_variables = "AWS_BEARER_TOKEN_BEDROCK",
+      .url_variable = "ANTHROPIC_BEDROCK_MANTLE_BASE_URL", .model = "anthropic.claude-opus-5-5",
+      .thinking_on = EFFORT, .quirks = QUIRK_BEARER | QUIRK_AWS, .never_guessed = true },
+    { "vertex", "google-vertex", "https://aiplatform.googleapis.com/v1", .api = "anthropic",
+      .url_variable = "ANTHROPIC_VERTEX_BASE_URL", .key_command = "gcloud auth print-access-token",
+      .endpoint = "projects/{ANTHROPIC_VERTEX_PROJECT_ID}/locations/{CLOUD_ML_REGION}/publishers/"
+                  "anthropic/models/{}:streamRawPredict",
+      .model = "claude-opus-5-5", .quirks = QUIRK_BEARER | QUIRK_VERTEX, .never_guessed = true },
     { "generic", .thinking_on = EFFORT, .quirks = QUIRK_CACHE_MARKS },
     { 0 },
 };

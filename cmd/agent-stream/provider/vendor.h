@@ -3,7 +3,7 @@
 
 #include "base/buf.h"
 
-/* What a vendor's Chat endpoint needs, or does, that plain Chat does not. */
+/* What a vendor needs, or does, that the plain protocol does not. Most are about Chat. */
 enum quirk {
     QUIRK_COMPLETION_CAP = 1 << 0,  /* max_completion_tokens in place of max_tokens */
     QUIRK_USAGE_UNASKED = 1 << 1,   /* stream_options would be refused */
@@ -22,8 +22,13 @@ enum quirk {
     QUIRK_THINKING_PARTS = 1 << 14,      /* thinking goes back as a part of the content */
     QUIRK_TOOL_STREAM = 1 << 15,         /* is silent until a call is whole, unless it is asked */
     QUIRK_STORES = 1 << 16,              /* takes store and prompt_cache_retention */
+    QUIRK_BEARER = 1 << 17,              /* its key goes in Authorization on every wire */
+    QUIRK_AWS = 1 << 18,    /* without a key, requests are signed with AWS's variables */
+    QUIRK_VERTEX = 1 << 19, /* the region is in the host, and the model in the address */
 };
 
+/* In an address or endpoint, {A B} stands for the first of those variables that is set, and {}
+ * for the model. */
 struct vendor {
     const char *name;
     const char *aliases;  /* these lists are separated by spaces */
@@ -37,6 +42,10 @@ struct vendor {
     const char *prefixes; /* of its models' names */
     const char *key_variables;
     const char *url_variable;   /* another address to which the key may go */
+    const char *key_header;     /* in place of the wire's, but for a token; or NULL */
+    const char *key_command;    /* prints the key, if the user has given none */
+    const char *path;           /* for an address that has none; its own api is only there */
+    const char *endpoint;       /* in place of the wire's */
     const char *session_header; /* routes a session's requests to one cache */
     const char *model;          /* one to start with */
     /* Members for a Chat request that turn thinking on and off. $ stands for the effort, and # for
@@ -44,7 +53,8 @@ struct vendor {
     const char *thinking_on, *thinking_off;
     const char *efforts; /* its word for each level from off to max, "-" for none; or NULL */
     unsigned quirks;
-    bool local; /* it needs no key, and its models are not those of the catalog */
+    bool never_guessed; /* it has other makers' models, or is a plan: a setting must name it */
+    bool local;         /* it needs no key, and its models are not those of the catalog */
 };
 
 /* Ends with the generic one, which fits any server, and then with { 0 }. */

@@ -26,7 +26,8 @@ static bool drops_stale_thinking(const struct target *t) {
 }
 
 static void headers(struct buf *out, const struct target *t, const char *key, bool bearer) {
-    buf_puts(out, "anthropic-version: 2023-06-01\n");
+    if (!(t->vendor->quirks & QUIRK_VERTEX))
+        buf_puts(out, "anthropic-version: 2023-06-01\n");
     if (bearer)
         wire_bearer(out, t, key, bearer);
     else if (key)
@@ -64,7 +65,10 @@ static void encode_thinking_mode(struct buf *out, const struct target *t) {
 
 static void encode_head(struct buf *out, const struct preamble *p) {
     emit_object(out, NULL);
-    emit_str(out, "model", p->target->model);
+    if (p->target->vendor->quirks & QUIRK_VERTEX)
+        emit_str(out, "anthropic_version", "vertex-2023-10-16");
+    else
+        emit_str(out, "model", p->target->model);
     emit_bool(out, "stream", true);
     emit_int(out, "max_tokens", output_cap(p->target));
     encode_thinking_mode(out, p->target);

@@ -213,7 +213,7 @@ void decoder_emit_reply(struct buf *out, const struct reply *r, const struct tar
     emit_array_end(out);
     /* The name that was asked for, since that is what tells whose signatures these are. */
     if (target->model)
-        emit_str(out, "model", target->model);
+        emit_str(out, "model", target_name(target));
     else
         emit_quoted(out, "model", buf_span(&r->model));
     emit_str(out, "stop", stop_names[stop]);

@@ -64,7 +64,8 @@ struct wire {
     const char *imitated_as;  /* the wire to assume at any host but a vendor's own */
     const char *successor;    /* the wire to try if a model refuses this one */
     const char *version;      /* a path that is added to a base_url, unless that ends with it */
-    const char *endpoint, *models_endpoint;
+    const char *endpoint;     /* {} in it stands for the model */
+    const char *models_endpoint;
     /* Appends header lines. key may be NULL. */
     void (*headers)(struct buf *out, const struct target *t, const char *key, bool bearer);
     /* Appends each model's entry in a page of the list, one a line. Returns the next page's

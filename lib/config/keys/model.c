@@ -25,6 +25,19 @@ static const struct key facts[] = {
 
 static const struct key model[] = { { .type = KEY_GROUP, .members = facts } };
 
+static const struct key endpoint[] = {
+    { "provider", KEY_STRING, "the vendor, where its address does not tell" },
+    { "api", KEY_CHOICE, "the wire protocol", .choices = apis },
+    { "base_url", KEY_STRING, "its address" },
+    { "api_key", .retired = "set api_key_file or api_key_command" },
+    { "api_key_file", KEY_PATH, "a file that holds its key" },
+    { "api_key_command", KEY_STRING, "a shell command that prints its key" },
+    { "context_window", KEY_COUNT, "the window of its models, in tokens" },
+    { 0 },
+};
+
+static const struct key provider[] = { { .type = KEY_GROUP, .members = endpoint } };
+
 const struct key keys_model[] = {
     { "model", KEY_STRING, "the model to ask", .scope = KEY_PROJECT, .flag = "model", .letter = 'm',
       .arg = "NAME", .variable = "AGENT_MODEL" },
@@ -37,6 +50,8 @@ const struct key keys_model[] = {
     { "api_key", .retired = "set $AGENT_API_KEY or api_key_file, or run 'agent init'" },
     { "api_key_file", KEY_PATH, "a file that holds the key" },
     { "api_key_command", KEY_STRING, "a shell command that prints the key" },
+    { "providers", KEY_MAP, "more endpoints, each for the models named NAME/MODEL",
+      .members = provider },
     { "thinking", KEY_CHOICE, "how hard the model thinks", .choices = key_thinking_levels,
       .scope = KEY_PROJECT, .flag = "thinking", .arg = "LEVEL" },
     { "max_output_tokens", KEY_COUNT, "the most tokens in one reply", .scope = KEY_PROJECT,
@@ -44,6 +59,8 @@ const struct key keys_model[] = {
     { "context_window", KEY_COUNT, "the model's window in tokens, where it is not known",
       .scope = KEY_PROJECT },
     { "models", KEY_MAP, "windows and prices, by the model's name", .members = model },
+    { "catalog_url", KEY_STRING, "where --refresh-catalog reads windows and prices",
+      .fallback = "https://models.dev/api.json" },
     { "retries", KEY_COUNT, "times to repeat a failed request: 3, or 10 if the provider is busy",
       .flag = "retries", .arg = "N" },
     { "retry_delay", KEY_NUMBER, "seconds before the first repeat; it doubles", .fallback = "2" },

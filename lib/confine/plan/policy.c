@@ -144,10 +144,15 @@ static void hide_ours(struct policy *p, jv settings) {
         if (access(path, F_OK) == 0)
             put(p, (struct rule){ take_mem(&path), ACCESS_READ, "instructions", .firm = true });
     }
-    const char *key_file = json_str(settings, "api_key_file");
-    auto_mem char *key = key_file ? paths_resolve(config, key_file) : NULL;
-    if (key)
-        hide(p, key, "the agent's key");
+    auto_jv jv endpoints = json_get(settings, "providers");
+    json_set(&endpoints, "/",
+             jv_copy(settings)); /* the default one, under a name that no other has */
+    for (struct json_walk w = json_walk(endpoints); json_next(&w);) {
+        const char *key_file = json_str(w.value, "api_key_file");
+        auto_mem char *key = key_file ? paths_resolve(config, key_file) : NULL;
+        if (key)
+            hide(p, key, "the agent's key");
+    }
 }
 
 static void hide_secrets(struct policy *p, const char *home) {
