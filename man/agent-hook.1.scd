@@ -225,6 +225,10 @@ confined, and *ask* asks about every tool but *read*, *grep*, *find*, *ls*,
 	*allow* rules must between them spell every command, whole. *timeout*, *nice*
 	and *nohup* may come before; output may not be redirected to a file.
 
+*programs*
+	Which may not open a file that the rule denies: *all*, or only *viewers* such as
+	*cat*, *cp*, *grep*, *sed* and *head*, as with Claude Code's rules.
+
 *host*
 	Globs for the host of the call's _url_.
 
@@ -247,6 +251,18 @@ the model, under any name that leads to them. *grep* leaves them out, *edit* is
 refused, no diff or hint quotes them, and they are not attached, loaded as
 instructions, or given to a plugin. Their names are still listed. With an *ask*
 rule, a search leaves out the files that it did not name.
+
+The sandbox keeps denied files from commands and terminals too: they cannot open one
+for reading, or link or move it to a name that is not denied. So a test that loads a
+denied _.env_ fails, and the result says why; *programs: viewers* lets it run. Outside
+the workspace, a pattern for any depth holds only for viewers, so that *\*.pem* does not
+break TLS. While such a rule is set, every file that a command opens is checked, which
+slows one that opens very many.
+
+That does not hold with *--sandbox off*, inside another such sandbox, for MCP servers or
+hooks, or for a copy that is elsewhere already, as in git's history. Nor is it a
+boundary: a program that is written to get round it can. For that, keep the file
+outside the workspace, in your home folder: see *agent-security*(7).
 
 # CLAUDE CODE
 

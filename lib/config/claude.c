@@ -143,9 +143,12 @@ static void read_rules(struct source *s, jv permissions, const char *effect) {
             s->waiting++;
             continue;
         }
-        /* What may not be read may not be overwritten either. */
-        if (strcmp(effect, "deny") == 0 && jv_is_valid(paths) && json_includes(named, "read"))
+        /* What may not be read may not be overwritten either. Such a rule is often for
+         * node_modules or a lock file, which a build must still read. */
+        if (strcmp(effect, "deny") == 0 && jv_is_valid(paths) && json_includes(named, "read")) {
             json_set(&rule, "tool", JV_ARRAY(jv_string("read|write")));
+            json_set(&rule, "programs", jv_string("viewers"));
+        }
         if (restricts)
             json_set(
                 &rule, "reason",

@@ -85,20 +85,38 @@ void path_set_add(struct path_set *set, jv patterns, const struct setup *setup, 
         set->globs[set->count - 1].ends_rule = true;
 }
 
-static void add_unreadable(struct path_set *set, const struct setup *setup, const char *setting) {
+static void add_unreadable(struct path_set *set, const struct setup *setup, const char *setting,
+                           bool for_all_programs) {
     auto_jv jv rules = settings_get(setup->settings, setting);
     for (size_t i = 0; i < json_length(rules); i++) {
         auto_jv jv rule = json_at(rules, i), tools = json_get(rule, "tool");
         auto_jv jv patterns = json_get(rule, "path");
-        if (rules_name_tool(tools, "read") && !json_str(rule, "when"))
+        if (rules_name_tool(tools, "read") && !json_str(rule, "when") &&
+            !(for_all_programs && span_is(span_of(json_str(rule, "programs")), "viewers")))
             path_set_add(set, patterns, setup, true);
     }
 }
 
 void path_set_add_unreadable(struct path_set *set, const struct setup *setup, bool asked) {
-    add_unreadable(set, setup, "permissions.deny");
+    add_unreadable(set, setup, "permissions.deny", false);
     if (asked)
-        add_unreadable(set, setup, "permissions.ask");
+        add_unreadable(set, setup, "permissions.ask", false);
+}
+
+void path_set_add_for_commands(struct path_set *set, const struct setup *setup, bool viewers) {
+    size_t first = set->count;
+    add_unreadable(set, setup, "permissions.deny", !viewers);
+    for (size_t i = first; i < set->count; i++)
+        set->globs[i].anywhere &= viewers;
+}
+
+void path_set_copy(struct path_set *to, const struct path_set *from) {
+    for (size_t i = 0; i < from->count; i++) {
+        struct path_glob glob = from->globs[i];
+        glob.base = mem_strdup(glob.base);
+        glob.glob = mem_strdup(glob.glob);
+        add(to, glob);
+    }
 }
 
 static bool fits(const struct path_glob *g, const char *path) {
@@ -119,6 +137,14 @@ bool path_set_has(const struct path_set *set, const char *path) {
             return true;
     }
     return false;
+}
+
+bool path_set_loses(const struct path_set *set, const char *from, const char *to) {
+    bool holds = path_set_has(set, from);
+    for (size_t i = 0; i < set->count && !holds; i++)
+        holds = !set->globs[i].negated && paths_within(set->globs[i].base, from) &&
+                access(set->globs[i].base, F_OK) == 0;
+    return holds && !path_set_has(set, to);
 }
 
 bool path_set_reaches(const struct path_set *set, const char *path) {

@@ -20,6 +20,13 @@ void path_set_add(struct path_set *set, jv patterns, const struct setup *setup, 
 /* Adds the files that rules deny to read. With asked, those that need a question too: a search must
  * leave out the ones that its call did not name. */
 void path_set_add_unreadable(struct path_set *set, const struct setup *setup, bool asked);
+/* The same files as the sandbox keeps them from commands. From viewers, such as cat, that is all of
+ * them. Other programs may read those of a rule that says so, and the system's own files, such as
+ * its *.pem, unless a rule names their place. */
+void path_set_add_for_commands(struct path_set *set, const struct setup *setup, bool viewers);
+void path_set_copy(struct path_set *to, const struct path_set *from);
+/* Whether renaming a canonical path would take a file out of the set. */
+bool path_set_loses(const struct path_set *set, const char *from, const char *to);
 /* Whether it holds an absolute path, going by its text. */
 bool path_set_has(const struct path_set *set, const char *path);
 /* Whether it holds the path, any link that it leads through, or the file at their end. */

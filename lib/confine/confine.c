@@ -76,6 +76,8 @@ struct confine *confine_new(const struct setup *setup) {
     c->settings = jv_copy(setup->settings);
     c->workspace = mem_strdup(setup->workspace);
     c->cwd = mem_strdup(setup->cwd);
+    path_set_add_for_commands(&c->policy.unreadable, setup, false);
+    path_set_add_for_commands(&c->policy.unviewable, setup, true);
     c->session_id = setup->session_id ? mem_strdup(setup->session_id) : NULL;
     return c;
 }

@@ -90,7 +90,8 @@ static int enter(void *launch) {
     if (w->policy->sealed)
         landlock_allow_self(l->ruleset);
     struct filter_kind kind = { w->broker.abi, w->policy->sealed, w->nested,
-                                l->spec->group == PROC_OUR_GROUP && !l->spec->body };
+                                l->spec->group == PROC_OUR_GROUP && !l->spec->body,
+                                w->policy->unviewable.count > 0 };
     int listener = syscalls_enter(kind);
     int failure = listener < 0 || landlock_enter(l->ruleset) < 0 ? errno : 0;
     if (parcel_send(l->channel, &failure, sizeof failure, &listener, listener > 0) < 0 || failure)

@@ -4,6 +4,7 @@
 #include "confine/plan/home.h"
 #include "grant/grant.h"
 #include "io/file.h"
+#include "trust/trust.h"
 
 struct sandbox *sandbox_for(struct sandbox **list, const char *cwd, jv settings,
                             struct error *err) {
@@ -17,8 +18,9 @@ struct sandbox *sandbox_for(struct sandbox **list, const char *cwd, jv settings,
             jv_equal(jv_copy(box->grants), jv_copy(grants)))
             return box;
     struct sandbox *box = mem_new(sizeof *box);
-    box->setup = (struct setup){ jv_copy(settings), .cwd = mem_strdup(cwd),
-                                 .workspace = mem_strdup(workspace) };
+    box->setup =
+        (struct setup){ jv_copy(settings), .cwd = mem_strdup(cwd), .project = trust_project(cwd),
+                        .workspace = mem_strdup(workspace) };
     box->grants = take_jv(&grants);
     box->root = confine_new(&box->setup);
     box->granted = confine_stored(box->root, err);

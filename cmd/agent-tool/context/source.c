@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "config/rules.h"
 #include "files/place.h"
 #include "io/fd.h"
 #include "io/paths.h"
@@ -21,6 +22,8 @@ static int print_file(void *path) {
 }
 
 int source_confined(const struct context *c, const char *path, struct buf *out, struct error *err) {
+    if (rules_check_readable(c->setup, path, err) < 0)
+        return -1;
     auto_capture struct capture reader = { .timeout_ms = TIMEOUT_MS };
     struct proc_spec spec = { .body = print_file, .context = (char *)path, .in = { PROC_NULL } };
     if (capture_run(confine_spec(c->confine, spec), &reader, err) < 0)
@@ -42,6 +45,8 @@ static int read_projects(const struct context *c, const char *path, struct buf *
                          struct error *err) {
     if (!leads_to(path, path))
         return source_confined(c, path, out, err);
+    if (rules_check_readable(c->setup, path, err) < 0)
+        return -1;
     auto_fd int fd = place_open(path, err);
     if (fd < 0)
         return -1;

@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "config/rules.h"
 #include "files/place.h"
 #include "glob/glob.h"
 #include "io/paths.h"
@@ -91,6 +92,24 @@ static void split_rows(struct ripgrep *rg, bool files) {
         qsort(rg->rows, rg->count, sizeof *rg->rows, by_path);
 }
 
+/* In silence, since to count the files would tell that they match. If a rule asks about the path
+ * that was searched, the user has agreed. */
+static void drop_unreadable(struct ripgrep *rg, const struct setup *setup, const char *searched) {
+    auto_path_set struct path_set closed = { 0 };
+    path_set_add_unreadable(&closed, setup, true);
+    if (path_set_reaches(&closed, searched)) {
+        path_set_free(&closed);
+        path_set_add_unreadable(&closed, setup, false);
+    }
+    size_t kept = 0;
+    for (size_t i = 0; closed.count && i < rg->count; i++) {
+        auto_mem char *path = paths_resolve(setup->cwd, rg->rows[i].path);
+        if (!path_set_reaches(&closed, path))
+            rg->rows[kept++] = rg->rows[i];
+    }
+    rg->count = closed.count ? kept : rg->count;
+}
+
 int ripgrep_run(struct ripgrep *rg, struct call *call, const char *const flags[],
                 struct error *err) {
     const char *workspace = call->setup->cwd;
@@ -113,6 +132,8 @@ int ripgrep_run(struct ripgrep *rg, struct call *call, const char *const flags[]
             return -1;
     }
     bool files = strcmp(flags[0], "--files") == 0;
+    if (!files && rules_check_readable(call->setup, path, err) < 0)
+        return -1;
     rg->capture.timeout_ms = TIMEOUT_MS;
     rg->capture.limit = call->whole ? 1024 * MIB : 0;
     if (start(rg, flags, files, err) < 0)
@@ -125,7 +146,11 @@ int ripgrep_run(struct ripgrep *rg, struct call *call, const char *const flags[]
         return fail(err, ERR_INPUT, "'%s' matches, but is binary; look at it with strings",
                     rg->root);
     struct span complaint = utf8_head(span_trim(buf_span(&rg->capture.errors)), 600);
-    if (rg->capture.status > 1 && rg->count == 0)
+    if (!files)
+        drop_unreadable(rg, call->setup, path);
+    bool met_closed =
+        S_ISDIR(st.st_mode) && span_ends(complaint, "Permission denied (os error 13)");
+    if (rg->capture.status > 1 && rg->count == 0 && !met_closed)
         return fail(err, ERR_IO, "rg: %.*s", SPAN_ARG(complaint));
     if (rg->capture.status > 1)
         tool_remark(call, "not everything was searched: %.*s", SPAN_ARG(complaint));

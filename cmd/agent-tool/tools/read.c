@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "base/mem.h"
+#include "config/rules.h"
 #include "files/place.h"
 #include "files/seen.h"
 #include "io/fd.h"
@@ -139,6 +140,8 @@ static int64_t show(struct call *call, struct window *w, const struct read_args 
 static int run(struct call *call, const void *input, struct error *err) {
     const struct read_args *args = input;
     auto_mem char *path = place_find(call, args->path);
+    if (rules_check_readable(call->setup, path, err) < 0)
+        return -1;
     __attribute__((cleanup(window_free))) struct window w = { .fd = place_open(path, err) };
     if (w.fd < 0)
         return -1;

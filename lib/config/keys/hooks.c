@@ -49,6 +49,8 @@ static int check_globs(jv list, struct error *err) {
     return 0;
 }
 
+static const char *const programs[] = { "all", "viewers", NULL };
+
 static const struct key rule_fields[] = {
     { "tool", KEY_LIST, "names or globs", .members = tool_pattern, .commas = true,
       .required = true },
@@ -57,6 +59,8 @@ static const struct key rule_fields[] = {
     { "command", KEY_LIST, "patterns for the commands that it runs", .members = key_string },
     { "host", KEY_LIST, "globs for the host that it fetches from", .members = key_string },
     { "when", KEY_STRING, "a jq filter on the payload", .fallback = "true" },
+    { "programs", KEY_CHOICE, "which of them may not open a denied file", .fallback = "all",
+      .choices = programs },
     { "reason", KEY_STRING, "what the model and the user are told" },
     { 0 },
 };

@@ -151,8 +151,8 @@ static const struct {
     { SCMP_SYS(ptrace), broker_trace },
 };
 
-static handler *handler_of(const struct seccomp_data *call) {
-    if (changes_include(call))
+static handler *handler_of(const struct broker *b, const struct seccomp_data *call) {
+    if (changes_include(b, call))
         return broker_change;
     for (size_t i = 0; i < COUNT_OF(handlers); i++)
         if (handlers[i].call == call->nr)
@@ -160,10 +160,10 @@ static handler *handler_of(const struct seccomp_data *call) {
     return broker_is_metadata(call->nr) ? broker_metadata : NULL;
 }
 
-bool broker_serves(const struct seccomp_data *call) {
+bool broker_serves(const struct broker *b, const struct seccomp_data *call) {
     if (call->nr == SCMP_SYS(fcntl) || call->nr == SCMP_SYS(ioctl))
         return (uint32_t)call->args[1] == (call->nr == SCMP_SYS(fcntl) ? F_SETOWN : TIOCGPTPEER);
-    return handler_of(call) != NULL;
+    return handler_of(b, call) != NULL;
 }
 
 void broker_serve(struct broker *b, int listener, pid_t child) {
@@ -172,7 +172,7 @@ void broker_serve(struct broker *b, int listener, pid_t child) {
         return;
     if (b->unchecked)
         broker_git_check(b, false);
-    handler *handle = handler_of(&r.call.data);
+    handler *handle = handler_of(b, &r.call.data);
     long result = handle ? handle(&r) : -ENOSYS;
     if (result != REQUEST_ANSWERED)
         request_answer(&r, result);

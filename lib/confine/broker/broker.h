@@ -48,7 +48,7 @@ enum { REQUEST_PROCEED = -5000, REQUEST_ANSWERED = -5001 };
 /* Answers one call on a listener that is readable. */
 void broker_serve(struct broker *b, int listener, pid_t child);
 /* Whether the filter hands over that call, which by itself would never fail with EINTR. */
-bool broker_serves(const struct seccomp_data *call);
+bool broker_serves(const struct broker *b, const struct seccomp_data *call);
 
 static inline uint64_t request_arg(const struct request *r, int index) {
     return r->call.data.args[index];

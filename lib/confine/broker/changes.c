@@ -9,7 +9,9 @@
 #include <sys/stat.h>
 
 #include "base/mem.h"
+#include "confine/broker/denials.h"
 #include "confine/broker/interrupts.h"
+#include "text/text.h"
 
 enum { MOST_LINKS = 40, NONE = -1 };
 
@@ -55,10 +57,10 @@ static bool opens_to_change(uint64_t flags) {
     return flags & (O_ACCMODE | O_CREAT | O_TRUNC);
 }
 
-bool changes_include(const struct seccomp_data *call) {
+bool changes_include(const struct broker *b, const struct seccomp_data *call) {
     const struct form *f = form_of(call->nr);
     return f && (f->kind != CHANGE_WRITE || !f->flags || call->nr == SCMP_SYS(openat2) ||
-                 opens_to_change(call->args[f->flags]));
+                 opens_to_change(call->args[f->flags]) || b->policy->unviewable.count);
 }
 
 /* Where a path that the caller gave leads. */
@@ -123,7 +125,34 @@ long changes_admit(struct request *r, const struct change *c) {
     return broker_git_admit(r, c);
 }
 
+/* Programs whose work is to show or copy a file. */
+#define VIEWERS                                                                                    \
+    "ag awk base32 base64 bat cat cmp column comm cp cut dd diff fold gawk grep head hexdump jq "  \
+    "less mawk more nl od paste pr rev rg sed sort strings tac tail uniq xxd yq"
+
+static bool caller_is(const struct request *r, const char *programs) {
+    auto_mem char *file = mem_format("/proc/%u/exe", r->call.pid), *program = realpath(file, NULL);
+    return program && word_among(basename(program), programs);
+}
+
+/* rg tries every file in passing, and names those that it could not read. */
+static long refuse_by_rule(struct request *r, const char *path) {
+    if (!caller_is(r, "rg"))
+        denials_note(r->broker->denials, r->child, DENIED_RULE, path);
+    return -EACCES;
+}
+
+static bool is_denied(const struct request *r, const char *path) {
+    const struct policy *p = r->broker->policy;
+    return path_set_has(&p->unviewable, path) &&
+           (path_set_has(&p->unreadable, path) || caller_is(r, VIEWERS));
+}
+
 static long admit(struct request *r, struct change c) {
+    const struct path_set *denied = &r->broker->policy->unreadable;
+    if (c.from && (path_set_loses(denied, c.from, c.path) ||
+                   (c.kind == CHANGE_EXCHANGE && path_set_loses(denied, c.path, c.from))))
+        return refuse_by_rule(r, c.from);
     long refusal = changes_admit(r, &c);
     return refusal ? refusal : REQUEST_PROCEED;
 }
@@ -138,6 +167,9 @@ static long serve_open(struct request *r, const struct form *f) {
     auto_target struct target t = target_of(r, f->path, !only_new && !(how.flags & O_NOFOLLOW),
                                             how.resolve & RESOLVE_IN_ROOT);
     interrupts_may_block(r, S_ISFIFO(t.mode) && !(how.flags & O_NONBLOCK));
+    if (t.path && S_ISREG(t.mode) && (how.flags & O_ACCMODE) != O_WRONLY && !(how.flags & O_PATH) &&
+        !only_new && is_denied(r, t.path))
+        return refuse_by_rule(r, t.path);
     if (!t.path || !opens_to_change(how.flags) || how.flags & O_PATH ||
         (t.mode ? only_new : !creates))
         return REQUEST_PROCEED;

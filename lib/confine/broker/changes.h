@@ -1,6 +1,10 @@
 /* changes.h: the calls that change what is at a path. Landlock decides whether they may. The broker
  * only hears of them first, so they are let through as they are: a caller that alters its arguments
- * meanwhile gains no access, and only keeps its change from being noticed. */
+ * meanwhile gains no access, and only keeps its change from being noticed.
+ *
+ * The files that permission rules deny are refused here too. Landlock could keep them only by
+ * closing their folders to new files. So this holds against a command, and not against such a
+ * caller. */
 #pragma once
 
 #include "confine/broker/broker.h"
@@ -29,5 +33,5 @@ struct change {
 /* Every change passes here before it happens. Returns 0 to let it, or -errno. */
 long changes_admit(struct request *r, const struct change *c);
 
-/* Whether that call would go to broker_change(), and is more than an open for reading. */
-bool changes_include(const struct seccomp_data *call);
+/* Whether that call would go to broker_change(). */
+bool changes_include(const struct broker *b, const struct seccomp_data *call);

@@ -48,6 +48,10 @@ void denials_describe(struct buf *out, enum denied what, const char *subject) {
     else if (what == DENIED_SERVICE)
         buf_printf(out, "refused a connection to %s, which is the agent's own; no grant allows it",
                    subject);
+    else if (what == DENIED_RULE)
+        buf_printf(out,
+                   "refused %s, which a permission rule of the user's denies; no grant allows it",
+                   subject);
     else if (what == DENIED_ABSTRACT)
         buf_printf(out, "refused a connection to the outside socket @%s; no grant allows it",
                    subject);

@@ -53,14 +53,14 @@ enum { CAN_RESTART = true };
 
 /* A traced process is woken even by signals that it ignores, which must not end a wait such as
  * epoll_wait(). close() and connect() cannot be made twice. */
-static void restart_call(struct traced *t) {
+static void restart_call(const struct broker *b, struct traced *t) {
     struct user_regs_struct regs;
     if (ptrace(PTRACE_GETREGS, t->thread, 0, &regs) < 0 || (long)regs.orig_rax < 0)
         return;
     struct seccomp_data call = { (int)regs.orig_rax, .args = { regs.rdi, regs.rsi, regs.rdx } };
     bool blocked = call.nr == t->waits.nr && regs.rip == t->waits.instruction_pointer &&
                    memcmp(call.args, t->waits.args, 3 * sizeof *call.args) == 0;
-    if ((long)regs.rax == -ERESTARTSYS && !blocked && broker_serves(&call))
+    if ((long)regs.rax == -ERESTARTSYS && !blocked && broker_serves(b, &call))
         regs.rax = (uint64_t)-ERESTARTNOINTR;
     else if ((long)regs.rax == -EINTR && call.nr != SCMP_SYS(close) && call.nr != SCMP_SYS(connect))
         regs.rax = (uint64_t)-ERESTARTNOHAND;
@@ -71,8 +71,8 @@ static void restart_call(struct traced *t) {
 #else
 enum { CAN_RESTART = false };
 
-static void restart_call(struct traced *t) {
-    (void)t;
+static void restart_call(const struct broker *b, struct traced *t) {
+    (void)b, (void)t;
 }
 #endif
 
@@ -137,7 +137,7 @@ void interrupts_event(struct broker *b, pid_t pid, int status) {
     struct traced *t = find(b, pid);
     t = t ? t : add(b, pid);
     if (!event || event == PTRACE_EVENT_STOP)
-        restart_call(t);
+        restart_call(b, t);
     if (t->leaving || event == PTRACE_EVENT_EXEC) {
         ptrace(PTRACE_DETACH, pid, 0, signal);
         forget(b, pid);

@@ -41,6 +41,7 @@
     {                                                                                              \
         call, EACCES, { HAS(n, O_ACCMODE | O_TRUNC) }, ABI_TRUNCATE | ELSE_BROKER                  \
     }
+#define NOT_A_PLAIN_READ (O_ACCMODE | O_TRUNC | O_CREAT | O_DIRECTORY | O_PATH)
 #define HANDLER_OF(signal)                                                                         \
     {                                                                                              \
         SCMP_SYS(rt_sigaction), BROKER, {                                                          \
@@ -97,6 +98,8 @@ static const struct row {
     /* Changes, of which the broker hears first. A terminal is opened by name this way too. */
     OPENS(SCMP_SYS(open), 1),
     OPENS(SCMP_SYS(openat), 2),
+    { SCMP_SYS(open), READS, { MASKED(1, NOT_A_PLAIN_READ, 0) } },
+    { SCMP_SYS(openat), READS, { MASKED(2, NOT_A_PLAIN_READ, 0) } },
     { SCMP_SYS(openat2), ENOSYS, .below_abi = ABI_TRUNCATE | ELSE_BROKER },
     { SCMP_SYS(creat), BROKER },
     { SCMP_SYS(truncate), BROKER },

@@ -21,9 +21,11 @@ static __u32 action_of(__u32 blank, struct filter_kind kind) {
     if ((below_abi && kind.abi >= below_abi) ||
         (verdict == SESSION && kind.lone && kind.abi >= ABI_SCOPES))
         return SECCOMP_RET_ALLOW;
+    if (verdict == READS && !kind.checks_reads)
+        return SECCOMP_RET_ALLOW;
     if (verdict == NETWORK && (kind.nested || kind.sealed))
         return SECCOMP_RET_ERRNO | EACCES;
-    if (verdict < SESSION)
+    if (verdict < READS)
         return SECCOMP_RET_ERRNO | (__u32)verdict;
     return kind.nested ? SECCOMP_RET_ALLOW : SECCOMP_RET_USER_NOTIF;
 }

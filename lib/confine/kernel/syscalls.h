@@ -13,10 +13,11 @@ enum {
 };
 
 struct filter_kind {
-    int abi;     /* Landlock's: the filter covers what that lacks */
-    bool sealed; /* no sockets at all */
-    bool nested; /* the kernel allows one broker, and it is somebody else's */
-    bool lone;   /* no other child belongs to its session */
+    int abi;           /* Landlock's: the filter covers what that lacks */
+    bool sealed;       /* no sockets at all */
+    bool nested;       /* the kernel allows one broker, and it is somebody else's */
+    bool lone;         /* no other child belongs to its session */
+    bool checks_reads; /* the broker hears of every file that is opened */
 };
 
 /* Bare system calls. Returns the broker's descriptor, or 0 if nested, or -1 with errno, which is

@@ -8,6 +8,7 @@ enum {
     BROKER = 255,  /* then it is left to the outer sandbox */
     NETWORK = 254, /* then it is refused, as it is for a plugin */
     SESSION = 253, /* as BROKER, unless Landlock can do it all since there is one domain */
+    READS = 252,   /* as BROKER if a permission rule denies files, and else allowed */
 };
 
 /* Added to an ABI: from that one on the call goes to the broker, and is not simply allowed. */

@@ -278,6 +278,10 @@ void policy_widen(struct policy *p, jv grants) {
         grant(p, policy_canonical(p->cwd, text), "allow_write", true);
     for (size_t i = 0; (text = json_str_at(reads, i)); i++)
         grant_read(p, text);
+    if (json_length(own)) { /* our own helper must be able to save and restore any file */
+        path_set_free(&p->unreadable);
+        path_set_free(&p->unviewable);
+    }
     for (size_t i = 0; (text = json_str_at(own, i)); i++)
         put(p, (struct rule){ policy_canonical(NULL, text), ACCESS_WRITE, "our own helper's" });
     for (size_t i = 0; (text = json_str_at(hosts, i)); i++)
@@ -306,6 +310,8 @@ void policy_copy(struct policy *to, const struct policy *from) {
                            .git_templates = jv_copy(from->git_templates),
                            .git_hooks = from->git_hooks,
                            .ssh = from->ssh };
+    path_set_copy(&to->unreadable, &from->unreadable);
+    path_set_copy(&to->unviewable, &from->unviewable);
     for (size_t i = 0; i < from->count; i++) {
         struct rule rule = from->rules[i];
         rule.path = mem_strdup(rule.path);
@@ -319,6 +325,8 @@ void policy_free(struct policy *p) {
     free(p->rules);
     free(p->workspace);
     free(p->cwd);
+    path_set_free(&p->unreadable);
+    path_set_free(&p->unviewable);
     free(p->cache);
     free(p->private_tmp);
     jv_free(p->hosts);

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "config/rules.h"
 #include "json/json.h"
 
 /* Each includes those before it. A device can be read and written, but its mode stays. */
@@ -36,6 +37,8 @@ struct policy {
     jv skills;         /* folders of them that the settings name */
     jv git_templates;  /* the user's init.templateDir */
     bool ssh, git_hooks;
+    /* What permission rules keep from every program, and from viewers. See broker/changes.h. */
+    struct path_set unreadable, unviewable;
 };
 
 void policy_plan(struct policy *p, jv settings, const char *workspace, const char *cwd);
