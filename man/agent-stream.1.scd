@@ -318,6 +318,9 @@ block has _invalid_, and an error *tool_result* takes the place of the
 reply's _cut_call_; the next request tells the model. _stop_reason_ is the
 vendor's own word for _stop_, and _refusal_ its reason for a refusal.
 
+Under a supervisor, a long call is preceded by *call_delta* records as it grows. On *warm*,
+an HTTPS provider is sent an OPTIONS request with no key, to open the connection early.
+
 Timeouts, broken connections, streams that end early, and the statuses 408, 409,
 429 and 5xx are tried again, unless the error speaks of quota or of overflow. The
 _kind_ of an *error* tells *auth*, *quota*, *rate_limit* and *overflow* apart.

@@ -18,6 +18,7 @@ enum { RETRIES = 3, BUSY_RETRIES = 10 };
 struct attempt {
     struct decoder decoder;
     struct output *out;
+    bool tells_progress;
     int64_t patience_ms, deadline; /* for the reply to grow */
     int64_t asked_ms;              /* how long the server wants us to wait, or -1 */
 };
@@ -39,6 +40,8 @@ static int receive(void *context, struct span bytes, struct error *err) {
     if (r->complete && now + USAGE_MS < a->deadline)
         a->deadline = now + USAGE_MS;
     /* The last deltas wait for the records that follow them at once. */
+    if (a->tells_progress && !r->over)
+        reply_tell_progress(&a->decoder.reply);
     return r->over ? 1 : output_flush(a->out, err);
 }
 
@@ -185,7 +188,9 @@ int ask(struct client *c, const struct request *q, struct output *out, struct bu
     unsigned refused = t->refused;
     bool renewed = false;
     for (int64_t attempt = 1, repeats = 0;; attempt++) {
-        struct attempt a = { { t->wire, output_reply(out, q->deltas, c->settings) }, out };
+        struct attempt a = { { t->wire, output_reply(out, q->deltas, c->settings) },
+                             out,
+                             c->setup->supervised };
         try_once(c, q, &a);
         auto_decoder struct decoder done = a.decoder;
         const struct fault *fault = &done.reply.fault;

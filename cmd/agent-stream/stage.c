@@ -139,6 +139,15 @@ static int on_configure(void *context, struct record r, struct error *err) {
     return 0;
 }
 
+static int on_warm(void *context, struct record r, struct error *err) {
+    (void)r;
+    (void)err;
+    struct stage *s = context;
+    if (!s->replay.path)
+        client_connect(&s->client);
+    return 0;
+}
+
 static int on_reset(void *context, struct record r, struct error *err) {
     (void)err;
     struct stage *s = context;
@@ -277,9 +286,13 @@ static int on_other(void *context, struct record r, struct error *err) {
 }
 
 static const struct record_handler handlers[] = {
-    { "configure", on_configure },     { "reset", on_reset },
-    { "request", on_request },         { "learn", on_learn },
-    { "list_models", on_list_models }, { NULL, on_other },
+    { "configure", on_configure },
+    { "reset", on_reset },
+    { "request", on_request },
+    { "learn", on_learn },
+    { "list_models", on_list_models },
+    { "warm", on_warm },
+    { NULL, on_other },
 };
 
 static int serve(struct stage *s, struct error *err) {

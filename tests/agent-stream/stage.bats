@@ -101,3 +101,28 @@ confirm() { send "$(grep '^{"type":"assistant"' <<<"$output")"; }
     await models
     holds '.[0] | .models == [] and (.error | contains("404"))'
 }
+
+@test "a long call tells its path and size while it is written" {
+    local input
+    input=$(jq -nc '{path: "a.c", content: ("line of text\n" * 100)}')
+    model chat "{\"calls\":[{\"name\":\"write\",\"input\":$input}],\"hold\":3,\"until\":\"$WORK/go\"}"
+    stage
+    send "$(user hi)" '{"type":"request","id":1}'
+    await call_delta
+    holds '.[-1] | .name == "write" and .path == "a.c" and .lines > 45 and .lines <= 50 and .bytes > 700'
+    touch go
+    await 'done'
+}
+
+@test "warm opens the connection that the request then uses" {
+    model chat "$(says fine)"
+    proxy
+    export SSL_CERT_FILE=$WORK/ca.pem AGENT_BASE_URL=https://api.openai.com/v1
+    config 'context_window: 9000'
+    stage
+    send '{"type":"warm"}'
+    eventually test -s tunnels
+    send "$(user hi)" '{"type":"request","id":1}'
+    await 'done'
+    holds 'map(.connection) == [1]' "$REQUESTS"
+}

@@ -59,6 +59,22 @@ void client_warm_up(struct client *c) {
         c->http = transfer_new("base_url");
 }
 
+void client_connect(struct client *c) {
+    enum { STILL_OPEN_MS = 30000, PATIENCE_MS = 1000 };
+    int64_t deadline = clock_ms() + PATIENCE_MS;
+    if (!span_starts(span_of(c->target.base_url), "https:") ||
+        (c->used_at && clock_ms() - c->used_at < STILL_OPEN_MS))
+        return;
+    client_warm_up(c);
+    /* libcurl keeps only a connection that has carried a request. This one has no key. */
+    struct transfer_request request = { c->target.base_url, .method = "OPTIONS",
+                                        .deadline = &deadline, .watch = c->watch };
+    struct transfer_answer answer = { 0 };
+    transfer_send(c->http, &request, &answer, &(struct error){ 0 });
+    buf_free(&answer.body);
+    c->used_at = clock_ms();
+}
+
 void client_recognise(struct client *c, const char *name) {
     const struct vendor *v = vendor_named(name);
     if (v && v->local && !c->target.vendor->base_url && !settings_str(c->settings, "provider"))
@@ -144,6 +160,7 @@ int client_send(struct client *c, const char *endpoint, struct transfer_request 
 
     struct error err = { 0 };
     int sent = transfer_send(c->http, &request, answer, &err);
+    c->used_at = clock_ms();
     if (same_text(transfer_header(c->http, "server"), "llama.cpp"))
         client_recognise(c, "llama.cpp");
     if (sent == 0 && answer->status / 100 != 2)

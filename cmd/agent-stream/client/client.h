@@ -15,6 +15,7 @@ struct client {
     bool listed;     /* the server has been asked about this model */
     char *first_url; /* where the user's general key was meant to go */
     struct transfer *http;
+    int64_t used_at; /* when its last request ended; or 0 */
     const struct setup *setup;
     const struct transfer_watch *watch;
 };
@@ -24,6 +25,8 @@ struct client {
 int client_configure(struct client *c, jv given, struct error *err);
 /* Sets up libcurl now, while there is nothing else to do. */
 void client_warm_up(struct client *c);
+/* Shakes hands with an HTTPS provider ahead of a request, unless it has just been asked. */
+void client_connect(struct client *c);
 /* Fills in the request's address (see route_url()), headers and watch, and sends it. Anything but a
  * 2xx answer fails. The caller frees answer->body either way. */
 int client_send(struct client *c, const char *endpoint, struct transfer_request request,

@@ -94,6 +94,34 @@ void reply_add(struct reply *r, struct block *b, struct span raw) {
         reply_add_escaped(r, b, raw_inside(raw));
 }
 
+/* The raw path in the start of a call's arguments, lent from text; missing until it is whole. */
+static struct span path_so_far(const struct block *b, struct buf *text) {
+    auto_buf struct buf quoted = { 0 };
+    emit_quoted(&quoted, NULL, span_head(buf_span(&b->text), 1024));
+    raw_text(text, buf_span(&quoted));
+    struct span path = raw_get(buf_span(text), "path");
+    return raw_kind(path) == RAW_STRING && check_clean_string(path) ? path : (struct span){ 0 };
+}
+
+void reply_tell_progress(struct reply *r) {
+    enum { STEP = 256 }; /* about a second of a model's output */
+    struct block *b = r->count ? &r->blocks[r->count - 1] : NULL;
+    if (!r->deltas || !b || b->kind != BLOCK_CALL || b->text.len < b->told + STEP)
+        return;
+    /* A newline in the arguments is escaped twice, and so also ends in these two bytes. */
+    for (const char *at = b->text.data + b->told - (b->told > 0); (at = strstr(at, "\\n")); at += 2)
+        b->lines++;
+    b->told = b->text.len;
+    auto_buf struct buf start = { 0 }, name = { 0 };
+    check_mend(&name, buf_span(&b->name));
+    emit_record(r->deltas, "call_delta");
+    emit_quoted(r->deltas, "name", buf_span(&name));
+    emit_raw(r->deltas, "path", path_so_far(b, &start));
+    emit_int(r->deltas, "lines", (int64_t)b->lines);
+    emit_int(r->deltas, "bytes", (int64_t)b->text.len);
+    emit_end(r->deltas);
+}
+
 void reply_name(struct buf *field, struct span raw) {
     if (raw_inside(raw).len == 0)
         return;

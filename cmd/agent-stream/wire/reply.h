@@ -17,6 +17,7 @@ struct block {
     struct buf id, name;  /* of a call, escaped */
     struct buf signature; /* of thinking, escaped */
     struct buf extra;     /* more JSON members, which the wire wants back */
+    size_t told, lines;   /* of a call: how much of text the last call_delta covered */
 };
 
 /* Starts as { deltas, events, keeps_tags }. */
@@ -63,6 +64,9 @@ void reply_add(struct reply *r, struct block *b, struct span raw);
 void reply_add_escaped(struct reply *r, struct block *b, struct span escaped);
 /* Gives up on the second half of a character. */
 void reply_settle(struct reply *r, struct block *b);
+
+/* Sends a call_delta, if the last block is a call that has grown by some lines since the last. */
+void reply_tell_progress(struct reply *r);
 
 /* Sets field to a raw string's inside, unless that is empty or missing. */
 void reply_name(struct buf *field, struct span raw);
