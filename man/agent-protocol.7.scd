@@ -88,6 +88,9 @@ These are never stored.
 *text_delta* text, *thinking_delta* text
 	The reply so far.
 
+*call_delta* name [path] lines bytes
+	How much of a call the model has written so far.
+
 *tool_call* id name input [private] [note]
 	One for each call, after a complete *assistant*, so that half a reply never
 	runs. *agent-hook* sets _private_ where an end hook will see the result: the
@@ -162,8 +165,9 @@ section can replace one: see *stages* in *agent-config*(5).
 *cancel*
 	Stop now. Whatever was asked still gets its one closing record.
 
-*ping*
-	Answered at once by *pong*. Sent only to a stage whose *ready* has _pings_ true.
+*ping* [masks]
+	Answered at once by *pong*; with _masks_, after any new *mask* records.
+	Sent only to a stage whose *ready* has _pings_ true.
 
 *mask* name length lead spaced start end sha256
 	A secret to mask, by its hashes alone. The tool stage sends those that it
@@ -185,6 +189,9 @@ it also asks the model at the end of its input if the conversation awaits a repl
 
 *learn*
 	Ask the server now. Answered by *learnt*, with _context_window_ if it said.
+
+*warm*
+	Open the connection to the provider now. It has no answer.
 
 *reset* [keep]
 	Forget the messages, the prompt and the tools; with _keep_ *"prompt"*, only
@@ -344,13 +351,21 @@ runs. A command that fails is answered by *error*.
 	outrank the session's own settings or, with the object _chosen_, only those that
 	are its keys.
 
-*user* text [images] [literal] [id] [plan] [remote] [keyboard]
+*user* text [images] [literal] [id] [plan] [remote] [keyboard] [after]
 	Starts a run, or steers the one under way. _literal_ is appended to the text
 	and never expanded. With _remote_ true, *@*_file_ must lie in the workspace.
 	_keyboard_ says that a person typed it, and is passed on in *expand*.
 	A message whose _id_ is among the last 256 that were taken is dropped. With
 	_plan_ true it waits for a run of its own, which is planned; false turns the
-	planner off for it.
+	planner off for it. With _after_ true it waits for the run under way to end, and
+	later messages may overtake it.
+
+*tell* text [typed]
+	Store _text_, with known secrets masked, as a *user* record _from_ *shell*. It starts
+	no run; during one, it joins the next request.
+
+*warm*
+	If the loop is idle, the stream stage may open its connection now.
 
 *cancel*, *answer*, *open*, *name*, *invoke*, *history*, *list_sessions*, *list_models*
 	As above.

@@ -78,9 +78,9 @@ static void connect_parts(struct machine *m, setup_reader *reload) {
                            &m->planner, &m->compaction, &m->calls };
     m->undo = (struct undo){ core, stages, catalog, session, &m->questions };
     m->status = (struct status){ core, inbox, &m->questions, catalog, &m->calls, session, model };
-    m->activity =
-        (struct activity){ core,  inbox,       stages,     catalog, session,        hooks,
-                           model, &m->choices, &m->status, &m->run, &m->compaction, &m->undo };
+    m->activity = (struct activity){ core,    inbox,          stages,      catalog,    session,
+                                     hooks,   model,          &m->choices, &m->status, &m->intake,
+                                     &m->run, &m->compaction, &m->undo };
 }
 
 struct machine *machine_new(struct setup *setup, struct span options, setup_reader *reload) {
@@ -203,6 +203,9 @@ static void take_command(struct machine *m, struct peer *from, struct record r) 
         from->fate = PEER_FINISH;
     } else if (record_is(r, "proceed") && m->model.state == MODEL_AWAITS_PARENT) {
         m->model.state = MODEL_UNSENT;
+    } else if (record_is(r, "warm")) {
+        if (!m->activity.kind && m->stages.all[STAGE_STREAM].state == STAGE_READY)
+            record_forward(stage_out(&m->stages, STAGE_STREAM), r);
     } else if (record_is(r, "configure")) {
         record_error(core_private(&m->core, from->number), &misplaced);
     }

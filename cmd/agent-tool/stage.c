@@ -193,7 +193,13 @@ static int receive(void *context, struct record r, struct error *err) {
     if (record_is(r, "cancel"))
         cancel(s);
     if (s->supervised && record_is(r, "ping")) {
-        record_bare(&s->scheduler.out, "pong");
+        struct scheduler *d = &s->scheduler;
+        if (raw_true(record_get(r, "masks"))) {
+            dotenv_refresh(&d->dotenv, &d->setup, (struct span){ 0 }, &d->masks);
+            buf_add(&d->out, span_skip(buf_span(&d->masks.records), s->masks_told));
+            s->masks_told = d->masks.records.len;
+        }
+        record_bare(&d->out, "pong");
         return 0;
     }
     if (s->supervised && record_is(r, "answer")) {

@@ -28,6 +28,7 @@ enum record_trait {
     ROW(TODOS, "todos", TRAIT_STORED | TRAIT_STATE, { { "tasks", RAW_ARRAY } })                    \
     ROW(SETTINGS, "settings", TRAIT_STORED | TRAIT_STATE | TRAIT_LASTING | TRAIT_LOCAL,            \
         { { "settings", RAW_OBJECT } })                                                            \
+    ROW(CALL_DELTA, "call_delta", 0)                                                               \
     ROW(TOOL_CALL, "tool_call", 0)                                                                 \
     ROW(TOOL_START, "tool_start", 0)                                                               \
     ROW(TOOL_DELTA, "tool_delta", 0)                                                               \

@@ -42,6 +42,25 @@ load drive
     holds 'map(.type) == ["session"]'
 }
 
+@test "tell gives the model masked text and starts no run, and a message marked after waits" {
+    echo 'DB_PASSWORD=decoy-8f3a91c27be4' >.env
+    model chat "$(calls bash '{"command":"echo begun; until [ -e go ]; do sleep .02; done"}')" \
+        "$(says one)" "$(says two)"
+    start_loop
+    send '{"type":"tell","text":"it is decoy-8f3a91c27be4","typed":"!cat .env"}'
+    await user '"from":"shell"'
+    tell first
+    await tool_delta
+    tell later '"after":true'
+    send '{"type":"tell","text":"seen"}'
+    tell steer
+    await status '"queued":["later","steer"]'
+    touch go
+    end_loop
+    stored 'map(select(.type == "user").text) == ["it is [secret:DB_PASSWORD]", "first", "seen", "steer", "later"]'
+    holds 'map(select(.type == "result").result) == ["one", "two"]' "$EVENTS"
+}
+
 @test "cancel stops a reply or a tool, every call gets one result, and what was queued goes on" {
     model anthropic "$(held partial)" "$(calls bash "$BLOCKS" todo '{"op":"view"}')" "$(says after)"
     start_loop

@@ -42,6 +42,23 @@ static void finish_summarize(struct activity *a) {
         record_bare(&a->core->events, "summary");
 }
 
+static void begin_tell(struct activity *a) {
+    intake_begin(a->intake, take_mem(&a->command), true);
+}
+
+/* It ends a step after its record was handed over, so that a failure to store it is its own. */
+static enum progress step_tell(struct activity *a) {
+    if (!a->intake->message)
+        return DONE;
+    if (is_prepared(a))
+        intake_step(a->intake);
+    return AGAIN;
+}
+
+static void finish_tell(struct activity *a) {
+    intake_free(a->intake);
+}
+
 /* Why hooks are told that the session changes. NULL for a rewind, which stays in the same one. */
 static const char *reason_to_open(const struct activity *a) {
     static const struct {
@@ -149,6 +166,7 @@ static const struct activity_kind {
     { "compact", begin_summary, step_compact, NULL, SETS_STATUS },
     { "summarize", begin_summary, step_summarize, finish_summarize },
     { "open", begin_open, step_open },
+    { "tell", begin_tell, step_tell, finish_tell },
     { "invoke", NULL, step_invoke },
     { "undo", begin_undo, step_undo, finish_undo, SETS_STATUS },
     { "set", begin_set },

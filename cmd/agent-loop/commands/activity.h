@@ -17,6 +17,7 @@ struct activity {
     struct model *model;
     struct choices *choices;
     struct status *status;
+    struct intake *intake;
     struct run *run;
     struct compaction *compaction;
     struct undo *undo;

@@ -48,11 +48,24 @@ struct record inbox_peek(struct inbox *in) {
     return in->queue.first ? in->queue.first->record : (struct record){ 0 };
 }
 
+static struct held *take(struct inbox *in, struct held *command) {
+    if (record_is(command->record, "user"))
+        inbox_remember(in, command->record);
+    return held_take(&in->queue, command);
+}
+
 struct held *inbox_take(struct inbox *in) {
-    struct held *first = held_take(&in->queue, in->queue.first);
-    if (record_is(first->record, "user"))
-        inbox_remember(in, first->record);
-    return first;
+    return take(in, in->queue.first);
+}
+
+struct held *inbox_take_steering(struct inbox *in) {
+    struct held *h = in->queue.first;
+    while (h && record_is(h->record, "user") &&
+           (raw_true(record_get(h->record, "after")) || is_resent(in, h->record)))
+        h = h->next;
+    bool joins = h && (record_is(h->record, "set") || record_is(h->record, "tell") ||
+                       (record_is(h->record, "user") && !raw_true(record_get(h->record, "plan"))));
+    return joins ? take(in, h) : NULL;
 }
 
 void inbox_put_back(struct inbox *in, const struct held *message) {

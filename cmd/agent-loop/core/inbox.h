@@ -17,7 +17,10 @@ void inbox_add(struct inbox *in, unsigned from, struct record r);
 struct record inbox_peek(struct inbox *in);
 /* Takes that off the queue. The caller owns it. */
 struct held *inbox_take(struct inbox *in);
-/* Undoes that for a message, which it borrows. */
+/* Takes the first command if it may join a run: a message, a tell or a set. Any other waits for
+ * the run to end, as does all behind it; only a message marked "after" is overtaken. */
+struct held *inbox_take_steering(struct inbox *in);
+/* Undoes either for a message, which it borrows. */
 void inbox_put_back(struct inbox *in, const struct held *message);
 /* Notes the id of a message that is stored; and forgets that of one which may be sent again. */
 void inbox_remember(struct inbox *in, struct record message);

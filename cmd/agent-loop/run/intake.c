@@ -172,7 +172,32 @@ void intake_begin(struct intake *in, struct held *message, bool opens) {
     raw_text(&in->literal, record_get(message->record, "literal"));
 }
 
+/* The tool stage is first asked for the secrets of any .env file that is new. */
+static enum progress tell(struct intake *in) {
+    struct record told = in->message->record;
+    auto_buf struct buf line = { 0 }, masked = { 0 };
+    if (!in->asked && raw_true(stage_feature(in->stages, STAGE_TOOL, "pings"))) {
+        buf_puts(stage_ask(in->stages, STAGE_TOOL, "pong"), "{\"type\":\"ping\",\"masks\":true}\n");
+        in->asked = true;
+        return AGAIN;
+    }
+    if (raw_blank(record_get(told, "text")))
+        return refuse(in, ERR_USAGE, "there is nothing to tell", "give it a \"text\"");
+    emit_record(&line, "user");
+    emit_raw(&line, "text", record_get(told, "text"));
+    if (!raw_blank(record_get(told, "typed")))
+        emit_raw(&line, "typed", record_get(told, "typed"));
+    emit_str(&line, "from", "shell");
+    emit_str(&line, "run", in->opens ? NULL : in->run);
+    emit_end(&line);
+    intake_free(in);
+    session_add(in->session, masks_hide_record(&in->stages->masks, record_in(&line), &masked).json);
+    return DONE;
+}
+
 enum progress intake_step(struct intake *in) {
+    if (record_is(in->message->record, "tell"))
+        return tell(in);
     if (in->state == INTAKE_STORE)
         return store(in);
     if (in->asked)

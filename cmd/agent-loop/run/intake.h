@@ -22,7 +22,7 @@ struct intake {
     struct buf text, literal;
 };
 
-/* Takes message. */
+/* Takes message, a user or a tell. The second is only masked and stored. */
 void intake_begin(struct intake *in, struct held *message, bool opens);
 /* DONE once the message is stored, or refused. */
 enum progress intake_step(struct intake *in);

@@ -150,26 +150,27 @@ static int next_turn(struct run *r) {
     return budget_exhausted(r->budget) ? FAILED : DONE;
 }
 
-/* Messages and settings that have come meanwhile join the run. Any other command, and a message
- * that wants a plan, waits for the run to end, as does all that is behind it. */
+static int change_settings(struct run *r, const struct held *command) {
+    enum change change = choices_set(r->choices, command);
+    if (change == CHANGED_ACCESS) { /* the hook stage and the catalog hold those limits */
+        r->stages->outdated = 1U << STAGE_HOOK;
+        r->stages->offers_changed = true;
+    }
+    return change == CHANGED_SANDBOX ? NEW_SANDBOX : AGAIN;
+}
+
+/* Messages and settings that have come meanwhile join the run. */
 static int steer(struct run *r) {
-    struct record next = inbox_peek(r->inbox);
     if (r->intake->message) {
         intake_step(r->intake);
-    } else if (record_is(next, "user") && !raw_true(record_get(next, "plan"))) {
-        intake_begin(r->intake, inbox_take(r->inbox), false);
-    } else if (record_is(next, "set")) {
-        auto_mem struct held *command = inbox_take(r->inbox);
-        enum change change = choices_set(r->choices, command);
-        if (change == CHANGED_SANDBOX)
-            return NEW_SANDBOX;
-        if (change == CHANGED_ACCESS) { /* the hook stage and the catalog hold those limits */
-            r->stages->outdated = 1U << STAGE_HOOK;
-            r->stages->offers_changed = true;
-        }
-    } else {
-        return DONE;
+        return AGAIN;
     }
+    auto_mem struct held *command = inbox_take_steering(r->inbox);
+    if (!command)
+        return DONE;
+    if (record_is(command->record, "set"))
+        return change_settings(r, command);
+    intake_begin(r->intake, take_mem(&command), false);
     return AGAIN;
 }
 

@@ -186,7 +186,7 @@ void model_take_ready(struct model *m, struct record ready) {
 }
 
 /* Nobody watches a subagent, so one that only reasons is stopped. The time is looked at only when
- * more reasoning comes: a call's input streams with no deltas, so silence proves nothing. */
+ * more reasoning comes: silence may be a call's input that is not streamed. */
 static void limit_reasoning(struct model *m, struct record delta) {
     if (!record_is(delta, "thinking_delta")) {
         m->reasoning.characters = 0;
@@ -221,6 +221,10 @@ static bool take_outcome(struct model *m, struct record r) {
             session_show_delta(m->session, r);
         if (m->core->is_child)
             limit_reasoning(m, r);
+    } else if (record_is(r, "call_delta")) {
+        m->reasoning.characters = 0;
+        if (m->core->deltas && !aside)
+            record_forward(&m->core->events, r);
     } else if (record_is(r, "assistant")) {
         buf_set(&m->reply, r.json);
         budget_count(m->budget, spend_of(r.json), !aside);

@@ -243,10 +243,18 @@ static void command(const char *json) {
 
 static void type_something(void) {
     static const char *const others[] = {
-        "{\"type\":\"cancel\"}",  "{\"type\":\"compact\"}",
-        "{\"type\":\"reload\"}",  "{\"type\":\"sync\"}",
-        "{\"type\":\"history\"}", "{\"type\":\"list_models\"}",
-        "{\"type\":\"open\"}",    "{\"type\":\"set\",\"settings\":{\"model\":\"other\"}}",
+        "{\"type\":\"set\",\"settings\":{\"sandbox\":\"read-only\"}}",
+        "{\"type\":\"set\",\"settings\":{\"sandbox\":\"workspace\"}}",
+        "{\"type\":\"summarize\"}",
+        "{\"type\":\"undo\"}",
+        "{\"type\":\"cancel\"}",
+        "{\"type\":\"compact\"}",
+        "{\"type\":\"reload\"}",
+        "{\"type\":\"sync\"}",
+        "{\"type\":\"history\"}",
+        "{\"type\":\"list_models\"}",
+        "{\"type\":\"open\"}",
+        "{\"type\":\"set\",\"settings\":{\"model\":\"other\"}}",
     };
     auto_mem char *user = mem_format("{\"type\":\"user\",\"text\":\"@%d\",\"id\":\"m%d\"%s}",
                                      world.sent, world.sent, mishap(8) ? ",\"plan\":true" : "");
