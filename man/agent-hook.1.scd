@@ -254,7 +254,8 @@ rule, a search leaves out the files that it did not name.
 
 The sandbox keeps denied files from commands and terminals too: they cannot open one
 for reading, or link or move it to a name that is not denied. So a test that loads a
-denied _.env_ fails, and the result says why; *programs: viewers* lets it run. Outside
+denied _.env_ fails, and the result says why; *programs: viewers* lets it run. git may
+hash and commit one that it tracks already, but not *diff* or *grep* it. Outside
 the workspace, a pattern for any depth holds only for viewers, so that *\*.pem* does not
 break TLS. While such a rule is set, every file that a command opens is checked, which
 slows one that opens very many.

@@ -23,6 +23,16 @@ prepare() {
     [[ $output == *"first open"*d.crt*"2 $SCRATCH"* ]]
 }
 
+@test "git works beside a denied file that it tracks, and neither shows it nor adds another" {
+    git config user.name Test && git config user.email test@example.com
+    git add c.pem && git commit -qm one && touch -d tomorrow c.pem
+    run -0 agent-tool bash 'command=git status --short -uno; git add open && git commit -qam two && echo committed'
+    [[ $output == committed ]]
+    echo peartree >>c.pem
+    run agent-tool bash 'command=git diff; git grep tree; git add conf; git diff --cached'
+    [[ $output != *peartree* && $output != *plumtree* ]]
+}
+
 @test "a rule for viewers, as Claude Code's are, lets other programs read the file" {
     : >"$CONFIG/config.yaml"
     mkdir .claude && echo '{"permissions": {"deny": ["Read(*.pem)"]}}' >.claude/settings.json

@@ -8,9 +8,13 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/limits.h"
 #include "base/mem.h"
 #include "confine/broker/denials.h"
 #include "confine/broker/interrupts.h"
+#include "confine/plan/repository.h"
+#include "io/file.h"
+#include "io/paths.h"
 #include "text/text.h"
 
 enum { MOST_LINKS = 40, NONE = -1 };
@@ -142,10 +146,36 @@ static long refuse_by_rule(struct request *r, const char *path) {
     return -EACCES;
 }
 
+/* git cannot commit or switch branches without hashing the files that it tracks, whose history has
+ * them anyway. It may, unless it was asked to show them. */
+static bool git_may_hash(const struct request *r, const char *path) {
+    const char *workspace = r->broker->policy->workspace;
+    auto_mem char *arguments = mem_format("/proc/%u/cmdline", r->call.pid);
+    auto_mem char *dot_git = paths_resolve(workspace, ".git");
+    auto_buf struct buf line = { 0 }, index = { 0 };
+    if (!caller_is(r, "git") || !paths_within(path, workspace) ||
+        file_read(arguments, LIMIT_TEXT_FILE, &line, &(struct error){ 0 }) < 0)
+        return false;
+    for (struct span rest = buf_span(&line), word; span_split(&rest, '\0', &word);)
+        if (word_among(word.ptr, "annotate blame diff diff-files diff-index difftool grep"))
+            return false;
+    auto_mem char *linked = repository_pointer(dot_git, "gitdir:");
+    auto_mem char *file = paths_resolve(linked ? linked : dot_git, "index");
+    const char *name = path + strlen(workspace) + 1;
+    struct stat st;
+    if (stat(file, &st) < 0 || !S_ISREG(st.st_mode) ||
+        file_read(file, LIMIT_RECORD, &index, &(struct error){ 0 }) < 0)
+        return false;
+    /* An entry's name follows the low byte of its length, and ends with NUL. */
+    auto_buf struct buf entry = { 0 };
+    buf_printf(&entry, "%c%s", (int)(strlen(name) & 0xff), name);
+    return memmem(buf_str(&index), index.len, buf_str(&entry), entry.len + 1) != NULL;
+}
+
 static bool is_denied(const struct request *r, const char *path) {
     const struct policy *p = r->broker->policy;
     return path_set_has(&p->unviewable, path) &&
-           (path_set_has(&p->unreadable, path) || caller_is(r, VIEWERS));
+           (path_set_has(&p->unreadable, path) ? !git_may_hash(r, path) : caller_is(r, VIEWERS));
 }
 
 static long admit(struct request *r, struct change c) {
