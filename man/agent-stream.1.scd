@@ -302,6 +302,8 @@ bytes, so that caches hit.
   a note in place of each image so far, or without the thinking. The reply says so
   in _left_out_, and later runs leave out the same. Claude 5 is asked to drop by
   itself the thinking that a compaction or a new prompt has voided.
+- On Responses, GPT-5 and later are offered *apply_patch*, a tool that takes plain text,
+  beside the built-in *edit*. Its call has that text as the _input_ of its _input_.
 - Claude gets cache marks, through gateways too. The session's id goes to OpenAI,
   xAI, Mistral and OpenRouter, so that its requests reach one cache.
 

@@ -51,7 +51,8 @@ static void build(const struct client *c, const struct request *q) {
     for (size_t i = 0; i < tools->count; i++) {
         struct span tool = span_of(tools->records[i]);
         specs[i] = (struct tool_spec){ raw_get(tool, "name"), raw_get(tool, "description"),
-                                       raw_get(tool, "parameters") };
+                                       raw_get(tool, "parameters"),
+                                       raw_is(raw_get(tool, "source"), "builtin") };
     }
     auto_buf struct buf system = { 0 };
     if (!q->system.ptr)
@@ -165,10 +166,13 @@ static bool avoid(struct client *c, const struct request *q, const struct fault 
         return true;
     }
     build(c, q);
-    if (span_hash(buf_span(&q->body->head)) != head)
-        return true;
-    *t = before;
-    return false;
+    if (span_hash(buf_span(&q->body->head)) == head) {
+        *t = before;
+        return false;
+    }
+    if (cause == CAUSE_FREEFORM) /* the past calls take another form too */
+        body_free(q->body);
+    return true;
 }
 
 static bool avoid_any(struct client *c, const struct request *q, const struct fault *fault,

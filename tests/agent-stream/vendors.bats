@@ -204,3 +204,15 @@ END
     } >replies
     holds 'map(select(.type == "assistant") | [.usage.output, .reasoning_tokens]) == [[9, 7], [9, 7], [9, 7]]' replies
 }
+
+@test "GPT on Responses edits by a plain patch, which goes back as it came" {
+    local patch=$'*** Begin Patch\n*** Add File: new.txt\n+say "h\\i"\n*** End Patch'
+    model responses "$(jq -nc --arg input "$patch" '{thinking: "hm", calls: [{name: "apply_patch", $input}]}')" '{"text":"ok","times":-1}'
+    run -0 agent -p -n -m gpt-6.2-sol go
+    [[ $(<new.txt) == 'say "h\i"' ]]
+    holds '(.[0].tools | index("apply_patch"))
+        and (.[1].body.input[-2:] | map(.type) == ["custom_tool_call", "custom_tool_call_output"] and (.[0].id | startswith("ctc")))' "$REQUESTS"
+    [[ $(jq -rs '.[1].body.input[-2].input' "$REQUESTS") == "$patch" ]]
+    run -0 agent -p -n -c -m gpt-4.1 more
+    holds '.[2] | (.tools | index("apply_patch") | not) and (.body.input | any(.type == "function_call"))' "$REQUESTS"
+}

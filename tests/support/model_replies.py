@@ -95,6 +95,11 @@ def responses(text, thinking, calls, stop, usage):
                       {"content": [{"type": "output_text", "text": "".join(text)}]},
                       "output_text", text))
     for call_id, name, arguments in calls:
+        if arguments.startswith("*** Begin Patch"):
+            items.append(({"type": "custom_tool_call", "id": f"ctc_{next(SERIAL)}",
+                           "call_id": call_id, "name": name, "input": ""}, {"input": arguments},
+                          "custom_tool_call_input", cut(arguments)))
+            continue
         items.append(({"type": "function_call", "id": f"fc_{next(SERIAL)}", "call_id": call_id,
                        "name": name, "arguments": ""}, {"arguments": arguments},
                       "function_call_arguments", cut(arguments)))

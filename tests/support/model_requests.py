@@ -152,19 +152,24 @@ def responses(headers, body):
     assert body.get("max_output_tokens", 16) >= 16
     if body.get("instructions"):
         yield {"role": "system", "text": body["instructions"]}
-    items = body["input"]
+    items, custom = body["input"], set()
     for item, following in zip(items, [*items[1:], {}]):
         kind, role = item.get("type", "message"), item.get("role")
         if kind == "function_call":
             assert item.get("id", "fc").startswith("fc"), "a call item's id must start with fc"
             yield call(item["call_id"], item["name"], json.loads(item["arguments"]))
-        elif kind == "function_call_output":
+        elif kind == "custom_tool_call":
+            assert item.get("id", "ctc").startswith("ctc"), "its id must start with ctc"
+            custom.add(item["call_id"])
+            yield call(item["call_id"], item["name"], {"input": item["input"]})
+        elif kind in ("function_call_output", "custom_tool_call_output"):
+            assert (item["call_id"] in custom) == ("custom" in kind), "an output of the wrong kind"
             yield result(item["call_id"], item["output"])
         elif kind == "reasoning":
             text = "".join(part["text"] for part in item["summary"])
             assert item["encrypted_content"] == signature(text), "reasoning was altered"
             assert following.get("role") == "assistant" or following.get("type") in (
-                "function_call", "reasoning"), "reasoning lacks the item that it led to"
+                "function_call", "custom_tool_call", "reasoning"), "reasoning leads to nothing"
             yield {"role": "thinking", "text": text}
         else:
             allowed = ("output_text",) if role == "assistant" else ("input_text", "input_image")
@@ -195,6 +200,8 @@ def tool_names(api, body):
     assert len(set(names)) == len(names), "a tool's name is used twice"
     for tool in tools:
         assert re.fullmatch(r"[\w-]{1,64}", tool["name"], re.ASCII), f"bad name {tool['name']}"
+        if tool.get("type") == "custom":
+            continue
         schema = tool["input_schema" if api == "anthropic" else "parameters"]
         assert schema["type"] == "object" and not {"oneOf", "anyOf", "allOf"} & set(schema)
     return names

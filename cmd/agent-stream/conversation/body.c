@@ -91,7 +91,8 @@ static void add_reply(struct body *b, struct exchange *x, const struct message *
             struct span id = choose_id(b, t, part.id);
             add_item(&x->results, &x->result_count,
                      (struct turn_item){ span_of(NO_RESULT), .id = id, .call_id = part.id,
-                                         .is_error = true });
+                                         .is_error = true,
+                                         .call = same_model ? part.json : (struct span){ 0 } });
             part.id = id;
             if (raw_kind(part.input) != RAW_OBJECT)
                 part.input = span_of("{}");
@@ -124,6 +125,7 @@ static void add_result(struct exchange *x, struct span id, struct turn_item item
         if (!slot->call_id.ptr || !span_equal(slot->call_id, id))
             continue;
         item.id = slot->id;
+        item.call = slot->call;
         if (raw_blank(item.text))
             item.text = span_of(item.images.ptr ? "\"(see the image)\"" : "\"(no output)\"");
         *slot = item;

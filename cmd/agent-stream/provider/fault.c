@@ -60,6 +60,8 @@ const struct cause_row fault_causes[CAUSE_COUNT] = {
                         PHRASES("block_binding", "thinking-binding", "invalid beta") },
     [CAUSE_EAGER_INPUT] = { "eager_input", "without eager_input_streaming",
                             PHRASES("eager_input") },
+    [CAUSE_FREEFORM] = { "freeform", "without the apply_patch tool",
+                         PHRASES("custom", "grammar", "tools[", "tools.") },
     [CAUSE_CACHE_HINTS] = { "cache_hints", "without hints for the provider's cache",
                             PHRASES("cache_control", "prompt_cache_") },
     [CAUSE_THINKING_STYLE] = { "thinking_style", "with the kind of thinking that this model has",

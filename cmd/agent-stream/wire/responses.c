@@ -1,8 +1,33 @@
 /* OpenAI's Responses protocol, with nothing stored on the server. */
+#include "base/embed.h"
 #include "base/mem.h"
 #include "wire/wire.h"
 
 #define LEAST_CAP 16
+
+EMBED(patch_grammar, "cmd/agent-stream/wire/patch.lark");
+
+/* From GPT-5 on, OpenAI's models are trained to edit by a patch in plain text, which needs no
+ * escaping. agent-tool runs a call of apply_patch as an edit. */
+static void encode_patch_tool(struct buf *out, const struct target *t) {
+    const char *model = facts_bare_name(t->model);
+    if (!span_starts(span_of(model), "gpt-") || model[4] < '5' || model[4] > '9' ||
+        target_avoids(t, CAUSE_FREEFORM))
+        return;
+    emit_raw(out, NULL, span_of("{\"type\":\"custom\",\"name\":\"apply_patch\""));
+    emit_str(out, "description",
+             "Add, change, move or delete files. Give the patch as plain text, not JSON.");
+    emit_raw(out, "format", span_of("{\"type\":\"grammar\",\"syntax\":\"lark\""));
+    emit_str(out, "definition", patch_grammar);
+    buf_puts(out, "}}");
+}
+
+/* The text of a past call that came as plain text and can go back so; else missing. */
+static struct span freeform_input(const struct target *t, struct span call) {
+    if (!raw_true(raw_get(call, "freeform")) || target_avoids(t, CAUSE_FREEFORM))
+        return (struct span){ 0 };
+    return raw_get(raw_get(call, "input"), "input");
+}
 
 static void encode_head(struct buf *out, const struct preamble *p) {
     const struct target *t = p->target;
@@ -24,6 +49,8 @@ static void encode_head(struct buf *out, const struct preamble *p) {
             emit_raw(out, NULL, span_of("{\"type\":\"function\",\"strict\":false"));
             wire_tool(out, &p->tools[i], "parameters");
             emit_object_end(out);
+            if (p->tools[i].builtin && raw_is(p->tools[i].name, "edit"))
+                encode_patch_tool(out, t);
         }
         emit_array_end(out);
         if (p->no_calls)
@@ -43,11 +70,13 @@ static void encode_images(struct pieces *body, struct span images) {
 }
 
 static void encode_turn(struct pieces *body, const struct target *t, const struct turn *turn) {
-    (void)t;
     struct buf *out = &body->own;
     for (size_t i = 0; i < turn->result_count; i++) {
         const struct turn_item *result = &turn->results[i];
-        emit_raw(out, NULL, span_of("{\"type\":\"function_call_output\""));
+        emit_object(out, NULL);
+        emit_str(out, "type",
+                 freeform_input(t, result->call).ptr ? "custom_tool_call_output"
+                                                     : "function_call_output");
         emit_raw(out, "call_id", result->id);
         if (result->images.ptr) {
             emit_raw(out, "output", span_of("[{\"type\":\"input_text\""));
@@ -77,7 +106,6 @@ static bool carries_reasoning(struct span item) {
 
 static void encode_reply(struct pieces *body, const struct target *t,
                          const struct past_reply *answer) {
-    (void)t;
     struct buf *out = &body->own;
     bool paired = false; /* an item's id ties it to the reasoning before it */
     for (const struct part *part = answer->parts; part < answer->parts + answer->count; part++) {
@@ -89,8 +117,12 @@ static void encode_reply(struct pieces *body, const struct target *t,
         }
         bool is_text = raw_is(part->type, "text");
         emit_object(out, NULL);
-        emit_str(out, "type", is_text ? "message" : "function_call");
-        if (paired && span_starts(raw_inside(id), is_text ? "msg" : "fc"))
+        struct span plain = freeform_input(t, part->json);
+        emit_str(out, "type",
+                 is_text     ? "message"
+                 : plain.ptr ? "custom_tool_call"
+                             : "function_call");
+        if (paired && span_starts(raw_inside(id), is_text ? "msg" : plain.ptr ? "ctc" : "fc"))
             emit_raw(out, "id", id);
         if (is_text) {
             emit_raw(out, "phase", raw_get(part->json, "phase"));
@@ -101,7 +133,10 @@ static void encode_reply(struct pieces *body, const struct target *t,
         } else {
             emit_raw(out, "call_id", part->id);
             emit_raw(out, "name", part->name);
-            emit_text(out, "arguments", part->input);
+            if (plain.ptr)
+                pieces_raw(body, "input", plain);
+            else
+                emit_text(out, "arguments", part->input);
         }
         emit_object_end(out);
     }
@@ -122,11 +157,23 @@ static void set_arguments(struct block *b, struct span raw) {
     reply_name(&b->text, raw);
 }
 
+/* Records have only objects as input. Text that was cut off is left bare, and so is never run. */
+static void wrap_freeform(struct block *b, struct span item) {
+    set_arguments(b, raw_get(item, "input"));
+    if (raw_is(raw_get(item, "status"), "incomplete"))
+        return;
+    auto_buf struct buf object = { 0 };
+    buf_printf(&object, "{\"input\":\"%s\"}", buf_str(&b->text));
+    buf_resize(&b->text, 0);
+    emit_escaped(&b->text, buf_span(&object));
+}
+
 static void decode_item(struct reply *r, int64_t index, struct span item, bool done) {
     struct span type = raw_get(item, "type");
-    enum block_kind kind = raw_is(type, "function_call") ? BLOCK_CALL
-                           : raw_is(type, "reasoning")   ? BLOCK_THINKING
-                                                         : BLOCK_TEXT;
+    bool freeform = raw_is(type, "custom_tool_call");
+    enum block_kind kind = freeform || raw_is(type, "function_call") ? BLOCK_CALL
+                           : raw_is(type, "reasoning")               ? BLOCK_THINKING
+                                                                     : BLOCK_TEXT;
     if (kind == BLOCK_TEXT && !raw_is(type, "message"))
         return; /* a tool that the server runs */
     struct block *b = reply_find(r, kind, index);
@@ -138,7 +185,9 @@ static void decode_item(struct reply *r, int64_t index, struct span item, bool d
     }
     if (!done)
         return;
-    if (kind == BLOCK_CALL) {
+    if (freeform) {
+        wrap_freeform(b, item);
+    } else if (kind == BLOCK_CALL) {
         set_arguments(b, raw_get(item, "arguments"));
     } else if (b->text.len + b->held.len == 0) {
         add_parts(r, b, raw_get(item, "summary"));
@@ -147,6 +196,8 @@ static void decode_item(struct reply *r, int64_t index, struct span item, bool d
     buf_resize(&b->extra, 0);
     emit_raw(&b->extra, kind == BLOCK_THINKING ? "item" : "item_id",
              kind == BLOCK_THINKING ? item : raw_get(item, "id"));
+    if (freeform)
+        emit_bool(&b->extra, "freeform", true);
     struct span phase = raw_get(item, "phase");
     if (raw_kind(phase) == RAW_STRING)
         emit_raw(&b->extra, "phase", phase);
@@ -176,6 +227,7 @@ static const struct {
     { "reasoning_summary_text.delta", BLOCK_THINKING },
     { "reasoning_text.delta", BLOCK_THINKING },
     { "function_call_arguments.delta", BLOCK_CALL },
+    { "custom_tool_call_input.delta", BLOCK_CALL },
 };
 
 struct event {

@@ -12,6 +12,7 @@
 
 struct tool_spec {
     struct span name, description, parameters;
+    bool builtin; /* agent-tool serves it */
 };
 
 /* All of a request that comes before its messages. */
@@ -32,6 +33,7 @@ struct turn_item {
     struct span id;      /* of a result: what the wire calls it */
     struct span call_id; /* while the result has not been found: what the conversation calls it */
     bool is_error;
+    struct span call; /* of a result: its call's json, as in struct part */
 };
 
 /* All between two replies. There is at least one thing in it. */
