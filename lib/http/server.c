@@ -219,6 +219,9 @@ static void on_completed(void *listener, struct MHD_Connection *connection, void
         return;
     if (!c->route && code == MHD_REQUEST_TERMINATED_COMPLETED_OK)
         linger(c->http, c->watch.fd);
+    /* libmicrohttpd misses an end of input that came with the request, until this wakes it. */
+    else if (waits_one(c->watch.fd, POLLRDHUP, 0))
+        shutdown(c->watch.fd, SHUT_RD);
     ((struct listener *)listener)->calls--;
     call_free(c);
 }

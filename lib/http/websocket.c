@@ -126,6 +126,7 @@ void websocket_open(struct http_call *c, struct span first) {
                      : wslay_event_context_client_init)(&c->frames, &callbacks, c) != 0)
         abort(); /* out of memory */
     wslay_event_config_set_no_buffering(c->frames, true);
+    wslay_event_config_set_max_recv_msg_length(c->frames, UINT64_MAX); /* see begin_frame() */
     c->watch.ready = on_ready;
     c->state = CALL_HANDLED;
     http_watch(c->http, &c->watch, POLLIN | POLLOUT);

@@ -58,6 +58,10 @@ for most in [len(talk) * 100, 1] + [40] * 20:
             rest = rest[client.send(rest[:random.randint(1, most)]):]
         bodies = re.split(rb"(?s)HTTP/1.1 200 .*?\r\n\r\n", client.makefile("rb").read())
         assert bodies == [b"", b'{"a":1}', b"", b"{}", b"a+b|c|d e"], bodies
+with socket.create_connection(("127.0.0.1", int(sys.argv[1])), 20) as client:
+    client.send((b"GET /hello" + head + b"\r\n") * 3, socket.MSG_MORE)
+    client.shutdown(socket.SHUT_WR)
+    assert client.makefile("rb").read().count(b"hello") == 3
 PYTHON
 }
 
@@ -160,6 +164,13 @@ async def main(url):
         await good.send("close")
         await good.wait_closed()
         assert (good.close_code, good.close_reason) == (4004, "as asked")
+    async with websockets.connect(url) as greedy:
+        await (await greedy.ping())
+        await greedy.send(["in ", "parts"])
+        assert await greedy.recv() == "in parts"
+        greedy.transport.write(b"\x81\xff" + (1 << 40).to_bytes(8, "big") + bytes(4) + b"x")
+        await greedy.wait_closed()
+        assert greedy.close_code == 1009 and "64 MiB" in greedy.close_reason
     try:
         await websockets.connect(url, origin="http://example.test")
         sys.exit("a foreign Origin was let in")
