@@ -196,7 +196,9 @@ address that *serve* prints, which holds a token that is new each time.
 
 The base is _http://localhost:2556/api_. Your own *curl* needs no token. Browsers
 and other users send *Authorization: Bearer* _TOKEN_. A foreign *Host* or *Origin*
-is refused. A body is JSON, is declared so, and is at most 10 MiB.
+is refused. A body is JSON, is declared so, and is at most 10 MiB. While 32 MiB of
+answers lie unread, requests wait, and a client that has left its own for a second
+is dropped.
 
 Each route but the last needs a *userId*, in the query or the body. It is a
 namespace and no password: another user's terminal is not found.

@@ -13,7 +13,7 @@ static const struct settable {
         ALWAYS,
         UNLESS_SET, /* by the server */
     } when;
-    const char *only; /* the one value that takes something away */
+    const char *only; /* if set, the one value that a client may choose: a stricter one */
 } table[] = {
     { "model", ANYWHERE },
     { "thinking", ANYWHERE },

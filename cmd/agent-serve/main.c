@@ -1,4 +1,4 @@
-/* agent-serve: agent-loop over REST and WebSocket or for an editor, and the way back to records. */
+/* agent-serve: agent-loop over REST and WebSocket or for an editor, and that server's client. */
 #include <limits.h>
 
 #include "acp/acp.h"

@@ -1,6 +1,5 @@
 #include "pump.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/socket.h>
 
@@ -26,8 +25,6 @@ static void writable(void *context) {
 }
 
 void pump_start(struct pump *p, struct link *link) {
-    if (link->out.fd == link->in.fd) /* each watch needs a descriptor of its own */
-        link->out.fd = fcntl(link->in.fd, F_DUPFD_CLOEXEC, 0);
     link->trusted = true;
     p->link = link;
     p->in = (struct http_watch){ link->in.fd, readable, p };

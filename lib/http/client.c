@@ -1,6 +1,4 @@
 /* The client's end of a WebSocket. libcurl makes the connection, TLS included. */
-#include "http/client.h"
-
 #include <curl/curl.h>
 #include <errno.h>
 

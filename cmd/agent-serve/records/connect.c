@@ -9,7 +9,7 @@
 #include "base/mem.h"
 #include "client_settings.h"
 #include "config/setup.h"
-#include "http/client.h"
+#include "http/http.h"
 #include "io/fd.h"
 #include "pump.h"
 #include "records/mirror.h"

@@ -139,7 +139,7 @@ void member_open(struct http_call *c) {
         member_free(member, CLOSE_AGAIN);
     if (!resumed)
         member = member_new(s, id);
-    if (member->call) /* it has not yet been seen to drop */
+    if (member->call) /* its old WebSocket still seems to be open */
         http_close(member->call, CLOSE_AGAIN, NULL);
     member->call = c;
     member->heard_at = clock_ms();

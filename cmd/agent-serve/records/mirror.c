@@ -5,7 +5,7 @@
 #include "base/version.h"
 #include "client_settings.h"
 
-/* Those that are the server's business. The caller owns the result. */
+/* The settings that are sent to the server. The caller owns the result. */
 static jv remote_settings(jv settings) {
     jv remote = jv_object();
     for (struct json_walk w = json_walk(settings); json_next(&w);)
@@ -31,7 +31,7 @@ static void send_message(struct mirror *m, struct record r) {
     emit_str(&m->back, "id", given ? given : fresh.text);
     emit_members(&m->back, r.json, (const char *[]){ "type", "id", NULL });
     emit_end(&m->back);
-    /* One that came with an id may be dropped unanswered, as a resend. */
+    /* The loop may drop a message that came with an id as a duplicate, so we do not wait for it. */
     jv entry = jv_object();
     json_set(&entry, "id", jv_string(given ? given : fresh.text));
     json_set(&entry, "ours", jv_bool(!given));
@@ -40,7 +40,7 @@ static void send_message(struct mirror *m, struct record r) {
     m->asked = true;
 }
 
-/* With a missing id, the oldest. */
+/* Drops a pending message: the one of that id or, if id is missing, the oldest. */
 static void forget_message(struct mirror *m, struct span id) {
     jv kept = jv_array();
     for (size_t i = 0; i < json_length(m->pending); i++) {
@@ -69,7 +69,7 @@ static void deny(struct mirror *m, struct span id) {
     emit_end(&m->back);
 }
 
-/* Not while our run may still ask a question, which we could no longer answer. */
+/* Passes on the end of stdin, but not while our run may still ask a question. */
 static void finish_if_done(struct mirror *m) {
     if (m->input_ended && !m->leaving && (m->lingers || !waits(m))) {
         record_bare(&m->back, m->lingers ? "detach" : "finish");
@@ -195,7 +195,7 @@ static void note_history_end(struct mirror *m) {
     m->other_history &= m->histories > 0;
 }
 
-/* False for what is between the server and us. */
+/* Follows one event. False if it is not to be passed to the front end. */
 static bool note(struct mirror *m, struct record r) {
     if (record_is(r, "text_delta") || record_is(r, "thinking_delta")) {
         m->half_said = true;

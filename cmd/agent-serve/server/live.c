@@ -137,7 +137,7 @@ static void settled(void *context) {
         greet_watchers(l);
         return;
     }
-    /* Whoever came while it was leaving gets a new loop. */
+    /* A client that connected while the loop was quitting gets a new one. */
     if (l->state == LIVE_LEAVING && l->watchers && !l->server->closing) {
         pump_stop(&l->pump);
         turn_free(&l->turn);

@@ -111,7 +111,7 @@ static void take_prompt(struct terminal *t) {
         http_timer(t->loop, &t->timer, CLOCK_NEVER);
 }
 
-/* Programs wait for these, whether or not anybody is looking. */
+/* Answers a program's query for the terminal's kind or cursor, even with no viewer attached. */
 static bool answer_query(struct terminal *t, const struct sequence *s) {
     if (sequence_is(s, 'c') && s->args[0] == 0) {
         buf_puts(&t->input.data, "\033[?1;2c");
@@ -173,7 +173,7 @@ static void take_output(struct terminal *t, struct span bytes) {
     recording_trim(&t->recording);
 }
 
-/* True if there may be more. */
+/* Reads one batch of output. True if there may be more. */
 static bool pump(struct terminal *t) {
     static char batch[BATCH];
     size_t size = 0;
@@ -297,7 +297,8 @@ static void clear_way_for_interrupt(struct terminal *t, struct span bytes,
 }
 
 int terminal_type(struct terminal *t, struct span bytes, struct error *err) {
-    if (terminal_ready(t, err) < 0) /* an end that has come already is not this input's */
+    if (terminal_ready(t, err) <
+        0) /* so that an earlier command's end is not taken for this one's */
         return -1;
     if (outbox_waiting(&t->input) + bytes.len > LIMIT_HTTP_BODY)
         return fail(err, ERR_BUSY, "the terminal is not reading its input, and 10 MiB of it waits");
@@ -374,7 +375,8 @@ static bool is_whole_lines(struct span bytes) {
     return !open;
 }
 
-/* Otherwise input waits, a line at a time, for whoever reads next, which may be the shell. */
+/* Whether a program reads single keys. If none does, the shell may be the next to read our input.
+ */
 static bool program_takes_keys(const struct terminal *t) {
     struct termios tty;
     return t->in_command && tcgetattr(t->pty.fd, &tty) == 0 && !(tty.c_lflag & ICANON);

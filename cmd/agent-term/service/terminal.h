@@ -71,7 +71,7 @@ struct terminal {
 /* t is filled in down to proc. Takes master. */
 void terminal_open(struct terminal *t, int master);
 void terminal_notify(struct terminal *t, enum change change);
-/* Brings the phase up to date. This and the next two are ERR_STAGE if the shell has ended. */
+/* These two are ERR_STAGE if the shell has ended. */
 int terminal_type(struct terminal *t, struct span bytes, struct error *err);
 int terminal_resize(struct terminal *t, struct size size, struct error *err);
 /* Lent until the next terminal_release_screen(), which frees it unless it cannot be drawn again. */

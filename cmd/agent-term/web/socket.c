@@ -26,7 +26,7 @@ static bool is_behind(void *context) {
     return http_queued(sub->call) > 0;
 }
 
-/* From the start of a character that the last chunk left unfinished, up to one that this does. */
+/* The latest chunk of output, cut at whole UTF-8 characters. */
 static struct span fresh_output(const struct terminal *t) {
     struct span before = recording_slice(&t->recording, t->chunk_offset - 3, t->chunk_offset);
     int64_t from = t->chunk_offset - (int64_t)(before.len - utf8_complete(before).len);
