@@ -98,7 +98,7 @@ replaced by a summary. The reserve is 16,384 tokens, and about 20,000 tokens of 
 newest messages stay; each is at most a quarter of the window. Sizes are the
 provider's own, with four bytes a token for what it has not yet counted.
 
-If the window is unknown, it compacts once the model has seen 25,000 tokens of
+If the window is unknown, it compacts once the model has seen 200,000 tokens of
 messages, and a notice says how to set the window. A request that overflows is
 compacted and made again. After three compactions that bring no room the run fails.
 The session file keeps every message, and a summary that fails changes nothing.

@@ -29,12 +29,12 @@ reads() { echo "{\"calls\":[{\"name\":\"read\",\"input\":{\"path\":\"long.txt\"}
     stored '.[1].text == "the goal" and (map(select(.type == "tool_result")) | length) == 3'
 }
 
-@test "with no known window it compacts after 100,000 characters, and keeps what the model has not seen" {
+@test "with no known window it compacts after 200,000 tokens, and keeps what the model has not seen" {
     : >"$CONFIG/config.yaml"
     seq -f '%045g' 1000 >long.txt
-    model anthropic "$SUMMARY" "$(reads 10)" "$(reads 12000)" "$(reads 24000)" "$(reads 36000)" "$(says fine)"
+    model anthropic "$SUMMARY" "$(reads 0 '"times":19')" "$(says fine)"
     run -0 ask go
-    holds 'map(select(.type == "compaction") | [.before, .kept]) == [[9, 2]] and last.result == "fine"
+    holds 'map(select(.type == "compaction") | [.before > 30, .kept]) == [[true, 2]] and last.result == "fine"
        and any(.type == "notice" and (.message | test("set context_window")))'
 }
 

@@ -10,8 +10,9 @@ EMBED(recap_prompt, "cmd/agent-loop/run/recap.txt");
 
 /* The reserve and the kept tail are each at most a quarter of the window too. */
 enum { RESERVE = 16384, KEPT = 20000, MOST_TRIES = 3, MOST_SHRINKS = 4, WORST_ESTIMATE = 4 };
-/* The tokens of messages, 100,000 characters' worth, that stand in for a window that is unknown. */
-enum { BLIND_THRESHOLD = 25000 };
+/* The tokens of messages that stand in for an unknown window. A smaller one shows by overflowing.
+ */
+enum { BLIND_THRESHOLD = 200000 };
 
 static bool over_threshold(const struct compaction *c, int64_t tokens) {
     int64_t window = c->model->window;
