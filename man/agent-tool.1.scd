@@ -66,7 +66,7 @@ only another Unicode form and U+202F count.
 	named it and printed all of it, as an attachment, or by writing it. Otherwise
 	the call is refused with the difference. A file past 4 MiB never counts as
 	seen. What was seen is stored with the results, so it lasts until they are
-	compacted, and a subagent has its own.
+	compacted; an attachment counts until the agent exits. A subagent has its own.
 
 *edit* path old_text new_text [all]
 	Replace the one match, or _all_, in a file of up to 256 MiB. LF matches CRLF,
@@ -87,8 +87,8 @@ only another Unicode form and U+202F count.
 *bash* command [timeout] [parallel] [allow_read] [allow_write] [allow_host] [allow_ssh] [allow_git_hooks]
 	Run a command with no input and no terminal, for up to _timeout_ seconds
 	(120). Its stdout and stderr are one stream. The call ends when the shell
-	does, and lists the jobs that still run; what they print later is dropped.
-	The _allow\__ parameters ask the user for more than the sandbox gives.
+	does, and lists the jobs that still run; what they print later goes to a file
+	that it names. The _allow\__ parameters ask the user for more than the sandbox gives.
 
 	A result keeps the head and tail within 2,000 lines and 50 KiB, and only
 	describes binary output. The first 32 MiB then go to a private file in
@@ -101,8 +101,7 @@ only another Unicode form and U+202F count.
 	Up to 1,000 files, and folders with files in them, that match a glob with
 	\*, ?, [a-z], {a,b} and \*\*. One with no slash matches at any depth, and a
 	leading ! inverts it. Without _all_, *grep* and *find* skip what
-	_.gitignore_ names, _node_modules_, and dotfiles that the glob does not
-	name. Both skip _.git_ and symbolic links.
+	_.gitignore_ names, and _node_modules_. Both skip _.git_ and symbolic links.
 
 *ls* [path] [all]
 	Up to 1,000 entries, folders first; dotfiles only with _all_.

@@ -9,7 +9,7 @@
 #include "os/process.h"
 #include "text/text.h"
 
-enum { MOST_PROBES = 64, COMMAND_WIDTH = 120 };
+enum { MOST_PROBES = 64, COMMAND_WIDTH = 16384 };
 
 static pid_t newest_pid(void) {
     auto_buf struct buf load = { 0 };

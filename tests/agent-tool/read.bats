@@ -69,6 +69,8 @@ tree() {
     tree
     [[ $(agent-tool grep pattern=Needle glob='*.c') == $'src/a.c:1:Needle\nsrc/deep/b.c:1:Needle\ntop.c:1:Needle' ]]
     [[ $(agent-tool grep pattern=needle path=src glob='deep/*' case_insensitive=true) == src/deep/b.c:1:Needle ]]
+    mkdir .git && echo Needle >.git/x
+    [[ $(agent-tool grep pattern=Needle glob='!*.[ch]') == .github/ci.yml:1:Needle ]]
     run -1 agent-tool grep pattern=Needle glob='*.log'
     [[ $(agent-tool grep pattern=Needle glob='*.{log,yml}' all=true | wc -l) == 2 ]]
     run -1 agent-tool grep pattern='('
@@ -87,7 +89,7 @@ tree() {
 
 @test "find matches globs and honours .gitignore, and ls puts folders first" {
     tree
-    [[ $(agent-tool find pattern='*') == $'src/\nsrc/a.c\nsrc/a.h\nsrc/deep/\nsrc/deep/b.c\ntop.c' ]]
+    [[ $(agent-tool find pattern='*') == $'.github/\n.github/ci.yml\n.gitignore\nsrc/\nsrc/a.c\nsrc/a.h\nsrc/deep/\nsrc/deep/b.c\ntop.c' ]]
     [[ $(agent-tool find pattern='src/**/*.{c,h}') == $'src/a.c\nsrc/a.h\nsrc/deep/b.c' ]]
     [[ $(agent-tool find pattern='*.c' path="$WORK/src/deep/") == src/deep/b.c ]]
     [[ $(agent-tool find pattern='.github/*') == .github/ci.yml ]]

@@ -59,6 +59,10 @@ never_sent() { run -1 grep -a "${1:-decoy-01}" "$SCRATCH/out"; }
     spill=$(jq -r .details.spill <<<"$output")
     grep -q 'secret:STRIPE_KEY' "$spill"
     run -1 grep -c sk- "$spill"
+    ask bash '{command: ". ./.env; sh -c \"cat gate; echo \\$1; : $(printf %70s)\" - $STRIPE_KEY &"}'
+    : >gate
+    [[ $CONTENT =~ goes\ to\ (.*)] ]]
+    eventually grep -qx '.secret:STRIPE_KEY.' "${BASH_REMATCH[1]}"
     never_sent 'sk-d\|89abcdef'
 }
 

@@ -26,6 +26,7 @@ spilled() { SPILL=$(jq -r .details.spill <<<"$output"); }
     sent ".[-1].content | startswith(\"hi\n\") and test(\"still running: $(<pid) \")"
     echo >go
     eventually test -e printed
+    eventually grep -qx 100000 "$(jq -r '.content | strings | scan("goes to (.*)]")[0]' "$SCRATCH/out")"
     run ! gone "$(<pid)"
     exec 7>&-
     wait "$PID"

@@ -25,11 +25,8 @@ static char *type_for(const struct ripgrep *rg) {
 
 static int start(struct ripgrep *rg, const char *const flags[], bool files, struct error *err) {
     const char *argv[MOST_ARGUMENTS] = { "rg", "--no-config", "--null", "--no-require-git",
-                                         "--glob=!.git" };
-    size_t count = 5;
-    const char *glob = rg->glob && !rg->negated ? rg->glob : "";
-    if (rg->all || strstr(glob, "/.") || (glob[0] == '.' && glob[1] != '/'))
-        argv[count++] = "--hidden";
+                                         "--hidden", "--glob=!.git" };
+    size_t count = 6;
     argv[count++] = rg->all ? "--no-ignore" : "--glob=!node_modules";
     auto_mem char *type = files ? NULL : type_for(rg);
     if (type) {
@@ -170,7 +167,7 @@ bool ripgrep_wants(const struct ripgrep *rg, const char *path) {
 }
 
 const char *ripgrep_nothing(const struct ripgrep *rg) {
-    return rg->all ? "no matches" : "no matches; hidden and ignored files need all=true";
+    return rg->all ? "no matches" : "no matches; ignored files need all=true";
 }
 
 void ripgrep_free(struct ripgrep *rg) {

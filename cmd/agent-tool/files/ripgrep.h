@@ -12,7 +12,7 @@ struct ripgrep_row {
 /* Fill in the first three, of which path and glob may be NULL. Free it with ripgrep_free(). */
 struct ripgrep {
     const char *path, *glob;
-    bool all; /* hidden and ignored files too */
+    bool all; /* ignored files too */
 
     char *root;
     jv patterns;

@@ -14,6 +14,7 @@
 #include "io/fd.h"
 #include "io/paths.h"
 #include "io/waits.h"
+#include "os/files.h"
 #include "output/clip.h"
 #include "text/encode.h"
 #include "text/text.h"
@@ -256,17 +257,40 @@ static void stop(struct shell *s) {
     kill(-s->proc->pid, SIGKILL);
 }
 
-/* A background server would die of SIGPIPE at its next log line if nobody read it. */
-static void discard_the_rest(int pipe) {
-    struct proc *reader = proc_start(&(struct proc_spec){ .argv = (char *[]){ "cat", NULL },
-                                                          .in = { PROC_FD, pipe },
-                                                          .out = { PROC_NULL },
-                                                          .errors = { PROC_NULL },
-                                                          .death_signal = PROC_OUTLIVES,
-                                                          .prepare = confine_step_down },
-                                     &(struct error){ 0 });
+struct job_log {
+    const struct masks *masks;
+    struct spill spill;
+};
+
+static int log_jobs(void *context) {
+    struct job_log *log = context;
+    auto_buf struct buf held = { 0 }, masked = { 0 };
+    os_close_others((int[]){ log->spill.fd }, log->spill.fd >= 0);
+    signal(SIGTERM, SIG_IGN); /* a job may print as it ends */
+    for (ssize_t got; (got = read(STDIN_FILENO, buf_room(&held, CHUNK), CHUNK)) > 0;) {
+        if (log->spill.stopped)
+            continue;
+        buf_resize(&held, held.len + (size_t)got);
+        struct span rest = buf_span(&held);
+        spill_add(&log->spill, masks_hide_start(log->masks, &rest, &masked));
+        buf_drop(&held, held.len - rest.len);
+    }
+    spill_add(&log->spill, masks_hide(log->masks, buf_span(&held), &masked));
+    return 0;
+}
+
+/* Jobs that hold the pipe get a reader, or they would die of SIGPIPE at their next line. */
+static void follow_jobs(struct shell *s) {
+    struct job_log log = { s->call->masks, { .fd = -1, .stopped = !may_spill(s) } };
+    spill_add(&log.spill, span_of(""));
+    struct proc_spec spec = { .body = log_jobs, .context = &log, .in = { PROC_FD, s->pipes[OUT] },
+                              .out = { PROC_NULL }, .errors = { PROC_NULL }, .death_signal = PROC_OUTLIVES };
+    struct proc *reader = proc_start(&spec, &(struct error){ 0 });
     if (reader)
         proc_abandon(reader);
+    if (reader && log.spill.path)
+        tool_remark(s->call, "what jobs print from now on goes to %s", log.spill.path);
+    spill_free(&log.spill);
 }
 
 static void report_output(struct shell *s) {
@@ -340,7 +364,7 @@ static int run(struct call *call, const void *input, struct error *err) {
     if (result == 0)
         report_jobs(&s);
     if (s.pipes[OUT] >= 0 && !call->whole)
-        discard_the_rest(s.pipes[OUT]);
+        follow_jobs(&s);
     if (result < 0 && err->kind == ERR_TIMEOUT)
         return fail(err, ERR_TIMEOUT,
                     "stopped after %" PRId64
@@ -355,7 +379,7 @@ static int run(struct call *call, const void *input, struct error *err) {
 const struct tool tool_bash = {
     .name = "bash",
     .summary = "Run a command in a fresh bash, with no stdin or terminal. Jobs started with & keep "
-               "running; send their output to a file.",
+               "running.",
     .fields = fields,
     .args_size = sizeof(struct bash_args),
     .run = run,

@@ -69,7 +69,7 @@ static int run(struct call *call, const void *input, struct error *err) {
 
 const struct tool tool_grep = {
     .name = "grep",
-    .summary = "Search files with a ripgrep regex. Skips hidden and gitignored files unless all.",
+    .summary = "Search files with a ripgrep regex. Skips gitignored files unless all.",
     .fields = fields,
     .args_size = sizeof(struct grep_args),
     .run = run,
