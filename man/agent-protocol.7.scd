@@ -171,7 +171,7 @@ section can replace one: see *stages* in *agent-config*(5).
 
 *mask* name length lead spaced start end sha256
 	A secret to mask, by its hashes alone. The tool stage sends those that it
-	finds, and the supervisor passes all that it knows to the tool and hook stages,
+	finds, and the supervisor passes all that it knows to the tool, hook and MCP stages,
 	and masks what the other stages send. Clients and sessions never get one.
 
 A stage may send *notice* at any time. The order of a call is: store the reply,
@@ -192,6 +192,10 @@ it also asks the model at the end of its input if the conversation awaits a repl
 
 *warm*
 	Open the connection to the provider now. It has no answer.
+
+*find_key*
+	Run the key command now, so that an attachment can be masked. Answered by
+	*key_found*, after any *secrets*.
 
 *reset* [keep]
 	Forget the messages, the prompt and the tools; with _keep_ *"prompt"*, only

@@ -16,6 +16,7 @@ struct stage {
     jv flags; /* borrowed */
     struct setup setup;
     struct pool pool;
+    struct masks masks;
     struct lines input;
     int watched;        /* stdin, or -1 once that has ended */
     struct error fault; /* in the input, to be reported after the records before it */
@@ -28,6 +29,7 @@ struct stage {
 
 static void stage_free(struct stage *s) {
     pool_free(&s->pool);
+    masks_free(&s->masks);
     setup_free(&s->setup);
     lines_free(&s->input);
     buf_free(&s->queue);
@@ -82,6 +84,8 @@ static int on_other(void *context, struct record r, struct error *err) {
     struct stage *s = context;
     (void)err;
     s->cancels -= record_is(r, "cancel");
+    if (record_is(r, "mask"))
+        masks_take(&s->masks, r);
     if (!s->setup.supervised)
         record_forward(&s->out, r);
     return 0;
@@ -102,7 +106,7 @@ static int on_call(void *context, struct record r, struct error *err) {
     if (fd_flush(STDOUT_FILENO, &s->out, err) < 0)
         return -1;
     struct transfer_watch watch = { &s->watched, attend, s };
-    answer_call(&s->pool, s->call, &(struct waiter){ &watch, show_progress }, &s->out);
+    answer_call(&s->pool, &s->masks, s->call, &(struct waiter){ &watch, show_progress }, &s->out);
     return 0;
 }
 

@@ -111,6 +111,19 @@ static void tell_secret(struct stage *s) {
     emit_end(&s->out->pending);
 }
 
+/* A failure is left for the request to report. */
+static int on_find_key(void *context, struct record r, struct error *err) {
+    (void)r;
+    struct stage *s = context;
+    struct client *c = &s->client;
+    if (!s->replay.path && !c->has_key)
+        c->has_key =
+            api_key_find(&c->key, &c->target, c->settings, &s->setup, &(struct error){ 0 }) == 0;
+    tell_secret(s);
+    record_bare(&s->out->pending, "key_found");
+    return output_flush(s->out, err);
+}
+
 static int on_configure(void *context, struct record r, struct error *err) {
     struct stage *s = context;
     s->configured = true;
@@ -286,13 +299,10 @@ static int on_other(void *context, struct record r, struct error *err) {
 }
 
 static const struct record_handler handlers[] = {
-    { "configure", on_configure },
-    { "reset", on_reset },
-    { "request", on_request },
-    { "learn", on_learn },
-    { "list_models", on_list_models },
-    { "warm", on_warm },
-    { NULL, on_other },
+    { "configure", on_configure },     { "reset", on_reset },
+    { "request", on_request },         { "learn", on_learn },
+    { "list_models", on_list_models }, { "warm", on_warm },
+    { "find_key", on_find_key },       { NULL, on_other },
 };
 
 static int serve(struct stage *s, struct error *err) {

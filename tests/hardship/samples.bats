@@ -42,7 +42,7 @@ sweep() {
     for command in 'agent config set retries 1' 'agent trust' 'agent-tool write path=notes content=a' \
         'agent-tool edit path=notes old_text=a new_text=b'; do
         # shellcheck disable=SC2086
-        strace -f -y -o "$SCRATCH/trace" -e trace=fsync,/rename $command >/dev/null
-        grep -Pzq 'fsync\(\d+<([^>]+)>\) += 0\n(.*\n)*.*rename\w*\(.*"[^"]*(config.yaml|decision.json|notes)"(.*\n)+.*fsync' "$SCRATCH/trace"
+        strace -f -y -o "$SCRATCH/trace" -e trace=fsync,/rename,/^link $command >/dev/null
+        grep -Pzq 'fsync\(\d+<([^>]+)>\) += 0\n(.*\n)*.*(rename|link)\w*\(.*"[^"]*(config.yaml|decision.json|notes)"(.*\n)+.*fsync' "$SCRATCH/trace"
     done
 }

@@ -100,6 +100,12 @@ static int expander(const struct intake *in) {
     return expands ? stage : STAGE_TOOL;
 }
 
+/* A key command would otherwise wait for the first request: too late to mask an attachment. */
+static void ask_for_key(struct intake *in) {
+    if (strchr(buf_str(&in->text), '@') && stage_is_ours(in->stages, STAGE_STREAM))
+        record_bare(stage_ask(in->stages, STAGE_STREAM, "key_found"), "find_key");
+}
+
 static bool ask_to_expand(struct intake *in) {
     int stage = expander(in);
     if (stage < 0)
@@ -202,9 +208,12 @@ enum progress intake_step(struct intake *in) {
         return store(in);
     if (in->asked)
         return obey_verdict(in);
-    in->asked = in->state == INTAKE_START_HOOK   ? ask_hook(in, EVENT_AGENT_START)
-                : in->state == INTAKE_INPUT_HOOK ? ask_hook(in, EVENT_INPUT)
-                                                 : ask_to_expand(in);
+    if (in->state == INTAKE_FIND_KEY)
+        ask_for_key(in);
+    else if (in->state == INTAKE_EXPAND)
+        in->asked = ask_to_expand(in);
+    else
+        in->asked = ask_hook(in, in->state == INTAKE_START_HOOK ? EVENT_AGENT_START : EVENT_INPUT);
     in->state++;
     return AGAIN;
 }

@@ -16,7 +16,13 @@ struct intake {
 
     struct held *message; /* NULL once it is stored or dropped */
     bool opens;           /* it starts the run, and so fails it if it is refused */
-    enum { INTAKE_START_HOOK, INTAKE_INPUT_HOOK, INTAKE_EXPAND, INTAKE_STORE } state;
+    enum {
+        INTAKE_START_HOOK,
+        INTAKE_INPUT_HOOK,
+        INTAKE_FIND_KEY,
+        INTAKE_EXPAND,
+        INTAKE_STORE
+    } state;
     bool asked;     /* the last step asked a stage */
     bool rewritten; /* by a hook */
     struct buf text, literal;

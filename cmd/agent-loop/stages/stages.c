@@ -79,9 +79,9 @@ static void send_rest(struct stage *stage, const struct buf *log, size_t *sent) 
 }
 
 void stages_catch_up(struct stages *s) {
-    struct stage *tool = &s->all[STAGE_TOOL], *hook = &s->all[STAGE_HOOK];
-    send_rest(tool, &s->masks.records, &tool->masks_sent);
-    send_rest(hook, &s->masks.records, &hook->masks_sent);
+    struct stage *tool = &s->all[STAGE_TOOL];
+    for (struct stage *stage = tool; stage < s->all + STAGE_COUNT; stage++)
+        send_rest(stage, &s->masks.records, &stage->masks_sent);
     send_rest(tool, &s->seen, &tool->seen_sent);
 }
 
@@ -129,7 +129,7 @@ static void configure(struct stages *s, int id) {
     if (id == STAGE_HOOK)
         emit_bool(&stage->peer->out, "previews", true);
     emit_end(&stage->peer->out);
-    if (id == STAGE_TOOL || id == STAGE_HOOK)
+    if (id >= STAGE_TOOL)
         stages_catch_up(s);
 }
 

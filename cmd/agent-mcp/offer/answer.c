@@ -126,7 +126,8 @@ static char *add_clipped(struct buf *content, struct span text, bool may_spill) 
     return take_mem(&spill.path);
 }
 
-void answer_call(struct pool *p, struct span call, const struct waiter *w, struct buf *out) {
+void answer_call(struct pool *p, const struct masks *masks, struct span call,
+                 const struct waiter *w, struct buf *out) {
     auto_buf struct buf result = { 0 }, text = { 0 }, images = { 0 }, content = { 0 };
     auto_mem char *name = raw_dup(raw_get(call, "name"));
     struct span input = raw_get(call, "input");
@@ -143,7 +144,11 @@ void answer_call(struct pool *p, struct span call, const struct waiter *w, struc
     buf_puts(&text, failed ? err.message : text.len ? "" : "[no output]");
     raw_text(&content, raw_get(call, "note"));
     buf_puts(&content, content.len ? "\n" : "");
-    auto_mem char *spill = add_clipped(&content, buf_span(&text), !private);
+    auto_buf struct buf masked = {
+        0
+    }; /* here, since the supervisor sees only what is left of it */
+    auto_mem char *spill =
+        add_clipped(&content, masks_hide(masks, buf_span(&text), &masked), !private);
 
     emit_record(out, "tool_result");
     emit_raw(out, "id", raw_get(call, "id"));

@@ -3,6 +3,7 @@
 
 #include "base/buf.h"
 #include "client/pool.h"
+#include "output/mask.h"
 #include "record/record.h"
 
 /* Appends a raw result's text. Pictures that a model can take go to images, as an array's elements,
@@ -11,7 +12,8 @@ void content_render(struct span result, struct buf *text, struct buf *images);
 
 /* Whether a normalized call is for one of our tools. */
 bool answer_is_ours(struct span call);
-void answer_call(struct pool *p, struct span call, const struct waiter *w, struct buf *out);
+void answer_call(struct pool *p, const struct masks *masks, struct span call,
+                 const struct waiter *w, struct buf *out);
 
 void slash_announce(struct buf *out);
 /* Appends the expanded record that answers an expand. */

@@ -24,7 +24,7 @@ static char *type_for(const struct ripgrep *rg) {
 }
 
 static int start(struct ripgrep *rg, const char *const flags[], bool files, struct error *err) {
-    const char *argv[MOST_ARGUMENTS] = { "rg", "--no-config", "--null", "--no-require-git",
+    const char *argv[MOST_ARGUMENTS] = { "rg",       "--no-config", "--null", "--no-require-git",
                                          "--hidden", "--glob=!.git" };
     size_t count = 6;
     argv[count++] = rg->all ? "--no-ignore" : "--glob=!node_modules";

@@ -283,8 +283,12 @@ static int log_jobs(void *context) {
 static void follow_jobs(struct shell *s) {
     struct job_log log = { s->call->masks, { .fd = -1, .stopped = !may_spill(s) } };
     spill_add(&log.spill, span_of(""));
-    struct proc_spec spec = { .body = log_jobs, .context = &log, .in = { PROC_FD, s->pipes[OUT] },
-                              .out = { PROC_NULL }, .errors = { PROC_NULL }, .death_signal = PROC_OUTLIVES };
+    struct proc_spec spec = { .body = log_jobs,
+                              .context = &log,
+                              .in = { PROC_FD, s->pipes[OUT] },
+                              .out = { PROC_NULL },
+                              .errors = { PROC_NULL },
+                              .death_signal = PROC_OUTLIVES };
     struct proc *reader = proc_start(&spec, &(struct error){ 0 });
     if (reader)
         proc_abandon(reader);

@@ -97,6 +97,8 @@ static void reply(struct actor *a) {
 }
 
 static void act_stream(struct actor *a, struct record r) {
+    if (record_is(r, "find_key"))
+        say(a, "{'type':'key_found'}");
     if (record_is(r, "reset"))
         held_clear(&a->history);
     if (record_is_message(r))
