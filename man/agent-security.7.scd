@@ -114,7 +114,8 @@ names, and read only:
 - Git's config and the files that it names; linters' and formatters' settings; and,
   in the folders above the workspace, the files that programs look for there, such
   as _.editorconfig_ and _.tool-versions_. The settings of pip, uv, Go, Yarn and their
-  like are readable only if they hold no password or token.
+  like are readable only if they hold no password or token. One in git's or Cargo's
+  config, the workspace's _.git/config_ included, is masked.
 - Your skills.
 - A path that you type in the terminal interface, for the rest of the session. It
   must start with _/_, _~/_ or _../_, and not be the home folder itself. One in an

@@ -4,6 +4,7 @@
 #include "checkpoints/checkpoints.h"
 #include "config/credentials.h"
 #include "confine/plan/environment.h"
+#include "confine/plan/home.h"
 #include "context/context.h"
 #include "io/fd.h"
 #include "link/link.h"
@@ -36,6 +37,8 @@ static void mask_variables(struct scheduler *d) {
                withheld = environment_withheld(confine_policy(d->confine));
     masks_add_all(&d->masks, keys);
     masks_add_all(&d->masks, withheld);
+    auto_jv jv tokens = home_readable_tokens(confine_policy(d->confine));
+    masks_add_all(&d->masks, tokens);
 }
 
 static int on_configure(void *context, struct record r, struct error *err) {

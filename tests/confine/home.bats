@@ -3,6 +3,7 @@
 # The home folder is closed but for a list. Every secret here is a decoy.
 load ../support/common
 load common
+load ../agent-tui/screen
 
 # lay TEXT PATH...: makes each file in the home folder.
 lay() {
@@ -45,6 +46,7 @@ lay() {
         go/pkg/mod/a .config/pip/pip.conf code/.editorconfig .tool-versions dotfiles/ignore code/skill/SKILL.md)
     lay open "${open[@]}"
     lay decoy code/tool/.env code/tool/lib.c dotfiles/zshrc .local/share/app/db
+    chmod +x ~/apps/venv/bin/app
     mkdir -p ~/.local/bin ~/.claude/skills ~/code/mine && cd ~/code/mine
     ln -s ~/apps/venv/bin/app ~/.local/bin && ln -s ~/code/skill ~/.claude/skills
     printf '[include]\npath = .gitconfig.local\n' >~/dotfiles/gitconfig && ln -s dotfiles/gitconfig ~/.gitconfig
@@ -97,4 +99,28 @@ lay() {
     run -1 grep -r decoy "$REQUESTS" "$STATE"
     run -0 confined true
     [[ $output == *SSHPASS* ]]
+}
+
+@test "tokens in the config that git and Cargo must read are masked" {
+    repository . && git remote add origin https://me:decoy7Rk29xQm@example.com/a
+    git config http.https://example.com/.extraheader 'AUTHORIZATION: basic decoyZGVjb3k6eA=='
+    git config --global url.https://decoy-long-token-as-the-user-name@example.com/.insteadOf https://example.com/
+    git config --global github.token decoy_9Hq41LzP
+    lay $'[registry]\ntoken = "decoyC10aB77k"' .cargo/config.toml
+    stage && call 'git config -l; git remote -v; cat ~/.cargo/config.toml' && hear tool_result
+    [[ $output != *decoy* && $output == *'me:[secret:GIT_TOKEN'*CARGO_TOKEN* ]]
+}
+
+@test "a path that is typed in the terminal interface is granted, and one that is piped to agent is not" {
+    lay wanted notes && lay decoy other
+    local both
+    both=$(calls bash '{"command":"cat ~/notes ~/other"}')
+    model chat "$both" "$(says fine)"
+    echo 'see ~/notes' | agent -p 'and ~/other'
+    run -1 grep 'wanted\|decoy' "$REQUESTS"
+    model chat "$both" "$(says fine)"
+    start
+    ask 'see ~/notes, please'
+    grep -q wanted "$REQUESTS"
+    run -1 grep decoy "$REQUESTS"
 }

@@ -3,11 +3,13 @@
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/limits.h"
 #include "base/mem.h"
 #include "confine/git/config.h"
 #include "confine/plan/environment.h"
+#include "confine/plan/repository.h"
 #include "glob/glob.h"
 #include "io/file.h"
 #include "io/listing.h"
@@ -30,7 +32,8 @@ static const struct listed {
       ".sdkman/candidates .platformio/packages .platformio/platforms .platformio/penv .espressif "
       ".local/bin .local/lib .local/libexec .local/include .local/pipx "
       ".local/state/fnm_multishells "
-      ".local/state/mise .local/state/nix/profiles Android/Sdk perl5 R" },
+      ".local/state/mise .local/state/nix/profiles Android/Sdk perl5 R/x86_64-pc-linux-gnu-library "
+      "miniconda3 anaconda3 miniforge3 mambaforge micromamba" },
     { "~", NULL, fetched,
       ".npm/_cacache .node-gyp .yarn/berry/cache .yarn/releases .pnpm-store .m2/repository "
       ".m2/wrapper .m2/toolchains.xml .gradle/caches .gradle/wrapper .gradle/jdks .ivy2/cache "
@@ -40,10 +43,10 @@ static const struct listed {
       ".pub-cache/hosted .pub-cache/git .composer/vendor .conan2/p .luarocks .nimble "
       ".terraform.d/plugin-cache" },
     { "~", NULL, settings,
-      ".gitconfig .gitignore_global .inputrc .terminfo .fonts .ripgreprc .bazelrc .gdbinit" },
+      ".gitconfig .gitignore_global .inputrc .terminfo .fonts .ripgreprc .gdbinit" },
     { "~", NULL, registries,
       ".pip/pip.conf .condarc .gemrc .bundle/config .yarnrc .yarnrc.yml .bunfig.toml .hgrc "
-      ".cabal/config .stack/config.yaml" },
+      ".bazelrc .cabal/config .stack/config.yaml" },
     { "~", NULL, skills, ".agents/skills .claude/skills" },
     { "~/.cargo", "CARGO_HOME", toolchain,
       "bin env registry git config config.toml .package-cache .package-cache-mutate .global-cache "
@@ -94,7 +97,11 @@ static const char shell_files[] =
     ".zprofile .zsh .oh-my-zsh .p10k.zsh .dircolors .fzf .fzf.bash .fzf.zsh .config/fish "
     ".config/zsh .config/starship.toml";
 
-enum { MOST_INCLUDE_DEPTH = 10 }; /* as in git */
+enum {
+    MOST_INCLUDE_DEPTH = 10, /* as in git */
+    SHORTEST_TOKEN = 8,
+    LONGEST_USER = 24,
+};
 
 /* Walks a list of names:  for (struct names n = { span_of(list) }; next_name(&n, ' ');) */
 struct names {
@@ -135,10 +142,8 @@ static bool tools_can_write(const struct policy *p, const char *path) {
     for (char *slash; (slash = strrchr(above, '/')) && slash != above;) {
         *slash = '\0';
         auto_mem char *real = realpath(above, NULL);
-        if (real && (paths_within(real, "/tmp") ? !p->private_tmp
-                                                : policy_rule(p, real)->access == ACCESS_WRITE ||
-                                                      (!paths_within(p->home, p->workspace) &&
-                                                       paths_within(real, p->workspace))))
+        if (real && (policy_rule(p, real)->access == ACCESS_WRITE ||
+                     (!paths_within(p->home, p->workspace) && paths_within(real, p->workspace))))
             return true;
     }
     return false;
@@ -187,7 +192,9 @@ static void open_link_targets(struct policy *p, const char *folder, const char *
         if (entry->d_type != DT_LNK)
             continue;
         auto_mem char *link = paths_resolve(folder, entry->d_name), *target = realpath(link, NULL);
-        if (!can_open(p, target) || tools_can_write(p, link))
+        struct stat info;
+        if (!can_open(p, target) || tools_can_write(p, link) || stat(target, &info) < 0 ||
+            (why == toolchain && !(S_ISREG(info.st_mode) && info.st_mode & S_IXUSR)))
             continue;
         auto_mem char *parent = policy_canonical(target, "..");
         if (why == toolchain && span_ends(span_of(parent), "/bin"))
@@ -222,6 +229,8 @@ static void open_named_by_git(struct policy *p, const char *config, int depth) {
     auto_jv jv keys = depth < MOST_INCLUDE_DEPTH && !tools_can_write(p, config)
                           ? git_config_read(config)
                           : jv_invalid();
+    if (json_length(keys))
+        json_push(&p->git_configs, jv_string(config));
     auto_mem char *copy = mem_strdup(config);
     const char *folder = dirname(copy), *value;
     for (struct json_walk w = json_walk(keys); json_next(&w);) {
@@ -285,6 +294,7 @@ void home_open_listed(struct policy *p) {
     auto_mem char *xdg = folder_of("~/.config", "XDG_CONFIG_HOME");
     auto_mem char *first = paths_resolve(xdg, "git/config");
     auto_mem char *second = folder_of("~/.gitconfig", "GIT_CONFIG_GLOBAL");
+    jv_free(take_jv(&p->git_configs));
     jv_free(take_jv(&p->git_templates));
     open_named_by_git(p, first, 0);
     open_named_by_git(p, second, 0);
@@ -298,6 +308,65 @@ void home_close(struct policy *p) {
     if (paths_within(p->home, homes) || strcmp(p->home, "/root") == 0)
         policy_close(p, homes, "other users' home folders");
     policy_close(p, p->home, "the home folder");
+}
+
+static void add_token(jv *tokens, const char *program, struct span token) {
+    auto_mem char *name = mem_format("%s_TOKEN_%zu", program, json_length(*tokens) + 1);
+    if (token.len >= SHORTEST_TOKEN)
+        json_set(tokens, name, json_of_text(token));
+}
+
+/* The password, or a user's name that is too long to be anything but a token. */
+static void add_token_of_url(jv *tokens, const char *text) {
+    const char *user = strstr(text, "://");
+    const char *at = user ? memchr(user + 3, '@', strcspn(user + 3, "/ ")) : NULL;
+    const char *colon = at ? memchr(user + 3, ':', (size_t)(at - user - 3)) : NULL;
+    if (colon)
+        add_token(tokens, "GIT", span_between(colon + 1, at));
+    if (at && (colon ? colon : at) - (user + 3) > LONGEST_USER)
+        add_token(tokens, "GIT", span_between(user + 3, colon ? colon : at));
+}
+
+static void add_git_tokens(jv *tokens, const char *config) {
+    auto_jv jv keys = git_config_read(config);
+    const char *value;
+    for (struct json_walk w = json_walk(keys); json_next(&w);) {
+        add_token_of_url(tokens, w.key);
+        bool secret = glob_any("*token|*password|*.smtppass|imap.pass|*secret|*apikey", w.key);
+        for (size_t i = 0; (value = json_str_at(w.value, i)); i++) {
+            add_token_of_url(tokens, value);
+            if (secret)
+                add_token(tokens, "GIT", span_of(value));
+            else if (glob_any("http.*extraheader", w.key) && glob_any("[Aa][Uu]* *", value))
+                add_token(tokens, "GIT", span_of(strrchr(value, ' ') + 1));
+        }
+    }
+}
+
+static void add_cargo_tokens(jv *tokens, const char *folder, const char *name) {
+    auto_mem char *config = paths_resolve(folder, name);
+    auto_buf struct buf text = { 0 };
+    file_read(config, LIMIT_TEXT_FILE, &text, &(struct error){ 0 });
+    for (struct span rest = buf_span(&text), line, key, value; span_split(&rest, '\n', &line);)
+        if (span_split(&line, '=', &key) && span_ends(span_trim(key), "token") &&
+            span_split(&line, '"', &key) && span_split(&line, '"', &value))
+            add_token(tokens, "CARGO", value);
+}
+
+jv home_readable_tokens(const struct policy *p) {
+    jv tokens = jv_object();
+    if (p->off)
+        return tokens;
+    for (size_t i = 0; i < json_length(p->git_configs); i++)
+        add_git_tokens(&tokens, json_str_at(p->git_configs, i));
+    auto_mem char *git = repository_find(p->workspace, p->home);
+    auto_mem char *config = git ? paths_resolve(git, "config") : NULL;
+    if (config)
+        add_git_tokens(&tokens, config);
+    auto_mem char *cargo = folder_of("~/.cargo", "CARGO_HOME");
+    add_cargo_tokens(&tokens, cargo, "config.toml");
+    add_cargo_tokens(&tokens, cargo, "config");
+    return tokens;
 }
 
 jv home_shell_files(jv environment) {

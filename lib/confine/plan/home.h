@@ -9,6 +9,10 @@ void home_close(struct policy *p);
  * settings in our tables, and the user's skills. Call it once all else is planned. Calling it again
  * adds what has appeared since. */
 void home_open_listed(struct policy *p);
+/* Git and Cargo stop if they cannot read their config, so it is open even if it holds a token.
+ * Returns those tokens, the workspace's own git config's too, as an object from a name to each, for
+ * masking. The caller owns it. */
+jv home_readable_tokens(const struct policy *p);
 /* The files that an interactive shell with those variables reads as it starts, as a list for
  * allow_read. The caller owns it. */
 jv home_shell_files(jv environment);

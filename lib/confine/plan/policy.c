@@ -307,6 +307,7 @@ void policy_copy(struct policy *to, const struct policy *from) {
                            .pass = jv_copy(from->pass),
                            .home = copy_of(from->home),
                            .skills = jv_copy(from->skills),
+                           .git_configs = jv_copy(from->git_configs),
                            .git_templates = jv_copy(from->git_templates),
                            .git_hooks = from->git_hooks,
                            .ssh = from->ssh };
@@ -332,6 +333,7 @@ void policy_free(struct policy *p) {
     jv_free(p->hosts);
     jv_free(p->pass);
     jv_free(p->skills);
+    jv_free(p->git_configs);
     jv_free(p->git_templates);
     free(p->home);
     *p = (struct policy){ 0 };

@@ -35,6 +35,7 @@ struct policy {
     jv hosts;          /* HOST[:PORT], or the path of a Unix socket */
     jv pass;           /* names of variables */
     jv skills;         /* folders of them that the settings name */
+    jv git_configs;    /* the user's, with what they include */
     jv git_templates;  /* the user's init.templateDir */
     bool ssh, git_hooks;
     /* What permission rules keep from every program, and from viewers. See broker/changes.h. */
