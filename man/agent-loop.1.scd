@@ -36,8 +36,8 @@ model is told so and asked again, twice at most.
 
 A session keeps its profile, and the *--permission-mode*, *--sandbox*, *--tools*, *-N*,
 *--model* and *--thinking* that a flag or a front end chose for it. They come back
-when it is continued, loaded or forked, with a notice for each limit. Give the flag
-again to change one. A limit that is set during a run holds from the next request; if
+when it is continued, loaded or forked, with a notice if tools can then do less. Give the
+flag again to change one, or *-a* to lift *-N*. A limit that is set during a run holds from the next request; if
 the sandbox changes then, *undo* takes the rest of the run as a prompt of its own.
 
 Nothing comes back that would let tools do more than the config and the flags allow
