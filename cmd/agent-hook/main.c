@@ -71,7 +71,11 @@ static int load(struct stage *s, struct error *err) {
 }
 
 static int load_alone(struct stage *s, struct error *err) {
-    return setup_alone(&s->context.setup, s->flags, err) < 0 ? -1 : load(s, err);
+    if (setup_alone(&s->context.setup, s->flags, err) < 0)
+        return -1;
+    if (s->context.setup.lacks_rules)
+        cli_say("%s", s->context.setup.notice);
+    return load(s, err);
 }
 
 static void on_invoke(struct gate *g, struct record r) {

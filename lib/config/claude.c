@@ -13,6 +13,8 @@
 
 enum { HOOK_SECONDS = 600 };
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 /* One file, while it is read. */
 struct source {
     const char *path;
@@ -112,6 +114,8 @@ static jv rule_of(const struct source *s, struct span text, bool restricts) {
     auto_mem char *name = span_dup(open ? span_trim(span_between(text.ptr, open)) : text);
     auto_mem char *spec =
         span_dup(open ? span_trim(span_between(open + 1, text.ptr + text.len - 1)) : span_of(""));
+    for (char *at; (at = strstr(spec, NO_BREAK_SPACE)); *at = ' ') /* as pasted from a page */
+        memmove(at, at + 1, strlen(at));
     bool bare = !*spec || strcmp(spec, "*") == 0;
     auto_jv jv rule = jv_object();
     if (bare && (span_starts(text, CALL_MCP_PREFIX) || strcmp(name, "*") == 0)) {

@@ -111,6 +111,7 @@ static void read_claude(struct layers *l, const char *cwd) {
         auto_jv jv file = json_at(l->claude.report, i);
         if (!json_str(file, "fault"))
             continue;
+        l->lacks_rules = true;
         auto_mem char *earlier = l->notice;
         l->notice =
             mem_format("%s%s%s is not read, and no rule in it holds: %s", earlier ? earlier : "",

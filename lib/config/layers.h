@@ -15,8 +15,9 @@ struct layers {
     struct trust trust;
     struct claude claude; /* weaker than all of those */
     bool trusted;
-    bool undecided; /* only the user's word is missing */
-    char *notice;   /* why the project's files are not read, unless the user chose that; or NULL */
+    bool lacks_rules; /* a file that may have some is broken, as notice says */
+    bool undecided;   /* only the user's word is missing */
+    char *notice; /* why the project's files are not read, unless the user chose that; or NULL */
 };
 
 /* flags is an object, and may be invalid. */

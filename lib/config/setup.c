@@ -16,6 +16,7 @@ static int load(struct setup *s, struct error *err) {
     s->settings = layers_merge(&layers);
     free(s->notice);
     s->notice = take_mem(&layers.notice);
+    s->lacks_rules = layers.lacks_rules;
     if (layers.trust.project) {
         free(s->project);
         s->project = take_mem(&layers.trust.project);

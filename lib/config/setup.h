@@ -14,6 +14,7 @@ struct setup {
     char *project;    /* the folder whose agent files are read: trust_project() of cwd */
     char *session_id; /* or NULL */
     char *notice;     /* for the user, once: why the project's files are not read; or NULL */
+    bool lacks_rules; /* a file that may have some is broken, as notice says */
     bool supervised;  /* it came from a configure record */
     bool can_ask;     /* somebody will answer a question */
 };

@@ -39,7 +39,7 @@ passed() { holds "map(select(.type == \"tool_call\").id) | join(\" \") == \"$1\"
 }
 
 @test "settings are read however they were saved, and a broken file is never dropped in silence" {
-    rules=$'{\r\n"permissions": {"deny": ["Bash(rm *)"]}\r\n}\r\n'
+    rules=$'{\r\n"permissions": {"deny": ["Bash(rm\xc2\xa0*)"]}\r\n}\r\n'
     for encoding in UTF-8 UTF-16LE; do
         printf '\xef\xbb\xbf%s' "$rules" | iconv -t $encoding >"$HOME/.claude/settings.json"
         filter "$(call a bash '{"command":"rm x"}')"
@@ -51,6 +51,8 @@ passed() { holds "map(select(.type == \"tool_call\").id) | join(\" \") == \"$1\"
     echo '{"permissions": {"deny": ["Bash",]}}' >.claude/settings.local.json
     mkfifo .claude/settings.json
     model chat "$(says ok)"
+    run -0 agent-hook < <(call a ls '{}')
+    [[ $output == *"no rule in it holds"* ]]
     run -0 agent -pn hi
     [[ $output == *"settings.local.json is not read, and no rule in it holds"* ]]
 }
