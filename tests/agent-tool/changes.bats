@@ -116,6 +116,10 @@ session() { stage '{session_id: "s1"}'; }
     same latin 'caf\xe9 y\n'
     run -0 agent-tool write path=latin content=é
     [[ $output == *"was not UTF-8, and now is"* ]]
+    printf '\x93\xfa\x95\x5c a\x5cb\n' >halves
+    run -1 agent-tool edit path=halves old_text=$'\x5c' new_text=/ all=true
+    agent-tool edit path=halves old_text=$'a\x5c' new_text=a/
+    same halves '\x93\xfa\x95\x5c a/b\n'
     printf 'a\0b\0' >unmarked
     run -1 agent-tool edit path=unmarked old_text=a new_text=cd
     printf 'ééééé\xff x\n' >flawed

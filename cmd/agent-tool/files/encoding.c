@@ -69,12 +69,34 @@ static bool is_wide(struct span text) {
     return zeros * 3 > text.len;
 }
 
+/* In Shift-JIS, GBK and Big5, a character's second byte may be an ASCII one. Their other bytes come
+ * in runs, while Latin-1's mostly stand alone. */
+static bool splits_character(struct span text, struct span removed) {
+    size_t high = 0, paired = 0;
+    bool splits = false;
+    if (removed.len == 0 || *removed.ptr < '@' || utf8_valid_length(text) == text.len)
+        return false;
+    for (size_t i = 0; i + 1 < text.len; i++) {
+        if ((unsigned char)text.ptr[i] < 0x80)
+            continue;
+        high++;
+        paired += (unsigned char)text.ptr[++i] >= 0x80;
+        splits |= span_equal(span_head(span_skip(text, i), removed.len), removed);
+    }
+    struct census c = census_of(text);
+    return splits && paired * 3 > high && c.strays * 4 > c.characters;
+}
+
 int encoding_check(struct span before, struct span after, struct span removed, struct span added,
                    struct error *err) {
     if (is_wide(before))
         return fail(
             err, ERR_INPUT,
             "it is binary, or UTF-16 or UTF-32 without a mark; convert it with iconv first");
+    if (splits_character(before, removed))
+        return fail(err, ERR_INPUT,
+                    "it is not UTF-8, and the text also matches half of a two-byte character; "
+                    "quote more of what comes before it");
     if (census_of(added).sum == census_of(removed).sum || census_of(added).characters == 0)
         return 0;
     struct census was = census_of(before);

@@ -12,8 +12,19 @@ static char *name_of(const char *workspace, const char *path) {
     return mem_strdup(place_shown(workspace, real));
 }
 
+/* Eight bytes a step, since every read pays for it. Sessions store the result. */
 static char *hash_of(struct span bytes) {
-    return mem_format("%zx-%" PRIx64, bytes.len, span_hash(span_head(bytes, SEEN_LARGEST)));
+    uint64_t hash = 0;
+    for (size_t at = 0; at < bytes.len && at < SEEN_LARGEST; at += 8) {
+        uint64_t word = 0;
+        if (bytes.len - at >= 8)
+            memcpy(&word, bytes.ptr + at, 8);
+        else
+            memcpy(&word, bytes.ptr + at, bytes.len - at);
+        hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+        hash ^= hash >> 32;
+    }
+    return mem_format("%zx-%" PRIx64, bytes.len, hash);
 }
 
 void seen_note(struct buf *notes, const char *workspace, const char *path, struct span bytes,
