@@ -125,7 +125,8 @@ static void try_once(struct client *c, const struct request *q, struct attempt *
 
     if (r->from_vllm)
         client_recognise(c, "vllm");
-    if (c->target.vendor->quirks & QUIRK_REASONING_UNCOUNTED)
+    if (r->has_total ? r->output_lacks_reasoning
+                     : c->target.vendor->quirks & QUIRK_REASONING_UNCOUNTED)
         r->usage.output += r->reasoning_tokens;
     if (r->usage.cache_read == 0 && r->unlisted_cache_read > 0 &&
         r->unlisted_cache_read <= r->usage.input) {

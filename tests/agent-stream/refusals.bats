@@ -126,10 +126,11 @@ END
     local end='"choices":[{"delta":{"content":"a"},"finish_reason":"stop"}],"usage":{"prompt_tokens":100,"completion_tokens":5'
     model chat "$(chunks "{$end"',"total_tokens":175}}')" "$(chunks "{$end"',"cached_tokens":60}}')" \
         "$(chunks "{$end"'},"timings":{"cache_n":90,"prompt_n":10}}')" "$(chunks "{$end"',"cost":0.25}}')" \
-        "$(chunks "{$end"',"cost":0.25,"is_byok":true,"cost_details":{"upstream_inference_cost":2}}}')"
-    for _ in 1 2 3 4 5; do agent-stream -n hi; done >out
+        "$(chunks "{$end"',"cost":0.25,"is_byok":true,"cost_details":{"upstream_inference_cost":2}}}')" \
+        "$(chunks "{$end"',"total_tokens":175,"completion_tokens_details":{"reasoning_tokens":70}}}')"
+    for _ in 1 2 3 4 5 6; do agent-stream -n hi; done >out
     holds 'map(select(.usage) | [.usage.input, .usage.cache_read, .usage.output, .cost_usd]) == [[100, 0, 75, null],
-        [40, 60, 5, null], [10, 90, 5, null], [100, 0, 5, 0.25], [100, 0, 5, 2.25]]' out
+        [40, 60, 5, null], [10, 90, 5, null], [100, 0, 5, 0.25], [100, 0, 5, 2.25], [100, 0, 75, null]]' out
 }
 
 @test "a busy provider is waited for longer than a broken one, unless retries is set" {

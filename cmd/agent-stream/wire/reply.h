@@ -45,6 +45,7 @@ struct reply {
     struct buf undecided; /* text that may be the start of a tag */
     struct buf details;   /* the pieces of reasoning_details, as array elements */
     int64_t reasoning_tokens;
+    bool has_total, output_lacks_reasoning; /* as the total shows */
     int64_t unlisted_cache_read; /* which some builds of llama.cpp tell outside of the usage */
     bool from_vllm;
 };

@@ -132,6 +132,8 @@ void wire_usage(struct reply *r, struct span usage, const char *const keys[]) {
     /* Gemini's thinking shows only in the total. */
     double rest = raw_number(raw_get(usage, "total_tokens"), 0) -
                   raw_number(raw_get(usage, keys[0]), 0) - (double)u->output;
+    r->has_total = raw_get(usage, "total_tokens").ptr;
+    r->output_lacks_reasoning = rest > 0 && rest == (double)r->reasoning_tokens;
     if (r->reasoning_tokens == 0 && u->input > 0 && rest > 0 && rest < 1e9 &&
         u->output < INT32_MAX && rest != (double)u->cache_read + (double)u->cache_write) {
         r->reasoning_tokens = (int64_t)rest;
