@@ -37,7 +37,7 @@ while agent-stream <talk | agent-hook | agent-tool | agent-hook >step; cat step 
 	user typed, where _text_ is its expansion. The messages of one run have the
 	same _run_, which also names its checkpoints.
 
-*assistant* content model stop usage [reasoning_tokens] [api] [cost_usd] [continues]
+*assistant* content model stop usage [reasoning_tokens] [api] [cost_usd] [continues] [refusal] [left_out]
 	_content_ is a list of blocks: *{type:"text", text}*,
 	*{type:"thinking", text}* and *{type:"tool_call", id, name, input}*, with
 	whatever else the vendor needs sent back. _stop_ is *end*, *tool_use*,
@@ -46,6 +46,8 @@ while agent-stream <talk | agent-hook | agent-tool | agent-hook >step; cat step 
 	cache. _reasoning_tokens_ is the part of _output_ that was thinking, if the
 	vendor tells. _cost_usd_ is absent when the price is unknown. With
 	_continues_ true, the vendor paused the turn and wants to be asked again.
+	_refusal_ is its reason for refusing. _left_out_ lists *images* or *thinking*,
+	which the provider refused: later requests to that model leave out what came before.
 
 *tool_result* id name is_error content [images] [details]
 	_details_ is not sent to the model. It may hold _exit_code_, _duration_ms_,
