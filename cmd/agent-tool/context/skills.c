@@ -6,7 +6,6 @@
 
 #include "base/mem.h"
 #include "call/tool.h"
-#include "context/front.h"
 #include "context/source.h"
 #include "io/file.h"
 #include "io/paths.h"

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "context/context.h"
+#include "json/json.h"
 
 enum origin { ORIGIN_USER, ORIGIN_PROJECT };
 
@@ -19,3 +20,13 @@ __attribute__((format(printf, 2, 3))) void source_warn(struct context *c, const 
 void source_escape(struct buf *out, const char *text);
 /* Appends text in <tag path="...">. */
 void source_quote(struct buf *out, const char *tag, const char *path, struct span text);
+
+/* Markdown that may open with YAML between two lines of "---". */
+
+/* text is from saved_decode(), and file names it in messages. *fields, which the caller owns, is an
+ * object whose keys are in lower case with '-' for '_'. *body is lent from text. Prose that is not
+ * quite YAML, such as "description: Use for: tests", is taken as it was meant. */
+int front_parse(struct span text, const char *file, jv *fields, struct span *body,
+                struct error *err);
+/* A field as text on one line, whatever type YAML gave it; or NULL. The caller owns it. */
+char *front_text(jv fields, const char *key);

@@ -4,7 +4,6 @@
 #include <strings.h>
 
 #include "base/mem.h"
-#include "context/front.h"
 #include "context/source.h"
 #include "io/file.h"
 #include "io/paths.h"

@@ -18,7 +18,6 @@
 #include "output/clip.h"
 #include "text/encode.h"
 #include "text/text.h"
-#include "tools/flood.h"
 
 enum {
     DEFAULT_SECONDS = 120,
@@ -57,14 +56,16 @@ static const struct field fields[] = {
 
 enum { OUT, ERRORS, PIPES };
 
+#define FLOOD_BYTES MIB /* the widest pipe that the kernel gives by default */
+
 struct shell {
     struct call *call;
     struct proc *proc;
     int pipes[PIPES]; /* where both go to one place they share the first, and so stay in order */
     struct clip clip;
     struct spill spill;
-    struct flood flood;
-    uint64_t taken;   /* bytes, before masking */
+    int flood[2], null; /* see skim(); -1 until then */
+    uint64_t taken;     /* bytes, before masking */
     struct buf chunk; /* what has been read; between reads, the end that may yet become a secret */
     struct buf masked;
     struct buf unsent; /* the end of what has come since the last delta */
@@ -77,7 +78,9 @@ static void shell_free(struct shell *s) {
     drop_fd(&s->pipes[ERRORS]);
     clip_free(&s->clip);
     spill_free(&s->spill);
-    flood_free(&s->flood);
+    drop_fd(&s->flood[0]);
+    drop_fd(&s->flood[1]);
+    drop_fd(&s->null);
     buf_free(&s->chunk);
     buf_free(&s->masked);
     buf_free(&s->unsent);
@@ -160,13 +163,26 @@ static int keep(struct shell *s, int which, struct span bytes, struct error *err
     return s->call->whole ? tool_print(s->call, bytes, err) : 0;
 }
 
-/* Once nothing more is spilled, drops what waits in the pipe but for the end that may be shown.
- * Returns how much is left, which is then to be read from s->flood. */
+static size_t move_bytes(int from, int to, size_t count) {
+    ssize_t moved = os_move_bytes(from, to, count);
+    return moved < 0 ? 0 : (size_t)moved;
+}
+
+/* A read() holds the pipe's lock while it copies, which stalls the writer. So a flood's pages first
+ * move to a pipe of our own. Once nothing more is spilled, they are dropped from there, but for the
+ * end that may be shown. Returns how much is left to read from s->flood. */
 static size_t skim(struct shell *s, int pipe, bool *dropped) {
-    size_t held = s->clip.total > CLIP_BYTES ? flood_fill(&s->flood, pipe) : 0;
+    if (s->clip.total <= CLIP_BYTES)
+        return 0;
+    if (s->flood[0] < 0 && pipe2(s->flood, O_CLOEXEC) == 0) {
+        s->null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+        os_widen_pipe(pipe, FLOOD_BYTES);
+        os_widen_pipe(s->flood[1], FLOOD_BYTES);
+    }
+    size_t held = move_bytes(pipe, s->flood[1], FLOOD_BYTES);
     if (s->call->whole || held <= CHUNK || (may_spill(s) && !s->spill.stopped))
         return held;
-    size_t count = flood_drop(&s->flood, held - CHUNK);
+    size_t count = move_bytes(s->flood[0], s->null, held - CHUNK);
     s->taken += count;
     clip_skip(&s->clip, count + s->chunk.len);
     buf_resize(&s->chunk, 0);
@@ -179,8 +195,7 @@ static int take_output(struct shell *s, int which, struct error *err) {
     size_t held = skim(s, s->pipes[which], &dropped);
     int result = 0;
     do {
-        ssize_t got =
-            read(held ? s->flood.out : s->pipes[which], buf_room(&s->chunk, CHUNK), CHUNK);
+        ssize_t got = read(held ? s->flood[0] : s->pipes[which], buf_room(&s->chunk, CHUNK), CHUNK);
         if (got <= 0) {
             drop_fd(&s->pipes[which]);
             break;
@@ -351,8 +366,8 @@ static int run(struct call *call, const void *input, struct error *err) {
     bool unlimited = call->whole && !args->timeout; /* a CI job has a limit of its own */
     int64_t seconds = args->timeout ? args->timeout : DEFAULT_SECONDS;
     __attribute__((cleanup(shell_free))) struct shell s = { call, .pipes = { -1, -1 },
-                                                            .spill = { -1 },
-                                                            .flood = FLOOD_UNOPENED };
+                                                            .spill = { -1 }, .flood = { -1, -1 },
+                                                            .null = -1 };
     if (start(&s, args->command, err) < 0)
         return -1;
     int result =
