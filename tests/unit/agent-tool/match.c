@@ -91,7 +91,66 @@ static void any_edit_of_any_bytes_is_made_or_gets_a_hint_that_fits_an_error(void
     }
 }
 
+/* A file of numbered lines, and a change of some of them, quoted with another indentation. */
+struct sample {
+    struct buf file, changed, old_text, new_text, chunk;
+};
+
+static void sample_free(struct sample *s) {
+    struct buf *all[] = { &s->file, &s->changed, &s->old_text, &s->new_text, &s->chunk };
+    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
+        buf_free(all[i]);
+}
+
+static void add_line(struct buf *out, const char *unit, size_t depth, size_t number,
+                     const char *end) {
+    for (; depth > 0; depth--)
+        buf_puts(out, unit);
+    buf_printf(out, "line %zu;%s", number, end);
+}
+
+static void make_sample(struct sample *s) {
+    bool tabs = random_below(2);
+    const char *unit = tabs ? "\t" : "    ", *end = random_below(2) ? "\r\n" : "\n";
+    size_t first = random_below(4), last = first + 2 + random_below(4);
+    for (size_t n = 0; n < 12; n++) {
+        /* The first line stays and the last goes, so there is always a change to find. */
+        char sign = *(n <= first || n > last ? " " : n == last ? "-" : &" -+"[random_below(3)]);
+        size_t depth = 1 + random_below(3);
+        if (sign != '+')
+            add_line(&s->file, unit, depth, n, end);
+        if (sign != '-')
+            add_line(&s->changed, unit, depth, n, end);
+        if (n < first || n > last)
+            continue;
+        size_t quoted = tabs ? depth : depth - 1;
+        buf_putc(&s->chunk, sign);
+        add_line(&s->chunk, "    ", quoted, n, "\n");
+        if (sign != '+')
+            add_line(&s->old_text, "    ", quoted, n, "\n");
+        if (sign != '-')
+            add_line(&s->new_text, "    ", quoted, n, "\n");
+    }
+}
+
+static void an_edit_or_a_chunk_with_other_indentation_gets_the_files(void) {
+    for (int round = 0; round < 3000; round++) {
+        __attribute__((cleanup(sample_free))) struct sample s = { 0 };
+        auto_buf struct buf edited = { 0 }, patched = { 0 };
+        make_sample(&s);
+        struct match_edit edit = { buf_span(&s.old_text), buf_span(&s.new_text) };
+        struct apply_patch chunk = { .lines = buf_span(&s.chunk) };
+        struct match_report report;
+        struct error err = { 0 };
+        CHECK(match_apply(buf_span(&s.file), edit, &edited, &report, &err) == 0, "%s", err.message);
+        CHECK(span_equal(buf_span(&edited), buf_span(&s.changed)), "%s", edited.data);
+        CHECK(match_chunk(buf_span(&s.file), &chunk, &(size_t){ 0 }, &patched, &report, &err) == 0);
+        CHECK(span_equal(buf_span(&patched), buf_span(&s.changed)), "%s", patched.data);
+    }
+}
+
 int main(void) {
+    RUN(an_edit_or_a_chunk_with_other_indentation_gets_the_files);
     RUN(an_edit_is_a_splice_and_gives_the_same_lines_in_a_crlf_file);
     RUN(a_loose_match_leaves_every_byte_around_it);
     RUN(any_edit_of_any_bytes_is_made_or_gets_a_hint_that_fits_an_error);
