@@ -232,6 +232,7 @@ a tool has written:
   *LD_LIBRARY_PATH*, *PYTHONPATH*, *NODE_PATH*, *PERL5LIB*, *RUBYLIB*, *CLASSPATH* and
   *VIRTUAL_ENV*. Name a program there by its path, as _.venv/bin/ruff_. The same goes
   for a plugin's *curl* and WASI runtime, and for *api_key_command*, which has no pins.
+  The folder of the agent's own programs is only moved to the end of *PATH*.
 - In the workspace, *PYTHONSAFEPATH* is set, so Python 3.11 and later import nothing
   from there, nor from beside a script, unless it is pinned as below.
 - Files that tools can write are pinned, as *agent*(1) describes: those that the command

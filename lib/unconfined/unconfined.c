@@ -2,6 +2,7 @@
 
 #include <paths.h>
 #include <sys/stat.h>
+#include <libgen.h>
 
 #include "base/mem.h"
 #include "confine/plan/environment.h"
@@ -10,6 +11,7 @@
 #include "io/paths.h"
 #include "trust/named.h"
 #include "trust/pins.h"
+#include "os/process.h"
 
 static const char *const search_paths[] = { "PATH",      "LD_LIBRARY_PATH", "PYTHONPATH",
                                             "NODE_PATH", "PERL5LIB",        "RUBYLIB",
@@ -77,15 +79,26 @@ int unconfined_before_grant(const struct setup *setup, const char *granted, stru
     return 0;
 }
 
-/* An empty or relative entry is looked for in the current folder. */
+static bool holds_our_programs(const char *folder) {
+    auto_mem char *program = os_own_program(), *real = folder[0] == '/' ? realpath(folder, NULL) : NULL;
+    return program && real && strcmp(dirname(program), real) == 0;
+}
+
+/* An empty or relative entry is looked for in the current folder. Our own folder stays, since the
+ * stages run from it anyway; if tools can write it, it goes last, where it can shadow nothing. */
 static void narrow(jv *variables, const char *name, const struct reach *r) {
     auto_buf struct buf kept = { 0 };
+    auto_mem char *ours = NULL;
     for (struct span rest = span_of(json_str(*variables, name)), entry;
          span_split(&rest, ':', &entry);) {
         auto_mem char *folder = span_dup(entry), *tree = mem_format("%s" NAMED_TREE, folder);
         if (folder[0] == '/' && !is_within(r, folder) && !pins_changed(tree, r->workspace))
             buf_printf(&kept, "%s%s", kept.len ? ":" : "", folder);
+        else if (!ours && strcmp(name, "PATH") == 0 && holds_our_programs(folder))
+            ours = take_mem(&folder);
     }
+    if (ours)
+        buf_printf(&kept, "%s:%s", kept.len ? "" : _PATH_DEFPATH, ours);
     json_set(variables, name, kept.len ? jv_string(kept.data) : jv_invalid());
 }
 

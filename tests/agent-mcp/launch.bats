@@ -80,3 +80,11 @@ clean_up() { [[ ! -e $SCRATCH/ran ]]; }
     PATH=$BIN:$WORK/node_modules/.bin:.:$PATH command agent-hook >"$SCRATCH/out" < <(call 1 ls '{}')
     holds 'map(.type) == ["tool_call"]' "$SCRATCH/out"
 }
+
+@test "our own programs are found where tools can write them, and shadow nothing" {
+    copy_programs "$WORK/build" agent-hook agent-tool && plant build/bin/jq
+    config 'hooks:' '  tool_execution_start:' '    - jq . >/dev/null && agent-tool list >/dev/null'
+    call 1 ls '{}' >"$SCRATCH/in"
+    PATH=$WORK/build/bin:/usr/bin:/bin command agent-hook <"$SCRATCH/in" >"$SCRATCH/out"
+    holds 'map(.type) == ["tool_call"]' "$SCRATCH/out"
+}
