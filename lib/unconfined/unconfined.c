@@ -1,17 +1,17 @@
 #include "unconfined/unconfined.h"
 
+#include <libgen.h>
 #include <paths.h>
 #include <sys/stat.h>
-#include <libgen.h>
 
 #include "base/mem.h"
 #include "confine/plan/environment.h"
 #include "grant/grant.h"
 #include "io/file.h"
 #include "io/paths.h"
+#include "os/process.h"
 #include "trust/named.h"
 #include "trust/pins.h"
-#include "os/process.h"
 
 static const char *const search_paths[] = { "PATH",      "LD_LIBRARY_PATH", "PYTHONPATH",
                                             "NODE_PATH", "PERL5LIB",        "RUBYLIB",
@@ -80,7 +80,8 @@ int unconfined_before_grant(const struct setup *setup, const char *granted, stru
 }
 
 static bool holds_our_programs(const char *folder) {
-    auto_mem char *program = os_own_program(), *real = folder[0] == '/' ? realpath(folder, NULL) : NULL;
+    auto_mem char *program = os_own_program(),
+                  *real = folder[0] == '/' ? realpath(folder, NULL) : NULL;
     return program && real && strcmp(dirname(program), real) == 0;
 }
 

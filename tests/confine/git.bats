@@ -61,7 +61,8 @@ restore() { eval "$(sed -n 's/.*restore it with: //p' <<<"$output")"; }
 
 @test "config that runs commands is refused, however it is spelled, and the rest is not" {
     repository . && git config core.pager less && git config alias.st status
-    run -0 confined sh -ec 'git config user.name Tool; git remote add origin ../x'
+    run -0 confined sh -ec 'git config user.name Tool; git remote add origin ../x
+        git config protocol.version 2; git config core.fsmonitor false'
     [[ -z $output ]]
     cp .git/config ../before
     for text in '[CORE] FsMonitor = "it"' '[filter "x"]\nclean = a\\\nb' '[filter.X]\r\nsmudge=a\r' \

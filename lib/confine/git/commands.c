@@ -14,7 +14,8 @@
 /* Keys whose value is a command, or leads git to one. */
 static const char command_keys[] =
     "alias.*|filter.*.clean|filter.*.smudge|filter.*.process|include.*|includeif.*|hook.*|pager.*|"
-    "protocol.*|credential.*helper|sendemail.*|browser.*|man.*|instaweb.*|difftool.*|mergetool.*|"
+    "protocol.*allow|credential.*helper|sendemail.*|browser.*|man.*|instaweb.*|difftool.*|"
+    "mergetool.*|"
     "guitool.*|core.fsmonitor|core.askpass|core.gitproxy|init.templatedir|diff.external|"
     "interactive.difffilter|imap.tunnel|remote.*.vcs|*.hookspath|*.editor|*.pager|*.program|"
     "*.textconv|*.driver|*command|*cmd|*hook|*.uploadpack|*.receivepack|lfs.customtransfer.*|"
@@ -43,6 +44,8 @@ bool git_is_folder(const char *folder, const char *adding) {
 }
 
 static bool is_command(const char *key, const char *value) {
+    if (strcmp(value, "false") == 0 && glob_any("core.fsmonitor|pager.*", key))
+        return false;
     if (span_starts(span_of(key), "filter.lfs.") && glob_any(lfs_filters, value))
         return false;
     return glob_any(command_keys, key) || (value[0] == '!' && glob_any("submodule.*.update", key));
