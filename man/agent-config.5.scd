@@ -105,7 +105,7 @@ Layers merge by these rules:
 :  *server*, *server_token_file*, *reconnect_delay*
 :  *agent-serve*(1)
 |  Tools, context
-:  *tools*, *tool_exec_mode*, skills, the system prompt
+:  *tools*, *tool_exec_mode*, *syntax_checks*, skills, the system prompt
 :  *agent-tool*(1)
 |  Confinement
 :  *sandbox*, *allow_write*, *env*, hosts
