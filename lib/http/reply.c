@@ -132,10 +132,10 @@ static ssize_t read_stream(void *context, uint64_t position, char *room, size_t 
     (void)position;
     struct http_call *c = context;
     reply_drained(c);
-    if (c->state == CALL_DROPPED)
-        return MHD_CONTENT_READER_END_WITH_ERROR;
     struct span piece = span_head(span_skip(buf_span(&c->out.data), c->out.sent), size);
-    if (!piece.len && c->state == CALL_ENDED)
+    /* For a dropped call too, whose socket is shut: after an error here, libmicrohttpd would keep
+     * the descriptor until every older connection had gone. */
+    if (!piece.len && c->state >= CALL_ENDED)
         return MHD_CONTENT_READER_END_OF_STREAM;
     if (!piece.len)
         call_suspend(c);

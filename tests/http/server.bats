@@ -140,6 +140,20 @@ PYTHON
     said closed
 }
 
+@test "a stream whose client has left gives up its socket, though an older connection stays" {
+    local idle line
+    exec {idle}<>"/dev/tcp/127.0.0.1/$PORT"
+    printf 'GET /hello HTTP/1.1\r\nHost: localhost\r\n\r\n' >&"$idle"
+    read -r -u "$idle" line
+    local server=$PID
+    sockets_are() { [[ $(find "/proc/$server/fd" -lname 'socket:*' | wc -l) == "$1" ]]; }
+    background curl -sN "$URL/stream" >events {idle}>&-
+    eventually grep -q 'data: b' events
+    sockets_are 3
+    kill "$PID"
+    eventually sockets_are 2
+}
+
 @test "replies that nobody reads take bounded memory, and one who does read is served" {
     local client
     for _ in {1..12}; do
