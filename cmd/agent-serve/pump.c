@@ -7,8 +7,7 @@
 #include "cli/cli.h"
 #include "os/process.h"
 
-static void readable(void *context) {
-    struct pump *p = context;
+static void read_records(struct pump *p) {
     struct error ignored;
     struct record r;
     if (lines_fill(&p->link->in, &ignored) < 0)
@@ -16,6 +15,16 @@ static void readable(void *context) {
     for (int found; (found = link_next(p->link, &r, &ignored)) != 0;)
         if (found > 0)
             p->record(p->context, r);
+}
+
+void pump_drain(struct pump *p) {
+    while (p->link && !p->link->in.ended && waits_one(p->link->in.fd, POLLIN, 0))
+        read_records(p);
+}
+
+static void readable(void *context) {
+    struct pump *p = context;
+    read_records(p);
     pump_flush(p);
     p->settled(p->context);
 }

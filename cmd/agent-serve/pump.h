@@ -23,6 +23,8 @@ int pump_start_loop(struct pump *p, struct error *err);
 struct buf *pump_out(struct pump *p);
 /* Sends what waits, and takes note of link->paused and link->finishing. */
 void pump_flush(struct pump *p);
+/* Takes the records that have come, without waiting and without calling settled. */
+void pump_drain(struct pump *p);
 /* Frees the link, which kills its child. It may be stopped already. */
 void pump_stop(struct pump *p);
 

@@ -128,6 +128,8 @@ static void current_lost(void *context, const struct error *why) {
         record_error(d->out, why);
         finish(d);
     } else {
+        if (d->state == BRIDGE_OPEN) /* the loop's last records, such as its result */
+            pump_drain(&d->pump);
         lose_loop(d);
     }
     d->changed(d->context);
