@@ -17,13 +17,12 @@ commands. *agent* starts it on a terminal. There are three views.
 
 *inline*
 	The default. What is finished goes to the terminal's own scrollback. Below it
-	are the reply under way, the editor, and three status lines: folder and
-	branch; model; tokens, cost and the context gauge, which is yellow from 70%
-	and red from 90%.
+	are the reply under way, the todo list, the editor and the footer.
 
 *--fullscreen*
-	The chat scrolls by itself, and from 80 columns has status and todo panels
-	beside it. The wheel scrolls, and a click opens or folds a card. To select
+	The chat scrolls by itself. From 80 columns a panel beside it has the todos,
+	the files that calls have edited, the jobs, the subagents and the session.
+	The wheel scrolls, and a click opens or folds a card. To select
 	text, hold Shift or use *--no-mouse*.
 
 *--plain*, *--raw*
@@ -37,6 +36,17 @@ With records on stdin it only shows them, and reads no keys:
 agent-session show | agent-tui
 agent -p --output ndjson "make the tests pass" | agent-tui
 ```
+
+The footer has the permission mode and the sandbox, the cost and how full the
+context is (yellow from 70%, red from 90%); then, as far as there is room, the
+jobs, the model, the folder and branch, and the tokens.
+
+A run of reads and searches is one row, and a new file its first lines; Ctrl+O
+shows the rest. A diff is in its language's colours, with the changed words marked.
+
+In the inline view a code block has no margin, the terminal folds its long lines,
+and its leading tabs are tabs, so a copy from the screen pastes as it was written.
+When the window is made narrower, a table that is still in sight is laid out again.
 
 Replies are drawn as Markdown. A link is followed by its address; a reference link
 by its label, as in a footnote, since its definition may not have come yet.
@@ -338,7 +348,9 @@ it is made narrower.
 	*terminal*, the default, uses the terminal's own sixteen colours. *dark*,
 	*ember* and *light* use 256. *mono* uses none. If no theme is set, *NO_COLOR*
 	chooses *mono*, and a light background chooses *light*: the terminal is asked
-	for that, and *COLORFGBG* is read.
+	for that, and *COLORFGBG* is read. All but *mono* tint diffs and code: with a
+	shade of the background if *COLORTERM* is *truecolor*, else from the 256 colours.
+	If the background is unknown, the tints are dark, with light text.
 
 *mouse*, *--mouse*, *--no-mouse*, *AGENT_MOUSE*
 	Use the mouse in the full-screen view. It is on by default.

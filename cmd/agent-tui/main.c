@@ -50,7 +50,7 @@ static int set_up(struct app *a, const struct cli_args *args, struct buf *config
         return -1;
     a->view = choose_view(a->setup.settings, is_filter(args));
     a->terminal = terminal_guess();
-    a->frame.upright = !a->terminal.italics;
+    a->chat.cards.has_steps = a->view == &view_plain || a->view == &view_plain_filter;
     a->chat.brief_rewinds = a->view != &view_full;
     app_apply_settings(a);
     app_find_branch(a);

@@ -10,7 +10,7 @@
 #include "commands/commands.h"
 #include "input/input.h"
 #include "os/process.h"
-#include "views/dock.h"
+#include "views/status.h"
 
 /* Events are painted at most once a frame, and keys at once. */
 enum { FRAME_MS = 16, TICK_MS = 100, ESCAPE_MS = 30, REMOTE_ESCAPE_MS = 100, PASTE_MS = 1000 };
@@ -152,6 +152,8 @@ static int64_t next_deadline(struct runner *r) {
     int64_t deadline = earlier(can_paint ? r->paint_due : CLOCK_NEVER, r->keys_due);
     if (can_paint && a->view->styled && status_moves(a))
         deadline = earlier(deadline, r->painted_at + TICK_MS);
+    if (a->narrowed_at && screen_calm_at(a) > a->look.now)
+        deadline = earlier(deadline, screen_calm_at(a));
     if (a->view->keyboard && !r->keys.undecided && !r->keys.pasting)
         deadline = earlier(deadline, dialog_due(a));
     return a->hints.listing.child ? earlier(deadline, a->hints.listing.deadline) : deadline;

@@ -167,7 +167,7 @@ load screen
     start
     ask 'make it'
     enter /diff
-    sees '+++ b/made'
+    sees 'made · new' '1 + fresh'
     enter /undo
     sees 'y  yes'
     edits 'make it' y Enter
@@ -193,7 +193,7 @@ load screen
     [[ $(last_said) == 'be brief' ]]
     enter '/permissions auto'
     enter '/permissions read-only'
-    sees 'scripted · read-only'
+    sees 'auto · read-only'
     ask /init
     [[ ! -e made ]]
     enter '/permissions workspace'

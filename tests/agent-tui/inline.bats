@@ -12,18 +12,18 @@ load screen
         "$(calls edit '{"path":"notes.txt","old_text":"two","new_text":"2"}')" \
         '{"status":500,"body":"oops","headers":{"retry-after":"0"}}' \
         '{"thinking":"Pondering.","text":"# Done\n\n| a | b |\n|---|--:|\n| x | 10 |\n\n```c\nreturn 1;\n```","usage":{"input":1200,"output":340,"cache_read":71000}}'
-    terminal 80 50
+    terminal 100 50
     start
     ask 'do it'
     sees '┃ do it' '✗ bash seq 10' 'exit 2' 'earlier lines' '│ after' '✓ edit notes.txt · +1 -1' \
-        '2 - two' '2 + 2' '↻ Retrying' Pondering. '  Done' 'x   10' '    return 1;' \
-        'work (topic)' scripted '↑1.2k' 'cache 71k' '%/100k (auto)'
+        '2 - two' '2 + 2' '↻ Retrying' Pondering. '  Done' 'x   10' $'\nreturn 1;' \
+        'auto · sandboxed · scripted · work (topic)' '↑1.2k' 'cache 71k' '73% of 100k'
     is '#{alternate_on}' 0
-    [[ $(screen -e) == *$'\e[35mreturn'* && $(screen -e | tail -n +20) == *$'\e[33m━'* ]]
+    [[ $(screen -e) == *$'\e[38;5;176m'*return* && $(screen -e | grep sandboxed) == *$'\e[33m'*73%* ]]
     press C-c
     restored
     shows "Resume with: agent --resume $(agent-session list --output ndjson | jq -r .id)"
-    lacks '(auto)'
+    lacks sandboxed
 }
 
 @test "a long reply goes to the scrollback once, and showing an earlier result erases nothing" {

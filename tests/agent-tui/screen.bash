@@ -15,7 +15,7 @@ clean_up() {
 terminal() {
     printf '%s\n' 'set -g status off' 'set -g history-limit 5000' 'set -g set-clipboard on' \
         'set -g default-terminal screen-256color' >"$SCRATCH/tmux.conf"
-    unset SSH_CONNECTION VISUAL STY COLORFGBG DISPLAY WAYLAND_DISPLAY
+    unset SSH_CONNECTION VISUAL STY COLORFGBG COLORTERM DISPLAY WAYLAND_DISPLAY
     PS1='sh> ' SHELL=/bin/sh tm -u -f "$SCRATCH/tmux.conf" new-session -d -x "$1" -y "$2" \
         "PS1='sh> ' exec bash --norc --noediting" 3>&-
 }

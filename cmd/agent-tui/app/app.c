@@ -142,9 +142,12 @@ void app_apply_settings(struct app *a) {
     jv settings = a->setup.settings;
     const char *theme = json_str(settings, "theme");
     if (!theme)
-        theme = !app_theme_is_open(a) ? "mono" : a->terminal.light ? "light" : NULL;
+        theme = !app_theme_is_open(a)                     ? "mono"
+                : colour_is_light(a->terminal.background) ? "light"
+                                                          : NULL;
     if (a->view->styled)
-        a->frame.theme = theme_named(theme);
+        a->frame.palette = (struct palette){ theme_named(theme), !a->terminal.italics,
+                                             a->terminal.colours, a->terminal.background };
     a->frame.stale = true;
     a->look.thinking = !settings_true(settings, "hide_thinking");
     a->look.events = settings_true(settings, "show_events");
@@ -174,7 +177,7 @@ void app_forget_old(struct app *a) {
     count = count < finished ? count : finished;
     cards_drop(&c->cards, count);
     c->forgotten += less(count, c->first);
-    size_t *const places[] = { &c->first, &a->written, &a->scroll.card };
+    size_t *const places[] = { &c->first, &a->written, &a->unbroken, &a->scroll.card };
     for (size_t i = 0; i < COUNT_OF(places); i++)
         *places[i] = less(*places[i], count);
     a->unfolded = a->unfolded ? less(a->unfolded - 1, count) + 1 : 0;

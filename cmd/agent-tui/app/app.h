@@ -60,7 +60,9 @@ struct app {
     struct attention attention;
     struct buf out; /* for the terminal */
     struct output output;
-    size_t written; /* the views that write each card once have written all before this one */
+    size_t written;      /* the views that write each card once have written all before this one */
+    size_t unbroken;     /* no other program has written to the terminal since this card */
+    int64_t narrowed_at; /* when the window last was, until the view has dealt with that; or 0 */
     struct scroll scroll;
     struct plain_view plain;
 

@@ -166,8 +166,15 @@ static void render_choices(const struct dialog *d, struct span question, int wid
                    explained ? ": " : "", explained ? always : "");
         rows_fold(out, buf_span(&line), (struct fold){ width, "", "     " });
     }
-    rows_printf(out, width, MUTED "  %s · esc denies",
-                d->selected ? "enter confirms" : "a letter chooses, then enter" CURSOR);
+}
+
+const char *dialog_hint(const struct app *a, int width) {
+    const char *const hints[][2] = {
+        { "a letter chooses, then enter · esc denies" CURSOR, "letter, enter" CURSOR },
+        { "enter confirms · esc denies", "enter confirms" },
+    };
+    const char *const *hint = hints[a->dialog.selected != NULL];
+    return hint[text_width(span_of(hint[0])) > width];
 }
 
 void dialog_render(struct app *a, int width, size_t most, struct rows *out) {

@@ -31,6 +31,8 @@ bool dialog_has_focus(struct app *a);
 /* Is shown every press. False if it is for the editor or the picker. */
 bool dialog_press(struct app *a, const struct press *press);
 void dialog_render(struct app *a, int width, size_t most, struct rows *out);
+/* How to answer, for the rule below the choices. Static. */
+const char *dialog_hint(const struct app *a, int width);
 
 /* Without a keyboard: appends the question as lines of text if it is new, and takes the answer. */
 bool dialog_announce(struct app *a, struct buf *out);

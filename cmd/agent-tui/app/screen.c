@@ -13,7 +13,7 @@
 #define RESTORE_TITLE "\x1b]2;\x1b\\\x1b[23;2t"
 
 enum { IDLE, WORKING, ASKING };
-enum { LONGEST_TITLE = 80 };
+enum { LONGEST_TITLE = 80, CALM_MS = 200 };
 
 static void set_title(struct app *a) {
     static const char *const signs[] = { [IDLE] = "", [WORKING] = "* ", [ASKING] = "? " };
@@ -72,6 +72,7 @@ int screen_enter(struct app *a, struct error *err) {
     set_size(a, width, height);
     dialog_free(&a->dialog); /* keys may have piled up while it was out of sight */
     frame_forget(&a->frame);
+    a->unbroken = a->chat.cards.count;
     buf_puts(&a->out, a->view == &view_full ? CLEAR : "");
     screen_set_mouse(a);
     return 0;
@@ -116,8 +117,14 @@ static void start_over(struct app *a, int width, int height) {
 void screen_resize(struct app *a) {
     int width, height;
     tty_size(&width, &height);
+    if (width < a->width && a->view == &view_inline)
+        a->narrowed_at = a->look.now;
     if (width != a->width || height != a->height)
         start_over(a, width, height);
+}
+
+int64_t screen_calm_at(const struct app *a) {
+    return a->narrowed_at + CALM_MS;
 }
 
 void screen_redraw(struct app *a) {

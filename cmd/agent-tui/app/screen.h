@@ -24,6 +24,8 @@ void screen_leave(struct app *a);
 /* Sends what has changed, of which some may have to wait in a->output. */
 int screen_paint(struct app *a, struct error *err);
 void screen_resize(struct app *a);
+/* When a window that was made narrower counts as left alone, by clock_ms(). */
+int64_t screen_calm_at(const struct app *a);
 void screen_redraw(struct app *a);
 void screen_set_mouse(struct app *a);
 

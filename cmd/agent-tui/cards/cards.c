@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "cards/todos.h"
 
 #define OUTPUT_KEPT (256 * KIB)
 
@@ -25,6 +26,7 @@ struct card *cards_copy(struct cards *list, const struct card *card) {
     buf_add(&copy->title, buf_span(&card->title));
     buf_add(&copy->diff, buf_span(&card->diff));
     buf_add(&copy->briefing, buf_span(&card->briefing));
+    copy->surveys = card->surveys;
     copy->failed = card->failed;
     copy->withdrawn = card->withdrawn;
     copy->unfinished = !card->done;
@@ -35,9 +37,45 @@ struct card *cards_copy(struct cards *list, const struct card *card) {
     return copy;
 }
 
+static bool is_about_todos(const struct card *card) {
+    return card->kind == CARD_TOOL && strcmp(card->name, "todo") == 0;
+}
+
+/* The survey that another read would join, or NULL. Todos are shown elsewhere, and do not end it.
+ */
+static struct card *last_survey(const struct cards *list) {
+    size_t i = list->count;
+    while (i > list->open && is_about_todos(list->all[i - 1]))
+        i--;
+    struct card *card = i > list->open ? list->all[i - 1] : NULL;
+    return card && card->kind == CARD_SURVEY && !card->done ? card : NULL;
+}
+
 void cards_advance(struct cards *list) {
-    while (list->open < list->count && list->all[list->open]->done)
-        list->open++;
+    for (; list->open < list->count; list->open++) {
+        struct card *card = list->all[list->open];
+        if (card->kind == CARD_SURVEY && card != last_survey(list))
+            card->done = !cards_running(&card->children);
+        if (!card->done)
+            break;
+    }
+}
+
+const struct card *cards_running(struct cards *list) {
+    cards_advance(list);
+    for (size_t i = list->open; i < list->count; i++) {
+        struct card *card = list->all[i];
+        const struct card *call = card->kind == CARD_SURVEY ? cards_running(&card->children) : card;
+        if (call && !call->done && call->id)
+            return call;
+    }
+    return NULL;
+}
+
+const char *card_sign(const struct card *card) {
+    if (card->done && !card->unfinished)
+        return card->failed ? BAD "✗" : GOOD "✓";
+    return card->began || card->unfinished ? ACCENT "●" : MUTED "○";
 }
 
 void cards_close(struct cards *list) {
@@ -68,6 +106,7 @@ void cards_drop(struct cards *list, size_t count) {
         cards_free(&card->children);
         rows_free(&card->drawn.settled);
         rows_free(&card->drawn.open);
+        buf_free(&card->drawn.lines);
         free(card);
     }
     list->count -= count;
@@ -99,65 +138,6 @@ void card_output(struct card *card, struct span bytes) {
         buf_drop(text, text->len - utf8_tail(buf_span(text), OUTPUT_KEPT).len);
 }
 
-/* By urgency. The last serves for a status that we do not know. */
-static const struct {
-    const char *name, *look;
-} statuses[] = {
-    { "in_progress", ACCENT "▸ " BOLD }, { "pending", MUTED "○ " NORMAL },
-    { "failed", BAD "✗ " NORMAL },       { "skipped", MUTED "– " },
-    { "done", GOOD "✓ " MUTED },         { "", MUTED "? " NORMAL },
-};
-
-static size_t status_of(struct span task) {
-    size_t i = 0;
-    while (i + 1 < COUNT_OF(statuses) && !raw_is(raw_get(task, "status"), statuses[i].name))
-        i++;
-    return i;
-}
-
-void todos_line(struct buf *out, struct span task) {
-    auto_mem char *text = text_of_raw(raw_get(task, "text"));
-    buf_printf(out, "%s%s", statuses[status_of(task)].look, text);
-}
-
-void todos_by_urgency(struct buf *out, struct span tasks) {
-    for (size_t status = 0; status < COUNT_OF(statuses); status++) {
-        for (struct raw_walk w = raw_walk(tasks); raw_next(&w);) {
-            if (status_of(w.value) != status)
-                continue;
-            todos_line(out, w.value);
-            buf_putc(out, '\n');
-        }
-    }
-}
-
-void todos_progress(struct buf *out, struct span tasks) {
-    size_t done = 0, count = 0;
-    for (struct raw_walk w = raw_walk(tasks); raw_next(&w); count++)
-        done += raw_is(raw_get(w.value, "status"), "done");
-    buf_printf(out, "%zu/%zu", done, count);
-}
-
-/* Adds a card with the tasks that differ between the lists, if any do. */
-static void todos_announce(struct cards *list, struct span before, struct span after) {
-    auto_buf struct buf text = { 0 };
-    struct raw_walk old = raw_walk(before);
-    bool had = true;
-    for (struct raw_walk w = raw_walk(after); raw_next(&w);) {
-        had = had && raw_next(&old);
-        if (had && status_of(old.value) == status_of(w.value) &&
-            span_equal(raw_get(old.value, "text"), raw_get(w.value, "text")))
-            continue;
-        todos_line(&text, w.value);
-        buf_putc(&text, '\n');
-    }
-    if (text.len == 0)
-        return;
-    struct card *card = cards_add(list, CARD_TODOS, span_of(""));
-    buf_add(&card->text, buf_span(&text));
-    todos_progress(&card->title, after);
-}
-
 static struct card *add_raw(struct cards *list, enum card_kind kind, struct span raw) {
     auto_buf struct buf text = { 0 };
     raw_text(&text, raw);
@@ -167,10 +147,12 @@ static struct card *add_raw(struct cards *list, enum card_kind kind, struct span
 /* The card of a call that has no result yet, or NULL. */
 static struct card *card_of(struct cards *list, const struct item_call *call) {
     cards_advance(list);
-    for (size_t i = list->open; i < list->count; i++)
-        if (!list->all[i]->done && list->all[i]->id &&
-            span_equal(call->id, span_of(list->all[i]->id)))
-            return list->all[i];
+    for (size_t i = list->open; i < list->count; i++) {
+        struct card *card = list->all[i];
+        card = card->kind == CARD_SURVEY ? card_of(&card->children, call) : card;
+        if (card && !card->done && card->id && span_equal(call->id, span_of(card->id)))
+            return card;
+    }
     return NULL;
 }
 
@@ -246,9 +228,21 @@ static void describe_call(struct card *card, const struct item_call *call) {
     }
 }
 
+static bool only_looks(const struct item_call *call) {
+    static const char *const tools[] = { "read", "grep", "find", "ls" };
+    for (size_t i = 0; i < COUNT_OF(tools); i++)
+        if (raw_is(call->name, tools[i]))
+            return true;
+    return false;
+}
+
 static struct card *add_call(struct cards *list, const struct item_call *call) {
     stop_growing(list);
+    bool surveys = !call->parent && only_looks(call);
+    if (surveys)
+        list = &(last_survey(list) ? last_survey(list) : cards_open(list, CARD_SURVEY))->children;
     struct card *card = cards_open(list, CARD_TOOL);
+    card->surveys = surveys;
     card->id = span_dup(call->id);
     describe_call(card, call);
     return card;
@@ -383,8 +377,8 @@ void cards_show(struct cards *all, const struct item *item, int64_t now) {
         follow_call(list, item, now);
         break;
     case ITEM_TODOS:
-        if (!item->parent)
-            todos_announce(list, item->old_tasks, item->tasks);
+        if (list->has_steps)
+            todos_add_step(list, item->old_tasks, item->tasks);
         break;
     case ITEM_PLANNING:
         show_planning(list, item->text);
@@ -409,4 +403,5 @@ void cards_show(struct cards *all, const struct item *item, int64_t now) {
     default:
         break;
     }
+    cards_advance(list);
 }

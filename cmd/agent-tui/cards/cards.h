@@ -11,8 +11,10 @@ enum card_kind {
     CARD_REPLY,      /* text */
     CARD_THINKING,   /* text */
     CARD_TOOL,       /* name, title, text, diff; and children, for a subagent */
+    CARD_SURVEY,     /* children: a run of calls that only read and search */
     CARD_PLAN,       /* text */
-    CARD_TODOS,      /* title, and text, which is styled */
+    CARD_TODOS,      /* title, and text, which is styled: the list as it was left */
+    CARD_TODO_STEP,  /* the same, with only the tasks that have just changed */
     CARD_COMPACTION, /* title, text */
     CARD_DIFF,       /* diff */
     CARD_NOTE,       /* text, which is styled */
@@ -32,6 +34,7 @@ struct cards {
     struct card **all;
     size_t count;
     size_t open;          /* all before this one are done */
+    bool has_steps;       /* its view cannot update a todo list, and is told of each change */
     bool streamed;        /* the reply under way has come as deltas */
     struct card *growing; /* the reply or thought that the next delta may add to */
 };
@@ -41,6 +44,8 @@ struct drawn {
     struct rows settled; /* final; a view may take them away */
     struct rows open;
     struct markdown markdown;
+    struct buf lines; /* the width of each line that the inline view has written, as an int */
+    int widest_rule;  /* among them, as below the head of a table */
     unsigned look;
     bool complete;
 };
@@ -52,6 +57,7 @@ struct card {
     bool unfinished; /* a copy of a call that was still running */
     bool withdrawn;  /* by a retry */
     bool local;      /* the user asked this program for it, so it need not wait its turn */
+    bool surveys;    /* a call that is part of a survey */
     bool expanded;
     bool returned; /* text is a carriage return away from the start of its line */
     char *id, *name;
@@ -77,22 +83,19 @@ struct card *cards_add(struct cards *list, enum card_kind kind, struct span text
 struct card *cards_copy(struct cards *list, const struct card *card);
 /* The run is over: whatever it left open will stay as it is. */
 void cards_close(struct cards *list);
+/* The first call that has no result yet, or NULL. */
+const struct card *cards_running(struct cards *list);
 /* Moves list->open past what is done. */
 void cards_advance(struct cards *list);
 /* Frees the first count, which must be done. The rest move down. */
 void cards_drop(struct cards *list, size_t count);
 void cards_free(struct cards *list);
 
+/* Its state, as one styled character. */
+const char *card_sign(const struct card *card);
 /* Adds a command's output, of which only the end is kept if it grows very long. */
 void card_output(struct card *card, struct span bytes);
 
 static inline bool card_is_subagent(const struct card *card) {
     return card->kind == CARD_TOOL && strcmp(card->name, "spawn_agent") == 0;
 }
-
-/* Appends a raw task as one styled line, without a newline. */
-void todos_line(struct buf *out, struct span task);
-/* Appends a line for each task: those under way, then those to come, then the rest. */
-void todos_by_urgency(struct buf *out, struct span tasks);
-/* Appends "2/5": how many are done. */
-void todos_progress(struct buf *out, struct span tasks);

@@ -1,61 +1,16 @@
 #include "cards/render.h"
 
-#include <stdio.h>
-
-#include "text/patch.h"
+#include "base/mem.h"
 #include "text/text.h"
 
-/* In the old file if the line was removed, else in the new. */
-static long long number_of(struct patch_line line) {
-    return line.kind == PATCH_REMOVED ? line.old_number : line.new_number;
-}
-
-struct diff_size diff_measure(struct span diff) {
-    struct diff_size size = { 0 };
-    for (struct patch_reader r = { diff }; patch_next(&r);) {
-        size.added += r.line.kind == PATCH_ADDED;
-        size.removed += r.line.kind == PATCH_REMOVED;
-    }
-    return size;
-}
-
-static void render_line(struct patch_line line, int digits, int width, struct rows *out) {
-    bool added = line.kind == PATCH_ADDED, removed = line.kind == PATCH_REMOVED;
-    const char *style = added ? ADDED : removed ? REMOVED : MUTED;
-    char first[64], rest[64];
-    snprintf(first, sizeof first, MUTED "  %*lld %s%s ", digits, number_of(line), style,
-             added     ? "+"
-             : removed ? "-"
-                       : " ");
-    snprintf(rest, sizeof rest, "  %*s %s  ", digits, "", style);
-    rows_fold(out, line.text, (struct fold){ width, first, rest, true });
-}
-
-size_t diff_render(struct span diff, int width, bool names, size_t most, struct rows *out) {
-    long long highest = 0;
-    for (struct patch_reader r = { diff }; patch_next(&r);)
-        highest = number_of(r.line) > highest ? number_of(r.line) : highest;
-    int digits = snprintf(NULL, 0, "%lld", highest);
-    size_t count = 0;
-    bool after_hunk = false;
-    for (struct patch_reader r = { diff }; patch_next(&r);) {
-        bool numbered = r.line.kind >= PATCH_SAME;
-        bool shown = numbered || (r.line.kind == PATCH_HUNK ? after_hunk : names);
-        after_hunk = r.line.kind != PATCH_OTHER;
-        if (!shown || count++ >= most)
-            continue;
-        const char *style = span_starts(r.line.whole, "+++ ") ? BOLD "  " : MUTED "  ";
-        if (numbered)
-            render_line(r.line, digits, width, out);
-        else if (r.line.kind == PATCH_HUNK)
-            rows_printf(out, width, MUTED "  %*s⋮", digits - 1, "");
-        else
-            rows_fold(out, r.line.whole, (struct fold){ width, style, .anywhere = true });
-    }
-    return count > most ? count - most : 0;
-}
-
-enum { PREVIEW_LINES = 6, DIFF_LINES = 24, TITLE_ROWS = 4, CHILDREN_SHOWN = 6 };
+enum {
+    PREVIEW_LINES = 6,
+    DIFF_LINES = 24,
+    NEW_FILE_LINES = 5,
+    TITLE_ROWS = 4,
+    CHILDREN_SHOWN = 6,
+    SUBJECT_BYTES = 200
+};
 
 #define GUTTER FAINT "  │ " MUTED
 
@@ -76,21 +31,19 @@ static void render_more(size_t count, const char *which, const struct look *look
                 *look->more_key ? " · " : "", look->more_key);
 }
 
-static const char *sign_of(const struct card *card) {
-    if (card->done && !card->unfinished)
-        return card->failed ? BAD "✗" : GOOD "✓";
-    return card->began || card->unfinished ? ACCENT "●" : MUTED "○";
-}
-
-/* A read's card shows the number of lines, and no preview. */
+/* The card of a read or a search shows the number of lines, and no preview. */
 static bool is_counted(const struct card *card) {
-    return strcmp(card->name, "read") == 0 && card->done && !card->failed;
+    return card->surveys && card->done && !card->failed;
 }
 
 static void add_facts(struct buf *out, const struct card *card, const struct look *look) {
     if (card->diff.len) {
         struct diff_size size = diff_measure(buf_span(&card->diff));
-        buf_printf(out, MUTED " · " GOOD "+%zu " BAD "-%zu", size.added, size.removed);
+        buf_puts(out, MUTED " · ");
+        if (size.creates)
+            buf_printf(out, "new, " GOOD "%zu line%s", size.added, text_plural(size.added));
+        else
+            diff_add_size(out, size);
     }
     if (is_counted(card)) {
         size_t lines = span_count_lines(without_last_newlines(buf_span(&card->text)));
@@ -99,7 +52,7 @@ static void add_facts(struct buf *out, const struct card *card, const struct loo
     if (card->exit_code)
         buf_printf(out, MUTED " · " BAD "exit %lld", (long long)card->exit_code);
     int64_t ms = card->done ? card->duration_ms : card->began ? look->now - card->began : -1;
-    if (ms >= 50 || (ms >= 0 && strcmp(card->name, "bash") == 0))
+    if (ms >= (card->done ? 1000 : 50) || (ms >= 0 && strcmp(card->name, "bash") == 0))
         buf_printf(out, MUTED " · %s", text_duration(ms).text);
 }
 
@@ -107,7 +60,7 @@ static void render_title(const struct card *card, const struct look *look, struc
     auto_buf struct buf line = { 0 }, facts = { 0 };
     struct span title = buf_span(&card->title);
     bool whole = is_whole(card, look);
-    buf_printf(&line, "%s " BOLD "%s " NORMAL, sign_of(card), card->name);
+    buf_printf(&line, "%s " BOLD "%s " NORMAL, card_sign(card), card->name);
     buf_add(&line, whole ? title : utf8_head(title, (size_t)look->width * TITLE_ROWS * 8));
     add_facts(&facts, card, look);
     buf_add(&line, buf_span(&facts));
@@ -153,7 +106,7 @@ static void render_child(const struct card *child, const struct look *look, stru
     auto_buf struct buf line = { 0 };
     size_t most = (size_t)look->width * 4;
     if (child->kind == CARD_TOOL) {
-        buf_printf(&line, "%s " MUTED "%s ", sign_of(child), child->name);
+        buf_printf(&line, "%s " MUTED "%s ", card_sign(child), child->name);
         text_line(&line, utf8_head(buf_span(&child->title), most));
     } else {
         buf_puts(&line, child->kind == CARD_THINKING   ? ASIDE
@@ -197,7 +150,7 @@ static void render_subagent(const struct card *card, const struct look *look, st
     if (!card->done)
         return;
     rows_printf(out, look->width, ACCENT "↙ " BOLD "subagent" MUTED " · %.*s %s%s",
-                SPAN_ARG(profile), sign_of(card), buf_str(&facts));
+                SPAN_ARG(profile), card_sign(card), buf_str(&facts));
     render_output(card, look, out);
 }
 
@@ -209,13 +162,62 @@ static void render_call(const struct card *card, const struct look *look, struct
     render_title(card, look, out);
     bool whole = is_whole(card, look);
     if (card->diff.len) {
-        size_t more = diff_render(buf_span(&card->diff), look->width, false,
-                                  whole ? SIZE_MAX : DIFF_LINES, out);
+        struct diff_size size = diff_measure(buf_span(&card->diff));
+        size_t most = whole                                             ? SIZE_MAX
+                      : size.creates && size.added > NEW_FILE_LINES + 1 ? NEW_FILE_LINES
+                                                                        : DIFF_LINES;
+        size_t more = diff_render(buf_span(&card->diff), look->width, size.files > 1, most, out);
         if (more)
             render_more(more, "more", look, out);
     } else if (whole || !is_counted(card)) {
         render_output(card, look, out);
     }
+}
+
+/* Appends, tool by tool, what the calls that have not failed are about, or only how many they are.
+ */
+static void add_survey(struct buf *out, const struct cards *calls, bool counted) {
+    static const char *const tools[][2] = {
+        { "read", "file" }, { "grep", "pattern" }, { "find", "pattern" }, { "ls", "folder" }
+    };
+    for (size_t t = 0; t < COUNT_OF(tools); t++) {
+        auto_buf struct buf subjects = { 0 };
+        size_t count = 0;
+        for (size_t i = 0; i < calls->count; i++) {
+            if (calls->all[i]->failed || strcmp(calls->all[i]->name, tools[t][0]) != 0)
+                continue;
+            buf_puts(&subjects, count++ ? MUTED ", " NORMAL : "");
+            text_line(&subjects, utf8_head(buf_span(&calls->all[i]->title), SUBJECT_BYTES));
+        }
+        if (count == 0)
+            continue;
+        buf_printf(out, "%s" BOLD "%s " NORMAL, out->len ? MUTED " · " : "", tools[t][0]);
+        if (counted && count > 1)
+            buf_printf(out, "%zu %ss", count, tools[t][1]);
+        else
+            buf_add(out, buf_span(&subjects));
+    }
+}
+
+/* One row, and below it the calls that failed. */
+static void render_survey(const struct card *card, const struct look *look, struct rows *out) {
+    const struct cards *calls = &card->children;
+    struct look inner = *look;
+    inner.expanded = is_whole(card, look);
+    bool apart = inner.expanded || calls->count == 1, running = false;
+    for (size_t i = 0; i < calls->count; i++)
+        running = running || !calls->all[i]->done;
+    auto_buf struct buf line = { 0 };
+    add_survey(&line, calls, false);
+    if (text_width(buf_span(&line)) + 2 > look->width) {
+        buf_resize(&line, 0);
+        add_survey(&line, calls, true);
+    }
+    if (!apart && line.len)
+        rows_printf(out, look->width, "%s %s", running ? ACCENT "●" : GOOD "✓", line.data);
+    for (size_t i = 0; i < calls->count; i++)
+        if (apart || calls->all[i]->failed)
+            render_call(calls->all[i], &inner, out);
 }
 
 enum { MARGIN = 2, PROMPT_ROWS = 20, SUMMARY_ROWS = 12 };
@@ -228,7 +230,9 @@ static void render_user(const struct card *card, const struct look *look, struct
     struct span head = whole ? text : utf8_head(text, (size_t)look->width * PROMPT_ROWS * 4);
     const char *bar = card->name ? FAINT "┃ " MUTED : ACCENT "┃ " BOLD;
     size_t most = out->count + PROMPT_ROWS;
-    rows_fold(out, head, (struct fold){ look->width, bar });
+    auto_buf struct buf tinted = { 0 };
+    text_tint(&tinted, span_of(bar), card->name ? TINT_NONE : TINT_BLOCK);
+    rows_fold(out, head, (struct fold){ look->width, tinted.data });
     if (!whole && out->count > most) {
         rows_cut(out, most - 1);
         rows_printf(out, look->width, "%s" MUTED "… %s bytes in all", bar,
@@ -271,6 +275,7 @@ static const struct {
 } kinds[CARD_KINDS] = {
     [CARD_USER] = { render_user },
     [CARD_TOOL] = { render_call },
+    [CARD_SURVEY] = { render_survey },
     [CARD_PLAN] = { render_plan },
     [CARD_TODOS] = { render_todos },
     [CARD_COMPACTION] = { render_compaction },
@@ -285,7 +290,9 @@ static const struct {
 };
 
 static bool is_hidden(const struct card *card, const struct look *look) {
-    if (card->kind == CARD_TOOL && !card->local) /* a todo call has a CARD_TODOS instead */
+    if (card->kind == CARD_SURVEY && !card->local)
+        return !look->events;
+    if (card->kind == CARD_TOOL && !card->local) /* the list stands for a todo call */
         return !look->events || (strcmp(card->name, "todo") == 0 && !card->failed);
     return card->withdrawn || (card->kind == CARD_THINKING && !look->thinking);
 }
@@ -327,5 +334,6 @@ void card_update(struct card *card, const struct look *look) {
 void card_reset(struct card *card) {
     rows_free(&card->drawn.settled);
     rows_free(&card->drawn.open);
+    buf_free(&card->drawn.lines);
     card->drawn = (struct drawn){ 0 };
 }

@@ -2,16 +2,7 @@
 #pragma once
 
 #include "cards/cards.h"
-#include "draw/rows.h"
-
-struct diff_size {
-    size_t added, removed;
-};
-
-struct diff_size diff_measure(struct span diff);
-/* Appends the first `most` lines of a unified diff, numbered, and returns how many more there are.
- * With names, each file gets a heading, and whatever is not part of a hunk is shown too. */
-size_t diff_render(struct span diff, int width, bool names, size_t most, struct rows *out);
+#include "cards/diff.h"
 
 /* All that a card's rows depend on, besides the card. */
 struct look {

@@ -30,6 +30,42 @@ void chat_load(struct chat *c) {
     record_bare(c->commands, "sync");
 }
 
+static void changes_add(struct changes *c, struct span raw_diff) {
+    auto_buf struct buf diff = { 0 };
+    raw_text(&diff, raw_diff);
+    for (struct span rest = buf_span(&diff), name, part; diff_next_file(&rest, &name, &part);) {
+        struct buf path = { 0 };
+        text_line(&path, name);
+        struct change change = { buf_take(&path), diff_measure(part) };
+        for (size_t i = 0; i < c->count; i++) {
+            if (strcmp(c->all[i].path, change.path) != 0)
+                continue;
+            change.size.added += c->all[i].size.added;
+            change.size.removed += c->all[i].size.removed;
+            free(c->all[i].path);
+            memmove(c->all + i, c->all + i + 1, (--c->count - i) * sizeof *c->all);
+            break;
+        }
+        c->all = mem_grow(c->all, c->count, sizeof *c->all);
+        c->all[c->count++] = change;
+    }
+}
+
+static void changes_free(struct changes *c) {
+    for (size_t i = 0; i < c->count; i++)
+        free(c->all[i].path);
+    free(c->all);
+    *c = (struct changes){ 0 };
+}
+
+/* The list stays in the live area for as long as it is being worked through. */
+static void settle_todos(struct chat *c) {
+    struct raw_walk w = raw_walk(chat_tasks(c));
+    if (c->todos_live && raw_next(&w))
+        todos_add_card(&c->cards, chat_tasks(c));
+    c->todos_live = false;
+}
+
 /* Hides the old session's cards, but for the last notices, which are about the change. */
 static void leave_session(struct chat *c) {
     cards_close(&c->cards);
@@ -40,6 +76,8 @@ static void leave_session(struct chat *c) {
     c->first = first;
     c->forgotten = 0;
     c->turns = 0;
+    c->todos_live = false;
+    changes_free(&c->changes);
     rows_free(&c->prompts);
     rows_free(&c->questions);
     transcript_free(&c->transcript);
@@ -102,6 +140,7 @@ void chat_close_question(struct chat *c, struct span id) {
 
 static void end_run(struct chat *c, const struct item *item) {
     cards_close(&c->cards);
+    settle_todos(c);
     c->expecting = c->running = false;
     c->failure.message[0] = '\0';
     struct buf *text = &cards_add(&c->cards, CARD_TURN_END, span_of(""))->text;
@@ -116,9 +155,20 @@ static void end_run(struct chat *c, const struct item *item) {
 static void show(void *context, const struct item *item) {
     struct chat *c = context;
     cards_show(&c->cards, item, c->now);
+    if (item->kind == ITEM_CALL_ENDED)
+        changes_add(&c->changes, raw_get(item->details, "diff"));
     if (item->parent)
         return;
-    if (item->kind == ITEM_STATUS) {
+    if (item->kind != ITEM_STATUS && item->kind != ITEM_NOTICE)
+        set_raw(&c->drafted,
+                record_is(item->record, "call_delta") ? item->record.json : span_of(""));
+    if (item->kind == ITEM_OTHER && record_is(item->record, "jobs")) {
+        set_raw(&c->jobs, record_get(item->record, "jobs"));
+    } else if (item->kind == ITEM_TODOS) {
+        c->todos_live = c->todos_live || !span_equal(item->old_tasks, item->tasks);
+        if (!todos_remain(item->tasks))
+            settle_todos(c);
+    } else if (item->kind == ITEM_STATUS) {
         on_status(c, item->record, c->now);
     } else if (item->kind == ITEM_RUN_END) {
         end_run(c, item);
@@ -166,6 +216,8 @@ static void shorten_past(struct chat *c) {
     for (size_t i = 0; i < start; i++) {
         struct record past = past_at(c, i);
         count(c, past);
+        if (record_is(past, "tool_result"))
+            changes_add(&c->changes, raw_get(record_get(past, "details"), "diff"));
         c->passed += record_is_message(past);
     }
     struct rows rest = { 0 };
@@ -203,6 +255,7 @@ static void on_synced(struct chat *c) {
     if (c->phase == PHASE_IDLE) {
         transcript_end(&c->transcript, show, c);
         cards_close(&c->cards);
+        settle_todos(c);
     }
     if (c->phase == PHASE_IDLE && c->missed.len)
         fold(c, record_trust(buf_span(&c->missed)));
@@ -268,6 +321,9 @@ void chat_free(struct chat *c) {
     buf_free(&c->header);
     buf_free(&c->access);
     buf_free(&c->queued);
+    buf_free(&c->jobs);
+    buf_free(&c->drafted);
+    changes_free(&c->changes);
     transcript_free(&c->transcript);
     buf_free(&c->catalog);
     rows_free(&c->prompts);

@@ -2,8 +2,18 @@
  * and reads no clock. */
 #pragma once
 
-#include "cards/cards.h"
+#include "cards/diff.h"
+#include "cards/todos.h"
 #include "transcript/transcript.h"
+
+/* The files that the session's calls have edited, the latest last. */
+struct changes {
+    struct change {
+        char *path;
+        struct diff_size size; /* of all its edits together */
+    } * all;
+    size_t count;
+};
 
 /* Starts as { 0 }. Owns its members. Strings are safe to show, and NULL until they are known. */
 struct chat {
@@ -25,8 +35,11 @@ struct chat {
     int64_t now;        /* when the last record came */
     int64_t context_tokens, context_window, turns;
     struct usage usage;
-    double cost;                                /* negative if it is unknown */
-    struct buf header, access, queued, catalog; /* raw JSON, as the events gave it */
+    double cost;                                      /* negative if it is unknown */
+    struct buf header, access, queued, catalog, jobs; /* raw JSON, as the events gave it */
+    struct buf drafted; /* the last call_delta of the reply under way */
+    struct changes changes;
+    bool todos_live;       /* the list has changed since it was last made a card */
     struct rows prompts;   /* the session's user records: what was typed, in order */
     struct rows questions; /* the open ones, as records; the first is being asked */
     struct error failure;  /* the last, until something else happens */

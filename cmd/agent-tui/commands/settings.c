@@ -107,7 +107,7 @@ static void preview_theme(struct app *a, const char *name) {
     if (!name) {
         app_apply_settings(a);
     } else if (a->view->styled) {
-        a->frame.theme = theme_named(name);
+        a->frame.palette.theme = theme_named(name);
         a->frame.stale = true;
     }
 }
@@ -131,7 +131,7 @@ void command_themes(struct app *a, const char *words) {
                "\"text\"" NORMAL ", " NUMBER "42" NORMAL ") " ADDED "+added" NORMAL " " REMOVED
                "-removed" NORMAL " " WARN "warning";
     picker_filter(a, "");
-    menu_select(menu, a->frame.theme ? a->frame.theme->name : NULL);
+    menu_select(menu, a->frame.palette.theme ? a->frame.palette.theme->name : NULL);
 }
 
 void command_mouse(struct app *a, const char *words) {

@@ -117,6 +117,8 @@ static void fold_row(struct rows *r, struct span *line, struct folding *f) {
         text_clip(&r->text, piece, room);
     else
         buf_add(&r->text, span_head(piece, text_fit(piece, room)));
+    if (f->fold.joins && line->len > style_mark(*line))
+        buf_puts(&r->text, JOINED);
     rows_end(r);
     if (f->fold.rest)
         f->prefix = span_of(f->fold.rest);

@@ -41,6 +41,7 @@ struct fold {
     const char *first, *rest; /* a NULL rest repeats first */
     bool anywhere;            /* at the edge and not between words, so that every space shows */
     bool clip;                /* one row for each line */
+    bool joins;               /* a row whose line goes on ends in JOINED */
 };
 
 /* Appends styled text, which may hold newlines and tabs. Empty text gives one row. */

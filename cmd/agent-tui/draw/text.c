@@ -91,6 +91,21 @@ size_t text_fit_words(struct span styled, int cells) {
     return at + text_next(span_skip(styled, at), &width);
 }
 
+void text_tint(struct buf *out, struct span styled, enum tint tint) {
+    size_t at = out->len;
+    buf_puts(out, NORMAL);
+    buf_add(out, styled);
+    for (; at + STYLE_SIZE <= out->len; at++)
+        if (out->data[at] == STYLE_MARK)
+            out->data[at + STYLE_SIZE - 1] = (char)('@' + tint);
+}
+
+enum tint text_last_tint(struct span styled) {
+    const char *mark = memrchr(styled.ptr, STYLE_MARK, styled.len);
+    enum tint tint = mark ? style_tint(mark) : TINT_NONE;
+    return tint == TINT_ADDED_WORD ? TINT_ADDED : tint == TINT_REMOVED_WORD ? TINT_REMOVED : tint;
+}
+
 void text_repeat(struct buf *out, const char *piece, int count) {
     for (struct span s = span_of(piece); count > 0; count--)
         buf_add(out, s);

@@ -7,44 +7,66 @@
 
 #include "base/buf.h"
 
-/* A style mark is STYLE_MARK, '@' + the role and '@' + the attributes. It lasts until the next. */
-enum { STYLE_MARK = 1, STYLE_SIZE = 3, CURSOR_MARK = 2 };
+/* A style mark is STYLE_MARK, and '@' plus each of the role, the attributes and the tint. It lasts
+ * until the next. */
+enum { STYLE_MARK = 1, STYLE_SIZE = 4, CURSOR_MARK = 2, LAST_MARK = 4 };
 enum { ATTR_BOLD = 1, ATTR_ITALIC = 2, ATTR_UNDERLINE = 4, ATTR_STRIKE = 8 };
 
-#define NORMAL "\1@@"
-#define BOLD "\1@A"
-#define MUTED "\1A@"
-#define ASIDE "\1AB"
-#define FAINT "\1B@"
-#define ACCENT "\1C@"
-#define CHOSEN "\1CA"
-#define GOOD "\1D@"
-#define BAD "\1E@"
-#define WARN "\1F@"
-#define CODE "\1G@"
-#define KEYWORD "\1H@"
-#define STRING "\1I@"
-#define NUMBER "\1J@"
-#define CALLED "\1K@"
-#define ADDED "\1L@"
-#define REMOVED "\1M@"
+/* A background. The one that a row ends in goes on to the edge. */
+enum tint { TINT_NONE, TINT_BLOCK, TINT_ADDED, TINT_REMOVED, TINT_ADDED_WORD, TINT_REMOVED_WORD };
+
+#define NORMAL "\1@@@"
+#define BOLD "\1@A@"
+#define MUTED "\1A@@"
+#define ASIDE "\1AB@"
+#define FAINT "\1B@@"
+#define ACCENT "\1C@@"
+#define CHOSEN "\1CA@"
+#define GOOD "\1D@@"
+#define BAD "\1E@@"
+#define WARN "\1F@@"
+#define CODE "\1G@@"
+#define KEYWORD "\1H@@"
+#define STRING "\1I@@"
+#define NUMBER "\1J@@"
+#define CALLED "\1K@@"
+#define ADDED "\1L@@"
+#define REMOVED "\1M@@"
 enum { ROLE_COUNT = 14 };
 
 /* Where the terminal's cursor is to stand. */
 #define CURSOR "\2"
+/* These two let text be copied from the screen as it was written. The first ends a row whose line
+ * goes on in the next; the second is a tab that starts at a tab stop. */
+#define JOINED "\3"
+#define TAB "\4        "
 
 /* The size of the mark that text starts with, or 0. */
 static inline size_t style_mark(struct span text) {
     if (text.len >= STYLE_SIZE && text.ptr[0] == STYLE_MARK)
         return STYLE_SIZE;
-    return text.len && text.ptr[0] == CURSOR_MARK;
+    return text.len && text.ptr[0] >= CURSOR_MARK && text.ptr[0] <= LAST_MARK;
 }
 
 /* Appends one of the marks above, with more attributes. */
 static inline void style_add(struct buf *out, const char *style, unsigned attributes) {
-    const char mark[] = { STYLE_MARK, style[1], (char)((unsigned)style[2] | attributes) };
+    const char mark[] = { STYLE_MARK, style[1], (char)((unsigned)style[2] | attributes), style[3] };
     buf_add(out, (struct span){ mark, sizeof mark });
 }
+
+static inline void style_add_tinted(struct buf *out, const char *style, enum tint tint) {
+    const char mark[] = { STYLE_MARK, style[1], style[2], (char)('@' + tint) };
+    buf_add(out, (struct span){ mark, sizeof mark });
+}
+
+static inline enum tint style_tint(const char *style) {
+    return (enum tint)(style[3] - '@');
+}
+
+/* Appends styled text, all of it on that tint. */
+void text_tint(struct buf *out, struct span styled, enum tint tint);
+/* The tint that follows a row. A word's ends with the word, and leaves its line's. */
+enum tint text_last_tint(struct span styled);
 
 /* Text as a terminal sees it, in graphemes and cells, and the ways in for foreign text. */
 

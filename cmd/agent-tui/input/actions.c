@@ -149,8 +149,9 @@ static void paste_image(struct app *a) {
 }
 
 static bool can_expand(const struct card *card) {
-    return (card->kind == CARD_TOOL || card->kind == CARD_COMPACTION) && !card->expanded &&
-           (card->text.len || card->diff.len);
+    bool has_output = (card->kind == CARD_TOOL || card->kind == CARD_COMPACTION) &&
+                      (card->text.len || card->diff.len);
+    return !card->expanded && (has_output || card->kind == CARD_SURVEY);
 }
 
 /* What has gone to the scrollback cannot change, so a copy is shown below. */

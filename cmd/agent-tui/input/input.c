@@ -47,7 +47,7 @@ void input_press(void *context, const struct press *press) {
     if (a->leaving)
         return;
     if (press->kind == PRESS_BACKGROUND) {
-        a->terminal.light = press->light;
+        a->terminal.background = press->colour;
         a->tty.answer_due = 0;
         app_apply_settings(a);
         return;

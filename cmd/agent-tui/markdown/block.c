@@ -182,12 +182,18 @@ static int enter_block(MD_BLOCKTYPE type, void *detail, void *context) {
 static void leave_code(struct renderer *r) {
     for (struct span rest = buf_span(&r->text), line; span_split(&rest, '\n', &line);) {
         auto_buf struct buf styled = { 0 };
-        buf_puts(&styled, "  ");
         if (r->look.style)
             buf_add(&styled, line);
         else
             highlight_line(&r->highlight, line, &styled);
-        put(r, buf_span(&styled), false);
+        if (r->depth) { /* it belongs to a quotation or an item, whose margin it keeps */
+            put(r, buf_span(&styled), true);
+            continue;
+        }
+        if (r->gap && r->out->count > r->first_row)
+            rows_end(r->out);
+        r->gap = false;
+        block_code(buf_span(&styled), r->look, r->out);
     }
     buf_resize(&r->text, 0);
 }
@@ -323,8 +329,21 @@ void block_render(struct span source, struct block_look look, struct rows *out) 
 }
 
 void block_code(struct span styled, struct block_look look, struct rows *out) {
-    auto_buf struct buf indent = { 0 };
-    text_repeat(&indent, " ", look.margin + 2);
-    buf_puts(&indent, look.style ? look.style : "");
-    rows_fold(out, styled, (struct fold){ look.width, indent.data });
+    auto_buf struct buf line = { 0 }, tinted = { 0 };
+    if (look.style) {
+        text_repeat(&line, " ", look.margin + 2);
+        buf_puts(&line, look.style);
+        rows_fold(out, styled, (struct fold){ look.width, line.data });
+        return;
+    }
+    size_t mark = style_mark(styled);
+    buf_add(&line, span_head(styled, mark));
+    styled = span_skip(styled, mark);
+    while (span_starts(styled, "\t") && text_width(buf_span(&line)) < look.width / 2 - 8) {
+        buf_puts(&line, TAB);
+        styled = span_skip(styled, 1);
+    }
+    buf_add(&line, styled);
+    text_tint(&tinted, buf_span(&line), TINT_BLOCK);
+    rows_fold(out, buf_span(&tinted), (struct fold){ look.width, .anywhere = true, .joins = true });
 }

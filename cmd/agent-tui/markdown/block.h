@@ -12,9 +12,10 @@ struct block_look {
 
 /* source holds no control characters but LF and tab. */
 void block_render(struct span source, struct block_look look, struct rows *out);
-/* Appends a line of code, highlighted or not, as it is set off from prose. */
+/* Appends a line of code, highlighted or not, as it is set off from prose: on a tint, and with
+ * no margin or break that a copy would bring along. */
 void block_code(struct span styled, struct block_look look, struct rows *out);
 
 /* It is put before the colon of a link's definition, and is to be left out of the text that is
  * shown. */
-enum { REFERENCES_WEDGE = 3 };
+enum { REFERENCES_WEDGE = LAST_MARK + 1 };

@@ -11,15 +11,15 @@ struct language {
 };
 
 static const struct language languages[] = {
-    { " c h cpp c++ cc hpp objc java cs csharp kotlin kt swift scala dart zig ", "\"'", "//", "/*",
-      "*/",
+    { " c h cpp c++ cc cxx hh hpp objc java cs csharp kotlin kt swift scala dart zig ", "\"'", "//",
+      "/*", "*/",
       " auto bool break case catch char class const continue default do double else enum extends "
       "extern false final float fn for fun func goto if implements import inline int interface let "
       "long namespace new null NULL nullptr override package private protected pub public return "
       "short signed sizeof static struct switch template this throw true try typedef union "
       "unsigned using val var virtual void volatile while #include #define #if #ifdef #ifndef "
       "#else #endif #pragma " },
-    { " js javascript jsx mjs ts typescript tsx php ", "\"'`", "//", "/*", "*/",
+    { " js javascript jsx mjs cjs mts ts typescript tsx php ", "\"'`", "//", "/*", "*/",
       " as async await break case catch class const continue default delete do else enum export "
       "extends false finally for from function if import in instanceof interface let new null of "
       "return static switch this throw true try type typeof undefined var void while yield " },
@@ -30,14 +30,14 @@ static const struct language languages[] = {
       " as async await break const continue crate dyn else enum false fn for if impl in let loop "
       "match mod move mut pub ref return self Self static struct trait true type unsafe use where "
       "while " },
-    { " python py python3 ", "\"'", "#", "\"\"\"", "\"\"\"",
+    { " python py pyi python3 ", "\"'", "#", "\"\"\"", "\"\"\"",
       " and as assert async await break class continue def del elif else except False finally for "
       "from global if import in is lambda None not or pass raise return True try while with "
       "yield " },
     { " ruby rb perl pl elixir ex ", "\"'", "#", NULL, NULL,
       " begin case class def defmodule do else elsif end ensure false if module my nil require "
       "rescue return self sub true unless use when while yield " },
-    { " sh bash zsh shell console fish make makefile dockerfile ", "\"'", "#", NULL, NULL,
+    { " sh bash zsh shell console bats fish make mk makefile dockerfile ", "\"'", "#", NULL, NULL,
       " case do done elif else esac exit export fi for function if in local return set then until "
       "while CMD COPY ENV FROM RUN WORKDIR " },
     { " lua haskell hs ", "\"'", "--", NULL, NULL,
@@ -68,6 +68,13 @@ struct highlight highlight_begin(struct span name) {
         if (listed(languages[i].names, name, true))
             return (struct highlight){ &languages[i] };
     return (struct highlight){ 0 };
+}
+
+struct highlight highlight_file(struct span path) {
+    size_t start = path.len;
+    while (start > 0 && path.ptr[start - 1] != '.' && path.ptr[start - 1] != '/')
+        start--;
+    return highlight_begin(span_skip(path, start));
 }
 
 static bool is_word(char c) {

@@ -13,5 +13,7 @@ struct highlight {
 
 /* From the word after a code fence. */
 struct highlight highlight_begin(struct span name);
+/* From a file's extension or name. */
+struct highlight highlight_file(struct span path);
 /* Appends the line as styled text. */
 void highlight_line(struct highlight *h, struct span line, struct buf *out);

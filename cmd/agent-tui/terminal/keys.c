@@ -180,13 +180,19 @@ static void take_mouse(struct keys *k, const TermKeyKey *key) {
         k->take(k->context, &press);
 }
 
-/* As "11;rgb:ffff/ffff/dddd". Green, which makes most of the brightness, decides. */
+/* As "11;rgb:ffff/ffff/dddd", with one to four digits in each part. */
 static void take_answer(struct keys *k, const TermKeyKey *key) {
     const char *text = "";
     termkey_interpret_string(k->parser, key, &text);
-    const char *green = span_starts(span_of(text), "11;rgb") ? strchr(text, '/') : NULL;
-    if (green)
-        k->take(k->context, &(struct press){ PRESS_BACKGROUND, .light = green[1] >= '8' });
+    const char *at = span_starts(span_of(text), "11;rgb") ? strchr(text, ':') : NULL;
+    struct press press = { PRESS_BACKGROUND };
+    for (int part = 0; part < 3; part++, at = strchr(at + 1, '/')) {
+        if (!at || !isxdigit(at[1] & 0x7f))
+            return;
+        const char digits[] = { at[1], at[isxdigit(at[2] & 0x7f) ? 2 : 1], '\0' };
+        press.colour = press.colour << 8 | (int32_t)strtol(digits, NULL, 16);
+    }
+    k->take(k->context, &press);
 }
 
 static void take_key(struct keys *k, const TermKeyKey *key) {

@@ -22,7 +22,7 @@ struct press {
     enum { PRESS_KEY, PRESS_PASTE, PRESS_FLOOD, PRESS_WHEEL, PRESS_CLICK, PRESS_BACKGROUND } kind;
     char name[32];    /* of a key, as in "ctrl+alt+x" or "shift+enter" */
     struct span text; /* what a key types, if anything, or what was pasted; lent */
-    bool light;       /* of the background, which the terminal was asked for */
+    int32_t colour;   /* of the background, as 0xRRGGBB, which the terminal was asked for */
     int step;         /* of the wheel: -1 is up */
     int row, column;  /* from 0 */
 };

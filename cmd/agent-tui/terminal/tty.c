@@ -48,7 +48,14 @@ struct terminal terminal_guess(void) {
         i++;
     struct terminal can = kinds[i].can;
     struct span colours = span_of(getenv("COLORFGBG"));
-    can.light = span_ends(colours, ";15") || span_ends(colours, ";7");
+    can.background = span_ends(colours, ";15") || span_ends(colours, ";7") ? 0xffffff
+                     : span_ends(colours, ";0")                            ? 0x1c1c1c
+                                                                           : -1;
+    struct span depth = span_of(getenv("COLORTERM"));
+    can.colours = !can.signs ? 16
+                  : can.strings && (span_is(depth, "truecolor") || span_is(depth, "24bit"))
+                      ? 1 << 24
+                      : 256;
     can.utf8 = speaks_utf8();
     can.signs = can.signs && can.utf8;
     return can;

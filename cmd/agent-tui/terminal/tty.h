@@ -17,7 +17,8 @@ struct terminal {
     bool strings;      /* it has a title to set, and a background to ask for */
     bool signs;        /* its font has our rules, arrows and spinner */
     bool utf8;
-    bool light; /* of its background; its own answer may correct this */
+    int colours;
+    int32_t background; /* as 0xRRGGBB, or -1; its own answer may correct this */
 };
 
 struct terminal terminal_guess(void);

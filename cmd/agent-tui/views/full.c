@@ -4,6 +4,8 @@
 #include "base/mem.h"
 #include "cards/cards.h"
 #include "views/dock.h"
+#include "views/panel.h"
+#include "views/status.h"
 
 enum { PANELS_FROM = 80, PANEL_LEAST = 22, PANEL_MOST = 40, DIVIDER_CELLS = 3 };
 
@@ -116,26 +118,33 @@ static void paint(struct app *a) {
     size_t height = (size_t)a->height - has_bar;
     auto_rows struct rows left = { 0 }, right = { 0 }, dock = { 0 }, fitted = { 0 }, screen = { 0 };
     if (side)
-        status_panels(a, side, &right);
+        panel_render(a, side, height, &right);
     else
         add_task(a, &dock);
     dock_render(a, a->look.width, height > 4 ? height - 3 : 1, &dock);
-    add_transcript(a, height > dock.count ? height - dock.count - 1 : 0, &left);
-    rows_printf(&left, a->look.width, "%s", a->scroll.held ? ACCENT "  ↓ more below" : "");
+    auto_buf struct buf activity = { 0 };
+    if (!a->chat.questions.count)
+        status_activity(a, &activity);
+    size_t taken = dock.count + 1 + (activity.len > 0);
+    add_transcript(a, height > taken ? height - taken : 0, &left);
+    if (activity.len)
+        rows_end(&left);
+    rows_spread(&left, a->look.width, buf_span(&activity),
+                span_of(a->scroll.held ? ACCENT "↓ more below" : ""));
     rows_append(&left, &dock);
     rows_copy_last(&fitted, &left, height);
     for (size_t i = 0; i < height; i++) {
         struct span row = rows_at(&fitted, i);
         buf_add(&screen.text, row);
         if (side) {
-            buf_puts(&screen.text, NORMAL);
+            style_add_tinted(&screen.text, NORMAL, text_last_tint(row));
             text_repeat(&screen.text, " ", a->look.width - text_width(row));
             buf_puts(&screen.text, FAINT " │ " NORMAL);
         }
         rows_add(&screen, rows_at(&right, i));
     }
     if (has_bar)
-        status_bar(a, a->width, &screen);
+        status_footer(a, a->width, &screen);
     frame_update(&a->frame, &screen, 0, &a->out);
 }
 

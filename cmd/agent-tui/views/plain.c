@@ -71,7 +71,7 @@ static void put_growing(struct app *a, struct card *card, size_t depth) {
 static void put_card(struct app *a, struct card *card, size_t depth) {
     static const char *const labels[CARD_KINDS][2] = {
         [CARD_USER] = { "You: " },           [CARD_PLAN] = { "[plan]\n", "\n[/plan]" },
-        [CARD_TODOS] = { "[todos] " },       [CARD_COMPACTION] = { "[compaction] " },
+        [CARD_TODO_STEP] = { "[todos] " },   [CARD_COMPACTION] = { "[compaction] " },
         [CARD_DIFF] = { "[diff]\n" },        [CARD_NOTE] = { "" },
         [CARD_PLANNING] = { "[planning] " }, [CARD_NOTICE] = { "[notice] " },
         [CARD_WARNING] = { "[warning] " },   [CARD_ERROR] = { "[error] " },
@@ -79,7 +79,9 @@ static void put_card(struct app *a, struct card *card, size_t depth) {
     };
     const char *const *label = labels[card->kind];
     bool is_prompt = card->kind == CARD_USER && !card->name;
-    if (card->kind == CARD_TOOL) {
+    if (card->kind == CARD_SURVEY) {
+        put_cards(a, &card->children, &card->printed, depth);
+    } else if (card->kind == CARD_TOOL) {
         if (a->look.events || card->local)
             put_call(a, card, depth);
     } else if (card->kind == CARD_REPLY || card->kind == CARD_THINKING) {
@@ -90,7 +92,7 @@ static void put_card(struct app *a, struct card *card, size_t depth) {
         buf_resize(&a->plain.echoed, 0);
     } else if (card->kind == CARD_USER && !is_prompt) {
         put_line(a, depth, "[from %s] %s", card->name, buf_str(&card->text));
-    } else if (!card->announced) {
+    } else if (!card->announced && label[0]) {
         put_line(a, depth, "%s%s%s%s%s%s", label[0], buf_str(&card->title),
                  card->title.len ? "\n" : "", buf_str(&card->text), buf_str(&card->diff),
                  label[1] ? label[1] : "");

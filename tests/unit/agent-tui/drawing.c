@@ -1,3 +1,4 @@
+#include "cards/words.h"
 #include "check.h"
 #include "draw/frame.h"
 #include "markdown/block.h"
@@ -76,10 +77,30 @@ static void markdown_has_its_shapes(void) {
     }
     CHECK(span_is(buf_span(&text),
                   "Title\n\nSee it (http://x) & <b>.\n\n1. one two three four\n   five\n"
-                  "   ◦ inner\n2. two\n\n     ls\n\n   after\n\n│ said\n\nSizes:\n\n"
+                  "   ◦ inner\n2. two\n\nls\n\n   after\n\n│ said\n\nSizes:\n\n"
                   "a     b\n──  ───\nx   100\n\nThe spec[1], [1], [faq],\nm[ab][c], "
                   "[ab][c]\n\n[1]: http://s\n[faq]: http://f\n\n• [Note]: kept\n"),
           "%s", buf_str(&text));
+}
+
+static void marking_words_changes_no_character_and_marks_only_what_differs(void) {
+    static const char *const pieces[] = { "a", "if", " ", "\t", "(", "漢", "\"s t\"", "42", "é" };
+    for (int round = 0; round < 2000; round++) {
+        auto_buf struct buf line = { 0 }, other = { 0 }, code = { 0 }, marked = { 0 }, bare = { 0 };
+        bool same = random_below(4) == 0;
+        for (size_t count = random_below(round % 50 ? 12 : 600); count > 0; count--) {
+            const char *piece = RANDOM_OF(pieces);
+            buf_puts(&line, piece);
+            buf_puts(&other, same || random_below(5) ? piece : RANDOM_OF(pieces));
+        }
+        struct highlight h = highlight_file(span_of("src/a.c"));
+        highlight_line(&h, buf_span(&line), &code);
+        words_mark(&marked, buf_span(&code), buf_span(&line), buf_span(&other), true);
+        theme_strip(&bare, buf_span(&marked));
+        CHECK(span_equal(buf_span(&bare), buf_span(&line)), "%s", buf_str(&line));
+        for (const char *at = buf_str(&marked); (at = strchr(at, STYLE_MARK)); at++)
+            CHECK(style_tint(at) == TINT_ADDED || (!same && style_tint(at) == TINT_ADDED_WORD));
+    }
 }
 
 enum { WIDTH = 12, HEIGHT = 6, LINES = 400 };
@@ -149,6 +170,7 @@ int main(void) {
     RUN(folding_keeps_every_character_and_the_width);
     RUN(markdown_looks_the_same_however_it_arrives);
     RUN(markdown_has_its_shapes);
+    RUN(marking_words_changes_no_character_and_marks_only_what_differs);
     RUN(frames_leave_the_right_screen_and_write_only_what_changed);
     return check_status();
 }

@@ -1,0 +1,183 @@
+#include "cards/diff.h"
+
+#include <stdio.h>
+
+#include "cards/words.h"
+#include "markdown/highlight.h"
+#include "text/patch.h"
+
+#define NO_FILE "/dev/null"
+
+/* Whether the reader is at the "--- " line that opens a file. */
+static bool at_heading(const struct patch_reader *r) {
+    return r->line.kind == PATCH_OTHER && span_starts(r->line.whole, "--- ") &&
+           span_starts(r->rest, "+++ ");
+}
+
+static struct span name_in(struct span heading) {
+    struct span rest = span_skip(heading, strlen("+++ ")), name = span_of("");
+    span_split(&rest, '\t', &name);
+    return span_skip(name, span_starts(name, "a/") || span_starts(name, "b/") ? 2 : 0);
+}
+
+struct heading {
+    struct span old, new;
+};
+
+/* Reads on to its second line. */
+static struct heading read_heading(struct patch_reader *r) {
+    struct span old = name_in(r->line.whole);
+    patch_next(r);
+    return (struct heading){ old, name_in(r->line.whole) };
+}
+
+static struct span name_of(struct heading h) {
+    return span_is(h.new, NO_FILE) ? h.old : h.new;
+}
+
+struct diff_size diff_measure(struct span diff) {
+    struct diff_size size = { 0 };
+    for (struct patch_reader r = { diff }; patch_next(&r);) {
+        size.added += r.line.kind == PATCH_ADDED;
+        size.removed += r.line.kind == PATCH_REMOVED;
+        if (at_heading(&r))
+            size.creates = size.files++ == 0 && span_is(read_heading(&r).old, NO_FILE);
+    }
+    return size;
+}
+
+void diff_add_size(struct buf *out, struct diff_size size) {
+    buf_printf(out, GOOD "+%zu " BAD "-%zu", size.added, size.removed);
+}
+
+bool diff_next_file(struct span *diff, struct span *name, struct span *part) {
+    const char *start = NULL, *end = diff->ptr + diff->len;
+    for (struct patch_reader r = { *diff }; patch_next(&r);) {
+        if (!at_heading(&r))
+            continue;
+        if (start) {
+            end = r.line.whole.ptr;
+            break;
+        }
+        start = r.line.whole.ptr;
+        *name = name_of(read_heading(&r));
+    }
+    if (!start)
+        return false;
+    *part = span_between(start, end);
+    *diff = span_skip(*diff, (size_t)(end - diff->ptr));
+    return true;
+}
+
+/* In the old file if the line was removed, else in the new. */
+static long long number_of(struct patch_line line) {
+    return line.kind == PATCH_REMOVED ? line.old_number : line.new_number;
+}
+
+struct painter {
+    int width, digits;
+    bool plain;                    /* a new file's lines, which need no sign */
+    struct highlight sides[2];     /* of the old text and the new */
+    struct patch_reader others[2]; /* before the next partner of a removed line; of an added one */
+    struct rows *out;
+};
+
+/* A run of removed lines and the added ones that follow it are partners, in their order. */
+static void find_partners(struct painter *p, struct patch_reader before) {
+    p->others[0] = p->others[1] = before;
+    for (struct patch_reader r = before;
+         patch_next(&r) && (r.line.kind == PATCH_REMOVED || r.line.kind == PATCH_REMARK);)
+        p->others[0] = r;
+}
+
+/* Missing if the line has none. */
+static struct span next_partner(struct painter *p, bool added) {
+    struct patch_reader r = p->others[added];
+    if (!patch_next(&r) || r.line.kind != (added ? PATCH_REMOVED : PATCH_ADDED))
+        return span_of(NULL);
+    p->others[added] = r;
+    return r.line.text;
+}
+
+static void paint_line(struct painter *p, struct patch_line line) {
+    bool added = line.kind == PATCH_ADDED, changed = line.kind != PATCH_SAME && !p->plain;
+    auto_buf struct buf code = { 0 }, marked = { 0 }, number = { 0 }, first = { 0 }, rest = { 0 };
+    highlight_line(&p->sides[line.kind != PATCH_REMOVED], line.text, &code);
+    if (line.kind == PATCH_SAME)
+        p->sides[0] = p->sides[1];
+    if (changed)
+        words_mark(&marked, buf_span(&code), line.text, next_partner(p, added), added);
+    enum tint tint = !changed ? TINT_NONE : added ? TINT_ADDED : TINT_REMOVED;
+    buf_printf(&number, MUTED "%*lld %s " NORMAL, p->digits, number_of(line),
+               !changed ? " "
+               : added  ? ADDED "+"
+                        : REMOVED "-");
+    buf_puts(&first, "  ");
+    text_tint(&first, buf_span(&number), tint);
+    buf_puts(&rest, "  ");
+    text_tint(&rest, span_of(""), tint);
+    text_repeat(&rest, " ", p->digits + 3);
+    rows_fold(p->out, buf_span(changed ? &marked : &code),
+              (struct fold){ p->width, first.data, rest.data, true });
+}
+
+static void paint_heading(struct painter *p, struct heading h, bool first) {
+    auto_buf struct buf line = { 0 };
+    buf_printf(&line, BOLD "%.*s" MUTED, SPAN_ARG(name_of(h)));
+    if (span_is(h.old, NO_FILE) || span_is(h.new, NO_FILE))
+        buf_puts(&line, span_is(h.old, NO_FILE) ? " · new" : " · deleted");
+    else if (!span_equal(h.old, h.new))
+        buf_printf(&line, " · was %.*s", SPAN_ARG(h.old));
+    if (!first)
+        rows_end(p->out);
+    rows_fold(p->out, buf_span(&line), (struct fold){ p->width, "  ", .anywhere = true });
+}
+
+/* Whether a line of git's says only what the heading below it will. */
+static bool is_preamble(struct patch_reader r) {
+    if (!span_starts(r.line.whole, "diff --git ") && !span_starts(r.line.whole, "index ") &&
+        !span_is(r.line.whole, "new file mode 100644") &&
+        !span_is(r.line.whole, "deleted file mode 100644"))
+        return false;
+    for (int lines = 0; lines < 3 && patch_next(&r) && !span_starts(r.line.whole, "diff "); lines++)
+        if (at_heading(&r))
+            return true;
+    return false;
+}
+
+size_t diff_render(struct span diff, int width, bool names, size_t most, struct rows *out) {
+    long long highest = 0;
+    for (struct patch_reader r = { diff }; patch_next(&r);)
+        highest = number_of(r.line) > highest ? number_of(r.line) : highest;
+    struct painter p = { width, snprintf(NULL, 0, "%lld", highest),
+                         .plain = !names && diff_measure(diff).creates, .out = out };
+    size_t count = 0, start = out->count;
+    bool in_change = false;
+    for (struct patch_reader r = { diff }, before = r; patch_next(&r); before = r) {
+        if (at_heading(&r)) {
+            struct heading h = read_heading(&r);
+            p.sides[0] = p.sides[1] = highlight_file(name_of(h));
+            if (names && count++ < most)
+                paint_heading(&p, h, out->count == start);
+            continue;
+        }
+        bool numbered = r.line.kind >= PATCH_SAME, hunk = r.line.kind == PATCH_HUNK;
+        bool changes = r.line.kind > PATCH_SAME || (in_change && r.line.kind == PATCH_REMARK);
+        if (changes && !in_change && count < most)
+            find_partners(&p, before);
+        in_change = changes;
+        bool shown =
+            numbered || (hunk ? before.line.kind != PATCH_OTHER : names && !is_preamble(r));
+        if (!shown || count++ >= most)
+            continue;
+        if (numbered) {
+            paint_line(&p, r.line);
+        } else if (hunk) {
+            p.sides[0].closer = p.sides[1].closer = NULL;
+            rows_printf(out, width, MUTED "  %*s⋮", p.digits - 1, "");
+        } else {
+            rows_fold(out, r.line.whole, (struct fold){ width, MUTED "  ", .anywhere = true });
+        }
+    }
+    return count > most ? count - most : 0;
+}
