@@ -116,7 +116,7 @@ names, and read only:
   as _.editorconfig_ and _.tool-versions_. The settings of pip, uv, Go, Yarn and their
   like are readable only if they hold no password or token. One in git's or Cargo's
   config, the workspace's _.git/config_ included, is masked.
-- Your skills.
+- Your skills, and the files that clients have uploaded to *agent-serve*(1).
 - A path that you type in the terminal interface, for the rest of the session. It
   must start with _/_, _~/_ or _../_, and not be the home folder itself. One in an
   argument, in piped text or from another client is not granted.

@@ -9,6 +9,7 @@
 #include "records/records.h"
 #include "rest/rest.h"
 #include "server/live.h"
+#include "stored.h"
 
 static struct {
     const char *host;
@@ -102,6 +103,7 @@ static int serve(jv flags, struct error *err) {
     if (s.setup.notice)
         cli_say("%s", s.setup.notice);
     auto_mem char *token = NULL;
+    uploads_prepare();
     s.http = http_new();
     int status =
         token_for_server(s.setup.settings, &token, err) < 0 ? -1 : listen_and_serve(&s, token, err);

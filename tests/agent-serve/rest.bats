@@ -139,6 +139,16 @@ each_route() {
     done <"$SCRATCH/routes"
 }
 
+@test "tools that are running already can read the first upload" {
+    model chat "$(calls bash '{"command":"true"}')" "$(says ready)" \
+        "$(calls bash '{"command":"cat ~/.cache/agent/uploads/*/late"}')" "$(says seen)"
+    serve
+    session
+    run -0 talk "$(message one)" stream_end "!curl -so /dev/null $URL/sessions/$ID/files?name=late -d arrived" \
+        "$(message two)" stream_end
+    holds 'map(select(.type == "tool_call").result)[-1] | contains("arrived")'
+}
+
 @test "the access rule holds on every route and on both WebSockets" {
     sed -n 's/^    { "\([A-Z]*\)", "\(\/[^"]*\)".*/\1 \2/p' "$ROOT/cmd/agent-serve/main.c" >"$SCRATCH/routes"
     (($(wc -l <"$SCRATCH/routes") >= 14))
