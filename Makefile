@@ -85,11 +85,11 @@ $(BUILD)/man/%: man/%.scd
 	@mkdir -p $(@D)
 	$(call say,DOC,$@) scdoc <$< >$@
 
-# libseccomp compiles the filter here, so that no program has to.
+# libseccomp compiles the filter here, so that no program has to. A cross-build sets EMULATOR.
 FILTER := $(BUILD)/obj/lib/confine/kernel/filter
 $(FILTER).inc: $(FILTER).gen.o
 	$(call say,LD,$@) $(CC) $(CFLAGS) $(LINKING) $(LDFLAGS) -o $(FILTER) $< -lseccomp
-	@$(FILTER) >$@
+	@$(EMULATOR) $(FILTER) >$@
 $(BUILD)/obj/lib/confine/kernel/syscalls.o: $(FILTER).inc
 
 include tests/fuzz/rules.mk
