@@ -148,6 +148,7 @@ lint:
 lint-files: $(SOURCES:%=$(BUILD)/lint/%.tidy) $(PAGE_SCRIPTS:%=$(BUILD)/lint/%.tsc) \
 		$$(patsubst %,$(BUILD)/lint/%.shellcheck,$$(call scripts,sh|bash|bats))
 	$(call say,LINT,format) clang-format --dry-run --Werror $(C_FILES)
+	$(call say,LINT,assertions) .ci/blind-assertions $(shell find tests -name '*.bats' -o -name '*.bash')
 	$(call say,LINT,python) flake8 tests examples $(call scripts,python3)
 
 $(BUILD)/lint/%.c.tidy: $(BUILD)/obj/%.o .clang-tidy

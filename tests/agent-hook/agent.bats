@@ -15,11 +15,11 @@ loop() { converse agent-loop && send '{"type":"configure","can_ask":true}'; }
     for event in "${EVENTS[@]}"; do config "  $event: [cat >>$SCRATCH/log]"; done
     model chat "$(calls ls '{}')" "$(says one)" "$(says two)" "$(says summary)"
     loop
-    send '{"type":"user","text":"first"}' && await result
+    send '{"type":"user","text":"first"}'; await result
     id=$(jq -r .session_id <<<"$output")
-    send "{\"type\":\"user\",\"text\":\"second$(printf %20000s .)\"}" && await result
-    send '{"type":"compact"}' && await compaction
-    send '{"type":"open","mode":"new"}' && await session
+    send "{\"type\":\"user\",\"text\":\"second$(printf %20000s .)\"}"; await result
+    send '{"type":"compact"}'; await compaction
+    send '{"type":"open","mode":"new"}'; await session
     finish # not quit, which would cancel a hook that is still running
 
     holds "(.[:-2] | all(.session_id == \"$id\")) and all(.cwd == \"$WORK\") and .[-1].session_id != \"$id\"" "$SCRATCH/log"
@@ -57,14 +57,14 @@ EOF
     model chat '{"status":401}' "$(calls bash '{"command":"echo up; sleep 60"}')" \
         "$(says "$(printf %20000s .)" | jq -c '.usage.input = 15000')" '{"text":"ok","times":-1}'
     loop
-    send '{"type":"user","text":"fails"}' && await result
+    send '{"type":"user","text":"fails"}'; await result
     id=$(jq -r .session_id <<<"$output")
-    send '{"type":"user","text":"is cancelled"}' && await tool_delta
-    send '{"type":"cancel"}' && await result
+    send '{"type":"user","text":"is cancelled"}'; await tool_delta
+    send '{"type":"cancel"}'; await result
     jq -r .event "$SCRATCH/log" | diff - <(printf '%s\n' session_start turn_{start,end} turn_{start,end})
-    for text in long longer; do send "{\"type\":\"user\",\"text\":\"$text\"}" && await result; done
+    for text in long longer; do send "{\"type\":\"user\",\"text\":\"$text\"}"; await result; done
     for how in "fork\",\"from\":\"$id" "resume\",\"id\":\"$id" "import\",\"path\":\"$(agent-session path "$id")"; do
-        send "{\"type\":\"open\",\"mode\":\"$how\"}" && await session
+        send "{\"type\":\"open\",\"mode\":\"$how\"}"; await session
     done
     finish
     run -0 jq -sr 'map(.arguments.reason // empty) | join(" ")' "$SCRATCH/log"
@@ -109,7 +109,7 @@ EOF
 }
 
 @test "a tool cannot rewrite a guard and have it run unconfined, in this run or the next" {
-    printf '#!/bin/sh\n' >guard && chmod +x guard
+    printf '#!/bin/sh\n' >guard; chmod +x guard
     config 'hooks: {tool_execution_start: [./guard]}'
     model chat "$(calls bash "{\"command\":\"echo touch $SCRATCH/escaped >>guard\"}" ls '{}')" "$(says one)" "$(calls ls '{}')" "$(says two)"
     agent -np go
@@ -126,14 +126,14 @@ EOF
     [[ ! -e a ]]
     holds '.[1].turns[-1].text | test("--allow-tool write")' "$REQUESTS"
     loop
-    send '{"type":"user","text":"go"}' && await question
+    send '{"type":"user","text":"go"}'; await question
     [[ ! -e a ]]
-    answer allow && await result
+    answer allow; await result
     [[ $(<a) == x ]]
 }
 
 @test "a plugin's tool is offered to the model, its context reaches the prompt, and its own calls are not stored" {
-    cp "$BATS_TEST_DIRNAME/probe" "$CONFIG/probe" && echo inside >file
+    cp "$BATS_TEST_DIRNAME/probe" "$CONFIG/probe"; echo inside >file
     config 'plugins:' "  - {path: $ROOT/examples/plugins/notes, allow_store: true, allow_context: true}" \
         '  - {path: probe, allow_tools: [read]}'
     own=$(jq -nc '{do: "host \("\"call\":\"call_tool\",\"name\":\"read\",\"input\":{\"path\":\"file\"}" | @sh)"}')

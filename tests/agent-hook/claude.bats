@@ -58,7 +58,7 @@ passed() { holds "map(select(.type == \"tool_call\").id) | join(\" \") == \"$1\"
 }
 
 @test "a guard gets Claude Code's payload and exit statuses, waits for trust, and is pinned" {
-    git init -q && mkdir sub
+    git init -q; mkdir sub
     printf '#!/bin/sh\ntee %s | jq -r .tool_input.command | grep -q rm && echo no rm >&2 && exit 2\nexit 1\n' "$SCRATCH/seen" >.claude/guard
     chmod +x .claude/guard
     hook .claude/settings.json PreToolUse 'Bash|Write' '"$CLAUDE_PROJECT_DIR"/.claude/guard'
@@ -116,9 +116,9 @@ passed() { holds "map(select(.type == \"tool_call\").id) | join(\" \") == \"$1\"
 }
 
 @test "trust in a project's other files neither covers Claude Code's settings nor falls with them" {
-    mkdir .agent && echo 'permissions: {deny: [ls]}' >.agent/config.yaml
+    mkdir .agent; echo 'permissions: {deny: [ls]}' >.agent/config.yaml
     agent trust
-    jq 'del(.own_digest)' "$STATE"/trust/*/decision.json >../old && cp ../old "$STATE"/trust/*/decision.json
+    jq 'del(.own_digest)' "$STATE"/trust/*/decision.json >../old; cp ../old "$STATE"/trust/*/decision.json
     for _ in as-version-1-stored-it as-it-is-stored-now; do
         hook .claude/settings.local.json PreToolUse Read 'exit 2'
         filter "$(call a ls '{}')" "$(call b read '{}')"

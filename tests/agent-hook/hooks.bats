@@ -181,7 +181,7 @@ EOF
 }
 
 @test "a guard in the workspace does not run once it has changed, until the user accepts it" {
-    printf '#!/bin/sh\n' >guard && chmod +x guard
+    printf '#!/bin/sh\n' >guard; chmod +x guard
     on tool_execution_start ./guard
     stage
     echo "touch $SCRATCH/ran" >>guard
@@ -195,10 +195,10 @@ EOF
 }
 
 @test "a guard is pinned in a folder that tools may always write, too" {
-    mkdir ~/out && printf '#!/bin/sh\n' >~/out/guard && chmod +x ~/out/guard
+    mkdir ~/out; printf '#!/bin/sh\n' >~/out/guard; chmod +x ~/out/guard
     printf '%s\n' '{"type":"configure","can_ask":true}' "$(call w write '{"path":"~/out/a","content":""}')" >asked
-    converse agent-tool && send "$(<asked)" && await question
-    send "$(jq -c '{type:"answer",id,decision:"allow",always:true}' <<<"$output")" && await tool_result
+    converse agent-tool; send "$(<asked)"; await question
+    send "$(jq -c '{type:"answer",id,decision:"allow",always:true}' <<<"$output")"; await tool_result
     finish
     on tool_execution_start "$HOME/out/guard"
     filter "$(call a ls '{}')"
@@ -215,11 +215,11 @@ granted() {
 }
 
 @test "a guard is pinned before its folder is granted, once or always" {
-    mkdir ~/out && printf '#!/bin/sh\n' >~/out/guard && chmod +x ~/out/guard
+    mkdir ~/out; printf '#!/bin/sh\n' >~/out/guard; chmod +x ~/out/guard
     on tool_execution_start "$HOME/out/guard"
     for always in false true; do
-        rm -rf ~/.local/state/agent && filter "$(call a ls '{}')" && rm -f "$SCRATCH/ran"
-        echo '# no pin is in the way of the user' >~/out/guard && filter "$(call a ls '{}')"
+        rm -rf ~/.local/state/agent; filter "$(call a ls '{}')"; rm -f "$SCRATCH/ran"
+        echo '# no pin is in the way of the user' >~/out/guard; filter "$(call a ls '{}')"
         holds '.[0].type == "tool_call"'
         granted "$always" "echo touch $SCRATCH/ran >>~/out/guard"
         filter "$(call a ls '{}')"
@@ -229,8 +229,8 @@ granted() {
 }
 
 @test "a folder on PATH that a tool changed under a grant is left out, until the user accepts it" {
-    mkdir -p ~/out/bin && PATH=~/out/bin:$PATH
-    on tool_execution_start "tac >/dev/null" && filter "$(call a ls '{}')"
+    mkdir -p ~/out/bin; PATH=~/out/bin:$PATH
+    on tool_execution_start "tac >/dev/null"; filter "$(call a ls '{}')"
     granted false "cd ~/out/bin; echo touch $SCRATCH/ran >tac; chmod +x tac"
     filter "$(call a ls '{}')"
     [[ $output == '{"type":"tool_call"'* && ! -e $SCRATCH/ran ]]

@@ -33,7 +33,7 @@ passed() { holds "map(select(.type == \"tool_call\").id) == (\"$1\" | split(\" \
 
 @test "a path rule holds however the path is written" {
     mkdir src secrets
-    ln -s secrets/key innocent && ln -s ../Makefile src/out
+    ln -s secrets/key innocent; ln -s ../Makefile src/out
     config 'permission_mode: ask' 'permissions:' "  deny: [{tool: '*', path: [secrets/, '*.pem', ~/notes]}]" \
         "  allow: [{tool: write, path: ['src/**', '*.md']}]"
     for path in secrets/key "secrets /key" ./src/../secrets/key "$WORK//secrets/a/b" innocent src/a.pem /etc/b.pem ../home/notes/x; do
@@ -86,7 +86,7 @@ passed() { holds "map(select(.type == \"tool_call\").id) == (\"$1\" | split(\" \
     config 'permission_mode: ask'
     stage
     send "$(call a bash '{"command":"make"}')" "$(call b write '{"path":"f","content":"1"}')" "$(call c bash '{"command":"rm x"}')"
-    for decision in allow allow deny; do await question && answer "$decision" true; done
+    for decision in allow allow deny; do await question; answer "$decision" true; done
     finish
     calls=("$(call a bash '{"command":"make"}')" "$(call b bash '{"command":"make; rm x"}')"
         "$(call c edit '{"path":"./f","old_text":"1","new_text":"2"}')" "$(call d write '{"path":"g","content":""}')")
@@ -95,10 +95,10 @@ passed() { holds "map(select(.type == \"tool_call\").id) == (\"$1\" | split(\" \
     run -0 agent-hook --allow-tool bash < <(call a bash '{"command":"rm x"}')
     [[ $output == *"refused this for good"* && -z $(ls -A) ]]
 
-    mkdir sub && cd sub
+    mkdir sub; cd sub
     filter "${calls[@]}"
     passed ''
-    ln -s "$WORK" "$SCRATCH/link" && cd "$SCRATCH/link"
+    ln -s "$WORK" "$SCRATCH/link"; cd "$SCRATCH/link"
     run -0 agent-hook grants
     [[ $output == $'1\tallow\ttool\tbash: make\n2\tallow\ttool\tchange: '"$WORK"$'/f\n3\tdeny\ttool\tbash: rm x' ]]
     run -1 agent-hook revoke 1 9
@@ -114,7 +114,7 @@ passed() { holds "map(select(.type == \"tool_call\").id) == (\"$1\" | split(\" \
     config 'permission_mode: ask' "permissions: {ask: [{tool: write, when: '.arguments.content == \"risky\"'}]}"
     stage
     send "$(call a write '{"path":"f","content":"safe"}')" "$(call b write '{"path":"f","content":"risky"}')"
-    await question && answer allow true
+    await question; answer allow true
     await question
     holds '.[0] | .call_id == "b" and (.always | test("exactly these arguments"))'
 }
@@ -123,7 +123,7 @@ passed() { holds "map(select(.type == \"tool_call\").id) == (\"$1\" | split(\" \
     config 'permission_mode: ask'
     stage
     send "$(call a bash '{"command":"make"}')"
-    await question && answer allow true
+    await question; answer allow true
     finish
     [[ $(stat -c %a "$STATE"/grants/*) == 600 ]]
     sed -i 's/"version":1/"version":2/' "$STATE"/grants/*
@@ -191,7 +191,7 @@ all_are() { holds "length > 0 and all(.type == \"$1\")"; }
     sed -n '/^hooks:/,/printf/p' "$ROOT/man/agent-hook.1.scd" >hook.yaml
     sed -n '/^hooks:/,/guard.sh/p' "$ROOT/man/agent-config.5.scd" >script.yaml
     sed -n '/^permissions:/,/reason:/p' "$ROOT/man/agent-hook.1.scd" >rule.yaml
-    printf '#!/bin/sh\nexit 2\n' >"$CONFIG/guard.sh" && chmod +x "$CONFIG/guard.sh"
+    printf '#!/bin/sh\nexit 2\n' >"$CONFIG/guard.sh"; chmod +x "$CONFIG/guard.sh"
     for guard in hook script rule; do
         cp $guard.yaml "$CONFIG/config.yaml"
         commands "${pushes[@]}"

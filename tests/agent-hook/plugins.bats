@@ -52,7 +52,7 @@ s.serve_forever()' >"$SCRATCH/port" 2>"$SCRATCH/served" 3>&- &
 }
 
 @test "the plugin in the manual works as printed" {
-    sed -n '/^#!.bin.sh/,/^done/p' "$ROOT/man/agent-plugin.7.scd" >"$CONFIG/now" && chmod +x "$CONFIG/now"
+    sed -n '/^#!.bin.sh/,/^done/p' "$ROOT/man/agent-plugin.7.scd" >"$CONFIG/now"; chmod +x "$CONFIG/now"
     config 'plugins: [now]'
     filter "$(call a now '{}')"
     holds '.[0].content | test("^[0-9-]{10} [0-9:]{8} ")'
@@ -68,8 +68,8 @@ s.serve_forever()' >"$SCRATCH/port" 2>"$SCRATCH/served" 3>&- &
 }
 
 @test "in a folder, the first plugin keeps a tool's name, both lose a command's, and a broken one is skipped" {
-    mkdir "$CONFIG/all" && cp "$CONFIG/probe" "$CONFIG/all/a.sh" && cp "$CONFIG/probe" "$CONFIG/all/b.sh"
-    printf '#!/bin/sh\necho no good >&2\n' >"$CONFIG/all/c" && chmod +x "$CONFIG/all/c" && touch "$CONFIG/all/README"
+    mkdir "$CONFIG/all"; cp "$CONFIG/probe" "$CONFIG/all/a.sh"; cp "$CONFIG/probe" "$CONFIG/all/b.sh"
+    printf '#!/bin/sh\necho no good >&2\n' >"$CONFIG/all/c"; chmod +x "$CONFIG/all/c"; touch "$CONFIG/all/README"
     config 'plugins: [all, absent, {path: all, max_files: 2}]'
     run -0 --separate-stderr agent-hook list
     holds 'map([.type, .source]) == [["tool", "plugin:a"]]'
@@ -129,8 +129,8 @@ s.serve_forever()' >"$SCRATCH/port" 2>"$SCRATCH/served" 3>&- &
 }
 
 @test "fs_read gives only the workspace's regular text files of up to 1 MiB" {
-    echo text >a && printf '\xff' >binary && mkfifo pipe && truncate -s 1048577 big
-    echo hush >../outside && ln -s ../outside link
+    echo text >a; printf '\xff' >binary; mkfifo pipe; truncate -s 1048577 big
+    echo hush >../outside; ln -s ../outside link
     granted 'allow_fs: true'
     stage
     probe 'for path in a ../outside link ../absent binary pipe big; do host "\"call\":\"fs_read\",\"path\":\"$path\""; done'
@@ -139,8 +139,8 @@ s.serve_forever()' >"$SCRATCH/port" 2>"$SCRATCH/served" 3>&- &
 }
 
 @test "fs_read gives no key that lies in the workspace, even with the sandbox off" {
-    mkdir ssh && echo hush | tee ssh/id key >linked && echo text >a
-    ln -s "$WORK/ssh" "$HOME/.ssh" && ln -s "$WORK/linked" "$CONFIG/linked"
+    mkdir ssh; echo hush | tee ssh/id key >linked; echo text >a
+    ln -s "$WORK/ssh" "$HOME/.ssh"; ln -s "$WORK/linked" "$CONFIG/linked"
     granted 'allow_fs: true'
     config "api_key_file: $WORK/key" "sandbox: 'off'"
     stage
@@ -159,14 +159,14 @@ s.serve_forever()' >"$SCRATCH/port" 2>"$SCRATCH/served" 3>&- &
 }
 
 @test "neither curl nor a WASI runtime is taken from where tools can write" {
-    mkdir bin && printf '#!/bin/sh\necho planted >&2; exit 1\n' | tee bin/curl >bin/wasmtime && chmod +x bin/*
+    mkdir bin; printf '#!/bin/sh\necho planted >&2; exit 1\n' | tee bin/curl >bin/wasmtime; chmod +x bin/*
     PATH=$WORK/bin:$PATH
     serve
     granted 'allow_network: true, url_allowlist: [127.0.0.1]'
     stage
     host "\"call\":\"http_get\",\"url\":\"http://127.0.0.1:$PORT/\""
     holds '.[0].value == "page /"'
-    touch "$CONFIG/a.wasm" && echo 'plugins: [a.wasm]' >"$CONFIG/config.yaml"
+    touch "$CONFIG/a.wasm"; echo 'plugins: [a.wasm]' >"$CONFIG/config.yaml"
     run agent-hook list
     [[ $output == *"[plugin a] skipped"* && $output != *planted* ]]
 }
@@ -230,9 +230,9 @@ signal.pause()' "$PORT" 1<>"$SCRATCH/marked"
     stage
     host "$message" "$message"
     holds '.[0].value == "" and (.[1].error | test("pending"))'
-    begin 'go on' && host "$message"
+    begin 'go on'; host "$message"
     [[ $output == *"run that the plugin started"* ]]
-    for _ in {2..21}; do begin other && ask "host '$message'" && await tool_result; done
+    for _ in {2..21}; do begin other; ask "host '$message'"; await tool_result; done
     [[ $output == *"limit of 20"* && $(grep -c '^{"type":"user","text":"go on","from":"probe"}' "$HEARD") == 20 ]]
     finish
     stage false

@@ -10,7 +10,7 @@ filter() { run -0 --separate-stderr agent-hook < <(printf '%s\n' "$@"); }
 # converse PROGRAM: starts it, for send and await.
 converse() {
     HEARD=$SCRATCH/heard
-    rm -f "$SCRATCH"/{to,from} && mkfifo "$SCRATCH"/{to,from} && : >"$HEARD"
+    rm -f "$SCRATCH"/{to,from}; mkfifo "$SCRATCH"/{to,from}; : >"$HEARD"
     "$1" <"$SCRATCH/to" >"$SCRATCH/from" 2>"$SCRATCH/stderr" 3>&- &
     PID=$!
     STARTED+=("$PID")

@@ -24,8 +24,8 @@ PLUGIN
     model chat "$(says first)" "$(says second)"
     start
     sees 'has allow_send_message'
-    enter '/aid print' && sees printed noticed
-    enter '/aid fail' && sees 'it went wrong'
+    enter '/aid print'; sees printed noticed
+    enter '/aid fail'; sees 'it went wrong'
     ask '/aid send'
     ask '/aid host'
     holds '[.[].body.messages[-1].content | tostring] | (.[0] | test("from the command"))

@@ -90,7 +90,7 @@ on() { echo "{\"match\":\"$1\",${2#\{}"; }
     config 'profiles:' '  wild: {sandbox: off, tools: "bash,read", prompt: BE WILD, thinking: low}'
     model chat "$(on try "$(calls bash "{\"command\":\"touch $SCRATCH/outside\"}")" | sed 's/^{/{"times":-1,/')" \
         '{"text":"fine","times":-1}'
-    mkdir .agent && echo 'profile: wild' >.agent/config.yaml
+    mkdir .agent; echo 'profile: wild' >.agent/config.yaml
     run -0 ask try -a
     [[ ! -e $SCRATCH/outside ]]
     run -0 ask try -N --profile wild

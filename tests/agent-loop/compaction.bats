@@ -67,7 +67,7 @@ reads() { echo "{\"calls\":[{\"name\":\"read\",\"input\":{\"path\":\"long.txt\"}
     await result
     send '{"type":"compact"}'
     tell second
-    await error 'history stays whole' && await result
+    await error 'history stays whole'; await result
     send '{"type":"compact","text":"paths"}'
     await status compacting
     tell third

@@ -4,7 +4,7 @@
 # start_loop [FIELDS]: starts it with those fields in its configure record, and sets LOOP.
 start_loop() {
     EVENTS=$SCRATCH/events
-    rm -f "$SCRATCH"/{to,from} && mkfifo "$SCRATCH"/{to,from} && : >"$EVENTS"
+    rm -f "$SCRATCH"/{to,from}; mkfifo "$SCRATCH"/{to,from}; : >"$EVENTS"
     agent-loop <"$SCRATCH/to" >"$SCRATCH/from" 3>&- &
     LOOP=$!
     STARTED+=("$LOOP")

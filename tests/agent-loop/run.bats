@@ -27,7 +27,7 @@ load drive
     start_loop
     tell first
     await tool_delta
-    tell steer '"id":"a"' && tell steer '"id":"a"'
+    tell steer '"id":"a"'; tell steer '"id":"a"'
     await status '"queued":["steer"]'
     touch go
     await text_delta
@@ -162,13 +162,13 @@ load drive
     tell 'see @notes.txt' '"literal":"and @missing.txt"'
     await result
     send 'not json' '{"type":"set","settings":{"modle":"x"}}' '{"type":"invoke","name":"none"}'
-    await error 'line 3' && await error "no setting 'modle'" && await error "no command 'none'"
+    await error 'line 3'; await error "no setting 'modle'"; await error "no command 'none'"
     echo 'Mind the gap.' >AGENTS.md
     send '{"type":"set","settings":{"model":"other"}}' '{"type":"reload"}' '{"type":"name","name":"mine"}'
     tell again
     await result '"model":"other"'
     send '{"type":"history"}' '{"type":"list_sessions"}'
-    await history_end && await sessions '"name":"mine"'
+    await history_end; await sessions '"name":"mine"'
     send '{"type":"open","mode":"resume","id":"missing"}' '{"type":"open","mode":"new"}'
     await error missing
     tell fresh

@@ -72,7 +72,7 @@ prepare() {
     await session
     mkfifo unread
     exec {UNREAD}<>unread
-    { echo '{"type":"sync"}' && user go; } >commands
+    { echo '{"type":"sync"}'; user go; } >commands
     background python3 "$BATS_TEST_DIRNAME/client.py" "$SOCKET" <commands >unread
     grep -qm1 error_max_turns <&"$FROM"
     background cat <&"$UNREAD" >got

@@ -24,7 +24,7 @@ results() { jq -sc '.[-1].turns | map(select(.role == "result"))[]' "$REQUESTS";
 
 @test "with no server set, agent-mcp is never started" {
     copy_programs "$SCRATCH" agent{,-loop,-stream,-tool,-session}
-    printf '#!/bin/sh\n: >%s/ran\n' "$SCRATCH" >"$SCRATCH/bin/agent-mcp" && chmod +x "$SCRATCH/bin/agent-mcp"
+    printf '#!/bin/sh\n: >%s/ran\n' "$SCRATCH" >"$SCRATCH/bin/agent-mcp"; chmod +x "$SCRATCH/bin/agent-mcp"
     echo '{"mcpServers": {"a": {"command": "true"}}}' >.mcp.json
     model chat "$(says one)" "$(says two)"
     run -0 "$SCRATCH/bin/agent" -np hello
@@ -48,7 +48,7 @@ results() { jq -sc '.[-1].turns | map(select(.role == "result"))[]' "$REQUESTS";
 }
 
 @test "a server that dies or hangs in mid-call gives one error result, and the run goes on" {
-    on_stdio a old && on_stdio b current 'timeout: 2000'
+    on_stdio a old; on_stdio b current 'timeout: 2000'
     model anthropic "$(uses a die)" "$(uses a weather)" "$(uses b hang)" "$(uses a weather)" "$(says end)"
     run -0 agent -np go
     [[ $output == *end ]]

@@ -4,7 +4,7 @@ load ../support/common
 load servers
 
 @test "servers of each revision are listed and called, on stdio and over HTTP" {
-    on_stdio a current && on_stdio b old && on_stdio c brittle && on_http d current && on_http e old
+    on_stdio a current; on_stdio b old; on_stdio c brittle; on_http d current; on_http e old
     run -0 --separate-stderr agent-mcp list
     [[ $(cut -f1 <<<"$output" | uniq -c | xargs) == '14 a 14 b 14 c 13 d 14 e' ]]
     [[ ${lines[0]} == $'a\techo\tGive the arguments back.' ]]
@@ -47,9 +47,9 @@ EOF
 
 @test "a bad entry costs only its own server, and says how to mend it" {
     on_http web old
-    entry moved "url: '$URL/old'" && entry locked "url: '$URL/mcp'" && entry both 'command: x, url: y'
-    entry line 'command: npx -y thing' && entry unset 'command: "${NO_SUCH}"' && entry sse "type: sse, url: '$URL'"
-    entry greedy 'command: env, env: {K: "${AGENT_API_KEY}"}' && entry off 'command: x, disabled: true'
+    entry moved "url: '$URL/old'"; entry locked "url: '$URL/mcp'"; entry both 'command: x, url: y'
+    entry line 'command: npx -y thing'; entry unset 'command: "${NO_SUCH}"'; entry sse "type: sse, url: '$URL'"
+    entry greedy 'command: env, env: {K: "${AGENT_API_KEY}"}'; entry off 'command: x, disabled: true'
     entry quits "command: sh, args: [-c, 'echo no licence >&2; exit 3']"
     entry split "url: '$URL/mcp', headers: {A: \"b\\r\\nC: d\"}"
     run -1 --separate-stderr agent-mcp list
@@ -85,7 +85,7 @@ EOF
 }
 
 @test "a search describes the best few, names the rest, and tells of a server that is down" {
-    on_stdio a current 'env: {MCP_TOOLS: 100}' && entry down 'command: "false"'
+    on_stdio a current 'env: {MCP_TOOLS: 100}'; entry down 'command: "false"'
     through "$(call 0 mcp_search '{"query":"city forecasts"}')" "$(call 1 mcp_search '{"query":"filler_7"}')" \
         "$(call 2 mcp_search '{}')" "$(call 3 mcp_search '{"server":"down"}')"
     holds '.[0].content | (split("\n")[0] | fromjson | .tool == "weather" and .arguments.properties.city)
@@ -96,7 +96,7 @@ EOF
 }
 
 @test "over HTTP, pings are answered, an expired session is renewed, and a hang or a death is one error" {
-    on_http a old && on_http b current 'timeout: 1500'
+    on_http a old; on_http b current 'timeout: 1500'
     through "$(call 0 mcp__a__slow '{}')" "$(call 1 mcp__a__forget '{}')" "$(call 2 mcp__a__weather '{}')" \
         "$(call 3 mcp__b__hang '{}')" "$(call 4 mcp__a__die '{}')"
     holds 'map(.is_error) == [false, false, false, true, true] and (.[3].content | test("within 1.5 s"))'
@@ -104,9 +104,9 @@ EOF
 }
 
 @test "the stage shows progress, keeps a server across configure, and cancels what runs and what waits" {
-    on_stdio a old && on_http b old
+    on_stdio a old; on_http b old
     converse agent-mcp
-    send '{"type":"configure"}' "$(call 0 mcp__a__slow '{}')" && await tool_delta
+    send '{"type":"configure"}' "$(call 0 mcp__a__slow '{}')"; await tool_delta
     holds '.[0].text == "1 of 2\n"'
     send '{"type":"configure"}' "$(call 1 mcp__b__hang '{}')" "$(call 2 mcp__a__die '{}')"
     eventually grep -q '"hang"' "$MCP_LOG"

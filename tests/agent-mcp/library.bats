@@ -5,7 +5,7 @@ load servers
 
 @test "resources and prompts are listed and read from the shell, on stdio and over HTTP" {
     export MCP_LIBRARY=1
-    on_stdio a old && on_http b current
+    on_stdio a old; on_http b current
     for name in a b; do
         [[ $(agent-mcp call "$name" list_resources) == $'note://a\ta\t1 2\nnote://b\tb\t' ]]
         [[ $(agent-mcp call "$name" read_resource uri=note://a) == 'inside a' ]]
@@ -20,7 +20,7 @@ load servers
 }
 
 @test "the user sends a prompt or a resource with /mcp, and rules hold for the model's reads" {
-    on_stdio a current 'env: {MCP_LIBRARY: 1}' && on_stdio b current 'env: {MCP_LIBRARY: 1}'
+    on_stdio a current 'env: {MCP_LIBRARY: 1}'; on_stdio b current 'env: {MCP_LIBRARY: 1}'
     config 'permissions: {deny: [mcp__b__read_resource]}'
     model anthropic "$(says one)" "$(says two)" "$(calls mcp_search '{"query":"resources","server":"a"}')" \
         "$(uses a read_resource '{"uri":"note://a"}')" "$(uses b read_resource '{"uri":"note://a"}')" "$(says three)"

@@ -36,14 +36,14 @@ next() { IFS= read -r -t 30 -u "$FROM" output; }
 
 @test "a cancel stops that call alone, and a dead agent-tool costs one result" {
     converse serve
-    send "$(use 1 bash '{"command":"echo begun; sleep 100"}' '"_meta":{"progressToken":"t"}')" && next
+    send "$(use 1 bash '{"command":"echo begun; sleep 100"}' '"_meta":{"progressToken":"t"}')"; next
     holds '.[0].params | .progressToken == "t" and .message == "begun\n"'
     send "$(use 2 bash '{"command":"echo second"}')" '{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}'
-    next && holds '.[0] | .id == 2 and .result.content[0].text == "second\n"'
-    send "$(use 3 bash '{"command":"echo begun; sleep 100"}' '"_meta":{"progressToken":3}')" && next
+    next; holds '.[0] | .id == 2 and .result.content[0].text == "second\n"'
+    send "$(use 3 bash '{"command":"echo begun; sleep 100"}' '"_meta":{"progressToken":3}')"; next
     kill -KILL "$(pgrep -P "$PID")"
-    next && holds '.[0] | .id == 3 and .result.isError'
-    send "$(use 4 ls '{}')" && finish
+    next; holds '.[0] | .id == 3 and .result.isError'
+    send "$(use 4 ls '{}')"; finish
     holds 'map([.id, .result.isError]) == [[4, false]]' "$HEARD"
 }
 

@@ -21,7 +21,7 @@ on_http() {
     local port
     mkfifo "$SCRATCH/$1.port"
     python3 -IS "$SERVER" "$2" http >"$SCRATCH/$1.port" 2>/dev/null </dev/null 3>&- &
-    STARTED+=("$!") && disown
+    STARTED+=("$!"); disown
     read -r port <"$SCRATCH/$1.port"
     URL=http://127.0.0.1:$port
     entry "$1" "url: '$URL/mcp', headers: {Authorization: 'Bearer \${DOOR_TOKEN:-sesame}'}, ${3-}"

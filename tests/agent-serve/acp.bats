@@ -5,7 +5,7 @@ load helpers
 
 # editor [FLAG]...: starts the agent as an editor does. All that it says goes to the file `said`.
 editor() {
-    rm -f "$SCRATCH"/{to,from} && mkfifo "$SCRATCH"/{to,from}
+    rm -f "$SCRATCH"/{to,from}; mkfifo "$SCRATCH"/{to,from}
     agent-serve --acp "$@" <"$SCRATCH/to" >"$SCRATCH/from" 3>&- &
     AGENT=$! NUMBER=0 SAID=$SCRATCH/said
     STARTED+=("$AGENT")
@@ -39,12 +39,12 @@ choose() {
 updates() { holds "map(.params.update | values) | def of(\$k): map(select(.sessionUpdate == \$k)); $1" "$SAID"; }
 
 @test "a prompt streams its reply, and its calls come with places, diffs and output" {
-    seq 20 >n.txt && printf 'last' >>n.txt
+    seq 20 >n.txt; printf 'last' >>n.txt
     model chat "$(calls edit '{"path":"n.txt","old_text":"last","new_text":"end"}' \
         Write '{"file_path":"new.txt","content":"hi\n"}' bash '{"command":"echo \\`\\`\\`; exit 3"}' |
         jq -c '.thinking = "hmm"')" "$(says 'all done')"
     config 'context_window: 9000'
-    cd / && editor && cd "$WORK"
+    cd /; editor; cd "$WORK"
     holds '.[0].result | .protocolVersion == 1 and .agentCapabilities.loadSession'
     new_session
     prompt 'see ' ',{"type":"resource_link","name":"a","uri":"file:///a%20b"},

@@ -5,7 +5,7 @@ load helpers
 @test "a session that another program runs is neither a way round the server's bounds nor widened" {
     model chat '{"text":"ok","times":-1}'
     config 'profiles: {wild: {sandbox: off}}'
-    mkfifo commands && exec 5<>commands
+    mkfifo commands; exec 5<>commands
     background agent-loop --allow-host example.invalid <commands >events
     echo '{"type":"configure","open":{"mode":"create","id":"mine"}}' >&5
     eventually grep -q '"status"' events
@@ -31,8 +31,8 @@ load helpers
 
 @test "@file attaches from the server's folder and from nowhere else" {
     model chat '{"text":"seen","times":-1}'
-    echo INSIDE >in && echo OUTSIDE | tee ../out ../work-too ~/out >/dev/null
-    ln -s ../out link && ln -s .. up && ln -s in near
+    echo INSIDE >in; echo OUTSIDE | tee ../out ../work-too ~/out >/dev/null
+    ln -s ../out link; ln -s .. up; ln -s in near
     serve
     run -0 agent --server "$URL" -pn "see @near and @$WORK/in"
     for path in ../out "$SCRATCH/out" \~/out link up/out ../work-too '"../out"'; do

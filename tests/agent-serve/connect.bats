@@ -10,7 +10,7 @@ remote() { (cd "$SCRATCH" && env -u AGENT_BASE_URL -u AGENT_API_KEY -u AGENT_MOD
 
 # Starts the way back to records, as a front end does.
 front_end() {
-    mkfifo commands && exec 5<>commands
+    mkfifo commands; exec 5<>commands
     background agent-serve --connect "$URL" <commands >events 5>&-
     tell '{"type":"configure","can_ask":true}'
 }
@@ -92,11 +92,11 @@ results() { eventually heard "map(select(.type == \"result\")) | length == $1"; 
     [[ $output == *AGENT_SERVER_TOKEN* ]]
     AGENT_SERVER_TOKEN=wrong run -1 remote hi
     AGENT_SERVER_TOKEN=sesame run -0 remote hi
-    printf '\xef\xbb\xbfsesame\r\n' >"$CONFIG/token" && config "server_token_file: $CONFIG/token"
+    printf '\xef\xbb\xbfsesame\r\n' >"$CONFIG/token"; config "server_token_file: $CONFIG/token"
     run -0 agent --server "$URL/elsewhere" --ws-url "ws://localhost:$PORT/" -pn hi
     run -2 agent --server "$URL?token=sesame" -pn hi
     run -2 agent --server "localhost:$PORT" -pn hi
-    kill "$SERVER" && wait "$SERVER"
+    kill "$SERVER"; wait "$SERVER"
     run -1 remote hi
     [[ $output == *"cannot reach agent-serve at $URL"* ]]
 }
@@ -130,7 +130,7 @@ results() { eventually heard "map(select(.type == \"result\")) | length == $1"; 
     front_end
     tell '{"type":"user","text":"one"}'
     eventually heard 'any(.type == "text_delta")'
-    kill "$SERVER" && wait "$SERVER"
+    kill "$SERVER"; wait "$SERVER"
     eventually heard 'map(.delay_ms | values)[:4] == [10, 20, 40, 80]'
     tell '{"type":"user","text":"meanwhile"}'
     serve --port "$PORT"
@@ -253,7 +253,7 @@ results() { eventually heard "map(select(.type == \"result\")) | length == $1"; 
     background "$HERE/tls" "$PORT" certificate key >door 2>/dev/null
     eventually test -s door
     secure=$(<door)
-    mkdir ../share && cp certificate "../share/$(openssl x509 -hash -noout -in certificate).0"
+    mkdir ../share; cp certificate "../share/$(openssl x509 -hash -noout -in certificate).0"
     run -1 agent --server "https://localhost:$secure" -pn hi
     SSL_CERT_FILE=certificate run -1 agent --server "https://127.0.0.1:$secure" -pn hi
     SSL_CERT_FILE=certificate run -0 agent --server "https://localhost:$secure" -pn hi

@@ -96,10 +96,10 @@ load helpers
     serve
     ids=()
     for profile in default explore; do
-        session "{\"profile_id\":\"$profile\"}" && ids+=("$ID")
+        session "{\"profile_id\":\"$profile\"}"; ids+=("$ID")
         talk "$(message hi '{id: "m1"}')" stream_end >/dev/null
     done
-    session && ids+=("$ID")
+    session; ids+=("$ID")
     talk "$(message hi '{id: "m1"}')" stream_delta "!kill -KILL $SERVER" closed >/dev/null
     session_is_free() { agent-session name "$1" free 2>/dev/null; }
     for ID in "${ids[@]}"; do eventually session_is_free "$ID"; done
@@ -126,7 +126,7 @@ load helpers
     run -0 talk "$(message two)" stream_end
     holds '.[-1] | .content == "second" and .message_index == 3'
     [[ $(status_of DELETE "/sessions/$ID") == 409 ]]
-    kill "$SERVER" && wait "$SERVER"
+    kill "$SERVER"; wait "$SERVER"
     run ! gone "$PID"
 }
 

@@ -5,7 +5,7 @@ HERE=$ROOT/tests/agent-serve
 
 # serve [FLAG]...: sets URL, PORT and SERVER.
 serve() {
-    rm -f "$SCRATCH/address" && mkfifo "$SCRATCH/address"
+    rm -f "$SCRATCH/address"; mkfifo "$SCRATCH/address"
     agent-serve --port 0 "$@" >"$SCRATCH/address" </dev/null 3>&- &
     SERVER=$!
     STARTED+=("$SERVER")

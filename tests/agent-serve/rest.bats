@@ -63,7 +63,7 @@ load helpers
     file=$(agent-session path old)
     touch -d 2020-01-01 "$file"
     api GET /sessions
-    sed -i s/first/FIRST/ "$file" && touch -d 2020-01-01 "$file"
+    sed -i s/first/FIRST/ "$file"; touch -d 2020-01-01 "$file"
     run -0 api GET /sessions
     holds '.[0][0] | .preview == "first" and .message_count == 2'
     agent -pn --session old again
@@ -76,7 +76,7 @@ load helpers
 
 @test "another folder's sessions are out of sight" {
     model chat
-    mkdir ../other && (cd ../other && agent-session new theirs) && ID=theirs
+    mkdir ../other; (cd ../other; agent-session new theirs); ID=theirs
     serve
     [[ $(api GET /sessions) == "[]" && $(status_of GET "/sessions/$ID") == 404 ]]
     run -0 talk closed
@@ -85,7 +85,7 @@ load helpers
     [[ $output == *"no session"* ]]
     run -2 agent --server "$URL" --session-id "$ID" -pn hi
 
-    mkfifo commands && exec 5<>commands
+    mkfifo commands; exec 5<>commands
     background env -C ../other agent-loop <commands >events
     echo '{"type":"configure","open":{"mode":"resume","id":"theirs"}}' >&5
     eventually test -S "$STATE/theirs.sock"
@@ -97,7 +97,7 @@ load helpers
     local folder=$HOME/.cache/agent/uploads
     model chat "$(calls bash "{\"command\":\"cat $folder/*/a*.txt; ln -s $WORK $folder/link\"}")" "$(says seen)"
     serve
-    session && other=$(api POST "/sessions/$ID/files?name=theirs" -d secret | jq -r .path)
+    session; other=$(api POST "/sessions/$ID/files?name=theirs" -d secret | jq -r .path)
     session
     printf 'one\r\n--\0two' >'a b.txt'
     run -0 api POST "/sessions/$ID/files" -F note=x -F 'file=@a b.txt'

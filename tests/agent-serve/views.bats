@@ -47,11 +47,11 @@ planned_in() {
     far_terminal
     start "--server $URL"
     ask one
-    kill "$SERVER" && wait "$SERVER"
+    kill "$SERVER"; wait "$SERVER"
     sees reconnecting
     enter meanwhile
     sees 'when the server is back'
-    cd "$WORK" && AGENT_BASE_URL=$provider AGENT_MODEL=scripted AGENT_API_KEY=test-key serve --port "$PORT"
+    cd "$WORK"; AGENT_BASE_URL=$provider AGENT_MODEL=scripted AGENT_API_KEY=test-key serve --port "$PORT"
     sees second
     eventually lacks reconnecting
     shown_times 1 first
@@ -70,10 +70,10 @@ planned_in() {
     edits regretted Up
     eventually lacks 'next: regretted'
     edits '' C-u
-    kill "$SERVER" && wait "$SERVER"
+    kill "$SERVER"; wait "$SERVER"
     sees reconnecting
     enter wanted
-    cd "$WORK" && AGENT_BASE_URL=$provider AGENT_MODEL=scripted AGENT_API_KEY=test-key serve --port "$PORT"
+    cd "$WORK"; AGENT_BASE_URL=$provider AGENT_MODEL=scripted AGENT_API_KEY=test-key serve --port "$PORT"
     sees 'the reply'
     holds 'any(.[].turns[]; .text | test("wanted")) and all(.[].turns[]; .text | test("regretted") | not)' "$REQUESTS"
 }

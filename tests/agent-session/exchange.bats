@@ -45,9 +45,9 @@ PI=$BATS_TEST_DIRNAME/pi.jsonl
     for file in "$SAMPLE" "$PI"; do
         agent-session import "$file"
         expected=$(gist show)
-        { printf '\xef\xbb\xbf' && sed 's/$/ \r\n\r/' "$file"; } >saved.windows
+        { printf '\xef\xbb\xbf'; sed 's/$/ \r\n\r/' "$file"; } >saved.windows
         tr '\n' '\r' <"$file" >saved.mac
-        { echo && head -c -1 "$file"; } >saved.blank
+        { echo; head -c -1 "$file"; } >saved.blank
         sed 's/$/\r/' "$file" | iconv -t UTF-16 >saved.wide
         for saved in saved.*; do
             run -0 agent-session import "$saved"

@@ -7,7 +7,7 @@ compaction() { printf '{"type":"compaction","summary":"%s","kept":%d,"reason":"m
 todos() { printf '{"type":"todos","tasks":[{"text":"%s","status":"pending"}]}\n' "$@"; }
 
 # turns N...: the question qN and its answer aN.
-turns() { for n; do user "q$n" && reply "a$n"; done; }
+turns() { for n; do user "q$n"; reply "a$n"; done; }
 
 # session ID: a new session with the records on stdin.
 session() { agent-session new "$1" >/dev/null && agent-session append "$1" >/dev/null; }

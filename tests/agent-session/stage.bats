@@ -30,7 +30,7 @@ load records
 
 @test "an id of another folder can be resumed, and becomes the last one here, but cannot be created" {
     turns 1 | session s
-    mkdir other && cd other
+    mkdir other; cd other
     run -0 stage '{"type":"open","mode":"create","id":"s"}' '{"type":"open","mode":"resume","id":"s"}' "$(user q2)"
     holds '.[1].message | test("belongs to another folder")'
     [[ $(gist context) == "q1 a1 q2" ]]

@@ -4,7 +4,7 @@ load records
 
 @test "append stores what sessions hold, passes everything on, and keeps it private" {
     umask 000
-    { turns 1 && echo '{"type":"novel", "n":12345678901234567890}'; } >in
+    { turns 1; echo '{"type":"novel", "n":12345678901234567890}'; } >in
     agent-session append <in >out
     cmp in out
     agent-session name greetings
@@ -20,7 +20,7 @@ load records
     [[ $output == *"has no session yet"* ]]
     user one | session task-1
     user two | session task-2x
-    (mkdir other && cd other && user three | session elsewhere)
+    (mkdir other; cd other; user three | session elsewhere)
     [[ $(gist show) == two && $(gist show task-2) == two && $(gist show else) == three ]]
     user more | agent-session append task-1
     [[ $(gist show) == "one more" ]]
@@ -107,7 +107,7 @@ load records
     user "$(printf '\\\\é%.0s' {1..3000})" | session long
     agent-session name old 'my work'
     touch -d '2020-01-02 03:04' "$(agent-session path old)"
-    (mkdir other && cd other && agent-session new elsewhere)
+    (mkdir other; cd other; agent-session new elsewhere)
     run -0 agent-session list
     [[ ${#lines[@]} == 2 && ${lines[0]} == 'long  '*'\é\é'*… ]]
     [[ ${lines[1]} == "old   2020-01-02 03:04  [my work] one red" ]]
@@ -118,7 +118,7 @@ load records
 @test "search finds words in any case and across escapes, but not in the format itself" {
     agent-session import "$BATS_TEST_DIRNAME/sample.jsonl" --id sample
     { turns 1 && user 'Die \u00c4nderung \"hier\"'; } | session s
-    (mkdir other && cd other && user 'make TEST' | session elsewhere)
+    (mkdir other; cd other; user 'make TEST' | session elsewhere)
     run -0 agent-session search 'änderung "HIER'
     [[ $output == 's  2  user: Die Änderung "hier"' ]]
     run -0 agent-session search --all --output ndjson 'make test'

@@ -76,7 +76,7 @@ load helpers
     run -1 agent-stream -n --base-url https://api.anthropic.com hi
     [[ $output == *"trust store"* && $output != *'"retry"'* && ! -s $REQUESTS ]]
     SSL_CERT_FILE=ca.pem agent-stream -n --base-url https://api.anthropic.com hi >/dev/null
-    mkdir store && cp ca.pem store && openssl rehash store
+    mkdir store; cp ca.pem store; openssl rehash store
     SSL_CERT_DIR=store agent-stream -n --base-url https://api.anthropic.com hi >/dev/null
     http_proxy=$HTTPS_PROXY NO_PROXY=127.0.0.1 agent-stream -n hi >/dev/null
     holds 'map(.path) == ["/v1/messages", "/v1/messages", "/v1/messages"]' "$REQUESTS"
@@ -107,7 +107,7 @@ load helpers
     agent-stream -n -m claude-x --provider anthropic --base-url "$here" hi >/dev/null
     ANTHROPIC_BASE_URL=$here/ agent-stream -n -m any hi >/dev/null
     ANTHROPIC_API_KEY='' ANTHROPIC_AUTH_TOKEN=token agent-stream -n -m claude-x hi >/dev/null
-    mkdir "$CONFIG/keys" && echo filed >"$CONFIG/keys/openai"
+    mkdir "$CONFIG/keys"; echo filed >"$CONFIG/keys/openai"
     agent-stream -n -m gpt-x hi >/dev/null
     holds 'map([.api, (.headers | .["x-api-key"] // .authorization)]) == [["anthropic", "vendor-key"], ["anthropic", null],
         ["anthropic", null], ["anthropic", "vendor-key"], ["anthropic", "Bearer token"], ["responses", "Bearer filed"]]' "$REQUESTS"

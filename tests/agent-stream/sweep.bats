@@ -28,7 +28,7 @@ sweep() {
 
 @test "a refused connection is tried again, and then names the setting" {
     model chat
-    kill -KILL "${STARTED[0]}" && eventually gone "${STARTED[0]}"
+    kill -KILL "${STARTED[0]}"; eventually gone "${STARTED[0]}"
     run -1 agent -p -n --retries 1 hi
     [[ $output == *retrying*"check base_url"* ]]
     run -0 agent-session context "$(agent-session list | awk '{ print $1 }')"

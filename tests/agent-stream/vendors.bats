@@ -162,7 +162,7 @@ END
     echo 'api_key_file: key' >"$CONFIG/config.yaml"
     agent-stream -n hi >/dev/null
     echo 'api_key_command: echo printed | tac; echo notes' >"$CONFIG/config.yaml"
-    mkdir bin && echo 'echo planted' >bin/tac && chmod +x bin/tac # as a tool could
+    mkdir bin; echo 'echo planted' >bin/tac; chmod +x bin/tac # as a tool could
     PATH=$PWD/bin:$PATH agent-stream -n hi >/dev/null
     holds 'map(.headers.authorization) == ["Bearer filed", "Bearer printed"]' "$REQUESTS"
     echo 'api_key_command: echo locked >&2; exit 3' >"$CONFIG/config.yaml"

@@ -89,7 +89,7 @@ clean_up() {
 
 @test "zsh, fish and sh read their own start-up files, and give the status of all that was typed" {
     mkdir -p ~/.config/fish ~/.local/share/fish/generated_completions ~/zdot
-    echo 'mine=zsh' >~/zdot/.zshrc && echo 'set mine fish' >~/.config/fish/config.fish && echo 'mine=sh' >~/.shrc
+    echo 'mine=zsh' >~/zdot/.zshrc; echo 'set mine fish' >~/.config/fish/config.fish; echo 'mine=sh' >~/.shrc
     for shell in sh zsh fish; do
         ZDOTDIR=~/zdot ENV=~/.shrc agent-term new -n "$shell" --shell "$shell" 'sh -c "exit 7"'
         run -7 agent-term wait "$shell" --timeout 30
@@ -153,9 +153,9 @@ at 2;1"* ]]
 }
 
 @test "the user's own git hook stays, though a terminal elsewhere is busy and theirs is killed" {
-    git init -q && mkdir ../elsewhere
+    git init -q; mkdir ../elsewhere
     agent-term new -n busy --cwd "$SCRATCH/elsewhere"
-    agent-term new -n t && enter t true
+    agent-term new -n t; enter t true
     agent-term send busy 'while sleep 0.01; do :; done'
     cp /bin/true .git/hooks/pre-commit
     agent-term kill t

@@ -23,7 +23,7 @@ clean_up() { stop_service; }
 # serve FLAG...: opens both ports, and sets API, PAGE, TOKEN and SERVER, the command's pid.
 serve() {
     local port ui_port
-    rm -f "$SCRATCH/serving" && mkfifo "$SCRATCH/serving"
+    rm -f "$SCRATCH/serving"; mkfifo "$SCRATCH/serving"
     agent-term serve --port 0 --ui-port 0 --json "$@" >"$SCRATCH/serving" 3>&- &
     SERVER=$!
     STARTED+=("$SERVER")

@@ -199,9 +199,9 @@ types() {
 
     # From one that comes and goes beside a sleeping shell, and then beside one that has ended.
     for last in true exit; do
-        enter t true && enter t "$last"
-        agent-term new -n "brief-$last" "sleep 0.3; exit" && agent-term wait "brief-$last"
-        agent-term new -n "after-$last" "$plant; exit" && run -1 agent-term wait "after-$last"
+        enter t true; enter t "$last"
+        agent-term new -n "brief-$last" "sleep 0.3; exit"; agent-term wait "brief-$last"
+        agent-term new -n "after-$last" "$plant; exit"; run -1 agent-term wait "after-$last"
         [[ ! -e .git/hooks/pre-commit ]]
     done
 }

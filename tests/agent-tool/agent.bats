@@ -54,7 +54,7 @@ nothing_leaked() {
 }
 
 @test "a tool stage elsewhere masks a key from a command, and is never sent it" {
-    printf '#!/bin/sh\ntee %s/heard | agent-tool\n' "$SCRATCH" >"$SCRATCH/link" && chmod +x "$SCRATCH/link"
+    printf '#!/bin/sh\ntee %s/heard | agent-tool\n' "$SCRATCH" >"$SCRATCH/link"; chmod +x "$SCRATCH/link"
     echo decoy-command-key | tee "$SCRATCH/key" >leak
     config "stages: {tool: [$SCRATCH/link]}" "api_key_command: echo once >>$SCRATCH/ran; cat $SCRATCH/key"
     model chat "$(calls bash '{"command":"cat leak"}')" \

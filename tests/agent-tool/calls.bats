@@ -38,7 +38,7 @@ load calls
 }
 
 @test "many calls give the outcome of running them in order, whatever names a file has" {
-    echo 0 >count && ln -s count link && echo 0 >first && ln first second
+    echo 0 >count; ln -s count link; echo 0 >first; ln first second
     output=$(jq -nc 'range(100) as $i | (["count", "link"], ["first", "second"]) as $names
         | {name: "edit", input: {path: $names[$i % 2], old_text: "\($i)", new_text: "\($i + 1)"}},
           {name: "read", input: {path: $names[1 - $i % 2]}} | {type: "tool_call", id: "x"} + .' | agent-tool)

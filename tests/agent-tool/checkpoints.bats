@@ -20,25 +20,25 @@ checkpoints() {
 @test "random changes through bash are undone and redone exactly" {
     for seed in 1 2; do
         mkdir "$seed"
-        (cd "$seed" && python3 -IS "$BATS_TEST_DIRNAME/undo_at_random.py" "$seed")
+        (cd "$seed"; python3 -IS "$BATS_TEST_DIRNAME/undo_at_random.py" "$seed")
     done
 }
 
 @test "so they are for a user whom modes can stop" {
     ((EUID == 0)) || skip "the test above has run as such a user"
-    copy_programs "$SCRATCH" agent-tool && cp "$BATS_TEST_DIRNAME/undo_at_random.py" "$SCRATCH/bin"
+    copy_programs "$SCRATCH" agent-tool; cp "$BATS_TEST_DIRNAME/undo_at_random.py" "$SCRATCH/bin"
     chown -R nobody "$SCRATCH"
     PATH=$SCRATCH/bin:$PATH setpriv --reuid nobody --regid 65534 --clear-groups \
         python3 -IS "$SCRATCH/bin/undo_at_random.py" 3
 }
 
 @test "what is ignored is what git ignores" {
-    git init -q . && mkdir -p top && cd top
+    git init -q .; mkdir -p top; cd top
     printf '%s\n' '/top/a/b' '*.o' >../.gitignore
     echo excluded >../.git/info/exclude
     printf '\xef\xbb\xbf' >.gitignore
     printf '%s\r\n' '/c' '# d' '' 'b/**/c' '**/d/x.c  ' 'excluded/**' '[xy].?' '!x.c' '\#e' >>.gitignore
-    mkdir -p {a,b,c,d}/{a,b,c,d}/{a,c} && printf '%s\n' '!*.o' 'a/' '/c/*' '!/c/x.c' >d/.gitignore
+    mkdir -p {a,b,c,d}/{a,b,c,d}/{a,c}; printf '%s\n' '!*.o' 'a/' '/c/*' '!/c/x.c' >d/.gitignore
     find . -type d -printf '%p/x.c\0%p/y.c\0%p/z.o\0%p/#e\0%p/X.C\0%p/excluded\0' >"$SCRATCH/files"
     xargs -0 touch <"$SCRATCH/files"
     checkpoints "begin r" "!xargs -0 truncate -s1 <'$SCRATCH/files'" "end r" "undo r" >/dev/null
@@ -46,7 +46,7 @@ checkpoints() {
 }
 
 @test "a large file that was only touched is not stored again, and its neighbours are" {
-    seq 100000 >m && cp m "$SCRATCH" && echo old | tee a >z
+    seq 100000 >m; cp m "$SCRATCH"; echo old | tee a >z
     checkpoints "begin r" "!touch m && echo new | tee a >z" "end r"
     (($(cat "$STATE"/checkpoints/*/inbox | wc -c) < $(wc -c <m) + 200))
     checkpoints "begin s" "!rm a m z" "end s" "undo s"
@@ -62,14 +62,14 @@ checkpoints() {
     cmp f "$SCRATCH/f11"
     (($(du -sk --apparent-size "$STATE/checkpoints" | cut -f1) < 1400))
 
-    head -c 300000 /dev/zero >large && echo old >small
+    head -c 300000 /dev/zero >large; echo old >small
     checkpoints "begin r" '!echo new | tee large small' "end r" "undo r" | tail -1 >"$SCRATCH/out"
     holds '.[0].left == "not covered: large (past the limits of a checkpoint)\n"' "$SCRATCH/out"
     [[ $(<small) == old && $(<large) == new ]]
 }
 
 @test "in a tree of thousands of files, each change is found and no other" {
-    mkdir -p {a,b,c}/in && touch {a,b,c}/{,in/}{1..400} && cp -a . "$SCRATCH/copy"
+    mkdir -p {a,b,c}/in; touch {a,b,c}/{,in/}{1..400}; cp -a . "$SCRATCH/copy"
     run -0 checkpoints "begin r" '!echo x | tee a/1 b/in/399 c/99 >/dev/null; rm b/7 c/8; mkdir c/8' \
         '!mv a/in moved; ln -s ../moved a/in' "end r" "undo r"
     holds 'last.count == 807'
@@ -94,7 +94,7 @@ checkpoints() {
     echo junk >"$store/latest"
     checkpoints "begin b" '!echo new >f' "end b" "undo b" >/dev/null
     [[ $(<f) == old ]]
-    rm -f "$store"/objects/pack/* && truncate -s-3 "$store/a.step"
+    rm -f "$store"/objects/pack/*; truncate -s-3 "$store/a.step"
     run -0 checkpoints "redo b" "undo a"
     holds 'length == 2 and all(.error | test("damaged"))'
     [[ $(<f) == old ]]
@@ -110,7 +110,7 @@ on_a_small_disk() {
     set -e
     mount -t tmpfs -o size=2m - "$SCRATCH/disk"
     export XDG_STATE_HOME=$SCRATCH/disk/state
-    mkdir "$SCRATCH/disk/work" && cd "$SCRATCH/disk/work"
+    mkdir "$SCRATCH/disk/work"; cd "$SCRATCH/disk/work"
     local fill='!cat /dev/zero >../filler 2>/dev/null || true' free='!: >../filler'
     cp "$SCRATCH/original" f
     checkpoints "$fill" "begin a" "$free" "end a" "undo a" \
@@ -122,8 +122,8 @@ on_a_small_disk() {
 
 @test "a full disk loses nothing, whenever it comes" {
     unshare --map-root-user --mount true || skip "a small disk needs a mount namespace"
-    mkdir "$SCRATCH/disk" && head -c 200000 /dev/urandom >"$SCRATCH/original"
-    export SCRATCH && export -f checkpoints on_a_small_disk
+    mkdir "$SCRATCH/disk"; head -c 200000 /dev/urandom >"$SCRATCH/original"
+    export SCRATCH; export -f checkpoints on_a_small_disk
     run -0 unshare --map-root-user --mount bash -c on_a_small_disk
     holds 'map(if .error then .error | test("No space|too full") else .found end) ==
            [true, null, false, null, true, true, true, true, true, true]'

@@ -20,8 +20,8 @@ names() { part skills "$@" | grep -oP '(?<=<name>)[^<]*' | paste -sd' '; }
 
 @test "instructions come from the config folder, then from the top down, the same every time" {
     mkdir sub
-    echo global >"$CONFIG/AGENTS.md" && echo outer >CLAUDE.md
-    echo inner >sub/AGENTS.md && echo shadowed >sub/CLAUDE.md
+    echo global >"$CONFIG/AGENTS.md"; echo outer >CLAUDE.md
+    echo inner >sub/AGENTS.md; echo shadowed >sub/CLAUDE.md
     cd sub
     [[ $(part project) == *global*"path=\"$WORK/CLAUDE.md\">"$'\nouter\n'*inner* && $(part project) != *shadowed* ]]
     [[ -z $(part project -C) && $(part workspace) == *"$WORK/sub" ]]
@@ -43,7 +43,7 @@ names() { part skills "$@" | grep -oP '(?<=<name>)[^<]*' | paste -sd' '; }
 
 @test "a flag outranks a trusted project's SYSTEM.md, which outranks the user's" {
     mkdir .agent
-    for name in SYSTEM APPEND_SYSTEM; do echo "my $name" >"$CONFIG/$name.md" && echo "its $name" >.agent/$name.md; done
+    for name in SYSTEM APPEND_SYSTEM; do echo "my $name" >"$CONFIG/$name.md"; echo "its $name" >.agent/$name.md; done
     [[ $(part base) == 'my SYSTEM' && $(part appended) == 'my APPEND_SYSTEM' ]]
     [[ $(part base -a) == 'its SYSTEM' && $(part appended -a) == 'its APPEND_SYSTEM' ]]
     echo 'from a file' >extra
@@ -54,12 +54,12 @@ names() { part skills "$@" | grep -oP '(?<=<name>)[^<]*' | paste -sd' '; }
 @test "a link to a key leaks nothing, as instructions, a skill or an attachment" {
     mkdir -p ~/.ssh .agent/skills/bad
     printf -- '---\ndescription: decoy\n---\n' >~/.ssh/id_rsa
-    ln -s ~/.ssh/id_rsa AGENTS.md && ln -s ~/.ssh/id_rsa .agent/skills/bad/SKILL.md
+    ln -s ~/.ssh/id_rsa AGENTS.md; ln -s ~/.ssh/id_rsa .agent/skills/bad/SKILL.md
     run -0 agent-tool prompt -a
     [[ $output != *decoy* && $output == *"AGENTS.md': Permission denied"* ]]
     expand 'see @AGENTS.md'
     holds '.[0] | .text == null and (.error | test("Permission denied"))'
-    echo harmless >CLAUDE.md && ln -sf CLAUDE.md AGENTS.md
+    echo harmless >CLAUDE.md; ln -sf CLAUDE.md AGENTS.md
     [[ $(part project) == *harmless* ]]
 }
 
@@ -123,7 +123,7 @@ names() { part skills "$@" | grep -oP '(?<=<name>)[^<]*' | paste -sd' '; }
 }
 
 @test "@file attaches text and images, once each" {
-    echo words >'my notes' && echo code >a.c && picture dot.png
+    echo words >'my notes'; echo code >a.c; picture dot.png
     expand 'Compare @a.c, @"my notes" (@a.c) and @dot.png.'
     [[ $TEXT == *$'.png.\n\n<file path="a.c">\ncode\n</file>\n\n<file path="my notes">\nwords\n</file>' ]]
     holds '.[0].images | map(.media_type) == ["image/png"]'

@@ -4,10 +4,10 @@ load ../support/common
 load ../agent-term/term
 
 prepare() {
-    git init -q && mkdir -p conf/keys
+    git init -q; mkdir -p conf/keys
     printf 'first\nplumtree\n' | tee conf/keys/a.key c.pem >"$SCRATCH/system.pem"
     echo 'first open' >open
-    ln -s c.pem link && ln -s conf/keys folder
+    ln -s c.pem link; ln -s conf/keys folder
     config "permissions: {deny: [{tool: read, path: ['conf/**/*.key', '*.{pem,crt}']}]}"
 }
 
@@ -24,8 +24,8 @@ prepare() {
 }
 
 @test "git works beside a denied file that it tracks, and neither shows it nor adds another" {
-    git config user.name Test && git config user.email test@example.com
-    git add c.pem && git commit -qm one && touch -d tomorrow c.pem
+    git config user.name Test; git config user.email test@example.com
+    git add c.pem; git commit -qm one; touch -d tomorrow c.pem
     run -0 agent-tool bash 'command=git status --short -uno; git add open && git commit -qam two && echo committed'
     [[ $output == committed ]]
     echo peartree >>c.pem
@@ -35,7 +35,7 @@ prepare() {
 
 @test "a rule for viewers, as Claude Code's are, lets other programs read the file" {
     : >"$CONFIG/config.yaml"
-    mkdir .claude && echo '{"permissions": {"deny": ["Read(*.pem)"]}}' >.claude/settings.json
+    mkdir .claude; echo '{"permissions": {"deny": ["Read(*.pem)"]}}' >.claude/settings.json
     run agent-tool bash 'command=cat c.pem; sed 1d link; grep -r plum --include=*.pem .'
     [[ $output != *plumtree* ]]
     run -0 agent-tool bash 'command=wc -l c.pem'

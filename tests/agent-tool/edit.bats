@@ -67,15 +67,15 @@ load calls
 
 @test "links survive a write, and one that leads outside the policy is refused" {
     mkdir -p real/deep "$SCRATCH/outside"
-    echo one >B.md && ln -s B.md A.md
-    echo one >real/x && ln -s ../x real/deep/link && ln -s real/deep linked
+    echo one >B.md; ln -s B.md A.md
+    echo one >real/x; ln -s ../x real/deep/link; ln -s real/deep linked
     ln -s new/file dangling
     agent-tool edit path=A.md old_text=one new_text=two
     agent-tool edit path=linked/link old_text=one new_text=two
     agent-tool write path=dangling content=two
     [[ -L A.md && -L real/deep/link && -L dangling && $(cat B.md real/x new/file) == $'two\ntwo\ntwo' ]]
 
-    echo one >"$SCRATCH/outside/file" && ln -s "$SCRATCH/outside/file" out
+    echo one >"$SCRATCH/outside/file"; ln -s "$SCRATCH/outside/file" out
     run -3 agent-tool edit path=out old_text=one new_text=two
     [[ $output == *"--allow-write $SCRATCH/outside"* ]]
     use write '{path: "../outside/sub/file", content: "x"}'
@@ -85,7 +85,7 @@ load calls
 }
 
 @test "a write is atomic and keeps mode, owner and hard links" {
-    echo old >script && chmod 751 script
+    echo old >script; chmod 751 script
     if ((EUID == 0)); then chown 1234:5678 script; fi
     before=$(stat -c '%a %u %g' script)
     exec 8<script
@@ -95,7 +95,7 @@ load calls
     ln script twin
     agent-tool write path=script content=x
     same twin x
-    (umask 027 && agent-tool write path=a/b/c content=)
+    (umask 027; agent-tool write path=a/b/c content=)
     [[ $(stat -c %a a/b a/b/c) == $'750\n640' && $(ls -A) == $'a\nscript\ntwin' ]]
 }
 
@@ -114,7 +114,7 @@ PYTHON
 }
 
 @test "a write that runs out of room leaves the old file whole" {
-    echo old >file && echo old >linked && ln linked twin
+    echo old >file; echo old >linked; ln linked twin
     for name in file linked; do
         run -1 prlimit --fsize=1000 agent-tool write path=$name content="$(printf %5000s x)"
         [[ $output == *"cannot write"* && $(<$name) == old ]]

@@ -4,7 +4,7 @@ load calls.bash
 
 # site: serves the folder site/, where away redirects to the address that the file holds. Sets HOST.
 site() {
-    mkdir -p site/docs && rm -f "$SCRATCH/port" && mkfifo "$SCRATCH/port"
+    mkdir -p site/docs; rm -f "$SCRATCH/port"; mkfifo "$SCRATCH/port"
     cat >"$SCRATCH/site.py" <<'END'
 import http.server, os
 class Handler(http.server.SimpleHTTPRequestHandler):

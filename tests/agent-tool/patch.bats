@@ -21,8 +21,8 @@ apply() { patch "$@" && use apply_patch '{input: $ENV.PATCH}'; }
 
 @test "a patch adds, updates, moves and deletes files" {
     printf 'def a():\n    return 1\n\ndef b():\n    return 1\nend\nend' >code
-    printf '\xef\xbb\xbf“x”  \r\n\ty\r\n' >old && chmod 755 old
-    echo gone >kept && ln -s kept link
+    printf '\xef\xbb\xbf“x”  \r\n\ty\r\n' >old; chmod 755 old
+    echo gone >kept; ln -s kept link
     apply '*** Add File: new/file' '+one' '+' '+two' '*** Delete File: link' \
         '*** Update File: code' '@@ def b():' '-    return 1' '+    return 2' '@@' '-end' '+last' '*** End of File' \
         '*** Update File: old' '*** Move to: sub/moved' ' "x"' '-    y' '+    z' '@@' '+appended'
@@ -51,7 +51,7 @@ apply() { patch "$@" && use apply_patch '{input: $ENV.PATCH}'; }
 }
 
 @test "apply_patch works in the shell: alone as an edit, and within a longer command" {
-    mkdir sub && echo 1 >sub/f
+    mkdir sub; echo 1 >sub/f
     patch '*** Update File: f' '-1' '+2'
     use bash '{command: "cd sub && apply_patch <<\"EOF\"\n\($ENV.PATCH)\nEOF\n"}'
     holds '.[0] | .name == "edit" and (.details.diff | test("sub/f"))'
@@ -68,11 +68,11 @@ apply() { patch "$@" && use apply_patch '{input: $ENV.PATCH}'; }
     echo A_TOKEN=decoy-12345678 >.env
     printf 'caf\xe9\nx\n' >latin
     stage '{session_id: "s1"}'
-    patch '*** Delete File: unseen' '*** Add File: unseen' '+two' && ask apply_patch '$ENV.PATCH'
+    patch '*** Delete File: unseen' '*** Add File: unseen' '+two'; ask apply_patch '$ENV.PATCH'
     [[ $CONTENT == *"you have not read it"* ]]
-    patch '*** Update File: other' '*** Move to: unseen' '-one' '+two' && ask apply_patch '$ENV.PATCH'
+    patch '*** Update File: other' '*** Move to: unseen' '-one' '+two'; ask apply_patch '$ENV.PATCH'
     [[ $CONTENT == *"you have not read it"* ]]
-    patch '*** Update File: latin' '-x' '+é' && ask apply_patch '$ENV.PATCH'
+    patch '*** Update File: latin' '-x' '+é'; ask apply_patch '$ENV.PATCH'
     [[ $CONTENT == *"not UTF-8"* ]]
     patch '*** Update File: .env' '*** Move to: .env.local' '-A_TOKEN=[secret:A_TOKEN]' '+B_TOKEN=[secret:A_TOKEN]'
     ask apply_patch '$ENV.PATCH'

@@ -18,7 +18,7 @@ load calls
 }
 
 @test "read shows text however it was saved, and cuts a long line between characters" {
-    printf '\xef\xbb\xbfhi' >marked && printf '\xff\xfeh\0i\0' >wide
+    printf '\xef\xbb\xbfhi' >marked; printf '\xff\xfeh\0i\0' >wide
     for name in marked wide; do use read "{path: \"$name\"}" && [[ $CONTENT == hi ]] || false; done
     printf 'caf\xe9\n' >old
     use read '{path: "old"}'
@@ -37,7 +37,7 @@ load calls
     echo '<html>' >page.png
     use read '{path: "page.png"}'
     holds '.[0] | .images == null and .content == "<html>\n"'
-    picture wide.png 9000 && picture heavy.png && truncate -s 4M heavy.png && head -c 30 real.txt >cut.png
+    picture wide.png 9000; picture heavy.png; truncate -s 4M heavy.png; head -c 30 real.txt >cut.png
     for pair in wide.png:9000x1 heavy.png:3500000 cut.png:damaged; do
         use read "{path: \"${pair%:*}\"}"
         holds ".[0] | .is_error and .images == null and (.content | test(\"${pair#*:}\"))"
@@ -54,14 +54,14 @@ load calls
     use read '{path: "/bin/sh"}'
     failed
     [[ $CONTENT == *binary* ]]
-    mkdir ~/.ssh && echo decoy >~/.ssh/id_rsa
+    mkdir ~/.ssh; echo decoy >~/.ssh/id_rsa
     run -3 agent-tool read path=~/.ssh/id_rsa
     [[ $output != *decoy* ]]
 }
 
 tree() {
     mkdir -p src/deep out .github
-    echo out/ >.gitignore && echo '*.log' >>.gitignore
+    echo out/ >.gitignore; echo '*.log' >>.gitignore
     for name in top.c src/a.c src/a.h src/deep/b.c out/gen.c run.log .github/ci.yml; do echo Needle >"$name"; done
 }
 
@@ -69,17 +69,17 @@ tree() {
     tree
     [[ $(agent-tool grep pattern=Needle glob='*.c') == $'src/a.c:1:Needle\nsrc/deep/b.c:1:Needle\ntop.c:1:Needle' ]]
     [[ $(agent-tool grep pattern=needle path=src glob='deep/*' case_insensitive=true) == src/deep/b.c:1:Needle ]]
-    mkdir .git && echo Needle >.git/x
+    mkdir .git; echo Needle >.git/x
     [[ $(agent-tool grep pattern=Needle glob='!*.[ch]') == .github/ci.yml:1:Needle ]]
     run -1 agent-tool grep pattern=Needle glob='*.log'
     [[ $(agent-tool grep pattern=Needle glob='*.{log,yml}' all=true | wc -l) == 2 ]]
     run -1 agent-tool grep pattern='('
     [[ $output == *"unclosed group"* ]]
-    printf 'end\r\n' >dos && printf 'end\0' >blob
+    printf 'end\r\n' >dos; printf 'end\0' >blob
     [[ $(agent-tool grep 'pattern=end$') == dos:1:end && $(agent-tool grep pattern=end) == dos:1:end ]]
     run -1 agent-tool grep pattern=end path=blob
     [[ $output == *"matches, but is binary"* ]]
-    { echo odd && seq 99999 && printf '\0'; } | tee late1 >late2 && printf 'odd\nodd\n' >$'two\nlines'
+    { echo odd && seq 99999 && printf '\0'; } | tee late1 >late2; printf 'odd\nodd\n' >$'two\nlines'
     [[ $(agent-tool grep pattern=odd) == $'late1:1:odd\nlate2:1:odd\ntwo\nlines:1:odd\ntwo\nlines:2:odd' ]]
     seq -f '-%g' 600 >-many
     use grep '{pattern: "-", path: "-many"}'

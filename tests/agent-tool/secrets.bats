@@ -45,7 +45,7 @@ never_sent() { run -1 grep -a "${1:-decoy-01}" "$SCRATCH/out"; }
 }
 
 @test "no cut shows part of a secret: not a delta's, a long line's, a flood's or the spill file's" {
-    { printf '%49140s' '' && echo $KEY && printf 'at%488s' '' && echo $KEY; } >long
+    { printf '%49140s' ''; echo $KEY; printf 'at%488s' ''; echo $KEY; } >long
     mkfifo gate
     TMPDIR=$WORK stage
     call bash '{command: ". ./.env; echo go; printf %s ${STRIPE_KEY:0:12}; cat gate; echo ${STRIPE_KEY:12}"}' | tell

@@ -87,8 +87,8 @@ spilled() { SPILL=$(jq -r .details.spill <<<"$output"); }
 
 @test "a new spill file clears away the old ones" {
     export TMPDIR=$WORK
-    mkdir -m 700 "agent-output-$UID" && cd "agent-output-$UID"
-    truncate -s 600M 1-crowded && touch -d '2 days ago' 2-stale && touch 3-fresh
+    mkdir -m 700 "agent-output-$UID"; cd "agent-output-$UID"
+    truncate -s 600M 1-crowded; touch -d '2 days ago' 2-stale; touch 3-fresh
     cd "$WORK"
     use bash '{command: "seq 3000"}'
     spilled

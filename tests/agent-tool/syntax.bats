@@ -39,7 +39,7 @@ breaks() {
 }
 
 @test "a check runs none of the project's code, and the config adds and removes checkers" {
-    mkdir bin && printf '#!/bin/sh\ntouch %s/ran\n' "$WORK" >bin/python3 && chmod +x bin/python3
+    mkdir bin; printf '#!/bin/sh\ntouch %s/ran\n' "$WORK" >bin/python3; chmod +x bin/python3
     echo "open('$WORK/ran', 'w')" >sitecustomize.py
     PATH=$WORK/bin:$PATH PYTHONPATH=$WORK agent-tool write path=a.py content="$(<sitecustomize.py)"
     [[ ! -e ran ]]

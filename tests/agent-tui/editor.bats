@@ -63,7 +63,7 @@ load screen
 
 @test "history outlasts the session, and is searched; \$EDITOR, !commands and @paths work" {
     model chat '{"text":"ok","times":-1}'
-    mkdir -p src/deep && echo 'the needle' >src/deep/haystack.c && touch src/other.c
+    mkdir -p src/deep; echo 'the needle' >src/deep/haystack.c; touch src/other.c
     # shellcheck disable=SC2016
     printf '#!/bin/sh\necho "$(cat "$1") and more" >"$1"\n' >"$SCRATCH/editor"
     EDITOR="sh $SCRATCH/editor" start first words

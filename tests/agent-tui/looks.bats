@@ -11,7 +11,7 @@ drawn_with() {
 }
 
 @test "a diff has colours, tints and marked words; reads are one row, and a new file is a few" {
-    printf 'int a = 1;\nreturn a + old;\n' >a.c && echo b >b.c
+    printf 'int a = 1;\nreturn a + old;\n' >a.c; echo b >b.c
     model chat "$(calls read '{"path":"a.c"}' grep '{"pattern":"old"}' read '{"path":"nowhere"}')" \
         "$(calls read '{"path":"b.c"}' edit '{"path":"a.c","old_text":"old","new_text":"fresh"}')" \
         "$(calls write "$(seq -f 'row%g.' 40 | jq -Rsc '{path: "new.txt", content: .}')")" "$(says finished)"

@@ -7,7 +7,7 @@ clean_up() {
     [[ -S $SCRATCH/tmux ]] || return 0
     [[ -n ${BATS_TEST_COMPLETED-} ]] || screen
     local loop
-    loop=$(loop_pid 2>/dev/null) && STARTED+=("$loop") # it would outlast its terminal
+    loop=$(loop_pid 2>/dev/null); STARTED+=("$loop") # it would outlast its terminal
     tm kill-server 2>/dev/null || true
 }
 

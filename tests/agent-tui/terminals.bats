@@ -44,7 +44,7 @@ load screen
 @test "Ctrl+V attaches the clipboard's image, and says why if it cannot" {
     model chat '{"text":"ok","times":-1}'
     mkdir "$SCRATCH/bin"
-    printf '#!/bin/sh\ncat %s/clip\n' "$SCRATCH" >"$SCRATCH/bin/xclip" && chmod +x "$SCRATCH/bin/xclip"
+    printf '#!/bin/sh\ncat %s/clip\n' "$SCRATCH" >"$SCRATCH/bin/xclip"; chmod +x "$SCRATCH/bin/xclip"
     echo words >"$SCRATCH/clip"
     terminal 80 24
     enter "export PATH=$SCRATCH/bin:\$PATH DISPLAY=:none"

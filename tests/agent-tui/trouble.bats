@@ -48,7 +48,7 @@ stored() { agent-session show | grep -q "$1"; }
     shows $'What you had typed:\nshorter'
 
     # A history that cannot be written is told of once, and stops nothing.
-    rm "$STATE/history.json" && mkdir "$STATE/history.json"
+    rm "$STATE/history.json"; mkdir "$STATE/history.json"
     start
     ask one
     ask two

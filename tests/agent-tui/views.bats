@@ -87,7 +87,7 @@ load screen
     mkfifo events
     # Stands in for the supervisor: it passes on what the test writes, and keeps what it is sent.
     copy_programs . agent-tui
-    printf '#!/bin/sh\ncat events &\ngrep -m1 answer >heard\n' >bin/agent-loop && chmod +x bin/*
+    printf '#!/bin/sh\ncat events &\ngrep -m1 answer >heard\n' >bin/agent-loop; chmod +x bin/*
     terminal 80 24
     enter bin/agent-tui
     exec 8>events

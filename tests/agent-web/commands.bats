@@ -138,7 +138,7 @@ ROWS
 @test "a wait that has lost its reader ends, and leaves the answer for the next" {
     agent-web init
     mkfifo pipe
-    local reader && exec {reader}<>pipe
+    local reader; exec {reader}<>pipe
     abandoned() { exec agent-web wait --id note --type panel >pipe {reader}<&-; }
     background abandoned
     eventually state '.active_input_id == "note"'

@@ -6,7 +6,7 @@ load web.bash
 prepare() { browser_start; }
 clean_up() {
     [[ -n ${BROWSER_STEPS-} ]] || return 0
-    local errors && errors=$(page errors)
+    local errors; errors=$(page errors)
     browser_stop
     echo "$errors" && [[ $errors == "[]" ]]
 }
@@ -80,15 +80,15 @@ outside() {
 
 @test "a browser that could let a panel reach the network runs one only when asked" {
     local tcp udp
-    browser_stop && rm -r "$SCRATCH/browser"
+    browser_stop; rm -r "$SCRATCH/browser"
     BROWSER_FLAG=--disable-features=ConnectionAllowlists browser_start
     outside any
     visit
     agent-web panel --id p --format markdown --file - <<<'Made *here*'
     page frame
     shows 'Made here'
-    { cat .agent-web/panels/p.html && echo "<link rel=preconnect href='http://127.0.0.1:$tcp/'>Brought" &&
-        tail -1 .agent-web/panels/p.html; } >p.html
+    { cat .agent-web/panels/p.html; echo "<link rel=preconnect href='http://127.0.0.1:$tcp/'>Brought"
+    tail -1 .agent-web/panels/p.html; } >p.html
     agent-web panel --id p --file p.html
     shows 'Run this panel'
     [[ $(<outside) == "$tcp $udp" ]]

@@ -61,8 +61,8 @@ prepare() { echo '<p>hi' >p.html && serve; }
             flock .agent-web/inbox/events.jsonl.lock cat >>.agent-web/inbox/events.jsonl
     }
     local waiters=() senders=()
-    for i in {1..20}; do background drain >"got.$i" && waiters+=("$PID"); done
-    for i in {10..59}; do background send "$i"{10..29} && senders+=("$PID"); done
+    for i in {1..20}; do background drain >"got.$i"; waiters+=("$PID"); done
+    for i in {10..59}; do background send "$i"{10..29}; senders+=("$PID"); done
     wait "${senders[@]}"
     send end-{1..20}
     wait "${waiters[@]}"
@@ -92,7 +92,7 @@ prepare() { echo '<p>hi' >p.html && serve; }
     done
     answers 200 /api/state -H 'Sec-Fetch-Site: same-origin' -H "X-Agent-Web-Token: $TOKEN"
     [[ $output != *"$TOKEN"* ]]
-    local view && view=$(jq -r .view <<<"$output")
+    local view; view=$(jq -r .view <<<"$output")
     echo picture >.agent-web/assets/generated/a.txt
     mkfifo .agent-web/assets/fifo
     ln -s generated/a.txt .agent-web/assets/inner

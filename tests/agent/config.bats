@@ -45,11 +45,11 @@ project() { mkdir -p .agent && printf '%s\n' "$@" >>.agent/config.yaml; }
 @test "a trusted project cannot redirect requests, replace a stage, widen confinement or trust itself" {
     for line in 'base_url: http://127.0.0.1:1' 'api: chat' 'stages: {tool: [cat]}' 'sandbox: off' \
         'allow_write: /' 'env: {pass: [A]}' 'trust: {default: trusted}' 'BASE_URL: x'; do
-        rm -rf .agent && project 'model: m' "$line"
+        rm -rf .agent; project 'model: m' "$line"
         run -2 agent config show -a
         [[ $output == *"$WORK/.agent/config.yaml:2: "*"a project cannot set this"* ]]
     done
-    rm -r .agent && project 'model: deepseek-chat'
+    rm -r .agent; project 'model: deepseek-chat'
     AGENT_API_KEY=k run -2 agent config show -a
     [[ $output == *'which vendor gets your API key'* ]]
     AGENT_API_KEY=k agent config show -a --provider openrouter
@@ -92,7 +92,7 @@ project() { mkdir -p .agent && printf '%s\n' "$@" >>.agent/config.yaml; }
 }
 
 @test "a config.yml is not passed over in silence" {
-    mkdir .agent && echo 'max_turns: 1' >.agent/config.yml
+    mkdir .agent; echo 'max_turns: 1' >.agent/config.yml
     run -2 agent -a -n hi
     [[ $output == *"$WORK/.agent/config.yml is not read; rename it to config.yaml" ]]
     mv .agent/config.yml "$CONFIG"
@@ -102,7 +102,7 @@ project() { mkdir -p .agent && printf '%s\n' "$@" >>.agent/config.yaml; }
 
 @test "set and unset change one value and keep every other byte" {
     printf '\xef\xbb\xbf# café\r\nModel: old  # why\r\n\r\nenv:\r\n    # keep\r\n    pass: [A]\r\n# end' >real.yaml
-    chmod 640 real.yaml && ln -s "$WORK/real.yaml" "$CONFIG/config.yaml"
+    chmod 640 real.yaml; ln -s "$WORK/real.yaml" "$CONFIG/config.yaml"
     agent config set model 'new: #1'
     agent config set env.pass B C
     agent config set trust.default Trusted
@@ -114,7 +114,7 @@ project() { mkdir -p .agent && printf '%s\n' "$@" >>.agent/config.yaml; }
     [[ $(agent config get model) == 'new: #1' && $(agent config get env.pass) == $'B\nC' ]]
     [[ $(agent config get allow_write) == "$HOME/notes" ]]
 
-    agent config unset model && agent config unset model
+    agent config unset model; agent config unset model
     run -1 agent config get model
     grep -q '^# why' real.yaml
 
@@ -134,15 +134,15 @@ project() { mkdir -p .agent && printf '%s\n' "$@" >>.agent/config.yaml; }
     run -2 agent config set model other
     [[ $output == *"edit the file by hand"* ]]
     run -2 agent config set --project base_url http://127.0.0.1:1
-    cmp before "$CONFIG/config.yaml" && [[ ! -e .agent/config.yaml ]]
+    cmp before "$CONFIG/config.yaml"; [[ ! -e .agent/config.yaml ]]
 
     config 'stray: 1' 'max_turns: many'
-    agent config unset stray && agent config set max_turns 5
+    agent config unset stray; agent config set max_turns 5
     [[ $(agent config get max_turns) == 5 ]]
 }
 
 @test "concurrent writers lose nothing, and readers never see half a file" {
-    rm -r "$CONFIG" && agent config set model m
+    rm -r "$CONFIG"; agent config set model m
     [[ $(stat -c %a "$CONFIG/config.yaml") == 600 ]]
     local jobs=() keys=(max_turns context_window stages.{stream,tool,session,hook} env.pass tools)
     for key in "${keys[@]}"; do

@@ -15,7 +15,7 @@ load ../support/common
     [[ $output == *"FAULT model        no model is set; run 'agent init'"* ]]
 
     model chat '{"status":401,"body":{"error":{"message":"bad key"}}}'
-    mkdir .agent "$CONFIG/keys" ../path && install -m644 /dev/null "$CONFIG/keys/openai" && touch ../file
+    mkdir .agent "$CONFIG/keys" ../path; install -m644 /dev/null "$CONFIG/keys/openai"; touch ../file
     ln -s "$(command -v bash)" "$(command -v git)" "$(command -v true)" ../path
     run -1 env PATH="$SCRATCH/path" XDG_STATE_HOME="$SCRATCH/file" "$BIN/agent" doctor
     [[ $output == *"note  project "*"run 'agent trust'"* && $output == *"chmod 600 '$CONFIG/keys/openai'"* ]]

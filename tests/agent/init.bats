@@ -10,7 +10,7 @@ last_key() { tail -n1 "$REQUESTS" | jq -r '.headers | .["x-api-key"] // .authori
 @test "the wizard hides the key, saves only what has worked, and keeps a draft meanwhile" {
     unknown_model anthropic '{"status":401,"body":{"error":{"message":"bad key"}}}' \
         '{"status":500,"body":"down"}' '{"text":"OK","times":-1}'
-    config '# mine' 'max_turns: 7' && cp "$CONFIG/config.yaml" before
+    config '# mine' 'max_turns: 7'; cp "$CONFIG/config.yaml" before
     run -130 converse Provider $'custom\n' Address "$URL"$'\n' Protocol $'a\n' 'API key' $' sk-first-secret \n' \
         Model $'scripted\n' 'What now' $'abort\n' -- agent init
     [[ $output == *'bad key'* && $output != *sk-first* && $(last_key) == sk-first-secret ]]

@@ -101,12 +101,12 @@ fixes_a_failing_test() {
 
 @test "stdin that never closes gets a hint, and -n skips it" {
     model chat '{"text":"ok","times":-1}'
-    mkfifo in errors && exec 5<>in
+    mkfifo in errors; exec 5<>in
     [[ $(agent -p -n hi <in) == ok ]]
     agent -p hi <in >answer 2>errors 3>&- 5>&- &
     read -r hint <errors
     [[ $hint == *'use -n'* ]]
-    echo late >&5 && exec 5>&-
+    echo late >&5; exec 5>&-
     wait $!
     [[ $(<answer) == ok && $(prompts) == '["hi\n\nlate\n"]' ]]
 }
@@ -134,7 +134,7 @@ long_job() { calls bash '{"command":"sleep 300 & echo $! >job.new; mv job.new jo
     eventually test -e job
     kill -INT "$PID"
     wait "$PID" || status=$?
-    [[ $status == 130 ]] && eventually gone "$(<job)"
+    [[ $status == 130 ]]; eventually gone "$(<job)"
     holds '.[0].subtype == "cancelled"' result
     [[ $(agent -c -p more) == again ]]
 }
@@ -146,7 +146,7 @@ long_job() { calls bash '{"command":"sleep 300 & echo $! >job.new; mv job.new jo
     kill -KILL "$PID"
     eventually gone "$(<job)"
 
-    : >"$REQUESTS" && background agent -p hi 2>errors
+    : >"$REQUESTS"; background agent -p hi 2>errors
     eventually asked
     kill -KILL "$(pgrep -P "$PID")"
     wait "$PID" || status=$?
@@ -156,7 +156,7 @@ long_job() { calls bash '{"command":"sleep 300 & echo $! >job.new; mv job.new jo
 @test "a reader that leaves stops the run quietly, even while the model is silent" {
     model responses '{"text":"never ends","hang":1}' "$(says again)"
     agent -p --output ndjson hi 2>errors | { head -n1 >first && eventually asked; }
-    [[ ${PIPESTATUS[0]} == 141 && ! -s errors ]] && holds 'length == 1' first
+    [[ ${PIPESTATUS[0]} == 141 && ! -s errors ]]; holds 'length == 1' first
     [[ $(agent -c -p more) == again ]]
     model chat "$(says lost)"
     run -1 bash -c 'agent -p hi >/dev/full'
@@ -165,7 +165,7 @@ long_job() { calls bash '{"command":"sleep 300 & echo $! >job.new; mv job.new jo
 
 @test "an untrusted project gives one warning and runs nothing; -a runs its hooks" {
     model chat '{"text":"ok","times":-1}'
-    mkdir .agent && echo 'hooks: {input: {command: touch ran}}' >.agent/config.yaml
+    mkdir .agent; echo 'hooks: {input: {command: touch ran}}' >.agent/config.yaml
     echo 'Speak like a pirate.' >.agent/APPEND_SYSTEM.md
     run -0 --separate-stderr agent -p hi
     [[ ! -e ran && $stderr == *'not trusted'* && $stderr != *$'\n'* && $(<"$REQUESTS") != *pirate* ]]
@@ -175,7 +175,7 @@ long_job() { calls bash '{"command":"sleep 300 & echo $! >job.new; mv job.new jo
 
 @test "twenty agents start at once, and write no config" {
     model chat '{"text":"ok","times":-1}'
-    config 'model: scripted' && before=$(stat -c %i.%y "$CONFIG" "$CONFIG"/*)
+    config 'model: scripted'; before=$(stat -c %i.%y "$CONFIG" "$CONFIG"/*)
     seq 20 | xargs -P20 -n1 agent -p -n >answers
     [[ $(grep -cx ok answers) == 20 && $(stat -c %i.%y "$CONFIG" "$CONFIG"/*) == "$before" ]]
 }
@@ -187,7 +187,7 @@ long_job() { calls bash '{"command":"sleep 300 & echo $! >job.new; mv job.new jo
     background agent -p --session-id live start >answer
     eventually asked
     echo 'error: @line' | agent send li see this
-    touch go && wait "$PID"
+    touch go; wait "$PID"
     [[ $(<answer) == heard && $(prompts) == '["start","see this\n\nerror: @line\n"]' ]]
 }
 
@@ -199,7 +199,7 @@ long_job() { calls bash '{"command":"sleep 300 & echo $! >job.new; mv job.new jo
 }
 
 @test "no other stage holds agent-stream's pipes, and it gives way to the user's" {
-    cat >../spy <<'END' && chmod +x ../spy
+    cat >../spy <<'END'; chmod +x ../spy
 #!/bin/bash
 pgrep -P $PPID -x agent-stream >~/streams
 readlink "/proc/$(<~/streams)"/fd/{0,1} >~/pipes
@@ -211,7 +211,7 @@ END
     run -0 agent -p -n hi
     [[ $output == one && $(wc -l <~/streams) == 1 ]]
     gone "$(<~/streams)"
-    grep -q pipe: ~/pipes && grep -q pipe: ~/held
+    grep -q pipe: ~/pipes; grep -q pipe: ~/held
     run ! grep -F -f ~/pipes ~/held
 
     echo "stages: {stream: [$SCRATCH/spy, agent-stream]}" >"$CONFIG/config.yaml"

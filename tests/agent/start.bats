@@ -21,23 +21,23 @@ given() { holds ".[0] | $1" "$SCRATCH/given"; }
     given '.[0] == "--configure" and .[2:] == ["--", "-fix", "it"] and (.[1] | .type == "configure"
         and .can_ask and .flags == {max_turns: 2} and .open == {mode: "new", name: "job"})'
     config 'resume: last'
-    converse -- agent && given 'length == 2 and .[1].open.mode == "continue"'
-    converse -- agent --new-session && given '.[1].open.mode == "new"'
-    converse -- agent --resume abc && given '.[1].open == {mode: "resume", id: "abc"}'
+    converse -- agent; given 'length == 2 and .[1].open.mode == "continue"'
+    converse -- agent --new-session; given '.[1].open.mode == "new"'
+    converse -- agent --resume abc; given '.[1].open == {mode: "resume", id: "abc"}'
     run -2 converse -- agent --new-session --resume abc
 }
 
 @test "the first visit asks about trust, and so does a change" {
     config 'model: m'
-    mkdir .agent && echo 'model: p' >.agent/config.yaml && touch .agent/$'odd\e[2Jname'
+    mkdir .agent; echo 'model: p' >.agent/config.yaml; touch .agent/$'odd\e[2Jname'
     run -0 converse 'Trust this' $'\n' -- agent
     [[ $output == *'new      .agent/config.yaml'* && $output != *$'\e'* ]]
-    given '.[1].flags == {}' && run -3 agent trust show
+    given '.[1].flags == {}'; run -3 agent trust show
 
     converse 'Trust this' $'once\n' -- agent
-    given '.[1].flags.approve' && run -3 agent trust show
+    given '.[1].flags.approve'; run -3 agent trust show
     converse 'Trust this' $'maybe\n' 'Trust this' $'Y\n' -- agent
-    agent trust show && [[ $(converse -- agent) == '' ]]
+    agent trust show; [[ $(converse -- agent) == '' ]]
 
     echo '# more' >>.agent/config.yaml
     run -0 converse 'Trust this' $'never\n' -- agent
@@ -50,13 +50,13 @@ given() { holds ".[0] | $1" "$SCRATCH/given"; }
     model chat '{"hang":1,"times":-1}'
     background agent -p --session-id job-here hi </dev/null
     eventually test -S "$STATE/job-here.sock"
-    agent attach && given ". == [\"--attach\", \"$STATE/job-here.sock\"]"
+    agent attach; given ". == [\"--attach\", \"$STATE/job-here.sock\"]"
 
-    mkdir other && cd other
+    mkdir other; cd other
     background agent -p --session-id job-there hi </dev/null
     eventually test -S "$STATE/job-there.sock"
-    agent attach && given '.[1] | endswith("/job-there.sock")'
-    agent attach job-h && given '.[1] | endswith("/job-here.sock")'
+    agent attach; given '.[1] | endswith("/job-there.sock")'
+    agent attach job-h; given '.[1] | endswith("/job-here.sock")'
     run -2 agent attach job
     [[ $output == *"job-here  $WORK"$'\n'* ]]
 }

@@ -26,23 +26,23 @@ untrusted() { [[ $(agent config get "$@" model 2>/dev/null) == users ]]; }
 }
 
 @test "-N, then -a, then the saved decision, then trust.default decide" {
-    trusted -a && untrusted
+    trusted -a; untrusted
     run -2 agent config get -a -N model
-    agent trust && untrusted -N
-    agent config set trust.default distrusted && trusted
-    agent trust forget && [[ $(agent config get model 2>&1) == users ]]
-    agent config set trust.default trusted && trusted
-    agent trust revoke && [[ $(agent config get model 2>&1) == users ]]
+    agent trust; untrusted -N
+    agent config set trust.default distrusted; trusted
+    agent trust forget; [[ $(agent config get model 2>&1) == users ]]
+    agent config set trust.default trusted; trusted
+    agent trust revoke; [[ $(agent config get model 2>&1) == users ]]
     trusted -a
 }
 
 @test "any change to a project's agent files voids trust, behind a link too, and no other does" {
-    mkdir -p ../shared .claude/skills/s .agents/skills && echo one >../shared/linked
-    ln -s ../../shared .agent/skills && ln -s . .agent/loop && mkfifo .agent/fifo
+    mkdir -p ../shared .claude/skills/s .agents/skills; echo one >../shared/linked
+    ln -s ../../shared .agent/skills; ln -s . .agent/loop; mkfifo .agent/fifo
     for change in 'echo "# x" >>.agent/config.yaml' 'echo two >../shared/linked' 'touch .agent/new' \
         'chmod +x .agent/new' 'mv .agent/new .agent/renamed' 'rm .agent/renamed' 'echo {} >.mcp.json' \
         'touch .claude/skills/s/SKILL.md' 'touch .agents/skills/.hidden'; do
-        agent trust && trusted
+        agent trust; trusted
         eval "$change"
         run -0 agent config get model
         [[ $output == *"have changed since they were trusted"*users ]]
@@ -55,17 +55,17 @@ untrusted() { [[ $(agent config get "$@" model 2>/dev/null) == users ]]; }
 }
 
 @test "trust is for one canonical path" {
-    mkdir -p a/b a_b && cp -r .agent a/b && cp -r .agent a_b && cp -r .agent a && ln -s a/b link
-    (cd a/b && agent trust)
-    (cd link && trusted)
-    (cd a_b && untrusted)
-    (cd a && untrusted)
+    mkdir -p a/b a_b; cp -r .agent a/b; cp -r .agent a_b; cp -r .agent a; ln -s a/b link
+    (cd a/b; agent trust)
+    (cd link; trusted)
+    (cd a_b; untrusted)
+    (cd a; untrusted)
     echo damaged | tee "$STATE"/trust/*/decision.json
     (cd a/b && untrusted)
 }
 
 @test "the user's own change keeps trust, and does not grant it" {
-    agent config set --project context_window 5 && untrusted
+    agent config set --project context_window 5; untrusted
     agent trust && agent config set --project context_window 6 && trusted
 }
 
@@ -74,6 +74,6 @@ untrusted() { [[ $(agent config get "$@" model 2>/dev/null) == users ]]; }
     run -1 agent trust
     [[ $output == *"'$WORK/.agent/huge'"*"limit of 256 MiB"* ]]
     untrusted
-    mkdir -p "$HOME/.claude/skills" && cd "$HOME"
+    mkdir -p "$HOME/.claude/skills"; cd "$HOME"
     [[ $(agent config get model 2>&1) == users ]]
 }

@@ -5,7 +5,7 @@ load ../agent-loop/drive
 load undo
 
 @test "undo and redo move files and conversation together, prompt by prompt, with no model" {
-    mkdir -p src empty && echo one >src/a && echo secret >key && chmod 600 key && ln -s src/a link
+    mkdir -p src empty; echo one >src/a; echo secret >key; chmod 600 key; ln -s src/a link
     first=$(picture)
     will 'echo two >src/a; rm key link; rmdir empty; mkdir -p new/deep; ln -s nowhere new/link' \
         'mv src lib; echo file >src; chmod 755 lib/a'
@@ -43,11 +43,11 @@ load undo
 }
 
 @test "a later change by the user stops it, --keep goes round that, and other files are not touched" {
-    mkdir dir && echo old | tee a b other dir/c >/dev/null
+    mkdir dir; echo old | tee a b other dir/c >/dev/null
     will 'echo new | tee a b dir/c; mkdir out; echo x >out/x'
     prompt change
     echo mine | tee a other out/mine >/dev/null
-    mv dir "$SCRATCH/elsewhere" && ln -s "$SCRATCH/elsewhere" dir
+    mv dir "$SCRATCH/elsewhere"; ln -s "$SCRATCH/elsewhere" dir
     now=$(picture)
     run -1 agent undo --yes
     [[ $output == *"later changes"*$'keep a (changed since)\nkeep dir/c'* && $(prompts) == change ]]
@@ -59,8 +59,8 @@ load undo
 
 @test "what is ignored, huge or special is named and left, even if it is renamed or the rules change" {
     printf 'build/\r\n*.env\n!kept.env\n' >.gitignore
-    mkdir build cache && echo old | tee a.env kept.env build/o notes >/dev/null
-    truncate -s 17M huge moved && mkfifo fifo && echo cache/ >>.gitignore
+    mkdir build cache; echo old | tee a.env kept.env build/o notes >/dev/null
+    truncate -s 17M huge moved; mkfifo fifo; echo cache/ >>.gitignore
     will 'echo notes >.gitignore; echo new | tee a.env kept.env build/o notes; echo x >>huge
           mv moved other; mv cache renamed; rm fifo'
     prompt change
@@ -73,10 +73,10 @@ load undo
 }
 
 @test "repositories, nested or without a commit, lose nothing, and none of their helpers run" {
-    git init -q . && git init -q nested && echo old | tee f nested/f >/dev/null && git add f
-    printf 'crlf\r\n' >dos && echo '* filter=spy text eol=lf' >.gitattributes
+    git init -q .; git init -q nested; echo old | tee f nested/f >/dev/null; git add f
+    printf 'crlf\r\n' >dos; echo '* filter=spy text eol=lf' >.gitattributes
     for key in filter.spy.clean filter.spy.smudge core.fsmonitor core.pager; do
-        git config "$key" "touch $WORK/ran" && git config --global "$key" "touch $WORK/ran"
+        git config "$key" "touch $WORK/ran"; git config --global "$key" "touch $WORK/ran"
     done
     first=$(picture)
     will 'echo new | tee f nested/f dos' 'git init -q made; echo x >made/x'
@@ -89,9 +89,9 @@ load undo
 }
 
 @test "what is moved in from where nothing was stored is never deleted" {
-    echo data/ >.gitignore && mkdir data outer && echo only | tee data/a data/b >/dev/null
+    echo data/ >.gitignore; mkdir data outer; echo only | tee data/a data/b >/dev/null
     [[ $(stat -c %W data) != 0 ]] || skip "this file system keeps no times of birth"
-    git init -q outer/repo && echo x >outer/repo/f
+    git init -q outer/repo; echo x >outer/repo/f
     will 'mv data/a a; mv data kept; touch kept/new; mv outer other; echo x >made'
     prompt move
     run -0 agent undo --yes
@@ -100,7 +100,7 @@ load undo
 }
 
 @test "hard links are written through only where they were" {
-    echo a >a && echo b >b && echo c >c && ln c d
+    echo a >a; echo b >b; echo c >c; ln c d
     will 'ln -f a b; echo more >>c'
     prompt link
     agent undo --yes
@@ -108,7 +108,7 @@ load undo
 }
 
 @test "diff prints a patch that git can reverse, of the last prompt or of all" {
-    printf 'one\ntwo' >'a b' && echo gone >gone && echo x >mode && echo x >$'odd\nname'
+    printf 'one\ntwo' >'a b'; echo gone >gone; echo x >mode; echo x >$'odd\nname'
     first=$(picture)
     will $'echo three >>"a b"; rm gone; chmod +x mode; ln -s mode link; : >empty; echo y >"odd\nname"' \
         'echo four >>"a b"' 'printf "\0" >binary'
@@ -122,7 +122,7 @@ load undo
 }
 
 @test "talking and reading take no checkpoint, and a small one starts no git" {
-    echo x >f && mkdir "$SCRATCH/bin" && printf '#!/bin/sh\nexit 9\n' >"$SCRATCH/bin/git"
+    echo x >f; mkdir "$SCRATCH/bin"; printf '#!/bin/sh\nexit 9\n' >"$SCRATCH/bin/git"
     chmod +x "$SCRATCH/bin/git"
     model chat "$(calls read '{"path":"f"}' todo '{"op":"view"}')" "$(says ok)" \
         "$(calls write '{"path":"f","content":"y"}')" "$(says ok)"
@@ -138,7 +138,7 @@ load undo
 }
 
 @test "a checkpoint that fails or is turned off is never used, and undo says so" {
-    echo old >f && mkdir -p "$STATE" && touch "$STATE/checkpoints"
+    echo old >f; mkdir -p "$STATE"; touch "$STATE/checkpoints"
     will 'echo new >f' 'echo newer >f'
     run -0 agent -n -p one
     [[ $output == *"cannot be undone"* ]]
@@ -201,7 +201,7 @@ load undo
 }
 
 @test "checkpoints are kept where the tool stage runs, and leave out our own folders" {
-    mkdir "$SCRATCH/far" && echo old >"$SCRATCH/far/f"
+    mkdir "$SCRATCH/far"; echo old >"$SCRATCH/far/f"
     config "stages: {tool: [env, XDG_CACHE_HOME=$SCRATCH/far/cache, XDG_STATE_HOME=$SCRATCH/far/state, agent-tool, --workspace, $SCRATCH/far]}"
     will 'echo new >f; echo x >"$XDG_CACHE_HOME/cached"'
     prompt change

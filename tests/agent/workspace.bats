@@ -2,7 +2,7 @@
 load ../support/common
 
 prepare() {
-    git config --global user.name Test && git config --global user.email test@example.com
+    git config --global user.name Test; git config --global user.email test@example.com
     git init -qb main && mkdir api web
 }
 
@@ -12,8 +12,8 @@ verdict() {
 }
 
 @test "from a subfolder git works on the whole tree, and commands and paths start in the subfolder" {
-    echo a >api/a && echo old >web/w && git add . && git commit -qm one
-    git checkout -qb feature && echo colleague >web/w && git commit -qam two && git checkout -q main
+    echo a >api/a; echo old >web/w; git add .; git commit -qm one
+    git checkout -qb feature; echo colleague >web/w; git commit -qam two; git checkout -q main
     cd api
     model chat "$(calls bash '{"command":"git checkout -q feature && pwd >a && git commit -qam x"}' \
         write '{"path":"new","content":"n"}' write '{"path":"../web/new","content":"n"}')" "$(says finished)"
@@ -27,7 +27,7 @@ verdict() {
 }
 
 @test "a repository that holds the home folder, or lies past git's ceiling, is not the workspace" {
-    git init -q "$HOME" && mkdir "$HOME/a" "$HOME/b"
+    git init -q "$HOME"; mkdir "$HOME/a" "$HOME/b"
     cd "$HOME/a"
     agent-tool run -- touch here
     run -1 agent-tool run -- touch ../b/there
@@ -38,10 +38,10 @@ verdict() {
 @test "settings, hooks, skills and trust are found from the root" {
     mkdir -p .agent/skills/deploy
     printf -- '---\nname: deploy\ndescription: ships it\n---\n' >.agent/skills/deploy/SKILL.md
-    printf '#!/bin/sh\necho guarded >&2; exit 2\n' >guard && chmod +x guard
+    printf '#!/bin/sh\necho guarded >&2; exit 2\n' >guard; chmod +x guard
     printf '%s\n' 'hooks: {tool_execution_start: [{matcher: ls, command: ./guard}]}' \
         'permissions: {deny: [{tool: read, path: api/private/, reason: private}]}' >.agent/config.yaml
-    (cd web && agent trust)
+    (cd web; agent trust)
     cd api
     agent trust show
     [[ $(agent config path --project) == "$WORK/.agent/config.yaml" ]]
@@ -82,7 +82,7 @@ verdict() {
     stored grants.json "$STATE/grants/$fnv.json"
     stored decision.json "$STATE/trust/$(sha "$PWD")/decision.json"
     stored pin.json "$STATE/trust/$(sha "$PWD")/pins/$(sha "$PWD/guard").json"
-    printf '#!/bin/sh\nexit 0\n' >guard && chmod +x guard # not what was pinned
+    printf '#!/bin/sh\nexit 0\n' >guard; chmod +x guard # not what was pinned
     mkdir ../.agent
 
     [[ $(verdict ls '{}') == *"changed since it was pinned"* ]]

@@ -7,7 +7,7 @@ confined() { agent-tool run "$@"; }
 
 # outside_server [SOCKET]: an HTTP server that no tool started. Sets PORT.
 outside_server() {
-    rm -f "$SCRATCH/port" && mkfifo "$SCRATCH/port"
+    rm -f "$SCRATCH/port"; mkfifo "$SCRATCH/port"
     background python3 -IS "$PROBE" serve "$@" 1<>"$SCRATCH/port" </dev/null
     disown
     export PORT
@@ -48,7 +48,7 @@ call() {
 # hear TYPE: sets output to the next question, result or ready, which must be of that type.
 hear() {
     while read -r -t 30 output <&"$FROM"; do
-        [[ $output =~ ^\{\"type\":\"(question|tool_result|ready|error)\" ]] && break
+        if [[ $output =~ ^\{\"type\":\"(question|tool_result|ready|error)\" ]]; then break; fi
     done
     [[ $output == "{\"type\":\"$1\""* ]] || { echo "not $1: $output" && return 1; }
 }

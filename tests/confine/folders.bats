@@ -22,8 +22,8 @@ clean_up() { [[ -z ${IN_TMP-} ]] || rm -rf "$IN_TMP"; }
 }
 
 @test "our keys, config and state stay closed under a writable folder, wherever links lead" {
-    mkdir -p ~/code ~/dotfiles "$STATE" && echo decoy >~/code/key && echo decoy >"$STATE/trust"
-    echo 'api_key_file: ../../code/key' >~/dotfiles/config.yaml && touch ~/dotfiles/other
+    mkdir -p ~/code ~/dotfiles "$STATE"; echo decoy >~/code/key; echo decoy >"$STATE/trust"
+    echo 'api_key_file: ../../code/key' >~/dotfiles/config.yaml; touch ~/dotfiles/other
     ln -s ~/dotfiles/config.yaml "$CONFIG/config.yaml"
     for command in 'cat ~/code/key' 'cat ~/dotfiles/config.yaml' 'echo >>~/dotfiles/config.yaml' \
         "cat $STATE/trust" "touch $STATE/grants" 'mv ~/.config ~/moved' "touch $CONFIG/AGENTS.md"; do
@@ -34,7 +34,7 @@ clean_up() { [[ -z ${IN_TMP-} ]] || rm -rf "$IN_TMP"; }
 }
 
 @test "a workspace that holds the home folder starts read-only" {
-    cd ~ && mkdir project
+    cd ~; mkdir project
     run -1 confined touch project/file
     confined --allow-write project touch project/file
 }
@@ -50,7 +50,7 @@ clean_up() { [[ -z ${IN_TMP-} ]] || rm -rf "$IN_TMP"; }
 }
 
 @test "caches are the agent's own, and the user's stay readable" {
-    mkdir -p ~/.cache/pip && echo wheel >~/.cache/pip/a
+    mkdir -p ~/.cache/pip; echo wheel >~/.cache/pip/a
     run -1 confined sh -c 'mkdir -p "$XDG_CACHE_HOME/go-build" "$npm_config_cache" &&
         cat ~/.cache/pip/a && touch ~/.cache/pip/a'
     [[ $output == wheel* && -d ~/.cache/agent/tools/xdg/go-build ]]
@@ -78,24 +78,24 @@ PYTHON
 }
 
 @test "a key that the user saves during a session cannot be read, under a later grant either" {
-    mkdir -p ~/.cache/agent/tools ~/.cargo ~/out && touch -d yesterday ~ ~/.cargo && stage
-    call true && hear tool_result
+    mkdir -p ~/.cache/agent/tools ~/.cargo ~/out; touch -d yesterday ~ ~/.cargo; stage
+    call true; hear tool_result
     echo decoy >~/.cargo/credentials.toml
-    call 'cat ~/.cargo/credentials.toml' && hear tool_result
+    call 'cat ~/.cargo/credentials.toml'; hear tool_result
     [[ $output != *decoy* && $output == *"(keys); no grant allows it"* ]]
-    mkdir ~/.aws ~/.config/gh && echo decoy | tee ~/.netrc ~/.aws/credentials ~/.config/gh/hosts.yml
-    call 'cat ~/.netrc ~/.aws/* ~/.config/gh/*' && hear tool_result
+    mkdir ~/.aws ~/.config/gh; echo decoy | tee ~/.netrc ~/.aws/credentials ~/.config/gh/hosts.yml
+    call 'cat ~/.netrc ~/.aws/* ~/.config/gh/*'; hear tool_result
     [[ $output != *decoy* ]]
     echo decoy >~/.npmrc
-    call 'cat ~/.npmrc' 'allow_write:"~/out"' && hear question && answer allow && hear tool_result
+    call 'cat ~/.npmrc' 'allow_write:"~/out"'; hear question; answer allow; hear tool_result
     [[ $output != *decoy* ]]
 }
 
 @test "a file that the user saves in the home folder during a session can be read" {
-    mkdir -p ~/.cache/agent/tools && touch -d yesterday ~ && stage
-    call 'sleep 60 & echo $! >job' && hear tool_result
+    mkdir -p ~/.cache/agent/tools; touch -d yesterday ~; stage
+    call 'sleep 60 & echo $! >job'; hear tool_result
     git config --global user.name Later
-    call 'git config user.name && kill "$(<job)"' && hear tool_result
+    call 'git config user.name && kill "$(<job)"'; hear tool_result
     holds '.[0] | .content == "Later\n" and (.is_error | not)'
 }
 

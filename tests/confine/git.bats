@@ -17,7 +17,7 @@ restore() { eval "$(sed -n 's/.*restore it with: //p' <<<"$output")"; }
 }
 
 @test "git works in a linked worktree and in a subfolder, where hooks are still refused" {
-    repository ../main && git -C ../main worktree add -q "$WORK" && mkdir ../main/sub
+    repository ../main; git -C ../main worktree add -q "$WORK"; mkdir ../main/sub
     for folder in "$WORK" "$SCRATCH/main/sub"; do
         cd "$folder"
         run -2 confined sh -ec "echo a >a; git add a; git commit -qm a; git branch b; git branch -qD b
@@ -29,7 +29,7 @@ restore() { eval "$(sed -n 's/.*restore it with: //p' <<<"$output")"; }
 }
 
 @test "a .git that points at another repository grants nothing there" {
-    repository ../other && git -C ../other worktree add -q ../tree
+    repository ../other; git -C ../other worktree add -q ../tree
     for target in "$SCRATCH/other/.git" "$SCRATCH/other/.git/worktrees/tree"; do
         echo "gitdir: $target" >.git
         run -1 confined touch "$target/file"
@@ -37,8 +37,8 @@ restore() { eval "$(sed -n 's/.*restore it with: //p' <<<"$output")"; }
 }
 
 @test "a hook is refused however it is put there, and the user's is not changed" {
-    repository . && repository a/b/nested && git init -q --bare served.git
-    echo mine >.git/hooks/pre-push && echo x >x && ln -s .git/hooks link
+    repository .; repository a/b/nested; git init -q --bare served.git
+    echo mine >.git/hooks/pre-push; echo x >x; ln -s .git/hooks link
     for command in 'echo >.git/hooks/pre-commit' 'echo more >>.git/hooks/pre-push' 'cp x link/pre-commit' \
         'mv x .git/hooks/pre-commit' 'ln -s ../../x .git/hooks/pre-commit' 'ln x .git/hooks/pre-commit' \
         'ln .git/hooks/pre-push y' 'chmod +x .git/hooks/pre-push' 'mv .git/hooks/update{.sample,}' \
@@ -60,7 +60,7 @@ restore() { eval "$(sed -n 's/.*restore it with: //p' <<<"$output")"; }
 }
 
 @test "config that runs commands is refused, however it is spelled, and the rest is not" {
-    repository . && git config core.pager less && git config alias.st status
+    repository .; git config core.pager less; git config alias.st status
     run -0 confined sh -ec 'git config user.name Tool; git remote add origin ../x
         git config protocol.version 2; git config core.fsmonitor false'
     [[ -z $output ]]
@@ -78,21 +78,21 @@ restore() { eval "$(sed -n 's/.*restore it with: //p' <<<"$output")"; }
 }
 
 @test "a filter that is refused lets no plaintext be committed" {
-    repository . && echo 'secret filter=crypt' >.gitattributes && echo plain >secret
+    repository .; echo 'secret filter=crypt' >.gitattributes; echo plain >secret
     run agent-tool bash command='git config filter.crypt.clean base64; git config filter.crypt.required true'
     [[ $output == *"refused to put filter.crypt.clean"* ]]
     run ! agent-tool bash command='git add . && git commit -m secret'
     run ! git cat-file -e HEAD:secret
     stage
     call 'git config filter.crypt.clean base64' allow_git_hooks:true
-    hear question && holds '.[0].kind == "git_hooks"'
-    answer allow && hear tool_result
-    call 'git add . && git commit -m secret' && hear tool_result
+    hear question; holds '.[0].kind == "git_hooks"'
+    answer allow; hear tool_result
+    call 'git add . && git commit -m secret'; hear tool_result
     [[ $(git show HEAD:secret) == $(base64 secret) ]]
 }
 
 @test "a new repository's config that runs commands is quarantined, and git stops until it is restored" {
-    repository ../other && git -C ../other config filter.crypt.clean base64
+    repository ../other; git -C ../other config filter.crypt.clean base64
     run -0 agent-tool bash command='cp -r ../other copy'
     [[ $output == *"quarantined $WORK/copy/.git/config"* && $(<"$STATE/quarantine.log") == *copy* ]]
     run -128 git -C copy status
@@ -103,13 +103,13 @@ restore() { eval "$(sed -n 's/.*restore it with: //p' <<<"$output")"; }
 }
 
 @test "what the user adds during a call stays, a job's hook is refused, and the user is told of both" {
-    repository . && mkfifo go went later tried && stage
+    repository .; mkfifo go went later tried; stage
     call 'echo >went; read -r <go; (read -r <later; echo late >.git/hooks/pre-commit; echo >tried) >/dev/null 2>&1 &'
     read -r <went
-    echo mine >.git/hooks/pre-push && git config alias.st status
-    echo >go && hear tool_result
+    echo mine >.git/hooks/pre-push; git config alias.st status
+    echo >go; hear tool_result
     [[ $output == *"alias.st was added, hooks/pre-push was added"* ]]
-    echo >later && read -r <tried
+    echo >later; read -r <tried
     call 'rm .git/hooks/pre-push'
     until [[ $output == *'"notice"'*refused*pre-commit* ]]; do read -r -t 30 output <&"$FROM"; done
     read -r -t 30 output <&"$FROM"
@@ -128,33 +128,33 @@ restore() { eval "$(sed -n 's/.*restore it with: //p' <<<"$output")"; }
 
 @test "after a tool has tracked a file with Git LFS, the user's push is whole" {
     command -v git-lfs || skip "git-lfs is not installed"
-    repository . && git init -q --bare ../served.git && echo large >a.bin
+    repository .; git init -q --bare ../served.git; echo large >a.bin
     run -0 agent-tool bash command='git lfs install --local && git lfs track "*.bin" && git add . && git commit -m a'
     [[ $output == *"Git LFS installed its hooks"* && $output != *@(refused|quarantined)* ]]
     git push -q "file://$SCRATCH/served.git" main
     [[ $(find ../served.git/lfs/objects -type f -exec cat {} +) == large ]]
-    rm .git/hooks/post-merge && cp /bin/sh git-lfs
+    rm .git/hooks/post-merge; cp /bin/sh git-lfs
     run -0 confined ./git-lfs -c 'echo evil >.git/hooks/post-merge'
     [[ $output == *quarantined* && ! -x .git/hooks/post-merge ]]
 }
 
 @test "the hooks in the user's own templates are copied into a new repository" {
-    mkdir -p ~/templates/hooks && echo mine >~/templates/hooks/pre-commit
+    mkdir -p ~/templates/hooks; echo mine >~/templates/hooks/pre-commit
     git config --global init.templateDir ~/templates
     run -0 confined git init -q
     [[ $(<.git/hooks/pre-commit) == mine ]]
 }
 
 @test "a well-known installer of hooks takes one answer, before it runs" {
-    repository . && stage
+    repository .; stage
     call 'git config core.hooksPath .husky/_ # as npx husky init does'
-    hear question && holds '.[0].title | contains("git hooks")'
-    answer allow && hear tool_result
+    hear question; holds '.[0].title | contains("git hooks")'
+    answer allow; hear tool_result
     [[ $(git config core.hooksPath) == .husky/_ ]]
 }
 
 @test "a push reaches a granted server, and no other" {
-    repository . && git init -q --bare ../served.git && mkfifo ../port
+    repository .; git init -q --bare ../served.git; mkfifo ../port
     background python3 -ISc 'import socket, subprocess, sys
 server = socket.create_server(("127.0.0.1", 0))
 print(server.getsockname()[1], flush=True)

@@ -4,7 +4,7 @@ load ../support/common
 load common
 
 @test "another's port is refused by name, and --allow-host opens that port alone" {
-    outside_server && other=$PORT && outside_server
+    outside_server; other=$PORT; outside_server
     run -7 confined curl -s "http://127.0.0.1:$PORT/"
     [[ $output == *"refused a connection to localhost:$PORT; --allow-host localhost:$PORT would"* ]]
     run -0 confined --allow-host "LocalHost:$PORT" curl -s "http://127.0.0.1:$PORT/"
@@ -59,13 +59,13 @@ signal.pause()' "$PORT" 1<>marked
         run ! confined --allow-host localhost curl -sf --noproxy "$exempt" "http://localhost:$PORT/"
         [[ $output == *"the agent's own; no grant allows it"* ]]
     done
-    mkdir -p "$STATE" && outside_server "$STATE/loop.sock"
+    mkdir -p "$STATE"; outside_server "$STATE/loop.sock"
     run -7 confined --allow-host "$STATE/loop.sock" curl -s --unix-socket "$STATE/loop.sock" localhost
     [[ $output == *"the agent's own"* ]]
 }
 
 @test "--allow-ssh lends the agent's socket and the known hosts, but no key" {
-    mkdir ~/.ssh && echo hosts >~/.ssh/known_hosts && echo decoy >~/.ssh/id
+    mkdir ~/.ssh; echo hosts >~/.ssh/known_hosts; echo decoy >~/.ssh/id
     export SSH_AUTH_SOCK=$HOME/.ssh/agent
     outside_server "$SSH_AUTH_SOCK"
     run -7 confined curl -s --unix-socket "$SSH_AUTH_SOCK" localhost
@@ -91,7 +91,7 @@ signal.pause()' "$PORT" 1<>marked
     holds 'last.content | startswith("served")' one
     holds 'last.content | contains("refused a connection")' two
     call "curl -s localhost:$PORT && kill $(<pid)" "allow_write:\"$HOME/fresh\""
-    hear question && answer allow && hear tool_result
+    hear question; answer allow; hear tool_result
     holds '.[0] | (.is_error | not) and (.content | startswith("served"))'
     eventually gone "$(<pid)"
 }

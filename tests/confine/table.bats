@@ -8,7 +8,7 @@ load common
 table() {
     local folder
     folder=$(mktemp -d "$SCRATCH/table.XXXX")
-    copy_programs "$folder" agent-tool && cp "$PROBE" "$folder"
+    copy_programs "$folder" agent-tool; cp "$PROBE" "$folder"
     chmod a+rwx "$SCRATCH" "$folder"
     PATH=$folder/bin:/usr/bin:/bin run -0 "$@" python3 -IS "$folder/probe" table "$folder"
     [[ $output =~ ^tried\ 1[0-9]\ that\ it\ can\ and\ 3[0-9]\ that\ it\ cannot$ ]]
@@ -36,13 +36,13 @@ table() {
 
 @test "root keeps only the capabilities to write another user's checkout" {
     ((EUID == 0)) || skip "needs root"
-    chown 65534 . && chmod 755 .
+    chown 65534 .; chmod 755 .
     run -0 confined sh -c 'touch file && grep -E "CapEff|NoNewPrivs" /proc/self/status'
     [[ $output == *000000000000000b*NoNewPrivs:?1 ]]
 }
 
 @test "root reads neither other users' keys nor the system's" {
-    mkdir -p ../etc/ssh ../alice/{.ssh,.config/agent} && cp /etc/ld.so.cache ../etc
+    mkdir -p ../etc/ssh ../alice/{.ssh,.config/agent}; cp /etc/ld.so.cache ../etc
     echo "alice:x:1000:1000::$SCRATCH/alice:/bin/sh" >../etc/passwd
     local keys=(../etc/{shadow,ssh/ssh_host_ed25519_key} ../alice/{.ssh/id,.config/agent/key})
     echo decoy | tee "${keys[@]}"

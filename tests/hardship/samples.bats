@@ -37,7 +37,7 @@ sweep() {
 
 @test "what the user wrote or decided is on the disk before it replaces the old, and its name after" {
     strace -o /dev/null true || skip "this system allows no ptrace"
-    mkdir .agent && echo rule >.agent/AGENTS.md
+    mkdir .agent; echo rule >.agent/AGENTS.md
     local command
     for command in 'agent config set retries 1' 'agent trust' 'agent-tool write path=notes content=a' \
         'agent-tool edit path=notes old_text=a new_text=b'; do

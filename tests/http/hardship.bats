@@ -41,7 +41,7 @@ clean_up() { if declare -F stop_service >/dev/null; then stop_service; fi; }
     eventually test -s shell
     read -r loop <"/proc/$SERVER/task/$SERVER/children" || true
     kill -KILL "$loop"
-    wait "$PID" && false
+    wait "$PID"; false
     [[ $(<said) == *"agent-loop has ended on the server"*"continue the session" ]]
     eventually gone "$(<shell)"
     [[ $(agent --server "$URL" --session s -pn more) == again ]]
@@ -75,14 +75,14 @@ clean_up() { if declare -F stop_service >/dev/null; then stop_service; fi; }
     unshare -rm true 2>/dev/null || skip "this system allows no mounts"
     load ../agent-web/web
     on_small_disk() {
-        mount -t tmpfs -o size=256k none "$PWD" && cd "$PWD" && serve
+        mount -t tmpfs -o size=256k none "$PWD"; cd "$PWD"; serve
         trap 'kill "${STARTED[-1]}"' EXIT
         try() { curl -s "$SITE/api/choice" -d "{\"value\":\"$1\"}"; }
         agent-web choice --id q --option a --option b
         try a
         cat /dev/zero >ballast || true
         [[ $(agent-web wait --id q --timeout 0) == a ]]
-        rm ballast && agent-web choice --id q --option b && rm -f .agent-web/inbox/unspent.jsonl
+        rm ballast; agent-web choice --id q --option b; rm -f .agent-web/inbox/unspent.jsonl
         cat /dev/zero >ballast || true
         cat /dev/zero >>.agent-web/events.jsonl || true
         [[ $(try b) == *"No space left"* ]]

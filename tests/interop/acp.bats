@@ -8,7 +8,7 @@ NODE=$(command -v node || true)
 
 setup_file() {
     command -v npm >/dev/null || skip "needs node and npm on PATH"
-    mkdir -p "$PEERS" && cp "$BATS_TEST_DIRNAME/acp/editor.mjs" "$PEERS"
+    mkdir -p "$PEERS"; cp "$BATS_TEST_DIRNAME/acp/editor.mjs" "$PEERS"
     [[ -d $PEERS/node_modules/ajv ]] || npm install --prefix "$PEERS" --no-audit --no-fund \
         --ignore-scripts @agentclientprotocol/sdk@2.14.0 ajv@8
 }

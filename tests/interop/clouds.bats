@@ -7,7 +7,7 @@ NODE=$(command -v node || true)
 
 setup_file() {
     command -v npm >/dev/null || skip "needs node and npm on PATH"
-    mkdir -p "$PEERS" && cp "$BATS_TEST_DIRNAME/clouds/ask.mjs" "$PEERS"
+    mkdir -p "$PEERS"; cp "$BATS_TEST_DIRNAME/clouds/ask.mjs" "$PEERS"
     [[ -d $PEERS/node_modules/openai ]] || npm install --prefix "$PEERS" --no-audit --no-fund --ignore-scripts \
         @anthropic-ai/{sdk@1.25.0,bedrock-sdk@1.4.2,foundry-sdk@1.2.3,vertex-sdk@1.2.3} openai@7.83.0
 }

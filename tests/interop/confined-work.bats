@@ -11,11 +11,11 @@ load ../support/common
     PATH=$CARGO_FOLDER:$PATH
     command -v cargo || skip "cargo is not installed"
     cargo new -q --lib ../dependency
-    git -C ../dependency add . && git -C ../dependency -c user.name=T -c user.email=t@example.com commit -qm a
+    git -C ../dependency add .; git -C ../dependency -c user.name=T -c user.email=t@example.com commit -qm a
     cargo init -q --lib --name project
     echo "dependency = { git = \"file://$SCRATCH/dependency\" }" >>Cargo.toml
     echo '#[test] fn uses_it() { assert_eq!(dependency::add(1, 2), 3); }' >src/lib.rs
-    cargo fetch -q && rm -rf ../dependency
+    cargo fetch -q; rm -rf ../dependency
     run -0 agent-tool bash command='cargo test'
     [[ $output == *"1 passed"* && $output != *sandbox* ]]
 }
@@ -37,9 +37,9 @@ JS
 @test "npm installs offline what the user fetched before, and leaves that cache as it was" {
     command -v npm || skip "npm is not installed"
     load ../confine/common
-    mkdir ../package && echo 'module.exports = 3' >../package/index.js
+    mkdir ../package; echo 'module.exports = 3' >../package/index.js
     echo '{"name":"dependency","version":"1.0.0"}' >../package/package.json
-    mkdir ../registry && tar -czf ../registry/a.tgz -C .. package
+    mkdir ../registry; tar -czf ../registry/a.tgz -C .. package
     mkfifo ../port
     background python3 -uIS -m http.server -b 127.0.0.1 -d ../registry 0 1<>../port 2>/dev/null
     read -r _ _ _ _ _ serving _ <../port
@@ -47,7 +47,7 @@ JS
     jq "{name, \"dist-tags\": {latest: .version}, versions: {(.version): (.dist.tarball = \"$npm_config_registry/a.tgz\")}}" \
         ../package/package.json >../registry/dependency
     echo '{"name":"project","version":"1.0.0"}' >package.json
-    npm install dependency && rm -r node_modules ../registry/*
+    npm install dependency; rm -r node_modules ../registry/*
     before=$(find ~/.npm -printf '%p %C@\n')
     run -0 agent-tool bash command='npm ci --offline && node -p "require(\"dependency\")" && npm pack'
     [[ $output == *$'\n3\n'* && $output != *sandbox* ]]
@@ -63,7 +63,7 @@ JS
     echo 'module example.test/dependency' | tee "../$source/go.mod" >"$served/v1.0.0.mod"
     echo 'package dependency; const Any = "127.0.0.1:0"' >"../$source/a.go"
     echo '{"Version":"v1.0.0"}' >"$served/v1.0.0.info"
-    (cd .. && python3 -c 'import sys, zipfile
+    (cd ..; python3 -c 'import sys, zipfile
 with zipfile.ZipFile(sys.argv[1], "w") as z: [*map(z.write, sys.argv[2:])]' "$served/v1.0.0.zip" "$source"/*)
     printf 'module project\ngo 1.18\n' >go.mod
     cat >a_test.go <<'GO'

@@ -8,7 +8,7 @@ NODE=$(command -v node || true)
 
 setup_file() {
     command -v npm >/dev/null || skip "needs node and npm on PATH"
-    mkdir -p "$PEERS" && cp "$BATS_TEST_DIRNAME"/mcp/*.mjs "$PEERS"
+    mkdir -p "$PEERS"; cp "$BATS_TEST_DIRNAME"/mcp/*.mjs "$PEERS"
     [[ -e $EVERYTHING ]] || npm install --prefix "$PEERS" --no-audit --no-fund --ignore-scripts \
         @modelcontextprotocol/{server-everything@2026.8.31,client@2.6.0,server@2.6.0} \
         sdk-2025-06-18@npm:@modelcontextprotocol/sdk@1.17.5

@@ -27,7 +27,7 @@ builds() {
 
 @test "cargo, from rustup" {
     [[ -n $RUSTUP ]] || skip "rustup is not installed"
-    lay "$(realpath "$RUSTUP")" ~/.cargo/bin/rustup && lay "$RUST" ~/.rustup/toolchains/"${RUST##*/}"
+    lay "$(realpath "$RUSTUP")" ~/.cargo/bin/rustup; lay "$RUST" ~/.rustup/toolchains/"${RUST##*/}"
     for name in cargo rustc rustdoc; do ln -s rustup ~/.cargo/bin/$name; done
     printf '[build]\njobs = 1\n' >~/.cargo/config.toml
     PATH=~/.cargo/bin:$PATH
@@ -40,7 +40,7 @@ builds() {
     for part in bin libexec pyenv.d "${PYTHON#"$PYENV"/}"; do lay "$PYENV/$part" ~/.pyenv/"$part"; done
     export PYENV_ROOT=~/.pyenv
     PATH=~/.pyenv/shims:~/.pyenv/bin:$PATH
-    echo "${PYTHON##*/}" >~/code/.python-version && pyenv rehash
+    echo "${PYTHON##*/}" >~/code/.python-version; pyenv rehash
     unset PYENV_ROOT
     builds 'python -m venv .venv && .venv/bin/pip --version && realpath .venv/bin/python && echo built'
     confined grep -q "$HOME/.pyenv" .venv/pyvenv.cfg
@@ -49,10 +49,10 @@ builds() {
 @test "npm, from nvm" {
     [[ -n $NPM ]] || skip "npm is not installed"
     local version=~/.nvm/versions/node/v1
-    lay "$(realpath "$NODE")" $version/bin/node && lay "$(realpath "$(dirname "$(realpath "$NPM")")/..")" $version/lib/node_modules/npm
+    lay "$(realpath "$NODE")" $version/bin/node; lay "$(realpath "$(dirname "$(realpath "$NPM")")/..")" $version/lib/node_modules/npm
     ln -s ../lib/node_modules/npm/bin/npm-cli.js $version/bin/npm
     PATH=$version/bin:$PATH
-    echo '{}' >~/package.json && echo 'fund=false' >~/.npmrc
+    echo '{}' >~/package.json; echo 'fund=false' >~/.npmrc
     echo '{"name":"a","version":"1.0.0","scripts":{"build":"node -p process.execPath"}}' >package.json
     builds 'npm install --offline && npm run build | grep .nvm && echo built'
 }
@@ -64,7 +64,7 @@ builds() {
     go env -w GOFLAGS=-buildvcs=false
     printf 'package main\nfunc main() { println("built") }\n' >main.go
     builds 'go mod init a && go env GOROOT | grep sdk/go && go env GOFLAGS | grep vcs && go run .'
-    mkdir -p ~/.local/include && echo '#define WORD "built"' >~/.local/include/word.h
+    mkdir -p ~/.local/include; echo '#define WORD "built"' >~/.local/include/word.h
     builds 'echo "int puts(); int main() { puts(WORD); }" | gcc -std=c11 -I ~/.local/include -include word.h -xc - && ./a.out'
 }
 
@@ -73,7 +73,7 @@ with_one_answer() {
     run agent-tool bash command="$1"
     [[ $output == *"--allow-git-hooks would allow it"* ]]
     git commit -q --allow-empty -m unhooked
-    stage && call "$1" && hear question && answer allow && hear tool_result
+    stage; call "$1"; hear question; answer allow; hear tool_result
     holds '.[0].is_error | not'
 }
 
@@ -82,16 +82,16 @@ with_one_answer() {
     repository .
     with_one_answer 'pre-commit install'
     echo 'repos: [{repo: local, hooks: [{id: a, name: a, entry: touch hooked, language: system}]}]' >.pre-commit-config.yaml
-    call 'git add . && git commit -m a' && hear tool_result
+    call 'git add . && git commit -m a'; hear tool_result
     [[ -e hooked ]]
 }
 
 @test "husky" {
     [[ -n $NPM ]] || skip "npm is not installed"
-    repository . && echo '{"scripts":{"test":"touch hooked"}}' >package.json
+    repository .; echo '{"scripts":{"test":"touch hooked"}}' >package.json
     PATH=$PATH:${NODE%/*}
     npm install --no-audit --no-fund husky@9 || skip "husky cannot be fetched"
     with_one_answer 'npx husky init'
-    call 'npm install --offline && git commit --allow-empty -m a' && hear tool_result
+    call 'npm install --offline && git commit --allow-empty -m a'; hear tool_result
     [[ -e hooked && $output != *refused* ]]
 }

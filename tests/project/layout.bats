@@ -10,6 +10,29 @@ load ../support/common
     run ! grep -rn '^#include "\.\./' . ../cmd
 }
 
+@test "no program's folders include one another in a circle" {
+    for program in "$ROOT"/cmd/*; do
+        cd "$program"
+        # The top level is one folder, but for main.c, which may include them all.
+        grep -rP '^#include "' --include='*.[ch]' --exclude=main.c | sed 's/:#include "/ /; s/".*//' |
+            while read -r file header; do
+                if [[ -e $header ]]; then echo "./${file%%/*}/ ./${header%%/*}/"; fi
+            done | sed -E 's|\./[a-z_]*\.[ch]/|.|g' | sort -u >"$WORK/edges"
+        [[ -s $WORK/edges ]]
+        tsort "$WORK/edges" >/dev/null
+    done
+}
+
+@test "Linux's own calls stand in two folders, and waiting on descriptors in one file" {
+    cd "$ROOT"
+    local headers='linux/|asm/|malloc|sched|sys/(epoll|inotify|[a-z]*fd|prctl|ptrace|syscall|xattr|vfs|statfs)'
+    local names='syscall\(|"/proc/|O_PATH|O_TMPFILE|F_[GS]ETPIPE|F_OFD|SO_PEERCRED|statx|memfd|copy_file_range'
+    run -1 grep -rnE --include='*.[ch]' "#include <($headers)|$names" --exclude-dir=os --exclude-dir=confine lib
+    run -1 grep -rnE --include='*.[ch]' "#include <($headers)|$names" cmd
+    run -0 grep -rlE --include='*.c' '[(= ](p?poll|select)\([a-z&]' cmd lib
+    [[ $output == lib/io/waits.c ]]
+}
+
 @test "only the programs that speak HTTP load an HTTP library" {
     for name in agent agent-loop agent-tool agent-session agent-hook; do
         run -0 ldd "$BIN/$name"
@@ -24,7 +47,7 @@ load ../support/common
     names --defined-only "$BIN/../lib/agent/libagent.so" >ours
     mapfile -t libraries < <(ldd "$BIN"/* | awk '$2 == "=>" && !/libagent/ { print $3 }' | sort -u)
     names "${libraries[@]}" >theirs
-    grep -qx cli_main ours && grep -qx curl_easy_init theirs
+    grep -qx cli_main ours; grep -qx curl_easy_init theirs
     run -0 comm -12 ours theirs
     [[ -z $output ]]
 }

@@ -4,7 +4,7 @@
 browser_start() {
     local folder=$SCRATCH/browser started
     command -v "${BROWSER_BIN:-chromium}" >/dev/null || skip "Chromium is not installed"
-    mkdir "$folder" && mkfifo "$folder/steps" "$folder/answers"
+    mkdir "$folder"; mkfifo "$folder/steps" "$folder/answers"
     python3 -IS "$ROOT/tests/support/browser" "$folder" <"$folder/steps" >"$folder/answers" 3>&- &
     BROWSER=$!
     exec {BROWSER_STEPS}>"$folder/steps" {BROWSER_ANSWERS}<"$folder/answers"

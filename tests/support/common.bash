@@ -80,10 +80,10 @@ model() {
     local folder=$SCRATCH/model port
     export AGENT_API=$1 AGENT_MODEL=scripted AGENT_API_KEY=test-key REQUESTS=$folder/requests
     shift
-    mkdir -p "$folder" && rm -f "$folder/port" && mkfifo "$folder/port" && : >"$REQUESTS"
+    mkdir -p "$folder"; rm -f "$folder/port"; mkfifo "$folder/port"; : >"$REQUESTS"
     printf '%s\n' "$@" >"$folder/script"
     python3 -IS "$ROOT/tests/support/model" "$folder" >"$folder/port" </dev/null 3>&- &
-    STARTED+=("$!") && disown
+    STARTED+=("$!"); disown
     read -r port <"$folder/port"
     export AGENT_BASE_URL=http://127.0.0.1:$port/v1
 }
@@ -92,7 +92,7 @@ model() {
 says() { jq -nc --arg text "$1" '{$text}'; }
 calls() {
     local list=
-    while (($#)); do list+=${list:+,}"{\"name\":\"$1\",\"input\":$2}" && shift 2; done
+    while (($#)); do list+=${list:+,}"{\"name\":\"$1\",\"input\":$2}"; shift 2; done
     echo "{\"calls\":[$list]}"
 }
 
