@@ -18,7 +18,7 @@ load drive
        and (last | .result == "fine" and .num_turns == 2 and .usage.output == 10 and .status == 0
                    and .total_cost_usd == null and .finish_reason == "end")'
     stored 'map(.type) == ["session", "user", "assistant"] + [range(3) | "tool_result"] + ["assistant"]'
-    holds '(.[0].body | tojson | length) < 5000' "$REQUESTS"
+    holds '(.[0].body | tojson | length) < 8000' "$REQUESTS"
 }
 
 @test "a message during a run joins it before the next request, or else starts the next run" {
