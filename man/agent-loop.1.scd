@@ -146,7 +146,8 @@ It takes the flag of every setting in *agent-config*(5). These are its own.
 	Offer only these, of all the stages' tools and its own.
 
 *--profile* _NAME_, *AGENT_PROFILE*
-	Use a profile. *default* changes nothing, and *explore* can only read.
+	Use a profile. *default* changes nothing, and *explore* can only read, in
+	its shell too.
 
 *--plan*
 	Plan before each task.

@@ -78,6 +78,7 @@ A server that has resources gets two more tools, unless it has its own of those
 names: *list_resources*, which gives a line for each resource and template, and
 *read_resource*, which takes a _uri_. Both count as read-only.
 
+*/mcp* alone starts the servers, and says how each stands.
 */mcp* _server_ _prompt_ [_argument_...] sends a prompt as your message, with double
 quotes around an argument that has spaces. */mcp* _server_ names the prompts.
 */mcp* _server_ _uri_ [_text_] sends the text with a resource attached, but not through

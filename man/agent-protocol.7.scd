@@ -159,10 +159,11 @@ section can replace one: see *stages* in *agent-config*(5).
 	stream stage sends this record before *ready*, or for a key command before the
 	first reply, and the loop passes it to the tool stage. A replaced stage is sent no key.
 
-*command* name description [hint] [expands] [path] [source]
+*command* name description [hint] [expands] [invoked_alone] [path] [source]
 	From a stage, a slash command that it serves; _path_ is a skill's file.
 	_source_ is as for *tool*. With _expands_, a *user* text
-	that starts with it is the stage's to *expand*.
+	that starts with it is the stage's to *expand*; with _invoked_alone_ too, a
+	client sends *invoke* for the name alone.
 
 *cancel*
 	Stop now. Whatever was asked still gets its one closing record.
@@ -369,6 +370,11 @@ runs. A command that fails is answered by *error*.
 *tell* text [typed]
 	Store _text_, with known secrets masked, as a *user* record _from_ *shell*. It starts
 	no run; during one, it joins the next request.
+
+*list_jobs*, *stop_job* id
+	Passed at once to the tool stage. The first is answered by *jobs*, with a list
+	_jobs_ of *{id, command}*: what calls have left running. The second sends a job
+	SIGTERM, or SIGKILL if it is repeated, and is answered by a *notice*.
 
 *warm*
 	If the loop is idle, the stream stage may open its connection now.

@@ -231,6 +231,7 @@ text. The front matter may give a *description* and an *argument-hint*.
 
 ## Attachments
 
+After a path, *:2*, *:2-3* or *#L2-L3* chooses lines.
 *@*_PATH_ or *@"*_PATH_*"* in a message attaches that image, or the first 256 KiB
 of that text. A word that names no file is left alone.
 

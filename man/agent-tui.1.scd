@@ -58,19 +58,24 @@ command and in a question they are spelled out, so that nothing can hide there.
 
 Enter sends the text; after a backslash that you have just typed, it starts a new
 line. During a run a message steers it, and is listed above the editor until the
-model's next turn. Until then Up in an empty editor, or Alt+Up, takes it back.
+model's next turn. Tab, or Alt+Q, queues it for after the run instead. Until it is
+taken, Up in an empty editor, or Alt+Up, takes it back.
 
-A paste is inserted as it is, but that a tab becomes four spaces. A paste or a
+A paste is sent as it is, but for its control sequences; a tab is shown as an arrow.
+One of over 10 lines or 1,000 bytes stands in the editor as a label, which Tab
+unfolds. The path of an image that is dropped on the window attaches it. A paste or a
 message may have 16 MiB.
 
 *@*_PATH_
-	Attaches a file. Matching files are listed as you type. Ctrl+V saves the
+	Attaches a file, or with *:2-3* some of its lines. Matching files are listed as you type. Ctrl+V saves the
 	clipboard's image in _$XDG_CACHE_HOME/agent/pasted/_ and attaches that; it
 	takes *wl-paste* or *xclip*.
 
-*!*_COMMAND_
-	Runs it in your own shell, unconfined and with no stdin. The model is told
-	nothing.
+*!*_COMMAND_, *!!*_COMMAND_
+	Runs it in your own shell, unconfined and with no stdin. The first form then
+	joins the conversation, with its output and with known secrets masked, and
+	starts no run. Of the second the model is told nothing, nor of either under
+	*--server*.
 
 */*_NAME_
 	A command. Up and Down choose among the matches, Tab completes and Enter runs.
@@ -111,7 +116,7 @@ Leaving prints how to resume.
 	Start a new session. Like every change of session, it stops a run.
 
 */sessions*, */resume*, */continue*, */switch* [_ID_]
-	Pick one of this folder's sessions. An id, or the start of only one, goes
+	Pick one of this folder's sessions. A name, an id, or the start of only one, goes
 	there at once, whatever its folder.
 
 */fork*
@@ -131,6 +136,17 @@ Leaving prints how to resume.
 
 */init* [_NOTES_]
 	Have the model study the project and write its _AGENTS.md_.
+
+*/review* [_BRANCH_]
+	Have the model ask a read-only subagent to review the working tree, or a
+	branch, commit or path.
+
+*/jobs*
+	List what tools have left running. Choosing one sends it SIGTERM, and the
+	second time SIGKILL.
+
+*/mcp*
+	Say how each MCP server stands; see *agent-mcp*(1).
 
 */plan* [_TASK_]
 	Plan this task before doing it. Alone, start or stop planning every task.
@@ -172,6 +188,7 @@ Leaving prints how to resume.
 	Stop the run and leave.
 
 Skills (*/skill:*_NAME_), templates and the commands of plugins follow these.
+One that is named *review* or *jobs* takes the place of ours.
 A command may be the _PROMPT_: *agent /resume* starts with the list of sessions.
 
 # KEYS
@@ -182,12 +199,15 @@ A command may be the _PROMPT_: *agent /resume* starts with the list of sessions.
 |  submit
 :  enter
 :  send, or steer the reply under way
+|  queue
+:  alt+q
+:  send once the run has ended
 |  newline_in_input
 :  ctrl+j, shift+enter, alt+enter
 :  new line
 |  complete
 :  tab
-:  complete a command or an @path
+:  complete, else unfold a paste, else queue
 |  tool_cancel
 :  esc
 :  stop; twice when idle, pick a point to fork
@@ -309,6 +329,17 @@ press the one before. In the full-screen view it opens or folds every card.
 Shift+Enter needs a terminal that tells it from Enter; in tmux, set
 *extended-keys on*. Ctrl+J works everywhere.
 
+## Vi keys
+
+With *vi_keys*, Esc leads from typing to vi's commands, and a second Esc stops the run.
+The keys above still work, and each new message starts in insert mode.
+
+- Motions, with counts: *h l w b e W B E 0 ^ $ f F t T ; , j k gg G*. Past the text,
+  *k* and *j* go through the history.
+- Operators *d c y*, doubled or with a motion or an object: *iw aw iW aW*, and *i* or
+  *a* before a quote or a bracket.
+- *i a I A o O x X s S D C Y r ~ J p P u* and *.*
+
 # TERMINALS
 
 Any terminal with a VT102's sequences will do; terminfo is not read.
@@ -373,6 +404,9 @@ it is made narrower.
 *bell_after*
 	Ring the bell when a run ends or asks, if no key has been pressed for this
 	many seconds: 30 by default, and 0 for never.
+
+*vi_keys*, *AGENT_VI_KEYS*
+	Edit messages with the keys of vi.
 
 *keybindings*
 	From an action to its keys, which replace its defaults. A key is a character or

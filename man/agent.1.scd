@@ -60,6 +60,15 @@ Ctrl+C or SIGTERM cancels the run, ends its tools, and leaves a session that can
 continued; a second one does not wait for that. If the reader of stdout leaves, the
 run is cancelled quietly. No process outlives *agent*, even if it is killed.
 
+# COMMANDS AS PROMPTS
+
+Under *-p*, a prompt that starts with */*_NAME_ runs that skill, template or plugin's
+command, or */compact*, */init*, */review* or */mcp*. Any other name is an error, unless
+it is a path that exists. A leading space makes it text.
+
+Without *-p*, words such as *mcp list* or a misspelt command are an error that gives
+our spelling. After *--* they are a prompt.
+
 # OPTIONS
 
 *-p*, *--print*
@@ -78,10 +87,12 @@ run is cancelled quietly. No process outlives *agent*, even if it is killed.
 	The same as *--plain*: see *agent-tui*(1).
 
 *-c*, *--continue*
-	Go on with this folder's last session, or start one if there is none.
+	Go on with this folder's last session, or say that there is none and start one.
+	After a folder was renamed, that names the session to resume.
 
-*--session* _ID_, *--resume* _ID_
-	Go on with that session.
+*--session* _ID_, *--resume* [_ID_], *agent resume* [_ID_]
+	Go on with that session. Its name, or the start of its id, will do. With no
+	_ID_, pick one from a list.
 
 *--session-id* _ID_
 	Go on with that session, or create it. With *--fork*, it is the copy's id.
@@ -159,7 +170,7 @@ starts with a dash or with the name of a command.
 	Distrust the project and do not ask again; or remove the saved decision.
 
 *attach* [_ID_]
-	Opens the terminal interface on a session that is running. The start of an
+	Opens the terminal interface on a session that is running. Its name or the start of its
 	_ID_ will do. With none, it is the only running session, or the only one in
 	this folder.
 

@@ -203,6 +203,11 @@ static void take_command(struct machine *m, struct peer *from, struct record r) 
         from->fate = PEER_FINISH;
     } else if (record_is(r, "proceed") && m->model.state == MODEL_AWAITS_PARENT) {
         m->model.state = MODEL_UNSENT;
+    } else if (record_is(r, "list_jobs") || record_is(r, "stop_job")) {
+        if (m->stages.all[STAGE_TOOL].state == STAGE_READY)
+            record_forward(stage_out(&m->stages, STAGE_TOOL), r);
+        else
+            buf_puts(&m->core.events, "{\"type\":\"jobs\",\"jobs\":[]}\n");
     } else if (record_is(r, "warm")) {
         if (!m->activity.kind && m->stages.all[STAGE_STREAM].state == STAGE_READY)
             record_forward(stage_out(&m->stages, STAGE_STREAM), r);

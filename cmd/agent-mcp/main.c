@@ -119,11 +119,18 @@ static int on_expand(void *context, struct record r, struct error *err) {
     return 0;
 }
 
+static int on_invoke(void *context, struct record r, struct error *err) {
+    struct stage *s = context;
+    if (!s->setup.supervised)
+        return on_other(s, r, err);
+    struct transfer_watch watch = { &s->watched, attend, s };
+    slash_status(&s->pool, &(struct waiter){ &watch }, &s->out);
+    return 0;
+}
+
 static const struct record_handler handlers[] = {
-    { "tool_call", on_call },
-    { "expand", on_expand },
-    { "configure", on_configure },
-    { NULL, on_other },
+    { "invoke", on_invoke },       { "tool_call", on_call }, { "expand", on_expand },
+    { "configure", on_configure }, { NULL, on_other },
 };
 
 static int serve_record(struct stage *s, struct record r, struct error *err) {

@@ -89,7 +89,17 @@ static int open_new(struct sessions *all, const struct opening *o, struct error 
 static int open_last(struct sessions *all, const struct opening *o, struct error *err) {
     (void)o;
     auto_mem char *path = catalog_last(all->workspace);
-    return path ? open_file(all, path, err) : open_new(all, &(struct opening){ 0 }, err);
+    if (path)
+        return open_file(all, path, err);
+    auto_mem char *gone = NULL, *stranded = catalog_stranded(&gone);
+    if (stranded)
+        record_notice(&all->notices, "warning",
+                      "this folder has no session, so a new one begins. If it was once %s, go on "
+                      "with 'agent --resume %s'",
+                      gone, catalog_id(stranded).text);
+    else
+        record_notice(&all->notices, "info", "this folder has no session, so a new one begins");
+    return open_new(all, &(struct opening){ 0 }, err);
 }
 
 static int open_existing(struct sessions *all, const struct opening *o, struct error *err) {

@@ -9,7 +9,7 @@
 #include "io/fd.h"
 #include "link/link.h"
 #include "os/process.h"
-#include "scheduler/scheduler.h"
+#include "scheduler/jobs.h"
 
 struct stage {
     jv flags; /* borrowed */
@@ -203,6 +203,14 @@ static int receive(void *context, struct record r, struct error *err) {
             s->masks_told = d->masks.records.len;
         }
         record_bare(&d->out, "pong");
+        return 0;
+    }
+    if (s->supervised && record_is(r, "list_jobs")) {
+        scheduler_list_jobs(&s->scheduler);
+        return 0;
+    }
+    if (s->supervised && record_is(r, "stop_job")) {
+        scheduler_stop_job(&s->scheduler, raw_int(record_get(r, "id"), 0));
         return 0;
     }
     if (s->supervised && record_is(r, "answer")) {

@@ -70,7 +70,7 @@ static int connect_app(struct app *a, const struct cli_args *args, struct span c
     if (commands_is_one(buf_span(&prompt)))
         commands_run(a, span_trim(buf_span(&prompt)));
     else if (span_trim(buf_span(&prompt)).len)
-        app_say(a, buf_span(&prompt), false);
+        app_say(a, buf_span(&prompt), SAY_NOW);
     a->has_keyboard = isatty(STDIN_FILENO); /* only now, since arguments may be a script's */
     return 0;
 }

@@ -152,11 +152,27 @@ static int64_t next_deadline(struct runner *r) {
     int64_t deadline = earlier(can_paint ? r->paint_due : CLOCK_NEVER, r->keys_due);
     if (can_paint && a->view->styled && status_moves(a))
         deadline = earlier(deadline, r->painted_at + TICK_MS);
+    if (a->chat.jobs_due && a->view->keyboard)
+        deadline = earlier(deadline, a->chat.jobs_due);
     if (a->narrowed_at && screen_calm_at(a) > a->look.now)
         deadline = earlier(deadline, screen_calm_at(a));
     if (a->view->keyboard && !r->keys.undecided && !r->keys.pasting)
         deadline = earlier(deadline, dialog_due(a));
     return a->hints.listing.child ? earlier(deadline, a->hints.listing.deadline) : deadline;
+}
+
+/* Without the session that was asked for, there is nothing to stay for. */
+static int check_opened(struct app *a, struct error *err) {
+    const struct chat *c = &a->chat;
+    enum error_kind kind = c->failure.kind;
+    if (!c->commands || c->session_id ||
+        (kind != ERR_NOT_FOUND && kind != ERR_BUSY && kind != ERR_USAGE))
+        return 0;
+    struct card *shown = chat_last(c, CARD_ERROR);
+    if (shown)
+        shown->withdrawn = shown->gone = true;
+    a->leaving = QUITTING;
+    return fail(err, kind, "%s", c->failure.message);
 }
 
 static int serve(struct runner *r, struct error *err) {
@@ -166,7 +182,7 @@ static int serve(struct runner *r, struct error *err) {
         take_signal(r, number);
     if (r->writable && output_send(&a->output, &a->out, err) < 0)
         return -1;
-    shell_serve(&a->shell, a->look.now);
+    a->chat.told += shell_serve(&a->shell, a->look.now, app_commands(a));
     if (ran_command && !a->shell.child)
         app_find_branch(a);
     hints_step(a);
@@ -186,8 +202,13 @@ static int serve(struct runner *r, struct error *err) {
     if (r->complained)
         take_complaints(r);
     take_events(r);
+    if (a->chat.jobs_due && a->look.now >= a->chat.jobs_due && a->view->keyboard) {
+        a->chat.jobs_due = 0;
+        if (!a->chat.connection)
+            record_bare(app_commands(a), "list_jobs");
+    }
     paint_soon(r, has_input && !r->keys.pasting);
-    return 0;
+    return check_opened(a, err);
 }
 
 static int turn(struct runner *r, struct error *err) {

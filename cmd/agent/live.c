@@ -1,6 +1,7 @@
 #include "live.h"
 
 #include <dirent.h>
+#include <strings.h>
 
 #include "base/clock.h"
 #include "base/mem.h"
@@ -22,17 +23,29 @@ void live_offer(struct buf *ids) {
     free(entries);
 }
 
-/* NULL if it does not say in time: one that has been suspended must not hold up the others. */
-static char *folder_of(struct link *session) {
+/* A member of what it answers to sync. NULL if it has none, or does not say in time: one that has
+ * been suspended must not hold up the others. */
+static char *ask(const char *id, const char *type, const char *member) {
     enum { PATIENCE_MS = 2000 };
     struct error ignored;
+    auto_link struct link *session = socket_connect(id, &ignored);
+    if (!session)
+        return NULL;
     record_bare(&session->out.data, "sync");
     while (!session->in.ended && link_wait(session, clock_ms() + PATIENCE_MS, &ignored) == 0) {
         for (struct record r; link_next(session, &r, &ignored) > 0;)
-            if (record_is(r, "session"))
-                return raw_dup(record_get(r, "cwd"));
+            if (record_is(r, type))
+                return raw_dup(record_get(r, member));
     }
     return NULL;
+}
+
+static void add_named(jv *ids, struct span sockets, const char *typed) {
+    for (struct span each; span_split(&sockets, '\n', &each);) {
+        auto_mem char *id = span_dup(each), *name = ask(id, "status", "name");
+        if (name && strcasecmp(name, typed) == 0)
+            json_push(ids, jv_string(id));
+    }
 }
 
 static char *choose_by_folder(jv ids, const char *typed, struct error *err) {
@@ -41,8 +54,7 @@ static char *choose_by_folder(jv ids, const char *typed, struct error *err) {
     const char *chosen = NULL;
     size_t matches = 0;
     for (size_t i = 0; i < json_length(ids); i++) {
-        auto_link struct link *session = socket_connect(json_str_at(ids, i), err);
-        auto_mem char *folder = session ? folder_of(session) : NULL;
+        auto_mem char *folder = ask(json_str_at(ids, i), "session", "cwd");
         buf_printf(&listing, "\n  %s  %s", json_str_at(ids, i), folder ? folder : "");
         if (here && span_is(span_of(folder), here) && matches++ == 0)
             chosen = json_str_at(ids, i);
@@ -67,6 +79,8 @@ char *live_find(const char *typed, struct error *err) {
         if (session)
             json_push(&ids, jv_string(id));
     }
+    if (typed && json_length(ids) == 0)
+        add_named(&ids, buf_span(&sockets), typed);
     if (json_length(ids) > 1)
         return choose_by_folder(ids, typed, err);
     if (json_length(ids) == 1)

@@ -5,12 +5,14 @@
 #include "cli/prompt.h"
 #include "commands/commands.h"
 #include "interactive.h"
+#include "misspelt.h"
 #include "print/print.h"
 
 static bool raw, printing;
 static struct print_flags print_flags;
 static struct opening opening;
 
+static char *picker[] = { "/sessions", NULL };
 static const char *const outputs[] = { "text", "json", "ndjson", NULL };
 
 static const struct cli_option options[] = {
@@ -24,11 +26,14 @@ static const struct cli_option options[] = {
       .on = &print_flags.verbose },
     { "raw", "the same as --plain", .on = &raw },
     { "continue", "go on with this folder's last session", .letter = 'c', .on = &opening.last },
-    { "session", "go on with that session", .arg = "ID", .text = &opening.session },
-    { "resume", "the same as --session", .arg = "ID", .text = &opening.session },
+    { "session", "go on with that session", .arg = "ID", .text = &opening.session,
+      .complete = opening_offer },
+    { "resume", "the same as --session; alone, pick one", .arg = "ID", .text = &opening.session,
+      .may_be_bare = true, .complete = opening_offer },
     { "session-id", "go on with that session, or create it", .arg = "ID",
       .text = &opening.session_id },
-    { "fork", "go on with a copy of that session", .arg = "ID", .text = &opening.fork },
+    { "fork", "go on with a copy of that session", .arg = "ID", .text = &opening.fork,
+      .complete = opening_offer },
     { "new-session", "start a new session, whatever 'resume' is set to", .on = &opening.fresh },
     { "name", "name the session", .arg = "NAME", .text = &opening.name },
     { 0 },
@@ -39,7 +44,22 @@ static const struct cli_command *const commands[] = {
     &command_send, &command_undo,   &command_redo,   &command_diff,  NULL,
 };
 
+/* "agent resume [ID]" is --resume, but a sentence that starts so is a prompt. */
+static int read_first_word(struct cli_args *args, struct error *err) {
+    if (printing || opening_chosen(&opening))
+        return 0;
+    if (args->before_dashes == 0 || args->count > 2 || strcmp(args->words[0], "resume") != 0)
+        return misspelt_check(args, commands, err);
+    opening.session = args->count > 1 ? args->words[1] : "";
+    args->words += args->count;
+    args->count = args->before_dashes = 0;
+    return 0;
+}
+
 static int run(const struct cli_args *given, struct error *err) {
+    struct cli_args args = *given;
+    if (read_first_word(&args, err) < 0)
+        return -1;
     if (opening_check(&opening, err) < 0)
         return -1;
     /* A front end picks its loop by the flags alone. */
@@ -49,14 +69,23 @@ static int run(const struct cli_args *given, struct error *err) {
     const char *server = getenv(key_find("server")->variable);
     if (server && *server && !json_str(flags, "server"))
         json_set(&flags, "server", jv_string(server));
-    const struct cli_args *args =
-        &(struct cli_args){ given->words, given->count, given->before_dashes, flags };
+    args.flags = flags;
     /* --plain writes no control sequences, so it may be logged to a pipe or a file. */
     bool on_terminal = !printing && !print_flags.output && isatty(STDIN_FILENO) &&
-                       (isatty(STDOUT_FILENO) || json_true(args->flags, "plain"));
+                       (isatty(STDOUT_FILENO) || json_true(flags, "plain"));
+    bool picks = opening.session && !*opening.session;
+    if (picks && (!on_terminal || args.count))
+        return fail(
+            err, ERR_USAGE,
+            "name the session to resume, as 'agent-session list' has it; or use -c for the last");
+    if (picks) {
+        opening = (struct opening){ .fresh = true };
+        args.words = picker;
+        args.count = 1;
+    }
     if (on_terminal)
-        return interactive_run(opening, args, err);
-    return print_run(&print_flags, &opening, args, err);
+        return interactive_run(opening, &args, err);
+    return print_run(&print_flags, &opening, &args, err);
 }
 
 static const struct cli_command program = {

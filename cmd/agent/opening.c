@@ -4,7 +4,9 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "base/version.h"
+#include "consult.h"
 #include "json/emit.h"
+#include "json/raw.h"
 
 int opening_check(const struct opening *o, struct error *err) {
     const struct {
@@ -13,8 +15,8 @@ int opening_check(const struct opening *o, struct error *err) {
     } given[] = {
         { "--continue", NULL, o->last },
         { "--new-session", NULL, o->fresh },
-        { "--session", o->session, o->session != NULL },
-        { "--fork", o->fork, o->fork != NULL },
+        { "--session", NULL, o->session != NULL },
+        { "--fork", NULL, o->fork != NULL },
         { "--session-id", o->session_id, o->session_id && !o->fork }, /* it names a fork */
     };
     const char *first = NULL;
@@ -30,6 +32,20 @@ int opening_check(const struct opening *o, struct error *err) {
                         given[i].flag, given[i].id, ID_MAX);
     }
     return 0;
+}
+
+void opening_offer(struct buf *words) {
+    auto_jv jv command =
+        consult_words((const char *[]){ "agent-session", "list", "--output", "ndjson", NULL });
+    auto_buf struct buf listing = { 0 };
+    consult(command, jv_invalid(), &listing, &(struct error){ 0 });
+    for (struct span rest = buf_span(&listing), line; span_split(&rest, '\n', &line);) {
+        auto_mem char *name = raw_dup(raw_get(line, "name"));
+        raw_text(words, raw_get(line, "id"));
+        buf_putc(words, '\n');
+        if (name && id_valid(name)) /* any other would need quoting */
+            buf_printf(words, "%s\n", name);
+    }
 }
 
 bool opening_chosen(const struct opening *o) {

@@ -12,6 +12,8 @@ struct opening {
 
 /* Fails if the flags exclude each other, or an id could not be one. */
 int opening_check(const struct opening *o, struct error *err);
+/* Appends the ids and names of this folder's sessions, one a line. */
+void opening_offer(struct buf *words);
 /* Whether any flag has chosen a session. */
 bool opening_chosen(const struct opening *o);
 /* Opens a configure record with flags and open: add any more fields, then call emit_end(). */

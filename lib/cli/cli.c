@@ -66,6 +66,10 @@ static int take_flag(struct parser *p, const struct flag *flag, const char *atta
     const struct cli_option *o = &flag->option;
     if (!o->arg && attached)
         return fail(err, ERR_USAGE, "--%s takes no value", o->name);
+    if (o->may_be_bare && !attached && (!*p->rest || **p->rest == '-')) {
+        *o->text = "";
+        return 0;
+    }
     if (o->arg && !attached && !*p->rest)
         return fail(err, ERR_USAGE, "--%s needs a value, as in '--%s %s'", o->name, o->name,
                     o->arg);

@@ -18,7 +18,8 @@ struct cli_option {
     int64_t *count;
     jv *list;                   /* of strings, one for each use */
     const char *const *choices; /* for text; ends with NULL */
-    bool ends_commands;         /* after it, no word names a subcommand */
+    bool may_be_bare;   /* for text: it is "" if nothing follows the flag, or another flag */
+    bool ends_commands; /* after it, no word names a subcommand */
     /* Appends the values to offer, one a line. */
     void (*complete)(struct buf *words);
 };

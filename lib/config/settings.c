@@ -143,7 +143,7 @@ static const char built_in[] =
     "{\"default\":{\"description\":\"The settings as they are\"},"
     "\"explore\":{\"description\":\"Reads and searches, and changes nothing\","
     "\"prompt\":\"You can only read. Explore, and report what you find with paths and lines.\","
-    "\"tools\":[\"read\",\"grep\",\"find\",\"ls\",\"todo\",\"spawn_agent\"],"
+    "\"tools\":[\"read\",\"grep\",\"find\",\"ls\",\"bash\",\"todo\",\"spawn_agent\"],"
     "\"sandbox\":\"read-only\"}}";
 
 jv profile_all(jv settings) {

@@ -4,6 +4,8 @@
  * names. */
 #pragma once
 
+#include "base/buf.h"
+
 /* clang-format off */
 #define SLASH_COMMANDS(ROW) \
     ROW(help, "", "list the commands") \
@@ -37,4 +39,15 @@
     ROW(reload, "", "read the config, context files and skills again") \
     ROW(detach, "", "leave, and let the run go on") \
     ROW(quit, "", "stop the run and leave", "exit", "q")
+
+/* The same, for those that give way to a skill, a template or a stage's command of that name. */
+#define SLASH_DEFAULTS(ROW) \
+    ROW(review, "[BRANCH]", "have a read-only subagent review the changes") \
+    ROW(jobs, "", "list what tools have left running, and stop it") \
+    ROW(mcp, "", "list the MCP servers")
 /* clang-format on */
+
+/* The NAME of a text that starts with "/NAME"; missing if it starts otherwise, as with a path. */
+struct span slash_name(struct span text);
+/* The message that /init or /review stands for, which the caller owns. NULL for any other name. */
+char *slash_prompt(const char *name, const char *words);

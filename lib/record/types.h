@@ -39,6 +39,7 @@ enum record_trait {
     ROW(RETRY, "retry", 0)                                                                         \
     ROW(ERROR, "error", TRAIT_RELAYED)                                                             \
     ROW(NOTICE, "notice", TRAIT_RELAYED)                                                           \
+    ROW(JOBS, "jobs", TRAIT_RELAYED)                                                               \
     ROW(PLANNING, "planning", 0)                                                                   \
     ROW(PLAN, "plan", 0)                                                                           \
     ROW(DIFF, "diff", 0)                                                                           \

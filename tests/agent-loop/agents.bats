@@ -98,7 +98,7 @@ on() { echo "{\"match\":\"$1\",${2#\{}"; }
     config 'profile: explore'
     run -0 ask look -a
     holds '(.[0] | (.tools | sort) == ["bash", "read"] and (.system | test("BE WILD")))
-       and last.tools == ["read"]' "$REQUESTS"
+       and last.tools == ["read", "bash"]' "$REQUESTS"
     run -2 agent -n -p go --profile wide
     [[ $output == *"no profile 'wide'; use one of default, explore, wild"* ]]
     echo 'profiles: {mine: {sandbox: off}}' >.agent/config.yaml

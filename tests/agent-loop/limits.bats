@@ -44,7 +44,7 @@ TOUCH='{"command":"touch made"}'
     end_loop
     ask e --session one >/dev/null
     ask f --session two >/dev/null
-    holds 'map(select(.turns[-1].text | length == 1) | [.turns[-1].text, .body.model, any(.tools[]; . == "bash")])
+    holds 'map(select(.turns[-1].text | length == 1) | [.turns[-1].text, .body.model, any(.tools[]; . == "write")])
            == [["b", "scripted", true], ["c", "other", false], ["d", "scripted", true],
                ["e", "other", false], ["f", "third", true]]' "$REQUESTS"
 }

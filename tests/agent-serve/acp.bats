@@ -117,7 +117,7 @@ updates() { holds "map(.params.update | values) | def of(\$k): map(select(.sessi
     ask session/set_mode "{\"sessionId\":\"$SESSION\",\"modeId\":\"explore\"}"
     ask session/set_config_option "{\"sessionId\":\"$SESSION\",\"configId\":\"model\",\"value\":\"big\"}"
     for _ in 1 2 3 4; do prompt go; done
-    holds 'all(.body.model == "big" and (.tools | index("bash") | not))' "$REQUESTS"
+    holds 'all(.body.model == "big" and (.tools | index("write") | not))' "$REQUESTS"
     begin go
     hear agent_message_chunk
     leave
@@ -139,7 +139,7 @@ updates() { holds "map(.params.update | values) | def of(\$k): map(select(.sessi
     holds '.[0].result | .modes.currentModeId == "explore"
         and (.configOptions | map(.currentValue) | contains(["big", "ask"]))'
     prompt again
-    holds 'last | .body.model == "big" and (.tools | index("bash") | not)' "$REQUESTS"
+    holds 'last | .body.model == "big" and (.tools | index("write") | not)' "$REQUESTS"
 }
 
 @test "a bad request gets its JSON-RPC error, and the agent goes on" {

@@ -30,7 +30,7 @@ results() { eventually heard "map(select(.type == \"result\")) | length == $1"; 
     holds 'any(.state == "connected") and any(.type == "text_delta") and .[-1].type == "result"'
     remote --fork "$ID" --session-id copy --profile explore again
     AGENT_SERVER=$URL agent -pn --session copy again
-    holds 'map([.body.model, (.turns | length), (.tools | index("bash") != null)])[2:] ==
+    holds 'map([.body.model, (.turns | length), (.tools | index("write") != null)])[2:] ==
         [["other", 5, true], ["scripted", 7, true], ["scripted", 9, false], ["scripted", 11, false]]' "$REQUESTS"
 }
 
@@ -77,7 +77,7 @@ results() { eventually heard "map(select(.type == \"result\")) | length == $1"; 
     serve
     run -0 remote --session kept hi
     [[ $output == *"without its profile"* ]]
-    holds '.[1].tools | index("grep") and (index("bash") | not)' "$REQUESTS"
+    holds '.[1].tools | index("grep") and (index("write") | not)' "$REQUESTS"
 
     unset AGENT_BASE_URL
     serve

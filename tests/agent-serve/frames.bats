@@ -108,7 +108,7 @@ load helpers
         run -0 talk "$(message hi '{id: "m1"}')" message_ack "$(message more)" stream_end
         holds '.[0].type == "session_sync" and any(.duplicate) and .[-1].content == "again"'
     done
-    holds 'map(.tools | index("bash") != null) == [true, false, true, true, false, true]' "$REQUESTS"
+    holds 'map(.tools | index("write") != null) == [true, false, true, true, false, true]' "$REQUESTS"
     run -0 talk session_sync "!kill $SERVER" closed
     holds '.[-1].code == 1001'
     wait "$SERVER"

@@ -11,7 +11,7 @@ load helpers
     holds '. == [{status: "ok"}]'
     run -0 api GET /agents/profiles
     holds '.[0] | map(.id) == ["default", "explore", "careful"] and .[0].model == "scripted"
-        and .[0].llm_backend == "chat" and (.[0].tools | index("bash")) and (.[1].tools | index("bash") | not)
+        and .[0].llm_backend == "chat" and (.[0].tools | index("write")) and (.[1].tools | index("write") | not)
         and (.[2] | .description == "Plans first" and .tools == ["read"] and .planning_enabled)'
     run -0 api GET /agents/tools
     holds '.[0] | all(.description and .parameters.type == "object") and (map(.name) | contains(["edit", "todo", "spawn_agent"]))'
@@ -28,7 +28,7 @@ load helpers
     [[ $ID =~ ^[0-9a-f-]{36}$ && $(status_of POST "/sessions/$ID/generate-name") == 409 ]]
     talk "$(message hello)" stream_end "!curl -sf -X POST $URL/sessions/$ID/generate-name >named"
     holds '.[0].name == "A fine name"' named
-    holds '.[0].tools | index("bash") | not' "$REQUESTS"
+    holds '.[0].tools | index("write") | not' "$REQUESTS"
 
     run -0 api GET "/sessions/$ID"
     holds '.[0] | .profile_id == "explore" and .name == "A fine name" and .max_context_tokens == 50000

@@ -14,9 +14,10 @@ load records
     run -0 stage '{"type":"open","mode":"continue"}' "$(turns 1)" '{"type":"name","name":"first"}' \
         '{"type":"text_delta","text":"x"}' '{"type":"open","mode":"continue"}' '{"type":"history"}' \
         '{"type":"list_sessions"}'
-    holds 'map(.type)[3:] == ["stored", "stored", "stored", "session", "user", "assistant", "name",
+    holds '.[2].message | test("a new one begins")'
+    holds 'map(.type)[4:] == ["stored", "stored", "stored", "session", "user", "assistant", "name",
         "opened", "past", "past", "past", "history_end", "sessions"]'
-    holds '.[1].id == .[6].id and .[6].name == "first" and (.[7].time | test("^2.*Z$"))'
+    holds '.[1].id == .[7].id and .[7].name == "first" and (.[8].time | test("^2.*Z$"))'
     holds 'last.sessions | map([.id, .title, .name]) == [["'"$(basename "$(agent-session path)" .jsonl)"'", "q1", "first"]]'
 }
 

@@ -51,10 +51,12 @@ load screen
 
     printf 'x:3F\r\n\ty\e[31m/quit\r' >pasted
     paste_file pasted
-    sees '› x:3F' '      y/quit'
+    sees '› x:3F' '  →y/quit'
     edits '' C-_
     head -c 300000 /dev/zero | tr '\0' w >huge
     paste_file huge
+    sees '[paste 1: 300k bytes]'
+    press Tab
     sees 'more bytes ──'
     ask ''
     [[ $(last_said) == "$(<huge)" ]]
@@ -85,9 +87,9 @@ load screen
     edits 'second and more and more' C-x C-e
 
     press C-u
-    enter '!echo local-$((6 * 7)); exit 3'
+    enter '!!echo local-$((6 * 7)); exit 3'
     sees '│ local-42' 'exit 3'
-    enter '!echo begun; sleep 60'
+    enter '!!echo begun; sleep 60'
     sees '│ begun'
     press Escape
     sees 'exit 130'

@@ -70,11 +70,11 @@ stored() { agent-session show | grep -q "$1"; }
     sees 'the paste is past the limit of 16 MiB' '› before'
     truncate -s 2000000 huge
     paste_file huge
-    types ' after'
+    types $'\t after'
     sees '↑ 2.0M more bytes' after
     press Home
     sees '› beforew' '↓ 2.0M more bytes'
-    edits before C-_ C-_ C-_
+    edits before C-_ C-_ C-_ C-_
     types $'\e[200~ cut off'
     # The key is part of the paste until it follows a silence.
     key_works() { sleep 1.2 && press C-a && sleep 0.1 && shows '› before cut off'; }

@@ -171,11 +171,31 @@ void answer_call(struct pool *p, const struct masks *masks, struct span call,
 void slash_announce(struct buf *out) {
     emit_record(out, "command");
     emit_str(out, "name", "mcp");
-    emit_str(out, "description", "Send an MCP server's prompt or resource");
-    emit_str(out, "hint", HINT);
+    emit_str(out, "description", "List the MCP servers, or send one's prompt or resource");
+    emit_str(out, "hint", "[" HINT "]");
+    emit_bool(out, "invoked_alone", true);
     emit_bool(out, "expands", true);
     emit_str(out, "source", "mcp");
     emit_end(out);
+}
+
+void slash_status(struct pool *p, const struct waiter *w, struct buf *out) {
+    auto_buf struct buf remarks = { 0 }, text = { 0 };
+    struct error err = { 0 };
+    pool_list(p, NULL, w, &remarks, &err);
+    for (size_t i = 0; i < p->count; i++) {
+        const struct server *s = p->all[i];
+        size_t tools = span_count_lines(buf_span(&s->tools));
+        if (s->listed)
+            buf_printf(&text, "MCP server '%s': connected, %zu tool%s%s%s\n", s->name, tools,
+                       tools == 1 ? "" : "s", s->has_prompts ? ", prompts" : "",
+                       s->has_resources ? ", resources" : "");
+    }
+    if (text.len)
+        record_notice(out, "info", "%.*s", SPAN_ARG(span_trim(buf_span(&text))));
+    if (remarks.len)
+        record_notice(out, "warning", "%.*s", SPAN_ARG(span_trim(buf_span(&remarks))));
+    record_bare(out, "invoked");
 }
 
 /* Double quotes keep spaces within a word. The caller owns the result. */

@@ -16,5 +16,7 @@ void answer_call(struct pool *p, const struct masks *masks, struct span call,
                  const struct waiter *w, struct buf *out);
 
 void slash_announce(struct buf *out);
+/* For /mcp alone: starts the servers, and appends how each stands, as notices, and invoked. */
+void slash_status(struct pool *p, const struct waiter *w, struct buf *out);
 /* Appends the expanded record that answers an expand. */
 void slash_expand(struct pool *p, struct record expand, const struct waiter *w, struct buf *out);

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
@@ -197,6 +198,16 @@ char *catalog_last(const char *workspace) {
     return p.path;
 }
 
+/* The newest session of that name in the workspace or, given NULL, anywhere; or NULL. */
+static char *find_named(const char *workspace, const char *name) {
+    auto_listing struct listing l = { .named = true };
+    listing_read(&l, workspace);
+    for (size_t i = 0; i < l.count; i++)
+        if (l.sessions[i].head.name && strcasecmp(l.sessions[i].head.name, name) == 0)
+            return take_mem(&l.sessions[i].path);
+    return NULL;
+}
+
 char *catalog_find(const char *workspace, const char *id, struct error *err) {
     if (!id) {
         char *last = catalog_last(workspace);
@@ -206,15 +217,16 @@ char *catalog_find(const char *workspace, const char *id, struct error *err) {
                                 workspace);
     }
     auto_mem char *completed = mem_format("%s0", id); /* a prefix may end in a dash */
-    if (!id[0] || !id_valid(completed)) {
-        if (catalog_check_id(id, err) < 0)
-            return NULL;
-    }
-    struct pick p = { .prefix = id, .path = catalog_exact(workspace, id) };
-    if (!p.path)
-        catalog_each(workspace, pick_prefixed, &p);
-    if (!p.path)
-        catalog_each(NULL, pick_prefixed, &p);
+    bool may_be_id = id[0] && (id_valid(completed) || id_valid(id));
+    struct pick p = { .prefix = id, .path = may_be_id ? catalog_exact(workspace, id) : NULL };
+    const char *const places[] = { workspace, NULL };
+    for (size_t i = 0; !p.path && id[0] && i < COUNT_OF(places); i++)
+        if (!(p.path = find_named(places[i], id)) && may_be_id)
+            catalog_each(places[i], pick_prefixed, &p);
+    if (!p.path && !may_be_id)
+        return fail_null(
+            err, ERR_USAGE,
+            "'%s' is not a session id, nor a session's name; see 'agent-session list --all'", id);
     auto_mem char *path = p.path;
     if (!path)
         return fail_null(err, ERR_NOT_FOUND, "no session '%s'; see 'agent-session list --all'", id);
@@ -223,6 +235,24 @@ char *catalog_find(const char *workspace, const char *id, struct error *err) {
                          "%zu sessions start with '%s', such as %s and %s; give more", p.count, id,
                          p.other.text, catalog_id(path).text);
     return take_mem(&path);
+}
+
+char *catalog_stranded(char **cwd) {
+    auto_mem char *root = paths_in(PLACE_STATE, "sessions");
+    auto_dir DIR *dir = opendir(root);
+    struct pick p = { 0 };
+    for (char *folder; (folder = next_folder(dir, root)); free(folder)) {
+        auto_mem char *origin = NULL;
+        int64_t newest = p.written_ns;
+        each_in(folder, read_origin, &origin);
+        if (origin && access(origin, F_OK) < 0 && errno == ENOENT)
+            each_in(folder, pick_newest, &p);
+        if (p.written_ns != newest) {
+            free(*cwd);
+            *cwd = take_mem(&origin);
+        }
+    }
+    return p.path;
 }
 
 void catalog_note_use(const char *workspace, const char *path) {
@@ -303,6 +333,8 @@ static char *title_in(struct span page) {
 static void add(void *context, const struct catalog_file *file) {
     struct listing *l = context;
     if (l->prefix && !span_starts(span_of(file->id.text), l->prefix))
+        return;
+    if (l->named && (file->names < 0 || faccessat(file->names, file->id.text, F_OK, 0) < 0))
         return;
     auto_fd int fd = openat(file->folder_fd, file->name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat st;

@@ -32,7 +32,11 @@ char *catalog_exact(const char *workspace, const char *id);
 /* The file of the session that was last used in that folder, else its work tree's newest;
  * NULL if there is none. */
 char *catalog_last(const char *workspace);
-/* For an id as a user gives it: a unique prefix will do, and NULL means the last session. */
+/* The newest session whose folder is gone, as after a rename, or NULL. That folder goes in *cwd,
+ * which starts as NULL. */
+char *catalog_stranded(char **cwd);
+/* For an id as a user gives it: a name or a unique prefix will do, and NULL means the last session.
+ */
 char *catalog_find(const char *workspace, const char *id, struct error *err);
 
 /* These keep hints that spare a search. The files are the truth, so a failure does no harm. */
@@ -51,6 +55,7 @@ struct listed {
 struct listing {
     struct listed *sessions; /* the newest first */
     size_t count;
+    bool named;         /* set it first to read only the sessions that have a name */
     const char *prefix; /* borrowed; set it first to read only the ids that start so */
 };
 

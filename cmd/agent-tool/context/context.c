@@ -126,28 +126,88 @@ static void instructions_project(struct context *c, struct buf *out) {
 #define MOST_TEXT (256 * KIB) /* of one file */
 #define MOST_IN_ALL (LIMIT_RECORD / 8)
 
+/* Lines of a file, from 1. With a first of 0, all of it. */
+struct line_range {
+    int64_t first, last;
+};
+
+static int64_t take_number(const char **at) {
+    *at += **at == 'L';
+    char *end = (char *)*at;
+    int64_t number = isdigit((unsigned char)**at) ? strtoll(*at, &end, 10) : 0;
+    *at = end;
+    return number;
+}
+
+/* Reads ":2", ":2-3", ":2-" or "#L2-L3", and a compiler's ":2:7". Returns what follows. */
+static const char *read_range(const char *text, struct line_range *out) {
+    const char *at = text + 1;
+    int64_t first = *text == ':' || *text == '#' ? take_number(&at) : 0, last = first;
+    if (first == 0)
+        return text;
+    if (*at == '-') {
+        at++;
+        last = take_number(&at);
+    } else if (*at == ':' && isdigit((unsigned char)at[1])) {
+        at++;
+        take_number(&at);
+    }
+    *out = last && last < first ? (struct line_range){ last, first }
+                                : (struct line_range){ first, last ? last : INT64_MAX };
+    return at;
+}
+
+/* The file that name is, if it ends in a range of lines; or NULL. */
+static char *file_before_range(const char *cwd, const char *name, struct line_range *range) {
+    for (const char *mark = name; (mark = strpbrk(mark + 1, ":#"));) {
+        struct line_range found = { 0 };
+        if (*read_range(mark, &found))
+            continue;
+        auto_mem char *file = span_dup(span_between(name, mark)), *path = paths_resolve(cwd, file);
+        struct stat st;
+        if (stat(path, &st) == 0 && S_ISREG(st.st_mode)) {
+            *range = found;
+            return take_mem(&path);
+        }
+    }
+    return NULL;
+}
+
+static struct span skip_lines(struct span text, int64_t count) {
+    for (struct span line; count > 0 && span_split(&text, '\n', &line);)
+        count--;
+    return text;
+}
+
 /* The file that starts rest, which follows an @; or NULL. A sentence's punctuation is not its name.
  */
-static char *named_file(const char *cwd, struct span rest) {
+static char *named_file(const char *cwd, struct span rest, struct line_range *range) {
     rest = span_head(rest, PATH_MAX);
     const char *close = span_starts(rest, "\"") ? memchr(rest.ptr + 1, '"', rest.len - 1) : NULL;
     size_t len = 0;
     while (len < rest.len && !isspace((unsigned char)rest.ptr[len]))
         len++;
     struct span word = close ? span_between(rest.ptr + 1, close) : span_head(rest, len);
+    if (close) {
+        auto_mem char *after = span_dup(span_skip(rest, word.len + 2));
+        read_range(after, range);
+    }
     for (; word.len; word.len--) {
         auto_mem char *name = span_dup(word), *path = paths_resolve(cwd, name);
         struct stat st;
         if (stat(path, &st) == 0)
             return S_ISREG(st.st_mode) ? take_mem(&path) : NULL;
+        char *ranged = close || !*name ? NULL : file_before_range(cwd, name, range);
+        if (ranged)
+            return ranged;
         if (close || !strchr(".,;:!?)]'\"", word.ptr[word.len - 1]))
             break;
     }
     return NULL;
 }
 
-static int attach(const struct context *c, const char *path, struct buf *text, struct buf *images,
-                  struct error *err) {
+static int attach(const struct context *c, const char *path, struct line_range range,
+                  struct buf *text, struct buf *images, struct error *err) {
     auto_buf struct buf bytes = { 0 }, decoded = { 0 }, masked = { 0 }, notes = { 0 };
     if (source_confined(c, path, &bytes, err) < 0)
         return -1;
@@ -160,15 +220,27 @@ static int attach(const struct context *c, const char *path, struct buf *text, s
     if (saved_to_utf8(content, &decoded, &(struct error){ 0 }) == 0)
         content = buf_span(&decoded);
     content = masks_hide(c->masks, content, &masked);
+    int64_t before = range.first ? range.first - 1 : 0;
+    size_t total = span_count_lines(content);
+    if (range.first > (int64_t)total)
+        return fail(err, ERR_INPUT, "it has only %zu lines", total);
+    if (range.first) {
+        content = skip_lines(content, before);
+        content.len -= skip_lines(content, range.last - before).len;
+    }
     struct span shown = clip_head(content, MOST_TEXT, SIZE_MAX);
     buf_puts(text, span_ends(buf_span(text), "\n") ? "\n" : "\n\n");
     source_quote(text, "file", place_shown(c->setup->cwd, path), shown);
-    if (shown.len < content.len)
+    int64_t last = before + (int64_t)span_count_lines(shown);
+    if (range.first)
+        buf_printf(text, "[lines %lld-%lld of %zu]\n", (long long)range.first, (long long)last,
+                   total);
+    else if (shown.len < content.len)
         buf_printf(text, "[cut after line %zu; read the file for the rest]\n",
                    span_count_lines(shown));
     emit_array(&notes, NULL);
-    seen_note(&notes, c->setup->workspace, path, buf_span(&bytes), 1,
-              shown.len < content.len ? (int64_t)span_count_lines(shown) : SEEN_TO_END);
+    seen_note(&notes, c->setup->workspace, path, buf_span(&bytes), before + 1,
+              shown.len < content.len || last < (int64_t)total ? last : SEEN_TO_END);
     emit_array_end(&notes);
     seen_record(c->seen, buf_span(&notes));
     return 0;
@@ -192,12 +264,16 @@ static int attach_files(const struct context *c, struct span typed, bool remote,
     for (size_t i = 0; i < typed.len; i++) {
         if (typed.ptr[i] != '@' || (i > 0 && !strchr(" \t\n(", typed.ptr[i - 1])))
             continue;
-        auto_mem char *path = named_file(c->setup->cwd, span_skip(typed, i + 1));
-        if (!path || json_true(seen, path))
+        struct line_range range = { 0 };
+        auto_mem char *path = named_file(c->setup->cwd, span_skip(typed, i + 1), &range);
+        auto_mem char *part =
+            path ? mem_format("%lld %lld %s", (long long)range.first, (long long)range.last, path)
+                 : NULL;
+        if (!path || json_true(seen, part))
             continue;
-        json_set(&seen, path, jv_true());
+        json_set(&seen, part, jv_true());
         if ((remote && check_inside(c->setup->workspace, path, err) < 0) ||
-            attach(c, path, text, images, err) < 0)
+            attach(c, path, range, text, images, err) < 0)
             return fail_context(err, "cannot attach @%s", place_shown(c->setup->cwd, path));
         if (text->len - start > MOST_IN_ALL || images->len > 4 * MOST_IN_ALL)
             return fail(

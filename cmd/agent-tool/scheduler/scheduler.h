@@ -38,7 +38,8 @@ struct scheduler {
     size_t retired_count;
     struct link **kept; /* runners that have lost their slots, and whose terminals live on */
     size_t kept_count;
-    char *session_id; /* to which all terminals belong, or NULL */
+    char *session_id;  /* to which all terminals belong, or NULL */
+    pid_t stopped_job; /* the last that was told to end */
     struct pending *first, *last;
     struct slot slots[SCHEDULER_RUNNERS];
     size_t slot_count;

@@ -66,18 +66,25 @@ void app_complain(struct app *a, const char *format, ...) {
     cards_add(&a->chat.cards, CARD_ERROR, buf_span(&text))->local = true;
 }
 
-void app_say(struct app *a, struct span text, bool plan) {
+void app_say(struct app *a, struct span text, enum saying how) {
     struct buf *out = app_commands(a);
     emit_record(out, "user");
     emit_text(out, "text", text);
     emit_str(out, "id", id_uuid().text);
-    if (plan)
-        emit_bool(out, "plan", true);
+    if (how != SAY_NOW)
+        emit_bool(out, how == SAY_PLANNED ? "plan" : "after", true);
     if (a->has_keyboard)
         emit_bool(out, "keyboard", true);
     emit_end(out);
     if (chat_cut_off(&a->chat))
         app_note(a, "Your message will be sent when the server is back.");
+    if (!chat_busy(&a->chat))
+        rows_free(&a->deferred);
+    if (how != SAY_NOW) {
+        auto_buf struct buf raw = { 0 };
+        emit_text(&raw, NULL, text);
+        rows_add(&a->deferred, buf_span(&raw));
+    }
     chat_expect(&a->chat, a->look.now);
     a->unfolded = 0;
 }
@@ -152,6 +159,8 @@ void app_apply_settings(struct app *a) {
     a->look.thinking = !settings_true(settings, "hide_thinking");
     a->look.events = settings_true(settings, "show_events");
     a->look.version++;
+    if (!settings_true(settings, "vi_keys"))
+        vi_reset(&a->vi);
     a->chat.most_shown = (size_t)settings_count(settings, "max_visible_items");
     if (!a->view->keyboard)
         return;
@@ -212,6 +221,8 @@ void app_free(struct app *a) {
     bindings_free(&a->bindings);
     history_free(&a->history);
     editor_free(&a->editor);
+    vi_free(&a->vi);
+    rows_free(&a->deferred);
     free(a->scroll.owners);
     frame_forget(&a->frame);
     chat_free(&a->chat);

@@ -13,6 +13,7 @@
 #include "config/setup.h"
 #include "draw/frame.h"
 #include "edit/history.h"
+#include "edit/vi.h"
 #include "link/link.h"
 #include "proc/capture.h"
 #include "record/record.h"
@@ -67,6 +68,8 @@ struct app {
     struct plain_view plain;
 
     struct editor editor;
+    struct vi vi;
+    struct rows deferred; /* the raw texts that were sent to wait for the end of the run */
     struct history history;
     struct bindings bindings;
     struct hints hints;
@@ -90,13 +93,21 @@ static inline bool app_is_idle(const struct app *a) {
            a->awaited.count == 0;
 }
 
+/* Whether the editor holds a message that could wait for the run's end. */
+static inline bool app_may_queue(const struct app *a) {
+    return chat_busy(&a->chat) && a->editor.text.len && !a->hints.word.len &&
+           !a->chat.questions.count && !strchr("!/", a->editor.text.data[0]);
+}
+
 /* Shows styled text at once. Foreign text must have been through text.h. */
 __attribute__((format(printf, 2, 3))) void app_note(struct app *a, const char *format, ...);
 /* Shows any text as an error. */
 __attribute__((format(printf, 2, 3))) void app_complain(struct app *a, const char *format, ...);
 
-/* Sends a message, which starts a run or steers the one under way. */
-void app_say(struct app *a, struct span text, bool plan);
+enum saying { SAY_NOW, SAY_AFTER_RUN, SAY_PLANNED };
+
+/* Sends a message. SAY_NOW starts a run, or steers the one under way. */
+void app_say(struct app *a, struct span text, enum saying how);
 /* Stops the local command if one runs, else the run. False if there was nothing to stop. */
 bool app_stop(struct app *a);
 /* Changes a top-level setting for this run, here and in the supervisor. Takes value. */

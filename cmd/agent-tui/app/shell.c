@@ -4,7 +4,9 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "output/clip.h"
 #include "text/text.h"
+#include "json/emit.h"
 
 #define CHUNK (64 * KIB)
 
@@ -24,6 +26,7 @@ int shell_start(struct shell *s, struct span command, struct cards *list, int64_
                               .group = PROC_OWN_SESSION, .prepare = join_streams };
     if (!(s->child = proc_start(&spec, err)))
         return -1;
+    s->command = span_dup(span_trim(command));
     s->card = cards_open(list, CARD_TOOL);
     s->card->name = mem_strdup("!");
     s->card->local = s->card->expanded = true;
@@ -49,18 +52,38 @@ static void read_output(struct shell *s) {
     buf_drop(&s->partial, whole.len);
 }
 
+/* The supervisor masks the secrets in it. */
+static void emit_tell(const struct shell *s, struct buf *out) {
+    auto_clip struct clip clip = { 0 };
+    auto_buf struct buf text = { 0 };
+    auto_mem char *typed = mem_format("!%s", s->command);
+    buf_printf(&text, "I ran this in my own shell:\n$ %s\n", s->command);
+    clip_add(&clip, buf_span(&s->card->text));
+    clip_render(&clip, &text);
+    buf_printf(&text, "%s[exit code %lld]", span_ends(buf_span(&text), "\n") ? "" : "\n",
+               (long long)s->card->exit_code);
+    emit_record(out, "tell");
+    emit_text(out, "text", buf_span(&text));
+    emit_str(out, "typed", typed);
+    emit_end(out);
+}
+
 /* One read after the end takes all that a pipe holds. A job left behind may keep it open. */
-void shell_serve(struct shell *s, int64_t now) {
+bool shell_serve(struct shell *s, int64_t now, struct buf *commands) {
     if (!s->child || (!s->readable && !s->exited))
-        return;
+        return false;
     read_output(s);
     if (!s->exited)
-        return;
+        return false;
     s->card->exit_code = proc_wait(s->child);
     s->card->failed = s->card->exit_code != 0;
     s->card->duration_ms = now - s->card->began;
     s->card->done = true;
+    bool shared = s->shared;
+    if (shared)
+        emit_tell(s, commands);
     shell_free(s);
+    return shared;
 }
 
 bool shell_stop(struct shell *s) {
@@ -71,6 +94,7 @@ bool shell_stop(struct shell *s) {
 
 void shell_free(struct shell *s) {
     proc_free(s->child);
+    free(s->command);
     buf_free(&s->partial);
     *s = (struct shell){ 0 };
 }

@@ -71,7 +71,10 @@ int supervisor_part(struct app *a, struct error *err) {
     return result;
 }
 
-static void keep_draft(struct app *a, struct span text, struct buf *out) {
+static void keep_draft(struct app *a, struct span typed, struct buf *out) {
+    auto_buf struct buf whole = { 0 };
+    pastes_unfold(&a->editor.pastes, typed, &whole);
+    struct span text = buf_span(&whole);
     struct error ignored;
     bool saves = app_may_save_typed(a), fits = text.len <= HISTORY_LONGEST;
     if (span_trim(text).len == 0)

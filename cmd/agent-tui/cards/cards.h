@@ -58,6 +58,7 @@ struct card {
     bool withdrawn;  /* by a retry */
     bool local;      /* the user asked this program for it, so it need not wait its turn */
     bool surveys;    /* a call that is part of a survey */
+    bool private;    /* a !command that the model is not told of */
     bool expanded;
     bool returned; /* text is a carriage return away from the start of its line */
     char *id, *name;

@@ -49,6 +49,8 @@ static void add_facts(struct buf *out, const struct card *card, const struct loo
         size_t lines = span_count_lines(without_last_newlines(buf_span(&card->text)));
         buf_printf(out, MUTED " · %zu line%s", lines, text_plural(lines));
     }
+    if (card->private)
+        buf_puts(out, MUTED " · private");
     if (card->exit_code)
         buf_printf(out, MUTED " · " BAD "exit %lld", (long long)card->exit_code);
     int64_t ms = card->done ? card->duration_ms : card->began ? look->now - card->began : -1;

@@ -154,16 +154,24 @@ static void end_run(struct chat *c, const struct item *item) {
 
 static void show(void *context, const struct item *item) {
     struct chat *c = context;
+    if (item->kind == ITEM_USER && raw_is(item->from, "shell") && c->told && !c->loading) {
+        c->told--;
+        return;
+    }
     cards_show(&c->cards, item, c->now);
+    if (raw_true(raw_get(item->details, "left_jobs")))
+        c->jobs_due = c->now;
     if (item->kind == ITEM_CALL_ENDED)
         changes_add(&c->changes, raw_get(item->details, "diff"));
     if (item->parent)
         return;
-    if (item->kind != ITEM_STATUS && item->kind != ITEM_NOTICE)
+    if (item->kind != ITEM_STATUS && item->kind != ITEM_NOTICE && item->type != RECORD_JOBS)
         set_raw(&c->drafted,
                 record_is(item->record, "call_delta") ? item->record.json : span_of(""));
-    if (item->kind == ITEM_OTHER && record_is(item->record, "jobs")) {
+    if (item->type == RECORD_JOBS) {
+        struct raw_walk w = raw_walk(record_get(item->record, "jobs"));
         set_raw(&c->jobs, record_get(item->record, "jobs"));
+        c->jobs_due = raw_next(&w) ? c->now + CHAT_JOBS_AGAIN_MS : 0;
     } else if (item->kind == ITEM_TODOS) {
         c->todos_live = c->todos_live || !span_equal(item->old_tasks, item->tasks);
         if (!todos_remain(item->tasks))

@@ -6,6 +6,9 @@
 #include "cards/todos.h"
 #include "transcript/transcript.h"
 
+/* Nothing tells us when a job ends, so the list is asked for while there are any. */
+enum { CHAT_JOBS_SOON_MS = 100, CHAT_JOBS_AGAIN_MS = 2000 };
+
 /* The files that the session's calls have edited, the latest last. */
 struct changes {
     struct change {
@@ -39,8 +42,10 @@ struct chat {
     struct buf header, access, queued, catalog, jobs; /* raw JSON, as the events gave it */
     struct buf drafted; /* the last call_delta of the reply under way */
     struct changes changes;
-    bool todos_live;       /* the list has changed since it was last made a card */
-    struct rows prompts;   /* the session's user records: what was typed, in order */
+    int64_t jobs_due;    /* when to ask for the jobs again, or 0 */
+    size_t told;         /* !commands that have their cards, and are yet to come back as messages */
+    bool todos_live;     /* the list has changed since it was last made a card */
+    struct rows prompts; /* the session's user records: what was typed, in order */
     struct rows questions; /* the open ones, as records; the first is being asked */
     struct error failure;  /* the last, until something else happens */
 

@@ -6,30 +6,44 @@
 #include "text/nearest.h"
 
 #define COMMAND(name, hint, help, ...) { #name, hint, help, command_##name, { __VA_ARGS__ } },
+#define DEFAULT(name, hint, help) { #name, hint, help, command_##name, .gives_way = true },
 
 static const struct command {
     const char *name, *hint, *help;
     command_run *run;
     const char *aliases[3];
-} table[] = { SLASH_COMMANDS(COMMAND) };
+    bool gives_way;
+} table[] = { SLASH_COMMANDS(COMMAND) SLASH_DEFAULTS(DEFAULT) };
 
 static bool needs_words(const char *hint) {
     return *hint && *hint != '[';
 }
 
-static const struct command *find(const char *name) {
+static struct raw_walk announced(const struct app *a) {
+    return raw_walk(raw_get(buf_span(&a->chat.catalog), "commands"));
+}
+
+/* Missing if no stage has announced it. */
+static struct span announced_as(const struct app *a, const char *name) {
+    for (struct raw_walk w = announced(a); raw_next(&w);)
+        if (raw_is(raw_get(w.value, "name"), name))
+            return w.value;
+    return span_of(NULL);
+}
+
+static bool is_replaced(const struct app *a, const struct command *c) {
+    return c->gives_way && announced_as(a, c->name).ptr;
+}
+
+static const struct command *find(const struct app *a, const char *name) {
     for (size_t i = 0; i < COUNT_OF(table); i++) {
         bool found = strcasecmp(table[i].name, name) == 0;
         for (const char *const *alias = table[i].aliases; *alias; alias++)
             found = found || strcasecmp(*alias, name) == 0;
         if (found)
-            return &table[i];
+            return is_replaced(a, &table[i]) ? NULL : &table[i];
     }
     return NULL;
-}
-
-static struct raw_walk announced(const struct app *a) {
-    return raw_walk(raw_get(buf_span(&a->chat.catalog), "commands"));
 }
 
 static void offer(struct menu *menu, const char *name, const char *hint, const char *help_text,
@@ -50,7 +64,7 @@ static void offer_announced(const struct app *a, struct menu *menu) {
             auto_mem char *source = text_of_raw(raw_get(w.value, "source"));
             bool expands = raw_true(raw_get(w.value, "expands"));
             auto_mem char *tagged = mem_format("[%s] %s", source, about);
-            if (expands == (pass == 0) && !find(name))
+            if (expands == (pass == 0) && !find(a, name))
                 offer(menu, name, hint, *source && !expands ? tagged : about, false);
         }
     }
@@ -59,6 +73,8 @@ static void offer_announced(const struct app *a, struct menu *menu) {
 void commands_offer(const struct app *a, struct menu *menu, struct span typed) {
     auto_mem char *start = span_dup(span_skip(typed, 1));
     for (const struct command *c = table; c < table + COUNT_OF(table); c++) {
+        if (is_replaced(a, c))
+            continue;
         offer(menu, c->name, c->hint, c->help, needs_words(c->hint));
         for (const char *const *alias = c->aliases; *alias; alias++)
             if (*start && span_starts(span_of(*alias), start))
@@ -73,6 +89,8 @@ void command_help(struct app *a, const char *words) {
     struct menu more = { 0 };
     buf_puts(&text, BOLD "Commands\n");
     for (const struct command *c = table; c < table + COUNT_OF(table); c++) {
+        if (is_replaced(a, c))
+            continue;
         auto_buf struct buf about = { 0 };
         auto_mem char *name = mem_format("/%s %s", c->name, c->hint);
         buf_puts(&about, c->help);
@@ -84,7 +102,8 @@ void command_help(struct app *a, const char *words) {
     for (size_t i = 0; i < more.count; i++)
         report_row(&text, 19, more.entries[i].label, more.entries[i].detail);
     menu_free(&more);
-    report_row(&text, 19, "!COMMAND", "run it in your shell; the model is not told");
+    report_row(&text, 19, "!COMMAND", "run it in your shell, and show the model");
+    report_row(&text, 19, "!!COMMAND", "the same, but the model is not told");
     report_row(&text, 19, "@PATH", "attach a file to the message");
     app_note(a, "%s", text.data);
 }
@@ -102,7 +121,7 @@ void commands_refuse_size(struct app *a, const char *what) {
                  KEYS_LONGEST_TEXT / MIB);
 }
 
-bool commands_submit(struct app *a, struct span text) {
+bool commands_submit(struct app *a, struct span text, enum saying how) {
     struct span trimmed = span_trim(text);
     struct error err;
     if (text.len > KEYS_LONGEST_TEXT) {
@@ -111,16 +130,21 @@ bool commands_submit(struct app *a, struct span text) {
     }
     a->scroll.held = false;
     if (span_starts(text, "!") && trimmed.len > 1) {
-        if (shell_start(&a->shell, span_skip(trimmed, 1), &a->chat.cards, a->look.now, &err) < 0) {
+        bool private = span_starts(text, "!!");
+        if (shell_start(&a->shell, span_skip(trimmed, 1 + private), &a->chat.cards, a->look.now,
+                        &err) < 0) {
             app_complain(a, "%s", err.message);
             return false;
         }
+        /* A server does not know this machine's secrets, and so could not mask them. */
+        a->shell.shared = !private && !json_str(a->setup.settings, "server");
+        a->shell.card->private = !a->shell.shared;
     } else if (commands_is_one(text)) {
         if (!commands_run(a, trimmed))
             return false;
     } else if (trimmed.len) {
         /* Leading white space may be a pasted line's indentation. */
-        app_say(a, span_between(text.ptr, trimmed.ptr + trimmed.len), false);
+        app_say(a, span_between(text.ptr, trimmed.ptr + trimmed.len), how);
     }
     remember(a, trimmed);
     return true;
@@ -130,7 +154,7 @@ static void run_chosen(struct app *a, const char *value) {
     if (span_ends(span_of(value), " "))
         editor_set(&a->editor, span_of(value));
     else
-        commands_submit(a, span_of(value));
+        commands_submit(a, span_of(value), SAY_NOW);
 }
 
 void commands_palette(struct app *a) {
@@ -138,16 +162,8 @@ void commands_palette(struct app *a) {
     picker_filter(a, "");
 }
 
-static struct span name_in(struct span line) {
-    size_t end = 1;
-    while (end < line.len && !strchr(" \t\n", line.ptr[end]))
-        end++;
-    return span_skip(span_head(line, end), 1);
-}
-
 bool commands_is_one(struct span text) {
-    struct span name = name_in(text);
-    return span_starts(text, "/") && !memchr(name.ptr, '/', name.len);
+    return slash_name(text).ptr != NULL;
 }
 
 static void invoke(struct app *a, const char *name, const char *words) {
@@ -170,26 +186,35 @@ static void complain_of(struct app *a, const char *name) {
     menu_free(&all);
 }
 
+static void run_with_catalog(struct app *a, struct record catalog, const char *line) {
+    chat_take(&a->chat, catalog, a->look.now);
+    commands_run(a, span_of(line));
+}
+
 bool commands_run(struct app *a, struct span line) {
-    auto_mem char *name = span_dup(name_in(line));
+    auto_mem char *name = span_dup(slash_name(line));
     auto_mem char *words = span_dup(span_trim(span_skip(line, 1 + strlen(name))));
-    const struct command *c = find(name);
+    const struct command *c = find(a, name);
     if (c && !*words && needs_words(c->hint)) {
         app_complain(a, "usage: /%s %s", c->name, c->hint);
         return false;
+    }
+    if (c && c->gives_way && a->chat.catalog.len == 0) {
+        auto_mem char *kept = span_dup(line);
+        awaited_add(a, "catalog", run_with_catalog, kept);
+        return true;
     }
     if (c) {
         c->run(a, words);
         return true;
     }
-    struct raw_walk w = announced(a);
-    bool known = false;
-    while (!known && raw_next(&w))
-        known = raw_is(raw_get(w.value, "name"), name);
-    if (known && !raw_true(raw_get(w.value, "expands")))
+    struct span command = announced_as(a, name);
+    bool known = command.ptr != NULL;
+    if (known && (!raw_true(raw_get(command, "expands")) ||
+                  (!*words && raw_true(raw_get(command, "invoked_alone")))))
         invoke(a, name, words);
     else if (known || a->chat.catalog.len == 0) /* the supervisor will know, once it has started */
-        app_say(a, line, false);
+        app_say(a, line, SAY_NOW);
     else
         complain_of(a, name);
     return known || a->chat.catalog.len == 0;

@@ -10,7 +10,7 @@ bool commands_is_one(struct span text);
 /* Runs "/name words". False, with a complaint, if there is no such command or it lacks words. */
 bool commands_run(struct app *a, struct span line);
 /* A message, a /command or a !command. False if it was refused, and should be kept for mending. */
-bool commands_submit(struct app *a, struct span text);
+bool commands_submit(struct app *a, struct span text, enum saying how);
 /* Complains that a message or a paste is too long. */
 void commands_refuse_size(struct app *a, const char *what);
 /* Adds an entry for each command, and for the aliases that start with typed. Its value is "/name",
@@ -23,6 +23,7 @@ typedef void command_run(struct app *a, const char *words);
 
 #define DECLARE_COMMAND(name, ...) command_run command_##name;
 SLASH_COMMANDS(DECLARE_COMMAND)
+SLASH_DEFAULTS(DECLARE_COMMAND)
 
 /* Says so if there is nothing in a file yet. */
 bool sessions_is_stored(struct app *a);

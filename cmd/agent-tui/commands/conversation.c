@@ -1,6 +1,5 @@
 /* The commands that only tell, and those that act on the run. */
 #include "app/bindings.h"
-#include "base/embed.h"
 #include "base/mem.h"
 #include "commands/commands.h"
 #include "io/paths.h"
@@ -125,8 +124,6 @@ void command_copy(struct app *a, const char *words) {
 
 /* The commands that act on the conversation, or leave it. */
 
-EMBED(init_prompt, "cmd/agent-tui/commands/init.txt");
-
 void command_compact(struct app *a, const char *words) {
     if (a->chat.running)
         app_note(a, MUTED "The conversation will be compacted once this run has ended.");
@@ -136,8 +133,19 @@ void command_compact(struct app *a, const char *words) {
 }
 
 void command_init(struct app *a, const char *words) {
-    auto_mem char *text = mem_format("%s%s", init_prompt, words);
-    app_say(a, span_trim(span_of(text)), false);
+    auto_mem char *text = slash_prompt("init", words);
+    app_say(a, span_of(text), SAY_NOW);
+}
+
+void command_review(struct app *a, const char *words) {
+    auto_mem char *text = slash_prompt("review", words);
+    app_say(a, span_of(text), SAY_AFTER_RUN);
+}
+
+/* With any server set, the MCP stage has this name. */
+void command_mcp(struct app *a, const char *words) {
+    (void)words;
+    app_note(a, MUTED "No MCP server is set; agent-mcp(1) says how to add one.");
 }
 
 /* The prompt that was undone returns to the editor. */

@@ -56,12 +56,13 @@ static void take_sessions(struct app *a, struct record answer, const char *wante
     size_t matches = 0;
     for (struct raw_walk w = raw_walk(sessions); *wanted && raw_next(&w);) {
         struct span id = raw_inside(raw_get(w.value, "id"));
-        if (!span_starts(id, wanted))
+        bool exact = span_is(id, wanted) || raw_is(raw_get(w.value, "name"), wanted);
+        if (!exact && !span_starts(id, wanted))
             continue;
         free(match);
         match = span_dup(id);
-        matches = span_is(id, wanted) ? 1 : matches + 1;
-        if (span_is(id, wanted))
+        matches = exact ? 1 : matches + 1;
+        if (exact)
             break;
     }
     if (matches == 1) {

@@ -151,7 +151,7 @@ void command_thinking(struct app *a, const char *words) {
 
 void command_plan(struct app *a, const char *words) {
     if (*words) {
-        app_say(a, span_of(words), true);
+        app_say(a, span_of(words), SAY_PLANNED);
         return;
     }
     bool plans = !settings_true(a->setup.settings, "plan");

@@ -7,23 +7,27 @@
 
 enum { PROMPT_CELLS = 2, NEAR_BYTES = 16384 };
 
-static size_t left_of(const struct editor *e, size_t at) {
-    return at - text_last(span_head(buf_span(&e->text), at));
+size_t editor_before(const struct editor *e, size_t at) {
+    at -= text_last(span_head(buf_span(&e->text), at));
+    struct span label = pastes_label_at(&e->pastes, buf_span(&e->text), at);
+    return label.ptr ? (size_t)(label.ptr - e->text.data) : at;
 }
 
-static size_t right_of(const struct editor *e, size_t at) {
+size_t editor_after(const struct editor *e, size_t at) {
+    struct span label = pastes_label_at(&e->pastes, buf_span(&e->text), at);
+    at = label.ptr ? (size_t)(label.ptr - e->text.data) + label.len - 1 : at;
     int cells;
     return at + text_next(span_skip(buf_span(&e->text), at), &cells);
 }
 
 static bool is_word(char c, enum motion motion) {
-    return motion == MOVE_FIELD_LEFT ? c != ' ' && c != '\n'
+    return motion == MOVE_FIELD_LEFT ? c != ' ' && c != '\n' && c != '\t'
                                      : isalnum((unsigned char)c) || c == '_' || (signed char)c < 0;
 }
 
 /* Words are found by their bytes, and a space may carry an accent. */
 static size_t boundary_from(const struct editor *e, size_t at) {
-    return at ? right_of(e, left_of(e, at)) : 0;
+    return at ? editor_after(e, editor_before(e, at)) : 0;
 }
 
 static size_t target(const struct editor *e, enum motion motion) {
@@ -31,16 +35,16 @@ static size_t target(const struct editor *e, enum motion motion) {
     size_t at = e->cursor;
     switch (motion) {
     case MOVE_LEFT:
-        return left_of(e, at);
+        return editor_before(e, at);
     case MOVE_RIGHT:
-        return right_of(e, at);
+        return editor_after(e, at);
     case MOVE_WORD_LEFT:
     case MOVE_FIELD_LEFT:
         while (at > 0 && !is_word(text[at - 1], motion))
             at--;
         while (at > 0 && is_word(text[at - 1], motion))
             at--;
-        return boundary_from(e, at) == at ? at : left_of(e, at);
+        return boundary_from(e, at) == at ? at : editor_before(e, at);
     case MOVE_WORD_RIGHT:
         while (text[at] && !is_word(text[at], motion))
             at++;
@@ -61,7 +65,24 @@ void editor_move(struct editor *e, enum motion motion) {
     e->last = DID_OTHER;
 }
 
+void editor_place(struct editor *e, size_t at) {
+    e->cursor = boundary_from(e, at);
+    e->last = DID_OTHER;
+}
+
+void editor_group(struct editor *e, bool joins) {
+    e->group = joins ? GROUP_OPEN : GROUP_EMPTY;
+}
+
+void editor_ungroup(struct editor *e) {
+    e->group = GROUP_NONE;
+}
+
 static void remember(struct editor *e) {
+    if (e->group == GROUP_OPEN && e->steps)
+        return;
+    e->group = e->group ? GROUP_OPEN : GROUP_NONE;
+    e->edits++;
     if (e->steps == EDITOR_UNDO_STEPS)
         buf_free(&e->undo[--e->steps].text);
     memmove(e->undo + 1, e->undo, e->steps++ * sizeof e->undo[0]);
@@ -133,17 +154,20 @@ void editor_type(struct editor *e, struct span text) {
     e->last = DID_TYPE;
 }
 
-static void replace(struct editor *e, size_t start, size_t end, struct span text) {
-    auto_buf struct buf spaced = { 0 }, clean = { 0 };
+static void add_clean(struct buf *out, struct span text) {
+    auto_buf struct buf lines = { 0 };
     for (size_t i = 0; i < text.len; i++) {
-        if (text.ptr[i] == '\t')
-            buf_puts(&spaced, "    ");
-        else if (text.ptr[i] != '\r')
-            buf_putc(&spaced, text.ptr[i]);
+        if (text.ptr[i] != '\r')
+            buf_putc(&lines, text.ptr[i]);
         else if (i + 1 == text.len || text.ptr[i + 1] != '\n')
-            buf_putc(&spaced, '\n');
+            buf_putc(&lines, '\n');
     }
-    plain_add(&clean, buf_span(&spaced));
+    plain_add(out, buf_span(&lines));
+}
+
+void editor_replace(struct editor *e, size_t start, size_t end, struct span text) {
+    auto_buf struct buf clean = { 0 };
+    add_clean(&clean, text);
     if (start < end || clean.len)
         remember(e);
     splice(e, start, end, buf_span(&clean));
@@ -151,11 +175,33 @@ static void replace(struct editor *e, size_t start, size_t end, struct span text
 }
 
 void editor_paste(struct editor *e, size_t start, struct span text) {
-    replace(e, start, e->cursor, text);
+    editor_replace(e, start, e->cursor, text);
+}
+
+void editor_paste_folded(struct editor *e, struct span text) {
+    auto_buf struct buf clean = { 0 };
+    add_clean(&clean, text);
+    editor_paste(e, e->cursor, pastes_fold(&e->pastes, buf_span(&clean)));
+}
+
+bool editor_unfold(struct editor *e) {
+    struct span label =
+        pastes_label_at(&e->pastes, buf_span(&e->text), editor_before(e, e->cursor));
+    if (!label.ptr)
+        return false;
+    auto_buf struct buf text = { 0 };
+    size_t start = (size_t)(label.ptr - e->text.data);
+    pastes_unfold(&e->pastes, label, &text);
+    editor_replace(e, start, start + label.len, buf_span(&text));
+    return true;
+}
+
+void editor_contents(const struct editor *e, struct buf *out) {
+    pastes_unfold(&e->pastes, buf_span(&e->text), out);
 }
 
 void editor_set(struct editor *e, struct span text) {
-    replace(e, 0, e->text.len, text);
+    editor_replace(e, 0, e->text.len, text);
 }
 
 void editor_undo(struct editor *e) {
@@ -173,12 +219,13 @@ void editor_clear(struct editor *e) {
     for (size_t i = 0; i < e->steps; i++)
         buf_free(&e->undo[i].text);
     buf_free(&e->text);
-    *e = (struct editor){ .killed = e->killed };
+    *e = (struct editor){ .killed = e->killed, .pastes = e->pastes };
 }
 
 void editor_free(struct editor *e) {
     editor_clear(e);
     buf_free(&e->killed);
+    pastes_free(&e->pastes);
 }
 
 /* The text near the cursor, in rows. The last cell of each is left for the cursor, or for a space
@@ -228,9 +275,28 @@ bool editor_move_row(struct editor *e, int step, int width) {
     e->cursor = (size_t)(rows[to].ptr - text) + text_fit(rows[to], column);
     /* The end of a folded row is the start of the next. */
     if (to + 1 < l.count && text + e->cursor == rows[to + 1].ptr)
-        e->cursor = left_of(e, e->cursor);
+        e->cursor = editor_before(e, e->cursor);
+    struct span label = pastes_label_at(&e->pastes, buf_span(&e->text), e->cursor);
+    if (label.ptr)
+        e->cursor =
+            (size_t)(label.ptr - text) + (step > 0 && label.ptr < rows[to].ptr ? label.len : 0);
     e->last = DID_OTHER;
     return true;
+}
+
+/* A tab is a faint arrow, and a paste's label stands out. */
+static void add_shown(const struct editor *e, struct span text, struct buf *out) {
+    const char *set = NORMAL;
+    for (size_t i = 0; i < text.len; i++) {
+        size_t offset = (size_t)(text.ptr - e->text.data) + i;
+        const char *style = text.ptr[i] == '\t'                                           ? FAINT
+                            : pastes_label_at(&e->pastes, buf_span(&e->text), offset).ptr ? ACCENT
+                                                                                          : NORMAL;
+        if (strcmp(style, set) != 0)
+            buf_puts(out, set = style);
+        buf_add(out, text.ptr[i] == '\t' ? span_of("→") : (struct span){ text.ptr + i, 1 });
+    }
+    buf_puts(out, strcmp(set, NORMAL) == 0 ? "" : NORMAL);
 }
 
 struct editor_window editor_render(const struct editor *e, const char *prompt, int width,
@@ -243,10 +309,11 @@ struct editor_window editor_render(const struct editor *e, const char *prompt, i
     for (size_t i = first; i < first + shown; i++) {
         size_t before =
             i == l.cursor_row ? (size_t)(buf_str(&e->text) + e->cursor - rows[i].ptr) : rows[i].len;
-        buf_printf(&out->text, "%s" NORMAL "%.*s%s",
-                   rows[i].ptr == buf_str(&e->text) ? prompt : "  ", (int)before, rows[i].ptr,
-                   i == l.cursor_row ? CURSOR : "");
-        rows_add(out, span_skip(rows[i], before));
+        buf_printf(&out->text, "%s" NORMAL, rows[i].ptr == buf_str(&e->text) ? prompt : "  ");
+        add_shown(e, span_head(rows[i], before), &out->text);
+        buf_puts(&out->text, i == l.cursor_row ? CURSOR : "");
+        add_shown(e, span_skip(rows[i], before), &out->text);
+        rows_end(out);
     }
     if (!l.partial)
         return (struct editor_window){ first, l.count - first - shown };

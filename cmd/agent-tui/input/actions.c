@@ -14,7 +14,7 @@ static void newline(struct app *a) {
 }
 
 /* As in a shell, a backslash that has just been typed continues the line. */
-static void submit(struct app *a) {
+static void send(struct app *a, enum saying how) {
     struct editor *e = &a->editor;
     if (hints_accept(a, true))
         return;
@@ -22,19 +22,41 @@ static void submit(struct app *a) {
         editor_paste(e, e->cursor - 1, span_of("\n"));
         return;
     }
-    auto_mem char *text = span_dup(buf_span(&a->editor.text));
-    editor_clear(&a->editor);
-    if (!commands_submit(a, span_of(text)))
-        editor_set(&a->editor, span_of(text));
+    auto_mem char *typed = span_dup(buf_span(&e->text));
+    auto_buf struct buf text = { 0 };
+    editor_contents(e, &text);
+    /* What a paste starts with was out of sight, and must not run as a command. */
+    bool hides = pastes_label_at(&e->pastes, span_of(typed), 0).ptr && strchr("!/", text.data[0]);
+    auto_mem char *sent = mem_format("%s%s", hides ? " " : "", buf_str(&text));
+    editor_clear(e);
+    vi_reset(&a->vi);
+    if (!commands_submit(a, span_of(sent), how))
+        editor_set(e, span_of(typed));
+}
+
+static void submit(struct app *a) {
+    send(a, SAY_NOW);
+}
+
+static void queue(struct app *a) {
+    send(a, SAY_AFTER_RUN);
 }
 
 static void complete(struct app *a) {
-    hints_accept(a, false);
+    if (!hints_accept(a, false) && !editor_unfold(&a->editor) && app_may_queue(a))
+        queue(a);
 }
 
 static void escape(struct app *a) {
     bool twice = a->escaped_at && a->look.now - a->escaped_at <= DOUBLE_ESCAPE_MS;
     a->escaped_at = 0;
+    /* With no text there is no mode to leave, so Esc stops the run as it always does. */
+    bool edits_as_vi =
+        settings_true(a->setup.settings, "vi_keys") && (a->editor.text.len || !chat_busy(&a->chat));
+    if (edits_as_vi && vi_escape(&a->vi, &a->editor) && a->editor.text.len) {
+        hints_dismiss(a);
+        return;
+    }
     if (hints_dismiss(a) || app_stop(a) || a->editor.text.len)
         return;
     if (twice)
@@ -123,7 +145,7 @@ static void search_history(struct app *a) {
 static void edit_outside(struct app *a) {
     struct error err;
     auto_buf struct buf text = { 0 };
-    buf_add(&text, buf_span(&a->editor.text));
+    editor_contents(&a->editor, &text);
     if (external_edit(a, &text, &err) < 0)
         app_complain(a, "%s", err.message);
     else
@@ -186,6 +208,7 @@ static void cycle_thinking(struct app *a) {
 
 /* Bound to "/", which must still be a slash within a text. */
 static void open_hints(struct app *a) {
+    vi_reset(&a->vi);
     editor_type(&a->editor, span_of("/"));
 }
 
@@ -207,8 +230,9 @@ static void to_bottom(struct app *a) {
 
 const struct action actions[] = {
     { "submit", "enter", "send, or steer the reply under way", submit },
+    { "queue", "alt+q", "send once the run has ended", queue },
     { "newline_in_input", "ctrl+j,shift+enter,alt+enter", "new line", newline },
-    { "complete", "tab", "complete a command or an @path", complete },
+    { "complete", "tab", "complete, else unfold a paste, else queue", complete },
     { "tool_cancel", "esc", "stop; twice when idle, pick a point to fork", escape },
     { "interrupt", "ctrl+c", "stop, else clear the text, else leave", interrupt },
     { "delete_or_exit", "ctrl+d", "delete a character; with no text, leave", delete_or_exit },

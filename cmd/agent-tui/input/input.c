@@ -15,7 +15,7 @@ void input_line(struct app *a, struct span line, bool early) {
     if (a->picker.choose)
         picker_line(a, span_trim(line));
     else
-        commands_submit(a, line);
+        commands_submit(a, line, SAY_NOW);
 }
 
 /* False if the action is not one that edits. */
@@ -33,8 +33,48 @@ static bool edit(struct editor *e, const struct press *press, const struct actio
     return true;
 }
 
+static void paste(struct app *a, struct span text) {
+    struct editor *e = &a->editor;
+    auto_buf struct buf images = { 0 };
+    buf_puts(&images, e->cursor && !strchr(" \t\n", e->text.data[e->cursor - 1]) ? " " : "");
+    bool is_message = !span_starts(buf_span(&e->text), "!") &&
+                      !span_ends(span_head(buf_span(&e->text), e->cursor), "@");
+    if (is_message && !a->chat.connection && pastes_take_images(text, &images))
+        editor_paste(e, e->cursor, buf_span(&images));
+    else
+        editor_paste_folded(e, text);
+}
+
+/* False if the press is not vi's. An Esc that another key follows at once arrives as Alt. */
+static bool press_in_vi(struct app *a, const struct press *press, const struct action *action) {
+    struct span text = press->text, name = span_of(press->name);
+    bool shifted = span_starts(name, "alt+shift+");
+    struct span key = span_skip(name, strlen(shifted ? "alt+shift+" : "alt+"));
+    char letter = (char)(key.len == 1 ? key.ptr[0] ^ (shifted ? 'a' ^ 'A' : 0) : 0);
+    if (press->kind != PRESS_KEY || !settings_true(a->setup.settings, "vi_keys"))
+        return false;
+    if (span_starts(name, "alt+") && letter && !(action && !action->by_motion)) {
+        vi_escape(&a->vi, &a->editor);
+        text = (struct span){ &letter, 1 };
+    }
+    if (span_is(name, "backspace"))
+        text = span_of("h");
+    if (!a->vi.commanding || text.len == 0 || (a->editor.text.len == 0 && action && action->run))
+        return false;
+    int step = vi_type(&a->vi, &a->editor, text);
+    if (step)
+        history_step(&a->history, step, &a->editor);
+    if (a->vi.commanding)
+        hints_dismiss(a);
+    return true;
+}
+
 static void press_in_editor(struct app *a, const struct press *press, const struct action *action) {
-    if (action && action->run)
+    if (press_in_vi(a, press, action))
+        return;
+    if (press->kind == PRESS_PASTE)
+        paste(a, press->text);
+    else if (action && action->run)
         action->run(a);
     else if (action && action->command)
         commands_run(a, span_of(action->command));
@@ -80,5 +120,6 @@ void input_press(void *context, const struct press *press) {
     } else if (!picker_press(a, press) && edit(&a->picker.filter, press, action)) {
         picker_filter(a, NULL);
     }
+    vi_settle(&a->vi, &a->editor);
     hints_update(a);
 }

@@ -51,10 +51,27 @@ static void add_queued(const struct app *a, int width, struct rows *out) {
         auto_buf struct buf start = { 0 };
         buf_printf(&start, "\"%.*s\"", SPAN_ARG(utf8_head(raw_inside(w.value), (size_t)width * 6)));
         auto_mem char *text = text_of_raw(buf_span(&start));
-        rows_printf(out, width, FAINT "┃ " MUTED "next: %s", text);
+        bool deferred = false;
+        for (size_t i = 0; i < a->deferred.count; i++)
+            deferred = deferred || span_equal(rows_at(&a->deferred, i), w.value);
+        rows_printf(out, width, FAINT "┃ " MUTED "%s: %s", deferred ? "after the run" : "next",
+                    text);
     }
     if (count > QUEUED_ROWS)
         rows_printf(out, width, FAINT "┃ " MUTED "and %zu more", count - QUEUED_ROWS);
+}
+
+/* What the keys will do, where that is not as usual; or NULL. */
+static const char *editor_note(const struct app *a) {
+    const struct editor *e = &a->editor;
+    struct span text = buf_span(&e->text);
+    if (a->vi.commanding)
+        return "vi commands · i inserts";
+    if (pastes_label_at(&e->pastes, text, editor_before(e, e->cursor)).ptr)
+        return "tab unfolds the paste";
+    if (span_starts(text, "!") && !a->chat.connection)
+        return span_starts(text, "!!") ? "private" : "the model will see this; !! is private";
+    return app_may_queue(a) ? "enter steers · tab queues for after the run" : NULL;
 }
 
 static void add_editor(struct app *a, int width, size_t most, struct rows *out) {
@@ -77,7 +94,10 @@ static void add_editor(struct app *a, int width, size_t most, struct rows *out) 
     else
         rows_printf(out, width, "%s" MUTED "Ask for anything. / commands, @ files, ! shell",
                     buf_str(&text.text));
-    add_edge(out, width, style, "↓", window.below, window.in_bytes);
+    if (window.below)
+        add_edge(out, width, style, "↓", window.below, window.in_bytes);
+    else
+        add_rule(out, width, style, editor_note(a));
 }
 
 static size_t less(size_t most, size_t taken) {

@@ -15,6 +15,7 @@
 #include "io/fd.h"
 #include "link/link.h"
 #include "os/process.h"
+#include "print/slash.h"
 #include "print/view.h"
 
 enum { SILENCE_MS = 1000, FRAME_MS = 250 };
@@ -65,6 +66,8 @@ struct run {
     int signals;
     int interrupted_by; /* the first signal, or 0 */
     int64_t deadline;   /* for the supervisor to heed a cancel */
+    struct buf command; /* the prompt, if it is a slash command, until the catalog has come */
+    bool runless;       /* that command starts no run, so the loop gives no result */
     bool to_pipe;
     struct error lost; /* why stdout takes no more */
 };
@@ -72,6 +75,7 @@ struct run {
 static void run_free(struct run *run) {
     link_free(run->loop);
     view_free(&run->view);
+    buf_free(&run->command);
     drop_fd(&run->signals);
 }
 
@@ -93,6 +97,19 @@ static void cancel(struct run *run) {
     run->deadline = clock_ms() + STOP_GRACE_MS;
     if (!run->loop->finishing)
         record_bare(&run->loop->out.data, "cancel");
+    else if (run->runless)
+        proc_signal(run->loop->proc, SIGTERM);
+}
+
+static void send_command(struct run *run, struct record catalog) {
+    struct error why;
+    int runs = slash_resolve(record_trust(span_trim(buf_span(&run->command))), catalog,
+                             &run->loop->out.data, &why);
+    buf_free(&run->command);
+    if (runs < 0)
+        view_abort(&run->view, &why);
+    if ((run->runless = runs == 0))
+        link_finish(run->loop);
 }
 
 /* A pipe is given only what it takes without blocking, so that a reader which has stalled cannot
@@ -131,6 +148,8 @@ static void show_records(struct run *run) {
     for (int got; (got = link_next(run->loop, &r, &bad)) != 0;) {
         if (got > 0)
             view_record(&run->view, r);
+        if (got > 0 && run->command.len && record_is(r, "catalog"))
+            send_command(run, r);
         if (run->view.retry_delay_ms)
             run->spinner.retry_at = clock_ms() + run->view.retry_delay_ms;
         run->view.retry_delay_ms = 0;
@@ -178,6 +197,8 @@ static int relay(struct run *run, struct error *err) {
     if (!run->view.finished && run->view.transcript.failure.kind)
         return fail(err, run->view.transcript.failure.kind, "%s",
                     run->view.transcript.failure.message);
+    if (!run->view.finished && run->runless && status == 0 && !run->interrupted_by)
+        view_abort(&run->view, NULL);
     if (!run->view.finished)
         return fail(
             err, run->interrupted_by ? ERR_CANCELLED : ERR_STAGE,
@@ -201,7 +222,7 @@ static int start(struct run *run, const struct opening *opening, jv flags, struc
     emit_bool(out, "once", true);
     if (!live && !run->view.activity) /* events that we would not show */
         emit_raw(out, "mute",
-                 span_of("[\"catalog\",\"status\",\"assistant\",\"tool_call\",\"tool_start\","
+                 span_of("[\"status\",\"assistant\",\"tool_call\",\"tool_start\","
                          "\"tool_result\"]"));
     emit_end(out);
     /* Sent at once, so that the stages start while stdin is read. relay() reports a dead loop. */
@@ -215,9 +236,13 @@ int print_run(const struct print_flags *flags, const struct opening *opening,
                                                           .signals = -1,
                                                           .deadline = CLOCK_NEVER };
     if (start(&run, opening, args->flags, err) < 0 ||
-        message_read(&run.loop->out.data, args->words, flags->skip_stdin, err) < 0 ||
+        message_read(&run.command, args->words, flags->skip_stdin, err) < 0 ||
         (run.signals = signals_open((int[]){ SIGINT, SIGTERM, 0 }, err)) < 0)
         return -1;
+    if (!slash_is_command(record_trust(span_trim(buf_span(&run.command))))) {
+        buf_add(&run.loop->out.data, buf_span(&run.command));
+        buf_free(&run.command);
+    }
     struct stat st;
     run.to_pipe = fstat(STDOUT_FILENO, &st) == 0 && (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode));
     /* What reads a pipe may be a pager, which has the screen. */

@@ -24,6 +24,8 @@ const struct key keys_tui[] = {
     { "bell_after", KEY_NUMBER,
       "ring for a user who has pressed no key for this many seconds; 0 for never",
       .fallback = "30" },
+    { "vi_keys", KEY_BOOL, "edit messages with the keys of vi", .fallback = "false",
+      .variable = "AGENT_VI_KEYS" },
     { "keybindings", KEY_MAP, "keys, by the name of their action", .members = binding },
     { 0 },
 };

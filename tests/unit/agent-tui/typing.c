@@ -53,6 +53,72 @@ static void the_cursor_stays_between_graphemes_and_in_sight_and_undo_goes_all_th
     }
 }
 
+static void type_as_vi(struct vi *v, struct editor *e, struct span keys) {
+    for (int cells; keys.len;) {
+        struct span key = span_head(keys, text_next(keys, &cells));
+        if (span_is(key, "\033"))
+            vi_escape(v, e);
+        else if (v->commanding)
+            vi_type(v, e, key);
+        else
+            editor_type(e, key);
+        keys = span_skip(keys, key.len);
+    }
+}
+
+static void vi_commands_do_what_they_do_in_vi(void) {
+    /* Each starts in command mode, at the start of the text. */
+    static const char *const cases[][3] = {
+        { "one two three", "dw", "two three" },
+        { "one two three", "2dw", "three" },
+        { "one two three", "wcwX\033w.", "one X X" },
+        { "one two three", "wcwX Y\033u", "one two three" },
+        { "one two three", "$db", "one two e" },
+        { "one two three", "wde", "one  three" },
+        { "one two three", "wldaw", "one three" },
+        { "one two\nthree", "wdw", "one \nthree" },
+        { "a.b c.d", "dWx", ".d" },
+        { "a,b,c,d", "f,;D", "a,b" },
+        { "a,b,c,d", "$dT,0dt,", ",b,c,d" },
+        { "f(a, (b), c)", "fcci(x", "f(x)" },
+        { "say \"a b\" now", "di\"", "say \"\" now" },
+        { "a\nb\nc", "jdd", "a\nc" },
+        { "a\nb\nc", "ddp", "b\na\nc" },
+        { "a\nb\nc", "Gdk", "a" },
+        { "a\nb\nc", "GyyggP", "c\na\nb\nc" },
+        { "a\nb\nc", "2ccx", "x\nc" },
+        { "a\n  b", "JAz\033Oy", "y\na bz" },
+        { "é漢ab", "xp", "漢éab" },
+        { "abc", "2rx$~", "xxC" },
+        { "abc", "fzxqx", "c" },
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        __attribute__((cleanup(editor_free))) struct editor e = { 0 };
+        __attribute__((cleanup(vi_free))) struct vi v = { .commanding = true };
+        editor_set(&e, span_of(cases[i][0]));
+        editor_place(&e, 0);
+        type_as_vi(&v, &e, span_of(cases[i][1]));
+        CHECK(span_is(buf_span(&e.text), cases[i][2]), "%s: %s", cases[i][1], buf_str(&e.text));
+    }
+}
+
+static void no_vi_key_puts_the_cursor_inside_a_grapheme_or_a_label(void) {
+    static const char keys[] = "\033\033\033\033hlwbeWBE0^$fFtT;,jkgGdcyiaIAoOxXsSDCYr~JpPu.2(\" ";
+    for (int round = 0; round < 500; round++) {
+        __attribute__((cleanup(editor_free))) struct editor e = { 0 };
+        __attribute__((cleanup(vi_free))) struct vi v = { 0 };
+        editor_set(&e, span_of("a(漢 \"é\")\n\n\t👩 b."));
+        editor_paste_folded(&e, span_of("\n\n\n\n\n\n\n\n\n\n\n\n"));
+        for (int step = 0; step < 80 && e.text.len < 4000; step++) {
+            type_as_vi(&v, &e, (struct span){ keys + random_below(sizeof keys - 1), 1 });
+            struct span text = buf_span(&e.text),
+                        label = pastes_label_at(&e.pastes, text, e.cursor);
+            CHECK(e.cursor <= text.len && is_boundary(text, e.cursor), "%s", text.ptr);
+            CHECK(!label.ptr || label.ptr == text.ptr + e.cursor, "%s", text.ptr);
+        }
+    }
+}
+
 static void note(void *context, const struct press *press) {
     buf_printf(context, "[%s|%.*s]", press->name, SPAN_ARG(press->text));
 }
@@ -137,6 +203,7 @@ static void every_default_key_reaches_its_action(void) {
         { "ctrl+backspace", "\x1b[127;5u", "\x1b[27;5;127~", "\x1b[27;5;8~" },
         { "alt+b", "\033b", "\x1b[98;3u", "\x1b[27;3;98~" },
         { "alt+f", "\033f", "\x1b[102;3u", "\x1b[27;3;102~" },
+        { "alt+q", "\033q" },
         { "alt+d", "\033d", "\x1b[100;3u", "\x1b[27;3;100~" },
         { "ctrl+_", "\x1f", "\x1b[45:95;6u", "\x1b[27;6;95~" },
         { "ctrl+-", "\x1b[45;5u", "\x1b[27;5;45~" },
@@ -213,6 +280,8 @@ static void a_question_takes_no_key_from_someone_who_is_typing(void) {
 
 int main(void) {
     RUN(the_cursor_stays_between_graphemes_and_in_sight_and_undo_goes_all_the_way);
+    RUN(vi_commands_do_what_they_do_in_vi);
+    RUN(no_vi_key_puts_the_cursor_inside_a_grapheme_or_a_label);
     RUN(keys_are_the_same_in_every_encoding_and_however_they_are_split);
     RUN(every_default_key_reaches_its_action);
     RUN(a_question_takes_no_key_from_someone_who_is_typing);
