@@ -44,7 +44,8 @@ void credentials_conceal(void) {
             continue;
         /* The kernel shows the strings that it made at exec, wherever environ points now. */
         char *original = *entry;
-        *entry = mem_strdup(original);
+        auto_mem char *name = span_dup((struct span){ original, strcspn(original, "=") });
+        setenv(name, span_skip(span_of(original), strlen(name) + 1).ptr, true);
         explicit_bzero(original, strlen(original));
     }
 }

@@ -6,7 +6,7 @@ load term
 prepare() { echo 'PS1="$ "' >"$HOME/.bashrc"; }
 
 clean_up() {
-    [[ ! -S $SCRATCH/tmux ]] || tmux -S "$SCRATCH/tmux" kill-server 2>/dev/null
+    [[ ! -S $SCRATCH/tmux ]] || end_tmux
     stop_service
 }
 

@@ -172,6 +172,7 @@ load screen
 }
 
 @test "a run outlasts /detach and a lost terminal, and attach and send reach it" {
+    skip_leak_check
     mkfifo gate
     model chat "$(calls bash '{"command":"echo so-$((1+1)); cat gate"}')" "$(says 'all done')"
     start --session-id live go

@@ -8,7 +8,7 @@ clean_up() {
     [[ -n ${BATS_TEST_COMPLETED-} ]] || screen
     local loop
     loop=$(loop_pid 2>/dev/null); STARTED+=("$loop") # it would outlast its terminal
-    tm kill-server 2>/dev/null || true
+    end_tmux
 }
 
 # terminal COLUMNS ROWS: starts a shell, whose prompt is "sh>".

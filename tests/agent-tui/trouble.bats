@@ -32,6 +32,7 @@ stored() { agent-session show | grep -q "$1"; }
 }
 
 @test "unsent text outlasts the supervisor and the terminal: in the history, a file, or on the screen" {
+    skip_leak_check
     model chat '{"text":"ok","times":-1}'
     start
     ask hello

@@ -24,7 +24,7 @@ setup() {
     done
     export HOME=$SCRATCH/home PATH=$BIN:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin LC_ALL=C.UTF-8
     # A sanitizer's report goes to a file, so that it fails the test whichever process made it.
-    export ASAN_OPTIONS=log_path=$SCRATCH/sanitizer:detect_leaks=0 UBSAN_OPTIONS=log_path=$SCRATCH/sanitizer
+    export ASAN_OPTIONS=log_path=$SCRATCH/sanitizer UBSAN_OPTIONS=log_path=$SCRATCH/sanitizer
     STARTED=()
     cd "$WORK" || return
     if declare -F prepare >/dev/null; then prepare; fi
@@ -54,6 +54,17 @@ eventually() {
         ((SECONDS < deadline)) || { echo "never came true: $*" >&2 && return 1; }
         sleep 0.02
     done
+}
+
+# The SIGCONT of a hang-up stalls LeakSanitizer for good, if it comes as the program exits. So a test
+# that hangs up a terminal calls the first of these beforehand, and a clean-up uses the second.
+skip_leak_check() { ASAN_OPTIONS+=:detect_leaks=0; }
+end_tmux() {
+    local pane
+    for pane in $(tmux -S "$SCRATCH/tmux" list-panes -a -F '#{pane_pid}' 2>/dev/null); do
+        pkill -KILL -s "$pane" || true
+    done
+    tmux -S "$SCRATCH/tmux" kill-server 2>/dev/null || true
 }
 
 gone() { [[ ! -e /proc/$1 ]] || grep -qs '^State:.Z' "/proc/$1/status"; }
