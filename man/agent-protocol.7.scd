@@ -241,17 +241,19 @@ results come in any order, but the outcome is that of running them as they came.
 	Answered by *expanded* with _text_ and _images_: skills, templates and
 	*@*_file_ filled in. If that failed it has _error_, a message, instead.
 
-*checkpoint* action [run] [runs] [apply] [keep]
+*checkpoint* action [run] [runs] [apply] [keep] [last]
 	Sent only if *ready* has _checkpoints_ true, and while no call is under way.
 	Answered by *checkpointed*, which has _error_ and _kind_ if it failed.
 
-	*begin* and *end* take the checkpoints around that _run_. *undo* and *redo* work
-	out what would take its files back or forward and, with _apply_, do it. Their
-	answer has _found_, false if the run has no checkpoint; the _count_ of paths that
-	change; those and what stays as lines, in _text_ and _left_; and _partial_, if
-	some of the run's changes stay. If files have changed since, then without _keep_
-	it has only _conflicts_, and nothing is done. For *diff*, _text_ is a patch of
-	all the _runs_ together.
+	*begin* and *end* stand around that _run_, and the sandbox records the changes of every
+	tool stage with the same _session_id_. *watch* and *unwatch* stand around calls that it
+	cannot see, which is all of them if the answer to *begin* has _blind_. *undo* and *redo*
+	work out what would take the files of the _run_, or _runs_, back or forward and, with
+	_apply_, do it. Their answer has _found_, false if there is no checkpoint; the _count_ of
+	paths that change; those and what stays as lines, in _text_ and _left_; and _partial_, if
+	some of the changes stay. If files have changed since, then without _keep_ it has only
+	_conflicts_, and nothing is done. For *diff*, _text_ is a patch of all the _runs_ together
+	or, with _last_, of the newest that has one. For *list*, _files_ has each one's paths.
 
 ## The hook stage
 
@@ -322,7 +324,8 @@ its command *mcp*.
 	Answered by *prompts*, with the _runs_ in force, the _last_ of them, and the
 	_next_, which a redo would bring back. Each of those two, if there is one, is
 	*{[run], turns, text, tools}*: its number of *user* records, the first as it was
-	typed, and the names of the tools that it called.
+	typed, and the names of the tools that it called. _all_ has such an object for
+	each prompt in force.
 
 *list_sessions* [all] [prefix]
 	Answered by *sessions*, with a list _sessions_ of
@@ -404,12 +407,14 @@ runs. A command that fails is answered by *error*.
 *reload*
 	Read the config, the context files and the skills again.
 
-*undo* action [yes] [keep] [all]
+*undo* action [yes] [keep] [all] [prompts] [only]
 	_action_ is *undo*, *redo* or *diff*, and the rest are the options of
 	*agent-undo*(1). Without _yes_, a change of files is first put as a *question* of
 	the kind *undo*, with the changes in _detail_. If the conversation has moved,
 	*session* comes, as after *open*. A *notice* or an *error* tells the outcome, and
-	*undone* comes last.
+	*undone* comes last. _prompts_ is how many to undo, and _only_ is *files* or
+	*conversation*. The action *list* is answered by *prompts*, whose _prompts_ are
+	*{text, files}*, the oldest first.
 
 *sync*
 	Answered by *session*, *catalog* and *status*, then what the run under way

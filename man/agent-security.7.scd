@@ -266,9 +266,8 @@ result or a prompt is never sent to the model, shown to a plugin, or written to 
 session, a spill file or the history of prompts. A hook sees only that result or
 prompt, so it has no effect on:
 
-- Files. A checkpoint is a copy of the workspace's files as they are, kept in the state
-  folder, which only the user can read. It leaves out what _.gitignore_ names, so list
-  _.env_ there; with *--no-checkpoints* there are none. See *agent-undo*(1).
+- Files. A checkpoint has what tools changed as it was before, _.env_ included. It is kept in
+  the state folder, which only the user can read. See *agent-undo*(1).
 - What a command writes by itself, and what the model says or puts in a call.
 - Text that is still unsent when the terminal interface ends, which is saved as a draft.
 

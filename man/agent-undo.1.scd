@@ -14,52 +14,64 @@ agent undo, agent redo, agent diff - take back what a prompt did
 *undo* takes the files and the conversation back to just before the last prompt of
 this folder's last session; again, to before the one before. A prompt includes the
 messages that steered it. *redo* goes forward, until a new prompt is sent. *diff*
-prints what the last prompt changed, as a patch. In *agent-tui*(1) they are */undo*,
+prints a patch of the last prompt that changed anything; it leaves out _.git_, what
+git ignores, and what lies outside the workspace. In *agent-tui*(1) they are */undo*,
 */redo* and */diff*. A session that is running is asked over its socket, and answers
 once it is idle. No model is needed.
 
-It makes no difference whether *edit*, a shell command, a terminal, an MCP server or
-a subagent made the change, nor whether the folder is a git repository. Contents,
-modes, symbolic links and empty folders come back, and for root the owners. A
-restored file gets the present time, so that *make*(1) notices it.
+All that the prompt's commands, file tools, terminals, background jobs and subagents
+changed in the workspace and in granted folders comes back: ignored, large or in _.git_.
+So do modes, links, empty folders, a deleted file's extended attributes, and for root
+the owners. A restored file gets the present time, so that *make*(1) notices it. What you
+or another session changed meanwhile is not touched.
 
-Only paths that the prompt changed are touched. They are listed first, with a
-question. If one has been changed since, nothing is done and it is named. A folder
-that has gained other files stays.
+The paths are listed first, with a question. If one has been changed since, nothing is
+done and it is named; an ignored one is only left as it is. A folder that has gained other
+files stays. If you changed a file between two of the prompt's changes to it, it goes back
+to how you left it. All that *undo* replaces is kept, and *redo* brings it back.
 
 Files move first, each whole or not at all, and then the conversation. After a
 failure, such as a full disk, the same command goes on from where it stopped.
 
-# CHECKPOINTS
+A _.git_ moves as a whole. If its refs or index have moved on since, *--keep* only puts
+back what is missing. Objects are deleted only with their repository, and a hook that was
+taken away does not return. An SQLite database is saved under its read lock, moves with
+its journal, and is not restored while a program has it open.
 
-One is taken before a prompt's first call that may change something, and one when
-the prompt ends. A prompt that only talks or reads has none, and waits for none.
-Whatever changes between the two counts as the prompt's, even if you or another
-session changed it: read the list. *redo* brings back all that *undo* took.
+# THE JOURNAL
 
-If a checkpoint fails, there is a warning and the prompt goes on; *undo* then offers
-to move only the conversation. If the run is killed, the second checkpoint is taken
-when it is next needed, and files written over a second after the death are left
-alone. A file that is missing by then is brought back, whoever removed it.
+The sandbox hears of each change before it happens, and saves what would be lost, so the
+cost follows the change and not the size of the tree. What a background job does belongs
+to the latest prompt. A large file that is removed is kept by a hard link, and holds its
+space until its checkpoint is dropped.
 
-These are not covered. *undo* never touches them, and names them:
+A change that needs a copy for which there is no room, on the disk or within
+*checkpoint_limit*, fails with *ENOSPC*, and the tool's result says why. If a checkpoint
+cannot be begun for another reason, there is a warning and the prompt goes on.
 
-- What _.gitignore_ files and _.git/info/exclude_ ignore. A prompt that changes
-  those rules is judged by the ones that it began with.
-- Any _.git_: commits, the index and refs stay as they are. The work tree of a
-  nested repository is covered like any folder.
-- What the prompt moved in from a place that is not covered, and a nested repository
-  that it renamed. A move from another file system looks like a new file, which
-  *undo* deletes and *redo* brings back.
-- Files over 16 MiB or that tools may not read, sockets, FIFOs and devices.
+Copies reach the disk before the change; in a flood of changes, by the end of the call.
+Records have checksums, and damage is reported. A run that was killed can be undone.
+
+Not undone are _/tmp_, _/dev/shm_ and the tools' caches; sockets and devices; and a change
+of only times or extended attributes. What was moved in from there is left, and named. A
+file whose other hard link stayed comes back as a copy. A session with *--no-session* has
+no checkpoints.
+
+# THE SCAN
+
+The sandbox does not see MCP servers and hooks, nor anything with *--sandbox off* or under
+another seccomp listener. Around those calls the workspace is listed before and after. A
+change of yours during such a call is taken for the prompt's, unless a confined command
+was running: read the list. What may be another session's is left, and named.
+
+A scan does not cover these, and *undo* names them:
+
+- Ignored folders, and git's objects.
+- Files over 16 MiB, and the largest new ones past 256 MiB or a quarter of
+  *checkpoint_limit*.
 - What comes after the first 200,000 names, or lies over 200 folders deep.
-- The largest new files, past 256 MiB in one checkpoint or a quarter of
-  *checkpoint_limit*. Such a file is stored when it next changes.
 
-Nor is anything outside the workspace, what a background job does after the prompt
-has ended, or the extended attributes and hard links of a file that was deleted. A
-session with *--no-session* has no checkpoints, nor has a workspace that is
-read-only because it holds your home folder.
+Nor does it see outside the workspace, or what a job does between calls.
 
 # OPTIONS
 
@@ -83,26 +95,21 @@ read-only because it holds your home folder.
 	False, or *agent --no-checkpoints*, takes none.
 
 *checkpoint_limit*
-	The MiB that one workspace's checkpoints may fill: 1024. Past it, the oldest
-	prompts are dropped as the next begins, but never the newest. So are those over
-	30 days old, and the stores of workspaces that have not been used for as long.
+	The MiB that one workspace's checkpoints may fill, and that one prompt may copy: 1024.
+	Past it, the oldest prompts are dropped as the next begins, but never the newest. So are
+	those over 30 days old, and the stores of workspaces that have not been used for as long.
 
 # FILES
 
 _$XDG_STATE_HOME/agent/checkpoints/_
-	A private folder for each workspace, on the machine of the tool stage. It may be
-	removed. Tools cannot read it, and the process that writes it is otherwise
-	confined as they are.
-
-	Contents are blobs in a bare git repository, uncompressed, and manifests hold the
-	rest. New contents gather in a file, and *git*(1) is started only once that has
-	8 MiB, or to read them. It sees neither your repository nor any config, so no
-	hook, filter or attribute applies.
+	A private folder for each workspace, on the machine of the tool stage. It holds
+	secrets such as _.env_ as they were, and tools cannot read it. It may be removed. Its
+	format is version 2; reading a checkpoint of version 1 needs *git*(1).
 
 # EXIT STATUS
 
-0 done; 1 if it failed, was declined or found nothing to undo; 2 for wrong usage, or
-if it needed *--yes*.
+0 if everything came back; 1 if some of the prompt's changes stay, or if it failed, was
+declined or found nothing to undo; 2 for wrong usage, or if it needed *--yes*.
 
 # EXAMPLES
 

@@ -15,7 +15,6 @@ struct stage {
     jv flags; /* borrowed */
     struct scheduler scheduler;
     struct context context;
-    struct checkpoints checkpoints;
     struct lines input;
     struct buf held; /* a configure record that waits for the calls before it, and what follows */
     bool stays;      /* in the current folder, whichever configure names */
@@ -25,7 +24,6 @@ struct stage {
 };
 
 static void stage_free(struct stage *s) {
-    checkpoints_close(&s->checkpoints);
     scheduler_free(&s->scheduler);
     context_free(&s->context);
     lines_free(&s->input);
@@ -58,7 +56,6 @@ static int on_configure(void *context, struct record r, struct error *err) {
                     d->setup.cwd);
     d->live = true;
     d->deltas = !span_is(record_get(r, "deltas"), "false");
-    checkpoints_close(&s->checkpoints);
     scheduler_configure(d);
     mask_variables(d);
     d->dotenv.next_walk = 0;
@@ -112,7 +109,7 @@ static int on_expand(void *context, struct record r, struct error *err) {
 static int on_checkpoint(void *context, struct record r, struct error *err) {
     struct stage *s = context;
     (void)err;
-    checkpoints_serve(&s->checkpoints, &s->scheduler, r);
+    checkpoints_serve(&s->scheduler.setup, s->scheduler.confine, r, &s->scheduler.out);
     return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -13,6 +14,7 @@
 #include "confine/broker/listeners.h"
 #include "confine/git/commands.h"
 #include "confine/kernel/landlock.h"
+#include "confine/kernel/syscalls.h"
 #include "confine/plan/environment.h"
 #include "confine/plan/repository.h"
 #include "confine/warden.h"
@@ -31,6 +33,8 @@ struct confine {
     struct confine *root; /* which owns the ledger and the denials, and frees the others */
     struct confine *next;
     struct ledger ledger;
+    char *journal; /* see recorder_spec */
+    uint64_t journal_limit;
     struct denials denials;
     int denials_sent; /* the wardens' end */
     struct proc **wardens;
@@ -79,7 +83,19 @@ struct confine *confine_new(const struct setup *setup) {
     path_set_add_for_commands(&c->policy.unreadable, setup, false);
     path_set_add_for_commands(&c->policy.unviewable, setup, true);
     c->session_id = setup->session_id ? mem_strdup(setup->session_id) : NULL;
+    if (setup->supervised && settings_true(c->settings, "checkpoints") &&
+        settings_true(c->settings, "save"))
+        c->journal = recorder_current(setup);
+    c->journal_limit = recorder_limit(setup);
     return c;
+}
+
+bool confine_journals(struct confine *c) {
+    return c->root->journal && !confine_policy(c)->off && !syscalls_are_brokered();
+}
+
+void confine_mark_call(bool starts) {
+    prctl(PR_CALL_MARK, starts, 0, 0, 0);
 }
 
 struct confine *confine_new_sealed(const char *const readable[]) {
@@ -107,6 +123,8 @@ struct confine *confine_new_like(struct confine *c) {
     struct confine *like = copy_of(confine_policy(c));
     like->ledger = *ledger_of(c);
     like->ledger.fd = fcntl(like->ledger.fd, F_DUPFD_CLOEXEC, 0);
+    like->journal = c->root->journal ? mem_strdup(c->root->journal) : NULL;
+    like->journal_limit = c->root->journal_limit;
     return like;
 }
 
@@ -153,6 +171,7 @@ void confine_free(struct confine *c) {
         free(c->workspace);
         free(c->cwd);
         free(c->session_id);
+        free(c->journal);
         free(c->wardens);
         free(c);
     }
@@ -239,6 +258,7 @@ static int start_warden(struct confine *c, const struct proc_spec *spec, const i
         ledger_of(c);
     struct warden_spec warden_spec = { &c->policy, abi,    c->root->ledger, c->root->denials_sent,
                                        spec,       report, theirs };
+    warden_spec.journal = (struct recorder_spec){ c->root->journal, c->root->journal_limit };
     struct proc *warden = proc_start(&(struct proc_spec){ .in = stream_of(streams[0]),
                                                           .out = stream_of(streams[1]),
                                                           .errors = stream_of(streams[2]),

@@ -82,5 +82,11 @@ void confine_withheld_news(struct confine *c, bool all, struct span text, struct
  * Once this number has changed, start a long-lived child afresh. */
 uint64_t confine_layout(struct confine *c);
 
+/* Whether what c's children change goes in the session's journal, for undo. */
+bool confine_journals(struct confine *c);
+/* Inside a body: says that a tool call starts, or has ended. The second returns once the call's
+ * changes have been stamped, so that none of the user's that follow are taken for its own. */
+void confine_mark_call(bool starts);
+
 /* Inside a body: a proc_spec's prepare, which keeps that program from reading or tracing it. */
 int confine_step_down(void *unused);

@@ -311,7 +311,9 @@ static void serve(struct warden *w) {
     prctl(PR_SET_NAME, "warden");
     for (bool going = on_signal(w, SIGCHLD); going && clock_ms() < w->kill_at;) {
         struct epoll_event event;
-        if (epoll_wait(w->events, &event, 1, clock_timeout(w->kill_at)) < 1)
+        broker_journal_tick(&w->broker);
+        int64_t deadline = w->broker.stamp_at < w->kill_at ? w->broker.stamp_at : w->kill_at;
+        if (epoll_wait(w->events, &event, 1, clock_timeout(deadline)) < 1)
             continue;
         int fd = (int)(uint32_t)event.data.u64;
         pid_t child = (pid_t)(event.data.u64 >> 32);
@@ -328,6 +330,7 @@ static void serve(struct warden *w) {
     }
     kill_all(w);
     broker_git_check(&w->broker, true);
+    recorder_finish(&w->broker.recorder);
 }
 
 /* Until we have picked up a call, any signal to the caller can make it fail with EINTR. From Linux
@@ -351,6 +354,7 @@ static void shorten_time_slice(void) {
 static int set_up(struct warden *w, const struct warden_spec *o, struct error *err) {
     w->policy = o->policy;
     w->broker = (struct broker){ o->policy, o->ledger, o->abi, o->denials };
+    broker_journal_open(&w->broker, o->journal);
     w->requests = o->requests;
     sigset_t all;
     sigfillset(&all);

@@ -5,6 +5,7 @@
 
 #include "confine/broker/ledger.h"
 #include "confine/plan/policy.h"
+#include "journal/recorder.h"
 #include "proc/proc.h"
 
 /* All borrowed. */
@@ -16,6 +17,7 @@ struct warden_spec {
     const struct proc_spec *first; /* its streams are the warden's own */
     int report;                    /* a pipe for the first child */
     int requests; /* for more children; if -1, the warden leaves after its last descendant */
+    struct recorder_spec journal;
 };
 
 /* A child's report pipe gives this, and later its status as an int. */

@@ -6,12 +6,15 @@
 #include <linux/limits.h>
 #include <linux/openat2.h>
 #include <linux/stat.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/inotify.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <sys/xattr.h>
 
 #include "base/mem.h"
@@ -95,6 +98,87 @@ bool os_copy_attributes(int from, int to) {
             return false;
     }
     return true;
+}
+
+/* Each is a name with its NUL, the value's size, and the value. */
+void os_get_attributes(const char *path, struct buf *out) {
+    if (llistxattr(path, NULL, 0) <= 0)
+        return;
+    char names[XATTR_LIST_MAX], value[XATTR_SIZE_MAX];
+    ssize_t size = llistxattr(path, names, sizeof names);
+    for (const char *name = names; size > 0 && name < names + size; name += strlen(name) + 1) {
+        ssize_t len = lgetxattr(path, name, value, sizeof value);
+        if (len < 0)
+            continue;
+        buf_add(out, (struct span){ name, strlen(name) + 1 });
+        buf_add(out, (struct span){ (const char *)&len, sizeof len });
+        buf_add(out, (struct span){ value, (size_t)len });
+    }
+}
+
+void os_set_attributes(int fd, struct span attributes) {
+    size_t len;
+    for (struct span name; span_split(&attributes, '\0', &name) && attributes.len >= sizeof len;) {
+        memcpy(&len, attributes.ptr, sizeof len);
+        struct span value = span_head(span_skip(attributes, sizeof len), len);
+        fsetxattr(fd, name.ptr, value.ptr, value.len, 0);
+        attributes = span_skip(attributes, sizeof len + value.len);
+    }
+}
+
+static struct timespec time_of(struct statx_timestamp t) {
+    return (struct timespec){ t.tv_sec, t.tv_nsec };
+}
+
+int os_stat_birth(int folder, const char *name, struct stat *st, struct timespec *birth) {
+    struct statx x;
+    if (syscall(SYS_statx, folder, name, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_BTIME, &x) <
+        0)
+        return -1;
+    *st = (struct stat){ .st_dev = makedev(x.stx_dev_major, x.stx_dev_minor),
+                         .st_ino = x.stx_ino,
+                         .st_nlink = x.stx_nlink,
+                         .st_mode = x.stx_mode,
+                         .st_uid = x.stx_uid,
+                         .st_gid = x.stx_gid,
+                         .st_size = (off_t)x.stx_size,
+                         .st_mtim = time_of(x.stx_mtime),
+                         .st_ctim = time_of(x.stx_ctime) };
+    *birth = x.stx_mask & STATX_BTIME ? time_of(x.stx_btime) : (struct timespec){ 0 };
+    return 0;
+}
+
+int os_copy_file(int from, int to, off_t size) {
+    off_t at = ioctl(to, FICLONE, from) == 0 ? size : 0;
+    while (at < size && (at = lseek(from, at, SEEK_DATA)) >= 0 && at < size) {
+        off_t hole = lseek(from, at, SEEK_HOLE), end = hole <= at || hole > size ? size : hole;
+        ssize_t sent =
+            lseek(to, at, SEEK_SET) < 0 ? -1 : sendfile(to, from, &at, (size_t)(end - at));
+        if (sent < 0)
+            return -1;
+        if (sent == 0)
+            break;
+    }
+    return at < 0 && errno != ENXIO ? -1 : ftruncate(to, size);
+}
+
+bool os_lock_range(int fd, short type, off_t start, off_t length) {
+    struct flock lock = { .l_type = type, .l_start = start, .l_len = length };
+    return fcntl(fd, F_OFD_SETLK, &lock) == 0;
+}
+
+bool os_is_range_locked(int fd, off_t start, off_t length) {
+    struct flock lock = { .l_type = F_WRLCK, .l_start = start, .l_len = length };
+    return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+/* Only a file that nobody else has open can be leased. Whoever opens it in that moment has us sent
+ * a signal, which is made one that is ignored. */
+bool os_is_open_elsewhere(int fd) {
+    if (fcntl(fd, F_SETSIG, SIGURG) < 0 || fcntl(fd, F_SETLEASE, F_WRLCK) < 0)
+        return errno == EAGAIN || os_is_range_locked(fd, 0, 0);
+    fcntl(fd, F_SETLEASE, F_UNLCK);
+    return false;
 }
 
 int os_terminal_peer(int master) {

@@ -3,7 +3,10 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/stat.h>
 #include <sys/types.h>
+
+#include "base/buf.h"
 
 /* Holds a file without opening it, so that it can be judged first. flags may be O_DIRECTORY. */
 int os_hold(int folder, const char *path, int flags);
@@ -22,6 +25,18 @@ int os_reopen(int fd, int flags);
 int os_memory_file(const char *label);
 /* Makes to's extended attributes and ACL those of from. */
 bool os_copy_attributes(int from, int to);
+/* Appends the extended attributes and ACL of what is at path, in a form that the next one takes. */
+void os_get_attributes(const char *path, struct buf *out);
+void os_set_attributes(int fd, struct span attributes);
+/* lstat(), and when the file was made: zero if its file system does not say. */
+int os_stat_birth(int folder, const char *name, struct stat *st, struct timespec *birth);
+/* Copies the first size bytes into an empty file, sharing blocks if it can, and keeping holes. */
+int os_copy_file(int from, int to, off_t size);
+/* Takes (F_RDLCK) or drops (F_UNLCK) a lock that belongs to the descriptor, without waiting. */
+bool os_lock_range(int fd, short type, off_t start, off_t length);
+bool os_is_range_locked(int fd, off_t start, off_t length);
+/* Whether fd, which is for reading, is not the only way in which its file is open. */
+bool os_is_open_elsewhere(int fd);
 /* The program's side of a pseudo-terminal. */
 int os_terminal_peer(int master);
 /* Whether the other end of a Unix socket belongs to our user. */

@@ -52,24 +52,79 @@ load undo
     run -1 agent undo --yes
     [[ $output == *"later changes"*$'keep a (changed since)\nkeep dir/c'* && $(prompts) == change ]]
     same_as "$now"
-    run -0 agent undo --yes --keep
+    run -1 agent undo --yes --keep
     [[ $output == *"keep out/ (it holds other files)"* && ! -e out/x ]]
     [[ $(cat a b other out/mine dir/c | xargs) == "mine old mine mine new" ]]
 }
 
-@test "what is ignored, huge or special is named and left, even if it is renamed or the rules change" {
-    printf 'build/\r\n*.env\n!kept.env\n' >.gitignore
-    mkdir build cache; echo old | tee a.env kept.env build/o notes >/dev/null
-    truncate -s 17M huge moved; mkfifo fifo; echo cache/ >>.gitignore
-    will 'echo notes >.gitignore; echo new | tee a.env kept.env build/o notes; echo x >>huge
-          mv moved other; mv cache renamed; rm fifo'
-    prompt change
-    run -0 agent undo --yes
-    for line in 'a.env (ignored)' 'huge (over 16 MiB)' 'fifo (not a plain' 'renamed/ (moved from'; do
-        [[ $output == *"not covered: $line"* ]]
+@test "two sessions and the user change files at once, and undo takes back only its own session's" {
+    echo old >mine
+    model chat "$(calls write '{"path":"one","content":"x"}')" "$(held finished)" \
+        "$(calls write '{"path":"two","content":"x"}')" "$(says ok)"
+    start_loop
+    tell first
+    await text_delta
+    first=$(agent-session path)
+    agent -n -p second
+    echo new >mine
+    touch "$SCRATCH/go"
+    await result
+    end_loop
+    agent undo --yes --session "$(basename "$first" .jsonl)"
+    [[ $(echo *) == "mine two" ]]
+    [[ $(<mine) == new ]]
+}
+
+@test "what a terminal does is undone, and with the sandbox off a scan finds the changes" {
+    echo old >f
+    model chat "$(calls terminal '{"command":"echo new >f; echo x >made"}')" "$(says ok)" \
+        "$(calls bash '{"command":"echo new >f"}')" "$(calls bash '{"command":"rm f"}')" "$(says ok)"
+    for level in workspace off; do
+        prompt change --sandbox "$level"
+        [[ $(cat f) != old ]]
+        agent undo --yes
+        [[ $(cat ./*) == old ]]
     done
-    [[ $output == *"not looked into: build/ (ignored)"* && -e other && -d renamed ]]
-    [[ $(cat a.env kept.env build/o notes | xargs) == "new old new old" ]]
+    agent-term stop || true
+}
+
+@test "sessions and checkpoints of the first format open, undo and redo, even one of a run that died" {
+    git init -q .; mkdir -p api/new; cd api
+    echo four >a; chmod 755 a; echo made >new/made; echo late >late; chmod 644 new/made; chmod 755 new
+    store=$STATE/checkpoints/$(printf %s "$PWD" | sha256sum | head -c 24)
+    echo '{"type":"user","text":"x"}' | agent-session append "$(agent-session new)"
+    sessions=$(dirname "$(agent-session path)"); rm "$sessions"/*.jsonl
+    sed "s|@FOLDER@|$PWD|" "$BATS_TEST_DIRNAME/version1/session.jsonl" >"$sessions/old.jsonl"
+    mkdir -p "$STATE/checkpoints"; cp -r "$BATS_TEST_DIRNAME/version1/store" "$store"
+    agent undo --yes
+    [[ $(echo * && cat a) == $'a new\nthree' ]]
+    [[ $(agent diff) == *$'-two\n+three'* ]]
+    agent undo --yes
+    agent undo --yes
+    [[ $(echo * && cat link gone) == $'a gone link\none\ngone' ]]
+    agent redo --yes
+    [[ $(cat a new/made | xargs) == "two made" ]]
+    [[ $(prompts) == first ]]
+}
+
+@test "several prompts are taken back at once, or only their files, or only the conversation" {
+    will 'echo 1 >f' 'echo 2 >f; echo x >g' 'echo 3 >f' true
+    for text in one two three idle; do prompt "$text"; done
+    [[ $(agent diff) == *$'-2\n+3' ]]
+    command() { printf '%s\n' '{"type":"configure","open":{"mode":"continue"}}' "{\"type\":\"undo\",\"yes\":true,$1}" | agent-loop; }
+    run -0 command '"action":"list"'
+    holds 'any(.prompts == [{text: "one", files: ["f"]}, {text: "two", files: ["f", "g"]},
+                            {text: "three", files: ["f"]}, {text: "idle", files: []}])'
+    run command '"action":"undo","prompts":5'
+    holds 'any(.type == "undone" and .failed)'
+    command '"action":"undo","prompts":3'
+    [[ $(cat ./*)/$(prompts) == 1/one ]]
+    agent redo --yes
+    command '"action":"undo","only":"conversation"'
+    [[ $(cat f)/$(prompts) == 2/one ]]
+    agent redo --yes
+    command '"action":"undo","prompts":2,"only":"files"'
+    [[ $(ls)/$(prompts) == /one,two ]]
 }
 
 @test "repositories, nested or without a commit, lose nothing, and none of their helpers run" {
@@ -84,19 +139,18 @@ load undo
     GIT_DIR=$WORK/.git GIT_OBJECT_DIRECTORY=$WORK/.git/objects agent undo --yes
     same_as "$first"
     prompt two
-    run -0 agent undo --yes
-    [[ $output == *"not covered: made/.git/"* && -e made/.git/HEAD && ! -e made/x ]]
+    agent undo --yes
+    same_as "$first"
 }
 
-@test "what is moved in from where nothing was stored is never deleted" {
+@test "what is moved, from an ignored folder or with its repository, moves back" {
     echo data/ >.gitignore; mkdir data outer; echo only | tee data/a data/b >/dev/null
-    [[ $(stat -c %W data) != 0 ]] || skip "this file system keeps no times of birth"
     git init -q outer/repo; echo x >outer/repo/f
+    first=$(picture)
     will 'mv data/a a; mv data kept; touch kept/new; mv outer other; echo x >made'
     prompt move
-    run -0 agent undo --yes
-    [[ $output == *"not covered: a (moved from"* && ! -e made ]]
-    [[ $(cat a kept/b other/repo/f outer/repo/f | xargs) == "only only x x" && -d other/repo/.git ]]
+    agent undo --yes
+    same_as "$first"
 }
 
 @test "hard links are written through only where they were" {
@@ -121,19 +175,17 @@ load undo
     [[ $(agent diff) == *"Binary files /dev/null and b/binary differ" ]]
 }
 
-@test "talking and reading take no checkpoint, and a small one starts no git" {
+@test "talking and reading take no checkpoint, and none needs git" {
     echo x >f; mkdir "$SCRATCH/bin"; printf '#!/bin/sh\nexit 9\n' >"$SCRATCH/bin/git"
     chmod +x "$SCRATCH/bin/git"
     model chat "$(calls read '{"path":"f"}' todo '{"op":"view"}')" "$(says ok)" \
-        "$(calls write '{"path":"f","content":"y"}')" "$(says ok)"
+        "$(calls edit '{"path":"f","old_text":"x","new_text":"y"}')" "$(says ok)"
     prompt read
     [[ ! -e $STATE/checkpoints ]]
     agent undo </dev/null
     PATH=$SCRATCH/bin:$PATH run -0 agent -n -c -p write
     [[ $output == ok && $(<f) == y ]]
-    PATH=$SCRATCH/bin:$PATH run -1 agent undo --yes
-    [[ $output == *"git failed"* && $(prompts) == write ]]
-    agent undo --yes
+    PATH=$SCRATCH/bin:$PATH agent undo --yes
     [[ $(<f) == x ]]
 }
 
@@ -147,25 +199,32 @@ load undo
     for _ in 1 2; do
         run -2 agent undo </dev/null
         [[ $output == *"not covered: no checkpoint"* ]]
-        agent undo --yes
+        run -1 agent undo --yes
     done
     [[ $(<f) == newer && $(prompts) == '' ]]
 }
 
 @test "a run that was killed can be undone, without what the user wrote afterwards" {
-    echo old | tee a b >/dev/null
-    will 'echo new | tee a made; echo begun; sleep 300'
-    start_loop
-    tell work
-    await tool_delta begun
-    kill -KILL "$LOOP"
-    eventually flock -n "$STATE"/checkpoints/*/*.alive true
-    eventually flock -n "$(agent-session path)" true
-    written_later() { echo mine >b && (($(stat -c %Y b) > $(stat -c %Y "$STATE"/checkpoints/*/*.alive) + 1)); }
-    eventually written_later
-    run -0 agent undo --yes
-    [[ $output == *"not covered: b (changed after the run was cut off)"* ]]
-    [[ $(cat a b | xargs) == "old mine" && ! -e made ]]
+    for level in workspace off; do
+        echo old | tee a b >/dev/null
+        will 'echo new | tee a made; echo begun; sleep 300'
+        config "sandbox: '$level'"
+        start_loop
+        tell work
+        await tool_delta begun
+        stage=$(pgrep -P "$LOOP" -x agent-tool)
+        warden=$(pgrep -P "$stage" -x warden)
+        kill -KILL "$LOOP"
+        eventually gone "$warden"
+        eventually flock -n "$(agent-session path)" true
+        touch -d '1 second ago' "$STATE"/checkpoints/*/*.journal
+        echo mine >b
+        run agent undo --yes
+        [[ $level/$status == workspace/0 || $output == *"not covered: b (changed after the run was cut off)"* ]]
+        [[ $(cat a b | xargs) == "old mine" ]]
+        [[ ! -e made ]]
+        rm "$CONFIG/config.yaml"
+    done
 }
 
 @test "a live session undoes a steered prompt with its subagent's changes, and forgets it" {

@@ -27,10 +27,8 @@ VICTIMS = {
     "hook": ("/agent-hook", 0),
     "tool": ("/agent-loop/agent-tool", 0),
     "mcp": ("/agent-mcp", 0),
-    "clerk's warden": ("/agent-loop/agent-tool/warden", 0),
-    "clerk": ("/agent-loop/agent-tool/warden/agent-tool", 0),
-    "runner's warden": ("/agent-loop/agent-tool/warden", 1),
-    "runner": ("/agent-loop/agent-tool/warden/agent-tool", 1),
+    "runner's warden": ("/agent-loop/agent-tool/warden", 0),
+    "runner": ("/agent-loop/agent-tool/warden/agent-tool", 0),
     "terminal's runner": ("/agent-tool/agent-tool", 0),
     "terminal's warden": ("/agent-tool/agent-tool/warden", 0),
     "term": ("/agent-term", 0),
@@ -137,8 +135,8 @@ class Checkpoint(MidStream):
         self.lock = os.open(glob.glob(f"{self.scene.state}/checkpoints/*/")[0], os.O_RDONLY)
         fcntl.flock(self.lock, fcntl.LOCK_EX)
         write("go", "")
-        clerk = find(self.scene, "clerk")
-        until("the clerk", lambda: re.search(rf"-> FLOCK .* {clerk} ", read("/proc/locks")))
+        tool = find(self.scene, "tool")
+        until("the tool stage", lambda: re.search(rf"-> FLOCK .* {tool} ", read("/proc/locks")))
 
     def release(self, _front):
         fcntl.flock(self.lock, fcntl.LOCK_UN)

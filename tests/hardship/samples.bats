@@ -12,7 +12,7 @@ sweep() {
 @test "a process killed in the phase that needs it loses nothing, leaves nothing and is named" {
     sweep deaths 'print kill wrapper, tool running' 'print kill loop, terminal running' \
         'print kill stream, mid-stream' 'socket kill session, storing' 'print term hook, in a hook' \
-        'socket kill tool, at a question' 'socket kill clerk, idle' 'print kill tool, starting' \
+        'socket kill tool, at a question' 'print kill tool, starting' \
         "print kill runner's warden, tool running" 'print kill child, child running'
 }
 

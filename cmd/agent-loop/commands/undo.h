@@ -15,7 +15,8 @@ struct undo {
 
     struct record command; /* lent */
     int state;             /* a row of the table in undo.c */
-    struct buf prompt;     /* the raw object that the session stage gave */
+    struct buf prompt;     /* a raw object: the prompts that are meant, as if they were one */
+    struct buf listed;     /* for list, the session stage's array of them all */
     struct buf files;      /* the tool stage's last answer */
 };
 

@@ -199,6 +199,10 @@ void prompts_emit(struct buf *out, const struct history *h) {
         last = at;
     }
     emit_array_end(out);
+    emit_array(out, "all");
+    for (size_t at = history_before(h, 1); at < h->count; at = end_of(h, at, h->count))
+        emit_prompt(out, NULL, h, at, h->count);
+    emit_array_end(out);
     if (last < h->count)
         emit_prompt(out, "last", h, last, h->count);
     if (h->count < h->total)

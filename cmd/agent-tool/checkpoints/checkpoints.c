@@ -1,84 +1,211 @@
 #include "checkpoints/checkpoints.h"
 
-#include "base/limits.h"
+#include "base/id.h"
 #include "base/mem.h"
-#include "checkpoints/clerk.h"
+#include "checkpoints/report.h"
+#include "checkpoints/restore.h"
 #include "checkpoints/store.h"
-#include "confine/plan/policy.h"
 #include "io/file.h"
 #include "io/paths.h"
-#include "trust/digest.h"
+#include "journal/recorder.h"
 
-static int start(struct checkpoints *c, const struct setup *setup, struct confine *confine,
-                 struct error *err) {
-    auto_mem char *workspace = file_canonical(setup->workspace);
-    auto_mem char *stores = paths_in(PLACE_STATE, "checkpoints");
-    auto_mem char *store = mem_format("%s/%.24s", stores, digest_of(span_of(workspace)).hex);
-    if (file_make_folder(store, 0700, err) < 0)
-        return -1;
-    auto_jv jv grants = jv_object();
-    json_set(&grants, "own", JV_ARRAY(jv_string(stores)));
-    if (c->restores)
-        json_set(&grants, "allow_write", JV_ARRAY(jv_string(workspace)));
-    int64_t mib = settings_count(setup->settings, "checkpoint_limit");
-    /* Named here, since confinement points the clerk's variables elsewhere. */
-    auto_mem char *state = paths_in(PLACE_STATE, NULL), *cache = paths_in(PLACE_CACHE, NULL);
-    auto_mem char *runtime = paths_in(PLACE_RUNTIME, NULL);
-    struct store orders = {
-        store, (uint64_t)(mib < 1 << 30 ? mib : 1 << 30) * MIB, { state, cache, runtime }, -1
-    };
-    struct proc_spec spec = { .cwd = workspace, .body = clerk_run, .context = &orders };
-    c->clerk = link_spawn(confine_spec(confine_with(confine, grants), spec), err);
-    if (c->clerk)
-        c->clerk->trusted = true;
-    return c->clerk ? 0 : -1;
+/* The run's name becomes a file's. The caller owns the result. */
+static char *run_named(struct span raw, struct error *err) {
+    auto_mem char *run = raw_dup(raw);
+    return run && id_valid(run) ? take_mem(&run)
+                                : fail_null(err, ERR_NOT_FOUND, "the prompt has no checkpoint");
 }
 
 /* Somebody who starts in their home folder to ask a question does not want it copied. */
-static bool is_closed_home(struct confine *confine) {
-    const struct policy *p = confine_policy(confine);
-    if (p->off || policy_rule(p, p->workspace)->access == ACCESS_WRITE)
-        return false;
+static bool is_closed_home(const struct store *s) {
+    const struct policy *p = s->scan.policy;
     auto_mem char *home = file_canonical(paths_home());
-    return paths_within(home, p->workspace);
+    return !p->off && policy_rule(p, p->workspace)->access != ACCESS_WRITE &&
+           paths_within(home, p->workspace);
 }
 
-static int ask(struct checkpoints *c, struct scheduler *d, struct record r, struct error *err) {
-    record_forward(&c->clerk->out.data, r);
-    outbox_send(&c->clerk->out, err); /* a dead clerk shows when it is read */
-    if (raw_is(record_get(r, "action"), "begin"))
-        scheduler_warm_up(d);
-    for (struct record answer; link_read(c->clerk, &answer, err) > 0;) {
-        record_forward(&d->out, answer);
-        if (record_is(answer, "checkpointed"))
-            return 0;
-    }
-    checkpoints_close(c);
-    return fail(err, ERR_STAGE, "the process that keeps the checkpoints was killed");
+static int watch(const struct store *s, struct record r, struct buf *out, struct error *err) {
+    (void)out;
+    auto_mem char *run = run_named(record_get(r, "run"), err);
+    return !run ? -1 : is_closed_home(s) ? 0 : store_watch(s, run, err);
 }
 
-void checkpoints_serve(struct checkpoints *c, struct scheduler *d, struct record r) {
-    struct buf *out = &d->out;
-    struct span action = record_get(r, "action");
-    if ((raw_is(action, "begin") || raw_is(action, "end")) && is_closed_home(d->confine)) {
-        record_bare(out, "checkpointed");
-        return;
+static int unwatch(const struct store *s, struct record r, struct buf *out, struct error *err) {
+    (void)out;
+    auto_mem char *run = run_named(record_get(r, "run"), err);
+    return run ? store_unwatch(s, run, err) : -1;
+}
+
+static int begin(const struct store *s, struct record r, struct buf *out, struct error *err) {
+    auto_mem char *run = run_named(record_get(r, "run"), err);
+    bool blind = !confine_journals(s->confine);
+    if (!run)
+        return -1;
+    store_prune(s);
+    if (store_begin(s, run, err) < 0 || (blind && watch(s, r, out, err) < 0))
+        return -1;
+    if (blind)
+        emit_bool(out, "blind", true);
+    return 0;
+}
+
+static int end(const struct store *s, struct record r, struct buf *out, struct error *err) {
+    (void)out;
+    auto_mem char *run = run_named(record_get(r, "run"), err);
+    return run ? store_end(s, run, err) : -1;
+}
+
+/* A run that has no checkpoint adds nothing. */
+static int load(const struct store *s, struct span raw, struct step *step, struct error *err) {
+    auto_mem char *run = run_named(raw, err);
+    return (run && store_load(s, run, step, err) == 0) || err->kind == ERR_NOT_FOUND ? 0 : -1;
+}
+
+/* The runs that a record names, the oldest first. The caller owns the array. */
+static struct span *runs_of(struct record r, size_t *count) {
+    struct span *runs = mem_grow(NULL, 0, sizeof *runs), one = record_get(r, "run");
+    runs[0] = one;
+    *count = one.ptr != NULL;
+    for (struct raw_walk w = raw_walk(record_get(r, "runs")); !one.ptr && raw_next(&w);) {
+        runs[(*count)++] = w.value;
+        runs = mem_grow(runs, *count, sizeof *runs);
     }
-    bool restores = raw_true(record_get(r, "apply"));
-    /* A clerk that died while it was idle has lost nothing. */
-    bool died = c->clerk && proc_ends_within(c->clerk->proc, 0);
-    if (died || restores != c->restores)
-        checkpoints_close(c);
-    c->restores = restores;
+    return runs;
+}
+
+static int load_all(const struct store *s, const struct span *runs, size_t count, struct step *step,
+                    struct error *err) {
+    for (size_t i = 0; i < count; i++)
+        if (load(s, runs[i], step, err) < 0)
+            return -1;
+    step_list(step);
+    return 0;
+}
+
+/* Run by run, so that each can afterwards be moved alone. */
+static int restore_each(const struct store *s, const struct span *runs, size_t count, enum side to,
+                        bool *partial, struct error *err) {
+    for (size_t i = 0; i < count; i++) {
+        auto_step struct step step = { s->scan.workspace };
+        auto_plan struct plan p = { &step, to, s->scan.store };
+        auto_buf struct buf left = { 0 };
+        if (load_all(s, &runs[to == BEFORE ? count - 1 - i : i], 1, &step, err) < 0)
+            return -1;
+        plan_make(&p);
+        *partial |= report_left(&left, &p);
+        if (plan_count(&p, PLAN_CHANGE) && restore_run(&p, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int move(const struct store *s, struct record r, struct buf *out, struct error *err) {
+    size_t count;
+    auto_mem struct span *runs = runs_of(r, &count);
+    auto_step struct step step = { s->scan.workspace };
+    if (load_all(s, runs, count, &step, err) < 0)
+        return -1;
+    enum side to = raw_is(record_get(r, "action"), "undo") ? BEFORE : AFTER;
+    auto_plan struct plan p = { &step, to, s->scan.store };
+    auto_buf struct buf changes = { 0 }, left = { 0 };
+    plan_make(&p);
+    report_conflicts(&left, &p);
+    if (left.len && !raw_true(record_get(r, "keep"))) {
+        emit_text(out, "conflicts", buf_span(&left));
+        return 0;
+    }
+    report_changes(&changes, &p);
+    bool partial = report_left(&left, &p);
+    if (raw_true(record_get(r, "apply")) && (changes.len || step.runs > 1) &&
+        ((step.runs > 1 ? restore_each(s, runs, count, to, &partial, err) : restore_run(&p, err)) <
+             0 ||
+         store_suspend(s, err) < 0))
+        return -1;
+    emit_bool(out, "found", step.runs > 0);
+    emit_int(out, "count", (int64_t)plan_count(&p, PLAN_CHANGE));
+    emit_bool(out, "partial", partial);
+    emit_text(out, "text", buf_span(&changes));
+    emit_text(out, "left", buf_span(&left));
+    return 0;
+}
+
+static int diff(const struct store *s, struct record r, struct buf *out, struct error *err) {
+    size_t count;
+    auto_mem struct span *runs = runs_of(r, &count);
+    auto_buf struct buf patch = { 0 }, left = { 0 };
+    bool found = false;
+    /* With "last", it is of the newest run alone that has anything to show. */
+    for (size_t end = count, taken = raw_true(record_get(r, "last")) ? 1 : count;
+         end > 0 && !patch.len; end -= taken) {
+        auto_step struct step step = { s->scan.workspace };
+        auto_buf struct buf notes = { 0 };
+        if (load_all(s, runs + end - taken, taken, &step, err) < 0)
+            return -1;
+        report_patch(&patch, &notes, &step);
+        found |= end == count && step.runs > 0;
+        if (end == count || patch.len)
+            buf_add(&left, buf_span(&notes));
+    }
+    emit_bool(out, "found", found);
+    emit_text(out, "text", buf_span(&patch));
+    emit_text(out, "left", buf_span(&left));
+    return 0;
+}
+
+static int list(const struct store *s, struct record r, struct buf *out, struct error *err) {
+    enum { MOST_FILES = 100 };
+    size_t count;
+    auto_mem struct span *runs = runs_of(r, &count);
+    (void)err; /* a run whose checkpoint cannot be read has no files to show */
+    emit_array(out, "files");
+    for (size_t i = 0; i < count; i++) {
+        auto_step struct step step = { s->scan.workspace };
+        size_t shown = 0;
+        load_all(s, &runs[i], 1, &step, &(struct error){ 0 });
+        emit_array(out, NULL);
+        for (const struct step_change *c = step.changes; c < step.changes + step.count; c++)
+            if (!c->group && !c->gap &&
+                !S_ISDIR(c->side[c->side[AFTER].mode ? AFTER : BEFORE].mode) &&
+                shown++ < MOST_FILES)
+                emit_str(out, NULL, step_shown(&step, c->path));
+        emit_array_end(out);
+    }
+    emit_array_end(out);
+    return 0;
+}
+
+static const struct action {
+    const char *name;
+    /* Appends members of the answer, unless it fails. */
+    int (*serve)(const struct store *s, struct record r, struct buf *out, struct error *err);
+} actions[] = {
+    { "begin", begin }, { "end", end },   { "watch", watch }, { "unwatch", unwatch },
+    { "undo", move },   { "redo", move }, { "diff", diff },   { "list", list },
+};
+
+static int act(const struct store *s, struct record r, struct buf *out, struct error *err) {
+    auto_fd int lock = file_lock_folder(s->scan.store, err);
+    if (lock < 0)
+        return -1;
+    for (size_t i = 0; i < COUNT_OF(actions); i++)
+        if (raw_is(record_get(r, "action"), actions[i].name))
+            return actions[i].serve(s, r, out, err);
+    return fail(err, ERR_INPUT,
+                "a checkpoint's action is begin, end, watch, unwatch, undo, redo, diff or list");
+}
+
+void checkpoints_serve(const struct setup *setup, struct confine *confine, struct record r,
+                       struct buf *out) {
+    const struct policy *policy = confine_policy(confine);
+    auto_mem char *folder = journal_store(policy->workspace), *current = recorder_current(setup);
+    struct store s = {
+        { folder, policy->workspace, policy, recorder_limit(setup) }, current, policy->cwd, confine
+    };
     struct error err = { 0 };
-    if ((c->clerk || start(c, &d->setup, d->confine, &err) == 0) && ask(c, d, r, &err) == 0)
-        return;
     emit_record(out, "checkpointed");
-    emit_str(out, "kind", error_name(err.kind));
-    emit_str(out, "error", err.message);
+    if (act(&s, r, out, &err) < 0) {
+        emit_str(out, "kind", error_name(err.kind));
+        emit_str(out, "error", err.message);
+    }
     emit_end(out);
-}
-
-void checkpoints_close(struct checkpoints *c) {
-    link_free(take_mem(&c->clerk));
 }

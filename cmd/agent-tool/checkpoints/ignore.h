@@ -1,20 +1,21 @@
 /* ignore.h: the rules of gitignore(5), read as text, so that no repository's config has a say. */
 #pragma once
 
-#include <stdint.h>
+#include "journal/state.h"
 
-#include "base/buf.h"
-
-/* Starts as { 0 }. The rules of the folders that a walk is in, the outermost first. */
+/* Starts as { workspace }, and borrows that. It holds the rules of the folders that lead to the
+ * last path, so it is quickest when paths come in order. */
 struct ignore {
+    const char *workspace;
     struct ignore_rule *rules;
     size_t count;
+    struct buf folder; /* the deepest whose rules have been read, with its slash */
+    size_t ignored;    /* the length of the ignored folder's path on the way there, or 0 */
+    struct trail trail;
 };
 
-/* Adds the rules in text, which apply below a folder. base is the length of that folder's path, its
- * last slash included, in the paths that will be asked about. */
-void ignore_add(struct ignore *g, size_t base, struct span text);
-/* Forgets all but the first count rules. */
-void ignore_cut(struct ignore *g, size_t count);
-bool ignore_matches(const struct ignore *g, const char *path, bool is_folder);
+/* For a path below the workspace: the length of its first part that is ignored, or 0. */
+size_t ignore_length(struct ignore *g, const char *path, bool is_folder);
 void ignore_free(struct ignore *g);
+
+#define auto_ignore __attribute__((cleanup(ignore_free)))

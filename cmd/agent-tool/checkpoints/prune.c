@@ -1,5 +1,4 @@
-#include "checkpoints/prune.h"
-
+/* Keeps the stores within their limits. */
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
@@ -8,95 +7,19 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "checkpoints/store.h"
 #include "io/file.h"
 #include "io/paths.h"
-#include "json/json.h"
 
-#define INBOX_MOST (8 * MIB)
-
-enum { DAY = 24 * 60 * 60, KEPT_DAYS = 30, MOST_STEPS = 1000, MOST_PACKS = 32 };
-
-/* The objects that stay. */
-struct kept {
-    jv seen; /* an object whose keys are their lines */
-    struct buf ids;
-    uint64_t size;
-};
-
-static void kept_free(struct kept *k) {
-    jv_free(k->seen);
-    buf_free(&k->ids);
-}
-
-/* False, with nothing added, if that would take more than room. */
-static bool keep(struct kept *k, const char *file, uint64_t room) {
-    auto_manifest struct manifest m = { 0 };
-    if (manifest_load(file, &m, &(struct error){ 0 }) < 0)
-        return false;
-    size_t had = k->ids.len;
-    for (size_t i = 0; i < manifest_count(&m); i++) {
-        const struct entry *e = manifest_at(&m, i);
-        auto_buf struct buf line = { 0 };
-        objects_list(&line, &e->id);
-        if (!entry_has_object(e) || json_true(k->seen, line.data))
-            continue;
-        json_set(&k->seen, line.data, jv_true());
-        buf_add(&k->ids, buf_span(&line));
-        k->size += e->size;
-    }
-    k->size += m.entries.len + m.paths.len;
-    if (k->size > room)
-        buf_resize(&k->ids, had);
-    return k->size <= room;
-}
-
-struct dated {
-    char *path;
-    struct timespec time;
-};
-
-static int newest_first(const void *a, const void *b) {
-    struct timespec x = ((const struct dated *)a)->time, y = ((const struct dated *)b)->time;
-    return x.tv_sec != y.tv_sec ? (x.tv_sec < y.tv_sec ? 1 : -1)
-                                : (x.tv_nsec < y.tv_nsec) - (x.tv_nsec > y.tv_nsec);
-}
-
-/* Down to three quarters of the limit, so that this is not soon due again. */
-static int drop_old_steps(const struct store *s, struct objects *o, struct error *err) {
-    __attribute__((cleanup(kept_free))) struct kept kept = { 0 };
-    auto_folder struct folder f = { 0 };
-    if (folder_read(s->folder, false, &f, err) < 0)
-        return -1;
-    auto_mem struct dated *steps = mem_new((f.count + 1) * sizeof *steps);
-    size_t count = 0;
-    for (size_t i = 0; i < f.count; i++) {
-        struct span name = span_of(f.entries[i].name);
-        auto_mem char *path = paths_resolve(s->folder, name.ptr);
-        struct stat st;
-        if (span_is(name, "latest") || span_ends(name, ".before"))
-            keep(&kept, path, UINT64_MAX);
-        else if (span_ends(name, ".step") && stat(path, &st) == 0)
-            steps[count++] = (struct dated){ take_mem(&path), st.st_mtim };
-        else if (strchr(name.ptr, '.') ? !span_ends(name, ".alive")
-                                       : span_starts(name, "fast_import_crash"))
-            unlink(path); /* left by a write that was cut off */
-    }
-    qsort(steps, count, sizeof *steps, newest_first);
-    bool keeping = true;
-    for (size_t i = 0; i < count; i++) {
-        keeping = keeping && i < MOST_STEPS &&
-                  time(NULL) - steps[i].time.tv_sec < KEPT_DAYS * DAY &&
-                  keep(&kept, steps[i].path, i == 0 ? UINT64_MAX : s->limit / 4 * 3);
-        if (!keeping)
-            unlink(steps[i].path);
-        free(steps[i].path);
-    }
-    return objects_keep(o, buf_span(&kept.ids), err);
-}
+enum { DAY = 24 * 60 * 60, KEPT_DAYS = 30, MOST_RUNS = 1000 };
 
 static int remove_one(const char *path, const struct stat *st, int kind, struct FTW *where) {
     (void)st, (void)kind, (void)where;
     return remove(path);
+}
+
+static void remove_all(const char *path) {
+    nftw(path, remove_one, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 static void remove_unused_stores(const char *folder) {
@@ -109,7 +32,7 @@ static void remove_unused_stores(const char *folder) {
         struct stat st;
         if (fd >= 0 && fstat(fd, &st) == 0 && time(NULL) - st.st_mtime > KEPT_DAYS * DAY &&
             flock(fd, LOCK_EX | LOCK_NB) == 0)
-            nftw(path, remove_one, 8, FTW_DEPTH | FTW_PHYS);
+            remove_all(path);
     }
 }
 
@@ -124,18 +47,97 @@ static bool is_due(const char *folder, const char *name, time_t period) {
     return stamped;
 }
 
-int prune_store(const struct store *s, struct error *err) {
-    auto_objects struct objects o = { s->folder, -1 };
-    if (is_due(s->folder, "../.pruned", DAY))
-        remove_unused_stores(s->folder);
-    bool aged = is_due(s->folder, "pruned", 7 * DAY);
-    uint64_t waiting = objects_waiting(&o);
-    struct packs packs = objects_packed(&o);
-    uint64_t size = waiting + packs.size;
-    /* What must stay may alone be past the limit: that is not to be copied for every prompt. */
-    bool full = size > s->limit && size - packs.largest > s->limit / 8;
-    bool due = aged || full || packs.count > MOST_PACKS;
-    if ((due || waiting > INBOX_MOST) && objects_import(&o, err) < 0)
-        return -1;
-    return due ? drop_old_steps(s, &o, err) : 0;
+struct run {
+    char *stem; /* its files' path, without the ending */
+    struct stat journal;
+};
+
+static int newest_first(const void *a, const void *b) {
+    int64_t x = state_time(((const struct run *)a)->journal.st_mtim);
+    int64_t y = state_time(((const struct run *)b)->journal.st_mtim);
+    return (x < y) - (x > y);
+}
+
+static uint64_t size_of(const struct run *r) {
+    auto_mem char *folder = mem_format("%s.files", r->stem);
+    auto_folder struct folder f = { 0 };
+    uint64_t size = (uint64_t)r->journal.st_size;
+    folder_read(folder, true, &f, &(struct error){ 0 });
+    for (size_t i = 0; i < f.count; i++) {
+        auto_mem char *file = paths_resolve(folder, f.entries[i].name);
+        struct stat st;
+        size += stat(file, &st) == 0 ? (uint64_t)st.st_blocks * 512 : 0;
+    }
+    return size;
+}
+
+static void remove_run(const struct run *r) {
+    static const char *const endings[] = { "journal", "files", "list", "contents" };
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        auto_mem char *path = mem_format("%s.%s", r->stem, endings[i]);
+        remove_all(path);
+    }
+}
+
+/* The newest stays whatever its size, and so does each that a session may be writing. */
+static void drop_old_runs(struct run *runs, size_t count, const struct table *current,
+                          uint64_t room) {
+    uint64_t used = 0;
+    qsort(runs, count, sizeof *runs, newest_first);
+    for (size_t i = 0; i < count; i++) {
+        time_t age = time(NULL) - runs[i].journal.st_mtime;
+        bool in_use = age < DAY && table_get(current, runs[i].journal.st_ino, NULL);
+        used += size_of(&runs[i]);
+        if (!in_use && (age > KEPT_DAYS * DAY || i >= MOST_RUNS || (i > 0 && used > room)))
+            remove_run(&runs[i]);
+        free(runs[i].stem);
+    }
+}
+
+static void remove_version1(const char *folder) {
+    static const char *const names[] = { "HEAD", "refs", "objects", "inbox", "latest", "pruned" };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        auto_mem char *path = paths_resolve(folder, names[i]);
+        remove_all(path);
+    }
+}
+
+void store_prune(const struct store *s) {
+    const char *folder = s->scan.store;
+    if (is_due(folder, "../.pruned", DAY))
+        remove_unused_stores(folder);
+    auto_folder struct folder f = { 0 };
+    folder_read(folder, false, &f, &(struct error){ 0 });
+    auto_mem struct run *runs = mem_new((f.count + 1) * sizeof *runs);
+    auto_table struct table current = { 0 };
+    size_t count = 0;
+    uint64_t room = s->scan.limit;
+    bool had_version1 = false, has_version1 = false;
+    for (size_t i = 0; i < f.count; i++) {
+        struct span name = span_of(f.entries[i].name);
+        auto_mem char *path = paths_resolve(folder, name.ptr);
+        struct stat st;
+        bool exists = stat(path, &st) == 0;
+        bool aged = exists && time(NULL) - st.st_mtime > KEPT_DAYS * DAY;
+        if (exists && span_ends(name, ".journal")) {
+            *strrchr(path, '.') = '\0';
+            runs[count++] = (struct run){ take_mem(&path), st };
+        } else if (exists && span_ends(name, ".current")) {
+            table_put(&current, st.st_ino, 0);
+        } else if (span_ends(name, ".step") || span_ends(name, ".alive") ||
+                   span_ends(name, ".before")) {
+            had_version1 = true;
+            has_version1 |= !aged;
+            if (aged)
+                unlink(path);
+        } else if (!exists ||
+                   (span_is(name, "restored") && (aged || st.st_size > (off_t)(64 * MIB)))) {
+            unlink(path);
+        } else if (span_is(name, "scan.contents")) {
+            room -= (uint64_t)st.st_size < room / 2 ? (uint64_t)st.st_size : room / 2;
+        }
+    }
+    drop_old_runs(runs, count, &current, room);
+    if (had_version1 && !has_version1)
+        remove_version1(folder);
 }

@@ -1,90 +1,167 @@
 #include "checkpoints/step.h"
 
+#include "base/mem.h"
+#include "checkpoints/ignore.h"
 #include "io/paths.h"
 
-static const struct entry nothing;
-
-enum gap step_gap(const struct manifest *step, size_t index) {
-    const struct entry *before = step_at(step, index, BEFORE);
-    return before->gap ? before->gap : step_at(step, index, AFTER)->gap;
+static int rank(struct span path, size_t at) {
+    return at == path.len ? 0 : path.ptr[at] == '/' ? 1 : (unsigned char)path.ptr[at] + 1;
 }
 
-size_t step_find(const struct manifest *step, const char *path) {
-    for (size_t low = 0, high = step_count(step); low < high;) {
-        size_t middle = low + (high - low) / 2;
-        int order = manifest_order(step_path(step, middle), path);
-        if (order == 0)
-            return middle;
-        if (order < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return step_count(step);
+int step_order(struct span a, struct span b) {
+    size_t at = 0;
+    while (at < a.len && at < b.len && a.ptr[at] == b.ptr[at])
+        at++;
+    return rank(a, at) - rank(b, at);
 }
 
-/* Walks two manifests side by side, stride entries at a time. */
-struct pairing {
-    const struct manifest *sides[2];
-    size_t stride, next[2];
-    const char *path;
-    const struct entry *at[2]; /* NULL on a side that lacks the path */
-};
+bool step_is_git_object(const char *path) {
+    const char *git = strstr(path, "/.git/"), *objects = git ? strstr(git, "/objects") : NULL;
+    const char *refs = git ? strstr(git, "/refs/") : NULL;
+    return objects && strchr("/", objects[strlen("/objects")]) && (!refs || refs > objects);
+}
 
-static bool pair_next(struct pairing *p) {
-    const char *paths[2];
-    for (int s = 0; s < 2; s++)
-        paths[s] = p->next[s] < manifest_count(p->sides[s]) ? manifest_path(p->sides[s], p->next[s])
-                                                            : NULL;
-    if (!paths[0] && !paths[1])
+bool step_is_git_index(const char *path) {
+    return strstr(path, "/.git/") && span_ends(span_of(path), "/index");
+}
+
+void step_add(struct step *s, struct journal *j) {
+    s->journals = mem_grow(s->journals, s->runs, sizeof *s->journals);
+    s->journals[s->runs++] = j;
+    s->incomplete |= j->damaged || j->last[MARK_MISSED];
+}
+
+/* A file that was only renamed, or whose mode was changed, has a new ctime and no copy. */
+static bool has_same_contents(const struct step_change *c) {
+    const struct state *a = &c->side[BEFORE], *b = &c->side[AFTER];
+    if ((a->mode & S_IFMT) != (b->mode & S_IFMT))
         return false;
-    int order = !paths[0] ? 1 : !paths[1] ? -1 : manifest_order(paths[0], paths[1]);
-    p->path = paths[order > 0];
-    for (int s = 0; s < 2; s++) {
-        bool has = s == 0 ? order <= 0 : order >= 0;
-        p->at[s] = has ? manifest_at(p->sides[s], p->next[s]) : NULL;
-        p->next[s] += has ? p->stride : 0;
-    }
-    return true;
+    if (a->digest && b->digest)
+        return a->digest == b->digest;
+    if (a->size != b->size || !state_has_contents(a))
+        return a->size == b->size;
+    return state_version(a) == state_version(b) &&
+           (a->ctime == b->ctime || !journal_has(c->journal[BEFORE], BEFORE, a));
 }
 
-static void add(struct manifest *step, const char *path, struct entry before, struct entry after) {
-    manifest_add(step, path, before);
-    manifest_add(step, "", after);
+static bool is_change(struct step_change *c) {
+    c->same_contents = has_same_contents(c);
+    return c->gap || c->mixed || !c->same_contents ||
+           !state_same_mode(&c->side[BEFORE], &c->side[AFTER]);
 }
 
-static bool is_worth_keeping(const struct entry *before, const struct entry *after) {
-    if (!before->gap && !after->gap)
-        return !entry_alike(before, after);
-    if (before->gap == GAP_OURS || after->gap == GAP_OURS)
-        return false;
-    return !entry_untouched(before, after) ||
-           (S_ISDIR(before->mode) && before->gap != GAP_REPOSITORY);
+/* group holds the run's number meanwhile. */
+static int by_path_and_run(const void *a, const void *b) {
+    const struct step_change *x = a, *y = b;
+    int order = step_order(span_of(x->path), span_of(y->path));
+    return order ? order : (x->group > y->group) - (x->group < y->group);
 }
 
-void step_between(const struct manifest *before, const struct manifest *after, int64_t ended_ns,
-                  struct manifest *out) {
-    const char *unseen = NULL;
-    for (struct pairing p = { { before, after }, 1 }; pair_next(&p);) {
-        if (unseen && paths_within(p.path, unseen))
+static void gather(struct step *s, size_t run) {
+    struct journal *j = s->journals[run];
+    for (size_t i = 0; i < j->count; i++) {
+        const struct journal_entry *e = &j->entries[i];
+        struct step_change c = { e->path,      { e->side[BEFORE], e->side[AFTER] },
+                                 e->gap,       e->mixed && !step_is_git_index(e->path),
+                                 .group = run, .journal = { j, j },
+                                 .index = i };
+        for (enum side side = BEFORE; side <= AFTER; side++)
+            c.side[side].digest = journal_digest(j, side, &c.side[side]);
+        if (!is_change(&c))
             continue;
-        struct entry old = *(p.at[0] ? p.at[0] : &nothing), now = *(p.at[1] ? p.at[1] : &nothing);
-        bool kept = is_worth_keeping(&old, &now);
-        if (kept && now.mode && !now.gap && !S_ISDIR(now.mode) && now.ctime > ended_ns)
-            now.gap = GAP_LATER;
-        if (kept)
-            add(out, p.path, old, now);
-        unseen = old.gap || now.gap ? p.path : NULL;
+        s->changes = mem_grow(s->changes, s->count, sizeof c);
+        s->changes[s->count++] = c;
     }
 }
 
-void step_extend(struct manifest *step, const struct manifest *later) {
-    struct manifest both = { 0 };
-    for (struct pairing p = { { step, later }, 2 }; pair_next(&p);) {
-        const struct entry *first = p.at[0] ? p.at[0] : p.at[1], *last = p.at[1] ? p.at[1] : first;
-        if (first && is_worth_keeping(&first[BEFORE], &last[AFTER]))
-            add(&both, p.path, first[BEFORE], last[AFTER]);
+static void classify(const struct step *s, struct step_change *c, struct ignore *g) {
+    bool is_folder = S_ISDIR(c->side[c->side[AFTER].mode ? AFTER : BEFORE].mode);
+    const char *git = strstr(c->path, "/.git/");
+    if (git || (is_folder && span_ends(span_of(c->path), "/.git"))) {
+        c->area = AREA_GIT;
+        c->group = git ? (size_t)(git - c->path) + strlen("/.git") : strlen(c->path);
+    } else if (step_shown(s, c->path) == c->path) {
+        c->area = AREA_GRANTED;
+        c->group = 0;
+    } else {
+        c->group = ignore_length(g, c->path, is_folder);
+        c->area = c->group ? AREA_IGNORED : AREA_SOURCE;
     }
-    manifest_free(step);
-    *step = both;
+}
+
+void step_list(struct step *s) {
+    free(take_mem(&s->changes));
+    table_free(&s->by_version);
+    s->count = 0;
+    for (size_t run = 0; run < s->runs; run++)
+        gather(s, run);
+    if (s->changes)
+        qsort(s->changes, s->count, sizeof *s->changes, by_path_and_run);
+    auto_ignore struct ignore g = { s->workspace };
+    size_t count = 0;
+    for (size_t i = 0; i < s->count;) {
+        struct step_change c = s->changes[i];
+        for (; ++i < s->count && strcmp(s->changes[i].path, c.path) == 0;) {
+            const struct step_change *later = &s->changes[i];
+            c.interleaved |= !state_alike(&c.side[AFTER], &later->side[BEFORE]) &&
+                             !state_same_stamp(&c.side[AFTER], &later->side[BEFORE]) &&
+                             !step_is_git_index(c.path);
+            c.side[AFTER] = later->side[AFTER];
+            c.journal[AFTER] = later->journal[AFTER];
+            c.index = later->index;
+            c.gap = c.gap ? c.gap : later->gap;
+            c.mixed |= later->mixed;
+        }
+        if (!is_change(&c))
+            continue;
+        classify(s, &c, &g);
+        table_put(&s->by_version, state_version(&c.side[AFTER]), count);
+        s->changes[count++] = c;
+    }
+    s->count = count;
+}
+
+static int by_path(const void *path, const void *change) {
+    return step_order(*(const struct span *)path,
+                      span_of(((const struct step_change *)change)->path));
+}
+
+const struct step_change *step_find(const struct step *s, struct span path) {
+    return s->count ? bsearch(&path, s->changes, s->count, sizeof *s->changes, by_path) : NULL;
+}
+
+static bool read_if_there(const char *path, const struct state *wanted, struct buf *out) {
+    auto_trail struct trail t = { 0 };
+    struct state now;
+    return trail_look(&t, path, &now) == GAP_NONE && now.size == wanted->size &&
+           trail_read(&t, path, &now, out) &&
+           (state_version(&now) == state_version(wanted) ||
+            state_digest(path, buf_span(out)) == wanted->digest);
+}
+
+bool step_read(const struct step *s, const struct step_change *c, enum side side, struct buf *out) {
+    const struct state *wanted = &c->side[side];
+    if (journal_read(c->journal[side], side, wanted, out))
+        return true;
+    for (size_t run = 0; run < s->runs; run++)
+        if (journal_read(s->journals[run], side_opposite(side), wanted, out))
+            return true;
+    uint64_t twin;
+    return read_if_there(c->path, wanted, out) ||
+           (table_get(&s->by_version, state_version(wanted), &twin) &&
+            read_if_there(s->changes[twin].path, wanted, out));
+}
+
+const char *step_shown(const struct step *s, const char *path) {
+    size_t length = strlen(s->workspace);
+    bool below = paths_within(path, s->workspace) && path[length];
+    return below ? path + length + (length > 1) : path;
+}
+
+void step_free(struct step *s) {
+    for (size_t run = 0; run < s->runs; run++)
+        journal_close(s->journals[run]);
+    free(s->journals);
+    free(s->changes);
+    table_free(&s->by_version);
 }

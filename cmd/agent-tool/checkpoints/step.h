@@ -1,32 +1,59 @@
-/* step.h: what one prompt changed. A step is a manifest that has two entries for each such path:
- * what was there before, and what after. It also holds the folders that were not looked into. */
+/* step.h: what one prompt changed, or several together, as a list of paths with their two sides.
+ *
+ * A step of one run is what undo moves. One of all a session's runs lists the files that the
+ * session changed. And the workspace as it was after some prompt is the present one, with the
+ * BEFORE side of a step of all the later runs. */
 #pragma once
 
-#include "checkpoints/manifest.h"
+#include "journal/journal.h"
 
-#define STEP_NO_END INT64_MAX
+enum area {
+    AREA_SOURCE, /* in the workspace, and what a patch shows */
+    AREA_IGNORED,
+    AREA_GIT,
+    AREA_GRANTED, /* outside the workspace */
+};
 
-enum side { BEFORE, AFTER };
+struct step_change {
+    const char *path; /* absolute */
+    struct state side[2];
+    enum gap gap;
+    bool mixed;         /* see journal.h */
+    bool same_contents; /* at most its mode or owner has changed */
+    bool interleaved;   /* somebody else changed it between two of the runs */
+    enum area area;
+    size_t group; /* the length of the path of the .git or the ignored thing that it is in, or 0 */
+    struct journal *journal[2]; /* where each side is from */
+    size_t index;               /* of its entry in the AFTER side's */
+};
 
-static inline size_t step_count(const struct manifest *step) {
-    return manifest_count(step) / 2;
-}
+/* Starts as { workspace }, and borrows that. */
+struct step {
+    const char *workspace;
+    struct journal **journals;
+    size_t runs;
+    struct step_change *changes; /* all that a folder holds comes right after it */
+    size_t count;
+    bool incomplete;         /* some changes were not recorded, or their records have been lost */
+    struct table by_version; /* from an AFTER side's to its change */
+};
 
-static inline struct entry *step_at(const struct manifest *step, size_t index, enum side side) {
-    return manifest_at(step, 2 * index + side);
-}
+/* Takes the journal of a run that is later than those so far. Then call step_list(). */
+void step_add(struct step *s, struct journal *j);
+/* Fills in the changes. Paths that are as they were are left out. */
+void step_list(struct step *s);
+/* The change at that path, or NULL. */
+const struct step_change *step_find(const struct step *s, struct span path);
+/* Replaces *out with one side's contents. False if they were not kept and are no longer there. */
+bool step_read(const struct step *s, const struct step_change *c, enum side side, struct buf *out);
+/* The path from the workspace, if it is in there. Lent. */
+const char *step_shown(const struct step *s, const char *path);
+void step_free(struct step *s);
 
-static inline const char *step_path(const struct manifest *step, size_t index) {
-    return manifest_path(step, 2 * index);
-}
+#define auto_step __attribute__((cleanup(step_free)))
 
-/* Why that path is not covered, or GAP_NONE. */
-enum gap step_gap(const struct manifest *step, size_t index);
-/* The index of path, or step_count(). */
-size_t step_find(const struct manifest *step, const char *path);
-
-/* Fills out, which is empty. What changed after ended_ns is not the prompt's doing. */
-void step_between(const struct manifest *before, const struct manifest *after, int64_t ended_ns,
-                  struct manifest *out);
-/* Makes *step what it and then later did, together. */
-void step_extend(struct manifest *step, const struct manifest *later);
+/* The order of paths: as strcmp(), but all that a folder holds comes right after it. */
+int step_order(struct span a, struct span b);
+/* Whether path is the store of objects in a .git, or lies in one. */
+bool step_is_git_object(const char *path);
+bool step_is_git_index(const char *path);

@@ -1,34 +1,32 @@
-/* store.h: one workspace's checkpoints, in a folder that holds
- *
- *     latest           the newest manifest, which spares the next one its reading
- *     RUN.before       the manifest from before a run that is under way, or that died
- *     RUN.alive        locked while that run lasts, and written to as it does
- *     RUN.step         what a run changed
- *     pruned           its time is that of the last pruning for age
- *     HEAD, inbox, objects/, refs/    see objects.h
- *
- * The workspace is the current folder, and the caller holds the folder's lock. */
+/* store.h: one workspace's checkpoints, in a private folder. journal.h, scan.h and version1.h say
+ * what it holds. The caller holds the folder's lock. */
 #pragma once
 
-#include "checkpoints/objects.h"
-#include "checkpoints/walk.h"
+#include "checkpoints/scan.h"
+#include "checkpoints/step.h"
+#include "confine/confine.h"
 
-enum { STORE_PULSE_MS = 500 };
-
-/* Starts as { .folder, .limit, .ours, .alive = -1 }, and borrows the paths. */
+/* All of it is borrowed. */
 struct store {
-    const char *folder;
-    uint64_t limit; /* on its size */
-    char *ours[WALK_OURS];
-    int alive; /* of the run that we have begun, or -1 */
+    struct scan scan;
+    const char *current;     /* the session's link to its newest journal */
+    const char *cwd;         /* which named the store in version 1 */
+    struct confine *confine; /* for what reads that version */
 };
 
-/* These take the checkpoints around a run. One that fails leaves nothing that could be used. */
-int store_begin(struct store *s, const char *run, struct error *err);
-int store_end(struct store *s, const char *run, struct error *err);
-/* Call it every STORE_PULSE_MS in between, lock or no lock: should the run die, that tells its
- * changes from later ones. */
-void store_pulse(const struct store *s);
+/* From store_begin() on, the session's wardens record in that run's journal. They go on after
+ * store_end(), for what its background jobs do, until another begins. */
+int store_begin(const struct store *s, const char *run, struct error *err);
+int store_end(const struct store *s, const char *run, struct error *err);
+/* Call these around whatever no broker sees. Neither minds being called twice. */
+int store_watch(const struct store *s, const char *run, struct error *err);
+int store_unwatch(const struct store *s, const char *run, struct error *err);
+/* Before files are restored: what jobs do from here on belongs to no prompt. */
+int store_suspend(const struct store *s, struct error *err);
 
-/* What the run changed. ERR_NOT_FOUND if it had no checkpoint, or has none any more. */
-int store_step(struct store *s, const char *run, struct manifest *out, struct error *err);
+/* Adds a run to a step, and ends it if it died. ERR_NOT_FOUND if it has no checkpoint any more. */
+int store_load(const struct store *s, const char *run, struct step *step, struct error *err);
+
+/* Drops the oldest runs of a store that is past its limit and those of over 30 days, and removes
+ * the stores beside it that have not been used for as long. */
+void store_prune(const struct store *s);

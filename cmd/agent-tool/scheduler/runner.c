@@ -79,7 +79,9 @@ static int serve(void *context) {
             continue; /* one of those, or a cancel that came too late */
         call.private = raw_true(record_get(r, "private"));
         call.deltas = spec->deltas && !call.private;
+        confine_mark_call(true);
         answer(&call, r, in.start < in.data.len, &out);
+        confine_mark_call(false);
         if (fd_write(call.reply_fd, buf_span(&out), &err) < 0)
             return 1;
         os_release_memory(&out);

@@ -208,12 +208,6 @@ static int fill_slot(struct scheduler *d, struct slot *slot, struct confine *c, 
     return slot->runner ? 0 : -1;
 }
 
-void scheduler_warm_up(struct scheduler *d) {
-    struct error err; /* the call will get the same error, and report it */
-    if (d->slot_count == 0 && granted(d, &err))
-        fill_slot(d, &d->slots[d->slot_count++], d->granted, false, &err);
-}
-
 /* The runner enforces the timeout. This later deadline is for a runner that a command has stopped.
  */
 static int64_t overdue_at(const struct scheduler *d, const struct pending *call) {

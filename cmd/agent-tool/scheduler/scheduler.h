@@ -60,8 +60,6 @@ void scheduler_cancel(struct scheduler *d);
 void scheduler_answer(struct scheduler *d, struct record answer);
 /* Refuses what waits for an answer, now that none can come. */
 void scheduler_stop_asking(struct scheduler *d);
-/* Starts a runner ahead of a call that is about to come, unless there has been one. */
-void scheduler_warm_up(struct scheduler *d);
 /* Lets tools read the paths in text that the user typed, if it is not absent. Returns what calls
  * now run under, lent, or NULL. */
 struct confine *scheduler_allow_typed(struct scheduler *d, struct span text, struct error *err);

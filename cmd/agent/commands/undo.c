@@ -94,7 +94,7 @@ static int follow(struct link *loop, struct error *err) {
             return -1;
         } else if (record_is(r, "undone")) {
             if (!raw_true(record_get(r, "failed")))
-                return 0;
+                return raw_true(record_get(r, "partial"));
             *err = refusal.kind ? refusal : failure;
             return err->kind ? -1 : 1;
         }

@@ -149,6 +149,7 @@ static const struct {
     { SCMP_SYS(ioctl), broker_terminal_peer },
     { SCMP_SYS(rt_sigaction), broker_signal_action },
     { SCMP_SYS(ptrace), broker_trace },
+    { SCMP_SYS(prctl), broker_call_mark },
 };
 
 static handler *handler_of(const struct broker *b, const struct seccomp_data *call) {

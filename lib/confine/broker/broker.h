@@ -7,6 +7,7 @@
 
 #include "confine/broker/ledger.h"
 #include "confine/plan/policy.h"
+#include "journal/recorder.h"
 
 struct held;
 struct expected;
@@ -32,6 +33,8 @@ struct broker {
     struct unchecked *unchecked; /* see git.c */
     int git_events;              /* once git_watching, an inotify descriptor that raises SIGIO */
     bool git_watching;
+    struct recorder recorder;
+    int64_t stamp_at; /* when broker_journal_tick() is next due */
 };
 
 /* One system call, whose thread waits for the answer. */
@@ -47,6 +50,9 @@ enum { REQUEST_PROCEED = -5000, REQUEST_ANSWERED = -5001 };
 
 /* Answers one call on a listener that is readable. */
 void broker_serve(struct broker *b, int listener, pid_t child);
+/* The first starts the journal for undo; call the second after each wait. */
+void broker_journal_open(struct broker *b, struct recorder_spec spec);
+void broker_journal_tick(struct broker *b);
 /* Whether the filter hands over that call, which by itself would never fail with EINTR. */
 bool broker_serves(const struct broker *b, const struct seccomp_data *call);
 
@@ -100,6 +106,7 @@ long broker_terminal_peer(struct request *r);
 long broker_terminal_name(struct request *r, const char *path, int flags);
 long broker_signal_action(struct request *r);
 long broker_trace(struct request *r);
+long broker_call_mark(struct request *r);
 long broker_change(struct request *r);
 long broker_metadata(struct request *r);
 /* Whether a call is one for the last of those. */

@@ -116,9 +116,12 @@ static struct target resolve(const struct request *r, int base, char *text, bool
 static struct target target_of(const struct request *r, struct operand o, bool follow,
                                bool rooted) {
     char text[PATH_MAX];
-    if (request_string(r, o.text, text, sizeof text) < 0)
-        return (struct target){ 0 };
-    if (strcmp(text, "/dev/null") == 0)
+    errno = 0;
+    int failed = request_string(r, o.text, text, sizeof text);
+    if (failed == -EFAULT &&
+        (errno == EPERM || errno == EACCES)) /* a program that cannot be read */
+        recorder_missed(&r->broker->recorder);
+    if (failed || strcmp(text, "/dev/null") == 0)
         return (struct target){ 0 };
     size_t skipped = rooted ? strspn(text, "/") : 0;
     memmove(text, text + skipped, strlen(text + skipped) + 1);
@@ -126,7 +129,8 @@ static struct target target_of(const struct request *r, struct operand o, bool f
 }
 
 long changes_admit(struct request *r, const struct change *c) {
-    return broker_git_admit(r, c);
+    long refusal = broker_git_admit(r, c);
+    return refusal ? refusal : broker_journal(r, c);
 }
 
 /* Programs whose work is to show or copy a file. */

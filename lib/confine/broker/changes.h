@@ -9,29 +9,11 @@
 
 #include "confine/broker/broker.h"
 
-enum change_kind {
-    CHANGE_CREATE, /* a file that is not there yet is opened, or a FIFO is made */
-    CHANGE_WRITE,  /* a file that is there is opened for writing, or truncated */
-    CHANGE_MKDIR,
-    CHANGE_SYMLINK,
-    CHANGE_LINK,
-    CHANGE_REMOVE,
-    CHANGE_RENAME,
-    CHANGE_EXCHANGE, /* path and from swap places */
-    CHANGE_MODE,
-    CHANGE_OWNER,
-    CHANGE_DETAILS, /* times, or extended attributes */
-};
-
-/* The paths are absolute, with the links that the call would follow resolved. */
-struct change {
-    enum change_kind kind;
-    const char *path;
-    const char *from; /* for a link, a rename or an exchange; else NULL */
-};
-
 /* Every change passes here before it happens. Returns 0 to let it, or -errno. */
 long changes_admit(struct request *r, const struct change *c);
+
+/* The last step of that: see journal/recorder.h. */
+long broker_journal(struct request *r, const struct change *c);
 
 /* Whether that call would go to broker_change(). */
 bool changes_include(const struct broker *b, const struct seccomp_data *call);

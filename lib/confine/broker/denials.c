@@ -52,6 +52,8 @@ void denials_describe(struct buf *out, enum denied what, const char *subject) {
         buf_printf(out,
                    "refused %s, which a permission rule of the user's denies; no grant allows it",
                    subject);
+    else if (what == DENIED_NO_ROOM)
+        buf_puts(out, subject);
     else if (what == DENIED_ABSTRACT)
         buf_printf(out, "refused a connection to the outside socket @%s; no grant allows it",
                    subject);

@@ -8,7 +8,8 @@ enum denied {
     DENIED_SERVICE,
     DENIED_ABSTRACT,
     DENIED_PROCESS,
-    DENIED_RULE, /* a file that a permission rule names */
+    DENIED_RULE,    /* a file that a permission rule names */
+    DENIED_NO_ROOM, /* a whole sentence */
     DENIED_WRITE,
     DENIED_DATAGRAM, /* told only after a failure: programs often try one, and do without */
     DENIED_GIT,      /* a whole sentence, which is for the user too */

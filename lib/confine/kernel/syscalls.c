@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <linux/filter.h>
+#include <pthread.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "base/mem.h"
@@ -48,4 +50,23 @@ int syscalls_enter(struct filter_kind kind) {
             return (int)fd;
     }
     return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &code);
+}
+
+/* A filter belongs to its thread, and ends with it. */
+static void *try_listener(void *refused) {
+    struct sock_fprog code = { 1,
+                               &(struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW) };
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    auto_fd int fd =
+        (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &code);
+    *(bool *)refused = fd < 0;
+    return NULL;
+}
+
+bool syscalls_are_brokered(void) {
+    pthread_t thread;
+    bool refused = false;
+    if (prctl(PR_GET_SECCOMP) != 0 && pthread_create(&thread, NULL, try_listener, &refused) == 0)
+        pthread_join(thread, NULL);
+    return refused;
 }

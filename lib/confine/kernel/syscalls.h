@@ -12,6 +12,9 @@ enum {
     NR_FILE_SETATTR = 469,
 };
 
+/* An option of prctl() that only the broker knows: see confine_mark_call(). */
+enum { PR_CALL_MARK = 0x43414c4c };
+
 struct filter_kind {
     int abi;           /* Landlock's: the filter covers what that lacks */
     bool sealed;       /* no sockets at all */
@@ -23,3 +26,5 @@ struct filter_kind {
 /* Bare system calls. Returns the broker's descriptor, or 0 if nested, or -1 with errno, which is
  * EBUSY under another broker. */
 int syscalls_enter(struct filter_kind kind);
+/* Whether that is so. */
+bool syscalls_are_brokered(void);

@@ -5,7 +5,6 @@
 #include <fnmatch.h>
 
 #include "call/tool.h"
-#include "checkpoints/ignore.h"
 #include "glob/glob.h"
 #include "record/call.h"
 
@@ -40,10 +39,7 @@ static void each_tool_takes_its_fields_or_says_why_not(struct span given) {
 /* Without slashes, braces or what gitignore(5) gives a meaning, both are the shell's. */
 static void patterns_match_as_in_a_shell(const char *pattern, const char *path) {
     auto_jv jv glob = jv_invalid();
-    struct ignore rules = { 0 };
-    ignore_add(&rules, 0, span_of(pattern));
-    bool ignored = ignore_matches(&rules, path, false);
-    ignore_free(&rules);
+    bool ignored = glob_names(pattern, path);
     if (!is_utf8(span_of(pattern)) || glob_compile(pattern, &glob, &(struct error){ 0 }) < 0)
         return;
     bool found = glob_matches(glob, path);
