@@ -66,6 +66,9 @@ One of over 10 lines or 1,000 bytes stands in the editor as a label, which Tab
 unfolds. The path of an image that is dropped on the window attaches it. A paste or a
 message may have 16 MiB.
 
+At a message's first key, the connection to the provider is opened, as
+*agent-stream*(1) describes. Nothing of the message is sent before Enter.
+
 *@*_PATH_
 	Attaches a file, or with *:2-3* some of its lines. Matching files are listed as you type. Ctrl+V saves the
 	clipboard's image in _$XDG_CACHE_HOME/agent/pasted/_ and attaches that; it

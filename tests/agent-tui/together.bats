@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016
 load ../support/common
+load ../agent-stream/helpers
 load screen
 
 @test "a paste keeps its tabs, a long one is folded, and a dropped image and some lines are attached" {
@@ -86,6 +87,21 @@ load screen
     restored
     start /review
     eventually grep -q 'My own way' "$REQUESTS"
+}
+
+@test "the connection is opened while the message is typed, and the request uses it" {
+    model chat "$(says fine)"
+    proxy
+    export SSL_CERT_FILE=$WORK/ca.pem AGENT_BASE_URL=https://api.openai.com/v1
+    config 'context_window: 9000'
+    start
+    types /session
+    sees '% of 9.0k' '› /session'
+    [[ ! -s tunnels ]]
+    press C-u h
+    eventually test -s tunnels
+    ask i
+    holds 'map(.connection) == [1]' "$REQUESTS"
 }
 
 @test "with vi_keys, Esc leads to vi's commands" {

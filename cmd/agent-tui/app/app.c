@@ -86,6 +86,7 @@ void app_say(struct app *a, struct span text, enum saying how) {
         rows_add(&a->deferred, buf_span(&raw));
     }
     chat_expect(&a->chat, a->look.now);
+    a->warmed = false;
     a->unfolded = 0;
 }
 

@@ -69,6 +69,7 @@ struct app {
 
     struct editor editor;
     struct vi vi;
+    bool warmed;          /* the supervisor has been told that a message is being written */
     struct rows deferred; /* the raw texts that were sent to wait for the end of the run */
     struct history history;
     struct bindings bindings;

@@ -69,6 +69,17 @@ static bool press_in_vi(struct app *a, const struct press *press, const struct a
     return true;
 }
 
+/* The provider's connection is opened while the message is written, and so is ready for it. */
+static void warm_up(struct app *a) {
+    struct span text = buf_span(&a->editor.text);
+    a->warmed = a->warmed && text.len;
+    if (a->warmed || text.len == 0 || strchr("!/", text.ptr[0]) || !app_is_idle(a) ||
+        a->chat.connection)
+        return;
+    record_bare(app_commands(a), "warm");
+    a->warmed = true;
+}
+
 static void press_in_editor(struct app *a, const struct press *press, const struct action *action) {
     if (press_in_vi(a, press, action))
         return;
@@ -122,4 +133,5 @@ void input_press(void *context, const struct press *press) {
     }
     vi_settle(&a->vi, &a->editor);
     hints_update(a);
+    warm_up(a);
 }
