@@ -45,7 +45,7 @@ proxy() {
     openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=test \
         -addext "subjectAltName=$(printf 'DNS:%s,' "$@" api.anthropic.com api.openai.com)DNS:api.anthropic.com.example.test" \
         -keyout key.pem -out ca.pem 2>/dev/null
-    background python3 -IS "$BATS_TEST_DIRNAME/proxy" "$AGENT_BASE_URL" >port
+    background python3 -IS "${BASH_SOURCE[0]%/*}/proxy" "$AGENT_BASE_URL" >port
     eventually test -s port
     HTTPS_PROXY=http://127.0.0.1:$(<port)
     export HTTPS_PROXY
