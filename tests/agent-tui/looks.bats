@@ -33,6 +33,16 @@ drawn_with() {
     run ! drawn_with '48;5'
 }
 
+@test "a write that is still streaming shows the file's name and a count" {
+    model chat "$(calls write "$(seq -f 'line %g of many' 600 | jq -Rsc '{path: "big.c", content: .}')" |
+        jq -c --arg until "$WORK/open" '. + {hold: 3, $until}')" "$(says finished)"
+    start go
+    sees 'Writing big.c · 30'
+    touch open
+    sees ⏱ 'new, 600 lines'
+    lacks Writing
+}
+
 @test "the todo list is one card, which is updated in place and written once" {
     mkfifo gate
     model chat "$(calls todo '{"op":"set","tasks":["First step","Second step"]}' bash '{"command":"cat gate"}')" \
