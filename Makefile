@@ -111,7 +111,7 @@ demo: ready
 
 screenshot: ready
 	@.ci/packages screenshot
-	@PATH="$(abspath $(BUILD))/bin:$$PATH" examples/demo/screenshot examples/demo/screenshot.png 96 48
+	@PATH="$(abspath $(BUILD))/bin:$$PATH" examples/demo/screenshot examples/demo/screenshot.png 96 41
 
 # TESTS names the .bats files and unit tests' sources to run; all of them by default.
 test:

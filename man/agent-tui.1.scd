@@ -157,12 +157,17 @@ Leaving prints how to resume.
 */compact* [_FOCUS_]
 	Sum up the conversation now.
 
-*/undo*, */redo*, */diff*
+*/undo*, */redo*, */diff* [*--all*]
 	Take back the last prompt with its changes to files; bring it back; show the
-	changes. Not during a run.
+	changes of the last prompt that had any, or of the session. Not during a run.
 
-*/copy*
-	Put the last reply on the clipboard, by OSC 52.
+*/rewind*
+	List the prompts with the files that they changed, and go back to before one: the
+	files, the conversation or both. Changes to files are shown first, and asked
+	about. Esc twice does the same; under *--server*, that forks.
+
+*/copy* [*code*]
+	Put the last reply, or its last code block, on the clipboard, by OSC 52.
 
 */export* [_FILE_], */save* [_FILE_]
 	Write the session to a new file, as HTML, Markdown or JSONL by its extension.
@@ -191,7 +196,7 @@ Leaving prints how to resume.
 	Stop the run and leave.
 
 Skills (*/skill:*_NAME_), templates and the commands of plugins follow these.
-One that is named *review* or *jobs* takes the place of ours.
+One that is named *review*, *rewind* or *jobs* takes the place of ours.
 A command may be the _PROMPT_: *agent /resume* starts with the list of sessions.
 
 # KEYS
@@ -213,7 +218,7 @@ A command may be the _PROMPT_: *agent /resume* starts with the list of sessions.
 :  complete, else unfold a paste, else queue
 |  tool_cancel
 :  esc
-:  stop; twice when idle, pick a point to fork
+:  stop; twice when idle, rewind
 |  interrupt
 :  ctrl+c
 :  stop, else clear the text, else leave

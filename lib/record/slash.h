@@ -23,8 +23,8 @@
     ROW(compact, "[FOCUS]", "sum up the conversation to free the context") \
     ROW(undo, "", "take back the last prompt, and its changes to files") \
     ROW(redo, "", "bring back what was undone") \
-    ROW(diff, "", "show what has changed in the files") \
-    ROW(copy, "", "copy the last reply to the clipboard") \
+    ROW(diff, "[--all]", "show the latest changes to files, or the session's") \
+    ROW(copy, "[code]", "copy the last reply, or its last code block") \
     ROW(export, "[FILE]", "write the session as .html, .md or .jsonl") \
     ROW(save, "[FILE]", "write it as Markdown; alone, open that in $EDITOR") \
     ROW(import, "FILE", "load a .jsonl file as a new session") \
@@ -42,6 +42,7 @@
 
 /* The same, for those that give way to a skill, a template or a stage's command of that name. */
 #define SLASH_DEFAULTS(ROW) \
+    ROW(rewind, "", "go back to before a prompt: files, conversation or both") \
     ROW(review, "[BRANCH]", "have a read-only subagent review the changes") \
     ROW(jobs, "", "list what tools have left running, and stop it") \
     ROW(mcp, "", "list the MCP servers")

@@ -26,6 +26,8 @@ load screen
     sees '›'
 
     press Escape Escape
+    sees 'Rewind to before'
+    enter 'Fork inst'
     sees 'Fork before' '→ two'
     press Enter
     sees 'left behind?'
@@ -177,6 +179,47 @@ load screen
     sees 'y  yes'
     press y Enter
     eventually test -e made
+}
+
+@test "Esc Esc rewinds the files, the conversation or both; /diff looks past a prompt with no changes" {
+    model chat "$(calls write '{"path":"a","content":"first\n"}')" "$(says ok)" \
+        "$(calls write '{"path":"b","content":"second\n"}')" '{"text":"ok","times":-1}'
+    terminal 80 60
+    start
+    for prompt in 'make a' 'make b' why; do ask "$prompt"; done
+    enter /diff
+    sees '1 + second'
+    lacks '1 + first'
+    enter '/diff --all'
+    sees '1 + first'
+
+    press Escape Escape
+    sees '→ why             no changes' 'make b          b' 'make a          a'
+    press Down Enter
+    sees 'Restore what'
+    press Up Enter
+    sees 'y  yes'
+    press y Enter
+    eventually test ! -e b
+    ask still
+    holds '.[-1].turns | any(.text == "why")' "$REQUESTS"
+
+    press Escape Escape
+    sees '→ still'
+    press Down Down Enter
+    sees 'Restore what'
+    edits 'make b' Down Enter
+    [[ -e a ]]
+    press C-u Escape Escape
+    sees '→ make a'
+    press Enter
+    sees 'Restore what'
+    press Enter
+    sees 'y  yes'
+    edits 'make a' y Enter
+    [[ ! -e a ]]
+    ask ' again'
+    holds '.[-1].turns | map(select(.role != "user")) == []' "$REQUESTS"
 }
 
 @test "/permissions holds from the next call, /init sends its prompt, and a command can be the argument" {

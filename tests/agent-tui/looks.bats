@@ -69,6 +69,9 @@ drawn_with() {
     [[ $(screen -J | sed 's/ *$//') == *$'\n'"$code"$'\n'* ]]
     eventually grep -q $'\t.*cc x.c' "$SCRATCH/bytes"
     [[ $(agent-session show | agent-tui) == *$'\n'"$code"$'\n'* ]]
+    enter '/copy code'
+    sees clipboard
+    [[ $(tm show-buffer) == $'all:\n\tcc x.c' ]]
     ask table
     tm resize-window -x 40 -y 40
     sees $'  one   a description that takes up most\n        of the row, and more\n\n  After.'

@@ -26,11 +26,18 @@ static bool is_ours(pid_t pid) {
     return span_equal(buf_span(&own), buf_span(&its));
 }
 
+/* A busy runner's command is the newest of its children that leads a group. */
 static bool is_call_under_way(const struct scheduler *d, const struct kin *k) {
+    bool busy = false;
     for (size_t i = 0; i < d->slot_count; i++)
-        if (d->slots[i].call && d->slots[i].runner->proc->pid == k->parent && k->group == k->pid)
-            return true;
-    return false;
+        busy = busy || (d->slots[i].call && d->slots[i].runner->proc->pid == k->parent);
+    if (!busy || k->group != k->pid)
+        return false;
+    auto_mem struct kin *below = tree_descendants(k->parent);
+    for (const struct kin *other = below; other->pid; other++)
+        if (other->parent == k->parent && other->group == other->pid && other->pid > k->pid)
+            return false;
+    return true;
 }
 
 /* Appends its command line, if it is a job. Our own children are helpers, and a bare cat is what

@@ -242,6 +242,17 @@ void awaited_add(struct app *a, const char *type, awaited_take *take, const char
     w->all[w->count++] = (struct wait){ type, take, mem_strdup(words) };
 }
 
+void awaited_drop(struct app *a, const char *type) {
+    struct awaited *w = &a->awaited;
+    size_t kept = 0;
+    for (size_t i = 0; i < w->count; i++)
+        if (strcmp(w->all[i].type, type) == 0)
+            free(w->all[i].words);
+        else
+            w->all[kept++] = w->all[i];
+    w->count = kept;
+}
+
 bool awaited_serve(struct app *a, struct record r) {
     struct awaited *w = &a->awaited;
     bool is_past = record_is(r, "past");

@@ -41,6 +41,7 @@ struct hints {
     struct menu commands, files;
     struct buf word; /* that they are for, with its / or @ */
     bool dismissed;
+    size_t aliases; /* how many the commands were listed with */
     struct capture listing; /* of the files; it runs each time that an @ word is begun */
 };
 
@@ -128,5 +129,7 @@ void app_free(struct app *a);
 
 /* Has take() called with the next record of that type, which is static. */
 void awaited_add(struct app *a, const char *type, awaited_take *take, const char *words);
+/* Stops waiting for records of that type. */
+void awaited_drop(struct app *a, const char *type);
 /* False if no command waits for this record. */
 bool awaited_serve(struct app *a, struct record r);

@@ -159,8 +159,12 @@ static void show(void *context, const struct item *item) {
         return;
     }
     cards_show(&c->cards, item, c->now);
-    if (raw_true(raw_get(item->details, "left_jobs")))
+    if (raw_true(raw_get(item->details, "left_jobs"))) {
+        c->had_jobs = true;
         c->jobs_due = c->now;
+    } else if (item->kind == ITEM_CALL_ENDED && c->had_jobs && !c->jobs_due) {
+        c->jobs_due = c->now + CHAT_JOBS_SOON_MS;
+    }
     if (item->kind == ITEM_CALL_ENDED)
         changes_add(&c->changes, raw_get(item->details, "diff"));
     if (item->parent)

@@ -70,14 +70,25 @@ static void offer_announced(const struct app *a, struct menu *menu) {
     }
 }
 
+static bool starts_alias(struct span typed, const char *alias) {
+    return typed.len > 1 && span_equal(span_skip(typed, 1), span_head(span_of(alias), typed.len - 1));
+}
+
+size_t commands_aliases(struct span typed) {
+    size_t count = 0;
+    for (const struct command *c = table; c < table + COUNT_OF(table); c++)
+        for (const char *const *alias = c->aliases; *alias; alias++)
+            count += starts_alias(typed, *alias);
+    return count;
+}
+
 void commands_offer(const struct app *a, struct menu *menu, struct span typed) {
-    auto_mem char *start = span_dup(span_skip(typed, 1));
     for (const struct command *c = table; c < table + COUNT_OF(table); c++) {
         if (is_replaced(a, c))
             continue;
         offer(menu, c->name, c->hint, c->help, needs_words(c->hint));
         for (const char *const *alias = c->aliases; *alias; alias++)
-            if (*start && span_starts(span_of(*alias), start))
+            if (starts_alias(typed, *alias))
                 offer(menu, *alias, c->hint, c->help, needs_words(c->hint));
     }
     offer_announced(a, menu);
@@ -188,6 +199,7 @@ static void complain_of(struct app *a, const char *name) {
 
 static void run_with_catalog(struct app *a, struct record catalog, const char *line) {
     chat_take(&a->chat, catalog, a->look.now);
+    hints_refresh(a);
     commands_run(a, span_of(line));
 }
 

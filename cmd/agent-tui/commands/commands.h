@@ -16,6 +16,8 @@ void commands_refuse_size(struct app *a, const char *what);
 /* Adds an entry for each command, and for the aliases that start with typed. Its value is "/name",
  * and a space if more must follow. */
 void commands_offer(const struct app *a, struct menu *menu, struct span typed);
+/* How many aliases that would add. */
+size_t commands_aliases(struct span typed);
 void commands_palette(struct app *a);
 
 /* What the rows run. words is all that follows the name, trimmed, or "". */

@@ -109,17 +109,25 @@ void command_tools(struct app *a, const char *words) {
 }
 
 void command_copy(struct app *a, const char *words) {
-    (void)words;
     const struct card *reply = chat_last(&a->chat, CARD_REPLY);
+    auto_buf struct buf code = { 0 };
+    if (*words && strcmp(words, "code") != 0) {
+        app_complain(a, "usage: /copy [code]");
+        return;
+    }
+    if (*words && reply && !markdown_last_code(buf_span(&reply->text), &code)) {
+        app_complain(a, "the last reply has no code block");
+        return;
+    }
     if (!reply || !a->view->styled) {
         app_complain(a, reply ? "copying takes a control sequence, and this view writes none"
                               : "there is no reply to copy yet");
         return;
     }
     buf_puts(&a->out, "\x1b]52;c;");
-    base64_encode(&a->out, buf_span(&reply->text));
+    base64_encode(&a->out, buf_span(*words ? &code : &reply->text));
     buf_puts(&a->out, "\a");
-    app_note(a, MUTED "Sent the last reply to the terminal's clipboard.");
+    app_note(a, MUTED "Sent the last %s to the terminal's clipboard.", *words ? "code block" : "reply");
 }
 
 /* The commands that act on the conversation, or leave it. */
@@ -146,42 +154,6 @@ void command_review(struct app *a, const char *words) {
 void command_mcp(struct app *a, const char *words) {
     (void)words;
     app_note(a, MUTED "No MCP server is set; agent-mcp(1) says how to add one.");
-}
-
-/* The prompt that was undone returns to the editor. */
-static void take_undone(struct app *a, struct record undone, const char *words) {
-    (void)words;
-    auto_mem char *prompt = raw_dup(record_get(undone, "text"));
-    if (prompt && a->editor.text.len == 0)
-        editor_set(&a->editor, span_of(prompt));
-    hints_dismiss(a);
-}
-
-/* It would wait its turn, and by then be about a later prompt than the user meant. */
-static void send_undo(struct app *a, const char *action) {
-    if (a->chat.running) {
-        app_complain(a, "/%s cannot be used during a run; stop that, or let it end", action);
-        return;
-    }
-    emit_record(app_commands(a), "undo");
-    emit_str(app_commands(a), "action", action);
-    emit_end(app_commands(a));
-    awaited_add(a, "undone", take_undone, "");
-}
-
-void command_undo(struct app *a, const char *words) {
-    (void)words;
-    send_undo(a, "undo");
-}
-
-void command_redo(struct app *a, const char *words) {
-    (void)words;
-    send_undo(a, "redo");
-}
-
-void command_diff(struct app *a, const char *words) {
-    (void)words;
-    send_undo(a, "diff");
 }
 
 void command_detach(struct app *a, const char *words) {

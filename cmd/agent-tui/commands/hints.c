@@ -44,7 +44,8 @@ static void filter(struct app *a, const char *selected) {
     h->shown = NULL;
     if (word.len == 0 || h->dismissed)
         return;
-    if (menu == &h->commands) {
+    if (menu == &h->commands && (menu->count == 0 || h->aliases || commands_aliases(word))) {
+        h->aliases = commands_aliases(word);
         menu_free(menu);
         commands_offer(a, menu, word);
     }
@@ -55,6 +56,7 @@ static void filter(struct app *a, const char *selected) {
 
 void hints_refresh(struct app *a) {
     auto_mem char *selected = selected_value(&a->hints);
+    menu_free(&a->hints.commands);
     filter(a, selected);
 }
 

@@ -60,7 +60,7 @@ static void escape(struct app *a) {
     if (hints_dismiss(a) || app_stop(a) || a->editor.text.len)
         return;
     if (twice)
-        commands_run(a, span_of("/fork"));
+        (a->chat.connection ? command_fork : command_rewind)(a, "");
     else
         a->escaped_at = a->look.now;
 }
@@ -233,7 +233,7 @@ const struct action actions[] = {
     { "queue", "alt+q", "send once the run has ended", queue },
     { "newline_in_input", "ctrl+j,shift+enter,alt+enter", "new line", newline },
     { "complete", "tab", "complete, else unfold a paste, else queue", complete },
-    { "tool_cancel", "esc", "stop; twice when idle, pick a point to fork", escape },
+    { "tool_cancel", "esc", "stop; twice when idle, rewind", escape },
     { "interrupt", "ctrl+c", "stop, else clear the text, else leave", interrupt },
     { "delete_or_exit", "ctrl+d", "delete a character; with no text, leave", delete_or_exit },
     { "expand_last_tool", "ctrl+o", "show tool output in full", expand },

@@ -82,18 +82,26 @@ static void close_piece(struct cutter *c, size_t next) {
     m->in_item = false;
 }
 
+static bool closes_fence(const struct markdown *m, struct span line, bool whole) {
+    struct span trimmed = span_trim(line);
+    bool only_fence = trimmed.len && run_of(trimmed, (char[]){ m->fence, 0 }) == trimmed.len;
+    return only_fence && (trimmed.len >= m->fence_size || !whole) && run_of(line, " ") < m->fence_indent + 4;
+}
+
+static struct span without_indent(const struct markdown *m, struct span line) {
+    size_t indent = run_of(line, " ");
+    return span_skip(line, indent < m->fence_indent ? indent : m->fence_indent);
+}
+
 static void take_code(struct cutter *c, struct span line, bool whole) {
     struct markdown *m = c->m;
-    struct span trimmed = span_trim(line);
-    size_t indent = run_of(line, " ");
-    bool only_fence = trimmed.len && run_of(trimmed, (char[]){ m->fence, 0 }) == trimmed.len;
-    if (only_fence && (trimmed.len >= m->fence_size || !whole) && indent < m->fence_indent + 4) {
+    if (closes_fence(m, line, whole)) {
         m->fence = 0;
         m->gap = true;
         return;
     }
     auto_buf struct buf styled = { 0 };
-    line = span_skip(line, indent < m->fence_indent ? indent : m->fence_indent);
+    line = without_indent(m, line);
     if (c->look.style)
         buf_add(&styled, line);
     else
@@ -194,6 +202,23 @@ void markdown_rest(const struct markdown *m, struct span text, struct block_look
     if (copy.scanned < text.len)
         take_line(&c, text.len - copy.scanned, false);
     close_piece(&c, copy.scanned);
+}
+
+bool markdown_last_code(struct span text, struct buf *out) {
+    struct markdown m = { 0 };
+    for (struct span line; span_split(&text, '\n', &line);) {
+        if (m.fence && closes_fence(&m, line, true)) {
+            m.fence = 0;
+        } else if (m.fence) {
+            buf_add(out, without_indent(&m, line));
+            buf_putc(out, '\n');
+        } else if (fence_size(span_trim(line))) {
+            open_fence(&m, line);
+            buf_resize(out, 0);
+        }
+    }
+    buf_resize(out, out->len - (out->len > 0));
+    return m.fence_size > 0;
 }
 
 void markdown_render(struct span text, struct block_look look, struct rows *out) {

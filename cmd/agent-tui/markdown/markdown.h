@@ -25,5 +25,7 @@ void markdown_settle(struct markdown *m, struct span text, struct block_look loo
 /* Then appends the rest, as it looks now. */
 void markdown_rest(const struct markdown *m, struct span text, struct block_look look,
                    struct rows *out);
-/* Both, for a whole text. */
+/* Puts the last fenced code of text in out, as it was written. False if there is none. */
+bool markdown_last_code(struct span text, struct buf *out);
+/* Both of the first two, for a whole text. */
 void markdown_render(struct span text, struct block_look look, struct rows *out);
