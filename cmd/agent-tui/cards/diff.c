@@ -15,8 +15,8 @@ static bool at_heading(const struct patch_reader *r) {
 }
 
 static struct span name_in(struct span heading) {
-    struct span rest = span_skip(heading, strlen("+++ ")), name = span_of("");
-    span_split(&rest, '\t', &name);
+    struct span name = span_skip(heading, strlen("+++ "));
+    name.len -= span_ends(name, "\t"); /* git's, after a name with a space */
     return span_skip(name, span_starts(name, "a/") || span_starts(name, "b/") ? 2 : 0);
 }
 

@@ -42,7 +42,7 @@ struct chat {
     struct buf header, access, queued, catalog, jobs; /* raw JSON, as the events gave it */
     struct buf drafted; /* the last call_delta of the reply under way */
     struct changes changes;
-    bool had_jobs; /* so any call may have changed them */
+    bool had_jobs;       /* so any call may have changed them */
     int64_t jobs_due;    /* when to ask for the jobs again, or 0 */
     size_t told;         /* !commands that have their cards, and are yet to come back as messages */
     bool todos_live;     /* the list has changed since it was last made a card */

@@ -71,7 +71,8 @@ static void offer_announced(const struct app *a, struct menu *menu) {
 }
 
 static bool starts_alias(struct span typed, const char *alias) {
-    return typed.len > 1 && span_equal(span_skip(typed, 1), span_head(span_of(alias), typed.len - 1));
+    return typed.len > 1 &&
+           span_equal(span_skip(typed, 1), span_head(span_of(alias), typed.len - 1));
 }
 
 size_t commands_aliases(struct span typed) {

@@ -127,7 +127,8 @@ void command_copy(struct app *a, const char *words) {
     buf_puts(&a->out, "\x1b]52;c;");
     base64_encode(&a->out, buf_span(*words ? &code : &reply->text));
     buf_puts(&a->out, "\a");
-    app_note(a, MUTED "Sent the last %s to the terminal's clipboard.", *words ? "code block" : "reply");
+    app_note(a, MUTED "Sent the last %s to the terminal's clipboard.",
+             *words ? "code block" : "reply");
 }
 
 /* The commands that act on the conversation, or leave it. */

@@ -53,7 +53,7 @@ static size_t write_joined(struct frame *f, const struct rows *rows, size_t leav
     buf_puts(out, "\x1b[?7h");
     struct span row;
     for (;; f->row++) {
-        theme_paint(out, &f->palette, false, row = rows_at(rows, f->row));
+        theme_paint(out, &f->palette, true, row = rows_at(rows, f->row));
         if (!span_ends(row, JOINED) || f->row + 1 == leaving)
             break;
     }

@@ -85,7 +85,8 @@ static void close_piece(struct cutter *c, size_t next) {
 static bool closes_fence(const struct markdown *m, struct span line, bool whole) {
     struct span trimmed = span_trim(line);
     bool only_fence = trimmed.len && run_of(trimmed, (char[]){ m->fence, 0 }) == trimmed.len;
-    return only_fence && (trimmed.len >= m->fence_size || !whole) && run_of(line, " ") < m->fence_indent + 4;
+    return only_fence && (trimmed.len >= m->fence_size || !whole) &&
+           run_of(line, " ") < m->fence_indent + 4;
 }
 
 static struct span without_indent(const struct markdown *m, struct span line) {

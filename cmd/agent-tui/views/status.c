@@ -108,7 +108,10 @@ void status_tokens(const struct app *a, struct buf *out) {
  */
 static char *setting_in_force(const struct app *a, const char *setting) {
     struct span told = raw_get(buf_span(&a->chat.access), setting);
-    return told.ptr ? text_of_raw(told) : mem_strdup(settings_str(a->setup.settings, setting));
+    if (told.ptr)
+        return text_of_raw(told);
+    return mem_strdup(a->chat.ready ? key_find(setting)->fallback
+                                    : settings_str(a->setup.settings, setting));
 }
 
 static void add_mode(const struct app *a, struct buf *out) {
