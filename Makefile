@@ -69,7 +69,7 @@ $(BUILD)/obj/cmd/%.a: $$(call objects,cmd/$$*)
 	$(archive)
 
 # The programs share lib/, but for the folders that would make them all load another library.
-UNSHARED := http transfer markdown
+UNSHARED := http transfer oauth markdown
 $(BUILD)/$(SHARED): $(filter-out $(foreach name,$(UNSHARED),$(call objects,lib/$(name))),$(call objects,lib))
 	$(link) -shared -Wl,-Bsymbolic,-soname,$(@F)
 

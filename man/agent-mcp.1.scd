@@ -173,11 +173,15 @@ progress to a client that asks for that, and a call can be cancelled.
 *-a*, *--approve*, *-N*, *--distrust*
 	Read the project's servers for this run, or do not.
 
+# SIGNING IN
+
+*agent-mcp login* _SERVER_ signs in to a server that wants OAuth, and *logout* out of it: see
+*agent-login*(1). A running agent uses the sign-in from its next request.
+
 # LIMITS
 
 Subscriptions, completion, elicitation, sampling, roots and tasks are not
-used. There is no OAuth sign-in, so a server that wants one needs a token in
-*headers*. The deprecated HTTP+SSE transport, JSON-RPC batches and the resuming
+used. The deprecated HTTP+SSE transport, JSON-RPC batches and the resuming
 of a broken stream are not supported.
 
 It has been tried against *@modelcontextprotocol/server-everything* and the

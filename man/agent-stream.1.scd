@@ -223,6 +223,9 @@ server gets the plain protocol.
 |  kimi-coding
 :  KIMI_API_KEY
 :  api.kimi.com
+|  chatgpt
+:  from *agent-login*(1)
+:  its name only
 |  azure
 :  AZURE_OPENAI_API_KEY
 :  openai.azure.com, cognitiveservices.azure.com
@@ -236,7 +239,7 @@ server gets the plain protocol.
 :  from *gcloud*
 :  its name only
 
-The last six are never guessed. The clouds find their addresses as their SDKs do:
+The last seven are never guessed. The clouds find their addresses as their SDKs do:
 
 *azure*
 	*AZURE_OPENAI_ENDPOINT*, or *AZURE_OPENAI_RESOURCE_NAME*. The model is your

@@ -9,6 +9,7 @@ agent - a coding agent for the shell, with confined tools
 *agent* [_OPTION_...] [_PROMPT_]++
 *agent* *-p* [*--output* _FORMAT_] [_OPTION_...] [_PROMPT_]++
 *agent* *init*|*doctor*++
+*agent* *login*|*logout* *chatgpt*|*openrouter*++
 *agent* *config* *get*|*set*|*unset*|*show*|*path* ...++
 *agent* *trust* [*show*|*revoke*|*forget*]++
 *agent* *attach* [_ID_]++
@@ -129,6 +130,9 @@ starts with a dash or with the name of a command.
 	works. The key goes in a file of mode 0600 in the config folder; until it
 	has worked, it waits there as a draft for the next try. Other settings and
 	comments are kept.
+
+*login*, *logout* *chatgpt*|*openrouter*
+	Signs in with a browser, or out: see *agent-login*(1).
 
 *doctor* [*--offline*]
 	Checks the config, the project's trust, the state folder, the programs that

@@ -1,7 +1,7 @@
 /* agent-mcp: MCP servers as tools, and our tools as an MCP server. Calls run one at a time and in
  * order, since nobody can say which of a server's tools disturb one another. */
 #include "base/mem.h"
-#include "cli/cli.h"
+#include "cli/login.h"
 #include "client/features.h"
 #include "io/fd.h"
 #include "link/link.h"
@@ -318,6 +318,29 @@ static int run_prompt(const struct cli_args *args, struct error *err) {
     return print(&text, err);
 }
 
+static int sign(const struct cli_args *args, bool out, struct error *err) {
+    auto_setup struct setup setup = { 0 };
+    auto_pool struct pool pool = { 0 };
+    struct server *s;
+    if (open_pool(args->flags, &setup, &pool, err) < 0 ||
+        !(s = pool_find(&pool, args->words[0], err)))
+        return -1;
+    if (s->fault.kind)
+        return fail(err, s->fault.kind, "MCP server '%s': %s", s->name, s->fault.message);
+    if (!s->entry.url)
+        return fail(err, ERR_USAGE,
+                    "'%s' has no url, so it has no sign-in; give it its token in 'env'", s->name);
+    return cli_become_login(s->entry.url, out, args, err);
+}
+
+static int run_login(const struct cli_args *args, struct error *err) {
+    return sign(args, false, err);
+}
+
+static int run_logout(const struct cli_args *args, struct error *err) {
+    return sign(args, true, err);
+}
+
 static int run_serve(const struct cli_args *args, struct error *err) {
     return serve_run(args->flags, err);
 }
@@ -360,6 +383,25 @@ static const struct cli_command prompt = {
     .max_words = CLI_ANY,
 };
 
+static const struct cli_command login = {
+    .name = "login",
+    .usage = "SERVER [OPTION...]",
+    .help = "Sign in to a server, in a browser",
+    .run = run_login,
+    .min_words = 1,
+    .max_words = CLI_ANY,
+    .wraps = true,
+};
+
+static const struct cli_command logout = {
+    .name = "logout",
+    .usage = "SERVER",
+    .help = "Sign out of a server",
+    .run = run_logout,
+    .min_words = 1,
+    .max_words = 1,
+};
+
 static const struct cli_command serve = {
     .name = "serve",
     .help = "Offer the confined tools for this folder as an MCP server on stdio",
@@ -372,7 +414,8 @@ static const struct cli_command program = {
     .help = "Run the calls to MCP tools among the records on stdin",
     .run = run_stage,
     .settings = (const struct key *const[]){ keys_project, NULL },
-    .commands = (const struct cli_command *const[]){ &list, &call, &prompt, &serve, NULL },
+    .commands =
+        (const struct cli_command *const[]){ &list, &call, &prompt, &login, &logout, &serve, NULL },
 };
 
 int main(int argc, char **argv) {

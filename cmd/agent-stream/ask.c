@@ -119,7 +119,7 @@ static void try_once(struct client *c, const struct request *q, struct attempt *
                       (double)a->patience_ms / 1000);
     }
     buf_free(&answer.body);
-    a->asked_ms = fault.transient ? client_asked_delay(c) : -1;
+    a->asked_ms = fault.transient && c->http ? client_asked_delay(c) : -1;
     decoder_end(&a->decoder);
     api_key_hide(&c->key, r->fault.error.message);
 

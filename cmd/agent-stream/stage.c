@@ -133,7 +133,7 @@ static int on_configure(void *context, struct record r, struct error *err) {
     /* A key command may ask for a passphrase, so it waits for the first request. */
     if (s->tells_secrets && !s->replay.path &&
         !settings_str(s->client.settings, "api_key_command") &&
-        !s->client.target.vendor->key_command)
+        !s->client.target.vendor->key_command && !s->client.target.vendor->signs_in)
         api_key_find(&s->client.key, &s->client.target, s->client.settings, &s->setup,
                      &(struct error){ 0 });
     tell_secret(s);

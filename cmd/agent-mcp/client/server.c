@@ -162,7 +162,7 @@ int server_start(struct server *s, struct error *err) {
     if (s->fault.kind)
         return fail(err, s->fault.kind, "%s", s->fault.message);
     if (s->entry.url && !s->remote)
-        s->remote = remote_new(&s->entry);
+        s->remote = remote_new(s->name, &s->entry);
     if (!s->entry.url && !s->child && !(s->child = child_start(&s->entry, s->setup, err)))
         return -1;
     return 0;

@@ -8,6 +8,7 @@
 #include "confine/plan/environment.h"
 #include "io/file.h"
 #include "io/paths.h"
+#include "oauth/login.h"
 #include "os/files.h"
 #include "text/text.h"
 #include "transfer/sse.h"
@@ -184,10 +185,12 @@ void child_free(struct child *c, int64_t deadline) {
 enum { SEND_MS = 10000, PARTING_MS = 500 };
 
 struct remote {
+    const char *name;
     const struct entry *entry;
     struct transfer *main;
     struct transfer *side; /* for what is sent while main is receiving; or NULL */
     char *session;
+    char *token; /* of the user's sign-in, or NULL */
 };
 
 /* A request whose answer is arriving. */
@@ -199,10 +202,30 @@ struct arrival {
     struct buf whole; /* a body that is not a stream */
 };
 
-struct remote *remote_new(const struct entry *e) {
+struct remote *remote_new(const char *name, const struct entry *e) {
     struct remote *r = mem_new(sizeof *r);
-    *r = (struct remote){ e, transfer_new("its url") };
+    *r = (struct remote){ name, e, transfer_new("its url") };
     return r;
+}
+
+static bool has_own_token(const struct remote *r) {
+    for (struct span rest = buf_span(&r->entry->headers), line; span_split(&rest, '\n', &line);)
+        if (span_starts_folded(line, "authorization:"))
+            return true;
+    return false;
+}
+
+/* 1 if the token is now another. Not being signed in is no failure: the server may need none. */
+static int find_token(struct remote *r, bool refused, struct error *err) {
+    if (has_own_token(r))
+        return 0;
+    auto_mem char *login = login_name_of(r->entry->url), *earlier = take_mem(&r->token);
+    r->token = login_token(login, r->entry->url, refused ? earlier : NULL, err);
+    if (r->token || err->kind == ERR_NOT_FOUND)
+        return r->token && !span_is(span_of(earlier), r->token);
+    return err->kind == ERR_AUTH
+               ? fail(err, ERR_AUTH, "%s; run 'agent-mcp login %s'", err->message, r->name)
+               : -1;
 }
 
 static int post(struct remote *r, struct transfer *t, struct transfer_request request,
@@ -212,6 +235,8 @@ static int post(struct remote *r, struct transfer *t, struct transfer_request re
              "Content-Type: application/json\nAccept: application/json, text/event-stream\n");
     if (r->session)
         buf_printf(&headers, "Mcp-Session-Id: %s\n", r->session);
+    if (r->token)
+        buf_printf(&headers, "Authorization: Bearer %s\n", r->token);
     buf_add(&headers, request.headers);
     buf_add(&headers, buf_span(&r->entry->headers));
     request.url = r->entry->url;
@@ -275,6 +300,17 @@ static int explain_refusal(struct arrival *a, const struct transfer_answer *answ
                            struct error *err) {
     struct span body = utf8_head(span_trim(buf_span(&answer->body)), 200);
     long status = answer->status;
+    const char *challenge = transfer_header(a->remote->main, "www-authenticate");
+    if (status == 403 && a->remote->token && challenge && strstr(challenge, "insufficient_scope"))
+        return fail(err, ERR_AUTH,
+                    "it wants more than the sign-in allows (%.200s); run 'agent-mcp login %s "
+                    "--scope SCOPES'",
+                    challenge, a->remote->name);
+    if ((status == 401 || status == 403) && !has_own_token(a->remote))
+        return fail(err, ERR_AUTH,
+                    "it answered HTTP %ld; run 'agent-mcp login %s', or put a token that it "
+                    "accepts in its 'headers'",
+                    status, a->remote->name);
     if (status == 401 || status == 403)
         return fail(err, ERR_AUTH,
                     "it answered HTTP %ld; put a token that it accepts in its 'headers', as in "
@@ -302,15 +338,19 @@ int remote_ask(struct remote *r, struct span line, struct span headers, struct e
     struct arrival a = { r, x, headers };
     x->alone = true;
     struct transfer_answer answer = { 0 };
-    int result = post(r, r->main,
-                      (struct transfer_request){ .headers = headers,
-                                                 .body = &line,
-                                                 .body_count = 1,
-                                                 .deadline = &x->deadline,
-                                                 .receive = receive,
-                                                 .context = &a,
-                                                 .watch = x->waiter->watch },
-                      &answer, err);
+    struct transfer_request request = { .headers = headers,
+                                        .body = &line,
+                                        .body_count = 1,
+                                        .deadline = &x->deadline,
+                                        .receive = receive,
+                                        .context = &a,
+                                        .watch = x->waiter->watch };
+    int result = find_token(r, false, err) < 0 ? -1 : post(r, r->main, request, &answer, err);
+    if (result == 0 && answer.status == 401 && (result = find_token(r, true, err)) > 0) {
+        buf_free(&answer.body);
+        answer.status = 0;
+        result = post(r, r->main, request, &answer, err);
+    }
     if (result == 0 && answer.status / 100 != 2)
         result = explain_refusal(&a, &answer, err);
     else if (result == 0 && a.whole.len && !take(&a, buf_span(&a.whole)))
@@ -334,5 +374,6 @@ void remote_free(struct remote *r, struct span headers) {
     transfer_free(r->main);
     transfer_free(r->side);
     free(r->session);
+    free(r->token);
     free(r);
 }

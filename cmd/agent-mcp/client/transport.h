@@ -32,8 +32,8 @@ void child_free(struct child *c, int64_t deadline);
 
 struct remote;
 
-/* Borrows e for as long as the result lives, which the caller owns. */
-struct remote *remote_new(const struct entry *e);
+/* Borrows both for as long as the result lives, which the caller owns. */
+struct remote *remote_new(const char *name, const struct entry *e);
 /* Sends a line that gets no answer, with more headers, and waits briefly for it to be taken. */
 void remote_send(struct remote *r, struct span line, struct span headers);
 /* Sends a request and waits for its answer. ERR_NOT_FOUND says that the session has expired and the

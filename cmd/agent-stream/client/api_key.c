@@ -5,6 +5,7 @@
 #include "confine/plan/environment.h"
 #include "io/file.h"
 #include "io/paths.h"
+#include "oauth/login.h"
 #include "proc/capture.h"
 #include "unconfined/unconfined.h"
 
@@ -30,7 +31,7 @@ static char *key_file(const char *provider) {
 bool api_key_at_hand(const struct vendor *v) {
     auto_mem char *variable = api_key_first_set(v->key_variables);
     auto_mem char *path = variable ? NULL : key_file(v->name);
-    return variable || path;
+    return v->signs_in ? login_exists(v->name) : variable || path;
 }
 
 /* Only the first line counts: password managers put notes on the others. */
@@ -75,6 +76,15 @@ static int from_command(struct api_key *s, const char *command, const char *sour
     return accept_key(s, buf_span(&c.out), source, err);
 }
 
+static int from_login(struct api_key *s, const struct target *t, struct error *err) {
+    const char *name = t->vendor->name;
+    auto_mem char *source = mem_format("agent login %s", name);
+    auto_mem char *token = login_token(name, t->base_url, s->refused ? s->text : NULL, err);
+    if (!token && (err->kind == ERR_NOT_FOUND || err->kind == ERR_AUTH))
+        return fail(err, ERR_AUTH, "%s; run '%s'", err->message, source);
+    return token ? accept_key(s, span_of(token), source, err) : -1;
+}
+
 static int find_text(struct api_key *s, const struct target *t, jv settings,
                      const struct setup *setup, struct error *err) {
     const struct vendor *owner = t->key_owner;
@@ -114,7 +124,7 @@ static int find_text(struct api_key *s, const struct target *t, jv settings,
 
 int api_key_find(struct api_key *s, const struct target *t, jv settings, const struct setup *setup,
                  struct error *err) {
-    if (find_text(s, t, settings, setup, err) < 0)
+    if ((t->vendor->signs_in ? from_login(s, t, err) : find_text(s, t, settings, setup, err)) < 0)
         return -1;
     s->signs = span_is(span_of(s->source), AWS_SECRET);
     /* Azure takes either its own key or a token from Entra, which is a JWT. */

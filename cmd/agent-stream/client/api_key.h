@@ -9,6 +9,7 @@ struct api_key {
     char *text;
     char *source; /* a variable's name, a path, or "api_key_command" */
     bool bearer;  /* it is a token, which goes in Authorization on every wire */
+    bool refused; /* by the provider */
     bool signs;   /* it is an AWS secret key, which is not sent */
 };
 
@@ -18,7 +19,7 @@ int api_key_find(struct api_key *s, const struct target *t, jv settings, const s
                  struct error *err);
 /* The first of a list of variables that is set. The caller owns its name. */
 char *api_key_first_set(const char *names);
-/* Whether that vendor's variable or file is there. */
+/* Whether that vendor's variable, file or sign-in is there. */
 bool api_key_at_hand(const struct vendor *v);
 /* Blanks out the key in text, which a server may have echoed. */
 void api_key_hide(const struct api_key *s, char *text);

@@ -97,6 +97,14 @@ static void classify(struct client *c, const struct transfer_answer *answer, str
     if (fault->error.kind != ERR_AUTH)
         return;
     c->has_key = false; /* a file or a command may have a newer one by the next request */
+    c->key.refused = true;
+    if (c->target.vendor->signs_in) {
+        const char *advice = strrchr(fault->error.message, ';');
+        error_set(&fault->error, ERR_AUTH, "%.*s; run '%s'",
+                  advice ? (int)(advice - fault->error.message) : INT32_MAX, fault->error.message,
+                  c->key.source);
+        return;
+    }
     error_set(&fault->error, ERR_AUTH, "%s (%s%s)", fault->error.message,
               c->key.text          ? "from "
               : c->target.provider ? "none was sent: give this provider an api_key_file"
@@ -105,7 +113,7 @@ static void classify(struct client *c, const struct transfer_answer *answer, str
 }
 
 bool client_renew_key(struct client *c) {
-    auto_mem char *refused = c->key.text ? mem_strdup(c->key.text) : NULL;
+    auto_mem char *refused = c->key.text && c->key.refused ? mem_strdup(c->key.text) : NULL;
     c->has_key =
         refused &&
         api_key_find(&c->key, &c->target, c->settings, c->setup, &(struct error){ 0 }) == 0 &&
@@ -132,8 +140,12 @@ static char *prepare_signing(const struct client *c, struct transfer_request *re
 
 int client_send(struct client *c, const char *endpoint, struct transfer_request request,
                 struct transfer_answer *answer, struct fault *fault) {
-    if (!c->has_key && api_key_find(&c->key, &c->target, c->settings, c->setup, &fault->error) < 0)
+    /* A sign-in's token ages, and other agents refresh it. */
+    if ((!c->has_key || c->target.vendor->signs_in) &&
+        api_key_find(&c->key, &c->target, c->settings, c->setup, &fault->error) < 0) {
+        fault->transient = fault->error.kind == ERR_NETWORK || fault->error.kind == ERR_TIMEOUT;
         return -1;
+    }
     c->has_key = true;
     client_warm_up(c);
     const struct target *t = &c->target;

@@ -152,7 +152,9 @@ static const struct wire *likely_wire(const struct vendor *v, const struct addre
         span_ends(span_of(a->path), strrchr(v->other.url, '/')))
         return wire_named(v->other.api);
     const struct wire *own = own_wire(v);
-    return own->imitated_as && !vendor_owns_host(v, a->host) ? wire_named(own->imitated_as) : own;
+    return own->imitated_as && !v->signs_in && !vendor_owns_host(v, a->host)
+               ? wire_named(own->imitated_as)
+               : own;
 }
 
 static void choose_key_owner(struct target *t, struct span given, const struct address *a) {
@@ -208,8 +210,8 @@ static int locate(struct target *t, jv settings, struct error *err) {
     if (!t->wire)
         return fail(err, ERR_CONFIG, "there is no api '%s'; see agent-stream(1)", api);
     /* A vendor with a dialect of its own, such as OpenRouter, translates for every model. */
-    t->wire_is_fixed =
-        api || (vendor_owns_host(t->vendor, address.host) && !t->vendor->never_guessed);
+    t->wire_is_fixed = api || t->vendor->signs_in ||
+                       (vendor_owns_host(t->vendor, address.host) && !t->vendor->never_guessed);
     if (!t->wire_is_fixed && same_family(t->wire, wire_named(t->facts.api)))
         t->wire = wire_named(t->facts.api);
     t->first_wire = t->wire;
@@ -219,7 +221,8 @@ static int locate(struct target *t, jv settings, struct error *err) {
         (likely->path_segment ? !t->vendor->url_variable
                               : !t->vendor->local && vendor_owns_host(t->vendor, address.host)))
         t->likely_api = likely->name;
-    choose_key_owner(t, without_slashes(url), &address);
+    if (!t->vendor->signs_in)
+        choose_key_owner(t, without_slashes(url), &address);
     return 0;
 }
 

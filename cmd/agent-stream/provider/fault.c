@@ -17,9 +17,9 @@ static const struct error_class {
     const char *const *phrases;
 } classes[] = {
     { ERR_QUOTA, false,
-      PHRASES("insufficient_quota", "usage_limit_reached", "[1113]", "[1308]", "[1008]",
-              "insufficient balance", "insufficient credits", "credit balance is too low",
-              "arrearage", "billing_error", "billing_hard_limit") },
+      PHRASES("insufficient_quota", "usage_limit_reached", "usage_limit_exceeded", "[1113]",
+              "[1308]", "[1008]", "insufficient balance", "insufficient credits",
+              "credit balance is too low", "arrearage", "billing_error", "billing_hard_limit") },
     /* Before overflow: a limit on tokens per minute speaks of tokens too. */
     { ERR_RATE_LIMIT, true,
       PHRASES("rate_limit", "rate limit", "too many requests", "per minute", "[1302]", "throttling",
@@ -42,7 +42,7 @@ static const struct error_class {
     { ERR_PROVIDER, false, PHRASES("--jinja", "image input is not supported") },
     { ERR_PROVIDER, true,
       PHRASES("overloaded", "[api_error]", "server_error", "timeout_error", "[1305]",
-              "[unavailable") },
+              "[unavailable", "usage_unavailable", "user_unavailable") },
 };
 
 const struct cause_row fault_causes[CAUSE_COUNT] = {

@@ -83,6 +83,8 @@ const struct vendor vendors[] = {
     { "kimi-coding", NULL, "https://api.kimi.com/coding/v1", .hosts = "api.kimi.com",
       .key_variables = "KIMI_API_KEY", .model = "kimi-for-coding", .thinking_on = SWITCH("enabled"),
       .thinking_off = SWITCH("disabled"), .quirks = QUIRK_NEEDS_REASONING, .never_guessed = true },
+    { "chatgpt", NULL, "https://api.openai.com/v1", .api = "responses", .model = "gpt-6.2-sol",
+      .quirks = QUIRK_NO_CAP, .never_guessed = true, .signs_in = true },
     { "azure", "azure-openai", "https://{AZURE_OPENAI_RESOURCE_NAME}.openai.azure.com",
       .api = "responses", .hosts = "openai.azure.com cognitiveservices.azure.com",
       .key_variables = "AZURE_OPENAI_API_KEY", .url_variable = "AZURE_OPENAI_ENDPOINT",

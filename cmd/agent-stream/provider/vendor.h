@@ -25,6 +25,7 @@ enum quirk {
     QUIRK_BEARER = 1 << 17,              /* its key goes in Authorization on every wire */
     QUIRK_AWS = 1 << 18,    /* without a key, requests are signed with AWS's variables */
     QUIRK_VERTEX = 1 << 19, /* the region is in the host, and the model in the address */
+    QUIRK_NO_CAP = 1 << 20, /* refuses a limit on output */
 };
 
 /* In an address or endpoint, {A B} stands for the first of those variables that is set, and {}
@@ -54,6 +55,7 @@ struct vendor {
     const char *efforts; /* its word for each level from off to max, "-" for none; or NULL */
     unsigned quirks;
     bool never_guessed; /* it has other makers' models, or is a plan: a setting must name it */
+    bool signs_in;      /* its key is the token of 'agent login NAME' */
     bool local;         /* it needs no key, and its models are not those of the catalog */
 };
 

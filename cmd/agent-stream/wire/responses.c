@@ -35,7 +35,7 @@ static void encode_head(struct buf *out, const struct preamble *p) {
     emit_str(out, "model", t->model);
     emit_bool(out, "stream", true);
     emit_bool(out, "store", false);
-    if (t->max_output)
+    if (t->max_output && !(t->vendor->quirks & QUIRK_NO_CAP))
         emit_int(out, "max_output_tokens", t->max_output > LEAST_CAP ? t->max_output : LEAST_CAP);
     wire_cache_key(out, p, !t->vendor->local);
     if (target_effort(t).ptr)

@@ -5,5 +5,7 @@
 
 extern const struct cli_command command_attach, command_config, command_doctor, command_init,
     command_send, command_trust;
+/* These share login.c. */
+extern const struct cli_command command_login, command_logout;
 /* These share undo.c. */
 extern const struct cli_command command_undo, command_redo, command_diff;
