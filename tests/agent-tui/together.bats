@@ -2,6 +2,7 @@
 # shellcheck disable=SC2016
 load ../support/common
 load ../agent-stream/helpers
+load ../agent-serve/helpers
 load screen
 
 @test "a paste keeps its tabs, a long one is folded, and a dropped image and some lines are attached" {
@@ -170,7 +171,34 @@ load screen
     run -0 agent -pnc --output json /compact
     holds '.[0].subtype == "success"'
     agent-session show | grep -q '"reason":"manual"'
+    start /compcat
+    sees 'nearest is /compact' '› /compcat'
+    run ! grep -q /compc "$REQUESTS"
     run ! grep -q /compact "$REQUESTS"
+}
+
+@test "commands are run or refused under --server too, and attach takes a name" {
+    mkdir -p "$CONFIG/prompts"
+    echo 'My own way.' >"$CONFIG/prompts/mine.md"
+    mkfifo gate
+    model chat "$(says 'as asked')" "$(says 'as asked')" "$(calls bash '{"command":"cat gate"}')" "$(says through)"
+    serve
+    run -0 timeout 20 agent -pn --server "$URL" /mine
+    run -2 timeout 20 agent -pn --server "$URL" /mien
+    start --server "$URL" /mine
+    sees 'as asked' ⏱
+    holds 'map(.turns[0].text | test("My own way")) == [true, true]' "$REQUESTS"
+    press C-d
+    restored
+
+    start --name waiter go
+    sees '● bash'
+    enter /detach
+    restored
+    start attach waiter
+    sees '● bash cat gate'
+    echo >gate
+    sees through
 }
 
 @test "from a subfolder the project's skills and servers are there, and /mcp says how each stands" {

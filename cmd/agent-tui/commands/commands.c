@@ -201,7 +201,8 @@ static void complain_of(struct app *a, const char *name) {
 static void run_with_catalog(struct app *a, struct record catalog, const char *line) {
     chat_take(&a->chat, catalog, a->look.now);
     hints_refresh(a);
-    commands_run(a, span_of(line));
+    if (!commands_run(a, span_of(line)) && a->editor.text.len == 0 && a->view->keyboard)
+        editor_set(&a->editor, span_of(line));
 }
 
 bool commands_run(struct app *a, struct span line) {
@@ -212,7 +213,7 @@ bool commands_run(struct app *a, struct span line) {
         app_complain(a, "usage: /%s %s", c->name, c->hint);
         return false;
     }
-    if (c && c->gives_way && a->chat.catalog.len == 0) {
+    if ((!c || c->gives_way) && a->chat.catalog.len == 0) {
         auto_mem char *kept = span_dup(line);
         awaited_add(a, "catalog", run_with_catalog, kept);
         return true;
@@ -226,9 +227,9 @@ bool commands_run(struct app *a, struct span line) {
     if (known && (!raw_true(raw_get(command, "expands")) ||
                   (!*words && raw_true(raw_get(command, "invoked_alone")))))
         invoke(a, name, words);
-    else if (known || a->chat.catalog.len == 0) /* the supervisor will know, once it has started */
+    else if (known)
         app_say(a, line, SAY_NOW);
     else
         complain_of(a, name);
-    return known || a->chat.catalog.len == 0;
+    return known;
 }
