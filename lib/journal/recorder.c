@@ -355,6 +355,8 @@ int recorder_before(struct recorder *r, const struct change *c, pid_t caller, st
     if (!r->spec.current ||
         !(r->covers(r->context, c->path) || (c->from && r->covers(r->context, c->from))))
         return 0;
+    if (c->kind >= CHANGE_MODE && r->journal && is_known(r, c, caller))
+        return 0; /* even if a new run has begun, since that has taken the file along */
     follow(r);
     if (!r->journal)
         return loses_contents(c) && is_disk_full(r->spec.current)

@@ -7,11 +7,13 @@
 #include <seccomp.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 #include "base/limits.h"
 #include "base/mem.h"
 #include "confine/broker/changes.h"
+#include "os/process.h"
 
 /* After a look in /proc: the caller may have died, and its number gone to another. */
 static bool still_waits(const struct request *r) {
@@ -59,6 +61,17 @@ int request_descriptor(const struct request *r, int fd) {
         snprintf(path, sizeof path, "/proc/%u/fd/%d", r->call.pid, fd);
     int opened = open_for(r, AT_FDCWD, path, true);
     return opened == -ENOENT ? -EBADF : opened;
+}
+
+int request_copy(const struct request *r, int fd) {
+    struct broker *b = r->broker;
+    if (b->last_caller != (pid_t)r->call.pid) {
+        if (b->last_caller)
+            drop_fd(&b->last_caller_fd);
+        b->last_caller_fd = os_exit_fd(b->last_caller = (pid_t)r->call.pid);
+    }
+    auto_fd int copy = (int)syscall(SYS_pidfd_getfd, b->last_caller_fd, fd, 0);
+    return copy >= 0 && still_waits(r) ? take_fd(&copy) : -EPERM;
 }
 
 int request_path(const struct request *r, int folder, const char *path, bool follow) {

@@ -33,6 +33,8 @@ struct broker {
     struct unchecked *unchecked; /* see git.c */
     int git_events;              /* once git_watching, an inotify descriptor that raises SIGIO */
     bool git_watching;
+    pid_t last_caller; /* and a pidfd of it, or -1: see request_copy() */
+    int last_caller_fd;
     struct recorder recorder;
     int64_t stamp_at; /* when broker_journal_tick() is next due */
 };
@@ -69,6 +71,8 @@ int request_bytes(const struct request *r, int index, void *out, size_t size);
 int request_string(const struct request *r, int index, char *out, size_t room);
 /* With O_PATH: what the caller's descriptor is, or its folder for AT_FDCWD. */
 int request_descriptor(const struct request *r, int fd);
+/* The caller's very descriptor, which is quicker; but containers forbid that. */
+int request_copy(const struct request *r, int fd);
 /* With O_PATH: what path means to the caller. */
 int request_path(const struct request *r, int folder, const char *path, bool follow);
 

@@ -141,6 +141,18 @@ static long apply(struct request *r, const struct form *f, int file) {
     return f->change(r, fd_name(file).text, f->naming == BY_FOLDER ? 2 : 1);
 }
 
+/* Unpacking an archive makes these three for each file. copy is the caller's own descriptor. */
+static long apply_to_copy(struct request *r, const struct form *f, int copy) {
+    struct timespec times[2];
+    if (f->call == SCMP_SYS(fchmod))
+        return outcome(fchmod(copy, (mode_t)request_arg(r, 1)));
+    if (f->call == SCMP_SYS(fchown))
+        return outcome(fchown(copy, (uid_t)request_arg(r, 1), (gid_t)request_arg(r, 2)));
+    if (f->call == SCMP_SYS(utimensat) && request_bytes(r, 2, times, sizeof times) == 0)
+        return outcome(futimens(copy, times));
+    return apply(r, f, copy);
+}
+
 static enum change_kind kind_of(const struct form *f) {
     return f->change == set_mode    ? CHANGE_MODE
            : f->change == set_owner ? CHANGE_OWNER
@@ -150,8 +162,11 @@ static enum change_kind kind_of(const struct form *f) {
 
 long broker_metadata(struct request *r) {
     const struct form *f = form_of(r->call.data.nr);
-    bool held = false;
-    auto_fd int file = open_subject(r, f, &held);
+    bool by_fd = f->naming == BY_FD ||
+                 (f->call == SCMP_SYS(utimensat) && !request_arg(r, 1) && !request_int(r, 3));
+    int copy = by_fd ? request_copy(r, request_int(r, 0)) : -1;
+    bool held = copy >= 0;
+    auto_fd int file = held ? copy : open_subject(r, f, &held);
     if (file < 0)
         return file;
     auto_mem char *path = fd_path(file);
@@ -163,7 +178,7 @@ long broker_metadata(struct request *r) {
     const struct rule *rule = policy_rule(r->broker->policy, path);
     if (path[0] == '/' && rule->access == ACCESS_WRITE) {
         long refusal = changes_admit(r, &(struct change){ kind_of(f), path });
-        return refusal ? refusal : apply(r, f, file);
+        return refusal ? refusal : copy >= 0 ? apply_to_copy(r, f, copy) : apply(r, f, file);
     }
     if (rule->access == ACCESS_DEVICE && f->change == set_times)
         return 0; /* touch /dev/null */
