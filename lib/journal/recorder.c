@@ -168,7 +168,7 @@ static void lock_for_reading(int fd, off_t start, off_t length) {
 }
 
 /* A database is whole only with the files beside it, as they all were at one moment. */
-static int touch_database(struct recording *rec, const char *path, int fd) {
+static int touch_database(struct recording *rec, const char *path, int fd, enum need need) {
     enum { SHARED_AT = 0x40000002, SHARED_SIZE = 510, WAL_READERS_AT = 123, WAL_READERS = 5 };
     static const char *const endings[] = { "", "-wal", "-journal" };
     auto_mem char *shared_memory = mem_format("%s-shm", path);
@@ -177,7 +177,7 @@ static int touch_database(struct recording *rec, const char *path, int fd) {
     lock_for_reading(wal_index, WAL_READERS_AT, WAL_READERS);
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         auto_mem char *part = mem_format("%s%s", path, endings[i]);
-        if (touch(rec, part, NEED_COPY, &(struct state){ 0 }) < 0)
+        if (touch(rec, part, i == 0 ? need : NEED_COPY, &(struct state){ 0 }) < 0)
             return -1;
     }
     return 0;
@@ -201,16 +201,21 @@ static void touch_other_names(struct recording *rec, const struct state *now) {
     }
 }
 
-static int touch_written(struct recording *rec, const char *path) {
+/* For a file that is about to be written or removed. */
+static int touch_file(struct recording *rec, const char *path, enum need need) {
     struct journal *j = rec->journal;
     size_t index = journal_find(j, path);
     bool first = index == JOURNAL_NONE || !j->entries[index].opened;
-    auto_fd int fd = first && covers(rec, path) ? trail_open(&rec->trail, path) : -1;
     struct state now;
-    if ((fd >= 0 && recorder_is_database(fd) && touch_database(rec, path, fd) < 0) ||
-        touch(rec, path, NEED_COPY, &now) < 0)
+    trail_look(&rec->trail, path, &now);
+    auto_fd int fd = first && recorder_may_be_database(&now) && covers(rec, path)
+                         ? trail_open(&rec->trail, path)
+                         : -1;
+    if ((fd >= 0 && recorder_is_database(fd) && touch_database(rec, path, fd, need) < 0) ||
+        touch(rec, path, need, &now) < 0)
         return -1;
-    touch_other_names(rec, &now);
+    if (need == NEED_COPY)
+        touch_other_names(rec, &now);
     return 0;
 }
 
@@ -241,15 +246,15 @@ static int record(struct recording *rec, const struct change *c) {
         take(rec, journal_find(rec->journal, c->path), true);
         return 0;
     case CHANGE_WRITE:
-        return touch_written(rec, c->path);
+        return touch_file(rec, c->path, NEED_COPY);
     case CHANGE_REMOVE:
-        return touch(rec, c->path, NEED_REMOVED, &now);
+        return touch_file(rec, c->path, NEED_REMOVED);
     case CHANGE_LINK:
         touch(rec, c->path, NEED_NOTHING, &now);
         return touch(rec, c->from, covers(rec, c->path) ? NEED_STATE : NEED_COPY, &now);
     case CHANGE_RENAME:
         return touch_moved(rec, c->from, c->path) < 0 ? -1
-                                                      : touch(rec, c->path, NEED_REMOVED, &now);
+                                                      : touch_file(rec, c->path, NEED_REMOVED);
     case CHANGE_EXCHANGE:
         return touch_moved(rec, c->from, c->path) < 0 ? -1 : touch_moved(rec, c->path, c->from);
     case CHANGE_MODE:
@@ -448,7 +453,7 @@ void recorder_finish(struct recorder *r) {
 
 int recorder_carry(struct journal *j, const char *path, uint64_t limit, struct error *err) {
     struct recording rec = { NULL, j, limit, .err = err };
-    int status = touch_written(&rec, path);
+    int status = touch_file(&rec, path, NEED_COPY);
     trail_free(&rec.trail);
     return status;
 }

@@ -77,7 +77,11 @@ void recorder_stamp(struct recorder *r, const struct table *held, pid_t idle);
 /* Once all those processes have ended. */
 void recorder_finish(struct recorder *r);
 
-/* Whether fd is of an SQLite database. */
+/* Whether a file is an SQLite database: by its size, which is of whole pages, and by its head. */
+static inline bool recorder_may_be_database(const struct state *s) {
+    return S_ISREG(s->mode) && s->size && s->size % 512 == 0;
+}
+
 bool recorder_is_database(int fd);
 /* For the tool stage: whether a living warden of that session has paths to stamp. */
 bool recorder_any_at_work(const char *current);

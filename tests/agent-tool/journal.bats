@@ -170,6 +170,27 @@ END
     [[ $(db wal 'pragma integrity_check' 'select x from t' | xargs) == "ok 1" ]]
 }
 
+@test "a database that is removed under a live writer comes back sound" {
+    cat >"$SCRATCH/writer.py" <<'END'
+import sqlite3
+db = sqlite3.connect("db", isolation_level=None)
+db.executescript("pragma synchronous=off; pragma cache_size=1; create table t (n, x)")
+db.executemany("insert into t values (0, randomblob(3000))", [()] * 20)
+open("../ready", "w").close()
+while True:
+    db.execute("update t set n = n + 1, x = randomblob(3000)")
+    sum(range(20000))
+END
+    background python3 -IS "$SCRATCH/writer.py" 2>/dev/null
+    eventually test -e "$SCRATCH/ready"
+    checkpoints "begin r" '$rm db' '!kill -KILL $PID 2>/dev/null; eventually gone $PID; rm -f db-journal' \
+        "end r" "undo r keep"
+    run -0 python3 -ISc 'import sqlite3
+db = sqlite3.connect("db")
+print(*db.execute("pragma integrity_check").fetchone(), *db.execute("select count(distinct n) from t").fetchone())'
+    [[ $output == "ok 1" ]]
+}
+
 @test "hard links, FIFOs, attributes and a rewrite that keeps the file's time all come back" {
     echo a >a; ln a b; mkfifo fifo; echo old >same; touch -d 2020-01-01 same
     python3 -ISc 'import os; os.setxattr("a", "user.note", b"kept")' || skip "no extended attributes here"

@@ -133,12 +133,11 @@ static const char *const database_parts[] = { "-wal", "-journal", "-shm", "" };
 
 /* An SQLite database moves with the files beside it, and not while anybody has it open. */
 static void judge_database(struct plan *p, size_t index) {
-    enum { SMALLEST_PAGE = 512 };
     struct span name = span_of(p->step->changes[index].path);
     const char *const *ending = database_parts;
     while (!span_ends(name, *ending))
         ending++;
-    if (!**ending && (!S_ISREG(p->found[index].mode) || p->found[index].size % SMALLEST_PAGE))
+    if (!**ending && !recorder_may_be_database(&p->found[index]))
         return;
     auto_mem char *path = span_dup(span_head(name, name.len - strlen(*ending)));
     auto_fd int fd = trail_open(&p->trail, path);
