@@ -253,8 +253,7 @@ static int record(struct recording *rec, const struct change *c) {
         touch(rec, c->path, NEED_NOTHING, &now);
         return touch(rec, c->from, covers(rec, c->path) ? NEED_STATE : NEED_COPY, &now);
     case CHANGE_RENAME:
-        return touch_moved(rec, c->from, c->path) < 0 ? -1
-                                                      : touch_file(rec, c->path, NEED_REMOVED);
+        return touch_moved(rec, c->from, c->path) < 0 ? -1 : touch_file(rec, c->path, NEED_REMOVED);
     case CHANGE_EXCHANGE:
         return touch_moved(rec, c->from, c->path) < 0 ? -1 : touch_moved(rec, c->path, c->from);
     case CHANGE_MODE:
