@@ -102,17 +102,18 @@ bool clip_render(const struct clip *c, struct buf *out) {
         buf_puts(out, "]\n");
         return true;
     }
-    if (clip_head(first, CLIP_BYTES, CLIP_LINES).len == c->total) {
+    size_t room = c->room && c->room < CLIP_BYTES ? c->room : CLIP_BYTES;
+    if (clip_head(first, room, CLIP_LINES).len == c->total) {
         add_valid(out, first);
         return false;
     }
     /* Errors and summaries come last, so the tail gets more. */
-    struct span head = clip_head(first, CLIP_BYTES / 4, CLIP_LINES / 4);
+    struct span head = clip_head(first, room / 4, CLIP_LINES / 4);
     auto_buf struct buf rest = { 0 };
     if (c->head.len + c->tail.len == c->total)
         buf_add(&rest, span_skip(first, head.len));
     buf_add(&rest, buf_span(&c->tail));
-    struct span tail = clip_tail(buf_span(&rest), CLIP_BYTES / 4 * 3, CLIP_LINES / 4 * 3);
+    struct span tail = clip_tail(buf_span(&rest), room / 4 * 3, CLIP_LINES / 4 * 3);
     add_valid(out, head);
     buf_printf(out, "%s[%" PRIu64 " of %" PRIu64 " bytes left out here]\n",
                span_ends(head, "\n") ? "" : "\n", c->total - head.len - tail.len, c->total);

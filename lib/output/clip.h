@@ -10,11 +10,12 @@
 #define CLIP_BYTES (48 * KIB)
 #define CLIP_LINES 1960
 
-/* Starts as { 0 }. */
+/* Starts as { 0 }, or with only room. */
 struct clip {
     struct buf head; /* the first CLIP_BYTES */
     struct buf tail; /* at least the last CLIP_BYTES of what follows, or all of that */
     uint64_t total;
+    size_t room; /* for what is rendered, if that is to be less than CLIP_BYTES */
 };
 
 void clip_add(struct clip *c, struct span bytes);

@@ -7,6 +7,8 @@
 #include "record/builtin.h"
 #include "text/apply_patch.h"
 #include "json/raw.h"
+#include "io/paths.h"
+#include "text/encode.h"
 
 /* Spellings are listed in lower case and without '_' or '-'. */
 struct spelling {
@@ -17,7 +19,7 @@ struct spelling {
 static const struct spelling tools[] = { BUILTIN_TOOLS(SPELLING){ 0 } };
 
 static const struct spelling parameters[] = {
-    { "path", "path filepath file filename absolutepath dirpath directory" },
+    { "path", "path filepath file filename absolutepath dirpath directory dir folder targetfile notebookpath" },
     { "content", "content contents filetext" },
     { "old_text", "oldtext oldstring oldstr" },
     { "new_text", "newtext newstring newstr" },
@@ -25,6 +27,17 @@ static const struct spelling parameters[] = {
     { "patch", "patch patchtext input" },
     { "command", "command cmd" },
     { "glob", "glob include" },
+    { "pattern", "pattern regex" },
+    { "offset", "offset startline" },
+    { "end_line", "endline" },
+    { "limit", "limit headlimit maxresults" },
+    { "numbers", "numbers linenumbers" },
+    { "output", "output outputmode" },
+    { "context", "context c contextlines" },
+    { "before", "before b beforecontext" },
+    { "after", "after a aftercontext" },
+    { "literal", "literal fixedstrings" },
+    { "background", "background runinbackground isbackground" },
     { "case_insensitive", "caseinsensitive ignorecase i" },
     { 0 },
 };
@@ -46,6 +59,25 @@ static const char *look_up(const struct spelling *table, struct span word, const
     return NULL;
 }
 
+/* Parameters that mean something else for one tool, before the table above is looked at. */
+static const char *own_spelling(const char *tool, struct span key) {
+    static const struct {
+        const char *tool;
+        struct spelling spellings[3];
+    } own[] = {
+        { "bash", { { "cwd", "cwd workdir workingdirectory directory dirpath dir" },
+                    { "timeout_ms", "timeoutms yieldtimems" } } },
+        { "grep", { { "pattern", "query" } } },
+        { "find", { { "pattern", "glob globpattern query name" } } },
+        { "write", { { "content", "text" } } },
+        { "edit", { { "old_text", "old search" }, { "new_text", "new replace replacement" } } },
+    };
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        if (strcmp(own[i].tool, tool) == 0)
+            return look_up(own[i].spellings, key, "");
+    return NULL;
+}
+
 const char *call_builtin_name(struct span name) {
     if (span_starts(name, "functions."))
         name = span_skip(name, strlen("functions."));
@@ -55,6 +87,14 @@ const char *call_builtin_name(struct span name) {
 bool call_only_looks(const char *name) {
 #define LOOKER(tool, only_looks, others) || ((only_looks) && strcmp(name, #tool) == 0)
     return false BUILTIN_TOOLS(LOOKER);
+}
+
+bool call_changes_text(struct span name) {
+    return raw_is(name, "edit") || raw_is(name, "write");
+}
+
+bool call_runs_commands(struct span name) {
+    return raw_is(name, "bash") || raw_is(name, "terminal");
 }
 
 struct span call_subject(struct span input) {
@@ -104,7 +144,8 @@ static void emit_input(struct buf *out, const char *key, struct span input, cons
         auto_mem char *written = raw_dup(w.key);
         if (!written)
             continue;
-        const char *ours = builtin ? look_up(parameters, span_of(written), "") : NULL;
+        const char *ours = builtin ? own_spelling(builtin, span_of(written)) : NULL;
+        ours = ours || !builtin ? ours : look_up(parameters, span_of(written), "");
         const char *name = ours ? ours : written;
         size_t at = 0;
         while (at < count && strcmp(kept[at].name, name) != 0)
@@ -128,6 +169,65 @@ static void emit_input(struct buf *out, const char *key, struct span input, cons
     }
     emit_str(out, "command", lacks_command ? "" : NULL);
     emit_object_end(out);
+}
+
+/* Appends a command that is given as a string, or as a list of its words. */
+static void add_command(struct buf *out, struct span given) {
+    auto_buf struct buf words = { 0 };
+    raw_text(out, given);
+    for (struct raw_walk w = raw_walk(given); raw_next(&w);) {
+        auto_mem char *word = raw_dup(w.value);
+        struct raw_walk more = w;
+        bool last = !raw_next(&more);
+        struct span lead = span_trim(buf_span(&words));
+        if (word && last && (!lead.len || span_is(lead, "bash -lc") || span_is(lead, "bash -c"))) {
+            buf_puts(out, word);
+            return;
+        }
+        auto_mem char *literal = span_dup(w.value);
+        shell_add_word(&words, word ? word : literal);
+    }
+    buf_add(out, span_trim(buf_span(&words)));
+}
+
+/* A folder to run in becomes part of the command, where guards and the user see it. */
+static void emit_bash_input(struct buf *out, struct span input) {
+    auto_buf struct buf plain = { 0 }, command = { 0 }, line = { 0 };
+    emit_input(&plain, NULL, input, "bash");
+    input = buf_span(&plain);
+    struct span given = raw_get(input, "command"), ms = raw_get(input, "timeout_ms");
+    auto_mem char *folder = raw_dup(raw_get(input, "cwd"));
+    if (raw_kind(given) != RAW_ARRAY && (raw_kind(given) != RAW_STRING || !(folder || ms.ptr))) {
+        emit_raw(out, "input", input);
+        return;
+    }
+    add_command(&command, given);
+    if (folder && *folder && strcmp(folder, ".") != 0) {
+        auto_mem char *path = paths_resolve(*folder == '-' ? "." : NULL, folder);
+        buf_puts(&line, "cd");
+        shell_add_word(&line, path);
+        buf_puts(&line, strpbrk(buf_str(&command), ";\n&|") ? " || exit; " : " && ");
+    }
+    buf_add(&line, buf_span(&command));
+    emit_object(out, "input");
+    emit_text(out, "command", buf_span(&line));
+    if (raw_int(ms, 0) > 0 && !raw_get(input, "timeout").ptr)
+        emit_int(out, "timeout", (raw_int(ms, 0) - 1) / 1000 + 1);
+    emit_members(out, input, (const char *[]){ "command", "timeout_ms", folder ? "cwd" : NULL, NULL });
+    emit_object_end(out);
+}
+
+/* A built-in tool's input may come encoded twice, or wrapped in a member of its own. */
+static struct span unwrap_input(struct span input, struct buf *text, struct buf *scratch) {
+    struct raw_walk w = raw_walk(input);
+    struct span inner = input;
+    if (raw_next(&w) && (raw_is(w.key, "arguments") || raw_is(w.key, "parameters") ||
+                         raw_is(w.key, "args") || raw_is(w.key, "input"))) {
+        struct span only = w.value;
+        inner = raw_next(&w) ? input : only;
+    }
+    inner = unquote(inner, text, scratch);
+    return raw_kind(inner) == RAW_OBJECT ? inner : input;
 }
 
 /* If the call is a sound mcp_call, *name and *input become those of the call within it. */
@@ -221,7 +321,10 @@ void call_normalize(struct buf *out, struct span call) {
     const char *ours = call_builtin_name(span_of(name));
     struct span input = raw_get(call, "input");
     auto_buf struct buf outer = { 0 }, scratch = { 0 }, patch = { 0 };
-    unwrap_mcp(&name, &input, &outer, &scratch);
+    if (ours)
+        input = unwrap_input(input, &outer, &scratch);
+    else
+        unwrap_mcp(&name, &input, &outer, &scratch);
     if (emit_patch(&patch, ours, input)) {
         ours = "edit";
         input = buf_span(&patch);
@@ -230,7 +333,9 @@ void call_normalize(struct buf *out, struct span call) {
     emit_raw(out, "id", raw_get(call, "id"));
     emit_str(out, "name", ours ? ours : name);
     emit_members(out, call, (const char *[]){ "type", "id", "name", "input", NULL });
-    if (raw_kind(input) == RAW_OBJECT || raw_kind(input) <= RAW_NULL)
+    if (raw_kind(input) == RAW_OBJECT && span_is(span_of(ours), "bash"))
+        emit_bash_input(out, input);
+    else if (raw_kind(input) == RAW_OBJECT || raw_kind(input) <= RAW_NULL)
         emit_input(out, "input", input, ours);
     else
         emit_raw(out, "input", input); /* the tool will say what is wrong with it */

@@ -5,6 +5,7 @@
 #include "base/mem.h"
 #include "json/emit.h"
 #include "json/raw.h"
+#include "text/text.h"
 
 static bool store_text(struct span raw, void *slot) {
     if (raw_kind(raw) != RAW_STRING)
@@ -74,7 +75,7 @@ void field_schema(struct buf *out, const char *key, const struct field *fields) 
     emit_str(out, "type", "object");
     emit_object(out, "properties");
     for (const struct field *f = fields; f->name; f++) {
-        if (f->need == INSTEAD)
+        if (f->need >= UNLISTED)
             continue;
         emit_object(out, f->name);
         emit_str(out, "type", types[f->type].schema);
@@ -99,16 +100,18 @@ static int misfit(const struct field *fields, const char *problem, struct span n
                   struct error *err) {
     auto_buf struct buf names = { 0 };
     for (const struct field *f = fields; f->name; f++)
-        if (f->need != INSTEAD)
+        if (f->need < UNLISTED)
             buf_printf(&names, "%s%s", names.len ? ", " : "", f->name);
     return fail(err, ERR_USAGE, "%s '%.*s'; the parameters are %s", problem,
                 SPAN_ARG(span_head(name, 100)), buf_str(&names));
 }
 
-/* Other agents have the model explain each call. Any other stray parameter, such as a folder to
- * run in, would change what the call means, so it is not passed over. */
+/* Other agents have the model explain each call. Any other stray parameter could change
+ * what the call means, so it is not passed over. */
 static bool is_commentary(struct span key) {
-    return raw_is(key, "description") || raw_is(key, "justification") || raw_is(key, "explanation");
+    auto_mem char *name = raw_dup(key);
+    return word_among(name, "description justification explanation instruction reason thought "
+                            "max_output_tokens login -n");
 }
 
 int field_parse(const struct field *fields, struct span input, void *args, struct error *err) {

@@ -16,6 +16,7 @@ enum field_type {
 enum field_need {
     OPTIONAL,
     REQUIRED,
+    UNLISTED, /* optional, and not in the schema: models that know it from elsewhere may give it */
     INSTEAD, /* another agent's way: not in the schema, and given in place of the required ones */
 };
 

@@ -44,6 +44,10 @@ void tool_announce(struct buf *out, jv settings) {
     }
 }
 
+int64_t tool_seconds(int64_t given, bool whole) {
+    return !whole && given >= 5000 && given % 500 == 0 ? given / 1000 : given;
+}
+
 int tool_print(struct call *call, struct span text, struct error *err) {
     if (call->whole)
         return fd_write(STDOUT_FILENO, text, err);
@@ -73,7 +77,7 @@ void tool_delta(struct call *call, struct span text) {
 
 void listing_add(struct listing *l, struct span first, struct span second) {
     bool fits = l->shown == l->total && l->shown < l->most &&
-                l->text.len + first.len + second.len < CLIP_BYTES;
+                l->text.len + first.len + second.len < l->call->room;
     l->total++;
     if (!fits && !l->call->whole)
         return;

@@ -23,11 +23,17 @@ struct call {
     bool whole;              /* for a shell: no limits, and what is printed goes to stdout */
     bool private;            /* leave no copy of the output */
     bool deltas;
+    bool may_keep_job; /* see attend */
     bool preview;              /* only work out the diff; set only for a tool that writes files */
     const struct masks *masks; /* the runner masks the result; a tool must do so before it cuts */
     const struct seen *seen;   /* see files/seen.h; NULL if there is no session */
     int cancel_fd;             /* readable once the call is cancelled; never read it */
     int reply_fd;
+    size_t room; /* the most bytes of output that the model is to get */
+
+    /* Set by a tool that has left a job with this runner, which calls it between records. It
+     * returns once cancel_fd is readable or, with a result and with this cleared, at the job's end. */
+    int (*attend)(struct call *call, struct error *err);
 
     struct buf content; /* for the model; a failure's message follows it */
     struct buf images;  /* the elements of the list, as JSON */
@@ -58,6 +64,9 @@ const struct tool *tool_named(const char *name);
 bool tool_offered(const struct tool *tool, jv settings);
 /* Appends a tool record for each that is on offer. */
 void tool_announce(struct buf *out, jv settings);
+
+/* A call's timeout in seconds. Some models give milliseconds, which a round number shows. */
+int64_t tool_seconds(int64_t given, bool whole);
 
 /* Adds to the content or, for a shell, writes to stdout. */
 int tool_print(struct call *call, struct span text, struct error *err);

@@ -97,6 +97,10 @@ static void add_folder(struct context *c, struct span folder, enum origin origin
     }
 }
 
+void context_folder(struct context *c, struct span folder, jv *seen, struct buf *out) {
+    add_folder(c, folder, ORIGIN_PROJECT, seen, out);
+}
+
 /* AGENTS.md or CLAUDE.md from the config folder, then from each folder down to the workspace. */
 static void instructions_project(struct context *c, struct buf *out) {
     if (!settings_true(c->setup->settings, "context_files"))

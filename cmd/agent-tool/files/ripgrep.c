@@ -132,7 +132,7 @@ int ripgrep_run(struct ripgrep *rg, struct call *call, const char *const flags[]
     if (!files && rules_check_readable(call->setup, path, err) < 0)
         return -1;
     rg->capture.timeout_ms = TIMEOUT_MS;
-    rg->capture.limit = call->whole ? 1024 * MIB : 0;
+    rg->capture.limit = (call->whole ? 1024 : 256) * MIB;
     if (start(rg, flags, files, err) < 0)
         return -1;
     if (capture_wait(&rg->capture, call->cancel_fd, err) < 0)

@@ -25,7 +25,7 @@ struct ripgrep {
 /* flags ends with NULL. Rows are the files that match or, if it starts with --files, all. */
 int ripgrep_run(struct ripgrep *rg, struct call *call, const char *const flags[],
                 struct error *err);
-/* Takes the next "LINE:TEXT" off a row. */
+/* Takes the next line, without its path, off a row. */
 bool ripgrep_next_match(struct ripgrep_row *row, struct span *match);
 /* Whether path lies in what was searched, and fits the glob. */
 bool ripgrep_wants(const struct ripgrep *rg, const char *path);

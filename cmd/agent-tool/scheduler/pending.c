@@ -69,6 +69,7 @@ void pending_free(struct pending *call) {
     buf_free(&call->trouble);
     jv_free(call->git_before);
     buf_free(&call->news);
+    buf_free(&call->asides);
     permit_free(&call->permit);
     free(call->identity);
     free(call);
@@ -139,6 +140,7 @@ void pending_finish(struct pending *call, const struct outcome *outcome, struct 
     auto_buf struct buf refused = { 0 };
     emit_escaped(&refused, denials);
     emit_escaped(&refused, buf_span(&call->news));
+    emit_escaped(&refused, buf_span(&call->asides));
     const struct span parts[] = { raw_inside(pending_get(call, "note")),
                                   raw_inside(outcome->content), raw_inside(outcome->error),
                                   buf_span(&refused) };

@@ -14,6 +14,7 @@ struct pending {
     struct permit permit;
     jv git_before;   /* confine_git_commands(), as a command started */
     struct buf news; /* from the sandbox, for the user as well as the model */
+    struct buf asides; /* for the model alone */
     enum reach reach;
     bool identified;
     char *identity; /* of its file, or NULL if that may be any */

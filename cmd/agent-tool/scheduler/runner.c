@@ -8,6 +8,7 @@
 #include "files/seen.h"
 #include "io/fd.h"
 #include "os/process.h"
+#include "output/clip.h"
 
 static int run_tool(struct call *call, struct record r, struct error *err) {
     auto_mem char *name = raw_dup(record_get(r, "name"));
@@ -23,18 +24,15 @@ static int run_tool(struct call *call, struct record r, struct error *err) {
     return result;
 }
 
-static void answer(struct call *call, struct record r, bool cancelled, struct buf *out) {
-    struct error err = { 0 };
-    emit_object(&call->details, NULL);
-    int result =
-        cancelled ? fail(&err, ERR_CANCELLED, "cancelled before it ran") : run_tool(call, r, &err);
+/* Appends the outcome of a call, or of a job, as a record of that type. */
+static void report(struct call *call, const char *type, const struct error *why, struct buf *out) {
     emit_elements(&call->details, "seen", &call->notes);
     emit_object_end(&call->details);
     auto_buf struct buf masked = { 0 };
-    emit_record(out, "outcome");
-    if (result < 0) {
-        emit_text(out, "error", masks_hide(call->masks, span_of(err.message), &masked));
-        emit_str(out, "kind", error_name(err.kind));
+    emit_record(out, type);
+    if (why) {
+        emit_text(out, "error", masks_hide(call->masks, span_of(why->message), &masked));
+        emit_str(out, "kind", error_name(why->kind));
     }
     struct record details = { buf_span(&call->details) };
     emit_raw(out, "details", masks_hide_record(call->masks, details, &masked).json);
@@ -45,6 +43,32 @@ static void answer(struct call *call, struct record r, bool cancelled, struct bu
     buf_free(&call->content);
     buf_free(&call->images);
     buf_free(&call->details);
+}
+
+static void answer(struct call *call, struct record r, bool cancelled, struct buf *out) {
+    struct error err = { 0 };
+    int64_t room = raw_int(record_get(r, "room"), 0);
+    call->room = room > 0 && (size_t)room < CLIP_BYTES ? (size_t)room : CLIP_BYTES;
+    /* A job's output would go round the end hook that makes a call private. */
+    call->may_keep_job = call->setup->supervised && !call->private;
+    emit_object(&call->details, NULL);
+    int result =
+        cancelled ? fail(&err, ERR_CANCELLED, "cancelled before it ran") : run_tool(call, r, &err);
+    report(call, "outcome", result < 0 ? &err : NULL, out);
+}
+
+/* Follows the job, if there is one, while no record waits. Then reads as lines_read() does. */
+static int next_line(struct call *call, struct lines *in, struct span *line, struct error *err) {
+    auto_buf struct buf out = { 0 };
+    if (call->attend && in->start == in->data.len) {
+        call->deltas = false;
+        emit_object(&call->details, NULL);
+        int result = call->attend(call, err);
+        if (!call->attend)
+            report(call, "job_end", result < 0 ? err : NULL, &out);
+        buf_free(&call->details);
+    }
+    return fd_write(call->reply_fd, buf_span(&out), err) < 0 ? -1 : lines_read(in, line, err);
 }
 
 struct outcome runner_outcome(struct record r) {
@@ -68,7 +92,7 @@ static int serve(void *context) {
                          .whole = spec->whole,
                          .cancel_fd = STDIN_FILENO,
                          .reply_fd = spec->whole ? STDIN_FILENO : STDOUT_FILENO };
-    for (struct span line; lines_read(&in, &line, &err) > 0;) {
+    for (struct span line; next_line(&call, &in, &line, &err) > 0;) {
         struct record r = record_trust(line);
         if (record_is(r, "mask"))
             masks_take(&masks, r);
@@ -85,7 +109,8 @@ static int serve(void *context) {
         if (fd_write(call.reply_fd, buf_span(&out), &err) < 0)
             return 1;
         os_release_memory(&out);
-        while (waitpid(-1, NULL, WNOHANG) > 0) /* what a tool left running, and has ended */
+        /* What a tool left running, and has ended. */
+        while (!call.attend && waitpid(-1, NULL, WNOHANG) > 0)
             ;
     }
     return 0;

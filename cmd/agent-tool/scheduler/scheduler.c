@@ -5,8 +5,11 @@
 #include "cli/cli.h"
 #include "files/seen.h"
 #include "record/call.h"
+#include "context/nested.h"
+#include "shell/order.h"
 
 enum {
+    MOST_JOBS = SCHEDULER_RUNNERS / 2,
     MOST_QUICK = 3,  /* runners started for quick calls, which gain little from more */
     LOOK_AHEAD = 64, /* unfinished calls considered, which bounds the work of comparing them */
     GRACE_MS = CONFINE_GRACE_MS + 500, /* for a runner to heed a cancel */
@@ -30,9 +33,13 @@ static void end_terminals(struct scheduler *d) {
 }
 
 void scheduler_configure(struct scheduler *d) {
+    bool same_session = span_equal(span_of(d->session_id), span_of(d->setup.session_id));
     for (size_t i = 0; i < d->slot_count; i++)
-        release(d, &d->slots[i]);
-    if (!span_equal(span_of(d->session_id), span_of(d->setup.session_id))) {
+        if (!d->slots[i].job || !same_session)
+            release(d, &d->slots[i]);
+    if (!same_session) {
+        jv_free(take_jv(&d->told_folders));
+        endings_free(&d->endings);
         jv_free(take_jv(&d->typed_paths));
         d->told_withheld = false;
         end_terminals(d);
@@ -60,7 +67,7 @@ void scheduler_free(struct scheduler *d) {
     auto_buf struct buf news = { 0 };
     /* A busy runner is left to its warden, which gives the command time to end. */
     for (size_t i = 0; i < d->slot_count; i++)
-        if (!d->slots[i].call || d->slots[i].unconfined)
+        if ((!d->slots[i].call && !d->slots[i].job) || d->slots[i].unconfined)
             release(d, &d->slots[i]);
     end_terminals(d);
     end_jobs(d->confine, &news);
@@ -71,6 +78,8 @@ void scheduler_free(struct scheduler *d) {
     free(d->retired);
     free(d->session_id);
     jv_free(d->typed_paths);
+    jv_free(d->told_folders);
+    endings_free(&d->endings);
     if (news.len)
         cli_say("%.*s", SPAN_ARG(span_trim(buf_span(&news))));
     for (struct pending *call; (call = d->first); pending_free(call))
@@ -173,6 +182,16 @@ static void seek_permit(struct scheduler *d, struct pending *call) {
         call->confine = c;
 }
 
+/* The slot of the job that the call waits for or stops, or NULL. */
+static struct slot *ordered_slot(struct scheduler *d, const struct pending *call) {
+    auto_mem char *command = raw_dup(raw_get(pending_get(call, "input"), "command"));
+    struct order order = order_of(raw_is(pending_get(call, "name"), "bash") ? command : NULL);
+    for (struct slot *slot = d->slots; order.verb && slot < d->slots + d->slot_count; slot++)
+        if (slot->job && (slot->job == order.id || !order.id))
+            return slot;
+    return NULL;
+}
+
 /* An idle runner that suits the call, else an empty slot, or NULL if it should wait for one. */
 static struct slot *choose_slot(struct scheduler *d, const struct pending *call) {
     struct slot *empty = NULL, *spare = NULL;
@@ -180,6 +199,8 @@ static struct slot *choose_slot(struct scheduler *d, const struct pending *call)
     for (struct slot *slot = d->slots; slot < d->slots + d->slot_count; slot++) {
         if (slot->call)
             quick += slot->call->tool->quick;
+        else if (slot->job)
+            continue;
         else if (!slot->runner)
             empty = slot;
         else if (slot->confine == call->confine && slot->unconfined == call->tool->unconfined)
@@ -212,7 +233,7 @@ static int fill_slot(struct scheduler *d, struct slot *slot, struct confine *c, 
  */
 static int64_t overdue_at(const struct scheduler *d, const struct pending *call) {
     struct span given = raw_get(pending_get(call, "input"), "timeout");
-    int64_t seconds = given.ptr ? raw_int(given, 0) : d->whole ? 0 : call->tool->seconds;
+    int64_t seconds = given.ptr ? tool_seconds(raw_int(given, 0), d->whole) : d->whole ? 0 : call->tool->seconds;
     if (!call->tool->seconds || seconds <= 0 || seconds > INT32_MAX)
         return CLOCK_NEVER;
     return call->started + (seconds + OVERDUE_SECONDS) * 1000;
@@ -237,11 +258,12 @@ static void send_call(struct scheduler *d, struct slot *slot) {
 static void start(struct scheduler *d, struct pending *call) {
     if (!call->confine)
         seek_permit(d, call);
-    struct slot *slot = call->confine ? choose_slot(d, call) : NULL;
-    if (!slot)
+    struct slot *slot = call->confine ? ordered_slot(d, call) : NULL;
+    slot = slot || !call->confine ? slot : choose_slot(d, call);
+    if (!slot || slot->call)
         return;
     struct error err = { 0 };
-    if (fill_slot(d, slot, call->confine, call->tool->unconfined, &err) < 0) {
+    if (!slot->job && fill_slot(d, slot, call->confine, call->tool->unconfined, &err) < 0) {
         pending_fail(call, &err);
         return;
     }
@@ -306,6 +328,44 @@ static void gather_news(struct scheduler *d, struct pending *call, struct span o
         record_notice(&d->out, "warning", "%.*s", SPAN_ARG(line));
 }
 
+/* What the model is told with a result, though it did not ask. */
+static void gather_asides(struct scheduler *d, struct pending *call, struct span details) {
+    auto_buf struct buf text = { 0 }, masked = { 0 };
+    auto_context struct context context = { &d->setup, call->confine };
+    if (d->whole || call->preview)
+        return;
+    nested_instructions(&context, pending_get(call, "input"), &d->told_folders, &text);
+    endings_watch(&d->endings, details, pending_get(call, "input"));
+    endings_take(&d->endings, &text);
+    buf_add(&call->asides, masks_hide(&d->masks, buf_span(&text), &masked));
+}
+
+static void end_job(struct scheduler *d, struct slot *slot, struct record r) {
+    struct outcome outcome = runner_outcome(r);
+    auto_buf struct buf text = { 0 };
+    raw_text(&text, outcome.content);
+    buf_puts(&text, span_ends(buf_span(&text), "\n") ? "" : "\n");
+    raw_text(&text, outcome.error);
+    buf_printf(&d->endings.untold, "%s%s", text.data, outcome.error.ptr ? "\n" : "");
+    confine_denials(slot->confine, slot->runner->proc, buf_span(&text), &d->endings.untold);
+    endings_watch(&d->endings, outcome.details, (struct span){ 0 });
+    slot->job = 0;
+}
+
+/* Each job holds a runner, so past a limit the new one is stopped. */
+static void limit_jobs(struct scheduler *d, struct slot *slot) {
+    int count = 0;
+    for (size_t i = 0; i < d->slot_count; i++)
+        count += d->slots[i].job != 0;
+    if (count <= MOST_JOBS)
+        return;
+    buf_printf(&d->endings.untold, "[job %d is stopped, as there are %d others]\n", slot->job,
+               MOST_JOBS);
+    slot->job = 0;
+    slot->layout = ~slot->layout; /* no further call is given to this runner */
+    link_finish(slot->runner);
+}
+
 static void conclude(struct scheduler *d, struct slot *slot, struct record r) {
     auto_buf struct buf denials = { 0 }, complaints = { 0 }, masked = { 0 };
     struct outcome outcome = runner_outcome(mask_late_secrets(d, slot, r, &masked));
@@ -319,6 +379,10 @@ static void conclude(struct scheduler *d, struct slot *slot, struct record r) {
         confine_denials(slot->confine, slot->runner->proc, buf_span(&complaints), &denials);
     raw_text(&slot->call->news, raw_get(outcome.details, "news"));
     gather_news(d, slot->call, buf_span(&complaints));
+    slot->job = (pid_t)raw_int(raw_get(outcome.details, "job"), 0);
+    if (slot->job)
+        limit_jobs(d, slot);
+    gather_asides(d, slot->call, outcome.details);
     pending_finish(slot->call, &outcome, buf_span(&denials));
     slot->call = NULL;
 }
@@ -330,6 +394,8 @@ static void serve(struct scheduler *d, struct slot *slot) {
     for (struct record r; link_next(slot->runner, &r, &err) > 0 && !slot->runner->in.ended;) {
         if (slot->call && record_is(r, "outcome")) {
             conclude(d, slot, r);
+        } else if (slot->job && record_is(r, "job_end")) {
+            end_job(d, slot, r);
         } else if (slot->call && record_is(r, "tool_delta")) {
             auto_buf struct buf masked = { 0 };
             r = mask_late_secrets(d, slot, r, &masked);

@@ -5,6 +5,7 @@
 #include "files/dotenv.h"
 #include "scheduler/pending.h"
 #include "scheduler/runner.h"
+#include "scheduler/endings.h"
 
 enum { SCHEDULER_RUNNERS = 32 };
 
@@ -14,6 +15,7 @@ struct slot {
     bool unconfined;
     bool lasting;         /* it has started a terminal, which ends when it does */
     struct pending *call; /* NULL while it is idle */
+    pid_t job;            /* the command that it stays with between calls, or 0 */
     int64_t deadline;     /* for heeding a cancel */
     int64_t overdue;      /* when a runner that is silent past its call's timeout is given up */
     uint64_t layout;      /* confine_layout(), when the runner started */
@@ -34,6 +36,8 @@ struct scheduler {
     struct confine *granted; /* confine with the stored grants; NULL until it is needed */
     jv typed_paths;          /* which the user has named in this session, and tools may read */
     bool told_withheld;
+    jv told_folders; /* see context/nested.h */
+    struct endings endings;
     struct confine **retired; /* of earlier settings, under which background jobs still run */
     size_t retired_count;
     struct link **kept; /* runners that have lost their slots, and whose terminals live on */

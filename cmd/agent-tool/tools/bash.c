@@ -1,39 +1,28 @@
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <signal.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "call/tool.h"
-#include "confine/jobs.h"
 #include "files/place.h"
 #include "files/seen.h"
-#include "io/fd.h"
 #include "io/paths.h"
 #include "io/waits.h"
-#include "os/files.h"
-#include "output/clip.h"
-#include "text/encode.h"
+#include "os/process.h"
+#include "shell/order.h"
+#include "shell/shell.h"
 #include "text/text.h"
 
 enum {
     DEFAULT_SECONDS = 120,
-    DRAIN_MS = 100, /* for a job that still holds the pipe when the shell has ended */
-    STOP_POLL_MS = 10,
-    DELTA_MS = 50,
-    DELTA_BYTES = 8192,
-    CHUNK = 64 * 1024,
-    MOST_JOBS = 10,
+    BACKGROUND_MS = 500, /* in which a command that cannot start fails as a call */
+    NEWS_BYTES = 2000,   /* of a job's output, where its end is told with another result */
     MOST_WORDS = 32, /* of a command, that are tried as names of files */
 };
 
 struct bash_args {
     const char *command;
     int64_t timeout;
-    bool parallel;
+    bool parallel, background;
     struct span allow_read, allow_write, allow_host; /* settled by confine/permit.c before we run */
     bool allow_ssh, allow_git_hooks;
 };
@@ -44,6 +33,7 @@ static const struct field fields[] = {
       "Seconds, default 120" },
     { "parallel", FIELD_BOOL, offsetof(struct bash_args, parallel), OPTIONAL,
       "May overlap other calls" },
+    { "background", FIELD_BOOL, offsetof(struct bash_args, background), UNLISTED },
     { "allow_write", FIELD_STRINGS, offsetof(struct bash_args, allow_write), OPTIONAL,
       "Ask for folders that were refused" },
     { "allow_host", FIELD_STRINGS, offsetof(struct bash_args, allow_host), OPTIONAL,
@@ -53,293 +43,6 @@ static const struct field fields[] = {
     { "allow_git_hooks", FIELD_BOOL, offsetof(struct bash_args, allow_git_hooks), OPTIONAL },
     { 0 },
 };
-
-enum { OUT, ERRORS, PIPES };
-
-#define FLOOD_BYTES MIB /* the widest pipe that the kernel gives by default */
-
-struct shell {
-    struct call *call;
-    struct proc *proc;
-    int pipes[PIPES]; /* where both go to one place they share the first, and so stay in order */
-    struct clip clip;
-    struct spill spill;
-    int flood[2], null; /* see skim(); -1 until then */
-    uint64_t taken;     /* bytes, before masking */
-    struct buf chunk; /* what has been read; between reads, the end that may yet become a secret */
-    struct buf masked;
-    struct buf unsent; /* the end of what has come since the last delta */
-    int64_t next_delta;
-};
-
-static void shell_free(struct shell *s) {
-    proc_free(s->proc);
-    drop_fd(&s->pipes[OUT]);
-    drop_fd(&s->pipes[ERRORS]);
-    clip_free(&s->clip);
-    spill_free(&s->spill);
-    drop_fd(&s->flood[0]);
-    drop_fd(&s->flood[1]);
-    drop_fd(&s->null);
-    buf_free(&s->chunk);
-    buf_free(&s->masked);
-    buf_free(&s->unsent);
-}
-
-static bool keeps_errors_apart(const struct call *call) {
-    struct stat out, errors;
-    return call->whole && fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
-           (out.st_dev != errors.st_dev || out.st_ino != errors.st_ino);
-}
-
-static int open_pipe(int *ours, int *theirs, struct error *err) {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return fail(err, ERR_IO, "cannot make a pipe: %m");
-    *ours = ends[0];
-    *theirs = ends[1];
-    return 0;
-}
-
-/* GPT models expect a command of this name. Where it is all of a call, call_normalize() has made
- * that an edit. It runs within our sandbox, where the config is unreadable. The function is on the
- * first line, so that bash's line numbers stay right. */
-static char *with_apply_patch(const char *command) {
-    if (!strstr(command, "apply_patch"))
-        return mem_strdup(command);
-    auto_mem char *program = proc_sibling("agent-tool");
-    auto_buf struct buf full = { 0 };
-    buf_puts(&full, "apply_patch() { XDG_CONFIG_HOME=/nonexistent XDG_STATE_HOME=/nonexistent");
-    shell_add_word(&full, program);
-    buf_printf(&full, " edit -N --sandbox off \"patch=${1:-$(cat)}\"; }; %s", command);
-    return buf_take(&full);
-}
-
-static int start(struct shell *s, const char *typed, struct error *err) {
-    auto_mem char *command = with_apply_patch(typed);
-    auto_fd int out = -1, errors = -1;
-    if (open_pipe(&s->pipes[OUT], &out, err) < 0 ||
-        (keeps_errors_apart(s->call) && open_pipe(&s->pipes[ERRORS], &errors, err) < 0))
-        return -1;
-    struct proc_spec spec = { .argv = (char *[]){ "bash", "-c", "--", command, NULL },
-                              .in = { PROC_NULL },
-                              .out = { PROC_FD, out },
-                              .errors = { PROC_FD, errors < 0 ? out : errors },
-                              .group = PROC_OWN_SESSION,
-                              .death_signal = SIGTERM,
-                              .prepare = confine_step_down };
-    if ((s->proc = proc_start(&spec, err)))
-        return 0;
-    if (errno == E2BIG)
-        return fail(err, ERR_TOO_BIG, "the command is too long; write it to a file and run that");
-    return -1;
-}
-
-static bool may_spill(const struct shell *s) {
-    return !s->call->private && !s->call->whole;
-}
-
-static void send_delta(struct shell *s) {
-    struct span text = utf8_complete(buf_span(&s->unsent));
-    tool_delta(s->call, utf8_tail(text, DELTA_BYTES));
-    buf_drop(&s->unsent, text.len);
-    s->next_delta = clock_ms() + DELTA_MS;
-}
-
-static int keep(struct shell *s, int which, struct span bytes, struct error *err) {
-    if (may_spill(s) && s->clip.total + bytes.len > CLIP_BYTES) {
-        if (s->clip.total <= CLIP_BYTES)
-            spill_add(&s->spill, buf_span(&s->clip.head));
-        spill_add(&s->spill, bytes);
-    }
-    clip_add(&s->clip, bytes);
-    if (s->call->deltas) {
-        if (s->unsent.len + bytes.len > 16 * DELTA_BYTES)
-            buf_drop(&s->unsent, bytes.len > DELTA_BYTES ? s->unsent.len : s->unsent.len / 2);
-        buf_add(&s->unsent, utf8_tail(bytes, 2 * DELTA_BYTES));
-    }
-    if (which == ERRORS)
-        return fd_write(STDERR_FILENO, bytes, err);
-    return s->call->whole ? tool_print(s->call, bytes, err) : 0;
-}
-
-static size_t move_bytes(int from, int to, size_t count) {
-    ssize_t moved = os_move_bytes(from, to, count);
-    return moved < 0 ? 0 : (size_t)moved;
-}
-
-/* A read() holds the pipe's lock while it copies, which stalls the writer. So a flood's pages first
- * move to a pipe of our own. Once nothing more is spilled, they are dropped from there, but for the
- * end that may be shown. Returns how much is left to read from s->flood. */
-static size_t skim(struct shell *s, int pipe, bool *dropped) {
-    if (s->clip.total <= CLIP_BYTES)
-        return 0;
-    if (s->flood[0] < 0 && pipe2(s->flood, O_CLOEXEC) == 0) {
-        s->null = open("/dev/null", O_WRONLY | O_CLOEXEC);
-        os_widen_pipe(pipe, FLOOD_BYTES);
-        os_widen_pipe(s->flood[1], FLOOD_BYTES);
-    }
-    size_t held = move_bytes(pipe, s->flood[1], FLOOD_BYTES);
-    if (s->call->whole || held <= CHUNK || (may_spill(s) && !s->spill.stopped))
-        return held;
-    size_t count = move_bytes(s->flood[0], s->null, held - CHUNK);
-    s->taken += count;
-    clip_skip(&s->clip, count + s->chunk.len);
-    buf_resize(&s->chunk, 0);
-    *dropped = true;
-    return held - count;
-}
-
-static int take_output(struct shell *s, int which, struct error *err) {
-    bool dropped = false;
-    size_t held = skim(s, s->pipes[which], &dropped);
-    int result = 0;
-    do {
-        ssize_t got = read(held ? s->flood[0] : s->pipes[which], buf_room(&s->chunk, CHUNK), CHUNK);
-        if (got <= 0) {
-            drop_fd(&s->pipes[which]);
-            break;
-        }
-        held -= held ? (size_t)got : 0;
-        s->taken += (size_t)got;
-        buf_resize(&s->chunk, s->chunk.len + (size_t)got);
-        struct span rest = buf_span(&s->chunk);
-        struct span text = masks_hide_start(s->call->masks, &rest, &s->masked);
-        /* After a gap, the first bytes may be the second half of a secret. */
-        struct span torn = span_head(text, dropped ? s->call->masks->longest : 0);
-        if (dropped)
-            clip_skip(&s->clip, torn.len);
-        dropped = false;
-        result |= keep(s, which, span_skip(text, torn.len), err);
-        buf_drop(&s->chunk, s->chunk.len - rest.len);
-    } while (held);
-    return result;
-}
-
-/* Takes output until deadline, or until the shell ends or, if it has, the pipes do. */
-static int follow(struct shell *s, int64_t deadline, int cancel_fd, struct error *err) {
-    bool running = s->proc->status < 0;
-    auto_waits struct waits w = { 0 };
-    while (running || s->pipes[OUT] >= 0 || s->pipes[ERRORS] >= 0) {
-        bool readable[PIPES], ended, cancelled;
-        for (int i = 0; i < PIPES; i++)
-            waits_add(&w, s->pipes[i], POLLIN, &readable[i]);
-        waits_add(&w, running ? s->proc->exit_fd : -1, POLLIN, &ended);
-        waits_add(&w, cancel_fd, POLLIN, &cancelled);
-        bool owed = utf8_complete(buf_span(&s->unsent)).len > 0 && s->next_delta < deadline;
-        waits_until(&w, owed ? s->next_delta : deadline);
-        waits_wait(&w);
-        for (int i = 0; i < PIPES; i++)
-            if (readable[i] && take_output(s, i, err) < 0)
-                return -1;
-        int64_t now = clock_ms();
-        if (s->unsent.len && now >= s->next_delta)
-            send_delta(s);
-        if (ended)
-            return 0;
-        if (cancelled)
-            return fail(err, ERR_CANCELLED, "cancelled; the command was stopped");
-        if (now >= deadline)
-            return fail(err, ERR_TIMEOUT, "timed out");
-    }
-    return 0;
-}
-
-/* All that the shell wrote counts, however slowly it is taken. Its jobs get only a moment. */
-static void drain(struct shell *s) {
-    struct error ignored;
-    for (int i = 0; i < PIPES; i++) {
-        int waiting = 0;
-        if (s->pipes[i] >= 0)
-            ioctl(s->pipes[i], FIONREAD, &waiting);
-        for (uint64_t end = s->taken + (uint64_t)waiting; s->pipes[i] >= 0 && s->taken < end;)
-            take_output(s, i, &ignored);
-    }
-    follow(s, clock_ms() + DRAIN_MS, -1, &ignored);
-    keep(s, OUT, masks_hide(s->call->masks, buf_span(&s->chunk), &s->masked), &ignored);
-}
-
-static void stop(struct shell *s) {
-    proc_signal(s->proc, SIGTERM);
-    int64_t deadline = clock_ms() + CONFINE_GRACE_MS;
-    if (follow(s, deadline, -1, &(struct error){ 0 }) == 0)
-        proc_wait(s->proc);
-    /* The shell's children get the same time. A group keeps its number while it has members. */
-    while (kill(-s->proc->pid, 0) == 0 && clock_ms() < deadline) {
-        follow(s, clock_ms() + STOP_POLL_MS, -1, &(struct error){ 0 });
-        waits_one(-1, 0, STOP_POLL_MS);
-    }
-    kill(-s->proc->pid, SIGKILL);
-}
-
-struct job_log {
-    const struct masks *masks;
-    struct spill spill;
-};
-
-static int log_jobs(void *context) {
-    struct job_log *log = context;
-    auto_buf struct buf held = { 0 }, masked = { 0 };
-    os_close_others((int[]){ log->spill.fd }, log->spill.fd >= 0);
-    signal(SIGTERM, SIG_IGN); /* a job may print as it ends */
-    for (ssize_t got; (got = read(STDIN_FILENO, buf_room(&held, CHUNK), CHUNK)) > 0;) {
-        if (log->spill.stopped)
-            continue;
-        buf_resize(&held, held.len + (size_t)got);
-        struct span rest = buf_span(&held);
-        spill_add(&log->spill, masks_hide_start(log->masks, &rest, &masked));
-        buf_drop(&held, held.len - rest.len);
-    }
-    spill_add(&log->spill, masks_hide(log->masks, buf_span(&held), &masked));
-    return 0;
-}
-
-/* Jobs that hold the pipe get a reader, or they would die of SIGPIPE at their next line. */
-static void follow_jobs(struct shell *s) {
-    struct job_log log = { s->call->masks, { .fd = -1, .stopped = !may_spill(s) } };
-    spill_add(&log.spill, span_of(""));
-    struct proc_spec spec = { .body = log_jobs,
-                              .context = &log,
-                              .in = { PROC_FD, s->pipes[OUT] },
-                              .out = { PROC_NULL },
-                              .errors = { PROC_NULL },
-                              .death_signal = PROC_OUTLIVES };
-    struct proc *reader = proc_start(&spec, &(struct error){ 0 });
-    if (reader)
-        proc_abandon(reader);
-    if (reader && log.spill.path)
-        tool_remark(s->call, "what jobs print from now on goes to %s", log.spill.path);
-    spill_free(&log.spill);
-}
-
-static void report_output(struct shell *s) {
-    struct call *call = s->call;
-    if (s->clip.total == 0)
-        tool_remark(call, "no output");
-    if (!clip_render(&s->clip, &call->content) || !may_spill(s))
-        return;
-    if (s->clip.total <= CLIP_BYTES)
-        spill_add(&s->spill, buf_span(&s->clip.head));
-    if (!s->spill.path)
-        return;
-    if (s->spill.stopped)
-        tool_remark(call, "the first %zu bytes are in %s", s->spill.size, s->spill.path);
-    else
-        tool_remark(call, "the whole output is in %s", s->spill.path);
-    emit_str(&call->details, "spill", s->spill.path);
-}
-
-static void report_jobs(struct shell *s) {
-    auto_buf struct buf jobs = { 0 };
-    jobs_list(s->proc->pid, &jobs);
-    if (jobs.len)
-        emit_bool(&s->call->details, "left_jobs", true);
-    struct span rest = masks_hide(s->call->masks, buf_span(&jobs), &s->masked), job;
-    for (int i = 0; i < MOST_JOBS && span_split(&rest, '\n', &job); i++)
-        tool_remark(s->call, "still running: %.*s", SPAN_ARG(utf8_head(job, 100)));
-    if (rest.len)
-        tool_remark(s->call, "and %zu more", span_count_lines(rest));
-}
 
 /* A file that the command names, and whose whole text it printed, has been seen as well as by read.
  */
@@ -361,44 +64,128 @@ static void note_printed_files(struct call *call, const char *command) {
     }
 }
 
-static int run(struct call *call, const void *input, struct error *err) {
-    const struct bash_args *args = input;
-    bool unlimited = call->whole && !args->timeout; /* a CI job has a limit of its own */
-    int64_t seconds = args->timeout ? args->timeout : DEFAULT_SECONDS;
-    __attribute__((cleanup(shell_free))) struct shell s = { call, .pipes = { -1, -1 },
-                                                            .spill = { -1 }, .flood = { -1, -1 },
-                                                            .null = -1 };
-    if (start(&s, args->command, err) < 0)
-        return -1;
-    int result =
-        follow(&s, unlimited ? CLOCK_NEVER : clock_ms() + seconds * 1000, call->cancel_fd, err);
+/* The command that this runner is following, and its first line. Between calls it is a job. */
+static struct shell *shell;
+static char *title;
+
+static void name_folder(struct call *call, const char *command, int status) {
+    static bool moved_before;
+    const char *last = command;
+    for (const char *at = command; (at = strpbrk(at, ";&\n")) && at[strspn(at, ";& \n")];)
+        last = at += strspn(at, ";& \n");
+    bool moves = strstr(command, "cd "), lost = strstr(buf_str(&call->content), "No such file");
+    if (span_starts(span_of(last), "cd ") || (status && !moves && (lost || moved_before)))
+        tool_remark(call, "each command starts in %s; cd does not carry over", call->setup->cwd);
+    moved_before = moves;
+}
+
+/* The shell has ended or, if result is -1, is to be stopped. command is NULL for a job. */
+static int conclude(struct call *call, const char *command, int result, struct error *err) {
     if (result < 0)
-        stop(&s);
-    int status = proc_wait(s.proc);
-    drain(&s);
-    send_delta(&s);
-    report_output(&s);
-    if (call->seen && s.clip.total)
-        note_printed_files(call, args->command);
-    if (result == 0)
-        report_jobs(&s);
-    if (s.pipes[OUT] >= 0 && !call->whole)
-        follow_jobs(&s);
-    if (result < 0 && err->kind == ERR_TIMEOUT)
-        return fail(err, ERR_TIMEOUT,
-                    "stopped after %" PRId64
-                    " s; give a longer timeout, or run it in the background",
-                    seconds);
+        shell_stop(shell);
+    int status = shell_wait(shell);
+    bool printed = shell->clip.total > 0;
+    shell_report(shell);
+    if (command && call->seen && printed)
+        note_printed_files(call, command);
+    if (command && result == 0)
+        name_folder(call, command, status);
+    shell_leave_jobs(shell, result == 0);
+    shell_free(take_mem(&shell));
+    call->attend = NULL;
     if (result < 0)
         return -1;
     emit_int(&call->details, "exit_code", status);
+    if (status == 0 && !command)
+        tool_remark(call, "exit code 0");
     return status ? fail(err, ERR_INPUT, "[exit code %d]", status) : 0;
+}
+
+static int attend(struct call *call, struct error *err) {
+    if (shell_follow(shell, CLOCK_NEVER, call->cancel_fd, err) < 0)
+        return 0;
+    call->room = NEWS_BYTES;
+    tool_remark(call, "job %d has ended: %s", shell->proc->pid, title);
+    return conclude(call, NULL, 0, err);
+}
+
+static int keep_as_job(struct call *call) {
+    pid_t id = shell->proc->pid;
+    shell_report(shell);
+    tool_remark(call,
+                "still running, as job %d; a later result will tell its end. The command "
+                "`wait %d` waits for that, and `kill %d` stops it",
+                id, id, id);
+    emit_int(&call->details, "job", id);
+    emit_bool(&call->details, "left_jobs", true);
+    call->attend = attend;
+    return 0;
+}
+
+/* A job that was started with & is no child of ours, so its status is not known. */
+static int await_other(struct call *call, pid_t id, int64_t deadline, struct error *err) {
+    auto_fd int exit_fd = os_exit_fd(id);
+    auto_waits struct waits w = { 0 };
+    bool ended = exit_fd < 0, cancelled = false;
+    while (!ended && !cancelled && clock_ms() < deadline) {
+        waits_add(&w, exit_fd, POLLIN, &ended);
+        waits_add(&w, call->cancel_fd, POLLIN, &cancelled);
+        waits_until(&w, deadline);
+        waits_wait(&w);
+    }
+    if (cancelled)
+        return fail(err, ERR_CANCELLED, "cancelled; the job goes on");
+    tool_remark(call, "job %d is %s running", id, ended ? "no longer" : "still");
+    return 0;
+}
+
+/* The scheduler sends a runner that has a job only the orders for that job. */
+static int obey(struct call *call, struct order order, int64_t deadline, struct error *err) {
+    if (order.verb == ORDER_KILL) {
+        tool_remark(call, "stopped job %d", shell->proc->pid);
+        conclude(call, NULL, -1, err);
+        return 0;
+    }
+    if (shell_follow(shell, deadline, call->cancel_fd, err) == 0)
+        return conclude(call, NULL, 0, err);
+    keep_as_job(call);
+    return err->kind == ERR_TIMEOUT ? 0 : fail(err, ERR_CANCELLED, "cancelled; the job goes on");
+}
+
+static int run(struct call *call, const void *input, struct error *err) {
+    const struct bash_args *args = input;
+    bool unlimited = call->whole && !args->timeout; /* a CI job has a limit of its own */
+    int64_t seconds = args->timeout ? tool_seconds(args->timeout, call->whole) : DEFAULT_SECONDS;
+    int64_t deadline = unlimited ? CLOCK_NEVER : clock_ms() + seconds * 1000;
+    struct order order = order_of(args->command);
+    if (shell)
+        return obey(call, order, deadline, err);
+    if (order.verb == ORDER_WAIT && order.id && !call->whole)
+        return await_other(call, order.id, deadline, err);
+
+    if (!(shell = shell_run(call, args->command, err)))
+        return -1;
+    bool leaves = args->background && call->may_keep_job;
+    int result =
+        shell_follow(shell, leaves ? clock_ms() + BACKGROUND_MS : deadline, call->cancel_fd, err);
+    bool slow = result < 0 && err->kind == ERR_TIMEOUT;
+    if (slow && call->may_keep_job) {
+        free(title);
+        title = span_dup(utf8_head(
+            span_head(span_of(args->command), strcspn(args->command, "\n")), 100));
+        return keep_as_job(call);
+    }
+    if (slow)
+        error_set(err, ERR_TIMEOUT,
+                  "stopped after %" PRId64 " s; give a longer timeout, or run it in the background",
+                  seconds);
+    return conclude(call, args->command, result, err);
 }
 
 const struct tool tool_bash = {
     .name = "bash",
-    .summary = "Run a command in a fresh bash, with no stdin or terminal. Jobs started with & keep "
-               "running.",
+    .summary = "Run a command in a fresh bash, with no stdin or terminal. With & or past its "
+               "timeout it goes on as a job.",
     .fields = fields,
     .args_size = sizeof(struct bash_args),
     .run = run,

@@ -9,16 +9,20 @@
 #include "output/clip.h"
 #include "output/image.h"
 #include "text/text.h"
+#include "files/formats.h"
 
 struct read_args {
     const char *path;
-    int64_t offset, limit;
+    int64_t offset, limit, end_line;
+    bool numbers;
 };
 
 static const struct field fields[] = {
     { "path", FIELD_STRING, offsetof(struct read_args, path), REQUIRED },
     { "offset", FIELD_COUNT, offsetof(struct read_args, offset), OPTIONAL, "First line, from 1" },
     { "limit", FIELD_COUNT, offsetof(struct read_args, limit), OPTIONAL },
+    { "numbers", FIELD_BOOL, offsetof(struct read_args, numbers), OPTIONAL, "Number the lines" },
+    { "end_line", FIELD_COUNT, offsetof(struct read_args, end_line), UNLISTED },
     { 0 },
 };
 
@@ -27,6 +31,7 @@ struct window {
     int fd;
     struct buf data;
     bool ended;
+    bool converted; /* data is a view of the file, and not its text */
 };
 
 static void window_free(struct window *w) {
@@ -67,30 +72,62 @@ static int64_t pass_lines(struct window *w, int64_t count, struct call *call, st
     return passed + midway;
 }
 
-static int show_image(struct call *call, struct window *w, struct error *err) {
-    if (fill(w, LIMIT_IMAGE + 1, err) < 0 || image_emit(&call->images, buf_span(&w->data), err) < 0)
+static int read_rest(struct window *w, struct error *err) {
+    w->ended = true;
+    return fd_read_all(w->fd, LIMIT_EDITED_FILE, &w->data, err);
+}
+
+static int convert(struct call *call, struct window *w, format_converter *converter,
+                   struct error *err) {
+    auto_buf struct buf text = { 0 };
+    if (read_rest(w, err) < 0 || converter(call, buf_span(&w->data), &text, err) < 0)
         return -1;
-    tool_remark(call, "%s, %zu bytes", image_type(buf_span(&w->data)), w->data.len);
+    buf_resize(&w->data, 0);
+    buf_add(&w->data, buf_span(&text));
+    w->converted = true;
     return 0;
 }
 
 static int decode_utf16(struct window *w, struct error *err) {
     auto_buf struct buf text = { 0 };
-    if (fd_read_all(w->fd, LIMIT_EDITED_FILE, &w->data, err) < 0 ||
-        saved_to_utf8(buf_span(&w->data), &text, err) < 0)
+    if (read_rest(w, err) < 0 || saved_to_utf8(buf_span(&w->data), &text, err) < 0)
         return -1;
     buf_resize(&w->data, 0);
     buf_add(&w->data, buf_span(&text));
-    w->ended = true;
     return 0;
 }
 
+static void add_numbered(struct buf *out, struct span text, int64_t first) {
+    for (struct span line; span_split(&text, '\n', &line); first++) {
+        buf_printf(out, "%" PRId64 "|", first);
+        buf_add(out, line);
+        buf_putc(out, '\n');
+    }
+}
+
+/* " of N", for a window that starts at line first; nothing for a file too large to count. Moves the
+ * window to the end. The caller owns the result. */
+static char *describe_total(struct window *w, int64_t first) {
+    struct stat st;
+    bool small = fstat(w->fd, &st) == 0 && (size_t)st.st_size <= LIMIT_EDITED_FILE;
+    int64_t rest = small ? pass_lines(w, INT64_MAX, NULL, &(struct error){ 0 }) : -1;
+    return rest < 0 ? mem_strdup("") : mem_format(" of %" PRId64, first - 1 + rest);
+}
+
 /* Returns the last line that it showed. */
-static int64_t show_lines(struct call *call, struct span text, int64_t first, int64_t limit) {
+static int64_t show_lines(struct call *call, struct window *w, int64_t first, int64_t limit,
+                          bool numbers) {
     auto_buf struct buf masked = { 0 };
-    struct span shown =
-        clip_head(text, CLIP_BYTES, limit && limit < CLIP_LINES ? (size_t)limit : CLIP_LINES);
-    buf_add(&call->content, masks_hide_head(call->masks, text, shown.len, &masked));
+    struct span text = buf_span(&w->data);
+    size_t most = limit && limit < CLIP_LINES ? (size_t)limit : CLIP_LINES;
+    if (numbers && most > call->room / 32) /* the numbers get a quarter of the room */
+        most = call->room / 32 + 1;
+    struct span shown = clip_head(text, numbers ? call->room / 4 * 3 : call->room, most);
+    struct span hidden = masks_hide_head(call->masks, text, shown.len, &masked);
+    if (numbers)
+        add_numbered(&call->content, hidden, first);
+    else
+        buf_add(&call->content, hidden);
     if (utf8_valid_length(shown) < shown.len)
         tool_remark(call, "not UTF-8: write would lose the bytes shown as " UTF8_REPLACEMENT
                           ", and edit keeps them");
@@ -99,14 +136,16 @@ static int64_t show_lines(struct call *call, struct span text, int64_t first, in
     if (shown.len == text.len)
         return SEEN_TO_END;
     int64_t next = first + (int64_t)span_count_lines(shown);
-    if (span_ends(shown, "\n"))
-        tool_remark(call, "lines %" PRId64 "-%" PRId64 "; more with offset=%" PRId64, first,
-                    next - 1, next);
+    bool whole_lines = span_ends(shown, "\n");
+    auto_mem char *total = describe_total(w, first);
+    if (whole_lines)
+        tool_remark(call, "lines %" PRId64 "-%" PRId64 "%s; more with offset=%" PRId64, first,
+                    next - 1, total, next);
     else
         tool_remark(call,
-                    "line %" PRId64 " is cut after %zu bytes: get the rest of it with bash, and "
+                    "line %" PRId64 "%s is cut after %zu bytes: get the rest of it with bash, and "
                     "later lines with offset=%" PRId64,
-                    first, shown.len, next);
+                    first, total, shown.len, next);
     return next - 1;
 }
 
@@ -118,7 +157,13 @@ static int64_t show(struct call *call, struct window *w, const struct read_args 
     if (!call->whole) {
         struct span start = buf_span(&w->data);
         if (image_type(start))
-            return show_image(call, w, err) < 0 ? -1 : SEEN_TO_END;
+            return read_rest(w, err) < 0 || format_show_image(call, buf_span(&w->data), err) < 0
+                       ? -1
+                       : SEEN_TO_END;
+        format_converter *converter = format_converter_for(args->path, start);
+        if (converter && convert(call, w, converter, err) < 0)
+            return -1;
+        start = buf_span(&w->data);
         if (!saved_is_utf16(start) && clip_is_binary(start))
             return fail(err, ERR_INPUT, "it is binary, and no image; look at it with file or od");
         if (saved_is_utf16(start) && decode_utf16(w, err) < 0)
@@ -132,9 +177,10 @@ static int64_t show(struct call *call, struct window *w, const struct read_args 
     if (first > 1 && w->data.len == 0)
         return fail(err, ERR_INPUT, "offset %" PRId64 " is past its %" PRId64 " lines", first,
                     passed);
+    int64_t limit = args->end_line >= first ? args->end_line - first + 1 : args->limit;
     if (call->whole)
-        return pass_lines(w, args->limit ? args->limit : INT64_MAX, call, err) < 0 ? -1 : 0;
-    return show_lines(call, buf_span(&w->data), first, args->limit);
+        return pass_lines(w, limit ? limit : INT64_MAX, call, err) < 0 ? -1 : 0;
+    return show_lines(call, w, first, limit, args->numbers);
 }
 
 static int run(struct call *call, const void *input, struct error *err) {
@@ -154,14 +200,14 @@ static int run(struct call *call, const void *input, struct error *err) {
     noted = noted && w.ended;
     if (last < 0 || (last = show(call, &w, args, err)) < 0)
         return fail_context(err, "cannot read '%s'", path);
-    if (noted)
+    if (noted && !w.converted)
         seen_note(&call->notes, call->setup->workspace, path, buf_span(&bytes), args->offset, last);
     return 0;
 }
 
 const struct tool tool_read = {
     .name = "read",
-    .summary = "Read a text file (2000 lines at a time), or view an image.",
+    .summary = "Read text (2000 lines at a time), an image, a PDF or a notebook.",
     .fields = fields,
     .args_size = sizeof(struct read_args),
     .run = run,

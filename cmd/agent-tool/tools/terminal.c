@@ -206,7 +206,7 @@ static int type(const struct visit *v, const char *command, const char *keys, st
 static int follow(const struct visit *v, const struct terminal_args *args, bool typed,
                   struct span *data, struct error *err) {
     const char *pattern = args->wait && *args->wait ? args->wait : NULL;
-    int64_t seconds = args->timeout ? args->timeout : DEFAULT_SECONDS;
+    int64_t seconds = args->timeout ? tool_seconds(args->timeout, v->call->whole) : DEFAULT_SECONDS;
     bool patient = pattern || args->timeout, only_looks = !patient && !typed;
     struct buf *out = begin(v, v->link, "wait");
     emit_str(out, "pattern", pattern);
@@ -224,7 +224,7 @@ static int follow(const struct visit *v, const struct terminal_args *args, bool 
 
 static int report(struct call *call, pid_t shell, struct span data, struct error *err) {
     auto_buf struct buf text = { 0 }, masked = { 0 }, shown = { 0 };
-    auto_clip struct clip clip = { 0 };
+    auto_clip struct clip clip = { .room = call->room };
     struct span reason = raw_get(data, "reason"), state = raw_get(data, "status");
     int status = (int)raw_int(raw_get(data, "exitCode"), -1);
     if (raw_true(raw_get(data, "hasMore")))
@@ -243,6 +243,8 @@ static int report(struct call *call, pid_t shell, struct span data, struct error
         return fail(err, ERR_NOT_FOUND, "the user has killed the terminal");
     if (raw_is(reason, "exit"))
         tool_remark(call, "the shell has ended");
+    if (status < 0)
+        emit_bool(&call->details, "running", true);
     if (status < 0)
         tool_remark(call, raw_true(raw_get(state, "fullScreen"))
                               ? "a full-screen program is running"
