@@ -7,6 +7,7 @@
 #include "base/mem.h"
 #include "client/learnt.h"
 #include "wire/decoder.h"
+#include "wire/text_calls.h"
 
 /* A request that gets nothing but keep-alives fails after this many idle timeouts. */
 #define MOST_SILENCES 12
@@ -209,6 +210,9 @@ int ask(struct client *c, const struct request *q, struct output *out, struct bu
             renewed = true;
         } else if (!avoid_any(c, q, fault, out)) {
             body_emit_left_out(&done.reply.extra, q->body);
+            const struct named_list *tools = &q->prompt_from->tools;
+            if (!q->aside && tools->count)
+                text_calls_recover(&done.reply, tools->records, tools->count);
             if (done.reply.begun)
                 decoder_emit_reply(assistant, &done.reply, t, q->aside ? NULL : &q->body->ids);
             /* Only a reply proves that the cause was read rightly. */

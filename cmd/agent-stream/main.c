@@ -9,6 +9,7 @@
 #include "config/setup.h"
 #include "stage.h"
 #include "wire/decoder.h"
+#include "wire/text_calls.h"
 
 static struct {
     bool text, raw, decode, list_models, list_vendors, probe, refresh, skip_stdin;
@@ -42,6 +43,7 @@ static int decode(jv settings, struct output *out, struct error *err) {
             return -1;
     }
     decoder_end(&d);
+    text_calls_recover(&d.reply, NULL, 0);
     *err = d.reply.fault.error;
     if ((out->failure_shown = err->kind != ERR_NONE))
         record_error(&out->pending, err);

@@ -10,6 +10,7 @@
 #include "link/link.h"
 #include "os/process.h"
 #include "scheduler/jobs.h"
+#include "context/bearings.h"
 
 struct stage {
     jv flags; /* borrowed */
@@ -69,6 +70,7 @@ static int on_configure(void *context, struct record r, struct error *err) {
     emit_record(&d->out, "ready");
     emit_bool(&d->out, "pings", true);
     emit_bool(&d->out, "previews", true);
+    emit_bool(&d->out, "bearings", true);
     emit_bool(&d->out, "checkpoints", true);
     emit_end(&d->out);
     return 0;
@@ -103,6 +105,20 @@ static int on_expand(void *context, struct record r, struct error *err) {
         buf_add(&s->scheduler.out, buf_span(&answer));
     else
         scheduler_pass(&s->scheduler, record_trust(span_trim(buf_span(&answer))));
+    return 0;
+}
+
+static int on_get_bearings(void *context, struct record r, struct error *err) {
+    struct scheduler *d = &((struct stage *)context)->scheduler;
+    auto_buf struct buf text = { 0 }, ended = { 0 }, masked = { 0 };
+    (void)r, (void)err;
+    struct confine *granted = scheduler_allow_typed(d, (struct span){ 0 }, &(struct error){ 0 });
+    bearings_describe(&d->setup, granted ? granted : d->confine, &text);
+    endings_take(&d->endings, &ended);
+    emit_record(&d->out, "bearings");
+    emit_text(&d->out, "text", masks_hide(&d->masks, buf_span(&text), &masked));
+    emit_text(&d->out, "ended", masks_hide(&d->masks, buf_span(&ended), &masked));
+    emit_end(&d->out);
     return 0;
 }
 
@@ -145,6 +161,7 @@ static const struct record_handler handlers[] = {
     { "expand", on_expand },  { "checkpoint", on_checkpoint },
     { "preview", on_call },   { "secrets", on_secrets },
     { "mask", on_mask },      { "seen", on_seen },
+    { "get_bearings", on_get_bearings },
     { NULL, on_other },
 };
 

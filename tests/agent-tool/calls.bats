@@ -29,9 +29,9 @@ load calls
 @test "a call that does not fit gets an error that says what would" {
     output=$({ call frob '{}' && call read '{}' && call read '{path: 1}' && call read '"x"' &&
         call read '{path: "a\u0000b"}' && call read '{path: "a", limit: -1}' &&
-        call bash '{command: "true", cwd: "/"}'; } | agent-tool)
+        call bash '{command: "true", user: "root"}'; } | agent-tool)
     holds '[map(select(.is_error).content), ["built-in ones are: read", "missing parameter .path",
-        "must be a string", "JSON object", "no NUL", "whole number", "unknown parameter .cwd"]]
+        "must be a string", "JSON object", "no NUL", "whole number", "unknown parameter .user"]]
         | transpose | all(.[1] as $wanted | .[0] | test($wanted))'
     run -2 agent-tool read file
     run -2 agent-tool frob

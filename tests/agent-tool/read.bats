@@ -5,7 +5,7 @@ load calls
 @test "read gives a window of lines and says where to go on; a shell gets them all" {
     seq 100000 >numbers
     use read '{path: "numbers", offset: 70000, limit: 2}'
-    [[ $CONTENT == $'70000\n70001\n[lines 70000-70001; more with offset=70002]' ]]
+    [[ $CONTENT == $'70000\n70001\n[lines 70000-70001 of 100000; more with offset=70002]' ]]
     use read '{path: "numbers"}'
     [[ $(wc -l <<<"$CONTENT") -le 2000 && $CONTENT == *"more with offset="* ]]
     use read '{path: "numbers", offset: 100001}'
@@ -27,7 +27,7 @@ load calls
     [[ $CONTENT == *'stands for a byte that is not UTF-8'* ]]
     jq -nj '"a" + "😀" * 30000' >long
     use read '{path: "long"}'
-    holds '.[0].content | test("line 1 is cut") and (test("\ufffd") | not) and utf8bytelength < 51200'
+    holds '.[0].content | test("line 1 of 1 is cut") and (test("\ufffd") | not) and utf8bytelength < 51200'
 }
 
 @test "an image is told by its bytes, and checked before it is sent" {
@@ -83,7 +83,7 @@ tree() {
     [[ $(agent-tool grep pattern=odd) == $'late1:1:odd\nlate2:1:odd\ntwo\nlines:1:odd\ntwo\nlines:2:odd' ]]
     seq -f '-%g' 600 >-many
     use grep '{pattern: "-", path: "-many"}'
-    [[ $CONTENT == -many:1:-1*"[the first 500 of 600;"* ]]
+    [[ $CONTENT == -many:1:-1*"[the first 50 of 600 lines;"*$'\n'-many:600 ]]
     [[ $(agent-tool grep pattern=- | wc -l) == 600 ]]
 }
 

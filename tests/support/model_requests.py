@@ -217,6 +217,10 @@ def from_vertex(path, headers, body):
             {**rest, "model": path.rsplit("/", 1)[1].rsplit(":", 1)[0]})
 
 
+BEARINGS = re.compile(r"<environment>\n((?:(?:Date|System|Git branch|Uncommitted|Here|Writable|Network|User)"
+                      r": .*\n)+)</environment>\s*")
+
+
 def read(api, headers, body):
     json.dumps(body, ensure_ascii=False, allow_nan=False).encode()  # raises on a lone surrogate
     assert headers.get("content-type", "").startswith("application/json"), "wrong Content-Type"
@@ -227,4 +231,12 @@ def read(api, headers, body):
     system = [turn["text"] for turn in turns if turn and turn["role"] == "system"]
     turns = [turn for turn in turns if turn and turn["role"] != "system"]
     assert turns, "there are no messages"
-    return {"system": "\n\n".join(system), "tools": tool_names(api, body), "turns": turns}
+    bearings = []
+    for turn in list(turns):
+        if turn["role"] == "user" and BEARINGS.search(turn["text"]):
+            bearings += BEARINGS.findall(turn["text"])
+            turn["text"] = BEARINGS.sub("", turn["text"])
+            if not turn["text"]:
+                turns.remove(turn)
+    return {"system": "\n\n".join(system), "tools": tool_names(api, body), "turns": turns,
+            "bearings": bearings}

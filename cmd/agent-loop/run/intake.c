@@ -58,6 +58,8 @@ static bool emit_message(struct buf *line, const struct intake *in, struct span 
     emit_joined(line, "text", words, literal, buf_span(&reminder));
     if (reminder.len || !span_equal(words, typed))
         emit_joined(line, "typed", typed, literal, (struct span){ 0 });
+    if (in->environment.len)
+        emit_text(line, "environment", buf_span(&in->environment));
     emit_images(line, images, raw_get(expanded, "images"));
     emit_raw(line, "id", record_get(message, "id"));
     emit_raw(line, "from", record_get(message, "from"));
@@ -118,6 +120,42 @@ static bool ask_to_expand(struct intake *in) {
         emit_bool(out, "keyboard", true);
     emit_end(out);
     return true;
+}
+
+static bool ask_for_bearings(struct intake *in) {
+    if (!in->opens || !raw_true(stage_feature(in->stages, STAGE_TOOL, "bearings")))
+        return false;
+    record_bare(stage_ask(in->stages, STAGE_TOOL, "bearings"), "get_bearings");
+    return true;
+}
+
+/* Whether it is the last line with its label that the model has in view. */
+static bool is_known(const struct context *context, struct span line) {
+    auto_mem char *label = mem_format("\n%.*s:", (int)strcspn(line.ptr, ":\n"), line.ptr);
+    for (size_t i = context->count; i-- > 0;) {
+        if (context->messages[i].type != RECORD_USER)
+            continue;
+        auto_mem char *told = raw_dup(record_get(context->messages[i].record, "environment"));
+        const char *at = told ? strstr(told, label) : NULL;
+        if (at)
+            return span_equal(span_head(span_of(at + 1), strcspn(at + 1, "\n")), line);
+    }
+    return false;
+}
+
+/* Earlier messages stay as the provider has cached them, so a later one tells what has changed. */
+static enum progress take_bearings(struct intake *in) {
+    struct record answer = stages_answer(in->stages);
+    auto_buf struct buf all = { 0 }, news = { 0 };
+    in->asked = false;
+    raw_text(&all, record_get(answer, "text"));
+    for (struct span rest = buf_span(&all), line; span_split(&rest, '\n', &line);)
+        if (!is_known(&in->session->context, line))
+            buf_printf(&news, "%.*s\n", SPAN_ARG(line));
+    raw_text(&news, record_get(answer, "ended"));
+    if (news.len)
+        buf_printf(&in->environment, "<environment>\n%s</environment>", news.data);
+    return AGAIN;
 }
 
 /* Hooks see one prompt. Whatever may have come from the literal part stays unexpanded. */
@@ -207,8 +245,10 @@ enum progress intake_step(struct intake *in) {
     if (in->state == INTAKE_STORE)
         return store(in);
     if (in->asked)
-        return obey_verdict(in);
-    if (in->state == INTAKE_FIND_KEY)
+        return in->state == INTAKE_FIND_KEY ? take_bearings(in) : obey_verdict(in);
+    if (in->state == INTAKE_BEARINGS)
+        in->asked = ask_for_bearings(in);
+    else if (in->state == INTAKE_FIND_KEY)
         ask_for_key(in);
     else if (in->state == INTAKE_EXPAND)
         in->asked = ask_to_expand(in);
@@ -244,4 +284,5 @@ void intake_free(struct intake *in) {
     free(take_mem(&in->message));
     buf_free(&in->text);
     buf_free(&in->literal);
+    buf_free(&in->environment);
 }

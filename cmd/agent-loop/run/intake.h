@@ -19,6 +19,7 @@ struct intake {
     enum {
         INTAKE_START_HOOK,
         INTAKE_INPUT_HOOK,
+        INTAKE_BEARINGS,
         INTAKE_FIND_KEY,
         INTAKE_EXPAND,
         INTAKE_STORE
@@ -26,6 +27,7 @@ struct intake {
     bool asked;     /* the last step asked a stage */
     bool rewritten; /* by a hook */
     struct buf text, literal;
+    struct buf environment; /* what the model is told before the message */
 };
 
 /* Takes message, a user or a tell. The second is only masked and stored. */

@@ -299,8 +299,17 @@ static int watch_files(struct run *r) {
     return DONE;
 }
 
+/* Results must not be summarised away before the model has seen them. So they get most of what is
+ * free before a compaction, and at least what one keeps. */
+static size_t room_for_results(struct model *m) {
+    int64_t spare = (m->window / 4 * 3 - model_context_tokens(m)) / 3 * 2;
+    return m->window > 0 ? tokens_room(spare > m->window / 5 ? spare : m->window / 5) : 0;
+}
+
 /* Each call passes the start hooks, its tool and the end hooks, and its result is stored. */
 static int run_calls(struct run *r) {
+    if (r->calls->ended == 0)
+        r->calls->room = room_for_results(r->model);
     return calls_step(r->calls);
 }
 

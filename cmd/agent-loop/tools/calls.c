@@ -6,6 +6,7 @@
 #include "base/mem.h"
 #include "record/call.h"
 #include "tools/todo.h"
+#include "output/clip.h"
 
 #define OUTPUT_KEPT (64 * KIB)
 
@@ -67,7 +68,32 @@ __attribute__((format(printf, 3, 4))) static void fail_call(struct calls *c, str
     store_result(c, call, buf_span(&result));
 }
 
+/* The bytes that one result may take, or 0 if only the usual limit applies. */
+static size_t room_for_each(const struct calls *c) {
+    size_t each = c->room / c->count;
+    return !c->room || each >= CLIP_BYTES ? 0 : each > KIB ? each : KIB;
+}
+
+/* Our own tools keep to the room, and say how to get the rest. Any other's result is cut here. */
+static struct span fit_result(const struct calls *c, const struct call *call, struct span result,
+                              struct buf *scratch) {
+    auto_clip struct clip clip = { .room = room_for_each(c) };
+    if (!clip.room || call->route == STAGE_TOOL || raw_get(result, "content").len <= clip.room)
+        return result;
+    auto_buf struct buf text = { 0 }, cut = { 0 };
+    raw_text(&text, raw_get(result, "content"));
+    clip_add(&clip, buf_span(&text));
+    clip_render(&clip, &cut);
+    emit_record(scratch, "tool_result");
+    emit_members(scratch, result, (const char *[]){ "type", "content", NULL });
+    emit_text(scratch, "content", buf_span(&cut));
+    emit_end(scratch);
+    return buf_span(scratch);
+}
+
 static void take_result(struct calls *c, struct call *call, struct span result) {
+    auto_buf struct buf fitted = { 0 };
+    result = fit_result(c, call, result, &fitted);
     bool watched = hooks_want(c->hooks, EVENT_TOOL_END) || raw_true(field(call, "private"));
     if (!watched || holder(call) == STAGE_HOOK) {
         store_result(c, call, result);
@@ -128,6 +154,18 @@ static int run_own_tool(struct calls *c, struct call *call, struct error *err) {
     return 0;
 }
 
+static void send_call(struct calls *c, const struct call *call) {
+    struct buf *out = stage_out(c->stages, call->route);
+    if (call->route != STAGE_TOOL || !room_for_each(c)) {
+        buf_add(out, buf_span(&call->line));
+        return;
+    }
+    emit_record(out, "tool_call");
+    emit_members(out, buf_span(&call->line), (const char *[]){ "type", "room", NULL });
+    emit_int(out, "room", (int64_t)room_for_each(c));
+    emit_end(out);
+}
+
 static void start(struct calls *c, struct call *call) {
     struct error err;
     if (call->route == STAGE_MCP &&
@@ -137,7 +175,7 @@ static void start(struct calls *c, struct call *call) {
     }
     call->state = CALL_RUNNING;
     if (call->route != ROUTE_LOOP) {
-        buf_add(stage_out(c->stages, call->route), buf_span(&call->line));
+        send_call(c, call);
         return;
     }
     call->started = true;
@@ -170,10 +208,20 @@ static void start_next(struct calls *c) {
     bool hooked = stage_wanted(c->stages, STAGE_HOOK), in_order = true;
     const struct call *first_open = NULL;
     size_t open = 0;
+    bool change_open = false, change_failed = false;
     for (size_t i = 0; i < c->count && !core_failed(c->core); i++) {
         struct call *call = &c->all[i];
         if (call->state == CALL_WAITING && call->route == ROUTE_NONE)
             refuse_unknown(c, call);
+        bool is_command = call->state == CALL_WAITING && call_runs_commands(field(call, "name"));
+        if (is_command && change_failed)
+            fail_call(c, call, CALL_AFTER_FAILURE);
+        else if (is_command && change_open)
+            break;
+        if (call_changes_text(field(call, "name"))) {
+            change_open |= call->state != CALL_ENDED;
+            change_failed |= call->failed;
+        }
         if (call->state == CALL_ENDED)
             continue;
         if ((first_open && !may_overlap(c, first_open, call, hooked)) ||

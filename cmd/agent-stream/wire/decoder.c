@@ -5,6 +5,7 @@
 #include "base/mem.h"
 #include "text/text.h"
 #include "json/raw.h"
+#include "wire/text_calls.h"
 
 /* Half of a record's limit, since calls are escaped again when they go back. */
 #define LARGEST_REPLY (LIMIT_RECORD / 2)
@@ -119,6 +120,19 @@ static void emit_extra(struct buf *out, const struct buf *members) {
         emit_raw(out, NULL, buf_span(members));
 }
 
+/* If mending makes JSON of all of *value, that replaces text, and *value is lent from there. */
+static bool mend_arguments(struct span *value, struct buf *text) {
+    auto_buf struct buf mended = { 0 };
+    bool whole = text_calls_mend_json(&mended, *value) == value->len;
+    struct span json = buf_span(&mended);
+    if (!whole || check_json_within(BLOCK_LEVEL, &json, &mended, &(struct error){ 0 }) < 0)
+        return false;
+    buf_resize(text, 0);
+    buf_add(text, json);
+    *value = buf_span(text);
+    return true;
+}
+
 /* Reads a call's arguments into *text. On success *input is a raw object, lent from text. */
 static int read_arguments(const struct block *b, struct buf *text, struct span *input,
                           struct error *err) {
@@ -128,8 +142,14 @@ static int read_arguments(const struct block *b, struct buf *text, struct span *
     struct span value = span_trim(buf_span(text));
     if (value.len == 0 || span_is(value, "null"))
         value = span_of("{}");
-    if (check_json_within(BLOCK_LEVEL, &value, text, err) < 0)
+    if (check_json_within(BLOCK_LEVEL, &value, text, err) < 0 && !mend_arguments(&value, text))
         return -1;
+    if (raw_kind(value) == RAW_STRING) { /* encoded twice */
+        auto_buf struct buf inner = { 0 };
+        raw_text(&inner, value);
+        struct span decoded = span_trim(buf_span(&inner));
+        value = mend_arguments(&decoded, text) ? decoded : value;
+    }
     if (raw_kind(value) != RAW_OBJECT)
         return fail(err, ERR_INPUT, "not a JSON object");
     *input = value;

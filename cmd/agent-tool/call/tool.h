@@ -23,6 +23,7 @@ struct call {
     bool whole;              /* for a shell: no limits, and what is printed goes to stdout */
     bool private;            /* leave no copy of the output */
     bool deltas;
+    bool check;        /* the user's own command, which has no time limit */
     bool may_keep_job; /* see attend */
     bool preview;              /* only work out the diff; set only for a tool that writes files */
     const struct masks *masks; /* the runner masks the result; a tool must do so before it cuts */

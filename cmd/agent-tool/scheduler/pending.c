@@ -154,6 +154,8 @@ void pending_finish(struct pending *call, const struct outcome *outcome, struct 
         emit_int(out, "duration_ms", clock_ms() - call->started);
     if (blocked)
         emit_bool(out, "blocked", true);
+    if (call->instructs)
+        emit_bool(out, "keep", true);
     emit_str(out, "needs", call->permit.needs);
     emit_object_end(out);
     if (raw_true(pending_get(call, "private")))
@@ -166,6 +168,7 @@ void pending_finish(struct pending *call, const struct outcome *outcome, struct 
     }
     buf_add(&call->trouble, denials);
     buf_add(&call->trouble, buf_span(&call->news));
+    call->failed = kind != ERR_NONE;
     call->status = status_of(kind, blocked, outcome->details);
     call->state = PENDING_DONE;
 }

@@ -15,6 +15,8 @@ struct pending {
     jv git_before;   /* confine_git_commands(), as a command started */
     struct buf news; /* from the sandbox, for the user as well as the model */
     struct buf asides; /* for the model alone */
+    bool instructs;    /* some of them hold for the rest of the session */
+    unsigned reply;    /* the scheduler's count of replies when it came */
     enum reach reach;
     bool identified;
     char *identity; /* of its file, or NULL if that may be any */
@@ -23,6 +25,7 @@ struct pending {
     /* Once it is done. */
     struct buf result;  /* the record */
     struct buf trouble; /* what a shell is told on stderr */
+    bool failed;
     int status;         /* and its exit status */
 };
 

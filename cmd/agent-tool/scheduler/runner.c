@@ -51,6 +51,7 @@ static void answer(struct call *call, struct record r, bool cancelled, struct bu
     call->room = room > 0 && (size_t)room < CLIP_BYTES ? (size_t)room : CLIP_BYTES;
     /* A job's output would go round the end hook that makes a call private. */
     call->may_keep_job = call->setup->supervised && !call->private;
+    call->check = raw_true(record_get(r, "check"));
     emit_object(&call->details, NULL);
     int result =
         cancelled ? fail(&err, ERR_CANCELLED, "cancelled before it ran") : run_tool(call, r, &err);

@@ -92,6 +92,7 @@ void scheduler_free(struct scheduler *d) {
 }
 
 static void enqueue(struct scheduler *d, struct pending *call) {
+    call->reply = d->replies;
     *(d->first ? &d->last->next : &d->first) = call;
     d->last = call;
 }
@@ -104,7 +105,13 @@ void scheduler_pass(struct scheduler *d, struct record r) {
     struct pending *call = mem_new(sizeof *call);
     call->state = PENDING_DONE;
     record_forward(&call->result, r);
+    d->replies += record_is(r, "assistant");
     enqueue(d, call);
+}
+
+static void note_failure(struct scheduler *d, const struct pending *call) {
+    if (call->failed && call_changes_text(pending_get(call, "name")))
+        d->failed_reply = call->reply;
 }
 
 struct pending *scheduler_take(struct scheduler *d) {
@@ -119,6 +126,7 @@ struct pending *scheduler_take(struct scheduler *d) {
     *(before ? &before->next : &d->first) = call->next;
     if (d->last == call)
         d->last = before;
+    note_failure(d, call);
     return call;
 }
 
@@ -234,7 +242,7 @@ static int fill_slot(struct scheduler *d, struct slot *slot, struct confine *c, 
 static int64_t overdue_at(const struct scheduler *d, const struct pending *call) {
     struct span given = raw_get(pending_get(call, "input"), "timeout");
     int64_t seconds = given.ptr ? tool_seconds(raw_int(given, 0), d->whole) : d->whole ? 0 : call->tool->seconds;
-    if (!call->tool->seconds || seconds <= 0 || seconds > INT32_MAX)
+    if (!call->tool->seconds || raw_true(pending_get(call, "check")) || seconds <= 0 || seconds > INT32_MAX)
         return CLOCK_NEVER;
     return call->started + (seconds + OVERDUE_SECONDS) * 1000;
 }
@@ -290,8 +298,12 @@ void scheduler_advance(struct scheduler *d) {
         bool clear = call->state == PENDING_WAITING;
         for (size_t i = 0; clear && i < count; i++)
             clear = !pending_conflicts(earlier[i], call, d->setup.cwd);
-        if (clear)
+        if (clear && call->reply && call->reply == d->failed_reply &&
+            call_runs_commands(pending_get(call, "name")))
+            pending_fail(call, &(struct error){ ERR_INPUT, CALL_AFTER_FAILURE });
+        else if (clear)
             start(d, call);
+        note_failure(d, call);
         if (call->state == PENDING_DONE)
             continue;
         if (call->reach == REACH_ANY)
@@ -332,9 +344,10 @@ static void gather_news(struct scheduler *d, struct pending *call, struct span o
 static void gather_asides(struct scheduler *d, struct pending *call, struct span details) {
     auto_buf struct buf text = { 0 }, masked = { 0 };
     auto_context struct context context = { &d->setup, call->confine };
-    if (d->whole || call->preview)
+    if (d->whole || call->preview || raw_true(pending_get(call, "check")))
         return;
     nested_instructions(&context, pending_get(call, "input"), &d->told_folders, &text);
+    call->instructs = text.len > 0;
     endings_watch(&d->endings, details, pending_get(call, "input"));
     endings_take(&d->endings, &text);
     buf_add(&call->asides, masks_hide(&d->masks, buf_span(&text), &masked));

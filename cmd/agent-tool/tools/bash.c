@@ -154,7 +154,7 @@ static int obey(struct call *call, struct order order, int64_t deadline, struct 
 
 static int run(struct call *call, const void *input, struct error *err) {
     const struct bash_args *args = input;
-    bool unlimited = call->whole && !args->timeout; /* a CI job has a limit of its own */
+    bool unlimited = (call->whole || call->check) && !args->timeout; /* a CI job has a limit of its own */
     int64_t seconds = args->timeout ? tool_seconds(args->timeout, call->whole) : DEFAULT_SECONDS;
     int64_t deadline = unlimited ? CLOCK_NEVER : clock_ms() + seconds * 1000;
     struct order order = order_of(args->command);

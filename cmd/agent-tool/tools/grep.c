@@ -69,11 +69,12 @@ static void add_text(struct buf *out, const struct call *call, struct hit hit) {
         return;
     }
     auto_buf struct buf masked = { 0 };
-    size_t column = MIN(hit.column, hit.text.len);
-    column = masks_hide_head(call->masks, hit.text, column, &masked).len;
-    struct span text = masks_hide(call->masks, hit.text, &masked);
-    if (column > MOST_COLUMNS - LEAD_COLUMNS && column <= text.len) {
-        text = utf8_tail(text, text.len - column + LEAD_COLUMNS);
+    auto_buf struct buf head = { 0 };
+    struct span text = hit.text;
+    if (hit.column > MOST_COLUMNS - LEAD_COLUMNS) {
+        size_t column = masks_hide_head(call->masks, text, MIN(hit.column, text.len), &head).len;
+        text = masks_hide(call->masks, text, &masked);
+        text = utf8_tail(text, text.len - MIN(column, text.len) + LEAD_COLUMNS);
         buf_puts(out, "[omitted start of long line ...] ");
     }
     size_t end = 0;
@@ -81,7 +82,7 @@ static void add_text(struct buf *out, const struct call *call, struct hit hit) {
         size_t size = utf8_decode(span_skip(text, end), &(uint32_t){ 0 });
         end += size ? size : 1;
     }
-    buf_add(out, span_head(text, end));
+    buf_add(out, masks_hide_head(call->masks, text, end, &head));
     buf_puts(out, end < text.len ? " [... omitted end of long line]" : "");
 }
 

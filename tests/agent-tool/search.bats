@@ -1,0 +1,84 @@
+#!/usr/bin/env bats
+# Searching and reading with other agents' habits, and files that are not plain text.
+load ../support/common
+load calls
+
+@test "grep finds hidden files, and gives context, names, counts and matches of several lines" {
+    mkdir -p .github && printf 'a\ntest-ci\nb\nc\n' | tee .github/ci.yml >Makefile
+    use grep '{pattern: "test-ci"}'
+    [[ $CONTENT == $'.github/ci.yml:2:test-ci\nMakefile:2:test-ci' ]]
+    use Grep '{pattern: "test-ci", path: "Makefile", "-A": 1, "-n": true, output_mode: "content"}'
+    [[ $CONTENT == $'Makefile:2:test-ci\n3-b' ]]
+    use grep '{pattern: "test-ci", path: "Makefile", context: 1}'
+    [[ $CONTENT == $'1-a\nMakefile:2:test-ci\n3-b' ]]
+    use Grep '{pattern: "^.$", output_mode: "files_with_matches", type: "yaml"}'
+    [[ $CONTENT == .github/ci.yml ]]
+    use grep '{pattern: "^.$", output: "count", "-C": 2, head_limit: 1}'
+    [[ $CONTENT == $'.github/ci.yml:3\n[the first 1 of 2;'* ]]
+    for input in '{pattern: "ci\\nb"}' '{pattern: "ci\nb"}' '{pattern: "ci.b", multiline: true}'; do
+        use grep "$input + {path: \"Makefile\"}"
+        [[ $CONTENT == $'Makefile:2:test-ci\nMakefile:3:b' ]]
+    done
+}
+
+@test "grep shows a match that lies far along its line" {
+    printf '%09000dneedle%09000d\n' 0 0 >min.js
+    use grep '{pattern: "needle"}'
+    [[ $CONTENT == 'min.js:1:[omitted start'*0needle0* && ${#CONTENT} -lt 700 ]]
+}
+
+@test "read gives the total and, if asked, numbers; arguments may come wrapped or encoded twice" {
+    seq -f 'line %g' 3000 >file
+    use read '{path: "file"}'
+    [[ $CONTENT == *'[lines 1-1960 of 3000; more with offset=1961]' ]]
+    use read_file '{file_path: "file", start_line: 2999, end_line: 3000, numbers: true}'
+    [[ $CONTENT == $'2999|line 2999\n3000|line 3000' ]]
+    for wrap in tojson '{arguments: .}' '{arguments: tojson}'; do
+        use read "{path: \"file\", offset: 3000} | $wrap"
+        [[ $CONTENT == 'line 3000' ]]
+    done
+}
+
+@test "a PDF is read as text, and a notebook as cells" {
+    cat >paper.pdf <<'PDF'
+%PDF-1.4
+1 0 obj <</Type /Catalog /Pages 2 0 R>> endobj
+2 0 obj <</Type /Pages /Kids [3 0 R] /Count 1>> endobj
+3 0 obj <</Type /Page /Parent 2 0 R /MediaBox [0 0 300 99] /Contents 4 0 R
+/Resources <</Font <</F <</Type /Font /Subtype /Type1 /BaseFont /Helvetica>> >> >> >> endobj
+4 0 obj <</Length 38>> stream
+BT /F 12 Tf 9 50 Td (Hello page) Tj ET
+endstream endobj
+trailer <</Root 1 0 R>>
+PDF
+    use read '{path: "paper.pdf"}'
+    [[ $CONTENT == $'[page 1]\nHello page' ]]
+    echo '%PDF-1.4 cut' >cut.pdf
+    use read '{path: "cut.pdf"}'
+    failed
+    jq -n '{cells: [{cell_type: "code", source: ["x = 1\n", "plot(x)"],
+        outputs: [{data: {"image/png": ("A" * 40000), "text/plain": ["<Figure>"]}}]}]}' >book.ipynb
+    use read '{path: "book.ipynb"}'
+    [[ $CONTENT == *$'[cell 1: code]\nx = 1\nplot(x)\n[output]\n<Figure>\n[image/png, not shown]' ]]
+}
+
+@test "a picture that is too large is scaled" {
+    picture wide.png 9000
+    use read '{path: "wide.png"}'
+    holds '.[0] | (.content | test("scaled")) and .images[0].media_type == "image/jpeg"'
+}
+
+@test "a folder's instructions come with the first result from there, whichever tool gives it" {
+    mkdir -p web/src api docs
+    touch web/src/gen.js api/main.go docs/page.md
+    for folder in web api docs; do echo "Rules of $folder." >$folder/AGENTS.md; done
+    stage
+    ask edit '{path: "web/src/gen.js", old_text: "a", new_text: "b"}'
+    [[ $CONTENT == *"Rules of web."* ]]
+    ask read '{path: "web/src/gen.js"}'
+    [[ $CONTENT != *Rules* ]]
+    ask bash '{command: "wc api/main.go"}'
+    [[ $CONTENT == *"Rules of api."* ]]
+    output=$(call ls '{path: "docs"}' | agent-tool -C)
+    [[ $output != *Rules* ]]
+}
