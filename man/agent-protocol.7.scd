@@ -32,10 +32,11 @@ while agent-stream <talk | agent-hook | agent-tool | agent-hook >step; cat step 
 	with _prefix_ go to the same stage. Calls may overlap if _read_only_ or
 	_parallel_ is true, or if _parallel_ names a parameter that they set to true.
 
-*user* text [images] [typed] [id] [run]
+*user* text [images] [typed] [environment] [id] [run]
 	_images_ is a list of *{media_type, data}*, in base64. _typed_ is what the
 	user typed, where _text_ is its expansion. The messages of one run have the
-	same _run_, which also names its checkpoints.
+	same _run_, which also names its checkpoints. _environment_ is a text that only
+	the model gets, before _text_.
 
 *assistant* content model stop usage [reasoning_tokens] [api] [cost_usd] [continues] [refusal] [left_out]
 	_content_ is a list of blocks: *{type:"text", text}*,
@@ -93,11 +94,12 @@ These are never stored.
 *call_delta* name [path] lines bytes
 	How much of a call the model has written so far.
 
-*tool_call* id name input [private] [note]
+*tool_call* id name input [private] [note] [room]
 	One for each call, after a complete *assistant*, so that half a reply never
 	runs. *agent-hook* sets _private_ where an end hook will see the result: the
 	tool then sends no deltas, keeps no spill file, and repeats _input_ in its
-	result. The result's content opens with _note_.
+	result. The result's content opens with _note_. _room_ is how many bytes of
+	output fit the model's window.
 
 *tool_start* id, *tool_delta* id text
 	A call has begun to run, and its output so far.
@@ -236,6 +238,10 @@ results come in any order, but the outcome is that of running them as they came.
 	_id_ and, if the call would change files and they may be shown, the diff as _text_.
 	Nothing is run. The supervisor relays both for the hook stage, and tells it
 	so with _previews_ in *configure*.
+
+*get_bearings*
+	Sent only if *ready* has _bearings_ true. Answered by *bearings*, whose _text_ is
+	lines of _Label_: _facts_, and whose _ended_ tells of jobs that have ended.
 
 *expand* text [remote] [keyboard]
 	Answered by *expanded* with _text_ and _images_: skills, templates and

@@ -333,6 +333,16 @@ _kind_ of an *error* tells *auth*, *quota*, *rate_limit* and *overflow* apart.
 A reply past 32 MiB or 10,000 blocks is cut off and not kept. So is a stream that
 sends 64 MiB without adding to the reply.
 
+Where tools are on offer, a reply that has no calls and ends in some that are
+written as text gets those as its calls. The forms are those of Hermes and Qwen,
+Qwen3-Coder, GLM, Llama, Mistral and gpt-oss, and bare JSON that is the whole reply
+and names a tool. One in Markdown's code or quotations, or with prose after it,
+stays text. The deltas still show it as it was written. These forms are tested
+against scripted replies only.
+
+In any call's arguments, trailing commas, bare newlines in strings, unknown escapes
+and a second encoding are mended.
+
 # ENVIRONMENT
 
 *https_proxy*, *http_proxy*, *all_proxy*, *no_proxy*

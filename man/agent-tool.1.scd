@@ -45,20 +45,27 @@ command with SIGTERM, and a moment later SIGKILL.
 
 Calls overlap wherever the outcome is that of running them in order: reads
 together, and edits of different files together. A *bash* call waits for all
-before it and holds back all after it, unless it is marked _parallel_.
+before it and holds back all after it, unless it is marked _parallel_. Within
+one reply, a *bash* or *terminal* call that follows a failed *edit* or *write* is
+not run. The filter tells replies by their *assistant* records.
 
 # TOOLS
 
 Relative paths start at the starting folder. Other agents' spellings, such as *Bash*,
-*file_path* and *old_string*, are accepted; an unknown parameter is an error. If
+*file_path* and *old_string*, are accepted, as are arguments that are encoded twice; an
+unknown parameter is an error. If
 nothing has the name given but one thing has an equivalent name (another Unicode
 form, an odd space, a curly quote), the tool uses that and says so. For *write*,
 only another Unicode form and U+202F count.
 
-*read* path [offset] [limit]
-	Lines from _offset_, which counts from 1, up to 1,960 lines or 48 KiB. A PNG,
-	JPEG, GIF or WebP, told by its bytes, is sent as an image if it is within
-	3,500,000 bytes and 8,000 pixels a side. Other binary files are refused.
+*read* path [offset] [limit] [numbers]
+	Lines from _offset_, which counts from 1, up to 1,960 lines or 48 KiB. If some
+	are left, it gives the total. With _numbers_, each starts with _N_|. A PDF is
+	read as text, by *pdftotext*(1), and a Jupyter notebook as cells and outputs.
+
+	A PNG, JPEG, GIF or WebP, told by its bytes, is sent as an image. Past
+	3,500,000 bytes or 8,000 pixels a side it is scaled to 2,000, by GraphicsMagick
+	or ImageMagick. Other binary files are refused.
 
 *write* path content
 	Create or overwrite a file, and make its folders. In a session, the model
@@ -85,17 +92,25 @@ only another Unicode form and U+202F count.
 	rewrite it. Within a longer command *apply_patch* works too, as any command would.
 
 *bash* command [timeout] [parallel] [allow_read] [allow_write] [allow_host] [allow_ssh] [allow_git_hooks]
-	Run a command with no input and no terminal, for up to _timeout_ seconds
-	(120). Its stdout and stderr are one stream. The call ends when the shell
-	does, and lists the jobs that still run; what they print later goes to a file
-	that it names. The _allow\__ parameters ask the user for more than the sandbox gives.
+	Run a command in the starting folder, with no input and no terminal. *EDITOR*
+	and its kin are *true*, and pagers are *cat*. Its stdout and stderr are one
+	stream, without escape sequences. A _cwd_ or _workdir_ becomes a *cd* before
+	the command, where hooks and rules see it. The _allow\__ parameters ask the user
+	for more than the sandbox gives.
+
+	The call ends when the shell does, or after _timeout_ seconds (120); see *Jobs*.
+	From a model, a multiple of 500 from 5,000 up is taken for milliseconds.
 
 	A result keeps the head and tail within 2,000 lines and 50 KiB, and only
 	describes binary output. The first 32 MiB then go to a private file in
 	_$TMPDIR/agent-output-UID_, which is trimmed to the last day and 512 MiB.
 
-*grep* pattern [path] [glob] [case_insensitive] [all]
-	Search with *rg*(1), and give up to 500 lines of _path_:_line_:_text_.
+*grep* pattern [path] [glob] [context] [output] [case_insensitive] [all]
+	Search with *rg*(1), hidden files too, and give up to 500 lines of
+	_path_:_line_:_text_. Past that it gives 50, and the counts by file. A long line is
+	cut around its match. _context_ adds lines on both sides, as _line_-_text_.
+	_output_ is *files* or *count*. A pattern with \\n spans lines. Also accepted:
+	_-A_, _-B_, _type_, _multiline_, _literal_, _head_limit_ and _offset_.
 
 *find* pattern [path] [all]
 	Up to 1,000 files, and folders with files in them, that match a glob with
@@ -137,6 +152,25 @@ only another Unicode form and U+202F count.
 	The call that starts a shell may ask for more, as with *bash*, and the shell
 	keeps that for life. While *sandbox* or an *allow_* setting differs from when it
 	started, it takes no input from the model.
+
+## Jobs
+
+In a session, a command that passes its timeout goes on as a job, and so does one
+with _run_in_background_, after half a second. Its end, status and last output come
+with the next result of any of these tools, or else with the next message. A command
+that is only *wait* _ID_ waits for that, up to its own timeout; *kill* _ID_ stops it.
+There can be 16 jobs. A command is stopped at its timeout instead if *agent-tool*
+runs alone, or if an end hook must see its output.
+
+What a command leaves running with *&* is listed, and prints to a file that the
+result names. Its end is told in the same way, without a status, and *wait* _PID_
+works for it. So is the end of a command that was left running in a *terminal*.
+
+## Small windows
+
+Where the model's window is known, the results of one reply share two thirds of what
+is free before a compaction, or else a fifth of the window. Each is cut to its share,
+and to no less than 1 KiB.
 
 ## Changing files
 
@@ -206,6 +240,17 @@ parts are:
 
 *workspace*
 	The working directory.
+
+## Bearings
+
+A message that starts a run is preceded by a note for the model: the date, the
+system, the branch, the uncommitted files, the top-level names, what may be written
+and reached, and whether anyone can be asked. Later messages repeat only the lines
+that have changed. *git status* runs confined and without the repository's monitor
+and filters, and is left out if it takes more than half a second.
+
+The instructions of a folder below the starting one come with the first result of a
+call whose path or command names something in it.
 
 ## Skills
 

@@ -5,12 +5,12 @@
 #include "config/credentials.h"
 #include "confine/plan/environment.h"
 #include "confine/plan/home.h"
+#include "context/bearings.h"
 #include "context/context.h"
 #include "io/fd.h"
 #include "link/link.h"
 #include "os/process.h"
 #include "scheduler/jobs.h"
-#include "context/bearings.h"
 
 struct stage {
     jv flags; /* borrowed */
@@ -157,10 +157,14 @@ static int on_other(void *context, struct record r, struct error *err) {
 }
 
 static const struct record_handler handlers[] = {
-    { "tool_call", on_call }, { "configure", on_configure },
-    { "expand", on_expand },  { "checkpoint", on_checkpoint },
-    { "preview", on_call },   { "secrets", on_secrets },
-    { "mask", on_mask },      { "seen", on_seen },
+    { "tool_call", on_call },
+    { "configure", on_configure },
+    { "expand", on_expand },
+    { "checkpoint", on_checkpoint },
+    { "preview", on_call },
+    { "secrets", on_secrets },
+    { "mask", on_mask },
+    { "seen", on_seen },
     { "get_bearings", on_get_bearings },
     { NULL, on_other },
 };

@@ -8,9 +8,9 @@
     ROW(read, true, "readfile view")                                                               \
     ROW(write, false, "writefile createfile")                                                      \
     ROW(edit, false, "editfile strreplace replace multiedit applypatch")                           \
-    ROW(bash, false, "shell shellcommand executebash execcommand runshellcommand runcommand")                               \
-    ROW(grep, true, "searchfilecontent grepsearch")                                                           \
-    ROW(find, true, "glob findfiles")                                                                        \
-    ROW(ls, true, "listdir listdirectory listfiles")                                                         \
+    ROW(bash, false, "shell shellcommand executebash execcommand runshellcommand runcommand")      \
+    ROW(grep, true, "searchfilecontent grepsearch")                                                \
+    ROW(find, true, "glob findfiles")                                                              \
+    ROW(ls, true, "listdir listdirectory listfiles")                                               \
     ROW(fetch, false, "webfetch")                                                                  \
     ROW(terminal, false, "")

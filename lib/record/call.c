@@ -4,11 +4,11 @@
 #include <regex.h>
 
 #include "base/mem.h"
+#include "io/paths.h"
 #include "record/builtin.h"
 #include "text/apply_patch.h"
-#include "json/raw.h"
-#include "io/paths.h"
 #include "text/encode.h"
+#include "json/raw.h"
 
 /* Spellings are listed in lower case and without '_' or '-'. */
 struct spelling {
@@ -19,7 +19,8 @@ struct spelling {
 static const struct spelling tools[] = { BUILTIN_TOOLS(SPELLING){ 0 } };
 
 static const struct spelling parameters[] = {
-    { "path", "path filepath file filename absolutepath dirpath directory dir folder targetfile notebookpath" },
+    { "path", "path filepath file filename absolutepath dirpath directory dir folder targetfile "
+              "notebookpath" },
     { "content", "content contents filetext" },
     { "old_text", "oldtext oldstring oldstr" },
     { "new_text", "newtext newstring newstr" },
@@ -65,8 +66,9 @@ static const char *own_spelling(const char *tool, struct span key) {
         const char *tool;
         struct spelling spellings[3];
     } own[] = {
-        { "bash", { { "cwd", "cwd workdir workingdirectory directory dirpath dir" },
-                    { "timeout_ms", "timeoutms yieldtimems" } } },
+        { "bash",
+          { { "cwd", "cwd workdir workingdirectory directory dirpath dir" },
+            { "timeout_ms", "timeoutms yieldtimems" } } },
         { "grep", { { "pattern", "query" } } },
         { "find", { { "pattern", "glob globpattern query name" } } },
         { "write", { { "content", "text" } } },
@@ -213,7 +215,8 @@ static void emit_bash_input(struct buf *out, struct span input) {
     emit_text(out, "command", buf_span(&line));
     if (raw_int(ms, 0) > 0 && !raw_get(input, "timeout").ptr)
         emit_int(out, "timeout", (raw_int(ms, 0) - 1) / 1000 + 1);
-    emit_members(out, input, (const char *[]){ "command", "timeout_ms", folder ? "cwd" : NULL, NULL });
+    emit_members(out, input,
+                 (const char *[]){ "command", "timeout_ms", folder ? "cwd" : NULL, NULL });
     emit_object_end(out);
 }
 

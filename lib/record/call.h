@@ -10,9 +10,9 @@
 
 /* Appends call, a raw tool_call record or block, as a tool_call record. Other agents' names for
  * our tools and their parameters become ours, and of a repeated parameter the last stays. Values
- * keep their bytes, but a folder for bash becomes a cd. An mcp_call becomes the call that it holds. An apply_patch, be it a tool or the
- * whole of a shell command, becomes an edit with that patch and the path of its first file. Doing
- * it twice changes nothing. */
+ * keep their bytes, but a folder for bash becomes a cd. An mcp_call becomes the call that it holds.
+ * An apply_patch, be it a tool or the whole of a shell command, becomes an edit with that patch and
+ * the path of its first file. Doing it twice changes nothing. */
 void call_normalize(struct buf *out, struct span call);
 /* For a normalized edit with edits or a patch, appends a plain edit or write for each change that
  * it makes, which is what a guard should judge. For any other call it appends nothing. */
@@ -26,6 +26,7 @@ bool call_only_looks(const char *name);
  * is not run, since it would test or commit what is not there. */
 bool call_changes_text(struct span name);
 bool call_runs_commands(struct span name);
-#define CALL_AFTER_FAILURE "Not run, because an earlier change in this reply failed; mend that first."
+#define CALL_AFTER_FAILURE                                                                         \
+    "Not run, because an earlier change in this reply failed; mend that first."
 /* The raw string in a call's input that best tells people what it is about, if any does. */
 struct span call_subject(struct span input);

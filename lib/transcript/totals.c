@@ -33,7 +33,8 @@ void spend_emit(struct buf *out, const char *cost_key, struct spend s) {
 
 int64_t tokens_in_message(struct record message) {
     struct span found[4];
-    raw_pick(message.json, (const char *[]){ "text", "content", "images", "environment", NULL }, found);
+    raw_pick(message.json, (const char *[]){ "text", "content", "images", "environment", NULL },
+             found);
     int64_t tokens = tokens_in(found[0].len + found[1].len + found[3].len + 1);
     for (struct raw_walk w = raw_walk(found[2]); raw_next(&w);)
         tokens += TOKENS_PER_IMAGE;

@@ -26,9 +26,9 @@ told() {
 }
 
 @test "a job can be waited for, outlives a cancel and new settings, and can be stopped" {
-    mkfifo go
+    mkfifo go on
     stage
-    ask Bash '{command: "read <go; echo one; read <go; echo two", run_in_background: true}'
+    ask Bash '{command: "read <go; echo one; read <on; echo two", run_in_background: true}'
     local id
     id=$(job)
     call bash "{command: \"wait $id\"}" '{id: "waits"}' | tell
@@ -36,11 +36,11 @@ told() {
     echo >go
     await '.type == "tool_delta" and .id == "waits"'
     echo '{"type":"cancel"}' | tell
-    await '.id == "waits" and .type == "tool_result" and (.content | test("^one\n.*the job goes on"; "p"))'
+    await '.id == "waits" and .type == "tool_result" and (.content | startswith("one\n") and endswith("the job goes on"))'
     jq -nc --arg workspace "$WORK" '{type: "configure", version: 1, $workspace}' | tell
     call bash '{command: "wait"}' '{id: "again"}' | tell
     await '.type == "tool_start" and .id == "again"'
-    echo >go
+    echo >on
     await '.id == "again" and .content == "two\n[exit code 0]\n"'
 
     ask bash '{command: "sleep 300 & echo $! >pid; wait", is_background: true}'
@@ -69,8 +69,8 @@ told() {
 }
 
 @test "no editor or pager opens, and a result holds no escapes" {
-    git init -q && git config user.name a && git config user.email a@example.com
-    git config core.editor 'sleep 300' && git commit -q --allow-empty -m first
+    git init -q; git config user.name a; git config user.email a@example.com
+    git config core.editor 'sleep 300'; git commit -q --allow-empty -m first
     EDITOR=vim VISUAL=vim PAGER=less use bash '{command: "git commit -q --amend --allow-empty && $EDITOR f && echo $PAGER"}'
     [[ $CONTENT == cat ]]
     use bash '{command: "printf \"\\\\e[31mred\\\\e[0m\\\\e]0;title\\\\a\\\\n1%%\\\\r99%%\\\\rdone\\\\ncrlf\\\\r\\\\nend\""}'
@@ -78,7 +78,7 @@ told() {
 }
 
 @test "a command runs in the folder that it is given, or its error names the one it ran in" {
-    mkdir 'my build' && echo here >'my build/file'
+    mkdir 'my build'; echo here >'my build/file'
     for key in cwd workdir directory; do
         use bash "{command: \"cat file\", $key: \"my build\"}"
         [[ $CONTENT == here ]]

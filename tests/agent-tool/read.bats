@@ -37,8 +37,8 @@ load calls
     echo '<html>' >page.png
     use read '{path: "page.png"}'
     holds '.[0] | .images == null and .content == "<html>\n"'
-    picture wide.png 9000; picture heavy.png; truncate -s 4M heavy.png; head -c 30 real.txt >cut.png
-    for pair in wide.png:9000x1 heavy.png:3500000 cut.png:damaged; do
+    head -c 8 real.txt >heavy.png; truncate -s 4M heavy.png; head -c 30 real.txt >cut.png
+    for pair in heavy.png:3500000 cut.png:damaged; do
         use read "{path: \"${pair%:*}\"}"
         holds ".[0] | .is_error and .images == null and (.content | test(\"${pair#*:}\"))"
     done

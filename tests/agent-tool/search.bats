@@ -4,7 +4,7 @@ load ../support/common
 load calls
 
 @test "grep finds hidden files, and gives context, names, counts and matches of several lines" {
-    mkdir -p .github && printf 'a\ntest-ci\nb\nc\n' | tee .github/ci.yml >Makefile
+    mkdir -p .github; printf 'a\ntest-ci\nb\nc\n' | tee .github/ci.yml >Makefile
     use grep '{pattern: "test-ci"}'
     [[ $CONTENT == $'.github/ci.yml:2:test-ci\nMakefile:2:test-ci' ]]
     use Grep '{pattern: "test-ci", path: "Makefile", "-A": 1, "-n": true, output_mode: "content"}'

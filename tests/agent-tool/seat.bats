@@ -6,7 +6,7 @@ load ../agent-loop/drive.bash
 results() { holds ".[-1].turns | map(select(.role == \"result\").text) | $1" "$REQUESTS"; }
 
 @test "the first message has bearings, and a later one only what has changed" {
-    git init -q -b trunk && mkdir src && touch notes '<odd>'
+    git init -q -b trunk; mkdir src; touch notes '<odd>'
     model chat "$(says one)" "$(says two)" "$(says three)"
     run -0 ask first
     holds ".[0].bearings[0] | test(\"^Date: 20.*trunk.*[?][?] notes.*Here: src/, [?]odd>, notes
@@ -20,8 +20,8 @@ Writable: the project.*cannot be asked\"; \"p\")" "$REQUESTS"
 }
 
 @test "bearings run none of the repository's helpers" {
-    git init -q && echo a >file && git add file && echo '* filter=x' >.gitattributes
-    git config filter.x.clean 'touch ran; cat' && git config core.fsmonitor 'touch ran'
+    git init -q; echo a >file; git add file; echo '* filter=x' >.gitattributes
+    git config filter.x.clean 'touch ran; cat'; git config core.fsmonitor 'touch ran'
     echo b >file
     model chat "$(says one)"
     run -0 ask first
@@ -49,5 +49,6 @@ Writable: the project.*cannot be asked\"; \"p\")" "$REQUESTS"
 @test "a call that is written as text is run" {
     model chat "$(jq -nc '{text: "Now.\n<tool_call><function=bash><parameter=command>\ntouch ran\n</parameter></function></tool_call>"}')" "$(says end)"
     run -0 ask go
-    [[ -e ran && $output == end ]]
+    [[ -e ran ]]
+    results 'length == 1'
 }

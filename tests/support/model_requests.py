@@ -217,8 +217,8 @@ def from_vertex(path, headers, body):
             {**rest, "model": path.rsplit("/", 1)[1].rsplit(":", 1)[0]})
 
 
-BEARINGS = re.compile(r"<environment>\n((?:(?:Date|System|Git branch|Uncommitted|Here|Writable|Network|User)"
-                      r": .*\n)+)</environment>\s*")
+LABELS = "Date|System|Git branch|Uncommitted|Here|Writable|Network|User"
+BEARINGS = re.compile(rf"<environment>\n((?:(?:{LABELS}): .*\n)+)</environment>\s*")
 
 
 def read(api, headers, body):

@@ -4,9 +4,9 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "output/clip.h"
 #include "record/call.h"
 #include "tools/todo.h"
-#include "output/clip.h"
 
 #define OUTPUT_KEPT (64 * KIB)
 

@@ -148,7 +148,8 @@ static void add_exchange(struct body *b, const struct conversation *h, const str
         else if (opens_exchange(message))
             break;
         struct turn_item item = item_of(b, m, at);
-        struct span note = m->type == RECORD_USER ? raw_get(m->json, "environment") : (struct span){ 0 };
+        struct span note =
+            m->type == RECORD_USER ? raw_get(m->json, "environment") : (struct span){ 0 };
         if (!raw_blank(note))
             add_item(&x.users, &x.user_count, (struct turn_item){ note });
         if (m->type == RECORD_TOOL_RESULT)

@@ -4,8 +4,8 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "text/text.h"
-#include "json/raw.h"
 #include "wire/text_calls.h"
+#include "json/raw.h"
 
 /* Half of a record's limit, since calls are escaped again when they go back. */
 #define LARGEST_REPLY (LIMIT_RECORD / 2)

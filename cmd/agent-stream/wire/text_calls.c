@@ -67,8 +67,8 @@ static bool take_close(struct parser *p, const char *tag) {
 static struct span take_name(struct parser *p) {
     take(p, "functions.");
     size_t len = 0;
-    while (len < p->rest.len && len < LONGEST_NAME &&
-           (isalnum((unsigned char)p->rest.ptr[len]) || memchr("_-.", p->rest.ptr[len], 3)))
+    while (len < p->rest.len && len < LONGEST_NAME && p->rest.ptr[len] &&
+           (isalnum((unsigned char)p->rest.ptr[len]) || strchr("_-.", p->rest.ptr[len])))
         len++;
     struct span name = span_head(p->rest, len);
     p->rest = span_skip(p->rest, len);
@@ -101,7 +101,8 @@ static struct span tool_named(const struct parser *p, struct span name) {
 
 /* {"name":N,"arguments":A}. One with no tag around it could be an answer, so it must be exact. */
 static bool add_object(struct parser *p, struct span object, bool tagged) {
-    struct span name = raw_inside(raw_get(object, "name")), arguments = raw_get(object, "arguments");
+    struct span name = raw_inside(raw_get(object, "name")),
+                arguments = raw_get(object, "arguments");
     arguments = arguments.ptr ? arguments : raw_get(object, "parameters");
     if (!tagged && (raw_kind(arguments) != RAW_OBJECT ||
                     !(tool_named(p, name).ptr || call_builtin_name(name))))
@@ -171,8 +172,10 @@ static bool is_json_next(struct parser *p) {
 /* Qwen3-Coder's pairs, or Llama's JSON. Qwen at times leaves out only the opening <tool_call>. */
 static bool after_function(struct parser *p) {
     struct span name = take_name(p);
-    if (!take(p, ">") || !(is_json_next(p) ? take_arguments(p, name) : take_pairs(p, name, &qwen)) ||
-        !take_close(p, "</function>"))
+    if (!take(p, ">"))
+        return false;
+    if (is_json_next(p) ? !take_arguments(p, name) || !take_close(p, "</function>")
+                        : !take_pairs(p, name, &qwen) || !take(p, "</function>"))
         return false;
     take(p, "</tool_call>");
     return true;
@@ -183,7 +186,7 @@ static bool after_tool_call(struct parser *p) {
     if (take(p, "<function="))
         return after_function(p);
     if (!is_json_next(p))
-        return take_pairs(p, take_name(p), &glm) && take_close(p, "</tool_call>");
+        return take_pairs(p, take_name(p), &glm) && take(p, "</tool_call>");
     struct span start = p->rest, broken;
     if (take_objects(p, true))
         return take_close(p, "</tool_call>");

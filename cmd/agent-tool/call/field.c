@@ -3,9 +3,9 @@
 #include <strings.h>
 
 #include "base/mem.h"
+#include "text/text.h"
 #include "json/emit.h"
 #include "json/raw.h"
-#include "text/text.h"
 
 static bool store_text(struct span raw, void *slot) {
     if (raw_kind(raw) != RAW_STRING)

@@ -17,7 +17,7 @@ enum field_need {
     OPTIONAL,
     REQUIRED,
     UNLISTED, /* optional, and not in the schema: models that know it from elsewhere may give it */
-    INSTEAD, /* another agent's way: not in the schema, and given in place of the required ones */
+    INSTEAD,  /* another agent's way: not in the schema, and given in place of the required ones */
 };
 
 /* Tables end with { 0 }. */

@@ -23,8 +23,8 @@ struct call {
     bool whole;              /* for a shell: no limits, and what is printed goes to stdout */
     bool private;            /* leave no copy of the output */
     bool deltas;
-    bool check;        /* the user's own command, which has no time limit */
-    bool may_keep_job; /* see attend */
+    bool check;                /* the user's own command, which has no time limit */
+    bool may_keep_job;         /* see attend */
     bool preview;              /* only work out the diff; set only for a tool that writes files */
     const struct masks *masks; /* the runner masks the result; a tool must do so before it cuts */
     const struct seen *seen;   /* see files/seen.h; NULL if there is no session */
@@ -33,7 +33,8 @@ struct call {
     size_t room; /* the most bytes of output that the model is to get */
 
     /* Set by a tool that has left a job with this runner, which calls it between records. It
-     * returns once cancel_fd is readable or, with a result and with this cleared, at the job's end. */
+     * returns once cancel_fd is readable or, with a result and with this cleared, at the job's end.
+     */
     int (*attend)(struct call *call, struct error *err);
 
     struct buf content; /* for the model; a failure's message follows it */

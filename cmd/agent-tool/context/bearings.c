@@ -81,7 +81,8 @@ static int git_status(const struct setup *setup, struct confine *c, struct captu
            4 * sizeof *argv);
     struct proc_spec spec = { (char **)argv, .cwd = setup->cwd, .in = { PROC_NULL } };
     run->timeout_ms = GIT_MS;
-    return capture_run(confine_spec(c, spec), run, &(struct error){ 0 }) < 0 || run->status ? -1 : 0;
+    return capture_run(confine_spec(c, spec), run, &(struct error){ 0 }) < 0 || run->status ? -1
+                                                                                            : 0;
 }
 
 static void describe_git(const struct setup *setup, struct confine *c, struct buf *out) {

@@ -27,7 +27,8 @@ void context_announce(const struct context *c, struct buf *out);
 /* Appends the expanded record for what a user typed. A remote one attaches only from the workspace.
  */
 void context_expand(const struct context *c, struct span text, bool remote, struct buf *out);
-/* Appends the instructions of one of the project's folders, but for files that are keys of *seen. */
+/* Appends the instructions of one of the project's folders, but for files that are keys of *seen.
+ */
 void context_folder(struct context *c, struct span folder, jv *seen, struct buf *out);
 void context_free(struct context *c);
 

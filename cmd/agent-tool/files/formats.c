@@ -27,7 +27,8 @@ static int filter(const struct call *call, const char *command, const char *pack
 int format_show_image(struct call *call, struct span bytes, struct error *err) {
     static const char scale[] =
         "for program in 'gm convert' magick convert; do command -v ${program% *} >/dev/null && "
-        "exec $program '-[0]' -resize '2000x2000>' -background white -extent 0x0 -quality 85 jpeg:-;"
+        "exec $program '-[0]' -resize '2000x2000>' -background white -extent 0x0 -quality 85 "
+        "jpeg:-;"
         " done; exit 127";
     if (image_emit(&call->images, bytes, err) == 0) {
         tool_remark(call, "%s, %zu bytes", image_type(bytes), bytes.len);

@@ -12,8 +12,8 @@ struct pending {
     bool preview;            /* it is only to be shown, and its result is a previewed record */
     struct confine *confine; /* lent: what its runner is held to; NULL until that is settled */
     struct permit permit;
-    jv git_before;   /* confine_git_commands(), as a command started */
-    struct buf news; /* from the sandbox, for the user as well as the model */
+    jv git_before;     /* confine_git_commands(), as a command started */
+    struct buf news;   /* from the sandbox, for the user as well as the model */
     struct buf asides; /* for the model alone */
     bool instructs;    /* some of them hold for the rest of the session */
     unsigned reply;    /* the scheduler's count of replies when it came */
@@ -26,7 +26,7 @@ struct pending {
     struct buf result;  /* the record */
     struct buf trouble; /* what a shell is told on stderr */
     bool failed;
-    int status;         /* and its exit status */
+    int status; /* and its exit status */
 };
 
 /* The caller owns the result, which is done already if the call cannot run. */

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "cli/cli.h"
+#include "context/nested.h"
 #include "files/seen.h"
 #include "record/call.h"
-#include "context/nested.h"
 #include "shell/order.h"
 
 enum {
@@ -241,8 +241,11 @@ static int fill_slot(struct scheduler *d, struct slot *slot, struct confine *c, 
  */
 static int64_t overdue_at(const struct scheduler *d, const struct pending *call) {
     struct span given = raw_get(pending_get(call, "input"), "timeout");
-    int64_t seconds = given.ptr ? tool_seconds(raw_int(given, 0), d->whole) : d->whole ? 0 : call->tool->seconds;
-    if (!call->tool->seconds || raw_true(pending_get(call, "check")) || seconds <= 0 || seconds > INT32_MAX)
+    int64_t seconds = given.ptr  ? tool_seconds(raw_int(given, 0), d->whole)
+                      : d->whole ? 0
+                                 : call->tool->seconds;
+    if (!call->tool->seconds || raw_true(pending_get(call, "check")) || seconds <= 0 ||
+        seconds > INT32_MAX)
         return CLOCK_NEVER;
     return call->started + (seconds + OVERDUE_SECONDS) * 1000;
 }

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "files/dotenv.h"
+#include "scheduler/endings.h"
 #include "scheduler/pending.h"
 #include "scheduler/runner.h"
-#include "scheduler/endings.h"
 
 enum { SCHEDULER_RUNNERS = 32 };
 
@@ -38,8 +38,8 @@ struct scheduler {
     bool told_withheld;
     jv told_folders; /* see context/nested.h */
     struct endings endings;
-    unsigned replies;      /* assistant records that have been passed on */
-    unsigned failed_reply; /* the last of them in which a change failed, or 0 */
+    unsigned replies;         /* assistant records that have been passed on */
+    unsigned failed_reply;    /* the last of them in which a change failed, or 0 */
     struct confine **retired; /* of earlier settings, under which background jobs still run */
     size_t retired_count;
     struct link **kept; /* runners that have lost their slots, and whose terminals live on */

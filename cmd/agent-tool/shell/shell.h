@@ -27,7 +27,8 @@ struct shell *shell_run(struct call *call, const char *command, struct error *er
 int shell_follow(struct shell *s, int64_t deadline, int cancel_fd, struct error *err);
 /* SIGTERM, and a moment later SIGKILL, for the shell's whole group. */
 void shell_stop(struct shell *s);
-/* For a shell that has ended or been stopped: takes the last of its output, and gives its status. */
+/* For a shell that has ended or been stopped: takes the last of its output, and gives its status.
+ */
 int shell_wait(struct shell *s);
 /* Adds to the call's content what has come since the last report. */
 void shell_report(struct shell *s);

@@ -16,7 +16,7 @@ enum {
     DEFAULT_SECONDS = 120,
     BACKGROUND_MS = 500, /* in which a command that cannot start fails as a call */
     NEWS_BYTES = 2000,   /* of a job's output, where its end is told with another result */
-    MOST_WORDS = 32, /* of a command, that are tried as names of files */
+    MOST_WORDS = 32,     /* of a command, that are tried as names of files */
 };
 
 struct bash_args {
@@ -154,7 +154,8 @@ static int obey(struct call *call, struct order order, int64_t deadline, struct 
 
 static int run(struct call *call, const void *input, struct error *err) {
     const struct bash_args *args = input;
-    bool unlimited = (call->whole || call->check) && !args->timeout; /* a CI job has a limit of its own */
+    bool unlimited =
+        (call->whole || call->check) && !args->timeout; /* a CI job has a limit of its own */
     int64_t seconds = args->timeout ? tool_seconds(args->timeout, call->whole) : DEFAULT_SECONDS;
     int64_t deadline = unlimited ? CLOCK_NEVER : clock_ms() + seconds * 1000;
     struct order order = order_of(args->command);
@@ -171,8 +172,8 @@ static int run(struct call *call, const void *input, struct error *err) {
     bool slow = result < 0 && err->kind == ERR_TIMEOUT;
     if (slow && call->may_keep_job) {
         free(title);
-        title = span_dup(utf8_head(
-            span_head(span_of(args->command), strcspn(args->command, "\n")), 100));
+        title = span_dup(
+            utf8_head(span_head(span_of(args->command), strcspn(args->command, "\n")), 100));
         return keep_as_job(call);
     }
     if (slow)

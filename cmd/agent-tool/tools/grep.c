@@ -4,8 +4,8 @@
 #include "base/mem.h"
 #include "call/tool.h"
 #include "files/ripgrep.h"
-#include "text/text.h"
 #include "output/clip.h"
+#include "text/text.h"
 
 enum {
     MOST_LINES = 500,
@@ -118,7 +118,8 @@ static int give_counts(struct listing *found, const struct ripgrep *rg, struct e
     struct call *call = found->call;
     struct span sample = clip_head(buf_span(&found->text), call->room / 3, SAMPLE_LINES);
     tool_print(call, sample, err);
-    tool_remark(call, "the first %zu of %zu lines; narrow the pattern, path or glob. Matches by file:",
+    tool_remark(call,
+                "the first %zu of %zu lines; narrow the pattern, path or glob. Matches by file:",
                 span_count_lines(sample), found->total);
     buf_free(&found->text);
     call->room /= 2;
@@ -134,15 +135,22 @@ static int search(struct ripgrep *rg, struct call *call, const struct grep_args 
     auto_mem char *after = mem_format("-A%" PRId64, lines ? MAX(args->after, args->context) : 0);
     auto_mem char *type = args->type && *args->type ? mem_format("--type=%s", args->type) : NULL;
     bool spans = args->multiline || strchr(args->pattern, '\n') || strstr(args->pattern, "\\n");
-    const char *flags[] = { pattern, "--line-number", "--column", "--with-filename", before, after,
+    const char *flags[] = { pattern,
+                            "--line-number",
+                            "--column",
+                            "--with-filename",
+                            before,
+                            after,
                             "--no-context-separator",
-                            strchr(args->pattern, '$') ? "--crlf" : "--no-crlf", /* which is faster */
+                            strchr(args->pattern, '$') ? "--crlf"
+                                                       : "--no-crlf", /* which is faster */
                             args->case_insensitive ? "--ignore-case" : "--case-sensitive",
                             args->literal ? "--fixed-strings" : "--no-fixed-strings",
                             spans ? "--multiline" : "--no-multiline",
                             args->multiline ? "--multiline-dotall" : "--no-multiline-dotall",
                             "--engine=auto", /* PCRE2, for look-around */
-                            type, NULL };
+                            type,
+                            NULL };
     return ripgrep_run(rg, call, flags, err);
 }
 
@@ -155,7 +163,8 @@ static int run(struct call *call, const void *input, struct error *err) {
     auto_ripgrep struct ripgrep rg = { args->path, args->glob, args->all };
     if (search(&rg, call, args, lines, err) < 0)
         return -1;
-    struct listing found = { call, args->limit ? (size_t)MIN(args->limit, CLIP_LINES) : MOST_LINES };
+    struct listing found = { call,
+                             args->limit ? (size_t)MIN(args->limit, CLIP_LINES) : MOST_LINES };
     int64_t skipped = args->offset;
     for (size_t i = 0; lines && i < rg.count; i++)
         if (ripgrep_wants(&rg, rg.rows[i].path))

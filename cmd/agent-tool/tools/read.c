@@ -3,13 +3,13 @@
 
 #include "base/mem.h"
 #include "config/rules.h"
+#include "files/formats.h"
 #include "files/place.h"
 #include "files/seen.h"
 #include "io/fd.h"
 #include "output/clip.h"
 #include "output/image.h"
 #include "text/text.h"
-#include "files/formats.h"
 
 struct read_args {
     const char *path;

@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "wire/text_calls.h"
+#include "json/emit.h"
 
 static void fuzz(struct span input) {
     struct reply r = { .complete = true };

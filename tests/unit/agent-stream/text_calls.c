@@ -3,9 +3,11 @@
 
 #include "base/mem.h"
 #include "wire/text_calls.h"
+#include "json/emit.h"
 
-static char tool[] = "{\"name\":\"probe\",\"parameters\":{\"properties\":{\"s\":{\"type\":\"string\"},"
-                     "\"n\":{\"type\":\"integer\"}}}}";
+static char tool[] =
+    "{\"name\":\"probe\",\"parameters\":{\"properties\":{\"s\":{\"type\":\"string\"},"
+    "\"n\":{\"type\":\"integer\"}}}}";
 
 /* "TEXT|NAME ARGUMENTS|...", as the reply is left. The caller owns it. */
 static char *recovered(const char *text) {
@@ -41,11 +43,12 @@ static void each_form_is_a_call(void) {
         "<function=probe>" ARGUMENTS "</function>",
         "[TOOL_CALLS]probe[ARGS]" ARGUMENTS,
         "[TOOL_CALLS][" OBJECT "]",
-        "<|channel|>commentary to=functions.probe <|constrain|>json<|message|>" ARGUMENTS "<|call|>",
+        "<|channel|>commentary to=functions.probe <|constrain|>json<|message|>" ARGUMENTS
+        "<|call|>",
     };
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         auto_mem char *text = mem_format("Look.\n%s\n", forms[i]), *got = recovered(text);
-        CHECK(strcmp(got, "Look.|probe " ARGUMENTS) == 0);
+        CHECK(strcmp(got, "Look.|probe " ARGUMENTS) == 0, "%s", got);
     }
     auto_mem char *bare = recovered(OBJECT), *two = recovered(TAGGED "\n" TAGGED);
     CHECK(strcmp(bare, "|probe " ARGUMENTS) == 0);
@@ -60,6 +63,7 @@ static void what_is_quoted_stays_text(void) {
         "> <tool_call>" OBJECT "</tool_call>",
         TAGGED "\nis how a call looks.",
         "It is " OBJECT,
+        "It opens with <function=probe>",
         "The tag is <tool_call>",
         "Calls start with <tool_call> tags",
         "{\"name\":\"Ann\",\"parameters\":{}}",
@@ -67,7 +71,7 @@ static void what_is_quoted_stays_text(void) {
     };
     for (size_t i = 0; i < COUNT_OF(answers); i++) {
         auto_mem char *got = recovered(answers[i]);
-        CHECK(strcmp(got, answers[i]) == 0);
+        CHECK(strcmp(got, answers[i]) == 0, "%s", got);
     }
 }
 
@@ -86,7 +90,13 @@ static void any_value_arrives_whole(void) {
                       : mem_format("<function=probe><parameter=s>\n%s\n</parameter></function>",
                                    buf_str(&value));
         auto_mem char *got = recovered(text), *wanted = mem_format("|probe %s", object.data);
-        CHECK(strcmp(got, wanted) == 0);
+        CHECK(strcmp(got, wanted) == 0, "%s", got);
     }
 }
 
+int main(void) {
+    RUN(each_form_is_a_call);
+    RUN(what_is_quoted_stays_text);
+    RUN(any_value_arrives_whole);
+    return check_status();
+}
