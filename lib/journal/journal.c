@@ -317,13 +317,25 @@ void journal_note(struct journal *j, size_t index, enum journal_event event) {
     append(j, KIND_EVENT, event, index, (struct span){ 0 });
 }
 
-void journal_mark(struct journal *j, enum mark mark) {
-    /* A kernel gives a file the exact time, and not the last tick, once its time has been read. */
+static int64_t file_clock(int fd) {
     struct stat st = { 0 };
-    fstat(j->fd, &st);
-    futimens(j->fd, NULL);
-    fstat(j->fd, &st);
-    append(j, KIND_MARK, mark, (uint64_t)state_time(st.st_ctim), (struct span){ 0 });
+    futimens(fd, NULL);
+    fstat(fd, &st);
+    return state_time(st.st_ctim);
+}
+
+/* A scan compares files' times with those of calls, and such times move in ticks. So the mark of a
+ * call waits for the next, which since Linux 6.13 comes at once: all earlier changes are then
+ * older. */
+void journal_mark(struct journal *j, enum mark mark) {
+    enum { LONGEST_TICK_MS = 10 };
+    int64_t first = file_clock(j->fd), time = file_clock(j->fd);
+    bool exact = mark == MARK_CALL || mark == MARK_CALLED;
+    for (int waited = 0; exact && time == first && waited <= LONGEST_TICK_MS; waited++) {
+        usleep(1000);
+        time = file_clock(j->fd);
+    }
+    append(j, KIND_MARK, mark, (uint64_t)time, (struct span){ 0 });
 }
 
 bool journal_was_blind(const struct journal *j, int64_t time) {
