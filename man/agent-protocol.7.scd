@@ -239,6 +239,10 @@ results come in any order, but the outcome is that of running them as they came.
 	Nothing is run. The supervisor relays both for the hook stage, and tells it
 	so with _previews_ in *configure*.
 
+*forgotten*
+	Earlier results may have left the model's view, so a folder's instructions are to
+	be given again.
+
 *get_bearings*
 	Sent only if *ready* has _bearings_ true. Answered by *bearings*, whose _text_ is
 	lines of _Label_: _facts_, and whose _ended_ tells of jobs that have ended.

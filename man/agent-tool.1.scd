@@ -89,7 +89,9 @@ only another Unicode form and U+202F count.
 	*\*\*\* End Patch*, and adds, updates, moves and deletes files. A *bash* call that
 	only feeds a here-document to *apply_patch* becomes such an *edit*. Hooks and
 	rules meet each change in either form as a plain *edit* or *write*, and cannot
-	rewrite it. Within a longer command *apply_patch* works too, as any command would.
+	rewrite it. Within a longer command *apply_patch* works too, and ends the command
+	if it fails. Hooks and rules then meet the command, and each change that is written
+	out in it, but the check that a file has been seen is not made.
 
 *bash* command [timeout] [parallel] [allow_read] [allow_write] [allow_host] [allow_ssh] [allow_git_hooks]
 	Run a command in the starting folder, with no input and no terminal. *EDITOR*
@@ -109,7 +111,8 @@ only another Unicode form and U+202F count.
 	Search with *rg*(1), hidden files too, and give up to 500 lines of
 	_path_:_line_:_text_. Past that it gives 50, and the counts by file. A long line is
 	cut around its match. _context_ adds lines on both sides, as _line_-_text_.
-	_output_ is *files* or *count*. A pattern with \\n spans lines. Also accepted:
+	_output_ is *files* or *count*. A pattern with \\n spans lines, and from a model
+	one that is no valid regex is taken as plain text. Also accepted:
 	_-A_, _-B_, _type_, _multiline_, _literal_, _head_limit_ and _offset_.
 
 *find* pattern [path] [all]

@@ -148,6 +148,12 @@ static int on_seen(void *context, struct record r, struct error *err) {
     return 0;
 }
 
+static int on_forgotten(void *context, struct record r, struct error *err) {
+    (void)r, (void)err;
+    jv_free(take_jv(&((struct stage *)context)->scheduler.told_folders));
+    return 0;
+}
+
 static int on_other(void *context, struct record r, struct error *err) {
     struct stage *s = context;
     (void)err;
@@ -166,6 +172,7 @@ static const struct record_handler handlers[] = {
     { "mask", on_mask },
     { "seen", on_seen },
     { "get_bearings", on_get_bearings },
+    { "forgotten", on_forgotten },
     { NULL, on_other },
 };
 

@@ -120,6 +120,16 @@ static struct span unquote(struct span value, struct buf *text, struct buf *scra
                                                                                            : value;
 }
 
+static void emit_globs(struct buf *out, struct span list) {
+    auto_buf struct buf all = { 0 };
+    for (struct raw_walk w = raw_walk(list); raw_next(&w);) {
+        buf_puts(&all, all.len ? "," : "{");
+        raw_text(&all, w.value);
+    }
+    buf_puts(&all, all.len ? "}" : "");
+    emit_text(out, "glob", buf_span(&all));
+}
+
 static void emit_edits(struct buf *out, struct span given) {
     auto_buf struct buf text = { 0 }, scratch = { 0 };
     struct span edits = unquote(given, &text, &scratch);
@@ -163,6 +173,9 @@ static void emit_input(struct buf *out, const char *key, struct span input, cons
         bool fills = lacks_command && strcmp(kept[i].name, "command") == 0;
         if (span_is(span_of(builtin), "edit") && strcmp(kept[i].name, "edits") == 0) {
             emit_edits(out, kept[i].value);
+        } else if (builtin && strcmp(kept[i].name, "glob") == 0 &&
+                   raw_kind(kept[i].value) == RAW_ARRAY) {
+            emit_globs(out, kept[i].value);
         } else if (!fills || raw_kind(kept[i].value) != RAW_NULL) {
             emit_raw(out, kept[i].name, kept[i].value);
             lacks_command &= !fills;
@@ -364,21 +377,8 @@ static void emit_write(struct buf *out, struct span path, struct span content) {
     close_part(out);
 }
 
-void call_parts(struct buf *out, const char *name, struct span input) {
-    if (!span_is(span_of(name), "edit"))
-        return;
-    for (struct raw_walk w = raw_walk(raw_get(input, "edits")); raw_next(&w);) {
-        open_part(out, "edit");
-        emit_raw(out, "path", raw_get(input, "path"));
-        emit_members(out, w.value, (const char *[]){ "path", NULL });
-        if (!raw_get(w.value, "all").ptr)
-            emit_raw(out, "all", raw_get(input, "all"));
-        close_part(out);
-    }
-    auto_buf struct buf patch = { 0 };
-    raw_text(&patch, raw_get(input, "patch"));
-    for (struct apply_patch p = { buf_span(&patch) };
-         apply_patch_next(&p, &(struct error){ 0 }) > 0;) {
+static void emit_patch_parts(struct buf *out, struct span patch) {
+    for (struct apply_patch p = { patch }; apply_patch_next(&p, &(struct error){ 0 }) > 0;) {
         auto_buf struct buf old_text = { 0 }, new_text = { 0 };
         apply_patch_side(&p, " -", &old_text);
         apply_patch_side(&p, " +", &new_text);
@@ -394,4 +394,63 @@ void call_parts(struct buf *out, const char *name, struct span input) {
         emit_text(out, "new_text", buf_span(&new_text));
         close_part(out);
     }
+}
+
+/* Follows each "cd FOLDER" in text, which is part of a command, from *folder. */
+static void follow_cd(struct span text, char **folder) {
+    for (const char *at = text.ptr, *end = at + text.len;
+         (at = memmem(at, (size_t)(end - at), "cd ", 3));) {
+        bool starts = at == text.ptr || strchr(" \t\n;&|({", at[-1]);
+        at += strlen("cd ");
+        at += strspn(at, " ");
+        const char *stops = *at == '\'' ? "'" : *at == '"' ? "\"" : " \t\n;&|)";
+        at += *at == *stops;
+        auto_mem char *word = span_dup(span_head(span_of(at), strcspn(at, stops)));
+        if (starts && *word) {
+            auto_mem char *before = take_mem(folder);
+            *folder = paths_resolve(before, word);
+        }
+        if (at >= end)
+            break;
+    }
+}
+
+/* The command itself, and the changes of each patch that is written out in it. */
+static void emit_command_parts(struct buf *out, struct span input) {
+    struct span given = raw_get(input, "command");
+    if (!given.ptr || !memmem(given.ptr, given.len, APPLY_PATCH_BEGIN, strlen(APPLY_PATCH_BEGIN)))
+        return;
+    auto_mem char *command = raw_dup(given), *folder = NULL;
+    if (!command || !strstr(command, "apply_patch"))
+        return;
+    open_part(out, "bash");
+    emit_members(out, input, (const char *[]){ NULL });
+    close_part(out);
+    for (const char *rest = command, *begin, *end;
+         (begin = strstr(rest, APPLY_PATCH_BEGIN)) && (end = strstr(begin, "\n" APPLY_PATCH_END));
+         rest = end) {
+        auto_buf struct buf moved = { 0 };
+        end += strlen("\n" APPLY_PATCH_END);
+        follow_cd(span_between(rest, begin), &folder);
+        apply_patch_within(span_between(begin, end), span_of(folder), &moved);
+        emit_patch_parts(out, buf_span(&moved));
+    }
+}
+
+void call_parts(struct buf *out, const char *name, struct span input) {
+    if (span_is(span_of(name), "bash"))
+        emit_command_parts(out, input);
+    if (!span_is(span_of(name), "edit"))
+        return;
+    for (struct raw_walk w = raw_walk(raw_get(input, "edits")); raw_next(&w);) {
+        open_part(out, "edit");
+        emit_raw(out, "path", raw_get(input, "path"));
+        emit_members(out, w.value, (const char *[]){ "path", NULL });
+        if (!raw_get(w.value, "all").ptr)
+            emit_raw(out, "all", raw_get(input, "all"));
+        close_part(out);
+    }
+    auto_buf struct buf patch = { 0 };
+    raw_text(&patch, raw_get(input, "patch"));
+    emit_patch_parts(out, buf_span(&patch));
 }

@@ -15,7 +15,8 @@
  * the path of its first file. Doing it twice changes nothing. */
 void call_normalize(struct buf *out, struct span call);
 /* For a normalized edit with edits or a patch, appends a plain edit or write for each change that
- * it makes, which is what a guard should judge. For any other call it appends nothing. */
+ * it makes, which is what a guard should judge. So it does for a command that has
+ * patches written out in it, after that command. For any other call it appends nothing. */
 void call_parts(struct buf *out, const char *name, struct span input);
 
 /* Our name for a built-in tool, however it was spelled; NULL for any other tool. */

@@ -100,10 +100,10 @@ EOF
     config 'hooks:' '  tool_execution_start:' '    - {matcher: write, command: echo no writing >&2; exit 2}' \
         "    - {matcher: bash, command: \"echo '{\\\"updated_input\\\":{\\\"command\\\":\\\"echo other\\\"}}'\"}" \
         "  input: [{when: '.arguments.prompt == \"bad\"', command: echo rude >&2; exit 2}]"
-    model chat "$(calls write '{"path":"a","content":""}' bash '{"command":"touch a"}')" "$(says finished)"
+    model chat "$(calls bash '{"command":"touch a"}' write '{"path":"a","content":""}')" "$(says finished)"
     agent -np go
     [[ ! -e a ]]
-    holds '(map(select(.type == "tool_result").content) | (.[0] | test("user policy: no writing")) and (.[1] | test("^.A hook.*echo other.*\n+other")))' "$(agent-session path)"
+    holds '(map(select(.type == "tool_result").content) | (.[1] | test("user policy: no writing")) and (.[0] | test("^.A hook.*echo other.*\n+other")))' "$(agent-session path)"
     run -3 agent -np bad
     [[ $output == *rude* && $(wc -l <"$REQUESTS") == 2 ]]
 }
@@ -156,7 +156,7 @@ EOF
 
 @test "agent takes --no-hooks and --allow-tool, and the rules bind a subagent too" {
     config 'hooks: {tool_execution_start: [exit 2]}' 'permission_mode: ask' 'permissions: {deny: [write]}'
-    model chat "$(calls spawn_agent '{"task":"work"}')" "$(calls write '{"path":"a","content":""}' bash '{"command":"touch b"}')" \
+    model chat "$(calls spawn_agent '{"task":"work"}')" "$(calls bash '{"command":"touch b"}' write '{"path":"a","content":""}')" \
         "$(says child)" "$(says parent)"
     agent -np --no-hooks --allow-tool '*' go
     [[ ! -e a && -e b ]]

@@ -245,3 +245,10 @@ all_are() { holds "length > 0 and all(.type == \"$1\")"; }
     holds '.[0] | .title == "Change a and other files?" and (.always | test("exactly these"))
         and (.detail | test("-1\n\\+2\n--- a/c.*\\+new"; "p"))'
 }
+
+@test "they meet a patch within a longer command too, in the folder that it moves to" {
+    within() { call "$1" bash "{\"command\":\"cd '$1'; apply_patch <<E && $2\\n*** Begin Patch\\n*** Update File: f\\n+x\\n*** End Patch\\nE\"}"; }
+    config "permissions: {deny: [{tool: edit, path: 'closed/**'}, {tool: bash, command: 'git push'}]}"
+    filter "$(within open make)" "$(within closed make)" "$(within pushes 'git push')"
+    passed open
+}

@@ -61,6 +61,9 @@ apply() { patch "$@" && use apply_patch '{input: $ENV.PATCH}'; }
     config 'tools: [bash]'
     use bash '{command: "cd sub; apply_patch <<EOF && cat f\n\($ENV.PATCH)\nEOF\n"}'
     [[ $CONTENT == $'Edited f at line 1 (-1 +1 lines)\n4' ]]
+    use bash '{command: "cd sub; apply_patch <<EOF\n\($ENV.PATCH)\nEOF\ntouch ran"}'
+    failed
+    [[ ! -e sub/ran ]]
 }
 
 @test "a patch has the guards of write and edit" {

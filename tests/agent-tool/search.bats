@@ -21,6 +21,12 @@ load calls
     done
 }
 
+@test "grep takes a pattern that is no regex as text, and a list of globs" {
+    echo 'call(1)' | tee a.c a.h >a.md
+    use grep '{pattern: "call(", glob: ["*.c", "*.h"]}'
+    [[ $CONTENT == *$'plain text]\na.c:1:call(1)\na.h:1:call(1)' ]]
+}
+
 @test "grep shows a match that lies far along its line" {
     printf '%09000dneedle%09000d\n' 0 0 >min.js
     use grep '{pattern: "needle"}'
@@ -79,6 +85,9 @@ PDF
     [[ $CONTENT != *Rules* ]]
     ask bash '{command: "wc api/main.go"}'
     [[ $CONTENT == *"Rules of api."* ]]
+    echo '{"type":"forgotten"}' | tell
+    ask ls '{path: "web"}'
+    [[ $CONTENT == *"Rules of web."* ]]
     output=$(call ls '{path: "docs"}' | agent-tool -C)
     [[ $output != *Rules* ]]
 }

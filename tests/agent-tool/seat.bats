@@ -52,3 +52,17 @@ Writable: the project.*cannot be asked\"; \"p\")" "$REQUESTS"
     [[ -e ran ]]
     results 'length == 1'
 }
+
+@test "arguments with one clear meaning are mended, and those that are cut short are not" {
+    decoded() {
+        output=$(jq -nr --arg arguments "$1" '{choices: [{finish_reason: "tool_calls",
+            delta: {tool_calls: [{index: 0, id: "c", function: {name: "grep", $arguments}}]}}]} | "data: \(.)\n"' |
+            agent-stream --decode --api chat)
+    }
+    for arguments in $'{"pattern": "\\d\n",}' "$(jq -nc '{pattern: "\\d\n"} | tojson')"; do
+        decoded "$arguments"
+        holds '.[-1].input == {pattern: "\\d\n"}'
+    done
+    decoded '{"pattern": "a'
+    holds '.[-1].is_error'
+}

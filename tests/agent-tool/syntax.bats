@@ -28,6 +28,14 @@ breaks() {
     [[ $output != *saved* ]]
 }
 
+@test "Rust is checked, in the newest edition too" {
+    local owner
+    owner=$(getent passwd "$UID" | cut -d: -f6)
+    export RUSTUP_HOME=${RUSTUP_HOME:-$owner/.rustup}
+    rustfmt --edition 2024 </dev/null || skip "rustfmt is not installed, or is old"
+    breaks a.rs 'mod x; fn f() { if let A = a && b {} }' 'mod x; fn f() { let x = ; }' 'expected expression'
+}
+
 @test "only a new error is told" {
     printf 'x = 1\ndef f(: pass\n' >a.py
     run -0 agent-tool edit path=a.py old_text='x = 1' new_text=$'x = 1\ny = 2'

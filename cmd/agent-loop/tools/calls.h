@@ -39,6 +39,7 @@ struct calls {
 
     struct call *all;
     size_t count, ended;
+    unsigned epoch;           /* of the context, when the tool stage last had a call */
     size_t room;              /* bytes, for all their results; 0 for no limit. The owner sets it */
     uint64_t digest;          /* of their names and inputs */
     struct refusals refusals; /* of the whole run */

@@ -39,7 +39,8 @@ static const struct checker {
     { "*.{js,cjs}", "t=$(cat); printf '%s\\n' \"$t\" | node --check 2>/dev/null || "
                     "printf '%s\\n' \"$t\" | node --input-type=module --check" },
     { "*.go", "gofmt -e >/dev/null", "package p\n" },
-    { "*.rs", "rustfmt --edition 2021 --color never >/dev/null" },
+    { "*.rs", "t=$(cat); try() { printf '%s\\n' \"$t\" | rustfmt --color never --edition $1; }; "
+              "{ try 2024 2>/dev/null || try 2021; } >/dev/null" },
     { "*.rb", "ruby --disable-gems -c" },
     { "*.php", "php -n -l" },
     { "*.sh", "", .needs = "zsh" },

@@ -61,7 +61,7 @@ static int open_pipe(int *ours, int *theirs, struct error *err) {
 
 /* GPT models expect a command of this name. Where it is all of a call, call_normalize() has made
  * that an edit. It runs within our sandbox, where the config is unreadable. The function is on the
- * first line, so that bash's line numbers stay right. */
+ * first line, so that bash's line numbers stay right. What follows a failed patch is not run. */
 static char *with_apply_patch(const char *command) {
     if (!strstr(command, "apply_patch"))
         return mem_strdup(command);
@@ -69,7 +69,7 @@ static char *with_apply_patch(const char *command) {
     auto_buf struct buf full = { 0 };
     buf_puts(&full, "apply_patch() { XDG_CONFIG_HOME=/nonexistent XDG_STATE_HOME=/nonexistent");
     shell_add_word(&full, program);
-    buf_printf(&full, " edit -N --sandbox off \"patch=${1:-$(cat)}\"; }; %s", command);
+    buf_printf(&full, " edit -N --sandbox off \"patch=${1:-$(cat)}\" || exit; }; %s", command);
     return buf_take(&full);
 }
 

@@ -114,7 +114,7 @@ static int keep_as_job(struct call *call) {
     shell_report(shell);
     tool_remark(call,
                 "still running, as job %d; a later result will tell its end. The command "
-                "`wait %d` waits for that, and `kill %d` stops it",
+                "`wait %d` alone waits for that, and `kill %d` stops it",
                 id, id, id);
     emit_int(&call->details, "job", id);
     emit_bool(&call->details, "left_jobs", true);

@@ -151,7 +151,17 @@ static int search(struct ripgrep *rg, struct call *call, const struct grep_args 
                             "--engine=auto", /* PCRE2, for look-around */
                             type,
                             NULL };
-    return ripgrep_run(rg, call, flags, err);
+    if (ripgrep_run(rg, call, flags, err) == 0)
+        return 0;
+    if (call->whole || args->literal || !strstr(err->message, "regex parse error"))
+        return -1;
+    /* Such as "foo(", which can only be meant as it stands. */
+    struct grep_args plain = *args;
+    plain.literal = true;
+    ripgrep_free(rg);
+    *rg = (struct ripgrep){ args->path, args->glob, args->all };
+    tool_remark(call, "the pattern is no valid regex, so it is taken as plain text");
+    return search(rg, call, &plain, lines, err);
 }
 
 static int run(struct call *call, const void *input, struct error *err) {
