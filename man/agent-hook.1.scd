@@ -144,6 +144,12 @@ is shown and ignored.
 	*{turn_count, iteration}*, from 1 and from 0; *turn_end* adds
 	_had_tool_calls_.
 
+*before_agent_end*, *before_subagent_end*
+	When the model has answered, and any *--until* has passed; the second is for a
+	subagent. As *message_end*, with _times_sent_back_. A block sends the model back to
+	work with the reason, eight times at most. One more, or a hook that is broken, fails
+	the run with status 3. Give one that runs tests a _timeout_.
+
 *message_end*
 	After a run's last reply. Subject: the run's number. *{turn_count, response,
 	response_length, response_truncated}*, with _response_ cut at 16 KiB.

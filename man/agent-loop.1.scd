@@ -27,10 +27,30 @@ A tool's name is tried as given, then in lower case and without a last *\_tool*.
 Every call gets exactly one result. A call that was under way when its stage or the
 loop died is not run again: its result says that the outcome is unknown.
 
-A run fails if the model refuses, gives three empty replies in a row, or makes the
-same wholly failing calls three times in a row. An answer that the output limit cut
+A run fails if the model refuses, or gives three empty replies in a row. An answer that the output limit cut
 off is kept, and fails the run. If it was a call that was cut off, the
 model is told so and asked again, twice at most.
+
+## When a run ends
+
+An answer passes these in order. Each can send the model back to work, within the
+limits on turns, tokens and cost.
+
+. If it leaves todos open, or ends by announcing a step, the model is told so once.
+  If todos are still open after that, a warning and _open_todos_ in the *result* say so.
+  A list from an earlier prompt does not count in a run that changed nothing.
+. *--schema*.
+. The command of *--until*.
+. The *before_agent_end* hooks of *agent-hook*(1).
+
+## Repeats
+
+A turn brings no news if each of its calls has given the same result before in the run.
+Durations, times of day and addresses in a command's output do not count as differences,
+nor does the wording of a call that a tool turns down with the same complaint. When a
+cycle of such turns, of any length, comes round for the third time, the model is told; at
+the fifth the run fails with *error_no_progress*. A call that waits, as with *sleep*, may
+repeat ten times as often. Any news, or a message from the user, starts the count again.
 
 ## What stays with a session
 
@@ -115,7 +135,8 @@ asks for one; and the plan. The plan is stored as a reply, and its numbered step
 *todo* op [tasks] [index] [status] [validation]
 	The session's task list, which outlasts resume and compaction. _op_ is *set*,
 	*update*, *view* or *clear*. _status_ is *pending*, *in_progress*, *done*,
-	*failed* or *skipped*, and *done* needs _validation_. While tasks are open, a
+	*failed* or *skipped*, and _validation_ says how it was checked. Other agents' forms,
+	such as *TodoWrite* and *update_plan* with a whole list, work too. While tasks are open, a
 	line about them is stored with each user message and with the last result of
 	each reply, so the provider's cache stays good.
 
@@ -138,6 +159,14 @@ It takes the flag of every setting in *agent-config*(5). These are its own.
 	they ask together only while each could cost as much as the dearest request so
 	far. With *--max-cost*, a reply whose price is
 	unknown ends the run with status 2, before its calls run.
+
+*--until* _COMMAND_
+	Each time the model stops, bash runs the command in the starting folder: confined
+	like any tool, without a question or a time limit, and through the end hooks. While it
+	fails, its output goes back to the model. So status 0 means that it passed after the
+	model's last call, and _check_ in the *result* says so. After three failures with no call
+	in between, the run fails with status 1. The model can change what the command runs, so
+	keep a check that must not be weakened outside the workspace.
 
 *--no-session*
 	Store nothing. A session that is resumed is read and left as it is.
@@ -170,7 +199,7 @@ It takes the flag of every setting in *agent-config*(5). These are its own.
 
 # SETTINGS
 
-*max_turns*, *max_tokens*, *max_cost*, *profile*, *plan*, *schema*
+*max_turns*, *max_tokens*, *max_cost*, *until*, *profile*, *plan*, *schema*
 	As the flags. There is no limit by default.
 
 *save*

@@ -81,8 +81,8 @@ of its _content_. Nothing else in a result is hidden.
 
 The calls of a reply whose _stop_ is *error* or *cancelled* never ran, and are not
 shown. A session's totals are the _usage_ and _cost_usd_ of the last compaction's
-_state_, of each reply in the live context, and of the _details_ of each result of
-*spawn_agent* there.
+_state_, of each reply in the live context, and of the _details_ of each *user* record and
+each result of *spawn_agent* there.
 
 # LIVE RECORDS
 
@@ -94,12 +94,14 @@ These are never stored.
 *call_delta* name [path] lines bytes
 	How much of a call the model has written so far.
 
-*tool_call* id name input [private] [note] [room]
+*tool_call* id name input [private] [note] [room] [check]
 	One for each call, after a complete *assistant*, so that half a reply never
 	runs. *agent-hook* sets _private_ where an end hook will see the result: the
 	tool then sends no deltas, keeps no spill file, and repeats _input_ in its
 	result. The result's content opens with _note_. _room_ is how many bytes of
-	output fit the model's window.
+	output fit the model's window. With _check_ it is the command of
+	*--until*, which runs whether or not *bash* is on offer. The loop's own calls have an _id_
+	that starts with *loop\_*; their *tool_result* is shown, and not stored.
 
 *tool_start* id, *tool_delta* id text
 	A call has begun to run, and its output so far.
@@ -126,13 +128,15 @@ These are never stored.
 *answer* id decision [always]
 	_decision_ is *allow* or *deny*.
 
-*result* subtype is_error status result session_id model finish_reason num_turns duration_ms usage total_cost_usd [refusals] [error] [structured_output]
+*result* subtype is_error status result session_id model finish_reason num_turns duration_ms usage total_cost_usd [refusals] [check] [open_todos] [error] [structured_output]
 	The last record of every run. _result_ is the answer, and _status_ the exit
 	status. _subtype_ is *success*, *error_during_execution*,
 	*error_max_turns*, *error_max_tokens*, *error_max_budget_usd*,
 	*error_max_output_tokens* (the answer is cut off), *error_max_reasoning* (a
-	subagent's), *error_needs_approval* (nobody could be asked about the last call) or
-	*cancelled*. _refusals_ lists the calls that policy refused, as
+	subagent's), *error_needs_approval* (nobody could be asked about the last call),
+	*error_no_progress*, *error_check_failed* (by *--until* or an end hook) or
+	*cancelled*. With *--until*, _check_ is *{command, passed, runs, [exit_code]}*.
+	_open_todos_ counts those that the model left. _refusals_ lists the calls that policy refused, as
 	*{id, name, [subject], reason, [needs]}*.
 	_total_cost_usd_ is null when a price is unknown. _error_ is
 	*{kind, message}*. With *--schema*, _structured_output_ is the answer as JSON.
@@ -275,7 +279,8 @@ this stage is final.
 
 *hook* id event subject arguments
 	Any other event. Answered by *verdict* with the same _id_, a _decision_ of
-	*allow* or *block*, and perhaps _reason_ and new _arguments_.
+	*allow* or *block*, and perhaps _reason_ and new _arguments_. _broken_ is true if
+	the block is for a hook that failed.
 
 *invoke* name text
 	Run a command that the stage announced. Answered by *invoked*, after any

@@ -151,6 +151,9 @@ Leaving prints how to resume.
 */mcp*
 	Say how each MCP server stands; see *agent-mcp*(1).
 
+*/until* [_COMMAND_]
+	Make each run go on until the command succeeds, as *--until* does. Alone, stop that.
+
 */plan* [_TASK_]
 	Plan this task before doing it. Alone, start or stop planning every task.
 

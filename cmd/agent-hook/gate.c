@@ -148,6 +148,8 @@ static void outcome_verdict(struct buf *out, struct span hook, const struct chai
     emit_raw(out, "id", raw_get(hook, "id"));
     emit_str(out, "decision", c->refusal ? "block" : "allow");
     emit_str(out, "reason", c->refusal);
+    if (c->refusal && c->broken)
+        emit_bool(out, "broken", true);
     if (c->rewritten && !c->refusal)
         emit_raw(out, "arguments", buf_span(&c->event.arguments));
     emit_end(out);
@@ -345,7 +347,7 @@ static void add_context(struct buf *json, const char *key, struct span context) 
 
 /* A prompt takes it at its end. After a session's start, it is a part of the system prompt. */
 static void give_context(struct gate *g, struct chain *c) {
-    if (c->context.len && event_can_change(c->event.id)) {
+    if (c->context.len && event_can_rewrite(c->event.id)) {
         add_context(&c->event.arguments, "prompt", buf_span(&c->context));
         c->rewritten = true;
     } else if (c->context.len &&

@@ -32,6 +32,7 @@ struct machine {
     struct intake intake;
     struct compaction compaction;
     struct planner planner;
+    struct answer answer;
     struct run run;
 
     struct undo undo;
@@ -73,9 +74,10 @@ static void connect_parts(struct machine *m, setup_reader *reload) {
         (struct intake){ core, stages, catalog, hooks, session, inbox, m->checkpoint.run.text };
     m->compaction = (struct compaction){ core, session, model, hooks };
     m->planner = (struct planner){ core, catalog, session, model, &m->budget, &m->intake };
+    m->answer = (struct answer){ core, hooks, session, &m->intake, &m->calls, &m->run.result };
     m->run = (struct run){ core,        inbox,          stages,     &m->choices,    session,
                            model,       hooks,          &m->budget, &m->checkpoint, &m->intake,
-                           &m->planner, &m->compaction, &m->calls };
+                           &m->planner, &m->compaction, &m->calls, &m->answer };
     m->undo = (struct undo){ core, stages, catalog, session, &m->questions };
     m->status = (struct status){ core, inbox, &m->questions, catalog, &m->calls, session, model };
     m->activity = (struct activity){ core,    inbox,          stages,      catalog,    session,

@@ -1,12 +1,12 @@
 /* lifecycle.h: the moments at which hooks run. agent-loop fires them, and agent-hook serves them.
  * A row gives the id; the name, as records and the config spell it; what a matcher sees; what a
- * hook may rewrite, which also lets it block; and when it is. */
+ * hook may do, where one that may rewrite may block too; and when it is. */
 #pragma once
 
 /* A hook's payload has the first kind as its tool_name. */
 enum event_subject { SUBJECT_SHOWN, SUBJECT_SESSION, SUBJECT_HIDDEN, SUBJECT_NONE };
 
-enum event_power { ADVISES, REWRITES_CALL, REWRITES_RESULT, REWRITES_PROMPT };
+enum event_power { ADVISES, BLOCKS, REWRITES_CALL, REWRITES_RESULT, REWRITES_PROMPT };
 
 /* clang-format off */
 #define LIFECYCLE_EVENTS(ROW) \
@@ -16,6 +16,8 @@ enum event_power { ADVISES, REWRITES_CALL, REWRITES_RESULT, REWRITES_PROMPT };
     ROW(INPUT, input, NONE, REWRITES_PROMPT, "before a prompt is stored") \
     ROW(TURN_START, turn_start, SHOWN, ADVISES, "before each request to the model") \
     ROW(TURN_END, turn_end, SHOWN, ADVISES, "after each reply and its calls") \
+    ROW(AGENT_END, before_agent_end, SHOWN, BLOCKS, "before a run ends; a block makes it go on") \
+    ROW(SUBAGENT_END, before_subagent_end, SHOWN, BLOCKS, "the same for a subagent") \
     ROW(MESSAGE_END, message_end, SHOWN, ADVISES, "after the last reply of a run") \
     ROW(SESSION_START, session_start, SESSION, ADVISES, "when a session is opened") \
     ROW(SESSION_SHUTDOWN, session_shutdown, SESSION, ADVISES, "when it is left") \

@@ -43,6 +43,7 @@
 /* The same, for those that give way to a skill, a template or a stage's command of that name. */
 #define SLASH_DEFAULTS(ROW) \
     ROW(rewind, "", "go back to before a prompt: files, conversation or both") \
+    ROW(until, "[COMMAND]", "make each run go on until it succeeds; alone, stop that") \
     ROW(review, "[BRANCH]", "have a read-only subagent review the changes") \
     ROW(jobs, "", "list what tools have left running, and stop it") \
     ROW(mcp, "", "list the MCP servers")

@@ -17,14 +17,13 @@ on() { echo "{\"match\":\"$1\",${2#\{}"; }
         "$(on 'left job' "$(calls bash '{"command":"touch l; until [ -e r ]; do sleep .02; done; echo saw-r"}')")" \
         "$(on 'right job' "$(calls bash '{"command":"touch r; until [ -e l ]; do sleep .02; done; echo saw-l"}')")" \
         "$(on saw-r '{"text":"left done"}')" "$(on saw-l '{"text":"right done"}')" \
-        "$(calls todo '{"op":"update","index":1,"status":"done"}' todo '{"op":"update","index":1,"status":"done","validation":"seen"}' \
+        "$(calls todo '{"op":"update","index":1,"status":"done","validation":"seen"}' \
             todo '{"op":"update","index":2,"status":"skipped"}')" "$(says 'all done')"
     run -0 ask 'do both' --plan
     holds 'map(select(.type == "planning").phase) == [1, 2, 3] and any(.type == "plan")
        and (map(select(.type == "todos").tasks | map(.status))
             == [["pending", "pending"], ["done", "pending"], ["done", "skipped"]])
        and (map(select(.type == "subagent" and .record.type == "result").record.result) | sort) == ["left done", "right done"]
-       and any(.content? | strings | test("done needs validation"))
        and (last | .result == "all done" and .num_turns == 7 and .usage.input == 100)'
     holds '(map(select(.turns[0].text == "left job"))[0] | (.turns | length) == 1
             and (.system | test("Task context\nBRIEF")) and (.tools | index("spawn_agent") | not))

@@ -16,7 +16,7 @@ reads() { echo "{\"calls\":[{\"name\":\"read\",\"input\":{\"path\":\"long.txt\"}
 
 @test "a context that is nearly full is summarized once, and totals, todos and history last" {
     model anthropic "$SUMMARY" "$(calls todo '{"op":"set","tasks":["the task"]}')" "$(reads 100)" \
-        "$(reads 5000)" '{"text":"fine","times":2}'
+        "$(reads 5000)" '{"text":"fine","times":3}'
     run -0 ask 'the goal'
     holds 'any(.phase? == "compacting") and (map(select(.type == "compaction")) | length == 1
            and (.[0] | .reason == "threshold" and .before == 7 and .after == .kept + 1))'
@@ -24,7 +24,7 @@ reads() { echo "{\"calls\":[{\"name\":\"read\",\"input\":{\"path\":\"long.txt\"}
        and (.[4].turns[0].text | test("THE SUMMARY") and test("pending. the task"))' "$REQUESTS"
     run -0 ask again -c
     holds 'all(.type != "compaction") and any(.type == "todos" and .tasks[0].text == "the task")
-       and map(select(.type == "status"))[-1].usage.input == 5140'
+       and map(select(.type == "status"))[-1].usage.input == 5150'
     holds '.[5].turns[:.[4].turns | length] == .[4].turns' "$REQUESTS"
     stored '.[1].text == "the goal" and (map(select(.type == "tool_result")) | length) == 3'
 }
@@ -32,7 +32,7 @@ reads() { echo "{\"calls\":[{\"name\":\"read\",\"input\":{\"path\":\"long.txt\"}
 @test "with no known window it compacts after 200,000 tokens, and keeps what the model has not seen" {
     : >"$CONFIG/config.yaml"
     seq -f '%045g' 1000 >long.txt
-    model anthropic "$SUMMARY" "$(reads 0 '"times":19')" "$(says fine)"
+    model anthropic "$SUMMARY" '{"calls":[{"name":"bash","input":{"command":"echo >>n; wc -l n; cat long.txt"}}],"usage":{"input":0},"times":19}' "$(says fine)"
     run -0 ask go
     holds 'map(select(.type == "compaction") | [.before > 30, .kept]) == [[true, 2]] and last.result == "fine"
        and any(.type == "notice" and (.message | test("set context_window")))'

@@ -94,16 +94,14 @@ load drive
     holds 'last | .subtype == "error_max_budget_usd" and .total_cost_usd == 0.2'
 }
 
-@test "the same failure three times, a refusal and empty replies fail; a paused answer goes on" {
+@test "a refusal and empty replies fail; a paused answer goes on" {
     model anthropic '{"match":"empty","text":"","times":3}' '{"match":"refuse","text":"no","stop":"refusal"}' \
         '{"match":"pause","text":"so far","stop":"pause_turn"}' \
-        '{"calls":[{"name":"read","input":{"path":"missing"}}],"times":3}' "$(says 'the rest')"
+        "$(says 'the rest')"
     run -1 ask empty
     holds '(map(select(.type == "retry")) | length) == 2 and (last.error.message | test("empty"))'
     run -1 ask refuse
     holds 'last.finish_reason == "refusal"'
-    run -1 ask loop
-    holds 'last | .num_turns == 3 and (.error.message | test("same failing call"))'
     run -0 ask pause
     holds 'last | .result == "the rest" and .num_turns == 2'
 }

@@ -66,7 +66,7 @@ prepare() {
 }
 
 @test "a client that stops reading is dropped, and holds up nobody" {
-    model chat "{\"text\":\"$(printf '%01000000d' 0)\",\"times\":-1,\"calls\":[{\"name\":\"todo\",\"input\":{\"op\":\"view\"}}]}"
+    model chat "{\"text\":\"$(printf '%01000000d' 0)\",\"times\":-1,\"calls\":[{\"name\":\"bash\",\"input\":{\"command\":\"echo >>n; wc -l n\"}}]}"
     config 'max_turns: 10'
     start_loop "$OPEN"
     await session

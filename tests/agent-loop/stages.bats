@@ -87,8 +87,9 @@ load drive
 }
 
 @test "killed whole at 200 random moments, a session always goes on with all that was shown" {
+    # shellcheck disable=SC2016 # for the tool's shell, so that each turn brings news
     model anthropic '{"match":"carry on","text":"carried","times":-1}' \
-        '{"text":"working","calls":[{"name":"write","input":{"path":"a","content":"x"}},{"name":"ls","input":{}}],"times":-1}'
+        '{"text":"working","calls":[{"name":"write","input":{"path":"a","content":"x"}},{"name":"bash","input":{"command":"echo $$"}}],"times":-1}'
     config 'context_window: 1000000'
     python3 "$BATS_TEST_DIRNAME/kill_at_random.py" 200 "${SEED:-1}"
 }

@@ -102,7 +102,7 @@ results() { eventually heard "map(select(.type == \"result\")) | length == $1"; 
 }
 
 @test "a front end loads history and todos, answers questions and switches sessions" {
-    model chat "$(calls todo '{"op":"set","tasks":["a"]}')" "$(says one)" \
+    model chat "$(calls todo '{"op":"set","tasks":[{"text":"a","status":"done"}]}')" "$(says one)" \
         "$(calls bash '{"command":"touch yes"}')" "$(says two)" "$(says three)"
     serve --permission-mode ask
     remote --session-id old hi

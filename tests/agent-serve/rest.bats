@@ -18,7 +18,7 @@ load helpers
 }
 
 @test "sessions are made, listed, read, named, pinned and deleted" {
-    model chat "$(calls todo '{"op":"set","tasks":["a","b"]}' | jq -c '.thinking = "hm"')" \
+    model chat "$(calls todo '{"op":"set","tasks":[{"text":"a","status":"done"},{"text":"b","status":"skipped"}]}' | jq -c '.thinking = "hm"')" \
         "$(says "$(printf 'é%.0s' {1..70})end")" "$(says '"A fine name"')" "$(says 'Another')"
     config 'context_window: 50000'
     serve --idle 0
@@ -39,7 +39,7 @@ load helpers
     run -0 api GET "/sessions/$ID/context"
     holds '.[0].messages | map(.role) == ["user", "assistant", "tool", "assistant"]'
     run -0 api GET "/sessions/$ID/todos"
-    holds '.[0].tasks[1] == {index: 2, text: "b", status: "pending", validation: null}'
+    holds '.[0].tasks[1] == {index: 2, text: "b", status: "skipped", validation: null}'
     run -0 api GET /sessions
     holds '.[0] | length == 2 and .[1].name == null and (.[0] | .message_count == 4 and .pinned == false
         and (.preview | length == 60 and endswith("éend")))'

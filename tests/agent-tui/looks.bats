@@ -47,7 +47,7 @@ drawn_with() {
     mkfifo gate
     model chat "$(calls todo '{"op":"set","tasks":["First step","Second step"]}' bash '{"command":"cat gate"}')" \
         "$(calls todo '{"op":"update","index":1,"status":"done","validation":"seen"}' bash '{"command":"cat ./gate"}')" \
-        "$(says finished)"
+        '{"text":"finished","times":2}'
     start go
     sees 'Todos 0/2' '○ First step'
     echo >gate

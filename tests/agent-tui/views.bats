@@ -12,7 +12,7 @@ load screen
     terminal 100 24
     start --fullscreen
     ask go
-    sees 'the end' '│ model   scripted' '│ ▸ Second step' '0% of 100k' '3 earlier lines'
+    sees 'the end' '│ model   scripted' '│ ▸ Second step' '0% of 100k' '3 earlier lines' 'todos open'
     [[ $(screen) == *'│ ▸ Second step'*'│ ○ First step'* ]]
     is '#{alternate_on}#{mouse_any_flag}' 11
     press C-o

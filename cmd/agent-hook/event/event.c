@@ -100,6 +100,10 @@ bool event_can_change(enum event_id id) {
     return kinds[id].power != ADVISES;
 }
 
+bool event_can_rewrite(enum event_id id) {
+    return kinds[id].power > BLOCKS;
+}
+
 char *event_title(enum event_id id) {
     struct buf title = { 0 };
     for (struct span rest = span_of(event_names[id]), word; span_split(&rest, '_', &word);)

@@ -42,6 +42,7 @@ struct event {
 
 /* Otherwise its hooks only advise. */
 bool event_can_change(enum event_id id);
+bool event_can_rewrite(enum event_id id);
 /* As in ToolExecutionStart. The caller owns the result. */
 char *event_title(enum event_id id);
 /* EVENT_COUNT if there is none. */

@@ -203,6 +203,7 @@ static void report_failure(struct chain *c, const struct hook *hook, struct cont
     }
     auto_mem char *message = mem_format("%s failed: %s%s%.*s", name, why,
                                         complaint.len ? ". It said: " : "", SPAN_ARG(complaint));
+    c->broken = blocks;
     if (blocks)
         block(c, context, take_mem(&message));
     else
@@ -230,7 +231,7 @@ static void apply_verdict(struct chain *c, const struct hook *hook, struct conte
     case VERDICT_ALLOW:
         break;
     case VERDICT_REWRITE:
-        if (!event_can_change(c->event.id))
+        if (!event_can_rewrite(c->event.id))
             break;
         if (event_rewrite(&c->event, buf_span(&v.text), &err) < 0)
             report_failure(c, hook, context, err.message, span_of(""), true);

@@ -41,6 +41,7 @@ struct chain {
 
     size_t next;
     struct buf payload;
+    bool broken;        /* the refusal is for a hook that failed */
     struct capture run; /* the hook that is running, for the caller to wait on */
 };
 

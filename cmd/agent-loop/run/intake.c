@@ -266,18 +266,40 @@ void intake_abandon(struct intake *in) {
     intake_free(in);
 }
 
+static void store_own(struct intake *in, struct span text, bool hidden, struct spend spend) {
+    auto_buf struct buf line = { 0 };
+    emit_record(&line, "user");
+    emit_text(&line, "text", text);
+    emit_str(&line, "typed", hidden ? "" : NULL); /* the text may quote a closing tag */
+    emit_str(&line, "from", "agent-loop");
+    emit_str(&line, "run", in->run);
+    if (usage_sum(spend.usage)) {
+        emit_object(&line, "details");
+        spend_emit(&line, "cost_usd", spend);
+        emit_object_end(&line);
+    }
+    emit_end(&line);
+    session_add(in->session, buf_span(&line));
+}
+
 void intake_nudge(struct intake *in, const char *format, ...) {
-    auto_buf struct buf text = { 0 }, line = { 0 };
+    auto_buf struct buf text = { 0 };
     va_list args;
     va_start(args, format);
     buf_vprintf(&text, format, args);
     va_end(args);
-    emit_record(&line, "user");
-    emit_text(&line, "text", buf_span(&text));
-    emit_str(&line, "from", "agent-loop");
-    emit_str(&line, "run", in->run);
-    emit_end(&line);
-    session_add(in->session, buf_span(&line));
+    store_own(in, buf_span(&text), false, (struct spend){ 0 });
+}
+
+void intake_note_spent(struct intake *in, struct spend spend, const char *format, ...) {
+    auto_buf struct buf text = { 0 };
+    va_list args;
+    va_start(args, format);
+    buf_puts(&text, "<environment>\n");
+    buf_vprintf(&text, format, args);
+    buf_puts(&text, "\n</environment>");
+    va_end(args);
+    store_own(in, buf_span(&text), true, spend);
 }
 
 void intake_free(struct intake *in) {

@@ -38,4 +38,8 @@ enum progress intake_step(struct intake *in);
 void intake_abandon(struct intake *in);
 /* Stores a message of the loop's own. */
 __attribute__((format(printf, 2, 3))) void intake_nudge(struct intake *in, const char *format, ...);
+/* The same for the model alone. spend is what finding it out has cost, for the session's totals. */
+__attribute__((format(printf, 3, 4))) void intake_note_spent(struct intake *in, struct spend spend,
+                                                             const char *format, ...);
+#define intake_note(in, ...) intake_note_spent(in, (struct spend){ 0 }, __VA_ARGS__)
 void intake_free(struct intake *in);

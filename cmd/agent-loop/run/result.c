@@ -4,6 +4,7 @@
 
 void result_take_reply(struct result *r, struct record reply) {
     buf_resize(&r->answer, 0);
+    r->fits = false;
     record_reply_text(&r->answer, reply);
     buf_set(&r->stop, record_get(reply, "stop"));
 }
@@ -18,7 +19,7 @@ static struct span unfenced(struct span text) {
     return text;
 }
 
-int result_check(struct result *r, jv schema, struct error *err) {
+int result_fit(struct result *r, jv schema, struct error *err) {
     if (!jv_is_valid(schema))
         return 0;
     auto_buf struct buf scratch = { 0 };
@@ -34,6 +35,21 @@ int result_check(struct result *r, jv schema, struct error *err) {
     r->answer = bare;
     r->fits = true;
     return 0;
+}
+
+const char *result_check_command(const struct core *core) {
+    const char *command = json_str(core->setup.settings, "until");
+    return !core->is_child && span_trim(span_of(command)).len ? command : NULL;
+}
+
+static void emit_check(struct buf *out, const struct check *check, const char *command) {
+    emit_object(out, "check");
+    emit_str(out, "command", command);
+    emit_bool(out, "passed", check->passed);
+    emit_int(out, "runs", check->runs);
+    if (check->runs && check->exit_code >= 0)
+        emit_int(out, "exit_code", check->exit_code);
+    emit_object_end(out);
 }
 
 void result_emit(struct buf *out, const struct result *r, const struct core *core,
@@ -62,6 +78,10 @@ void result_emit(struct buf *out, const struct result *r, const struct core *cor
     emit_int(out, "duration_ms", core->now - r->began);
     spend_emit(out, "total_cost_usd", budget->spend);
     emit_elements(out, "refusals", &refusals->list);
+    if (result_check_command(core))
+        emit_check(out, &r->check, result_check_command(core));
+    if (r->open_todos)
+        emit_int(out, "open_todos", (int64_t)r->open_todos);
     if (failed) {
         emit_object(out, "error");
         emit_str(out, "kind", error_name(err->kind));

@@ -7,28 +7,30 @@
 
 #include "base/mem.h"
 
-enum { MOST_EMPTY_REPLIES = 3, MOST_SAME_FAILURES = 3, MOST_MISFITS = 4, MOST_CUT_CALLS = 3 };
+enum { MOST_EMPTY_REPLIES = 3, MOST_CUT_CALLS = 3 };
 
 /* clang-format off */
 enum state {
     PREPARE, CHECK_TOOLS, ADMIT, MAKE_ROOM_TO_PLAN, PLAN,
     NEXT_TURN, STEER, MAKE_ROOM, START_TURN, STEER_AGAIN, ASK, READ_REPLY, SHRINK, FOLLOW_REPLY,
     CHANGE_SANDBOX, CHECKPOINT, WATCH_FILES, RUN_CALLS, UNWATCH_FILES, CHECK_PROGRESS, END_TURN,
-    END_LAST_TURN, CHECK_ANSWER, ANNOUNCE_ANSWER, CHECK_REFUSALS,
+    END_LAST_TURN, CHECK_FINISHED, CHECK_SCHEMA, BEGIN_CHECK, CHECKPOINT_CHECK, WATCH_CHECK,
+    RUN_CHECK, UNWATCH_CHECK, READ_CHECK, ASK_END_HOOK, ANNOUNCE_ANSWER, CHECK_REFUSALS,
     STOP, DRAIN_CALLS, END_FAILED_TURN, END_CHECKPOINT, FINISHED,
 };
 
 /* What a step may return besides an enum progress. AGAIN and BLOCKED stay in the same state. */
 enum {
-    WANTS_PLAN = DONE + 1, NEW_SANDBOX, EMPTY, OVERFLOWED, HAS_CALLS, UNFINISHED, REJECTED,
+    SENT_BACK = ANSWER_SENT_BACK, NEEDS_CHECK = ANSWER_NEEDS_CHECK,
+    WANTS_PLAN = ANSWER_OUTCOMES, NEW_SANDBOX, EMPTY, OVERFLOWED, HAS_CALLS, UNFINISHED,
     OUTCOME_COUNT
 };
 
 typedef int step(struct run *r);
 static step prepare, check_tools, admit, plan, next_turn, steer, make_room, start_turn, ask,
     read_reply, shrink, follow_reply, checkpoint, watch_files, run_calls, unwatch_files,
-    check_progress, end_turn, check_answer, announce_answer, check_refusals, stop, drain_calls,
-    change_sandbox, end_checkpoint;
+    check_progress, end_turn, check_finished, check_schema, begin_check, read_check, ask_end_hook,
+    announce_answer, check_refusals, stop, drain_calls, change_sandbox, end_checkpoint;
 
 static const struct {
     step *take;
@@ -69,9 +71,17 @@ static const struct {
     [CHANGE_SANDBOX]    = { change_sandbox,  { [DONE] = STEER } },
 
     /* The model has answered. */
-    [END_LAST_TURN]     = { end_turn,        { [DONE] = CHECK_ANSWER } },
-    [CHECK_ANSWER]      = { check_answer,    { [DONE] = ANNOUNCE_ANSWER,
-                                               [REJECTED] = NEXT_TURN } },
+    [END_LAST_TURN]     = { end_turn,        { [DONE] = CHECK_FINISHED } },
+    [CHECK_FINISHED]    = { check_finished,  { [DONE] = CHECK_SCHEMA, [SENT_BACK] = NEXT_TURN } },
+    [CHECK_SCHEMA]      = { check_schema,    { [DONE] = BEGIN_CHECK, [SENT_BACK] = NEXT_TURN } },
+    [BEGIN_CHECK]       = { begin_check,     { [DONE] = ASK_END_HOOK,
+                                               [NEEDS_CHECK] = CHECKPOINT_CHECK } },
+    [CHECKPOINT_CHECK]  = { checkpoint,      { [DONE] = WATCH_CHECK } },
+    [WATCH_CHECK]       = { watch_files,     { [DONE] = RUN_CHECK } },
+    [RUN_CHECK]         = { run_calls,       { [DONE] = UNWATCH_CHECK } },
+    [UNWATCH_CHECK]     = { unwatch_files,   { [DONE] = READ_CHECK } },
+    [READ_CHECK]        = { read_check,      { [DONE] = ASK_END_HOOK, [SENT_BACK] = NEXT_TURN } },
+    [ASK_END_HOOK]      = { ask_end_hook,    { [DONE] = ANNOUNCE_ANSWER, [SENT_BACK] = NEXT_TURN } },
     [ANNOUNCE_ANSWER]   = { announce_answer, { [DONE] = CHECK_REFUSALS } },
     [CHECK_REFUSALS]    = { check_refusals,  { [DONE] = END_CHECKPOINT } },
 
@@ -100,6 +110,8 @@ void run_begin(struct run *r, struct held *message) {
     *r->budget = (struct budget){ r->core };
     r->hooks->runs++;
     r->core->phase = "waiting";
+    memset(&r->calls->repeats, 0, sizeof r->calls->repeats);
+    answer_reset(r->answer);
     planner_reset(r->planner, raw_true(plans));
     compaction_reset(r->compaction, (struct span){ 0 });
     start_checkpoints(r);
@@ -170,6 +182,7 @@ static int steer(struct run *r) {
         return DONE;
     if (record_is(command->record, "set"))
         return change_settings(r, command);
+    memset(&r->calls->repeats, 0, sizeof r->calls->repeats);
     intake_begin(r->intake, take_mem(&command), false);
     return AGAIN;
 }
@@ -184,8 +197,7 @@ static int change_sandbox(struct run *r) {
     if (r->checkpoint->state == CHECKPOINT_OVER)
         start_checkpoints(r);
     r->stages->outdated = 1U << STAGE_TOOL | 1U << STAGE_HOOK;
-    intake_nudge(r->intake,
-                 "<environment>\nThe user has changed the sandbox to %s.\n</environment>",
+    intake_note(r->intake, "The user has changed the sandbox to %s.",
                  settings_str(r->core->setup.settings, "sandbox"));
     return DONE;
 }
@@ -271,6 +283,7 @@ static int follow_reply(struct run *r) {
         r->tries.cut_calls = 0;
         r->core->phase = "tools";
         calls_begin(r->calls, &r->model->calls);
+        answer_note_calls(r->answer);
         return HAS_CALLS;
     }
     if (raw_true(record_get(reply, "continues")))
@@ -319,18 +332,19 @@ static int unwatch_files(struct run *r) {
 }
 
 static int check_progress(struct run *r) {
-    if (r->tries.failed_calls != r->calls->digest)
-        r->tries.same_failures = 0;
-    r->tries.failed_calls = r->calls->digest;
-    r->tries.same_failures = calls_all_failed(r->calls) ? r->tries.same_failures + 1 : 0;
-    if (r->tries.same_failures < MOST_SAME_FAILURES)
+    enum repeats_verdict verdict = repeats_judge(&r->calls->repeats);
+    if (verdict == REPEATS_NUDGE)
+        intake_note(r->intake,
+                    "You are repeating calls that give the same results. Try something else, or "
+                    "say what is in your way and stop. To wait for something, use one command "
+                    "that ends when it happens. More repeats will end the run.");
+    if (verdict != REPEATS_STOP)
         return DONE;
     if (r->calls->refusals.last_unasked)
         return refusals_report(&r->calls->refusals, r->core);
-    return core_fail(r->core, ERR_PROVIDER,
-                     "the model made the same failing call %d times in a row; continue the "
-                     "session with a hint",
-                     MOST_SAME_FAILURES);
+    return core_fail_as(r->core, "error_no_progress", ERR_PROVIDER,
+                        "the model kept repeating calls that gave the same results, though it was "
+                        "told so; continue the session with a hint");
 }
 
 static int end_turn(struct run *r) {
@@ -340,22 +354,28 @@ static int end_turn(struct run *r) {
     return DONE;
 }
 
-/* An answer that does not pass is sent back to the model, with the reason. */
-static int check_answer(struct run *r) {
-    struct error why;
-    if (result_check(&r->result, r->core->schema, &why) == 0)
-        return DONE;
-    if (++r->tries.misfits >= MOST_MISFITS)
-        return core_fail(r->core, ERR_INPUT,
-                         "the answer does not fit the schema after %d tries: %s", MOST_MISFITS,
-                         why.message);
-    intake_nudge(r->intake,
-                 "Your answer does not fit the schema: %s. Answer again with only the JSON value.",
-                 why.message);
-    return REJECTED;
+static int check_finished(struct run *r) {
+    return answer_check_finished(r->answer);
+}
+
+static int check_schema(struct run *r) {
+    return answer_check_schema(r->answer);
+}
+
+static int begin_check(struct run *r) {
+    return answer_begin_check(r->answer);
+}
+
+static int read_check(struct run *r) {
+    return answer_read_check(r->answer);
+}
+
+static int ask_end_hook(struct run *r) {
+    return answer_ask_hook(r->answer);
 }
 
 static int announce_answer(struct run *r) {
+    answer_warn_of_todos(r->answer);
     hooks_message_end(r->hooks, buf_span(&r->result.answer));
     return DONE;
 }

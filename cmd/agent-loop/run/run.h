@@ -1,6 +1,7 @@
 /* run.h: from a user's message to the result record. The table in run.c is the whole of it. */
 #pragma once
 
+#include "run/answer.h"
 #include "run/choices.h"
 #include "run/compaction.h"
 #include "run/planner.h"
@@ -23,6 +24,7 @@ struct run {
     struct planner *planner;
     struct compaction *compaction;
     struct calls *calls;
+    struct answer *answer;
 
     int state; /* a row of the table */
     bool wants_plan;
@@ -34,8 +36,7 @@ struct run {
         bool had_calls;
     } turn;
     struct { /* how often in a row each thing has gone wrong */
-        int empty_replies, cut_calls, misfits, same_failures;
-        uint64_t failed_calls; /* their digest */
+        int empty_replies, cut_calls;
     } tries;
 };
 

@@ -56,18 +56,31 @@ void hooks_turn(struct hooks *h, enum event_id event, int64_t iteration, bool ha
     close_event(out);
 }
 
-void hooks_message_end(struct hooks *h, struct span response) {
-    if (!hooks_want(h, EVENT_MESSAGE_END))
-        return;
+static struct buf *open_with_response(struct hooks *h, enum event_id event, struct span response) {
     bool cut = response.len > RESPONSE_SHOWN;
     auto_buf struct buf shown = { 0 };
     buf_add(&shown, utf8_head(response, RESPONSE_SHOWN));
     buf_puts(&shown, cut ? "\n[truncated]" : "");
-    struct buf *out = open_event(h, EVENT_MESSAGE_END, NULL);
+    struct buf *out = open_event(h, event, NULL);
     emit_text(out, "response", buf_span(&shown));
     emit_int(out, "response_length", (int64_t)response.len);
     emit_bool(out, "response_truncated", cut);
+    return out;
+}
+
+bool hooks_agent_end(struct hooks *h, struct span response, int times_sent_back) {
+    enum event_id event = h->core->is_child ? EVENT_SUBAGENT_END : EVENT_AGENT_END;
+    if (!hooks_want(h, event))
+        return false;
+    struct buf *out = open_with_response(h, event, response);
+    emit_int(out, "times_sent_back", times_sent_back);
     close_event(out);
+    return true;
+}
+
+void hooks_message_end(struct hooks *h, struct span response) {
+    if (hooks_want(h, EVENT_MESSAGE_END))
+        close_event(open_with_response(h, EVENT_MESSAGE_END, response));
 }
 
 void hooks_session(struct hooks *h, enum event_id event, const char *reason) {

@@ -20,6 +20,8 @@ bool hooks_want(const struct hooks *h, enum event_id event);
 bool hooks_prompt(struct hooks *h, enum event_id event, struct span prompt);
 /* turn_start and turn_end. */
 void hooks_turn(struct hooks *h, enum event_id event, int64_t iteration, bool had_calls);
+/* before_agent_end, or before_subagent_end. True if it was fired. */
+bool hooks_agent_end(struct hooks *h, struct span response, int times_sent_back);
 void hooks_message_end(struct hooks *h, struct span response);
 /* The four session_ events. */
 void hooks_session(struct hooks *h, enum event_id event, const char *reason);

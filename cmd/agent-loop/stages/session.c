@@ -37,6 +37,7 @@ static void absorb(struct session *s, struct record r) {
             set_name(s, raw_get(state, "name"));
     } else if (record_is(r, "todos")) {
         set_todos(s, record_get(r, "tasks"));
+        s->todos_version += !s->opening;
     } else if (record_is(r, "name")) {
         set_name(s, record_get(r, "name"));
     }

@@ -24,6 +24,7 @@ struct session {
     struct buf header; /* the session record */
     char *name;        /* or NULL */
     jv todos;          /* an array, or invalid */
+    unsigned todos_version; /* counts the todos records */
     struct context context;
     struct buf thinking, text; /* the reply that is being shown and is not yet stored, escaped */
 };

@@ -7,6 +7,7 @@
 #include "output/clip.h"
 #include "record/call.h"
 #include "tools/todo.h"
+#include "tools/spelling.h"
 
 #define OUTPUT_KEPT (64 * KIB)
 
@@ -40,6 +41,13 @@ static void store_result(struct calls *c, struct call *call, struct span result)
                            buf_span(&call->id));
     call->state = CALL_ENDED;
     call->failed = raw_true(raw_get(result, "is_error"));
+    if (call->is_own) {
+        c->ended++;
+        buf_add(&call->result, result);
+        record_forward(&c->core->events, record_in(&call->result));
+        return;
+    }
+    repeats_note(&c->repeats, buf_span(&call->line), result);
     refusals_note(&c->refusals, buf_span(&call->line), result, call == &c->all[c->count - 1]);
     if (++c->ended == c->count && !raw_is(raw_get(result, "name"), "todo"))
         todo_remind(&reminder, c->session->todos);
@@ -251,21 +259,30 @@ enum progress calls_step(struct calls *c) {
     return c->ended == c->count ? DONE : c->ended > ended ? AGAIN : BLOCKED;
 }
 
-/* A name that nobody offers is tried again in lower case and without "_tool". */
+/* A name that nobody offers is tried again in lower case and without "_tool", and then as another
+ * agent's name for one of the loop's tools. */
 static void respell(const struct calls *c, struct call *call) {
     struct span given = raw_inside(field(call, "name"));
-    if (catalog_route(c->catalog, given).to != ROUTE_NONE)
-        return;
-    auto_buf struct buf name = { 0 }, line = { 0 };
+    auto_buf struct buf lower = { 0 }, line = { 0 };
     for (size_t i = 0; i < given.len; i++)
-        buf_putc(&name, (char)tolower((unsigned char)given.ptr[i]));
-    if (span_ends(buf_span(&name), "_tool"))
-        buf_resize(&name, name.len - strlen("_tool"));
-    if (catalog_route(c->catalog, buf_span(&name)).to == ROUTE_NONE)
+        buf_putc(&lower, (char)tolower((unsigned char)given.ptr[i]));
+    if (span_ends(buf_span(&lower), "_tool"))
+        buf_resize(&lower, lower.len - strlen("_tool"));
+    const char *own = spelling_own_tool(buf_span(&lower));
+    const struct span names[] = { given, buf_span(&lower), span_of(own) };
+    size_t i = 0;
+    int route = ROUTE_NONE;
+    while (i < COUNT_OF(names) && (route = catalog_route(c->catalog, names[i]).to) == ROUTE_NONE)
+        i++;
+    bool is_own = route == ROUTE_LOOP && own;
+    if (route == ROUTE_NONE || (i == 0 && !is_own))
         return;
     emit_record(&line, "tool_call");
-    emit_members(&line, buf_span(&call->line), (const char *[]){ "type", "name", NULL });
-    emit_text(&line, "name", buf_span(&name));
+    emit_members(&line, buf_span(&call->line),
+                 (const char *[]){ "type", "name", is_own ? "input" : NULL, NULL });
+    emit_text(&line, "name", names[i]);
+    if (is_own)
+        spelling_emit_input(&line, own, field(call, "input"));
     emit_end(&line);
     buf_set(&call->line, buf_span(&line));
 }
@@ -290,7 +307,6 @@ static void add_call(struct calls *c, struct record r) {
     call->route = route.to;
     call->parallel = is_parallel(route.tool, input);
     call->changes_files = catalog_may_change_files(c->catalog, name);
-    c->digest = (c->digest * 31 + span_hash(name)) * 31 + span_hash(input);
     buf_add(&c->core->events, buf_span(&call->line));
 }
 
@@ -313,9 +329,33 @@ void calls_begin(struct calls *c, const struct held_list *released) {
     }
 }
 
+/* Takes input. The result is lent until another call is added. */
+static struct call *add_own(struct calls *c, const char *name, jv input, int route) {
+    c->all = mem_grow(c->all, c->count, sizeof *c->all);
+    struct call *call = &c->all[c->count++];
+    *call = (struct call){ CALL_CLEARED, .route = route, .is_own = true, .changes_files = true };
+    buf_printf(&call->id, "\"loop_%llu\"", (unsigned long long)++c->own_made);
+    emit_record(&call->line, "tool_call");
+    emit_raw(&call->line, "id", buf_span(&call->id));
+    emit_str(&call->line, "name", name);
+    emit_jv(&call->line, "input", input);
+    if (route == STAGE_TOOL)
+        emit_bool(&call->line, "check", true);
+    if (hooks_want(c->hooks, EVENT_TOOL_END))
+        emit_bool(&call->line, "private", true);
+    emit_end(&call->line);
+    jv_free(input);
+    buf_add(&c->core->events, buf_span(&call->line));
+    return call;
+}
+
+void calls_add_check(struct calls *c, const char *command) {
+    add_own(c, "bash", JV_OBJECT(jv_string("command"), jv_string(command)), STAGE_TOOL);
+}
+
 bool calls_may_change_files(const struct calls *c) {
     for (size_t i = 0; i < c->count; i++)
-        if (c->all[i].state == CALL_WAITING && c->all[i].changes_files)
+        if (c->all[i].state < CALL_RUNNING && c->all[i].changes_files)
             return true;
     return false;
 }
@@ -330,13 +370,6 @@ bool calls_leave_sandbox(const struct calls *c) {
              stage_wanted(c->stages, STAGE_MCP)))
             return true;
     return json_length(before) || json_length(after);
-}
-
-bool calls_all_failed(const struct calls *c) {
-    for (size_t i = 0; i < c->count; i++)
-        if (!c->all[i].failed)
-            return false;
-    return c->count > 0;
 }
 
 bool calls_take(struct calls *c, int stage, struct record r) {
@@ -436,9 +469,9 @@ void calls_clear(struct calls *c) {
     for (size_t i = 0; i < c->count; i++) {
         buf_free(&c->all[i].id);
         buf_free(&c->all[i].line);
+        buf_free(&c->all[i].result);
         held_clear(&c->all[i].output);
     }
     free(take_mem(&c->all));
     c->count = c->ended = 0;
-    c->digest = 0;
 }

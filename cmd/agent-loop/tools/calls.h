@@ -7,6 +7,7 @@
 #include "stages/session.h"
 #include "tools/refusals.h"
 #include "tools/subagents.h"
+#include "tools/repeats.h"
 
 struct call {
     enum {
@@ -24,6 +25,8 @@ struct call {
     bool changes_files; /* or may */
     bool started;       /* its tool has said so */
     bool failed;
+    bool is_own;       /* the loop made it, so its result is only shown, and kept here: */
+    struct buf result;
     struct held_list output; /* its latest tool_delta and subagent events, for late clients */
     size_t output_size;
 };
@@ -41,20 +44,22 @@ struct calls {
     size_t count, ended;
     unsigned epoch;           /* of the context, when the tool stage last had a call */
     size_t room;              /* bytes, for all their results; 0 for no limit. The owner sets it */
-    uint64_t digest;          /* of their names and inputs */
+    uint64_t own_made;        /* calls of the loop's own so far, for their ids */
+    struct repeats repeats;   /* since the user last spoke */
     struct refusals refusals; /* of the whole run */
 };
 
 /* Takes on the calls of the stored reply. released holds what the stream stage made of each:
  * a tool_call, or a tool_result if it cannot run. */
 void calls_begin(struct calls *c, const struct held_list *released);
+/* Adds a call of bash for the user's own command, which needs no approval. End hooks see it. */
+void calls_add_check(struct calls *c, const char *command);
 bool calls_may_change_files(const struct calls *c);
 /* Whether they set going anything that the sandbox does not hold: an MCP server, or a hook. */
 bool calls_leave_sandbox(const struct calls *c);
 /* The step that runs them. Once the activity has failed, it only waits for those that have begun.
  */
 enum progress calls_step(struct calls *c);
-bool calls_all_failed(const struct calls *c);
 /* Asks whoever holds a call to stop or, by force, kills them. */
 void calls_stop(struct calls *c, bool by_force);
 

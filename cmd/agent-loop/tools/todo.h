@@ -11,6 +11,8 @@ int todo_run(jv tasks, jv input, struct buf *record, struct buf *text, struct er
 /* A list of pending tasks, which the caller owns, from an array of strings. */
 jv todo_of_texts(jv texts);
 void todo_emit(struct buf *out, jv tasks);
+/* Those that are pending or in progress. */
+size_t todo_count_open(jv tasks);
 
 /* These append a paragraph for the model: a line about what is still open, and the whole list.
  * They add nothing if there is nothing to say. */

@@ -36,7 +36,7 @@ static int unknown_tool(const char *name, jv settings, struct error *err) {
 static int admit(struct pending *call, jv settings, struct error *err) {
     auto_mem char *name = raw_dup(pending_get(call, "name"));
     const struct tool *tool = call->tool = tool_named(name);
-    if (!tool || !tool_offered(tool, settings))
+    if (!tool || !(tool_offered(tool, settings) || raw_true(pending_get(call, "check"))))
         return unknown_tool(name, settings, err);
     if (call->preview && tool->reach != REACH_WRITE_FILE)
         return fail(err, ERR_USAGE, "only a change of files has a preview");

@@ -159,6 +159,16 @@ void command_plan(struct app *a, const char *words) {
     app_note(a, MUTED "Tasks are %s planned first.", plans ? "now" : "no longer");
 }
 
+void command_until(struct app *a, const char *words) {
+    auto_buf struct buf shown = { 0 };
+    text_line(&shown, span_of(words));
+    app_set(a, "until", jv_string(words));
+    if (*words)
+        app_note(a, MUTED "Each run now goes on until " NORMAL "%s" MUTED " succeeds.", shown.data);
+    else
+        app_note(a, MUTED "Runs now end when the model stops.");
+}
+
 void command_reload(struct app *a, const char *words) {
     (void)words;
     struct error err;

@@ -133,6 +133,12 @@ static void add_planning(const struct app *a, struct buf *out) {
     buf_puts(out, settings_true(a->setup.settings, "plan") ? "plans first" : "");
 }
 
+static void add_until(const struct app *a, struct buf *out) {
+    struct span command = span_of(json_str(a->setup.settings, "until"));
+    buf_puts(out, command.len ? "until " : "");
+    text_line(out, command);
+}
+
 static void add_thinking(const struct app *a, struct buf *out) {
     if (a->chat.thinking && strcmp(a->chat.thinking, "off") != 0)
         buf_printf(out, "thinking %s", a->chat.thinking);
@@ -200,6 +206,7 @@ static const struct part {
     { add_mode, 1 },
     { add_sandbox, 0 },
     { add_planning, 4 },
+    { add_until, 4 },
     { add_jobs, 4 },
     { status_model, 5 },
     { add_thinking, 6 },

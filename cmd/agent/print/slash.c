@@ -24,6 +24,7 @@ static const char *const stand_ins[][2] = {
     { "profile", "agent -p --profile NAME" },
     { "permissions", "agent -p --permission-mode MODE" },
     { "plan", "agent -p --plan" },
+    { "until", "agent -p --until COMMAND" },
     { "thinking", "agent -p --thinking LEVEL" },
     { "undo", "agent undo" },
     { "rewind", "agent undo" },

@@ -44,6 +44,8 @@ const struct key keys_run[] = {
       .arg = "N" },
     { "max_cost", KEY_NUMBER, "stop once a run has cost this much", .flag = "max-cost",
       .arg = "USD" },
+    { "until", KEY_STRING, "go on until this command succeeds", .scope = KEY_PROJECT,
+      .flag = "until", .arg = "COMMAND" },
     { "save", KEY_BOOL, "do not save the session", .fallback = "true", .flag = "no-session" },
     { "checkpoints", KEY_BOOL, "keep nothing by which to undo changes to files", .fallback = "true",
       .flag = "no-checkpoints" },
