@@ -77,7 +77,7 @@ static void connect_parts(struct machine *m, setup_reader *reload) {
     m->answer = (struct answer){ core, hooks, session, &m->intake, &m->calls, &m->run.result };
     m->run = (struct run){ core,        inbox,          stages,     &m->choices,    session,
                            model,       hooks,          &m->budget, &m->checkpoint, &m->intake,
-                           &m->planner, &m->compaction, &m->calls, &m->answer };
+                           &m->planner, &m->compaction, &m->calls,  &m->answer };
     m->undo = (struct undo){ core, stages, catalog, session, &m->questions };
     m->status = (struct status){ core, inbox, &m->questions, catalog, &m->calls, session, model };
     m->activity = (struct activity){ core,    inbox,          stages,      catalog,    session,

@@ -46,7 +46,7 @@ on() { echo "{\"match\":\"$1\",${2#\{}"; }
     config 'plan_review: true'
     local plan=$'Steps\r\n- 1. **Read** it\r\n   1. a part\n**Step 2:** Run `a ** b` on src/**/x\n```\n7. code\n```\n### 3) Last\n**4. Bold**\n2024 was a year'
     model chat "$(says $'**DIRECT**\nREFLECT: no')" "$(says one)" "$(says $'It is a question.\n\nDirect.')" "$(says two)" \
-        "$(says $'Direct the output to a file.\n**REFLECT**: Yes')" "$(says 'Critic: none')" "$(says "$plan")" "$(says three)"
+        "$(says $'Direct the output to a file.\n**REFLECT**: Yes')" "$(says 'Critic: none')" "$(says "$plan")" '{"text":"three","times":2}'
     run -0 agent -np a --plan
     [[ $output == one ]]
     run -0 agent -np b --plan

@@ -9,7 +9,7 @@ load screen
         todo '{"op":"update","index":2,"status":"in_progress"}')" \
         "$(seq -f 'Line %g.' 60 | jq -Rsc '{text: ., calls: [{name: "bash", input: {command: "seq -f out%g. 9"}}]}')" \
         '{"text":"the end","times":-1}'
-    terminal 100 24
+    terminal 100 28
     start --fullscreen
     ask go
     sees 'the end' '│ model   scripted' '│ ▸ Second step' '0% of 100k' '3 earlier lines' 'todos open'

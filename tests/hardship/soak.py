@@ -24,7 +24,7 @@ PROMPT = [
     calls(("edit", {"path": "made", "old_text": "before", "new_text": "after", "all": True})),
     calls(("grep", {"pattern": "line 7"}), ("read", {"path": "missing"})),
     calls(("mcp_call", {"server": "s", "tool": "echo", "arguments": {"text": "x"}})),
-    calls(("todo", {"op": "clear"}), ("spawn_agent", {"task": "answer"})),  # whose reply is a turn too
+    calls(("todo", {"op": "clear"}), ("spawn_agent", {"task": "answer"})),  # its reply is a turn
     {"text": "All done. " * 50, "pieces": 50},
 ]
 TURNS = len(PROMPT) + 1

@@ -6,8 +6,9 @@
 enum { MOST_MISFITS = 4, MOST_IDLE_CHECKS = 3, MOST_HOOK_BLOCKS = 8 };
 
 void answer_reset(struct answer *a) {
-    *a = (struct answer){ a->core,  a->hooks,  a->session,
-                          a->intake, a->calls, a->result, a->session->todos_version };
+    *a = (struct answer){
+        a->core, a->hooks, a->session, a->intake, a->calls, a->result, a->session->todos_version
+    };
 }
 
 void answer_note_calls(struct answer *a) {
@@ -27,8 +28,8 @@ static struct span last_sentence(struct span text) {
 /* "Now I'll fix the test:" does. "Let me know" and "I'll wait for your word" do not. */
 static bool announces_step(struct span answer) {
     static const char *const openings[] = {
-        "let me ",    "let's ",    "now let",    "now, let",   "now i'll",     "now i will",
-        "i'll now ",  "i will now", "next i'll", "next, i'll", "next, i will", "next, let",
+        "let me ",     "let's ",     "now let",    "now, let",   "now i'll",     "now i will",
+        "i'll now ",   "i will now", "next i'll",  "next, i'll", "next, i will", "next, let",
         "first, i'll", "first, let", "i'll start", "i'll begin",
     };
     struct span sentence = last_sentence(answer);
@@ -97,7 +98,8 @@ int answer_begin_check(struct answer *a) {
 
 int answer_read_check(struct answer *a) {
     struct span result = buf_span(&a->calls->all[0].result);
-    auto_mem char *command = raw_dup(raw_get(raw_get(buf_span(&a->calls->all[0].line), "input"), "command"));
+    auto_mem char *command =
+        raw_dup(raw_get(raw_get(buf_span(&a->calls->all[0].line), "input"), "command"));
     auto_buf struct buf output = { 0 };
     raw_text(&output, raw_get(result, "content"));
     int64_t status = raw_int(raw_get(raw_get(result, "details"), "exit_code"), -1);

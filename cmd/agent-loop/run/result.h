@@ -8,9 +8,9 @@
 /* Starts as { 0 }. */
 struct result {
     int64_t began;
-    struct buf answer, stop; /* of the last reply; stop is a raw string */
-    bool fits;               /* the answer is JSON that fits the schema */
-    struct check {           /* the command of --until */
+    struct buf answer, stop;     /* of the last reply; stop is a raw string */
+    bool fits;                   /* the answer is JSON that fits the schema */
+    struct check {               /* the command of --until */
         int64_t runs, exit_code; /* of the last, or -1 */
         bool passed;             /* and no call has been made since */
     } check;

@@ -198,7 +198,7 @@ static int change_sandbox(struct run *r) {
         start_checkpoints(r);
     r->stages->outdated = 1U << STAGE_TOOL | 1U << STAGE_HOOK;
     intake_note(r->intake, "The user has changed the sandbox to %s.",
-                 settings_str(r->core->setup.settings, "sandbox"));
+                settings_str(r->core->setup.settings, "sandbox"));
     return DONE;
 }
 

@@ -21,9 +21,9 @@ struct session {
     size_t unstored;        /* how many of those are records to store */
     struct error complaint; /* about the first of them */
 
-    struct buf header; /* the session record */
-    char *name;        /* or NULL */
-    jv todos;          /* an array, or invalid */
+    struct buf header;      /* the session record */
+    char *name;             /* or NULL */
+    jv todos;               /* an array, or invalid */
     unsigned todos_version; /* counts the todos records */
     struct context context;
     struct buf thinking, text; /* the reply that is being shown and is not yet stored, escaped */

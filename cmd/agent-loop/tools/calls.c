@@ -6,8 +6,8 @@
 #include "base/mem.h"
 #include "output/clip.h"
 #include "record/call.h"
-#include "tools/todo.h"
 #include "tools/spelling.h"
+#include "tools/todo.h"
 
 #define OUTPUT_KEPT (64 * KIB)
 

@@ -6,8 +6,8 @@
 #include "stages/hooks.h"
 #include "stages/session.h"
 #include "tools/refusals.h"
-#include "tools/subagents.h"
 #include "tools/repeats.h"
+#include "tools/subagents.h"
 
 struct call {
     enum {
@@ -25,7 +25,7 @@ struct call {
     bool changes_files; /* or may */
     bool started;       /* its tool has said so */
     bool failed;
-    bool is_own;       /* the loop made it, so its result is only shown, and kept here: */
+    bool is_own; /* the loop made it, so its result is only shown, and kept here: */
     struct buf result;
     struct held_list output; /* its latest tool_delta and subagent events, for late clients */
     size_t output_size;

@@ -72,9 +72,7 @@ static uint64_t digest_of(struct span call, struct span result) {
     if (named)
         text = span_between(text.ptr, named); /* each spill file has a new name */
     digest = mix(mix(digest, raw_get(result, "images")), raw_get(details, "diff"));
-    return raw_get(details, "exit_code").ptr
-               ? mix_output(digest, text)
-               : mix(digest, text);
+    return raw_get(details, "exit_code").ptr ? mix_output(digest, text) : mix(digest, text);
 }
 
 static bool waits(struct span input) {

@@ -15,7 +15,7 @@ struct repeats {
     } seen[REPEATS_REMEMBERED];
     size_t count; /* of all that were ever put there; the oldest give way */
     bool has_news, nudged;
-    bool has_waited; /* the last repeated call was one that waits */
+    bool has_waited;   /* the last repeated call was one that waits */
     unsigned heaviest; /* among this turn's calls */
 };
 

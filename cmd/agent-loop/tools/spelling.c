@@ -52,7 +52,8 @@ static const char *look_up(const struct spelling *table, struct span word) {
 }
 
 const char *spelling_own_tool(struct span name) {
-    return look_up(tools, span_skip(name, span_starts(name, "functions.") ? strlen("functions.") : 0));
+    return look_up(tools,
+                   span_skip(name, span_starts(name, "functions.") ? strlen("functions.") : 0));
 }
 
 void spelling_emit_input(struct buf *out, const char *tool, struct span input) {

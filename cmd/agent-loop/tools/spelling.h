@@ -8,5 +8,6 @@
 const char *spelling_own_tool(struct span name);
 /* Appends the raw input of a call of that tool as the member "input". */
 void spelling_emit_input(struct buf *out, const char *tool, struct span input);
-/* Whether word is among names, which are in lower case, without '_' or '-', and parted by spaces. */
+/* Whether word is among names, which are in lower case, without '_' or '-', and parted by spaces.
+ */
 bool spelling_among(struct span word, const char *names);

@@ -3,8 +3,8 @@
 #include "base/embed.h"
 #include "base/mem.h"
 #include "text/text.h"
-#include "json/emit.h"
 #include "tools/spelling.h"
+#include "json/emit.h"
 
 EMBED(todo_json, "cmd/agent-loop/tools/todo.json");
 

@@ -85,9 +85,9 @@ static void show_result(struct view *v, struct record r) {
     if (v->format == VIEW_RESULT)
         record_forward(&v->out, r);
     struct span subtype = record_get(r, "subtype");
-    bool answered =
-        raw_is(subtype, "error_max_output_tokens") || raw_is(subtype, "error_needs_approval") ||
- raw_is(subtype, "error_check_failed");
+    bool answered = raw_is(subtype, "error_max_output_tokens") ||
+                    raw_is(subtype, "error_needs_approval") ||
+                    raw_is(subtype, "error_check_failed");
     if (v->format == VIEW_ANSWER && (!failed || answered))
         add_raw_text(v, record_get(r, "result"));
     end_line(v);
