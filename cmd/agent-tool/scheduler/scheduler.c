@@ -433,6 +433,8 @@ static void serve(struct scheduler *d, struct slot *slot) {
         gather_news(d, slot->call, (struct span){ 0 });
         pending_fail(slot->call, &err);
     }
+    if (slot->job)
+        buf_printf(&d->endings.untold, "[job %d is lost: %s]\n", slot->job, err.message);
     release(d, slot);
 }
 
