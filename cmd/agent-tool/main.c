@@ -51,6 +51,19 @@ static int run_prompt(const struct cli_args *args, struct error *err) {
     return fd_write(STDOUT_FILENO, buf_span(&context.prompt), err);
 }
 
+static int run_sources(const struct cli_args *args, struct error *err) {
+    auto_setup struct setup setup = { 0 };
+    if (setup_alone(&setup, args->flags, err) < 0)
+        return -1;
+    auto_confine struct confine *confine = confine_new(&setup);
+    auto_context struct context context = { 0 };
+    auto_buf struct buf out = { 0 };
+    if (context_load(&context, &setup, confine, err) < 0)
+        return -1;
+    context_report(&context, &out);
+    return fd_flush(STDOUT_FILENO, &out, err);
+}
+
 static int spell_call(char *const words[], struct buf *out, struct error *err) {
     emit_record(out, "tool_call");
     emit_str(out, "id", "once");
@@ -125,6 +138,12 @@ static const struct cli_command prompt = {
     .run = run_prompt,
 };
 
+static const struct cli_command sources = {
+    .name = "sources",
+    .help = "Say what is taken from other agents' files, as notice records",
+    .run = run_sources,
+};
+
 static const struct cli_command program = {
     .name = "agent-tool",
     .usage = "[TOOL KEY=VALUE...]",
@@ -135,7 +154,7 @@ static const struct cli_command program = {
     .max_words = CLI_ANY,
     .complete = tool_names,
     .settings = (const struct key *const[]){ keys_tools, keys_confine, keys_project, NULL },
-    .commands = (const struct cli_command *const[]){ &list, &prompt, &command_run, &command_policy,
+    .commands = (const struct cli_command *const[]){ &list, &prompt, &sources, &command_run, &command_policy,
                                                      &command_tunnel, NULL },
 };
 

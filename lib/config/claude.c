@@ -5,10 +5,15 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "config/codex_rules.h"
+#include "config/foreign.h"
+#include "config/front.h"
 #include "config/rules.h"
+#include "config/subagent.h"
 #include "io/file.h"
 #include "io/paths.h"
 #include "record/call.h"
+#include "shell/command.h"
 #include "text/text.h"
 
 enum { HOOK_SECONDS = 600 };
@@ -21,7 +26,7 @@ struct source {
     const char *root; /* where a rule's /path starts */
     bool of_project, trusted;
     jv settings, skipped;
-    size_t rules, hooks, servers, folders, waiting;
+    size_t rules, hooks, servers, folders, subagents, waiting;
 };
 
 __attribute__((format(printf, 2, 3))) static void skip(struct source *s, const char *format, ...) {
@@ -95,7 +100,7 @@ static bool add_spec(const struct source *s, jv *rule, const struct tool_row *to
     case TAKES_PROFILE:
         emit_str(&name, NULL, spec);
         json_set(rule, "when",
-                 jv_string_fmt("(.arguments.profile // \"\" | ascii_downcase) == (%s | "
+                 jv_string_fmt("(.arguments | .profile_id // .profile // \"\" | ascii_downcase) == (%s | "
                                "ascii_downcase)",
                                buf_str(&name)));
         return true;
@@ -176,12 +181,25 @@ static void read_folders(struct source *s, jv permissions) {
         json_set(&s->settings, "allow_write", take_jv(&folders));
 }
 
+/* Only a mode that asks for more than ours does is taken. */
+static void read_mode(struct source *s, jv mode) {
+    const char *name = json_span(mode).ptr;
+    if (word_among(name, "default manual plan dontAsk")) {
+        json_set(&s->settings, "permission_mode", jv_string("ask"));
+        s->rules++;
+    }
+    if (!word_among(name, "default manual acceptEdits auto"))
+        skip(s, "defaultMode %s: %s", name ? name : "", json_str(s->settings, "permission_mode") ? "taken as ask" : "see --permission-mode and --sandbox");
+}
+
 static void read_permissions(struct source *s, jv permissions) {
     for (struct json_walk w = json_walk(permissions); json_next(&w);) {
         if (!strcmp(w.key, "deny") || !strcmp(w.key, "ask") || !strcmp(w.key, "allow"))
             read_rules(s, permissions, w.key);
         else if (strcmp(w.key, "additionalDirectories") == 0)
             read_folders(s, permissions);
+        else if (strcmp(w.key, "defaultMode") == 0)
+            read_mode(s, w.value);
         else
             skip(s, "permissions.%s", w.key);
     }
@@ -392,6 +410,13 @@ static void read_servers(struct source *s, struct span json, const char *project
 
 /* Whole files. */
 
+static jv strings_in(jv list) {
+    jv strings = jv_array();
+    for (size_t i = 0; json_str_at(list, i); i++)
+        json_push(&strings, json_at(list, i));
+    return strings;
+}
+
 static void read_settings(struct source *s, struct span json) {
     auto_jv jv document = json_of_raw(json);
     auto_buf struct buf others = { 0 };
@@ -402,6 +427,8 @@ static void read_settings(struct source *s, struct span json) {
         else if (is_object && strcmp(w.key, "hooks") == 0 &&
                  !json_true(document, "disableAllHooks"))
             read_hooks(s, w.value);
+        else if (strcmp(w.key, "claudeMdExcludes") == 0 && s->trusted)
+            json_set(&s->settings, "context_excludes", strings_in(w.value));
         else if (strcmp(w.key, "$schema") != 0)
             buf_printf(&others, "%s%s", others.len ? ", " : "", w.key);
     }
@@ -409,17 +436,16 @@ static void read_settings(struct source *s, struct span json) {
         skip(s, "%s", others.data);
 }
 
-static void add_count(struct buf *out, size_t count, const char *what) {
-    if (count)
-        buf_printf(out, "%s%zu %s%s", out->len ? ", " : "", count, what, count == 1 ? "" : "s");
-}
-
 static void finish(struct source *s, const struct error *fault, struct claude *out) {
     auto_buf struct buf taken = { 0 };
-    add_count(&taken, s->rules, "rule");
-    add_count(&taken, s->hooks, "hook");
-    add_count(&taken, s->servers, "MCP server");
-    add_count(&taken, s->folders, "folder");
+    foreign_count(&taken, s->rules, "rule");
+    foreign_count(&taken, s->hooks, "hook");
+    foreign_count(&taken, s->servers, "MCP server");
+    foreign_count(&taken, s->folders, "folder");
+    foreign_count(&taken, s->subagents, "subagent");
+    out->rules += s->rules;
+    out->hooks += s->hooks;
+    out->servers += s->servers;
     if (s->waiting)
         skip(s, "%zu of its hooks and allow rules, until you run 'agent trust'", s->waiting);
     jv entry = jv_object();
@@ -456,10 +482,120 @@ static void read_file(struct source s, const struct buf *bytes, const char *proj
     finish(&s, &fault, out);
 }
 
+/* Folders of files. */
+
+/* One of the user's files or, with a survey, of the project's, as text. */
+static int read_text(const char *project, const struct survey *survey, const char *name,
+                     struct buf *out, struct error *err) {
+    auto_buf struct buf bytes = { 0 };
+    if ((survey ? survey_read(survey, project, name, &bytes, err)
+                : file_read(name, LIMIT_TEXT_FILE, &bytes, err)) < 0)
+        return -1;
+    saved_modernize(&bytes);
+    return saved_decode(buf_span(&bytes), out, err);
+}
+
+/* folder is absolute, or with a survey within the project. */
+static void read_subagents(const char *project, const struct survey *survey, const char *folder,
+                           struct claude *out) {
+    auto_mem char *path = paths_resolve(project, folder);
+    auto_jv jv files = front_files(path);
+    if (!json_length(files))
+        return;
+    struct source s = { path };
+    jv profiles = jv_object(), known = json_get(out->settings, "profiles");
+    for (size_t i = 0; json_str_at(files, i); i++) {
+        const char *name = json_str_at(files, i);
+        auto_mem char *file = mem_format("%s/%s", folder, name);
+        auto_buf struct buf text = { 0 };
+        struct error why = { 0 };
+        if (read_text(project, survey, file, &text, &why) < 0)
+            skip(&s, "%s: %s", name, why.message);
+        else if (subagent_read(buf_span(&text), name, &profiles, &s.skipped, &why) < 0)
+            skip(&s, "%s", why.message);
+    }
+    s.subagents = json_length(profiles);
+    /* A later one replaces an earlier one whole. */
+    for (struct json_walk w = json_walk(profiles); json_next(&w);) {
+        if (!json_includes(out->subagents, w.key))
+            json_push(&out->subagents, jv_string(w.key));
+        json_set(&known, w.key, jv_copy(w.value));
+    }
+    jv_free(profiles);
+    json_set(&out->settings, "profiles", known);
+    finish(&s, &(struct error){ 0 }, out);
+}
+
+static void read_codex_rules(const char *project, const struct survey *survey, const char *folder,
+                             bool trusted, struct claude *out) {
+    auto_mem char *place = paths_resolve(project, folder);
+    auto_folder struct folder files = { 0 };
+    folder_read(place, false, &files, &(struct error){ 0 });
+    for (size_t i = 0; i < files.count; i++) {
+        auto_mem char *name = mem_format("%s/%s", folder, files.entries[i].name);
+        auto_mem char *path = paths_resolve(project, name);
+        struct stat st;
+        if (!span_ends(span_of(name), ".rules") || stat(path, &st) < 0 || !S_ISREG(st.st_mode))
+            continue;
+        struct source s = { path };
+        auto_buf struct buf text = { 0 };
+        auto_jv jv rules = jv_invalid();
+        struct error fault = { 0 };
+        if (read_text(project, survey, survey ? name : path, &text, &fault) == 0)
+            codex_rules_parse(buf_span(&text), path, &rules, &s.skipped);
+        for (size_t n = 0; n < json_length(rules); n++) {
+            auto_jv jv pair = json_at(rules, n);
+            bool waits = !trusted && strcmp(json_str(pair, "effect"), "allow") == 0;
+            if (!waits)
+                add_row(&s, "permissions", json_str(pair, "effect"), json_get(pair, "rule"));
+            ++*(waits ? &s.waiting : &s.rules);
+        }
+        finish(&s, &fault, out);
+    }
+}
+
+static void read_codex(const char *project, const struct survey *trusted, bool at_home,
+                       struct claude *out) {
+    auto_mem char *hooks = foreign_path(FOREIGN_CODEX, "hooks.json");
+    auto_mem char *rules = foreign_path(FOREIGN_CODEX, "rules");
+    auto_mem char *projects = paths_resolve(project, SURVEY_CODEX_HOOKS);
+    auto_buf struct buf bytes = { 0 };
+    read_file((struct source){ hooks, ".", .trusted = true }, NULL, NULL, out);
+    read_codex_rules(project, NULL, rules, true, out);
+    if (at_home)
+        return;
+    bool holds = trusted && json_str(trusted->files, SURVEY_CODEX_HOOKS) &&
+                 survey_read(trusted, project, SURVEY_CODEX_HOOKS, &bytes, &(struct error){ 0 }) == 0;
+    read_file((struct source){ projects, ".", true, holds }, holds ? &bytes : NULL, NULL, out);
+    read_codex_rules(project, trusted, SURVEY_CODEX_RULES, trusted != NULL, out);
+}
+
+bool claude_allows_command(jv texts, jv command) {
+    for (size_t i = 0; json_str_at(texts, i); i++) {
+        auto_jv jv rule = rule_of(&(struct source){ .root = "." }, span_of(json_str_at(texts, i)), false);
+        auto_jv jv named = json_get(rule, "tool"), patterns = json_get(rule, "command");
+        if (json_includes(named, "bash") && !jv_is_valid(patterns))
+            return true;
+        for (size_t n = 0; json_str_at(patterns, n); n++)
+            if (command_is(json_str_at(patterns, n), command))
+                return true;
+    }
+    return false;
+}
+
+static void summarize(struct claude *c) {
+    auto_buf struct buf text = { 0 };
+    foreign_count(&text, json_length(c->subagents), "subagent");
+    foreign_count(&text, c->rules, "rule");
+    foreign_count(&text, c->hooks, "hook");
+    foreign_count(&text, c->servers, "MCP server");
+    c->summary = text.len ? buf_take(&text) : NULL;
+}
+
 void claude_read(const char *project, const struct survey *trusted, struct claude *out) {
     const char *moved = getenv("CLAUDE_CONFIG_DIR");
-    auto_mem char *given =
-        paths_resolve(NULL, moved && strchr("/~", *moved) && *moved ? moved : "~/.claude");
+    auto_mem char *given = foreign_path(FOREIGN_CLAUDE, NULL);
+    auto_mem char *subagents = paths_resolve(given, "agents");
     auto_mem char *users = paths_resolve(given, "settings.json");
     auto_mem char *servers = paths_resolve(moved && *moved ? given : paths_home(), ".claude.json");
     auto_mem char *shared = paths_resolve(project, SURVEY_CLAUDE);
@@ -473,11 +609,19 @@ void claude_read(const char *project, const struct survey *trusted, struct claud
                   trusted ? &trusted->claude : NULL, NULL, out);
     read_file((struct source){ local, ".", true, trusted != NULL },
               trusted ? &trusted->claude_local : NULL, NULL, out);
+    read_file((struct source){ FOREIGN_MANAGED "/managed-settings.json", FOREIGN_MANAGED, .trusted = true }, NULL, NULL, out);
+    read_subagents(project, NULL, subagents, out);
+    if (trusted && strcmp(project, home) != 0)
+        read_subagents(project, trusted, SURVEY_SUBAGENTS, out);
+    read_codex(project, trusted, strcmp(project, home) == 0, out);
+    summarize(out);
 }
 
 void claude_free(struct claude *c) {
     jv_free(c->settings);
     jv_free(c->local_servers);
     jv_free(c->report);
+    jv_free(c->subagents);
+    free(c->summary);
     *c = (struct claude){ 0 };
 }

@@ -48,6 +48,11 @@ static const struct place_row {
     { ".claude/skills", true },
     { SURVEY_CLAUDE, true },
     { SURVEY_CLAUDE_LOCAL },
+    { SURVEY_COMMANDS, true },
+    { SURVEY_SUBAGENTS, true },
+    { SURVEY_CODEX_SKILLS, true },
+    { SURVEY_CODEX_HOOKS, true },
+    { SURVEY_CODEX_RULES, true },
 };
 
 struct walk {
@@ -156,6 +161,20 @@ int survey_take(const char *workspace, struct survey *out, struct error *err) {
     survey_free(out);
     *out = made;
     made = (struct survey){ 0 };
+    return 0;
+}
+
+int survey_read(const struct survey *s, const char *workspace, const char *name, struct buf *out,
+                struct error *err) {
+    auto_mem char *path = paths_resolve(workspace, name);
+    auto_buf struct buf bytes = { 0 };
+    size_t bytes_left = LIMIT_TEXT_FILE;
+    struct digest now;
+    if (digest_file(path, &bytes_left, &bytes, &now, err) < 0)
+        return -1;
+    if (!span_starts(span_of(json_str(s->files, name)), now.hex))
+        return fail(err, ERR_POLICY, "it has changed since it was trusted");
+    buf_add(out, buf_span(&bytes));
     return 0;
 }
 

@@ -18,16 +18,24 @@ int store_write(const char *path, jv fact, struct error *err);
 #define SURVEY_MCP ".mcp.json"
 #define SURVEY_CLAUDE ".claude/settings.json"
 #define SURVEY_CLAUDE_LOCAL ".claude/settings.local.json"
+#define SURVEY_COMMANDS ".claude/commands"
+#define SURVEY_SUBAGENTS ".claude/agents"
+#define SURVEY_CODEX_SKILLS ".codex/skills"
+#define SURVEY_CODEX_HOOKS ".codex/hooks.json"
+#define SURVEY_CODEX_RULES ".codex/rules"
 
 /* Starts as { 0 }. Owns its members. */
 struct survey {
     jv files;                 /* from each relative path to its hash, in order */
     struct digest digest;     /* of all that */
-    struct digest own_digest; /* of all but Claude Code's settings */
+    struct digest own_digest; /* of all but those from SURVEY_CLAUDE on */
     struct buf config, mcp, claude, claude_local; /* the very bytes that were hashed */
 };
 
 int survey_take(const char *workspace, struct survey *out, struct error *err);
+/* Appends a file of the project's, and fails unless it is as the survey found it. */
+int survey_read(const struct survey *s, const char *workspace, const char *name, struct buf *out,
+ struct error *err);
 void survey_free(struct survey *s);
 
 #define auto_survey __attribute__((cleanup(survey_free)))
@@ -45,7 +53,7 @@ struct trust {
     char *project;     /* canonical */
     char *passed_over; /* another folder on the way to the root that has such files; or NULL */
     enum trust_state state;
-    bool own_files_granted; /* only Claude Code's settings, which it rewrites, have changed */
+    bool own_files_granted; /* only the files from SURVEY_CLAUDE on have changed */
     char *places;           /* which it has, as in ".agent, .mcp.json"; or NULL */
     jv granted_files;       /* as they were when trust was granted */
     struct survey survey;   /* empty until trust_survey() */

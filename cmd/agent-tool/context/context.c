@@ -7,9 +7,12 @@
 #include "base/embed.h"
 #include "base/mem.h"
 #include "call/tool.h"
+#include "config/foreign.h"
+#include "context/instructions.h"
 #include "context/skills.h"
 #include "context/source.h"
 #include "context/templates.h"
+#include "record/slash.h"
 #include "files/place.h"
 #include "files/seen.h"
 #include "io/file.h"
@@ -70,59 +73,6 @@ static int instructions_appended(struct context *c, struct buf *out, struct erro
         buf_add(out, span_trim(buf_span(&text)));
     }
     return json_length(given) || nearest_file(c, "APPEND_SYSTEM.md", out, err) >= 0 ? 0 : -1;
-}
-
-static void add_folder(struct context *c, struct span folder, enum origin origin, jv *seen,
-                       struct buf *out) {
-    static const char *const names[] = { "AGENTS.md", "AGENTS.MD", "agents.md", "Agents.md",
-                                         "CLAUDE.md", "CLAUDE.MD", "claude.md", "Claude.md" };
-    auto_buf struct buf place = { 0 };
-    buf_add(&place, folder);
-    buf_putc(&place, '/');
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        buf_resize(&place, folder.len + 1);
-        buf_puts(&place, names[i]);
-        const char *path = buf_str(&place);
-        auto_mem char *real = is_file(path) ? realpath(path, NULL) : NULL;
-        if (!real)
-            continue;
-        struct error err = { 0 };
-        auto_buf struct buf text = { 0 };
-        if (!json_true(*seen, real) && source_text(c, path, origin, &text, &err) < 0)
-            source_warn(c, "%s; it is left out of the prompt", err.message);
-        json_set(seen, real, jv_true());
-        if (span_trim(buf_span(&text)).len)
-            source_quote(out, "project_instructions", path, span_trim(buf_span(&text)));
-        return;
-    }
-}
-
-void context_folder(struct context *c, struct span folder, jv *seen, struct buf *out) {
-    add_folder(c, folder, ORIGIN_PROJECT, seen, out);
-}
-
-/* AGENTS.md or CLAUDE.md from the config folder, then from each folder down to the workspace. */
-static void instructions_project(struct context *c, struct buf *out) {
-    if (!settings_true(c->setup->settings, "context_files"))
-        return;
-    auto_jv jv seen = jv_object();
-    auto_buf struct buf files = { 0 };
-    auto_mem char *users = paths_in(PLACE_CONFIG, NULL), *projects = source_if_trusted(c, ".agent");
-    add_folder(c, span_of(users), ORIGIN_USER, &seen, &files);
-    const char *cwd = c->setup->cwd;
-    for (const char *end = cwd;; end = strchrnul(end + 1, '/')) {
-        add_folder(c, span_between(cwd, end), ORIGIN_PROJECT, &seen, &files);
-        if (!*end)
-            break;
-    }
-    if (projects)
-        add_folder(c, span_of(projects), ORIGIN_PROJECT, &seen, &files);
-    if (files.len == 0)
-        return;
-    buf_puts(out, "Follow these instructions; where they differ, the later one wins.\n"
-                  "<project_context>\n");
-    buf_add(out, buf_span(&files));
-    buf_puts(out, "</project_context>");
 }
 
 /* The files that a message names as @PATH or @"PATH". */
@@ -291,6 +241,7 @@ static int attach_files(const struct context *c, struct span typed, bool remote,
 /* Putting it together. */
 
 #define SKILL_PREFIX "skill:"
+#define COMMAND_PREFIX "command:"
 
 /* Empties text. */
 static void add_part(struct context *c, const char *name, struct buf *text) {
@@ -314,7 +265,7 @@ int context_load(struct context *c, const struct setup *setup, struct confine *c
     if (instructions_appended(c, &text, err) < 0)
         return -1;
     add_part(c, "appended", &text);
-    instructions_project(c, &text);
+    instructions_load(c, &text);
     add_part(c, "project", &text);
     skills_load(c);
     if (tool_offered(tool_named("read"), setup->settings))
@@ -328,51 +279,109 @@ int context_load(struct context *c, const struct setup *setup, struct confine *c
     return 0;
 }
 
-static void announce_commands(jv commands, const char *prefix, struct buf *out) {
-    for (struct json_walk w = json_walk(commands); json_next(&w);) {
-        auto_mem char *name = mem_format("%s%s", prefix, w.key);
-        emit_record(out, "command");
-        emit_str(out, "name", name);
-        emit_str(out, "description", json_str(w.value, "description"));
-        emit_str(out, "hint", json_str(w.value, "hint"));
-        emit_str(out, "path", json_str(w.value, "location"));
-        emit_bool(out, "expands", true);
-        emit_end(out);
-    }
+#define SLASH_NAMES(name, hint, help, ...) #name, __VA_ARGS__ __VA_OPT__(, )
+
+/* Whether the terminal interface keeps the name for a command of its own. */
+static bool is_reserved(const char *name) {
+    static const char *const names[] = { SLASH_COMMANDS(SLASH_NAMES) };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(names[i], name) == 0)
+            return true;
+    return false;
+}
+
+static void announce_command(const char *prefix, const char *bare, jv command, struct buf *out) {
+    auto_mem char *name = mem_format("%s%s", prefix, bare);
+    emit_record(out, "command");
+    emit_str(out, "name", name);
+    emit_str(out, "description", json_str(command, "description"));
+    emit_str(out, "hint", json_str(command, "hint"));
+    emit_str(out, "path", json_str(command, "location"));
+    emit_bool(out, "expands", true);
+    emit_end(out);
+}
+
+static void announce_switch(const struct context *c, struct buf *out) {
+    auto_buf struct buf line = { 0 };
+    for (struct json_walk w = json_walk(c->taken); json_next(&w);)
+        foreign_count(&line, json_length(w.value), w.key);
+    const char *settings = settings_str(c->setup->settings, "foreign_summary");
+    if (settings && *settings)
+        buf_printf(&line, "%s%s", line.len ? ", " : "", settings);
+    if (line.len)
+        record_notice(out, "info", "From Claude Code and Codex: %s; see 'agent doctor'", line.data);
 }
 
 void context_announce(const struct context *c, struct buf *out) {
-    announce_commands(c->skills, SKILL_PREFIX, out);
-    announce_commands(c->templates, "", out);
+    for (struct json_walk w = json_walk(c->skills); json_next(&w);)
+        if (!json_true(w.value, "model_only"))
+            announce_command(SKILL_PREFIX, w.key, w.value, out);
+    for (struct json_walk w = json_walk(c->templates); json_next(&w);) {
+        bool renamed = json_str(w.value, "dialect") && is_reserved(w.key);
+        if (!renamed || !json_true(w.value, "is_skill"))
+            announce_command(renamed ? COMMAND_PREFIX : "", w.key, w.value, out);
+    }
+    if (c->setup->can_ask)
+        announce_switch(c, out);
     for (size_t i = 0; i < json_length(c->warnings); i++)
         record_notice(out, "warning", "%s", json_str_at(c->warnings, i));
 }
 
-/* False unless typed starts with one of our commands. */
-static bool expand_command(const struct context *c, struct span typed, struct buf *out) {
+void context_report(struct context *c, struct buf *out) {
+    for (struct json_walk w = json_walk(c->templates); json_next(&w);)
+        if (json_str(w.value, "dialect") && json_str(w.value, "location") && is_reserved(w.key))
+            source_skipped(c, json_str(w.value, "location"), "the name /%s is taken; type /%s%s",
+                           w.key, json_true(w.value, "is_skill") ? SKILL_PREFIX : COMMAND_PREFIX,
+                           w.key);
+    for (struct json_walk w = json_walk(c->taken); json_next(&w);) {
+        auto_buf struct buf text = { 0 };
+        foreign_count(&text, json_length(w.value), w.key);
+        for (size_t i = 0; json_str_at(w.value, i); i++)
+            buf_printf(&text, "%s%s", i ? "\n  " : " taken:\n  ",
+                       place_shown(c->setup->cwd, json_str_at(w.value, i)));
+        record_notice(out, "info", "%s", buf_str(&text));
+    }
+    for (size_t i = 0; i < json_length(c->skipped); i++)
+        record_notice(out, "warning", "not used: %s", json_str_at(c->skipped, i));
+    for (size_t i = 0; i < json_length(c->warnings); i++)
+        record_notice(out, "warning", "%s", json_str_at(c->warnings, i));
+}
+
+/* 1 if typed starts with one of our commands, 0 or -1. */
+static int expand_command(const struct context *c, struct span typed, struct filled *out,
+                          struct error *err) {
     if (!span_starts(typed, "/"))
-        return false;
+        return 0;
     auto_mem char *name = span_dup(span_skip(typed, 1));
     name[strcspn(name, " \t\n")] = '\0';
     struct span arguments = span_trim(span_skip(typed, 1 + strlen(name)));
     if (span_starts(span_of(name), SKILL_PREFIX))
-        return skills_expand(c, name + strlen(SKILL_PREFIX), arguments, out);
-    auto_jv jv template = json_get(c->templates, name);
-    if (jv_is_valid(template))
-        templates_fill(span_of(json_str(template, "body")), arguments, out);
-    return jv_is_valid(template);
+        return skills_expand(c, name + strlen(SKILL_PREFIX), arguments, out, err);
+    auto_jv jv exact = json_get(c->templates, name);
+    bool prefixed = !jv_is_valid(exact) && span_starts(span_of(name), COMMAND_PREFIX);
+    auto_jv jv template = json_get(c->templates, name + (prefixed ? strlen(COMMAND_PREFIX) : 0));
+    if (!jv_is_valid(template))
+        return 0;
+    if (json_true(template, "is_skill"))
+        return skills_expand(c, name, arguments, out, err);
+    return fill_template(c, template, arguments, out, err) < 0 ? fail_context(err, "/%s", name) : 1;
 }
 
 void context_expand(const struct context *c, struct span text, bool remote, struct buf *out) {
     struct error err = { 0 };
-    auto_buf struct buf expanded = { 0 }, images = { 0 };
-    if (!expand_command(c, text, &expanded))
-        buf_add(&expanded, text);
+    auto_buf struct buf images = { 0 };
+    auto_filled struct filled filled = { 0 };
+    int found = expand_command(c, text, &filled, &err);
+    if (!found)
+        buf_add(&filled.text, text);
+    if (filled.mentions.len)
+        buf_printf(&filled.mentions, "\n%.*s", SPAN_ARG(text));
+    struct span mentions = filled.mentions.len ? buf_span(&filled.mentions) : text;
     emit_record(out, "expanded");
-    if (attach_files(c, text, remote, &expanded, &images, &err) < 0) {
+    if (found < 0 || attach_files(c, mentions, remote, &filled.text, &images, &err) < 0) {
         emit_str(out, "error", err.message);
     } else {
-        emit_text(out, "text", buf_span(&expanded));
+        emit_text(out, "text", buf_span(&filled.text));
         emit_elements(out, "images", &images);
     }
     emit_end(out);
@@ -383,4 +392,8 @@ void context_free(struct context *c) {
     jv_free(c->skills);
     jv_free(c->templates);
     jv_free(c->warnings);
+    jv_free(c->instructions);
+    jv_free(c->path_rules);
+    jv_free(c->taken);
+    jv_free(c->skipped);
 }

@@ -13,6 +13,8 @@ struct context {
     struct buf prompt;         /* system records */
     jv skills, templates;      /* objects, by name: see skills.h and templates.h */
     jv warnings;               /* a list of texts */
+    jv instructions, path_rules; /* see instructions.h */
+    jv taken, skipped; /* of other agents' files: their paths by kind, and a list of texts */
 
     /* Borrowed, and set by whoever calls context_expand(). */
     const struct masks *masks;
@@ -24,12 +26,11 @@ int context_load(struct context *c, const struct setup *setup, struct confine *c
                  struct error *err);
 /* Appends the command records, and a notice for each warning. */
 void context_announce(const struct context *c, struct buf *out);
+/* Appends notices that name what was taken from other agents' files, and all that was not. */
+void context_report(struct context *c, struct buf *out);
 /* Appends the expanded record for what a user typed. A remote one attaches only from the workspace.
  */
 void context_expand(const struct context *c, struct span text, bool remote, struct buf *out);
-/* Appends the instructions of one of the project's folders, but for files that are keys of *seen.
- */
-void context_folder(struct context *c, struct span folder, jv *seen, struct buf *out);
 void context_free(struct context *c);
 
 #define auto_context __attribute__((cleanup(context_free)))

@@ -1,8 +1,7 @@
 #include "context/nested.h"
 
-#include <sys/stat.h>
-
 #include "base/mem.h"
+#include "context/instructions.h"
 #include "io/file.h"
 #include "io/paths.h"
 #include "record/call.h"
@@ -18,16 +17,7 @@ static void add_down_to(struct context *c, const char *typed, jv *told, struct b
     /* A dependency's instructions are for those who work on it. */
     if (!paths_within(path, c->setup->workspace) || strstr(path, "/node_modules/"))
         return;
-    for (char *end = path + strlen(c->setup->workspace); *end;) {
-        end = strchrnul(end + 1, '/');
-        auto_mem char *folder = span_dup(span_between(path, end));
-        struct stat st;
-        if (json_true(*told, folder) || paths_within(cwd, folder) || stat(folder, &st) < 0 ||
-            !S_ISDIR(st.st_mode))
-            continue;
-        json_set(told, folder, jv_true());
-        context_folder(c, span_of(folder), told, out);
-    }
+    instructions_near(c, path, told, out);
 }
 
 static void add_for_path(struct context *c, struct span input, jv *told, struct buf *out) {

@@ -6,17 +6,19 @@
 
 #include "base/mem.h"
 #include "call/tool.h"
+#include "config/foreign.h"
 #include "context/source.h"
+#include "context/templates.h"
 #include "io/file.h"
 #include "io/paths.h"
 #include "proc/proc.h"
+#include "text/text.h"
+#include "trust/trust.h"
 
 enum { MOST_NAME = 64, MOST_DESCRIPTION = 1024, MOST_COMPATIBILITY = 500 };
 enum { MOST_DEPTH = 8, MOST_FOLDERS = 10000 };
 
 #define WEB_SKILL "agent-web"
-
-static const char *const shared_folders[] = { ".agents/skills", ".claude/skills" };
 
 static bool is_good_name(const char *name) {
     size_t len = strlen(name);
@@ -47,9 +49,18 @@ static bool is_wanted(struct context *c, const char *name, const char *location,
     return !jv_is_valid(earlier) && !json_includes(disabled, name);
 }
 
+/* A skill in another agent's folder needs no description: that agent takes its first line. */
+static char *description_of(jv fields, struct span body, bool is_foreign) {
+    auto_mem char *given = front_text(fields, "description"), *when = front_text(fields, "when-to-use");
+    struct span first;
+    if (!given && is_foreign && span_split(&body, '\n', &first))
+        given = span_dup(first);
+    return given && when ? mem_format("%s %s", given, when) : take_mem(&given);
+}
+
 /* The first of a name wins. */
 static void add_skill(struct context *c, const char *location, const char *default_name,
-                      struct span text) {
+                      struct span text, bool is_foreign) {
     struct error err = { 0 };
     auto_jv jv fields = jv_invalid();
     struct span body;
@@ -58,7 +69,8 @@ static void add_skill(struct context *c, const char *location, const char *defau
         return;
     }
     auto_mem char *given = front_text(fields, "name"), *hint = front_text(fields, "argument-hint");
-    auto_mem char *description = front_text(fields, "description");
+    auto_mem char *description = description_of(fields, body, is_foreign);
+    auto_mem char *invocable = front_text(fields, "user-invocable");
     const char *name = given && !strpbrk(given, " \t") ? given : default_name;
     if (!is_wanted(c, name, location, body))
         return;
@@ -67,7 +79,9 @@ static void add_skill(struct context *c, const char *location, const char *defau
                     location);
         return;
     }
-    if (!is_good_name(given ? given : name))
+    if (is_foreign) /* whose agent is content with any name */
+        source_taken(c, location, "skill");
+    else if (!is_good_name(given ? given : name))
         source_warn(c, "%s: a name should be up to %d of a-z, 0-9 and inner hyphens", location,
                     MOST_NAME);
     else if (strcmp(name, default_name) != 0)
@@ -88,6 +102,9 @@ static void add_skill(struct context *c, const char *location, const char *defau
     json_set(&skill, "body", json_of_text(body));
     json_set(&skill, "hint", hint ? jv_string(hint) : jv_invalid());
     json_set(&skill, "hidden", jv_bool(is_hidden(c, fields, location)));
+    json_set(&skill, "model_only", jv_bool(invocable && strcasecmp(invocable, "false") == 0));
+    if (is_foreign)
+        templates_read_dialect(c, &skill, location, fields, "claude");
     json_set(&c->skills, name, skill);
 }
 
@@ -95,6 +112,7 @@ struct search {
     struct context *context;
     enum origin origin;
     jv seen; /* by device and inode, since links may lead to one place twice, or in a circle */
+    bool is_foreign; /* the folder is another agent's */
 };
 
 static bool is_new(struct search *s, const struct stat *st) {
@@ -118,7 +136,7 @@ static void load_file(struct search *s, const char *path) {
         name = basename(dirname(copy));
     else if (dot)
         *dot = '\0';
-    add_skill(s->context, path, name, buf_span(&text));
+    add_skill(s->context, path, name, buf_span(&text), s->is_foreign);
 }
 
 static bool is_loose_skill(const char *name) {
@@ -187,20 +205,34 @@ static void add_web_skill(struct context *c) {
     json_set(&c->skills, WEB_SKILL, skill);
 }
 
+/* Takes path, which may be NULL. */
+static void visit_place(struct search *s, char *path, bool is_foreign) {
+    s->is_foreign = is_foreign;
+    if (path)
+        visit(s, path, 0);
+    s->is_foreign = false;
+    free(path);
+}
+
+static void visit_places(struct search *s) {
+    const struct context *c = s->context;
+    visit_place(s, paths_in(PLACE_CONFIG, "skills"), false);
+    visit_place(s, paths_resolve(paths_home(), ".agents/skills"), true);
+    visit_place(s, foreign_path(FOREIGN_CLAUDE, "skills"), true);
+    visit_place(s, foreign_path(FOREIGN_CODEX, "skills"), true);
+    s->origin = ORIGIN_PROJECT;
+    visit_place(s, source_if_trusted(c, ".agent/skills"), false);
+    visit_place(s, source_if_trusted(c, ".agents/skills"), true);
+    visit_place(s, source_if_trusted(c, ".claude/skills"), true);
+    visit_place(s, source_if_all_trusted(c, SURVEY_CODEX_SKILLS), true);
+}
+
 void skills_load(struct context *c) {
     struct search s = { c, ORIGIN_USER, jv_object() };
     bool discover = settings_true(c->setup->settings, "discover_skills");
-    for (size_t i = 0; discover && i <= COUNT_OF(shared_folders); i++) {
-        auto_mem char *path = i ? paths_resolve(paths_home(), shared_folders[i - 1])
-                                : paths_in(PLACE_CONFIG, "skills");
-        visit(&s, path, 0);
-    }
+    if (discover)
+        visit_places(&s);
     s.origin = ORIGIN_PROJECT;
-    for (size_t i = 0; discover && i <= COUNT_OF(shared_folders); i++) {
-        auto_mem char *path = source_if_trusted(c, i ? shared_folders[i - 1] : ".agent/skills");
-        if (path)
-            visit(&s, path, 0);
-    }
     if (discover)
         visit_named(&s, "skills.extra_dirs");
     visit_named(&s, "skill_paths");
@@ -236,12 +268,14 @@ void skills_describe(const struct context *c, struct buf *out) {
                    list.data);
 }
 
-bool skills_expand(const struct context *c, const char *name, struct span arguments,
-                   struct buf *out) {
+int skills_expand(const struct context *c, const char *name, struct span arguments,
+                  struct filled *filled, struct error *err) {
     auto_jv jv skill = json_get(c->skills, name);
     if (!jv_is_valid(skill))
-        return false;
+        return 0;
     auto_mem char *location = mem_strdup(json_str(skill, "location"));
+    struct buf *out = &filled->text;
+    fill_delegate(c, skill, out);
     buf_puts(out, "<skill name=\"");
     source_escape(out, name);
     buf_puts(out, "\" location=\"");
@@ -249,7 +283,12 @@ bool skills_expand(const struct context *c, const char *name, struct span argume
     buf_puts(out, "\">\n");
     if (!json_true(skill, "built_in"))
         buf_printf(out, "Paths are relative to %s.\n\n", dirname(location));
-    buf_printf(out, "%s\n</skill>%s", json_str(skill, "body"), arguments.len ? "\n\n" : "");
-    buf_add(out, arguments);
-    return true;
+    if (!json_str(skill, "dialect"))
+        buf_puts(out, json_str(skill, "body"));
+    else if (fill_body(c, skill, arguments, filled, err) < 0)
+        return fail_context(err, "/%s", name);
+    buf_puts(out, "\n</skill>");
+    if (arguments.len && !filled->placed)
+        buf_printf(out, "\n\n%.*s", SPAN_ARG(arguments));
+    return 1;
 }

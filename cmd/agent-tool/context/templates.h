@@ -1,10 +1,12 @@
-/* templates.h: prompts kept in files, called up as /NAME. The context holds each as
- * {description, body, [hint]}. */
+/* templates.h: prompts kept in files, called up as /NAME. The context holds each as {description,
+ * body, [hint]}. Another agent's has what templates_read_dialect() adds; one with is_skill stands
+ * for the skill of its name. */
 #pragma once
 
-#include "context/context.h"
+#include "context/fill.h"
 
+/* Call skills_load() first. */
 void templates_load(struct context *c);
-/* Appends body with $1, $2... replaced by the words of arguments, which quotes may group, and $@
- * and $ARGUMENTS by all of it. If body has no place for them, they follow it. */
-void templates_fill(struct span body, struct span arguments, struct buf *out);
+/* Adds to a template or a skill what fill_template() needs of another agent's front matter. */
+void templates_read_dialect(struct context *c, jv *template, const char *path, jv fields,
+                            const char *dialect);

@@ -84,6 +84,20 @@ static void check_claude(struct checkup *c) {
     }
 }
 
+static void check_sources(struct checkup *c) {
+    auto_jv jv words = consult_words((const char *[]){ "agent-tool", "sources", json_true(c->flags, "distrust") ? "-N" : json_true(c->flags, "approve") ? "-a" : NULL, NULL });
+    auto_jv jv notices = jv_invalid();
+    auto_buf struct buf taken = { 0 }, rest = { 0 };
+    /* If it cannot run, a later check says so. */
+    consult_records(words, jv_invalid(), "notice", &notices, &(struct error){ 0 });
+    for (size_t i = 0; i < json_length(notices); i++) {
+        auto_jv jv notice = json_at(notices, i);
+        buf_printf(span_is(span_of(json_str(notice, "level")), "info") ? &taken : &rest, "%s\n", json_str(notice, "message"));
+    }
+    report(c, FINE, "%s", buf_str(&taken));
+    report(c, NOTE, "%s", buf_str(&rest));
+}
+
 static void check_private(struct checkup *c, const char *path) {
     struct stat st;
     if (stat(path, &st) == 0 && S_ISREG(st.st_mode) && st.st_mode & 077)
@@ -208,7 +222,8 @@ static const struct {
 } checks[] = {
     { "config", check_config },
     { "project", check_project, true },
-    { "Claude Code", check_claude },
+    { "other agents", check_claude },
+    { "context", check_sources, true },
     { "keys", check_keys },
     { "state", check_state },
     { "programs", check_programs },

@@ -11,15 +11,20 @@ static const struct key trust[] = {
 
 const struct key keys_project[] = {
     { "trust", KEY_GROUP, "trust in projects", .members = trust },
-    { "claude_settings", KEY_BOOL, "take rules, hooks and MCP servers from Claude Code's files",
+    { "claude_settings", KEY_BOOL, "take settings, commands and subagents from Claude Code's and Codex's files",
       .fallback = "true" },
     { "approve", KEY_BOOL, "trust this project for this run", .scope = KEY_RUN, .flag = "approve",
       .letter = 'a' },
     { "distrust", KEY_BOOL, "do not trust this project for this run", .scope = KEY_RUN,
       .flag = "distrust", .letter = 'N' },
-    /* layers.c sets these two. */
+    /* layers.c sets these. */
     { "trusted", KEY_BOOL, "the project's files may be read", .fallback = "false",
       .scope = KEY_RUN },
+    { "trusted_all", KEY_BOOL, "so may those that older trust did not cover", .fallback = "false",
+      .scope = KEY_RUN },
+    { "foreign_summary", KEY_STRING, "what other agents' settings gave, in words", .scope = KEY_RUN },
+    { "foreign_subagents", KEY_LIST, "the profiles that are other agents' subagents",
+      .members = key_string, .scope = KEY_RUN },
     { "project_digest", KEY_STRING, "the hash of those files", .scope = KEY_RUN },
     { 0 },
 };

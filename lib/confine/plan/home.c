@@ -47,7 +47,9 @@ static const struct listed {
     { "~", NULL, registries,
       ".pip/pip.conf .condarc .gemrc .bundle/config .yarnrc .yarnrc.yml .bunfig.toml .hgrc "
       ".bazelrc .cabal/config .stack/config.yaml" },
-    { "~", NULL, skills, ".agents/skills .claude/skills" },
+    { "~", NULL, skills, ".agents/skills" },
+    { "~/.claude", "CLAUDE_CONFIG_DIR", skills, "skills commands agents rules CLAUDE.md" },
+    { "~/.codex", "CODEX_HOME", skills, "skills prompts AGENTS.md" },
     { "~/.cargo", "CARGO_HOME", toolchain,
       "bin env registry git config config.toml .package-cache .package-cache-mutate .global-cache "
       ".crates.toml .crates2.json" },

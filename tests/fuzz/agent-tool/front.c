@@ -1,7 +1,7 @@
 /* The front matter of skills and prompts, and the filling of a prompt. */
 #include "fuzz.h"
 
-#include "context/source.h"
+#include "config/front.h"
 #include "context/templates.h"
 #include "text/text.h"
 

@@ -3,15 +3,21 @@
 
 #include "config/claude.h"
 #include "config/settings.h"
+#include "text/text.h"
 
 static void fuzz(struct span input) {
     setenv("CLAUDE_CONFIG_DIR", "/nonexistent", 1);
+    setenv("CODEX_HOME", "/nonexistent", 1);
     auto_survey struct survey files = { 0 };
     __attribute__((cleanup(claude_free))) struct claude read = { 0 };
     buf_add(&files.claude, input);
     claude_read("/nonexistent", &files, &read);
     CHECK(json_length(read.report) == (input.len > 0));
     for (struct json_walk w = json_walk(read.settings); json_next(&w);) {
+        if (word_among(w.key, "permission_mode context_excludes")) {
+            CHECK(json_is(w.value, JV_KIND_ARRAY) || span_is(json_span(w.value), "ask"));
+            continue;
+        }
         bool of_hooks = strcmp(w.key, "hooks") == 0;
         CHECK(of_hooks || strcmp(w.key, "permissions") == 0, "a project set %s", w.key);
         for (struct json_walk list = json_walk(w.value); json_next(&list);) {

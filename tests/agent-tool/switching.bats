@@ -1,0 +1,117 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2154
+load ../support/common
+load calls
+
+# put FILE LINE...
+put() { mkdir -p "$(dirname "$1")" && printf '%s\n' "${@:2}" >"$1"; }
+said() { agent-tool prompt "$@" | jq -r 'select(.name == "project").text' | grep -oP '^SAY \K\w+' | paste -sd' '; }
+expand() { jq -nc --arg text "$1" '{type: "expand", $text}' | agent-tool "${@:2}" | jq -r 'select(.type == "expanded") | .text // "ERROR " + .error'; }
+sources() { agent-tool sources "$@" | jq -r .message; }
+
+@test "instructions come from every place of Claude Code's and Codex's, each once" {
+    put ~/.codex/AGENTS.md 'SAY no'
+    put ~/.codex/AGENTS.override.md 'SAY codex'
+    put ~/.claude/CLAUDE.md 'SAY claude' '@~/notes/mine.md'
+    put ~/notes/mine.md 'SAY mine'
+    put ~/.claude/rules/all.md 'SAY userrule'
+    put AGENTS.md 'SAY agents'
+    put CLAUDE.md '@AGENTS.md' 'SAY project' '<!-- a note' 'SAY no -->'
+    put .claude/CLAUDE.md 'SAY inner'
+    put .claude/rules/a/style.md --- 'description: x' --- 'SAY rule'
+    put .claude/rules/twin.md 'SAY agents'
+    put .claude/rules/api.md --- 'paths: **/*.{ts,tsx}' --- 'SAY no'
+    put CLAUDE.local.md 'SAY local'
+    [[ $(said) == 'codex claude mine userrule agents project inner rule local' ]]
+    [[ $(sources) == *$'1 path rule taken:\n  .claude/rules/api.md'* ]]
+    [[ -z $(said -C) ]]
+    put ~/.claude/settings.json '{"claudeMdExcludes": ["**/CLAUDE.local.md"]}'
+    [[ $(said) == *rule ]]
+    config 'claude_settings: false'
+    [[ $(said) == agents* ]]
+}
+
+@test "imports go four deep, skip code, and reach neither secrets nor the closed home folder" {
+    put CLAUDE.md 'See @docs/1.md, `@no.md`, me@no.md and @types/node.' '```' '@no.md' '```' '@.env @~/private.md @gone.md'
+    for n in 1 2 3 4 5; do put docs/$n.md "SAY $n" "@$((n + 1)).md @../CLAUDE.md"; done
+    put no.md 'SAY no'
+    put .env 'SAY decoy'
+    put ~/private.md 'SAY private'
+    [[ $(said) == '1 2 3 4' ]]
+    [[ $(said --allow-read ~/private.md) == '1 2 3 4 private' ]]
+    [[ $(sources) == *'@5.md: it is more than 4'*'@.env: it may hold secrets'*'@gone.md: there is no such'*--allow-read* ]]
+}
+
+@test "commands fill their placeholders as their agent does, and a project's wait for trust" {
+    put .claude/commands/git/fix.md --- 'argument-hint: [a] [b]' 'model: haiku' --- 'Fix $1 then $2, $3 \$1 in ${CLAUDE_PROJECT_DIR}'
+    put ~/.claude/commands/zero.md --- 'arguments: [who]' --- '$0|$ARGUMENTS[1]|$who|$ARGUMENTS'
+    put ~/.claude/commands/diff.md 'Read @notes'
+    put ~/.codex/prompts/pr.md 'Open $1 as $TITLE'
+    put notes 'the notes'
+    [[ $(expand '/git:fix a') == '/git:fix a' ]]
+    [[ $(expand '/git:fix a "b c"' -a) == "Fix a then b c, \$3 \$1 in $WORK" ]]
+    [[ $(expand '/fix a' -a) == 'Fix a '* ]]
+    [[ $(expand '/zero a b') == 'a|b|a|a b' ]]
+    [[ $(expand '/command:diff now') == *'ARGUMENTS: now'*'the notes'* ]]
+    [[ $(expand '/prompts:pr x TITLE="a b"') == 'Open x as a b' ]]
+    [[ $(sources -a) == *'fix.md: model'*'type /command:diff'* ]]
+}
+
+@test "older trust does not reach commands or subagents that came later" {
+    put .agent/prompts/ours.md ours
+    agent trust
+    put .claude/commands/new.md theirs
+    put .claude/agents/helper.md --- 'name: helper' 'description: Helps' --- Help.
+    [[ $(expand /ours) == ours ]]
+    [[ $(expand /new) == /new ]]
+    [[ $(expand /helper) == /helper ]]
+    agent trust
+    [[ $(expand /new) == theirs ]]
+    [[ $(expand '/helper look') == *'profile_id "helper"'*look ]]
+}
+
+@test "a command's shell lines run confined and under the rules, and what was typed stays text" {
+    put ~/.claude/commands/show.md --- 'allowed-tools: Bash(echo:*), Read' --- 'A !`echo $ARGUMENTS "$1" '"'\$1'"'` B'
+    put ~/.claude/commands/other.md '```!' 'printf @notes' '```'
+    put ~/.claude/commands/leak.md '!`cat ~/.ssh/id_rsa`'
+    put ~/.ssh/id_rsa decoy
+    put notes 'the notes'
+    typed='$(touch${IFS}x);'"'"
+    [[ $(expand "/show $typed") == "A $typed $typed $typed B" ]]
+    [[ ! -e x ]]
+    [[ $(expand /other) == @notes ]]
+    [[ $(expand /leak) == ERROR*'Permission denied'* ]]
+    config 'permission_mode: ask'
+    [[ $(expand '/show a') == 'A a a a B' ]]
+    [[ $(expand /other) == ERROR*allowed-tools* ]]
+    put .claude/settings.json '{"permissions": {"deny": ["Bash(echo *)"]}}'
+    [[ $(expand '/show a') == ERROR*'has the deny rule'* ]]
+}
+
+@test "a skill is /NAME, outranks a command, and can be read by tools where it lies" {
+    put ~/.claude/skills/ship/SKILL.md 'Ship $ARGUMENTS from ${CLAUDE_SKILL_DIR}'
+    put ~/.claude/commands/ship.md no
+    put ~/.codex/skills/lore/SKILL.md --- 'description: Lore' 'user-invocable: false' --- 'Old lore'
+    [[ $(expand '/ship it') == *"Ship it from $HOME/.claude/skills/ship"$'\n</skill>' ]]
+    [[ $(expand /lore) == /lore ]]
+    [[ $(agent-tool read "path=$HOME/.codex/skills/lore/SKILL.md") == *'Old lore'* ]]
+}
+
+@test "a subagent is a profile with its own tools, and doctor names what was left out" {
+    put ~/.claude/agents/deep/critic.md --- 'name: critic' 'description: Use when: done. <example>' 'user: "hi"' '</example>' \
+        'tools: Read, Grep, WebSearch' 'model: opus' --- 'Be harsh.'
+    put ~/.claude/agents/README.md 'About these'
+    [[ $(AGENT_PROFILE=critic agent-tool list | jq -r .name | paste -sd' ') == 'read grep' ]]
+    run agent doctor --offline
+    [[ $output == *'1 subagent taken'*'README.md: a subagent needs'*'the tool WebSearch, model opus'* ]]
+}
+
+@test "Codex's rules hold: those that forbid at once, however the file was saved" {
+    put .codex/rules/a.rules $'\xef\xbb\xbf# note\r' 'X = ["y"]' 'prefix_rule(' "  pattern = ['git', [\"push\", 'reset']], # why" \
+        '  decision = "forbidden", justification = "ask Sam",' ')' 'prefix_rule(pattern=["ls"])'
+    bash_call() { jq -nc --arg command "$1" '{type: "tool_call", id: "a", name: "bash", input: {$command}}' | agent-hook; }
+    [[ $(bash_call 'git reset --hard') == *'ask Sam'* ]]
+    [[ $(bash_call 'git status') == *'"tool_call"'* ]]
+    run agent doctor --offline
+    [[ $output == *'a.rules: 1 rule taken'*'line 2: only prefix_rule'*"until you run 'agent trust'"* ]]
+}
