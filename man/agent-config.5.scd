@@ -61,7 +61,7 @@ The project
 From the weakest to the strongest:
 
 . The default
-. Claude Code's files, unless *claude_settings* is false: see *agent-hook*(1) and *agent-mcp*(1)
+. Claude Code's and Codex's files, unless *claude_settings* is false: see *agent-switching*(7)
 . Your config, *$XDG_CONFIG_HOME/agent/config.yaml*
 . The project's config, *.agent/config.yaml*, once trusted
 . The chosen *profile*: see *agent-loop*(1)

@@ -281,8 +281,8 @@ each file and what was not, and *agent config get permissions* shows the rules a
 
 Rules for *Bash*, *Read*, *Edit*, *Write*, *Grep*, *Glob*, *WebFetch*, *Agent* and MCP
 tools are understood. One that restricts holds for more spellings here than there: see
-*command* above. Your own *additionalDirectories* become *allow_write*. *defaultMode* is
-not used.
+*command* above. Your own *additionalDirectories* become *allow_write*. For the rest
+of the file, see *agent-switching*(7).
 
 Hooks of the type *command* get that program's payload, tool names and
 *CLAUDE_PROJECT_DIR*, and run one after another, before ours. As there, only status 2

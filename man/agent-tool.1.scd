@@ -8,7 +8,7 @@ agent-tool - run tool calls, confined, and build the model's context
 
 *agent-tool* [_OPTIONS_]++
 *agent-tool* [_OPTIONS_] _TOOL_ _KEY_=_VALUE_...++
-*agent-tool* *list*|*prompt* [_OPTIONS_]++
+*agent-tool* *list*|*prompt*|*sources* [_OPTIONS_]++
 *agent-tool* *run* [_OPTIONS_] *--* _COMMAND_...++
 *agent-tool* *policy* [_OPTIONS_]
 
@@ -29,6 +29,10 @@ command with SIGTERM, and a moment later SIGKILL.
 
 *prompt*
 	Print the system prompt for this folder, as *system* records.
+
+*sources*
+	Say which of other agents' instructions, commands and skills are taken, and
+	what is left out, as *notice* records. *agent doctor* shows them.
 
 *run* [*--*] _COMMAND_...
 	Run any command under the tools' policy, with its own streams and exit
@@ -236,7 +240,10 @@ parts are:
 
 *project*
 	_AGENTS.md_, or else _CLAUDE.md_, from _CONFIG_, each folder from / down to
-	the workspace, and _.agent_.
+	the workspace, and _.agent_; with what they import, and Claude Code's and
+	Codex's other files: see *agent-switching*(7). *context_fallbacks* lists names
+	to try in a folder with neither, and *context_excludes* globs for files to
+	leave out.
 
 *skills*
 	The name, description and place of each skill.
@@ -258,14 +265,15 @@ call whose path or command names something in it.
 ## Skills
 
 A skill is a folder with a _SKILL.md_, or a Markdown file at the top of a folder
-of skills. They are looked for in _CONFIG/skills_, _~/.agents/skills_ and
-_~/.claude/skills_; the project's _.agent/skills_, _.agents/skills_ and
-_.claude/skills_; *skills.extra_dirs*; and *--skill*. The first of a name wins.
+of skills. They are looked for in _CONFIG/skills_, _~/.agents/skills_,
+_~/.claude/skills_ and _~/.codex/skills_; the project's _.agent/skills_,
+_.agents/skills_, _.claude/skills_ and _.codex/skills_; *skills.extra_dirs*; and *--skill*. The first of a name wins.
 
 The front matter needs a *description*. *name* defaults to the folder's, and
 *disable-model-invocation: true* keeps the skill from the prompt.
-*allowed-tools* grants nothing here. */skill:*_NAME_ _TEXT_ sends the skill, then
-the text.
+*allowed-tools* grants the model nothing. */skill:*_NAME_ _TEXT_ sends the skill,
+then the text. One in another agent's folder is */*_NAME_ too, and is filled in
+as *agent-switching*(7) says.
 
 One skill is built in, where *bash* is on offer: *agent-web*, a line that sends
 the model to *agent-web skill*. See *agent-web*(1).

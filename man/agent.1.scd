@@ -189,7 +189,7 @@ starts with a dash or with the name of a command.
 # TRUST
 
 A project can steer the agent through *.agent/*, *.mcp.json*, *.agents/skills/*,
-*.claude/skills/* and Claude Code's settings in *.claude/*, and hooks and MCP servers named there run unconfined. None of
+and the skills, commands, subagents, hooks and rules in *.claude/* and *.codex/*, and hooks and MCP servers named there run unconfined. None of
 these is used until you trust the project, but for Claude Code's *deny* and *ask* rules; until then each run gives one warning.
 The first of these decides: *-N*, *-a*, the saved decision, *trust.default*.
 
@@ -221,7 +221,7 @@ the rest.
 	*distrusted*.
 
 No file can set *approve* and *distrust*, which are the flags above, nor *trusted* and
-*project_digest*, which tell the stages the outcome.
+*project_digest*, with *trusted_all*, *foreign_summary* and *foreign_subagents*, which tell the stages the outcome.
 
 # EXIT STATUS
 

@@ -154,8 +154,8 @@ static const struct cli_command program = {
     .max_words = CLI_ANY,
     .complete = tool_names,
     .settings = (const struct key *const[]){ keys_tools, keys_confine, keys_project, NULL },
-    .commands = (const struct cli_command *const[]){ &list, &prompt, &sources, &command_run, &command_policy,
-                                                     &command_tunnel, NULL },
+    .commands = (const struct cli_command *const[]){ &list, &prompt, &sources, &command_run,
+                                                     &command_policy, &command_tunnel, NULL },
 };
 
 int main(int argc, char **argv) {

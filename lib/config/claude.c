@@ -100,9 +100,10 @@ static bool add_spec(const struct source *s, jv *rule, const struct tool_row *to
     case TAKES_PROFILE:
         emit_str(&name, NULL, spec);
         json_set(rule, "when",
-                 jv_string_fmt("(.arguments | .profile_id // .profile // \"\" | ascii_downcase) == (%s | "
-                               "ascii_downcase)",
-                               buf_str(&name)));
+                 jv_string_fmt(
+                     "(.arguments | .profile_id // .profile // \"\" | ascii_downcase) == (%s | "
+                     "ascii_downcase)",
+                     buf_str(&name)));
         return true;
     case TAKES_NOTHING:
         break;
@@ -189,7 +190,9 @@ static void read_mode(struct source *s, jv mode) {
         s->rules++;
     }
     if (!word_among(name, "default manual acceptEdits auto"))
-        skip(s, "defaultMode %s: %s", name ? name : "", json_str(s->settings, "permission_mode") ? "taken as ask" : "see --permission-mode and --sandbox");
+        skip(s, "defaultMode %s: %s", name ? name : "",
+             json_str(s->settings, "permission_mode") ? "taken as ask"
+                                                      : "see --permission-mode and --sandbox");
 }
 
 static void read_permissions(struct source *s, jv permissions) {
@@ -564,15 +567,17 @@ static void read_codex(const char *project, const struct survey *trusted, bool a
     read_codex_rules(project, NULL, rules, true, out);
     if (at_home)
         return;
-    bool holds = trusted && json_str(trusted->files, SURVEY_CODEX_HOOKS) &&
-                 survey_read(trusted, project, SURVEY_CODEX_HOOKS, &bytes, &(struct error){ 0 }) == 0;
+    bool holds =
+        trusted && json_str(trusted->files, SURVEY_CODEX_HOOKS) &&
+        survey_read(trusted, project, SURVEY_CODEX_HOOKS, &bytes, &(struct error){ 0 }) == 0;
     read_file((struct source){ projects, ".", true, holds }, holds ? &bytes : NULL, NULL, out);
     read_codex_rules(project, trusted, SURVEY_CODEX_RULES, trusted != NULL, out);
 }
 
 bool claude_allows_command(jv texts, jv command) {
     for (size_t i = 0; json_str_at(texts, i); i++) {
-        auto_jv jv rule = rule_of(&(struct source){ .root = "." }, span_of(json_str_at(texts, i)), false);
+        auto_jv jv rule =
+            rule_of(&(struct source){ .root = "." }, span_of(json_str_at(texts, i)), false);
         auto_jv jv named = json_get(rule, "tool"), patterns = json_get(rule, "command");
         if (json_includes(named, "bash") && !jv_is_valid(patterns))
             return true;
@@ -609,7 +614,9 @@ void claude_read(const char *project, const struct survey *trusted, struct claud
                   trusted ? &trusted->claude : NULL, NULL, out);
     read_file((struct source){ local, ".", true, trusted != NULL },
               trusted ? &trusted->claude_local : NULL, NULL, out);
-    read_file((struct source){ FOREIGN_MANAGED "/managed-settings.json", FOREIGN_MANAGED, .trusted = true }, NULL, NULL, out);
+    read_file((struct source){ FOREIGN_MANAGED "/managed-settings.json", FOREIGN_MANAGED,
+                               .trusted = true },
+              NULL, NULL, out);
     read_subagents(project, NULL, subagents, out);
     if (trusted && strcmp(project, home) != 0)
         read_subagents(project, trusted, SURVEY_SUBAGENTS, out);

@@ -1,4 +1,5 @@
-/* claude.h: Claude Code's settings, subagents and lists of MCP servers, and Codex's hooks and rules, turned into our own settings. */
+/* claude.h: Claude Code's settings, subagents and lists of MCP servers, and Codex's hooks and
+ * rules, turned into our own settings. */
 #pragma once
 
 #include "trust/trust.h"

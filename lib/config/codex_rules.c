@@ -101,7 +101,8 @@ static jv rule_of(jv arguments, const char *file) {
     jv rule = JV_OBJECT(jv_string("tool"), JV_ARRAY(jv_string("bash")));
     json_set(&rule, "command", take_jv(&patterns));
     if (!allows)
-        json_set(&rule, "reason", why ? jv_string(why) : jv_string_fmt("%s has a rule for it", file));
+        json_set(&rule, "reason",
+                 why ? jv_string(why) : jv_string_fmt("%s has a rule for it", file));
     return JV_OBJECT(jv_string("effect"), jv_string(effect), jv_string("rule"), rule);
 }
 
@@ -117,7 +118,9 @@ void codex_rules_parse(struct span text, const char *file, jv *rules, jv *skippe
     const char *counted = text.ptr;
     for (skip_blanks(&text); text.len; skip_blanks(&text)) {
         struct span rest = text;
-        auto_jv jv arguments = accept(&rest, "prefix_rule") && accept(&rest, "(") ? read_arguments(&rest) : jv_invalid();
+        auto_jv jv arguments = accept(&rest, "prefix_rule") && accept(&rest, "(")
+                                   ? read_arguments(&rest)
+                                   : jv_invalid();
         jv rule = rule_of(arguments, file);
         for (; counted < text.ptr; counted++)
             line += *counted == '\n';
@@ -125,7 +128,8 @@ void codex_rules_parse(struct span text, const char *file, jv *rules, jv *skippe
             json_push(rules, rule);
             text = rest;
         } else {
-            json_push(skipped, jv_string_fmt("line %zu: only prefix_rule() with plain words is read", line));
+            json_push(skipped,
+                      jv_string_fmt("line %zu: only prefix_rule() with plain words is read", line));
             skip_statement(&text);
         }
     }

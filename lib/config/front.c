@@ -22,8 +22,9 @@ static char *fold_key(struct span key) {
 /* Where the value starts, if the line gives prose in a form that YAML may take for something else.
  */
 static const char *bare_prose(struct span line) {
-    static const char *const keys[] = { "description", "argument-hint", "compatibility", "license",
-                                        "when-to-use", "paths", "globs", "allowed-tools" };
+    static const char *const keys[] = { "description", "argument-hint", "compatibility",
+                                        "license",     "when-to-use",   "paths",
+                                        "globs",       "allowed-tools" };
     const char *colon = memchr(line.ptr, ':', line.len);
     if (!colon)
         return NULL;

@@ -157,9 +157,10 @@ static int decide(struct layers *l, const char *cwd, struct error *err) {
         l->notice = l->trusted ? NULL : mem_strdup(CHANGED_NOTICE);
     } else if (t->own_files_granted) {
         l->trusted = l->undecided = true;
-        l->notice = mem_strdup("this project's hooks, allow rules, commands or subagents for Claude Code or Codex "
-                               "are new or changed, so they are not used; review them, then run "
-                               "'agent trust'");
+        l->notice = mem_strdup(
+            "this project's hooks, allow rules, commands or subagents for Claude Code or Codex "
+            "are new or changed, so they are not used; review them, then run "
+            "'agent trust'");
     } else if (t->state == TRUST_CHANGED) {
         l->undecided = true;
         l->notice = mem_strdup(CHANGED_NOTICE);
@@ -222,7 +223,8 @@ int layers_read(const char *cwd, jv flags, struct layers *out, struct error *err
         made.notice = mem_format("the agent files in %s are not read, since those in %s are; "
                                  "move them there",
                                  made.trust.passed_over, made.trust.project);
-    auto_jv jv theirs = jv_is_valid(made.claude.settings) ? jv_copy(made.claude.settings) : jv_object();
+    auto_jv jv theirs =
+        jv_is_valid(made.claude.settings) ? jv_copy(made.claude.settings) : jv_object();
     auto_jv jv trial = key_merge_all(theirs, made.values[LAYER_USER], false);
     if (apply_profiles(&made, &trial, err) < 0)
         return -1;
@@ -240,7 +242,8 @@ jv layers_merge(const struct layers *l) {
         if (layer == LAYER_PROJECT)
             apply_profiles(l, &merged, &(struct error){ 0 }); /* layers_read() has checked them */
     }
-    json_set(&merged, "foreign_summary", l->claude.summary ? jv_string(l->claude.summary) : jv_invalid());
+    json_set(&merged, "foreign_summary",
+             l->claude.summary ? jv_string(l->claude.summary) : jv_invalid());
     json_set(&merged, "foreign_subagents", jv_copy(l->claude.subagents));
     json_set(&merged, "trusted", jv_bool(l->trusted));
     json_set(&merged, "trusted_all", jv_bool(l->trusted && !l->undecided));

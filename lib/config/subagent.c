@@ -17,7 +17,9 @@ static const char *const builtin_tools[] = { BUILTIN_TOOLS(NAME) "todo" };
 static jv tool_of(const char *theirs) {
     struct span name = span_head(span_of(theirs), strcspn(theirs, "("));
     const char *ours = span_is(name, "TodoWrite") ? "todo" : call_builtin_name(name);
-    return ours ? jv_string(ours) : span_starts(name, CALL_MCP_PREFIX) ? json_of_text(name) : jv_invalid();
+    return ours                                 ? jv_string(ours)
+           : span_starts(name, CALL_MCP_PREFIX) ? json_of_text(name)
+                                                : jv_invalid();
 }
 
 /* Invalid if it may use them all. */
@@ -52,7 +54,8 @@ static jv prompt_of(jv fields, struct span body) {
     auto_buf struct buf text = { 0 };
     buf_add(&text, body);
     for (size_t i = 0; json_str_at(skills, i); i++)
-        buf_printf(&text, "%s%s", i ? ", " : "\n\nFirst read these skills: ", json_str_at(skills, i));
+        buf_printf(&text, "%s%s",
+                   i ? ", " : "\n\nFirst read these skills: ", json_str_at(skills, i));
     return json_of_text(buf_span(&text));
 }
 
@@ -75,15 +78,18 @@ static void join_description(struct span text, struct buf *out) {
     }
 }
 
-int subagent_read(struct span text, const char *file, jv *profiles, jv *skipped, struct error *err) {
+int subagent_read(struct span text, const char *file, jv *profiles, jv *skipped,
+                  struct error *err) {
     auto_jv jv fields = jv_invalid();
     auto_buf struct buf mended = { 0 }, unused = { 0 };
     struct span body;
     join_description(text, &mended);
     if (front_parse(buf_span(&mended), file, &fields, &body, err) < 0)
         return -1;
-    auto_mem char *name = front_text(fields, "name"), *description = front_text(fields, "description");
-    auto_mem char *mode = front_text(fields, "permissionmode"), *model = front_text(fields, "model");
+    auto_mem char *name = front_text(fields, "name"),
+                  *description = front_text(fields, "description");
+    auto_mem char *mode = front_text(fields, "permissionmode"),
+                  *model = front_text(fields, "model");
     if (!name || !description)
         return fail(err, ERR_CONFIG, "%s: a subagent needs a name and a description", file);
     for (char *space = name; (space = strchr(space, ' '));)
@@ -93,7 +99,8 @@ int subagent_read(struct span text, const char *file, jv *profiles, jv *skipped,
         return fail(err, ERR_CONFIG, "%s: '%s' is a built-in profile; rename it", file, name);
     jv profile = jv_object();
     const char *examples = strstr(description, "<example>");
-    struct span brief = examples && examples > description ? span_between(description, examples) : span_of(description);
+    struct span brief = examples && examples > description ? span_between(description, examples)
+                                                           : span_of(description);
     json_set(&profile, "description", json_of_text(span_trim(utf8_head(brief, MOST_DESCRIPTION))));
     json_set(&profile, "prompt", prompt_of(fields, body));
     json_set(&profile, "tools", tools_of(fields, &unused));
@@ -104,7 +111,8 @@ int subagent_read(struct span text, const char *file, jv *profiles, jv *skipped,
     if (model && strcmp(model, "inherit") != 0)
         buf_printf(&unused, ", model %s", model);
     for (struct json_walk w = json_walk(fields); json_next(&w);)
-        if (!word_among(w.key, "name description tools disallowedtools permissionmode model skills color"))
+        if (!word_among(w.key,
+                        "name description tools disallowedtools permissionmode model skills color"))
             buf_printf(&unused, ", %s", w.key);
     if (unused.len)
         json_push(skipped, jv_string_fmt("%s:%s", file, unused.data + 1));

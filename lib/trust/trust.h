@@ -35,7 +35,7 @@ struct survey {
 int survey_take(const char *workspace, struct survey *out, struct error *err);
 /* Appends a file of the project's, and fails unless it is as the survey found it. */
 int survey_read(const struct survey *s, const char *workspace, const char *name, struct buf *out,
- struct error *err);
+                struct error *err);
 void survey_free(struct survey *s);
 
 #define auto_survey __attribute__((cleanup(survey_free)))

@@ -12,13 +12,13 @@
 #include "context/skills.h"
 #include "context/source.h"
 #include "context/templates.h"
-#include "record/slash.h"
 #include "files/place.h"
 #include "files/seen.h"
 #include "io/file.h"
 #include "io/paths.h"
 #include "output/clip.h"
 #include "output/image.h"
+#include "record/slash.h"
 #include "text/text.h"
 
 EMBED(own_prompt, "cmd/agent-tool/context/system.txt");

@@ -8,11 +8,11 @@
 
 /* Starts as { 0 }. */
 struct context {
-    const struct setup *setup; /* borrowed */
-    struct confine *confine;   /* borrowed */
-    struct buf prompt;         /* system records */
-    jv skills, templates;      /* objects, by name: see skills.h and templates.h */
-    jv warnings;               /* a list of texts */
+    const struct setup *setup;   /* borrowed */
+    struct confine *confine;     /* borrowed */
+    struct buf prompt;           /* system records */
+    jv skills, templates;        /* objects, by name: see skills.h and templates.h */
+    jv warnings;                 /* a list of texts */
     jv instructions, path_rules; /* see instructions.h */
     jv taken, skipped; /* of other agents' files: their paths by kind, and a list of texts */
 

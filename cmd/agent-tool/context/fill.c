@@ -78,7 +78,8 @@ static struct span name_at(struct span text) {
 /* What follows KEY= among the arguments, which quotes may group. */
 static struct span keyed_word(struct span arguments, struct span key) {
     for (size_t i = 0; i + key.len < arguments.len; i++)
-        if ((!i || isspace((unsigned char)arguments.ptr[i - 1])) && arguments.ptr[i + key.len] == '=' &&
+        if ((!i || isspace((unsigned char)arguments.ptr[i - 1])) &&
+            arguments.ptr[i + key.len] == '=' &&
             span_equal(span_head(span_skip(arguments, i), key.len), key))
             return nth_word(span_skip(arguments, i + key.len + 1), 1);
     return (struct span){ 0 };
@@ -109,7 +110,8 @@ static size_t read_placeholder(const struct filling *f, struct span text, struct
     struct span name = name_at(span_skip(text, 1)), after = span_skip(text, 1 + name.len);
     auto_jv jv names = json_get(f->template, "names");
     if (span_is(name, "ARGUMENTS")) {
-        bool indexed = after.len > 2 && after.ptr[0] == '[' && isdigit((unsigned char)after.ptr[1]) && after.ptr[2] == ']';
+        bool indexed = after.len > 2 && after.ptr[0] == '[' &&
+                       isdigit((unsigned char)after.ptr[1]) && after.ptr[2] == ']';
         *value = indexed ? nth_word(f->arguments, (size_t)(after.ptr[1] - '0') + 1) : f->arguments;
         return indexed && !value->len ? 0 : 1 + name.len + (indexed ? strlen("[0]") : 0);
     }
@@ -121,7 +123,8 @@ static size_t read_placeholder(const struct filling *f, struct span text, struct
     }
     if (name.len == 1 && isdigit((unsigned char)name.ptr[0]))
         *value = nth_word(f->arguments, (size_t)(name.ptr[0] - '0') + 1 - f->first);
-    else if (name.len && isupper((unsigned char)name.ptr[0]) && span_is(span_of(json_str(f->template, "dialect")), "codex"))
+    else if (name.len && isupper((unsigned char)name.ptr[0]) &&
+             span_is(span_of(json_str(f->template, "dialect")), "codex"))
         *value = keyed_word(f->arguments, name);
     return value->len ? 1 + name.len : 0;
 }
@@ -172,7 +175,8 @@ static void substitute(const struct filling *f, struct span text, bool for_shell
 /* Commands in a body. */
 
 static bool is_allowed(jv settings, jv template, jv command) {
-    auto_jv jv rules = settings_get(settings, "permissions.allow"), own = json_get(template, "allowed");
+    auto_jv jv rules = settings_get(settings, "permissions.allow"),
+               own = json_get(template, "allowed");
     for (size_t i = 0; i < json_length(rules); i++) {
         auto_jv jv rule = json_at(rules, i), tools = json_get(rule, "tool");
         auto_jv jv patterns = json_get(rule, "command");
@@ -195,7 +199,9 @@ static int check_rules(jv settings, const char *path, const char *line, struct e
         for (size_t n = 0; json_str_at(patterns, n); n++)
             fits |= command_runs(json_str_at(patterns, n), line);
         if (fits && rules_name_tool(tools, "bash"))
-            return fail(err, ERR_POLICY, "%s", json_str(rule, "reason") ? json_str(rule, "reason") : "a permission rule names it");
+            return fail(err, ERR_POLICY, "%s",
+                        json_str(rule, "reason") ? json_str(rule, "reason")
+                                                 : "a permission rule names it");
     }
     return 0;
 }
@@ -208,7 +214,8 @@ static int check_command(const struct filling *f, const char *line, struct error
         check_rules(settings, "permissions.ask", line, err) < 0)
         return -1;
     auto_jv jv commands = command_split(line);
-    for (size_t i = 0; i < json_length(commands) && !settings_is(settings, "permission_mode", "auto"); i++) {
+    for (size_t i = 0;
+         i < json_length(commands) && !settings_is(settings, "permission_mode", "auto"); i++) {
         auto_jv jv command = json_at(commands, i);
         if (!is_allowed(settings, f->template, command))
             return fail(err, ERR_POLICY, "it needs approval; name it in the file's allowed-tools");
@@ -224,7 +231,8 @@ static int run_command(const struct filling *f, struct span written, struct erro
     struct proc_spec spec = { .argv = (char *[]){ "bash", "-c", (char *)buf_str(&line), NULL },
                               .cwd = c->setup->cwd,
                               .in = { PROC_NULL } };
-    if (check_command(f, buf_str(&line), err) < 0 || capture_run(confine_spec(c->confine, spec), &run, err) < 0)
+    if (check_command(f, buf_str(&line), err) < 0 ||
+        capture_run(confine_spec(c->confine, spec), &run, err) < 0)
         return fail_context(err, "cannot run `%s`", buf_str(&line));
     buf_add(&run.out, buf_span(&run.errors));
     struct span printed = span_trim(masks_hide(c->masks, buf_span(&run.out), &masked));
@@ -293,7 +301,8 @@ void fill_delegate(const struct context *c, jv template, struct buf *out) {
     for (struct json_walk w = json_walk(profiles); json_next(&w);)
         if (strcasecmp(w.key, name) == 0)
             buf_printf(out, " with profile_id \"%s\"", w.key);
-    buf_puts(out, ", give it all that follows, or else the work at hand, and report its answer.\n\n");
+    buf_puts(out,
+             ", give it all that follows, or else the work at hand, and report its answer.\n\n");
 }
 
 int fill_template(const struct context *c, jv template, struct span arguments, struct filled *out,

@@ -16,7 +16,9 @@
 enum { MOST_HOPS = 4 };
 
 /* An import is not masked, so the usual homes of secrets are never one. */
-#define SECRET_NAMES ".env|.env.local|.env.*.local|.env.dev*|.env.prod*|.env.stag*|.env.test|*.env|.envrc|.npmrc|.netrc|.pypirc|*.pem|*.key"
+#define SECRET_NAMES                                                                               \
+    ".env|.env.local|.env.*.local|.env.dev*|.env.prod*|.env.stag*|.env.test|*.env|.envrc|.npmrc|." \
+    "netrc|.pypirc|*.pem|*.key"
 
 struct gathering {
     struct context *context;
@@ -35,7 +37,8 @@ static bool matches_any(jv globs, const char *path) {
         const char *glob = json_str_at(globs, i);
         auto_jv jv compiled = jv_invalid();
         glob += span_starts(span_of(glob), "./");
-        if (glob_compile(glob, &compiled, &(struct error){ 0 }) == 0 && glob_matches(compiled, path))
+        if (glob_compile(glob, &compiled, &(struct error){ 0 }) == 0 &&
+            glob_matches(compiled, path))
             return true;
     }
     return false;
@@ -103,7 +106,8 @@ static void add_import(struct gathering *g, const char *from, const char *word, 
     else if (origin == ORIGIN_USER || paths_within(path, c->setup->workspace))
         add_file(g, path, origin, hops);
     else if (!span_ends(span_of(path), ".md"))
-        source_skipped(c, from, "@%s: from outside the workspace, only .md files are imported", word);
+        source_skipped(c, from, "@%s: from outside the workspace, only .md files are imported",
+                       word);
     else
         add_file(g, path, ORIGIN_OUTSIDE, hops);
 }
@@ -180,11 +184,13 @@ static void add_claudes_too(struct gathering *g, const char *folder, const char 
          (strstr(buf_str(&text), "@AGENTS.md") || strstr(buf_str(&text), "@./AGENTS.md"))))
         add_file(g, path, origin, 0);
     else
-        source_skipped(g->context, path, "%s is read in its place; write @AGENTS.md in it for both", strrchr(other, '/') + 1);
+        source_skipped(g->context, path, "%s is read in its place; write @AGENTS.md in it for both",
+                       strrchr(other, '/') + 1);
 }
 
 /* Those with paths wait for instructions_near(). root is where the paths start. */
-static void add_rules(struct gathering *g, const char *folder, const char *root, enum origin origin) {
+static void add_rules(struct gathering *g, const char *folder, const char *root,
+                      enum origin origin) {
     auto_jv jv files = front_files(folder);
     for (size_t i = 0; json_str_at(files, i); i++) {
         auto_mem char *path = paths_resolve(folder, json_str_at(files, i));

@@ -1,7 +1,7 @@
 /* instructions.h: AGENTS.md, CLAUDE.md and their kin, from every place where we, Claude Code and
  * Codex look, with the files that they import. The context holds those in the prompt as
- * instructions, an object by real path, and the rules that wait for a file as path_rules, by real path too, each
- * {path, root, globs, body, users}. */
+ * instructions, an object by real path, and the rules that wait for a file as path_rules, by real
+ * path too, each {path, root, globs, body, users}. */
 #pragma once
 
 #include "context/context.h"

@@ -51,7 +51,8 @@ static bool is_wanted(struct context *c, const char *name, const char *location,
 
 /* A skill in another agent's folder needs no description: that agent takes its first line. */
 static char *description_of(jv fields, struct span body, bool is_foreign) {
-    auto_mem char *given = front_text(fields, "description"), *when = front_text(fields, "when-to-use");
+    auto_mem char *given = front_text(fields, "description"),
+                  *when = front_text(fields, "when-to-use");
     struct span first;
     if (!given && is_foreign && span_split(&body, '\n', &first))
         given = span_dup(first);

@@ -62,8 +62,9 @@ static int read_projects(const struct context *c, const char *path, struct buf *
 int source_text(struct context *c, const char *path, enum origin origin, struct buf *out,
                 struct error *err) {
     auto_buf struct buf bytes = { 0 };
-    int result = origin == ORIGIN_OUTSIDE ? source_confined(c, path, &bytes, err) : origin == ORIGIN_PROJECT ? read_projects(c, path, &bytes, err)
-                                          : place_read(path, LIMIT_TEXT_FILE, &bytes, err);
+    int result = origin == ORIGIN_OUTSIDE   ? source_confined(c, path, &bytes, err)
+                 : origin == ORIGIN_PROJECT ? read_projects(c, path, &bytes, err)
+                                            : place_read(path, LIMIT_TEXT_FILE, &bytes, err);
     if (result < 0)
         return -1;
     size_t line = saved_modernize(&bytes);

@@ -6,7 +6,8 @@
 #include "context/context.h"
 #include "json/json.h"
 
-/* ORIGIN_OUTSIDE is a file that a project names outside the workspace: it is always read confined. */
+/* ORIGIN_OUTSIDE is a file that a project names outside the workspace: it is always read confined.
+ */
 enum origin { ORIGIN_USER, ORIGIN_PROJECT, ORIGIN_OUTSIDE };
 
 /* Appends a text file, as UTF-8 with LF line ends. If its encoding had to be guessed, it warns. */

@@ -79,7 +79,8 @@ static void load_tree(struct context *c, const char *folder, enum origin origin,
     for (size_t i = 0; json_str_at(files, i); i++) {
         const char *file = json_str_at(files, i);
         auto_mem char *path = paths_resolve(folder, file);
-        auto_mem char *name = mem_format("%s%.*s", prefix, (int)(strlen(file) - strlen(".md")), file);
+        auto_mem char *name =
+            mem_format("%s%.*s", prefix, (int)(strlen(file) - strlen(".md")), file);
         struct error err = { 0 };
         for (char *at = name; (at = strpbrk(at, "/ "));)
             *at = *at == '/' ? ':' : '-';
@@ -87,7 +88,8 @@ static void load_tree(struct context *c, const char *folder, enum origin origin,
         if (load_file(c, path, name, origin, dialect, &err) < 0)
             json_push(&c->skipped, jv_string(err.message));
         else if (colon)
-            json_set(short_names, colon + 1, jv_string(json_str(*short_names, colon + 1) ? "" : name));
+            json_set(short_names, colon + 1,
+                     jv_string(json_str(*short_names, colon + 1) ? "" : name));
     }
 }
 
@@ -101,7 +103,8 @@ static void add_if_free(struct context *c, const char *name, jv template) {
 static void add_skills(struct context *c) {
     for (struct json_walk w = json_walk(c->skills); json_next(&w);)
         if (json_str(w.value, "dialect") && !json_true(w.value, "model_only"))
-            add_if_free(c, w.key, jv_object_set(jv_copy(w.value), jv_string("is_skill"), jv_true()));
+            add_if_free(c, w.key,
+                        jv_object_set(jv_copy(w.value), jv_string("is_skill"), jv_true()));
 }
 
 static void add_subagents(struct context *c) {

@@ -85,14 +85,19 @@ static void check_claude(struct checkup *c) {
 }
 
 static void check_sources(struct checkup *c) {
-    auto_jv jv words = consult_words((const char *[]){ "agent-tool", "sources", json_true(c->flags, "distrust") ? "-N" : json_true(c->flags, "approve") ? "-a" : NULL, NULL });
+    auto_jv jv words = consult_words((const char *[]){ "agent-tool", "sources",
+                                                       json_true(c->flags, "distrust")  ? "-N"
+                                                       : json_true(c->flags, "approve") ? "-a"
+                                                                                        : NULL,
+                                                       NULL });
     auto_jv jv notices = jv_invalid();
     auto_buf struct buf taken = { 0 }, rest = { 0 };
     /* If it cannot run, a later check says so. */
     consult_records(words, jv_invalid(), "notice", &notices, &(struct error){ 0 });
     for (size_t i = 0; i < json_length(notices); i++) {
         auto_jv jv notice = json_at(notices, i);
-        buf_printf(span_is(span_of(json_str(notice, "level")), "info") ? &taken : &rest, "%s\n", json_str(notice, "message"));
+        buf_printf(span_is(span_of(json_str(notice, "level")), "info") ? &taken : &rest, "%s\n",
+                   json_str(notice, "message"));
     }
     report(c, FINE, "%s", buf_str(&taken));
     report(c, NOTE, "%s", buf_str(&rest));
@@ -220,14 +225,10 @@ static const struct {
     void (*run)(struct checkup *c);
     bool needs_settings;
 } checks[] = {
-    { "config", check_config },
-    { "project", check_project, true },
-    { "other agents", check_claude },
-    { "context", check_sources, true },
-    { "keys", check_keys },
-    { "state", check_state },
-    { "programs", check_programs },
-    { "confinement", check_confinement, true },
+    { "config", check_config },       { "project", check_project, true },
+    { "other agents", check_claude }, { "context", check_sources, true },
+    { "keys", check_keys },           { "state", check_state },
+    { "programs", check_programs },   { "confinement", check_confinement, true },
     { "model", check_model, true },
 };
 

@@ -11,7 +11,8 @@ static const struct key trust[] = {
 
 const struct key keys_project[] = {
     { "trust", KEY_GROUP, "trust in projects", .members = trust },
-    { "claude_settings", KEY_BOOL, "take settings, commands and subagents from Claude Code's and Codex's files",
+    { "claude_settings", KEY_BOOL,
+      "take settings, commands and subagents from Claude Code's and Codex's files",
       .fallback = "true" },
     { "approve", KEY_BOOL, "trust this project for this run", .scope = KEY_RUN, .flag = "approve",
       .letter = 'a' },
@@ -22,7 +23,8 @@ const struct key keys_project[] = {
       .scope = KEY_RUN },
     { "trusted_all", KEY_BOOL, "so may those that older trust did not cover", .fallback = "false",
       .scope = KEY_RUN },
-    { "foreign_summary", KEY_STRING, "what other agents' settings gave, in words", .scope = KEY_RUN },
+    { "foreign_summary", KEY_STRING, "what other agents' settings gave, in words",
+      .scope = KEY_RUN },
     { "foreign_subagents", KEY_LIST, "the profiles that are other agents' subagents",
       .members = key_string, .scope = KEY_RUN },
     { "project_digest", KEY_STRING, "the hash of those files", .scope = KEY_RUN },

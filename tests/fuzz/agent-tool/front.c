@@ -2,8 +2,15 @@
 #include "fuzz.h"
 
 #include "config/front.h"
-#include "context/templates.h"
+#include "context/fill.h"
 #include "text/text.h"
+
+static void fill(struct span body, struct span arguments, struct buf *out) {
+    auto_jv jv template = JV_OBJECT(jv_string("body"), json_of_text(body));
+    auto_filled struct filled filled = { 0 };
+    CHECK(fill_template(NULL, template, arguments, &filled, &(struct error){ 0 }) == 0);
+    buf_add(out, buf_span(&filled.text));
+}
 
 static void a_file_gives_fields_and_its_last_lines(struct span text, struct span arguments) {
     auto_jv jv fields = jv_invalid();
@@ -23,7 +30,7 @@ static void a_file_gives_fields_and_its_last_lines(struct span text, struct span
         CHECK(!line || (!strchr(line, '\n') && is_utf8(span_of(line))), "%s", line);
     }
     auto_buf struct buf filled = { 0 };
-    templates_fill(body, arguments, &filled);
+    fill(body, arguments, &filled);
     CHECK(is_utf8(buf_span(&filled)), "%s", filled.data);
     CHECK(memchr(body.ptr, '$', body.len) ||
               span_equal(span_head(buf_span(&filled), body.len), body),
