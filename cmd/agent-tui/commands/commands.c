@@ -70,29 +70,19 @@ static void offer_announced(const struct app *a, struct menu *menu) {
     }
 }
 
-static bool starts_alias(struct span typed, const char *alias) {
-    return typed.len > 1 &&
-           span_equal(span_skip(typed, 1), span_head(span_of(alias), typed.len - 1));
-}
-
-size_t commands_aliases(struct span typed) {
-    size_t count = 0;
+void commands_offer(const struct app *a, struct menu *menu) {
     for (const struct command *c = table; c < table + COUNT_OF(table); c++)
-        for (const char *const *alias = c->aliases; *alias; alias++)
-            count += starts_alias(typed, *alias);
-    return count;
+        if (!is_replaced(a, c))
+            offer(menu, c->name, c->hint, c->help, needs_words(c->hint));
+    offer_announced(a, menu);
 }
 
-void commands_offer(const struct app *a, struct menu *menu, struct span typed) {
-    for (const struct command *c = table; c < table + COUNT_OF(table); c++) {
-        if (is_replaced(a, c))
-            continue;
-        offer(menu, c->name, c->hint, c->help, needs_words(c->hint));
+void commands_offer_aliases(struct menu *menu, struct span typed) {
+    struct span start = span_skip(typed, 1);
+    for (const struct command *c = table; start.len && c < table + COUNT_OF(table); c++)
         for (const char *const *alias = c->aliases; *alias; alias++)
-            if (starts_alias(typed, *alias))
+            if (span_equal(start, span_head(span_of(*alias), start.len)))
                 offer(menu, *alias, c->hint, c->help, needs_words(c->hint));
-    }
-    offer_announced(a, menu);
 }
 
 void command_help(struct app *a, const char *words) {
@@ -170,7 +160,7 @@ static void run_chosen(struct app *a, const char *value) {
 }
 
 void commands_palette(struct app *a) {
-    commands_offer(a, picker_open(a, "Commands", run_chosen), span_of(""));
+    commands_offer(a, picker_open(a, "Commands", run_chosen));
     picker_filter(a, "");
 }
 
@@ -188,7 +178,7 @@ static void invoke(struct app *a, const char *name, const char *words) {
 static void complain_of(struct app *a, const char *name) {
     struct nearest nearest = { .typed = name };
     struct menu all = { 0 };
-    commands_offer(a, &all, span_of(""));
+    commands_offer(a, &all);
     for (size_t i = 0; i < all.count; i++)
         nearest_offer(&nearest, all.entries[i].label + 1);
     app_complain(a,

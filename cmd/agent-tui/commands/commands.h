@@ -13,11 +13,10 @@ bool commands_run(struct app *a, struct span line);
 bool commands_submit(struct app *a, struct span text, enum saying how);
 /* Complains that a message or a paste is too long. */
 void commands_refuse_size(struct app *a, const char *what);
-/* Adds an entry for each command, and for the aliases that start with typed. Its value is "/name",
- * and a space if more must follow. */
-void commands_offer(const struct app *a, struct menu *menu, struct span typed);
-/* How many aliases that would add. */
-size_t commands_aliases(struct span typed);
+/* Adds an entry for each command. Its value is "/name", and a space if more must follow. */
+void commands_offer(const struct app *a, struct menu *menu);
+/* The same, for the aliases that start with typed. */
+void commands_offer_aliases(struct menu *menu, struct span typed);
 void commands_palette(struct app *a);
 
 /* What the rows run. words is all that follows the name, trimmed, or "". */

@@ -44,10 +44,13 @@ static void filter(struct app *a, const char *selected) {
     h->shown = NULL;
     if (word.len == 0 || h->dismissed)
         return;
-    if (menu == &h->commands && (menu->count == 0 || h->aliases || commands_aliases(word))) {
-        h->aliases = commands_aliases(word);
-        menu_free(menu);
-        commands_offer(a, menu, word);
+    if (menu == &h->commands && menu->count == 0) {
+        commands_offer(a, menu);
+        h->listed = menu->count;
+    }
+    if (menu == &h->commands) {
+        menu_cut(menu, h->listed);
+        commands_offer_aliases(menu, word);
     }
     menu_filter(menu, span_skip(word, 1), false);
     menu_select(menu, selected);

@@ -96,12 +96,18 @@ void menu_render(const struct menu *m, int width, size_t most, struct rows *out)
     }
 }
 
-void menu_free(struct menu *m) {
-    for (size_t i = 0; i < m->count; i++) {
-        free(m->entries[i].label);
-        free(m->entries[i].detail);
-        free(m->entries[i].value);
+void menu_cut(struct menu *m, size_t count) {
+    while (m->count > count) {
+        struct entry *e = &m->entries[--m->count];
+        free(e->label);
+        free(e->detail);
+        free(e->value);
     }
+    m->matched = m->selected = 0;
+}
+
+void menu_free(struct menu *m) {
+    menu_cut(m, 0);
     free(m->entries);
     free(m->matches);
     *m = (struct menu){ 0 };

@@ -34,4 +34,6 @@ void menu_select(struct menu *m, const char *value);
 const struct entry *menu_selected(const struct menu *m);
 /* Appends at most `most` rows, with the selection among them. */
 void menu_render(const struct menu *m, int width, size_t most, struct rows *out);
+/* Keeps only the first count entries. Filter afterwards. */
+void menu_cut(struct menu *m, size_t count);
 void menu_free(struct menu *m);
