@@ -19,15 +19,19 @@ static pid_t newest_pid(void) {
     return last_field ? (pid_t)strtol(last_field, NULL, 10) : 0;
 }
 
+void jobs_command(pid_t pid, struct buf *out) {
+    auto_mem char *path = mem_format("/proc/%d/cmdline", pid);
+    file_read(path, 8 * MIB, out, &(struct error){ 0 });
+    for (size_t i = 0; i < out->len; i++)
+        if (out->data[i] == '\0' || out->data[i] == '\n')
+            out->data[i] = ' ';
+}
+
 static void describe(const struct kin *k, struct buf *out) {
-    auto_mem char *path = mem_format("/proc/%d/cmdline", k->pid);
     auto_buf struct buf words = { 0 };
-    struct error ignored;
-    if (k->zombie || file_read(path, 8 * MIB, &words, &ignored) < 0)
+    jobs_command(k->pid, &words);
+    if (k->zombie)
         return;
-    for (size_t i = 0; i < words.len; i++)
-        if (words.data[i] == '\0' || words.data[i] == '\n')
-            words.data[i] = ' ';
     buf_printf(out, "%d ", k->pid);
     plain_add(out, span_trim(utf8_head(buf_span(&words), COMMAND_WIDTH)));
     buf_putc(out, '\n');

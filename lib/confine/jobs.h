@@ -9,6 +9,9 @@
  * such as a shell that has just ended. Costs next to nothing if few processes were. */
 void jobs_list(pid_t first, struct buf *out);
 
+/* Fills out, which is empty, with the arguments of any process, each followed by a space. */
+void jobs_command(pid_t pid, struct buf *out);
+
 /* The jobs of a warden that was itself killed, which nobody else would end. They become
  * our children after os_adopt_orphans(). */
 

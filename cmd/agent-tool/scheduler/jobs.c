@@ -2,27 +2,18 @@
 
 #include <signal.h>
 
-#include "base/limits.h"
 #include "base/mem.h"
-#include "io/file.h"
 #include "os/process.h"
 #include "text/text.h"
+#include "confine/jobs.h"
 
 enum { LONGEST_COMMAND = 200 };
-
-static void read_command(pid_t pid, struct buf *out) {
-    auto_mem char *path = mem_format("/proc/%d/cmdline", pid);
-    file_read(path, 8 * MIB, out, &(struct error){ 0 });
-    for (size_t i = 0; i < out->len; i++)
-        if (out->data[i] == '\0')
-            out->data[i] = ' ';
-}
 
 /* Wardens and runners are forks of this process, and so have its command line. */
 static bool is_ours(pid_t pid) {
     auto_buf struct buf own = { 0 }, its = { 0 };
-    read_command(getpid(), &own);
-    read_command(pid, &its);
+    jobs_command(getpid(), &own);
+    jobs_command(pid, &its);
     return span_equal(buf_span(&own), buf_span(&its));
 }
 
@@ -46,7 +37,7 @@ static bool is_job(const struct scheduler *d, const struct kin *k, struct buf *c
     if (k->zombie || k->parent == getpid() || is_call_under_way(d, k) || is_ours(k->pid) ||
         !is_ours(k->parent))
         return false;
-    read_command(k->pid, command);
+    jobs_command(k->pid, command);
     return command->len && !span_is(buf_span(command), "cat ");
 }
 
