@@ -454,9 +454,10 @@ _from_ is a plugin's or the loop's own.
 *session*
 	A session has been opened.
 
-*catalog* tools commands [plugins]
+*catalog* tools commands [plugins] [pending]
 	The *tool* and *command* records now in force, without parameters, and the
-	_plugins_ of the hook stage's *ready*.
+	_plugins_ of the hook stage's *ready*. One that answers *sync* before the stages
+	are ready is _pending_, and another follows.
 
 *status* phase model [thinking] [profile] [access] context_tokens [context_window] usage cost_usd queued [name]
 	_phase_ is *idle*, *waiting* (for the model), *tools* or *compacting*.

@@ -111,6 +111,8 @@ static void take_events(struct runner *r) {
         if (found < 0) {
             app_complain(a, "%s", err.message);
             r->status = a->chat.commands ? r->status : error_status(ERR_INPUT);
+        } else if (record_is(record, "catalog") && raw_true(record_get(record, "pending"))) {
+            continue; /* a command that it lacks may yet come */
         } else if (!awaited_serve(a, record)) {
             chat_take(&a->chat, record, a->look.now);
             if (record_is(record, "catalog"))

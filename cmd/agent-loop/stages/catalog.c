@@ -92,6 +92,8 @@ void catalog_update(struct catalog *c) {
 
 void catalog_emit(struct buf *out, const struct catalog *c) {
     emit_record(out, "catalog");
+    if (c->version == 0)
+        emit_bool(out, "pending", true);
     emit_array(out, "tools");
     for (const struct held *h = c->tools.first; h; h = h->next)
         emit_raw(out, NULL, h->record.json);

@@ -3,9 +3,9 @@
 #include <signal.h>
 
 #include "base/mem.h"
+#include "confine/jobs.h"
 #include "os/process.h"
 #include "text/text.h"
-#include "confine/jobs.h"
 
 enum { LONGEST_COMMAND = 200 };
 

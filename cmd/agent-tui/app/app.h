@@ -41,7 +41,7 @@ struct hints {
     struct menu commands, files;
     struct buf word; /* that they are for, with its / or @ */
     bool dismissed;
-    size_t listed; /* how many of the commands stay from key to key; aliases follow them */
+    size_t listed;          /* how many of the commands stay from key to key; aliases follow them */
     struct capture listing; /* of the files; it runs each time that an @ word is begun */
 };
 

@@ -148,7 +148,8 @@ static void show_records(struct run *run) {
     for (int got; (got = link_next(run->loop, &r, &bad)) != 0;) {
         if (got > 0)
             view_record(&run->view, r);
-        if (got > 0 && run->command.len && record_is(r, "catalog"))
+        if (got > 0 && run->command.len && record_is(r, "catalog") &&
+            !raw_true(record_get(r, "pending")))
             send_command(run, r);
         if (run->view.retry_delay_ms)
             run->spinner.retry_at = clock_ms() + run->view.retry_delay_ms;
