@@ -43,7 +43,7 @@ includes = $(if $(filter cmd/%,$1),-iquote cmd/$(call folder,2,$1)) \
 assets = $(filter-out %.c %.h,$(wildcard $(dir $1)*.* $(dir $1)*/*.*))
 
 .PHONY: all programs objects units ready run demo screenshot test interop bench soak lint lint-files format install \
-	uninstall deb clean
+	uninstall deb dist clean
 .SECONDEXPANSION:
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -192,6 +192,10 @@ deb:
 	@$(RM) -r $(BUILD)/deb
 	@$(MAKE) install DESTDIR=$(abspath $(BUILD))/deb/root PREFIX=/usr
 	@.ci/deb $(BUILD)
+
+dist:
+	@.ci/packages build
+	+@.ci/dist $(BUILD)
 
 clean:
 	$(RM) -r build

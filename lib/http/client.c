@@ -9,6 +9,7 @@
 #include "http/private.h"
 #include "net/url.h"
 #include "text/encode.h"
+#include "transfer/transfer.h"
 
 enum { LONGEST_LOOK_MS = 50 };
 
@@ -127,11 +128,6 @@ static void queue_handshake(struct client *k, const struct url *url, const char 
                key.data);
 }
 
-static void trust(CURL *easy, CURLoption option, const char *path) {
-    if (path && *path)
-        curl_easy_setopt(easy, option, path);
-}
-
 struct http_call *http_connect(struct http *h, const char *address, const char *token,
                                struct error *why) {
     static const struct transport transport = { read_curl, write_curl, release_curl };
@@ -156,8 +152,7 @@ struct http_call *http_connect(struct http *h, const char *address, const char *
     curl_easy_setopt(k->easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(k->easy, CURLOPT_PROXY, "");
     curl_easy_setopt(k->easy, CURLOPT_ERRORBUFFER, k->fault);
-    trust(k->easy, CURLOPT_CAINFO, getenv("SSL_CERT_FILE"));
-    trust(k->easy, CURLOPT_CAPATH, getenv("SSL_CERT_DIR"));
+    transfer_set_trust(k->easy);
     curl_multi_add_handle(k->multi, k->easy);
     queue_handshake(k, &url, token);
     error_set(why, ERR_NETWORK, "the connection was closed");

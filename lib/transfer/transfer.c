@@ -112,29 +112,48 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *context) {
     return size * count;
 }
 
-static void set_bundle(struct transfer *h, const char *path) {
-    curl_easy_setopt(h->easy, CURLOPT_CAINFO, path);
-    curl_easy_setopt(h->easy, CURLOPT_PROXY_CAINFO, path);
+static void set_bundle(CURL *easy, const char *path) {
+    curl_easy_setopt(easy, CURLOPT_CAINFO, path);
+    curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, path);
 }
 
-static void choose_trust(struct transfer *h) {
+/* A libcurl that was built for another distribution, as the tarball's is, looks in the wrong place.
+ * NULL if it does not. */
+static const char *misplaced_bundle(void) {
+    static const char *const usual[] = { "/etc/ssl/certs/ca-certificates.crt",
+                                         "/etc/pki/tls/certs/ca-bundle.crt",
+                                         "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem" };
+    const char *built_in = curl_version_info(CURLVERSION_NOW)->cainfo;
+    for (size_t i = 0; built_in && i < COUNT_OF(usual) && access(built_in, F_OK) < 0; i++)
+        if (access(usual[i], R_OK) == 0)
+            return usual[i];
+    return NULL;
+}
+
+bool transfer_set_trust(void *easy) {
     /* The curl command reads these itself; the library does not. */
     const char *bundle = getenv("CURL_CA_BUNDLE"), *folder = getenv("SSL_CERT_DIR");
     bundle = bundle && *bundle ? bundle : getenv("SSL_CERT_FILE");
+    bundle = bundle && *bundle ? bundle : misplaced_bundle();
     if (folder && *folder) {
-        curl_easy_setopt(h->easy, CURLOPT_CAPATH, folder);
-        curl_easy_setopt(h->easy, CURLOPT_PROXY_CAPATH, folder);
+        curl_easy_setopt(easy, CURLOPT_CAPATH, folder);
+        curl_easy_setopt(easy, CURLOPT_PROXY_CAPATH, folder);
     }
-    if (bundle && *bundle) {
-        set_bundle(h, bundle);
+    if (bundle)
+        set_bundle(easy, bundle);
+    return bundle;
+}
+
+static void choose_trust(struct transfer *h) {
+    if (transfer_set_trust(h->easy))
         return;
-    }
 #if CURL_AT_LEAST_VERSION(7, 84, 0)
     /* libcurl trusts both the system's folder and its bundle. Parsing the bundle takes longer
      * than all the rest of our start, so it waits until the folder has not sufficed. */
+    const char *folder;
     if (curl_easy_getinfo(h->easy, CURLINFO_CAPATH, &folder) == CURLE_OK && folder &&
         curl_easy_getinfo(h->easy, CURLINFO_CAINFO, &h->unread_bundle) == CURLE_OK)
-        set_bundle(h, NULL);
+        set_bundle(h->easy, NULL);
 #endif
 }
 
@@ -309,7 +328,7 @@ int transfer_send(struct transfer *h, const struct transfer_request *request,
     stop(h);
     if (h->result != CURLE_PEER_FAILED_VERIFICATION || !h->unread_bundle)
         return -1;
-    set_bundle(h, h->unread_bundle);
+    set_bundle(h->easy, h->unread_bundle);
     h->unread_bundle = NULL;
     return transfer_send(h, request, answer, err);
 }

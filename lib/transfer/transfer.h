@@ -53,3 +53,7 @@ int transfer_pause(int64_t ms, const struct transfer_watch *watch, struct error 
 const char *transfer_header(const struct transfer *h, const char *name);
 /* Accepts NULL. */
 void transfer_free(struct transfer *h);
+
+/* Gives another libcurl handle the certificates that a transfer trusts. Returns whether that
+ * replaced libcurl's own bundle. */
+bool transfer_set_trust(void *easy);

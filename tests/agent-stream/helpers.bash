@@ -41,7 +41,6 @@ await() {
 
 # proxy [HOST...]: puts the model behind TLS, as those hosts and the main vendors', through a CONNECT proxy.
 proxy() {
-    unset CURL_CA_BUNDLE SSL_CERT_FILE SSL_CERT_DIR
     openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=test \
         -addext "subjectAltName=$(printf 'DNS:%s,' "$@" api.anthropic.com api.openai.com)DNS:api.anthropic.com.example.test" \
         -keyout key.pem -out ca.pem 2>/dev/null

@@ -147,8 +147,8 @@ static const struct program {
     { "agent-hook" },
     { "agent-tui", .only_for = "the terminal interface" },
     { "bash", "bash" },
-    { "rg", "ripgrep" },
-    { "git", "git" },
+    { "rg", "ripgrep", "the grep and find tools" },
+    { "git", "git", "work in repositories" },
     { "curl", "curl", "fetch and plugins" },
     { "w3m", "w3m", "fetching HTML", "-version" },
 };
