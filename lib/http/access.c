@@ -46,17 +46,19 @@ bool access_token_matches(const char *token, const char *given) {
     return differ == 0;
 }
 
-static bool end_of(int socket, int (*name)(int, __SOCKADDR_ARG, socklen_t *), union address *out) {
+static bool end_of(int socket, bool far, union address *out) {
     struct sockaddr_storage bytes;
     socklen_t size = sizeof bytes;
-    return name(socket, (struct sockaddr *)&bytes, &size) == 0 && address_read(&bytes, size, out);
+    struct sockaddr *name = (struct sockaddr *)&bytes;
+    return (far ? getpeername(socket, name, &size) : getsockname(socket, name, &size)) == 0 &&
+           address_read(&bytes, size, out);
 }
 
 bool access_same_user(int socket) {
     union address ours, theirs;
     struct inet_diag_msg found;
     /* A socket that has been closed has no inode, and reads as root's. */
-    return end_of(socket, getsockname, &ours) && end_of(socket, getpeername, &theirs) &&
+    return end_of(socket, false, &ours) && end_of(socket, true, &theirs) &&
            diag_tcp(&theirs, &ours, &found) && found.idiag_state != TCP_LISTEN &&
            found.idiag_inode != 0 && found.idiag_uid == geteuid();
 }

@@ -152,12 +152,12 @@ int parcel_send(int channel, const void *bytes, size_t size, const int fds[], si
     struct iovec part = { (void *)bytes, size };
     struct msghdr message = { .msg_iov = &part, .msg_iovlen = 1 };
     if (count) {
-        control.header.cmsg_len = CMSG_LEN(count * sizeof(int));
+        control.header.cmsg_len = (socklen_t)CMSG_LEN(count * sizeof(int));
         control.header.cmsg_level = SOL_SOCKET;
         control.header.cmsg_type = SCM_RIGHTS;
         memcpy(CMSG_DATA(&control.header), fds, count * sizeof(int));
         message.msg_control = &control;
-        message.msg_controllen = CMSG_SPACE(count * sizeof(int));
+        message.msg_controllen = (socklen_t)CMSG_SPACE(count * sizeof(int));
     }
     return sendmsg(channel, &message, MSG_NOSIGNAL) < 0 ? -1 : 0;
 }

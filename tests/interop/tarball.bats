@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The tarball of `make dist`, in the trees that BARE_TREES names. Each needs make, gcc and
 # ca-certificates, as from: debootstrap --variant=minbase --include=make,gcc,libc6-dev,ca-certificates
+# shellcheck disable=SC2016 # the scripts in quotes are for the shell inside
 load ../support/common
 load ../agent-stream/helpers
 

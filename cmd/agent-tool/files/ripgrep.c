@@ -40,8 +40,10 @@ static int start(struct ripgrep *rg, const char *const flags[], bool files, stru
     struct proc_spec spec = { (char **)argv, .in = { PROC_NULL }, .prepare = confine_step_down };
     if (capture_start(spec, &rg->capture, err) == 0)
         return 0;
-    return err->kind == ERR_NOT_FOUND ? fail(err, ERR_NOT_FOUND, "rg is missing, which grep and find need; install ripgrep")
-                                      : -1;
+    return err->kind == ERR_NOT_FOUND
+               ? fail(err, ERR_NOT_FOUND,
+                      "rg is missing, which grep and find need; install ripgrep")
+               : -1;
 }
 
 static int by_path(const void *a, const void *b) {

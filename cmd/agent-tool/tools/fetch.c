@@ -34,7 +34,8 @@ static int run_program(struct call *call, const char *const argv[], struct captu
     c->timeout_ms = TIMEOUT_MS;
     if (capture_start(spec, c, err) < 0)
         return err->kind == ERR_NOT_FOUND
-                   ? fail(err, ERR_NOT_FOUND, "fetch needs %s, which is missing; install it", argv[0])
+                   ? fail(err, ERR_NOT_FOUND, "fetch needs %s, which is missing; install it",
+                          argv[0])
                    : -1;
     if (capture_wait(c, call->cancel_fd, err) < 0)
         return fail_context(err, "%s", argv[0]);

@@ -116,7 +116,7 @@ void request_answer(const struct request *r, long result) {
         answer.error = (int)result;
     else
         answer.val = result;
-    ioctl(r->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+    syscall(SYS_ioctl, r->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
 
 struct fd_name fd_name(int fd) {
@@ -182,7 +182,7 @@ bool broker_serves(const struct broker *b, const struct seccomp_data *call) {
 
 void broker_serve(struct broker *b, int listener, pid_t child) {
     struct request r = { b, listener, child };
-    if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &r.call) < 0)
+    if (syscall(SYS_ioctl, listener, SECCOMP_IOCTL_NOTIF_RECV, &r.call) < 0)
         return;
     if (b->unchecked)
         broker_git_check(b, false);

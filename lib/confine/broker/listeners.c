@@ -3,9 +3,12 @@
 #include <fcntl.h>
 #include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>
+#include <linux/stat.h>
 #include <linux/unix_diag.h>
 #include <netinet/tcp.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/limits.h"
 #include "base/mem.h"
@@ -58,7 +61,7 @@ static uint64_t find_file(unsigned long major, unsigned long minor, uint64_t ino
 
 uint64_t listeners_file(int file) {
     struct statx info;
-    if (statx(file, "", AT_EMPTY_PATH, STATX_INO | STATX_MNT_ID, &info) < 0)
+    if (syscall(SYS_statx, file, "", AT_EMPTY_PATH, STATX_INO | STATX_MNT_ID, &info) < 0)
         return 0;
     uint64_t cookie = find_file(info.stx_dev_major, info.stx_dev_minor, info.stx_ino);
     if (cookie)

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/limits.h>
 #include <seccomp.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
