@@ -69,7 +69,7 @@ agent-stream --jq 'select(.usage).usage.output' 'Name a prime'
 
 *-m*, *--model* _NAME_; *--provider* _NAME_; *--api* _API_; *--base-url* _URL_
 	See SETTINGS. So too *--thinking* _LEVEL_, *--max-output-tokens* _N_,
-	*--retries* _N_ and *--replay* _FILE_.
+	*--retries* _N_, *--fallback* _MODELS_, *--web-search* and *--replay* _FILE_.
 
 # SETTINGS
 
@@ -107,6 +107,23 @@ providers:
   work: {api: anthropic, base_url: https://llm.example.com, api_key_command: pass show work}
   bedrock: {}
 ```
+
+*fallback* (*--fallback* _MODELS_)
+	Models to go on with, in this order, when one is out of quota, or is still down or limits
+	the rate after two repeats. The user is told, and the reply names the model that wrote it.
+	One that has failed is asked last for ten minutes, or for an hour after a quota. A bad
+	key or request is no cause for it. The flag's list is separated by commas.
+
+*summary_model*
+	The model that writes the summaries of compaction and forks. If it fails, as when its window is
+	too small, the session's model does. A profile's *model* is that of the subagents that use it.
+
+*web_search* (false; *--web-search*)
+	Let the model use its provider's own search: Claude's on Messages, but not through Bedrock;
+	that of Responses; and OpenRouter's. Elsewhere there is a warning. The queries leave the
+	machine whatever the sandbox allows, so only you can set it. A reply lists them in _searches_,
+	and in _sources_ the _url_ and _title_ of the pages that it cites, or else found; every front
+	end shows both. Each search adds a cent to _cost_usd_.
 
 *thinking*
 	*off*, *minimal*, *low*, *medium*, *high*, *xhigh* or *max*, sent as the

@@ -14,7 +14,7 @@
 /* Once the model has said why it stopped, only the usage is still to come. */
 #define USAGE_MS 5000
 /* Unless the user sets retries. Ten take about five minutes. */
-enum { RETRIES = 3, BUSY_RETRIES = 10 };
+enum { RETRIES = 3, BUSY_RETRIES = 10, RETRIES_BEFORE_FALLBACK = 2 };
 
 struct attempt {
     struct decoder decoder;
@@ -172,7 +172,7 @@ static bool avoid(struct client *c, const struct request *q, const struct fault 
         *t = before;
         return false;
     }
-    if (cause == CAUSE_FREEFORM) /* the past calls take another form too */
+    if (cause == CAUSE_FREEFORM || cause == CAUSE_SEARCH) /* the past calls take another form too */
         body_free(q->body);
     return true;
 }
@@ -202,8 +202,8 @@ int ask(struct client *c, const struct request *q, struct output *out, struct bu
         const struct fault *fault = &done.reply.fault;
 
         int64_t delay_ms = 0;
-        if (fault->transient &&
-            repeats < json_int(c->settings, "retries", fault->busy ? BUSY_RETRIES : RETRIES)) {
+        int64_t usual = q->down ? RETRIES_BEFORE_FALLBACK : fault->busy ? BUSY_RETRIES : RETRIES;
+        if (fault->transient && repeats < json_int(c->settings, "retries", usual)) {
             delay_ms =
                 fault_delay(milliseconds(c, "retry_delay"), ++repeats, a.asked_ms, id_random());
         } else if (fault->error.kind == ERR_AUTH && !renewed && client_renew_key(c)) {
@@ -218,6 +218,8 @@ int ask(struct client *c, const struct request *q, struct output *out, struct bu
             /* Only a reply proves that the cause was read rightly. */
             if (!fault->error.kind && t->refused != refused)
                 learnt_store(t, 0, target_avoids(t, CAUSE_OUTPUT_LIMIT) ? t->facts.max_output : 0);
+            if (q->down)
+ *q->down = fault->transient || fault->error.kind == ERR_QUOTA || fault->error.kind == ERR_RATE_LIMIT;
             *err = fault->error;
             return err->kind ? -1 : 0;
         }

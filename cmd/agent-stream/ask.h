@@ -13,6 +13,7 @@ struct request {
     struct span system;                     /* a raw string in place of that prompt, or missing */
     const char *session_id;
     bool aside, deltas;
+    bool *down; /* if another model could answer: set when this one is down or out of quota */
 };
 
 /* Sends deltas and retries to out as they come. Appends the assistant record to *assistant if the

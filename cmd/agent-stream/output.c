@@ -64,13 +64,18 @@ static int show_filtered(struct output *o, struct buf *shown, struct span line, 
 
 /* Where records are not shown, those that the user should know of go to stderr. */
 static int mention(struct buf *shown, struct record r, struct error *err) {
-    if (!record_is(r, "retry") && !record_is(r, "notice"))
+    auto_buf struct buf sources = { 0 };
+    if (record_is(r, "assistant"))
+        record_reply_sources(&sources, r);
+    if (!sources.len && !record_is(r, "retry") && !record_is(r, "notice"))
         return 0;
     if (fd_flush(STDOUT_FILENO, shown, err) < 0)
         return -1;
     auto_mem char *message = raw_dup(record_get(r, "message"));
     int64_t seconds = (raw_int(record_get(r, "delay_ms"), 0) + 500) / 1000;
-    if (seconds)
+    if (sources.len)
+        cli_say("%s", sources.data);
+    else if (seconds)
         cli_say("trying again in %lld s after: %s", (long long)seconds, message);
     else
         cli_say("%s%s", record_is(r, "retry") ? "trying again after: " : "", message);

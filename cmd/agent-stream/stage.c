@@ -1,28 +1,33 @@
 #include "stage.h"
 
 #include "ask.h"
+#include "base/clock.h"
 #include "base/mem.h"
 #include "client/client.h"
 #include "config/setup.h"
 #include "conversation/conversation.h"
+#include "fallback.h"
 #include "input.h"
 #include "link/link.h"
 #include "replay.h"
 #include "wire/decoder.h"
+
+#define SUMMARY_REQUEST "Summarize this conversation"
 
 struct stage {
     jv flags; /* borrowed */
     struct output *out;
     struct input in;
     struct setup setup;
-    struct client client;
+    struct client client, summarizer; /* the second is for summary_model */
+    struct fallback fallback;
     struct replay replay;
     struct conversation conversation;
     struct body body;
     bool asked;           /* the model has been, since the last message came */
     struct error failure; /* of the last request */
     bool warned;          /* that the address suggests another api */
-    bool warned_of_thinking;
+    bool warned_of_thinking, warned_of_search;
     bool tells_secrets;   /* the supervisor wants to know the key, to have it masked */
     uint64_t told_secret; /* a hash of the last one that it was told */
     bool configured;      /* a configure record has come, even if it failed */
@@ -32,14 +37,16 @@ static void stage_free(struct stage *s) {
     input_free(&s->in);
     setup_free(&s->setup);
     client_free(&s->client);
+    client_free(&s->summarizer);
+    jv_free(s->fallback.resting);
     replay_free(&s->replay);
     conversation_free(&s->conversation);
     body_free(&s->body);
 }
 
-/* Configures the client, with the model and thinking level of a raw request on top of the settings.
- */
-static int apply_request(struct stage *s, struct span request, struct error *err) {
+/* Configures the client, with the model and thinking level of a raw request on top of the settings,
+ * and model, unless it is NULL, on top of those. */
+static int apply_request(struct stage *s, struct span request, const char *model, struct error *err) {
     auto_jv jv settings = jv_copy(s->setup.settings);
     for (const char *const *name = KEYS("model", "thinking"); *name; name++) {
         auto_mem char *text = raw_dup(raw_get(request, *name));
@@ -49,6 +56,8 @@ static int apply_request(struct stage *s, struct span request, struct error *err
         if (text)
             json_set(&settings, *name, value);
     }
+    if (model)
+ json_set(&settings, "model", jv_string(model));
     if (!span_of(settings_str(settings, "model")).len)
         return fail(err, ERR_CONFIG, "no model is set; run 'agent init', or give --model");
     if (request.ptr && s->client.target.model &&
@@ -69,7 +78,7 @@ static int apply_setup(struct stage *s, struct error *err) {
     if (replay)
         return replay_load(&s->replay, replay, err);
     replay_free(&s->replay);
-    return apply_request(s, (struct span){ 0 }, err);
+    return apply_request(s, (struct span){ 0 }, NULL, err);
 }
 
 static int ensure_setup(struct stage *s, struct error *err) {
@@ -98,8 +107,7 @@ static int on_learn(void *context, struct record r, struct error *err) {
     return output_flush(s->out, err);
 }
 
-static void tell_secret(struct stage *s) {
-    const struct api_key *key = &s->client.key;
+static void tell_key(struct stage *s, const struct api_key *key) {
     uint64_t hash = span_hash(span_of(key->text));
     if (!s->tells_secrets || !key->text || hash == s->told_secret)
         return;
@@ -109,6 +117,10 @@ static void tell_secret(struct stage *s) {
     emit_str(&s->out->pending, key->source, key->text);
     emit_object_end(&s->out->pending);
     emit_end(&s->out->pending);
+}
+
+static void tell_secret(struct stage *s) {
+    tell_key(s, &s->client.key);
 }
 
 /* A failure is left for the request to report. */
@@ -190,23 +202,7 @@ static void set_aside(struct request *q, struct conversation *own, struct span r
     q->system = raw_get(request, "system");
 }
 
-static int get_reply(struct stage *s, struct span request, struct buf *assistant,
-                     struct error *err) {
-    struct request q = {
-        .conversation = &s->conversation,
-        .body = &s->body,
-        .prompt_from = &s->conversation,
-        .session_id = s->setup.session_id,
-        .aside = raw_true(raw_get(request, "aside")),
-        .deltas = !span_is(raw_get(request, "deltas"), "false"),
-    };
-    if (s->replay.path && q.aside)
-        return fail(err, ERR_PROVIDER, "a replay has no model to ask for a summary or a plan");
-    if (s->replay.path)
-        return replay_next(&s->replay, &s->conversation, q.deltas ? output_deltas(s->out) : NULL,
-                           assistant, err);
-    if (apply_request(s, request, err) < 0)
-        return -1;
+static void warn_of_settings(struct stage *s) {
     const struct target *t = &s->client.target;
     if (t->likely_api && !s->warned)
         record_notice(&s->out->pending, "warning", "api is '%s', but the address suggests '%s'",
@@ -217,14 +213,100 @@ static int get_reply(struct stage *s, struct span request, struct buf *assistant
         record_notice(&s->out->pending, "warning",
                       "%s cannot turn thinking off, so it gets the lowest effort", t->model);
     s->warned_of_thinking = thinks_anyway;
-    learn(s);
+    bool lacks_search = t->wants_search && !t->wire->can_search(t);
+    if (lacks_search && !s->warned_of_search)
+        record_notice(&s->out->pending, "warning", "%s has no web search on this route", t->name);
+    s->warned_of_search = lacks_search;
+}
+
+static int ask_client(struct stage *s, struct client *c, struct span request, bool *down, struct buf *assistant,
+                     struct error *err) {
+    struct request q = {
+        .conversation = &s->conversation,
+        .body = &s->body,
+        .prompt_from = &s->conversation,
+        .session_id = s->setup.session_id,
+        .aside = raw_true(raw_get(request, "aside")),
+        .deltas = !span_is(raw_get(request, "deltas"), "false"),
+        .down = down,
+    };
     auto_conversation struct conversation own = { 0 };
     auto_body struct body own_body = { 0 };
     if (q.aside) {
         set_aside(&q, &own, request);
         q.body = &own_body;
     }
-    return ask(&s->client, &q, s->out, assistant, err);
+    int result = ask(c, &q, s->out, assistant, err);
+    tell_key(s, &c->key);
+    return result;
+}
+
+/* Voids what a failed model has said, and tells the user who answers instead. */
+static int hand_over(struct stage *s, const char *from, const char *to, struct buf *assistant, struct error *err) {
+    emit_record(&s->out->pending, "retry");
+    emit_str(&s->out->pending, "kind", error_name(err->kind));
+    emit_str(&s->out->pending, "message", err->message);
+    emit_end(&s->out->pending);
+    record_notice(&s->out->pending, "warning", "going on with %s, as %s does not answer", to, from);
+    buf_resize(assistant, 0);
+    return output_flush(s->out, err);
+}
+
+static int ask_summarizer(struct stage *s, const char *model, struct span request, struct buf *assistant, struct error *err) {
+    struct client *c = &s->summarizer;
+    auto_jv jv settings = jv_copy(s->setup.settings);
+    json_set(&settings, "model", jv_string(model));
+    json_set(&settings, "thinking", jv_invalid());
+    c->setup = &s->setup;
+    c->watch = s->client.watch;
+    if (!c->first_url) /* so that the general key goes no further than it would for the session's model */
+        c->first_url = mem_strdup(s->client.first_url);
+    if (client_configure(c, settings, err) < 0)
+        return -1;
+    if (!c->target.model)
+        return fail(err, ERR_CONFIG, "summary_model names no model; write NAME/MODEL");
+    return ask_client(s, c, request, &(bool){ false }, assistant, err);
+}
+
+static int ask_in_turn(struct stage *s, const char *first, struct span request, struct buf *assistant, struct error *err) {
+    auto_jv jv order = fallback_order(&s->fallback, first, s->setup.settings, clock_ms());
+    for (size_t i = 0;; i++) {
+        const char *model = json_str_at(order, i), *next = json_str_at(order, i + 1);
+        bool down = false;
+        if (apply_request(s, request, model, err) == 0) {
+            warn_of_settings(s);
+            learn(s);
+            if (ask_client(s, &s->client, request, next ? &down : NULL, assistant, err) == 0)
+                return 0;
+        }
+        /* A fallback that is set up wrongly must not keep the next one from its turn. */
+        down |= !span_is(span_of(model), first) && (err->kind == ERR_CONFIG || err->kind == ERR_AUTH);
+        if (!next || !down)
+            return i ? fail_context(err, "%s", model) : -1;
+        fallback_rest(&s->fallback, model, err->kind, clock_ms());
+        if (hand_over(s, model, next, assistant, err) < 0)
+            return -1;
+    }
+}
+
+static int get_reply(struct stage *s, struct span request, struct buf *assistant, struct error *err) {
+    bool aside = raw_true(raw_get(request, "aside")), deltas = !span_is(raw_get(request, "deltas"), "false");
+    if (s->replay.path && aside)
+        return fail(err, ERR_PROVIDER, "a replay has no model to ask for a summary or a plan");
+    if (s->replay.path)
+        return replay_next(&s->replay, &s->conversation, deltas ? output_deltas(s->out) : NULL, assistant, err);
+    auto_mem char *asked = raw_dup(raw_get(request, "model"));
+    const char *first = asked ? asked : settings_str(s->setup.settings, "model");
+    const char *summarizer = settings_str(s->setup.settings, "summary_model");
+    if (!span_of(first).len)
+        return apply_request(s, request, NULL, err);
+    if (summarizer && aside && span_starts(raw_inside(raw_get(request, "text")), SUMMARY_REQUEST)) {
+        if (ask_summarizer(s, summarizer, request, assistant, err) == 0)
+            return 0;
+        if (err->kind == ERR_CANCELLED || err->kind == ERR_CLOSED || hand_over(s, summarizer, first, assistant, err) < 0)
+            return -1;
+    }
+    return ask_in_turn(s, first, request, assistant, err);
 }
 
 /* A reply that fails is an answer too: only trouble with our own output fails here. */

@@ -127,6 +127,23 @@ int record_to_error(struct record r, struct error *err) {
                 message ? message : "an error with no message");
 }
 
+void record_reply_sources(struct buf *out, struct record assistant) {
+    struct span found[2];
+    raw_pick(assistant.json, (const char *[]){ "searches", "sources", NULL }, found);
+    const char *lead = "searched the web for: ";
+    for (struct raw_walk w = raw_walk(found[0]); raw_next(&w); lead = "; ") {
+        buf_puts(out, lead);
+        raw_text(out, w.value);
+    }
+    buf_puts(out, found[1].ptr && !found[0].ptr ? "sources:" : "");
+    for (struct raw_walk w = raw_walk(found[1]); raw_next(&w);) {
+        buf_puts(out, "\n  ");
+        raw_text(out, raw_get(w.value, "url"));
+        buf_puts(out, raw_blank(raw_get(w.value, "title")) ? "" : "  ");
+        raw_text(out, raw_get(w.value, "title"));
+    }
+}
+
 void record_reply_text(struct buf *out, struct record assistant) {
     for (struct raw_walk w = raw_walk(record_get(assistant, "content")); raw_next(&w);)
         if (raw_is(raw_get(w.value, "type"), "text"))

@@ -55,3 +55,5 @@ void record_failed_call(struct buf *out, struct span call, const char *message);
 int record_to_error(struct record r, struct error *err);
 /* Appends the text blocks of an assistant record. */
 void record_reply_text(struct buf *out, struct record assistant);
+/* Appends, for the user, what a reply searched the web for and its sources; or nothing. */
+void record_reply_sources(struct buf *out, struct record assistant);

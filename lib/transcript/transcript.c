@@ -194,6 +194,15 @@ static const char *remark_on(struct span stop) {
     return NULL;
 }
 
+static void give_sources(const struct fold *f) {
+    auto_buf struct buf text = { 0 }, raw = { 0 };
+    record_reply_sources(&text, f->r);
+    if (text.len == 0)
+        return;
+    emit_text(&raw, NULL, buf_span(&text));
+    give(f, (struct item){ ITEM_NOTICE, .text = buf_span(&raw) });
+}
+
 static void fold_assistant(const struct fold *f) {
     struct transcript_agent *agent = f->agent;
     struct span found[4];
@@ -220,6 +229,7 @@ static void fold_assistant(const struct fold *f) {
         f->t->context_tokens = used;
     give(f, (struct item){ ITEM_REPLY_END, .remark = remark_on(found[1]), .cancelled = cancelled,
                            .failed = reply_is_broken(found[1]) });
+    give_sources(f);
 }
 
 static void fold_plan(const struct fold *f) {

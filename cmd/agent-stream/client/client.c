@@ -46,6 +46,7 @@ int client_configure(struct client *c, jv given, struct error *err) {
         made.refused =
             old.refused & ~(made.asked_level == old.asked_level ? 0 : CAUSE_BIT(CAUSE_LEVEL));
     route_adapt(&made);
+    same_model &= old.searches == made.searches; /* past searches go back only with the tool */
     c->target = made;
     made = old;
     auto_jv jv old_settings = c->settings, old_given = c->given;

@@ -233,6 +233,7 @@ void route_adapt(struct target *t) {
                                                            : NULL;
     t->wire = instead && !t->wire_is_fixed ? wire_named(instead) : first;
     t->cache_mark = t->wire->cache_mark ? t->wire->cache_mark(t) : NULL;
+    t->searches = t->wants_search && t->wire->can_search(t) && !target_avoids(t, CAUSE_SEARCH);
     bool least = t->asked_level == LEVEL_OFF && strcmp(t->facts.off, "never") == 0;
     t->level = target_avoids(t, CAUSE_LEVEL) ? LEVEL_UNSET : least ? LEVEL_MINIMAL : t->asked_level;
 }
@@ -276,6 +277,7 @@ int route_resolve(struct target *t, jv *chosen, struct error *err) {
     for (int i = 0; levels[i]; i++)
         if (settings_is(settings, "thinking", levels[i]))
             made.asked_level = (enum level)(LEVEL_OFF + i);
+    made.wants_search = settings_true(settings, "web_search");
     made.long_cache = settings_true(settings, "long_cache");
     route_adapt(&made);
     jv_free(*chosen);

@@ -60,6 +60,7 @@ const struct cause_row fault_causes[CAUSE_COUNT] = {
                         PHRASES("block_binding", "thinking-binding", "invalid beta") },
     [CAUSE_EAGER_INPUT] = { "eager_input", "without eager_input_streaming",
                             PHRASES("eager_input") },
+    [CAUSE_SEARCH] = { NULL, "without web search, which the provider refuses", PHRASES("web_search", "web search", "server_tool_use") },
     [CAUSE_FREEFORM] = { "freeform", "without the apply_patch tool",
                          PHRASES("custom", "grammar", "tools[", "tools.") },
     [CAUSE_CACHE_HINTS] = { "cache_hints", "without hints for the provider's cache",

@@ -15,6 +15,7 @@ enum fault_cause {
     CAUSE_SUMMARIES,
     CAUSE_BINDING,
     CAUSE_EAGER_INPUT,
+    CAUSE_SEARCH,
     CAUSE_FREEFORM,
     CAUSE_CACHE_HINTS,
     CAUSE_THINKING_STYLE, /* an effort where a budget is wanted, or the reverse */

@@ -38,6 +38,7 @@ struct target {
     struct facts facts;
     const char *cache_mark; /* a comma and a member; NULL if the vendor caches unasked */
     bool long_cache;
+    bool wants_search, searches; /* web_search is set; and requests offer it */
     const char *likely_api; /* what the address suggests, if the setting is at odds with it */
 };
 

@@ -48,7 +48,7 @@ const struct vendor vendors[] = {
       .key_variables = "OPENROUTER_API_KEY", .session_header = "x-session-id",
       .thinking_on = "\"reasoning\":{\"effort\":\"$\"}",
       .thinking_off = "\"reasoning\":{\"effort\":\"none\"}",
-      .efforts = "- minimal low medium high xhigh xhigh", .quirks = QUIRK_CACHE_MARKS },
+      .efforts = "- minimal low medium high xhigh xhigh", .quirks = QUIRK_CACHE_MARKS | QUIRK_CHAT_SEARCH },
     { "gemini", "google", "https://generativelanguage.googleapis.com/v1beta/openai",
       .hosts = "generativelanguage.googleapis.com", .prefixes = "gemini-",
       .key_variables = "GEMINI_API_KEY", .model = "gemini-3.8-flash", .thinking_on = EFFORT,

@@ -26,6 +26,7 @@ enum quirk {
     QUIRK_AWS = 1 << 18,    /* without a key, requests are signed with AWS's variables */
     QUIRK_VERTEX = 1 << 19, /* the region is in the host, and the model in the address */
     QUIRK_NO_CAP = 1 << 20, /* refuses a limit on output */
+    QUIRK_CHAT_SEARCH = 1 << 21, /* has OpenRouter's web search tool */
 };
 
 /* In an address or endpoint, {A B} stands for the first of those variables that is set, and {}

@@ -63,6 +63,10 @@ static void encode_thinking_mode(struct buf *out, const struct target *t) {
         buf_printf(out, ",\"output_config\":{\"effort\":\"%.*s\"}", SPAN_ARG(target_effort(t)));
 }
 
+static bool can_search(const struct target *t) {
+    return target_is_claude(t) && !(t->vendor->quirks & QUIRK_AWS);
+}
+
 static void encode_head(struct buf *out, const struct preamble *p) {
     emit_object(out, NULL);
     if (p->target->vendor->quirks & QUIRK_VERTEX)
@@ -72,8 +76,10 @@ static void encode_head(struct buf *out, const struct preamble *p) {
     emit_bool(out, "stream", true);
     emit_int(out, "max_tokens", output_cap(p->target));
     encode_thinking_mode(out, p->target);
-    if (p->tool_count) {
+    if (p->tool_count || wire_searches(p)) {
         emit_array(out, "tools");
+        if (wire_searches(p))
+            emit_raw(out, NULL, span_of("{\"type\":\"web_search_20250305\",\"name\":\"web_search\"}"));
         for (size_t i = 0; i < p->tool_count; i++) {
             emit_object(out, NULL);
             wire_tool(out, &p->tools[i], "input_schema");
@@ -138,7 +144,11 @@ static void encode_thinking(struct pieces *body, const struct target *t, const s
     struct buf *out = &body->own;
     struct span signature = raw_get(part->json, "signature");
     struct span redacted = raw_get(part->json, "redacted");
-    if (redacted.ptr) {
+    struct span search = raw_get(part->json, "search");
+    if (search.ptr) {
+        if (t->searches)
+            pieces_raw(body, NULL, search);
+    } else if (redacted.ptr) {
         emit_raw(out, NULL, span_of("{\"type\":\"redacted_thinking\""));
         pieces_raw(body, "data", redacted);
         emit_object_end(out);
@@ -178,13 +188,41 @@ static void decode_usage(struct reply *r, struct span usage) {
     u->cache_write = raw_int(raw_get(usage, "cache_creation_input_tokens"), u->cache_write);
     struct span details = raw_get(usage, "output_tokens_details");
     r->reasoning_tokens = raw_int(raw_get(details, "thinking_tokens"), r->reasoning_tokens);
+    r->search.count = raw_int(raw_get(raw_get(usage, "server_tool_use"), "web_search_requests"), r->search.count);
 }
 
-/* Blocks of the server's own tools open nothing, so both halves of each stay out of the history. */
+/* A search's call and its result are kept as thinking with no text, since they too go back only to
+ * the model that made them. Until the call is whole, its block's name holds its input. */
+static void end_search_call(struct reply *r, struct block *b) {
+    auto_buf struct buf quoted = { 0 }, text = { 0 };
+    emit_quoted(&quoted, NULL, buf_span(&b->name));
+    raw_text(&text, buf_span(&quoted));
+    struct span input = buf_span(&text);
+    if (check_json(&input, &text, &(struct error){ 0 }) < 0)
+        input = span_of("{}");
+    search_add_query(&r->search, raw_get(input, "query"));
+    emit_raw(&b->extra, "search", span_of("{\"type\":\"server_tool_use\",\"name\":\"web_search\""));
+    emit_quoted(&b->extra, "id", buf_span(&b->id));
+    emit_raw(&b->extra, "input", input);
+    emit_object_end(&b->extra);
+    buf_free(&b->id);
+}
+
+/* Blocks of the server's other tools open nothing, so both halves of each stay out of the history. */
 static void decode_start(struct reply *r, int64_t index, struct span block) {
     struct part part = part_of(block);
-    if (raw_is(part.type, "text")) {
+    struct block *last = r->count ? &r->blocks[r->count - 1] : NULL;
+    if (raw_is(part.type, "text") && last && last->kind == BLOCK_TEXT && json_length(r->search.found)) {
+        last->key = index; /* each citation is a block, though it is only a part of a sentence */
+        reply_add(r, last, part.text);
+    } else if (raw_is(part.type, "text")) {
         reply_add(r, reply_open(r, BLOCK_TEXT, index), part.text);
+    } else if (raw_is(part.type, "server_tool_use") && raw_is(part.name, "web_search")) {
+        reply_name(&reply_open(r, BLOCK_THINKING, index)->id, part.id);
+    } else if (raw_is(part.type, "web_search_tool_result")) {
+        emit_raw(&reply_open(r, BLOCK_THINKING, index)->extra, "search", block);
+        for (struct raw_walk w = raw_walk(raw_get(block, "content")); raw_next(&w);)
+            search_add_page(&r->search.found, w.value);
     } else if (raw_is(part.type, "thinking")) {
         struct block *b = reply_open(r, BLOCK_THINKING, index);
         reply_add(r, b, raw_get(block, "thinking"));
@@ -237,6 +275,10 @@ static void decode_delta(struct reply *r, int64_t index, const struct event *e) 
         buf_add(&reply_block(r, BLOCK_THINKING, index)->signature, raw_inside(e->signature));
     else if (span_is(type, "input_json_delta") && (call = reply_find(r, BLOCK_CALL, index)))
         reply_add(r, call, e->json);
+    else if (span_is(type, "input_json_delta") && (call = reply_find(r, BLOCK_THINKING, index)))
+        buf_add(&call->name, raw_inside(e->json));
+    else if (span_is(type, "citations_delta"))
+        search_add_page(&r->search.cited, raw_get(e->delta, "citation"));
 }
 
 static void decode(struct reply *r, struct span event) {
@@ -248,6 +290,10 @@ static void decode(struct reply *r, struct span event) {
         decode_delta(r, raw_int(e.index, 0), &e);
     } else if (span_is(type, "content_block_start")) {
         decode_start(r, raw_int(e.index, 0), e.block);
+    } else if (span_is(type, "content_block_stop")) {
+        struct block *b = r->count ? &r->blocks[r->count - 1] : NULL;
+        if (b && b->kind == BLOCK_THINKING && b->id.len)
+            end_search_call(r, b);
     } else if (span_is(type, "message_start")) {
         r->begun = true;
         reply_name(&r->model, raw_get(e.message, "model"));
@@ -283,5 +329,6 @@ const struct wire wire_anthropic = {
     .body_end = "]}",
     .cache_mark = wire_cache_control,
     .turn_end = "}]}",
+    .can_search = can_search,
     .decode = decode,
 };

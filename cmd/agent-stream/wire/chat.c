@@ -22,6 +22,10 @@ static void encode_thinking(struct buf *out, const struct target *t) {
     }
 }
 
+static bool can_search(const struct target *t) {
+    return t->vendor->quirks & QUIRK_CHAT_SEARCH;
+}
+
 static void encode_head(struct buf *out, const struct preamble *p) {
     const struct target *t = p->target;
     unsigned quirks = t->vendor->quirks;
@@ -37,10 +41,12 @@ static void encode_head(struct buf *out, const struct preamble *p) {
         emit_bool(out, "store", false);
     wire_cache_key(out, p, false);
     encode_thinking(out, t);
-    if (p->tool_count || p->has_calls) {
+    if (p->tool_count || p->has_calls || wire_searches(p)) {
         emit_array(out, "tools");
+        if (wire_searches(p))
+            emit_raw(out, NULL, span_of("{\"type\":\"openrouter:web_search\"}"));
         /* Gateways to Claude refuse past calls without tools, and vLLM refuses an empty list. */
-        if (p->tool_count == 0)
+        if (p->tool_count == 0 && p->has_calls)
             buf_puts(
                 out,
                 "{\"type\":\"function\",\"function\":{\"name\":\"unused\",\"description\":\"Never "
@@ -205,6 +211,7 @@ const struct wire wire_chat = {
     .longest_id = 40,
     .ends_at_done = true,
     .headers = wire_bearer,
+    .can_search = can_search,
     .encode_head = encode_head,
     .encode_turn = encode_turn,
     .encode_reply = encode_reply,

@@ -9,7 +9,7 @@
 struct event {
     struct span choices, model, usage, groq, error, minimax, fingerprint, timings;
     struct span delta, finish_reason, choice_usage;
-    struct span content, reasoning_content, reasoning, reasoning_text, details, refusal, calls;
+    struct span content, reasoning_content, reasoning, reasoning_text, details, refusal, calls, annotations;
 };
 
 #define FIELD(key, member) CHECK_FIELD(key, struct event, member)
@@ -22,6 +22,7 @@ static const struct check_field delta_fields[] = {
     { FIELD("reasoning_text", reasoning_text) },
     { FIELD("reasoning_details", details) },
     { FIELD("refusal", refusal) },
+    { FIELD("annotations", annotations) },
     { 0 },
 };
 
@@ -195,6 +196,8 @@ void chat_decode(struct reply *r, struct span event) {
         decide(r, r->undecided.len);
         add_call(r, w.value);
     }
+    for (struct raw_walk w = raw_walk(e.annotations); raw_next(&w);)
+        search_add_page(&r->search.cited, raw_get(w.value, "url_citation"));
     reply_stop(r, e.finish_reason);
     struct span usage = raw_kind(e.usage) == RAW_OBJECT          ? e.usage
                         : raw_kind(e.choice_usage) == RAW_OBJECT ? e.choice_usage

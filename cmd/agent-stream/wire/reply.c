@@ -195,6 +195,7 @@ void reply_empty(struct reply *r) {
 void reply_free(struct reply *r) {
     reply_empty(r);
     free(r->blocks);
+    search_free(&r->search);
     buf_free(&r->model);
     buf_free(&r->reason);
     buf_free(&r->extra);

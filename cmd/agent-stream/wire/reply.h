@@ -4,6 +4,7 @@
 
 #include "provider/fault.h"
 #include "record/usage.h"
+#include "wire/search.h"
 #include "json/raw.h"
 
 enum block_kind { BLOCK_TEXT, BLOCK_THINKING, BLOCK_CALL };
@@ -39,6 +40,7 @@ struct reply {
     bool refused;
     bool continues; /* the vendor paused the turn, and wants to be asked again */
     struct fault fault;
+    struct search search;
 
     /* For the Chat wire. */
     enum { TAG_UNSEEN, TAG_OPEN, TAG_PAST } tag;

@@ -29,6 +29,10 @@ static struct span freeform_input(const struct target *t, struct span call) {
     return raw_get(raw_get(call, "input"), "input");
 }
 
+static bool can_search(const struct target *t) {
+    return !t->vendor->local;
+}
+
 static void encode_head(struct buf *out, const struct preamble *p) {
     const struct target *t = p->target;
     emit_object(out, NULL);
@@ -43,8 +47,10 @@ static void encode_head(struct buf *out, const struct preamble *p) {
                    target_avoids(t, CAUSE_SUMMARIES) ? "" : ",\"summary\":\"auto\"");
     if (t->facts.thinks != THINKS_NEVER)
         emit_raw(out, "include", span_of("[\"reasoning.encrypted_content\"]"));
-    if (p->tool_count) {
+    if (p->tool_count || wire_searches(p)) {
         emit_array(out, "tools");
+        if (wire_searches(p))
+            emit_raw(out, NULL, span_of("{\"type\":\"web_search\"}"));
         for (size_t i = 0; i < p->tool_count; i++) {
             emit_raw(out, NULL, span_of("{\"type\":\"function\",\"strict\":false"));
             wire_tool(out, &p->tools[i], "parameters");
@@ -111,7 +117,8 @@ static void encode_reply(struct pieces *body, const struct target *t,
     for (const struct part *part = answer->parts; part < answer->parts + answer->count; part++) {
         struct span item = raw_get(part->json, "item"), id = raw_get(part->json, "item_id");
         if (raw_is(part->type, "thinking")) {
-            if ((paired = carries_reasoning(item)))
+            /* A search goes back too, or the reasoning before it would lead to nothing. */
+            if (raw_is(raw_get(item, "type"), "web_search_call") ? paired : (paired = carries_reasoning(item)))
                 pieces_raw(body, NULL, item);
             continue;
         }
@@ -171,6 +178,16 @@ static void wrap_freeform(struct block *b, struct span item) {
 static void decode_item(struct reply *r, int64_t index, struct span item, bool done) {
     struct span type = raw_get(item, "type");
     bool freeform = raw_is(type, "custom_tool_call");
+    if (done && raw_is(type, "web_search_call")) {
+        struct span action = raw_get(item, "action");
+        r->search.count += raw_is(raw_get(action, "type"), "search");
+        search_add_query(&r->search, raw_get(action, "query"));
+        search_add_page(&r->search.found, action);
+        emit_raw(&reply_open(r, BLOCK_THINKING, index)->extra, "item", item);
+    }
+    for (struct raw_walk part = raw_walk(raw_get(item, "content")); done && raw_next(&part);)
+        for (struct raw_walk w = raw_walk(raw_get(part.value, "annotations")); raw_next(&w);)
+            search_add_page(&r->search.cited, w.value);
     enum block_kind kind = freeform || raw_is(type, "function_call") ? BLOCK_CALL
                            : raw_is(type, "reasoning")               ? BLOCK_THINKING
                                                                      : BLOCK_TEXT;
@@ -289,5 +306,6 @@ const struct wire wire_responses = {
     .encode_turn = encode_turn,
     .encode_reply = encode_reply,
     .body_end = "]}",
+    .can_search = can_search,
     .decode = decode,
 };

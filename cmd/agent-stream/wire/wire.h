@@ -85,6 +85,8 @@ struct wire {
     /* What target.cache_mark is to be; may itself be NULL. A mark goes before turn_end. */
     const char *(*cache_mark)(const struct target *t);
     const char *turn_end;
+    /* Whether the provider may have a web search of its own. */
+    bool (*can_search)(const struct target *t);
 
     /* The answer. decode() takes one event, and starts with reply_read_event(). */
     void (*decode)(struct reply *r, struct span event);
@@ -103,6 +105,12 @@ const struct wire *wire_named(const char *name);
 /* What the wires share. */
 
 #define KEYS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* Whether the request offers web search. One that may make no calls does so only to keep the list of
+ * tools, and so the cache, as it is. */
+static inline bool wire_searches(const struct preamble *p) {
+    return p->target->searches && (p->tool_count || !p->no_calls);
+}
 
 struct part part_of(struct span block);
 /* Whether text is 1 to longest letters, digits, '_' and '-'. */

@@ -24,6 +24,7 @@ struct view {
     bool between_runs;      /* no record is printed then, so that a result is the last */
     int status;             /* of the first run that failed, else 0 */
     int64_t retry_delay_ms; /* of a retry that has just been announced; the caller clears it */
+    bool waited; /* for the provider, since its last reply */
     struct transcript transcript;
 
     struct plain plain;
