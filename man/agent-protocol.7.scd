@@ -210,7 +210,7 @@ it also asks the model at the end of its input if the conversation awaits a repl
 	Forget the messages, the prompt and the tools; with _keep_ *"prompt"*, only
 	the messages.
 
-*request* id [model] [thinking] [deltas] [aside] [system] [text] [first] [transcript]
+*request* id [model] [thinking] [deltas] [aside] [summary] [system] [text] [first] [transcript]
 	Ask the model. The answer is deltas (unless _deltas_ is false) and *retry*;
 	then *error* if it failed; *assistant*, unless it failed before the reply
 	began; each *tool_call*; and *done* with the same _id_ and, if it has been
@@ -221,6 +221,7 @@ it also asks the model at the end of its input if the conversation awaits a repl
 	sends the _first_ so many messages (by default all; a summary goes too and
 	does not count), then _text_, with _system_ for the prompt. With
 	_transcript_, those messages go as one text, cut to about that many tokens.
+	One marked _summary_ goes to *summary_model*, if that is set.
 
 *list_models*
 	Answered by *models* with a list _models_ of *{id, [context_window]}*, and
@@ -367,7 +368,7 @@ runs. A command that fails is answered by *error*.
 *configure* [workspace] [can_ask] [flags] [settings] [open] [deltas] [mute] [linger] [once] [bare] [chosen]
 	Optional, and first. _open_ has the fields of the *open* record, and perhaps a
 	_name_ for the session. With _deltas_ false, none are sent; the stages are
-	told so too. _mute_ lists types of event that stdio is not sent. With _linger_,
+	told so too. _mute_ lists types of event that stdio is not sent, but for a reply with _sources_. With _linger_,
 	the loss of stdio is a *detach*. With _once_, the loop leaves when it has had a
 	run and nothing is queued, without waiting for the end of stdin. If the settings
 	are bad, the answer is *error* and *result*, and the loop exits. A child's

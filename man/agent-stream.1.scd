@@ -9,7 +9,7 @@ agent-stream - send a conversation to a model, and print its reply as records
 *agent-stream* [_OPTION_...] _PROMPT_++
 *agent-stream* [_OPTION_...] <_RECORDS_++
 *agent-stream* *--decode* *--api* _API_ <_BODY_++
-*agent-stream* *--list-models* | *--list-vendors* | *--probe* | *--refresh-catalog*
+*agent-stream* *--list-models* | *--list-vendors* | *--list-offers* | *--probe* | *--trial* | *--refresh-catalog*
 
 # DESCRIPTION
 
@@ -54,6 +54,14 @@ agent-stream --jq 'select(.usage).usage.output' 'Name a prime'
 *--list-vendors*
 	Print a *vendor* record for each vendor below.
 
+*--list-offers*
+	Print an *offer* record, with _model_ and _provider_ or _base_url_, for each vendor
+	whose key is at hand and each local server that answers: see *init* in *agent*(1).
+
+*--trial*
+	What *agent doctor --live* runs. It prints a *check* record with _name_, _verdict_
+	and _message_ for each thing that it tries, then a *trial* record.
+
 *--probe*
 	Ask for a few tokens, once, and print a *probe* record with _provider_,
 	_api_, _base_url_, _model_, _key_source_, _context_window_ and _price_.
@@ -90,13 +98,16 @@ A flag outranks a variable, which outranks *agent-config*(5).
 	and GPT-6, whose tools need it; else *chat*. One that is at odds with the
 	address is obeyed, with a warning.
 
+*cloud*
+	*region*, *project* and *resource*, in place of a cloud's variables below.
+
 *api_key_file*, *api_key_command*
 	See KEYS.
 
 *providers*
 	More endpoints, by name. The model _NAME_/_MODEL_ is asked at that one, so *-m*
 	and */model* move between them; any other model name stays whole. An entry has
-	*provider*, *api*, *base_url*, *api_key_file*, *api_key_command* and
+	*provider*, *api*, *base_url*, *cloud*, *api_key_file*, *api_key_command* and
 	*context_window*, and inherits none of them, but for the window of a model that
 	the table lacks. An empty entry is the vendor of its name. Only your own config
 	can set it.

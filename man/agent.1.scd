@@ -129,16 +129,26 @@ starts with a dash or with the name of a command.
 	It then sends the model one short request, and saves them only if that
 	works. The key goes in a file of mode 0600 in the config folder; until it
 	has worked, it waits there as a draft for the next try. Other settings and
-	comments are kept.
+	comments are kept. For a cloud it asks for the region, project or resource too,
+	and for *chatgpt* it signs in.
+
+	A first *agent* starts with a shorter question, if a vendor's key or a sign-in is at
+	hand or a local server answers: Enter takes the first model that it offers. It looks
+	at the ports in *AGENT_LOCAL_PORTS*, by default 11434,1234,8080,8000 of 127.0.0.1;
+	set it empty for none.
 
 *login*, *logout* *chatgpt*|*openrouter*
 	Signs in with a browser, or out: see *agent-login*(1).
 
-*doctor* [*--offline*]
+*doctor* [*--offline*|*--live*]
 	Checks the config, the project's trust, the state folder, the programs that
 	the agent runs, confinement and the model, and gives a fix for each fault.
 	It exits 1 if there is one. The model gets one short request, unless
 	*--offline* is given.
+
+	*--live* instead spends a few cents on three requests, to try a tool call and
+	its result, thinking, the cache and an image. Its report names the vendor and
+	the model, and holds no key, address or content, so you can attach it to a bug report.
 
 *config get* [*--json*] _KEY_
 	Prints the value in force, or the default; a list has an element on each

@@ -219,7 +219,8 @@ int ask(struct client *c, const struct request *q, struct output *out, struct bu
             if (!fault->error.kind && t->refused != refused)
                 learnt_store(t, 0, target_avoids(t, CAUSE_OUTPUT_LIMIT) ? t->facts.max_output : 0);
             if (q->down)
- *q->down = fault->transient || fault->error.kind == ERR_QUOTA || fault->error.kind == ERR_RATE_LIMIT;
+                *q->down = fault->transient || fault->error.kind == ERR_QUOTA ||
+                           fault->error.kind == ERR_RATE_LIMIT;
             *err = fault->error;
             return err->kind ? -1 : 0;
         }

@@ -7,12 +7,15 @@
 #include "client/client.h"
 #include "client/learnt.h"
 #include "config/setup.h"
+#include "offers.h"
 #include "stage.h"
+#include "trial.h"
 #include "wire/decoder.h"
 #include "wire/text_calls.h"
 
 static struct {
-    bool text, raw, decode, list_models, list_vendors, probe, refresh, skip_stdin;
+    bool text, raw, decode, list_models, list_vendors, list_offers, probe, trial, refresh,
+        skip_stdin;
     const char *jq;
 } flags;
 
@@ -23,6 +26,10 @@ static const struct cli_option options[] = {
     { "decode", "read the body of a streamed reply on stdin; needs --api", .on = &flags.decode },
     { "list-models", "print the provider's models", .on = &flags.list_models },
     { "list-vendors", "print the vendors that are known", .on = &flags.list_vendors },
+    { "list-offers", "print the models that could be asked with no more setup",
+      .on = &flags.list_offers },
+    { "trial", "spend a few cents on a call, thinking, the cache and an image",
+      .on = &flags.trial },
     { "probe", "check that the model answers", .on = &flags.probe },
     { "refresh-catalog", "fetch the current windows and prices of models", .on = &flags.refresh },
     PROMPT_OPTION(&flags.skip_stdin),
@@ -56,27 +63,11 @@ static int decode(jv settings, struct output *out, struct error *err) {
     return err->kind ? -1 : 0;
 }
 
-static void list_vendors(struct buf *out) {
-    for (const struct vendor *v = vendors; v->base_url; v++) {
-        struct span variables = span_of(v->key_variables), first = { 0 };
-        span_split(&variables, ' ', &first);
-        emit_record(out, "vendor");
-        emit_str(out, "name", v->name);
-        emit_str(out, "api", v->api ? v->api : WIRE_DEFAULT);
-        emit_str(out, "base_url", v->base_url);
-        emit_text(out, "key_variable", first);
-        emit_str(out, "model", v->model);
-        emit_bool(out, "local", v->local);
-        emit_end(out);
-    }
-}
-
 static int probe(struct client *c, struct output *out, struct error *err) {
-    if (!c->target.model)
-        return fail(err, ERR_CONFIG, "no model is set; run 'agent init', or give --model");
     json_set(&c->settings, "retries", jv_number(0));
     json_set(&c->settings, "idle_timeout", jv_number(30));
     c->target.max_output = 16;
+    c->target.wants_search = c->target.searches = false;
     c->target.asked_level = c->target.level = LEVEL_UNSET;
     auto_conversation struct conversation h = { 0 };
     auto_body struct body body = { 0 };
@@ -112,10 +103,14 @@ static int converse(const struct cli_args *args, struct output *out, struct erro
 
 static int work(const struct cli_args *args, struct output *out, struct error *err) {
     if (flags.list_vendors) {
-        list_vendors(&out->pending);
+        offers_list_vendors(&out->pending);
         return 0;
     }
-    if (!flags.decode && !flags.list_models && !flags.probe && !flags.refresh)
+    if (flags.list_offers) {
+        offers_find(&out->pending);
+        return 0;
+    }
+    if (!flags.decode && !flags.list_models && !flags.probe && !flags.trial && !flags.refresh)
         return converse(args, out, err);
     auto_setup struct setup setup = { 0 };
     if (setup_alone(&setup, args->flags, err) < 0)
@@ -133,15 +128,20 @@ static int work(const struct cli_args *args, struct output *out, struct error *e
     auto_client struct client client = { .setup = &setup };
     if (client_configure(&client, setup.settings, err) < 0)
         return -1;
-    return flags.probe ? probe(&client, out, err) : client_list_models(&client, &out->pending, err);
+    if (flags.list_models)
+        return client_list_models(&client, &out->pending, err);
+    if (!client.target.model)
+        return fail(err, ERR_CONFIG, "no model is set; run 'agent init', or give --model");
+    return flags.probe ? probe(&client, out, err) : trial_run(&client, out, err);
 }
 
 static int run(const struct cli_args *args, struct error *err) {
-    if (flags.decode + flags.list_models + flags.list_vendors + flags.probe + flags.refresh +
-            (args->count > 0) >
+    if (flags.decode + flags.list_models + flags.list_vendors + flags.list_offers + flags.trial +
+            flags.probe + flags.refresh + (args->count > 0) >
         1)
         return fail(err, ERR_USAGE,
-                    "give only one of a prompt, --decode, --list-models, --list-vendors, --probe "
+                    "give only one of a prompt, --decode, --list-models, --list-vendors, "
+                    "--list-offers, --trial, --probe "
                     "and --refresh-catalog");
     if (flags.text && (flags.raw || flags.jq))
         return fail(err, ERR_USAGE, "--text goes with neither --raw nor --jq");

@@ -12,8 +12,6 @@
 #include "replay.h"
 #include "wire/decoder.h"
 
-#define SUMMARY_REQUEST "Summarize this conversation"
-
 struct stage {
     jv flags; /* borrowed */
     struct output *out;
@@ -46,7 +44,8 @@ static void stage_free(struct stage *s) {
 
 /* Configures the client, with the model and thinking level of a raw request on top of the settings,
  * and model, unless it is NULL, on top of those. */
-static int apply_request(struct stage *s, struct span request, const char *model, struct error *err) {
+static int apply_request(struct stage *s, struct span request, const char *model,
+                         struct error *err) {
     auto_jv jv settings = jv_copy(s->setup.settings);
     for (const char *const *name = KEYS("model", "thinking"); *name; name++) {
         auto_mem char *text = raw_dup(raw_get(request, *name));
@@ -57,7 +56,7 @@ static int apply_request(struct stage *s, struct span request, const char *model
             json_set(&settings, *name, value);
     }
     if (model)
- json_set(&settings, "model", jv_string(model));
+        json_set(&settings, "model", jv_string(model));
     if (!span_of(settings_str(settings, "model")).len)
         return fail(err, ERR_CONFIG, "no model is set; run 'agent init', or give --model");
     if (request.ptr && s->client.target.model &&
@@ -219,8 +218,8 @@ static void warn_of_settings(struct stage *s) {
     s->warned_of_search = lacks_search;
 }
 
-static int ask_client(struct stage *s, struct client *c, struct span request, bool *down, struct buf *assistant,
-                     struct error *err) {
+static int ask_client(struct stage *s, struct client *c, struct span request, bool *down,
+                      struct buf *assistant, struct error *err) {
     struct request q = {
         .conversation = &s->conversation,
         .body = &s->body,
@@ -242,7 +241,8 @@ static int ask_client(struct stage *s, struct client *c, struct span request, bo
 }
 
 /* Voids what a failed model has said, and tells the user who answers instead. */
-static int hand_over(struct stage *s, const char *from, const char *to, struct buf *assistant, struct error *err) {
+static int hand_over(struct stage *s, const char *from, const char *to, struct buf *assistant,
+                     struct error *err) {
     emit_record(&s->out->pending, "retry");
     emit_str(&s->out->pending, "kind", error_name(err->kind));
     emit_str(&s->out->pending, "message", err->message);
@@ -252,14 +252,16 @@ static int hand_over(struct stage *s, const char *from, const char *to, struct b
     return output_flush(s->out, err);
 }
 
-static int ask_summarizer(struct stage *s, const char *model, struct span request, struct buf *assistant, struct error *err) {
+static int ask_summarizer(struct stage *s, const char *model, struct span request,
+                          struct buf *assistant, struct error *err) {
     struct client *c = &s->summarizer;
     auto_jv jv settings = jv_copy(s->setup.settings);
     json_set(&settings, "model", jv_string(model));
     json_set(&settings, "thinking", jv_invalid());
     c->setup = &s->setup;
     c->watch = s->client.watch;
-    if (!c->first_url) /* so that the general key goes no further than it would for the session's model */
+    if (!c->first_url) /* so that the general key goes no further than it would for the session's
+                          model */
         c->first_url = mem_strdup(s->client.first_url);
     if (client_configure(c, settings, err) < 0)
         return -1;
@@ -268,7 +270,8 @@ static int ask_summarizer(struct stage *s, const char *model, struct span reques
     return ask_client(s, c, request, &(bool){ false }, assistant, err);
 }
 
-static int ask_in_turn(struct stage *s, const char *first, struct span request, struct buf *assistant, struct error *err) {
+static int ask_in_turn(struct stage *s, const char *first, struct span request,
+                       struct buf *assistant, struct error *err) {
     auto_jv jv order = fallback_order(&s->fallback, first, s->setup.settings, clock_ms());
     for (size_t i = 0;; i++) {
         const char *model = json_str_at(order, i), *next = json_str_at(order, i + 1);
@@ -280,7 +283,8 @@ static int ask_in_turn(struct stage *s, const char *first, struct span request, 
                 return 0;
         }
         /* A fallback that is set up wrongly must not keep the next one from its turn. */
-        down |= !span_is(span_of(model), first) && (err->kind == ERR_CONFIG || err->kind == ERR_AUTH);
+        down |=
+            !span_is(span_of(model), first) && (err->kind == ERR_CONFIG || err->kind == ERR_AUTH);
         if (!next || !down)
             return i ? fail_context(err, "%s", model) : -1;
         fallback_rest(&s->fallback, model, err->kind, clock_ms());
@@ -289,21 +293,25 @@ static int ask_in_turn(struct stage *s, const char *first, struct span request, 
     }
 }
 
-static int get_reply(struct stage *s, struct span request, struct buf *assistant, struct error *err) {
-    bool aside = raw_true(raw_get(request, "aside")), deltas = !span_is(raw_get(request, "deltas"), "false");
+static int get_reply(struct stage *s, struct span request, struct buf *assistant,
+                     struct error *err) {
+    bool aside = raw_true(raw_get(request, "aside")),
+         deltas = !span_is(raw_get(request, "deltas"), "false");
     if (s->replay.path && aside)
         return fail(err, ERR_PROVIDER, "a replay has no model to ask for a summary or a plan");
     if (s->replay.path)
-        return replay_next(&s->replay, &s->conversation, deltas ? output_deltas(s->out) : NULL, assistant, err);
+        return replay_next(&s->replay, &s->conversation, deltas ? output_deltas(s->out) : NULL,
+                           assistant, err);
     auto_mem char *asked = raw_dup(raw_get(request, "model"));
     const char *first = asked ? asked : settings_str(s->setup.settings, "model");
     const char *summarizer = settings_str(s->setup.settings, "summary_model");
     if (!span_of(first).len)
         return apply_request(s, request, NULL, err);
-    if (summarizer && aside && span_starts(raw_inside(raw_get(request, "text")), SUMMARY_REQUEST)) {
+    if (summarizer && aside && raw_true(raw_get(request, "summary"))) {
         if (ask_summarizer(s, summarizer, request, assistant, err) == 0)
             return 0;
-        if (err->kind == ERR_CANCELLED || err->kind == ERR_CLOSED || hand_over(s, summarizer, first, assistant, err) < 0)
+        if (err->kind == ERR_CANCELLED || err->kind == ERR_CLOSED ||
+            hand_over(s, summarizer, first, assistant, err) < 0)
             return -1;
     }
     return ask_in_turn(s, first, request, assistant, err);

@@ -59,7 +59,7 @@ int consult_records(jv words, jv changes, const char *type, jv *out, struct erro
     for (struct span rest = buf_span(&text), line; span_split(&rest, '\n', &line);) {
         auto_jv jv record = jv_invalid();
         if (json_parse(line, &record, &(struct error){ 0 }) == 0 &&
-            span_is(span_of(json_str(record, "type")), type))
+            (!type || span_is(span_of(json_str(record, "type")), type)))
             json_push(out, take_jv(&record));
     }
     return 0;

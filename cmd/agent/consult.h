@@ -7,7 +7,7 @@
  * null to remove, and may be invalid. Both are borrowed. Appends its stdout. If it fails, so does
  * this, with the program's own message. */
 int consult(jv words, jv changes, struct buf *out, struct error *err);
-/* The same, for the array of its records of that type, which the caller owns. */
+/* The same, for the array of its records of that type (NULL: of any), which the caller owns. */
 int consult_records(jv words, jv changes, const char *type, jv *out, struct error *err);
 /* An array of the words, which end with NULL. The caller owns it. */
 jv consult_words(const char *const words[]);

@@ -42,7 +42,7 @@ int interactive_run(struct opening opening, const struct cli_args *args, struct 
     bool local = !json_str(flags, "server");
     if (local && wizard_needed(settings)) {
         cli_tell("No model is set yet. Choose one; 'agent init' can change it later.\n");
-        if (wizard_run(err) < 0)
+        if (wizard_welcome(err) < 0)
             return -1;
     }
     if (local && layers.undecided && consent_ask(&layers.trust, &flags, err) < 0)

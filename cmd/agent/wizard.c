@@ -10,10 +10,11 @@
 #include "consult.h"
 #include "io/file.h"
 #include "io/paths.h"
+#include "proc/proc.h"
 
 /* The settings that the wizard replaces, all of them, so that no old key meets a new address. */
-static const char *const replaced[] = { "provider", "base_url",     "api",
-                                        "model",    "api_key_file", "api_key_command" };
+static const char *const replaced[] = { "provider",     "base_url",        "api",  "model",
+                                        "api_key_file", "api_key_command", "cloud" };
 
 struct answers {
     jv vendor;   /* a vendor record; invalid for another address */
@@ -69,7 +70,8 @@ static int ask_vendor(struct answers *a, jv vendors, struct error *err) {
     for (size_t i = 0; i < json_length(vendors); i++) {
         auto_jv jv vendor = json_at(vendors, i);
         cli_tell("%3zu  %-12s %s\n", i + 1, json_str(vendor, "name"), json_str(vendor, "base_url"));
-        if (!likely && is_set(json_str(vendor, "key_variable")))
+        if (!likely && (is_set(json_str(vendor, "key_variable")) ||
+                        json_str(vendor, "url_variable") || json_true(vendor, "signed_in")))
             likely = json_str(vendor, "name");
     }
     cli_tell("%3zu  %-12s any other address\n", json_length(vendors) + 1, "custom");
@@ -85,11 +87,43 @@ static int ask_vendor(struct answers *a, jv vendors, struct error *err) {
     }
 }
 
+/* A vendor record's cloud names the variable for each blank in its address. */
+static int ask_cloud(struct answers *a, struct error *err) {
+    auto_jv jv blanks = json_get(a->vendor, "cloud"), cloud = json_get(a->settings, "cloud");
+    for (struct json_walk w = json_walk(blanks); json_next(&w);) {
+        const char *earlier = json_str(cloud, w.key), *variable = json_span(w.value).ptr;
+        auto_mem char *question = mem_format("%c%s", toupper((unsigned char)*w.key), w.key + 1);
+        auto_mem char *answer = ask_line(question,
+                                         earlier            ? earlier
+                                         : is_set(variable) ? getenv(variable)
+                                                            : NULL,
+                                         err);
+        if (!answer)
+            return -1;
+        json_set(&cloud, w.key, jv_string(answer));
+    }
+    json_set(&a->settings, "cloud", take_jv(&cloud));
+    return 0;
+}
+
+static bool signs_in(const struct answers *a) {
+    auto_jv jv state = json_get(a->vendor, "signed_in");
+    return jv_is_valid(state);
+}
+
+static int sign_in(const struct answers *a, struct error *err) {
+    auto_mem char *program = proc_sibling("agent-login");
+    char *argv[] = { program, (char *)json_str(a->vendor, "name"), NULL };
+    auto_proc struct proc *p =
+        proc_start(&(struct proc_spec){ argv, .group = PROC_OUR_GROUP }, err);
+    return !p ? -1 : proc_wait(p) == 0 ? 0 : fail(err, ERR_CANCELLED, "no setting was changed");
+}
+
 static int ask_address(struct answers *a, struct error *err) {
     const char *const *apis = key_find("api")->choices;
     bool custom = !jv_is_valid(a->vendor);
     if (!custom && !json_true(a->vendor, "local"))
-        return 0;
+        return ask_cloud(a, err);
     const char *earlier = json_str(a->settings, "base_url");
     if (ask_setting(a, "base_url", "Address", earlier ? earlier : json_str(a->vendor, "base_url"),
                     err) < 0)
@@ -158,7 +192,11 @@ static int try_stream(const struct answers *a, const char *flag, const char *typ
     auto_jv jv changes = jv_object();
     consult_add_target(&words, a->settings);
     json_set(&changes, "XDG_CONFIG_HOME", jv_string("/nonexistent"));
-    json_set(&changes, "XDG_STATE_HOME", jv_string("/nonexistent")); /* so no project is trusted */
+    if (!signs_in(a)) /* so that no project is trusted; but a sign-in is kept there */
+        json_set(&changes, "XDG_STATE_HOME", jv_string("/nonexistent"));
+    auto_jv jv blanks = json_get(a->vendor, "cloud"), cloud = json_get(a->settings, "cloud");
+    for (struct json_walk w = json_walk(blanks); json_next(&w);)
+        json_set(&changes, json_span(w.value).ptr, json_get(cloud, w.key));
     for (const struct key *const *table = key_tables; *table; table++)
         for (const struct key *key = *table; key->name; key++)
             if (key->variable)
@@ -189,14 +227,18 @@ static int ask_model(struct answers *a, struct error *err) {
     return 0;
 }
 
-static int ask_until_it_works(struct answers *a, struct error *err) {
-    enum { EDIT, RETRY, ABORT };
+enum next { EDIT, RETRY, ABORT };
+
+static int ask_until_it_works(struct answers *a, enum next first, struct error *err) {
     static const char *const choices[] = { "edit", "retry", "abort", NULL };
     /* A local server seldom wants a key, so one is asked for only after a failure. */
-    bool wants_key = !json_true(a->vendor, "local");
-    for (int next = EDIT; next != ABORT; wants_key = true) {
-        if (next == EDIT && (ask_address(a, err) < 0 || (wants_key && ask_key(a, err) < 0) ||
-                             ask_model(a, err) < 0))
+    bool wants_key = !json_true(a->vendor, "local") && !json_str(a->vendor, "key_command");
+    if (signs_in(a) && !json_true(a->vendor, "signed_in") && sign_in(a, err) < 0)
+        return -1;
+    for (int next = (int)first; next != ABORT; wants_key = true) {
+        if (next == EDIT &&
+            (ask_address(a, err) < 0 || (wants_key && !signs_in(a) && ask_key(a, err) < 0) ||
+             ask_model(a, err) < 0))
             return -1;
         cli_tell("Asking %s...\n", json_str(a->settings, "model"));
         auto_jv jv probes = jv_invalid();
@@ -220,8 +262,8 @@ static int save(struct answers *a, struct error *err) {
         json_set(&a->settings, "api_key_file", jv_string(name));
     auto_jv jv changes = jv_object();
     for (size_t i = 0; i < COUNT_OF(replaced); i++) {
-        const char *value = json_str(a->settings, replaced[i]);
-        json_set(&changes, replaced[i], value ? jv_string(value) : jv_null());
+        jv value = json_get(a->settings, replaced[i]);
+        json_set(&changes, replaced[i], jv_is_valid(value) ? value : jv_null());
     }
     if (edit_settings(LAYER_USER, NULL, changes, err) < 0)
         return -1;
@@ -258,13 +300,66 @@ static int confirm_replacing(struct error *err) {
     return yes > 0 ? 0 : yes < 0 ? -1 : fail(err, ERR_CANCELLED, "no setting was changed");
 }
 
-int wizard_run(struct error *err) {
+static int take_offer(struct answers *a, jv offer, jv vendors, struct error *err) {
+    const char *provider = json_str(offer, "provider");
+    for (const char *const *name = (const char *[]){ "provider", "base_url", "model", NULL }; *name;
+         name++)
+        json_set(&a->settings, *name, json_get(offer, *name));
+    a->vendor = provider ? pick(vendors, "name", provider) : jv_invalid();
+    auto_mem char *path = key_path_of(a, "");
+    auto_buf struct buf saved = { 0 };
+    if (provider && !json_str(offer, "key_variable") &&
+        file_read_text(path, &saved, &(struct error){ 0 }) == 0)
+        a->key = span_dup(span_trim(buf_span(&saved)));
+    if ((provider && ask_cloud(a, err) < 0) || (!json_str(offer, "model") && ask_model(a, err) < 0))
+        return -1;
+    return 1;
+}
+
+/* 1 if the user took one of the models that are at hand, and 0 if there is none, or none will do.
+ */
+static int ask_offer(struct answers *a, jv vendors, struct error *err) {
+    auto_jv jv words = consult_words((const char *[]){ "agent-stream", "--list-offers", NULL }),
+               offers = jv_invalid();
+    if (consult_records(words, jv_invalid(), "offer", &offers, err) < 0)
+        return -1;
+    size_t count = json_length(offers);
+    for (size_t i = 0; i < count; i++) {
+        auto_jv jv offer = json_at(offers, i);
+        const char *model = json_str(offer, "model"), *url = json_str(offer, "base_url"),
+                   *variable = json_str(offer, "key_variable");
+        cli_tell("%3zu  %s at %s%s%s\n", i + 1, model ? model : "a model",
+                 url ? url : json_str(offer, "provider"), variable ? ", with $" : "",
+                 variable ? variable : "");
+    }
+    if (count == 0)
+        return 0;
+    cli_tell("%3zu  something else\n", count + 1);
+    auto_mem char *answer = ask_line("Use", "1", err);
+    if (!answer)
+        return -1;
+    auto_jv jv chosen = pick(offers, "model", answer);
+    return jv_is_valid(chosen) ? take_offer(a, chosen, vendors, err) : 0;
+}
+
+static int run(bool offers, struct error *err) {
     __attribute__((cleanup(answers_free))) struct answers a = { .settings = jv_object() };
     auto_jv jv words = consult_words((const char *[]){ "agent-stream", "--list-vendors", NULL });
     auto_jv jv vendors = jv_invalid();
     if (confirm_replacing(err) < 0 ||
-        consult_records(words, jv_invalid(), "vendor", &vendors, err) < 0 ||
-        ask_vendor(&a, vendors, err) < 0 || ask_until_it_works(&a, err) < 0)
+        consult_records(words, jv_invalid(), "vendor", &vendors, err) < 0)
+        return -1;
+    int taken = offers ? ask_offer(&a, vendors, err) : 0;
+    if (taken < 0 || (!taken && ask_vendor(&a, vendors, err) < 0) ||
+        ask_until_it_works(&a, taken ? RETRY : EDIT, err) < 0)
         return -1;
     return save(&a, err);
+}
+
+int wizard_run(struct error *err) {
+    return run(false, err);
+}
+
+int wizard_welcome(struct error *err) {
+    return run(true, err);
 }

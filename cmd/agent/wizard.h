@@ -7,3 +7,5 @@
 bool wizard_needed(jv settings);
 /* Giving up is ERR_CANCELLED, and changes no setting. */
 int wizard_run(struct error *err);
+/* The same for a first run, which starts with the models that are at hand, if there are any. */
+int wizard_welcome(struct error *err);

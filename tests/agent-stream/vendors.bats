@@ -7,9 +7,9 @@ load helpers
 @test "each vendor gets its own thinking switch and cap field" {
     model chat '{"text":"ok","times":-1}'
     run -0 agent-stream --list-vendors --text
-    ((${#lines[@]} == 23))
+    ((${#lines[@]} == 24))
     for vendor in $output; do
-        [[ $vendor =~ anthropic|foundry|bedrock|vertex ]] || agent-stream -n --provider "$vendor" --thinking medium --max-output-tokens 99 "$vendor" >/dev/null
+        [[ $vendor =~ anthropic|chatgpt|foundry|bedrock|vertex ]] || agent-stream -n --provider "$vendor" --thinking medium --max-output-tokens 99 "$vendor" >/dev/null
     done
     holds 'map({key: .turns[0].text, value: (.body | del(.model, .messages, .stream, .stream_options))}) | from_entries == {
         openai: {max_completion_tokens: 99, store: false, reasoning_effort: "medium"},

@@ -26,3 +26,19 @@ load ../support/common
     run -1 agent doctor
     [[ $output == "FAULT config       $CONFIG/config.yaml:1: unknown key 'modle'"* ]]
 }
+
+@test "--live tries a call, thinking, the cache and an image, and its report is fit to share" {
+    local call='{"thinking":"hm","calls":[{"name":"lookup","input":{"number":523}}]}'
+    for api in anthropic chat responses; do
+        model "$api" "$call" '{"text":"It is heron","usage":{"cache_read":5000}}' "$(says Green)"
+        run -0 --separate-stderr agent doctor --live
+        [[ $(grep -c ^ok <<<"$output") == 5 && $output == *"scripted at generic, by $api"* ]]
+        holds '.[1].turns[-1].text == "heron" and .[2].turns[-1].role == "image"' "$REQUESTS"
+    done
+    model chat "$call" "$(says 'No idea')" '{"status":400,"body":{"error":{"message":"no image input"}}}' "$(says green)" \
+        '{"status":401,"body":{"error":{"message":"org-secret has no key test-key"}}}'
+    run -1 agent doctor --live
+    [[ $output == *'FAULT tool result'*'note  cache'*'note  image        the provider refuses images'* ]]
+    run -1 agent doctor --live
+    [[ $output == *'FAULT tool call    the request failed: auth, HTTP 401'* && ! $output =~ secret|test-key|127.0|$HOME ]]
+}

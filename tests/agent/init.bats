@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2030,SC2031
 load ../support/common
 
 converse() { "$ROOT/tests/support/converse" "$@"; }
@@ -51,4 +52,30 @@ last_key() { tail -n1 "$REQUESTS" | jq -r '.headers | .["x-api-key"] // .authori
         'API key' $'half\003' -- agent
     [[ ! -e $CONFIG/config.yaml && ! -e $CONFIG/keys ]]
     run -130 agent init </dev/null
+}
+
+@test "a first 'agent' offers a model for a vendor's key or a local server, and starts" {
+    unknown_model chat '{"text":"PONG","times":-1}'
+    echo '{"data":[{"id":"coder-embed"},{"id":"tiny"},{"id":"Qwen3-Coder"},{"id":"llama3"}]}' >"$SCRATCH/model/models"
+    local port=${URL##*:}
+    export AGENT_LOCAL_PORTS=${port%/v1} ANTHROPIC_BASE_URL=$URL ANTHROPIC_AUTH_TOKEN=decoy-token
+    run -0 converse 'Use [1]' $'\n' PONG $'\004' -- agent --plain ping
+    [[ $output == *"1  claude-"*" at anthropic, with \$ANTHROPIC_AUTH_TOKEN"*"2  Qwen3-Coder at $URL"* ]]
+    [[ $(agent config get provider) == anthropic && $(last_key) == 'Bearer decoy-token' && ! -e $CONFIG/keys ]]
+    rm "$CONFIG/config.yaml"
+    unset ANTHROPIC_BASE_URL
+    run -0 converse 'Use [1]' $'2\n' PONG $'\004' -- agent --plain ping
+    [[ $(agent config get model) == Qwen3-Coder && $(last_key) == none ]]
+}
+
+@test "a cloud is asked for its project and region, and a gateway in a variable is shown and chosen" {
+    unknown_model anthropic '{"text":"OK","times":-1}'
+    mkdir "$SCRATCH/bin"
+    printf '#!/bin/sh\necho google-token\n' >"$SCRATCH/bin/gcloud"
+    chmod +x "$SCRATCH/bin/gcloud"
+    export PATH=$SCRATCH/bin:$PATH ANTHROPIC_VERTEX_BASE_URL=$URL CLOUD_ML_REGION=eu
+    run -0 converse 'Provider [vertex]' $'\n' Project $'mine\n' 'Region [eu]' $'us-east5\n' 'Model [' $'\n' -- agent init
+    [[ $output == *"vertex       $URL"* && $output == *bedrock-mantle.REGION.api.aws* && $output != *'{'* ]]
+    [[ $(agent-stream --text -n hi) == OK && $(last_key) == 'Bearer google-token' ]]
+    holds 'length == 2 and all(.path | test("^/v1/projects/mine/locations/us-east5/"))' "$REQUESTS"
 }

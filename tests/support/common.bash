@@ -26,6 +26,7 @@ setup() {
     export HOME=$SCRATCH/home PATH=$BIN:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin LC_ALL=C.UTF-8
     # A sanitizer's report goes to a file, so that it fails the test whichever process made it.
     export ASAN_OPTIONS=log_path=$SCRATCH/sanitizer UBSAN_OPTIONS=log_path=$SCRATCH/sanitizer
+    export AGENT_LOCAL_PORTS= # a first run looks at no port that a test does not hold
     STARTED=()
     cd "$WORK" || return
     if declare -F prepare >/dev/null; then prepare; fi

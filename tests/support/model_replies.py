@@ -32,13 +32,23 @@ def named(payloads):
     return [f"event: {payload['type']}\n{data(payload)}" for payload in payloads]
 
 
-def anthropic(text, thinking, calls, stop, usage, binding=""):
+def anthropic(text, thinking, calls, stop, usage, search, binding=""):
     blocks = []
     if thinking:
         deltas = [("thinking_delta", "thinking", piece) for piece in cut(thinking)]
         deltas.append(("signature_delta", "signature", signature(thinking) + binding))
         blocks.append(({"type": "thinking", "thinking": ""}, deltas))
-    if text:
+    if search:
+        page = {"url": search["url"], "title": search["title"]}
+        query = cut(json.dumps({"query": search["query"]}))
+        blocks.append(({"type": "server_tool_use", "id": "srv_1", "name": "web_search"},
+                       [("input_json_delta", "partial_json", t) for t in query]))
+        blocks.append(({"type": "web_search_tool_result", "tool_use_id": "srv_1",
+                        "content": [{"type": "web_search_result", **page}]}, []))
+        blocks += [({"type": "text", "text": ""},
+                    [("citations_delta", "citation", page), ("text_delta", "text", t)])
+                   for t in text]
+    elif text:
         blocks.append(({"type": "text", "text": ""}, [("text_delta", "text", t) for t in text]))
     for call_id, name, arguments in calls:
         blocks.append(({"type": "tool_use", "id": call_id, "name": name, "input": {}},
@@ -56,6 +66,8 @@ def anthropic(text, thinking, calls, stop, usage, binding=""):
     reason = {"end": "end_turn", "length": "max_tokens"}.get(stop, stop)
     out.append({"type": "message_delta", "delta": {"stop_reason": reason},
                 "usage": {"output_tokens": usage["output"]}})
+    if search:
+        out[-1]["usage"]["server_tool_use"] = {"web_search_requests": 1}
     return named([*out, {"type": "message_stop"}])
 
 
@@ -66,10 +78,12 @@ def openai_usage(usage, prompt, completion):
                                          "cache_write_tokens": usage["cache_write"]}}
 
 
-def chat(text, thinking, calls, stop, usage):
+def chat(text, thinking, calls, stop, usage, search):
     deltas = [{"role": "assistant"}]
     deltas += [{"reasoning_content": piece} for piece in cut(thinking)]
     deltas += [{"content": piece} for piece in text]
+    if search:
+        deltas.append({"annotations": [{"type": "url_citation", "url_citation": search}]})
     for index, (call_id, name, arguments) in enumerate(calls):
         deltas.append({"tool_calls": [{"index": index, "id": call_id, "type": "function",
                                        "function": {"name": name, "arguments": ""}}]})
@@ -83,16 +97,20 @@ def chat(text, thinking, calls, stop, usage):
     return [data({**head, **c, **padding()}) for c in chunks] + ["data: [DONE]\n\n"]
 
 
-def responses(text, thinking, calls, stop, usage):
+def responses(text, thinking, calls, stop, usage, search):
     items = []  # each as it starts, what it gains by its end, and its deltas
     if thinking:
         items.append(({"type": "reasoning", "id": f"rs_{next(SERIAL)}", "summary": []},
                       {"summary": [{"type": "summary_text", "text": thinking}],
                        "encrypted_content": signature(thinking)},
                       "reasoning_summary_text", cut(thinking)))
+    cited = {"annotations": [{"type": "url_citation", **search}]} if search else {}
+    if search:
+        items.append(({"type": "web_search_call", "id": f"ws_{next(SERIAL)}"},
+                      {"action": {"type": "search", "query": search["query"]}}, "", []))
     if text:
         items.append(({"type": "message", "id": f"msg_{next(SERIAL)}", "role": "assistant"},
-                      {"content": [{"type": "output_text", "text": "".join(text)}]},
+                      {"content": [{"type": "output_text", "text": "".join(text), **cited}]},
                       "output_text", text))
     for call_id, name, arguments in calls:
         if arguments.startswith("*** Begin Patch"):
@@ -129,4 +147,5 @@ def events(api, reply):
     bound = functools.partial(anthropic, binding=reply.get("binding", ""))
     encode = {"anthropic": bound, "chat": chat, "responses": responses}[api]
     return encode(cut(reply.get("text", ""), reply.get("pieces", 2)), reply.get("thinking", ""),
-                  calls, reply.get("stop", "tool_use" if calls else "end"), usage)
+                  calls, reply.get("stop", "tool_use" if calls else "end"), usage,
+                  reply.get("search"))

@@ -115,6 +115,9 @@ def anthropic(headers, body):
         if role == "assistant":
             yield None
         yield from (anthropic_block(role, block) for block in content)
+    searches = [block["id"] for block in blocks if block.get("type") == "server_tool_use"]
+    assert all(block["tool_use_id"] in searches for block in blocks
+               if block.get("type") == "web_search_tool_result"), "a search's result has no call"
     assert len(body["messages"]) % 2 == 1, "the last message must be the user's"
     assert sum("cache_control" in block for block in blocks) <= 4, "more than 4 cache marks"
 
@@ -169,8 +172,11 @@ def responses(headers, body):
             text = "".join(part["text"] for part in item["summary"])
             assert item["encrypted_content"] == signature(text), "reasoning was altered"
             assert following.get("role") == "assistant" or following.get("type") in (
-                "function_call", "custom_tool_call", "reasoning"), "reasoning leads to nothing"
+                "function_call", "custom_tool_call", "reasoning", "web_search_call"), \
+                "reasoning leads to nothing"
             yield {"role": "thinking", "text": text}
+        elif kind == "web_search_call":
+            assert item["action"]
         else:
             allowed = ("output_text",) if role == "assistant" else ("input_text", "input_image")
             for part in parts(item["content"], allowed[0]):
@@ -195,7 +201,8 @@ def check_pairing(api, turns):
 
 
 def tool_names(api, body):
-    tools = [tool["function"] if api == "chat" else tool for tool in body.get("tools", [])]
+    tools = [tool["function"] if api == "chat" else tool for tool in body.get("tools", [])
+             if "web_search" not in tool.get("type", "")]
     names = [tool["name"] for tool in tools]
     assert len(set(names)) == len(names), "a tool's name is used twice"
     for tool in tools:

@@ -36,7 +36,7 @@ static void add_unmuted(struct buf *out, struct span events, struct span muted) 
         bool is_muted = false;
         for (struct raw_walk w = raw_walk(muted); !is_muted && raw_next(&w);)
             is_muted = span_equal(raw_inside(w.value), r.type);
-        if (!is_muted)
+        if (!is_muted || (record_is(r, "assistant") && record_get(r, "sources").ptr))
             record_forward(out, r);
     }
 }

@@ -89,6 +89,7 @@ void model_ask_aside(struct model *m, const char *system, const char *text, size
     model_ask(m);
     emit_object(&m->request, NULL);
     emit_bool(&m->request, "aside", true);
+    emit_bool(&m->request, "summary", system != NULL);
     emit_str(&m->request, "system", system);
     emit_str(&m->request, "text", text);
     if (transcript) {

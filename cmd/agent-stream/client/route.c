@@ -59,21 +59,32 @@ static int find_vendor(const char *name, const struct vendor **out, struct error
                 name, n.best);
 }
 
+static struct span cloud_value(const struct target *t, const char *name, const char *variables) {
+    auto_mem char *variable = api_key_first_set(variables);
+    const char *set = json_str(t->cloud, name);
+    return span_trim(span_of(set ? set : variable ? getenv(variable) : NULL));
+}
+
 /* Fills in the variables and the model of a vendor's address. The caller owns the result. */
 static char *expand(const char *pattern, const struct target *t, struct error *err) {
     auto_buf struct buf out = { 0 };
     for (const char *open; (open = strchr(pattern, '{')); pattern = strchr(open, '}') + 1) {
-        auto_mem char *names = span_dup(span_between(open + 1, strchr(open, '}')));
-        auto_mem char *variable = api_key_first_set(names);
-        struct span value = span_trim(span_of(variable ? getenv(variable)
-                                              : *names ? NULL
-                                                       : t->model));
+        auto_mem char *blank = span_dup(span_between(open + 1, strchr(open, '}')));
+        char *variables = strchr(blank, ':');
+        if (variables)
+            *variables++ = '\0';
+        struct span value = variables ? cloud_value(t, blank, variables) : span_of(t->model);
         /* Anything else could change the host or the path that the key goes to. */
-        if (value.len == 0 || strcspn(value.ptr, "/?#\\ %") < value.len ||
-            (variable && memchr(value.ptr, '@', value.len)))
+        bool plain =
+            value.len && strcspn(value.ptr, variables ? "/?#\\ %@" : "/?#\\ %") >= value.len;
+        if (!plain && !variables)
             return fail_null(err, ERR_CONFIG,
-                             "this provider's address needs %.*s; set it to a plain name",
-                             *names ? (int)strcspn(names, " ") : 5, *names ? names : "model");
+                             "this provider's address needs model; set it to a plain name");
+        if (!plain)
+            return fail_null(
+                err, ERR_CONFIG,
+                "this provider's address needs %.*s; set it, or cloud.%s, to a plain name",
+                (int)strcspn(variables, " "), variables, blank);
         buf_add(&out, span_between(pattern, open));
         buf_add(&out, value);
     }
@@ -81,12 +92,13 @@ static char *expand(const char *pattern, const struct target *t, struct error *e
     return buf_take(&out);
 }
 
-static const char *vertex_url(const struct vendor *v) {
-    struct span region = span_trim(span_of(getenv("CLOUD_ML_REGION")));
+static const char *vertex_url(const struct vendor *v, const struct target *t) {
+    struct span region = cloud_value(t, "region", "CLOUD_ML_REGION");
     if (span_is(region, "us") || span_is(region, "eu"))
-        return "https://aiplatform.{CLOUD_ML_REGION}.rep.googleapis.com/v1";
-    return span_is(region, "global") ? v->base_url
-                                     : "https://{CLOUD_ML_REGION}-aiplatform.googleapis.com/v1";
+        return "https://aiplatform.{region:CLOUD_ML_REGION}.rep.googleapis.com/v1";
+    return span_is(region, "global")
+               ? v->base_url
+               : "https://{region:CLOUD_ML_REGION}-aiplatform.googleapis.com/v1";
 }
 
 /* The caller owns the result. */
@@ -99,7 +111,7 @@ static char *default_url(const struct vendor *v, const char *api, const struct t
     if (url_in_variable(v) && !(other && v->never_guessed))
         return mem_strdup(url_in_variable(v));
     return expand(other                      ? v->other.url
-                  : v->quirks & QUIRK_VERTEX ? vertex_url(v)
+                  : v->quirks & QUIRK_VERTEX ? vertex_url(v, t)
                                              : v->base_url,
                   t, err);
 }
@@ -242,7 +254,7 @@ void route_adapt(struct target *t) {
 static jv settings_for(jv settings, const char *name, jv entry, const char *model) {
     jv own = jv_copy(settings);
     for (const char *const *key =
-             KEYS("provider", "api", "base_url", "api_key_file", "api_key_command");
+             KEYS("provider", "api", "base_url", "cloud", "api_key_file", "api_key_command");
          *key; key++)
         json_set(&own, *key, json_get(entry, *key));
     if (!json_str(own, "provider") && !json_str(own, "base_url"))
@@ -270,6 +282,7 @@ int route_resolve(struct target *t, jv *chosen, struct error *err) {
     auto_jv jv settings =
         made.provider ? settings_for(*chosen, made.provider, entry, model) : jv_copy(*chosen);
     made.model = model && *model ? mem_strdup(model) : NULL;
+    made.cloud = json_get(settings, "cloud");
     if (locate(&made, settings, err) < 0)
         return made.provider ? fail_context(err, "providers.%s", made.provider) : -1;
     learnt_recall(&made, settings);

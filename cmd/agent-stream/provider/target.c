@@ -56,6 +56,7 @@ int64_t target_budget(const struct target *t) {
 
 void target_free(struct target *t) {
     free(t->base_url);
+    jv_free(t->cloud);
     free(t->provider);
     free(t->name);
     free(t->model);

@@ -30,6 +30,7 @@ struct target {
     char *model; /* as the server names it; or NULL */
     /* Whose usual variables and key file may go to base_url; or NULL. */
     const struct vendor *key_owner;
+    jv cloud; /* the setting */
     bool needs_key;
     bool guessed;         /* no setting names the provider or its address */
     bool owners_key_only; /* the user's general key was meant for another address */
@@ -39,7 +40,7 @@ struct target {
     const char *cache_mark; /* a comma and a member; NULL if the vendor caches unasked */
     bool long_cache;
     bool wants_search, searches; /* web_search is set; and requests offer it */
-    const char *likely_api; /* what the address suggests, if the setting is at odds with it */
+    const char *likely_api;      /* what the address suggests, if the setting is at odds with it */
 };
 
 /* Fills in what the config and the catalog know of any model at this target. */

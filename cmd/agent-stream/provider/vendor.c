@@ -5,7 +5,7 @@
 #define EFFORT "\"reasoning_effort\":\"$\""
 #define SWITCH(state) "\"thinking\":{\"type\":\"" state "\"}"
 #define TEMPLATE(state) "\"chat_template_kwargs\":{\"enable_thinking\":" state "}"
-#define BEDROCK "https://bedrock-mantle.{AWS_REGION AWS_DEFAULT_REGION}.api.aws"
+#define BEDROCK "https://bedrock-mantle.{region:AWS_REGION AWS_DEFAULT_REGION}.api.aws"
 #define ZAI_DIALECT                                                                                \
     .thinking_on = "\"thinking\":{\"type\":\"enabled\",\"clear_thinking\":false}," EFFORT,         \
     .thinking_off = SWITCH("disabled"), .efforts = "- low low high high max max",                  \
@@ -46,9 +46,10 @@ const struct vendor vendors[] = {
       .prefixes = "glm-", .key_variables = "ZAI_API_KEY", .model = "glm-5.4", ZAI_DIALECT },
     { "openrouter", NULL, "https://openrouter.ai/api/v1", .hosts = "openrouter.ai",
       .key_variables = "OPENROUTER_API_KEY", .session_header = "x-session-id",
-      .thinking_on = "\"reasoning\":{\"effort\":\"$\"}",
+      .model = "~anthropic/claude-sonnet-latest", .thinking_on = "\"reasoning\":{\"effort\":\"$\"}",
       .thinking_off = "\"reasoning\":{\"effort\":\"none\"}",
-      .efforts = "- minimal low medium high xhigh xhigh", .quirks = QUIRK_CACHE_MARKS | QUIRK_CHAT_SEARCH },
+      .efforts = "- minimal low medium high xhigh xhigh",
+      .quirks = QUIRK_CACHE_MARKS | QUIRK_CHAT_SEARCH },
     { "gemini", "google", "https://generativelanguage.googleapis.com/v1beta/openai",
       .hosts = "generativelanguage.googleapis.com", .prefixes = "gemini-",
       .key_variables = "GEMINI_API_KEY", .model = "gemini-3.8-flash", .thinking_on = EFFORT,
@@ -85,13 +86,13 @@ const struct vendor vendors[] = {
       .thinking_off = SWITCH("disabled"), .quirks = QUIRK_NEEDS_REASONING, .never_guessed = true },
     { "chatgpt", NULL, "https://api.openai.com/v1", .api = "responses", .model = "gpt-6.2-sol",
       .quirks = QUIRK_NO_CAP, .never_guessed = true, .signs_in = true },
-    { "azure", "azure-openai", "https://{AZURE_OPENAI_RESOURCE_NAME}.openai.azure.com",
+    { "azure", "azure-openai", "https://{resource:AZURE_OPENAI_RESOURCE_NAME}.openai.azure.com",
       .api = "responses", .hosts = "openai.azure.com cognitiveservices.azure.com",
       .key_variables = "AZURE_OPENAI_API_KEY", .url_variable = "AZURE_OPENAI_ENDPOINT",
       .key_header = "api-key", .path = "/openai/v1", .thinking_on = EFFORT,
       .quirks = QUIRK_COMPLETION_CAP | QUIRK_CACHE_KEY | QUIRK_NO_REASONING,
       .never_guessed = true },
-    { "foundry", NULL, "https://{ANTHROPIC_FOUNDRY_RESOURCE}.services.ai.azure.com",
+    { "foundry", NULL, "https://{resource:ANTHROPIC_FOUNDRY_RESOURCE}.services.ai.azure.com",
       .api = "anthropic", .hosts = "services.ai.azure.com",
       .key_variables = "ANTHROPIC_FOUNDRY_API_KEY", .url_variable = "ANTHROPIC_FOUNDRY_BASE_URL",
       .path = "/anthropic", .thinking_on = EFFORT, .never_guessed = true },
@@ -102,7 +103,8 @@ const struct vendor vendors[] = {
       .thinking_on = EFFORT, .quirks = QUIRK_BEARER | QUIRK_AWS, .never_guessed = true },
     { "vertex", "google-vertex", "https://aiplatform.googleapis.com/v1", .api = "anthropic",
       .url_variable = "ANTHROPIC_VERTEX_BASE_URL", .key_command = "gcloud auth print-access-token",
-      .endpoint = "projects/{ANTHROPIC_VERTEX_PROJECT_ID}/locations/{CLOUD_ML_REGION}/publishers/"
+      .endpoint = "projects/{project:ANTHROPIC_VERTEX_PROJECT_ID}/locations/"
+                  "{region:CLOUD_ML_REGION}/publishers/"
                   "anthropic/models/{}:streamRawPredict",
       .model = "claude-opus-5-5", .quirks = QUIRK_BEARER | QUIRK_VERTEX, .never_guessed = true },
     { "generic", .thinking_on = EFFORT, .quirks = QUIRK_CACHE_MARKS },

@@ -23,14 +23,14 @@ enum quirk {
     QUIRK_TOOL_STREAM = 1 << 15,         /* is silent until a call is whole, unless it is asked */
     QUIRK_STORES = 1 << 16,              /* takes store and prompt_cache_retention */
     QUIRK_BEARER = 1 << 17,              /* its key goes in Authorization on every wire */
-    QUIRK_AWS = 1 << 18,    /* without a key, requests are signed with AWS's variables */
-    QUIRK_VERTEX = 1 << 19, /* the region is in the host, and the model in the address */
-    QUIRK_NO_CAP = 1 << 20, /* refuses a limit on output */
+    QUIRK_AWS = 1 << 18,         /* without a key, requests are signed with AWS's variables */
+    QUIRK_VERTEX = 1 << 19,      /* the region is in the host, and the model in the address */
+    QUIRK_NO_CAP = 1 << 20,      /* refuses a limit on output */
     QUIRK_CHAT_SEARCH = 1 << 21, /* has OpenRouter's web search tool */
 };
 
-/* In an address or endpoint, {A B} stands for the first of those variables that is set, and {}
- * for the model. */
+/* In an address or endpoint, {name:A B} stands for the setting cloud.name or else the first of
+ * those variables that is set, and {} for the model. */
 struct vendor {
     const char *name;
     const char *aliases;  /* these lists are separated by spaces */

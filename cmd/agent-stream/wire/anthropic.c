@@ -79,7 +79,8 @@ static void encode_head(struct buf *out, const struct preamble *p) {
     if (p->tool_count || wire_searches(p)) {
         emit_array(out, "tools");
         if (wire_searches(p))
-            emit_raw(out, NULL, span_of("{\"type\":\"web_search_20250305\",\"name\":\"web_search\"}"));
+            emit_raw(out, NULL,
+                     span_of("{\"type\":\"web_search_20250305\",\"name\":\"web_search\"}"));
         for (size_t i = 0; i < p->tool_count; i++) {
             emit_object(out, NULL);
             wire_tool(out, &p->tools[i], "input_schema");
@@ -188,7 +189,8 @@ static void decode_usage(struct reply *r, struct span usage) {
     u->cache_write = raw_int(raw_get(usage, "cache_creation_input_tokens"), u->cache_write);
     struct span details = raw_get(usage, "output_tokens_details");
     r->reasoning_tokens = raw_int(raw_get(details, "thinking_tokens"), r->reasoning_tokens);
-    r->search.count = raw_int(raw_get(raw_get(usage, "server_tool_use"), "web_search_requests"), r->search.count);
+    r->search.count =
+        raw_int(raw_get(raw_get(usage, "server_tool_use"), "web_search_requests"), r->search.count);
 }
 
 /* A search's call and its result are kept as thinking with no text, since they too go back only to
@@ -208,11 +210,13 @@ static void end_search_call(struct reply *r, struct block *b) {
     buf_free(&b->id);
 }
 
-/* Blocks of the server's other tools open nothing, so both halves of each stay out of the history. */
+/* Blocks of the server's other tools open nothing, so both halves of each stay out of the history.
+ */
 static void decode_start(struct reply *r, int64_t index, struct span block) {
     struct part part = part_of(block);
     struct block *last = r->count ? &r->blocks[r->count - 1] : NULL;
-    if (raw_is(part.type, "text") && last && last->kind == BLOCK_TEXT && json_length(r->search.found)) {
+    if (raw_is(part.type, "text") && last && last->kind == BLOCK_TEXT &&
+        json_length(r->search.found)) {
         last->key = index; /* each citation is a block, though it is only a part of a sentence */
         reply_add(r, last, part.text);
     } else if (raw_is(part.type, "text")) {

@@ -9,7 +9,8 @@
 struct event {
     struct span choices, model, usage, groq, error, minimax, fingerprint, timings;
     struct span delta, finish_reason, choice_usage;
-    struct span content, reasoning_content, reasoning, reasoning_text, details, refusal, calls, annotations;
+    struct span content, reasoning_content, reasoning, reasoning_text, details, refusal, calls,
+        annotations;
 };
 
 #define FIELD(key, member) CHECK_FIELD(key, struct event, member)

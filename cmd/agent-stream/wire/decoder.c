@@ -242,7 +242,9 @@ void decoder_emit_reply(struct buf *out, const struct reply *r, const struct tar
         emit_int(out, "reasoning_tokens", r->reasoning_tokens);
     emit_str(out, "api", target->wire->name);
     if (r->has_cost || target->facts.priced)
-        emit_number(out, "cost_usd", r->has_cost ? r->cost : target_cost(target, r->usage) + search_cost(&r->search));
+        emit_number(out, "cost_usd",
+                    r->has_cost ? r->cost
+                                : target_cost(target, r->usage) + search_cost(&r->search));
     search_emit(out, &r->search);
     if (r->reason.len)
         emit_quoted(out, "stop_reason", buf_span(&r->reason));

@@ -118,7 +118,9 @@ static void encode_reply(struct pieces *body, const struct target *t,
         struct span item = raw_get(part->json, "item"), id = raw_get(part->json, "item_id");
         if (raw_is(part->type, "thinking")) {
             /* A search goes back too, or the reasoning before it would lead to nothing. */
-            if (raw_is(raw_get(item, "type"), "web_search_call") ? paired : (paired = carries_reasoning(item)))
+            if (raw_is(raw_get(item, "type"), "web_search_call")
+                    ? paired
+                    : (paired = carries_reasoning(item)))
                 pieces_raw(body, NULL, item);
             continue;
         }

@@ -10,7 +10,8 @@ struct search {
     jv found, cited; /* titles by their addresses */
 };
 
-/* These take raw values, and ignore any of the wrong kind. A page is an object with url and title. */
+/* These take raw values, and ignore any of the wrong kind. A page is an object with url and title.
+ */
 void search_add_query(struct search *s, struct span query);
 void search_add_page(jv *pages, struct span page);
 /* Adds searches and sources to an open assistant record: the pages cited, or else those found. */

@@ -106,8 +106,8 @@ const struct wire *wire_named(const char *name);
 
 #define KEYS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-/* Whether the request offers web search. One that may make no calls does so only to keep the list of
- * tools, and so the cache, as it is. */
+/* Whether the request offers web search. One that may make no calls does so only to keep the list
+ * of tools, and so the cache, as it is. */
 static inline bool wire_searches(const struct preamble *p) {
     return p->target->searches && (p->tool_count || !p->no_calls);
 }

@@ -14,7 +14,7 @@
 #include "text/text.h"
 #include "trust/pins.h"
 
-static bool offline;
+static bool offline, live;
 
 enum verdict { FINE, NOTE, FAULT };
 
@@ -145,6 +145,7 @@ static const struct program {
     { "agent-tool" },
     { "agent-session" },
     { "agent-hook" },
+    { "agent-login", .only_for = "signing in" },
     { "agent-tui", .only_for = "the terminal interface" },
     { "bash", "bash" },
     { "rg", "ripgrep", "the grep and find tools" },
@@ -232,7 +233,59 @@ static const struct {
     { "model", check_model, true },
 };
 
+static void report_check(struct checkup *c, jv check) {
+    auto_jv jv usage = json_get(check, "usage");
+    const char *verdict = json_str(check, "verdict");
+    c->subject = json_str(check, "name");
+    if (!span_is(span_of(verdict), "ok"))
+        report(c, span_is(span_of(verdict), "note") ? NOTE : FAULT, "%s",
+               json_str(check, "message"));
+    else
+        report(c, FINE, "%.1f s; tokens: %.0f in, %.0f out, %.0f from the cache, %.0f to it",
+               json_number(check, "duration_ms", 0) / 1000, json_number(usage, "input", 0),
+               json_number(usage, "output", 0), json_number(usage, "cache_read", 0),
+               json_number(usage, "cache_write", 0));
+}
+
+/* This report is for sending to others, so it has none of the other checks, which name paths. */
+static int doctor_live(const struct cli_args *args, struct error *err) {
+    auto_layers struct layers layers = { 0 };
+    if (layers_read(".", args->flags, &layers, err) < 0)
+        return -1;
+    auto_jv jv settings = layers_merge(&layers),
+               words = consult_words((const char *[]){ "agent-stream", "--trial", NULL });
+    auto_jv jv records = jv_invalid();
+    consult_add_target(&words, settings);
+    cli_tell("Sending three requests of about 5,000 tokens each...\n");
+    if (consult_records(words, jv_invalid(), NULL, &records, err) < 0)
+        return -1;
+    auto_jv jv trial = json_at(records, json_length(records) - 1),
+               changes = json_get(trial, "adaptations");
+    struct checkup c = { .subject = "request" };
+    buf_printf(&c.out, "agent %s: %s at %s, by %s\n", AGENT_VERSION, json_str(trial, "model"),
+               json_str(trial, "provider"), json_str(trial, "api"));
+    for (size_t i = 0; json_str_at(changes, i); i++)
+        report(&c, NOTE, "it goes %s", json_str_at(changes, i));
+    for (size_t i = 0; i < json_length(records); i++) {
+        auto_jv jv record = json_at(records, i);
+        if (json_str(record, "verdict"))
+            report_check(&c, record);
+    }
+    if (json_number(trial, "cost_usd", 0) > 0)
+        buf_printf(&c.out, "It cost $%.3f. ", json_number(trial, "cost_usd", 0));
+    buf_puts(&c.out, "This report holds no key, address or content.\n");
+    int result = fd_flush(STDOUT_FILENO, &c.out, err);
+    buf_free(&c.out);
+    if (c.faults)
+        cli_tell("'agent-stream --trial' shows each repeat, and 'agent doctor' the provider's own "
+                 "words.\n");
+    return result < 0 ? -1 : c.faults > 0;
+}
+
 static int doctor(const struct cli_args *args, struct error *err) {
+    if (live)
+        return offline ? fail(err, ERR_USAGE, "give either --live or --offline")
+                       : doctor_live(args, err);
     struct checkup c = { .flags = args->flags };
     int result = 0;
     for (size_t i = 0; i < COUNT_OF(checks) && result == 0; i++) {
@@ -250,6 +303,7 @@ static int doctor(const struct cli_args *args, struct error *err) {
 }
 
 static const struct cli_option options[] = {
+    { "live", "spend a few cents on trying the model, and print a report to share", .on = &live },
     { "offline", "do not ask the model", .on = &offline },
     { 0 },
 };

@@ -129,10 +129,13 @@ static void show(void *context, const struct item *item) {
         break;
     case ITEM_RETRY:
         v->retry_delay_ms = raw_int(record_get(item->record, "delay_ms"), 0) % INT32_MAX;
-        v->waited |= v->retry_delay_ms > 0;
+        if (v->retry_delay_ms)
+            v->outage = error_named(raw_inside(record_get(item->record, "kind")));
         say_text(v, "retrying: ", item->text);
         break;
     case ITEM_ERROR:
+        if (item->error->kind != v->outage)
+            v->outage = ERR_NONE;
         if (!item->repeated)
             say(v, "", span_of(item->error->message));
         break;
@@ -163,8 +166,9 @@ void view_abort(struct view *v, const struct error *why) {
 
 void view_close(struct view *v) {
     end_line(v);
-    if (v->waited && v->status == 1 && v->session_id && v->has_messages) {
-        buf_puts(&v->errors, "The session is saved. Once the provider is back, go on with: agent -c\n");
+    if (v->outage && v->status == 1 && v->session_id && v->has_messages) {
+        buf_puts(&v->errors,
+                 "The session is saved. Once the provider is back, go on with: agent -c\n");
     } else if (v->activity && v->session_id && v->has_messages) {
         buf_puts(&v->errors, "Resume with: agent --session ");
         plain_add(&v->errors, span_of(v->session_id));

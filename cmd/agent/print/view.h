@@ -24,7 +24,8 @@ struct view {
     bool between_runs;      /* no record is printed then, so that a result is the last */
     int status;             /* of the first run that failed, else 0 */
     int64_t retry_delay_ms; /* of a retry that has just been announced; the caller clears it */
-    bool waited; /* for the provider, since its last reply */
+    enum error_kind
+        outage; /* what we last waited for the provider over, unless it ended otherwise */
     struct transcript transcript;
 
     struct plain plain;

@@ -25,10 +25,18 @@ static const struct key facts[] = {
 
 static const struct key model[] = { { .type = KEY_GROUP, .members = facts } };
 
+static const struct key cloud[] = {
+    { "region", KEY_STRING, "at Bedrock or Vertex" },
+    { "project", KEY_STRING, "at Vertex" },
+    { "resource", KEY_STRING, "at Azure or Foundry" },
+    { 0 },
+};
+
 static const struct key endpoint[] = {
     { "provider", KEY_STRING, "the vendor, where its address does not tell" },
     { "api", KEY_CHOICE, "the wire protocol", .choices = apis },
     { "base_url", KEY_STRING, "its address" },
+    { "cloud", KEY_GROUP, "what a cloud's address is made of", .members = cloud },
     { "api_key", .retired = "set api_key_file or api_key_command" },
     { "api_key_file", KEY_PATH, "a file that holds its key" },
     { "api_key_command", KEY_STRING, "a shell command that prints its key" },
@@ -47,12 +55,15 @@ const struct key keys_model[] = {
       .variable = "AGENT_API" },
     { "base_url", KEY_STRING, "the provider's address", .flag = "base-url", .arg = "URL",
       .variable = "AGENT_BASE_URL" },
+    { "cloud", KEY_GROUP, "what a cloud's address is made of", .members = cloud },
     { "api_key", .retired = "set $AGENT_API_KEY or api_key_file, or run 'agent init'" },
     { "api_key_file", KEY_PATH, "a file that holds the key" },
     { "api_key_command", KEY_STRING, "a shell command that prints the key" },
     { "providers", KEY_MAP, "more endpoints, each for the models named NAME/MODEL",
       .members = provider },
-    { "fallback", KEY_LIST, "models to go on with when one is down or out of quota", .members = key_string, .replaces = true, .commas = true, .flag = "fallback", .arg = "MODELS" },
+    { "fallback", KEY_LIST, "models to go on with when one is down or out of quota",
+      .members = key_string, .replaces = true, .commas = true, .flag = "fallback",
+      .arg = "MODELS" },
     { "summary_model", KEY_STRING, "the model that writes summaries" },
     { "web_search", KEY_BOOL, "let the model use its provider's web search", .flag = "web-search" },
     { "thinking", KEY_CHOICE, "how hard the model thinks", .choices = key_thinking_levels,
