@@ -87,12 +87,13 @@ void catalog_update(struct catalog *c) {
     add_own_offers(c, &prompt);
     c->version += !span_equal(buf_span(&prompt), buf_span(&c->prompt));
     buf_set(&c->prompt, buf_span(&prompt));
+    c->built = true;
     catalog_emit(&c->core->events, c);
 }
 
 void catalog_emit(struct buf *out, const struct catalog *c) {
     emit_record(out, "catalog");
-    if (c->version == 0)
+    if (!c->built)
         emit_bool(out, "pending", true);
     emit_array(out, "tools");
     for (const struct held *h = c->tools.first; h; h = h->next)

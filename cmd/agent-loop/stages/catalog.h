@@ -16,6 +16,7 @@ struct catalog {
     struct held_list tools; /* those in force, without parameters; peer is the route */
     struct buf prompt;      /* the system and tool records for the stream stage */
     unsigned version;       /* of the prompt */
+    bool built;             /* the stages have all been ready once */
 };
 
 struct route {
