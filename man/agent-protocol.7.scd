@@ -118,14 +118,16 @@ These are never stored.
 *notice* level message
 	Something for the user to read. _level_ is *info* or *warning*.
 
-*question* id kind title [call_id] [tool] [input] [detail] [reason] [always]
+*question* id kind title [call_id] [tool] [input] [detail] [reason] [always] [wider]
 	A stage needs permission, and its timeouts pause. _kind_ is *tool*, *read*, *write*, *git_hooks*,
 	*host* or *ssh*; _detail_ is the exact command or diff. An _id_ is unique
 	among stages. _reason_ is why it is asked, and _always_ says in words what
-	such an answer would cover; without it, that is not on offer. Sent only if
+	such an answer would cover; without it, that is not on offer. _wider_ says what
+	an answer with _wider_ true would allow for good. A job's question has no _call_id_, and may
+	come between runs. Sent only if
 	*configure* said _can_ask_.
 
-*answer* id decision [always]
+*answer* id decision [always] [wider]
 	_decision_ is *allow* or *deny*.
 
 *result* subtype is_error status result session_id model finish_reason num_turns duration_ms usage total_cost_usd [refusals] [check] [open_todos] [error] [structured_output]

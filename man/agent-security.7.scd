@@ -34,11 +34,12 @@ A tool *cannot*
 	the agent, even one that is killed.
 
 A tool *may ask*
-	for a path to read, a folder to write, a host, a local port, the SSH agent or
-	leave to set up git hooks, before it runs. The user
-	allows or denies, once or always. "Always" is kept for the project in the
-	state folder: see *grants* in *agent-hook*(1). With nobody to ask, the call
-	does not run and the message names the flag. No grant reaches the agent's own
+	for a path to read, a folder to write or the SSH agent, before it runs. A command
+	that reaches for a host or a local port, or sets up a git hook, waits while the user
+	is asked and then goes on; so does a job or a terminal, and timeouts pause. The user
+	allows or denies, once (for that command) or always. "Always" is kept for the project in the
+	state folder: see *grants* in *agent-hook*(1). With nobody to ask, it is
+	refused and the message names the flag. No grant reaches the agent's own
 	files, sockets or ports.
 
 A result says what was refused and which grant would allow it. Nothing is run
@@ -63,6 +64,10 @@ A project's config can set none of these.
 *allow_host*, *--allow-host* _HOST_[:_PORT_]
 	A name, *\*.*_domain_, an address, *localhost:*_PORT_, or the absolute path of
 	a Unix socket. Without a port, any port.
+
+*allow_registries*, *--allow-registries*
+	Opens the package registries: see *Package managers*. It is off by default, since a
+	registry is also a way out. A question about a registry offers it as an answer.
 
 *allow_ssh*, *--allow-ssh*
 	Lends the SSH agent, _~/.ssh/config_ and _~/.ssh/known_hosts_, and sends git's
@@ -90,12 +95,7 @@ that holds something denied is granted entry by entry, and nothing can be added
 directly to it. Hence a workspace that holds the home folder starts read-only, and
 if the home folder lies under _/tmp_, tools get a *TMPDIR* of their own instead.
 
-*XDG_CACHE_HOME*, and the caches of npm, Gradle and ccache, point into the tools'
-cache, which all projects share. Cargo, Go and Maven read the dependencies that the user
-has fetched; fetching more needs a grant for the host and for their folder. In a project
-with a _package.json_, the tools' npm cache is first filled with links into the user's.
-npm cannot read _~/.npmrc_, so a registry or cache that is set
-only there needs its variable, as *npm_config_registry*.
+*XDG_CACHE_HOME* and ccache's folder point into the tools' cache, which all projects share.
 
 Root keeps only *CAP_DAC_OVERRIDE*, *CAP_FOWNER* and *CAP_CHOWN*, and *sudo*
 gains nothing. Root's tools are also kept from the keys in every other user's home,
@@ -125,6 +125,25 @@ names, and read only:
 *read* and *grep* ask for anything else, and *bash* can with _allow_read_.
 *agent-tool policy* prints the list for this machine.
 
+## Package managers
+
+npm, pnpm, Yarn, pip, uv, Cargo, Go, Maven and Gradle each get a folder in the tools' cache,
+by *CARGO_HOME*, *GOPATH*, Maven's *user.home* and so on. Tools never write your caches, so
+nothing that they fetch or alter is later run from there. When a tool first uses
+its cache, the packages in yours are linked into it; pnpm and uv start empty, and
+Gradle, which has a folder for each project, reads yours in place.
+
+Your settings (_~/.npmrc_, _pip.conf_, _uv.toml_, Cargo's _config.toml_, Go's _env_,
+_settings.xml_, Gradle's own keys in _gradle.properties_) are copied there without
+tokens, logins in URLs and comments. Gradle's _init.gradle_ is copied only if it mentions no
+secret. So a mirror that needs a login refuses tools, unless *env.pass* gives them one.
+
+*--allow-registries* opens port 443 of the npm and Yarn registries, PyPI, crates.io, Go's
+proxy and checksum database, Maven Central and Gradle's plugins, and the mirrors that those
+settings or variables such as *GOPROXY* name. A project's files add none.
+*agent-tool policy --allow-registries* lists them. Code hosts and general storage, to which a
+few downloads are sent on, need their own grant.
+
 ## The warden
 
 An unconfined process starts the tools, adopts their orphans and ends them when
@@ -148,16 +167,14 @@ granted address or local port directly.
 
 Git's own files are writable, so that *init*, *remote add* and *checkout --track*
 work. But in every repository in the workspace or a granted folder, the warden
-refuses a hook, and config that runs a command (*core.fsmonitor*, *core.hooksPath*,
-*alias.\**, *filter.\**, *include.\** and others). The command fails with "Operation
+asks about a hook, and config that runs a command (*core.fsmonitor*, *core.hooksPath*,
+*alias.\**, *filter.\**, *include.\** and others). Without a yes, the command fails with "Operation
 not permitted", and the repository is as it was. An existing config can be replaced,
 as *git config* does it, but not written in place. The warden hears only of tools'
 changes, so yours are never touched.
 
 Git LFS needs no answer: its own hooks and filter are recognised. So are the hooks in
-your *init.templateDir*. *pre-commit install*, *husky init* and *lefthook install*
-are asked about before they run, and any other command can ask with
-_allow_git_hooks_.
+your *init.templateDir*. Husky, pre-commit and their like take one answer.
 
 A new repository's config cannot be judged until it has been written, as by *cp* or
 *tar*. If it runs a command, it is renamed, and a note takes its place that makes git

@@ -316,7 +316,7 @@ of that text. A word that names no file is left alone.
 *-a*, *--approve*, *-N*, *--distrust*
 	Trust the project for this run, or do not.
 
-*--sandbox* _LEVEL_, *--allow-read* _PATH_, *--allow-write* _DIR_, *--allow-host* _HOST_, *--allow-ssh*, *--allow-git-hooks*
+*--sandbox* _LEVEL_, *--allow-read* _PATH_, *--allow-write* _DIR_, *--allow-host* _HOST_, *--allow-registries*, *--allow-ssh*, *--allow-git-hooks*
 	See *agent-security*(7).
 
 # SETTINGS

@@ -120,7 +120,7 @@ static const struct {
     { "allow_write", list_within },       { "allow_host", list_within },
     { "allow_ssh", switch_within },       { "allow_read", list_within },
     { "allow_git_hooks", switch_within }, { "permission_mode", mode_within },
-    { "allow_tool", list_within },
+    { "allow_tool", list_within },        { "allow_registries", switch_within },
 };
 
 jv access_of(jv settings) {

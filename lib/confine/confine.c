@@ -7,7 +7,6 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-#include "base/embed.h"
 #include "base/mem.h"
 #include "config/credentials.h"
 #include "confine/broker/denials.h"
@@ -22,8 +21,6 @@
 #include "io/fd.h"
 #include "io/paths.h"
 #include "text/text.h"
-
-EMBED(npm_script, "lib/confine/plan/npm-cache.sh");
 
 struct confine {
     struct policy policy;
@@ -40,13 +37,13 @@ struct confine {
     struct proc **wardens;
     size_t count;
     int requests; /* to the warden that starts programs */
-    bool npm_checked;
+    int wishes;   /* lent */
 };
 
 static struct confine *allocate(void) {
     struct confine *c = mem_new(sizeof *c);
     c->root = c;
-    c->ledger.fd = c->denials.channel = c->denials_sent = c->requests = -1;
+    c->ledger.fd = c->denials.channel = c->denials_sent = c->requests = c->wishes = -1;
     return c;
 }
 
@@ -98,6 +95,15 @@ void confine_mark_call(bool starts) {
     prctl(PR_CALL_MARK, starts, 0, 0, 0);
 }
 
+void confine_ask_through(struct confine *c, int channel) {
+    c->wishes = channel;
+}
+
+int64_t confine_waited_ms(void) {
+    int waited = prctl(PR_WAITED, 0, 0, 0, 0);
+    return waited < 0 ? 0 : waited;
+}
+
 struct confine *confine_new_sealed(const char *const readable[]) {
     struct confine *c = allocate();
     policy_plan_sealed(&c->policy, readable);
@@ -121,6 +127,7 @@ static struct confine *copy_of(const struct policy *policy) {
 
 struct confine *confine_new_like(struct confine *c) {
     struct confine *like = copy_of(confine_policy(c));
+    like->wishes = c->root->wishes;
     like->ledger = *ledger_of(c);
     like->ledger.fd = fcntl(like->ledger.fd, F_DUPFD_CLOEXEC, 0);
     like->journal = c->root->journal ? mem_strdup(c->root->journal) : NULL;
@@ -259,6 +266,7 @@ static int start_warden(struct confine *c, const struct proc_spec *spec, const i
     struct warden_spec warden_spec = { &c->policy, abi,    c->root->ledger, c->root->denials_sent,
                                        spec,       report, theirs };
     warden_spec.journal = (struct recorder_spec){ c->root->journal, c->root->journal_limit };
+    warden_spec.wishes = c->root->wishes;
     struct proc *warden = proc_start(&(struct proc_spec){ .in = stream_of(streams[0]),
                                                           .out = stream_of(streams[1]),
                                                           .errors = stream_of(streams[2]),
@@ -277,27 +285,9 @@ static int start_warden(struct confine *c, const struct proc_spec *spec, const i
     return 0;
 }
 
-/* Runs confined, since tools can put links in their cache. A failure only leaves npm more to fetch.
- */
-static void fill_npm_cache(struct confine *c) {
-    if (c->root->npm_checked)
-        return;
-    c->root->npm_checked = true;
-    auto_mem char *theirs = NULL, *ours = NULL;
-    if (!environment_npm_is_behind(confine_policy(c), &theirs, &ours))
-        return;
-    char *argv[] = { "sh", "-c", (char *)npm_script, "sh", theirs, ours, NULL };
-    struct proc_spec spec = { argv, .in = { PROC_NULL }, .out = { PROC_NULL },
-                              .errors = { PROC_NULL } };
-    auto_proc struct proc *copier = confine_start(c, spec, &(struct error){ 0 });
-    if (copier)
-        proc_wait(copier);
-}
-
 static int launch(const struct proc_spec *spec, const int streams[3], struct proc *p,
                   struct error *err) {
     struct confine *c = spec->launcher;
-    fill_npm_cache(c);
     int pair[2];
     if (pipe2(pair, O_CLOEXEC) < 0)
         return fail(err, ERR_IO, "cannot make a pipe: %m");

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "config/setup.h"
+#include "confine/wish.h"
 #include "proc/proc.h"
 
 struct confine;
@@ -41,6 +42,12 @@ static inline void drop_confine(struct confine **c) {
 struct confine *confine_with(struct confine *c, jv grants);
 /* c, which is from confine_new(), with the workspace's "always" answers. Lent likewise. */
 struct confine *confine_stored(struct confine *c, struct error *err);
+
+/* Has what c's policy lacks wait for an answer, where that can be given while a command runs. c is
+ * from confine_new(), and channel, a packet socket, is lent for as long. See broker/asking.h. */
+void confine_ask_through(struct confine *c, int channel);
+/* Inside a body: for how long, in all, its commands have waited for such answers. */
+int64_t confine_waited_ms(void);
 
 /* What c allows; see plan/policy.h. Lent. */
 const struct policy *confine_policy(struct confine *c);

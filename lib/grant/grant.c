@@ -145,6 +145,8 @@ const struct grant_kind grant_kinds[GRANT_KINDS] = {
     [GRANT_READ] = { "read", "allow_read", "--allow-read ", "read " },
     [GRANT_GIT_HOOKS] = { "git_hooks", "allow_git_hooks", "--allow-git-hooks",
                           "set up git hooks, which run outside the sandbox", GRANT_OF_SWITCH },
+    [GRANT_REGISTRIES] = { "registries", "allow_registries", "--allow-registries",
+                           "reach the package registries", GRANT_OF_SWITCH },
 };
 
 const struct grant_kind *grant_kind_named(const char *name) {

@@ -35,7 +35,15 @@ struct grant_kind {
     enum { GRANT_OF_PATH, GRANT_OF_HOST, GRANT_OF_SWITCH } value; /* a switch's is empty */
 };
 
-enum { GRANT_WRITE, GRANT_HOST, GRANT_SSH, GRANT_READ, GRANT_GIT_HOOKS, GRANT_KINDS };
+enum {
+    GRANT_WRITE,
+    GRANT_HOST,
+    GRANT_SSH,
+    GRANT_READ,
+    GRANT_GIT_HOOKS,
+    GRANT_REGISTRIES,
+    GRANT_KINDS
+};
 
 extern const struct grant_kind grant_kinds[GRANT_KINDS];
 

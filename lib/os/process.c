@@ -91,6 +91,18 @@ bool tree_look_up(pid_t pid, struct kin *out) {
     return true;
 }
 
+void tree_command_line(pid_t pid, struct buf *out) {
+    auto_mem char *path = mem_format("/proc/%d/cmdline", pid);
+    auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
+    size_t start = out->len;
+    for (ssize_t got; (got = read(fd, buf_room(out, BUFSIZ), BUFSIZ)) > 0;)
+        buf_resize(out, out->len + (size_t)got);
+    buf_resize(out, out->len);
+    for (size_t i = start; i < out->len; i++)
+        if (!out->data[i])
+            out->data[i] = ' ';
+}
+
 bool tree_below(pid_t pid, pid_t ancestor) {
     for (struct kin kin = { .parent = pid }; kin.parent > 1 && tree_look_up(kin.parent, &kin);)
         if (kin.parent == ancestor)

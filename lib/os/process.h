@@ -41,6 +41,8 @@ struct kin {
 
 /* False if there is no such process or thread. */
 bool tree_look_up(pid_t pid, struct kin *out);
+/* Appends its arguments, each followed by a space. */
+void tree_command_line(pid_t pid, struct buf *out);
 /* Whether pid lies strictly below ancestor. */
 bool tree_below(pid_t pid, pid_t ancestor);
 /* Every process, up to one whose pid is 0. The caller owns the array. */

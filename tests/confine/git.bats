@@ -109,7 +109,8 @@ restore() { eval "$(sed -n 's/.*restore it with: //p' <<<"$output")"; }
     echo mine >.git/hooks/pre-push; git config alias.st status
     echo >go; hear tool_result
     [[ $output == *"alias.st was added, hooks/pre-push was added"* ]]
-    echo >later; read -r <tried
+    echo >later; hear question
+    answer deny; read -r <tried
     call 'rm .git/hooks/pre-push'
     until [[ $output == *'"notice"'*refused*pre-commit* ]]; do read -r -t 30 output <&"$FROM"; done
     read -r -t 30 output <&"$FROM"
@@ -147,7 +148,7 @@ restore() { eval "$(sed -n 's/.*restore it with: //p' <<<"$output")"; }
 
 @test "a well-known installer of hooks takes one answer, before it runs" {
     repository .; stage
-    call 'git config core.hooksPath .husky/_ # as npx husky init does'
+    call 'git config core.hooksPath .husky/_'
     hear question; holds '.[0].title | contains("git hooks")'
     answer allow; hear tool_result
     [[ $(git config core.hooksPath) == .husky/_ ]]

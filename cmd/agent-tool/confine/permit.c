@@ -6,25 +6,21 @@
 
 #include "base/mem.h"
 #include "confine/plan/policy.h"
-#include "glob/glob.h"
 #include "grant/grant.h"
 #include "io/paths.h"
 #include "net/hosts.h"
 #include "net/url.h"
 #include "unconfined/unconfined.h"
 
-/* Commands that are known to install git hooks. They are asked about before they run. */
-static const char hook_installers[] =
-    "*pre-commit install*|*prek install*|*lefthook install*|*husky install*|*husky init*|"
-    "*npx husky*|*bunx husky*|*exec husky*|*overcommit --install*";
-
 /* Sets *value to what has to be granted, unless the policy gives it already. */
 static int lacking(const struct policy *policy, const struct grant_kind *k, const char *typed,
                    char **value, struct error *err) {
     struct host host;
+    const bool has[GRANT_KINDS] = { [GRANT_SSH] = policy->ssh,
+                                    [GRANT_GIT_HOOKS] = policy->git_hooks,
+                                    [GRANT_REGISTRIES] = policy->registries };
     if (k->value == GRANT_OF_SWITCH) {
-        *value = (k == &grant_kinds[GRANT_SSH] ? policy->ssh : policy->git_hooks) ? NULL
-                                                                                  : mem_strdup("");
+        *value = has[k - grant_kinds] ? NULL : mem_strdup("");
     } else if (k == &grant_kinds[GRANT_HOST] && typed[0] != '/') {
         if (host_parse(span_of(typed), &host, err) < 0)
             return -1;
@@ -100,9 +96,6 @@ static jv needs_of(struct span call, const struct setup *setup, struct confine *
             strcmp(path, policy->workspace) != 0)
             json_push(&needs, JV_ARRAY(jv_number(GRANT_READ), jv_string(path)));
     }
-    auto_mem char *command = raw_dup(raw_get(raw_get(call, "input"), "command"));
-    if (setup->can_ask && command && raw_is(name, "bash") && glob_any(hook_installers, command))
-        json_push(&needs, JV_ARRAY(jv_number(GRANT_GIT_HOOKS), jv_true()));
     if (setup->can_ask && raw_is(name, "fetch"))
         need_for_page(raw_get(call, "input"), confine, &needs);
     bool runs_commands = raw_is(name, "bash") || raw_is(name, "terminal");

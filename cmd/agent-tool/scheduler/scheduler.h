@@ -2,6 +2,7 @@
  * as that cannot change the outcome of running them all in the order in which they came. */
 #pragma once
 
+#include "confine/wishes.h"
 #include "files/dotenv.h"
 #include "scheduler/endings.h"
 #include "scheduler/pending.h"
@@ -38,8 +39,9 @@ struct scheduler {
     bool told_withheld;
     jv told_folders; /* see context/nested.h */
     struct endings endings;
-    unsigned replies;         /* assistant records that have been passed on */
-    unsigned failed_reply;    /* the last of them in which a change failed, or 0 */
+    unsigned replies;      /* assistant records that have been passed on */
+    unsigned failed_reply; /* the last of them in which a change failed, or 0 */
+    struct wishes wishes;
     struct confine **retired; /* of earlier settings, under which background jobs still run */
     size_t retired_count;
     struct link **kept; /* runners that have lost their slots, and whose terminals live on */

@@ -109,6 +109,20 @@ static int attend(struct call *call, struct error *err) {
     return conclude(call, NULL, 0, err);
 }
 
+/* Time spent waiting for the user's answer does not count. waited is its total at the start. */
+static int follow_command(struct call *call, int64_t deadline, int64_t waited, struct error *err) {
+    enum { RECHECK_MS = 200 };
+    for (int64_t until = deadline;;) {
+        int result = shell_follow(shell, until, call->cancel_fd, err);
+        int64_t now = clock_ms(), total = result < 0 ? confine_waited_ms() : waited;
+        if (total == waited || err->kind != ERR_TIMEOUT)
+            return result;
+        deadline += total - waited;
+        waited = total;
+        until = deadline > now + RECHECK_MS ? deadline : now + RECHECK_MS;
+    }
+}
+
 static int keep_as_job(struct call *call) {
     pid_t id = shell->proc->pid;
     shell_report(shell);
@@ -164,11 +178,11 @@ static int run(struct call *call, const void *input, struct error *err) {
     if (order.verb == ORDER_WAIT && order.id && !call->whole)
         return await_other(call, order.id, deadline, err);
 
+    int64_t waited = confine_waited_ms();
     if (!(shell = shell_run(call, args->command, err)))
         return -1;
     bool leaves = args->background && call->may_keep_job;
-    int result =
-        shell_follow(shell, leaves ? clock_ms() + BACKGROUND_MS : deadline, call->cancel_fd, err);
+    int result = follow_command(call, leaves ? clock_ms() + BACKGROUND_MS : deadline, waited, err);
     bool slow = result < 0 && err->kind == ERR_TIMEOUT;
     if (slow && call->may_keep_job) {
         free(title);

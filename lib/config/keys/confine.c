@@ -20,6 +20,8 @@ const struct key keys_confine[] = {
       .flag = "allow-write", .arg = "DIR" },
     { "allow_host", KEY_LIST, "let tools reach this host, local port or socket", .members = host,
       .flag = "allow-host", .arg = "HOST[:PORT]" },
+    { "allow_registries", KEY_BOOL, "let tools reach the package registries, and your mirrors",
+      .flag = "allow-registries" },
     { "allow_ssh", KEY_BOOL, "let tools use the SSH agent", .flag = "allow-ssh" },
     { "allow_git_hooks", KEY_BOOL, "let tools add git hooks, and git config that runs commands",
       .flag = "allow-git-hooks" },

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <seccomp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -12,7 +13,10 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "confine/broker/asking.h"
 #include "confine/broker/changes.h"
+#include "confine/kernel/syscalls.h"
+#include "confine/plan/cache.h"
 #include "os/process.h"
 
 /* After a look in /proc: the caller may have died, and its number gone to another. */
@@ -99,6 +103,11 @@ int request_path(const struct request *r, int folder, const char *path, bool fol
     return base < 0 ? base : open_for(r, base, path, follow);
 }
 
+char *request_program(const struct request *r) {
+    auto_mem char *link = mem_format("/proc/%u/exe", r->call.pid);
+    return realpath(link, NULL);
+}
+
 int request_give(const struct request *r, int fd, bool close_on_exec) {
     struct seccomp_notif_addfd add = { .id = r->call.id,
                                        .flags = SECCOMP_ADDFD_FLAG_SEND,
@@ -142,6 +151,21 @@ bool broker_detach(void *(*job)(void *), void *argument) {
     return started;
 }
 
+/* As they start, Go's programs take SIGURG and Java's SIGUSR2: that is where we first hear of them.
+ */
+static long on_signal_action(struct request *r) {
+    auto_buf struct buf words = { 0 };
+    if (request_int(r, 0) == SIGURG || request_int(r, 0) == SIGUSR2)
+        tree_command_line((pid_t)r->call.pid, &words);
+    if (words.len)
+        cache_seed(r->broker->policy, NULL, words.data, &r->broker->seeded);
+    return broker_signal_action(r);
+}
+
+static long on_control(struct request *r) {
+    return request_int(r, 0) == PR_CALL_MARK ? broker_call_mark(r) : (long)asking_waited_ms();
+}
+
 typedef long handler(struct request *r);
 
 static const struct {
@@ -160,9 +184,9 @@ static const struct {
     { SCMP_SYS(prlimit64), broker_own_process },
     { SCMP_SYS(fcntl), broker_signal_owner },
     { SCMP_SYS(ioctl), broker_terminal_peer },
-    { SCMP_SYS(rt_sigaction), broker_signal_action },
+    { SCMP_SYS(rt_sigaction), on_signal_action },
     { SCMP_SYS(ptrace), broker_trace },
-    { SCMP_SYS(prctl), broker_call_mark },
+    { SCMP_SYS(prctl), on_control },
 };
 
 static handler *handler_of(const struct broker *b, const struct seccomp_data *call) {
@@ -180,14 +204,17 @@ bool broker_serves(const struct broker *b, const struct seccomp_data *call) {
     return handler_of(b, call) != NULL;
 }
 
+void broker_handle(struct request *r) {
+    if (r->broker->unchecked)
+        broker_git_check(r->broker, false);
+    handler *handle = handler_of(r->broker, &r->call.data);
+    long result = handle ? handle(r) : -ENOSYS;
+    if (result != REQUEST_ANSWERED)
+        request_answer(r, result);
+}
+
 void broker_serve(struct broker *b, int listener, pid_t child) {
     struct request r = { b, listener, child };
-    if (syscall(SYS_ioctl, listener, SECCOMP_IOCTL_NOTIF_RECV, &r.call) < 0)
-        return;
-    if (b->unchecked)
-        broker_git_check(b, false);
-    handler *handle = handler_of(b, &r.call.data);
-    long result = handle ? handle(&r) : -ENOSYS;
-    if (result != REQUEST_ANSWERED)
-        request_answer(&r, result);
+    if (syscall(SYS_ioctl, listener, SECCOMP_IOCTL_NOTIF_RECV, &r.call) == 0)
+        broker_handle(&r);
 }

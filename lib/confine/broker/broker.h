@@ -14,6 +14,7 @@ struct expected;
 struct traced;
 struct unchecked;
 struct change;
+struct held_call;
 
 /* Starts with the first four set, and lasts as long as the process. */
 struct broker {
@@ -35,6 +36,8 @@ struct broker {
     bool git_watching;
     pid_t last_caller; /* and a pidfd of it, or -1: see request_copy() */
     int last_caller_fd;
+    int wishes, resumed[2]; /* see asking.h; the first is -1 if nobody can be asked */
+    unsigned seeded;        /* see cache_seed() */
     struct recorder recorder;
     int64_t stamp_at; /* when broker_journal_tick() is next due */
 };
@@ -45,6 +48,7 @@ struct request {
     int listener;
     pid_t child; /* the one that was started, from which the caller descends */
     struct seccomp_notif call;
+    const struct held_call *held; /* set when it is served again, after a question */
 };
 
 /* A handler returns the call's result, -errno, or one of these. */
@@ -52,6 +56,8 @@ enum { REQUEST_PROCEED = -5000, REQUEST_ANSWERED = -5001 };
 
 /* Answers one call on a listener that is readable. */
 void broker_serve(struct broker *b, int listener, pid_t child);
+/* Answers one that has been picked up. */
+void broker_handle(struct request *r);
 /* The first starts the journal for undo; call the second after each wait. */
 void broker_journal_open(struct broker *b, struct recorder_spec spec);
 void broker_journal_tick(struct broker *b);
@@ -76,6 +82,9 @@ int request_copy(const struct request *r, int fd);
 /* With O_PATH: what path means to the caller. */
 int request_path(const struct request *r, int folder, const char *path, bool follow);
 
+/* The path of the program that it runs, or NULL. The caller owns it. */
+char *request_program(const struct request *r);
+
 /* Answers with a copy of fd. Returns its number in the caller, or -errno if it did not answer. */
 int request_give(const struct request *r, int fd, bool close_on_exec);
 void request_answer(const struct request *r, long result);
@@ -92,7 +101,8 @@ char *fd_path(int fd);
 /* Runs job on a thread of its own, for what may block. False if it could not start. */
 bool broker_detach(void *(*job)(void *), void *argument);
 
-/* Refuses a change that would leave git something to run. Returns 0 or -errno. */
+/* Refuses a change that would leave git something to run. Returns 0, -errno, or
+ * REQUEST_ANSWERED while the user is asked. */
 long broker_git_admit(const struct request *r, const struct change *c);
 /* Judges the files that it let through, as far as they have been written, or all of them. */
 void broker_git_check(struct broker *b, bool all);

@@ -13,6 +13,7 @@
 #include "base/mem.h"
 #include "confine/broker/denials.h"
 #include "confine/broker/interrupts.h"
+#include "confine/plan/cache.h"
 #include "confine/plan/repository.h"
 #include "io/file.h"
 #include "io/paths.h"
@@ -140,7 +141,7 @@ long changes_admit(struct request *r, const struct change *c) {
     "less mawk more nl od paste pr rev rg sed sort strings tac tail uniq xxd yq"
 
 static bool caller_is(const struct request *r, const char *programs) {
-    auto_mem char *file = mem_format("/proc/%u/exe", r->call.pid), *program = realpath(file, NULL);
+    auto_mem char *program = request_program(r);
     return program && word_among(basename(program), programs);
 }
 
@@ -205,6 +206,8 @@ static long serve_open(struct request *r, const struct form *f) {
     if (t.path && S_ISREG(t.mode) && (how.flags & O_ACCMODE) != O_WRONLY && !(how.flags & O_PATH) &&
         !only_new && is_denied(r, t.path))
         return refuse_by_rule(r, t.path);
+    if (t.path && opens_to_change(how.flags))
+        cache_seed(r->broker->policy, t.path, NULL, &r->broker->seeded);
     if (!t.path || !opens_to_change(how.flags) || how.flags & O_PATH ||
         (t.mode ? only_new : !creates))
         return REQUEST_PROCEED;
@@ -224,6 +227,13 @@ long broker_change(struct request *r) {
     if (!t.path)
         return REQUEST_PROCEED;
     struct change c = { f->kind, t.path };
+    unsigned seeded = r->broker->seeded;
+    /* Some programs' first sign of life is to make a folder that is there already. */
+    if (f->kind != CHANGE_REMOVE)
+        cache_seed(r->broker->policy, t.path, NULL, &r->broker->seeded);
+    if (r->broker->seeded != seeded && f->kind == CHANGE_MKDIR && !t.mode &&
+        access(t.path, F_OK) == 0)
+        return 0; /* the seeding has made it */
     if (f->kind != CHANGE_RENAME && f->kind != CHANGE_LINK)
         return (f->kind == CHANGE_REMOVE) == (t.mode != 0) ? admit(r, c) : REQUEST_PROCEED;
 

@@ -1,6 +1,7 @@
 /* Keeps tools from leaving behind what the user's git would run: hooks, and settings such as
- * core.pager. Such a change is refused before it happens, so the command fails and the repository
- * is as it was. The broker hears only of tools' changes, so it never touches the user's. */
+ * core.pager. Such a change waits for the user, or is refused, so that the command fails and the
+ * repository is as it was. The broker hears only of tools' changes, so it never touches the user's.
+ */
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
@@ -12,11 +13,13 @@
 #include "base/id.h"
 #include "base/limits.h"
 #include "base/mem.h"
+#include "confine/broker/asking.h"
 #include "confine/broker/changes.h"
 #include "confine/broker/denials.h"
 #include "confine/git/commands.h"
 #include "confine/plan/repository.h"
 #include "glob/glob.h"
+#include "grant/grant.h"
 #include "io/fd.h"
 #include "io/file.h"
 #include "io/listing.h"
@@ -69,16 +72,18 @@ static enum role role_of(const char *path) {
     return !git_is_folder(folder, name) ? ROLE_NONE : common ? ROLE_COMMONDIR : ROLE_CONFIG;
 }
 
-__attribute__((format(printf, 2, 3))) static long refuse(const struct request *r,
-                                                         const char *format, ...) {
+__attribute__((format(printf, 2, 3))) static long object_to(const struct request *r,
+                                                            const char *format, ...) {
     auto_buf struct buf text = { 0 };
     va_list args;
     va_start(args, format);
-    buf_puts(&text, "refused ");
     buf_vprintf(&text, format, args);
     va_end(args);
-    buf_puts(&text, "; --allow-git-hooks would allow it");
-    denials_note(r->broker->denials, r->child, DENIED_GIT, text.data);
+    long verdict = asking_hold(r, GRANT_GIT_HOOKS, text.data);
+    if (verdict != -EACCES)
+        return verdict;
+    auto_mem char *sentence = mem_format("refused %s; --allow-git-hooks would allow it", text.data);
+    denials_note(r->broker->denials, r->child, DENIED_GIT, sentence);
     return -EPERM;
 }
 
@@ -86,8 +91,9 @@ __attribute__((format(printf, 2, 3))) static long refuse(const struct request *r
 static long admit_folder(const struct request *r, const char *folder, const char *becomes) {
     auto_jv jv commands = git_commands_in_folder(folder);
     const char *name = git_commands_added(jv_invalid(), commands);
-    return name ? refuse(r, "to make %s a repository with %s, which git would run", becomes, name)
-                : 0;
+    return name
+               ? object_to(r, "to make %s a repository with %s, which git would run", becomes, name)
+               : 0;
 }
 
 static long admit_tree(const struct request *r, const char *folder, const char *becomes) {
@@ -116,7 +122,7 @@ static long admit_until_written(const struct request *r, const char *path, enum 
     int watch =
         inotify_add_watch(b->git_events, fd_name(folder).text, IN_CLOSE_WRITE | IN_MOVED_TO);
     if (watch < 0)
-        return refuse(r, "to write %s, which cannot be checked (%m)", path);
+        return object_to(r, "to write %s, which cannot be checked (%m)", path);
     struct unchecked *u = mem_new(sizeof *u);
     *u = (struct unchecked){ b->unchecked, role, take_fd(&folder), watch,
                              mem_strdup(strrchr(path, '/') + 1) };
@@ -128,20 +134,20 @@ static long admit_config(const struct request *r, const struct change *c) {
     if (c->kind == CHANGE_CREATE)
         return admit_until_written(r, c->path, ROLE_CONFIG);
     if (c->kind != CHANGE_RENAME)
-        return refuse(r, "to change %s in place, where it cannot be checked; use git config",
-                      c->path);
+        return object_to(r, "to change %s in place, where it cannot be checked; use git config",
+                         c->path);
     struct stat info;
     if (lstat(c->from, &info) < 0 || !S_ISREG(info.st_mode) || info.st_nlink > 1)
-        return refuse(r, "to make %s a link", c->path);
+        return object_to(r, "to make %s a link", c->path);
     auto_jv jv before = git_commands_in_config(c->path), now = git_commands_in_config(c->from);
     const char *key = git_commands_added(before, now);
-    return key ? refuse(r, "to put %s in %s, which git would run", key, c->path) : 0;
+    return key ? object_to(r, "to put %s in %s, which git would run", key, c->path) : 0;
 }
 
 /* Git LFS installs its hooks in passing and ignores a failure, after which a push would lack its
  * objects. Git copies the user's templates. */
 static bool installs_known_hooks(const struct request *r) {
-    auto_mem char *link = mem_format("/proc/%u/exe", r->call.pid), *program = realpath(link, NULL);
+    auto_mem char *program = request_program(r);
     return program &&
            (span_ends(span_of(program), "/git-lfs") ||
             (span_ends(span_of(program), "/git") && json_length(r->broker->policy->git_templates)));
@@ -152,7 +158,7 @@ static long admit_mode(const struct request *r, const char *hook) {
     uint64_t mode = request_arg(r, call == SCMP_SYS(chmod) || call == SCMP_SYS(fchmod) ? 1 : 2);
     struct stat info;
     if (stat(hook, &info) == 0 && S_ISREG(info.st_mode) && mode & 0111 && !(info.st_mode & 0111))
-        return refuse(r, "to switch on the git hook %s", hook);
+        return object_to(r, "to switch on the git hook %s", hook);
     return 0;
 }
 
@@ -161,7 +167,7 @@ static long admit_dot_git(const struct request *r, const struct change *c) {
     if (c->kind == CHANGE_RENAME)
         lstat(c->from, &info);
     if (c->kind == CHANGE_SYMLINK || c->kind == CHANGE_LINK || S_ISLNK(info.st_mode))
-        return refuse(r, "to make %s a link", c->path);
+        return object_to(r, "to make %s a link", c->path);
     if (S_ISDIR(info.st_mode))
         return git_is_folder(c->from, NULL) ? 0 : admit_folder(r, c->from, c->path);
     return admit_until_written(r, c->path, ROLE_DOT_GIT);
@@ -181,10 +187,10 @@ static long admit_by_role(const struct request *r, const struct change *c) {
         role == ROLE_HOOK ? installs_known_hooks(r) : glob_any("*/worktrees/*/commondir", c->path);
     if (expected && c->kind == CHANGE_CREATE)
         return admit_until_written(r, c->path, role);
-    return refuse(r,
-                  role == ROLE_HOOK ? "to write the git hook %s"
-                                    : "to replace %s, which leads git to its hooks",
-                  c->path);
+    return object_to(r,
+                     role == ROLE_HOOK ? "to write the git hook %s"
+                                       : "to replace %s, which leads git to its hooks",
+                     c->path);
 }
 
 static long admit_arrival(const struct request *r, const struct change *c) {
@@ -206,11 +212,11 @@ static long admit_arrival(const struct request *r, const struct change *c) {
 
 long broker_git_admit(const struct request *r, const struct change *c) {
     const struct policy *p = r->broker->policy;
-    if (p->git_hooks || c->kind == CHANGE_REMOVE || c->kind == CHANGE_OWNER ||
-        c->kind == CHANGE_DETAILS)
+    if (p->git_hooks || asking_was_allowed(r, GRANT_GIT_HOOKS) || c->kind == CHANGE_REMOVE ||
+        c->kind == CHANGE_OWNER || c->kind == CHANGE_DETAILS)
         return 0;
     if (c->kind == CHANGE_LINK && is_guarded(p, c->from) && role_of(c->from) != ROLE_NONE)
-        return refuse(r, "a second name for %s, by which it could be changed", c->from);
+        return object_to(r, "to make a second name for %s, by which it could be changed", c->from);
     if (c->kind != CHANGE_EXCHANGE)
         return admit_arrival(r, c);
     long refusal = admit_arrival(r, &(struct change){ CHANGE_RENAME, c->path, c->from });

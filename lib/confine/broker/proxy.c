@@ -7,20 +7,22 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "confine/broker/asking.h"
 #include "confine/broker/denials.h"
 #include "confine/broker/http.h"
 #include "confine/broker/service.h"
+#include "grant/grant.h"
 #include "io/fd.h"
 
 struct expected {
     int port;
-    pid_t child;
+    struct wish wish; /* all but its value */
 };
 
 /* Owned by its thread. libjq's counts are not atomic, so hosts is a copy of its own. */
 struct client {
-    int fd, denials;
-    pid_t child;
+    int fd, denials, wishes;
+    struct wish wish;
     jv hosts;
 };
 
@@ -43,9 +45,12 @@ bool proxy_is_at(const struct broker *b, const union address *to) {
            to->v4.sin_addr.s_addr == htonl(INADDR_LOOPBACK);
 }
 
-void proxy_expect(struct broker *b, int socket, pid_t child) {
+void proxy_expect(const struct request *r, int socket) {
+    struct broker *b = r->broker;
     b->expected = mem_resize(b->expected, b->expected_count + 1, sizeof *b->expected);
-    b->expected[b->expected_count++] = (struct expected){ local_port(socket), child };
+    b->expected[b->expected_count++] =
+        (struct expected){ local_port(socket),
+                           asking_wish(r->child, (pid_t)r->call.pid, GRANT_HOST, "") };
 }
 
 bool proxy_is_service(const union address *to) {
@@ -61,7 +66,7 @@ static int refuse(const struct client *c, enum denied what, const struct host *h
                   struct error *err) {
     auto_mem char *name = host_text(host);
     auto_buf struct buf text = { 0 };
-    denials_note(c->denials, c->child, what, name);
+    denials_note(c->denials, c->wish.child, what, name);
     denials_describe(&text, what, name);
     return fail(err, ERR_POLICY, "%s", buf_str(&text));
 }
@@ -96,9 +101,18 @@ static int dial(const struct client *c, const struct host *host, struct error *e
     return fd;
 }
 
+static bool user_allows(struct client *c, const struct host *host) {
+    auto_mem char *name = host_text(host);
+    snprintf(c->wish.value, sizeof c->wish.value, "%s", name);
+    if (host->name[0] == '*' || !asking_wait(c->wishes, &c->wish))
+        return false;
+    json_push(&c->hosts, jv_string(name));
+    return true;
+}
+
 /* Returns a connection on which the request is under way. */
-static int open_upstream(const struct client *c, const struct http_head *head, struct error *err) {
-    if (!hosts_allow_name(c->hosts, &head->host))
+static int open_upstream(struct client *c, const struct http_head *head, struct error *err) {
+    if (!hosts_allow_name(c->hosts, &head->host) && !user_allows(c, &head->host))
         return refuse(c, DENIED_HOST, &head->host, err);
     struct http_proxy next;
     bool chained = http_next_proxy(head, &next);
@@ -150,7 +164,7 @@ void proxy_accept(struct broker *b) {
         return;
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
     struct client *c = mem_new(sizeof *c);
-    *c = (struct client){ fd, b->denials, b->expected[at].child, jv_array() };
+    *c = (struct client){ fd, b->denials, b->wishes, b->expected[at].wish, jv_array() };
     b->expected[at] = b->expected[--b->expected_count];
     for (size_t i = 0; i < json_length(b->policy->hosts); i++)
         json_push(&c->hosts, jv_string(json_str_at(b->policy->hosts, i)));

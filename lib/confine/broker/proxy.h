@@ -9,7 +9,7 @@
 void proxy_open(struct broker *b);
 bool proxy_is_at(const struct broker *b, const union address *to);
 /* The proxy serves only connections that the broker made, such as this one. */
-void proxy_expect(struct broker *b, int socket, pid_t child);
+void proxy_expect(const struct request *r, int socket);
 /* Call when b->proxy is readable. */
 void proxy_accept(struct broker *b);
 /* Whether that is a port of this machine which one of our programs has marked. */

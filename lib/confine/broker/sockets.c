@@ -9,10 +9,12 @@
 #include <sys/un.h>
 
 #include "base/mem.h"
+#include "confine/broker/asking.h"
 #include "confine/broker/broker.h"
 #include "confine/broker/denials.h"
 #include "confine/broker/listeners.h"
 #include "confine/broker/proxy.h"
+#include "grant/grant.h"
 #include "io/listing.h"
 #include "io/paths.h"
 #include "os/process.h"
@@ -203,6 +205,11 @@ static int check_tcp(const struct request *r, const union address *to) {
         return 0;
     struct host host = address_host(to);
     auto_mem char *name = host_text(&host);
+    /* Cloud SDKs try their metadata addresses in passing, and do without. */
+    bool asks = !ours && address_reach(to) != REACH_SPECIAL;
+    int verdict = asks ? (int)asking_hold(r, GRANT_HOST, name) : -EACCES;
+    if (verdict != -EACCES)
+        return verdict;
     denials_note(b->denials, r->child, ours ? DENIED_SERVICE : DENIED_HOST, name);
     return -EACCES;
 }
@@ -288,13 +295,15 @@ long broker_connect(struct request *r) {
         to_proxy = proxy_is_at(b, &to);
         result = to_proxy ? 0 : check_tcp(r, &to);
     }
+    if (result == REQUEST_ANSWERED)
+        return result;
     auto_fd int kept = to_proxy ? fcntl(h->fd, F_DUPFD_CLOEXEC, 0) : -1;
     if (result == 0)
         result = connect_now_or_later(&c, h);
     drop_fd(&c.file);
     if (result == 0 || result == -EINPROGRESS || result == REQUEST_ANSWERED) {
         if (to_proxy)
-            proxy_expect(b, kept, r->child);
+            proxy_expect(r, kept);
         release(b, h);
     }
     return result;

@@ -101,6 +101,7 @@ static const struct row {
     { SCMP_SYS(open), READS, { MASKED(1, NOT_A_PLAIN_READ, 0) } },
     { SCMP_SYS(openat), READS, { MASKED(2, NOT_A_PLAIN_READ, 0) } },
     { SCMP_SYS(prctl), BROKER, { IS(0, PR_CALL_MARK) } },
+    { SCMP_SYS(prctl), BROKER, { IS(0, PR_WAITED) } },
     { SCMP_SYS(openat2), ENOSYS, .below_abi = ABI_TRUNCATE | ELSE_BROKER },
     { SCMP_SYS(creat), BROKER },
     { SCMP_SYS(truncate), BROKER },

@@ -14,6 +14,8 @@ enum {
 
 /* An option of prctl() that only the broker knows: see confine_mark_call(). */
 enum { PR_CALL_MARK = 0x43414c4c };
+/* Likewise, for confine_waited_ms(). */
+enum { PR_WAITED = PR_CALL_MARK + 1 };
 
 struct filter_kind {
     int abi;           /* Landlock's: the filter covers what that lacks */

@@ -1,10 +1,8 @@
 #include "confine/plan/environment.h"
 
-#include <sys/stat.h>
-
 #include "base/mem.h"
+#include "confine/plan/ecosystems.h"
 #include "glob/glob.h"
-#include "io/listing.h"
 #include "io/paths.h"
 #include "proc/proc.h"
 
@@ -24,18 +22,14 @@ static const char sealed_names[] = "PATH|LANG|LC_*|TZ|*SAN_OPTIONS";
 static const char *const proxy_names[] = { "http_proxy",  "HTTP_PROXY", "https_proxy",
                                            "HTTPS_PROXY", "all_proxy",  "ALL_PROXY" };
 
-/* Folders in the tools' cache. Go, pip, uv, ccache and most others follow the first. */
+/* Folders in the tools' cache. Most programs follow the first; see also ecosystems.h. */
 static const struct {
     const char *name, *folder;
     bool always; /* else only in place of the user's own setting */
 } caches[] = {
     { "XDG_CACHE_HOME", "xdg", true },
-    { "npm_config_cache", "npm", true },
-    { "GRADLE_USER_HOME", "gradle", true },
     { "CCACHE_DIR", "ccache", true },
     { "GOCACHE", "go-build" },
-    { "UV_CACHE_DIR", "uv" },
-    { "PIP_CACHE_DIR", "pip" },
 };
 
 /* What the user has fetched stays where it is, to be read. */
@@ -49,7 +43,8 @@ static const struct {
     { "POETRY_VIRTUALENVS_PATH", "~/.cache/pypoetry/virtualenvs" },
 };
 
-bool environment_holds_password(const char *text) {
+/* Whether text holds something like scheme://user:password@host. */
+static bool holds_password(const char *text) {
     for (const char *authority = text; (authority = strstr(authority, "://"));) {
         authority += 3;
         const char *at = memchr(authority, '@', strcspn(authority, "/ \n"));
@@ -57,6 +52,13 @@ bool environment_holds_password(const char *text) {
             return true;
     }
     return false;
+}
+
+static char *upper_case(const char *name) {
+    char *copy = mem_strdup(name);
+    for (char *c = copy; *c; c++)
+        *c = (char)(*c >= 'a' && *c <= 'z' ? *c - 'a' + 'A' : *c);
+    return copy;
 }
 
 bool environment_withholds(const struct policy *p, const char *variable) {
@@ -67,10 +69,9 @@ bool environment_withholds(const struct policy *p, const char *variable) {
         return strcmp(name, "AGENT_API_KEY") == 0;
     if (p->sealed)
         return !glob_any(sealed_names, name);
-    for (char *c = name; *c; c++)
-        *c = (char)(*c >= 'a' && *c <= 'z' ? *c - 'a' + 'A' : *c);
-    return environment_holds_password(variable) ||
-           (glob_any(secret_names, name) && !glob_any(harmless_names, name));
+    auto_mem char *upper = upper_case(name);
+    return holds_password(variable) ||
+           (glob_any(secret_names, upper) && !glob_any(harmless_names, upper));
 }
 
 jv environment_withheld(const struct policy *p) {
@@ -118,31 +119,6 @@ static const char *value_of(const struct variables *v, const char *name) {
     return variable ? variable + strlen(name) + 1 : NULL;
 }
 
-bool environment_npm_is_behind(const struct policy *p, char **theirs, char **ours) {
-    const char *chosen = getenv("npm_config_cache") ?: getenv("NPM_CONFIG_CACHE");
-    if (!p->cache)
-        return false;
-    auto_mem char *folder = paths_resolve(p->cwd, chosen ? chosen : "~/.npm");
-    *theirs = paths_resolve(folder, "_cacache");
-    *ours = paths_resolve(p->cache, "npm/_cacache");
-    /* npm writes each entry in tmp first, and the script gives that folder's time to the stamp. */
-    auto_mem char *tmp = paths_resolve(*theirs, "tmp"), *stamp = paths_resolve(*ours, "filled");
-    struct stat written, filled;
-    if (stat(tmp, &written) < 0 || strcmp(*theirs, *ours) == 0 ||
-        (stat(stamp, &filled) == 0 && filled.st_mtim.tv_sec == written.st_mtim.tv_sec &&
-         filled.st_mtim.tv_nsec == written.st_mtim.tv_nsec))
-        return false;
-    auto_listing struct listing top;
-    listing_open(&top, AT_FDCWD, p->workspace, 0);
-    auto_mem char *here = paths_resolve(p->cwd, "package.json");
-    for (const struct dirent *entry; (entry = listing_next(&top));) {
-        auto_mem char *below = paths_resolve(entry->d_name, "package.json");
-        if (strcmp(entry->d_name, "package.json") == 0 || faccessat(top.fd, below, F_OK, 0) == 0)
-            return true;
-    }
-    return access(here, F_OK) == 0;
-}
-
 static void set_folders(struct variables *v, const struct policy *p) {
     for (size_t i = 0; i < COUNT_OF(caches); i++) {
         auto_mem char *folder = paths_resolve(p->cache, caches[i].folder);
@@ -160,6 +136,20 @@ static void set_folders(struct variables *v, const struct policy *p) {
         set(v, "TMPDIR", p->private_tmp ? p->private_tmp : "/tmp");
 }
 
+/* npm takes its settings in either letter case, so the user's spelling must not stay beside ours.
+ */
+static void set_for_ecosystems(struct variables *v, const struct policy *p, int proxy_port) {
+    auto_jv jv wanted = ecosystems_prepare(p, proxy_port);
+    for (struct json_walk w = json_walk(wanted); json_next(&w);) {
+        const char *value = jv_string_value(w.value), *had = value_of(v, w.key);
+        auto_mem char *whole = mem_format("%s%s", value[0] == ' ' && had ? had : "", value);
+        auto_mem char *upper = upper_case(w.key);
+        set(v, w.key, whole + (whole[0] == ' '));
+        if (span_starts(span_of(w.key), "npm_") && *find(v, upper))
+            set(v, upper, whole);
+    }
+}
+
 static void set_proxy(struct variables *v, const struct policy *p, int port) {
     auto_mem char *url = mem_format("http://127.0.0.1:%d", port);
     for (size_t i = 0; i < COUNT_OF(proxy_names); i++)
@@ -167,8 +157,10 @@ static void set_proxy(struct variables *v, const struct policy *p, int port) {
     set(v, "no_proxy", "localhost,127.0.0.1,::1,0.0.0.0");
     set(v, "NO_PROXY", "localhost,127.0.0.1,::1,0.0.0.0");
     set(v, "npm_config_update_notifier", "false"); /* or each run would end in a refusal */
-    if (json_length(p->hosts))
+    if (json_length(p->hosts)) /* some versions of Node warn of it at each start */
         set(v, "NODE_USE_ENV_PROXY", "1");
+    set(v, "YARN_HTTP_PROXY", url);
+    set(v, "YARN_HTTPS_PROXY", url);
     if (p->ssh && !*find(v, "GIT_SSH_COMMAND")) {
         auto_mem char *tool = proc_sibling("agent-tool");
         set(v, "AGENT_TUNNEL", tool);
@@ -183,6 +175,8 @@ char **environment_for(const struct policy *p, char *const base[], int proxy_por
             append(&v, mem_strdup(*base));
     if (p->cache)
         set_folders(&v, p);
+    if (p->cache)
+        set_for_ecosystems(&v, p, proxy_port);
     if (proxy_port)
         set_proxy(&v, p, proxy_port);
     return v.items;

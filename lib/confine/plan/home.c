@@ -8,7 +8,6 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "confine/git/config.h"
-#include "confine/plan/environment.h"
 #include "confine/plan/repository.h"
 #include "glob/glob.h"
 #include "io/file.h"
@@ -136,7 +135,10 @@ static bool holds_secret(const char *file) {
     for (struct names n = { span_of("token passw secret auth _key") }; next_name(&n, ' ');)
         if (strcasestr(buf_str(&text), n.name))
             return true;
-    return environment_holds_password(buf_str(&text));
+    for (const char *url = buf_str(&text); (url = strstr(url, "://")); url += 3)
+        if (memchr(url + 3, '@', strcspn(url + 3, "/ \n"))) /* a user's name may be a token */
+            return true;
+    return false;
 }
 
 /* A tool could put a link to anything in a folder that it can write, for the next run to open. */
@@ -152,8 +154,7 @@ static bool tools_can_write(const struct policy *p, const char *path) {
     return false;
 }
 
-/* Where path leads, or NULL if that is nowhere or a tool may have chosen it. The caller owns it. */
-static char *follow(const struct policy *p, const char *path) {
+char *home_follow(const struct policy *p, const char *path) {
     auto_mem char *real = path[0] == '/' && access(path, F_OK) == 0 ? realpath(path, NULL) : NULL;
     bool chosen = real && strcmp(real, path) != 0 && tools_can_write(p, path);
     return chosen ? NULL : take_mem(&real);
@@ -164,7 +165,7 @@ static bool can_open(const struct policy *p, const char *real) {
 }
 
 static void open_path(struct policy *p, const char *path, const char *why) {
-    auto_mem char *real = follow(p, path);
+    auto_mem char *real = home_follow(p, path);
     if (can_open(p, real) && !(why == registries && holds_secret(real)))
         policy_allow_read(p, real, why);
 }
@@ -221,7 +222,7 @@ static void open_search_path(struct policy *p) {
     auto_mem char *folders =
         mem_format("%s:%.*s", dirname(ours), SPAN_ARG(span_of(getenv("PATH"))));
     for (struct names n = { span_of(folders) }; next_name(&n, ':');) {
-        auto_mem char *folder = paths_resolve(NULL, n.name), *real = follow(p, folder);
+        auto_mem char *folder = paths_resolve(NULL, n.name), *real = home_follow(p, folder);
         open_programs(p, real);
         if (real && paths_within(real, p->home) && strcmp(real, p->home) != 0)
             open_link_targets(p, real, toolchain);

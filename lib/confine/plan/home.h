@@ -9,6 +9,8 @@ void home_close(struct policy *p);
  * settings in our tables, and the user's skills. Call it once all else is planned. Calling it again
  * adds what has appeared since. */
 void home_open_listed(struct policy *p);
+/* Where path leads, or NULL if that is nowhere or a tool may have chosen it. The caller owns it. */
+char *home_follow(const struct policy *p, const char *path);
 /* Git and Cargo stop if they cannot read their config, so it is open even if it holds a token.
  * Returns those tokens, the workspace's own git config's too, as an object from a name to each, for
  * masking. The caller owns it. */

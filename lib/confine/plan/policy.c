@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "config/settings.h"
+#include "confine/plan/ecosystems.h"
 #include "confine/plan/home.h"
 #include "confine/plan/repository.h"
 #include "confine/plan/secrets.h"
@@ -289,6 +290,9 @@ void policy_widen(struct policy *p, jv grants) {
             json_push(&p->hosts, jv_string(text));
     if (json_true(grants, "allow_ssh") && !p->ssh)
         allow_ssh(p);
+    if (json_true(grants, "allow_registries") && !p->registries)
+        p->hosts = ecosystems_registries(p->workspace, p->hosts);
+    p->registries |= json_true(grants, "allow_registries");
     p->git_hooks |= json_true(grants, "allow_git_hooks");
 }
 
@@ -310,6 +314,7 @@ void policy_copy(struct policy *to, const struct policy *from) {
                            .git_configs = jv_copy(from->git_configs),
                            .git_templates = jv_copy(from->git_templates),
                            .git_hooks = from->git_hooks,
+                           .registries = from->registries,
                            .ssh = from->ssh };
     path_set_copy(&to->unreadable, &from->unreadable);
     path_set_copy(&to->unviewable, &from->unviewable);

@@ -37,7 +37,7 @@ struct policy {
     jv skills;         /* folders of them that the settings name */
     jv git_configs;    /* the user's, with what they include */
     jv git_templates;  /* the user's init.templateDir */
-    bool ssh, git_hooks;
+    bool ssh, git_hooks, registries;
     /* What permission rules keep from every program, and from viewers. See broker/changes.h. */
     struct path_set unreadable, unviewable;
 };

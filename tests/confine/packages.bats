@@ -1,0 +1,75 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # the confined shell expands these
+# Package managers' registries, settings and caches. tests/bench/installs runs the real ones.
+load ../support/common
+load common
+
+# lay FILE LINE...: in the home folder.
+lay() { mkdir -p "$(dirname ~/"$1")" && printf '%s\n' "${@:2}" >~/"$1"; }
+
+prepare() { unset CARGO_HOME GOPATH GOMODCACHE GOPROXY GRADLE_USER_HOME "${!npm_@}" "${!NPM_@}" "${!PIP_@}" "${!UV_@}"; }
+
+@test "--allow-registries opens the mirrors that the user names, and none that a project or a comment does" {
+    lay .npmrc $'\xef\xbb\xbfRegistry = https://NPM.invalid/a/\r' '; registry=https://no1.invalid' 'init-author-url=https://no2.invalid'
+    lay .config/pip/pip.conf '[global]' 'proxy = http://no3.invalid' 'extra-index-url =' '  https://me:decoy@pip.invalid:8443/simple'
+    lay .config/uv/uv.toml '[[index]]' 'url = "https://uv.invalid/simple"'
+    lay .cargo/config.toml '[source.m]' 'registry = "sparse+https://cargo.invalid/"'
+    lay .config/go/env 'GOPROXY=https://go.invalid,http://go2.invalid|direct'
+    lay .yarnrc.yml 'npmRegistryServer: "https://yarn.invalid"'
+    lay .m2/settings.xml '<settings xmlns="http://no4.invalid/"><!--' '<url>https://no5.invalid</url> -->' \
+        '<mirrors><mirror><url>https://maven.invalid/m2</url></mirror></mirrors></settings>'
+    echo 'registry=https://no6.invalid' >.npmrc
+    mkdir .agent; echo 'index-url=https://no7.invalid' >pip.conf
+    PIP_CONFIG_FILE=$PWD/pip.conf YARN_REGISTRY=https://env.invalid run -0 agent-tool policy --records --allow-registries
+    holds 'map(select(.access == "reach").subject) | index("pypi.org:443") and (map(select(contains("invalid"))) | sort) ==
+        ["cargo.invalid:443", "env.invalid:443", "go.invalid:443", "go2.invalid:80", "maven.invalid:443", "npm.invalid:443",
+         "pip.invalid:8443", "uv.invalid:443", "yarn.invalid:443"]'
+    run -0 agent-tool policy --records
+    holds 'all(.access != "reach")'
+    outside_server; other=$PORT; outside_server
+    lay .npmrc "registry=http://127.0.0.1:$PORT/"
+    config 'allow_registries: true'
+    confined curl -sf "localhost:$PORT"
+    run -7 confined curl -s "localhost:$other"
+}
+
+@test "tools get the user's settings without the secrets" {
+    lay .npmrc 'registry=https://me:decoy@npm.invalid/' '//npm.invalid/:_authToken=decoy' '_AUTH = decoy' '# old decoy' 'save-exact=true'
+    lay .config/pip/pip.conf '[global]' 'index-url = https://decoy@pip.invalid/simple'
+    lay .config/uv/uv.toml '[[index]]' 'url = "https://u:de@coy@uv.invalid/simple"' 'password = """' decoy '"""'
+    lay .cargo/config.toml '[registries.a]' 'index = "sparse+https://cargo.invalid/"' 'token = "decoy"'
+    lay .config/go/env 'GOPROXY=https://u:decoy@go.invalid'
+    lay .gradle/gradle.properties 'org.gradle.parallel=true' 'nexus=decoy' 'org.gradle.project.password=decoy'
+    lay .m2/settings.xml '<settings><servers><server><password>decoy</password></server></servers><!-- decoy -->' \
+        '<properties><gpg.passphrase>decoy</gpg.passphrase></properties><url>https://maven.invalid</url></settings>'
+    PIP_EXTRA_INDEX_URL=https://u:decoy@extra.invalid run -0 confined sh -c 'cat "$npm_config_userconfig" "$PIP_CONFIG_FILE" \
+        "${XDG_CONFIG_DIRS%%:*}/uv/uv.toml" "$CARGO_HOME/config.toml" "$GOENV" "$GRADLE_USER_HOME/gradle.properties" \
+        "$MAVEN_USER_HOME/settings.xml"; echo "$PIP_EXTRA_INDEX_URL"'
+    [[ $output != *coy* ]]
+    [[ $output == *//npm.invalid/*save-exact*//pip.invalid*//uv.invalid*//cargo.invalid*//go.invalid*parallel=true*//maven.invalid*//extra.invalid* ]]
+    run -1 confined cat ~/.npmrc ~/.m2/settings.xml ~/.gradle/gradle.properties ~/.config/pip/pip.conf
+    [[ $output != *decoy* ]]
+}
+
+@test "a cache starts from the user's when it is first used, and the user's is never written" {
+    lay .cargo/registry/cache/r/a.crate crate
+    lay .cargo/registry/index/r/config.json index
+    lay .npm/_cacache/content-v2/a package
+    confined true
+    [[ ! -e ~/.cache/agent/tools/cargo ]]
+    run -0 confined sh -c 'mkdir "$CARGO_HOME" && cd "$CARGO_HOME/registry" && echo more >>index/r/config.json &&
+        cat cache/r/a.crate index/r/config.json && ! echo evil 2>/dev/null >cache/r/a.crate'
+    [[ $output == $'crate\nindex\nmore' && $(cat ~/.cargo/registry/*/r/*) == $'crate\nindex' ]]
+    run -0 confined sh -c 'mkdir -p "$npm_config_cache/_logs" && cat "$npm_config_cache/_cacache/content-v2/a"'
+    [[ $output == package ]]
+}
+
+@test "a link that a tool leaves in its cache leads none of our writes out of it" {
+    lay .npmrc 'fund=false'
+    lay .cargo/config.toml '[build]'
+    lay .cargo/registry/cache/r/a.crate crate
+    lay precious/file mine
+    confined sh -c 'ln -sf ~/precious/file "$npm_config_userconfig" && rm -r "$CARGO_HOME" && ln -s ~/precious "$CARGO_HOME"'
+    confined sh -c 'mkdir "$CARGO_HOME-x"'
+    [[ $(ls -A ~/precious) == file && $(<~/precious/file) == mine ]]
+}
