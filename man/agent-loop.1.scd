@@ -140,13 +140,24 @@ asks for one; and the plan. The plan is stored as a reply, and its numbered step
 	line about them is stored with each user message and with the last result of
 	each reply, so the provider's cache stays good.
 
-*spawn_agent* task [briefing] [profile_id] [system_prompt] [max_iterations]
+*spawn_agent* task [profile_id] [background] [resume] [max_iterations] [briefing] [system_prompt]
 	Runs a child *agent-loop* with an empty context and todos of its own, for 40
 	replies unless told otherwise. Up to eight run at once. A child is not saved
 	and cannot spawn. It has its parent's hooks, asks its questions through it,
 	and stops with it. Its replies, tokens and cost count against the parent's
 	limits. It has its parent's profile unless the call names another, which can only
-	take tools and access away. It plans only if its profile has *plan*.
+	take tools and access away. It plans only if its profile has *plan*. The last two
+	parameters add to its task and its system prompt, and are accepted but not advertised, like
+	other agents' spellings.
+
+	Its report has its answer, the files that it edited, and its number. If it was stopped or
+	died, the report has what it had said, and its last commands. With _resume_ and that number
+	it goes on with all that it knew, on a new _task_ or the old one, with fresh limits. The
+	last 32 are kept, until the loop ends or opens a session.
+
+	With _background_ the call returns at once, and the report comes before a later request.
+	_resume_ without a _task_ waits for it. So does the run, if the model answers first: no
+	child outlasts its run. A change of the sandbox stops it, as does a new limit that it exceeds.
 
 # OPTIONS
 

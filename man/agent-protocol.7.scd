@@ -374,7 +374,8 @@ runs. A command that fails is answered by *error*.
 	the loss of stdio is a *detach*. With _once_, the loop leaves when it has had a
 	run and nothing is queued, without waiting for the end of stdin. If the settings
 	are bad, the answer is *error* and *result*, and the loop exits. A child's
-	has _parent_, the id of its call, and a _briefing_ for its prompt. With _bare_,
+	has _parent_, the id of its call, and a _briefing_ for its prompt; *past* records follow
+	if it is continued. With _bare_,
 	only the session and tool stages start, which is enough for *undo*. The _flags_
 	outrank the session's own settings or, with the object _chosen_, only those that
 	are its keys.
@@ -490,8 +491,9 @@ _from_ is a plugin's or the loop's own.
 	*connected*, or *reconnecting* after _delay_ms_.
 
 *subagent* id record
-	An event of the child that the call _id_ started. Its questions come as the
-	loop's own.
+	An event of the child that the call _id_ started, or waits for. Its questions come as the
+	loop's own. The report of a child in the background is the result of a call that the loop
+	makes, and is then stored as a *user* record, with what it cost in _details_.
 
 *need* usage total_cost_usd
 	Only from a child, before each request, with what its run has spent. It waits

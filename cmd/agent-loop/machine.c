@@ -66,7 +66,7 @@ static void connect_parts(struct machine *m, setup_reader *reload) {
     m->model = (struct model){ core, stages, catalog, session, &m->budget };
     m->hooks = (struct hooks){ core, stages };
     m->checkpoint = (struct checkpoint){ core, stages };
-    m->subagents = (struct subagents){ core, &m->budget, &m->questions };
+    m->subagents = (struct subagents){ core, &m->budget, &m->questions, session };
     m->calls =
         (struct calls){ core, stages, catalog, hooks, session, &m->questions, &m->subagents };
     m->choices = (struct choices){ core, session, model, reload };
@@ -118,8 +118,7 @@ void machine_free(struct machine *m) {
     calls_clear(&m->calls);
     refusals_free(&m->calls.refusals);
     choices_free(&m->choices);
-    while (m->subagents.first)
-        subagents_remove(&m->subagents, m->subagents.first);
+    subagents_forget(&m->subagents);
     held_clear(&m->hooks.relayed);
     model_free(&m->model);
     session_free(&m->session);
@@ -205,6 +204,8 @@ static void take_command(struct machine *m, struct peer *from, struct record r) 
         from->fate = PEER_FINISH;
     } else if (record_is(r, "proceed") && m->model.state == MODEL_AWAITS_PARENT) {
         m->model.state = MODEL_UNSENT;
+    } else if (record_is(r, "past") && m->core.is_child) {
+        session_restore(&m->session, record_trust(record_get(r, "record")));
     } else if (record_is(r, "list_jobs") || record_is(r, "stop_job")) {
         if (m->stages.all[STAGE_TOOL].state == STAGE_READY)
             record_forward(stage_out(&m->stages, STAGE_TOOL), r);
@@ -319,8 +320,10 @@ struct peer *machine_connect(struct machine *m) {
 
 static void update_stages(struct machine *m) {
     unsigned outdated = m->session.entered ? ALL_STAGES : m->stages.outdated;
-    if (m->session.entered)
+    if (m->session.entered) {
         choices_restore(&m->choices);
+        subagents_forget(&m->subagents);
+    }
     m->session.entered = false;
     m->stages.outdated = 0;
     for (int id = 0; id < STAGE_COUNT; id++)

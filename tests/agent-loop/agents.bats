@@ -25,8 +25,8 @@ on() { echo "{\"match\":\"$1\",${2#\{}"; }
             == [["pending", "pending"], ["done", "pending"], ["done", "skipped"]])
        and (map(select(.type == "subagent" and .record.type == "result").record.result) | sort) == ["left done", "right done"]
        and (last | .result == "all done" and .num_turns == 7 and .usage.input == 100)'
-    holds '(map(select(.turns[0].text == "left job"))[0] | (.turns | length) == 1
-            and (.system | test("Task context\nBRIEF")) and (.tools | index("spawn_agent") | not))
+    holds '(map(select(.turns[-1].text | endswith("left job")))[0] | all(.turns[]; .role == "user")
+            and (.turns[-1].text | test("Task context\nBRIEF")) and (.tools | index("spawn_agent") | not))
        and any(.[-2].turns[-2:][].text; test("^The subagent completed") and test("todo: 2 of 2 open; next 1. Left"))
        and .[-1].turns[:.[-2].turns | length] == .[-2].turns' "$REQUESTS"
     [[ $(agent-session list | wc -l) == 1 ]]
@@ -72,7 +72,7 @@ on() { echo "{\"match\":\"$1\",${2#\{}"; }
         "{\"match\":\"ponder\",\"thinking\":$short,\"text\":\"in time\"}" "$(says 'went on')"
     run -0 ask go
     holds 'map(select(.type == "tool_result").content) | any(test("only reasoned for 12000 characters"))
-        and any(. == "The subagent completed.\n\nin time")'
+        and any(startswith("The subagent completed.\n\nin time"))'
     config 'subagent_reasoning: {seconds: 1}'
     model chat "$(calls spawn_agent '{"task":"muse"}')" \
         "{\"thinking\":\"slow thoughts\",\"text\":\"late\",\"hold\":2,\"until\":\"$SCRATCH/go\"}" "$(says 'went on')"

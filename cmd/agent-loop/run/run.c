@@ -12,11 +12,14 @@ enum { MOST_EMPTY_REPLIES = 3, MOST_CUT_CALLS = 3 };
 /* clang-format off */
 enum state {
     PREPARE, CHECK_TOOLS, ADMIT, MAKE_ROOM_TO_PLAN, PLAN,
-    NEXT_TURN, STEER, MAKE_ROOM, START_TURN, STEER_AGAIN, ASK, READ_REPLY, SHRINK, FOLLOW_REPLY,
+    NEXT_TURN, TAKE_REPORTS, AWAIT_REPORTS, TELL_REPORTS,
+    STEER, MAKE_ROOM, START_TURN, STEER_AGAIN, ASK, READ_REPLY, SHRINK, FOLLOW_REPLY,
     CHANGE_SANDBOX, CHECKPOINT, WATCH_FILES, RUN_CALLS, UNWATCH_FILES, CHECK_PROGRESS, END_TURN,
-    END_LAST_TURN, CHECK_FINISHED, CHECK_SCHEMA, BEGIN_CHECK, CHECKPOINT_CHECK, WATCH_CHECK,
+    END_LAST_TURN, RECALL_SUBAGENTS, CHECK_FINISHED, CHECK_SCHEMA,
+    BEGIN_CHECK, CHECKPOINT_CHECK, WATCH_CHECK,
     RUN_CHECK, UNWATCH_CHECK, READ_CHECK, ASK_END_HOOK, ANNOUNCE_ANSWER, CHECK_REFUSALS,
-    STOP, DRAIN_CALLS, END_FAILED_TURN, END_CHECKPOINT, FINISHED,
+    STOP, DRAIN_CALLS, RECALL_STOPPED, AWAIT_STOPPED, TELL_STOPPED, END_FAILED_TURN,
+    END_CHECKPOINT, FINISHED,
 };
 
 /* What a step may return besides an enum progress. AGAIN and BLOCKED stay in the same state. */
@@ -30,7 +33,8 @@ typedef int step(struct run *r);
 static step prepare, check_tools, admit, plan, next_turn, steer, make_room, start_turn, ask,
     read_reply, shrink, follow_reply, checkpoint, watch_files, run_calls, unwatch_files,
     check_progress, end_turn, check_finished, check_schema, begin_check, read_check, ask_end_hook,
-    announce_answer, check_refusals, stop, drain_calls, change_sandbox, end_checkpoint;
+    announce_answer, check_refusals, stop, drain_calls, change_sandbox, take_reports,
+    recall_subagents, tell_reports, end_checkpoint;
 
 static const struct {
     step *take;
@@ -45,7 +49,8 @@ static const struct {
     [PLAN]              = { plan,            { [DONE] = NEXT_TURN } },
 
     /* A turn: one reply and its calls. */
-    [NEXT_TURN]         = { next_turn,       { [DONE] = STEER } },
+    [NEXT_TURN]         = { next_turn,       { [DONE] = TAKE_REPORTS } },
+    [TAKE_REPORTS]      = { take_reports,    { [DONE] = STEER, [HAS_CALLS] = AWAIT_REPORTS } },
     [STEER]             = { steer,           { [DONE] = MAKE_ROOM,
                                                [NEW_SANDBOX] = CHANGE_SANDBOX } },
     [MAKE_ROOM]         = { make_room,       { [DONE] = START_TURN } },
@@ -67,11 +72,17 @@ static const struct {
     [CHECK_PROGRESS]    = { check_progress,  { [DONE] = END_TURN } },
     [END_TURN]          = { end_turn,        { [DONE] = NEXT_TURN } },
 
+    /* Subagents in the background have reports for the model. */
+    [AWAIT_REPORTS]     = { run_calls,       { [DONE] = TELL_REPORTS } },
+    [TELL_REPORTS]      = { tell_reports,    { [DONE] = NEXT_TURN } },
+
     /* The user has changed the sandbox in mid-run. */
     [CHANGE_SANDBOX]    = { change_sandbox,  { [DONE] = STEER } },
 
     /* The model has answered. */
-    [END_LAST_TURN]     = { end_turn,        { [DONE] = CHECK_FINISHED } },
+    [END_LAST_TURN]     = { end_turn,        { [DONE] = RECALL_SUBAGENTS } },
+    [RECALL_SUBAGENTS]  = { recall_subagents, { [DONE] = CHECK_FINISHED,
+                                                [HAS_CALLS] = AWAIT_REPORTS } },
     [CHECK_FINISHED]    = { check_finished,  { [DONE] = CHECK_SCHEMA, [SENT_BACK] = NEXT_TURN } },
     [CHECK_SCHEMA]      = { check_schema,    { [DONE] = BEGIN_CHECK, [SENT_BACK] = NEXT_TURN } },
     [BEGIN_CHECK]       = { begin_check,     { [DONE] = ASK_END_HOOK,
@@ -87,7 +98,11 @@ static const struct {
 
     /* A failure or a cancel, in any state above, leads here. */
     [STOP]              = { stop,            { [DONE] = DRAIN_CALLS } },
-    [DRAIN_CALLS]       = { drain_calls,     { [DONE] = END_FAILED_TURN } },
+    [DRAIN_CALLS]       = { drain_calls,     { [DONE] = RECALL_STOPPED } },
+    [RECALL_STOPPED]    = { recall_subagents, { [DONE] = END_FAILED_TURN,
+                                                [HAS_CALLS] = AWAIT_STOPPED } },
+    [AWAIT_STOPPED]     = { run_calls,       { [DONE] = TELL_STOPPED } },
+    [TELL_STOPPED]      = { tell_reports,    { [DONE] = END_FAILED_TURN } },
     [END_FAILED_TURN]   = { end_turn,        { [DONE] = END_CHECKPOINT } },
 
     [END_CHECKPOINT]    = { end_checkpoint,  { [DONE] = FINISHED } },
@@ -162,8 +177,47 @@ static int next_turn(struct run *r) {
     return budget_exhausted(r->budget) ? FAILED : DONE;
 }
 
+static bool is_report(const struct call *call) {
+    return call->is_own && call->route == ROUTE_LOOP;
+}
+
+static int ask_for_reports(struct run *r, bool all) {
+    calls_add_reports(r->calls, all);
+    if (r->calls->count == 0 || !is_report(&r->calls->all[r->calls->count - 1]))
+        return DONE;
+    r->core->phase = "tools";
+    return HAS_CALLS;
+}
+
+static int take_reports(struct run *r) {
+    return ask_for_reports(r, false);
+}
+
+/* No subagent outlasts the run, whose limits and checkpoint are its own. */
+static int recall_subagents(struct run *r) {
+    return ask_for_reports(r, true);
+}
+
+static int tell_reports(struct run *r) {
+    for (const struct call *call = r->calls->all; call < r->calls->all + r->calls->count; call++) {
+        if (!is_report(call))
+            continue;
+        struct span result = buf_span(&call->result);
+        struct span number = raw_get(raw_get(buf_span(&call->line), "input"), "resume");
+        auto_mem char *text = raw_dup(raw_get(result, "content"));
+        intake_note_spent(r->intake, spend_of(raw_get(result, "details")),
+                          "The report of subagent %.*s, which is no message from the user:\n%s",
+                          SPAN_ARG(number), text ? text : "");
+    }
+    calls_clear(r->calls);
+    return DONE;
+}
+
 static int change_settings(struct run *r, const struct held *command) {
     enum change change = choices_set(r->choices, command);
+    if (change == CHANGED_SANDBOX) /* which ends the checkpoint that covers their changes */
+        subagents_stop(r->calls->subagents, false);
+    subagents_confine(r->calls->subagents);
     if (change == CHANGED_ACCESS) { /* the hook stage and the catalog hold those limits */
         r->stages->outdated = 1U << STAGE_HOOK;
         r->stages->offers_changed = true;
@@ -326,8 +380,10 @@ static int run_calls(struct run *r) {
     return calls_step(r->calls);
 }
 
+/* What subagents in the background change must be seen too. */
 static int unwatch_files(struct run *r) {
-    checkpoint_unwatch(r->checkpoint);
+    if (subagents_running(r->calls->subagents) == 0)
+        checkpoint_unwatch(r->checkpoint);
     return DONE;
 }
 

@@ -59,6 +59,8 @@ enum progress checkpoint_begin(struct checkpoint *c) {
 }
 
 void checkpoint_watch(struct checkpoint *c, bool unconfined) {
+    if (c->watching)
+        return;
     c->watching = c->state == CHECKPOINT_OPEN && (c->blind || unconfined);
     if (c->watching)
         ask(c, "watch");

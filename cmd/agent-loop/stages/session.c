@@ -109,6 +109,12 @@ void session_open(struct session *s) {
     s->open = true;
 }
 
+void session_restore(struct session *s, struct record r) {
+    s->opening = true;
+    absorb(s, r);
+    s->opening = false;
+}
+
 bool session_saves(const struct session *s) {
     return !s->core->is_child && settings_true(s->core->setup.settings, "save");
 }

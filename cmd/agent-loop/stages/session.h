@@ -32,6 +32,8 @@ struct session {
 /* Chooses what to open: fields is a raw object, or missing for a new session. */
 void session_choose(struct session *s, struct span fields);
 void session_open(struct session *s);
+/* For a subagent that is continued: takes back a record that it once stored. */
+void session_restore(struct session *s, struct record r);
 /* Whether records go to a file. */
 bool session_saves(const struct session *s);
 /* line is a record of a kind that sessions store. If it cannot be, the activity fails. */

@@ -11,8 +11,6 @@
 
 #define OUTPUT_KEPT (64 * KIB)
 
-enum { MOST_SUBAGENTS = 8 }; /* at once */
-
 static struct span field(const struct call *call, const char *key) {
     return raw_get(buf_span(&call->line), key);
 }
@@ -147,11 +145,40 @@ static void emit_start(struct buf *out, const struct call *call) {
     emit_end(out);
 }
 
+/* Gives the call that has to do with s its result, if that is due. */
+static void finish_subagent(struct calls *c, struct subagent *s) {
+    if (s->peer && s->awaited)
+        return;
+    auto_buf struct buf details = { 0 }, started = { 0 };
+    emit_object(&details, NULL);
+    emit_int(&details, "subagent", s->number);
+    if (s->peer) {
+        buf_printf(&started,
+                   "Subagent %lld is at work. Its report will come by itself; if you stop first, "
+                   "it is waited for.",
+                   (long long)s->number);
+    } else {
+        spend_emit(&details, "cost_usd", s->spend);
+        emit_raw(&details, "needs", s->needs.len ? buf_span(&s->needs) : (struct span){ 0 });
+        s->awaited = s->unreported = false;
+    }
+    emit_object_end(&details);
+    finish(c, find(c, buf_span(&s->call_id)), s->failed, buf_str(s->peer ? &started : &s->report),
+           buf_span(&details));
+}
+
+static int call_subagent(struct calls *c, struct call *call, jv input, struct error *err) {
+    struct subagent *s = subagents_call(c->subagents, buf_span(&call->id), input, err);
+    if (s)
+        finish_subagent(c, s);
+    return s ? 0 : -1;
+}
+
 static int run_own_tool(struct calls *c, struct call *call, struct error *err) {
     auto_jv jv input = json_of_raw(field(call, "input"));
     auto_buf struct buf record = { 0 }, text = { 0 };
     if (raw_is(field(call, "name"), "spawn_agent") && !c->core->is_child)
-        return subagents_start(c->subagents, buf_span(&call->id), input, err);
+        return call_subagent(c, call, input, err);
     if (!raw_is(field(call, "name"), "todo"))
         return fail(err, ERR_INPUT, "Not run: a hook renamed the tool.");
     if (todo_run(c->session->todos, input, &record, &text, err) < 0)
@@ -353,6 +380,22 @@ void calls_add_check(struct calls *c, const char *command) {
     add_own(c, "bash", JV_OBJECT(jv_string("command"), jv_string(command)), STAGE_TOOL);
 }
 
+void calls_add_reports(struct calls *c, bool all) {
+    for (struct subagent *s = c->subagents->first; s; s = s->next) {
+        if (!s->unreported || s->awaited || (s->peer && !all))
+            continue;
+        jv input = JV_OBJECT(jv_string("resume"), jv_number((double)s->number), jv_string("task"),
+                             json_get(s->role, "task"));
+        struct call *call = add_own(c, "spawn_agent", input, ROUTE_LOOP);
+        call->state = CALL_RUNNING;
+        call->started = true;
+        emit_start(&c->core->events, call);
+        buf_set(&s->call_id, buf_span(&call->id));
+        s->awaited = true;
+        finish_subagent(c, s);
+    }
+}
+
 bool calls_may_change_files(const struct calls *c) {
     for (size_t i = 0; i < c->count; i++)
         if (c->all[i].state < CALL_RUNNING && c->all[i].changes_files)
@@ -396,16 +439,6 @@ bool calls_take(struct calls *c, int stage, struct record r) {
     return true;
 }
 
-static void finish_subagent(struct calls *c, struct subagent *s) {
-    auto_buf struct buf details = { 0 };
-    emit_object(&details, NULL);
-    spend_emit(&details, "cost_usd", s->spend);
-    emit_raw(&details, "needs", s->needs.len ? buf_span(&s->needs) : (struct span){ 0 });
-    emit_object_end(&details);
-    finish(c, find(c, buf_span(&s->call_id)), s->failed, buf_str(&s->report), buf_span(&details));
-    subagents_remove(c->subagents, s);
-}
-
 void calls_take_from_subagent(struct calls *c, const struct peer *from, struct record r) {
     struct subagent *s = subagents_find(c->subagents, from);
     if (!s || !subagents_take(c->subagents, s, r))
@@ -415,11 +448,15 @@ void calls_take_from_subagent(struct calls *c, const struct peer *from, struct r
     emit_raw(&line, "id", buf_span(&s->call_id));
     emit_raw(&line, "record", r.json);
     emit_end(&line);
-    show(c, find(c, buf_span(&s->call_id)), buf_span(&line));
+    if (s->awaited)
+        show(c, find(c, buf_span(&s->call_id)), buf_span(&line));
+    else
+        buf_add(&c->core->events, buf_span(&line));
     if (s->peer)
         return;
     refusals_adopt(&c->refusals, record_get(r, "refusals"));
-    finish_subagent(c, s);
+    if (s->awaited)
+        finish_subagent(c, s);
 }
 
 void calls_subagent_gone(struct calls *c, const struct peer *p, const char *how) {
@@ -427,7 +464,8 @@ void calls_subagent_gone(struct calls *c, const struct peer *p, const char *how)
     if (!s)
         return;
     subagents_gone(c->subagents, s, how);
-    finish_subagent(c, s);
+    if (s->awaited)
+        finish_subagent(c, s);
 }
 
 void calls_stage_lost(struct calls *c, int stage, const struct error *why) {

@@ -30,7 +30,7 @@ static const struct spelling spawn_parameters[] = {
     { "profile_id", "profileid profile subagenttype agenttype" },
     { "max_iterations", "maxiterations maxturns" },
     { "background", "background runinbackground" },
-    { "resume", "resume agentid id" },
+    { "resume", "resume agentid" },
     { 0 },
 };
 

@@ -4,6 +4,7 @@
 #include "base/embed.h"
 #include "base/mem.h"
 #include "config/settings.h"
+#include "tools/spelling.h"
 #include "tools/todo.h"
 
 EMBED(spawn_json, "cmd/agent-loop/tools/spawn.json");
@@ -11,21 +12,32 @@ EMBED(subagent_prompt, "cmd/agent-loop/tools/subagent.txt");
 
 const char *const spawn_tool = spawn_json;
 
-enum { DEFAULT_TURNS = 40 };
+enum { DEFAULT_TURNS = 40, MOST_KEPT = 32 };
+
+/* Other agents' built-in subagents are ours, unless the user has a profile of that name. NULL for
+ * the parent's own. Lent. */
+static const char *profile_named(jv profiles, const char *name) {
+    auto_jv jv defined = json_get(profiles, name ? name : "");
+    if (jv_is_valid(defined))
+        return name;
+    if (!name || !*name || spelling_among(span_of(name), "generalpurpose general worker"))
+        return NULL;
+    return spelling_among(span_of(name), "explore explorer plan") ? "explore" : name;
+}
 
 /* The caller owns *out. */
 static int child_settings(jv inherited_settings, jv input, jv *out, struct error *err) {
     auto_jv jv settings = jv_copy(inherited_settings);
-    const char *profile = json_str(input, "profile_id");
     if (json_str(settings, "replay"))
         return fail(err, ERR_INPUT, "a replayed session does not hold its subagents' replies");
     /* --plan is for the user's task: a subagent plans only if its profile says so. */
     auto_jv jv all = profile_all(settings);
-    const char *inherited = profile && *profile ? NULL : json_str(settings, "profile");
+    const char *profile = profile_named(all, json_str(input, "profile_id"));
+    const char *inherited = profile ? NULL : json_str(settings, "profile");
     auto_jv jv parents = inherited ? json_get(all, inherited) : jv_invalid();
     json_set(&settings, "plan", jv_bool(json_true(parents, "plan") && json_true(settings, "plan")));
     json_set(&settings, "schema", jv_invalid());
-    if (profile && *profile && profile_narrow(&settings, profile, err) < 0)
+    if (profile && profile_narrow(&settings, profile, err) < 0)
         return -1;
     int64_t turns = input_count(input, "max_iterations");
     json_set(&settings, "max_turns", jv_number((double)(turns > 0 ? turns : DEFAULT_TURNS)));
@@ -35,48 +47,150 @@ static int child_settings(jv inherited_settings, jv input, jv *out, struct error
 
 static void emit_briefing(struct buf *out, jv input) {
     auto_buf struct buf text = { 0 };
-    const char *role = json_str(input, "system_prompt"), *briefing = json_str(input, "briefing");
+    const char *role = json_str(input, "system_prompt");
     buf_add(&text, span_trim(span_of(subagent_prompt)));
     if (role && *role)
         buf_printf(&text, "\n\n%s", role);
-    if (briefing && *briefing)
-        buf_printf(&text, "\n\n## Task context\n%s", briefing);
     emit_text(out, "briefing", buf_span(&text));
 }
 
-int subagents_start(struct subagents *all, struct span call_id, jv input, struct error *err) {
+static void start(struct subagents *all, struct subagent *s, const char *task) {
     struct core *core = all->core;
-    auto_jv jv settings = jv_invalid();
-    const char *task = json_str(input, "task");
-    if (span_trim(span_of(task)).len == 0)
-        return fail(err, ERR_INPUT, "task is required: say what to do, and what counts as done");
-    if (child_settings(core->setup.settings, input, &settings, err) < 0)
-        return -1;
-    if (budget_exhausted(all->budget))
-        return fail(err, ERR_LIMIT, "Not run: the run has reached a limit.");
-    int64_t seconds = settings_count(settings, "subagent_timeout");
-    struct subagent **end = &all->first;
-    while (*end)
-        end = &(*end)->next;
-    struct subagent *s = *end = mem_new(sizeof *s);
-    buf_add(&s->call_id, call_id);
+    int64_t seconds = settings_count(s->settings, "subagent_timeout");
     s->deadline = seconds ? core->now + seconds * 1000 : CLOCK_NEVER;
+    s->asking = s->late = s->failed = false;
+    s->unreported = true;
+    s->request = REQUEST_NONE;
+    s->spend = (struct spend){ 0 };
+    trail_free(&s->trail);
+    buf_free(&s->report);
+    buf_free(&s->needs);
     s->peer = core_add_peer(core, PEER_CHILD);
     s->peer->program = "agent-loop";
 
     struct buf *out = &s->peer->out;
     struct setup theirs = core->setup;
-    theirs.settings = settings;
+    theirs.settings = s->settings;
     setup_emit(out, &theirs);
     emit_bool(out, "deltas", core->deltas);
-    emit_raw(out, "parent", call_id);
-    emit_briefing(out, input);
+    emit_raw(out, "parent", buf_span(&s->call_id));
+    emit_briefing(out, s->role);
     emit_end(out);
+    for (struct span rest = buf_span(&s->history), line; span_split(&rest, '\n', &line);) {
+        emit_record(out, "past");
+        emit_raw(out, "record", line);
+        emit_end(out);
+    }
+    /* The briefing is not in the prompt, so that siblings share that in the provider's cache. */
+    const char *briefing = s->history.len ? NULL : json_str(s->role, "briefing");
+    auto_mem char *text = briefing && *briefing
+                              ? mem_format("## Task context\n%s\n\n## Task\n%s", briefing, task)
+                              : mem_strdup(task);
     /* As a literal, since the model's words must not name files for us to attach. */
     emit_record(out, "user");
-    emit_str(out, "literal", task);
+    emit_str(out, "literal", text);
     emit_end(out);
+}
+
+static void forget(struct subagent **at) {
+    struct subagent *s = *at;
+    *at = s->next;
+    jv_free(s->role);
+    jv_free(s->settings);
+    trail_free(&s->trail);
+    buf_free(&s->history);
+    buf_free(&s->call_id);
+    buf_free(&s->report);
+    buf_free(&s->needs);
+    free(s);
+}
+
+/* A session that was opened again speaks of subagents that are gone, whose numbers stay taken. */
+static int64_t next_number(struct subagents *all) {
+    const struct context *context = &all->session->context;
+    for (size_t i = all->first ? context->count : 0; i < context->count; i++) {
+        struct span details = record_get(context->messages[i].record, "details");
+        int64_t number = raw_int(raw_get(details, "subagent"), 0);
+        if (number > all->last_number && number < INT32_MAX)
+            all->last_number = number;
+    }
+    return ++all->last_number;
+}
+
+static struct subagent *add(struct subagents *all, jv role) {
+    int64_t number = next_number(all);
+    struct subagent **at = &all->first;
+    while (*at) {
+        if (!(*at)->unreported && (*at)->number <= number - MOST_KEPT)
+            forget(at);
+        else
+            at = &(*at)->next;
+    }
+    *at = mem_new(sizeof **at);
+    **at = (struct subagent){ .number = number, .role = jv_copy(role) };
+    return *at;
+}
+
+/* Leaves *s alone if the call is for a new subagent. Models fill an unused member with 0 or "". */
+static int find_resumed(const struct subagents *all, jv input, struct subagent **s,
+                        struct error *err) {
+    const char *text = json_str(input, "resume");
+    int64_t number = input_count(input, "resume");
+    if (number == 0 && (!text || !*text || strcmp(text, "0") == 0))
+        return 0;
+    for (*s = all->first; *s && (*s)->number != number;)
+        *s = (*s)->next;
+    if (!*s)
+        return fail(err, ERR_INPUT, "that subagent is not kept; start a new one, without resume");
+    return (*s)->awaited ? fail(err, ERR_INPUT, "another call already waits for that subagent") : 0;
+}
+
+static int launch(struct subagents *all, struct subagent **s, jv input, struct span call_id,
+                  struct error *err) {
+    const char *task = json_str(input, "task");
+    bool has_task = span_trim(span_of(task)).len > 0;
+    auto_jv jv role = jv_copy(*s ? (*s)->role : input), settings = jv_invalid();
+    if (!*s && !has_task)
+        return fail(err, ERR_INPUT, "task is required: say what to do, and what counts as done");
+    if (input_count(input, "max_iterations") > 0)
+        json_set(&role, "max_iterations", json_get(input, "max_iterations"));
+    if (child_settings(all->core->setup.settings, role, &settings, err) < 0)
+        return -1;
+    if (subagents_running(all) >= MOST_SUBAGENTS)
+        return fail(err, ERR_INPUT, "Not run: %d subagents are at work; wait for one with resume.",
+                    MOST_SUBAGENTS);
+    if (budget_exhausted(all->budget))
+        return fail(err, ERR_LIMIT, "Not run: the run has reached a limit.");
+    *s = *s ? *s : add(all, role);
+    jv_free((*s)->settings);
+    (*s)->settings = take_jv(&settings);
+    buf_set(&(*s)->call_id, call_id);
+    (*s)->awaited =
+        !json_true(input, "background") && !span_is(span_of(json_str(input, "background")), "true");
+    start(all, *s, has_task ? task : "Go on with your task.");
     return 0;
+}
+
+struct subagent *subagents_call(struct subagents *all, struct span call_id, jv input,
+                                struct error *err) {
+    struct subagent *s = NULL;
+    if (find_resumed(all, input, &s, err) < 0)
+        return NULL;
+    if (!s || !s->unreported)
+        return launch(all, &s, input, call_id, err) < 0 ? NULL : s;
+    if (span_trim(span_of(json_str(input, "task"))).len)
+        return fail_null(err, ERR_INPUT,
+                         "that subagent has yet to report; wait for it with resume and no task");
+    buf_set(&s->call_id, call_id);
+    s->awaited = true;
+    return s;
+}
+
+size_t subagents_running(const struct subagents *all) {
+    size_t count = 0;
+    for (const struct subagent *s = all->first; s; s = s->next)
+        count += s->peer != NULL;
+    return count;
 }
 
 struct subagent *subagents_find(const struct subagents *all, const struct peer *p) {
@@ -86,18 +200,21 @@ struct subagent *subagents_find(const struct subagents *all, const struct peer *
     return s;
 }
 
-void subagents_remove(struct subagents *all, struct subagent *s) {
-    struct subagent **at = &all->first;
-    while (*at != s)
-        at = &(*at)->next;
-    *at = s->next;
-    buf_free(&s->call_id);
-    buf_free(&s->report);
-    buf_free(&s->needs);
-    free(s);
+void subagents_forget(struct subagents *all) {
+    while (all->first)
+        forget(&all->first);
+    all->last_number = 0;
 }
 
 static void end(struct subagents *all, struct subagent *s, bool failed) {
+    if (failed)
+        trail_tell_words(&s->report, &s->trail);
+    trail_tell_files(&s->report, &s->trail);
+    if (failed)
+        trail_tell_commands(&s->report, &s->trail);
+    buf_printf(&s->report, "\n\n[to continue it: resume %lld]", (long long)s->number);
+    s->request = REQUEST_NONE;
+    s->deadline = CLOCK_NEVER;
     questions_withdraw(all->questions, s->peer->number, NULL, (struct span){ 0 });
     s->peer = NULL;
     s->failed = failed;
@@ -136,8 +253,10 @@ static void take_result(struct subagents *all, struct subagent *s, struct record
         buf_puts(&s->report, "The subagent was stopped: ");
         raw_text(&s->report, raw_get(error, "message"));
     }
-    buf_puts(&s->report, raw_inside(answer).len ? "\n\n" : "");
-    raw_text(&s->report, answer);
+    if (!failed && raw_inside(answer).len) {
+        buf_puts(&s->report, "\n\n");
+        raw_text(&s->report, answer);
+    }
     for (struct raw_walk w = raw_walk(record_get(result, "refusals")); raw_next(&w);)
         if (raw_is(record_get(result, "subtype"), "error_needs_approval") &&
             raw_get(w.value, "needs").ptr)
@@ -157,6 +276,9 @@ bool subagents_take(struct subagents *all, struct subagent *s, struct record r) 
         count_rest(all, s, r);
         s->request = REQUEST_WANTED;
     } else if (!record_is(r, "session") && !record_is(r, "catalog")) {
+        trail_take(&s->trail, r);
+        if (record_has(r, TRAIT_STORED))
+            record_forward(&s->history, r);
         if (record_is(r, "assistant") && !raw_true(record_get(r, "plan")))
             count(all, s, spend_of(r.json), s->request == REQUEST_ALLOWED);
         if (record_is(r, "result"))
@@ -189,11 +311,17 @@ void subagents_share_budget(struct subagents *all) {
 
 void subagents_stop(struct subagents *all, bool by_force) {
     for (struct subagent *s = all->first; s; s = s->next) {
-        if (by_force)
+        if (s->peer && by_force)
             s->peer->fate = PEER_KILL;
-        else
+        else if (s->peer)
             record_bare(&s->peer->out, "cancel");
     }
+}
+
+void subagents_confine(struct subagents *all) {
+    for (struct subagent *s = all->first; s; s = s->next)
+        if (s->peer && access_beyond(s->settings, all->core->setup.settings))
+            record_bare(&s->peer->out, "cancel");
 }
 
 int64_t subagents_check_time(struct subagents *all) {
