@@ -88,7 +88,7 @@ load common
 @test "a command's timeout waits for the answer" {
     outside_server; stage
     call "curl -s localhost:$PORT" timeout:1; hear question
-    if read -r -t 1.3 output <&"$FROM"; then false; fi
+    if read -r -t 1.3 _ <&"$FROM"; then false; fi
     answer allow; hear tool_result
     holds '.[0].content | startswith("served")'
 }
