@@ -34,6 +34,6 @@ load servers
     holds 'last.error.message | test("a client cannot attach")'
     run -1 agent -np '/mcp a'
     [[ $output == *"name one of its prompts: review file [focus]"* ]]
-    run -1 agent -np /mcp
-    [[ $output == *"the servers are: a, b"* ]]
+    run -0 agent -np /mcp
+    [[ $output == *"'a': connected"*"'b': connected"* ]]
 }

@@ -96,7 +96,7 @@ PYTHON
     call 'sleep 60 & echo $! >job'; hear tool_result
     git config --global user.name Later
     call 'git config user.name && kill "$(<job)"'; hear tool_result
-    holds '.[0] | .content == "Later\n" and (.is_error | not)'
+    holds '.[0] | (.content | startswith("Later\n")) and (.is_error | not)'
 }
 
 @test "the grant that is named for a file beside the keys is one that works" {

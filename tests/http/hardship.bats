@@ -41,7 +41,7 @@ clean_up() { if declare -F stop_service >/dev/null; then stop_service; fi; }
     eventually test -s shell
     read -r loop <"/proc/$SERVER/task/$SERVER/children" || true
     kill -KILL "$loop"
-    wait "$PID"; false
+    if wait "$PID"; then false; fi
     [[ $(<said) == *"agent-loop has ended on the server"*"continue the session" ]]
     eventually gone "$(<shell)"
     [[ $(agent --server "$URL" --session s -pn more) == again ]]
