@@ -111,12 +111,54 @@ The run waits for a client that has over 4 MiB unread. If that client has read
 nothing for a second it is dropped, and can attach again. A script on stdio is never
 dropped.
 
+## Clearing
+
+Most of a long session's bill is for context that is sent again. So old turns leave the
+request, and stay in the session. These stand in for them:
+
+- The user's messages, word for word; skills and instructions that were read; the todos.
+- A *digest*, with a numbered line for each turn: its calls, which of them failed, and the
+  start of what the model said. An answer keeps its first 600 bytes.
+- The names that each cleared file declares.
+- The current reads, writes and edits of the files that a call has named in the last 15 turns,
+  newest first, up to the size of the turns that stay. A superseded read is never among them.
+
+The last 10 turns stay whole. From the first clearing on the model has *recall*, which shows
+any cleared _turn_ as it was, images included, or finds a _text_ in all of them. A session that
+is not saved keeps the latest 16 MiB for that.
+
+A clearing loses the provider's cache from the end of the digest on. It is made when the turns
+that could have gone have cost one and a half times that loss by staying, and half the session's
+length again would earn it back. That follows from the model's prices; for a local server, from
+the time to read a prompt, so it is rare there. If the cache is cold anyway (it has expired, or
+the model or the prompt has changed), or the window is nearly full, it is made at once. When the
+digest has in turn cost twice what a summary does, a compaction replaces it.
+
+Claude 5 binds its thinking to all that came before. After a clearing or a compaction the earlier
+thinking is therefore left out, and later thinking is valid. The thinking of the running task
+counts toward the loss, so a clearing tends to wait for the next message.
+
+A read of 1 KiB or more whose lines the model can still see, unchanged, is answered in one line.
+
+## Keeping the cache warm
+
+Claude's cache lasts five minutes. During a long command, or while a user who can be asked is
+attached, the loop renews it just before then, with a request that gets no reply. It stops
+when the renewals of one pause have cost as much as a miss, which is after 50 minutes at the
+usual prices, and before it would pass *--max-cost*. An idle session that is detached is never
+renewed. The cost is in the session's totals. It needs the Messages protocol and a known price,
+and does not work with a budget for thinking, which Claude 4.5 and older use.
+
 ## Compaction
 
-When less than a reserve is left of the model's window, the older messages are
-replaced by a summary. The reserve is 16,384 tokens, and about 20,000 tokens of the
+When less than a reserve is left of the model's window and a clearing cannot help, the older
+messages are replaced by a summary. The reserve is 16,384 tokens, and about 20,000 tokens of the
 newest messages stay; each is at most a quarter of the window. Sizes are the
 provider's own, with four bytes a token for what it has not yet counted.
+
+The user's messages survive it word for word, newest first, and then skills and instructions, up
+to a quarter of the window. The summary is asked for at the end of the conversation itself, so
+that request reads the cache; if it would not fit, a shortened transcript is sent.
 
 If the window is unknown, it compacts once the model has seen 200,000 tokens of
 messages, and a notice says how to set the window. A request that overflows is
@@ -215,6 +257,12 @@ It takes the flag of every setting in *agent-config*(5). These are its own.
 
 *save*
 	False is *--no-session*.
+
+*clear_context*
+	False makes no more clearings, and repeats every read. Also *AGENT_CLEAR_CONTEXT*.
+
+*keep_cache*
+	False never renews the cache.
 
 *auto_compact*
 	False leaves compaction to the *compact* command.

@@ -59,8 +59,22 @@ while agent-stream <talk | agent-hook | agent-tool | agent-hook >step; cat step 
 *compaction* summary kept reason state
 	The summary stands for all messages but the last _kept_ before this record.
 	The messages are *user*, *assistant* and *tool_result*; summaries do not
-	count. _reason_ is *threshold*, *overflow* or *manual*. _state_ carries over
+	count. _reason_ is *threshold*, *overflow*, *cost* or *manual*. _state_ carries over
 	what the dropped records held: _name_, _todos_, _usage_ and _cost_usd_.
+	It may have the members of a *clearing* too, and the _model_, _usage_ and
+	_cost_usd_ of its own request.
+
+*clearing* kept records state [summary] [turns] [settled] [settled_before] [recall] [details]
+	The model sees the _summary_, then the messages in _records_, then the last
+	_kept_ messages before this record. _turns_ replies came before those. The
+	next clearing will start with the first _settled_ records, as this one does
+	with _settled_before_, so those places get cache marks. With _recall_, that
+	tool is offered. _details.seen_ carries over the results'. _freed_ is in
+	tokens, and _cold_ is true if the cache was lost anyway. Clients get it
+	without _records_ and _details_.
+
+*warming* total
+	The _usage_ and _cost_usd_ of all the session's renewals of the cache so far.
 
 *rewind* undone state [drop] [clear] [records]
 	Turns were undone or redone. Forget the last _drop_ messages or, with
@@ -68,7 +82,7 @@ while agent-stream <talk | agent-hook | agent-tool | agent-hook >step; cat step 
 	were a line of its own. It is found only in session files: the session
 	stage's answers have it applied. See *agent-session*(5).
 
-Sessions store the messages, *compaction*, *rewind*, *name*, *todos* and *settings*,
+Sessions store the messages, *compaction*, *clearing*, *rewind*, *warming*, *name*, *todos* and *settings*,
 each with a _time_ added. A session file is valid input to *agent-stream*. The prompt and the tools
 are not stored: they are built again, byte for byte, from the same files.
 
@@ -80,8 +94,8 @@ are for the model alone. So is a *tool_result*'s _reminder_, which repeats the e
 of its _content_. Nothing else in a result is hidden.
 
 The calls of a reply whose _stop_ is *error* or *cancelled* never ran, and are not
-shown. A session's totals are the _usage_ and _cost_usd_ of the last compaction's
-_state_, of each reply in the live context, and of the _details_ of each *user* record and
+shown. A session's totals are the _usage_ and _cost_usd_ of the last compaction's or clearing's
+_state_, of the last *warming*, of each reply in the live context, and of the _details_ of each *user* record and
 each result of *spawn_agent* there.
 
 # LIVE RECORDS
@@ -219,11 +233,23 @@ it also asks the model at the end of its input if the conversation awaits a repl
 	learnt, _context_window_. An error *tool_result* takes the place of a
 	*tool_call* whose arguments do not parse.
 
-	A request marked _aside_ leaves the history alone and allows no calls. It
+	A request marked _aside_ leaves the history alone and allows no calls. Saying so
+	misses the cache, so with _as_usual_ they are only dropped, and the reply
+	has _calls_dropped_. It
 	sends the _first_ so many messages (by default all; a summary goes too and
 	does not count), then _text_, with _system_ for the prompt. With
 	_transcript_, those messages go as one text, cut to about that many tokens.
 	One marked _summary_ goes to *summary_model*, if that is set.
+
+	*ready*, *learnt* and *done* may have _cache_: the prices to _read_ and _write_
+	a token and of _output_, in any one unit; the _seconds_ that an entry lasts, or
+	0; whether the stage _keeps_ it on request; and whether the model
+	_binds_thinking_. Without that the loop never clears. A reply's _prompt_ is a
+	hash of the prompt and the tools.
+
+*keep_cache* first
+	Renew the cache of a request with the _first_ so many messages. Answered by
+	*cache_kept*, with _usage_ and _cost_usd_ unless it failed.
 
 *list_models*
 	Answered by *models* with a list _models_ of *{id, [context_window]}*, and
@@ -411,6 +437,11 @@ runs. A command that fails is answered by *error*.
 *list_tools*
 	Answered by *tools*, with a list _tools_ of the whole *tool* records behind the
 	last *catalog*.
+
+*context*
+	Answered by *context*: _context_tokens_, _context_window_, the tokens of its
+	_parts_ by name, _cleared_turns_, the session's _usage_, _cost_usd_ and
+	_warming_usd_, and the _tokens_ and _cause_ of the cache's last _miss_.
 
 *compact* [text]
 	Compact now; _text_ says what the summary should dwell on.

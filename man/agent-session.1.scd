@@ -43,12 +43,19 @@ is reported on stderr, with the line's number, and the rest is loaded.
 	and an excerpt. It looks at names, messages, thinking, tool input and output,
 	and summaries, compacted or not.
 
+*cost* [_ID_] [*--all*] [*--by* session|day|model|miss] [*--output* ndjson]
+	What this folder's sessions, or one, have cost: requests, tokens, the share of
+	input that the cache served, and US dollars. Summaries, subagents, undone turns
+	and keeping the cache warm are counted; what a fork inherited is not. The last
+	table has the cache's misses by cause: *clearing*, *compaction* or *undo*; another
+	*model*; a changed *prompt* or list of tools; or else *expiry* at the provider.
+
 *show*
 	The *session* record and the whole conversation, as records.
 
 *context*
-	The records that a model would be sent: what the last compaction kept, its
-	summary, and all since; then the latest *name* and *todos*.
+	The records that a model would be sent: what the last compaction or clearing kept,
+	that record, and all since; then the latest *name* and *todos*.
 
 *path*
 	The name of the file. To delete a session, remove that.

@@ -37,14 +37,15 @@ Line 1 is *session*, with _parent_id_ if it is a fork. A _version_ above 1 is
 refused, and the file is left alone. The file's name is what gives the id.
 
 The other lines are the messages (*user*, *assistant* and *tool_result*),
-*compaction*, *rewind* and the state records (*name*, *todos* and *settings*), of
+*compaction*, *clearing*, *rewind* and the state records (*warming*, *name*, *todos* and *settings*), of
 which the latest is in force. An import leaves out *settings*. Each gets a _time_, in UTC, unless it
 has one. Other types are ignored.
 
 ## The live context
 
-It is the last *compaction*, the _kept_ messages before it, and the messages after
-it. A compaction copies no message. The writer puts the value of each state
+It is the last *compaction* or *clearing*, the _kept_ messages before it, and the messages after
+it. That record holds all that stands in for the earlier ones, so a resumed session
+sends the same bytes in any release. It copies no image. The writer puts the value of each state
 record into its _state_, so a reader starts at the end of the file and stops
 at the first kept message.
 

@@ -150,6 +150,10 @@ providers:
 	Ask that the prompt stay cached through a long pause: an hour for Claude,
 	where writing the cache then costs twice the input price, and a day at OpenAI.
 
+*cache_seconds*
+	How long the provider keeps a prompt cached, if that is not Claude's five minutes
+	or hour. After that long, *agent-loop*(1) takes the cache to be cold.
+
 *max_output_tokens*
 	The most tokens in one reply, thinking included. Only Messages needs a
 	default: the model's own limit or 32,000 if that is unknown. Where that is
@@ -331,11 +335,13 @@ bytes, so that caches hit.
   no other.
 - If the provider refuses an image or a signature, the request is made again with
   a note in place of each image so far, or without the thinking. The reply says so
-  in _left_out_, and later runs leave out the same. Claude 5 is asked to drop by
-  itself the thinking that a compaction or a new prompt has voided.
+  in _left_out_, and later runs leave out the same. Claude 5 is not sent
+  the thinking from before a clearing, a compaction or a new prompt, which void it.
 - On Responses, GPT-5 and later are offered *apply_patch*, a tool that takes plain text,
   beside the built-in *edit*. Its call has that text as the _input_ of its _input_.
-- Claude gets cache marks, through gateways too. The session's id goes to OpenAI,
+- Claude gets cache marks, through gateways too: after the prompt, after the digest of
+  cleared turns, at the end, and where the last request ended if that is far back.
+  The session's id goes to OpenAI,
   xAI, Mistral and OpenRouter, so that its requests reach one cache.
 
 If a server refuses something optional, the request is made again without it, with a

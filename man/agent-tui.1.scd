@@ -160,6 +160,9 @@ Leaving prints how to resume.
 */compact* [_FOCUS_]
 	Sum up the conversation now.
 
+*/context*
+	What fills the window, the cache's hit rate, and its last miss with the cause.
+
 */undo*, */redo*, */diff* [*--all*]
 	Take back the last prompt with its changes to files; bring it back; show the
 	changes of the last prompt that had any, or of the session. Not during a run.

@@ -6,7 +6,9 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "clearing/recall.h"
 #include "commands/activity.h"
+#include "stages/warming.h"
 #include "tools/todo.h"
 
 /* How long a stage has to clean up once its input has ended. Tools' jobs get two seconds of it. */
@@ -233,8 +235,8 @@ static void take_from_stage(struct machine *m, struct peer *from, struct record 
             model_take_ready(&m->model, r);
     } else if (id == STAGE_SESSION && session_take(&m->session, r)) {
         status_answer_syncs(&m->status);
-    } else if ((id == STAGE_STREAM && model_take(&m->model, r)) || hooks_relay(&m->hooks, id, r) ||
-               calls_take(&m->calls, id, r)) {
+    } else if ((id == STAGE_STREAM && (warming_take(&m->model, r) || model_take(&m->model, r))) ||
+               hooks_relay(&m->hooks, id, r) || calls_take(&m->calls, id, r)) {
         return;
     } else if (id == STAGE_HOOK && record_is(r, "user")) {
         inbox_add(&m->inbox, 0, r);
@@ -343,7 +345,8 @@ static bool someone_may_answer(const struct machine *m) {
 /* Whether the activity's next step must wait. */
 static bool is_waiting(const struct machine *m) {
     return m->stages.awaited || m->model.state != MODEL_IDLE || m->session.opening ||
-           m->session.unstored || (!core_failed(&m->core) && stages_starting(&m->stages));
+           m->session.unstored || m->session.loading ||
+           (!core_failed(&m->core) && stages_starting(&m->stages));
 }
 
 /* Whether a client may yet have work for us. One on the socket keeps only a detached loop alive:
@@ -394,6 +397,7 @@ static bool step(struct machine *m) {
     update_stages(m);
     stages_catch_up(&m->stages);
     choices_save(&m->choices, activity_is_run(&m->activity));
+    catalog_offer_late(&m->catalog, m->session.context.cut.recalls ? recall_tool : NULL);
     if (m->life == LIVING)
         catalog_update(&m->catalog);
     status_answer_queries(&m->status, activity_is_run(&m->activity));
@@ -415,7 +419,8 @@ void machine_advance(struct machine *m) {
     if (m->life != LEFT) {
         int64_t subagents = subagents_check_time(&m->subagents);
         int64_t stages = stages_check_time(&m->stages, m->activity.kind != NULL);
-        m->deadline = MIN(m->kill_at, MIN(subagents, stages));
+        int64_t warming = warming_check_time(&m->model, activity_is_run(&m->activity));
+        m->deadline = MIN(MIN(m->kill_at, warming), MIN(subagents, stages));
         model_send_ahead(&m->model, m->activity.kind != NULL);
         flush(m);
     } else if (m->core.now >= m->deadline) {

@@ -1,19 +1,13 @@
 #include "commands/commands.h"
 
 static const struct cli_command *const commands[] = {
-    &command_list,
-    &command_search,
-    &command_show,
-    &command_context,
-    &command_export,
-    &command_path,
-    &command_new,
-    &command_append,
-    &command_name,
-    &command_fork,
-    &command_import,
-    &command_rewind,
-    NULL,
+    &command_list,    &command_search,
+    &command_cost,    &command_show,
+    &command_context, &command_export,
+    &command_path,    &command_new,
+    &command_append,  &command_name,
+    &command_fork,    &command_import,
+    &command_rewind,  NULL,
 };
 
 static const struct cli_command program = {

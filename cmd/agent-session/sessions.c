@@ -1,5 +1,8 @@
 #include "sessions.h"
 
+#include <sys/stat.h>
+
+#include "base/clock.h"
 #include "base/mem.h"
 #include "import/import.h"
 #include "io/paths.h"
@@ -199,6 +202,9 @@ int sessions_load(struct sessions *all, struct sink *out, struct error *err) {
         head_emit(&out->data, &s->head, &s->state);
         emit_str(&out->data, "path", s->path);
         emit_bool(&out->data, "created", s->created);
+        struct stat st;
+        if (!s->created && fstat(s->fd, &st) == 0)
+            emit_int(&out->data, "idle_seconds", clock_wall_ms() / 1000 - st.st_mtime);
         if (s->state.of[RECORD_SETTINGS].len)
             emit_raw(&out->data, "settings", state_get(&s->state, RECORD_SETTINGS));
         emit_end(&out->data);

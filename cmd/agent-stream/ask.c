@@ -46,7 +46,18 @@ static int receive(void *context, struct span bytes, struct error *err) {
     return r->over ? 1 : output_flush(a->out, err);
 }
 
-static void build(const struct client *c, const struct request *q) {
+/* A reply is stored with it, so that a change of the prompt or the tools can be told later. */
+static char *digest_prompt(const struct conversation *h) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < h->prompt.count; i++)
+        hash = hash * 31 + span_hash(raw_get(span_of(h->prompt.records[i]), "text"));
+    for (size_t i = 0; i < h->tools.count; i++)
+        hash = hash * 31 + span_hash(span_of(h->tools.records[i]));
+    return mem_format("%08" PRIx32, (uint32_t)(hash ^ hash >> 32));
+}
+
+void ask_build(const struct client *c, const struct request *q, bool only_warms) {
+    auto_mem char *digest = digest_prompt(q->prompt_from);
     const struct named_list *tools = &q->prompt_from->tools;
     auto_mem struct tool_spec *specs = mem_new((tools->count + 1) * sizeof *specs);
     for (size_t i = 0; i < tools->count; i++) {
@@ -65,7 +76,9 @@ static void build(const struct client *c, const struct request *q) {
         .system = buf_span(&system),
         .tools = specs,
         .tool_count = tools->count,
-        .no_calls = q->aside,
+        .digest = digest,
+        .no_calls = q->no_calls,
+        .only_warms = only_warms,
         .session_id = q->session_id,
     };
     body_build(q->body, q->conversation, preamble);
@@ -95,7 +108,7 @@ static void notice_overflow(struct reply *r, const struct target *t) {
 }
 
 static void try_once(struct client *c, const struct request *q, struct attempt *a) {
-    build(c, q);
+    ask_build(c, q, false);
     struct transfer_request request = {
         .body = q->body->parts,
         .body_count = q->body->part_count,
@@ -167,7 +180,7 @@ static bool avoid(struct client *c, const struct request *q, const struct fault 
         body_free(q->body);
         return true;
     }
-    build(c, q);
+    ask_build(c, q, false);
     if (span_hash(buf_span(&q->body->head)) == head) {
         *t = before;
         return false;
@@ -185,6 +198,13 @@ static bool avoid_any(struct client *c, const struct request *q, const struct fa
             return true;
         }
     }
+    return false;
+}
+
+static bool has_calls(const struct reply *r) {
+    for (size_t i = 0; i < r->count; i++)
+        if (r->blocks[i].kind == BLOCK_CALL)
+            return true;
     return false;
 }
 
@@ -210,6 +230,10 @@ int ask(struct client *c, const struct request *q, struct output *out, struct bu
             renewed = true;
         } else if (!avoid_any(c, q, fault, out)) {
             body_emit_left_out(&done.reply.extra, q->body);
+            if (q->aside && has_calls(&done.reply))
+                emit_bool(&done.reply.extra, "calls_dropped", true);
+            auto_mem char *digest = c->setup->supervised ? digest_prompt(q->prompt_from) : NULL;
+            emit_str(&done.reply.extra, "prompt", digest);
             const struct named_list *tools = &q->prompt_from->tools;
             if (!q->aside && tools->count)
                 text_calls_recover(&done.reply, tools->records, tools->count);

@@ -14,8 +14,11 @@ struct request {
     const char *session_id;
     bool aside, deltas;
     bool *down; /* if another model could answer: set when this one is down or out of quota */
+    bool no_calls;
 };
 
+/* Brings q's body up to date. With only_warms it asks for no reply. */
+void ask_build(const struct client *c, const struct request *q, bool only_warms);
 /* Sends deltas and retries to out as they come. Appends the assistant record to *assistant if the
  * reply began, even when it then failed. */
 int ask(struct client *c, const struct request *q, struct output *out, struct buf *assistant,

@@ -3,6 +3,7 @@
 #include "ask.h"
 #include "base/clock.h"
 #include "base/mem.h"
+#include "cache.h"
 #include "client/client.h"
 #include "config/setup.h"
 #include "conversation/conversation.h"
@@ -89,6 +90,8 @@ static int ensure_setup(struct stage *s, struct error *err) {
 static void emit_window(struct stage *s) {
     if (!s->replay.path && s->client.target.facts.window)
         emit_int(&s->out->pending, "context_window", s->client.target.facts.window);
+    if (!s->replay.path && s->setup.supervised && s->client.target.model)
+        cache_emit_terms(&s->out->pending, &s->client);
 }
 
 static void learn(struct stage *s) {
@@ -226,6 +229,7 @@ static int ask_client(struct stage *s, struct client *c, struct span request, bo
         .prompt_from = &s->conversation,
         .session_id = s->setup.session_id,
         .aside = raw_true(raw_get(request, "aside")),
+        .no_calls = raw_true(raw_get(request, "aside")) && !raw_true(raw_get(request, "as_usual")),
         .deltas = !span_is(raw_get(request, "deltas"), "false"),
         .down = down,
     };
@@ -353,6 +357,20 @@ static int on_request(void *context, struct record r, struct error *err) {
     return output_flush(s->out, err);
 }
 
+/* The request ends where the last one did, which had the first so many messages. */
+static int on_keep_cache(void *context, struct record r, struct error *err) {
+    struct stage *s = context;
+    auto_conversation struct conversation sent = { 0 };
+    auto_body struct body body = { 0 };
+    conversation_copy(&sent, &s->conversation, (size_t)raw_int(record_get(r, "first"), 0));
+    if (s->client.target.model)
+        cache_keep(
+            &s->client,
+            &(struct request){ &sent, &body, &s->conversation, .session_id = s->setup.session_id },
+            &s->out->pending);
+    return output_flush(s->out, err);
+}
+
 static int on_list_models(void *context, struct record r, struct error *err) {
     (void)r;
     struct stage *s = context;
@@ -389,10 +407,15 @@ static int on_other(void *context, struct record r, struct error *err) {
 }
 
 static const struct record_handler handlers[] = {
-    { "configure", on_configure },     { "reset", on_reset },
-    { "request", on_request },         { "learn", on_learn },
-    { "list_models", on_list_models }, { "warm", on_warm },
-    { "find_key", on_find_key },       { NULL, on_other },
+    { "configure", on_configure },
+    { "reset", on_reset },
+    { "request", on_request },
+    { "learn", on_learn },
+    { "list_models", on_list_models },
+    { "warm", on_warm },
+    { "find_key", on_find_key },
+    { "keep_cache", on_keep_cache },
+    { NULL, on_other },
 };
 
 static int serve(struct stage *s, struct error *err) {

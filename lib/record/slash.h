@@ -45,6 +45,7 @@
     ROW(rewind, "", "go back to before a prompt: files, conversation or both") \
     ROW(until, "[COMMAND]", "make each run go on until it succeeds; alone, stop that") \
     ROW(review, "[BRANCH]", "have a read-only subagent review the changes") \
+    ROW(context, "", "show what fills the window, and how the cache has done") \
     ROW(jobs, "", "list what tools have left running, and stop it") \
     ROW(mcp, "", "list the MCP servers")
 /* clang-format on */

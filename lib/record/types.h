@@ -11,6 +11,7 @@ enum record_trait {
     TRAIT_LASTING = 8,  /* state that an undo leaves as it is */
     TRAIT_LOCAL = 16,   /* state that is never taken from an imported file */
     TRAIT_RELAYED = 32, /* any stage may send it, and the supervisor passes it to its clients */
+    TRAIT_CUT = 64,     /* it replaces all messages before it but the last "kept" */
 };
 
 /* A row gives RECORD_NAME, the type, its traits and, for a stored one, the members that readers
@@ -21,13 +22,17 @@ enum record_trait {
     ROW(USER, "user", TRAIT_STORED | TRAIT_MESSAGE, { { "text", RAW_STRING } })                    \
     ROW(ASSISTANT, "assistant", TRAIT_STORED | TRAIT_MESSAGE, { { "content", RAW_ARRAY } })        \
     ROW(TOOL_RESULT, "tool_result", TRAIT_STORED | TRAIT_MESSAGE, { { "id", RAW_STRING } })        \
-    ROW(COMPACTION, "compaction", TRAIT_STORED,                                                    \
+    ROW(CLEARING, "clearing", TRAIT_STORED | TRAIT_CUT,                                            \
+        { { "records", RAW_ARRAY }, { "kept", RAW_NUMBER } })                                      \
+    ROW(COMPACTION, "compaction", TRAIT_STORED | TRAIT_CUT,                                        \
         { { "summary", RAW_STRING }, { "kept", RAW_NUMBER } })                                     \
     ROW(REWIND, "rewind", TRAIT_STORED, { { "undone", RAW_NUMBER } })                              \
     ROW(NAME, "name", TRAIT_STORED | TRAIT_STATE | TRAIT_LASTING, { { "name", RAW_STRING } })      \
     ROW(TODOS, "todos", TRAIT_STORED | TRAIT_STATE, { { "tasks", RAW_ARRAY } })                    \
     ROW(SETTINGS, "settings", TRAIT_STORED | TRAIT_STATE | TRAIT_LASTING | TRAIT_LOCAL,            \
         { { "settings", RAW_OBJECT } })                                                            \
+    ROW(WARMING, "warming", TRAIT_STORED | TRAIT_STATE | TRAIT_LASTING,                            \
+        { { "total", RAW_OBJECT } })                                                               \
     ROW(CALL_DELTA, "call_delta", 0)                                                               \
     ROW(TOOL_CALL, "tool_call", 0)                                                                 \
     ROW(TOOL_START, "tool_start", 0)                                                               \

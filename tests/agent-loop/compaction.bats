@@ -3,7 +3,7 @@
 load ../support/common
 load drive
 
-SUMMARY='{"match":"Write a summary","text":"THE SUMMARY"}'
+SUMMARY='{"match":"Summarize this conversation","text":"THE SUMMARY"}'
 OVERFLOW='"status":400,"body":{"type":"error","error":{"type":"invalid_request_error","message":"prompt is too long: 9000 tokens > 8000 maximum"}}'
 
 prepare() {
@@ -20,7 +20,8 @@ reads() { echo "{\"calls\":[{\"name\":\"read\",\"input\":{\"path\":\"long.txt\"}
     run -0 ask 'the goal'
     holds 'any(.phase? == "compacting") and (map(select(.type == "compaction")) | length == 1
            and (.[0] | .reason == "threshold" and .before == 7 and .after == .kept + 1))'
-    holds '(.[3] | .tools == [] and (.turns[0].text | test("the goal") and length < 20000))
+    holds '(.[3] | .tools != [] and .body.tool_choice == null) and .[3].turns[:.[2].turns | length] == .[2].turns
+       and any(.[4].turns[]; .text == "the goal")
        and (.[4].turns[0].text | test("THE SUMMARY") and test("pending. the task"))' "$REQUESTS"
     run -0 ask again -c
     holds 'all(.type != "compaction") and any(.type == "todos" and .tasks[0].text == "the task")
@@ -39,7 +40,7 @@ reads() { echo "{\"calls\":[{\"name\":\"read\",\"input\":{\"path\":\"long.txt\"}
 }
 
 @test "an overflow is compacted and retried, with a smaller summary request if that overflows too" {
-    model anthropic "{\"match\":\"Write a summary\",$OVERFLOW}" "$SUMMARY" "$(reads 10)" "$(reads 10)" \
+    model anthropic "{\"match\":\"Summarize this conversation\",$OVERFLOW}" "$SUMMARY" "$(reads 10)" "$(reads 10)" \
         '{"status":429,"body":{"error":{"message":"too many tokens per minute"}}}' "{$OVERFLOW}" "$(says fine)"
     run -0 ask go
     holds 'map(select(.type == "retry").kind) == ["rate_limit", "overflow"] and all(.type != "error")
@@ -57,7 +58,7 @@ reads() { echo "{\"calls\":[{\"name\":\"read\",\"input\":{\"path\":\"long.txt\"}
 }
 
 @test "a summary that fails leaves the history whole, and a message typed meanwhile is delivered" {
-    model chat '{"match":"Write a summary","status":401,"body":"no"}' \
+    model chat '{"match":"Summarize this conversation","status":401,"body":"no"}' \
         "{\"match\":\"dwell on this: paths\",\"text\":\"THE SUMMARY\",\"hold\":1,\"until\":\"$SCRATCH/go\"}" \
         "$(reads 10)" '{"text":"fine","times":-1}'
     start_loop

@@ -5,7 +5,7 @@ load ../support/common
 load drive
 
 @test "the events fire in order with their arguments, and with no hook the stage never starts" {
-    model chat '{"match":"Write a summary","text":"summary"}' '{"match":"plain","text":"fine"}' \
+    model chat '{"match":"Summarize this conversation","text":"summary"}' '{"match":"plain","text":"fine"}' \
         '{"calls":[{"name":"ls","input":{}}],"usage":{"input":7000,"output":1}}' "$(says 'the end')"
     start_loop
     tell plain

@@ -157,7 +157,7 @@ class ChildRunning(Phase):
 
 class Compacting(Phase):
     replies = [calls(("ls", {}), usage={"input": 99000}),
-               {**HELD, "hold": 0, "match": "Write a summary"}]
+               {**HELD, "hold": 0, "match": "Summarize this conversation"}]
 
     def reach(self, _front):
         until("the request", lambda: len(self.scene.requests()) >= 4)

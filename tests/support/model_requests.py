@@ -1,6 +1,7 @@
 """Reads a request of any protocol into plain turns, and asserts the rules that vendors enforce."""
 
 import json
+import os
 import re
 import zlib
 
@@ -87,6 +88,7 @@ def check_thinking(headers, body):
     if re.search("claude-(opus|sonnet)-5-[5-9]", model):
         allowed = ("adaptive", "between_tools") if "sonnet" in model else ("adaptive",)
         assert thinking.get("type", "adaptive") in allowed, "this thinking.type is not supported"
+    drops = drops and not os.environ.get("MODEL_NEVER_DROPS")
     for index, message in enumerate(body["messages"]):
         for block in parts(message["content"]):
             signed = block.get("signature", "")
@@ -99,7 +101,7 @@ def anthropic(headers, body):
     check_thinking(headers, body)
     assert headers.get("anthropic-version"), "anthropic-version is missing"
     assert not ("x-api-key" in headers and "authorization" in headers), "two credentials"
-    assert body["max_tokens"] > 0
+    assert (body["max_tokens"] > 0) == body["stream"], "only a renewal of the cache has no reply"
     budget = body.get("thinking", {}).get("budget_tokens")
     assert budget is None or 1024 <= budget < body["max_tokens"], "the thinking budget is off"
     blocks = [*parts(body.get("system")), *body.get("tools", [])]
@@ -232,7 +234,7 @@ def read(api, headers, body):
     json.dumps(body, ensure_ascii=False, allow_nan=False).encode()  # raises on a lone surrogate
     assert headers.get("content-type", "").startswith("application/json"), "wrong Content-Type"
     assert not set(body) - set(FIELDS[api].split()), f"unknown fields among {sorted(body)}"
-    assert body["model"] and body["stream"] is True
+    assert body["model"] and (body["stream"] is True or body.get("max_tokens") == 0)
     turns = list({"anthropic": anthropic, "chat": chat, "responses": responses}[api](headers, body))
     check_pairing(api, turns)
     system = [turn["text"] for turn in turns if turn and turn["role"] == "system"]

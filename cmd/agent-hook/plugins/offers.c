@@ -39,7 +39,8 @@ static const char *fault_of_tool(struct plugin *const all[], size_t count, size_
     if (jv_is_valid(parameters) && !span_is(span_of(json_str(parameters, "type")), "object"))
         return "its parameters must be a JSON Schema of type \"object\"";
     bool taken = call_builtin_name(span_of(name)) || strcmp(name, "todo") == 0 ||
-                 strcmp(name, "spawn_agent") == 0 || span_starts(span_of(name), "mcp_");
+                 strcmp(name, "recall") == 0 || strcmp(name, "spawn_agent") == 0 ||
+                 span_starts(span_of(name), "mcp_");
     for (size_t i = 0; i < at && i < count; i++)
         taken |= offers_include(all[i]->tools, name);
     return taken ? "that name is taken" : NULL;

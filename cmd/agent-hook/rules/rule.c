@@ -152,7 +152,8 @@ static char *describe(const struct permission *rule) {
  * it is asked about. */
 static bool is_harmless(const struct event *call) {
     return call_only_looks(call->subject) || is_terminal(call, false) ||
-           strcmp(call->subject, "todo") == 0 || strcmp(call->subject, "mcp_search") == 0;
+           strcmp(call->subject, "todo") == 0 || strcmp(call->subject, "recall") == 0 ||
+           strcmp(call->subject, "mcp_search") == 0;
 }
 
 static struct ruling by_mode(const struct event *call, jv settings) {

@@ -1,6 +1,7 @@
 #include "commands/status.h"
 
 #include "base/mem.h"
+#include "commands/breakdown.h"
 #include "config/settings.h"
 
 static void emit_status(struct buf *out, const struct status *s) {
@@ -65,8 +66,8 @@ void status_answer_syncs(struct status *s) {
 }
 
 bool status_take_query(struct status *s, unsigned client, struct record r) {
-    static const char *const types[] = { "name", "history",     "list_sessions",
-                                         "sync", "list_models", "list_tools" };
+    static const char *const types[] = { "name",        "history", "list_sessions", "sync",
+                                         "list_models", "context", "list_tools" };
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (record_is(r, types[i]))
             return held_append(&s->queries, client, r.json) != NULL;
@@ -79,6 +80,8 @@ void status_answer_queries(struct status *s, bool running) {
         auto_mem struct held *query = held_take(&s->queries, s->queries.first);
         if (record_is(query->record, "list_models"))
             model_list(s->model, query->peer, query->record);
+        else if (record_is(query->record, "context"))
+            breakdown_emit(core_private(s->core, query->peer), s->model);
         else if (record_is(query->record, "list_tools"))
             catalog_emit_tools(core_private(s->core, query->peer), s->catalog);
         else

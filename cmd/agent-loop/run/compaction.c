@@ -3,6 +3,9 @@
 #include <sys/param.h>
 
 #include "base/embed.h"
+#include "base/limits.h"
+#include "clearing/policy.h"
+#include "text/text.h"
 #include "tools/todo.h"
 
 EMBED(summary_prompt, "cmd/agent-loop/run/summary.txt");
@@ -21,7 +24,8 @@ static bool over_threshold(const struct compaction *c, int64_t tokens) {
 
 /* Of the prompt and the summary. */
 static int64_t overhead(const struct compaction *c) {
-    return tokens_in(c->model->catalog->prompt.len + c->session->context.summary.len);
+    return tokens_in(c->model->catalog->prompt.len + c->session->context.summary.len) +
+           c->session->context.cut.tokens;
 }
 
 /* The newest messages that fit the budget stay, and so does a message that awaits its reply. A
@@ -59,38 +63,67 @@ static void measure(struct compaction *c, bool pressed, bool overflowed) {
     c->cut = find_cut(context, pressed ? MIN(budget, messages / 2) : budget);
     c->transcript = 1 + room / 2;
     c->shrinks = 0;
+    /* Each try that has not made room halves these. */
+    c->room_for_words =
+        (c->model->window || overflowed ? room / 4 : BLIND_THRESHOLD / 4) >> c->tries;
+    c->room_to_carry = pressed ? !c->tries && room >= 8 * KEPT : budget / 2;
+}
+
+/* Whether there is a way back: a model that has been given no tools may take none. */
+static bool may_clear(const struct compaction *c) {
+    return settings_true(c->core->setup.settings, "clear_context") &&
+           c->model->catalog->tools.first;
 }
 
 static void store_summary(struct compaction *c, struct span summary) {
-    const struct context *context = &c->session->context;
+    struct context *context = &c->session->context;
+    auto_past_calls struct past_calls calls = { 0 };
+    auto_standins struct standins standins = { 0 };
     auto_buf struct buf line = { 0 };
-    struct spend dropped = context->carried;
-    spend_add(&dropped, spend_of(buf_span(&c->model->reply)));
-    for (size_t i = 0; i < c->cut; i++)
-        spend_add(&dropped, context->messages[i].spend);
-    emit_record(&line, "compaction");
+    past_calls_read(&calls, context, c->cut, c->room_to_carry);
+    standins_for_summary(&standins, context, c->cut, &calls, c->core->setup.cwd, c->room_for_words);
+    session_begin_cut(&line, c->session, "compaction", c->cut, c->model->aside_spend);
     emit_text(&line, "summary", summary);
-    emit_int(&line, "kept", (int64_t)(context->count - c->cut));
     emit_str(&line, "reason", c->reason);
     emit_int(&line, "before", (int64_t)context->count);
     emit_int(&line, "after", (int64_t)(context->count - c->cut + 1));
-    emit_object(&line, "state");
-    emit_str(&line, "name", c->session->name);
-    emit_jv(&line, "todos", c->session->todos);
-    spend_emit(&line, "cost_usd", dropped);
-    emit_object_end(&line);
+    emit_str(&line, "model", model_name(c->model));
+    spend_emit(&line, "cost_usd", c->model->aside_spend);
+    emit_bool(&line, "recall", may_clear(c) || context->cut.recalls);
+    standins_emit(&line, &standins);
     emit_end(&line);
     session_add(c->session, buf_span(&line));
 }
 
-/* text holds the instructions, and is added to. */
+static void store_clearing(struct compaction *c, const struct policy_verdict *verdict, bool cold) {
+    const struct buf *summary = &c->session->context.summary;
+    auto_buf struct buf line = { 0 };
+    session_begin_cut(&line, c->session, "clearing", verdict->cut, (struct spend){ 0 });
+    emit_int(&line, "freed", verdict->freed);
+    emit_bool(&line, "cold", cold);
+    emit_raw(&line, "summary", summary->len ? buf_span(summary) : (struct span){ 0 });
+    emit_bool(&line, "recall", true);
+    standins_emit(&line, &verdict->standins);
+    emit_end(&line);
+    if (line.len < LIMIT_RECORD / 2)
+        session_add(c->session, buf_span(&line));
+}
+
+/* The conversation itself is asked if it leaves room for the summary, since that reads the cache.
+ */
 static enum progress ask(struct compaction *c, struct buf *text) {
+    int64_t window = c->model->window, tokens = model_context_tokens(c->model);
     if (raw_inside(c->focus).len) {
         buf_puts(text, "\nThe user asks you to dwell on this: ");
         raw_text(text, c->focus);
     }
-    model_ask_aside(c->model, "You summarize a coding agent's conversation with its user.",
-                    buf_str(text), c->cut, c->transcript);
+    if (c->shrinks == 0 && !span_is(span_of(c->reason), "overflow") &&
+        !settings_str(c->core->setup.settings, "summary_model") &&
+        (window == 0 || tokens + MIN(RESERVE / 4, window / 8) <= window))
+        model_ask_aside(c->model, buf_str(text));
+    else
+        model_ask_about(c->model, "You summarize a coding agent's conversation with its user.",
+                        buf_str(text), c->cut, c->transcript);
     c->state = COMPACTION_READ;
     return AGAIN;
 }
@@ -110,7 +143,7 @@ static enum progress read_summary(struct compaction *c) {
         return AGAIN;
     }
     error_prefix(&why, "cannot compact, so the history stays whole");
-    if (strcmp(c->reason, "threshold") != 0)
+    if (!word_among(c->reason, "threshold cost"))
         return core_fail_with(c->core, &why);
     record_notice(&c->core->events, "warning", "%s", why.message);
     c->failed = true;
@@ -165,6 +198,40 @@ static enum progress start_if_long(struct compaction *c) {
     return start(c, "threshold");
 }
 
+enum progress compaction_clear(struct compaction *c) {
+    const struct model *m = c->model;
+    if (c->state != COMPACTION_IDLE)
+        return go_on(c);
+    if (!may_clear(c) || m->cache.write <= 0)
+        return DONE;
+    auto_buf struct buf todos = { 0 };
+    todo_recite(&todos, c->session->todos);
+    struct policy_facts facts = {
+        .read = m->cache.read,
+        .write = m->cache.write,
+        .output = m->cache.output,
+        .prompt_tokens = tokens_in(m->catalog->prompt.len),
+        .window = m->window,
+        .cold = model_is_cold(m),
+        .pressed = over_threshold(c, model_context_tokens(m)),
+        .binds_thinking = m->cache.binds_thinking,
+        .may_summarize = !c->failed && settings_true(c->core->setup.settings, "auto_compact") &&
+                         budget_allows(m->budget, 2),
+        .folder = c->core->setup.cwd,
+        .todos = buf_span(&todos),
+    };
+    auto_verdict struct policy_verdict verdict = { 0 };
+    policy_decide(&verdict, &c->session->context, &facts);
+    if (verdict.action == POLICY_CLEAR)
+        store_clearing(c, &verdict, facts.cold);
+    if (verdict.action != POLICY_SUMMARIZE)
+        return DONE;
+    measure(c, false, false);
+    c->cut = verdict.cut;
+    c->room_to_carry = verdict.room_to_carry;
+    return start(c, "cost");
+}
+
 enum progress compaction_if_needed(struct compaction *c) {
     int64_t measured = c->session->context.measured;
     if (c->state != COMPACTION_IDLE)
@@ -216,6 +283,7 @@ enum progress compaction_recap(struct compaction *c, struct span from) {
                    "%s\nThe point is just before this message of the user's: ", recap_prompt);
         raw_text(&text, from);
         measure(c, false, false);
+        c->reason = "recap";
         c->cut = c->session->context.count;
         c->core->phase = "waiting";
         return ask(c, &text);

@@ -118,10 +118,10 @@ static enum progress ask(struct planner *p, enum planner_state phase) {
     auto_buf struct buf text = { 0 };
     buf_printf(&text, "%s%s\nThe tools are: ", buf_str(&p->notes), phases[phase].prompt);
     catalog_tool_names(&text, p->catalog);
-    buf_puts(&text, ".");
+    buf_puts(&text, ". Call none of them in this reply.");
     if (phase == PLANNER_ANALYSIS && !p->forced)
         buf_puts(&text, "\nIf it is a question or a single action, answer only DIRECT.");
-    model_ask_aside(p->model, NULL, buf_str(&text), 0, 0);
+    model_ask_aside(p->model, buf_str(&text));
     return AGAIN;
 }
 

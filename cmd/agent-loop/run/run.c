@@ -13,7 +13,8 @@ enum { MOST_EMPTY_REPLIES = 3, MOST_CUT_CALLS = 3 };
 enum state {
     PREPARE, CHECK_TOOLS, ADMIT, MAKE_ROOM_TO_PLAN, PLAN,
     NEXT_TURN, TAKE_REPORTS, AWAIT_REPORTS, TELL_REPORTS,
-    STEER, MAKE_ROOM, START_TURN, STEER_AGAIN, ASK, READ_REPLY, SHRINK, FOLLOW_REPLY,
+    STEER, CLEAR, MAKE_ROOM, START_TURN, STEER_AGAIN, ASK, READ_REPLY, SHRINK, FOLLOW_REPLY,
+    LOAD_CLEARED,
     CHANGE_SANDBOX, CHECKPOINT, WATCH_FILES, RUN_CALLS, UNWATCH_FILES, CHECK_PROGRESS, END_TURN,
     END_LAST_TURN, RECALL_SUBAGENTS, CHECK_FINISHED, CHECK_SCHEMA,
     BEGIN_CHECK, CHECKPOINT_CHECK, WATCH_CHECK,
@@ -30,8 +31,8 @@ enum {
 };
 
 typedef int step(struct run *r);
-static step prepare, check_tools, admit, plan, next_turn, steer, make_room, start_turn, ask,
-    read_reply, shrink, follow_reply, checkpoint, watch_files, run_calls, unwatch_files,
+static step prepare, check_tools, admit, plan, next_turn, steer, clear, make_room, start_turn, ask,
+    read_reply, shrink, follow_reply, load_cleared, checkpoint, watch_files, run_calls, unwatch_files,
     check_progress, end_turn, check_finished, check_schema, begin_check, read_check, ask_end_hook,
     announce_answer, check_refusals, stop, drain_calls, change_sandbox, take_reports,
     recall_subagents, tell_reports, end_checkpoint;
@@ -51,8 +52,9 @@ static const struct {
     /* A turn: one reply and its calls. */
     [NEXT_TURN]         = { next_turn,       { [DONE] = TAKE_REPORTS } },
     [TAKE_REPORTS]      = { take_reports,    { [DONE] = STEER, [HAS_CALLS] = AWAIT_REPORTS } },
-    [STEER]             = { steer,           { [DONE] = MAKE_ROOM,
+    [STEER]             = { steer,           { [DONE] = CLEAR,
                                                [NEW_SANDBOX] = CHANGE_SANDBOX } },
+    [CLEAR]             = { clear,           { [DONE] = MAKE_ROOM } },
     [MAKE_ROOM]         = { make_room,       { [DONE] = START_TURN } },
     [START_TURN]        = { start_turn,      { [DONE] = STEER_AGAIN } },
     [STEER_AGAIN]       = { steer,           { [DONE] = ASK,
@@ -62,9 +64,10 @@ static const struct {
                                                [EMPTY] = STEER_AGAIN,
                                                [OVERFLOWED] = SHRINK } },
     [SHRINK]            = { shrink,          { [DONE] = STEER_AGAIN } },
-    [FOLLOW_REPLY]      = { follow_reply,    { [HAS_CALLS] = CHECKPOINT,
+    [FOLLOW_REPLY]      = { follow_reply,    { [HAS_CALLS] = LOAD_CLEARED,
                                                [UNFINISHED] = END_TURN,
                                                [DONE] = END_LAST_TURN } },
+    [LOAD_CLEARED]      = { load_cleared,    { [DONE] = CHECKPOINT } },
     [CHECKPOINT]        = { checkpoint,      { [DONE] = WATCH_FILES } },
     [WATCH_FILES]       = { watch_files,     { [DONE] = RUN_CALLS } },
     [RUN_CALLS]         = { run_calls,       { [DONE] = UNWATCH_FILES } },
@@ -173,6 +176,7 @@ static int plan(struct run *r) {
 
 static int next_turn(struct run *r) {
     r->turn.had_calls = false;
+    session_unload_cleared(r->session);
     calls_clear(r->calls);
     return budget_exhausted(r->budget) ? FAILED : DONE;
 }
@@ -254,6 +258,11 @@ static int change_sandbox(struct run *r) {
     intake_note(r->intake, "The user has changed the sandbox to %s.",
                 settings_str(r->core->setup.settings, "sandbox"));
     return DONE;
+}
+
+/* Old turns leave the context, if that saves money. */
+static int clear(struct run *r) {
+    return compaction_clear(r->compaction);
 }
 
 static int make_room(struct run *r) {
@@ -352,6 +361,13 @@ static int follow_reply(struct run *r) {
     record_notice(&r->core->events, "warning",
                   "a call was cut off by the output limit; asking again");
     return UNFINISHED;
+}
+
+/* The recall tool answers from what has left the context. */
+static int load_cleared(struct run *r) {
+    if (calls_include(r->calls, "recall"))
+        session_load_cleared(r->session);
+    return DONE;
 }
 
 static int checkpoint(struct run *r) {

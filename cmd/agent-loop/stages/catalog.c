@@ -23,7 +23,8 @@ static void add_tool(struct catalog *c, struct buf *prompt, struct record tool, 
                       "two stages offer the tool %.*s; the first has it", SPAN_ARG(name));
         return;
     }
-    if (!is_chosen(c, raw_inside(name)))
+    bool is_late = route == ROUTE_LOOP && span_equal(name, raw_get(span_of(c->late_tool), "name"));
+    if (!is_late && !is_chosen(c, raw_inside(name)))
         return;
     record_forward(prompt, tool);
     auto_buf struct buf brief = { 0 };
@@ -32,6 +33,13 @@ static void add_tool(struct catalog *c, struct buf *prompt, struct record tool, 
     emit_end(&brief);
     if (!first)
         held_append(&c->tools, (unsigned)route, buf_span(&brief));
+}
+
+static void add_own_tool(struct catalog *c, struct buf *prompt, const char *lines) {
+    auto_buf struct buf line = { 0 };
+    for (struct span rest = span_of(lines), part; span_split(&rest, '\n', &part);)
+        buf_add(&line, span_trim(part));
+    add_tool(c, prompt, record_in(&line), ROUTE_LOOP);
 }
 
 static void add_part(struct buf *prompt, const char *name, struct span text) {
@@ -62,12 +70,15 @@ static void add_own_offers(struct catalog *c, struct buf *prompt) {
     add_part(prompt, "profiles", buf_span(&profiles));
     add_part(prompt, "briefing", buf_span(&c->briefing));
     add_part(prompt, "schema", buf_span(&schema));
-    for (const char *const *tool = c->own_tools; *tool; tool++) {
-        auto_buf struct buf line = { 0 };
-        for (struct span rest = span_of(*tool), part; span_split(&rest, '\n', &part);)
-            buf_add(&line, span_trim(part));
-        add_tool(c, prompt, record_in(&line), ROUTE_LOOP);
-    }
+    for (const char *const *tool = c->own_tools; *tool; tool++)
+        add_own_tool(c, prompt, *tool);
+    if (c->late_tool)
+        add_own_tool(c, prompt, c->late_tool);
+}
+
+void catalog_offer_late(struct catalog *c, const char *tool) {
+    c->stages->offers_changed |= c->late_tool != tool;
+    c->late_tool = tool;
 }
 
 void catalog_update(struct catalog *c) {

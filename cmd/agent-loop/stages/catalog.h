@@ -11,6 +11,7 @@ struct catalog {
     struct core *core;
     struct stages *stages;
     const char *own_tools[3]; /* the loop's tool records, which may span lines; ends with NULL */
+    const char *late_tool;    /* one more, which no list of tools leaves out; or NULL */
     struct buf briefing;      /* from a subagent's parent */
 
     struct held_list tools; /* those in force, without parameters; peer is the route */
@@ -26,6 +27,8 @@ struct route {
 
 /* Once no stage is starting: builds the prompt and tells the clients, if anything has changed. */
 void catalog_update(struct catalog *c);
+/* Borrows tool, which may be NULL. */
+void catalog_offer_late(struct catalog *c, const char *tool);
 /* The events catalog and tools. */
 void catalog_emit(struct buf *out, const struct catalog *c);
 void catalog_emit_tools(struct buf *out, const struct catalog *c);

@@ -1,5 +1,7 @@
 #include "stages/model.h"
 
+#include <math.h>
+
 #include "base/limits.h"
 #include "base/mem.h"
 
@@ -7,7 +9,7 @@ enum { MOST_DEATHS = 3 };
 
 static bool has_stale_context(const struct model *m) {
     return (m->sent.prompt && m->sent.prompt_version != m->catalog->version) ||
-           ((m->sent.messages || m->sent.summary) && m->sent.epoch != m->session->context.epoch);
+           ((m->sent.messages || m->sent.cut) && m->sent.epoch != m->session->context.epoch);
 }
 
 static void send_context(struct model *m) {
@@ -21,12 +23,11 @@ static void send_context(struct model *m) {
         buf_add(out, buf_span(&m->catalog->prompt));
         m->sent.prompt = true;
     }
-    if (!m->sent.summary && context->summary.len) {
-        emit_record(out, "compaction");
-        emit_raw(out, "summary", buf_span(&context->summary));
-        emit_int(out, "kept", 0);
-        emit_end(out);
-        m->sent.summary = true;
+    while (m->sent.messages < context->cut.kept)
+        record_forward(out, context->messages[m->sent.messages++].record);
+    if (!m->sent.cut && context->cut.record.len) {
+        context_emit_cut(out, context);
+        m->sent.cut = true;
     }
     while (m->sent.messages < context->count)
         record_forward(out, context->messages[m->sent.messages++].record);
@@ -62,6 +63,28 @@ void model_send(struct model *m) {
     emit_members(out, buf_span(&m->request), NULL);
     emit_end(out);
     m->state = MODEL_ASKED;
+    if (m->request.len)
+        return;
+    m->cached.at = m->core->now;
+    m->cached.messages = m->sent.messages;
+    m->cached.epoch = m->session->context.epoch;
+    m->cached.prompt_version = m->catalog->version;
+    m->cached.model = span_hash(span_of(model_name(m)));
+    m->cached.renewals = 0;
+}
+
+/* From ready, learnt or done. */
+static void take_facts(struct model *m, struct record r) {
+    struct span cache = record_get(r, "cache");
+    m->window = raw_int(record_get(r, "context_window"), m->window);
+    m->cache = (struct cache_terms){
+        raw_number(raw_get(cache, "read"), 0),
+        raw_number(raw_get(cache, "write"), 0),
+        raw_number(raw_get(cache, "output"), 0),
+        (int64_t)(1000 * fmin(fmax(raw_number(raw_get(cache, "seconds"), 0), 0), INT32_MAX)),
+        raw_true(raw_get(cache, "keeps")),
+        raw_true(raw_get(cache, "binds_thinking")),
+    };
 }
 
 static void forget_outcome(struct model *m) {
@@ -84,12 +107,14 @@ void model_ask(struct model *m) {
     }
 }
 
-void model_ask_aside(struct model *m, const char *system, const char *text, size_t first,
+void model_ask_about(struct model *m, const char *system, const char *text, size_t first,
                      int64_t transcript) {
     model_ask(m);
+    m->aside_spend = (struct spend){ 0 };
     emit_object(&m->request, NULL);
     emit_bool(&m->request, "aside", true);
     emit_bool(&m->request, "summary", system != NULL);
+    emit_bool(&m->request, "as_usual", !transcript);
     emit_str(&m->request, "system", system);
     emit_str(&m->request, "text", text);
     if (transcript) {
@@ -97,6 +122,23 @@ void model_ask_aside(struct model *m, const char *system, const char *text, size
         emit_int(&m->request, "transcript", transcript);
     }
     emit_object_end(&m->request);
+}
+
+void model_ask_aside(struct model *m, const char *text) {
+    model_ask_about(m, NULL, text, 0, 0);
+}
+
+/* Forbidding calls costs the cache, so that is done only once the model has tried to make one. */
+static void insist_on_text(struct model *m) {
+    if (!raw_true(record_get(record_in(&m->reply), "calls_dropped")) || core_failed(m->core) ||
+        !raw_true(raw_get(buf_span(&m->request), "as_usual")))
+        return;
+    forget_outcome(m);
+    auto_mem char *request = buf_take(&m->request);
+    emit_object(&m->request, NULL);
+    emit_members(&m->request, span_of(request), (const char *[]){ "as_usual", NULL });
+    emit_object_end(&m->request);
+    m->state = MODEL_UNSENT;
 }
 
 int model_aside_text(const struct model *m, struct buf *out, struct error *err) {
@@ -140,7 +182,7 @@ enum progress model_prepare(struct model *m) {
         return AGAIN;
     }
     if (m->learning == WINDOW_ASKED) {
-        m->window = raw_int(record_get(stages_answer(m->stages), "context_window"), m->window);
+        take_facts(m, stages_answer(m->stages));
         m->learning = WINDOW_SETTLED;
     }
     session_fail_open_calls(m->session, "The session was interrupted, so the outcome of this call "
@@ -151,6 +193,25 @@ enum progress model_prepare(struct model *m) {
 const char *model_name(const struct model *m) {
     const char *name = m->name ? m->name : json_str(m->core->setup.settings, "model");
     return name ? name : "";
+}
+
+/* Whether the last reply, which an earlier process got, came from another model. */
+static bool was_another_model(const struct model *m) {
+    const struct context *c = &m->session->context;
+    for (size_t i = c->count; i-- > 0;)
+        if (c->messages[i].type == RECORD_ASSISTANT)
+            return !raw_is(record_get(c->messages[i].record, "model"), model_name(m));
+    return false;
+}
+
+bool model_is_cold(const struct model *m) {
+    bool ours = m->cached.messages && m->cached.at >= m->session->written_at;
+    int64_t since = m->core->now - (ours ? m->cached.at : m->session->written_at);
+    if (m->cache.lifetime && since > m->cache.lifetime)
+        return true;
+    return ours ? m->cached.prompt_version != m->catalog->version ||
+                      m->cached.model != span_hash(span_of(model_name(m)))
+                : was_another_model(m);
 }
 
 int64_t model_context_tokens(const struct model *m) {
@@ -168,6 +229,8 @@ void model_choose(struct model *m, const char *name, const char *thinking) {
         replace(&m->name, mem_strdup(name));
         m->window = 0;
     }
+    if (name || thinking)
+        m->cache.keeps = false; /* until a reply has come with those */
     if (thinking)
         replace(&m->thinking, mem_strdup(thinking));
     m->chosen = m->chosen || name || thinking;
@@ -181,7 +244,8 @@ void model_list(struct model *m, unsigned client, struct record r) {
 void model_take_ready(struct model *m, struct record ready) {
     replace(&m->name, raw_dup(record_get(ready, "model")));
     replace(&m->thinking, raw_dup(record_get(ready, "thinking")));
-    m->window = raw_int(record_get(ready, "context_window"), 0);
+    m->window = 0;
+    take_facts(m, ready);
     m->learning = raw_true(record_get(ready, "learns")) ? WINDOW_LEARNABLE : WINDOW_SETTLED;
     m->chosen = false;
 }
@@ -229,12 +293,14 @@ static bool take_outcome(struct model *m, struct record r) {
     } else if (record_is(r, "assistant")) {
         buf_set(&m->reply, r.json);
         budget_count(m->budget, spend_of(r.json), !aside);
+        spend_add(&m->aside_spend, aside ? spend_of(r.json) : (struct spend){ 0 });
     } else if (record_is(r, "tool_call") || record_is(r, "tool_result")) {
         held_append(&m->calls, 0, r.json);
     } else if (record_is(r, "done")) {
-        m->window = raw_int(record_get(r, "context_window"), m->window);
+        take_facts(m, r);
         m->learning = WINDOW_SETTLED;
         m->state = MODEL_IDLE;
+        insist_on_text(m);
     } else if (record_is(r, "retry")) {
         session_forget_deltas(m->session);
         m->reasoning.characters = 0;

@@ -17,10 +17,23 @@ struct model {
     int64_t window;        /* 0 if unknown */
     bool chosen;           /* the stage has yet to be configured with those */
     enum { WINDOW_SETTLED, WINDOW_LEARNABLE, WINDOW_ASKED } learning;
+    struct cache_terms {
+        double read, write, output; /* prices, in any one unit; 0 until the stage has told */
+        int64_t lifetime;           /* in milliseconds, or 0 if unknown */
+        bool keeps;                 /* it can be kept warm */
+        bool binds_thinking;
+    } cache;
+    struct {             /* the last request for a reply, which the provider has cached */
+        int64_t at;      /* when it was last sent */
+        size_t messages; /* or 0 */
+        unsigned epoch, prompt_version;
+        uint64_t model; /* a hash of its name */
+        int renewals;
+    } cached;
     struct held_list listers; /* the list_models commands that it has yet to answer */
 
     struct { /* what the stage has been sent */
-        bool prompt, summary;
+        bool prompt, cut;
         size_t messages;
         unsigned prompt_version;
         uint64_t epoch; /* of the context */
@@ -37,6 +50,7 @@ struct model {
     /* The outcome, until the next request. */
     struct buf reply; /* the assistant record; empty if there was none */
     struct held_list calls;
+    struct spend aside_spend; /* of all the tries at an aside */
     struct error error;
 };
 
@@ -45,8 +59,11 @@ struct model {
 enum progress model_prepare(struct model *m);
 /* Asks for the next reply. The next step finds the outcome. */
 void model_ask(struct model *m);
-/* Asks on the side. transcript may be 0; otherwise it applies to the first so many messages. */
-void model_ask_aside(struct model *m, const char *system, const char *text, size_t first,
+/* Asks on the side, with text after the conversation, so that the request reads the cache. */
+void model_ask_aside(struct model *m, const char *text);
+/* Likewise, but with only a transcript of the first so many messages, in at most that many tokens.
+ */
+void model_ask_about(struct model *m, const char *system, const char *text, size_t first,
                      int64_t transcript);
 /* Appends an aside's text. Fails if it failed or said nothing. */
 int model_aside_text(const struct model *m, struct buf *out, struct error *err);
@@ -61,6 +78,8 @@ void model_send(struct model *m);
 void model_send_ahead(struct model *m, bool busy);
 
 const char *model_name(const struct model *m);
+/* Whether the next request will find nothing in the cache. */
+bool model_is_cold(const struct model *m);
 int64_t model_context_tokens(const struct model *m);
 /* For the requests from now on. Either may be NULL, which changes nothing. */
 void model_choose(struct model *m, const char *name, const char *thinking);

@@ -1,5 +1,6 @@
 #include "stages/session.h"
 
+#include "base/limits.h"
 #include "base/mem.h"
 #include "base/version.h"
 
@@ -23,6 +24,18 @@ void session_emit_todos(struct buf *out, const struct session *s) {
     emit_end(out);
 }
 
+/* With no file, memory is the only way back to them. */
+static void keep_cleared(struct session *s, struct record cut) {
+    int64_t leaving = (int64_t)s->context.count - raw_int(record_get(cut, "kept"), 0);
+    for (int64_t i = 0; i < leaving; i++)
+        s->cleared_bytes +=
+            held_append(&s->cleared, 0, s->context.messages[i].record.json)->record.json.len;
+    while (s->cleared_bytes > 16 * MIB) {
+        s->cleared_bytes -= s->cleared.first->record.json.len;
+        free(held_take(&s->cleared, s->cleared.first));
+    }
+}
+
 /* For what was just stored, and for what is read back. */
 static void absorb(struct session *s, struct record r) {
     context_take(&s->context, r);
@@ -30,7 +43,9 @@ static void absorb(struct session *s, struct record r) {
         inbox_remember(s->inbox, r);
     } else if (record_is(r, "tool_result")) {
         stages_note_seen(s->stages, r.json, !s->opening);
-    } else if (record_is(r, "compaction")) {
+    } else if (record_has(r, TRAIT_CUT)) {
+        if (s->opening)
+            stages_note_seen(s->stages, r.json, false);
         struct span state = record_get(r, "state");
         set_todos(s, raw_get(state, "todos"));
         if (raw_get(state, "name").ptr)
@@ -44,8 +59,15 @@ static void absorb(struct session *s, struct record r) {
 }
 
 static void take_effect(struct session *s, struct record r) {
-    if (!record_is(r, "settings")) /* clients have them from the status */
+    if (record_has(r, TRAIT_CUT)) {
+        emit_object(&s->core->events, NULL);
+        emit_members(&s->core->events, r.json, (const char *[]){ "records", "details", NULL });
+        emit_end(&s->core->events);
+        if (!session_saves(s))
+            keep_cleared(s, r);
+    } else if (!record_is(r, "settings")) { /* clients have them from the status */
         record_forward(&s->core->events, r);
+    }
     if (record_is(r, "assistant"))
         session_forget_deltas(s);
     absorb(s, r);
@@ -71,6 +93,10 @@ static void enter(struct session *s, struct record header) {
     set_name(s, record_get(header, "name"));
     s->has_file = !raw_true(record_get(header, "created"));
     s->entered = true;
+    s->written_at =
+        s->core->now - 1000 * (raw_int(record_get(header, "idle_seconds"), 0) % INT32_MAX);
+    held_clear(&s->cleared);
+    s->cleared_bytes = 0;
     context_clear(&s->context);
     stages_note_seen(s->stages, (struct span){ 0 }, false);
     if (json_length(s->todos))
@@ -129,6 +155,39 @@ void session_add(struct session *s, struct span line) {
         ask(s, 0, line);
         s->unstored++;
     }
+}
+
+void session_load_cleared(struct session *s) {
+    if (!session_saves(s) || !s->open)
+        return;
+    held_clear(&s->cleared);
+    s->loading = true;
+    ask(s, 0, span_of("{\"type\":\"history\"}"));
+}
+
+void session_unload_cleared(struct session *s) {
+    if (session_saves(s))
+        held_clear(&s->cleared);
+}
+
+void session_begin_cut(struct buf *out, const struct session *s, const char *type, size_t cut,
+                       struct spend spend) {
+    const struct context *c = &s->context;
+    struct spend dropped = c->carried;
+    spend_add(&dropped, spend);
+    for (size_t i = 0; i < cut; i++)
+        spend_add(&dropped, c->messages[i].spend);
+    emit_record(out, type);
+    emit_int(out, "kept", (int64_t)(c->count - cut));
+    emit_int(out, "turns", context_turns(c, cut));
+    emit_object(out, "state");
+    emit_str(out, "name", s->name);
+    emit_jv(out, "todos", s->todos);
+    spend_emit(out, "cost_usd", dropped);
+    emit_object_end(out);
+    emit_object(out, "details");
+    stages_emit_seen(out, s->stages);
+    emit_object_end(out);
 }
 
 void session_open_calls(const struct session *s, struct held_list *out) {
@@ -251,6 +310,27 @@ static void take_receipt(struct session *s, struct record asked, struct record r
     answered(s);
 }
 
+/* The history ends with the messages that are still in the context. */
+static void take_history(struct session *s, struct record r) {
+    struct span past = record_get(r, "record");
+    if (past.ptr && record_is_message(record_trust(past)))
+        held_append(&s->cleared, 0, past);
+    if (!record_is(r, "history_end"))
+        return;
+    struct held_list all = s->cleared;
+    size_t count = 0;
+    for (const struct held *h = all.first; h; h = h->next)
+        count++;
+    s->cleared = (struct held_list){ 0 };
+    for (; count > s->context.count; count--) {
+        held_append(&s->cleared, 0, all.first->record.json);
+        free(held_take(&all, all.first));
+    }
+    held_clear(&all);
+    s->loading = false;
+    answered(s);
+}
+
 bool session_take(struct session *s, struct record r) {
     const struct held *asked = s->asked.first;
     if (!asked || record_is(r, "notice"))
@@ -261,6 +341,8 @@ bool session_take(struct session *s, struct record r) {
         record_forward(core_private(s->core, asked->peer), r);
         if (record_is(r, "history_end") || record_is(r, "sessions"))
             answered(s);
+    } else if (record_is(asked->record, "history")) {
+        take_history(s, r);
     } else if (record_is(r, "stored") || record_is(r, "error")) {
         take_receipt(s, asked->record, r);
     }
@@ -289,7 +371,7 @@ void session_lost(struct session *s, const struct error *why) {
         emit_end(&s->target);
     }
     s->open = s->open && !session_saves(s) && !s->opening;
-    s->opening = s->switching = false;
+    s->opening = s->switching = s->loading = false;
     s->unstored = 0;
     for (struct held *asked = s->asked.first, *next; asked; asked = next) {
         next = asked->next;
@@ -303,6 +385,7 @@ void session_lost(struct session *s, const struct error *why) {
 void session_free(struct session *s) {
     buf_free(&s->target);
     held_clear(&s->asked);
+    held_clear(&s->cleared);
     buf_free(&s->header);
     free(s->name);
     jv_free(s->todos);

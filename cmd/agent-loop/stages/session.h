@@ -26,6 +26,10 @@ struct session {
     jv todos;               /* an array, or invalid */
     unsigned todos_version; /* counts the todos records */
     struct context context;
+    int64_t written_at;       /* when its file last was, as it was opened */
+    struct held_list cleared; /* messages that have left the context: see session_load_cleared() */
+    size_t cleared_bytes;
+    bool loading;              /* those */
     struct buf thinking, text; /* the reply that is being shown and is not yet stored, escaped */
 };
 
@@ -43,6 +47,13 @@ void session_open_calls(const struct session *s, struct held_list *out);
 /* Stores a failed result for each call of the last reply that has none. */
 void session_fail_open_calls(struct session *s, const char *message);
 void session_emit_todos(struct buf *out, const struct session *s);
+
+/* Fills in cleared by the next step, from the file. An unsaved session always has the latest. */
+void session_load_cleared(struct session *s);
+void session_unload_cleared(struct session *s);
+/* Opens a clearing or a compaction that replaces the first so many messages, and cost that much. */
+void session_begin_cut(struct buf *out, const struct session *s, const char *type, size_t cut,
+                       struct spend spend);
 
 void session_show_delta(struct session *s, struct record delta);
 /* The reply so far is stored, or void. */

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/mem.h"
 #include "config/credentials.h"
 
 enum { SLOW_START_MS = 3000 };
@@ -97,6 +98,29 @@ void stages_note_seen(struct stages *s, struct span result, bool live) {
     emit_raw(&s->seen, "seen", seen);
     emit_end(&s->seen);
     *sent = has_all ? s->seen.len : *sent;
+}
+
+void stages_emit_seen(struct buf *out, const struct stages *s) {
+    auto_jv jv files = jv_object(); /* by path, the notes that are about its latest bytes */
+    for (struct span rest = buf_span(&s->seen), line; span_split(&rest, '\n', &line);) {
+        for (struct raw_walk w = raw_walk(raw_get(line, "seen")); raw_next(&w);) {
+            auto_mem char *path = raw_dup(raw_get(w.value, "path")), *note = span_dup(w.value);
+            if (!path)
+                continue;
+            jv notes = json_get(files, path);
+            if (!span_equal(raw_get(span_of(json_str_at(notes, 0)), "hash"),
+                            raw_get(w.value, "hash")))
+                jv_free(take_jv(&notes));
+            if (!json_includes(notes, note))
+                json_push(&notes, jv_string(note));
+            json_set(&files, path, notes);
+        }
+    }
+    emit_array(out, "seen");
+    for (struct json_walk w = json_walk(files); json_next(&w);)
+        for (size_t i = 0; i < json_length(w.value); i++)
+            emit_raw(out, NULL, span_of(json_str_at(w.value, i)));
+    emit_array_end(out);
 }
 
 struct record stage_mask(const struct stages *s, int id, struct record r, struct buf *scratch) {

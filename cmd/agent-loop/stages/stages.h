@@ -72,6 +72,8 @@ int64_t stages_check_time(struct stages *s, bool busy);
 /* Notes what a stored result says that the model has seen, so that a new tool stage can be told.
  * live is for a result that the present one gave. A missing result forgets all. */
 void stages_note_seen(struct stages *s, struct span result, bool live);
+/* Writes what has been seen so far as one member, for a record that replaces those results. */
+void stages_emit_seen(struct buf *out, const struct stages *s);
 /* Sends the stages what they lack of that and of the masks. */
 void stages_catch_up(struct stages *s);
 /* r with the known secrets masked, unless that stage has done so. It may lie in scratch. */

@@ -4,6 +4,8 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "clearing/past_calls.h"
+#include "clearing/recall.h"
 #include "output/clip.h"
 #include "record/call.h"
 #include "tools/spelling.h"
@@ -29,10 +31,29 @@ static struct call *find(const struct calls *c, struct span id) {
     return NULL;
 }
 
+/* A read of what the model can still see, unchanged, is stored as one line. */
+static struct span fold_reread(const struct calls *c, struct span result, struct buf *scratch) {
+    struct span earlier = settings_true(c->core->setup.settings, "clear_context")
+                              ? past_read_like(&c->session->context, result)
+                              : (struct span){ 0 };
+    if (!earlier.ptr || raw_get(result, "content").len < KIB || raw_get(result, "images").ptr)
+        return result;
+    emit_record(scratch, "tool_result");
+    emit_members(scratch, result, (const char *[]){ "type", "content", "details", NULL });
+    emit_str(scratch, "content",
+             "[unchanged: your earlier read of these lines, above, still holds]");
+    emit_object(scratch, "details");
+    emit_members(scratch, raw_get(result, "details"), NULL);
+    emit_raw(scratch, "same_as", earlier);
+    emit_object_end(scratch);
+    emit_end(scratch);
+    return span_trim(buf_span(scratch));
+}
+
 /* The reminder of the todos is stored with a reply's last result, so it never changes a prefix
  * that the provider has cached. */
 static void store_result(struct calls *c, struct call *call, struct span result) {
-    auto_buf struct buf reminder = { 0 }, line = { 0 };
+    auto_buf struct buf reminder = { 0 }, line = { 0 }, folded = { 0 };
     int stage = holder(call);
     if (stage >= 0 && c->stages->all[stage].peer)
         questions_withdraw(c->questions, c->stages->all[stage].peer->number, "call_id",
@@ -47,6 +68,7 @@ static void store_result(struct calls *c, struct call *call, struct span result)
     }
     repeats_note(&c->repeats, buf_span(&call->line), result);
     refusals_note(&c->refusals, buf_span(&call->line), result, call == &c->all[c->count - 1]);
+    result = fold_reread(c, result, &folded);
     if (++c->ended == c->count && !raw_is(raw_get(result, "name"), "todo"))
         todo_remind(&reminder, c->session->todos);
     if (reminder.len) {
@@ -174,11 +196,29 @@ static int call_subagent(struct calls *c, struct call *call, jv input, struct er
     return s ? 0 : -1;
 }
 
+static int run_recall(struct calls *c, struct call *call, jv input, struct error *err) {
+    auto_buf struct buf text = { 0 }, images = { 0 }, result = { 0 };
+    if (recall_run(&c->session->cleared, c->session->context.cut.turns, input, &text, &images,
+                   err) < 0)
+        return -1;
+    emit_record(&result, "tool_result");
+    emit_raw(&result, "id", buf_span(&call->id));
+    emit_str(&result, "name", "recall");
+    emit_bool(&result, "is_error", false);
+    emit_text(&result, "content", buf_span(&text));
+    emit_elements(&result, "images", &images);
+    emit_end(&result);
+    take_result(c, call, buf_span(&result));
+    return 0;
+}
+
 static int run_own_tool(struct calls *c, struct call *call, struct error *err) {
     auto_jv jv input = json_of_raw(field(call, "input"));
     auto_buf struct buf record = { 0 }, text = { 0 };
     if (raw_is(field(call, "name"), "spawn_agent") && !c->core->is_child)
         return call_subagent(c, call, input, err);
+    if (raw_is(field(call, "name"), "recall"))
+        return run_recall(c, call, input, err);
     if (!raw_is(field(call, "name"), "todo"))
         return fail(err, ERR_INPUT, "Not run: a hook renamed the tool.");
     if (todo_run(c->session->todos, input, &record, &text, err) < 0)
@@ -394,6 +434,13 @@ void calls_add_reports(struct calls *c, bool all) {
         s->awaited = true;
         finish_subagent(c, s);
     }
+}
+
+bool calls_include(const struct calls *c, const char *tool) {
+    for (size_t i = 0; i < c->count; i++)
+        if (raw_is(field(&c->all[i], "name"), tool))
+            return true;
+    return false;
 }
 
 bool calls_may_change_files(const struct calls *c) {

@@ -57,6 +57,7 @@ void calls_add_check(struct calls *c, const char *command);
 /* Adds a call for the report of each subagent in the background that has ended or, with all, of
  * every one. So a report passes the end hooks as any result does. */
 void calls_add_reports(struct calls *c, bool all);
+bool calls_include(const struct calls *c, const char *tool);
 bool calls_may_change_files(const struct calls *c);
 /* Whether they set going anything that the sandbox does not hold: an MCP server, or a hook. */
 bool calls_leave_sandbox(const struct calls *c);

@@ -10,6 +10,7 @@ extern const struct cli_command command_new, command_append, command_name, comma
 extern const struct cli_command command_list, command_context, command_show, command_path,
     command_export;                             /* commands.c */
 extern const struct cli_command command_search; /* search.c */
+extern const struct cli_command command_cost;   /* cost.c */
 
 /* With no subcommand: the session stage of agent-protocol(7), on stdio. */
 int stage_run(const struct cli_args *args, struct error *err);

@@ -108,7 +108,7 @@ static void emit_change(struct buf *out, const struct history *h, size_t count,
     size_t from = count < h->count ? count : h->count, to = count + h->count - from, messages = 0;
     bool clear = damaged;
     for (size_t i = from; i < to; i++) {
-        clear |= record_is(h->records[i], "compaction");
+        clear |= record_has(h->records[i], TRAIT_CUT);
         messages += record_is_message(h->records[i]);
     }
     if (!clear && count < h->count) {

@@ -52,7 +52,7 @@ static bool knows_all_state(const struct selection *c) {
     return true;
 }
 
-static void meet_compaction(struct selection *c, struct record r, struct span line) {
+static void meet_cut(struct selection *c, struct record r, struct span line) {
     if (!c->bounded)
         keep(c, line);
     size_t kept = count_in(r, "kept");
@@ -97,8 +97,8 @@ bool selection_offer(struct selection *c, struct span line, struct damage *damag
         meet_message(c, line);
     else if (record_type_has(type, TRAIT_STORED))
         meet_state(c, r);
-    if (type == RECORD_COMPACTION)
-        meet_compaction(c, r, line);
+    if (record_type_has(type, TRAIT_CUT))
+        meet_cut(c, r, line);
     if (type == RECORD_REWIND)
         meet_rewind(c, r, line, damage);
     return !(c->bounded && c->room == 0 && knows_all_state(c));
@@ -115,7 +115,7 @@ void selection_read(struct selection *c, struct span text, struct damage *damage
 
 /* Damage may have changed how many messages come before a compaction. */
 static void forward(struct buf *out, struct record r, size_t written) {
-    if (!record_is(r, "compaction") || count_in(r, "kept") == written) {
+    if (!record_has(r, TRAIT_CUT) || count_in(r, "kept") == written) {
         record_forward(out, r);
         return;
     }

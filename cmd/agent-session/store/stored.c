@@ -62,7 +62,7 @@ bool state_given(struct record r, enum record_type type, struct span *value) {
         *value = record_get(r, row->needs[0].member);
         return true;
     }
-    if (!record_is(r, "compaction") && !record_is(r, "rewind"))
+    if (!record_has(r, TRAIT_CUT) && !record_is(r, "rewind"))
         return false;
     struct span carried = record_get(r, "state"), found = raw_get(carried, row->type);
     *value = raw_kind(found) == row->needs[0].kind ? found : span_of("");
@@ -133,7 +133,7 @@ void stored_emit(struct buf *out, struct record r, const struct state *s) {
     emit_raw(out, "text", values[TEXT]);
     for (size_t i = 0; i < count; i++)
         emit_raw(out, NULL, others[i]);
-    if (record_is(r, "compaction"))
+    if (record_has(r, TRAIT_CUT))
         emit_state(out, values[STATE], s);
     else
         emit_raw(out, "state", values[STATE]);

@@ -98,7 +98,7 @@ static void add_reply(struct body *b, struct exchange *x, const struct message *
                 part.input = span_of("{}");
             if (!wire_is_name(raw_inside(part.name), 64))
                 part.name = span_of("\"invalid_name\"");
-        } else if (raw_is(part.type, "thinking") && same_model) {
+        } else if (raw_is(part.type, "thinking") && same_model && at >= b->thinking_from) {
             b->holds[CAUSE_SIGNATURES] = true;
         } else if (!raw_is(part.type, "text") || raw_blank(part.text)) {
             continue;
@@ -164,6 +164,11 @@ static void add_exchange(struct body *b, const struct conversation *h, const str
     t->wire->encode_turn(&b->items, t,
                          &(struct turn){ x.results, x.result_count, x.users, x.user_count });
     b->earlier_mark = x.part_count + x.result_count + x.user_count > MARK_REACH ? turn_end : 0;
+    size_t summary = h->summary.len > 0;
+    if (b->encoded < summary + h->context.cut.settled_before)
+        b->settled_before_mark = b->items.own.len;
+    if (b->encoded < summary + h->context.cut.settled)
+        b->settled_mark = b->items.own.len;
     b->encoded = at;
 }
 
@@ -176,14 +181,25 @@ static void start_over(struct body *b) {
     memset(b->holds, 0, sizeof b->holds);
 }
 
-static void list_parts(struct body *b, const struct target *t) {
-    enum { OTHER_PARTS = 7 }; /* the head, two marks, the stretches around them, and the end */
+static bool has_reply_since_cut(const struct context *c) {
+    for (size_t i = c->count; i-- > c->cut.kept;)
+        if (c->messages[i].type == RECORD_ASSISTANT)
+            return true;
+    return false;
+}
+
+/* Of the four marks that a request may have, the system prompt takes one. One is at the end, and
+ * one where the next clearing will start to differ. The last finds what the cache holds already. */
+static void list_parts(struct body *b, const struct conversation *h, const struct target *t) {
+    enum { OTHER_PARTS = 9 }; /* the head, three marks, the stretches around them, and the end */
     b->parts = mem_resize(b->parts, 2 * b->items.borrowed_count + OTHER_PARTS, sizeof *b->parts);
     size_t count = 0, sent = 0;
     b->parts[count++] = buf_span(&b->head);
-    const size_t ends[] = { b->earlier_mark, b->items.own.len };
+    bool just_cut = h->context.cut.record.len && !has_reply_since_cut(&h->context);
+    const size_t ends[] = { just_cut ? b->settled_before_mark : 0, b->settled_mark,
+                            just_cut ? 0 : b->earlier_mark, b->items.own.len };
     for (size_t i = 0; t->cache_mark && i < COUNT_OF(ends); i++) {
-        if (ends[i] == 0)
+        if (ends[i] <= sent + strlen(t->wire->turn_end))
             continue;
         size_t at = ends[i] - strlen(t->wire->turn_end);
         count += pieces_parts(&b->items, sent, at, b->parts + count);
@@ -214,6 +230,28 @@ static void read_left_out(struct body *b, const struct conversation *h, const st
     }
 }
 
+/* Claude binds its thinking to all that came before it, and lets it be taken away only from the
+ * start. So it goes up to the last cut, and up to the last reply that had another prompt. */
+static void leave_out_void_thinking(struct body *b, const struct conversation *h,
+                                    const char *prompt) {
+    const struct context *c = &h->context;
+    size_t first = conversation_length(h) - c->count, from = first + c->cut.kept;
+    for (size_t i = c->count; i-- > c->cut.kept;) {
+        struct span its = c->messages[i].type == RECORD_ASSISTANT
+                              ? record_get(c->messages[i].record, "prompt")
+                              : (struct span){ 0 };
+        if (its.ptr && !raw_is(its, prompt)) {
+            from = first + i + 1;
+            break;
+        }
+        if (its.ptr && first + i < b->encoded) /* those before it have been looked at */
+            return;
+    }
+    if (from != b->thinking_from)
+        start_over(b);
+    b->thinking_from = from;
+}
+
 void body_emit_left_out(struct buf *out, const struct body *b) {
     auto_buf struct buf names = { 0 };
     for (int cause = 0; cause < CAUSE_COUNT; cause++)
@@ -228,6 +266,8 @@ void body_build(struct body *b, const struct conversation *h, struct preamble pr
         body_free(b);
     b->epoch = h->context.epoch;
     read_left_out(b, h, t);
+    if (target_binds_thinking(t))
+        leave_out_void_thinking(b, h, preamble.digest);
     /* The last turn is closed, so more for it (after a failed request) means encoding it again. */
     if (b->encoded < conversation_length(h) && !opens_exchange(conversation_at(h, b->encoded)))
         start_over(b);
@@ -238,7 +278,7 @@ void body_build(struct body *b, const struct conversation *h, struct preamble pr
     preamble.has_calls = json_length(b->ids) > 0;
     t->wire->encode_head(&b->head, &preamble);
     emit_key(&b->head, NULL);
-    list_parts(b, t);
+    list_parts(b, h, t);
 }
 
 bool body_leave_out(struct body *b, enum fault_cause cause) {

@@ -19,6 +19,8 @@ struct body {
     unsigned epoch;
     jv ids;              /* an object, whose keys are the ids of the calls in items */
     size_t earlier_mark; /* where the turn before the last ends, if that needs a cache mark */
+    size_t settled_mark, settled_before_mark; /* where the turns end that hold those stand-ins */
+    size_t thinking_from;                     /* the messages before it go without their thinking */
     /* For each cause, the messages before this one go without what the provider refused. */
     size_t left_out_until[CAUSE_COUNT];
     bool holds[CAUSE_COUNT];

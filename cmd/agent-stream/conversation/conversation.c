@@ -35,12 +35,16 @@ static struct message message_of(enum record_type type, struct span json) {
 }
 
 size_t conversation_length(const struct conversation *h) {
-    return h->context.count + (h->summary.len > 0);
+    return (h->summary.len > 0) + h->context.cut.count + h->context.count;
 }
 
 struct message conversation_at(const struct conversation *h, size_t index) {
     if (h->summary.len && index-- == 0)
         return message_of(RECORD_USER, buf_span(&h->summary));
+    const struct context_cut *cut = &h->context.cut;
+    if (index < cut->count)
+        return message_of(record_type(cut->standins[index]), cut->standins[index].json);
+    index -= cut->count;
     return message_of(h->context.messages[index].type, h->context.messages[index].record.json);
 }
 
@@ -71,8 +75,7 @@ void conversation_say(struct conversation *h, struct span text) {
 
 void conversation_copy(struct conversation *to, const struct conversation *from, size_t count) {
     buf_add(&to->summary, buf_span(&from->summary));
-    for (size_t i = 0; i < from->context.count && i < count; i++)
-        context_take(&to->context, from->context.messages[i].record);
+    context_copy(&to->context, &from->context, count);
 }
 
 static void renew_summary(struct conversation *h) {

@@ -29,10 +29,10 @@ struct conversation {
 /* Copies a record that belongs to the conversation, and ignores any other. */
 int conversation_add(struct conversation *h, struct record r, struct error *err);
 void conversation_say(struct conversation *h, struct span text);
-/* Copies the summary and the first count messages after it. */
+/* Copies the summary, the stand-ins and the first count messages after them. */
 void conversation_copy(struct conversation *to, const struct conversation *from, size_t count);
 
-/* The messages that the model sees, of which a summary is the first. */
+/* The messages that the model sees, which start with the summary and the stand-ins. */
 size_t conversation_length(const struct conversation *h);
 struct message conversation_at(const struct conversation *h, size_t index);
 /* Whether the last of them is not the model's own. */

@@ -34,6 +34,10 @@ bool target_is_claude(const struct target *t) {
            (t->model && strstr(t->model, "anthropic/"));
 }
 
+bool target_binds_thinking(const struct target *t) {
+    return t->facts.off[0] && target_is_claude(t);
+}
+
 bool target_thinks(const struct target *t) {
     return t->level > LEVEL_OFF && t->facts.thinks != THINKS_NEVER;
 }

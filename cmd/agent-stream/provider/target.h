@@ -61,6 +61,8 @@ static inline const char *target_name(const struct target *t) {
 }
 
 bool target_is_claude(const struct target *t);
+/* Whether an edit of the history voids the thinking after it, as with Claude 5 and later. */
+bool target_binds_thinking(const struct target *t);
 /* Whether thinking has been asked for, of a model that may be able to. */
 bool target_thinks(const struct target *t);
 /* The level as an effort, which is missing if there is none to send; and as a budget in tokens. */

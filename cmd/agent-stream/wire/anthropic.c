@@ -73,8 +73,8 @@ static void encode_head(struct buf *out, const struct preamble *p) {
         emit_str(out, "anthropic_version", "vertex-2023-10-16");
     else
         emit_str(out, "model", p->target->model);
-    emit_bool(out, "stream", true);
-    emit_int(out, "max_tokens", output_cap(p->target));
+    emit_bool(out, "stream", !p->only_warms);
+    emit_int(out, "max_tokens", p->only_warms ? 0 : output_cap(p->target));
     encode_thinking_mode(out, p->target);
     if (p->tool_count || wire_searches(p)) {
         emit_array(out, "tools");
@@ -334,5 +334,6 @@ const struct wire wire_anthropic = {
     .cache_mark = wire_cache_control,
     .turn_end = "}]}",
     .can_search = can_search,
+    .warms = true,
     .decode = decode,
 };

@@ -21,7 +21,9 @@ struct preamble {
     struct span system; /* or empty */
     const struct tool_spec *tools;
     size_t tool_count;
+    const char *digest; /* of the system prompt and the tools */
     bool no_calls;
+    bool only_warms;        /* it is to renew the cache, and get no reply */
     bool has_calls;         /* the messages hold some */
     const char *session_id; /* or NULL */
 };
@@ -87,6 +89,7 @@ struct wire {
     const char *turn_end;
     /* Whether the provider may have a web search of its own. */
     bool (*can_search)(const struct target *t);
+    bool warms; /* encode_head() heeds only_warms */
 
     /* The answer. decode() takes one event, and starts with reply_read_event(). */
     void (*decode)(struct reply *r, struct span event);

@@ -13,6 +13,7 @@
 #include "io/waits.h"
 #include "os/files.h"
 #include "os/process.h"
+#include "output/fold.h"
 #include "text/encode.h"
 #include "text/text.h"
 
@@ -323,10 +324,11 @@ static void add_plain(struct buf *out, struct span text) {
 
 static void report_output(struct shell *s) {
     struct call *call = s->call;
-    auto_buf struct buf shown = { 0 };
+    auto_buf struct buf shown = { 0 }, plain = { 0 };
     s->clip.room = call->room;
     bool cut = clip_render(&s->clip, &shown);
-    add_plain(&call->content, buf_span(&shown));
+    add_plain(&plain, buf_span(&shown));
+    fold_repeats(&call->content, buf_span(&plain));
     if (s->clip.total == 0)
         tool_remark(call, "no output");
     if (!cut || !may_spill(s))

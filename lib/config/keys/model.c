@@ -81,6 +81,7 @@ const struct key keys_model[] = {
     { "inline_think_tags", KEY_BOOL, "take a <think> block that opens a reply for thinking",
       .fallback = "true" },
     { "long_cache", KEY_BOOL, "ask the provider to keep the prompt cached through a long pause" },
+    { "cache_seconds", KEY_COUNT, "how long the provider keeps a prompt cached, if not as usual" },
     { "idle_timeout", KEY_NUMBER, "seconds of silence that fail a request; 0 for no limit",
       .fallback = "300" },
     { "replay", KEY_PATH, "answer with a session's replies, and use no network", .scope = KEY_RUN,

@@ -1,0 +1,182 @@
+#include "clearing/past_calls.h"
+
+#include "base/mem.h"
+#include "record/call.h"
+#include "json/json.h"
+
+/* A file is being worked on for this many turns after a call names it. */
+enum { WORKING_TURNS = 15 };
+/* How deep a block lies in a clearing record. */
+enum { STANDIN_DEPTH = 4 };
+
+static void add_calls(struct past_calls *p, struct record reply, struct past_call like) {
+    if (reply_is_broken(record_get(reply, "stop")))
+        return;
+    for (struct raw_walk w = raw_walk(record_get(reply, "content")); raw_next(&w);) {
+        struct span found[4], paths[3];
+        raw_pick(w.value, (const char *[]){ "type", "id", "name", "input", NULL }, found);
+        if (!raw_is(found[0], "tool_call"))
+            continue;
+        raw_pick(found[3], (const char *[]){ "path", "file_path", "filePath", NULL }, paths);
+        like.block = w.value;
+        like.id = found[1];
+        like.name = found[2];
+        like.input = found[3];
+        like.path = paths[0].ptr ? paths[0] : paths[1].ptr ? paths[1] : paths[2];
+        like.tokens = tokens_in(w.value.len);
+        p->all = mem_grow(p->all, p->count, sizeof *p->all);
+        p->all[p->count++] = like;
+    }
+}
+
+static bool holds_instructions(const struct past_call *call, struct span details) {
+    struct span path = raw_inside(call->path);
+    return raw_true(raw_get(details, "keep")) ||
+           (call->kind == CALL_READ &&
+            (span_ends(path, "SKILL.md") || span_ends(path, "AGENTS.md") ||
+             span_ends(path, "CLAUDE.md")));
+}
+
+static void add_result(struct past_calls *p, struct record result) {
+    enum { ID, CONTENT, IS_ERROR, IMAGES, DETAILS, COUNT };
+    struct span found[COUNT];
+    raw_pick(result.json,
+             (const char *[]){ "id", "content", "is_error", "images", "details", NULL }, found);
+    size_t at = p->count;
+    while (at > 0 && !span_equal(p->all[at - 1].id, found[ID]))
+        at--;
+    if (at == 0 || p->all[at - 1].result.ptr)
+        return;
+    struct past_call *call = &p->all[at - 1];
+    call->result = result.json;
+    call->content = found[CONTENT];
+    call->failed = raw_true(found[IS_ERROR]);
+    call->has_images = found[IMAGES].len > 2;
+    call->tokens += tokens_in(call->content.len);
+    struct span tool = span_of(call_builtin_name(raw_inside(call->name)));
+    if (!call->failed && raw_kind(call->path) == RAW_STRING)
+        call->kind = raw_get(found[DETAILS], "same_as").ptr ? CALL_REREAD
+                     : span_is(tool, "read")                ? CALL_READ
+                     : span_is(tool, "write")               ? CALL_WRITE
+                     : span_is(tool, "edit")                ? CALL_EDIT
+                                                            : CALL_OTHER;
+    if (call->fate == FATE_CLEARED && holds_instructions(call, found[DETAILS]))
+        call->fate = FATE_PINNED;
+}
+
+static bool can_stand_in(const struct past_call *call) {
+    auto_buf struct buf scratch = { 0 };
+    struct span block = call->block;
+    return !call->has_images &&
+           check_json_within(STANDIN_DEPTH, &block, &scratch, &(struct error){ 0 }) == 0;
+}
+
+static bool shows_whole_file(const struct past_call *call) {
+    return call->kind == CALL_WRITE ||
+           (call->kind == CALL_READ && raw_int(raw_get(call->input, "offset"), 1) <= 1 &&
+            raw_int(raw_get(call->input, "limit"), 0) == 0);
+}
+
+/* Sets are objects whose keys are raw JSON. */
+static bool has(jv set, struct span key) {
+    auto_mem char *text = span_dup(key);
+    return json_true(set, text);
+}
+
+static void put(jv *set, struct span key) {
+    auto_mem char *text = span_dup(key);
+    json_set(set, text, jv_true());
+}
+
+/* From the newest back, so that what supersedes a call is met before it. Once one of a file's
+ * edits has been cleared, so is all that came before it, which would show the file wrongly. */
+static void choose_carried(struct past_calls *p, int64_t last_turn, int64_t room) {
+    auto_jv jv working = jv_object(), superseded = jv_object(), wanted = jv_object();
+    for (size_t i = p->count; i-- > 0;) {
+        struct past_call *call = &p->all[i];
+        if (call->fate == FATE_PINNED && !can_stand_in(call))
+            call->fate = FATE_CLEARED;
+        if (call->kind == CALL_OTHER)
+            continue;
+        if (call->turn > last_turn - WORKING_TURNS)
+            put(&working, call->path);
+        if (call->kind == CALL_REREAD && call->fate == FATE_KEPT)
+            put(&wanted, raw_get(raw_get(call->result, "details"), "same_as"));
+        if (call->kind == CALL_REREAD)
+            continue;
+        bool is_current = has(working, call->path) && !has(superseded, call->path) &&
+                          !(call->kind == CALL_READ && has(superseded, call->input));
+        if (call->fate == FATE_CLEARED && room > 0 &&
+            ((is_current && call->tokens <= room) || has(wanted, call->id)) && can_stand_in(call)) {
+            call->fate = FATE_CARRIED;
+            room = call->tokens < room ? room - call->tokens : 1;
+        }
+        if (shows_whole_file(call) || (call->kind == CALL_EDIT && call->fate == FATE_CLEARED))
+            put(&superseded, call->path);
+        else if (call->kind == CALL_READ)
+            put(&superseded, call->input);
+    }
+}
+
+void past_calls_read(struct past_calls *p, struct context *c, size_t cut, int64_t room) {
+    int64_t turn = c->cut.turns;
+    for (size_t i = c->cut.settled; i < c->cut.count; i++) {
+        struct record r = c->cut.standins[i];
+        if (record_is(r, "assistant"))
+            add_calls(p, r,
+                      (struct past_call){ .turn = raw_int(record_get(r, "turn"), 0),
+                                          .is_standin = true });
+        else if (record_is(r, "tool_result"))
+            add_result(p, r);
+    }
+    for (size_t i = 0; i < c->count; i++) {
+        const struct context_message *m = &c->messages[i];
+        if (m->type == RECORD_ASSISTANT)
+            add_calls(p, m->record,
+                      (struct past_call){ .turn = ++turn,
+                                          .position = i,
+                                          .fate = i < cut ? FATE_CLEARED : FATE_KEPT });
+        else if (m->type == RECORD_TOOL_RESULT)
+            add_result(p, m->record);
+    }
+    choose_carried(p, turn, room);
+}
+
+void past_calls_free(struct past_calls *p) {
+    free(p->all);
+    *p = (struct past_calls){ 0 };
+}
+
+/* A read's details.seen names the file, the hash of its bytes and the lines. */
+static struct span lines_seen(struct span result) {
+    struct span found[2];
+    raw_pick(result, (const char *[]){ "name", "details", NULL }, found);
+    return raw_is(found[0], "read") && !raw_get(found[1], "same_as").ptr ? raw_get(found[1], "seen")
+                                                                         : (struct span){ 0 };
+}
+
+/* A hook may have rewritten either, and the earlier may end with a reminder of the todos. */
+static bool says_the_same(struct span earlier, struct span result) {
+    struct span text = raw_inside(raw_get(result, "content"));
+    return span_equal(span_head(raw_inside(raw_get(earlier, "content")), text.len), text);
+}
+
+struct span past_read_like(struct context *c, struct span result) {
+    struct span seen = lines_seen(result);
+    uint64_t digest = span_hash(seen) | 1;
+    for (size_t i = c->count; seen.ptr && i-- > 0;) {
+        struct context_message *m = &c->messages[i];
+        if (m->type != RECORD_TOOL_RESULT)
+            continue;
+        if (!m->seen_digest)
+            m->seen_digest = span_hash(lines_seen(m->record.json)) | 1;
+        if (m->seen_digest == digest && says_the_same(m->record.json, result))
+            return record_get(m->record, "id");
+    }
+    for (size_t i = c->cut.count; seen.ptr && i-- > 0;) {
+        struct span earlier = c->cut.standins[i].json;
+        if (span_equal(lines_seen(earlier), seen) && says_the_same(earlier, result))
+            return raw_get(earlier, "id");
+    }
+    return (struct span){ 0 };
+}
