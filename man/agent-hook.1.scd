@@ -287,25 +287,30 @@ of the file, see *agent-switching*(7).
 Hooks of the type *command* get that program's payload, tool names and
 *CLAUDE_PROJECT_DIR*, and run one after another, before ours. As there, only status 2
 or an answer in JSON blocks, and a failure or a timeout is shown. A *PreToolUse* script that
-has changed since it was pinned blocks too. _transcript_path_ is _/dev/null_.
+has changed since it was pinned blocks too. _transcript_path_ is the session's
+file, which is in our format: see *agent-session*(5). A hook's *event* holds its name below.
+A bare *deny* gets *hide: true*, which keeps a rule's tools from the model's list.
 
 [[ *Event*
 :[ *Runs at*
 :[ *It can*
 |  PreToolUse
 :  tool_execution_start
-:  deny, ask, rewrite, add context; its *allow* skips no question
-|  PostToolUse
+:  deny, ask, rewrite, add context; its *allow* skips the mode's question, and no rule's
+|  PostToolUse, PostToolUseFailure
 :  tool_execution_end
-:  tell the model; it also runs after a call that failed
+:  tell the model
 |  UserPromptSubmit
 :  input
 :  block, add context
 |  SessionStart
 :  session_start, session_compact
 :  add to the system prompt
-|  Stop, PreCompact, SessionEnd
-:  message_end, session_before_compact, session_shutdown
+|  Stop, SubagentStop
+:  before_agent_end, before_subagent_end
+:  send the model back, 8 times at most
+|  PreCompact, PostCompact, SessionEnd
+:  session_before_compact, session_compact, session_shutdown
 :  tell the user
 
 This was built from Claude Code's documentation, and has not been compared with the

@@ -76,6 +76,9 @@ A project's config can set none of these.
 *allow_git_hooks*, *--allow-git-hooks*
 	Lets tools add git hooks, and git config that runs commands. See *Git*.
 
+*env.set*
+	A map of variables to give tools.
+
 *env.pass*
 	Variables to keep. Otherwise one is removed if its name looks like a secret's
 	(*KEY*, *TOKEN*, *SECRET*, *PASSWORD* and the like) or it holds a URL with a

@@ -89,6 +89,7 @@ is reported on stderr, with the line's number, and the rest is loaded.
 	of records, or Pi's (versions 2 and 3), in UTF-8 or in UTF-16 with a
 	byte-order mark, with any line ends. Of Pi's tree, the current branch is
 	taken, with its compactions and context edits and without thinking signatures.
+	It may also be Claude Code's or Codex's: see *agent-switching*(7).
 
 *rewind*
 	Undo the last turn of the conversation, or as the options say. Undone turns

@@ -11,6 +11,7 @@ credentials are never read, so you can go on using all three.
 
 ```
 agent init      # choose a model
+agent import    # Codex's config, and this project's past sessions
 agent trust     # in a project: review its commands, subagents and hooks
 agent doctor    # what was taken from where, and what was not
 ```
@@ -105,19 +106,40 @@ _/etc/claude-code/managed-settings.json_: see *agent-hook*(1). Managed rules and
 hooks are added to the others, and its locks are not enforced. For MCP servers, see
 *agent-mcp*(1).
 
+A bare *deny*, such as *WebFetch*, also hides the tool from the model. *env* sets
+variables for tools, but none that is Claude Code's own or looks secret; a project's
+waits for trust.
+
 A *defaultMode* that asks before edits becomes *permission_mode: ask*. None turns
 the sandbox off.
 
 Codex's _hooks.json_ is read as Claude Code's hooks are. In _rules/\*.rules_, each
 *prefix_rule()* with plain words becomes a rule. Both may be in _~/.codex_ or _.codex_.
 
+# IMPORTING
+
+*agent import* copies what cannot be read where it lies. It lists what it took and
+what it left, may be run again, and exits 1 if anything failed.
+
+From _~/.codex/config.toml_ it takes the model, its effort and providers, MCP servers,
+*project_doc_fallback_filenames*, and a sandbox or approval policy that is stricter
+than ours. A setting that you have already is kept. A server's variable or header
+with a name such as *API_TOKEN* is not copied: export it. A server whose tools were
+limited comes over disabled. Codex's other config files, a project's among them,
+are not read.
+
+Sessions keep their ids and folders, so *agent --session* _ID_ goes on with one, on
+any model. Messages, images, calls and summaries come over. Reasoning, subagents'
+own transcripts, token counts and Claude Code's abandoned branches do not, nor what
+is added to a session after its import. For one file, use *agent-session import*.
+
 # LIMITS
 
-Not read: plugins, output styles, status lines, memory, *env*, and hooks that are no
+Not read: plugins, output styles, status lines, memory, and hooks that are no
 command. *agent doctor* names those that it meets in a settings file.
 
 This was built from the two programs' documentation and from public repositories'
-files, and has not been compared with the programs themselves.
+files. The import was tried on sessions written to that description. None of it has not been compared with the programs themselves.
 
 # SEE ALSO
 

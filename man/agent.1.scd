@@ -12,6 +12,7 @@ agent - a coding agent for the shell, with confined tools
 *agent* *login*|*logout* *chatgpt*|*openrouter*++
 *agent* *config* *get*|*set*|*unset*|*show*|*path* ...++
 *agent* *trust* [*show*|*revoke*|*forget*]++
+*agent* *import* [*--all*] [*--dry-run*]++
 *agent* *attach* [_ID_]++
 *agent* *send* _ID_ [_TEXT_]++
 *agent* *undo*|*redo* [*--yes*] [*--keep*] [*--session* _ID_]++
@@ -182,6 +183,11 @@ starts with a dash or with the name of a command.
 
 *trust revoke*, *trust forget*
 	Distrust the project and do not ask again; or remove the saved decision.
+
+*import* [*--all*] [*--dry-run*]
+	Brings over Codex's config, and Claude Code's and Codex's sessions of this
+	project or, with *--all*, of every folder. *--dry-run* only says what it finds.
+	See *agent-switching*(7).
 
 *attach* [_ID_]
 	Opens the terminal interface on a session that is running. Its name or the start of its

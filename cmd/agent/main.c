@@ -40,9 +40,19 @@ static const struct cli_option options[] = {
 };
 
 static const struct cli_command *const commands[] = {
-    &command_init,   &command_login, &command_logout, &command_doctor,
-    &command_config, &command_trust, &command_attach, &command_send,
-    &command_undo,   &command_redo,  &command_diff,   NULL,
+    &command_init,
+    &command_login,
+    &command_logout,
+    &command_doctor,
+    &command_import,
+    &command_config,
+    &command_trust,
+    &command_attach,
+    &command_send,
+    &command_undo,
+    &command_redo,
+    &command_diff,
+    NULL,
 };
 
 /* "agent resume [ID]" is --resume, but a sentence that starts so is a prompt. */

@@ -10,6 +10,7 @@
 #include "config/front.h"
 #include "config/rules.h"
 #include "config/subagent.h"
+#include "glob/glob.h"
 #include "io/file.h"
 #include "io/paths.h"
 #include "record/call.h"
@@ -26,7 +27,7 @@ struct source {
     const char *root; /* where a rule's /path starts */
     bool of_project, trusted;
     jv settings, skipped;
-    size_t rules, hooks, servers, folders, subagents, waiting;
+    size_t rules, hooks, servers, folders, variables, subagents, waiting;
 };
 
 __attribute__((format(printf, 2, 3))) static void skip(struct source *s, const char *format, ...) {
@@ -159,6 +160,8 @@ static void read_rules(struct source *s, jv permissions, const char *effect) {
             json_set(&rule, "tool", JV_ARRAY(jv_string("read|write")));
             json_set(&rule, "programs", jv_string("viewers"));
         }
+        if (strcmp(effect, "deny") == 0 && json_length(rule) == 1)
+            json_set(&rule, "hide", jv_true());
         if (restricts)
             json_set(
                 &rule, "reason",
@@ -217,12 +220,15 @@ static const struct event_row {
 } events[] = {
     { "PreToolUse", "tool_execution_start", true },
     { "PostToolUse", "tool_execution_end", true },
+    { "PostToolUseFailure", "tool_execution_end", true },
     { "UserPromptSubmit", "input" },
     { "SessionStart", "session_start", true },
     { "SessionStart", "session_compact", true },
     { "SessionEnd", "session_shutdown", true },
     { "PreCompact", "session_before_compact", true, "stop a compaction" },
-    { "Stop", "message_end", false, "make the model go on" },
+    { "PostCompact", "session_compact" },
+    { "Stop", "before_agent_end" },
+    { "SubagentStop", "before_subagent_end" },
 };
 
 /* Names that are only listed are exact. The caller owns the result. */
@@ -285,6 +291,7 @@ static int hook_of(const struct source *s, const struct event_row *event, const 
     double seconds = json_number(hook, "timeout", HOOK_SECONDS);
     json_set(row, "command", command_of(hook));
     json_set(row, "format", jv_string("claude"));
+    json_set(row, "event", jv_string(event->theirs));
     json_set(row, "matcher", jv_string(matcher));
     json_set(row, "when", json_get(rule, "when"));
     json_set(row, "if", take_jv(&rule));
@@ -413,6 +420,22 @@ static void read_servers(struct source *s, struct span json, const char *project
 
 /* Whole files. */
 
+/* Claude Code's own variables mean nothing here, and may hold its key. */
+static void read_variables(struct source *s, jv given) {
+    jv kept = jv_invalid();
+    for (struct json_walk w = json_walk(given); json_next(&w);) {
+        if (!*w.key || strchr(w.key, '=') || glob_any("ANTHROPIC_*|CLAUDE_*|OTEL_*", w.key) ||
+            foreign_is_secret(w.key))
+            skip(s, "env.%s", w.key);
+        else if (!s->trusted)
+            skip(s, "env.%s, until you run 'agent trust'", w.key);
+        else
+            json_set(&kept, w.key, json_text(w.value));
+    }
+    if ((s->variables = json_length(kept)))
+        json_set(&s->settings, "env", JV_OBJECT(jv_string("set"), kept));
+}
+
 static jv strings_in(jv list) {
     jv strings = jv_array();
     for (size_t i = 0; json_str_at(list, i); i++)
@@ -430,6 +453,8 @@ static void read_settings(struct source *s, struct span json) {
         else if (is_object && strcmp(w.key, "hooks") == 0 &&
                  !json_true(document, "disableAllHooks"))
             read_hooks(s, w.value);
+        else if (is_object && strcmp(w.key, "env") == 0)
+            read_variables(s, w.value);
         else if (strcmp(w.key, "claudeMdExcludes") == 0 && s->trusted)
             json_set(&s->settings, "context_excludes", strings_in(w.value));
         else if (strcmp(w.key, "$schema") != 0)
@@ -445,6 +470,7 @@ static void finish(struct source *s, const struct error *fault, struct claude *o
     foreign_count(&taken, s->hooks, "hook");
     foreign_count(&taken, s->servers, "MCP server");
     foreign_count(&taken, s->folders, "folder");
+    foreign_count(&taken, s->variables, "variable");
     foreign_count(&taken, s->subagents, "subagent");
     out->rules += s->rules;
     out->hooks += s->hooks;

@@ -1,6 +1,7 @@
 #include "config/foreign.h"
 
 #include "base/mem.h"
+#include "glob/glob.h"
 #include "io/paths.h"
 
 static const struct {
@@ -16,6 +17,10 @@ char *foreign_path(enum foreign agent, const char *name) {
     bool usable = moved && (*moved == '/' || *moved == '~');
     auto_mem char *folder = paths_resolve(NULL, usable ? moved : folders[agent].usual);
     return name ? paths_resolve(folder, name) : take_mem(&folder);
+}
+
+bool foreign_is_secret(const char *name) {
+    return glob_any("*KEY*|*TOKEN*|*SECRET*|*PASS*|*AUTH*|*CREDENTIAL*|*COOKIE*|*_PAT", name);
 }
 
 void foreign_count(struct buf *out, size_t count, const char *noun) {

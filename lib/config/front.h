@@ -4,8 +4,9 @@
 #include "json/json.h"
 
 /* text is from saved_decode(), and file names it in messages. *fields, which the caller owns, is an
- * object whose keys are in lower case with '-' for '_'. *body is lent from text. Prose that is not
- * quite YAML, such as "description: Use for: tests", is taken as it was meant. */
+ * object whose keys are in lower case with '-' for '_'. *body is lent from text, and is set even if
+ * the YAML is faulty. Prose that is not quite YAML, such as "description: Use for: tests", is taken
+ * as it was meant. */
 int front_parse(struct span text, const char *file, jv *fields, struct span *body,
                 struct error *err);
 /* A field as text on one line, whatever type YAML gave it; or NULL. The caller owns it. */

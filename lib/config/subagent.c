@@ -41,7 +41,7 @@ static jv tools_of(jv fields, struct buf *unused) {
         const char *name = all ? builtin_tools[i] : json_str_at(given, i);
         auto_jv jv tool = all ? jv_string(name) : tool_of(name);
         const char *ours = json_span(tool).ptr;
-        if (!ours || strchr(name, '('))
+        if (!ours || (strchr(name, '(') && !strstr(name, "(*)")))
             buf_printf(unused, ", the %s %s", ours ? "limit in" : "tool", name);
         if (ours && !json_includes(barred, ours) && !json_includes(tools, ours))
             json_push(&tools, take_jv(&tool));
@@ -84,7 +84,8 @@ int subagent_read(struct span text, const char *file, jv *profiles, jv *skipped,
     auto_buf struct buf mended = { 0 }, unused = { 0 };
     struct span body;
     join_description(text, &mended);
-    if (front_parse(buf_span(&mended), file, &fields, &body, err) < 0)
+    if (front_parse(text, file, &fields, &body, err) < 0 &&
+        front_parse(buf_span(&mended), file, &fields, &body, err) < 0)
         return -1;
     auto_mem char *name = front_text(fields, "name"),
                   *description = front_text(fields, "description");

@@ -139,13 +139,35 @@ passed() { holds "map(select(.type == \"tool_call\").id) | join(\" \") == \"$1\"
     [[ $(agent config get -a mcp.all.command) == shared ]]
     echo '{"model": "opus", "permissions": {"deny": ["WebSearch", "Read(.env)"], "additionalDirectories": ["/srv"]}}' >.claude/settings.json
     hook .claude/settings.json Notification '' true
-    hook .claude/settings.json Stop '' true
+    hook .claude/settings.json PreCompact '' true
     hook .claude/settings.json PreToolUse '' true '{"type":"prompt"}'
     run agent doctor --offline
     for said in '.claude.json: 3 MCP servers taken' 'server old' 'settings.json: 1 rule taken' 'deny WebSearch' 'not used: model' \
-        'folder /srv' 'Notification hooks' 'make the model go on' 'a PreToolUse hook' '1 of its hooks'; do
+        'folder /srv' 'Notification hooks' 'stop a compaction' 'a PreToolUse hook' '1 of its hooks'; do
         [[ $output == *"$said"* ]]
     done
     run -0 agent config show
     [[ $output == *"Claude Code's files"* && $output != *decoy* && $output != *theirs* ]]
+}
+
+@test "a Stop hook sends the model back once, a failure has its own event, and a bare deny hides its tool" {
+    file=$HOME/.claude/settings.json
+    echo '{"permissions": {"deny": ["WebFetch"]}, "env": {"MODE": "quick", "ANTHROPIC_API_KEY": "decoy"}}' >"$file"
+    hook "$file" Stop '' 'jq -e .stop_hook_active >/dev/null || { echo run-the-tests >&2; exit 2; }'
+    hook "$file" Stop '' "jq -r .transcript_path >$SCRATCH/path; echo '{\"continue\": false}'"
+    for event in PostToolUse PostToolUseFailure; do hook "$file" $event '' "jq -r '.hook_event_name + .tool_name' >>$SCRATCH/events"; done
+    model chat "$(calls read '{"path":"gone"}')" "$(calls bash '{"command":"echo is-$MODE-$ANTHROPIC_API_KEY."}')" "$(says early)" "$(says finished)"
+    run -0 --separate-stderr agent -pn go
+    [[ $output == finished ]]
+    tail -1 "$REQUESTS" | grep run-the-tests | grep -qF is-quick-.
+    [[ $(paste -sd' ' "$SCRATCH/events") == 'PostToolUseFailureRead PostToolUseBash' ]]
+    [[ $(<"$SCRATCH/path") == "$(agent-session path)" ]]
+    run ! grep -qE '"name": ?"fetch"' "$REQUESTS"
+}
+
+@test "a hook's allow skips the question of defaultMode, but not that of a rule" {
+    echo '{"permissions": {"defaultMode": "default", "ask": ["Bash(rm *)"]}}' >"$HOME/.claude/settings.json"
+    hook "$HOME/.claude/settings.json" PreToolUse Bash "echo '{\"hookSpecificOutput\": {\"permissionDecision\": \"allow\"}}'"
+    filter "$(call a bash '{"command":"make"}')" "$(call b bash '{"command":"rm x"}')" "$(call c write '{"path":"f"}')"
+    passed a
 }

@@ -48,6 +48,8 @@ sources() { agent-tool sources "$@" | jq -r .message; }
     put ~/.claude/commands/diff.md 'Read @notes'
     put ~/.codex/prompts/pr.md 'Open $1 as $TITLE'
     put notes 'the notes'
+    put ~/.claude/commands/odd.md --- 'see: [a' --- Odd
+    [[ $(expand /odd) == Odd ]]
     [[ $(expand '/git:fix a') == '/git:fix a' ]]
     [[ $(expand '/git:fix a "b c"' -a) == "Fix a then b c, \$3 \$1 in $WORK" ]]
     [[ $(expand '/fix a' -a) == 'Fix a '* ]]
@@ -93,6 +95,8 @@ sources() { agent-tool sources "$@" | jq -r .message; }
     put ~/.claude/commands/ship.md no
     put ~/.codex/skills/lore/SKILL.md --- 'description: Lore' 'user-invocable: false' --- 'Old lore'
     [[ $(expand '/ship it') == *"Ship it from $HOME/.claude/skills/ship"$'\n</skill>' ]]
+    put ~/.claude/skills/Long/SKILL.md --- 'name: short' 'description: x' --- Both
+    [[ $(expand /Long) == *Both* && $(expand /short) == *Both* ]]
     [[ $(expand /lore) == /lore ]]
     [[ $(agent-tool read "path=$HOME/.codex/skills/lore/SKILL.md") == *'Old lore'* ]]
 }
@@ -100,10 +104,11 @@ sources() { agent-tool sources "$@" | jq -r .message; }
 @test "a subagent is a profile with its own tools, and doctor names what was left out" {
     put ~/.claude/agents/deep/critic.md --- 'name: critic' 'description: Use when: done. <example>' 'user: "hi"' '</example>' \
         'tools: Read, Grep, WebSearch' 'model: opus' --- 'Be harsh.'
+    put ~/.claude/agents/listed.md --- 'name: listed' 'description: >' '  Lists' 'more:' '  - a' --- List.
     put ~/.claude/agents/README.md 'About these'
     [[ $(AGENT_PROFILE=critic agent-tool list | jq -r .name | paste -sd' ') == 'read grep' ]]
     run agent doctor --offline
-    [[ $output == *'1 subagent taken'*'README.md: a subagent needs'*'the tool WebSearch, model opus'* ]]
+    [[ $output == *'2 subagents taken'*'README.md: a subagent needs'*'the tool WebSearch, model opus'* ]]
 }
 
 @test "Codex's rules hold: those that forbid at once, however the file was saved" {

@@ -14,7 +14,7 @@ setup() {
     CONFIG=$SCRATCH/home/.config/agent
     export STATE=$SCRATCH/home/.local/state/agent
     mkdir -p "$WORK" "$CONFIG"
-    unset "${!AGENT_@}" "${!XDG_@}" "${!ANTHROPIC_@}" "${!OPENAI_@}" "${!GIT_@}" "${!CLAUDE_@}" MAKEFLAGS MAKELEVEL \
+    unset "${!AGENT_@}" "${!XDG_@}" "${!ANTHROPIC_@}" "${!OPENAI_@}" "${!GIT_@}" "${!CLAUDE_@}" CODEX_HOME MAKEFLAGS MAKELEVEL \
         SANITIZE {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY TMPDIR TMUX NO_COLOR \
         CURL_CA_BUNDLE SSL_CERT_FILE SSL_CERT_DIR
     for name in $(compgen -e); do # tools would be told that they lack these

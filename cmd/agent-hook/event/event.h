@@ -38,6 +38,7 @@ struct event {
     char *subject;        /* what a matcher sees; never NULL */
     char *call_id;        /* NULL unless it is about a call */
     struct buf arguments; /* raw */
+    bool approved;        /* a hook has spared the call the permission mode's question */
 };
 
 /* Otherwise its hooks only advise. */

@@ -1,5 +1,7 @@
 #include "hooks/claude.h"
 
+#include <glob.h>
+
 #include "base/mem.h"
 #include "io/paths.h"
 #include "text/text.h"
@@ -24,12 +26,19 @@ static const struct spelling parameters[] = {
     { 0 },
 };
 
+static const struct spelling subagent_parameters[] = {
+    { "task", "prompt" },
+    { "profile_id", "subagent_type" },
+    { 0 },
+};
+
 static const char *const events[EVENT_COUNT] = {
     [EVENT_TOOL_START] = "PreToolUse",     [EVENT_TOOL_END] = "PostToolUse",
     [EVENT_INPUT] = "UserPromptSubmit",    [EVENT_AGENT_START] = "UserPromptSubmit",
     [EVENT_MESSAGE_END] = "Stop",          [EVENT_SESSION_START] = "SessionStart",
     [EVENT_COMPACT] = "SessionStart",      [EVENT_SESSION_SHUTDOWN] = "SessionEnd",
-    [EVENT_BEFORE_COMPACT] = "PreCompact",
+    [EVENT_BEFORE_COMPACT] = "PreCompact", [EVENT_AGENT_END] = "Stop",
+    [EVENT_SUBAGENT_END] = "SubagentStop",
 };
 
 static const char *respell(const struct spelling *table, const char *ours) {
@@ -51,6 +60,10 @@ const char *claude_subject(const struct event *e) {
     if (e->id == EVENT_BEFORE_COMPACT)
         return raw_is(reason, "manual") ? "manual" : "auto";
     return e->id == EVENT_COMPACT ? "compact" : claude_tool(e->subject);
+}
+
+static bool ends_run(const struct event *e) {
+    return e->id == EVENT_AGENT_END || e->id == EVENT_SUBAGENT_END;
 }
 
 static char *file_of(const struct event *e, const struct setup *setup) {
@@ -78,6 +91,8 @@ void claude_emit_input(struct buf *out, const struct event *e, const struct setu
             emit_int(out, key, (int64_t)(seconds * 1000));
         else
             emit_raw(out, edits ? respell(parameters, key) : key, w.value);
+        if (strcmp(tool, "Agent") == 0 && respell(subagent_parameters, key) != key)
+            emit_raw(out, respell(subagent_parameters, key), w.value);
     }
     emit_object_end(out);
 }
@@ -94,16 +109,32 @@ static void emit_response(struct buf *out, const struct event *e, const struct s
     emit_object_end(out);
 }
 
-void claude_payload(const struct event *e, const struct setup *setup, struct buf *out) {
+bool claude_is_due(const struct event *e, const char *name) {
+    struct span response = raw_get(buf_span(&e->arguments), "tool_response");
+    bool failed = raw_true(raw_get(response, "is_error"));
+    return !name || e->id != EVENT_TOOL_END || failed == (strcmp(name, "PostToolUseFailure") == 0);
+}
+
+/* Our own session file, once there is one. */
+static void emit_transcript(struct buf *out, const char *session) {
+    auto_mem char *folder = paths_in(PLACE_STATE, "sessions");
+    auto_mem char *pattern = mem_format("%s/*/%s.jsonl", folder, session ? session : "");
+    __attribute__((cleanup(globfree))) glob_t found = { 0 };
+    emit_str(out, "transcript_path",
+             glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathv[0] : "/dev/null");
+}
+
+void claude_payload(const struct event *e, const char *name, const struct setup *setup,
+                    struct buf *out) {
     const char *session = event_session(e, setup), *subject = claude_subject(e);
     const char *mode = settings_str(setup->settings, "permission_mode");
     struct span arguments = buf_span(&e->arguments);
     emit_object(out, NULL);
     emit_str(out, "session_id", session ? session : "");
-    emit_str(out, "transcript_path", "/dev/null"); /* ours is not in their format */
+    emit_transcript(out, session);
     emit_str(out, "cwd", setup->cwd);
     emit_str(out, "permission_mode", strcmp(mode, "plan") == 0 ? mode : "default");
-    emit_str(out, "hook_event_name", events[e->id]);
+    emit_str(out, "hook_event_name", name ? name : events[e->id]);
     if (e->call_id) {
         emit_str(out, "tool_name", subject);
         emit_str(out, "tool_use_id", e->call_id);
@@ -114,8 +145,10 @@ void claude_payload(const struct event *e, const struct setup *setup, struct buf
     }
     if (e->id == EVENT_TOOL_END)
         emit_response(out, e, setup);
-    if (e->id == EVENT_MESSAGE_END)
-        emit_bool(out, "stop_hook_active", false);
+    if (name && strcmp(name, "PostToolUseFailure") == 0)
+        emit_raw(out, "error", raw_get(raw_get(arguments, "tool_response"), "content"));
+    if (e->id == EVENT_MESSAGE_END || ends_run(e))
+        emit_bool(out, "stop_hook_active", raw_int(raw_get(arguments, "times_sent_back"), 0) > 0);
     if (e->id == EVENT_SESSION_START || e->id == EVENT_COMPACT)
         emit_str(out, "source", subject);
     if (e->id == EVENT_SESSION_SHUTDOWN || e->id == EVENT_BEFORE_COMPACT)
@@ -152,6 +185,12 @@ struct verdict claude_verdict(const struct event *e, int status, struct span out
     struct verdict v = { .kind = VERDICT_ALLOW };
     raw_text(&v.notice, raw_get(said, "systemMessage"));
     raw_text(&v.context, raw_get(specific, "additionalContext"));
+    /* At the end of a run a block means "go on", and this means the opposite. */
+    if (ends_run(e) && span_is(raw_get(said, "continue"), "false")) {
+        raw_text(&v.notice, raw_get(said, "stopReason"));
+        return v;
+    }
+    v.approves = raw_is(permission, "allow") || raw_is(decision, "approve");
     if (status == STATUS_BLOCK || raw_is(decision, "block") || raw_is(decision, "deny") ||
         raw_is(permission, "deny") || span_is(raw_get(said, "continue"), "false")) {
         /* After a call it is too late to block, and the model is told the reason. */

@@ -11,8 +11,11 @@ const char *claude_tool(const char *ours);
 /* Appends a call's input as the member tool_input, with Claude Code's names and an absolute path.
  */
 void claude_emit_input(struct buf *out, const struct event *e, const struct setup *setup);
+/* name is the hook's "event", which may be NULL. One of our events can be two of theirs. */
+bool claude_is_due(const struct event *e, const char *name);
 /* Appends what the hook reads on stdin, without the newline. */
-void claude_payload(const struct event *e, const struct setup *setup, struct buf *out);
+void claude_payload(const struct event *e, const char *name, const struct setup *setup,
+                    struct buf *out);
 /* As verdict_of(), but a failure is only shown. */
 struct verdict claude_verdict(const struct event *e, int status, struct span out,
                               struct span errors);

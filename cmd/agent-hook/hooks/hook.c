@@ -227,6 +227,8 @@ static void apply_verdict(struct chain *c, const struct hook *hook, struct conte
     if (v.notice.len)
         context_tell(context, "info", "%.*s",
                      SPAN_ARG(utf8_head(buf_span(&v.notice), MOST_REASON)));
+    /* An approval is for the call as that hook left it. */
+    c->event.approved = v.approves || (c->event.approved && v.kind != VERDICT_REWRITE);
     switch (v.kind) {
     case VERDICT_ALLOW:
         break;
@@ -264,7 +266,7 @@ static void add_claudes_fields(struct chain *c, const struct hook *hook,
                                const struct setup *setup) {
     if (hook->is_claudes) {
         buf_resize(&c->payload, 0);
-        claude_payload(&c->event, setup, &c->payload);
+        claude_payload(&c->event, json_str(hook->entry, "event"), setup, &c->payload);
     } else if (c->event.id == EVENT_TOOL_START) {
         buf_resize(&c->payload, c->payload.len - strlen("}"));
         claude_emit_input(&c->payload, &c->event, setup);
@@ -274,7 +276,8 @@ static void add_claudes_fields(struct chain *c, const struct hook *hook,
 
 static void begin(struct chain *c, struct hook *hook, struct context *context) {
     struct error err = { 0 };
-    if (!passes_if(hook, &c->event, &context->setup))
+    if (!passes_if(hook, &c->event, &context->setup) ||
+        !claude_is_due(&c->event, json_str(hook->entry, "event")))
         return;
     auto_mem char *folder = folder_for(hook->entry, &context->setup);
     buf_resize(&c->payload, 0);

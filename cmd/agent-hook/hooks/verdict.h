@@ -11,6 +11,7 @@ struct verdict {
     /* Only claude_verdict() gives these: text for the model, text for the user, and why the user is
      * to be asked about the call. */
     struct buf context, notice, question;
+    bool approves; /* the permission mode need not ask about the call */
 };
 
 /* The caller owns the result. */

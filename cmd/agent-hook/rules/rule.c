@@ -184,7 +184,11 @@ struct ruling rules_judge(struct rules *r, const struct event *call, struct cont
                                     rule->effect == EFFECT_ALLOW ? NULL : describe(rule),
                                     rule->when.text != NULL };
     }
-    return by_mode(call, context->setup.settings);
+    struct ruling ruling = by_mode(call, context->setup.settings);
+    if (ruling.effect != EFFECT_ASK || !call->approved)
+        return ruling;
+    free(ruling.reason);
+    return (struct ruling){ EFFECT_ALLOW };
 }
 
 void rules_free(struct rules *r) {

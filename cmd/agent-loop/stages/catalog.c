@@ -1,5 +1,7 @@
 #include "stages/catalog.h"
 
+#include "base/mem.h"
+#include "config/rules.h"
 #include "record/call.h"
 
 static bool names_tool(const char *chosen, struct span name) {
@@ -15,6 +17,18 @@ static bool is_chosen(const struct catalog *c, struct span name) {
     return !jv_is_valid(chosen);
 }
 
+/* It keeps its route, so that a call to it still meets the rule and its reason. */
+static bool is_hidden(const struct catalog *c, struct span raw_name) {
+    auto_jv jv rules = settings_get(c->core->setup.settings, "permissions.deny");
+    auto_mem char *name = raw_dup(raw_name);
+    for (size_t i = 0; name && i < json_length(rules); i++) {
+        auto_jv jv rule = json_at(rules, i), tools = json_get(rule, "tool");
+        if (json_true(rule, "hide") && rules_name_tool(tools, name))
+            return true;
+    }
+    return false;
+}
+
 static void add_tool(struct catalog *c, struct buf *prompt, struct record tool, int route) {
     struct span name = record_get(tool, "name");
     const struct held *first = held_find(&c->tools, "name", name);
@@ -26,7 +40,8 @@ static void add_tool(struct catalog *c, struct buf *prompt, struct record tool, 
     bool is_late = route == ROUTE_LOOP && span_equal(name, raw_get(span_of(c->late_tool), "name"));
     if (!is_late && !is_chosen(c, raw_inside(name)))
         return;
-    record_forward(prompt, tool);
+    if (!is_hidden(c, name))
+        record_forward(prompt, tool);
     auto_buf struct buf brief = { 0 };
     emit_record(&brief, "tool");
     emit_members(&brief, tool.json, (const char *[]){ "type", "parameters", NULL });

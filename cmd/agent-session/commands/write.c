@@ -136,8 +136,12 @@ const struct cli_command command_fork = {
 };
 
 const struct cli_command command_import = {
-    "import",       "FILE",         "copy a session file, ours or Pi's, and print the new id",
-    run_import,     import_options, .min_words = 1,
+    "import",
+    "FILE",
+    "copy a session file, ours or another agent's, and print the new id",
+    run_import,
+    import_options,
+    .min_words = 1,
     .max_words = 1,
 };
 

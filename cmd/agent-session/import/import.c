@@ -1,6 +1,7 @@
 #include "import/import.h"
 
 #include "base/mem.h"
+#include "import/foreign.h"
 #include "io/file.h"
 #include "record/record.h"
 #include "record/usage.h"
@@ -360,6 +361,18 @@ static int read_pi(struct buf *text, struct history *h, struct buf *notices, con
     return 0;
 }
 
+static void read_foreign(struct buf *text, size_t (*translate)(struct buf *, struct span),
+                         struct history *h, struct buf *notices, const char *path) {
+    auto_buf struct buf theirs = *text;
+    *text = (struct buf){ 0 };
+    size_t torn = translate(text, buf_span(&theirs));
+    struct damage damage = { 0 };
+    history_read(h, buf_span(text), &damage);
+    if (torn + damage.skipped)
+        record_notice(notices, "warning", "%s: damaged lines were skipped: %zu", path,
+                      torn + damage.skipped);
+}
+
 static int read_ours(struct span text, struct history *h, struct buf *notices, const char *path,
                      struct error *err) {
     __attribute__((cleanup(head_free))) struct head head = { 0 };
@@ -383,13 +396,19 @@ int import_read(const char *path, struct buf *text, struct history *h, struct bu
                 struct error *err) {
     if (file_read(path, SIZE_MAX / 2, text, err) < 0)
         return -1;
-    if (decode(text, err) < 0 ||
-        (pi_recognize(buf_span(text)) ? read_pi(text, h, notices, path, err)
-                                      : read_ours(buf_span(text), h, notices, path, err)) < 0)
+    if (decode(text, err) < 0)
+        return fail_context(err, "%s", path);
+    if (claude_recognize(buf_span(text)))
+        read_foreign(text, claude_convert, h, notices, path);
+    else if (codex_recognize(buf_span(text)))
+        read_foreign(text, codex_convert, h, notices, path);
+    else if ((pi_recognize(buf_span(text)) ? read_pi(text, h, notices, path, err)
+                                           : read_ours(buf_span(text), h, notices, path, err)) < 0)
         return fail_context(err, "%s", path);
     if (h->total == 0)
         return fail(err, ERR_INPUT,
-                    "%s holds no conversation; give a session file of ours or of Pi's, with one "
+                    "%s holds no conversation; give a session file of ours or of Pi's, Claude "
+                    "Code's or Codex's, with one "
                     "JSON object a line",
                     path);
     return 0;

@@ -1,4 +1,4 @@
-/* import.h: reads a session that was made elsewhere, in our format or in Pi's. */
+/* import.h: reads a session that was made elsewhere, in our format or another agent's. */
 #pragma once
 
 #include "store/history.h"

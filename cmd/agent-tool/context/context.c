@@ -318,7 +318,7 @@ void context_announce(const struct context *c, struct buf *out) {
             announce_command(SKILL_PREFIX, w.key, w.value, out);
     for (struct json_walk w = json_walk(c->templates); json_next(&w);) {
         bool renamed = json_str(w.value, "dialect") && is_reserved(w.key);
-        if (!renamed || !json_true(w.value, "is_skill"))
+        if (!renamed || !json_str(w.value, "skill"))
             announce_command(renamed ? COMMAND_PREFIX : "", w.key, w.value, out);
     }
     if (c->setup->can_ask)
@@ -331,7 +331,7 @@ void context_report(struct context *c, struct buf *out) {
     for (struct json_walk w = json_walk(c->templates); json_next(&w);)
         if (json_str(w.value, "dialect") && json_str(w.value, "location") && is_reserved(w.key))
             source_skipped(c, json_str(w.value, "location"), "the name /%s is taken; type /%s%s",
-                           w.key, json_true(w.value, "is_skill") ? SKILL_PREFIX : COMMAND_PREFIX,
+                           w.key, json_str(w.value, "skill") ? SKILL_PREFIX : COMMAND_PREFIX,
                            w.key);
     for (struct json_walk w = json_walk(c->taken); json_next(&w);) {
         auto_buf struct buf text = { 0 };
@@ -362,8 +362,8 @@ static int expand_command(const struct context *c, struct span typed, struct fil
     auto_jv jv template = json_get(c->templates, name + (prefixed ? strlen(COMMAND_PREFIX) : 0));
     if (!jv_is_valid(template))
         return 0;
-    if (json_true(template, "is_skill"))
-        return skills_expand(c, name, arguments, out, err);
+    if (json_str(template, "skill"))
+        return skills_expand(c, json_str(template, "skill"), arguments, out, err);
     return fill_template(c, template, arguments, out, err) < 0 ? fail_context(err, "/%s", name) : 1;
 }
 

@@ -104,6 +104,7 @@ static void add_skill(struct context *c, const char *location, const char *defau
     json_set(&skill, "hint", hint ? jv_string(hint) : jv_invalid());
     json_set(&skill, "hidden", jv_bool(is_hidden(c, fields, location)));
     json_set(&skill, "model_only", jv_bool(invocable && strcasecmp(invocable, "false") == 0));
+    json_set(&skill, "folder", jv_string(default_name));
     if (is_foreign)
         templates_read_dialect(c, &skill, location, fields, "claude");
     json_set(&c->skills, name, skill);

@@ -32,12 +32,17 @@ static int load_file(struct context *c, const char *path, const char *name, enum
                      const char *dialect, struct error *err) {
     auto_buf struct buf text = { 0 };
     auto_jv jv fields = jv_invalid(), earlier = json_get(c->templates, name);
-    struct span body, first = span_of("");
+    struct span body = { 0 }, first = span_of("");
     if (jv_is_valid(earlier))
         return fail(err, ERR_CONFIG, "%s: there is a /%s already", path, name);
-    if (source_text(c, path, origin, &text, err) < 0 ||
-        front_parse(buf_span(&text), path, &fields, &body, err) < 0)
+    if (source_text(c, path, origin, &text, err) < 0)
         return -1;
+    if (front_parse(buf_span(&text), path, &fields, &body, err) < 0) {
+        /* Its own agent would still run it, and a command's fields restrict nothing. */
+        if (!dialect || !body.len)
+            return -1;
+        source_skipped(c, path, "its front matter, which is not valid YAML");
+    }
     auto_mem char *description = front_text(fields, "description");
     auto_mem char *hint = front_text(fields, "argument-hint");
     span_split(&(struct span){ body.ptr, body.len }, '\n', &first);
@@ -100,11 +105,16 @@ static void add_if_free(struct context *c, const char *name, jv template) {
         json_set(&c->templates, name, take_jv(&held));
 }
 
+/* Claude Code calls a skill by its folder, which need not be its name. */
 static void add_skills(struct context *c) {
-    for (struct json_walk w = json_walk(c->skills); json_next(&w);)
-        if (json_str(w.value, "dialect") && !json_true(w.value, "model_only"))
-            add_if_free(c, w.key,
-                        jv_object_set(jv_copy(w.value), jv_string("is_skill"), jv_true()));
+    for (struct json_walk w = json_walk(c->skills); json_next(&w);) {
+        if (!json_str(w.value, "dialect") || json_true(w.value, "model_only"))
+            continue;
+        auto_jv jv template = jv_object_set(jv_copy(w.value), jv_string("skill"), jv_string(w.key));
+        add_if_free(c, w.key, jv_copy(template));
+        if (!strchr(json_str(template, "folder"), ' '))
+            add_if_free(c, json_str(template, "folder"), jv_copy(template));
+    }
 }
 
 static void add_subagents(struct context *c) {

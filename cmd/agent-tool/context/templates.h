@@ -1,6 +1,6 @@
 /* templates.h: prompts kept in files, called up as /NAME. The context holds each as {description,
- * body, [hint]}. Another agent's has what templates_read_dialect() adds; one with is_skill stands
- * for the skill of its name. */
+ * body, [hint]}. Another agent's has what templates_read_dialect() adds; one with skill stands for
+ * the skill of that name. */
 #pragma once
 
 #include "context/fill.h"

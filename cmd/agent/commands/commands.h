@@ -3,8 +3,8 @@
 
 #include "cli/cli.h"
 
-extern const struct cli_command command_attach, command_config, command_doctor, command_init,
-    command_send, command_trust;
+extern const struct cli_command command_attach, command_config, command_doctor, command_import,
+    command_init, command_send, command_trust;
 /* These share login.c. */
 extern const struct cli_command command_login, command_logout;
 /* These share undo.c. */

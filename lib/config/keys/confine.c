@@ -8,6 +8,7 @@ static const struct key host[] = { { .type = KEY_STRING, .check = host_check } }
 
 static const struct key env[] = {
     { "pass", KEY_LIST, "secret-looking variables that tools may see", .members = key_string },
+    { "set", KEY_MAP, "variables to give tools", .members = key_string },
     { 0 },
 };
 

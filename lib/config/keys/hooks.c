@@ -61,6 +61,7 @@ static const struct key rule_fields[] = {
     { "when", KEY_STRING, "a jq filter on the payload", .fallback = "true" },
     { "programs", KEY_CHOICE, "which of them may not open a denied file", .fallback = "all",
       .choices = programs },
+    { "hide", KEY_BOOL, "with deny, the model is not offered these tools", .fallback = "false" },
     { "reason", KEY_STRING, "what the model and the user are told" },
     { 0 },
 };
@@ -83,6 +84,7 @@ static const struct key hook_fields[] = {
     { "cwd", KEY_PATH, "the folder to run it in; . is the project's" },
     { "format", KEY_CHOICE, "whose payloads and answers it is written for", .fallback = "agent",
       .choices = hook_formats },
+    { "event", KEY_STRING, "with that format, Claude Code's name for its event" },
     { "type", KEY_CHOICE, "the kind of hook", .fallback = "command", .choices = hook_types },
     { 0 },
 };

@@ -173,6 +173,9 @@ char **environment_for(const struct policy *p, char *const base[], int proxy_por
     for (; *base; base++)
         if (!environment_withholds(p, *base))
             append(&v, mem_strdup(*base));
+    for (struct json_walk w = json_walk(p->variables); json_next(&w);)
+        if (json_span(w.value).ptr)
+            set(&v, w.key, json_span(w.value).ptr);
     if (p->cache)
         set_folders(&v, p);
     if (p->cache)

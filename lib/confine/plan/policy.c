@@ -221,6 +221,7 @@ void policy_plan(struct policy *p, jv settings, const char *workspace, const cha
     p->workspace = policy_canonical(NULL, workspace);
     p->cwd = policy_canonical(NULL, cwd);
     p->pass = settings_get(settings, "env.pass");
+    p->variables = settings_get(settings, "env.set");
     if (p->off)
         return;
     const char *home = p->home = policy_canonical(NULL, paths_home());
@@ -309,6 +310,7 @@ void policy_copy(struct policy *to, const struct policy *from) {
                            .private_tmp = copy_of(from->private_tmp),
                            .hosts = jv_copy(from->hosts),
                            .pass = jv_copy(from->pass),
+                           .variables = jv_copy(from->variables),
                            .home = copy_of(from->home),
                            .skills = jv_copy(from->skills),
                            .git_configs = jv_copy(from->git_configs),
@@ -337,6 +339,7 @@ void policy_free(struct policy *p) {
     free(p->private_tmp);
     jv_free(p->hosts);
     jv_free(p->pass);
+    jv_free(p->variables);
     jv_free(p->skills);
     jv_free(p->git_configs);
     jv_free(p->git_templates);

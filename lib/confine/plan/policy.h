@@ -34,6 +34,7 @@ struct policy {
     char *private_tmp; /* NULL if /tmp can be shared */
     jv hosts;          /* HOST[:PORT], or the path of a Unix socket */
     jv pass;           /* names of variables */
+    jv variables;      /* to set, by name */
     jv skills;         /* folders of them that the settings name */
     jv git_configs;    /* the user's, with what they include */
     jv git_templates;  /* the user's init.templateDir */

@@ -18,6 +18,11 @@ static void fuzz(struct span input) {
             CHECK(json_is(w.value, JV_KIND_ARRAY) || span_is(json_span(w.value), "ask"));
             continue;
         }
+        if (strcmp(w.key, "env") == 0) {
+            auto_jv jv set = json_get(w.value, "set");
+            CHECK(json_length(w.value) == 1 && json_length(set) > 0);
+            continue;
+        }
         bool of_hooks = strcmp(w.key, "hooks") == 0;
         CHECK(of_hooks || strcmp(w.key, "permissions") == 0, "a project set %s", w.key);
         for (struct json_walk list = json_walk(w.value); json_next(&list);) {
