@@ -97,6 +97,9 @@ relative *command*, and an argument that is *.* or starts with *./* or *../*, st
 mean the project's folder, and *AGENT_CWD* holds its path. Give *cwd: .* to a server that
 takes its folder for the project. A project's servers start there.
 
+If a result links to a file that its server wrote in _agent/mcp_ during the call, as
+Playwright's do, the link is changed to a copy that tools can read, which lasts a day.
+
 What a server would run from a place that tools can write is pinned, as
 *agent-security*(7) describes: once that has changed, the server does not start until
 *agent trust* accepts it. A database or log that it is given, known by its ending, is not pinned.

@@ -449,6 +449,7 @@ runs. A command that fails is answered by *error*.
 *summarize* from [text]
 	Summarize the conversation from the user's message _from_ on, which is quoted,
 	and store nothing. Answered by *summary*, with its _text_ unless that failed.
+	The next *user* record that is stored carries its _usage_ and _cost_usd_.
 
 *set* settings
 	Change settings such as _model_ and _thinking_ for this process; some stay

@@ -200,7 +200,10 @@ With *--acp* it speaks version 1 of the Agent Client Protocol on stdio, and open
 port. Give your editor that command as an external agent, with any flags of ours. It
 has been run against the protocol's TypeScript SDK and schema, and in no real editor.
 
-Methods: *initialize*, and *session/* *new*, *load*, *resume*, *list*, *close*,
+With no model, or a key that is refused, a request fails with -32000. The one auth method is
+*agent init*: an editor that can run it in a terminal does so by adding *--init* to the command.
+
+Methods: *initialize*, *authenticate*, and *session/* *new*, *load*, *resume*, *list*, *close*,
 *prompt*, *cancel*, *set_title*, *set_mode* and *set_config_option*. Each session has
 its own loop, in the editor's _cwd_. Its _additionalDirectories_ are added to
 *allow_write*, and its _mcpServers_, on stdio or HTTP, to *mcp*. The model and the key

@@ -6,6 +6,7 @@
 #include "cli/cli.h"
 #include "client_settings.h"
 #include "io/fd.h"
+#include "proc/proc.h"
 #include "records/records.h"
 #include "rest/rest.h"
 #include "server/live.h"
@@ -17,7 +18,7 @@ static struct {
     bool allow_remote;
 } given = { .host = "127.0.0.1", .port = 8000, .heartbeat_seconds = 20, .idle_seconds = 600 };
 static const char *remote;
-static bool for_editor;
+static bool for_editor, init;
 
 static const struct cli_option options[] = {
     { "port", "listen on this port, or with 0 on any (8000)", .arg = "N", .count = &given.port },
@@ -31,6 +32,7 @@ static const struct cli_option options[] = {
     { "connect", "be agent-loop on stdio, with the session on that server", .arg = "URL",
       .text = &remote },
     { "acp", "speak the Agent Client Protocol on stdio, for an editor", .on = &for_editor },
+    { "init", "become 'agent init'; an editor adds this, to sign in", .on = &init },
     { 0 },
 };
 
@@ -118,6 +120,9 @@ static int serve(jv flags, struct error *err) {
 }
 
 static int run(const struct cli_args *args, struct error *err) {
+    auto_mem char *agent = init ? proc_sibling("agent") : NULL;
+    if (agent && execlp(agent, agent, "init", NULL) < 0)
+        return fail(err, ERR_IO, "cannot start '%s': %m", agent);
     if (for_editor && remote)
         return fail(err, ERR_USAGE, "--acp and --connect each take stdio; give one of them");
     if (for_editor)

@@ -77,3 +77,17 @@ reads() { echo "{\"calls\":[{\"name\":\"read\",\"input\":{\"path\":\"long.txt\"}
     end_loop
     holds '.[3].turns[0].text == "first" and (.[5].turns | (first.text | test("THE SUMMARY")) and last.text == "third")' "$REQUESTS"
 }
+
+@test "a fork's summary counts in the fork's totals, after a restart too" {
+    model chat "$(says one)" '{"text":"RECAP","usage":{"input":1000}}' '{"text":"more","times":2}'
+    start_loop
+    tell first
+    await result
+    local from
+    from=$(jq -r .session_id <<<"$EVENT")
+    send '{"type":"summarize","from":"first"}' "{\"type\":\"open\",\"mode\":\"fork\",\"from\":\"$from\",\"before\":1}" "$(user RECAP)"
+    await result
+    end_loop
+    run -0 ask again -c
+    holds 'map(select(.type == "status"))[-1].usage.input == 1020'
+}

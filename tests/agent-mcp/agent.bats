@@ -80,3 +80,15 @@ results() { jq -sc '.[-1].turns | map(select(.role == "result"))[]' "$REQUESTS";
     run -0 agent -np --profile explore go
     holds 'map(select(.method == "tools/call").params.name) == ["weather", "pid"]' "$MCP_LOG"
 }
+
+@test "a file that a server has just written and links to can be read, and no other of its files" {
+    on_stdio near current
+    mkdir -p "$STATE/mcp"
+    touch -d '1 minute ago' "$STATE/mcp/old"
+    touch -d '1 minute' "$STATE/outside"
+    model chat "$(uses near echo '{"snapshot":true}')" "$(says end)"
+    run -0 agent -np go
+    run -0 jq -rs '.[1].turns[-1].text' "$REQUESTS"
+    [[ $output =~ ^'[Snapshot]('(/[^\)]*)') [a](old) [b](../outside) [c](https://example.com) ]('$ ]]
+    [[ $(agent-tool read "path=${BASH_REMATCH[1]}") == *'a fresh page'* ]]
+}

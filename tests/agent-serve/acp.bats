@@ -157,7 +157,25 @@ updates() { holds "map(.params.update | values) | def of(\$k): map(select(.sessi
     leave
     AGENT_MODEL='' editor
     ask session/new "{\"cwd\":\"$WORK\"}"
-    holds '.[0].error.message | contains("agent init")'
+    holds '.[0].error | .code == -32000 and (.message | contains("agent init"))'
+}
+
+@test "an editor is offered 'agent init', and loads a session that has had no prompt" {
+    model chat "$(says hello)"
+    editor
+    holds '.[0].result.authMethods | length == 1 and (.[0] | has("type") | not)'
+    ask authenticate '{"methodId":"init"}'
+    holds '.[0].result == {}'
+    ask initialize '{"protocolVersion":1,"clientCapabilities":{"auth":{"terminal":true}}}'
+    run -130 agent-serve --acp "$(jq -r '.result.authMethods[0].args[0]' <<<"$output")" </dev/null
+    [[ $output == *Provider* ]]
+    new_session
+    leave
+    editor
+    ask session/load "{\"sessionId\":\"$SESSION\",\"cwd\":\"$WORK\",\"mcpServers\":[]}"
+    prompt hi
+    holds '.[0].result.stopReason == "end_turn"'
+    [[ -f $(agent-session path "$SESSION") && ! -e $STATE/unused-sessions/$SESSION ]]
 }
 
 @test "an editor's MCP servers and further folders are the session's" {

@@ -146,6 +146,15 @@ bool session_saves(const struct session *s) {
 }
 
 void session_add(struct session *s, struct span line) {
+    auto_buf struct buf charged = { 0 };
+    if (usage_sum(s->owed.usage) && record_is(record_trust(span_trim(line)), "user")) {
+        emit_object(&charged, NULL);
+        emit_members(&charged, span_trim(line), NULL);
+        spend_emit(&charged, "cost_usd", s->owed);
+        emit_end(&charged);
+        line = buf_span(&charged);
+        s->owed = (struct spend){ 0 };
+    }
     if (!session_saves(s)) {
         take_effect(s, record_trust(span_trim(line)));
     } else if (!s->open) {

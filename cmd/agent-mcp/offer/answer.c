@@ -4,6 +4,8 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "client/features.h"
+#include "io/paths.h"
+#include "offer/links.h"
 #include "offer/search.h"
 #include "output/clip.h"
 #include "output/image.h"
@@ -132,7 +134,7 @@ void answer_call(struct pool *p, const struct masks *masks, struct span call,
     auto_mem char *name = raw_dup(raw_get(call, "name"));
     struct span input = raw_get(call, "input");
     bool private = raw_true(raw_get(call, "private"));
-    int64_t began = clock_ms();
+    int64_t began = clock_ms(), began_wall = clock_wall_ms();
     struct error err = { 0 };
     bool failed =
         w->watch->check(w->watch->context, false, &err) < 0 ||
@@ -141,6 +143,9 @@ void answer_call(struct pool *p, const struct masks *masks, struct span call,
     emit_array(&images, NULL);
     content_render(buf_span(&result), &text, &images);
     emit_array_end(&images);
+    auto_mem char *servers_folder = paths_in(PLACE_STATE, "mcp");
+    if (!private)
+        links_copy(&text, servers_folder, began_wall, masks);
     buf_puts(&text, failed ? err.message : text.len ? "" : "[no output]");
     raw_text(&content, raw_get(call, "note"));
     buf_puts(&content, content.len ? "\n" : "");

@@ -22,10 +22,13 @@ void editor_settle(struct editor *e) {
 void editor_fail(struct editor *e, struct span id, const struct error *err) {
     static const int codes[ERR_CLOSED + 1] = {
         [ERR_NOT_FOUND] = ACP_NOT_FOUND,
+        [ERR_AUTH] = ACP_AUTH_REQUIRED,
         [ERR_INPUT] = RPC_INVALID_PARAMS,
         [ERR_USAGE] = RPC_INVALID_PARAMS,
     };
-    rpc_error(&e->out, id, codes[err->kind] ? codes[err->kind] : RPC_INTERNAL_ERROR, err->message);
+    /* An editor answers that code by offering the auth method, which is 'agent init'. */
+    int code = err->kind == ERR_CONFIG && strstr(err->message, "agent init") ? ACP_AUTH_REQUIRED : codes[err->kind];
+    rpc_error(&e->out, id, code ? code : RPC_INTERNAL_ERROR, err->message);
 }
 
 struct request {
@@ -55,9 +58,27 @@ static int initialize(const struct request *q, struct error *err) {
     struct buf *out = result(q);
     emit_int(out, "protocolVersion", 1);
     emit_raw(out, "agentCapabilities", span_of(capabilities));
-    emit_raw(out, "authMethods", span_of("[]"));
+    emit_array(out, "authMethods");
+    emit_object(out, NULL);
+    emit_str(out, "id", "init");
+    emit_str(out, "name", "Choose a model");
+    emit_str(out, "description", "Run 'agent init' in a terminal");
+    if (raw_true(raw_get(raw_get(raw_get(q->rpc.params, "clientCapabilities"), "auth"), "terminal"))) {
+        emit_str(out, "type", "terminal");
+        emit_raw(out, "args", span_of("[\"--init\"]"));
+    }
+    emit_object_end(out);
+    emit_array_end(out);
     emit_raw(out, "agentInfo", span_of("{\"name\":\"agent\",\"version\":\"" AGENT_VERSION "\"}"));
     rpc_end(out);
+    return 0;
+}
+
+/* Each session reads the config afresh, so opening one tells whether the user has run it. */
+static int authenticate(const struct request *q, struct error *err) {
+    if (!raw_is(raw_get(q->rpc.params, "methodId"), "init"))
+        return fail(err, ERR_INPUT, "the only methodId is 'init'");
+    rpc_end(result(q));
     return 0;
 }
 
@@ -151,6 +172,7 @@ static const struct method {
     bool needs_chat;
 } methods[] = {
     { "initialize", initialize },
+    { "authenticate", authenticate },
     { "session/new", open_new },
     { "session/load", load },
     { "session/resume", resume },

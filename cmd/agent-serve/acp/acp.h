@@ -4,7 +4,7 @@
 #include "http/http.h"
 #include "json/json.h"
 
-enum { ACP_NOT_FOUND = -32002 };
+enum { ACP_AUTH_REQUIRED = -32000, ACP_NOT_FOUND = -32002 };
 
 /* The program at the other end of stdio. */
 struct editor {

@@ -5,6 +5,7 @@
 
 #include "acp/choices.h"
 #include "acp/content.h"
+#include "acp/unused.h"
 #include "base/mem.h"
 #include "config/setup.h"
 
@@ -23,8 +24,10 @@ static void refuse(struct chat *c, struct buf *request, const struct error *why)
 
 static void announce(struct chat *c) {
     struct buf *out = answer(c, &c->opener);
-    if (c->opening == CHAT_NEW)
+    if (c->opening == CHAT_NEW) {
         emit_str(out, "sessionId", c->id.text);
+        unused_add(c->id.text);
+    }
     choices_emit_modes(&c->choices, out);
     choices_emit_options(&c->choices, out);
     rpc_end(out);
@@ -180,6 +183,8 @@ static void take_record(void *context, struct record r) {
     } else if (record_is(r, "answer")) {
         withdraw(c, r);
     } else if (c->state != CHAT_CLOSING || c->prompter.len) {
+        if (record_is(r, "user"))
+            unused_remove(c->id.text);
         if (record_is(r, "catalog")) {
             buf_resize(&c->commands, 0);
             buf_add(&c->commands, record_get(r, "commands"));
@@ -224,7 +229,7 @@ static int start(struct editor *e, struct span params, const char *id, enum chat
                  struct error *err) {
     auto_buf struct buf configure = { 0 };
     auto_setup struct setup setup = { 0 };
-    if (choices_configure(&configure, params, e->flags, how == CHAT_NEW ? "new" : "resume", id,
+    if (choices_configure(&configure, params, e->flags, how == CHAT_NEW ? "new" : unused_has(id) ? "create" : "resume", id,
                           err) < 0 ||
         setup_configure_untrusting(&setup, record_trust(buf_span(&configure)), err) < 0)
         return -1;
