@@ -123,7 +123,7 @@ providers:
 	Models to go on with, in this order, when one is out of quota, or is still down or limits
 	the rate after two repeats. The user is told, and the reply names the model that wrote it.
 	One that has failed is asked last for ten minutes, or for an hour after a quota. A bad
-	key or request is no cause for it. The flag's list is separated by commas.
+	key or request of the session's own model is no cause for it. The flag's list is separated by commas.
 
 *summary_model*
 	The model that writes the summaries of compaction and forks. If it fails, as when its window is
@@ -291,11 +291,47 @@ The last seven are never guessed. The clouds find their addresses as their SDKs 
 	Claude, in *ANTHROPIC_VERTEX_PROJECT_ID* and *CLOUD_ML_REGION*, or at
 	*ANTHROPIC_VERTEX_BASE_URL*. The key command is by default *gcloud auth print-access-token*.
 
-No hosted vendor has been tried live. For the clouds, *make interop* compares the address,
-credentials and fields of a request with those from the vendor's own SDK; Messages is spoken
-in its version 2023-06-01, which is older than theirs. Replies were checked against public
-recordings, and requests against a scripted server and *llama-server*. The
-built-in prices are list prices of January 2027; set *models* where they are off.
+# WHAT HAS BEEN CHECKED
+
+No route has been tried live; *agent doctor --live* tries yours. "The SDK" below means that
+*make interop* holds a conversation with a tool call through the vendor's own SDK and through
+*agent-stream*, against a scripted server, and compares paths, credentials and whole bodies.
+
+[[ route
+:[ requests, against
+:[ replies, against
+|  anthropic
+:  the SDK
+:  public recordings
+|  openai
+:  the SDK, on Responses and Chat
+:  public recordings
+|  azure, foundry, vertex
+:  the SDK
+:  a scripted server
+|  bedrock
+:  the SDK, for Claude, with a token and signed
+:  a scripted server
+|  chatgpt
+:  a scripted server; see *agent-login*(1)
+:  a scripted server
+|  a LiteLLM proxy
+:  a real one, on all three protocols
+:  the same
+|  llama.cpp
+:  a real *llama-server*
+:  the same
+|  the others
+:  a scripted server
+:  public recordings, where there are any
+
+Web search was checked against recordings of Anthropic's and OpenAI's, and a scripted server.
+
+Messages is spoken in its version 2023-06-01, with a key in *x-api-key*, though Anthropic's SDKs
+now send 2026-10-21 and a bearer. Anthropic preserves each version and documents both headers;
+the newer version is not on Bedrock for models before Claude 4.7, and other vendors imitate the older.
+
+The built-in prices are list prices of January 2027; set *models* where they are off.
 
 # KEYS
 

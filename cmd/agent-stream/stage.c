@@ -287,8 +287,8 @@ static int ask_in_turn(struct stage *s, const char *first, struct span request,
                 return 0;
         }
         /* A fallback that is set up wrongly must not keep the next one from its turn. */
-        down |=
-            !span_is(span_of(model), first) && (err->kind == ERR_CONFIG || err->kind == ERR_AUTH);
+        down |= !span_is(span_of(model), first) &&
+                (err->kind == ERR_CONFIG || err->kind == ERR_AUTH || err->kind == ERR_PROVIDER);
         if (!next || !down)
             return i ? fail_context(err, "%s", model) : -1;
         fallback_rest(&s->fallback, model, err->kind, clock_ms());

@@ -258,7 +258,7 @@ static int save(struct answers *a, struct error *err) {
         return -1;
     unlink(draft);
     auto_mem char *name = key_name(a);
-    if (a->key && json_str(a->settings, "base_url"))
+    if (a->key && (json_str(a->settings, "base_url") || json_str(a->vendor, "key_command")))
         json_set(&a->settings, "api_key_file", jv_string(name));
     auto_jv jv changes = jv_object();
     for (size_t i = 0; i < COUNT_OF(replaced); i++) {

@@ -9,13 +9,14 @@ asked() { jq -r .body.model "$REQUESTS" | xargs; }
 QUOTA='{"status":429,"body":{"error":{"code":"insufficient_quota","message":"No money"}}}'
 
 @test "a run goes on past models that are down, broke or set up wrongly, and does not ask them again" {
-    model chat "$(by scripted '{"text":"half an answer","cut":2}')" "$(by poor "$QUOTA")" "$(calls ls '{}')" "$(says fine)"
-    config 'context_window: 100000' 'fallback: [poor, scripted, bad/m, spare/good]' \
+    model chat "$(by scripted '{"text":"half an answer","cut":2}')" "$(by poor "$QUOTA")" \
+        "$(by typo "$(refusal 404 {})")" "$(calls ls '{}')" "$(says fine)"
+    config 'context_window: 100000' 'fallback: [poor, scripted, typo, bad/m, spare/good]' \
         "providers: {bad: {base_url: nowhere}, spare: {api: anthropic, base_url: $AGENT_BASE_URL, api_key_command: echo spare-key}}"
     run -0 --separate-stderr agent -np go
     # shellcheck disable=SC2154 # run sets stderr
     [[ $output == fine && $stderr == *'going on with poor, as scripted'*'No money'*'going on with spare/good'* ]]
-    [[ $(asked) == 'scripted scripted scripted poor good good' ]]
+    [[ $(asked) == 'scripted scripted scripted poor typo good good' ]]
     holds '.[-1].headers | .["x-api-key"] == "spare-key" and .authorization == null' "$REQUESTS"
     holds 'map(select(.type == "assistant").model) == ["spare/good", "spare/good"]' "$(agent-session path)"
 }

@@ -97,3 +97,14 @@ END
     run -0 agent-stream --list-models
     holds 'map([.context_window, .price.input]) == [[5000000, 7], [128000, 7], [null, null]]'
 }
+
+@test "a refreshed catalog takes neither one vendor's gift for a price, nor a window for an output limit" {
+    model anthropic "$OK"
+    local row='"tool_call":true,"limit":{"context":9000,"output":9000},"cost":{"input":0,"output":0}'
+    echo "{\"openrouter\":{\"models\":{\"a/new\":{$row},\"a/new:free\":{$row}}}}" >"$SCRATCH/model/ps"
+    config "catalog_url: $AGENT_BASE_URL/ps"
+    agent-stream --refresh-catalog
+    holds '.[0].models | map(has("max_output_tokens")) == [false, false]' "$STATE/catalog.json"
+    [[ $(agent-stream -n -m new --jq 'select(.usage).cost_usd' hi) == null ]]
+    [[ $(agent-stream -n -m new:free --jq 'select(.usage).cost_usd' hi) == 0 ]]
+}

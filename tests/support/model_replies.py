@@ -57,6 +57,7 @@ def anthropic(text, thinking, calls, stop, usage, search, binding=""):
               "cache_read_input_tokens": usage["cache_read"],
               "cache_creation_input_tokens": usage["cache_write"]}
     out = [{"type": "message_start", "message": {"id": "msg_1", "model": "scripted",
+                                                 "type": "message", "content": [],
                                                  "role": "assistant", "usage": counts}}]
     for index, (block, deltas) in enumerate(blocks):
         out.append({"type": "content_block_start", "index": index, "content_block": block})
@@ -73,7 +74,7 @@ def anthropic(text, thinking, calls, stop, usage, search, binding=""):
 
 def openai_usage(usage, prompt, completion):
     return {f"{prompt}_tokens": usage["input"] + usage["cache_read"] + usage["cache_write"],
-            f"{completion}_tokens": usage["output"],
+            f"{completion}_tokens": usage["output"], "total_tokens": sum(usage.values()),
             f"{prompt}_tokens_details": {"cached_tokens": usage["cache_read"],
                                          "cache_write_tokens": usage["cache_write"]}}
 
@@ -121,7 +122,9 @@ def responses(text, thinking, calls, stop, usage, search):
         items.append(({"type": "function_call", "id": f"fc_{next(SERIAL)}", "call_id": call_id,
                        "name": name, "arguments": ""}, {"arguments": arguments},
                       "function_call_arguments", cut(arguments)))
-    out = [{"type": "response.created", "response": {"id": "resp_1", "model": "scripted"}}]
+    head = {"id": "resp_1", "object": "response", "created_at": 1, "model": "scripted",
+            "output": []}
+    out = [{"type": "response.created", "response": head}]
     for index, (item, gains, kind, pieces) in enumerate(items):
         out.append({"type": "response.output_item.added", "output_index": index, "item": item})
         out += [{"type": f"response.{kind}.delta", "output_index": index, "delta": piece,
@@ -131,7 +134,7 @@ def responses(text, thinking, calls, stop, usage, search):
                     "item": {**item, **gains}})
     reason = {"length": "max_output_tokens", "refusal": "content_filter"}.get(stop)
     status = "incomplete" if reason else "completed"
-    closing = {"model": "scripted", "status": status, "output": [],
+    closing = {**head, "status": status,
                "incomplete_details": reason and {"reason": reason},
                "usage": openai_usage(usage, "input", "output")}
     return named([*out, {"type": f"response.{status}", "response": closing}])

@@ -288,7 +288,7 @@ enum progress compaction_recap(struct compaction *c, struct span from) {
         c->core->phase = "waiting";
         return ask(c, &text);
     }
-    spend_add(&c->session->owed, spend_of(buf_span(&c->model->reply)));
+    spend_add(&c->session->owed, c->model->aside_spend);
     if (model_aside_text(c->model, &text, &why) < 0)
         return core_fail(c->core, why.kind, "cannot summarize: %s", why.message);
     emit_record(&c->core->events, "summary");

@@ -30,7 +30,7 @@ struct session {
     struct held_list cleared; /* messages that have left the context: see session_load_cleared() */
     size_t cleared_bytes;
     bool loading;              /* those */
-    struct spend owed; /* on a summary for a fork; the next user record carries it */
+    struct spend owed;         /* on a summary for a fork; the next user record carries it */
     struct buf thinking, text; /* the reply that is being shown and is not yet stored, escaped */
 };
 

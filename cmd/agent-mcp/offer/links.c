@@ -13,8 +13,10 @@ enum { MOST_LINKS = 64, LAG_MS = 20 };
 
 /* Text from a web page can pose as a link, so nothing else in the folder, where a server may keep
  * its tokens, is given out. The caller owns the copy's path, which may be NULL. */
-static char *copy(struct span target, const char *folder, int64_t since, const struct masks *masks) {
-    auto_mem char *name = span_dup(target), *whole = paths_resolve(folder, name), *path = file_canonical(whole);
+static char *copy(struct span target, const char *folder, int64_t since,
+                  const struct masks *masks) {
+    auto_mem char *name = span_dup(target), *whole = paths_resolve(folder, name),
+                  *path = file_canonical(whole);
     auto_buf struct buf bytes = { 0 }, masked = { 0 };
     struct stat st;
     if (!paths_within(path, folder) || stat(path, &st) < 0 || !S_ISREG(st.st_mode) ||
@@ -37,7 +39,9 @@ void links_copy(struct buf *text, const char *folder, int64_t since, const struc
         struct span target = span_head(rest, PATH_MAX);
         const char *close = memchr(target.ptr, ')', target.len);
         target.len = close ? (size_t)(close - target.ptr) : 0;
-        auto_mem char *path = target.len && !memchr(target.ptr, ':', target.len) ? copy(target, root, since, masks) : NULL;
+        auto_mem char *path = target.len && !memchr(target.ptr, ':', target.len)
+                                  ? copy(target, root, since, masks)
+                                  : NULL;
         if (!path)
             continue;
         buf_puts(&out, path);

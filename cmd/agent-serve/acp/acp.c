@@ -27,7 +27,8 @@ void editor_fail(struct editor *e, struct span id, const struct error *err) {
         [ERR_USAGE] = RPC_INVALID_PARAMS,
     };
     /* An editor answers that code by offering the auth method, which is 'agent init'. */
-    int code = err->kind == ERR_CONFIG && strstr(err->message, "agent init") ? ACP_AUTH_REQUIRED : codes[err->kind];
+    int code = err->kind == ERR_CONFIG && strstr(err->message, "agent init") ? ACP_AUTH_REQUIRED
+                                                                             : codes[err->kind];
     rpc_error(&e->out, id, code ? code : RPC_INTERNAL_ERROR, err->message);
 }
 
@@ -63,7 +64,8 @@ static int initialize(const struct request *q, struct error *err) {
     emit_str(out, "id", "init");
     emit_str(out, "name", "Choose a model");
     emit_str(out, "description", "Run 'agent init' in a terminal");
-    if (raw_true(raw_get(raw_get(raw_get(q->rpc.params, "clientCapabilities"), "auth"), "terminal"))) {
+    if (raw_true(
+            raw_get(raw_get(raw_get(q->rpc.params, "clientCapabilities"), "auth"), "terminal"))) {
         emit_str(out, "type", "terminal");
         emit_raw(out, "args", span_of("[\"--init\"]"));
     }

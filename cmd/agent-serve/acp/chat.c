@@ -229,8 +229,11 @@ static int start(struct editor *e, struct span params, const char *id, enum chat
                  struct error *err) {
     auto_buf struct buf configure = { 0 };
     auto_setup struct setup setup = { 0 };
-    if (choices_configure(&configure, params, e->flags, how == CHAT_NEW ? "new" : unused_has(id) ? "create" : "resume", id,
-                          err) < 0 ||
+    if (choices_configure(&configure, params, e->flags,
+                          how == CHAT_NEW  ? "new"
+                          : unused_has(id) ? "create"
+                                           : "resume",
+                          id, err) < 0 ||
         setup_configure_untrusting(&setup, record_trust(buf_span(&configure)), err) < 0)
         return -1;
     struct chat *c = mem_new(sizeof *c);

@@ -81,9 +81,13 @@ static void add_row(jv *rows, const char *id, struct span model) {
     emit_object(&row, NULL);
     emit_int(&row, "context_window",
              raw_int(raw_get(limit, "input"), raw_int(raw_get(limit, "context"), 0)));
-    emit_int(&row, "max_output_tokens", raw_int(raw_get(limit, "output"), 0));
+    /* The table repeats the window where it does not know this limit. */
+    if (raw_int(raw_get(limit, "output"), 0) < raw_int(raw_get(limit, "context"), INT64_MAX))
+        emit_int(&row, "max_output_tokens", raw_int(raw_get(limit, "output"), 0));
     emit_object(&row, "price");
-    emit_members(&row, cost, (const char *[]){ "tiers", "context_over_200k", NULL });
+    /* One vendor's gift must not make the model look free everywhere, to max_cost above all. */
+    if (raw_number(raw_get(cost, "output"), 0) > 0 || span_ends(span_of(id), ":free"))
+        emit_members(&row, cost, (const char *[]){ "tiers", "context_over_200k", NULL });
     buf_puts(&row, "}}");
     json_set(rows, facts_bare_name(id), json_of_raw(buf_span(&row)));
 }
