@@ -25,6 +25,7 @@ load ../support/common
     emulator=$(command -v qemu-aarch64-static qemu-aarch64 | head -1)
     [[ $emulator ]] || skip "qemu-aarch64 is missing; it is in qemu-user"
     CI=true make -C "$ROOT" BUILD="$WORK/build" CC=$cc CFLAGS=-O0 EMULATOR="$emulator" programs
+    "$emulator" build/bin/agent-session new one
     echo '{"type":"user","text":"hello"}' | "$emulator" build/bin/agent-session append one
     run -0 "$emulator" build/bin/agent-session context one
     holds 'any(.text == "hello")'
