@@ -120,3 +120,21 @@ sources() { agent-tool sources "$@" | jq -r .message; }
     run agent doctor --offline
     [[ $output == *'a.rules: 1 rule taken'*'line 2: only prefix_rule'*"until you run 'agent trust'"* ]]
 }
+
+@test "under -p a command is sent, a subagent gets its prompt, and a rule comes with its first file" {
+    put ~/.claude/commands/go.md 'Look at $ARGUMENTS'
+    put ~/.claude/agents/critic.md --- 'name: critic' 'description: Judges' 'tools: Read' --- be-harsh
+    put .claude/rules/api.md --- 'paths:' '  - "src/**/*.{ts,tsx}"' --- typed-rule
+    put src/CLAUDE.local.md local-note
+    put src/a/b.ts code
+    put other.ts code
+    model chat "$(calls read '{"path":"other.ts"}')" "$(calls read '{"path":"src/a/b.ts"}')" \
+        "$(calls spawn_agent '{"task":"judge","profile_id":"critic"}')" "$(says bad)" "$(says finished)"
+    run -0 --separate-stderr agent -pn /go here
+    [[ $output == finished && $stderr != *'From Claude Code'* ]]
+    request() { sed -n "$1p" "$REQUESTS"; }
+    [[ $(request 1) == *'critic: Judges'*'Look at here'* ]]
+    [[ $(request 2) != *typed-rule* ]]
+    [[ $(request 3) == *local-note*typed-rule* ]]
+    [[ $(request 4) == *be-harsh* ]]
+}
