@@ -129,8 +129,9 @@ These are never stored.
 	*too_big*, *busy*, *timeout*, *stage*, *network*, *provider*, *auth*,
 	*quota*, *rate_limit* and *overflow* (1).
 
-*notice* level message
-	Something for the user to read. _level_ is *info* or *warning*.
+*notice* level message [greeting]
+	Something for the user to read. _level_ is *info* or *warning*. With
+	_greeting_ it is only for the first screen of a session.
 
 *question* id kind title [call_id] [tool] [input] [detail] [reason] [always] [wider]
 	A stage needs permission, and its timeouts pause. _kind_ is *tool*, *read*, *write*, *git_hooks*,

@@ -64,6 +64,7 @@ static int on_configure(void *context, struct record r, struct error *err) {
     if (context_load(&s->context, &d->setup, d->confine, err) < 0)
         return -1;
     s->has_context = true;
+    d->loaded = &s->context;
     buf_add(&d->out, buf_span(&s->context.prompt));
     tool_announce(&d->out, d->setup.settings);
     context_announce(&s->context, &d->out);

@@ -242,8 +242,7 @@ jv layers_merge(const struct layers *l) {
         if (layer == LAYER_PROJECT)
             apply_profiles(l, &merged, &(struct error){ 0 }); /* layers_read() has checked them */
     }
-    json_set(&merged, "foreign_summary",
-             l->claude.summary ? jv_string(l->claude.summary) : jv_invalid());
+    json_set(&merged, "foreign_summary", jv_string(l->claude.summary ? l->claude.summary : ""));
     json_set(&merged, "foreign_subagents", jv_copy(l->claude.subagents));
     json_set(&merged, "trusted", jv_bool(l->trusted));
     json_set(&merged, "trusted_all", jv_bool(l->trusted && !l->undecided));

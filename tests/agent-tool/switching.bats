@@ -128,6 +128,8 @@ sources() { agent-tool sources "$@" | jq -r .message; }
     put src/CLAUDE.local.md local-note
     put src/a/b.ts code
     put other.ts code
+    put CLAUDE.md top-note
+    put src/a/CLAUDE.md @../../CLAUDE.md
     model chat "$(calls read '{"path":"other.ts"}')" "$(calls read '{"path":"src/a/b.ts"}')" \
         "$(calls spawn_agent '{"task":"judge","profile_id":"critic"}')" "$(says bad)" "$(says finished)"
     run -0 --separate-stderr agent -pn /go here
@@ -136,5 +138,14 @@ sources() { agent-tool sources "$@" | jq -r .message; }
     [[ $(request 1) == *'critic: Judges'*'Look at here'* ]]
     [[ $(request 2) != *typed-rule* ]]
     [[ $(request 3) == *local-note*typed-rule* ]]
+    [[ $(request 3 | jq .turns) != *top-note* ]]
     [[ $(request 4) == *be-harsh* ]]
+}
+
+@test "one line greets a user who can be asked, and says what was loaded" {
+    put ~/.claude/commands/go.md Go
+    put ~/.claude/settings.json '{"permissions": {"deny": ["Bash(rm *)", "Read(.env)"]}}'
+    run agent-loop <<<'{"type":"configure","can_ask":true,"flags":{"model":"m"}}
+{"type":"user","text":" "}'
+    [[ $output == *'From Claude Code and Codex: 1 command, 2 rules; see'* ]]
 }

@@ -37,6 +37,7 @@ static int child_settings(jv inherited_settings, jv input, jv *out, struct error
     auto_jv jv parents = inherited ? json_get(all, inherited) : jv_invalid();
     json_set(&settings, "plan", jv_bool(json_true(parents, "plan") && json_true(settings, "plan")));
     json_set(&settings, "schema", jv_invalid());
+    json_set(&settings, "foreign_summary", jv_invalid());
     if (profile && profile_narrow(&settings, profile, err) < 0)
         return -1;
     int64_t turns = input_count(input, "max_iterations");

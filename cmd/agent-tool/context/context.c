@@ -306,10 +306,19 @@ static void announce_switch(const struct context *c, struct buf *out) {
     for (struct json_walk w = json_walk(c->taken); json_next(&w);)
         foreign_count(&line, json_length(w.value), w.key);
     const char *settings = settings_str(c->setup->settings, "foreign_summary");
-    if (settings && *settings)
+    if (!settings) /* a subagent's parent has said it */
+        return;
+    if (*settings)
         buf_printf(&line, "%s%s", line.len ? ", " : "", settings);
-    if (line.len)
-        record_notice(out, "info", "From Claude Code and Codex: %s; see 'agent doctor'", line.data);
+    if (!line.len)
+        return;
+    auto_mem char *message =
+        mem_format("From Claude Code and Codex: %s; see 'agent doctor'", line.data);
+    emit_record(out, "notice");
+    emit_str(out, "level", "info");
+    emit_str(out, "message", message);
+    emit_bool(out, "greeting", true);
+    emit_end(out);
 }
 
 void context_announce(const struct context *c, struct buf *out) {

@@ -36,7 +36,7 @@ static bool matches_any(jv globs, const char *path) {
     for (size_t i = 0; json_str_at(globs, i); i++) {
         const char *glob = json_str_at(globs, i);
         auto_jv jv compiled = jv_invalid();
-        glob += span_starts(span_of(glob), "./");
+        glob += span_starts(span_of(glob), "./") ? strlen("./") : 0;
         if (glob_compile(glob, &compiled, &(struct error){ 0 }) == 0 &&
             glob_matches(compiled, path))
             return true;

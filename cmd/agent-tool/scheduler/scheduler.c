@@ -372,6 +372,10 @@ static void gather_asides(struct scheduler *d, struct pending *call, struct span
     auto_context struct context context = { &d->setup, call->confine };
     if (d->whole || call->preview || raw_true(pending_get(call, "check")))
         return;
+    if (d->loaded) {
+        context.instructions = jv_copy(d->loaded->instructions);
+        context.path_rules = jv_copy(d->loaded->path_rules);
+    }
     nested_instructions(&context, pending_get(call, "input"), &d->told_folders, &text);
     call->instructs = text.len > 0;
     endings_watch(&d->endings, details, pending_get(call, "input"));

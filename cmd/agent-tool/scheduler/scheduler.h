@@ -37,7 +37,8 @@ struct scheduler {
     struct confine *granted; /* confine with the stored grants; NULL until it is needed */
     jv typed_paths;          /* which the user has named in this session, and tools may read */
     bool told_withheld;
-    jv told_folders; /* see context/nested.h */
+    jv told_folders;              /* see context/nested.h */
+    const struct context *loaded; /* borrowed: what the prompt holds; or NULL */
     struct endings endings;
     unsigned replies;      /* assistant records that have been passed on */
     unsigned failed_reply; /* the last of them in which a change failed, or 0 */

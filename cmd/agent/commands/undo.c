@@ -85,7 +85,7 @@ static int follow(struct link *loop, struct error *err) {
     while (link_read(loop, &r, err) > 0) {
         if (record_is(r, "error")) {
             record_to_error(r, &failure);
-        } else if (record_is(r, "notice") && !refusal.kind) {
+        } else if (record_is(r, "notice") && !refusal.kind && !record_get(r, "greeting").ptr) {
             auto_mem char *message = raw_dup(record_get(r, "message"));
             cli_say("%s", message ? message : "");
         } else if (record_is(r, "question") && raw_is(record_get(r, "kind"), "undo")) {
