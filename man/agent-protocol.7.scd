@@ -70,7 +70,8 @@ while agent-stream <talk | agent-hook | agent-tool | agent-hook >step; cat step 
 	next clearing will start with the first _settled_ records, as this one does
 	with _settled_before_, so those places get cache marks. With _recall_, that
 	tool is offered. _details.seen_ carries over the results'. _freed_ is in
-	tokens, and _cold_ is true if the cache was lost anyway. Clients get it
+	tokens, and _cold_ is true if the cache was lost anyway. With _forgot_,
+	some instructions found no room. Clients get it
 	without _records_ and _details_.
 
 *warming* total

@@ -260,7 +260,8 @@ that have changed. *git status* runs confined and without the repository's monit
 and filters, and is left out if it takes more than half a second.
 
 The instructions of a folder below the starting one come with the first result of a
-call whose path or command names something in it.
+call whose path or command names something in it, unless the session has seen them as
+they are now.
 
 ## Skills
 

@@ -7,6 +7,8 @@
  */
 #define CALL_MCP "mcp_call"
 #define CALL_MCP_PREFIX "mcp__"
+/* In a result, it opens the instructions of a folder that the call named. */
+#define CALL_INSTRUCTIONS "[Follow these instructions for files in their folder:]"
 
 /* Appends call, a raw tool_call record or block, as a tool_call record. Other agents' names for
  * our tools and their parameters become ours, and of a repeated parameter the last stays. Values

@@ -133,3 +133,15 @@ long_run() {
     run -0 agent-session cost --by model --output ndjson
     holds '.[0] | .model == "claude-test" and .requests == 4 and .warming_usd == 0.04'
 }
+
+@test "a folder's instructions come once in a session, until someone else changes them" {
+    mkdir web
+    echo 'Rules of web.' >web/AGENTS.md
+    look=$(calls ls '{"path":"web"}')
+    model anthropic "$look" "$(says one)" "$look" "$(says two)" "$look" "$(says three)"
+    run -0 ask first
+    run -0 ask second -c
+    echo 'More rules.' >>web/AGENTS.md
+    run -0 ask third -c
+    stored 'map(select(.type == "tool_result").content | test("Rules of web")) == [true, false, true]'
+}

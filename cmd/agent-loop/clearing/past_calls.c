@@ -29,12 +29,27 @@ static void add_calls(struct past_calls *p, struct record reply, struct past_cal
     }
 }
 
-static bool holds_instructions(const struct past_call *call, struct span details) {
+static bool is_about_instructions(const struct past_call *call) {
     struct span path = raw_inside(call->path);
-    return raw_true(raw_get(details, "keep")) ||
-           (call->kind == CALL_READ &&
-            (span_ends(path, "SKILL.md") || span_ends(path, "AGENTS.md") ||
-             span_ends(path, "CLAUDE.md")));
+    return call->kind != CALL_OTHER && call->kind != CALL_REREAD &&
+           (span_ends(path, "SKILL.md") || span_ends(path, "AGENTS.md") ||
+            span_ends(path, "CLAUDE.md"));
+}
+
+/* Where instructions only came along with a result, the rest of it can go. */
+static void pin_instructions(struct past_call *call, struct span details) {
+    bool came_along = raw_true(raw_get(details, "keep")), is_about = is_about_instructions(call);
+    struct span text = raw_inside(call->content);
+    const char *start = came_along && !is_about && text.len
+                            ? memmem(text.ptr, text.len, CALL_INSTRUCTIONS, strlen(CALL_INSTRUCTIONS))
+                            : NULL;
+    if (came_along || is_about)
+        call->fate = FATE_PINNED;
+    if (start) {
+        call->pinned_part = span_between(start, text.ptr + text.len);
+        call->tokens -= tokens_in((size_t)(start - text.ptr));
+        call->has_images = false;
+    }
 }
 
 static void add_result(struct past_calls *p, struct record result) {
@@ -60,8 +75,8 @@ static void add_result(struct past_calls *p, struct record result) {
                      : span_is(tool, "write")               ? CALL_WRITE
                      : span_is(tool, "edit")                ? CALL_EDIT
                                                             : CALL_OTHER;
-    if (call->fate == FATE_CLEARED && holds_instructions(call, found[DETAILS]))
-        call->fate = FATE_PINNED;
+    if (call->fate == FATE_CLEARED)
+        pin_instructions(call, found[DETAILS]);
 }
 
 static bool can_stand_in(const struct past_call *call) {

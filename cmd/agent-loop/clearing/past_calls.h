@@ -10,6 +10,7 @@ struct past_call {
     struct span id, name, input, path;
     struct span result; /* the record, or missing */
     struct span content;
+    struct span pinned_part; /* of that, without quotes, if not all of it is pinned */
     int64_t turn, tokens;
     size_t position; /* of its reply among the messages; 0 for a stand-in */
     bool is_standin, failed, has_images;

@@ -67,6 +67,21 @@ static bool clearing_pays(const struct context *c, const struct policy_facts *f,
            (!f->binds_thinking || gain >= cost + (double)running_thought(c) * f->output);
 }
 
+/* Whether so large a turn is about to be old that the rewriting saved by a short wait is worth more
+ * than the wait costs. The turns that come meanwhile are taken to be of the average size. */
+static bool waiting_pays(struct context *c, const struct policy_facts *f, size_t cut,
+                         struct weights w, int64_t freed) {
+    double usual = (double)(w.old + w.kept) / (double)(w.turns + POLICY_KEPT_TURNS), leaving = 0;
+    for (size_t i = cut, turns = 0; i < c->count && !f->cold && !f->pressed; i++) {
+        turns += c->messages[i].type == RECORD_ASSISTANT;
+        leaving += (double)context_estimate(c, i);
+        if ((leaving - (double)turns * usual) * (f->write - f->read) >
+            (double)turns * (double)freed * f->read)
+            return true;
+    }
+    return false;
+}
+
 static bool summary_pays(struct context *c, const struct policy_facts *f, struct weights w) {
     int64_t now = context_turns(c, c->count), digest = 0, overdue = 0;
     for (size_t i = 0; i < c->cut.settled; i++) {
@@ -108,6 +123,7 @@ void policy_decide(struct policy_verdict *v, struct context *c, const struct pol
         staying -= call->tokens;
     }
     w.overdue -= staying * w.turns / 2;
-    if (clearing_pays(c, f, v->freed, w.overdue, rewritten + v->standins.new_tokens))
+    if (clearing_pays(c, f, v->freed, w.overdue, rewritten + v->standins.new_tokens) &&
+        !waiting_pays(c, f, v->cut, w, v->freed))
         v->action = summary_pays(c, f, w) ? POLICY_SUMMARIZE : POLICY_CLEAR;
 }

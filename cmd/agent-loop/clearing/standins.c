@@ -103,7 +103,8 @@ static void add_call(struct standins *s, const struct past_call *call) {
     emit_object(out, "details");
     emit_raw(out, "seen", raw_get(raw_get(call->result, "details"), "seen"));
     emit_object_end(out);
-    emit_raw(out, "content", call->content);
+    auto_mem char *part = mem_format("\"[cleared]\\n%.*s\"", SPAN_ARG(call->pinned_part));
+    emit_raw(out, "content", call->pinned_part.ptr ? span_of(part) : call->content);
     emit_object_end(out);
 }
 
@@ -374,6 +375,8 @@ void standins_for_summary(struct standins *s, struct context *c, size_t cut,
             add_words(s, all[i].words, all[i].note);
         } else if (i == latest) {
             add_both_ends(s, all[i].words, for_latest);
+        } else if (!all[i].words.ptr) {
+            s->forgot = true;
         }
     }
     if (room > tokens_in(OUTLINE_BYTES))
@@ -388,6 +391,8 @@ void standins_for_summary(struct standins *s, struct context *c, size_t cut,
 void standins_emit(struct buf *out, const struct standins *s) {
     emit_int(out, "settled", (int64_t)s->settled);
     emit_int(out, "settled_before", (int64_t)s->settled_before);
+    if (s->forgot)
+        emit_bool(out, "forgot", true);
     emit_array(out, "records");
     buf_add(out, buf_span(&s->records));
     emit_array_end(out);

@@ -44,6 +44,7 @@ static void absorb(struct session *s, struct record r) {
     } else if (record_is(r, "tool_result")) {
         stages_note_seen(s->stages, r.json, !s->opening);
     } else if (record_has(r, TRAIT_CUT)) {
+        s->forgettings += raw_true(record_get(r, "forgot"));
         if (s->opening)
             stages_note_seen(s->stages, r.json, false);
         struct span state = record_get(r, "state");
@@ -93,6 +94,7 @@ static void enter(struct session *s, struct record header) {
     set_name(s, record_get(header, "name"));
     s->has_file = !raw_true(record_get(header, "created"));
     s->entered = true;
+    s->forgettings++;
     s->written_at =
         s->core->now - 1000 * (raw_int(record_get(header, "idle_seconds"), 0) % INT32_MAX);
     held_clear(&s->cleared);

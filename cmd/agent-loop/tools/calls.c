@@ -231,8 +231,8 @@ static int run_own_tool(struct calls *c, struct call *call, struct error *err) {
 
 static void send_call(struct calls *c, const struct call *call) {
     struct buf *out = stage_out(c->stages, call->route);
-    if (call->route == STAGE_TOOL && c->epoch != c->session->context.epoch) {
-        c->epoch = c->session->context.epoch;
+    if (call->route == STAGE_TOOL && c->forgettings != c->session->forgettings) {
+        c->forgettings = c->session->forgettings;
         record_bare(out, "forgotten");
     }
     if (call->route != STAGE_TOOL || !room_for_each(c)) {

@@ -42,7 +42,7 @@ struct calls {
 
     struct call *all;
     size_t count, ended;
-    unsigned epoch;           /* of the context, when the tool stage last had a call */
+    unsigned forgettings;     /* the session's, when the tool stage last had a call */
     size_t room;              /* bytes, for all their results; 0 for no limit. The owner sets it */
     uint64_t own_made;        /* calls of the loop's own so far, for their ids */
     struct repeats repeats;   /* since the user last spoke */

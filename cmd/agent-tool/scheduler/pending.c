@@ -70,6 +70,7 @@ void pending_free(struct pending *call) {
     jv_free(call->git_before);
     buf_free(&call->news);
     buf_free(&call->asides);
+    buf_free(&call->notes);
     permit_free(&call->permit);
     free(call->identity);
     free(call);
@@ -149,7 +150,10 @@ void pending_finish(struct pending *call, const struct outcome *outcome, struct 
     buf_putc(out, '"');
     emit_raw(out, "images", outcome->images);
     emit_object(out, "details");
-    emit_members(out, outcome->details, (const char *[]){ NULL });
+    emit_members(out, outcome->details, (const char *[]){ "seen", NULL });
+    for (struct raw_walk w = raw_walk(raw_get(outcome->details, "seen")); raw_next(&w);)
+        emit_raw(&call->notes, NULL, w.value);
+    emit_elements(out, "seen", &call->notes);
     if (call->state == PENDING_RUNNING)
         emit_int(out, "duration_ms", clock_ms() - call->started);
     if (blocked)

@@ -15,6 +15,7 @@ struct pending {
     jv git_before;     /* confine_git_commands(), as a command started */
     struct buf news;   /* from the sandbox, for the user as well as the model */
     struct buf asides; /* for the model alone */
+    struct buf notes;  /* of the instructions among them, as in files/seen.h */
     bool instructs;    /* some of them hold for the rest of the session */
     unsigned reply;    /* the scheduler's count of replies when it came */
     enum reach reach;

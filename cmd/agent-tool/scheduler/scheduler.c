@@ -369,14 +369,14 @@ static void gather_news(struct scheduler *d, struct pending *call, struct span o
 /* What the model is told with a result, though it did not ask. */
 static void gather_asides(struct scheduler *d, struct pending *call, struct span details) {
     auto_buf struct buf text = { 0 }, masked = { 0 };
-    auto_context struct context context = { &d->setup, call->confine };
+    auto_context struct context context = { &d->setup, call->confine, .seen = &d->seen };
     if (d->whole || call->preview || raw_true(pending_get(call, "check")))
         return;
     if (d->loaded) {
         context.instructions = jv_copy(d->loaded->instructions);
         context.path_rules = jv_copy(d->loaded->path_rules);
     }
-    nested_instructions(&context, pending_get(call, "input"), &d->told_folders, &text);
+    nested_instructions(&context, pending_get(call, "input"), &d->told_folders, &call->notes, &text);
     call->instructs = text.len > 0;
     endings_watch(&d->endings, details, pending_get(call, "input"));
     endings_take(&d->endings, &text);
