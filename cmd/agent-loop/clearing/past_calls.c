@@ -40,9 +40,10 @@ static bool is_about_instructions(const struct past_call *call) {
 static void pin_instructions(struct past_call *call, struct span details) {
     bool came_along = raw_true(raw_get(details, "keep")), is_about = is_about_instructions(call);
     struct span text = raw_inside(call->content);
-    const char *start = came_along && !is_about && text.len
-                            ? memmem(text.ptr, text.len, CALL_INSTRUCTIONS, strlen(CALL_INSTRUCTIONS))
-                            : NULL;
+    const char *start =
+        came_along && !is_about && text.len
+            ? memmem(text.ptr, text.len, CALL_INSTRUCTIONS, strlen(CALL_INSTRUCTIONS))
+            : NULL;
     if (came_along || is_about)
         call->fate = FATE_PINNED;
     if (start) {

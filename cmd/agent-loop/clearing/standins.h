@@ -13,7 +13,7 @@ struct standins {
     size_t count, settled;
     size_t settled_before; /* how many of them the context had settled already */
     int64_t new_tokens;    /* of all but those */
-    bool forgot; /* some instructions found no room */
+    bool forgot;           /* some instructions found no room */
 };
 
 /* For a clearing. cut is the position of a reply, and calls were read for it. Paths are shown

@@ -26,7 +26,7 @@ struct session {
     jv todos;               /* an array, or invalid */
     unsigned todos_version; /* counts the todos records */
     struct context context;
-    unsigned forgettings; /* how often instructions may have left it */
+    unsigned forgettings;     /* how often instructions may have left it */
     int64_t written_at;       /* when its file last was, as it was opened */
     struct held_list cleared; /* messages that have left the context: see session_load_cleared() */
     size_t cleared_bytes;

@@ -43,7 +43,8 @@ static void gather(struct context *c, struct span input, jv *told, struct buf *f
 
 /* Instructions are shown without their comments, which is not enough to overwrite the file by. So
  * they are noted under a name of their own. */
-static bool is_news(struct context *c, const struct seen *seen, const char *path, struct buf *notes) {
+static bool is_news(struct context *c, const struct seen *seen, const char *path,
+                    struct buf *notes) {
     const char *workspace = c->setup->workspace;
     auto_mem char *as_instructions = mem_format("%s#instructions", path);
     auto_buf struct buf bytes = { 0 };

@@ -376,7 +376,8 @@ static void gather_asides(struct scheduler *d, struct pending *call, struct span
         context.instructions = jv_copy(d->loaded->instructions);
         context.path_rules = jv_copy(d->loaded->path_rules);
     }
-    nested_instructions(&context, pending_get(call, "input"), &d->told_folders, &call->notes, &text);
+    nested_instructions(&context, pending_get(call, "input"), &d->told_folders, &call->notes,
+                        &text);
     call->instructs = text.len > 0;
     endings_watch(&d->endings, details, pending_get(call, "input"));
     endings_take(&d->endings, &text);
