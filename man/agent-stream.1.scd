@@ -346,6 +346,8 @@ The key is the first of these, and is never taken from the command line:
   that tools can write are not searched.
 . The file *keys/*_PROVIDER_ in the config folder.
 
+*chatgpt* takes none of these, but the token of *agent-login*(1).
+
 One of *providers* never gets *AGENT_API_KEY*. Its key is the first of its own
 *api_key_file*, its *api_key_command*, *keys/*_NAME_ if that is no vendor's name, and
 the vendor's variable or file.

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 load ../support/common
+load ../agent-stream/helpers
 
 prepare() {
     AUTH=$SCRATCH/auth
@@ -134,4 +135,18 @@ not?an?HTTPS {"authorization_endpoint":"file:///nonexistent"}
 came?from {"iss":"$ISSUER/else"}
 END
     [[ ! -e $STATE/logins ]]
+}
+
+@test "after a sign-in, a first 'agent' offers it and starts" {
+    model responses '{"text":"PONG","times":-1}'
+    proxy openrouter.ai
+    export SSL_CERT_FILE=$WORK/ca.pem
+    unset AGENT_{API,BASE_URL,MODEL,API_KEY}
+    for service in chatgpt:access-token-1 openrouter:sk-or-decoy; do
+        agent login "${service%:*}" --port 0 --issuer "$ISSUER"
+        run -0 "$ROOT/tests/support/converse" "at ${service%:*}" '' 'Use [1]' $'\n' PONG $'\004' -- agent --plain ping
+        holds ".[-1].headers.authorization == \"Bearer ${service#*:}\"" "$REQUESTS"
+        agent logout "${service%:*}"
+        rm "$CONFIG/config.yaml"
+    done
 }
