@@ -170,4 +170,7 @@ passed() { holds "map(select(.type == \"tool_call\").id) | join(\" \") == \"$1\"
     hook "$HOME/.claude/settings.json" PreToolUse Bash "echo '{\"hookSpecificOutput\": {\"permissionDecision\": \"allow\"}}'"
     filter "$(call a bash '{"command":"make"}')" "$(call b bash '{"command":"rm x"}')" "$(call c write '{"path":"f"}')"
     passed a
+    config 'permission_mode: auto'
+    filter "$(call c write '{"path":"f"}')"
+    passed c
 }

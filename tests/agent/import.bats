@@ -57,6 +57,9 @@ codex_session() {
     [[ $output == *"1 imported before"*"Codex's sessions: 1 imported" ]]
     cd "$SCRATCH/other"
     [[ $(shape $SECOND_ID) == 'user:fix it assistant:shell+apply_patch tool_result:shell tool_result:apply_patch assistant:fixed' ]]
+    model chat "$(says again)"
+    run -0 --separate-stderr agent -pn --session $SECOND_ID more
+    [[ $output == again && $(<"$REQUESTS") == *'fix it'*apply_patch*fixed*more* ]]
 }
 
 @test "Codex's config comes over without its secrets, and never over what is set" {
