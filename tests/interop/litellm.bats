@@ -25,9 +25,8 @@ END
     # These keep it from fetching anything.
     background env LITELLM_LOCAL_{MODEL_COST_MAP,ANTHROPIC_BETA_HEADERS,BLOG_POSTS,POLICY_TEMPLATES,AUTOROUTER_PRESETS}=True \
         "$PEERS/bin/litellm" --config "$SCRATCH/litellm.yaml" --host 127.0.0.1 --port 0 &>"$SCRATCH/litellm.log"
-    local said='Uvicorn running on \K\S+'
-    eventually grep -qP "$said" "$SCRATCH/litellm.log" || eventually grep -qP "$said" "$SCRATCH/litellm.log"
-    AGENT_BASE_URL=$(grep -oP "$said" "$SCRATCH/litellm.log")/v1
+    # It may take minutes to start on a busy machine, so this waits until it listens or ends.
+    AGENT_BASE_URL=$(grep -m1 -oP 'Uvicorn running on \K\S+' < <(tail -n +1 -f --pid "$PID" "$SCRATCH/litellm.log" 3>&-))/v1
     export AGENT_API_KEY=sk-decoy-0123456789abcdef
 }
 
