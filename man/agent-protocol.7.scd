@@ -136,7 +136,7 @@ These are never stored.
 
 *question* id kind title [call_id] [tool] [input] [detail] [reason] [always] [wider]
 	A stage needs permission, and its timeouts pause. _kind_ is *tool*, *read*, *write*, *git_hooks*,
-	*host* or *ssh*; _detail_ is the exact command or diff. An _id_ is unique
+	*host*, *registries*, *ssh*, *gpg* or *unconfined*; _detail_ is the exact command or diff. An _id_ is unique
 	among stages. _reason_ is why it is asked, and _always_ says in words what
 	such an answer would cover; without it, that is not on offer. _wider_ says what
 	an answer with _wider_ true would allow for good. A job's question has no _call_id_, and may

@@ -44,7 +44,7 @@ A tool *may ask*
 
 A result says what was refused and which grant would allow it. Nothing is run
 again unconfined. Landlock gives no notice of a refusal, so a path is named only
-if the output complains of it and the policy is the cause.
+if the policy is the cause and the output complains of it, or a command that failed tried to change it.
 
 # SETTINGS
 
@@ -70,8 +70,19 @@ A project's config can set none of these.
 	registry is also a way out. A question about a registry offers it as an answer.
 
 *allow_ssh*, *--allow-ssh*
-	Lends the SSH agent, _~/.ssh/config_ and _~/.ssh/known_hosts_, and sends git's
+	Lends the SSH agent and, in _~/.ssh_, _config_, _known_hosts_, _allowed_signers_ and public keys, and sends git's
 	*ssh* through the proxy. The host needs its own grant. Keys stay unreadable.
+
+*allow_gpg*, *--allow-gpg*
+	Lends GnuPG's agent through its restricted socket, which signs and decrypts but exports
+	no key, and your public keys. *--allow-ssh* does the same for SSH signatures.
+
+*allow_unconfined*
+	Whole commands, compared exactly, that may run outside the sandbox unasked. See
+	*The way out*.
+
+*tool_processes*, *--tool-processes* _N_; *tool_memory*, *--tool-memory* _MIB_
+	See *Runaways*. The defaults are 4,096 and three quarters of the memory; 0 is no limit.
 
 *allow_git_hooks*, *--allow-git-hooks*
 	Lets tools add git hooks, and git config that runs commands. See *Git*.
@@ -97,6 +108,9 @@ Landlock decides what may be read and written. It can only grant, so a folder
 that holds something denied is granted entry by entry, and nothing can be added
 directly to it. Hence a workspace that holds the home folder starts read-only, and
 if the home folder lies under _/tmp_, tools get a *TMPDIR* of their own instead.
+A file beside closed ones has a rule of its own, so a job or terminal that started
+earlier cannot read it once it is replaced, git's config aside, and keeps its space in use
+once it is deleted.
 
 *XDG_CACHE_HOME* and ccache's folder point into the tools' cache, which all projects share.
 
@@ -157,9 +171,16 @@ and attributes, on the arguments that it checked. It also opens a tool's own
 pseudo-terminals for it. The filter refuses io_uring, user
 namespaces, the kernel's keyrings, BPF, perf events and 32-bit programs.
 
+A call that the warden hears of, such as *mkdir*(2) or *socket*(2), would fail with
+*EINTR* if a handler without *SA_RESTART* ran before the warden had picked it up. So a
+process with such a handler is traced until it execs, and shows a *TracerPid*; a debugger
+can still take it over. The gap stays for handlers of SIGINT, SIGTERM and SIGQUIT, where
+*ptrace*(2) is forbidden, and on processors other than x86-64.
+
 ## The network
 
-Tools have no DNS, and no UDP even on loopback. *https_proxy* and its kin point at the warden's
+Tools have no DNS. UDP works between the session's own sockets and to a granted local
+port; before Landlock ABI 10, only with *sendto*(2) and *sendmsg*(2). *https_proxy* and its kin point at the warden's
 proxy, which connects to granted hosts and checks the address that a name
 resolves to: a name never leads to loopback or a link-local address, nor a
 wildcard to a private one. If the user has an HTTP proxy, requests go on through
@@ -187,6 +208,21 @@ that restores it.
 You are told of each of these, under *-p* too, and of any difference in the
 workspace's hooks and such config between a command's start and its end, whoever made
 it.
+
+## The way out
+
+For what no grant allows, such as *sudo* or a container, the model may call *bash* with
+_unconfined_. You see the whole command and are asked each time: there is no "always", and no
+permission rule, mode or hook answers for you. With nobody to ask it is refused, unless
+*allow_unconfined* lists that very command and the level is not *read-only*. Secrets still leave
+its environment, and it ends with the agent. Undo does not cover it.
+
+## Runaways
+
+Four times a second, the warden checks the processes and the private memory of what it
+started: a runner's commands and jobs, or one terminal's. Past a limit it kills the heaviest process group, or all
+if that is not enough, and the result says why. Between checks, *RLIMIT_NPROC* holds an ordinary user's
+fork bomb, and the kernel is told to kill tools first if memory runs out. No cgroup is used.
 
 ## Plugins
 
@@ -220,8 +256,11 @@ and, under QEMU with Yama on, with Debian's 6.1 (ABI 2) and 6.12 (ABI 6). ABI 1 
 were tried only by the cap, and Docker's profile only as a filter that imitates it.
 
 A process can have only one such broker. Under another, such as a second agent's,
-files stay confined, git hooks are reported but not refused, there are no sockets, and metadata and signals are left to
-the outer sandbox.
+or WSL2's with mirrored networking, files stay confined, git hooks are reported but not refused, and metadata and
+signals are left to the outer sandbox. There are no UDP or Unix sockets. From ABI 4, TCP is held by Landlock's port rules: the
+proxy's port, granted local ports, and the kernel's ephemeral ports on which nobody listened at the start. Such a
+rule names no address, so those ports are open on every host, and a server that binds every address serves other machines. Under a second
+agent, tools reach what its tools can. *agent doctor* says when this is so.
 
 # WHAT IS NOT PROTECTED
 
@@ -238,7 +277,7 @@ the outer sandbox.
   Repositories in _/tmp_ are not guarded.
 - Other programs' files in _/tmp_ and _/dev/shm_, and System V IPC, are as open as
   their modes make them. Tools can lower other processes' priority.
-- CPU, memory and disk are not limited, and the kernel is trusted.
+- CPU, disk and files in memory are not limited, and the kernel is trusted.
 
 # HOOKS AND MCP SERVERS
 
@@ -298,18 +337,8 @@ writing, but becomes a controlling terminal only by *TIOCSCTTY*. A shell in it
 cannot redirect to its name or to _/dev/stderr_; *>&2* works.
 *--allow-write /dev/pts* lifts both limits, and opens the user's terminals too.
 
-A file that is replaced directly in the home folder, such as _~/.gitconfig_, or for
-root in _/etc_, cannot be read by a terminal or job that started earlier.
-
-A readable file that lies beside closed ones has a Landlock rule of its own. If it is
-deleted, its space is not freed until the runners, jobs and terminals that started
-earlier have ended. Truncating it first frees the space at once.
-
-A call that the warden hears of, such as *mkdir*(2) or *socket*(2), would fail with
-*EINTR* if a handler without *SA_RESTART* ran before the warden had picked it up. So a
-process with such a handler is traced until it execs, and shows a *TracerPid*; a debugger
-can still take it over. The gap stays for handlers of SIGINT, SIGTERM and SIGQUIT, where
-*ptrace*(2) is forbidden, and on processors other than x86-64.
+Cargo builds dependencies again, and pnpm asks to reinstall, when you and a tool take turns
+in one checkout, since each has its own cache.
 
 # SEE ALSO
 

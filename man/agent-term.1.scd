@@ -96,7 +96,7 @@ again, and its status is not known.
 	For *new*, the terminal's *userId*; by default your login. For *list*, only
 	that user's.
 
-*--sandbox* _LEVEL_, *--allow-read* _PATH_, *--allow-write* _DIR_, *--allow-host* _HOST_[:_PORT_], *--allow-registries*, *--allow-ssh*, *--allow-git-hooks*
+*--sandbox* _LEVEL_, *--allow-read* _PATH_, *--allow-write* _DIR_, *--allow-host* _HOST_[:_PORT_], *--allow-registries*, *--allow-ssh*, *--allow-gpg*, *--allow-git-hooks*, *--tool-processes* _N_, *--tool-memory* _MIB_
 	For *new* and *serve*: as in *agent*(1), on top of your config.
 
 ## new

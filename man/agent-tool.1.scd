@@ -97,7 +97,7 @@ only another Unicode form and U+202F count.
 	if it fails. Hooks and rules then meet the command, and each change that is written
 	out in it, but the check that a file has been seen is not made.
 
-*bash* command [timeout] [parallel] [allow_read] [allow_write] [allow_host] [allow_ssh] [allow_git_hooks]
+*bash* command [timeout] [parallel] [allow_read] [allow_write] [allow_host] [allow_registries] [allow_ssh] [allow_gpg] [allow_git_hooks] [unconfined]
 	Run a command in the starting folder, with no input and no terminal. *EDITOR*
 	and its kin are *true*, and pagers are *cat*. Its stdout and stderr are one
 	stream, without escape sequences. A _cwd_ or _workdir_ becomes a *cd* before
@@ -317,7 +317,7 @@ of that text. A word that names no file is left alone.
 *-a*, *--approve*, *-N*, *--distrust*
 	Trust the project for this run, or do not.
 
-*--sandbox* _LEVEL_, *--allow-read* _PATH_, *--allow-write* _DIR_, *--allow-host* _HOST_, *--allow-registries*, *--allow-ssh*, *--allow-git-hooks*
+*--sandbox* _LEVEL_, *--allow-read* _PATH_, *--allow-write* _DIR_, *--allow-host* _HOST_, *--allow-registries*, *--allow-ssh*, *--allow-gpg*, *--allow-git-hooks*, *--tool-processes* _N_, *--tool-memory* _MIB_
 	See *agent-security*(7).
 
 # SETTINGS

@@ -121,6 +121,7 @@ static const struct {
     { "allow_ssh", switch_within },       { "allow_read", list_within },
     { "allow_git_hooks", switch_within }, { "permission_mode", mode_within },
     { "allow_tool", list_within },        { "allow_registries", switch_within },
+    { "allow_gpg", switch_within },       { "allow_unconfined", list_within },
 };
 
 jv access_of(jv settings) {

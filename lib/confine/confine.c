@@ -15,6 +15,7 @@
 #include "confine/kernel/landlock.h"
 #include "confine/kernel/syscalls.h"
 #include "confine/plan/environment.h"
+#include "confine/plan/gnupg.h"
 #include "confine/plan/repository.h"
 #include "confine/warden.h"
 #include "grant/grant.h"
@@ -253,6 +254,8 @@ static int start_warden(struct confine *c, const struct proc_spec *spec, const i
     if (c->planned)
         policy_refresh(&c->policy);
     const struct policy *policy = confine_policy(c);
+    if (policy->gpg && !policy->off)
+        gnupg_lend(&c->policy);
     int abi = find_abi(policy, err);
     if (abi < 0)
         return -1;

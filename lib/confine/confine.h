@@ -37,7 +37,7 @@ static inline void drop_confine(struct confine **c) {
 #define auto_confine __attribute__((cleanup(drop_confine)))
 
 /* c with more allowed, for children started from the result, which is lent until c is freed.
- * Borrows grants: an object with any of the allow_ settings, and
+ * Borrows grants: an object with any of the allow_ settings, unconfined, and
  * own, a list of folders that our own helpers may write even though they lie in our state. */
 struct confine *confine_with(struct confine *c, jv grants);
 /* c, which is from confine_new(), with the workspace's "always" answers. Lent likewise. */

@@ -25,6 +25,7 @@
 #include "confine/kernel/landlock.h"
 #include "confine/kernel/syscalls.h"
 #include "confine/plan/environment.h"
+#include "confine/runaway.h"
 #include "io/fd.h"
 #include "os/files.h"
 #include "os/process.h"
@@ -46,7 +47,10 @@ struct warden {
     int events, signals, requests;
     struct child *children;
     size_t count;
-    int64_t kill_at; /* CLOCK_NEVER until we are told to end */
+    struct rlimit processes;
+    pid_t runner;     /* a body, which outlasts its commands; or 0 */
+    int64_t check_at; /* for runaway_check() */
+    int64_t kill_at;  /* CLOCK_NEVER until we are told to end */
 };
 
 /* Sets no_new_privs, and keeps only the capabilities that let root write another user's checkout.
@@ -82,6 +86,8 @@ static int enter(void *launch) {
     const struct launch *l = launch;
     const struct warden *w = l->warden;
     setrlimit(RLIMIT_NOFILE, &w->files);
+    if (w->check_at != CLOCK_NEVER)
+        setrlimit(RLIMIT_NPROC, &w->processes);
     if (l->spec->group == PROC_OWN_SESSION)
         ioctl(STDIN_FILENO, TIOCSCTTY, 0);
     if (l->spec->prepare && l->spec->prepare(l->spec->context) < 0)
@@ -123,7 +129,7 @@ static pid_t start_confined(struct launch *l, const int streams[3], int *listene
     auto_fd int ours = pair[0];
     l->channel = pair[1];
     l->env = environment_for(w->policy, l->spec->env ? l->spec->env : environ,
-                             w->nested ? 0 : w->broker.proxy_port);
+                             w->nested && w->broker.abi < ABI_TCP ? 0 : w->broker.proxy_port);
     struct proc_spec spec = { .argv = l->spec->argv,
                               .env = l->env,
                               .cwd = l->spec->cwd,
@@ -183,9 +189,11 @@ static pid_t start(struct warden *w, const struct proc_spec *spec, const int str
     if (!w->policy->off && (ruleset = landlock_build(w->policy, w->broker.abi, streams, err)) < 0)
         return -1;
     struct launch launch = { w, spec, .ruleset = ruleset };
-    pid_t pid = start_confined(&launch, streams, &listener, err);
-    if (pid < 0 && launch.failure == EBUSY && !w->nested) {
-        w->nested = true;
+    pid_t pid = w->nested ? -1 : start_confined(&launch, streams, &listener, err);
+    if (w->nested || (pid < 0 && launch.failure == EBUSY)) {
+        w->nested = w->broker.unbrokered = true;
+        if (!w->policy->sealed && w->broker.abi >= ABI_TCP)
+            landlock_allow_ports(ruleset, w->policy, w->broker.proxy_port);
         pid = start_confined(&launch, streams, &listener, err);
     }
     if (pid < 0)
@@ -193,6 +201,10 @@ static pid_t start(struct warden *w, const struct proc_spec *spec, const int str
     w->children = mem_resize(w->children, w->count + 1, sizeof *w->children);
     w->children[w->count++] = (struct child){ pid, report };
     w->broker.domains++;
+    w->broker.first_child = w->broker.first_child ? w->broker.first_child : pid;
+    w->runner = spec->body ? pid : 0;
+    if (w->check_at != CLOCK_NEVER)
+        runaway_volunteer(pid);
     if (listener >= 0) {
         ioctl(listener, SET_LISTENER_FLAGS, SYNC_WAKE_UP);
         watch(w, listener, pid);
@@ -314,6 +326,11 @@ static void serve(struct warden *w) {
         struct epoll_event event;
         broker_journal_tick(&w->broker);
         int64_t deadline = w->broker.stamp_at < w->kill_at ? w->broker.stamp_at : w->kill_at;
+        if (clock_ms() >= w->check_at) {
+            w->check_at = runaway_check(&w->broker, w->runner);
+            broker_release_ports(&w->broker);
+        }
+        deadline = w->check_at < deadline ? w->check_at : deadline;
         if (epoll_wait(w->events, &event, 1, clock_timeout(deadline)) < 1)
             continue;
         int fd = (int)(uint32_t)event.data.u64;
@@ -384,8 +401,11 @@ static int set_up(struct warden *w, const struct warden_spec *o, struct error *e
         watch(w, w->broker.resumed[0], 0);
     shorten_time_slice();
     ledger_enter(&o->ledger, LEDGER_WARDEN, (uint64_t)getpid());
-    if (!o->policy->sealed)
+    if (!o->policy->sealed) {
         proxy_open(&w->broker);
+        w->processes = runaway_process_limit(o->policy);
+        w->check_at = clock_ms() + RUNAWAY_CHECK_MS;
+    }
     if (w->broker.proxy_port)
         watch(w, w->broker.proxy, 0);
     /* The broker acts for the child, so it must be able to do no more than the child could. */
@@ -394,7 +414,7 @@ static int set_up(struct warden *w, const struct warden_spec *o, struct error *e
 
 int warden_run(void *spec) {
     const struct warden_spec *o = spec;
-    struct warden w = { .kill_at = CLOCK_NEVER };
+    struct warden w = { .kill_at = CLOCK_NEVER, .check_at = CLOCK_NEVER };
     struct started failed = { -1 };
     if (set_up(&w, o, &failed.err) < 0) {
         tell(o->report, &failed, sizeof failed);

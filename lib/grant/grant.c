@@ -142,6 +142,8 @@ const struct grant_kind grant_kinds[GRANT_KINDS] = {
     [GRANT_WRITE] = { "write", "allow_write", "--allow-write ", "write " },
     [GRANT_HOST] = { "host", "allow_host", "--allow-host ", "reach ", GRANT_OF_HOST },
     [GRANT_SSH] = { "ssh", "allow_ssh", "--allow-ssh", "use the SSH agent", GRANT_OF_SWITCH },
+    [GRANT_GPG] = { "gpg", "allow_gpg", "--allow-gpg", "sign and decrypt with the GnuPG agent",
+                    GRANT_OF_SWITCH },
     [GRANT_READ] = { "read", "allow_read", "--allow-read ", "read " },
     [GRANT_GIT_HOOKS] = { "git_hooks", "allow_git_hooks", "--allow-git-hooks",
                           "set up git hooks, which run outside the sandbox", GRANT_OF_SWITCH },

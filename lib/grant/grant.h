@@ -42,6 +42,7 @@ enum {
     GRANT_READ,
     GRANT_GIT_HOOKS,
     GRANT_REGISTRIES,
+    GRANT_GPG,
     GRANT_KINDS
 };
 

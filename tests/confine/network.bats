@@ -106,14 +106,45 @@ for thread in threads: thread.join()'
     [[ -z $output ]]
 }
 
-@test "a refused UDP socket is told of when the command fails for it, and not after a name lookup" {
-    local udp='import socket; socket.socket(type=socket.SOCK_DGRAM)'
-    run -1 confined python3 -ISc "$udp"
-    [[ $output == *"[sandbox] refused a UDP or raw socket"*"no grant allows it" ]]
-    run -1 agent-tool bash command="python3 -ISc '$udp'"
-    [[ $output == *"[sandbox] refused a UDP or raw socket"* ]]
-    run -0 confined sh -c "python3 -ISc '$udp' 2>/dev/null; true"
-    [[ $output == "" ]]
+@test "UDP works between the session's own sockets, and reaches no other, on old kernels too" {
+    cat >udp.py <<'END'
+import socket, subprocess, sys
+def udp():
+    s = socket.socket(type=socket.SOCK_DGRAM)
+    s.settimeout(20)
+    return s
+def refused(attempt):
+    try:
+        attempt()
+    except OSError:
+        return True
+if len(sys.argv) == 1:
+    decoy = udp()
+    decoy.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    decoy.bind(("127.0.0.1", 0))
+    port = str(decoy.getsockname()[1])
+    subprocess.run(["agent-tool", "run", sys.executable, "-IS", "udp.py", port], check=True)
+    subprocess.run(["agent-tool", "run", "--allow-host", "localhost:" + port, sys.executable, "-IS", "udp.py", port, "granted"], check=True)
+    assert decoy.recv(99) == b"granted"
+    sys.exit()
+outside = ("127.0.0.1", int(sys.argv[1]))
+if len(sys.argv) > 2:
+    sys.exit(udp().sendto(b"granted", outside) != 7)
+server, client, sharer = udp(), udp(), udp()
+server.bind(("", 0))
+client.sendto(b"ping", ("127.0.0.1", server.getsockname()[1]))
+data, peer = server.recvfrom(99)
+server.sendmsg([data, b"pong"], [], 0, peer)
+assert client.recv(99) == b"pingpong" and socket.if_nameindex()
+client.connect(("127.0.0.1", server.getsockname()[1]))
+sharer.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+assert refused(lambda: sharer.bind(outside))
+assert refused(lambda: client.sendto(b"x", outside))
+assert refused(lambda: client.sendmsg([b"x"], [], socket.MSG_NOSIGNAL, outside))
+assert refused(lambda: client.connect(outside))
+END
+    python3 -IS udp.py
+    AGENT_LANDLOCK_ABI=6 python3 -IS udp.py
     run -1 confined python3 -ISc 'import socket; socket.getaddrinfo(None, 80); raise SystemExit(1)'
     [[ $output == "" ]]
 }

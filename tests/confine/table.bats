@@ -160,11 +160,28 @@ raise SystemExit(count)'
     [[ $output == *closed* ]]
 }
 
-@test "under another broker, files stay confined and the network is refused" {
+@test "under another broker, files stay confined, and only own and granted ports are open" {
     mkdir inner
     run -0 confined sh -c 'cd inner && agent-tool policy && agent-tool run touch file'
     [[ $output == *"under another sandbox"* && -e inner/file ]]
     run -1 confined sh -c 'cd inner && agent-tool run touch ../file'
-    run -1 confined agent-tool run python3 -ISc 'import socket; socket.socket()'
-    [[ $output == *PermissionError* && ! -e file ]]
+    [[ ! -e file ]]
+    AGENT_LANDLOCK_ABI=3 run -1 confined agent-tool run python3 -ISc 'import socket; socket.socket()'
+    [[ $output == *PermissionError* ]]
+    [[ $(agent-tool policy) != *"ABI "[123]")"* ]] || skip "port rules need Landlock ABI 4"
+    local outer=(python3 -IS "$PROBE" listened agent-tool run)
+    "${outer[@]}" python3 -ISc 'import socket
+server = socket.create_server(("127.0.0.1", 0))
+socket.create_connection(server.getsockname())
+for kind in (2, 2, 0), (10, 2, 0), (1, 1, 0), (2, 1, 262), (16, 3, 0):
+    try: socket.socket(*kind)
+    except PermissionError: continue
+    raise SystemExit(kind)'
+    outside_server
+    run python3 -IS "$PROBE" listened agent doctor --offline
+    [[ $output == *note*"so weaker: TCP is held by port"* ]]
+    run ! "${outer[@]}" curl -sf "localhost:$PORT"
+    run ! "${outer[@]}" curl -sf --noproxy '' "localhost:$PORT"
+    "${outer[@]}" --allow-host "localhost:$PORT" curl -sf "localhost:$PORT"
+    "${outer[@]}" --allow-host "localhost:$PORT" curl -sf --noproxy '' "localhost:$PORT"
 }

@@ -80,9 +80,9 @@ static const struct {
     const char *by, *nested; /* NULL: the same */
     int abi;                 /* from which Landlock does it */
 } lines[] = {
-    { "serve", "loopback, to this machine", "broker", "refused" },
-    { "deny", "other hosts, ports and Unix sockets", "broker", "seccomp" },
-    { "deny", "UDP and other kinds of socket", "broker", "seccomp" },
+    { "serve", "loopback, to this machine", "broker", "not enforced" },
+    { "deny", "other hosts, ports and Unix sockets", "broker", "by port only" },
+    { "deny", "UDP beyond the session, and other kinds of socket", "broker", "seccomp" },
     { "deny", "modes, owners, times and attributes elsewhere", "broker", "outer sandbox" },
     { "deny", "truncating elsewhere", "broker", "outer sandbox", ABI_TRUNCATE },
     { "deny", "signals to outside processes", "broker", "outer sandbox", ABI_SCOPES },
@@ -112,7 +112,7 @@ static void add(struct buf *out, const char *verb, const char *subject, const ch
     buf_putc(out, '\n');
 }
 
-/* The child of a warden that met another broker has no sockets at all. */
+/* The child of a warden that met another broker has no Unix sockets. */
 static int probe(void *unused) {
     (void)unused;
     return socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0) < 0;
@@ -129,7 +129,8 @@ static void describe(struct buf *out, const struct policy *p, int abi, bool nest
     if (abi < ABI_REFER)
         add(out, "deny", "renaming and linking across folders", "landlock", "a limit of ABI 1");
     for (size_t i = 0; i < json_length(p->hosts); i++)
-        add(out, "reach", json_str_at(p->hosts, i), nested ? "refused" : "broker", NULL);
+        add(out, "reach", json_str_at(p->hosts, i), nested && abi < ABI_TCP ? "refused" : "broker",
+            NULL);
     auto_jv jv withheld = environment_withheld(p);
     for (struct json_walk w = json_walk(withheld); json_next(&w);)
         add(out, "deny", w.key, "warden", "a variable; env.pass would keep it");
@@ -154,8 +155,13 @@ static int run_policy(const struct cli_args *args, struct error *err) {
         return -1;
     auto_buf struct buf out = { 0 };
     bool nested = proc_wait(child) != 0, off = confine_policy(c)->off;
-    auto_mem char *kernel = mem_format("Landlock ABI %d%s", landlock_abi(),
-                                       nested ? ", under another sandbox, so with no network" : "");
+    auto_mem char *kernel = mem_format(
+        "Landlock ABI %d%s", landlock_abi(),
+        !nested ? ""
+        : landlock_abi() < ABI_TCP
+            ? ", under another sandbox, so with no network"
+            : ", under another sandbox, so weaker: TCP is held by port and not by address, servers "
+              "can be reached from other machines, and there are no UDP or Unix sockets");
     add(&out, "level", settings_str(setup.settings, "sandbox"), "",
         off ? "nothing is confined" : kernel);
     if (off)

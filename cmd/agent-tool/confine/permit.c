@@ -17,6 +17,7 @@ static int lacking(const struct policy *policy, const struct grant_kind *k, cons
                    char **value, struct error *err) {
     struct host host;
     const bool has[GRANT_KINDS] = { [GRANT_SSH] = policy->ssh,
+                                    [GRANT_GPG] = policy->gpg,
                                     [GRANT_GIT_HOOKS] = policy->git_hooks,
                                     [GRANT_REGISTRIES] = policy->registries };
     if (k->value == GRANT_OF_SWITCH) {
@@ -111,11 +112,51 @@ static jv needs_of(struct span call, const struct setup *setup, struct confine *
     return needs;
 }
 
+/* The answer is never stored, and only the user's own list of whole commands stands in for it. */
+static int seek_way_out(struct permit *p, struct span call, const struct setup *setup,
+                        struct confine **confine, struct buf *out, struct error *err) {
+    struct span input = raw_get(call, "input");
+    auto_jv jv command = json_of_raw(raw_get(input, "command"));
+    auto_jv jv listed = settings_get(setup->settings, "allow_unconfined");
+    struct span text = json_span(command);
+    if (p->let_out ||
+        (text.ptr && strlen(text.ptr) == text.len && json_includes(listed, text.ptr) &&
+         !settings_is(setup->settings, "sandbox", "read-only"))) {
+        auto_jv jv grants = JV_OBJECT(jv_string("unconfined"), jv_true());
+        *confine = confine_with(*confine, grants);
+        return 1;
+    }
+    if (!setup->can_ask) {
+        p->needs = mem_strdup("allow_unconfined");
+        return fail(
+            err, ERR_POLICY,
+            "not run: it asks to run outside the sandbox, and nobody can be asked; the user "
+            "can list the whole command under allow_unconfined in the agent's config");
+    }
+    p->question = id_token();
+    p->kind = "unconfined";
+    emit_record(out, "question");
+    emit_str(out, "id", p->question.text);
+    emit_str(out, "kind", p->kind);
+    emit_str(out, "title", "Run this command outside the sandbox?");
+    emit_str(out, "reason", "it can do all that you can, and undo will not cover it");
+    emit_raw(out, "call_id", raw_get(call, "id"));
+    emit_raw(out, "tool", raw_get(call, "name"));
+    emit_raw(out, "input", input);
+    emit_raw(out, "detail", raw_get(input, "command"));
+    emit_end(out);
+    return 0;
+}
+
 int permit_seek(struct permit *p, struct span call, const struct setup *setup,
                 struct confine **confine, struct buf *out, struct error *err) {
     if (p->question.text[0])
         return 0;
     const struct policy *policy = confine_policy(*confine);
+    struct span out_of_it = raw_get(raw_get(call, "input"), "unconfined");
+    if (!policy->off && raw_is(raw_get(call, "name"), "bash") &&
+        (raw_true(out_of_it) || raw_is(out_of_it, "true")))
+        return seek_way_out(p, call, setup, confine, out, err);
     auto_jv jv needs = policy->off ? jv_array() : needs_of(call, setup, *confine);
     for (size_t i = 0; i < json_length(needs); i++) {
         auto_jv jv need = json_at(needs, i), number = json_at(need, 0), stored = jv_invalid();
@@ -159,6 +200,11 @@ int permit_answer(struct permit *p, struct record answer, const struct setup *se
     bool allowed = raw_is(record_get(answer, "decision"), "allow");
     bool always = raw_true(record_get(answer, "always"));
     p->question.text[0] = '\0';
+    p->let_out = !k && allowed;
+    if (!k)
+        return allowed
+                   ? 0
+                   : fail(err, ERR_POLICY, "not run: the user did not let it leave the sandbox");
     if (allowed && k == &grant_kinds[GRANT_WRITE] &&
         unconfined_before_grant(setup, p->value, err) < 0)
         return -1;

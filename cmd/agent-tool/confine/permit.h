@@ -9,6 +9,7 @@
 struct permit {
     struct id question; /* empty unless one is open */
     const char *kind;
+    bool let_out; /* the user lets it run unconfined */
     char *value;
     char *needs; /* the flag that would allow it, if nobody could be asked */
     jv granted;  /* as confine_with() takes it */

@@ -24,7 +24,7 @@ struct bash_args {
     int64_t timeout;
     bool parallel, background;
     struct span allow_read, allow_write, allow_host; /* settled by confine/permit.c before we run */
-    bool allow_ssh, allow_git_hooks;
+    bool allow_ssh, allow_git_hooks, allow_gpg, allow_registries, unconfined;
 };
 
 static const struct field fields[] = {
@@ -41,6 +41,10 @@ static const struct field fields[] = {
     { "allow_ssh", FIELD_BOOL, offsetof(struct bash_args, allow_ssh), OPTIONAL },
     { "allow_read", FIELD_STRINGS, offsetof(struct bash_args, allow_read), OPTIONAL },
     { "allow_git_hooks", FIELD_BOOL, offsetof(struct bash_args, allow_git_hooks), OPTIONAL },
+    /* A refusal names these when they would help. */
+    { "allow_gpg", FIELD_BOOL, offsetof(struct bash_args, allow_gpg), UNLISTED },
+    { "allow_registries", FIELD_BOOL, offsetof(struct bash_args, allow_registries), UNLISTED },
+    { "unconfined", FIELD_BOOL, offsetof(struct bash_args, unconfined), UNLISTED },
     { 0 },
 };
 

@@ -72,9 +72,9 @@ static struct digest digest_of_grants(const struct policy *policy) {
 
 /* "SETTINGS GRANTS": digests of what confines a shell that the call starts. The caller owns it. */
 static char *policy_words(const struct call *call) {
-    static const char *const keys[] = { "sandbox",         "allow_write", "allow_host",
-                                        "allow_ssh",       "allow_read",  "allow_git_hooks",
-                                        "allow_registries" };
+    static const char *const keys[] = { "sandbox",          "allow_write", "allow_host",
+                                        "allow_ssh",        "allow_read",  "allow_git_hooks",
+                                        "allow_registries", "allow_gpg" };
     auto_jv jv values = jv_array();
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         jv value = json_get(call->setup->settings, keys[i]);

@@ -194,7 +194,8 @@ static void check_confinement(struct checkup *c) {
         consult(policy, jv_invalid(), &text, &err) < 0)
         report(c, FAULT, "%s", err.message);
     else
-        report(c, FINE, "%s", buf_str(&text));
+        report(c, strstr(buf_str(&text), "under another sandbox") ? NOTE : FINE, "%s",
+               buf_str(&text));
 }
 
 static void check_model(struct checkup *c) {

@@ -26,6 +26,13 @@ const struct key keys_confine[] = {
     { "allow_ssh", KEY_BOOL, "let tools use the SSH agent", .flag = "allow-ssh" },
     { "allow_git_hooks", KEY_BOOL, "let tools add git hooks, and git config that runs commands",
       .flag = "allow-git-hooks" },
+    { "allow_gpg", KEY_BOOL, "let tools sign with the GnuPG agent", .flag = "allow-gpg" },
+    { "allow_unconfined", KEY_LIST, "whole commands that may run outside the sandbox unasked",
+      .members = key_string },
+    { "tool_processes", KEY_COUNT, "most processes that tools may have (4096); 0 for no limit",
+      .flag = "tool-processes", .arg = "N" },
+    { "tool_memory", KEY_COUNT, "most memory that tools may hold (3/4 of all); 0 for no limit",
+      .flag = "tool-memory", .arg = "MIB" },
     { "env", KEY_GROUP, "the tools' environment", .members = env },
     { 0 },
 };

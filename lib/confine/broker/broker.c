@@ -15,6 +15,7 @@
 #include "base/mem.h"
 #include "confine/broker/asking.h"
 #include "confine/broker/changes.h"
+#include "confine/broker/denials.h"
 #include "confine/kernel/syscalls.h"
 #include "confine/plan/cache.h"
 #include "os/process.h"
@@ -166,6 +167,17 @@ static long on_control(struct request *r) {
     return request_int(r, 0) == PR_CALL_MARK ? broker_call_mark(r) : (long)asking_waited_ms();
 }
 
+static long on_forbidden(struct request *r) {
+    int call = r->call.data.nr;
+    denials_note(r->broker->denials, r->child, DENIED_CALL,
+                 call == SCMP_SYS(perf_event_open) ? "perf events"
+                 : call == SCMP_SYS(bpf)
+                     ? "BPF"
+                     : "a user namespace, as bwrap, podman and a browser's own sandbox need "
+                       "(Chromium does without under --no-sandbox)");
+    return -EPERM;
+}
+
 typedef long handler(struct request *r);
 
 static const struct {
@@ -176,6 +188,13 @@ static const struct {
     { SCMP_SYS(bind), broker_bind },
     { SCMP_SYS(listen), broker_listen },
     { SCMP_SYS(connect), broker_connect },
+    { SCMP_SYS(sendto), broker_send },
+    { SCMP_SYS(sendmsg), broker_send },
+    { SCMP_SYS(sendmmsg), broker_send },
+    { SCMP_SYS(clone), on_forbidden },
+    { SCMP_SYS(unshare), on_forbidden },
+    { SCMP_SYS(perf_event_open), on_forbidden },
+    { SCMP_SYS(bpf), on_forbidden },
     { SCMP_SYS(kill), broker_kill },
     { SCMP_SYS(tkill), broker_own_process },
     { SCMP_SYS(tgkill), broker_own_process },
@@ -201,7 +220,8 @@ static handler *handler_of(const struct broker *b, const struct seccomp_data *ca
 bool broker_serves(const struct broker *b, const struct seccomp_data *call) {
     if (call->nr == SCMP_SYS(fcntl) || call->nr == SCMP_SYS(ioctl))
         return (uint32_t)call->args[1] == (call->nr == SCMP_SYS(fcntl) ? F_SETOWN : TIOCGPTPEER);
-    return handler_of(b, call) != NULL;
+    handler *handle = handler_of(b, call);
+    return handle && handle != broker_send && handle != on_forbidden;
 }
 
 void broker_handle(struct request *r) {

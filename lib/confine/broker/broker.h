@@ -18,7 +18,7 @@ struct held_call;
 
 /* Starts with the first four set, and lasts as long as the process. */
 struct broker {
-    const struct policy *policy;
+    struct policy *policy;
     struct ledger ledger;
     int abi;
     int denials;       /* see denials.h */
@@ -27,6 +27,8 @@ struct broker {
     size_t held_count, held_limit;
     uint32_t resolving;    /* the thread that last listed the machine's addresses */
     int proxy, proxy_port; /* the port is 0 if there is no proxy */
+    bool unbrokered; /* another sandbox has the one listener, so we make no connection for tools */
+    pid_t first_child;
     struct expected *expected;
     size_t expected_count;
     struct traced *traced; /* see interrupts.h */
@@ -36,8 +38,9 @@ struct broker {
     bool git_watching;
     pid_t last_caller; /* and a pidfd of it, or -1: see request_copy() */
     int last_caller_fd;
-    int wishes, resumed[2]; /* see asking.h; the first is -1 if nobody can be asked */
-    unsigned seeded;        /* see cache_seed() */
+    int wishes, resumed[2];          /* see asking.h; the first is -1 if nobody can be asked */
+    unsigned seeded;                 /* see cache_seed() */
+    struct timespec git_config_time; /* of the one that the policy last took in */
     struct recorder recorder;
     int64_t stamp_at; /* when broker_journal_tick() is next due */
 };
@@ -107,11 +110,15 @@ long broker_git_admit(const struct request *r, const struct change *c);
 /* Judges the files that it let through, as far as they have been written, or all of them. */
 void broker_git_check(struct broker *b, bool all);
 
+/* Lets go of the bound sockets that tools have closed. */
+void broker_release_ports(struct broker *b);
+
 /* The handlers. */
 long broker_socket(struct request *r);
 long broker_bind(struct request *r);
 long broker_listen(struct request *r);
 long broker_connect(struct request *r);
+long broker_send(struct request *r);
 long broker_kill(struct request *r);
 long broker_own_process(struct request *r);
 long broker_signal_owner(struct request *r);

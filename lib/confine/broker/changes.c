@@ -15,6 +15,7 @@
 #include "confine/broker/interrupts.h"
 #include "confine/plan/cache.h"
 #include "confine/plan/repository.h"
+#include "glob/glob.h"
 #include "io/file.h"
 #include "io/paths.h"
 #include "text/text.h"
@@ -63,10 +64,16 @@ static bool opens_to_change(uint64_t flags) {
     return flags & (O_ACCMODE | O_CREAT | O_TRUNC);
 }
 
+static bool is_bare_read(uint64_t flags) {
+    return !opens_to_change(flags) &&
+           !(flags & (O_DIRECTORY | O_PATH | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW));
+}
+
 bool changes_include(const struct broker *b, const struct seccomp_data *call) {
     const struct form *f = form_of(call->nr);
     return f && (f->kind != CHANGE_WRITE || !f->flags || call->nr == SCMP_SYS(openat2) ||
-                 opens_to_change(call->args[f->flags]) || b->policy->unviewable.count);
+                 opens_to_change(call->args[f->flags]) || is_bare_read(call->args[f->flags]) ||
+                 b->policy->unviewable.count);
 }
 
 /* Where a path that the caller gave leads. */
@@ -189,8 +196,38 @@ static long admit(struct request *r, struct change c) {
     if (c.from && (path_set_loses(denied, c.from, c.path) ||
                    (c.kind == CHANGE_EXCHANGE && path_set_loses(denied, c.path, c.from))))
         return refuse_by_rule(r, c.from);
+    /* Python keeps bytecode beside what it reads, where it can. */
+    if (policy_rule(r->broker->policy, c.path)->access < ACCESS_DEVICE &&
+        !glob_any("*/__pycache__*|/proc/*|/sys/*", c.path))
+        denials_note(r->broker->denials, r->child, DENIED_TRIED, c.path);
     long refusal = changes_admit(r, &c);
     return refusal ? refusal : REQUEST_PROCEED;
+}
+
+/* False if it is none of the user's files for git that the policy opens by name. */
+static bool give_git_config(struct request *r, struct operand o) {
+    struct broker *b = r->broker;
+    char text[PATH_MAX];
+    struct stat info;
+    if (!b->policy->home || request_string(r, o.text, text, sizeof text) < 0 || text[0] != '/' ||
+        !(json_includes(b->policy->git_configs, text) ||
+          glob_any("*/.gitconfig|*/git/config|*/git/ignore|*/git/attributes|*/.gitignore_global",
+                   text)))
+        return false;
+    auto_mem char *path = realpath(text, NULL);
+    if (!path || stat(path, &info) < 0 || !S_ISREG(info.st_mode) || is_denied(r, path))
+        return false;
+    if (policy_rule(b->policy, path)->closed &&
+        memcmp(&info.st_ctim, &b->git_config_time, sizeof info.st_ctim) != 0) {
+        policy_refresh(b->policy); /* it may be new */
+        b->git_config_time = info.st_ctim;
+    }
+    const struct rule *rule = policy_rule(b->policy, path);
+    auto_fd int fd = rule->access == ACCESS_READ && strcmp(rule->path, path) == 0
+                         ? open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
+                         : -1;
+    auto_mem char *opened = fd < 0 ? NULL : fd_path(fd);
+    return opened && strcmp(opened, path) == 0 && request_give(r, fd, false) >= 0;
 }
 
 static long serve_open(struct request *r, const struct form *f) {
@@ -199,6 +236,11 @@ static long serve_open(struct request *r, const struct form *f) {
         return REQUEST_PROCEED;
     if (f->call != SCMP_SYS(openat2) && f->flags)
         how.flags = request_arg(r, f->flags);
+    bool bare = f->call != SCMP_SYS(openat2) && is_bare_read(how.flags);
+    if (bare && give_git_config(r, f->path))
+        return REQUEST_ANSWERED;
+    if (bare && !r->broker->policy->unviewable.count && !interrupts_guards(r))
+        return REQUEST_PROCEED;
     bool creates = how.flags & O_CREAT, only_new = creates && how.flags & O_EXCL;
     auto_target struct target t = target_of(r, f->path, !only_new && !(how.flags & O_NOFOLLOW),
                                             how.resolve & RESOLVE_IN_ROOT);

@@ -4,7 +4,10 @@
  *
  * The files that permission rules deny are refused here too. Landlock could keep them only by
  * closing their folders to new files. So this holds against a command, and not against such a
- * caller. */
+ * caller.
+ *
+ * A Landlock rule holds a file and not its name, so the user's git config becomes unreadable once
+ * git has replaced it. The broker opens that for the caller. */
 #pragma once
 
 #include "confine/broker/broker.h"

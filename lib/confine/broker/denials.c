@@ -8,6 +8,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "glob/glob.h"
 #include "io/paths.h"
 #include "text/text.h"
 
@@ -23,10 +24,27 @@ struct denial {
 static const char *const complaints[] = { "ermission denied", "ermissionDenied", "EACCES" };
 static const char *const failed_lookups[] = { "failure in name resolution", "EAI_AGAIN" };
 
+#define WAY_OUT                                                                                    \
+    "bash can ask the user to run one command outside the sandbox, with unconfined: true"
+
+/* Failures that the broker does not hear of, by what they print. */
+static const struct {
+    const char *sign, *hint;
+} signs[] = {
+    { "\"no new privileges\" flag",
+      "sudo gains nothing here, and no grant changes that; " WAY_OUT },
+    { "without --no-sandbox",
+      "Chromium's own sandbox cannot start inside this one; pass it --no-sandbox" },
+    { "No usable sandbox",
+      "Chromium's own sandbox cannot start inside this one; pass it --no-sandbox" },
+    { "SUID sandbox helper",
+      "Chromium's own sandbox cannot start inside this one; pass it --no-sandbox" },
+};
+
 void denials_note(int channel, pid_t child, enum denied what, const char *subject) {
     int unread = 0; /* these may come by the hundred, and must leave room for the others */
     if (what != DENIED_GIT && ioctl(channel, TIOCOUTQ, &unread) == 0 &&
-        unread > (what == DENIED_DATAGRAM ? 16 : 128) * (int)KIB)
+        unread > (what >= DENIED_DATAGRAM ? 32 : 128) * (int)KIB)
         return;
     struct denial d = { child, what };
     snprintf(d.subject, sizeof d.subject, "%s", subject);
@@ -42,6 +60,11 @@ static bool is_ssh_agent(const char *path) {
 void denials_describe(struct buf *out, enum denied what, const char *subject) {
     if (what == DENIED_HOST && is_ssh_agent(subject))
         buf_puts(out, "refused the SSH agent; --allow-ssh would allow it");
+    else if (what == DENIED_HOST && glob_any("/*/docker*.sock|/*/podman*.sock", subject))
+        buf_printf(out,
+                   "refused a connection to %s; --allow-host %s would allow it, and with that all "
+                   "that the daemon can do. " WAY_OUT,
+                   subject, subject);
     else if (what == DENIED_HOST)
         buf_printf(out, "refused a connection to %s; --allow-host %s would allow it", subject,
                    subject);
@@ -52,13 +75,32 @@ void denials_describe(struct buf *out, enum denied what, const char *subject) {
         buf_printf(out,
                    "refused %s, which a permission rule of the user's denies; no grant allows it",
                    subject);
-    else if (what == DENIED_NO_ROOM)
+    else if (what == DENIED_NO_ROOM || what == DENIED_LIMIT)
         buf_puts(out, subject);
     else if (what == DENIED_ABSTRACT)
         buf_printf(out, "refused a connection to the outside socket @%s; no grant allows it",
                    subject);
     else
         buf_printf(out, "refused to touch process %s, which this session did not start", subject);
+}
+
+/* A program that writes deep in ~/.NAME or ~/.cache/NAME goes on to write the rest of that. NULL if
+ * folder is in no such place, or that holds a key. */
+static char *folder_of_program(const struct policy *p, const char *folder) {
+    static const char *const shared[] = { "/.cache/",       "/.config/", "/.local/share/",
+                                          "/.local/state/", "/.local/",  "/." };
+    const char *rest = p->home && paths_within(folder, p->home) ? folder + strlen(p->home) : "";
+    for (size_t i = 0; i < COUNT_OF(shared); i++) {
+        if (!span_starts(span_of(rest), shared[i]))
+            continue;
+        auto_mem char *own =
+            span_dup(span_between(folder, strchrnul(rest + strlen(shared[i]), '/')));
+        for (const struct rule *r = p->rules; r < p->rules + p->count; r++)
+            if (r->firm && paths_within(r->path, own))
+                return NULL;
+        return take_mem(&own);
+    }
+    return NULL;
 }
 
 /* Appends nothing if the policy is not what stood in the way. */
@@ -72,10 +114,14 @@ static void describe_path(struct buf *out, const struct policy *p, const char *p
     bool alone = policy_hole(p, folder, ACCESS_WRITE) && rule->access < ACCESS_WRITE;
     if (alone)
         folder = path;
+    auto_mem char *own = folder_of_program(p, folder);
+    folder = own ? own : folder;
     if (rule->firm || p->sealed) {
         buf_printf(out, "refused %s (%s); no grant allows it", path, rule->why);
         if (rule->foreign && !p->ssh && strstr(path, "/.ssh"))
             buf_puts(out, ", but --allow-ssh lends the SSH agent");
+        if (rule->foreign && !p->gpg && strstr(path, "/.gnupg"))
+            buf_puts(out, ", but --allow-gpg lends the GnuPG agent");
     } else if (rule->closed && exists) {
         buf_printf(out,
                    "refused %s, in %s; --allow-read %s would let it be read, and to write it, "
@@ -178,29 +224,66 @@ static void receive(struct denials *d) {
     }
 }
 
+static bool says(struct span output, const char *text) {
+    return output.len && memmem(output.ptr, output.len, text, strlen(text));
+}
+
+/* Git reports a signer's failure in its own words. */
+static void add_signing(struct report *r, const struct policy *p, struct span output) {
+    if (!says(output, "failed to write commit object") && !says(output, "unable to sign the tag"))
+        return;
+    bool ssh = says(output, "public key") || says(output, "Load key") || says(output, "ssh");
+    if (ssh ? !p->ssh : !p->gpg && says(output, "gpg"))
+        add_line(r,
+                 span_of(ssh ? "signing needs the user's SSH agent; --allow-ssh would allow it"
+                             : "signing needs the user's GnuPG agent; --allow-gpg would allow it"));
+}
+
+static void describe_attempt(struct buf *out, const struct policy *p, const struct denial *d) {
+    if (d->what == DENIED_TRIED)
+        describe_path(out, p, d->subject);
+    else if (d->what == DENIED_CALL)
+        buf_printf(out, "refused %s; no grant allows it, but " WAY_OUT, d->subject);
+    else if (span_starts(span_of(d->subject), "localhost:"))
+        buf_printf(out, "refused UDP to %s; --allow-host %s would allow it", d->subject,
+                   d->subject);
+    else
+        buf_printf(out, "refused UDP to %s, as to all but loopback; no grant allows it",
+                   d->subject);
+}
+
 void denials_report(struct denials *d, const struct policy *p, pid_t child, struct span output,
                     bool failed, struct buf *out) {
-    struct report r = { 0 };
-    bool datagram = false;
+    struct report r = { 0 }, paths = { 0 };
+    for (size_t i = 0; output.len && i < COUNT_OF(complaints); i++)
+        failed |= add_complaints(&paths, p, output, complaints[i]);
+    failed |= says(output, "[exit code ");
+    add_signing(&paths, p, output);
+    /* What it tried to write is a guess at the cause, for when its output names none. */
+    bool guessing =
+        !paths.lines && (!output.ptr || says(output, "ermission") || says(output, "EACCES"));
     receive(d);
     size_t kept = 0;
     for (const struct denial *next = d->waiting; next < d->waiting + d->count; next++) {
         auto_buf struct buf sentence = { 0 };
         if (next->child != child || next->what == DENIED_GIT)
             d->waiting[kept++] = *next;
-        else if (next->what == DENIED_DATAGRAM)
-            datagram = true;
         else if (next->what == DENIED_WRITE)
             describe_path(&sentence, p, next->subject);
-        else
+        else if (next->what < DENIED_WRITE)
             denials_describe(&sentence, next->what, next->subject);
+        else if (failed && (guessing || next->what != DENIED_TRIED))
+            describe_attempt(&sentence, p, next);
         add_line(&r, buf_span(&sentence));
     }
     d->count = kept;
-    for (size_t i = 0; output.len && i < COUNT_OF(complaints); i++)
-        failed |= add_complaints(&r, p, output, complaints[i]);
-    if (datagram && failed)
-        add_line(&r, span_of("refused a UDP or raw socket, even for loopback; no grant allows it"));
+    for (struct span rest = buf_span(&paths.text), line; span_split(&rest, '\n', &line);)
+        add_line(&r, span_skip(line, strlen("[sandbox] ")));
+    r.lines += paths.lines > MOST_LINES;
+    buf_free(&paths.text);
+    for (size_t i = 0; failed && i < COUNT_OF(signs); i++)
+        if (says(output, signs[i].sign))
+            add_line(&r, span_of(signs[i].hint));
     for (size_t i = 0; output.len && i < COUNT_OF(failed_lookups); i++)
         if (memmem(output.ptr, output.len, failed_lookups[i], strlen(failed_lookups[i])))
             add_line(&r,

@@ -10,8 +10,12 @@ enum denied {
     DENIED_PROCESS,
     DENIED_RULE,    /* a file that a permission rule names */
     DENIED_NO_ROOM, /* a whole sentence */
+    DENIED_LIMIT,   /* likewise */
     DENIED_WRITE,
-    DENIED_DATAGRAM, /* told only after a failure: programs often try one, and do without */
+    /* These three are told only after a failure: programs often try, and do without. */
+    DENIED_DATAGRAM, /* HOST:PORT */
+    DENIED_CALL,     /* what no grant allows, in words */
+    DENIED_TRIED,    /* a change that Landlock is about to refuse */
     DENIED_GIT,      /* a whole sentence, which is for the user too */
 };
 

@@ -42,6 +42,10 @@ static void forget(struct broker *b, pid_t thread) {
         *t = b->traced[--b->traced_count];
 }
 
+bool interrupts_guards(const struct request *r) {
+    return find(r->broker, (pid_t)r->call.pid) != NULL;
+}
+
 void interrupts_may_block(const struct request *r, bool blocks) {
     struct traced *t = find(r->broker, (pid_t)r->call.pid);
     if (t)

@@ -10,6 +10,7 @@
 
 /* Takes what waitpid() gave for a process or thread, of any kind. */
 void interrupts_event(struct broker *b, pid_t pid, int status);
+bool interrupts_guards(const struct request *r);
 /* Says whether the call, once let through, may wait for good, so that a signal must still end it.
  */
 void interrupts_may_block(const struct request *r, bool blocks);

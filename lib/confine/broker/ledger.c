@@ -26,12 +26,17 @@ struct ledger ledger_open(const char *session_id) {
 
 static struct flock entry(const struct ledger *l, enum ledger_kind kind, uint64_t number,
                           short type) {
-    uint64_t place = (l->session * 0x9e3779b97f4a7c15U + number * 2 + kind) & (UINT64_MAX >> 2);
+    uint64_t place = (l->session * 0x9e3779b97f4a7c15U + number * 4 + kind) & (UINT64_MAX >> 2);
     return (struct flock){ .l_type = type, .l_start = (off_t)place, .l_len = 1 };
 }
 
 void ledger_enter(const struct ledger *l, enum ledger_kind kind, uint64_t number) {
     struct flock lock = entry(l, kind, number, F_RDLCK);
+    fcntl(l->fd, F_SETLK, &lock);
+}
+
+void ledger_leave(const struct ledger *l, enum ledger_kind kind, uint64_t number) {
+    struct flock lock = entry(l, kind, number, F_UNLCK);
     fcntl(l->fd, F_SETLK, &lock);
 }
 

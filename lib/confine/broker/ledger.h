@@ -11,10 +11,11 @@ struct ledger {
     uint64_t session;
 };
 
-enum ledger_kind { LEDGER_WARDEN, LEDGER_SOCKET };
+enum ledger_kind { LEDGER_WARDEN, LEDGER_SOCKET, LEDGER_UDP_PORT };
 
 /* Without a session_id, only this process's descendants share it. The caller owns fd. */
 struct ledger ledger_open(const char *session_id);
-/* number is a pid, or a socket's cookie. */
+/* number is a pid, a socket's cookie or a port. */
 void ledger_enter(const struct ledger *l, enum ledger_kind kind, uint64_t number);
+void ledger_leave(const struct ledger *l, enum ledger_kind kind, uint64_t number);
 bool ledger_has(const struct ledger *l, enum ledger_kind kind, uint64_t number);

@@ -160,6 +160,11 @@ void proxy_accept(struct broker *b) {
     size_t at = 0;
     while (at < b->expected_count && b->expected[at].port != address_port(&peer))
         at++;
+    if (fd >= 0 && b->unbrokered) {
+        b->expected = mem_resize(b->expected, ++b->expected_count, sizeof *b->expected);
+        b->expected[at] =
+            (struct expected){ 0, asking_wish(b->first_child, b->first_child, GRANT_HOST, "") };
+    }
     if (fd < 0 || at == b->expected_count)
         return;
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));

@@ -1,5 +1,6 @@
 /* The broker makes each socket and keeps a copy until it has connected it or made it listen. Then
- * it lets go, so that closing the socket means what it should. */
+ * it lets go, so that closing the socket means what it should. It keeps a UDP socket, for which it
+ * sends, until the tool has closed it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/netlink.h>
@@ -11,6 +12,7 @@
 #include "base/mem.h"
 #include "confine/broker/asking.h"
 #include "confine/broker/broker.h"
+#include "confine/broker/datagrams.h"
 #include "confine/broker/denials.h"
 #include "confine/broker/listeners.h"
 #include "confine/broker/proxy.h"
@@ -46,8 +48,14 @@ static struct held *find_held(const struct broker *b, ino_t inode) {
 }
 
 static void release(struct broker *b, struct held *h) {
+    int port = h->type == SOCK_DGRAM ? datagram_port(h->fd) : 0;
     drop_fd(&h->fd);
     *h = b->held[--b->held_count];
+    for (h = b->held; port && h < b->held + b->held_count; h++)
+        if (h->type == SOCK_DGRAM && datagram_port(h->fd) == port)
+            return;
+    if (port)
+        ledger_leave(&b->ledger, LEDGER_UDP_PORT, (uint64_t)port);
 }
 
 static void look_for_lost(struct broker *b, pid_t pid) {
@@ -78,6 +86,10 @@ static void release_closed(struct broker *b, bool bound_only) {
             release(b, &b->held[i]);
 }
 
+void broker_release_ports(struct broker *b) {
+    release_closed(b, true);
+}
+
 long broker_socket(struct request *r) {
     struct broker *b = r->broker;
     int domain = request_int(r, 0), flags = request_int(r, 1), protocol = request_int(r, 2);
@@ -87,13 +99,13 @@ long broker_socket(struct request *r) {
         return REQUEST_PROCEED; /* for getifaddrs(); changing anything takes a capability */
     }
     bool internet = domain == AF_INET || domain == AF_INET6;
-    /* getaddrinfo() goes on to rank its answers with UDP sockets, and does without. */
-    if (internet && type != SOCK_STREAM && b->resolving != r->call.pid)
-        denials_note(b->denials, r->child, DENIED_DATAGRAM, "");
-    if (!(type == SOCK_STREAM && internet) &&
+    bool udp = internet && type == SOCK_DGRAM && (protocol == 0 || protocol == IPPROTO_UDP);
+    if (internet && type != SOCK_STREAM && !udp)
+        denials_note(b->denials, r->child, DENIED_CALL, "raw or ICMP sockets");
+    if (!(type == SOCK_STREAM && internet) && !udp &&
         !(domain == AF_UNIX && (type == SOCK_STREAM || type == SOCK_SEQPACKET)))
         return -EACCES;
-    if (internet && protocol != 0 && protocol != IPPROTO_TCP)
+    if (internet && !udp && protocol != 0 && protocol != IPPROTO_TCP)
         return -EPROTONOSUPPORT;
     if (b->held_count >= b->held_limit + 64) {
         release_closed(b, false);
@@ -101,14 +113,14 @@ long broker_socket(struct request *r) {
     }
     auto_fd int fd = socket(domain, flags | SOCK_CLOEXEC, protocol);
     struct stat info;
-    if (fd < 0 || fstat(fd, &info) < 0)
+    if (fd < 0 || fstat(fd, &info) < 0 || (udp && datagram_set_up(b, fd) < 0))
         return -errno;
     int number = request_give(r, fd, flags & SOCK_CLOEXEC);
     if (number < 0)
         return number;
     b->held = mem_resize(b->held, b->held_count + 1, sizeof *b->held);
     b->held[b->held_count++] =
-        (struct held){ take_fd(&fd), domain, type, info.st_ino, (pid_t)r->call.pid, number };
+        (struct held){ take_fd(&fd), domain, type, info.st_ino, (pid_t)r->call.pid, number, udp };
     return REQUEST_ANSWERED;
 }
 
@@ -120,7 +132,17 @@ long broker_bind(struct request *r) {
     struct held *h = find_held(r->broker, inode);
     if (h)
         h->bound = true;
-    return REQUEST_PROCEED;
+    return h && h->type == SOCK_DGRAM ? datagram_bind(r, h->fd) : REQUEST_PROCEED;
+}
+
+long broker_send(struct request *r) {
+    const struct broker *b = r->broker;
+    bool any = false;
+    for (size_t i = 0; i < b->held_count; i++)
+        any |= b->held[i].type == SOCK_DGRAM;
+    const struct held *h =
+        any ? find_held(b, socket_inode((pid_t)r->call.pid, request_int(r, 0))) : NULL;
+    return h && h->type == SOCK_DGRAM ? datagram_send(r, h->fd) : REQUEST_PROCEED;
 }
 
 long broker_listen(struct request *r) {
@@ -129,6 +151,8 @@ long broker_listen(struct request *r) {
     struct held *h = find_held(b, inode);
     if (!h)
         return inode ? 0 : -ENOTSOCK; /* it listens already */
+    if (h->type == SOCK_DGRAM)
+        return -EOPNOTSUPP;
     uint64_t cookie;
     socklen_t size = sizeof cookie;
     /* Tied to the device, a server that binds every address still serves only this machine. */
@@ -282,6 +306,8 @@ long broker_connect(struct request *r) {
     struct held *h = find_held(b, inode);
     if (!h)
         return inode ? -EISCONN : -ENOTSOCK;
+    if (h->type == SOCK_DGRAM)
+        return datagram_connect(r, h->fd);
     struct connection c = { *r, h->fd, -1, .size = (socklen_t)request_int(r, 2) };
     long result = c.size > sizeof c.address ? -EINVAL : request_bytes(r, 1, &c.address, c.size);
     union address to;

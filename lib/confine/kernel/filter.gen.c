@@ -6,6 +6,7 @@
 #include <linux/fs.h>
 #include <linux/fsverity.h>
 #include <linux/sockios.h>
+#include <netinet/in.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <signal.h>
@@ -42,6 +43,29 @@
         call, EACCES, { HAS(n, O_ACCMODE | O_TRUNC) }, ABI_TRUNCATE | ELSE_BROKER                  \
     }
 #define NOT_A_PLAIN_READ (O_ACCMODE | O_TRUNC | O_CREAT | O_DIRECTORY | O_PATH)
+#define SOCKET(verdict, domain, ...)                                                               \
+    {                                                                                              \
+        SCMP_SYS(socket), verdict, {                                                               \
+            { 0, SCMP_CMP_EQ, domain, 0 }, __VA_ARGS__                                             \
+        }                                                                                          \
+    }
+/* The first four are the types other than SOCK_STREAM, which is 1. */
+#define INTERNET_SOCKETS(domain)                                                                   \
+    SOCKET(NETWORK, domain, MASKED(1, 1, 0)), SOCKET(NETWORK, domain, MASKED(1, 3, 3)),            \
+        SOCKET(NETWORK, domain, MASKED(1, 7, 5)), SOCKET(NETWORK, domain, MASKED(1, 15, 9)),       \
+        SOCKET(NETWORK, domain, MASKED(1, 15, 1), { 2, SCMP_CMP_GT, IPPROTO_TCP, 0 }),             \
+        SOCKET(TCP, domain, MASKED(1, 15, 1), { 2, SCMP_CMP_LE, IPPROTO_TCP, 0 })
+/* Git opens its config with no flag at all, and few others open files so: see broker/changes.h. */
+#define READS_OF(call, n)                                                                          \
+    { call, BROKER, { MASKED(n, NOT_A_PLAIN_READ | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW, 0) } },      \
+        { call,                                                                                    \
+          READS,                                                                                   \
+          { MASKED(n, NOT_A_PLAIN_READ | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW, O_NOFOLLOW) } },       \
+        { call, READS, { MASKED(n, NOT_A_PLAIN_READ | O_CLOEXEC | O_NOCTTY, O_NOCTTY) } }, {       \
+        call, READS, {                                                                             \
+            MASKED(n, NOT_A_PLAIN_READ | O_CLOEXEC, O_CLOEXEC)                                     \
+        }                                                                                          \
+    }
 #define HANDLER_OF(signal)                                                                         \
     {                                                                                              \
         SCMP_SYS(rt_sigaction), BROKER, {                                                          \
@@ -52,17 +76,28 @@
 /* No two rows may match the same call, since one that is not in force allows it. */
 static const struct row {
     int call, verdict;
-    struct scmp_arg_cmp when[2];
+    struct scmp_arg_cmp when[3];
     int below_abi; /* 0: always */
 } rows[] = {
-    { SCMP_SYS(socket), NETWORK },
+    /* Every socket, in rows that set TCP apart: Landlock's port rules know no other. */
+    { SCMP_SYS(socket), NETWORK, { { 0, SCMP_CMP_LT, AF_INET, 0 } } },
+    INTERNET_SOCKETS(AF_INET),
+    { SCMP_SYS(socket), NETWORK, { MASKED(0, UINT64_MAX, 3) } },
+    { SCMP_SYS(socket), NETWORK, { MASKED(0, UINT64_MAX - 3, 4) } },
+    { SCMP_SYS(socket), NETWORK, { MASKED(0, UINT64_MAX - 1, 8) } },
+    INTERNET_SOCKETS(AF_INET6),
+    { SCMP_SYS(socket), NETWORK, { { 0, SCMP_CMP_GT, AF_INET6, 0 } } },
     { SCMP_SYS(bind), BROKER },
-    { SCMP_SYS(connect), NETWORK },
-    { SCMP_SYS(listen), NETWORK },
+    { SCMP_SYS(connect), TCP },
+    { SCMP_SYS(listen), TCP },
     /* These name a peer without connect(). A raw Unix socket is a datagram socket. */
     { SCMP_SYS(sendto), EOPNOTSUPP, { HAS(3, MSG_FASTOPEN) } },
     { SCMP_SYS(sendmsg), EOPNOTSUPP, { HAS(2, MSG_FASTOPEN) } },
     { SCMP_SYS(sendmmsg), EOPNOTSUPP, { HAS(3, MSG_FASTOPEN) } },
+    /* See broker/datagrams.h. Programs that talk over Unix sockets give MSG_NOSIGNAL, as we do. */
+    { SCMP_SYS(sendto), BROKER, { MASKED(3, MSG_FASTOPEN, 0), SET(4) } },
+    { SCMP_SYS(sendmsg), BROKER, { MASKED(2, MSG_FASTOPEN | MSG_NOSIGNAL, 0) } },
+    { SCMP_SYS(sendmmsg), BROKER, { MASKED(3, MSG_FASTOPEN, 0) } },
     { SCMP_SYS(socketpair),
       EACCES,
       { { 0, SCMP_CMP_EQ, AF_UNIX, 0 }, MASKED(1, 0xe, SOCK_DGRAM) },
@@ -98,8 +133,8 @@ static const struct row {
     /* Changes, of which the broker hears first. A terminal is opened by name this way too. */
     OPENS(SCMP_SYS(open), 1),
     OPENS(SCMP_SYS(openat), 2),
-    { SCMP_SYS(open), READS, { MASKED(1, NOT_A_PLAIN_READ, 0) } },
-    { SCMP_SYS(openat), READS, { MASKED(2, NOT_A_PLAIN_READ, 0) } },
+    READS_OF(SCMP_SYS(open), 1),
+    READS_OF(SCMP_SYS(openat), 2),
     { SCMP_SYS(prctl), BROKER, { IS(0, PR_CALL_MARK) } },
     { SCMP_SYS(prctl), BROKER, { IS(0, PR_WAITED) } },
     { SCMP_SYS(openat2), ENOSYS, .below_abi = ABI_TRUNCATE | ELSE_BROKER },
@@ -160,14 +195,14 @@ static const struct row {
     /* Ways round this filter, the kernel's keys, and parts of the kernel that no build needs. */
     { SCMP_SYS(io_uring_setup), ENOSYS },
     { SCMP_SYS(clone3), ENOSYS },
-    { SCMP_SYS(clone), EPERM, { HAS(0, CLONE_NEWUSER) } },
-    { SCMP_SYS(unshare), EPERM, { HAS(0, CLONE_NEWUSER) } },
+    { SCMP_SYS(clone), TOLD, { HAS(0, CLONE_NEWUSER) } },
+    { SCMP_SYS(unshare), TOLD, { HAS(0, CLONE_NEWUSER) } },
     { SCMP_SYS(setns), EPERM },
     { SCMP_SYS(keyctl), ENOSYS },
     { SCMP_SYS(add_key), ENOSYS },
     { SCMP_SYS(request_key), ENOSYS },
-    { SCMP_SYS(bpf), EPERM },
-    { SCMP_SYS(perf_event_open), EPERM },
+    { SCMP_SYS(bpf), TOLD },
+    { SCMP_SYS(perf_event_open), TOLD },
     { SCMP_SYS(userfaultfd), EPERM },
 };
 
@@ -181,7 +216,7 @@ int main(void) {
     for (const struct row *r = rows; status == 0 && r < rows + COUNT_OF(rows); r++) {
         if (r->call < 0) /* this architecture has no such call */
             continue;
-        unsigned conditions = r->when[1].op ? 2 : r->when[0].op ? 1 : 0;
+        unsigned conditions = r->when[2].op ? 3 : r->when[1].op ? 2 : r->when[0].op ? 1 : 0;
         status = seccomp_rule_add_array(filter, VERDICT_BLANK(r->verdict, r->below_abi), r->call,
                                         conditions, r->when);
     }

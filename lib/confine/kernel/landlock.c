@@ -7,10 +7,12 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "base/limits.h"
 #include "base/mem.h"
 #include "io/file.h"
 #include "io/listing.h"
 #include "io/paths.h"
+#include "net/hosts.h"
 
 /* The kernel's values, which distributions' headers are slow to gain. */
 enum {
@@ -19,6 +21,8 @@ enum {
     FS_IOCTL_DEV = 1 << 15,
     FS_RESOLVE_UNIX = 1 << 16,
     NET_CONNECT_TCP = 1 << 1,
+    NET_CONNECT_SEND_UDP = 1 << 3,
+    RULE_NET_PORT = 2,
     SCOPE_ABSTRACT_UNIX = 1 << 0,
     SCOPE_SIGNAL = 1 << 1,
 };
@@ -169,7 +173,8 @@ int landlock_build(const struct policy *p, int abi, const int streams[3], struct
         .files = FS_FIRST_ABI | (abi >= ABI_REFER ? FS_REFER : 0U) |
                  (abi >= ABI_TRUNCATE ? FS_TRUNCATE : 0U) | (abi >= ABI_IOCTL ? FS_IOCTL_DEV : 0U) |
                  (abi >= ABI_UNIX ? FS_RESOLVE_UNIX : 0U),
-        .network = abi >= ABI_TCP ? NET_CONNECT_TCP : 0,
+        .network =
+            (abi >= ABI_TCP ? NET_CONNECT_TCP : 0U) | (abi >= ABI_UDP ? NET_CONNECT_SEND_UDP : 0U),
         .scopes = abi >= ABI_SCOPES ? SCOPE_ABSTRACT_UNIX | SCOPE_SIGNAL : 0,
     };
     struct ruleset r = { (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0),
@@ -183,6 +188,39 @@ int landlock_build(const struct policy *p, int abi, const int streams[3], struct
     for (int i = 0; i < 3; i++)
         allow_stream(&r, streams[i]);
     return r.fd;
+}
+
+/* Each line after the heading is "N: ADDRESS:PORT ADDRESS:PORT STATE ...", in hex. */
+static void drop_listeners(const char *table, bool open[]) {
+    auto_buf struct buf text = { 0 };
+    file_read(table, 64 * MIB, &text, &(struct error){ 0 });
+    for (const char *at = buf_str(&text); (at = strstr(at, ":0000 0A ")); at++) {
+        const char *gap = memrchr(text.data, ' ', (size_t)(at - text.data));
+        open[(uint16_t)strtoul(gap - strlen("PORT"), NULL, 16)] = false;
+    }
+}
+
+void landlock_allow_ports(int ruleset, const struct policy *p, int proxy_port) {
+    auto_mem bool *open = mem_new(UINT16_MAX + 1);
+    auto_buf struct buf range = { 0 };
+    file_read("/proc/sys/net/ipv4/ip_local_port_range", KIB, &range, &(struct error){ 0 });
+    char *second;
+    long first = strtol(buf_str(&range), &second, 10), last = strtol(second, NULL, 10);
+    for (long port = first; port <= last; port++)
+        open[(uint16_t)port] = true;
+    drop_listeners("/proc/net/tcp", open);
+    drop_listeners("/proc/net/tcp6", open);
+    const char *text;
+    struct host host;
+    for (size_t i = 0; (text = json_str_at(p->hosts, i)); i++)
+        if (host_parse(span_of(text), &host, &(struct error){ 0 }) == 0 &&
+            strcmp(host.name, "localhost") == 0 && host.port)
+            open[host.port] = true;
+    open[proxy_port] = true;
+    for (uint64_t port = 1; port <= UINT16_MAX; port++)
+        if (open[port])
+            syscall(SYS_landlock_add_rule, ruleset, RULE_NET_PORT,
+                    (uint64_t[]){ NET_CONNECT_TCP, port }, 0);
 }
 
 int landlock_allow_self(int ruleset) {

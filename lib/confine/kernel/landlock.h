@@ -11,6 +11,7 @@ enum {
     ABI_IOCTL = 5,
     ABI_SCOPES = 6,
     ABI_UNIX = 9,
+    ABI_UDP = 10,
 };
 
 /* The kernel's, or AGENT_LANDLOCK_ABI if that is lower. 0 if there is no Landlock. */
@@ -19,6 +20,10 @@ int landlock_abi(void);
 /* Returns the ruleset's descriptor, which the caller owns. Makes the writable folders that are
  * missing. streams are the child's, which it may open again as /dev/stdout and the like. */
 int landlock_build(const struct policy *p, int abi, const int streams[3], struct error *err);
+
+/* For a child that no broker of ours connects for: lets it reach the proxy's port, the granted
+ * ones, and those that the kernel hands out and nobody listens on yet. A rule names no address. */
+void landlock_allow_ports(int ruleset, const struct policy *p, int proxy_port);
 
 /* These are safe after a vfork, and fail with errno. */
 /* Adds this process's own folder in /proc, which runtimes read. */

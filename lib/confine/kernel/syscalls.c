@@ -25,9 +25,13 @@ static __u32 action_of(__u32 blank, struct filter_kind kind) {
         return SECCOMP_RET_ALLOW;
     if (verdict == READS && !kind.checks_reads)
         return SECCOMP_RET_ALLOW;
-    if (verdict == NETWORK && (kind.nested || kind.sealed))
+    if (verdict == TCP && kind.nested && !kind.sealed && kind.abi >= ABI_TCP)
+        return SECCOMP_RET_ALLOW;
+    if (verdict == TOLD && kind.nested)
+        return SECCOMP_RET_ERRNO | EPERM;
+    if ((verdict == NETWORK || verdict == TCP) && (kind.nested || kind.sealed))
         return SECCOMP_RET_ERRNO | EACCES;
-    if (verdict < READS)
+    if (verdict < TOLD)
         return SECCOMP_RET_ERRNO | (__u32)verdict;
     return kind.nested ? SECCOMP_RET_ALLOW : SECCOMP_RET_USER_NOTIF;
 }

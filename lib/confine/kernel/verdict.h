@@ -9,6 +9,8 @@ enum {
     NETWORK = 254, /* then it is refused, as it is for a plugin */
     SESSION = 253, /* as BROKER, unless Landlock can do it all since there is one domain */
     READS = 252,   /* as BROKER if a permission rule denies files, and else allowed */
+    TCP = 251,     /* as NETWORK, but when nested it is left to Landlock's port rules */
+    TOLD = 250,    /* the broker refuses it and says why; when nested it is only refused */
 };
 
 /* Added to an ABI: from that one on the call goes to the broker, and is not simply allowed. */

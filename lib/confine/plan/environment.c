@@ -29,6 +29,7 @@ static const struct {
 } caches[] = {
     { "XDG_CACHE_HOME", "xdg", true },
     { "CCACHE_DIR", "ccache", true },
+    { "SPAWN_WRAP_SHIM_ROOT", "spawn-wrap", true }, /* nyc would write in the home folder */
     { "GOCACHE", "go-build" },
 };
 
@@ -63,9 +64,10 @@ static char *upper_case(const char *name) {
 
 bool environment_withholds(const struct policy *p, const char *variable) {
     auto_mem char *name = span_dup((struct span){ variable, strcspn(variable, "=") });
-    if (json_includes(p->pass, name) || (p->ssh && strcmp(name, "SSH_AUTH_SOCK") == 0))
+    if (json_includes(p->pass, name) ||
+        ((p->ssh || p->let_out) && strcmp(name, "SSH_AUTH_SOCK") == 0))
         return false;
-    if (p->off)
+    if (p->off && !p->let_out)
         return strcmp(name, "AGENT_API_KEY") == 0;
     if (p->sealed)
         return !glob_any(sealed_names, name);
@@ -130,6 +132,9 @@ static void set_folders(struct variables *v, const struct policy *p) {
         if (!*find(v, fetched[i].name) && access(folder, F_OK) == 0)
             set(v, fetched[i].name, folder);
     }
+    auto_mem char *gnupg = paths_resolve(p->cache, "gnupg");
+    if (p->gpg)
+        set(v, "GNUPGHOME", gnupg);
     const char *chosen = value_of(v, "TMPDIR");
     auto_mem char *tmp = chosen ? policy_canonical("/", chosen) : NULL;
     if (tmp ? policy_rule(p, tmp)->access != ACCESS_WRITE : p->private_tmp != NULL)

@@ -20,6 +20,8 @@ static const char *const system_files[] = {
     "/nix/store", "/etc/localtime", "/sys/devices/system/cpu",
 };
 
+enum { DEFAULT_PROCESSES = 4096 };
+
 static const char keys[] = "keys";
 
 /* What the model is meant to read in our config folder. */
@@ -27,7 +29,7 @@ static const char *const instructions[] = { "skills",          "prompts",   "age
                                             "AGENTS.md",       "CLAUDE.md", "SYSTEM.md",
                                             "APPEND_SYSTEM.md" };
 
-static const char *const ssh_public_files[] = { "config", "known_hosts" };
+static const char *const ssh_public_files[] = { "config", "known_hosts", "allowed_signers" };
 
 char *policy_canonical(const char *base, const char *path) {
     auto_mem char *whole = paths_resolve(base, path);
@@ -220,6 +222,8 @@ void policy_plan(struct policy *p, jv settings, const char *workspace, const cha
     p->off = settings_is(settings, "sandbox", "off");
     p->workspace = policy_canonical(NULL, workspace);
     p->cwd = policy_canonical(NULL, cwd);
+    p->most_processes = json_int(settings, "tool_processes", DEFAULT_PROCESSES);
+    p->most_memory = json_int(settings, "tool_memory", -1);
     p->pass = settings_get(settings, "env.pass");
     p->variables = settings_get(settings, "env.set");
     if (p->off)
@@ -268,9 +272,20 @@ static void allow_ssh(struct policy *p) {
     for (size_t i = 0; i < COUNT_OF(ssh_public_files); i++)
         put(p, (struct rule){ policy_canonical(folder, ssh_public_files[i]), ACCESS_READ,
                               "allow_ssh", .firm = true });
+    /* ssh-keygen picks the agent's key by its public half. A link could lead to the other. */
+    auto_listing struct listing listing;
+    listing_open(&listing, AT_FDCWD, folder, 0);
+    for (const struct dirent *entry; (entry = listing_next(&listing));)
+        if (entry->d_type == DT_REG && span_ends(span_of(entry->d_name), ".pub"))
+            put(p, (struct rule){ paths_resolve(folder, entry->d_name), ACCESS_READ, "allow_ssh",
+                                  .firm = true });
 }
 
 void policy_widen(struct policy *p, jv grants) {
+    if (json_true(grants, "unconfined")) {
+        p->off = p->let_out = true;
+        free(take_mem(&p->cache));
+    }
     if (p->off)
         return;
     auto_jv jv folders = json_get(grants, "allow_write"), own = json_get(grants, "own");
@@ -294,6 +309,7 @@ void policy_widen(struct policy *p, jv grants) {
     if (json_true(grants, "allow_registries") && !p->registries)
         p->hosts = ecosystems_registries(p->workspace, p->hosts);
     p->registries |= json_true(grants, "allow_registries");
+    p->gpg |= json_true(grants, "allow_gpg");
     p->git_hooks |= json_true(grants, "allow_git_hooks");
 }
 
@@ -317,6 +333,10 @@ void policy_copy(struct policy *to, const struct policy *from) {
                            .git_templates = jv_copy(from->git_templates),
                            .git_hooks = from->git_hooks,
                            .registries = from->registries,
+                           .gpg = from->gpg,
+                           .let_out = from->let_out,
+                           .most_processes = from->most_processes,
+                           .most_memory = from->most_memory,
                            .ssh = from->ssh };
     path_set_copy(&to->unreadable, &from->unreadable);
     path_set_copy(&to->unviewable, &from->unviewable);
