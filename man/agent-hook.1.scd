@@ -159,7 +159,8 @@ is shown and ignored.
 	*resume*, *fork* or *import*.
 
 *session_before_compact*, *session_compact*
-	Subject: the reason. *{reason}*: *threshold* or *manual*.
+	Subject: the reason. *{reason}*: *threshold*, *overflow*, *cost* or *manual*.
+	A clearing fires neither.
 
 Other agents' names (*pre_tool_use*, *post_tool_use*, *user_prompt_submit*,
 *session_end*) are errors that give ours.

@@ -100,7 +100,8 @@ only another Unicode form and U+202F count.
 *bash* command [timeout] [parallel] [allow_read] [allow_write] [allow_host] [allow_registries] [allow_ssh] [allow_gpg] [allow_git_hooks] [unconfined]
 	Run a command in the starting folder, with no input and no terminal. *EDITOR*
 	and its kin are *true*, and pagers are *cat*. Its stdout and stderr are one
-	stream, without escape sequences. A _cwd_ or _workdir_ becomes a *cd* before
+	stream, without escape sequences. A progress bar is its last frame, and a long
+	run of one line is that line with a count below it. A _cwd_ or _workdir_ becomes a *cd* before
 	the command, where hooks and rules see it. The _allow\__ parameters ask the user
 	for more than the sandbox gives.
 

@@ -5,6 +5,7 @@
 /* Less than a file's worth is never worth the chance that the model has to look again. */
 enum { LEAST_FREED = 2000 };
 enum { SUMMARY_TOKENS = 2000 }; /* what one is expected to take */
+enum { USUAL_WINDOW = 200000 };
 
 /* What an edit costs is multiplied by these, for the turns that the model then spends on looking
  * again. A summary loses more than a clearing, and the user waits for it. */
@@ -82,7 +83,9 @@ static bool waiting_pays(struct context *c, const struct policy_facts *f, size_t
     return false;
 }
 
-static bool summary_pays(struct context *c, const struct policy_facts *f, struct weights w) {
+/* added is what a clearing would add to the stand-ins. */
+static bool summary_pays(struct context *c, const struct policy_facts *f, struct weights w,
+                         int64_t added) {
     int64_t now = context_turns(c, c->count), digest = 0, overdue = 0;
     for (size_t i = 0; i < c->cut.settled; i++) {
         int64_t since = standin_digested_at(c->cut.standins[i]);
@@ -95,7 +98,7 @@ static bool summary_pays(struct context *c, const struct policy_facts *f, struct
     double cost = SUMMARY_TOKENS * f->output + (double)(lasting + SUMMARY_TOKENS) * f->write +
                   (double)request * (f->cold ? f->write : f->read);
     /* A summary keeps only a quarter of the window of the user's words. */
-    return f->may_summarize && digest >= LEAST_FREED && (!f->window || lasting < f->window / 8) &&
+    return f->may_summarize && digest >= LEAST_FREED && lasting + added < (f->window ? f->window : USUAL_WINDOW) / 8 &&
            (double)overdue * f->read >= SUMMARY_MARKUP * cost;
 }
 
@@ -125,5 +128,5 @@ void policy_decide(struct policy_verdict *v, struct context *c, const struct pol
     w.overdue -= staying * w.turns / 2;
     if (clearing_pays(c, f, v->freed, w.overdue, rewritten + v->standins.new_tokens) &&
         !waiting_pays(c, f, v->cut, w, v->freed))
-        v->action = summary_pays(c, f, w) ? POLICY_SUMMARIZE : POLICY_CLEAR;
+        v->action = summary_pays(c, f, w, staying) ? POLICY_SUMMARIZE : POLICY_CLEAR;
 }

@@ -114,6 +114,15 @@ static void add_calls(struct standins *s, const struct past_calls *calls, unsign
             add_call(s, &calls->all[i]);
 }
 
+/* The closing note makes the replies that follow a turn of their own, which is where vendors look
+ * for the signatures that these calls lack. */
+static void add_carried(struct writer *w, const struct past_calls *calls) {
+    w->out->settled = w->out->count;
+    add_calls(w->out, calls, FATE_CARRIED);
+    if (w->out->count > w->out->settled)
+        add_note(w, "frame", span_of("Those calls are older ones, kept as their files are in use."));
+}
+
 /* Both are raw strings. environment is the note that came before the text, or missing. */
 static void add_words(struct standins *s, struct span text, struct span environment) {
     begin(s, "user");
@@ -282,8 +291,7 @@ void standins_for_clearing(struct standins *s, struct context *c, size_t cut,
     add_outlines(&w, c, calls, false);
     buf_printf(&w.note, "Cleared up to turn %" PRId64 ".%.*s", turn, SPAN_ARG(todos));
     flush_digest(&w);
-    s->settled = s->count;
-    add_calls(s, calls, FATE_CARRIED);
+    add_carried(&w, calls);
     s->new_tokens = tokens_in(s->records.len - old_bytes);
 }
 
@@ -383,8 +391,7 @@ void standins_for_summary(struct standins *s, struct context *c, size_t cut,
         add_outlines(&w, c, calls, true);
     if (latest < count)
         add_note(&w, "frame", span_of("That is the end of what the summary covers."));
-    s->settled = s->count;
-    add_calls(s, calls, FATE_CARRIED);
+    add_carried(&w, calls);
     s->new_tokens = tokens_in(s->records.len);
 }
 
