@@ -2,11 +2,100 @@ agent-performance(7)
 
 # NAME
 
-agent-performance - what the programs cost, and how that was measured
+agent-performance - the model's bill, what the programs cost, and how that was measured
 
-# METHOD
+# THE BILL
 
-All figures are from one idle virtual machine with 2 AMD EPYC cores: Debian 12, Linux 7.3,
+Over five real conversations, the model's bill is 0.41 of that of Pi 1.11, the cheapest of the
+three other agents that were measured. The saving comes from clearing (*agent-loop*(1)), so it grows
+with a session's length, and under about 50 turns there is none. In US cents:
+
+[[ *Recording*
+:] *Turns*
+:] *Added*
+:] *agent*
+:] *Pi*
+:] *Ratio*
+|  Pi, long
+:  454
+:  27
+:  449
+:  1,416
+:  0.32
+|  Python
+:  102
+:  6
+:  109
+:  164
+:  0.66
+|  Web
+:  86
+:  1
+:  97
+:  114
+:  0.85
+|  Audio
+:  33
+:  0
+:  46
+:  45
+:  1.03
+|  Short
+:  28
+:  0
+:  26
+:  27
+:  0.96
+|  *Those five*
+:  703
+:  34
+:  727
+:  1,766
+:  0.41
+|  Pi, longest
+:  483
+:  27
+:  974
+:  1,962
+:  0.50
+|  Five shorter ones
+:  191
+:  5
+:  215
+:  258
+:  0.83
+
+_Added_ counts the turns spent on looking again, on summaries and on nudges: 4.8% over the
+first five. The last request of each recording holds every prompt word for word; Pi's has
+lost 37 in the longest. The policy's constants were chosen on the first five and on the
+longest. The last row, of five more recordings of 3 to 87 turns, played no part in that. The
+worst of those is 1.09, in 11 turns, where three interrupted replies each drew a nudge.
+
+## Method
+
+The recordings are test data of badlogic/pi-mono and daaain/claude-code-log, both under the
+MIT licence. A scripted model repeats the recorded replies through each agent's own *read*,
+*write*, *edit* and *bash*, over files that hold what the recording saw; a command prints its
+recorded output. Each prompt is one *-p -c* run with the default settings and a window of
+200,000 tokens. Where a reply edits a line, or uses a long name, that the request no longer
+shows, the model first spends a turn on looking again, and a second if that did not show it. A
+summary is 1,900 tokens long and keeps nothing.
+
+Each request is priced as Claude Sonnet 4.5 would be, by Anthropic's rules for the cache, with
+four bytes a token. Entries expire by the recording's clock. A bill is a count and not a time, so
+it does not depend on the machine. That harness is not part of this source; *agent-session cost*
+gives the same figures for your own sessions.
+
+## What it cannot show
+
+No real model took part, so it cannot show that one reasons as well from less. The replies have
+no thinking. The agent does not live through the pauses, so neither keeping the cache warm nor
+clearing while it is cold counts here; both have been tried only against a scripted server. Other
+prices give other savings: the cheaper a read from the cache, the less there is to save.
+
+# THE MACHINE
+
+All other figures are from one idle virtual machine with 2 AMD EPYC cores: Debian 12, Linux 7.3,
 gcc 12, run as root. Times there drift by 10 to 30%, so only figures in one row compare.
 
 # BESIDE OTHER AGENTS

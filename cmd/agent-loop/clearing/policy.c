@@ -98,7 +98,8 @@ static bool summary_pays(struct context *c, const struct policy_facts *f, struct
     double cost = SUMMARY_TOKENS * f->output + (double)(lasting + SUMMARY_TOKENS) * f->write +
                   (double)request * (f->cold ? f->write : f->read);
     /* A summary keeps only a quarter of the window of the user's words. */
-    return f->may_summarize && digest >= LEAST_FREED && lasting + added < (f->window ? f->window : USUAL_WINDOW) / 8 &&
+    return f->may_summarize && digest >= LEAST_FREED &&
+           lasting + added < (f->window ? f->window : USUAL_WINDOW) / 8 &&
            (double)overdue * f->read >= SUMMARY_MARKUP * cost;
 }
 

@@ -16,6 +16,8 @@ EMBED(digest_preface, "cmd/agent-loop/clearing/digest.txt");
 enum { SUBJECT_BYTES = 72, REMARK_BYTES = 160, ANSWER_BYTES = 600 };
 enum { MOST_NAMES = 60, OUTLINE_BYTES = 8 * KIB }; /* of one file; of all, after a summary */
 
+#define OPEN "<environment>"
+#define CLOSE "</environment>"
 #define OUTLINES "Declared in the cleared files:\n"
 
 struct writer {
@@ -44,8 +46,7 @@ static void copy(struct standins *s, struct record standin) {
 
 /* kind is a member that says what it is to later cuts. */
 static void add_note(struct writer *w, const char *kind, struct span text) {
-    auto_mem char *whole =
-        mem_format("<environment>\n%.*s\n</environment>", SPAN_ARG(span_trim(text)));
+    auto_mem char *whole = mem_format(OPEN "\n%.*s\n" CLOSE, SPAN_ARG(span_trim(text)));
     begin(w->out, "user");
     emit_int(&w->out->records, kind, w->now);
     emit_str(&w->out->records, "text", whole);
@@ -120,7 +121,8 @@ static void add_carried(struct writer *w, const struct past_calls *calls) {
     w->out->settled = w->out->count;
     add_calls(w->out, calls, FATE_CARRIED);
     if (w->out->count > w->out->settled)
-        add_note(w, "frame", span_of("Those calls are older ones, kept as their files are in use."));
+        add_note(w, "frame",
+                 span_of("Those calls are older ones, kept as their files are in use."));
 }
 
 /* Both are raw strings. environment is the note that came before the text, or missing. */
@@ -153,8 +155,9 @@ static void digest_user(struct writer *w, struct record user, int64_t turn) {
         raw_text(&text, record_get(user, "text"));
         struct span said = buf_span(&text);
         buf_printf(&w->note, "%" PRId64 " you were told: ", turn + 1);
-        add_excerpt(&w->note, span_skip(said, span_starts(said, "<environment>") ? 13 : 0),
-                    REMARK_BYTES);
+        if (span_starts(said, OPEN) && span_ends(said, CLOSE))
+            said = span_skip(span_head(said, said.len - strlen(CLOSE)), strlen(OPEN));
+        add_excerpt(&w->note, said, REMARK_BYTES);
         buf_putc(&w->note, '\n');
     }
     if (record_get(user, "images").len > 2)
