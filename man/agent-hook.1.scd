@@ -205,9 +205,12 @@ permissions:
 ```
 
 Rules judge a call as the hooks left it. Any *deny* rule that fits wins, then any
-*ask* rule, then any *allow* rule, then the mode: *auto* lets the call run, still
-confined, and *ask* asks about every tool but *read*, *grep*, *find*, *ls*,
-*mcp_search* and *todo*. A rule is a tool's name, or has these keys, all of which must fit:
+*ask* rule, then any *allow* rule, then the mode. *auto* lets the call run, still
+confined. *ask* asks about every tool but *read*, *grep*, *find*, *ls*,
+*mcp_search*, *recall* and *todo*. *accept-edits* is *ask*, but for edits and writes in the
+workspace, outside _.git_. *plan* refuses those whatever the rules say, and asks nothing: see
+*agent-loop*(1). Of these four, a project's file can only choose a stricter one, in the order
+*auto*, *accept-edits*, *ask*, *plan*. A rule is a tool's name, or has these keys, all of which must fit:
 
 *tool*
 	Names or globs. A *deny* or *ask* rule for *bash* also holds for a *terminal*
@@ -250,6 +253,13 @@ A question shows the exact command or diff. With no one to ask, the answer is no
 An answer of "always" holds in that project for that exact command, for that one
 file, or, with any other tool or where a filter raised the question, for those
 exact arguments.
+
+Where only the mode asks, the question offers more. For an edit, it is to change to
+*accept-edits*. For a command, it is to allow its prefix for good in that project: the
+program and its subcommand, as in *npm test* or *git diff*. A prefix covers one plain command
+with any further arguments. It never covers a line that chains or pipes, has a *$* or a
+backquote, sets a variable or writes to a file. None is offered that would run anything, such
+as *sudo*, *python -c* or *npm run*.
 
 # DENIED FILES
 

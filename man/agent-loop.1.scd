@@ -167,10 +167,25 @@ The session file keeps every message, and a summary that fails changes nothing.
 
 ## The planner
 
-With *--plan*, up to three requests without tools come before a task: an analysis,
-which may find that no plan is needed; with *plan_review*, a review if the analysis
-asks for one; and the plan. The plan is stored as a reply, and its numbered steps,
-15 at most, become the todo list. If a request fails, the run goes on without a plan.
+With *--plan*, the model plans and then goes on, with no approval. First come up to two
+requests without tools: an analysis, which may find that no plan is needed; and with
+*plan_review*, a review if the analysis asks for one. If either fails, the run goes on
+without a plan. Then the model may read and search, and writes the plan. Its numbered
+steps, 15 at most, become the todo list.
+
+## Plan mode
+
+With *--permission-mode plan* the model explores and proposes, and nothing in the
+workspace changes. The sandbox is *read-only* whatever it is set to, so commands need no
+questions. Folders granted for writing can only be read, terminals take no typing, and
+MCP tools must be marked read-only. Hosts that are allowed stay so.
+
+Any answer but a one-line question is taken as the plan. The user approves it, as it is or
+edited; sends it back with words; or rejects it, which ends the run in plan mode. Approval
+leads to the mode from before, else the config's, else *ask*, and the same run goes on.
+
+With nobody to ask, the plan is the answer and the status is 0, or 3 with *--until*, which
+is not run. Continue the session with another *--permission-mode* to carry it out.
 
 # TOOLS
 

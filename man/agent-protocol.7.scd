@@ -96,8 +96,8 @@ of its _content_. Nothing else in a result is hidden.
 
 The calls of a reply whose _stop_ is *error* or *cancelled* never ran, and are not
 shown. A session's totals are the _usage_ and _cost_usd_ of the last compaction's or clearing's
-_state_, of the last *warming*, of each reply in the live context, and of the _details_ of each *user* record and
-each result of *spawn_agent* there.
+_state_, of the last *warming*, of each reply and *user* record in the live context, and of the _details_ of each result of
+*spawn_agent* there.
 
 # LIVE RECORDS
 
@@ -134,19 +134,22 @@ These are never stored.
 	Something for the user to read. _level_ is *info* or *warning*. With
 	_greeting_ it is only for the first screen of a session.
 
-*question* id kind title [call_id] [tool] [input] [detail] [reason] [always] [wider]
+*question* id kind title [call_id] [tool] [input] [detail] [reason] [always] [wider] [mode]
 	A stage needs permission, and its timeouts pause. _kind_ is *tool*, *read*, *write*, *git_hooks*,
-	*host*, *registries*, *ssh*, *gpg* or *unconfined*; _detail_ is the exact command or diff. An _id_ is unique
+	*host*, *registries*, *ssh*, *gpg*, *unconfined* or, from the loop, *plan*;
+	_detail_ is the exact command or diff. An _id_ is unique
 	among stages. _reason_ is why it is asked, and _always_ says in words what
 	such an answer would cover; without it, that is not on offer. _wider_ says what
-	an answer with _wider_ true would allow for good. A job's question has no _call_id_, and may
+	an answer with _wider_ true would allow for good, and _mode_ offers a permission mode
+	to change to. A job's question has no _call_id_, and may
 	come between runs. Sent only if
 	*configure* said _can_ask_.
 
-*answer* id decision [always] [wider]
-	_decision_ is *allow* or *deny*.
+*answer* id decision [always] [wider] [mode] [text]
+	_decision_ is *allow* or *deny*. Each of the next three, if true, takes up that offer.
+	With *deny*, _text_ becomes the user's next message; with *allow*, it replaces a plan.
 
-*result* subtype is_error status result session_id model finish_reason num_turns duration_ms usage total_cost_usd [refusals] [check] [open_todos] [error] [structured_output]
+*result* subtype is_error status result session_id model finish_reason num_turns duration_ms usage total_cost_usd [refusals] [check] [open_todos] [plan] [error] [structured_output]
 	The last record of every run. _result_ is the answer, and _status_ the exit
 	status. _subtype_ is *success*, *error_during_execution*,
 	*error_max_turns*, *error_max_tokens*, *error_max_budget_usd*,
@@ -154,7 +157,8 @@ These are never stored.
 	subagent's), *error_needs_approval* (nobody could be asked about the last call),
 	*error_no_progress*, *error_check_failed* (by *--until* or an end hook) or
 	*cancelled*. With *--until*, _check_ is *{command, passed, runs, [exit_code]}*.
-	_open_todos_ counts those that the model left. _refusals_ lists the calls that policy refused, as
+	_open_todos_ counts those that the model left. _plan_ is true if the answer is
+	one, from plan mode. _refusals_ lists the calls that policy refused, as
 	*{id, name, [subject], reason, [needs]}*.
 	_total_cost_usd_ is null when a price is unknown. _error_ is
 	*{kind, message}*. With *--schema*, _structured_output_ is the answer as JSON.
@@ -527,7 +531,7 @@ _from_ is a plugin's or the loop's own.
 *subagent* id record
 	An event of the child that the call _id_ started, or waits for. Its questions come as the
 	loop's own. The report of a child in the background is the result of a call that the loop
-	makes, and is then stored as a *user* record, with what it cost in _details_.
+	makes, and is then stored as a *user* record, with its _usage_ and _cost_usd_.
 
 *need* usage total_cost_usd
 	Only from a child, before each request, with what its run has spent. It waits

@@ -110,7 +110,7 @@ A bare *deny*, such as *WebFetch*, also hides the tool from the model. *env* set
 variables for tools, but none that is Claude Code's own or looks secret; a project's
 waits for trust.
 
-A *defaultMode* that asks before edits becomes *permission_mode: ask*. None turns
+A *defaultMode* becomes the *permission_mode* *ask*, *accept-edits* or *plan*. None turns
 the sandbox off.
 
 Codex's _hooks.json_ is read as Claude Code's hooks are. In _rules/\*.rules_, each

@@ -94,8 +94,12 @@ else to the screen. Messages that were still queued are printed.
 
 When a call needs permission, its exact command or diff is shown. Choose with a
 letter or the arrows, then press Enter: *y* allows it once and *n* denies it; where
-they are offered, *a* and *d* do the same from now on. Esc denies it at once. PageUp
-and PageDown scroll a long one.
+they are offered, *a* and *d* do the same from now on. *w* allows more for good, such as the
+commands that start as this one does, and *s* all edits for the session. *t* denies it and lets you tell the
+model what to do instead. Esc denies it at once. PageUp and PageDown scroll a long one.
+
+A plan from plan mode is asked about in the same way: *y* carries it out, *t* says what to
+change, *e* opens it in your editor, and *n* ends the run, still in plan mode.
 
 No single key allows anything. A question takes the keyboard only after a pause, and
 while you are writing a message only when you press Tab. A word that you start
@@ -134,7 +138,9 @@ Leaving prints how to resume.
 	Change the model or the profile for this session.
 
 */permissions* [_MODE_]
-	For this session: *ask* before every change, or not (*auto*); and confine tools as
+	For this session: *ask* before every change, or not about edits (*accept-edits*), or not
+	at all (*auto*), or only *plan*. Shift+Tab goes through these four; during a run, a change
+	holds from the next request. Or confine tools as
 	*read-only*, to the *workspace*, or leave them *unconfined*.
 
 */init* [_NOTES_]
@@ -155,7 +161,8 @@ Leaving prints how to resume.
 	Make each run go on until the command succeeds, as *--until* does. Alone, stop that.
 
 */plan* [_TASK_]
-	Plan this task before doing it. Alone, start or stop planning every task.
+	Turn plan mode on, and send the task: nothing changes until you approve a plan. Alone,
+	turn it on or off.
 
 */compact* [_FOCUS_]
 	Sum up the conversation now.
@@ -234,8 +241,11 @@ A command may be the _PROMPT_: *agent /resume* starts with the list of sessions.
 |  expand_last_tool
 :  ctrl+o
 :  show tool output in full
-|  thinking_cycle
+|  mode_cycle
 :  shift+tab
+:  next permission mode
+|  thinking_cycle
+:  alt+t
 :  next thinking level
 |  open_slash_palette
 :  /

@@ -35,6 +35,7 @@ struct machine {
     struct compaction compaction;
     struct planner planner;
     struct answer answer;
+    struct plan_mode plan_mode;
     struct run run;
 
     struct undo undo;
@@ -59,7 +60,7 @@ static void connect_parts(struct machine *m, setup_reader *reload) {
     struct hooks *hooks = &m->hooks;
     struct model *model = &m->model;
     m->inbox = (struct inbox){ core };
-    m->questions = (struct questions){ core };
+    m->questions = (struct questions){ core, inbox };
     m->budget = (struct budget){ core };
     m->stages = (struct stages){ core };
     m->catalog =
@@ -77,9 +78,11 @@ static void connect_parts(struct machine *m, setup_reader *reload) {
     m->compaction = (struct compaction){ core, session, model, hooks };
     m->planner = (struct planner){ core, catalog, session, model, &m->budget, &m->intake };
     m->answer = (struct answer){ core, hooks, session, &m->intake, &m->calls, &m->run.result };
+    m->plan_mode = (struct plan_mode){ core,        inbox,      &m->questions, session,
+                                       &m->choices, &m->intake, &m->run.result };
     m->run = (struct run){ core,        inbox,          stages,     &m->choices,    session,
                            model,       hooks,          &m->budget, &m->checkpoint, &m->intake,
-                           &m->planner, &m->compaction, &m->calls,  &m->answer };
+                           &m->planner, &m->compaction, &m->calls,  &m->answer,     &m->plan_mode };
     m->undo = (struct undo){ core, stages, catalog, session, &m->questions };
     m->status = (struct status){ core, inbox, &m->questions, catalog, &m->calls, session, model };
     m->activity = (struct activity){ core,    inbox,          stages,      catalog,    session,
@@ -127,6 +130,7 @@ void machine_free(struct machine *m) {
     catalog_free(&m->catalog);
     stages_free(&m->stages);
     held_clear(&m->questions.open);
+    buf_free(&m->questions.own_answer);
     inbox_free(&m->inbox);
     core_free(&m->core);
     free(m);

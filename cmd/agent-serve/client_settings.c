@@ -3,6 +3,7 @@
 #include "base/id.h"
 #include "base/mem.h"
 #include "config/settings.h"
+#include "glob/glob.h"
 #include "io/file.h"
 #include "io/paths.h"
 
@@ -13,7 +14,7 @@ static const struct settable {
         ALWAYS,
         UNLESS_SET, /* by the server */
     } when;
-    const char *only; /* if set, the one value that a client may choose: a stricter one */
+    const char *only; /* if set, the values that a client may choose, as a|b: stricter ones */
 } table[] = {
     { "model", ANYWHERE },
     { "thinking", ANYWHERE },
@@ -26,7 +27,7 @@ static const struct settable {
     { "max_cost", UNLESS_SET },
     { "tools", UNLESS_SET },
     { "sandbox", ALWAYS, "read-only" },
-    { "permission_mode", ALWAYS, "ask" },
+    { "permission_mode", ALWAYS, "accept-edits|ask|plan" },
 };
 
 bool client_setting_is_local(const char *name) {
@@ -42,7 +43,11 @@ static bool is_granted(const struct setup *server, const char *name, jv value) {
         if (strcmp(w->name, name) != 0)
             continue;
         auto_jv jv fixed = w->when != UNLESS_SET ? jv_invalid() : json_get(server->settings, name);
-        return w->only ? span_is(json_span(value), w->only)
+        auto_jv jv asked = JV_OBJECT(jv_string(name), jv_copy(value));
+        if (strcmp(name, "permission_mode") == 0 &&
+            permission_mode_of(asked) < permission_mode_of(server->settings))
+            return false;
+        return w->only ? json_span(value).ptr && glob_any(w->only, json_span(value).ptr)
                        : !jv_is_valid(fixed) || jv_equal(jv_copy(fixed), jv_copy(value));
     }
     return false;

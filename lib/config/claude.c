@@ -188,14 +188,17 @@ static void read_folders(struct source *s, jv permissions) {
 /* Only a mode that asks for more than ours does is taken. */
 static void read_mode(struct source *s, jv mode) {
     const char *name = json_span(mode).ptr;
-    if (word_among(name, "default manual plan dontAsk")) {
-        json_set(&s->settings, "permission_mode", jv_string("ask"));
+    const char *ours = word_among(name, "default manual dontAsk") ? "ask"
+                       : word_among(name, "acceptEdits")          ? "accept-edits"
+                       : word_among(name, "plan")                 ? "plan"
+                                                                  : NULL;
+    if (ours) {
+        json_set(&s->settings, "permission_mode", jv_string(ours));
         s->rules++;
     }
-    if (!word_among(name, "default manual acceptEdits auto"))
+    if (!word_among(name, "default manual acceptEdits plan auto"))
         skip(s, "defaultMode %s: %s", name ? name : "",
-             json_str(s->settings, "permission_mode") ? "taken as ask"
-                                                      : "see --permission-mode and --sandbox");
+             ours ? "taken as ask" : "see --permission-mode and --sandbox");
 }
 
 static void read_permissions(struct source *s, jv permissions) {

@@ -160,8 +160,16 @@ int key_accept(const struct key *key, jv value, jv *out, struct error *err) {
                                                                : 0;
 }
 
+int key_rank(const struct key *key, jv value) {
+    for (int i = 0; key->choices[i]; i++)
+        if (span_is(json_span(value), key->choices[i]))
+            return i;
+    return -1;
+}
+
 jv key_merge(const struct key *key, jv earlier, jv later, bool from_file) {
-    bool sticks = from_file && key && key->sticky && span_is(json_span(earlier), key->sticky);
+    bool sticks =
+        from_file && key && key->tightens && key_rank(key, earlier) > key_rank(key, later);
     if (!jv_is_valid(later) || sticks)
         return jv_copy(earlier);
     if (!key || jv_get_kind(earlier) != jv_get_kind(later) || key->replaces)

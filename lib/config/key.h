@@ -36,8 +36,8 @@ struct key {
     bool required;        /* within its group */
     bool replaces;        /* a later layer's list replaces an earlier one's */
     bool commas;          /* a flag's or a scalar's text is a list, split at commas */
+    bool tightens;        /* choices get stricter, and no later file can go back among them */
     char letter;          /* of its flag */
-    const char *sticky;   /* a value that no later file can take back */
     const char *retired;  /* using the key is an error, and this says what to do instead */
     /* A further check on the value, once it has the right type. */
     int (*check)(jv value, struct error *err);
@@ -51,6 +51,10 @@ struct key {
 extern const struct key key_string[], key_path[];
 /* The choices that a profile shares with the settings. */
 extern const char *const key_sandbox_levels[], *const key_thinking_levels[];
+/* In the order of enum permission_mode. */
+extern const char *const key_permission_modes[];
+/* The place of value among the key's choices; -1 if it is none of them. */
+int key_rank(const struct key *key, jv value);
 
 extern const struct key keys_model[], keys_tools[], keys_confine[], keys_hooks[], keys_run[],
     keys_project[], keys_start[], keys_tui[], keys_client[], keys_mcp[];
@@ -67,8 +71,8 @@ const struct key *key_find(const char *path);
 int key_parse(const struct key *key, const char *text, jv *out, struct error *err);
 /* The same for a JSON value, which is borrowed. A list or a mapping is taken as it is. */
 int key_accept(const struct key *key, jv value, jv *out, struct error *err);
-/* later on top of earlier; a sticky value stays if later comes from a file. Borrows both, either of
- * which may be invalid. The caller owns the result. */
+/* later on top of earlier; one that tightens stays if a file would loosen it. Borrows both, either
+ * of which may be invalid. The caller owns the result. */
 jv key_merge(const struct key *key, jv earlier, jv later, bool from_file);
 /* The same, for two objects of top-level keys. */
 jv key_merge_all(jv earlier, jv later, bool from_file);

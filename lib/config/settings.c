@@ -108,8 +108,23 @@ static bool switch_within(jv given, jv bound) {
     return !json_is(given, JV_KIND_TRUE) || json_is(bound, JV_KIND_TRUE);
 }
 
+static enum permission_mode mode_named(jv value) {
+    int rank = key_rank(key_find("permission_mode"), value);
+    return rank < 0 ? MODE_AUTO : (enum permission_mode)rank;
+}
+
+enum permission_mode permission_mode_of(jv settings) {
+    auto_jv jv value = json_get(settings, "permission_mode");
+    return mode_named(value);
+}
+
+const char *settings_sandbox(jv settings) {
+    return permission_mode_of(settings) == MODE_PLAN ? "read-only"
+                                                     : settings_str(settings, "sandbox");
+}
+
 static bool mode_within(jv given, jv bound) {
-    return span_is(json_span(given), "ask") || !span_is(json_span(bound), "ask");
+    return mode_named(given) >= mode_named(bound);
 }
 
 static const struct {

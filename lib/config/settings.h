@@ -24,6 +24,12 @@ bool settings_key_is_loose(jv settings);
 /* The settings that say what tools may do, and whether one set of them allows more than
  * another. */
 
+/* Each is stricter than the one before. */
+enum permission_mode { MODE_AUTO, MODE_ACCEPT_EDITS, MODE_ASK, MODE_PLAN };
+
+enum permission_mode permission_mode_of(jv settings);
+/* The level in force: the setting `sandbox`, but read-only in plan mode. Lent as settings_str(). */
+const char *settings_sandbox(jv settings);
 /* Those of settings' members. The caller owns the object. */
 jv access_of(jv settings);
 /* The name of a setting by which settings allow more than bound does, or NULL. */

@@ -19,7 +19,7 @@
     ROW(profile, "[NAME]", "show the profile, or change it") \
     ROW(permissions, "[MODE]", "choose what tools may do in this session") \
     ROW(init, "[NOTES]", "have the model write this project's AGENTS.md") \
-    ROW(plan, "[TASK]", "plan a task first; alone, plan every task or stop") \
+    ROW(plan, "[TASK]", "only read, and propose a plan; alone, turn that on or off") \
     ROW(compact, "[FOCUS]", "sum up the conversation to free the context") \
     ROW(undo, "", "take back the last prompt, and its changes to files") \
     ROW(redo, "", "bring back what was undone") \

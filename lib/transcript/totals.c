@@ -15,7 +15,7 @@ struct spend spend_of(struct span object) {
 struct spend spend_in(struct record message) {
     if (record_is(message, "assistant") || record_is(message, "user"))
         return spend_of(message.json);
-    if (record_is(message, "user") || raw_is(record_get(message, "name"), "spawn_agent"))
+    if (record_is(message, "tool_result") && raw_is(record_get(message, "name"), "spawn_agent"))
         return spend_of(record_get(message, "details"));
     return (struct spend){ 0 };
 }

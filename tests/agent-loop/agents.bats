@@ -24,7 +24,7 @@ on() { echo "{\"match\":\"$1\",${2#\{}"; }
        and (map(select(.type == "todos").tasks | map(.status))
             == [["pending", "pending"], ["done", "pending"], ["done", "skipped"]])
        and (map(select(.type == "subagent" and .record.type == "result").record.result) | sort) == ["left done", "right done"]
-       and (last | .result == "all done" and .num_turns == 7 and .usage.input == 100)'
+       and (last | .result == "all done" and .num_turns == 8 and .usage.input == 100)'
     holds '(map(select(.turns[-1].text | endswith("left job")))[0] | all(.turns[]; .role == "user")
             and (.turns[-1].text | test("Task context\nBRIEF")) and (.tools | index("spawn_agent") | not))
        and any(.[-2].turns[-2:][].text; test("^The subagent completed") and test("todo: 2 of 2 open; next 1. Left"))
@@ -33,12 +33,12 @@ on() { echo "{\"match\":\"$1\",${2#\{}"; }
 }
 
 @test "the planner lets a simple task through, unless the message asks for a plan" {
-    model chat "$(on 'only DIRECT' '{"text":"DIRECT"}')" "$(on 'analyse it' '{"text":"Simple."}')" \
-        "$(on 'write the plan' '{"status":401,"body":"no"}')" '{"text":"fine","times":2}'
+    model chat "$(on 'only DIRECT' '{"text":"DIRECT"}')" "$(on 'analyse it' '{"status":401,"body":"no"}')" \
+        '{"text":"fine","times":2}'
     run -0 ask 'what time is it' --plan
     holds 'map(select(.type == "planning").phase) == [1] and all(.type != "plan")'
     run -0 agent-loop < <(user 'plan it' '"plan":true')
-    holds 'map(select(.type == "planning").phase) == [1, 3] and last.result == "fine"
+    holds 'map(select(.type == "planning").phase) == [1] and last.result == "fine"
        and any(.message? // "" | test("without a plan"))'
 }
 

@@ -82,7 +82,7 @@ TOUCH='{"command":"touch made"}'
         "$(calls bash "$TOUCH")" "$(calls ls '{}')" "$(says fine)" \
         "$(calls spawn_agent '{"task":"x"}')" "$(calls bash "$TOUCH")" "$(says no)" "$(says 'it could not')" \
         "$(calls bash '{"command":"true","allow_host":["example.com"]}')" "$(says no)" \
-        "$(calls bash "$TOUCH")" "$(says blocked)" "{\"calls\":[{\"name\":\"bash\",\"input\":$TOUCH}],\"times\":3}"
+        "$(calls bash "$TOUCH")" "$(says blocked)" "{\"calls\":[{\"name\":\"bash\",\"input\":$TOUCH}],\"times\":5}"
     run -3 --separate-stderr agent -n -p go --permission-mode ask
     [[ $output == 'I could not' ]]
     [[ ${stderr-} == *'pass --allow-tool bash' ]]

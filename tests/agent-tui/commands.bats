@@ -109,7 +109,7 @@ load screen
     sees 'the nearest is /help' '› /hlep me'
     press C-u C-x t
     sees 'Reasoning is hidden'
-    press BTab
+    press M-t
     sees 'thinking minimal'
 
     press C-p m o d e l Enter
@@ -152,8 +152,8 @@ load screen
         '{"text":"The gist.","times":-1}'
     config 'context_window: 16000'
     terminal 80 50
-    start
-    ask '/plan jump'
+    start --plan
+    ask jump
     sees '⚙ Planning' '◆ Plan' '1. Look' '◆ Todos 0/2' '○ Leap' '▸ Look' finished
     seq -s ' ' 1500 >long
     for _ in 1 2 3; do ask @long; done

@@ -17,3 +17,55 @@ load screen
     ask again
     holds 'length == 4' "$REQUESTS"
 }
+
+# chooses KEY: once the question has the keyboard.
+chooses() {
+    sees 'a letter chooses'
+    press "$1"
+    sees 'enter confirms'
+    press Enter
+}
+
+@test "/plan changes nothing until the plan is approved, which can be changed by words or in an editor first" {
+    model chat "$(calls bash '{"command":"touch early"}')" "$(says $'1. Look\n2. Leap')" "$(says $'1. Look\n2. Step')" \
+        "$(calls write '{"path":"made","content":"x"}')" "$(says finished)"
+    export EDITOR='sed -i s/Step/Crawl/'
+    terminal 80 40
+    start
+    enter '/plan jump'
+    sees '2. Leap' 'Carry out this plan?'
+    chooses t
+    sees 'Tell the model below'
+    enter 'more gently'
+    sees '2. Step'
+    chooses e
+    sees '2. Crawl'
+    chooses y
+    sees finished 'auto · sandboxed'
+    [[ -e made && ! -e early ]]
+    holds '.[2].turns[-1].text == "more gently" and any(.[3].turns[].text | strings; test("2. Crawl"))' "$REQUESTS"
+}
+
+@test "Shift+Tab cycles the modes, and a question can allow a prefix, accept all edits or say why not" {
+    model chat "$(calls bash '{"command":"echo one"}' bash '{"command":"echo two"}' write '{"path":"a","content":"x"}' \
+        write '{"path":"b","content":"x"}' bash '{"command":"echo three && touch c"}')" "$(says finished)"
+    terminal 80 40
+    start
+    for mode in 'plan mode · read-only' 'asks first' 'accepts edits' 'auto ·' 'plan mode'; do
+        press BTab
+        sees "$mode"
+    done
+    press BTab
+    sees 'asks first'
+    enter go
+    sees "commands that start 'echo'"
+    chooses w
+    sees 'Change a?'
+    chooses s
+    sees '│ echo three && touch c'
+    chooses t
+    sees 'Tell the model below'
+    enter 'leave c alone'
+    sees finished 'accepts edits'
+    [[ -e a && -e b && ! -e c && $(last_said) == 'leave c alone' ]]
+}

@@ -7,6 +7,7 @@
 #include "io/file.h"
 #include "io/paths.h"
 #include "record/call.h"
+#include "rules/prefix.h"
 #include "text/text.h"
 
 static void add_lines(struct buf *out, char sign, struct span text) {
@@ -171,6 +172,27 @@ static bool recall(struct approval *a, const char *workspace) {
     return answer != GRANT_UNANSWERED;
 }
 
+static char *prefix_scope(const char *prefix) {
+    return mem_format("bash prefix: %s", prefix);
+}
+
+/* True if the user has allowed one of the command's prefixes. If not, picks the one to offer. */
+static bool recall_prefix(struct approval *a, const struct event *call, const char *workspace) {
+    auto_mem char *line = raw_dup(raw_get(buf_span(&call->arguments), "command"));
+    auto_jv jv prefixes =
+        line && strcmp(call->subject, "bash") == 0 ? prefixes_of(line) : jv_array();
+    auto_jv jv grants = jv_invalid();
+    if (!json_length(prefixes) || grant_list(workspace, &grants, &(struct error){ 0 }) < 0)
+        return false;
+    for (size_t i = 0; i < json_length(prefixes); i++) {
+        auto_mem char *scope = prefix_scope(json_str_at(prefixes, i));
+        if (grant_find(grants, "tool", scope) == GRANT_ALLOW)
+            return true;
+    }
+    a->prefix = mem_strdup(json_str_at(prefixes, json_length(prefixes) - 1));
+    return false;
+}
+
 static void seek(struct approval *a, const struct ruling *ruling, const struct event *call,
                  struct context *context) {
     auto_jv jv approved = settings_get(context->setup.settings, "allow_tool");
@@ -179,7 +201,10 @@ static void seek(struct approval *a, const struct ruling *ruling, const struct e
     a->scope = take_mem(&q.scope);
     if (recall(a, context->setup.workspace))
         return;
-    if (rules_name_tool(approved, call->subject)) {
+    a->offers_edits = ruling->by_mode && rules_is_workspace_edit(call, &context->setup) &&
+                      permission_mode_of(context->setup.settings) == MODE_ASK;
+    if (rules_name_tool(approved, call->subject) ||
+        (ruling->by_mode && recall_prefix(a, call, context->setup.workspace))) {
         settle(a, NULL);
         return;
     }
@@ -211,6 +236,9 @@ static void seek(struct approval *a, const struct ruling *ruling, const struct e
     emit_text(out, "detail", buf_span(&q.detail));
     emit_str(out, "reason", ruling->reason);
     emit_str(out, "always", a->scope ? q.always : NULL);
+    auto_mem char *wider = a->prefix ? mem_format("commands that start '%s'", a->prefix) : NULL;
+    emit_str(out, "wider", wider);
+    emit_str(out, "mode", a->offers_edits ? key_permission_modes[MODE_ACCEPT_EDITS] : NULL);
     emit_end(out);
 }
 
@@ -231,6 +259,7 @@ static struct ruling judge(struct rules *rules, const struct event *call, struct
             free(strongest.reason);
             strongest.reason = take_mem(&ruling.reason);
             strongest.effect = ruling.effect;
+            strongest.by_mode = ruling.by_mode;
         }
         free(ruling.reason);
     }
@@ -273,19 +302,29 @@ void approval_answer(struct approval *a, struct record answer, struct context *c
     }
     bool allowed = raw_is(record_get(answer, "decision"), "allow");
     struct error err = { 0 };
-    if (a->scope && raw_true(record_get(answer, "always")) &&
-        grant_set(context->setup.workspace, "tool", a->scope, allowed ? GRANT_ALLOW : GRANT_DENY,
-                  &err) < 0)
+    auto_mem char *wider = allowed && a->prefix && raw_true(record_get(answer, "wider"))
+                               ? prefix_scope(a->prefix)
+                               : NULL;
+    const char *scope = wider ? wider : raw_true(record_get(answer, "always")) ? a->scope : NULL;
+    if (scope && grant_set(context->setup.workspace, "tool", scope,
+                           allowed ? GRANT_ALLOW : GRANT_DENY, &err) < 0)
         context_tell(context, "warning", "that answer holds this once only: %s", err.message);
+    /* The supervisor changes the mode too, but only once this reply's calls have ended. */
+    if (allowed && a->offers_edits && raw_true(record_get(answer, "mode")))
+        json_set(&context->setup.settings, "permission_mode",
+                 jv_string(key_permission_modes[MODE_ACCEPT_EDITS]));
     settle(a, allowed ? NULL
-                      : mem_strdup("the user said no to this call. Do not try it another way; ask "
-                                   "what they want instead"));
+                      : mem_format("the user said no to this call. Do not try it another way; %s",
+                                   raw_blank(record_get(answer, "text"))
+                                       ? "ask what they want instead"
+                                       : "their next message says what to do instead"));
 }
 
 void approval_free(struct approval *a) {
     free(a->refusal);
     free(a->needs);
     free(a->scope);
+    free(a->prefix);
     buf_free(&a->unsent);
 }
 

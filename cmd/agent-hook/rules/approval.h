@@ -15,7 +15,9 @@ struct approval {
 
     struct id question;
     struct buf unsent; /* the question, while it waits for the tool stage's diff */
-    char *scope; /* what an answer of "always" is stored under; NULL if that was not offered */
+    char *scope;  /* what an answer of "always" is stored under; NULL if that was not offered */
+    char *prefix; /* the command's, if that was offered */
+    bool offers_edits; /* the mode accept-edits was */
 };
 
 /* True once it is settled. Otherwise a question has been sent. demand is a hook's reason for one,

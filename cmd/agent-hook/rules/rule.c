@@ -156,15 +156,42 @@ static bool is_harmless(const struct event *call) {
            strcmp(call->subject, "mcp_search") == 0;
 }
 
-static struct ruling by_mode(const struct event *call, jv settings) {
-    bool asks = settings_is(settings, "permission_mode", "ask") && !is_harmless(call);
-    return asks ? (struct ruling){ EFFECT_ASK, mem_strdup("permission_mode is 'ask'") }
-                : (struct ruling){ EFFECT_ALLOW };
+static bool is_change(const struct event *call) {
+    return is_tool(call, "write") || is_tool(call, "edit") || is_tool(call, "apply_patch");
+}
+
+bool rules_is_workspace_edit(const struct event *call, const struct setup *setup) {
+    auto_mem char *typed = raw_dup(raw_get(buf_span(&call->arguments), "path"));
+    if (!typed || !is_change(call))
+        return false;
+    auto_mem char *given = paths_resolve(setup->cwd, typed), *path = file_canonical(given);
+    return paths_within(path, setup->workspace) &&
+           !strstr(path + strlen(setup->workspace), "/.git/");
+}
+
+/* The read-only sandbox holds any other call. A terminal may be older than the mode. */
+static bool breaks_plan_mode(const struct event *call) {
+    struct span input = buf_span(&call->arguments), folders = raw_get(input, "allow_write");
+    return is_change(call) || is_terminal(call, true) ||
+           (is_tool(call, "bash") && folders.len > strlen("[]") && raw_kind(folders) > RAW_NULL);
+}
+
+static struct ruling by_mode(const struct event *call, const struct setup *setup) {
+    enum permission_mode mode = permission_mode_of(setup->settings);
+    if (mode == MODE_AUTO || mode == MODE_PLAN || is_harmless(call) ||
+        (mode == MODE_ACCEPT_EDITS && rules_is_workspace_edit(call, setup)))
+        return (struct ruling){ EFFECT_ALLOW };
+    return (struct ruling){ EFFECT_ASK,
+                            mem_format("permission_mode is '%s'", key_permission_modes[mode]),
+                            .by_mode = true };
 }
 
 struct ruling rules_judge(struct rules *r, const struct event *call, struct context *context) {
     auto_buf struct buf payload = { 0 };
     auto_jv jv unallowed = jv_invalid();
+    if (permission_mode_of(context->setup.settings) == MODE_PLAN && breaks_plan_mode(call))
+        return (struct ruling){ EFFECT_DENY, mem_strdup("plan mode is on, so nothing may change. "
+                                                        "Reply with your plan instead") };
     for (struct permission *rule = r->all; rule && rule < r->all + r->count; rule++) {
         if (!fits(rule->entry, call, &context->setup, rule->effect != EFFECT_ALLOW))
             continue;
@@ -184,7 +211,7 @@ struct ruling rules_judge(struct rules *r, const struct event *call, struct cont
                                     rule->effect == EFFECT_ALLOW ? NULL : describe(rule),
                                     rule->when.text != NULL };
     }
-    struct ruling ruling = by_mode(call, context->setup.settings);
+    struct ruling ruling = by_mode(call, &context->setup);
     if (ruling.effect != EFFECT_ASK || !call->approved)
         return ruling;
     free(ruling.reason);

@@ -40,6 +40,24 @@ void inbox_add(struct inbox *in, unsigned from, struct record r) {
         held_append(&in->queue, from, r.json);
 }
 
+void inbox_say_first(struct inbox *in, struct span text) {
+    auto_buf struct buf line = { 0 };
+    emit_record(&line, "user");
+    emit_raw(&line, "text", text);
+    emit_end(&line);
+    held_prepend(&in->queue, 0, buf_span(&line));
+}
+
+void inbox_set_mode(struct inbox *in, const char *mode) {
+    auto_buf struct buf line = { 0 };
+    emit_record(&line, "set");
+    emit_object(&line, "settings");
+    emit_str(&line, "permission_mode", mode);
+    emit_object_end(&line);
+    emit_end(&line);
+    held_prepend(&in->queue, 0, buf_span(&line));
+}
+
 /* A resent message is looked for again here, as its first copy may be in a session that had not
  * been read when it came. */
 struct record inbox_peek(struct inbox *in) {

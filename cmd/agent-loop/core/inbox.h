@@ -13,6 +13,10 @@ struct inbox {
 
 /* from is 0 for a plugin. */
 void inbox_add(struct inbox *in, unsigned from, struct record r);
+/* These go ahead of all else, as what the user has just answered: a message, given as a raw string,
+ * and a change of the permission mode. */
+void inbox_say_first(struct inbox *in, struct span text);
+void inbox_set_mode(struct inbox *in, const char *mode);
 /* The first command, lent. It has a NULL json.ptr if there is none. */
 struct record inbox_peek(struct inbox *in);
 /* Takes that off the queue. The caller owns it. */

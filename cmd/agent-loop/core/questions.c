@@ -37,16 +37,28 @@ static void close_question(struct questions *q, struct held *question, struct sp
     struct peer *asker = core_find_peer(q->core, question->peer);
     if (asker)
         emit_answer(&asker->out, record_get(question->record, "asker_id"), answer);
-    if (question->peer == ASKED_BY_LOOP)
+    if (question->peer == ASKED_BY_LOOP) {
         q->allowed = allows(answer);
+        buf_set(&q->own_answer, answer);
+    }
     emit_answer(&q->core->events, record_get(question->record, "id"), answer);
     free(held_take(&q->open, question));
 }
 
 void questions_answer(struct questions *q, struct record answer) {
     struct held *question = held_find(&q->open, "id", record_get(answer, "id"));
-    if (question)
-        close_question(q, question, answer.json);
+    if (!question)
+        return;
+    const struct peer *asker = core_find_peer(q->core, question->peer);
+    struct span words = record_get(answer, "text");
+    auto_mem char *mode = raw_dup(record_get(question->record, "mode"));
+    if (allows(answer.json) && mode && raw_true(record_get(answer, "mode")))
+        inbox_set_mode(q->inbox, mode);
+    /* Words about a subagent's call are for that subagent, whose loop gets this answer too. */
+    if (!allows(answer.json) && !raw_blank(words) && !(asker && asker->role == PEER_CHILD) &&
+        !raw_is(record_get(question->record, "kind"), "undo"))
+        inbox_say_first(q->inbox, words);
+    close_question(q, question, answer.json);
 }
 
 void questions_withdraw(struct questions *q, unsigned peer, const char *key, struct span value) {

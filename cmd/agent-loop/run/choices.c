@@ -58,6 +58,31 @@ static void revert(struct setup *setup, jv flags, jv settings) {
     setup->settings = settings;
 }
 
+void choices_note_mode(struct choices *c) {
+    enum permission_mode mode = permission_mode_of(c->core->setup.settings);
+    c->mode_in_use = mode == MODE_PLAN ? c->mode_in_use : mode;
+}
+
+const char *choices_mode_after_plan(struct choices *c) {
+    struct setup *setup = &c->core->setup;
+    if (c->mode_in_use == MODE_PLAN) {
+        auto_jv jv flags = jv_copy(setup->flags), settings = jv_copy(setup->settings);
+        json_set(&setup->flags, "permission_mode", jv_invalid());
+        if (c->reload(setup, &(struct error){ 0 }) == 0)
+            c->mode_in_use = permission_mode_of(setup->settings);
+        revert(setup, take_jv(&flags), take_jv(&settings));
+    }
+    return key_permission_modes[c->mode_in_use == MODE_PLAN ? MODE_ASK : c->mode_in_use];
+}
+
+/* A key that cycles the modes passes through looser ones on its way to plan. */
+static void note_mode_before_plan(struct choices *c, jv before) {
+    enum permission_mode left = permission_mode_of(before);
+    if (permission_mode_of(c->core->setup.settings) == MODE_PLAN && left != MODE_PLAN &&
+        (c->mode_in_use == MODE_PLAN || left > c->mode_in_use))
+        c->mode_in_use = left;
+}
+
 enum change choices_set(struct choices *c, const struct held *command) {
     struct setup *setup = &c->core->setup;
     auto_jv jv changes = json_of_raw(record_get(command->record, "settings"));
@@ -72,7 +97,10 @@ enum change choices_set(struct choices *c, const struct held *command) {
     for (struct json_walk w = json_walk(changes); json_next(&w);)
         json_set(&c->given, w.key, json_get(setup->flags, w.key));
     c->unsent = c->unsaved = c->saves_at_once = true;
-    if (!same(settings_get(before, "sandbox"), settings_get(setup->settings, "sandbox")))
+    note_mode_before_plan(c, before);
+    if (strcmp(settings_sandbox(before), settings_sandbox(setup->settings)) != 0 ||
+        (permission_mode_of(before) == MODE_PLAN) !=
+            (permission_mode_of(setup->settings) == MODE_PLAN))
         return CHANGED_SANDBOX;
     return same(access_of(before), access_of(setup->settings)) ? CHANGED_NO_ACCESS : CHANGED_ACCESS;
 }
@@ -94,6 +122,7 @@ void choices_reload(struct choices *c) {
 
 void choices_begin(struct choices *c, struct span chosen) {
     c->given = jv_copy(c->core->setup.flags);
+    c->mode_in_use = permission_mode_of(c->core->setup.settings);
     c->outranking = chosen.ptr ? json_of_raw(chosen) : jv_copy(c->given);
 }
 

@@ -58,8 +58,13 @@ static bool emit_message(struct buf *line, const struct intake *in, struct span 
     emit_joined(line, "text", words, literal, buf_span(&reminder));
     if (reminder.len || !span_equal(words, typed))
         emit_joined(line, "typed", typed, literal, (struct span){ 0 });
-    if (in->environment.len)
-        emit_text(line, "environment", buf_span(&in->environment));
+    auto_buf struct buf environment = { 0 };
+    buf_add(&environment, buf_span(&in->environment));
+    if (in->preface)
+        buf_printf(&environment, "%s<environment>\n%s</environment>", environment.len ? "\n" : "",
+                   in->preface);
+    if (environment.len)
+        emit_text(line, "environment", buf_span(&environment));
     emit_images(line, images, raw_get(expanded, "images"));
     emit_raw(line, "id", record_get(message, "id"));
     emit_raw(line, "from", record_get(message, "from"));
@@ -273,11 +278,8 @@ static void store_own(struct intake *in, struct span text, bool hidden, struct s
     emit_str(&line, "typed", hidden ? "" : NULL); /* the text may quote a closing tag */
     emit_str(&line, "from", "agent-loop");
     emit_str(&line, "run", in->run);
-    if (usage_sum(spend.usage)) {
-        emit_object(&line, "details");
+    if (usage_sum(spend.usage))
         spend_emit(&line, "cost_usd", spend);
-        emit_object_end(&line);
-    }
     emit_end(&line);
     session_add(in->session, buf_span(&line));
 }
@@ -307,4 +309,5 @@ void intake_free(struct intake *in) {
     buf_free(&in->text);
     buf_free(&in->literal);
     buf_free(&in->environment);
+    in->preface = NULL;
 }

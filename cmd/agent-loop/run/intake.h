@@ -24,8 +24,9 @@ struct intake {
         INTAKE_EXPAND,
         INTAKE_STORE
     } state;
-    bool asked;     /* the last step asked a stage */
-    bool rewritten; /* by a hook */
+    const char *preface; /* for the model, before the message; or NULL. The owner sets it */
+    bool asked;          /* the last step asked a stage */
+    bool rewritten;      /* by a hook */
     struct buf text, literal;
     struct buf environment; /* what the model is told before the message */
 };

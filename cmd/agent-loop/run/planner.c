@@ -105,7 +105,7 @@ static const struct {
     [PLANNER_PLAN] = { "plan", steps_prompt },
 };
 
-/* Each phase is shown what the earlier ones wrote, as the history keeps none of it. */
+/* Each phase is shown what the earlier ones wrote, as the history keeps no aside. */
 static enum progress ask(struct planner *p, enum planner_state phase) {
     if (budget_exhausted(p->budget))
         return FAILED;
@@ -115,6 +115,11 @@ static enum progress ask(struct planner *p, enum planner_state phase) {
     emit_int(&p->core->events, "phase", phase);
     emit_str(&p->core->events, "label", phases[phase].label);
     emit_end(&p->core->events);
+    if (phase == PLANNER_PLAN) {
+        intake_note_spent(p->intake, p->budget->spend, "%s%.*s", buf_str(&p->notes),
+                          SPAN_ARG(span_trim(span_of(steps_prompt))));
+        return DONE;
+    }
     auto_buf struct buf text = { 0 };
     buf_printf(&text, "%s%s\nThe tools are: ", buf_str(&p->notes), phases[phase].prompt);
     catalog_tool_names(&text, p->catalog);
@@ -125,26 +130,8 @@ static enum progress ask(struct planner *p, enum planner_state phase) {
     return AGAIN;
 }
 
-static enum progress store_plan(struct planner *p, struct span plan) {
-    auto_buf struct buf line = { 0 };
-    emit_record(&line, "assistant");
-    emit_bool(&line, "plan", true);
-    emit_array(&line, "content");
-    emit_object(&line, NULL);
-    emit_str(&line, "type", "text");
-    emit_text(&line, "text", plan);
-    emit_object_end(&line);
-    emit_array_end(&line);
-    emit_str(&line, "model", model_name(p->model));
-    emit_str(&line, "stop", "end");
-    spend_emit(&line, "cost_usd", p->budget->spend);
-    emit_end(&line);
-    session_add(p->session, buf_span(&line));
-    p->state = PLANNER_STORED;
-    return AGAIN;
-}
-
-static enum progress adopt_plan(struct planner *p, struct span plan) {
+void planner_adopt(struct planner *p, struct span plan) {
+    p->state = PLANNER_IDLE;
     emit_record(&p->core->events, "plan");
     emit_text(&p->core->events, "text", plan);
     emit_end(&p->core->events);
@@ -157,7 +144,6 @@ static enum progress adopt_plan(struct planner *p, struct span plan) {
     }
     intake_nudge(p->intake, "Carry out the plan.%s",
                  line.len ? " Its steps are your todo list: update each as you go." : "");
-    return DONE;
 }
 
 void planner_reset(struct planner *p, bool forced) {
@@ -175,10 +161,6 @@ enum progress planner_step(struct planner *p) {
         record_notice(&p->core->events, "warning", "going on without a plan: %s", why.message);
         return DONE;
     }
-    if (p->state == PLANNER_PLAN)
-        return store_plan(p, buf_span(&text));
-    if (p->state == PLANNER_STORED)
-        return adopt_plan(p, buf_span(&text));
     const char *label = phases[p->state].label;
     buf_printf(&p->notes, "<%s>\n%s\n</%s>\n\n", label, buf_str(&text), label);
     if (p->state == PLANNER_REVIEW)

@@ -4,7 +4,7 @@
 
 void result_take_reply(struct result *r, struct record reply) {
     buf_resize(&r->answer, 0);
-    r->fits = false;
+    r->fits = r->is_plan = false;
     record_reply_text(&r->answer, reply);
     buf_set(&r->stop, record_get(reply, "stop"));
 }
@@ -80,6 +80,8 @@ void result_emit(struct buf *out, const struct result *r, const struct core *cor
     emit_elements(out, "refusals", &refusals->list);
     if (result_check_command(core))
         emit_check(out, &r->check, result_check_command(core));
+    if (r->is_plan)
+        emit_bool(out, "plan", true);
     if (r->open_todos)
         emit_int(out, "open_todos", (int64_t)r->open_todos);
     if (failed) {

@@ -15,6 +15,7 @@ struct result {
         bool passed;             /* and no call has been made since */
     } check;
     size_t open_todos;
+    bool is_plan; /* the answer is one, from plan mode */
 };
 
 /* The command of --until, or NULL. Lent. */

@@ -16,10 +16,10 @@ enum state {
     STEER, CLEAR, MAKE_ROOM, START_TURN, STEER_AGAIN, ASK, READ_REPLY, SHRINK, FOLLOW_REPLY,
     LOAD_CLEARED,
     CHANGE_SANDBOX, CHECKPOINT, WATCH_FILES, RUN_CALLS, UNWATCH_FILES, CHECK_PROGRESS, END_TURN,
-    END_LAST_TURN, RECALL_SUBAGENTS, CHECK_FINISHED, CHECK_SCHEMA,
+    END_LAST_TURN, GATHER_REPORTS, ADOPT_PLAN, CHECK_FINISHED, CHECK_SCHEMA, OFFER_PLAN,
     BEGIN_CHECK, CHECKPOINT_CHECK, WATCH_CHECK,
     RUN_CHECK, UNWATCH_CHECK, READ_CHECK, ASK_END_HOOK, ANNOUNCE_ANSWER, CHECK_REFUSALS,
-    STOP, DRAIN_CALLS, RECALL_STOPPED, AWAIT_STOPPED, TELL_STOPPED, END_FAILED_TURN,
+    STOP, DRAIN_CALLS, GATHER_STOPPED, AWAIT_STOPPED, TELL_STOPPED, END_FAILED_TURN,
     END_CHECKPOINT, FINISHED,
 };
 
@@ -27,6 +27,7 @@ enum state {
 enum {
     SENT_BACK = ANSWER_SENT_BACK, NEEDS_CHECK = ANSWER_NEEDS_CHECK,
     WANTS_PLAN = ANSWER_OUTCOMES, NEW_SANDBOX, EMPTY, OVERFLOWED, HAS_CALLS, UNFINISHED,
+    ONLY_PLANNED,
     OUTCOME_COUNT
 };
 
@@ -35,7 +36,7 @@ static step prepare, check_tools, admit, plan, next_turn, steer, clear, make_roo
     read_reply, shrink, follow_reply, load_cleared, checkpoint, watch_files, run_calls, unwatch_files,
     check_progress, end_turn, check_finished, check_schema, begin_check, read_check, ask_end_hook,
     announce_answer, check_refusals, stop, drain_calls, change_sandbox, take_reports,
-    recall_subagents, tell_reports, end_checkpoint;
+    gather_reports, tell_reports, adopt_plan, offer_plan, end_checkpoint;
 
 static const struct {
     step *take;
@@ -83,11 +84,14 @@ static const struct {
     [CHANGE_SANDBOX]    = { change_sandbox,  { [DONE] = STEER } },
 
     /* The model has answered. */
-    [END_LAST_TURN]     = { end_turn,        { [DONE] = RECALL_SUBAGENTS } },
-    [RECALL_SUBAGENTS]  = { recall_subagents, { [DONE] = CHECK_FINISHED,
-                                                [HAS_CALLS] = AWAIT_REPORTS } },
+    [END_LAST_TURN]     = { end_turn,        { [DONE] = GATHER_REPORTS } },
+    [GATHER_REPORTS]    = { gather_reports,  { [DONE] = ADOPT_PLAN,
+                                               [HAS_CALLS] = AWAIT_REPORTS } },
+    [ADOPT_PLAN]        = { adopt_plan,      { [DONE] = CHECK_FINISHED, [SENT_BACK] = NEXT_TURN } },
     [CHECK_FINISHED]    = { check_finished,  { [DONE] = CHECK_SCHEMA, [SENT_BACK] = NEXT_TURN } },
-    [CHECK_SCHEMA]      = { check_schema,    { [DONE] = BEGIN_CHECK, [SENT_BACK] = NEXT_TURN } },
+    [CHECK_SCHEMA]      = { check_schema,    { [DONE] = OFFER_PLAN, [SENT_BACK] = NEXT_TURN } },
+    [OFFER_PLAN]        = { offer_plan,      { [DONE] = BEGIN_CHECK, [SENT_BACK] = NEXT_TURN,
+                                               [ONLY_PLANNED] = ANNOUNCE_ANSWER } },
     [BEGIN_CHECK]       = { begin_check,     { [DONE] = ASK_END_HOOK,
                                                [NEEDS_CHECK] = CHECKPOINT_CHECK } },
     [CHECKPOINT_CHECK]  = { checkpoint,      { [DONE] = WATCH_CHECK } },
@@ -101,9 +105,9 @@ static const struct {
 
     /* A failure or a cancel, in any state above, leads here. */
     [STOP]              = { stop,            { [DONE] = DRAIN_CALLS } },
-    [DRAIN_CALLS]       = { drain_calls,     { [DONE] = RECALL_STOPPED } },
-    [RECALL_STOPPED]    = { recall_subagents, { [DONE] = END_FAILED_TURN,
-                                                [HAS_CALLS] = AWAIT_STOPPED } },
+    [DRAIN_CALLS]       = { drain_calls,     { [DONE] = GATHER_STOPPED } },
+    [GATHER_STOPPED]    = { gather_reports,  { [DONE] = END_FAILED_TURN,
+                                               [HAS_CALLS] = AWAIT_STOPPED } },
     [AWAIT_STOPPED]     = { run_calls,       { [DONE] = TELL_STOPPED } },
     [TELL_STOPPED]      = { tell_reports,    { [DONE] = END_FAILED_TURN } },
     [END_FAILED_TURN]   = { end_turn,        { [DONE] = END_CHECKPOINT } },
@@ -130,6 +134,8 @@ void run_begin(struct run *r, struct held *message) {
     r->core->phase = "waiting";
     memset(&r->calls->repeats, 0, sizeof r->calls->repeats);
     answer_reset(r->answer);
+    plan_mode_reset(r->plan_mode);
+    choices_note_mode(r->choices);
     planner_reset(r->planner, raw_true(plans));
     compaction_reset(r->compaction, (struct span){ 0 });
     start_checkpoints(r);
@@ -166,8 +172,10 @@ static int check_tools(struct run *r) {
 
 /* The message passes its hooks, is expanded, and is stored. */
 static int admit(struct run *r) {
+    if (!r->intake->preface)
+        r->intake->preface = plan_mode_news(r->plan_mode);
     int outcome = intake_step(r->intake);
-    return outcome == DONE && r->wants_plan ? WANTS_PLAN : outcome;
+    return outcome == DONE && r->wants_plan && !plan_mode_is_on(r->core) ? WANTS_PLAN : outcome;
 }
 
 static int plan(struct run *r) {
@@ -177,6 +185,7 @@ static int plan(struct run *r) {
 static int next_turn(struct run *r) {
     r->turn.had_calls = false;
     session_unload_cleared(r->session);
+    r->calls->only_reads = r->model->hushed = r->planner->state == PLANNER_PLAN;
     calls_clear(r->calls);
     return budget_exhausted(r->budget) ? FAILED : DONE;
 }
@@ -198,7 +207,7 @@ static int take_reports(struct run *r) {
 }
 
 /* No subagent outlasts the run, whose limits and checkpoint are its own. */
-static int recall_subagents(struct run *r) {
+static int gather_reports(struct run *r) {
     return ask_for_reports(r, true);
 }
 
@@ -236,8 +245,11 @@ static int steer(struct run *r) {
         return AGAIN;
     }
     auto_mem struct held *command = inbox_take_steering(r->inbox);
+    const char *news = command ? NULL : plan_mode_news(r->plan_mode);
+    if (news)
+        intake_note(r->intake, "%.*s", SPAN_ARG(span_trim(span_of(news))));
     if (!command)
-        return DONE;
+        return news ? AGAIN : DONE;
     if (record_is(command->record, "set"))
         return change_settings(r, command);
     memset(&r->calls->repeats, 0, sizeof r->calls->repeats);
@@ -254,9 +266,9 @@ static int change_sandbox(struct run *r) {
         return ending;
     if (r->checkpoint->state == CHECKPOINT_OVER)
         start_checkpoints(r);
-    r->stages->outdated = 1U << STAGE_TOOL | 1U << STAGE_HOOK;
+    r->stages->outdated = 1U << STAGE_TOOL | 1U << STAGE_HOOK | 1U << STAGE_MCP;
     intake_note(r->intake, "The user has changed the sandbox to %s.",
-                settings_str(r->core->setup.settings, "sandbox"));
+                settings_sandbox(r->core->setup.settings));
     return DONE;
 }
 
@@ -303,7 +315,17 @@ static bool is_empty(struct record reply) {
 static void store_reply(struct run *r, struct record reply) {
     r->turn.had_calls = has_calls(reply) && !reply_is_broken(record_get(reply, "stop"));
     result_take_reply(&r->result, reply);
-    session_add(r->session, reply.json);
+    if (r->planner->state != PLANNER_PLAN || !raw_is(record_get(reply, "stop"), "end") ||
+        r->turn.had_calls) {
+        session_add(r->session, reply.json);
+        return;
+    }
+    auto_buf struct buf line = { 0 };
+    emit_record(&line, "assistant");
+    emit_bool(&line, "plan", true);
+    emit_members(&line, reply.json, (const char *[]){ "type", NULL });
+    emit_end(&line);
+    session_add(r->session, buf_span(&line));
 }
 
 /* A reply is stored before anything is done about it. */
@@ -426,8 +448,23 @@ static int end_turn(struct run *r) {
     return DONE;
 }
 
+static int adopt_plan(struct run *r) {
+    if (r->planner->state != PLANNER_PLAN)
+        return DONE;
+    planner_adopt(r->planner, span_trim(buf_span(&r->result.answer)));
+    return SENT_BACK;
+}
+
+static int offer_plan(struct run *r) {
+    if (!plan_mode_is_on(r->core))
+        return DONE;
+    int outcome = plan_mode_offer(r->plan_mode);
+    return outcome == DONE ? ONLY_PLANNED : outcome;
+}
+
+/* A plan is meant to announce steps. */
 static int check_finished(struct run *r) {
-    return answer_check_finished(r->answer);
+    return plan_mode_is_on(r->core) ? DONE : answer_check_finished(r->answer);
 }
 
 static int check_schema(struct run *r) {
@@ -447,7 +484,8 @@ static int ask_end_hook(struct run *r) {
 }
 
 static int announce_answer(struct run *r) {
-    answer_warn_of_todos(r->answer);
+    if (!plan_mode_is_on(r->core))
+        answer_warn_of_todos(r->answer);
     hooks_message_end(r->hooks, buf_span(&r->result.answer));
     return DONE;
 }

@@ -4,6 +4,7 @@
 #include "run/answer.h"
 #include "run/choices.h"
 #include "run/compaction.h"
+#include "run/plan_mode.h"
 #include "run/planner.h"
 #include "run/result.h"
 #include "stages/checkpoint.h"
@@ -25,6 +26,7 @@ struct run {
     struct compaction *compaction;
     struct calls *calls;
     struct answer *answer;
+    struct plan_mode *plan_mode;
 
     int state; /* a row of the table */
     bool wants_plan;

@@ -282,13 +282,13 @@ static void limit_reasoning(struct model *m, struct record delta) {
 static bool take_outcome(struct model *m, struct record r) {
     bool aside = m->request.len > 0;
     if (record_is(r, "text_delta") || record_is(r, "thinking_delta")) {
-        if (m->core->deltas && !aside)
+        if (m->core->deltas && !aside && !m->hushed)
             session_show_delta(m->session, r);
         if (m->core->is_child)
             limit_reasoning(m, r);
     } else if (record_is(r, "call_delta")) {
         m->reasoning.characters = 0;
-        if (m->core->deltas && !aside)
+        if (m->core->deltas && !aside && !m->hushed)
             record_forward(&m->core->events, r);
     } else if (record_is(r, "assistant")) {
         buf_set(&m->reply, r.json);

@@ -43,6 +43,7 @@ struct model {
     struct buf request; /* an object with the members of an aside; empty for the next reply */
     int64_t requests;
     int deaths;
+    bool hushed; /* replies are shown only when they are whole. The owner sets it */
     struct {
         int64_t since, characters;
     } reasoning; /* with no text in between */

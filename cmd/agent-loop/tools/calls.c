@@ -292,6 +292,8 @@ static void start_next(struct calls *c) {
         struct call *call = &c->all[i];
         if (call->state == CALL_WAITING && call->route == ROUTE_NONE)
             refuse_unknown(c, call);
+        if (call->state == CALL_WAITING && call->changes_files && c->only_reads)
+            fail_call(c, call, "Not run: until you have written the plan, only read and search.");
         bool is_command = call->state == CALL_WAITING && call_runs_commands(field(call, "name"));
         if (is_command && change_failed)
             fail_call(c, call, CALL_AFTER_FAILURE);

@@ -46,6 +46,7 @@ struct calls {
     size_t room;              /* bytes, for all their results; 0 for no limit. The owner sets it */
     uint64_t own_made;        /* calls of the loop's own so far, for their ids */
     struct repeats repeats;   /* since the user last spoke */
+    bool only_reads;          /* until there is a plan. The owner sets it */
     struct refusals refusals; /* of the whole run */
 };
 

@@ -280,7 +280,7 @@ bool subagents_take(struct subagents *all, struct subagent *s, struct record r) 
         trail_take(&s->trail, r);
         if (record_has(r, TRAIT_STORED))
             record_forward(&s->history, r);
-        if (record_is(r, "assistant") && !raw_true(record_get(r, "plan")))
+        if (record_is(r, "assistant"))
             count(all, s, spend_of(r.json), s->request == REQUEST_ALLOWED);
         if (record_is(r, "result"))
             take_result(all, s, r);

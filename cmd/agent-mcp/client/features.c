@@ -247,7 +247,7 @@ int tools_find(struct server *s, const char *name, const struct waiter *w, struc
 }
 
 bool tools_is_allowed(const struct server *s, struct span tool) {
-    if (!settings_is(s->setup->settings, "sandbox", "read-only") ||
+    if (strcmp(settings_sandbox(s->setup->settings), "read-only") != 0 ||
         raw_true(raw_get(raw_get(tool, "annotations"), "readOnlyHint")))
         return true;
     auto_jv jv vouched = json_get(s->written, "read_only");

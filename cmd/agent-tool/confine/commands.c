@@ -162,8 +162,7 @@ static int run_policy(const struct cli_args *args, struct error *err) {
             ? ", under another sandbox, so with no network"
             : ", under another sandbox, so weaker: TCP is held by port and not by address, servers "
               "can be reached from other machines, and there are no UDP or Unix sockets");
-    add(&out, "level", settings_str(setup.settings, "sandbox"), "",
-        off ? "nothing is confined" : kernel);
+    add(&out, "level", settings_sandbox(setup.settings), "", off ? "nothing is confined" : kernel);
     if (off)
         add(&out, "deny", "outliving the agent", "warden", NULL);
     else

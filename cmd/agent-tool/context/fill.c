@@ -214,8 +214,8 @@ static int check_command(const struct filling *f, const char *line, struct error
         check_rules(settings, "permissions.ask", line, err) < 0)
         return -1;
     auto_jv jv commands = command_split(line);
-    for (size_t i = 0;
-         i < json_length(commands) && !settings_is(settings, "permission_mode", "auto"); i++) {
+    enum permission_mode mode = permission_mode_of(settings);
+    for (size_t i = 0; i < json_length(commands) && mode != MODE_AUTO && mode != MODE_PLAN; i++) {
         auto_jv jv command = json_at(commands, i);
         if (!is_allowed(settings, f->template, command))
             return fail(err, ERR_POLICY, "it needs approval; name it in the file's allowed-tools");

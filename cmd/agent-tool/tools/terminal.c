@@ -80,6 +80,8 @@ static char *policy_words(const struct call *call) {
         jv value = json_get(call->setup->settings, keys[i]);
         values = jv_array_append(values, jv_is_valid(value) ? value : jv_null());
     }
+    if (permission_mode_of(call->setup->settings) == MODE_PLAN)
+        json_push(&values, jv_string("plan"));
     auto_jv jv text = jv_dump_string(jv_copy(values), 0);
     return mem_format("%s %s", digest_of(json_span(text)).hex,
                       digest_of_grants(confine_policy(call->confine)).hex);

@@ -72,7 +72,7 @@ void app_say(struct app *a, struct span text, enum saying how) {
     emit_text(out, "text", text);
     emit_str(out, "id", id_uuid().text);
     if (how != SAY_NOW)
-        emit_bool(out, how == SAY_PLANNED ? "plan" : "after", true);
+        emit_bool(out, "after", true);
     if (a->has_keyboard)
         emit_bool(out, "keyboard", true);
     emit_end(out);
@@ -110,6 +110,22 @@ void app_set(struct app *a, const char *name, jv value) {
     json_set(&a->setup.flags, name, jv_copy(value));
     json_set(&a->setup.settings, name, value);
     app_apply_settings(a);
+}
+
+/* A change takes effect between requests, so the status may be behind our own settings. */
+enum permission_mode app_mode(struct app *a) {
+    auto_jv jv access = json_of_raw(buf_span(&a->chat.access));
+    enum permission_mode told = permission_mode_of(access);
+    if (told != a->mode_last_told)
+        json_set(&a->setup.settings, "permission_mode", jv_string(key_permission_modes[told]));
+    a->mode_last_told = told;
+    return permission_mode_of(a->setup.settings);
+}
+
+void app_set_mode(struct app *a, enum permission_mode mode) {
+    if (app_mode(a) != MODE_PLAN)
+        a->mode_before_plan = key_permission_modes[app_mode(a)];
+    app_set(a, "permission_mode", jv_string(key_permission_modes[mode]));
 }
 
 bool app_save(struct app *a, const char *name, const char *text) {

@@ -81,7 +81,9 @@ struct app {
     int64_t escaped_at;
     size_t unfolded; /* the card that was last shown in full, plus one; or 0 */
     struct awaited awaited;
-    bool has_keyboard; /* messages are typed, so tools may read the paths in them */
+    enum permission_mode mode_last_told;
+    const char *mode_before_plan; /* static; NULL if it began in plan mode */
+    bool has_keyboard;            /* messages are typed, so tools may read the paths in them */
 };
 
 /* Where commands for the supervisor are appended. */
@@ -106,7 +108,7 @@ __attribute__((format(printf, 2, 3))) void app_note(struct app *a, const char *f
 /* Shows any text as an error. */
 __attribute__((format(printf, 2, 3))) void app_complain(struct app *a, const char *format, ...);
 
-enum saying { SAY_NOW, SAY_AFTER_RUN, SAY_PLANNED };
+enum saying { SAY_NOW, SAY_AFTER_RUN };
 
 /* Sends a message. SAY_NOW starts a run, or steers the one under way. */
 void app_say(struct app *a, struct span text, enum saying how);
@@ -114,6 +116,9 @@ void app_say(struct app *a, struct span text, enum saying how);
 bool app_stop(struct app *a);
 /* Changes a top-level setting for this run, here and in the supervisor. Takes value. */
 void app_set(struct app *a, const char *name, jv value);
+/* The permission mode as it was last set, here or by the supervisor. */
+enum permission_mode app_mode(struct app *a);
+void app_set_mode(struct app *a, enum permission_mode mode);
 /* Saves a setting, given as it would be typed or NULL, and puts it in force. Says if it fails. */
 bool app_save(struct app *a, const char *name, const char *text);
 /* Whether text may go to disk as it was typed: not if a hook might have redacted it. */

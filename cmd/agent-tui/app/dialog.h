@@ -21,6 +21,8 @@ struct dialog {
     bool ripe;           /* it has been in sight through a pause */
     bool held;           /* the selected choice's letter was typed, and may yet start a message */
     bool focused, announced;
+    bool telling;      /* the editor holds the words for a denial */
+    struct buf edited; /* a plan as the user has rewritten it; or empty */
 };
 
 /* When dialog_step() has work, by clock_ms(); or CLOCK_NEVER. */
@@ -39,5 +41,6 @@ bool dialog_announce(struct app *a, struct buf *out);
 bool dialog_is_new(struct app *a);
 /* False if the line is a message or a command, and no attempt at an answer. */
 bool dialog_line(struct app *a, struct span line);
-/* The question starts afresh, as if it had not been shown. */
+/* The question starts afresh, as if it had not been shown. An edit of its plan stays. */
+void dialog_restart(struct dialog *d);
 void dialog_free(struct dialog *d);

@@ -70,7 +70,7 @@ int screen_enter(struct app *a, struct error *err) {
     int width, height;
     tty_size(&width, &height);
     set_size(a, width, height);
-    dialog_free(&a->dialog); /* keys may have piled up while it was out of sight */
+    dialog_restart(&a->dialog); /* keys may have piled up while it was out of sight */
     frame_forget(&a->frame);
     a->unbroken = a->chat.cards.count;
     buf_puts(&a->out, a->view == &view_full ? CLEAR : "");

@@ -84,6 +84,9 @@ static const struct mode {
     const char *name, *setting, *value, *help;
 } modes[] = {
     { "ask", "permission_mode", "ask", "ask before every change" },
+    { "accept-edits", "permission_mode", "accept-edits",
+      "ask, but not about edits in the workspace" },
+    { "plan", "permission_mode", "plan", "only read, and propose a plan" },
     { "auto", "permission_mode", "auto", "ask only where a rule or the sandbox calls for it" },
     { "read-only", "sandbox", "read-only", "tools cannot change the workspace" },
     { "workspace", "sandbox", "workspace", "tools can change the workspace, and little else" },
@@ -92,10 +95,13 @@ static const struct mode {
 
 void command_permissions(struct app *a, const char *words) {
     for (const struct mode *m = modes; m < modes + COUNT_OF(modes); m++) {
-        if (strcmp(words, m->name) == 0) {
+        if (strcmp(words, m->name) != 0)
+            continue;
+        if (strcmp(words, "plan") == 0)
+            app_set_mode(a, MODE_PLAN);
+        else
             set_text(a, m->setting, m->value);
-            return;
-        }
+        return;
     }
     struct menu *menu = picker_open(a, "Permissions", command_permissions);
     for (const struct mode *m = modes; m < modes + COUNT_OF(modes); m++)
@@ -150,13 +156,17 @@ void command_thinking(struct app *a, const char *words) {
 }
 
 void command_plan(struct app *a, const char *words) {
-    if (*words) {
-        app_say(a, span_of(words), SAY_PLANNED);
-        return;
-    }
-    bool plans = !settings_true(a->setup.settings, "plan");
-    app_set(a, "plan", jv_bool(plans));
-    app_note(a, MUTED "Tasks are %s planned first.", plans ? "now" : "no longer");
+    bool leaves = !*words && app_mode(a) == MODE_PLAN;
+    if (leaves)
+        set_text(a, "permission_mode", a->mode_before_plan ? a->mode_before_plan : "ask");
+    else
+        app_set_mode(a, MODE_PLAN);
+    if (*words)
+        app_say(a, span_of(words), SAY_NOW);
+    else
+        app_note(a, MUTED "%s",
+                 leaves ? "Plan mode is off."
+                        : "Plan mode is on: nothing changes until you approve a plan.");
 }
 
 void command_until(struct app *a, const char *words) {

@@ -196,6 +196,14 @@ static void expand(struct app *a) {
     copy->local = copy->expanded = true;
 }
 
+static void cycle_mode(struct app *a) {
+    enum permission_mode mode = app_mode(a);
+    app_set_mode(a, mode == MODE_AUTO ? MODE_PLAN : mode - 1);
+    if (chat_busy(&a->chat))
+        app_note(a, MUTED "The mode is %s from the next request.",
+                 key_permission_modes[app_mode(a)]);
+}
+
 static void cycle_thinking(struct app *a) {
     const char *const *levels = key_find("thinking")->choices, *const *level = levels;
     while (*level && strcmp(*level, a->chat.thinking ? a->chat.thinking : "off") != 0)
@@ -237,7 +245,8 @@ const struct action actions[] = {
     { "interrupt", "ctrl+c", "stop, else clear the text, else leave", interrupt },
     { "delete_or_exit", "ctrl+d", "delete a character; with no text, leave", delete_or_exit },
     { "expand_last_tool", "ctrl+o", "show tool output in full", expand },
-    { "thinking_cycle", "shift+tab", "next thinking level", cycle_thinking },
+    { "mode_cycle", "shift+tab", "next permission mode", cycle_mode },
+    { "thinking_cycle", "alt+t", "next thinking level", cycle_thinking },
     { "open_slash_palette", "/", "start a command", open_hints },
     { "open_palette", "ctrl+p", "search the commands", commands_palette },
     { "open_settings", "", "change a setting", .command = "/settings" },

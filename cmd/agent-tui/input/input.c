@@ -9,7 +9,7 @@ enum { WHEEL_ROWS = 3 };
 
 void input_line(struct app *a, struct span line, bool early) {
     if (early)
-        dialog_free(&a->dialog);
+        dialog_restart(&a->dialog);
     if (dialog_line(a, span_trim(line)))
         return;
     if (a->picker.choose)

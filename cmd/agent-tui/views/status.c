@@ -119,12 +119,17 @@ static void add_mode(const struct app *a, struct buf *out) {
     if (strcmp(mode, "auto") == 0)
         buf_puts(out, NORMAL "auto");
     else
-        buf_printf(out, ACCENT "%s", strcmp(mode, "ask") == 0 ? "asks first" : mode);
+        buf_printf(out, ACCENT "%s",
+                   strcmp(mode, "ask") == 0    ? "asks first"
+                   : strcmp(mode, "plan") == 0 ? "plan mode"
+                                               : "accepts edits");
 }
 
 static void add_sandbox(const struct app *a, struct buf *out) {
     auto_mem char *sandbox = setting_in_force(a, "sandbox");
-    buf_puts(out, strcmp(sandbox, "off") == 0         ? WARN "unconfined"
+    auto_mem char *mode = setting_in_force(a, "permission_mode");
+    buf_puts(out, strcmp(mode, "plan") == 0           ? ACCENT "read-only"
+                  : strcmp(sandbox, "off") == 0       ? WARN "unconfined"
                   : strcmp(sandbox, "read-only") == 0 ? ACCENT "read-only"
                                                       : GOOD "sandboxed");
 }

@@ -23,7 +23,7 @@ static const char *const stand_ins[][2] = {
     { "model", "agent -p --model NAME" },
     { "profile", "agent -p --profile NAME" },
     { "permissions", "agent -p --permission-mode MODE" },
-    { "plan", "agent -p --plan" },
+    { "plan", "agent -p --permission-mode plan" },
     { "until", "agent -p --until COMMAND" },
     { "thinking", "agent -p --thinking LEVEL" },
     { "undo", "agent undo" },

@@ -120,7 +120,7 @@ static const struct key permissions[] = {
     { 0 },
 };
 
-static const char *const permission_modes[] = { "auto", "ask", NULL };
+const char *const key_permission_modes[] = { "auto", "accept-edits", "ask", "plan", NULL };
 
 static int check_host(jv value, struct error *err) {
     const char *text = json_span(value).ptr;
@@ -176,9 +176,9 @@ const struct key keys_hooks[] = {
       .flag = "no-hooks" },
     { "permissions", KEY_GROUP, "rules for tool calls", .members = permissions,
       .scope = KEY_PROJECT },
-    { "permission_mode", KEY_CHOICE, "whether to ask before every change", .fallback = "auto",
-      .choices = permission_modes, .sticky = "ask", .scope = KEY_PROJECT, .flag = "permission-mode",
-      .arg = "MODE" },
+    { "permission_mode", KEY_CHOICE, "what to ask about, or plan to only read", .fallback = "auto",
+      .choices = key_permission_modes, .tightens = true, .scope = KEY_PROJECT,
+      .flag = "permission-mode", .arg = "MODE" },
     { "allow_tool", KEY_LIST, "say yes whenever these tools are asked about",
       .members = tool_pattern, .commas = true, .scope = KEY_RUN, .flag = "allow-tool",
       .arg = "A,B" },

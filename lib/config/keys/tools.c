@@ -23,7 +23,7 @@ static const struct key prose[] = { { .type = KEY_STRING } };
 
 const struct key keys_tools[] = {
     { "tool_exec_mode", KEY_CHOICE, "whether the calls of one reply may run together",
-      .fallback = "parallel", .choices = modes, .sticky = "sequential", .scope = KEY_PROJECT },
+      .fallback = "parallel", .choices = modes, .tightens = true, .scope = KEY_PROJECT },
     { "tool_exec_overrides", KEY_MAP, "the same, for one built-in tool", .members = mode,
       .check = check_overrides, .scope = KEY_PROJECT },
     { "syntax_checks", KEY_MAP, "by glob, a command that checks a changed file on its stdin",

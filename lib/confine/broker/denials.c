@@ -127,6 +127,8 @@ static void describe_path(struct buf *out, const struct policy *p, const char *p
                    "refused %s, in %s; --allow-read %s would let it be read, and to write it, "
                    "--allow-write %s would allow it",
                    path, rule->why, path, folder);
+    } else if (rule->access < ACCESS_DEVICE && p->plan_mode) {
+        buf_printf(out, "refused to write %s, as plan mode is on", path);
     } else if (rule->access < ACCESS_DEVICE) {
         buf_printf(out, "refused to write %s; --allow-write %s would allow it", path, folder);
         if (alone && !exists)

@@ -219,7 +219,8 @@ static void note_skills(struct policy *p, jv settings, const char *key) {
 }
 
 void policy_plan(struct policy *p, jv settings, const char *workspace, const char *cwd) {
-    p->off = settings_is(settings, "sandbox", "off");
+    p->off = strcmp(settings_sandbox(settings), "off") == 0;
+    p->plan_mode = permission_mode_of(settings) == MODE_PLAN;
     p->workspace = policy_canonical(NULL, workspace);
     p->cwd = policy_canonical(NULL, cwd);
     p->most_processes = json_int(settings, "tool_processes", DEFAULT_PROCESSES);
@@ -236,7 +237,7 @@ void policy_plan(struct policy *p, jv settings, const char *workspace, const cha
     home_close(p);
     hide_secrets(p, home);
     hide_ours(p, settings);
-    plan_workspace(p, home, settings_is(settings, "sandbox", "read-only"));
+    plan_workspace(p, home, strcmp(settings_sandbox(settings), "read-only") == 0);
 
     auto_mem char *cache = paths_in(PLACE_CACHE, "tools");
     p->cache = policy_canonical(NULL, cache);
@@ -291,8 +292,12 @@ void policy_widen(struct policy *p, jv grants) {
     auto_jv jv folders = json_get(grants, "allow_write"), own = json_get(grants, "own");
     auto_jv jv hosts = json_get(grants, "allow_host"), reads = json_get(grants, "allow_read");
     const char *text;
-    for (size_t i = 0; (text = json_str_at(folders, i)); i++)
-        grant(p, policy_canonical(p->cwd, text), "allow_write", true);
+    for (size_t i = 0; (text = json_str_at(folders, i)); i++) {
+        if (p->plan_mode)
+            grant_read(p, text);
+        else
+            grant(p, policy_canonical(p->cwd, text), "allow_write", true);
+    }
     for (size_t i = 0; (text = json_str_at(reads, i)); i++)
         grant_read(p, text);
     if (json_length(own)) { /* our own helper must be able to save and restore any file */

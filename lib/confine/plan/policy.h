@@ -24,7 +24,8 @@ struct rule {
 /* Starts as { 0 }, and owns its members. */
 struct policy {
     bool off;
-    bool sealed; /* a plugin's */
+    bool plan_mode; /* a folder that is granted for writing can only be read */
+    bool sealed;    /* a plugin's */
     struct rule *rules;
     size_t count;
     char *workspace;
