@@ -337,6 +337,9 @@ writing, but becomes a controlling terminal only by *TIOCSCTTY*. A shell in it
 cannot redirect to its name or to _/dev/stderr_; *>&2* works.
 *--allow-write /dev/pts* lifts both limits, and opens the user's terminals too.
 
+No grant lets a program make new entries directly in the home folder, as old versions of nyc do.
+Give it another *HOME*.
+
 Cargo builds dependencies again, and pnpm asks to reinstall, when you and a tool take turns
 in one checkout, since each has its own cache.
 

@@ -51,6 +51,12 @@ prepare() { unset CARGO_HOME GOPATH GOMODCACHE GOPROXY GRADLE_USER_HOME "${!npm_
     [[ $output != *decoy* ]]
 }
 
+@test "to Yarn, which would stop at it, the user's own .npmrc is not there" {
+    lay .npmrc '_auth=decoy'
+    local look='import os; print(os.access(os.path.expanduser("~/.npmrc"), os.F_OK))'
+    [[ $(confined python3 -ISc "$look" yarn) == False && $(confined python3 -ISc "$look") == True ]]
+}
+
 @test "a cache starts from the user's when it is first used, and the user's is never written" {
     lay .cargo/registry/cache/r/a.crate crate
     lay .cargo/registry/index/r/config.json index

@@ -167,6 +167,19 @@ static long on_control(struct request *r) {
     return request_int(r, 0) == PR_CALL_MARK ? broker_call_mark(r) : (long)asking_waited_ms();
 }
 
+/* Yarn 1 reads each .npmrc above its folder, and stops at one that is there but unreadable. It has
+ * the copy of the user's, so to Yarn alone the original is not there. */
+static long on_look(struct request *r) {
+    char path[PATH_MAX];
+    if (request_string(r, r->call.data.nr == SCMP_SYS(faccessat), path, sizeof path) < 0 ||
+        path[0] != '/' || !span_ends(span_of(path), "/.npmrc") ||
+        policy_rule(r->broker->policy, path)->access != ACCESS_NONE)
+        return REQUEST_PROCEED;
+    auto_buf struct buf words = { 0 };
+    tree_command_line((pid_t)r->call.pid, &words);
+    return strstr(buf_str(&words), "yarn") ? -ENOENT : REQUEST_PROCEED;
+}
+
 static long on_forbidden(struct request *r) {
     int call = r->call.data.nr;
     denials_note(r->broker->denials, r->child, DENIED_CALL,
@@ -191,6 +204,8 @@ static const struct {
     { SCMP_SYS(sendto), broker_send },
     { SCMP_SYS(sendmsg), broker_send },
     { SCMP_SYS(sendmmsg), broker_send },
+    { SCMP_SYS(access), on_look },
+    { SCMP_SYS(faccessat), on_look },
     { SCMP_SYS(clone), on_forbidden },
     { SCMP_SYS(unshare), on_forbidden },
     { SCMP_SYS(perf_event_open), on_forbidden },

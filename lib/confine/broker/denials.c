@@ -35,6 +35,7 @@ static const struct {
       "sudo gains nothing here, and no grant changes that; " WAY_OUT },
     { "without --no-sandbox",
       "Chromium's own sandbox cannot start inside this one; pass it --no-sandbox" },
+    { "bwrap: ", "bwrap can make no namespace here, and no grant changes that; " WAY_OUT },
     { "No usable sandbox",
       "Chromium's own sandbox cannot start inside this one; pass it --no-sandbox" },
     { "SUID sandbox helper",

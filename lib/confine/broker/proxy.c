@@ -10,6 +10,7 @@
 #include "confine/broker/asking.h"
 #include "confine/broker/denials.h"
 #include "confine/broker/http.h"
+#include "confine/broker/listeners.h"
 #include "confine/broker/service.h"
 #include "grant/grant.h"
 #include "io/fd.h"
@@ -23,6 +24,7 @@ struct expected {
 struct client {
     int fd, denials, wishes;
     struct wish wish;
+    struct ledger ledger;
     jv hosts;
 };
 
@@ -101,10 +103,19 @@ static int dial(const struct client *c, const struct host *host, struct error *e
     return fd;
 }
 
+/* The session's own servers are reached without the proxy, and ours not at all. */
+static bool is_worth_asking(const struct client *c, const struct host *host) {
+    if (strcmp(host->name, "localhost") != 0)
+        return host->name[0] != '*';
+    union address to = { .v4 = {
+                             AF_INET, htons((uint16_t)host->port), { htonl(INADDR_LOOPBACK) } } };
+    return !ledger_has(&c->ledger, LEDGER_SOCKET, listeners_tcp(&to)) && !proxy_is_service(&to);
+}
+
 static bool user_allows(struct client *c, const struct host *host) {
     auto_mem char *name = host_text(host);
     snprintf(c->wish.value, sizeof c->wish.value, "%s", name);
-    if (host->name[0] == '*' || !asking_wait(c->wishes, &c->wish))
+    if (!is_worth_asking(c, host) || !asking_wait(c->wishes, &c->wish))
         return false;
     json_push(&c->hosts, jv_string(name));
     return true;
@@ -169,7 +180,7 @@ void proxy_accept(struct broker *b) {
         return;
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
     struct client *c = mem_new(sizeof *c);
-    *c = (struct client){ fd, b->denials, b->wishes, b->expected[at].wish, jv_array() };
+    *c = (struct client){ fd, b->denials, b->wishes, b->expected[at].wish, b->ledger, jv_array() };
     b->expected[at] = b->expected[--b->expected_count];
     for (size_t i = 0; i < json_length(b->policy->hosts); i++)
         json_push(&c->hosts, jv_string(json_str_at(b->policy->hosts, i)));

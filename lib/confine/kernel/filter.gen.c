@@ -155,6 +155,10 @@ static const struct row {
     { SCMP_SYS(renameat), BROKER },
     { SCMP_SYS(renameat2), BROKER },
 
+    /* See on_look() in broker.c. */
+    { SCMP_SYS(access), BROKER, { IS(1, F_OK) } },
+    { SCMP_SYS(faccessat), BROKER, { IS(2, F_OK) } },
+
     /* Handlers of the signals that a program expects to live through: see broker/interrupts.h. */
     HANDLER_OF(SIGCHLD),
     HANDLER_OF(SIGALRM),

@@ -30,6 +30,7 @@ static const struct {
     { "XDG_CACHE_HOME", "xdg", true },
     { "CCACHE_DIR", "ccache", true },
     { "SPAWN_WRAP_SHIM_ROOT", "spawn-wrap", true }, /* nyc would write in the home folder */
+    { "CHROME_CONFIG_HOME", "chrome", true },
     { "GOCACHE", "go-build" },
 };
 
