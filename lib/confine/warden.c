@@ -4,9 +4,9 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <linux/sched.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
-#include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -44,7 +44,10 @@ struct warden {
     struct broker broker;
     struct rlimit files; /* as it was before the warden raised it */
     bool nested;         /* another sandbox has the one broker that the kernel allows */
-    int events, signals, requests;
+    int signals, requests;
+    struct pollfd *watched; /* a place whose fd is -1 is free */
+    pid_t *served;          /* for each of those that is a listener, its child; else 0 */
+    size_t watched_count;
     struct child *children;
     size_t count;
     struct rlimit processes;
@@ -165,14 +168,25 @@ int confine_step_down(void *unused) {
     return body_confined ? landlock_step_down() : 0;
 }
 
-/* An event carries its descriptor and, for a listener, the child that it serves. */
-static void watch(const struct warden *w, int fd, pid_t child) {
-    struct epoll_event event = { EPOLLIN, { .u64 = (uint64_t)child << 32 | (uint32_t)fd } };
-    epoll_ctl(w->events, EPOLL_CTL_ADD, fd, &event);
+static size_t place_of(const struct warden *w, int fd) {
+    size_t at = 0;
+    while (at < w->watched_count && w->watched[at].fd != fd)
+        at++;
+    return at;
 }
 
-static void unwatch(const struct warden *w, int fd) {
-    epoll_ctl(w->events, EPOLL_CTL_DEL, fd, NULL);
+static void watch(struct warden *w, int fd, pid_t child) {
+    size_t at = place_of(w, -1);
+    if (at == w->watched_count) {
+        w->watched = mem_resize(w->watched, ++w->watched_count, sizeof *w->watched);
+        w->served = mem_resize(w->served, w->watched_count, sizeof *w->served);
+    }
+    w->watched[at] = (struct pollfd){ fd, POLLIN };
+    w->served[at] = child;
+}
+
+static void unwatch(struct warden *w, int fd) {
+    w->watched[place_of(w, fd)] = (struct pollfd){ -1 };
     close(fd);
 }
 
@@ -318,12 +332,30 @@ static bool on_signal(struct warden *w, int signal) {
     return any || (w->requests >= 0 && signal != SIGTERM && !ending);
 }
 
+/* False once it is time to leave. */
+static bool on_ready(struct warden *w, struct pollfd ready, pid_t child) {
+    if (ready.fd == w->signals)
+        return on_signal(w, signals_next(ready.fd));
+    if (child && ready.revents & POLLIN)
+        broker_serve(&w->broker, ready.fd, child);
+    else if (child)
+        unwatch(w, ready.fd);
+    else if (ready.fd == w->requests)
+        take_request(w);
+    else if (ready.fd == w->broker.resumed[0])
+        asking_resume(&w->broker);
+    else
+        proxy_accept(&w->broker);
+    return true;
+}
+
+/* With poll(), since epoll does not pass on SYNC_WAKE_UP, and io/waits.h cannot tell a listener
+ * that has a call from one whose callers have all gone. */
 static void serve(struct warden *w) {
     /* Out of the parent's group and name, so that what kills the parent leaves us to clear up. */
     setpgid(0, 0);
     prctl(PR_SET_NAME, "warden");
     for (bool going = on_signal(w, SIGCHLD); going && clock_ms() < w->kill_at;) {
-        struct epoll_event event;
         broker_journal_tick(&w->broker);
         int64_t deadline = w->broker.stamp_at < w->kill_at ? w->broker.stamp_at : w->kill_at;
         if (clock_ms() >= w->check_at) {
@@ -331,22 +363,11 @@ static void serve(struct warden *w) {
             broker_release_ports(&w->broker);
         }
         deadline = w->check_at < deadline ? w->check_at : deadline;
-        if (epoll_wait(w->events, &event, 1, clock_timeout(deadline)) < 1)
+        if (poll(w->watched, w->watched_count, clock_timeout(deadline)) < 1)
             continue;
-        int fd = (int)(uint32_t)event.data.u64;
-        pid_t child = (pid_t)(event.data.u64 >> 32);
-        if (child && event.events & EPOLLIN)
-            broker_serve(&w->broker, fd, child);
-        else if (child)
-            unwatch(w, fd);
-        else if (fd == w->requests)
-            take_request(w);
-        else if (fd == w->signals)
-            going = on_signal(w, signals_next(fd));
-        else if (fd == w->broker.resumed[0])
-            asking_resume(&w->broker);
-        else
-            proxy_accept(&w->broker);
+        for (size_t i = 0; going && i < w->watched_count; i++)
+            if (w->watched[i].revents)
+                going = on_ready(w, w->watched[i], w->served[i]);
     }
     kill_all(w);
     broker_git_check(&w->broker, true);
@@ -388,8 +409,6 @@ static int set_up(struct warden *w, const struct warden_spec *o, struct error *e
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){ w->files.rlim_max, w->files.rlim_max });
     if ((w->signals = signals_open((int[]){ SIGCHLD, SIGTERM, SIGIO, 0 }, err)) < 0)
         return -1;
-    if ((w->events = epoll_create1(EPOLL_CLOEXEC)) < 0)
-        return fail(err, ERR_IO, "cannot watch a child: %m");
     watch(w, w->signals, 0);
     if (w->requests >= 0)
         watch(w, w->requests, 0);
