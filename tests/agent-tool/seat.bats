@@ -19,6 +19,14 @@ Writable: the project.*cannot be asked\"; \"p\")" "$REQUESTS"
     holds '.[2].body.messages[:2] == .[0].body.messages' "$REQUESTS"
 }
 
+@test "in a large repository bearings give the branch, and look at no file" {
+    git init -q -b trunk
+    seq -f "100644 $(git hash-object -w --stdin </dev/null)"$'\t''f%g' 20000 | git update-index --index-info
+    model chat "$(says one)"
+    run -0 ask first
+    holds '.[0].bearings[0] | test("branch: trunk\nUncommitted: not looked for")' "$REQUESTS"
+}
+
 @test "bearings run none of the repository's helpers" {
     git init -q; echo a >file; git add file; echo '* filter=x' >.gitattributes
     git config filter.x.clean 'touch ran; cat'; git config core.fsmonitor 'touch ran'

@@ -1,10 +1,13 @@
 #include "context/bearings.h"
 
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <time.h>
 
+#include "base/limits.h"
 #include "base/mem.h"
 #include "confine/plan/policy.h"
+#include "confine/plan/repository.h"
 #include "io/file.h"
 #include "io/paths.h"
 #include "proc/capture.h"
@@ -16,6 +19,9 @@ enum {
     NAME_BYTES = 80,
     MOST_ARGUMENTS = 64,
 };
+
+/* About 10,000 files, each of which git status looks at. */
+#define LARGEST_INDEX MIB
 
 /* A line of names that stays short, however many there are. Starts as { out, out->len }. */
 struct names {
@@ -58,11 +64,23 @@ static void describe_system(struct buf *out) {
                system.machine);
 }
 
+static int run_git(const struct setup *setup, struct confine *c, const char **argv,
+                   struct capture *run) {
+    struct proc_spec spec = { (char **)argv, .cwd = setup->cwd, .in = { PROC_NULL } };
+    run->timeout_ms = GIT_MS;
+    return capture_run(confine_spec(c, spec), run, &(struct error){ 0 }) < 0 || run->status ? -1
+                                                                                            : 0;
+}
+
+static bool is_large(const char *dot_git) {
+    auto_mem char *linked = repository_pointer(dot_git, "gitdir:");
+    auto_mem char *index = paths_resolve(linked ? linked : dot_git, "index");
+    struct stat st;
+    return stat(index, &st) == 0 && (size_t)st.st_size > LARGEST_INDEX;
+}
+
 /* git status would run the repository's monitor and filters, so each is turned off. */
 static int git_status(const struct setup *setup, struct confine *c, struct capture *run) {
-    auto_mem char *git = mem_format("%s/.git", setup->workspace);
-    if (access(git, F_OK) < 0)
-        return -1;
     const char *argv[MOST_ARGUMENTS] = { "git", "--no-optional-locks", "-c", "core.fsmonitor=false",
                                          "-c",  "core.quotePath=false" };
     size_t count = 6;
@@ -79,16 +97,29 @@ static int git_status(const struct setup *setup, struct confine *c, struct captu
     }
     memcpy(argv + count, (const char *[]){ "status", "--porcelain", "-b", "--ignore-submodules" },
            4 * sizeof *argv);
-    struct proc_spec spec = { (char **)argv, .cwd = setup->cwd, .in = { PROC_NULL } };
-    run->timeout_ms = GIT_MS;
-    return capture_run(confine_spec(c, spec), run, &(struct error){ 0 }) < 0 || run->status ? -1
-                                                                                            : 0;
+    return run_git(setup, c, argv, run);
+}
+
+static void describe_branch(const struct setup *setup, struct confine *c, struct buf *out) {
+    auto_capture struct capture run = { 0 };
+    if (run_git(setup, c, (const char *[]){ "git", "branch", "--show-current", NULL }, &run) < 0)
+        return;
+    buf_puts(out, "Git branch: ");
+    struct names names = { out, out->len };
+    add_name(&names, span_trim(buf_span(&run.out)), "");
+    end_names(&names, "none");
+    buf_puts(out, "Uncommitted: not looked for\n");
 }
 
 static void describe_git(const struct setup *setup, struct confine *c, struct buf *out) {
+    auto_mem char *dot_git = mem_format("%s/.git", setup->workspace);
     auto_capture struct capture run = { 0 };
-    if (git_status(setup, c, &run) < 0)
+    if (access(dot_git, F_OK) < 0)
         return;
+    if (is_large(dot_git) || git_status(setup, c, &run) < 0) {
+        describe_branch(setup, c, out);
+        return;
+    }
     struct span rest = buf_span(&run.out), line = { 0 };
     span_split(&rest, '\n', &line);
     buf_puts(out, "Git branch: ");
