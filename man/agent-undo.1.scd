@@ -46,7 +46,9 @@ to the latest prompt. A large file that is removed is kept by a hard link, and h
 space until its checkpoint is dropped.
 
 A change that needs a copy for which there is no room, on the disk or within
-*checkpoint_limit*, fails with *ENOSPC*, and the tool's result says why. If a checkpoint
+*checkpoint_limit*, fails with *ENOSPC*, and the tool's result says why. Removals and large
+copies leave an eighth of that limit for edits. Appending is never refused: with no room
+for a copy, *undo* leaves the file and names it. If a checkpoint
 cannot be begun for another reason, there is a warning and the prompt goes on.
 
 Copies reach the disk before the change; in a flood of changes, by the end of the call.

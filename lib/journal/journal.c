@@ -444,15 +444,16 @@ int journal_keep(struct journal *j, enum side side, const struct state *s, struc
     struct stat st;
     auto_mem char *file = name_of(j, side, s);
     bool shared = false, has_file = stat(file, &st) == 0 && (uint64_t)st.st_size >= s->size;
-    if (has_file || s->size > SMALL) {
+    bool links = s->size > SMALL || how == KEEP_LINKED;
+    if (has_file || links) {
         trail_look(t, path, &now);
         shared = now.links > 1;
     }
     /* A link that was made for a removal which failed would not survive a write. */
-    if (has_file && (how == KEEP_REMOVED || !shared || st.st_ino != now.inode))
+    if (has_file && (how != KEEP_COPY || !shared || st.st_ino != now.inode))
         return 0;
-    bool may_link = how == KEEP_REMOVED && S_ISREG(s->mode);
-    if (may_link && s->size > SMALL && !shared && keep_link(j, file, t, path))
+    bool may_link = how != KEEP_COPY && S_ISREG(s->mode);
+    if (may_link && links && !shared && keep_link(j, file, t, path))
         return 0;
     return keep_copy(j, side, s, t, path, room, err) == 0 ||
                    (may_link && keep_link(j, file, t, path))

@@ -117,6 +117,7 @@ bool journal_was_blind(const struct journal *j, int64_t time);
 enum keeping {
     KEEP_COPY,
     KEEP_REMOVED, /* the name is about to go, so a hard link will do */
+    KEEP_LINKED,  /* and is better than a copy, however small the file */
 };
 
 /* Keeps what is at path as the contents of s, unless they are kept already. Copies may take room

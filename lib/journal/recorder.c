@@ -17,6 +17,9 @@ enum {
     DATABASE_WAIT_MS = 2000,
     SYNC_SHARE = 10,      /* waiting for the disk takes at most a tenth of the time */
     SYNC_CREDIT_MS = 100, /* after the first few waits */
+    /* So that a run can go on editing after it has cleaned a build, or opened a large database: */
+    COPIED_SHARE = 4, /* past this part of the limit, what is removed is linked if it can be */
+    SPARED_SHARE = 8, /* and the last part of it is kept for edits */
 };
 
 struct taken {
@@ -37,6 +40,7 @@ struct recording {
     uint64_t limit;
     pid_t caller;
     struct trail trail;
+    bool removes;
     bool saved; /* something that is about to be lost */
     struct error *err;
 };
@@ -131,9 +135,13 @@ static int save(struct recording *rec, const char *path, const struct state *now
         return 0;
     uint64_t size = j->size, links = j->linked.len;
     struct state before = j->entries[owner].side[BEFORE];
-    int status = journal_keep(j, BEFORE, &before, &rec->trail, path,
-                              need == NEED_REMOVED ? KEEP_REMOVED : KEEP_COPY,
-                              rec->limit > j->copied ? rec->limit - j->copied : 0, rec->err);
+    uint64_t spared = rec->limit / SPARED_SHARE;
+    uint64_t limit = rec->limit - (rec->removes || before.size > spared / SPARED_SHARE ? spared : 0);
+    enum keeping how = need != NEED_REMOVED                    ? KEEP_COPY
+                       : j->copied > rec->limit / COPIED_SHARE ? KEEP_LINKED
+                                                               : KEEP_REMOVED;
+    int status = journal_keep(j, BEFORE, &before, &rec->trail, path, how,
+                              limit > j->copied ? limit - j->copied : 0, rec->err);
     rec->saved |= size != j->size || links != j->linked.len;
     if (status == 0 || rec->err->kind == ERR_TOO_BIG)
         return status;
@@ -246,8 +254,9 @@ static int record(struct recording *rec, const struct change *c) {
         take(rec, journal_find(rec->journal, c->path), true);
         return 0;
     case CHANGE_WRITE:
-        return touch_file(rec, c->path, NEED_COPY);
+        return touch_file(rec, c->path, NEED_COPY) < 0 && !c->appends ? -1 : 0;
     case CHANGE_REMOVE:
+        rec->removes = true;
         return touch_file(rec, c->path, NEED_REMOVED);
     case CHANGE_LINK:
         touch(rec, c->path, NEED_NOTHING, &now);
@@ -331,7 +340,7 @@ static void follow(struct recorder *r) {
 static bool loses_contents(const struct change *c) {
     struct stat st;
     return (c->kind == CHANGE_WRITE || c->kind == CHANGE_REMOVE || c->kind == CHANGE_RENAME) &&
-           lstat(c->path, &st) == 0 && S_ISREG(st.st_mode) && st.st_size > 0;
+           !c->appends && lstat(c->path, &st) == 0 && S_ISREG(st.st_mode) && st.st_size > 0;
 }
 
 /* A run has no journal if the disk was too full to begin one. */

@@ -25,6 +25,7 @@ struct change {
     enum change_kind kind;
     const char *path;
     const char *from; /* for a link, a rename or an exchange; else NULL */
+    bool appends;     /* the file is opened only to add to its end, which loses nothing */
 };
 
 /* Where a session's changes go. All of it is borrowed. */

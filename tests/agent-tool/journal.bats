@@ -142,10 +142,24 @@ repository() {
     config 'checkpoint_limit: 1'
     head -c 2000000 /dev/urandom >large
     first=$(picture)
-    checkpoints "begin r" '$echo x >large' '$truncate -s0 large' '$ln large other && echo x >>other' "end r" "undo r"
+    checkpoints "begin r" '$echo x >large' '$truncate -s0 large' '$ln large other && echo x 1<>other' "end r" "undo r"
     holds 'map(select(.type == "tool_result").content | test("could not bring back.*checkpoint_limit")) ==
            [true, true, true]' "$ANSWERS"
     same_as "$first"
+}
+
+@test "removing more than the limit leaves room for edits, and a large log can be appended to" {
+    config 'checkpoint_limit: 1'
+    mkdir built; head -c 1500000 /dev/urandom | split -b 5000 - built/
+    head -c 2000000 /dev/urandom >log; seq 2000 >source
+    first=$(picture)
+    checkpoints "begin r" '$rm -r built' '$echo x >source' "end r" "undo r"
+    holds 'all(.is_error or .partial | not)' "$ANSWERS"
+    same_as "$first"
+    checkpoints "begin q" '$echo x >>log' '$echo x >log' "end q" "undo q"
+    holds 'map(select(.type == "tool_result").is_error) == [false, true]' "$ANSWERS"
+    holds '.[-1] | .partial and (.left | test("log"))' "$ANSWERS"
+    [[ $(stat -c %s log) == 2000002 ]]
 }
 
 @test "a database comes back whole, and not while it is open" {
@@ -213,6 +227,7 @@ print(*db.execute("pragma integrity_check").fetchone(), *db.execute("select coun
 
 @test "a copy is on the disk before the change is let through" {
     echo old >f
+    skip_leak_check # it does not work under strace
     WRAPPER="strace -fyqq -o $SCRATCH/trace -e trace=fdatasync,write" checkpoints "begin r" '$echo new >f' "end r"
     [[ $(grep -Eo 'fdatasync.*r\.journal|work/f>, "new' "$SCRATCH/trace" | head -1) == fdatasync* ]]
 }
