@@ -129,10 +129,11 @@ static bool is_any(const char *text, const char *patterns) {
 static enum promise promise_of(const char *name) {
     if (is_any(name, "*_FILE *_PATH *_DIR *_UR[LI] *_NAME *_ID *_TYPE *_HOST *_USER* *_REGION"))
         return NO_SECRET;
-    if (is_any(name, "*PASS *PASSW* *PASSPHRASE* *_PW *_PWD *SECRET* *TOKEN *API*KEY* *PRIVATE_KEY "
-                     "*ACCESS_KEY"))
+    if (is_any(name, "*PASS *_PASS_* *PASSW* *PASSPHRASE* *PASSCODE *_PW *PWD *SECRET* *TOKEN "
+                     "*API*KEY* *PRIVATE_KEY *ACCESS_KEY *SESSION_KEY *ENCRYPTION_KEY *SIGNING_KEY "
+                     "*MASTER_KEY *JWT_KEY *APP_KEY"))
         return SURELY_SECRET;
-    return is_any(name, "*KEY* *TOKEN* *AUTH *CREDENTIAL* *SALT* *_PAT *COOKIE") ? MAYBE_SECRET
+    return is_any(name, "*KEY* *TOKEN* *AUTH *CREDENTIAL* *SALT* *_PAT *COOKIE *_SK *BEARER* *JWT SIG") ? MAYBE_SECRET
                                                                                  : NO_SECRET;
 }
 
@@ -145,6 +146,17 @@ static bool mixes_letters_and_digits(struct span text) {
     return letters && digits;
 }
 
+/* Such a key need have no digit, nor a long run of letters. */
+static bool is_vendors_key(const char *text) {
+    static const char *const starts[] = { "sk-",  "sk_",  "rk_",  "whsec_", "ghp_",  "gho_",        "ghs_",
+                                          "ghu_", "hf_",  "npm_", "glpat-", "xoxb-", "github_pat_", "xoxp-",
+                                          "AKIA", "ASIA", "AIza", "GOCSPX-", "SG.", "pypi-Ag" };
+    for (size_t i = 0; strlen(text) >= 20 && !strchr(text, ' ') && i < COUNT_OF(starts); i++)
+        if (span_starts(span_of(text), starts[i]))
+            return true;
+    return false;
+}
+
 static bool looks_random(struct span value) {
     for (size_t start = 0, end = 0; start < value.len; start = ++end) {
         while (end < value.len && isalnum((unsigned char)value.ptr[end]))
@@ -154,6 +166,19 @@ static bool looks_random(struct span value) {
             return true;
     }
     return false;
+}
+
+/* A value is also shown without the backslashes that its file needs, and with those of JSON. */
+static void add_spellings(struct masks *m, const char *name, struct span value) {
+    auto_buf struct buf bare = { 0 }, escaped = { 0 };
+    for (size_t i = 0; i < value.len; i++) {
+        i += value.ptr[i] == '\\' && i + 1 < value.len && ispunct((unsigned char)value.ptr[i + 1]);
+        buf_putc(&bare, value.ptr[i]);
+    }
+    emit_escaped(&escaped, value);
+    add_exactly(m, name, (struct span){ 0 }, value);
+    add_exactly(m, name, (struct span){ 0 }, buf_span(&bare));
+    add_exactly(m, name, (struct span){ 0 }, buf_span(&escaped));
 }
 
 static void add_word(struct masks *m, const char *name, enum promise promise, struct span lead,
@@ -169,17 +194,48 @@ static void add_word(struct masks *m, const char *name, enum promise promise, st
     size_t enough = promise == SURELY_SECRET ? 8 : 16;
     if (mixes_letters_and_digits(value))
         enough = promise == SURELY_SECRET ? WINDOW : 8;
-    if (looks_random(value) || (promise != NO_SECRET && value.len >= enough && !common))
-        add_exactly(m, name, (struct span){ 0 }, value);
+    if (looks_random(value) || is_vendors_key(text) ||
+        (promise != NO_SECRET && value.len >= enough && !common))
+        add_spellings(m, name, value);
     else if (promise == SURELY_SECRET && lead.len && lead.len < KIB)
         add_exactly(m, name, lead, value);
 }
 
-/* As in scheme://user:password@host. Absent if there is none. */
+/* As in scheme://user:password@host. Absent if there is none. People leave a slash in one unescaped,
+ * which shows in what would be a port. */
 static struct span password_in(const char *authority) {
+    const char *colon = authority + strcspn(authority, ":/ ");
+    size_t digits = *colon == ':' ? strspn(colon + 1, "0123456789") : 0;
+    bool has_port = *authority == '[' || (digits && colon[1 + digits] == '/');
+    const char *next = strstr(authority, "://");
+    size_t len = strcspn(authority, has_port ? "/ " : " ");
+    len = next && (size_t)(next - authority) < len ? (size_t)(next - authority) : len;
     const char *at = memrchr(authority, '@', strcspn(authority, "/ "));
-    const char *colon = at ? memchr(authority, ':', (size_t)(at - authority)) : NULL;
-    return colon ? span_between(colon + 1, at) : (struct span){ 0 };
+    at = at ? at : memchr(authority, '@', len);
+    return at && *colon == ':' && colon < at ? span_between(colon + 1, at) : (struct span){ 0 };
+}
+
+/* Adds the passwords of URLs, and says whether there were any. */
+static bool add_passwords(struct masks *m, const char *name, const char *text) {
+    bool any = false;
+    for (const char *url = text; (url = strstr(url, "://")); url += 3) {
+        struct span password = password_in(url + 3);
+        if (password.ptr)
+            add_word(m, name, SURELY_SECRET, span_between(url, password.ptr), password);
+        any |= password.ptr != NULL;
+    }
+    return any;
+}
+
+/* Of a query or a connection string. */
+static void add_parameters(struct masks *m, const char *name, const char *text) {
+    for (const char *at = text; *(at += strspn(at, "?&; ")); at += strcspn(at, "?&; ")) {
+        size_t len = strspn(at, NAME_LETTERS "-");
+        auto_mem char *key = span_dup((struct span){ at, len });
+        if (at[len] == '=' && promise_of(key) != NO_SECRET)
+            add_word(m, name, promise_of(key), (struct span){ at, len + 1 },
+                     (struct span){ at + len + 1, strcspn(at + len + 1, "&; ") });
+    }
 }
 
 static void add(struct masks *m, const char *name, enum promise promise, struct span lead,
@@ -187,20 +243,14 @@ static void add(struct masks *m, const char *name, enum promise promise, struct 
     auto_mem char *text = span_dup(span_trim(value));
     for (char *escape = text; strlen(text) > LONGEST_NAME && (escape = strstr(escape, "\\n"));)
         escape[0] = escape[1] = '\n';
-    const char *url = strstr(text, "://");
-    struct span password = url ? password_in(url + 3) : (struct span){ 0 };
     if (strpbrk(text, "\r\n")) { /* a stream is masked line by line */
         for (char *rest = text, *line; (line = strsep(&rest, "\r\n"));)
             if (!strstr(line, "-----") && strlen(line) >= 16)
                 add_word(m, name, promise, (struct span){ 0 }, span_trim(span_of(line)));
-    } else if (password.ptr) {
-        add_word(m, name, SURELY_SECRET, span_between(url, password.ptr), password);
     } else {
-        const char *inner = strcasestr(text, "password="); /* of a connection string */
-        struct span part = inner ? (struct span){ inner + 9, strcspn(inner + 9, ";& ") } : value;
-        if (inner)
-            add_word(m, name, SURELY_SECRET, span_between(inner, part.ptr), part);
-        add_word(m, name, url ? NO_SECRET : promise, lead, span_of(text));
+        add_parameters(m, name, text);
+        if (!add_passwords(m, name, text))
+            add_word(m, name, strstr(text, "://") ? NO_SECRET : promise, lead, span_of(text));
     }
 }
 
@@ -340,6 +390,15 @@ static bool next_label(struct span *rest, struct span *label) {
     return false;
 }
 
+/* As in Python's data[secret:end]. */
+static bool is_slice(struct span text, struct span label) {
+    for (size_t i = 0; i < label.len; i++)
+        if (isupper((unsigned char)label.ptr[i]))
+            return false;
+    return label.ptr > text.ptr &&
+           (isalnum((unsigned char)label.ptr[-1]) || (label.ptr[-1] && strchr("_)]", label.ptr[-1])));
+}
+
 int masks_restore(const struct masks *m, struct span original, struct span *text,
                   struct buf *scratch, struct error *err) {
     struct span rest = *text, label;
@@ -363,7 +422,7 @@ int masks_restore(const struct masks *m, struct span original, struct span *text
             return fail(err, ERR_INPUT,
                         "it holds both a secret and the text %.100s, its mask; use a command",
                         name);
-        if (!value.ptr && !json_true(literal, name))
+        if (!value.ptr && !json_true(literal, name) && (s || !is_slice(*text, label)))
             return fail(err, ERR_INPUT,
                         "%.100s only stands for a secret, which is not in this file; refer to the "
                         "variable, or copy its line with a command",

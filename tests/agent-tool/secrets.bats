@@ -15,6 +15,8 @@ never_sent() { run -1 grep -a "${1:-decoy-01}" "$SCRATCH/out"; }
     echo 'DEEP_TOKEN=decoy-seven' >a/b/node_modules/c/.env
     printf 'W_TOKEN=decoy-eight\n' | iconv -t UTF-16 >wide.env
     echo 'API_TOKEN=your-token-here' >.env.example
+    echo '//registry.test/:_authToken=decoy-ten' >.npmrc
+    printf '%s\n' 'Y_TOKEN: decoy-eleven' 'Q_SECRET="decoy\"twelve"' "J_SECRET='decoy\"13'" >.dev.vars
     stage
     ask bash '{command: "cat .env api/.e*; echo postgres"}'
     [[ $CONTENT == *'PORT=3000'*'STRIPE_KEY=[secret:STRIPE_KEY]'*'app:[secret:DB]@db'* ]]
@@ -23,6 +25,10 @@ never_sent() { run -1 grep -a "${1:-decoy-01}" "$SCRATCH/out"; }
     [[ $CONTENT == *'[secret:DEEP_TOKEN]'* ]]
     [[ $CONTENT == *your-token-here* ]]
     ask read '{path: "wide.env"}'
+    ask bash '{command: "cat .npmrc .dev.vars; . <(tail -2 .dev.vars); echo $Q_SECRET; echo $J_SECRET | jq -R"}'
+    [[ $CONTENT == *$'[secret:Q_SECRET.2]\n"[secret:J_SECRET.2]"'* ]]
+    ask write '{path: "slice.py", content: "data[secret:end]"}'
+    [[ $(<slice.py) == 'data[secret:end]' ]]
     ask bash '{command: "echo NEW_SECRET=dec\"\"oy-nine >.env.new; cat .env.new"}'
     [[ $CONTENT == 'NEW_SECRET=[secret:NEW_SECRET]' ]]
     echo '{"type":"expand","text":"see @.env"}' | tell

@@ -53,12 +53,14 @@ void dotenv_parse(struct span text, struct masks *masks) {
         bool comment = span_starts(span_trim(line), "#");
         line = span_skip(line, leading(line, "# \t"));
         line = span_trim(span_skip(line, span_starts(line, "export ") ? strlen("export ") : 0));
+        const char *scope = span_starts(line, "//") ? memmem(line.ptr, line.len, ":_", 2) : NULL;
+        line = scope ? span_between(scope + 1, line.ptr + line.len) : line; /* as in .npmrc */
         size_t len = 0;
         while (len < line.len &&
                (isalnum((unsigned char)line.ptr[len]) || leading(span_skip(line, len), "_.-")))
             len++;
         struct span after = span_trim(span_skip(line, len));
-        if (len == 0 || !span_starts(after, "="))
+        if (len == 0 || !(span_starts(after, "=") || (!comment && span_starts(after, ": "))))
             continue;
         auto_mem char *name = span_dup(span_head(line, len));
         struct span value =
@@ -72,7 +74,7 @@ static bool is_env_file(const char *path) {
     static const char *const samples[] = { "example", "sample", "template", ".dist", ".defaults" };
     const char *slash = strrchr(path, '/');
     struct span name = span_of(slash ? slash + 1 : path);
-    bool named = span_ends(name, ".env") || span_is(name, ".envrc") ||
+    bool named = span_ends(name, ".env") || word_among(name.ptr, ".envrc .flaskenv .dev.vars .npmrc") ||
                  (span_starts(name, ".env") && leading(span_skip(name, 4), "._-"));
     for (size_t i = 0; named && i < COUNT_OF(samples); i++)
         named = !strstr(name.ptr, samples[i]);
