@@ -95,7 +95,7 @@ only another Unicode form and U+202F count.
 	rules meet each change in either form as a plain *edit* or *write*, and cannot
 	rewrite it. Within a longer command *apply_patch* works too, and ends the command
 	if it fails. Hooks and rules then meet the command, and each change that is written
-	out in it, but the check that a file has been seen is not made.
+	out in it. There, in a session, it can update a file but not replace one.
 
 *bash* command [timeout] [parallel] [allow_read] [allow_write] [allow_host] [allow_registries] [allow_ssh] [allow_gpg] [allow_git_hooks] [unconfined]
 	Run a command in the starting folder, with no input and no terminal. *EDITOR*
@@ -212,10 +212,11 @@ the command line is not masked. This guards against accidents, not against a mod
 that encodes what it reads. The known secrets are:
 
 - the providers' keys, and the variables that tools are not given;
-- in the workspace's _.env_, _.env.\*_, _\*.env_ and _.envrc_, but not in examples
-  and templates: the passwords of URLs, the values of names such as *API_TOKEN*,
-  and any value that looks random. These files are looked for among the first
-  20,000 entries of the tree, and wherever a call or its output names one.
+- in the workspace's _.env_, _.env.\*_, _\*.env_, _.envrc_, _.flaskenv_, _.dev.vars_
+  and _.npmrc_, but not in examples and templates: the passwords and tokens in URLs,
+  the values of names such as *API_TOKEN*, and any value that looks random or like a
+  vendor's key. These files are looked for among the first 20,000 entries of the
+  tree, and a _.env_ file wherever a call or its output names one.
 
 A password that is short or a common word is masked only where it follows its
 name. *edit* and *write* work on the masked text and put each value back. They
@@ -258,7 +259,8 @@ A message that starts a run is preceded by a note for the model: the date, the
 system, the branch, the uncommitted files, the top-level names, what may be written
 and reached, and whether anyone can be asked. Later messages repeat only the lines
 that have changed. *git status* runs confined and without the repository's monitor
-and filters, and is left out if it takes more than half a second.
+and filters. Only the branch is given if that takes over half a second, or if git's
+index is over 1 MiB, which is about 10,000 files.
 
 The instructions of a folder below the starting one come with the first result of a
 call whose path or command names something in it, unless the session has seen them as

@@ -136,7 +136,8 @@ static int save(struct recording *rec, const char *path, const struct state *now
     uint64_t size = j->size, links = j->linked.len;
     struct state before = j->entries[owner].side[BEFORE];
     uint64_t spared = rec->limit / SPARED_SHARE;
-    uint64_t limit = rec->limit - (rec->removes || before.size > spared / SPARED_SHARE ? spared : 0);
+    uint64_t limit =
+        rec->limit - (rec->removes || before.size > spared / SPARED_SHARE ? spared : 0);
     enum keeping how = need != NEED_REMOVED                    ? KEEP_COPY
                        : j->copied > rec->limit / COPIED_SHARE ? KEEP_LINKED
                                                                : KEEP_REMOVED;

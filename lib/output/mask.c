@@ -133,8 +133,10 @@ static enum promise promise_of(const char *name) {
                      "*API*KEY* *PRIVATE_KEY *ACCESS_KEY *SESSION_KEY *ENCRYPTION_KEY *SIGNING_KEY "
                      "*MASTER_KEY *JWT_KEY *APP_KEY"))
         return SURELY_SECRET;
-    return is_any(name, "*KEY* *TOKEN* *AUTH *CREDENTIAL* *SALT* *_PAT *COOKIE *_SK *BEARER* *JWT SIG") ? MAYBE_SECRET
-                                                                                 : NO_SECRET;
+    return is_any(name,
+                  "*KEY* *TOKEN* *AUTH *CREDENTIAL* *SALT* *_PAT *COOKIE *_SK *BEARER* *JWT SIG")
+               ? MAYBE_SECRET
+               : NO_SECRET;
 }
 
 static bool mixes_letters_and_digits(struct span text) {
@@ -148,9 +150,10 @@ static bool mixes_letters_and_digits(struct span text) {
 
 /* Such a key need have no digit, nor a long run of letters. */
 static bool is_vendors_key(const char *text) {
-    static const char *const starts[] = { "sk-",  "sk_",  "rk_",  "whsec_", "ghp_",  "gho_",        "ghs_",
-                                          "ghu_", "hf_",  "npm_", "glpat-", "xoxb-", "github_pat_", "xoxp-",
-                                          "AKIA", "ASIA", "AIza", "GOCSPX-", "SG.", "pypi-Ag" };
+    static const char *const starts[] = { "sk-",    "sk_",   "rk_",         "whsec_", "ghp_",
+                                          "gho_",   "ghs_",  "ghu_",        "hf_",    "npm_",
+                                          "glpat-", "xoxb-", "github_pat_", "xoxp-",  "AKIA",
+                                          "ASIA",   "AIza",  "GOCSPX-",     "SG.",    "pypi-Ag" };
     for (size_t i = 0; strlen(text) >= 20 && !strchr(text, ' ') && i < COUNT_OF(starts); i++)
         if (span_starts(span_of(text), starts[i]))
             return true;
@@ -201,8 +204,8 @@ static void add_word(struct masks *m, const char *name, enum promise promise, st
         add_exactly(m, name, lead, value);
 }
 
-/* As in scheme://user:password@host. Absent if there is none. People leave a slash in one unescaped,
- * which shows in what would be a port. */
+/* As in scheme://user:password@host. Absent if there is none. People leave a slash in one
+ * unescaped, which shows in what would be a port. */
 static struct span password_in(const char *authority) {
     const char *colon = authority + strcspn(authority, ":/ ");
     size_t digits = *colon == ':' ? strspn(colon + 1, "0123456789") : 0;
@@ -395,8 +398,8 @@ static bool is_slice(struct span text, struct span label) {
     for (size_t i = 0; i < label.len; i++)
         if (isupper((unsigned char)label.ptr[i]))
             return false;
-    return label.ptr > text.ptr &&
-           (isalnum((unsigned char)label.ptr[-1]) || (label.ptr[-1] && strchr("_)]", label.ptr[-1])));
+    return label.ptr > text.ptr && (isalnum((unsigned char)label.ptr[-1]) ||
+                                    (label.ptr[-1] && strchr("_)]", label.ptr[-1])));
 }
 
 int masks_restore(const struct masks *m, struct span original, struct span *text,

@@ -328,6 +328,7 @@ static bool emit_patch(struct buf *out, const char *tool, struct span input) {
     if (apply_patch_next(&first, &(struct error){ 0 }) > 0)
         emit_text(out, "path", first.path);
     emit_text(out, "patch", buf_span(&moved));
+    emit_raw(out, "unseen", raw_get(buf_span(&plain), "unseen"));
     emit_object_end(out);
     return true;
 }

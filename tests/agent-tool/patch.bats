@@ -75,6 +75,9 @@ apply() { patch "$@" && use apply_patch '{input: $ENV.PATCH}'; }
     [[ $CONTENT == *"you have not read it"* ]]
     patch '*** Update File: other' '*** Move to: unseen' '-one' '+two'; ask apply_patch '$ENV.PATCH'
     [[ $CONTENT == *"you have not read it"* ]]
+    patch '*** Add File: unseen' '+two'; ask bash '{command: "true; apply_patch <<EOF; true\n\($ENV.PATCH)\nEOF\n"}'
+    [[ $CONTENT == *"as a call of its own"* ]]
+    same unseen 'one\n'
     patch '*** Update File: latin' '-x' '+é'; ask apply_patch '$ENV.PATCH'
     [[ $CONTENT == *"not UTF-8"* ]]
     patch '*** Update File: .env' '*** Move to: .env.local' '-A_TOKEN=[secret:A_TOKEN]' '+B_TOKEN=[secret:A_TOKEN]'

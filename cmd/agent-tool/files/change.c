@@ -224,6 +224,10 @@ static int check_seen(struct change *c, const struct changed_file *f, struct spa
     enum seen_state state = c->call->seen ? seen_of(c, f) : SEEN_WHOLE;
     if (state == SEEN_WHOLE || (f->before.ptr && span_equal(f->before, text)))
         return 0;
+    if (c->call->whole)
+        return fail(err, ERR_INPUT,
+                    "not written: %s exists; to replace it, send the patch as a call of its own",
+                    f->name);
     if (rules_check_readable(c->call->setup, f->path, err) < 0)
         return fail_context(err, "not written: %s exists, and you cannot read it first", f->name);
     if (!f->bytes.ptr || f->bytes.len > SEEN_LARGEST || clip_is_binary(f->plain))

@@ -74,7 +74,8 @@ static bool is_env_file(const char *path) {
     static const char *const samples[] = { "example", "sample", "template", ".dist", ".defaults" };
     const char *slash = strrchr(path, '/');
     struct span name = span_of(slash ? slash + 1 : path);
-    bool named = span_ends(name, ".env") || word_among(name.ptr, ".envrc .flaskenv .dev.vars .npmrc") ||
+    bool named = span_ends(name, ".env") ||
+                 word_among(name.ptr, ".envrc .flaskenv .dev.vars .npmrc") ||
                  (span_starts(name, ".env") && leading(span_skip(name, 4), "._-"));
     for (size_t i = 0; named && i < COUNT_OF(samples); i++)
         named = !strstr(name.ptr, samples[i]);

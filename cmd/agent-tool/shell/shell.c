@@ -63,19 +63,20 @@ static int open_pipe(int *ours, int *theirs, struct error *err) {
 /* GPT models expect a command of this name. Where it is all of a call, call_normalize() has made
  * that an edit. It runs within our sandbox, where the config is unreadable. The function is on the
  * first line, so that bash's line numbers stay right. What follows a failed patch is not run. */
-static char *with_apply_patch(const char *command) {
+static char *with_apply_patch(const struct call *call, const char *command) {
     if (!strstr(command, "apply_patch"))
         return mem_strdup(command);
     auto_mem char *program = proc_sibling("agent-tool");
     auto_buf struct buf full = { 0 };
     buf_puts(&full, "apply_patch() { XDG_CONFIG_HOME=/nonexistent XDG_STATE_HOME=/nonexistent");
     shell_add_word(&full, program);
-    buf_printf(&full, " edit -N --sandbox off \"patch=${1:-$(cat)}\" || exit; }; %s", command);
+    buf_printf(&full, " edit -N --sandbox off unseen=%s \"patch=${1:-$(cat)}\" || exit; }; %s",
+               call->seen ? "true" : "false", command);
     return buf_take(&full);
 }
 
 static int start(struct shell *s, const char *typed, struct error *err) {
-    auto_mem char *command = with_apply_patch(typed);
+    auto_mem char *command = with_apply_patch(s->call, typed);
     auto_fd int out = -1, errors = -1;
     if (open_pipe(&s->pipes[OUT], &out, err) < 0 ||
         (keeps_errors_apart(s->call) && open_pipe(&s->pipes[ERRORS], &errors, err) < 0))

@@ -1,10 +1,12 @@
 #include "base/mem.h"
 #include "files/change.h"
+#include "files/seen.h"
 
 struct edit_args {
     const char *path;
     struct match_edit edit;
     struct span edits, patch;
+    bool unseen; /* a session's command gave the patch, and cannot say what the model has seen */
 };
 
 static const struct field fields[] = {
@@ -14,6 +16,7 @@ static const struct field fields[] = {
     { "all", FIELD_BOOL, offsetof(struct edit_args, edit.all), OPTIONAL },
     { "edits", FIELD_LIST, offsetof(struct edit_args, edits), INSTEAD },
     { "patch", FIELD_TEXT, offsetof(struct edit_args, patch), INSTEAD },
+    { "unseen", FIELD_BOOL, offsetof(struct edit_args, unseen), UNLISTED },
     { 0 },
 };
 
@@ -82,6 +85,9 @@ static int run(struct call *call, const void *input, struct error *err) {
          !may_write && args->patch.ptr && apply_patch_next(&p, err) > 0;)
         if (p.step != PATCH_CHUNK)
             return fail(err, ERR_POLICY, "write is not on offer, so a patch may only update files");
+    static const struct seen nothing;
+    if (args->unseen && call->whole)
+        call->seen = &nothing;
     return change_run(call, plan, input, err);
 }
 

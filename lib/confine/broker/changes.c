@@ -258,7 +258,8 @@ static long serve_open(struct request *r, const struct form *f) {
     if (t.mode && !S_ISREG(t.mode))
         return REQUEST_PROCEED;
     bool appends = (how.flags & (O_ACCMODE | O_APPEND | O_TRUNC)) == (O_WRONLY | O_APPEND);
-    return admit(r, (struct change){ t.mode ? CHANGE_WRITE : CHANGE_CREATE, t.path, .appends = appends });
+    return admit(
+        r, (struct change){ t.mode ? CHANGE_WRITE : CHANGE_CREATE, t.path, .appends = appends });
 }
 
 /* A call that is bound to fail is no change: what it names may be somebody else's work. */
