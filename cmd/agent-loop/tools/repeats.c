@@ -77,7 +77,7 @@ static uint64_t digest_of(struct span call, struct span result) {
 
 static bool waits(struct span input) {
     auto_mem char *command = raw_dup(raw_get(input, "command"));
-    return raw_get(input, "wait").ptr || raw_get(input, "job").ptr ||
+    return raw_get(input, "wait").ptr ||
            (command && (command_runs("sleep", command) || command_runs("wait", command)));
 }
 
@@ -86,13 +86,16 @@ void repeats_note(struct repeats *r, struct span call, struct span result) {
     for (size_t i = 0; i < MIN(r->count, REPEATS_REMEMBERED); i++) {
         if (r->seen[i].digest != digest)
             continue;
+        if (r->seen[i].turn == r->turn)
+            return;
+        r->seen[i].turn = r->turn;
         bool is_wait = waits(raw_get(call, "input"));
         r->seen[i].weight += is_wait || r->has_waited ? WAIT_WEIGHT : CALL_WEIGHT;
         r->has_waited = is_wait;
         r->heaviest = MAX(r->heaviest, r->seen[i].weight);
         return;
     }
-    r->seen[r->count++ % REPEATS_REMEMBERED] = (struct outcome_seen){ digest };
+    r->seen[r->count++ % REPEATS_REMEMBERED] = (struct outcome_seen){ digest, .turn = r->turn };
     r->has_news = true;
 }
 
@@ -103,6 +106,7 @@ enum repeats_verdict repeats_judge(struct repeats *r) {
     r->nudged &= !r->has_news;
     r->has_news = false;
     r->heaviest = 0;
+    r->turn++;
     if (r->nudged)
         return weight >= STOP_AT ? REPEATS_STOP : REPEATS_FEW;
     r->nudged = weight >= NUDGE_AT;

@@ -12,8 +12,10 @@ struct repeats {
     struct outcome_seen {
         uint64_t digest;
         unsigned weight; /* of its repeats since the last news */
+        unsigned turn;   /* in which it was last seen */
     } seen[REPEATS_REMEMBERED];
     size_t count; /* of all that were ever put there; the oldest give way */
+    unsigned turn;
     bool has_news, nudged;
     bool has_waited;   /* the last repeated call was one that waits */
     unsigned heaviest; /* among this turn's calls */
