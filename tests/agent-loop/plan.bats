@@ -15,10 +15,11 @@ answers() {
 
 @test "under -p plan mode changes nothing, whatever is granted, prints the plan, and stays with the session" {
     mkdir "$SCRATCH/granted"; echo hello >seen
-    config 'sandbox: off' 'permission_mode: ask' 'permissions: {allow: [write]}' "allow_write: [$SCRATCH/granted, $WORK]"
+    config 'sandbox: off' 'permission_mode: ask' 'permissions: {allow: [write]}' "allow_write: [$SCRATCH/granted, $WORK]" \
+        'allow_unconfined: [touch made]'
     model anthropic "$(calls bash "{\"command\":\"cat seen; touch made $SCRATCH/granted/made\"}" spawn_agent '{"task":"child"}' \
         terminal '{"command":"touch made"}' bash '{"command":"touch made","allow_write":"."}' write '{"path":"made","content":"x"}')" \
-        "$(calls bash '{"command":"touch made"}')" "$(says 'could not')" "$PLAN" "$PLAN" \
+        "$(calls bash '{"command":"touch made","unconfined":true}')" "$(says 'could not')" "$PLAN" "$PLAN" \
         "$(calls write '{"path":"made","content":"x"}')" "$(says made)"
     run -0 --separate-stderr agent -np go --permission-mode plan
     [[ $output == '1. Make'* && ${stderr-} == *'--permission-mode ask'* ]]

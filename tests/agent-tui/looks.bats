@@ -84,7 +84,7 @@ drawn_with() {
     model anthropic "$(calls bash '{"command":"true"}')" '{"text":"ok","usage":{"input":12000,"output":3400}}'
     terminal 56 24
     start --model claude-sonnet-4-5 --permission-mode ask go
-    sees $'  d  Always deny\n── a letter chooses, then enter · esc denies ──'
+    sees $'  t  Deny, and say what to do instead\n── a letter chooses, then enter · esc denies ──'
     press y Enter
     sees ⏱
     [[ $(screen | grep . | tail -2) == ──*$'──\n  asks first · sandboxed '*' $0.087 · 15% of 100k' ]]

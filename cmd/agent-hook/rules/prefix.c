@@ -25,8 +25,11 @@ static const char subdispatchers[] =
 static const char utilities[] = "ls|cat|head|tail|wc|grep|echo|printf|touch|mkdir|diff|stat|pytest";
 
 static bool is_one_command(const char *line) {
-    if (strpbrk(line, "$`\n\r") || span_ends(span_trim(span_of(line)), "&"))
+    if (strpbrk(line, "$`\n\r"))
         return false;
+    for (const char *at = line; (at = strchr(at, '&')); at++)
+        if (at == line || at[-1] != '>')
+            return false;
     auto_jv jv commands = command_split(line), first = json_at(commands, 0);
     return json_length(commands) == 1 && !json_true(first, "writes");
 }

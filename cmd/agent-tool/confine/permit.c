@@ -119,6 +119,8 @@ static int seek_way_out(struct permit *p, struct span call, const struct setup *
     auto_jv jv command = json_of_raw(raw_get(input, "command"));
     auto_jv jv listed = settings_get(setup->settings, "allow_unconfined");
     struct span text = json_span(command);
+    if (permission_mode_of(setup->settings) == MODE_PLAN)
+        return fail(err, ERR_POLICY, "not run: plan mode is on, so no command leaves the sandbox");
     if (p->let_out ||
         (text.ptr && strlen(text.ptr) == text.len && json_includes(listed, text.ptr) &&
          !settings_is(setup->settings, "sandbox", "read-only"))) {
