@@ -65,12 +65,13 @@ static void end_group(pid_t group, pid_t spared) {
     }
 }
 
-static pid_t ancestor_below_us(pid_t pid, pid_t otherwise) {
+/* The child that we started, from which pid descends unless it is an orphan. */
+static pid_t child_above(const struct broker *b, pid_t pid) {
     struct kin kin = { .parent = pid };
-    while (kin.parent != getpid())
-        if (!tree_look_up(kin.parent, &kin))
-            return otherwise;
-    return otherwise ? otherwise : kin.pid;
+    while (b->domains > 1 && tree_look_up(kin.parent, &kin))
+        if (kin.parent == getpid())
+            return kin.pid;
+    return b->first_child;
 }
 
 static int compare_groups(const void *a, const void *b) {
@@ -96,7 +97,7 @@ static bool enforce(const struct broker *b, pid_t spared, int64_t (*weigh)(pid_t
     }
     if (total <= most || !culprit)
         return false;
-    denials_note(b->denials, ancestor_below_us(culprit->pid, spared), DENIED_LIMIT, sentence);
+    denials_note(b->denials, child_above(b, culprit->pid), DENIED_LIMIT, sentence);
     /* A runaway whose processes each lead a group has no heaviest one. */
     end_group(total - heaviest > most ? 0 : culprit->group, spared);
     return true;

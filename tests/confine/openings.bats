@@ -90,3 +90,8 @@ clean_up() { [[ ! -d ~/.gnupg ]] || gpgconf --kill gpg-agent; }
     call 'kill $(<job)'; hear tool_result
     holds '.[0].is_error | not'
 }
+
+@test "run ends a runaway whose processes each lead a session, and says so" {
+    run -137 confined --tool-processes 8 sh -c 'for i in $(seq 16); do setsid sleep 20 & done; wait'
+    [[ $output == *"more than 8 processes"* ]]
+}

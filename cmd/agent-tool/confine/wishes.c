@@ -56,6 +56,7 @@ static void release(struct wishes *w, size_t at, bool allowed) {
     struct held_wish *h = &w->held[at];
     if (allowed)
         send(h->reply, "y", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+    shutdown(h->reply, SHUT_RDWR); /* a runner that we forked meanwhile may hold it too */
     drop_fd(&h->reply);
     jv_free(h->values);
     memmove(h, h + 1, (--w->count - at) * sizeof *h);

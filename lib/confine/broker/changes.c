@@ -14,6 +14,7 @@
 #include "confine/broker/denials.h"
 #include "confine/broker/interrupts.h"
 #include "confine/plan/cache.h"
+#include "confine/plan/home.h"
 #include "confine/plan/repository.h"
 #include "glob/glob.h"
 #include "io/file.h"
@@ -223,7 +224,7 @@ static bool give_git_config(struct request *r, struct operand o) {
         b->git_config_time = info.st_ctim;
     }
     const struct rule *rule = policy_rule(b->policy, path);
-    auto_fd int fd = rule->access == ACCESS_READ && strcmp(rule->path, path) == 0
+    auto_fd int fd = home_is_plain_settings(rule) && strcmp(rule->path, path) == 0
                          ? open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
                          : -1;
     auto_mem char *opened = fd < 0 ? NULL : fd_path(fd);

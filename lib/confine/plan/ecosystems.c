@@ -179,6 +179,7 @@ static void add_mirrors(jv *hosts, struct span text, const char *keys) {
 
 jv ecosystems_registries(const char *workspace, jv hosts) {
     auto_mem char *home = policy_canonical(NULL, paths_home());
+    bool is_project = !paths_within(home, workspace);
     for (const struct ecosystem *e = ecosystems; e->name; e++) {
         for (struct span rest = span_of(e->registries), word; span_split(&rest, ' ', &word);) {
             auto_mem char *host = span_dup(word);
@@ -194,8 +195,8 @@ jv ecosystems_registries(const char *workspace, jv hosts) {
             auto_mem char *named = f->mirror_keys ? ecosystem_place(f->place) : NULL;
             auto_mem char *path = named ? realpath(named, NULL) : NULL;
             auto_buf struct buf text = { 0 }, stripped = { 0 };
-            if (!path || paths_within(named, workspace) > paths_within(home, workspace) ||
-                paths_within(path, workspace) > paths_within(home, workspace) ||
+            if (!path ||
+                (is_project && (paths_within(named, workspace) || paths_within(path, workspace))) ||
                 file_read_text(path, &text, &(struct error){ 0 }) < 0)
                 continue;
             bool xml = f->format == SETTINGS_XML; /* for its comments' sake */

@@ -160,6 +160,10 @@ char *home_follow(const struct policy *p, const char *path) {
     return chosen ? NULL : take_mem(&real);
 }
 
+bool home_is_plain_settings(const struct rule *rule) {
+    return rule->access == ACCESS_READ && rule->why == settings;
+}
+
 static bool can_open(const struct policy *p, const char *real) {
     return real && policy_rule(p, real)->closed && !paths_within(p->home, real);
 }

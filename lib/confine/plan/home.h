@@ -9,6 +9,8 @@ void home_close(struct policy *p);
  * settings in our tables, and the user's skills. Call it once all else is planned. Calling it again
  * adds what has appeared since. */
 void home_open_listed(struct policy *p);
+/* Whether the rule opens settings whatever they hold, as it does git's. */
+bool home_is_plain_settings(const struct rule *rule);
 /* Where path leads, or NULL if that is nowhere or a tool may have chosen it. The caller owns it. */
 char *home_follow(const struct policy *p, const char *path);
 /* Git and Cargo stop if they cannot read their config, so it is open even if it holds a token.
