@@ -46,7 +46,7 @@ sees *Bash* and _cmd_.
 *--no-hooks*
 	Run no hooks. Permission rules and plugins still hold.
 
-*--permission-mode* auto|ask
+*--permission-mode* auto|accept-edits|ask|plan
 	See *PERMISSIONS*.
 
 *--allow-tool* _a_,_b_

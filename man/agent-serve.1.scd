@@ -41,7 +41,7 @@ TLS: between machines, use *ssh -L* or a proxy that does. The client takes
 A client may choose *thinking*, *plan*, *plan_review* and *auto_compact*; *model*,
 unless that would decide which vendor gets the key; a *profile* that has no more tools
 or access than the server's own settings; *tools* and the *max_* limits of a run,
-unless the server sets them; *--sandbox read-only*; and *--permission-mode ask*, or
+unless the server sets them; *--sandbox read-only*; and a stricter *--permission-mode*, or
 the server's own value of those two. Any other setting is refused. The choices are the
 session's, for all of its clients, and those about tools hold from its next run. The profile is kept (one that has
 left the config gives way to *explore*); the rest last until a
