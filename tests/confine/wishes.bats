@@ -92,3 +92,14 @@ load common
     answer allow; hear tool_result
     holds '.[0].content | startswith("served")'
 }
+
+@test "a hook that a job writes waits, and always covers the project's later commands" {
+    repository .; mkfifo go written; stage
+    call '(read -r _ <go; echo true >.git/hooks/pre-commit; echo >written) &'; hear tool_result
+    echo >go; hear question
+    holds '.[0] | .kind == "git_hooks" and .call_id == null'
+    [[ ! -e .git/hooks/pre-commit ]]
+    answer allow true; read -r <written
+    [[ $(<.git/hooks/pre-commit) == true ]]
+    confined git config core.hooksPath .hooks
+}
