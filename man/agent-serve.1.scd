@@ -112,7 +112,7 @@ Answers are JSON, and a failure is *{detail}*. A body may hold 10 MiB.
 *POST /sessions/*_ID_*/files*
 	Upload a file, as *curl -F file=@*_NAME_ does, or as the body with *?name=*. 201
 	and *{name, path, size}*. It goes in *$XDG_CACHE_HOME/agent/uploads/*_ID_*/*, which
-	tools can read, and replaces nothing.
+	only that session's tools can read, and replaces nothing.
 
 *POST /sessions/*_ID_*/generate-name*
 	Have the model name the session: *{name}*.

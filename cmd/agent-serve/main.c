@@ -105,7 +105,6 @@ static int serve(jv flags, struct error *err) {
     if (s.setup.notice)
         cli_say("%s", s.setup.notice);
     auto_mem char *token = NULL;
-    uploads_prepare();
     s.http = http_new();
     int status =
         token_for_server(s.setup.settings, &token, err) < 0 ? -1 : listen_and_serve(&s, token, err);

@@ -172,9 +172,9 @@ static char *folder_of(const char *session_id) {
     return mem_format("%s/%s", all, session_id);
 }
 
-void uploads_prepare(void) {
-    auto_mem char *all = paths_in(PLACE_CACHE, "uploads");
-    file_make_folder(all, 0700, &(struct error){ 0 }); /* an upload will report it */
+void uploads_prepare(const char *session_id) {
+    auto_mem char *folder = folder_of(session_id);
+    file_make_folder(folder, 0700, &(struct error){ 0 }); /* an upload will report it */
 }
 
 static int open_folder(const char *folder) {

@@ -37,8 +37,8 @@ void note_remove(const char *id);
 
 /* A session's uploaded files, in a folder that its tools can read and not write. */
 
-/* Call before any loop starts: a sandbox can open only a folder that is there. */
-void uploads_prepare(void);
+/* Call before its loop starts: a sandbox can open only a folder that is there. */
+void uploads_prepare(const char *session_id);
 /* Stores a new file under that name, or a numbered one if it is taken. The caller owns the path. */
 char *uploads_store(const char *session_id, const char *name, struct span bytes, struct error *err);
 /* The real path of an upload, given by its path or its name; anything else is ERR_POLICY. The

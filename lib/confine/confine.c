@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include "base/id.h"
 #include "base/mem.h"
 #include "config/credentials.h"
 #include "confine/broker/denials.h"
@@ -112,9 +113,19 @@ struct confine *confine_new_sealed(const char *const readable[]) {
     return c;
 }
 
+static void allow_uploads(struct confine *c) {
+    auto_mem char *all = paths_in(PLACE_CACHE, "uploads");
+    auto_mem char *folder = policy_canonical(all, c->session_id);
+    if (access(folder, F_OK) == 0)
+        policy_allow_read(&c->policy, folder, "the session's uploads");
+}
+
 const struct policy *confine_policy(struct confine *c) {
-    if (!c->planned)
-        policy_plan(&c->policy, c->settings, c->workspace, c->cwd);
+    if (c->planned)
+        return &c->policy;
+    policy_plan(&c->policy, c->settings, c->workspace, c->cwd);
+    if (!c->policy.off && c->session_id && id_valid(c->session_id))
+        allow_uploads(c);
     c->planned = true;
     return &c->policy;
 }

@@ -95,7 +95,7 @@ load helpers
 
 @test "uploads and attachments stay in their session's folder, which tools only read" {
     local folder=$HOME/.cache/agent/uploads
-    model chat "$(calls bash "{\"command\":\"cat $folder/*/a*.txt; ln -s $WORK $folder/link\"}")" "$(says seen)"
+    model chat "$(calls bash "{\"command\":\"cat $folder/*/a*.txt; cat $folder/*/theirs; ln -s $WORK $folder/link\"}")" "$(says seen)"
     serve
     session; other=$(api POST "/sessions/$ID/files?name=theirs" -d secret | jq -r .path)
     session
@@ -120,6 +120,7 @@ load helpers
     run -0 talk "${steps[@]}" "$(message look '{files: [{name: "x", path: "a b-2.txt"}]}')" stream_end
     holds 'map(select(.type == "error").kind) == [range(6) | "policy"]'
     holds 'map(select(.type == "tool_call"))[0].result | startswith("second") and (.[20:] | contains("denied"))'
+    holds 'map(select(.type == "tool_call"))[0].result | split("theirs: Permission denied") | length == 2'
     holds ".[0].turns[0].text == \"look\n\nAttached files:\n- $folder/$ID/a b-2.txt\"" "$REQUESTS"
     api DELETE "/sessions/$ID"
     [[ ! -e $folder/$ID && -e "a b.txt" ]]

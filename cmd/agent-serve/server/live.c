@@ -113,6 +113,7 @@ static void emit_configure(struct buf *out, struct live *l, struct span open) {
 
 static int start(struct live *l, struct span open, struct error *err) {
     struct link *running = socket_connect(l->id.text, err);
+    uploads_prepare(l->id.text);
     l->foreign = running != NULL;
     l->state = LIVE_OPENING;
     l->opened = false;

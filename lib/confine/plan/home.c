@@ -59,7 +59,6 @@ static const struct listed {
     { "~/.cache", "XDG_CACHE_HOME", fetched,
       "pip uv pypoetry pre-commit go-build node node-gyp yarn pnpm deno typescript ms-playwright "
       "puppeteer Cypress huggingface/hub torch coursier composer zig bazelisk mise agent/zsh" },
-    { "~/.cache", "XDG_CACHE_HOME", "files uploaded to agent-serve", "agent/uploads" },
     { "~/.config", "XDG_CONFIG_HOME", settings,
       "git/config git/ignore git/attributes mise/config.toml nvm ruff black flake8 pycodestyle "
       "pylintrc mypy yamllint rustfmt clangd shellcheckrc rubocop fontconfig go/telemetry" },
