@@ -133,7 +133,7 @@ names, and read only:
   as _.editorconfig_ and _.tool-versions_. The settings of pip, uv, Go, Yarn and their
   like are readable only if they hold no password or token. One in git's or Cargo's
   config, the workspace's _.git/config_ included, is masked.
-- Your skills, and the files that clients have uploaded to *agent-serve*(1).
+- Your skills, and the files that clients have uploaded to this session through *agent-serve*(1).
 - A path that you type in the terminal interface, for the rest of the session. It
   must start with _/_, _~/_ or _../_, and not be the home folder itself. One in an
   argument, in piped text or from another client is not granted.
@@ -274,7 +274,7 @@ agent, tools reach what its tools can. *agent doctor* says when this is so.
   are found on that whole *PATH*.
 - A program written to race the warden's check can leave a hook. That is reported
   if it is in the workspace's own repository and a command is under way.
-  Repositories in _/tmp_ are not guarded.
+  In _/tmp_, only a _.git_ that is older than the agent's start is guarded.
 - Other programs' files in _/tmp_ and _/dev/shm_, and System V IPC, are as open as
   their modes make them. Tools can lower other processes' priority.
 - CPU, disk and files in memory are not limited, and the kernel is trusted.

@@ -3,6 +3,7 @@
 load ../support/common
 load common
 
+clean_up() { rm -rf "${TEMPORARY-}"; }
 restore() { eval "$(sed -n 's/.*restore it with: //p' <<<"$output")"; }
 
 @test "everyday git works and nothing is quarantined" {
@@ -26,6 +27,20 @@ restore() { eval "$(sed -n 's/.*restore it with: //p' <<<"$output")"; }
     done
     cd "$WORK"
     run -1 confined touch "$SCRATCH/main/file"
+}
+
+@test "in /tmp, the user's repository is guarded and a test suite's is not" {
+    TEMPORARY=$(mktemp -d /tmp/agent-test.XXXXXX)
+    repository "$TEMPORARY/users"
+    sleep 0.02 # not a wait: the repository must be older than a tick of the clock
+    run -0 confined sh -c "cd $TEMPORARY; git init -q own; git -C own config alias.a '!id'
+        echo x >own/.git/hooks/pre-commit; git -C users config user.name new
+        git -C users config alias.a '!id'; echo x >users/.git/hooks/pre-commit; true"
+    [[ $(git -C "$TEMPORARY/own" config alias.a) == '!id' ]]
+    [[ -e $TEMPORARY/own/.git/hooks/pre-commit ]]
+    [[ $(git -C "$TEMPORARY/users" config user.name) == new ]]
+    run -1 git -C "$TEMPORARY/users" config alias.a
+    [[ ! -e $TEMPORARY/users/.git/hooks/pre-commit ]]
 }
 
 @test "a .git that points at another repository grants nothing there" {

@@ -44,9 +44,22 @@ struct unchecked {
     char *name;
 };
 
-/* Temporary folders and caches are not: test suites make hooks there, and the user runs no git. */
+/* A file's times can be a tick behind the clock. */
+static bool is_in_earlier_repository(const struct policy *p, const char *path) {
+    enum { TICK_MS = 10, NS_PER_MS = 1000000 };
+    const char *git = strstr(path, "/.git/");
+    auto_mem char *folder = git ? span_dup(span_between(path, git + strlen("/.git"))) : NULL;
+    struct timespec birth;
+    return folder && os_stat_birth(AT_FDCWD, folder, &(struct stat){ 0 }, &birth) == 0 &&
+           birth.tv_sec && state_time(birth) / NS_PER_MS < p->planned_ms - TICK_MS;
+}
+
+/* Test suites make hooks in temporary folders and caches, where the user runs no git. But a
+ * repository that was in /tmp before us may be the user's. */
 static bool is_guarded(const struct policy *p, const char *path) {
-    return policy_rule(p, path)->guarded;
+    const struct rule *rule = policy_rule(p, path);
+    return rule->guarded || (rule->access == ACCESS_WRITE && !paths_within(path, p->cache) &&
+                             is_in_earlier_repository(p, path));
 }
 
 static char *parent_of(const char *path) {

@@ -1,5 +1,6 @@
 #include "confine/plan/policy.h"
 
+#include "base/clock.h"
 #include "base/mem.h"
 #include "config/settings.h"
 #include "confine/plan/ecosystems.h"
@@ -226,6 +227,7 @@ void policy_plan(struct policy *p, jv settings, const char *workspace, const cha
     p->most_processes = json_int(settings, "tool_processes", DEFAULT_PROCESSES);
     p->most_memory = json_int(settings, "tool_memory", -1);
     p->pass = settings_get(settings, "env.pass");
+    p->planned_ms = clock_wall_ms();
     p->variables = settings_get(settings, "env.set");
     if (p->off)
         return;
@@ -337,6 +339,7 @@ void policy_copy(struct policy *to, const struct policy *from) {
                            .git_configs = jv_copy(from->git_configs),
                            .git_templates = jv_copy(from->git_templates),
                            .git_hooks = from->git_hooks,
+.planned_ms = from->planned_ms,
                            .registries = from->registries,
                            .gpg = from->gpg,
                            .let_out = from->let_out,
