@@ -73,6 +73,9 @@ told() {
     git config core.editor 'sleep 300'; git commit -q --allow-empty -m first
     EDITOR=vim VISUAL=vim PAGER=less use bash '{command: "git commit -q --amend --allow-empty && $EDITOR f && echo $PAGER"}'
     [[ $CONTENT == cat ]]
+    git config sequence.editor 'sleep 300'
+    use bash '{command: "git rebase -qi --root && git -c sequence.editor=\"head -1\" rebase -qi --root"}'
+    [[ $CONTENT == 'pick '*first* ]]
     use bash '{command: "printf \"\\\\e[31mred\\\\e[0m\\\\e]0;title\\\\a\\\\n1%%\\\\r99%%\\\\rdone\\\\ncrlf\\\\r\\\\nend\""}'
     [[ $CONTENT == $'red\ndone\ncrlf\r\nend' ]]
 }

@@ -107,11 +107,30 @@ static void forbid_interaction(void) {
     unsetenv("GIT_SEQUENCE_EDITOR");
 }
 
+/* The user's sequence.editor outranks GIT_EDITOR. GIT_SEQUENCE_EDITOR would outrank a command's own
+ * git -c too, so it is overridden as config. */
+static void override_sequence_editor(void) {
+    static bool done;
+    if (done)
+        return;
+    const char *given = getenv("GIT_CONFIG_COUNT");
+    unsigned long count = given ? strtoul(given, NULL, 10) : 0;
+    auto_mem char *key = mem_format("GIT_CONFIG_KEY_%lu", count);
+    auto_mem char *value = mem_format("GIT_CONFIG_VALUE_%lu", count);
+    auto_mem char *more = mem_format("%lu", count + 1);
+    setenv(key, "sequence.editor", true);
+    setenv(value, "f() { eval \"$GIT_EDITOR\" '\"$@\"'; }; f", true);
+    setenv("GIT_CONFIG_COUNT", more, true);
+    done = true;
+}
+
 struct shell *shell_run(struct call *call, const char *command, struct error *err) {
     struct shell *s = mem_new(sizeof *s);
     *s = (struct shell){ call, .pipes = { -1, -1 }, .spill = { -1 }, .flood = { -1, -1 },
                          .null = -1 };
     forbid_interaction();
+    if (strstr(command, "rebase"))
+        override_sequence_editor();
     if (start(s, command, err) == 0)
         return s;
     shell_free(s);
