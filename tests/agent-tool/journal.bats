@@ -27,6 +27,20 @@ repository() {
         python3 -IS "$SCRATCH/bin/undo_at_random.py" "${SEED:-3}"
 }
 
+@test "a removed file that its owner cannot read comes back" {
+    echo kept >closed; chmod 0 closed
+    if ((EUID == 0)); then
+        copy_programs "$SCRATCH" agent-tool
+        chown -R nobody "$SCRATCH"
+        PATH=$SCRATCH/bin:$PATH
+        export WRAPPER='setpriv --reuid nobody --regid 65534 --clear-groups'
+    fi
+    checkpoints "begin r" '$rm -f closed' '![[ ! -e closed ]]' "end r" "undo r"
+    [[ $(stat -c %a closed) == 0 ]]
+    chmod 600 closed
+    [[ $(<closed) == kept ]]
+}
+
 @test "what is ignored or large comes back after git clean, as does all of .git" {
     printf '%s\n' .env '*.sqlite' 'assets/' tracked.log >.gitignore
     echo '*' >"$HOME/.gitignore"

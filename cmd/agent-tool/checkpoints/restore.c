@@ -133,11 +133,17 @@ static int take_away(struct plan *p, size_t index, struct error *err) {
     return 0;
 }
 
+/* What was kept by a hard link has the mode that it had in the workspace. */
+static int open_kept(const char *file) {
+    int fd = open(file, O_RDONLY | O_CLOEXEC);
+    return fd < 0 && errno == EACCES && chmod(file, 0600) == 0 ? open(file, O_RDONLY | O_CLOEXEC) : fd;
+}
+
 /* From the start of fd. These fail with errno. */
 static int write_contents(const struct restore *r, const struct state *to, int fd) {
     auto_mem char *file = file_of(r, to);
     auto_buf struct buf bytes = { 0 };
-    auto_fd int from = file ? open(file, O_RDONLY | O_CLOEXEC) : -1;
+    auto_fd int from = file ? open_kept(file) : -1;
     if (file)
         return from < 0 ? -1 : os_copy_file(from, fd, (off_t)to->size);
     errno = EIO;
@@ -156,7 +162,7 @@ static int set_details(const struct restore *r, const struct state *to, int fd) 
 
 static bool move_back(const struct restore *r, const struct state *to, const struct spot *s) {
     auto_mem char *file = to->size > LARGE ? file_of(r, to) : NULL;
-    auto_fd int fd = file ? open(file, O_RDONLY | O_CLOEXEC) : -1;
+    auto_fd int fd = file ? open_kept(file) : -1;
     struct stat st;
     if (fd < 0 || fstat(fd, &st) < 0 || st.st_nlink > 1 || (uint64_t)st.st_size != to->size ||
         renameat(AT_FDCWD, file, s->folder, s->name) < 0)
