@@ -211,7 +211,8 @@ shown as *[secret:*_NAME_*]*. Programs still read the real files, and one call f
 the command line is not masked. This guards against accidents, not against a model
 that encodes what it reads. The known secrets are:
 
-- the providers' keys, and the variables that tools are not given;
+- the providers' keys, and the variables that tools are not given; in any other that
+  *env.pass* does not name, a vendor's key or a token in a URL's query;
 - in the workspace's _.env_, _.env.\*_, _\*.env_, _.envrc_, _.flaskenv_, _.dev.vars_
   and _.npmrc_, but not in examples and templates: the passwords and tokens in URLs,
   the values of names such as *API_TOKEN*, and any value that looks random or like a

@@ -38,6 +38,12 @@ static void mask_variables(struct scheduler *d) {
     masks_add_all(&d->masks, withheld);
     auto_jv jv tokens = home_readable_tokens(confine_policy(d->confine));
     masks_add_all(&d->masks, tokens);
+    for (char **variable = environ; *variable; variable++) {
+        struct span value = span_of(*variable), key;
+        auto_mem char *name = span_split(&value, '=', &key) ? span_dup(key) : NULL;
+        if (name && value.len && !json_includes(confine_policy(d->confine)->pass, name))
+            masks_add_evident(&d->masks, name, value.ptr);
+    }
 }
 
 static int on_configure(void *context, struct record r, struct error *err) {

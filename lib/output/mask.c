@@ -261,6 +261,17 @@ void masks_add(struct masks *m, const char *name, struct span lead, struct span 
     add(m, name, promise_of(name), lead, value);
 }
 
+void masks_add_evident(struct masks *m, const char *name, const char *value) {
+    if (strstr(value, "://"))
+        add_parameters(m, name, value);
+    for (const char *at = value; *(at += strcspn(at, NAME_LETTERS));) {
+        auto_mem char *word = span_dup((struct span){ at, strspn(at, NAME_LETTERS "-") });
+        if (is_vendors_key(word) && (at == value || at[-1] != '/' || at[strlen(word)] == '@'))
+            add_exactly(m, name, (struct span){ 0 }, span_of(word));
+        at += strlen(word);
+    }
+}
+
 void masks_add_all(struct masks *m, jv variables) {
     for (struct json_walk w = json_walk(variables); json_next(&w);)
         add(m, w.key, promise_of(w.key) == SURELY_SECRET ? SURELY_SECRET : MAYBE_SECRET,

@@ -25,6 +25,9 @@ void masks_free(struct masks *m);
 void masks_add(struct masks *m, const char *name, struct span lead, struct span value);
 /* The same for an object of names and values, all of which are held to be secrets. */
 void masks_add_all(struct masks *m, jv variables);
+/* For a variable whose name promises nothing, and which may well hold a hash or a path: adds only
+ * vendors' keys, and the tokens in a URL's query. */
+void masks_add_evident(struct masks *m, const char *name, const char *value);
 /* Adds the secret of a mask record. */
 void masks_take(struct masks *m, struct record r);
 

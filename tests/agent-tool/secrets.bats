@@ -50,6 +50,13 @@ never_sent() { run -1 grep -a "${1:-decoy-01}" "$SCRATCH/out"; }
     holds 'length == 1 and .[0].content == "[secret:AGENT_API_KEY] [secret:MY_TOKEN] [secret:api_key_command]\n"'
 }
 
+@test "a key in a variable of any name is masked, and a hash or a path is not" {
+    A=https://ghp_decoy0123456789abcdef@host/a B='https://host/?token=decoy12345' C=sk-decoy-abcdefghijklmnop \
+        D=/src/sk-learn-and-its-many-examples:9f8e7d6c5b4a39281706 stage
+    ask bash '{command: "echo $A $B $C $D"}'
+    [[ $CONTENT == 'https://[secret:A]@host/a https://host/?token=[secret:B] [secret:C] /src/sk-learn'*1706 ]]
+}
+
 @test "no cut shows part of a secret: not a delta's, a long line's, a flood's or the spill file's" {
     { printf '%49140s' ''; echo $KEY; printf 'at%488s' ''; echo $KEY; } >long
     mkfifo gate

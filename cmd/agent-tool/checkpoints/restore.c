@@ -136,7 +136,8 @@ static int take_away(struct plan *p, size_t index, struct error *err) {
 /* What was kept by a hard link has the mode that it had in the workspace. */
 static int open_kept(const char *file) {
     int fd = open(file, O_RDONLY | O_CLOEXEC);
-    return fd < 0 && errno == EACCES && chmod(file, 0600) == 0 ? open(file, O_RDONLY | O_CLOEXEC) : fd;
+    return fd < 0 && errno == EACCES && chmod(file, 0600) == 0 ? open(file, O_RDONLY | O_CLOEXEC)
+                                                               : fd;
 }
 
 /* From the start of fd. These fail with errno. */

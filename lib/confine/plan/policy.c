@@ -339,7 +339,7 @@ void policy_copy(struct policy *to, const struct policy *from) {
                            .git_configs = jv_copy(from->git_configs),
                            .git_templates = jv_copy(from->git_templates),
                            .git_hooks = from->git_hooks,
-.planned_ms = from->planned_ms,
+                           .planned_ms = from->planned_ms,
                            .registries = from->registries,
                            .gpg = from->gpg,
                            .let_out = from->let_out,

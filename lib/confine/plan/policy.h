@@ -41,7 +41,7 @@ struct policy {
     jv git_templates;  /* the user's init.templateDir */
     bool ssh, gpg, git_hooks, registries;
     int64_t planned_ms; /* by the wall clock */
-    bool let_out; /* it is off for one command, whose environment still has no secrets */
+    bool let_out;       /* it is off for one command, whose environment still has no secrets */
     int64_t most_processes, most_memory; /* MiB; 0: no limit; -1: by the machine's size */
     /* What permission rules keep from every program, and from viewers. See broker/changes.h. */
     struct path_set unreadable, unviewable;
