@@ -57,8 +57,8 @@ const struct ecosystem ecosystems[] = {
       { { CARGO "config.toml", cargo_keys, "config.toml", SETTINGS_LINES },
         { CARGO "config", cargo_keys, "config", SETTINGS_LINES } },
       { { CARGO "registry/cache", "registry/cache", "*.crate" },
-        { CARGO "registry/index", "registry/index", "*/objects/*", "*" },
-        { CARGO "git/db", "git/db", "*/objects/*", "*" } } },
+        { CARGO "registry/index", "registry/index", "", "*/config.json|*/.cache/*" },
+        { CARGO "git/db", "git/db", "", "*" } } }, /* libgit2 follows no link */
     { "go",
       "proxy.golang.org:443 sum.golang.org:443",
       "GOPROXY GOSUMDB",
