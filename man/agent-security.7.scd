@@ -174,7 +174,8 @@ namespaces, the kernel's keyrings, BPF, perf events and 32-bit programs.
 A call that the warden hears of, such as *mkdir*(2) or *socket*(2), would fail with
 *EINTR* if a handler without *SA_RESTART* ran before the warden had picked it up. So a
 process with such a handler is traced until it execs, and shows a *TracerPid*; a debugger
-can still take it over. The gap stays for handlers of SIGINT, SIGTERM and SIGQUIT, where
+can still take it over. The gap stays for handlers of SIGINT, SIGTERM and SIGQUIT, for
+those of real-time signals past 35 that are set without asking for the old one, where
 *ptrace*(2) is forbidden, and on processors other than x86-64.
 
 ## The network

@@ -171,7 +171,13 @@ static const struct row {
     HANDLER_OF(SIGURG),
     HANDLER_OF(SIGHUP),
     HANDLER_OF(SIGCONT),
-    { SCMP_SYS(rt_sigaction), BROKER, { MASKED(0, UINT32_MAX - 31, 32), SET(1) } }, /* real-time */
+    /* posix_spawn() resets every real-time signal, which would be most of a build's calls to the
+     * broker. Unlike interpreters and signal(), it does not ask for the old handler. Such a call is
+     * heard only for 34 and 35, which are SIGRTMIN in glibc and in musl. */
+    { SCMP_SYS(rt_sigaction), BROKER, { MASKED(0, UINT32_MAX - 31, 32), SET(1), SET(2) } },
+    { SCMP_SYS(rt_sigaction),
+      BROKER,
+      { MASKED(0, UINT32_MAX - 1, 34), SET(1), { 2, SCMP_CMP_EQ, 0, 0 } } },
     { SCMP_SYS(ptrace), BROKER, { IS(0, PTRACE_TRACEME) } },
     { SCMP_SYS(ptrace), BROKER, { IS(0, PTRACE_ATTACH) } },
     { SCMP_SYS(ptrace), BROKER, { IS(0, PTRACE_SEIZE) } },
