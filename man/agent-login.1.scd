@@ -57,7 +57,7 @@ posing as another program.
 # FILES
 
 _logins/_ in the state folder has a file of mode 0600 for each sign-in, which tools cannot
-read. A token goes only to the address that it was got for. It is refreshed when it is old or
+read. A token goes only to the address that it was got for, and is masked in results. It is refreshed when it is old or
 is refused, under a lock, and by a process that finishes even if the agent is killed, so any
 number of agents can share a refresh token that works only once.
 

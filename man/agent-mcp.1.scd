@@ -89,7 +89,8 @@ rule applies.
 
 A server runs *unconfined*, whatever *--sandbox* says. Secrets are taken out of its
 environment as they are for tools: give it those that it needs in *env*. It never
-gets *AGENT_API_KEY*.
+gets *AGENT_API_KEY*. Its sign-in's token, and what looks secret in its *env*, *headers* and
+*url*, are masked in the results of calls, though not in what *agent-mcp call* prints.
 
 Launchers such as *npx* and *python -m* look in their folder first, so your own
 servers start in _$XDG_STATE_HOME/agent/mcp_, which tools cannot write. For those, a

@@ -201,8 +201,8 @@ section can replace one: see *stages* in *agent-config*(5).
 	Sent only to a stage whose *ready* has _pings_ true.
 
 *mask* name length lead spaced start end sha256
-	A secret to mask, by its hashes alone. The tool stage sends those that it
-	finds, and the supervisor passes all that it knows to the tool, hook and MCP stages,
+	A secret to mask, by its hashes alone. The tool and MCP stages send those that they
+	find, and the supervisor passes all that it knows to the tool, hook and MCP stages,
 	and masks what the other stages send. Clients and sessions never get one.
 
 A stage may send *notice* at any time. The order of a call is: store the reply,

@@ -84,7 +84,9 @@ agent-stream --jq 'select(.usage).usage.output' 'Name a prime'
 A flag outranks a variable, which outranks *agent-config*(5).
 
 *model* (*AGENT_MODEL*)
-	The model to ask.
+	The model to ask. Unset, it is the usual model of *provider*. If no address, key or
+	*providers* is set either, it is that of the first vendor below whose key is at hand.
+	A warning names it.
 
 *provider* (*AGENT_PROVIDER*)
 	A vendor's name, or *generic*. It gives the default address and the dialect.
@@ -134,7 +136,8 @@ providers:
 	that of Responses; and OpenRouter's. Elsewhere there is a warning. The queries leave the
 	machine whatever the sandbox allows, so only you can set it. A reply lists them in _searches_,
 	and in _sources_ the _url_ and _title_ of the pages that it cites, or else found; every front
-	end shows both. Each search adds a cent to _cost_usd_.
+	end shows both. Each search adds a cent to _cost_usd_. A turn that Claude pauses goes back with
+	the searches that it finished, and is asked to continue.
 
 *thinking*
 	*off*, *minimal*, *low*, *medium*, *high*, *xhigh* or *max*, sent as the
@@ -310,7 +313,7 @@ No route has been tried live; *agent doctor --live* tries yours. "The SDK" below
 :  the SDK
 :  a scripted server
 |  bedrock
-:  the SDK, for Claude, with a token and signed
+:  the SDKs: Claude's with a token and signed, OpenAI's with a token
 :  a scripted server
 |  chatgpt
 :  a scripted server; see *agent-login*(1)

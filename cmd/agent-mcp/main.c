@@ -17,6 +17,7 @@ struct stage {
     struct setup setup;
     struct pool pool;
     struct masks masks;
+    size_t masks_told; /* how much of the mask records the supervisor has had */
     struct lines input;
     int watched;        /* stdin, or -1 once that has ended */
     struct error fault; /* in the input, to be reported after the records before it */
@@ -34,6 +35,15 @@ static void stage_free(struct stage *s) {
     lines_free(&s->input);
     buf_free(&s->queue);
     buf_free(&s->out);
+}
+
+/* New masks go first, so that the supervisor applies them to what follows. */
+static int flush(struct stage *s, struct error *err) {
+    struct span news = span_skip(buf_span(&s->masks.records), s->masks_told);
+    s->masks_told += news.len;
+    if (s->setup.supervised && news.len && fd_write(STDOUT_FILENO, news, err) < 0)
+        return -1;
+    return fd_flush(STDOUT_FILENO, &s->out, err);
 }
 
 static int enqueue(void *context, struct record r, struct error *err) {
@@ -57,9 +67,10 @@ static void show_progress(void *context, struct span line) {
         return;
     emit_record(&s->out, "tool_delta");
     emit_raw(&s->out, "id", raw_get(s->call, "id"));
-    emit_text(&s->out, "text", line);
+    auto_buf struct buf masked = { 0 };
+    emit_text(&s->out, "text", masks_hide(&s->masks, line, &masked));
     emit_end(&s->out);
-    fd_flush(STDOUT_FILENO, &s->out, &(struct error){ 0 });
+    flush(s, &(struct error){ 0 });
 }
 
 static int on_configure(void *context, struct record r, struct error *err) {
@@ -103,7 +114,7 @@ static int on_call(void *context, struct record r, struct error *err) {
         emit_raw(&s->out, "id", raw_get(s->call, "id"));
         emit_end(&s->out);
     }
-    if (fd_flush(STDOUT_FILENO, &s->out, err) < 0)
+    if (flush(s, err) < 0)
         return -1;
     struct transfer_watch watch = { &s->watched, attend, s };
     answer_call(&s->pool, &s->masks, s->call, &(struct waiter){ &watch, show_progress }, &s->out);
@@ -152,7 +163,7 @@ static int run(struct stage *s, struct error *err) {
         for (struct span rest = span_of(batch), line; span_split(&rest, '\n', &line);)
             if (serve_record(s, record_trust(line), err) < 0)
                 return -1;
-        if (fd_flush(STDOUT_FILENO, &s->out, err) < 0)
+        if (flush(s, err) < 0)
             return -1;
     }
     *err = s->fault;
@@ -164,6 +175,7 @@ static int run_stage(const struct cli_args *args, struct error *err) {
     __attribute__((cleanup(stage_free))) struct stage s = { .flags = flags,
                                                             .input = { .fd = STDIN_FILENO },
                                                             .watched = STDIN_FILENO };
+    s.pool.masks = &s.masks;
     return run(&s, err) == 0 ? 0 : serving_fail(&s.out, s.setup.supervised, err);
 }
 

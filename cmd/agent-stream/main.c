@@ -6,6 +6,7 @@
 #include "cli/prompt.h"
 #include "client/client.h"
 #include "client/learnt.h"
+#include "client/route.h"
 #include "config/setup.h"
 #include "offers.h"
 #include "stage.h"
@@ -125,6 +126,9 @@ static int work(const struct cli_args *args, struct output *out, struct error *e
     struct json_walk first = json_walk(providers);
     if (flags.list_models && !json_str(setup.settings, "model") && json_next(&first))
         json_set(&setup.settings, "model", jv_string_fmt("%s/", first.key));
+    const char *usual = route_usual_model(setup.settings);
+    if (usual)
+        json_set(&setup.settings, "model", jv_string(usual));
     auto_client struct client client = { .setup = &setup };
     if (client_configure(&client, setup.settings, err) < 0)
         return -1;

@@ -5,6 +5,7 @@
 #include "base/mem.h"
 #include "cache.h"
 #include "client/client.h"
+#include "client/route.h"
 #include "config/setup.h"
 #include "conversation/conversation.h"
 #include "fallback.h"
@@ -26,6 +27,7 @@ struct stage {
     bool asked;           /* the model has been, since the last message came */
     struct error failure; /* of the last request */
     bool warned;          /* that the address suggests another api */
+    bool chose_model;     /* as none is set, and the user has yet to be told */
     bool warned_of_thinking, warned_of_search;
     bool tells_secrets;   /* the supervisor wants to know the key, to have it masked */
     uint64_t told_secret; /* a hash of the last one that it was told */
@@ -78,6 +80,10 @@ static int apply_setup(struct stage *s, struct error *err) {
     if (replay)
         return replay_load(&s->replay, replay, err);
     replay_free(&s->replay);
+    const char *usual = route_usual_model(s->setup.settings);
+    if (usual)
+        json_set(&s->setup.settings, "model", jv_string(usual));
+    s->chose_model = usual;
     return apply_request(s, (struct span){ 0 }, NULL, err);
 }
 
@@ -206,6 +212,10 @@ static void set_aside(struct request *q, struct conversation *own, struct span r
 
 static void warn_of_settings(struct stage *s) {
     const struct target *t = &s->client.target;
+    if (s->chose_model && span_is(span_of(t->name), settings_str(s->setup.settings, "model")))
+        record_notice(&s->out->pending, "warning",
+                      "no model is set, so %s is asked; 'agent init' or --model chooses", t->name);
+    s->chose_model = false;
     if (t->likely_api && !s->warned)
         record_notice(&s->out->pending, "warning", "api is '%s', but the address suggests '%s'",
                       t->wire->name, t->likely_api);

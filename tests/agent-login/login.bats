@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2030,SC2031
 load ../support/common
 load ../agent-stream/helpers
 
@@ -149,4 +150,33 @@ END
         agent logout "${service%:*}"
         rm "$CONFIG/config.yaml"
     done
+}
+
+@test "what an MCP server repeats of its token, old or refreshed, or of its env, is masked" {
+    model chat "$(calls mcp_call '{"server":"far","tool":"private"}' mcp_call '{"server":"near","tool":"env"}')" \
+        "$(calls bash '{"command":"echo access-token-$((1+1))"}')" "$(says OK)"
+    config 'context_window: 100000' "mcp: {far: {url: '$ISSUER/mcp'}, near: {command: python3," \
+        "  args: [-IS, '$ROOT/tests/agent-mcp/server', old], env: {DOOR_TOKEN: decoy-12345, PAGE_ID: 0123456789abcdef0123}}}"
+    agent-mcp login far
+    change '.renew_at = 0'
+    agent -np go
+    holds '.[-1].turns | map(select(.role == "result").text) | .[0] == "you are [secret:MCP_TOKEN]"
+        and (.[1] | contains("[secret:DOOR_TOKEN]") and contains("0123456789abcdef0123")) and (.[2] | contains("[secret:MCP_TOKEN]"))' "$REQUESTS"
+    run ! grep -r 'access-token-2\|decoy-12345' "$REQUESTS" "$STATE/sessions"
+}
+
+@test "'agent init' starts the sign-in to ChatGPT, and saves nothing if that is refused" {
+    model responses '{"text":"PONG","times":-1}'
+    proxy
+    export SSL_CERT_FILE=$WORK/ca.pem
+    unset AGENT_{API,BASE_URL,MODEL,API_KEY}
+    copy_programs "$SCRATCH/tree" agent agent-stream
+    printf '#!/bin/sh\nexec "%s" --port 0 --issuer "%s" "$@"\n' "$BIN/agent-login" "$ISSUER" >"$SCRATCH/tree/bin/agent-login"
+    chmod +x "$SCRATCH/tree/bin/agent-login"
+    echo '{"error":"access_denied"}' >"$AUTH/changes"
+    run -130 "$ROOT/tests/support/converse" Provider $'chatgpt\n' -- "$SCRATCH/tree/bin/agent" init
+    [[ $output == *'was refused'*'no setting was changed'* && ! -e $CONFIG/config.yaml ]]
+    rm "$AUTH/changes"
+    run -0 "$ROOT/tests/support/converse" Provider $'chatgpt\n' 'Model [' $'\n' -- "$SCRATCH/tree/bin/agent" init
+    [[ $output != *'API key'* && $(agent -np ping) == PONG && $(tokens) == 1 ]]
 }

@@ -108,3 +108,19 @@ END
     [[ $(agent-stream -n -m new --jq 'select(.usage).cost_usd' hi) == null ]]
     [[ $(agent-stream -n -m new:free --jq 'select(.usage).cost_usd' hi) == 0 ]]
 }
+
+@test "with only a vendor's key, its usual model is asked, but no key is sent on a guess" {
+    model anthropic '{"text":"ok","times":-1}'
+    proxy openrouter.ai
+    export SSL_CERT_FILE=$WORK/ca.pem
+    unset AGENT_{API,BASE_URL,MODEL,API_KEY}
+    ANTHROPIC_API_KEY=decoy-a run -0 agent -np hi
+    [[ $output == *'no model is set, so claude-'*ok ]]
+    OPENROUTER_API_KEY=decoy-r agent-stream -n hi
+    ANTHROPIC_API_KEY=decoy-a OPENAI_API_KEY=decoy-o agent -np --provider openai hi
+    ANTHROPIC_API_KEY=decoy-a AGENT_API_KEY=decoy-loose run -2 agent -np hi
+    config 'providers: {work: {base_url: "http://127.0.0.1:1"}}'
+    ANTHROPIC_API_KEY=decoy-a run -2 agent -np hi
+    holds 'map(.headers | [.host, .["x-api-key"] // .authorization]) == [["api.anthropic.com", "decoy-a"],
+        ["openrouter.ai", "Bearer decoy-r"], ["api.openai.com", "Bearer decoy-o"]]' "$REQUESTS"
+}

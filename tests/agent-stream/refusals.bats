@@ -94,6 +94,10 @@ END
         holds ".[0].context_window == $window"
     done <<'END'
 null Input is too long for requested model.
+null Too many input tokens. Max input tokens: unknown
+32768 The decoder prompt (length 40000) is longer than the maximum model length of 32768.
+8193 Input validation error: `inputs` tokens + `max_new_tokens` must be <= 8193. Given: 9000 `inputs` tokens
+272000 Input tokens exceed the configured limit of 272000 tokens.
 131072 The input (265330 tokens) is longer than the model's context length (131072 tokens).
 200000 litellm.ContextWindowExceededError: Context Window exceeded for given call. Max Input Tokens=200000, Got=200001
 131072 Requested token count exceeds the model's maximum context length of 131,072 tokens
@@ -174,4 +178,17 @@ END
     mapfile -t replies <script
     model chat "${replies[@]}"
     for text in so so "${texts[@]:2}"; do [[ $(agent-stream -n --text hi) == "$text" ]]; done
+}
+
+@test "a spending limit is a quota, whatever its status, and so is neither waited for nor a bad key" {
+    while read -r code message; do
+        model chat "$(refusal "$code" "{\"error\":{\"message\":\"$message\"}}")"
+        run -1 --separate-stderr agent-stream -n hi
+        holds 'map(.kind) == ["quota"]'
+    done <<'END'
+400 You have reached your specified API usage limits.
+400 Budget has been exceeded! Current cost: 11, Max budget: 10
+403 Key limit exceeded (total limit)
+429 Your team has either used all available credits or reached its monthly spending limit.
+END
 }

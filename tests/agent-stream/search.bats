@@ -31,3 +31,18 @@ FOUND='"search":{"query":"tides","url":"https://example.com/a","title":"Tide \u0
     run -0 agent-stream -n --text --web-search hi
     [[ $output == *'scripted has no web search on this route'*ok ]]
 }
+
+@test "a paused turn goes back with the searches that it finished, and with no half of one" {
+    config 'context_window: 100000'
+    local half="${FOUND%\}},\"begins_another\":true}"
+    for paused in "$FOUND,\"stop\":\"pause_turn\"" "$half,\"text\":\"So far\",\"stop\":\"pause_turn\"" \
+        "$half,\"calls\":[{\"name\":\"ls\"}]"; do
+        model anthropic "{\"thinking\":\"hm\",$paused}" '{"text":"end","times":-1}'
+        run -0 --separate-stderr agent -np --web-search -m claude-x go
+        [[ $output == end ]]
+        holds '.[1].body.messages[1].content | map(.type) | .[:3] == ["thinking", "server_tool_use", "web_search_tool_result"]
+            and (.[3:] | index("server_tool_use") | not)' "$REQUESTS"
+        agent -cnp -m claude-x 'with no search'
+        agent -cnp -m other 'with another model'
+    done
+}

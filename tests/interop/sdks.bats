@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Each route, beside what the vendor's own SDK from npm sends for the same conversation.
+# shellcheck disable=SC2030,SC2031
 load ../support/common
 load ../agent-stream/helpers
 
@@ -56,6 +57,12 @@ compare() {
 
 @test "Bedrock, with a token" {
     ANTHROPIC_BEDROCK_MANTLE_BASE_URL=$HERE/anthropic AWS_REGION=eu-west-1 AWS_BEARER_TOKEN_BEDROCK=decoy compare bedrock
+}
+
+@test "Bedrock, for OpenAI's models" {
+    AGENT_BASE_URL=$HERE/v1 proxy bedrock-mantle.eu-west-1.api.aws
+    export SSL_CERT_FILE=$WORK/ca.pem AWS_REGION=eu-west-1 AWS_BEARER_TOKEN_BEDROCK=decoy
+    AWS_BEDROCK_BASE_URL=$HERE/openai/v1 compare bedrock gpt --api=responses
 }
 
 @test "Bedrock, signed: both signatures pass the same check" {

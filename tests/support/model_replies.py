@@ -47,7 +47,9 @@ def anthropic(text, thinking, calls, stop, usage, search, binding=""):
                         "content": [{"type": "web_search_result", **page}]}, []))
         blocks += [({"type": "text", "text": ""},
                     [("citations_delta", "citation", page), ("text_delta", "text", t)])
-                   for t in text]
+                   for t in text if t]
+        if search.get("begins_another"):
+            blocks.append(({"type": "server_tool_use", "id": "srv_2", "name": "web_search"}, []))
     elif text:
         blocks.append(({"type": "text", "text": ""}, [("text_delta", "text", t) for t in text]))
     for call_id, name, arguments in calls:

@@ -120,6 +120,7 @@ def anthropic(headers, body):
     searches = [block["id"] for block in blocks if block.get("type") == "server_tool_use"]
     assert all(block["tool_use_id"] in searches for block in blocks
                if block.get("type") == "web_search_tool_result"), "a search's result has no call"
+    assert set(searches) <= {block.get("tool_use_id") for block in blocks}, "a search has no result"
     assert len(body["messages"]) % 2 == 1, "the last message must be the user's"
     assert sum("cache_control" in block for block in blocks) <= 4, "more than 4 cache marks"
 

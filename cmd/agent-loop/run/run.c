@@ -306,7 +306,8 @@ static bool has_calls(struct record reply) {
 
 static bool is_empty(struct record reply) {
     auto_buf struct buf text = { 0 };
-    if (!raw_is(record_get(reply, "stop"), "end") || has_calls(reply))
+    if (!raw_is(record_get(reply, "stop"), "end") || has_calls(reply) ||
+        raw_true(record_get(reply, "continues")))
         return reply.json.ptr == NULL;
     record_reply_text(&text, reply);
     return span_trim(buf_span(&text)).len == 0;

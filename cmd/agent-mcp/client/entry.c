@@ -1,6 +1,7 @@
 #include "client/entry.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <strings.h>
 
 #include "base/mem.h"
@@ -52,6 +53,20 @@ static char *expand(jv value, const char *field, const char *workspace, struct e
     return buf_take(&out);
 }
 
+void entry_mask(const struct entry *e, const char *name, const char *value) {
+    /* An id may look random, but the model must be able to pass it back. */
+    if (e->masks && value && fnmatch("*[-_]ID", name, FNM_CASEFOLD) != 0)
+        masks_add(e->masks, name, (struct span){ 0 }, span_of(value));
+}
+
+static void mask_header(const struct entry *e, const char *name, const char *value) {
+    const char *scheme_end = strchr(value, ' ');
+    if (strcasecmp(name, "Authorization") == 0)
+        entry_mask(e, "MCP_TOKEN", scheme_end ? scheme_end + 1 : value);
+    else
+        entry_mask(e, name, value);
+}
+
 static int read_map(jv entry, const char *field, const char *workspace, jv *out,
                     struct error *err) {
     auto_jv jv map = json_get(entry, field);
@@ -98,7 +113,11 @@ static int read_command(jv entry, jv command, const char *workspace, struct entr
             return -1;
         json_push(&out->argv, out->cwd ? jv_string(text) : anchored(text, i == 0, workspace));
     }
-    return read_map(entry, "env", workspace, &out->env, err);
+    if (read_map(entry, "env", workspace, &out->env, err) < 0)
+        return -1;
+    for (struct json_walk w = json_walk(out->env); json_next(&w);)
+        entry_mask(out, w.key, json_span(w.value).ptr);
+    return 0;
 }
 
 static int read_address(jv entry, jv url, const char *workspace, struct entry *out,
@@ -118,7 +137,9 @@ static int read_address(jv entry, jv url, const char *workspace, struct entry *o
             return fail(err, ERR_CONFIG, "the header '%s' must be a word, with a value of one line",
                         w.key);
         buf_printf(&out->headers, "%s: %s\n", w.key, json_span(w.value).ptr);
+        mask_header(out, w.key, json_span(w.value).ptr);
     }
+    entry_mask(out, "MCP_URL", out->url);
     return 0;
 }
 

@@ -13,11 +13,13 @@ static struct server **place_of(const struct pool *p, const char *name) {
     return NULL;
 }
 
-static struct server *make(const char *name, jv written, const struct setup *setup) {
+static struct server *make(const char *name, jv written, const struct setup *setup,
+                           struct masks *masks) {
     struct server *s = mem_new(sizeof *s);
     s->name = mem_strdup(name);
     s->written = jv_copy(written);
     s->setup = setup;
+    s->entry.masks = masks;
     if (entry_read(written, setup->project, &s->entry, &s->fault) == 0 && !s->entry.url)
         child_check_pins(&s->entry, setup, &(struct error){ 0 }); /* a start reports it */
     return s;
@@ -26,7 +28,7 @@ static struct server *make(const char *name, jv written, const struct setup *set
 void pool_configure(struct pool *p, const struct setup *setup) {
     auto_pool struct pool old = *p;
     auto_jv jv entries = settings_get(setup->settings, "mcp");
-    *p = (struct pool){ 0 };
+    *p = (struct pool){ .masks = old.masks };
     for (struct json_walk w = json_walk(entries); json_next(&w);) {
         if (json_true(w.value, "disabled"))
             continue;
@@ -39,7 +41,7 @@ void pool_configure(struct pool *p, const struct setup *setup) {
         bool same = before && !(*before)->fault.kind &&
                     jv_equal(jv_copy((*before)->written), jv_copy(w.value));
         p->all = mem_grow(p->all, p->count, sizeof(struct server *));
-        p->all[p->count++] = same ? take_mem(before) : make(name, w.value, setup);
+        p->all[p->count++] = same ? take_mem(before) : make(name, w.value, setup, p->masks);
     }
 }
 

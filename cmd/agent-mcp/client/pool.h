@@ -7,6 +7,7 @@
 struct pool {
     struct server **all;
     size_t count;
+    struct masks *masks; /* borrowed: gets the secrets that servers are given; or NULL */
 };
 
 /* Starts none, but pins their files. A server whose entry is as it was keeps running. Borrows setup

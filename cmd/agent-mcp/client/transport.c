@@ -221,6 +221,7 @@ static int find_token(struct remote *r, bool refused, struct error *err) {
         return 0;
     auto_mem char *login = login_name_of(r->entry->url), *earlier = take_mem(&r->token);
     r->token = login_token(login, r->entry->url, refused ? earlier : NULL, err);
+    entry_mask(r->entry, "MCP_TOKEN", r->token);
     if (r->token || err->kind == ERR_NOT_FOUND)
         return r->token && !span_is(span_of(earlier), r->token);
     return err->kind == ERR_AUTH
@@ -298,7 +299,10 @@ static int receive(void *context, struct span bytes, struct error *err) {
 
 static int explain_refusal(struct arrival *a, const struct transfer_answer *answer,
                            struct error *err) {
-    struct span body = utf8_head(span_trim(buf_span(&answer->body)), 200);
+    auto_buf struct buf masked = { 0 };
+    const struct masks *masks = a->remote->entry->masks;
+    struct span body = span_trim(buf_span(&answer->body));
+    body = utf8_head(masks ? masks_hide(masks, body, &masked) : body, 200);
     long status = answer->status;
     const char *challenge = transfer_header(a->remote->main, "www-authenticate");
     if (status == 403 && a->remote->token && challenge && strstr(challenge, "insufficient_scope"))

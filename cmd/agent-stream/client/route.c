@@ -47,6 +47,22 @@ static const struct vendor *guess_vendor(const char *model, const char *api) {
     return NULL;
 }
 
+const char *route_usual_model(jv settings) {
+    const char *provider = settings_str(settings, "provider"), *api = settings_str(settings, "api");
+    const struct vendor *named = vendor_named(provider);
+    auto_jv jv providers = settings_get(settings, "providers");
+    if (span_of(settings_str(settings, "model")).len || settings_str(settings, "base_url") ||
+        settings_key_is_loose(settings))
+        return NULL;
+    if (provider)
+        return named ? named->model : NULL;
+    /* Whoever has listed providers has chosen where their code may go. */
+    for (const struct vendor *v = vendors; v->name && !json_length(providers); v++)
+        if (v->model && speaks(v, api) && api_key_at_hand(v) && guess_vendor(v->model, api) == v)
+            return v->model;
+    return NULL;
+}
+
 static int find_vendor(const char *name, const struct vendor **out, struct error *err) {
     if ((*out = vendor_named(name)))
         return 0;

@@ -9,6 +9,7 @@
     "smaller calls.\""
 /* Without it, the model takes up the task that the user stopped. */
 #define INTERRUPTED "[interrupted by the user]"
+#define PAUSED "\"[paused in a web search]\""
 /* A cache mark finds an earlier one only within 20 blocks. */
 #define MARK_REACH 18
 
@@ -78,6 +79,17 @@ static struct turn_item item_of(struct body *b, const struct message *m, size_t 
     return item;
 }
 
+/* Claude's search is two blocks, a call and its result, and either is refused without the other. A
+ * pause, a cut or a call of ours can come between them. */
+static bool is_half_a_search(struct span content, struct span block) {
+    struct span search = raw_get(block, "search"), call = raw_get(search, "id");
+    struct span id = call.ptr ? call : raw_get(search, "tool_use_id");
+    for (struct raw_walk w = raw_walk(content); id.ptr && raw_next(&w);)
+        if (span_equal(id, raw_get(raw_get(w.value, "search"), call.ptr ? "tool_use_id" : "id")))
+            return false;
+    return id.ptr;
+}
+
 /* Encodes the reply at that index, and leaves a stand-in result for each of its calls. */
 static void add_reply(struct body *b, struct exchange *x, const struct message *m, size_t at,
                       const struct target *t) {
@@ -99,6 +111,9 @@ static void add_reply(struct body *b, struct exchange *x, const struct message *
             if (!wire_is_name(raw_inside(part.name), 64))
                 part.name = span_of("\"invalid_name\"");
         } else if (raw_is(part.type, "thinking") && same_model && at >= b->thinking_from) {
+            if (raw_get(w.value, "search").ptr &&
+                (!t->searches || is_half_a_search(m->content, w.value)))
+                continue;
             b->holds[CAUSE_SIGNATURES] = true;
         } else if (!raw_is(part.type, "text") || raw_blank(part.text)) {
             continue;
@@ -111,8 +126,11 @@ static void add_reply(struct body *b, struct exchange *x, const struct message *
         add_part(x, (struct part){ span_of("\"text\""),
                                    span_of(x->part_count ? "\"\\n" INTERRUPTED "\""
                                                          : "\"" INTERRUPTED "\"") });
-    while (x->part_count && raw_is(x->parts[x->part_count - 1].type, "thinking"))
-        x->part_count--; /* vendors refuse a reply that ends in thinking */
+    while (x->part_count && raw_is(x->parts[x->part_count - 1].type, "thinking") &&
+           !raw_get(x->parts[x->part_count - 1].json, "search").ptr)
+        x->part_count--;    /* vendors refuse a reply that ends in thinking */
+    if (x->part_count == 0) /* it held only searches, which cannot go back here */
+        add_part(x, (struct part){ span_of("\"text\""), span_of(PAUSED) });
     t->wire->encode_reply(&b->items, t,
                           &(struct past_reply){ x->parts, x->part_count,
                                                 same_model ? raw_get(m->json, "reasoning_details")

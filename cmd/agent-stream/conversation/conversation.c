@@ -10,7 +10,8 @@ EMBED(summary_preface, "cmd/agent-stream/conversation/summary.md");
 static bool says_nothing(struct span content) {
     for (struct raw_walk w = raw_walk(content); raw_next(&w);) {
         struct part part = part_of(w.value);
-        if (raw_is(part.type, "tool_call") || (raw_is(part.type, "text") && !raw_blank(part.text)))
+        if (raw_is(part.type, "tool_call") || raw_get(w.value, "search").ptr ||
+            (raw_is(part.type, "text") && !raw_blank(part.text)))
             return false;
     }
     return true;

@@ -19,7 +19,9 @@ static const struct error_class {
     { ERR_QUOTA, false,
       PHRASES("insufficient_quota", "usage_limit_reached", "usage_limit_exceeded", "[1113]",
               "[1308]", "[1008]", "insufficient balance", "insufficient credits",
-              "credit balance is too low", "arrearage", "billing_error", "billing_hard_limit") },
+              "credit balance is too low", "arrearage", "billing_error", "billing_hard_limit",
+              "specified API usage limits", "budget_exceeded", "budget has been exceeded",
+              "exceeded_current_quota", "key limit exceeded", "monthly spending limit") },
     /* Before overflow: a limit on tokens per minute speaks of tokens too. */
     { ERR_RATE_LIMIT, true,
       PHRASES("rate_limit", "rate limit", "too many requests", "per minute", "[1302]", "throttling",
@@ -34,7 +36,9 @@ static const struct error_class {
               "reduce the length of the messages", "maximum prompt length is",
               "too large for model with", "exceeds the available context size",
               "exceed_context_size_error", "context size has been exceeded",
-              "greater than the context length", "exceeded model token limit") },
+              "greater than the context length", "exceeded model token limit",
+              "context length exceeded", "too many input tokens", "maximum model length",
+              "`inputs` tokens + `max_new_tokens`", "input tokens exceed") },
     { ERR_AUTH, false,
       PHRASES("authentication_error", "invalid_api_key", "incorrect api key",
               "api key not valid") },
@@ -42,7 +46,8 @@ static const struct error_class {
     { ERR_PROVIDER, false, PHRASES("--jinja", "image input is not supported") },
     { ERR_PROVIDER, true,
       PHRASES("overloaded", "[api_error]", "server_error", "timeout_error", "[1305]",
-              "[unavailable", "usage_unavailable", "user_unavailable") },
+              "[unavailable", "usage_unavailable", "user_unavailable", "service_unavailable",
+              "[internal_error]", "serviceUnavailableException", "internalServerException") },
 };
 
 const struct cause_row fault_causes[CAUSE_COUNT] = {
@@ -144,7 +149,8 @@ static int64_t window_in(const char *message) {
              PHRASES("maximum context length is ", "maximum prompt length is ", " tokens > ",
                      "context length (", "maximum context length of ", "max input tokens=",
                      "tokens allowed (", "model token limit: ", "too large for model with ",
-                     "should be [1, ", "allowed input length of ");
+                     "should be [1, ", "allowed input length of ", "maximum model length of ",
+                     "`max_new_tokens` must be <= ", "configured limit of ");
          *lead; lead++) {
         const char *at = strcasestr(message, *lead);
         int64_t window = 0;

@@ -68,7 +68,7 @@ const struct vendor vendors[] = {
       .thinking_on = EFFORT, .quirks = QUIRK_REASONING_UNCOUNTED },
     { "moonshot", "kimi moonshotai", "https://api.moonshot.ai/v1",
       .hosts = "moonshot.ai moonshot.cn", .prefixes = "kimi- moonshot-",
-      .key_variables = "MOONSHOT_API_KEY", .thinking_on = SWITCH("enabled"),
+      .key_variables = "MOONSHOT_API_KEY", .model = "kimi-k3", .thinking_on = SWITCH("enabled"),
       .thinking_off = SWITCH("disabled"), .quirks = QUIRK_COMPLETION_CAP | QUIRK_NEEDS_REASONING },
     { "ollama", NULL, "http://localhost:11434/v1", .hosts = "ollama.com", .port = "11434",
       .key_variables = "OLLAMA_API_KEY", .thinking_on = EFFORT,

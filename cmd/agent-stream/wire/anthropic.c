@@ -147,8 +147,7 @@ static void encode_thinking(struct pieces *body, const struct target *t, const s
     struct span redacted = raw_get(part->json, "redacted");
     struct span search = raw_get(part->json, "search");
     if (search.ptr) {
-        if (t->searches)
-            pieces_raw(body, NULL, search);
+        pieces_raw(body, NULL, search);
     } else if (redacted.ptr) {
         emit_raw(out, NULL, span_of("{\"type\":\"redacted_thinking\""));
         pieces_raw(body, "data", redacted);

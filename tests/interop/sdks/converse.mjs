@@ -5,7 +5,7 @@ import { AnthropicBedrockMantle } from '@anthropic-ai/bedrock-sdk';
 import { AnthropicFoundry } from '@anthropic-ai/foundry-sdk';
 import { Anthropic } from '@anthropic-ai/sdk';
 import { AnthropicVertex } from '@anthropic-ai/vertex-sdk';
-import { AzureOpenAI, OpenAI } from 'openai';
+import { AzureOpenAI, BedrockOpenAI, OpenAI } from 'openai';
 
 const [route, model] = process.argv.slice(2);
 const tool = { name: 'read', description: 'Read' }, schema = { type: 'object', properties: {} };
@@ -55,6 +55,7 @@ await {
     chat: () => chat(new OpenAI()),
     foundry: () => messages(new AnthropicFoundry()),
     bedrock: () => messages(new AnthropicBedrockMantle()),
+    gpt: () => responses(new BedrockOpenAI()),
     signed: () => messages(new AnthropicBedrockMantle({ awsAccessKey: 'DECOY', awsSecretAccessKey: 'decoy-secret' })),
     vertex: () => messages(new AnthropicVertex({ authClient })),
     azure: () => responses(new AzureOpenAI({ baseURL: `${process.env.AZURE_OPENAI_ENDPOINT}/openai/v1`, apiVersion: 'v1' })),
