@@ -217,7 +217,8 @@ that encodes what it reads. The known secrets are:
   and _.npmrc_, but not in examples and templates: the passwords and tokens in URLs,
   the values of names such as *API_TOKEN*, and any value that looks random or like a
   vendor's key. These files are looked for among the first 20,000 entries of the
-  tree, and a _.env_ file wherever a call or its output names one.
+  tree, and a _.env_ file wherever a call or its output names one. The earlier values
+  that *git diff* or *git show* prints of such a file are masked in the result.
 
 A password that is short or a common word is masked only where it follows its
 name. *edit* and *write* work on the masked text and put each value back. They

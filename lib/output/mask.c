@@ -154,6 +154,8 @@ static bool is_vendors_key(const char *text) {
                                           "gho_",   "ghs_",  "ghu_",        "hf_",    "npm_",
                                           "glpat-", "xoxb-", "github_pat_", "xoxp-",  "AKIA",
                                           "ASIA",   "AIza",  "GOCSPX-",     "SG.",    "pypi-Ag" };
+    if (is_any(text, "npm_*_* hf_*_*")) /* the names of settings */
+        return false;
     for (size_t i = 0; strlen(text) >= 20 && !strchr(text, ' ') && i < COUNT_OF(starts); i++)
         if (span_starts(span_of(text), starts[i]))
             return true;

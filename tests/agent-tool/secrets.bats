@@ -50,6 +50,20 @@ never_sent() { run -1 grep -a "${1:-decoy-01}" "$SCRATCH/out"; }
     holds 'length == 1 and .[0].content == "[secret:AGENT_API_KEY] [secret:MY_TOKEN] [secret:api_key_command]\n"'
 }
 
+@test "the earlier values of a .env file that git tracks are masked" {
+    commit() { git add -A; git -c user.name=a -c user.email=a@example.com commit -qm a; }
+    git init -q
+    echo 'A_TOKEN=decoy-first' >.env; commit
+    echo 'A_TOKEN=decoy-second' >.env; echo 'A_TOKEN=your-token-here' >.env.example; commit
+    echo 'A_TOKEN=decoy-third' >.env; rm .env.example
+    stage '{deltas: false}'
+    ask bash '{command: "git diff"}'
+    [[ $CONTENT == *'-A_TOKEN=[secret:A_TOKEN.2]'*'-A_TOKEN=your-token-here' ]]
+    ask bash '{command: "git show HEAD~:.env"}'
+    [[ $CONTENT == 'A_TOKEN=[secret:A_TOKEN.3]' ]]
+    never_sent decoy
+}
+
 @test "a key in a variable of any name is masked, and a hash or a path is not" {
     A=https://ghp_decoy0123456789abcdef@host/a B='https://host/?token=decoy12345' C=sk-decoy-abcdefghijklmnop \
         D=/src/sk-learn-and-its-many-examples:9f8e7d6c5b4a39281706 stage

@@ -173,3 +173,34 @@ void dotenv_refresh(struct dotenv *d, const struct setup *setup, struct span inp
     if ((input.len && follow(d, setup, input, masks)) || clock_ms() >= d->next_walk)
         walk(d, setup, masks);
 }
+
+static bool names_a_revision(struct span command) {
+    auto_mem char *text = raw_dup(command);
+    if (!text || !strstr(text, "git "))
+        return false;
+    for (char *rest = text, *word; (word = strsep(&rest, " \t\n'\";&|<>()"));)
+        if (strchr(word, ':') && is_env_file(strrchr(word, ':') + 1))
+            return true;
+    return false;
+}
+
+void dotenv_take_versions(struct span command, struct span output, struct masks *masks) {
+    bool whole = names_a_revision(command), within = false;
+    if (!whole && !(output.len && memmem(output.ptr, output.len, ".env", 4)))
+        return;
+    auto_buf struct buf text = { 0 }, lines = { 0 };
+    raw_text(&text, output);
+    for (struct span rest = buf_span(&text), line, name; span_split(&rest, '\n', &line);) {
+        if (span_starts(line, "--- ") || span_starts(line, "+++ ")) {
+            struct span header = span_skip(line, strlen("--- "));
+            auto_mem char *path = span_split(&header, '\t', &name) ? span_dup(name) : NULL;
+            within = (within && *line.ptr == '+') || (path && is_env_file(path));
+        } else if (within && leading(line, " +-")) {
+            buf_add(&lines, span_skip(line, 1));
+            buf_putc(&lines, '\n');
+        } else if (!leading(line, "@\\")) {
+            within = false;
+        }
+    }
+    dotenv_parse(buf_span(whole ? &text : &lines), masks);
+}

@@ -17,5 +17,8 @@ void dotenv_refresh(struct dotenv *d, const struct setup *setup, struct span inp
 /* Reads those whose paths stand in a raw JSON text, as they do in what grep prints. */
 void dotenv_follow(struct dotenv *d, const struct setup *setup, struct span json,
                    struct masks *masks);
+/* Adds the secrets of such a file's other versions, which a command has printed: in a diff, or
+ * because it named REVISION:PATH to git. Both are raw JSON strings. */
+void dotenv_take_versions(struct span command, struct span output, struct masks *masks);
 /* Adds the secrets among the assignments of one file, those in comments too. */
 void dotenv_parse(struct span text, struct masks *masks);

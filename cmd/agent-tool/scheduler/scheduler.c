@@ -346,8 +346,10 @@ static struct record mask_late_secrets(struct scheduler *d, const struct slot *s
     if (!d->whole && slot->call->tool->reach != REACH_READ_FILE) {
         dotenv_follow(&d->dotenv, &d->setup, subject, &d->masks);
         dotenv_follow(&d->dotenv, &d->setup, r.json, &d->masks);
-        if (record_is(r, "outcome"))
+        if (record_is(r, "outcome")) {
             dotenv_refresh(&d->dotenv, &d->setup, subject, &d->masks);
+            dotenv_take_versions(subject, record_get(r, "content"), &d->masks);
+        }
     }
     return slot->masks_sent < d->masks.records.len ? masks_hide_record(&d->masks, r, scratch) : r;
 }

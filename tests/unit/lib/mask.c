@@ -94,6 +94,7 @@ static void only_what_looks_secret_is_masked(void) {
         { "X", "p://a:ab/cd+12@b/c", "V=p://a:[secret:X]@b/c p://a:[secret:X]@b/c" },
         { "X", "h://a?token=decoy123&b", "V=h://a?token=[secret:X]&b h://a?token=[secret:X]&b" },
         { "X", "Uid=a;Pwd=decoy123;", "V=Uid=a;Pwd=[secret:X]; Uid=a;Pwd=[secret:X];" },
+        { "PASSED", "npm_config_user_agent" },
         { "REGISTRY", "http://host:4873/@scope/name" },
         { "SEARCH", "http://host/?sort_key=name&to=a@b" },
         { "SORT_KEY", "created_at" },
