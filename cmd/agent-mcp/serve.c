@@ -218,8 +218,7 @@ static void service_free(struct service *s) {
 }
 
 static int start_tool(struct service *s, struct error *err) {
-    auto_mem char *program = proc_sibling("agent-tool");
-    if (!(s->tool = link_spawn((struct proc_spec){ .argv = (char *[]){ program, NULL } }, err)))
+    if (!(s->tool = link_spawn_sibling("agent-tool", err)))
         return -1;
     s->tool->trusted = true;
     setup_emit(&s->tool->out.data, &s->setup);

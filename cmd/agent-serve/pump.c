@@ -42,8 +42,7 @@ void pump_start(struct pump *p, struct link *link) {
 }
 
 int pump_start_loop(struct pump *p, struct error *err) {
-    auto_mem char *program = proc_sibling("agent-loop");
-    struct link *link = link_spawn((struct proc_spec){ .argv = (char *[]){ program, NULL } }, err);
+    struct link *link = link_spawn_sibling("agent-loop", err);
     if (!link)
         return -1;
     pump_start(p, link);

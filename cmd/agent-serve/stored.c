@@ -15,8 +15,7 @@
 #include "json/emit.h"
 
 struct link *stored_open(const struct setup *setup, struct error *err) {
-    auto_mem char *program = proc_sibling("agent-session");
-    struct link *l = link_spawn((struct proc_spec){ .argv = (char *[]){ program, NULL } }, err);
+    struct link *l = link_spawn_sibling("agent-session", err);
     if (!l)
         return NULL;
     l->trusted = true;

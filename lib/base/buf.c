@@ -45,6 +45,26 @@ bool span_split(struct span *rest, char separator, struct span *field) {
     return true;
 }
 
+struct span span_skip_lines(struct span text, int64_t count) {
+    for (struct span line; count > 0 && span_split(&text, '\n', &line);)
+        count--;
+    return text;
+}
+
+size_t span_leading(struct span s, const char *characters) {
+    size_t count = 0;
+    while (count < s.len && s.ptr[count] && strchr(characters, s.ptr[count]))
+        count++;
+    return count;
+}
+
+bool span_among(struct span word, const char *list) {
+    for (struct span rest = span_of(list), one; span_split(&rest, ' ', &one);)
+        if (span_equal(one, word))
+            return true;
+    return false;
+}
+
 size_t span_count_lines(struct span text) {
     size_t count = 0;
     for (struct span line; span_split(&text, '\n', &line);)
@@ -64,6 +84,13 @@ char *span_dup(struct span s) {
     if (s.len)
         memcpy(copy, s.ptr, s.len);
     copy[s.len] = '\0';
+    return copy;
+}
+
+char *span_dup_lower(struct span s) {
+    char *copy = span_dup(s);
+    for (size_t i = 0; i < s.len; i++)
+        copy[i] = (char)tolower((unsigned char)copy[i]);
     return copy;
 }
 

@@ -43,12 +43,20 @@ bool span_starts_folded(struct span s, const char *prefix);
 struct span span_trim(struct span s);
 /* Moves the text before the next separator from *rest to *field. False once *rest is empty. */
 bool span_split(struct span *rest, char separator, struct span *field);
+/* What follows the first count lines. */
+struct span span_skip_lines(struct span text, int64_t count);
+/* How many bytes at the start of s are among those characters. */
+size_t span_leading(struct span s, const char *characters);
+/* Whether word is one of a list that is split by spaces. */
+bool span_among(struct span word, const char *list);
 /* A last line counts even without its LF. */
 size_t span_count_lines(struct span text);
 /* FNV-1a, for tables and file names: anyone can find two that are equal. */
 uint64_t span_hash(struct span s);
 /* A NUL-terminated copy, which the caller owns. */
 __attribute__((returns_nonnull)) char *span_dup(struct span s);
+/* The same, with ASCII letters in lower case. */
+__attribute__((returns_nonnull)) char *span_dup_lower(struct span s);
 
 /* Starts as { 0 }. Once allocated, data[len] is always NUL. */
 struct buf {
@@ -85,6 +93,12 @@ static inline void buf_add(struct buf *b, struct span bytes) {
     if (bytes.len)
         memcpy(room, bytes.ptr, bytes.len);
     buf_resize(b, b->len + bytes.len);
+}
+
+/* Makes bytes the whole contents of b. They must not lie in it. */
+static inline void buf_set(struct buf *b, struct span bytes) {
+    buf_resize(b, 0);
+    buf_add(b, bytes);
 }
 
 static inline void buf_puts(struct buf *b, const char *text) {

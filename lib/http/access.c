@@ -11,11 +11,7 @@
 static bool names_loopback(const char *text) {
     struct host host;
     struct error ignored;
-    if (!text || host_parse(span_of(text), &host, &ignored) < 0)
-        return false;
-    struct in_addr v4;
-    return !strcmp(host.name, "localhost") || !strcmp(host.name, "::1") ||
-           (inet_pton(AF_INET, host.name, &v4) == 1 && ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET);
+    return text && host_parse(span_of(text), &host, &ignored) == 0 && host_is_loopback(host.name);
 }
 
 static bool is_own_origin(const char *origin, const char *host) {

@@ -15,6 +15,11 @@
 #include "io/paths.h"
 #include "text/text.h"
 
+bool file_exists(const char *path) {
+    struct stat st;
+    return stat(path, &st) == 0 && !S_ISDIR(st.st_mode);
+}
+
 int file_read(const char *path, size_t limit, struct buf *out, struct error *err) {
     auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)

@@ -6,6 +6,8 @@
 
 #include "base/error.h"
 
+/* Whether the path leads to anything but a folder. */
+bool file_exists(const char *path);
 /* Appends the file's bytes. */
 int file_read(const char *path, size_t limit, struct buf *out, struct error *err);
 /* Appends a file that a person wrote, through saved_decode(), up to LIMIT_TEXT_FILE. */

@@ -26,6 +26,11 @@ struct link *link_spawn(struct proc_spec spec, struct error *err) {
     return l;
 }
 
+struct link *link_spawn_sibling(const char *name, struct error *err) {
+    auto_mem char *program = proc_sibling(name);
+    return link_spawn((struct proc_spec){ .argv = (char *[]){ program, NULL } }, err);
+}
+
 static void close_output(struct link *l) {
     if (l->out.fd == l->in.fd)
         shutdown(take_fd(&l->out.fd), SHUT_WR);

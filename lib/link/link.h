@@ -30,6 +30,8 @@ struct link {
 
 /* Starts a child with pipes for stdin and stdout; the rest of spec is used as it is. */
 struct link *link_spawn(struct proc_spec spec, struct error *err);
+/* The same for one of our programs, with no arguments. */
+struct link *link_spawn_sibling(const char *name, struct error *err);
 /* Takes both descriptors, which may be the same socket. A blocking out stalls the loop. */
 struct link *link_adopt(int in, int out);
 

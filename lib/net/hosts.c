@@ -77,6 +77,12 @@ char *host_text(const struct host *h) {
     return mem_format(strchr(h->name, ':') ? "[%s]:%d" : "%s:%d", h->name, h->port);
 }
 
+bool host_is_loopback(const char *name) {
+    struct in_addr v4;
+    return !strcmp(name, "localhost") || !strcmp(name, "::1") ||
+           (inet_pton(AF_INET, name, &v4) == 1 && ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET);
+}
+
 int host_check(jv value, struct error *err) {
     struct host unused;
     return span_starts(json_span(value), "/") ? 0 : host_parse(json_span(value), &unused, err);

@@ -25,6 +25,8 @@ enum reach { REACH_PUBLIC, REACH_PRIVATE, REACH_LOOPBACK, REACH_SPECIAL };
 int host_parse(struct span text, struct host *out, struct error *err);
 /* As host_parse() reads it. The caller owns the result. */
 char *host_text(const struct host *h);
+/* Whether a name, as struct host holds it, means this machine without being looked up. */
+bool host_is_loopback(const char *name);
 /* A key's check: a host, or the absolute path of a Unix socket. */
 int host_check(jv value, struct error *err);
 

@@ -1,10 +1,10 @@
 #include "oauth/oauth.h"
 
-#include <arpa/inet.h>
 #include <ctype.h>
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "net/hosts.h"
 #include "net/url.h"
 #include "text/encode.h"
 #include "transfer/transfer.h"
@@ -14,12 +14,8 @@ enum { PATIENCE_MS = 30000, LONGEST_LIFE_S = 366 * 24 * 3600 };
 
 int oauth_check_url(const char *url, bool loopback, struct error *err) {
     struct url parsed;
-    struct in_addr v4;
     if (url && url_parse(url, &parsed, err) == 0 &&
-        (parsed.secure ||
-         (loopback && (!strcmp(parsed.host, "localhost") || !strcmp(parsed.host, "::1") ||
-                       (inet_pton(AF_INET, parsed.host, &v4) == 1 &&
-                        ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET)))))
+        (parsed.secure || (loopback && host_is_loopback(parsed.host))))
         return 0;
     return fail(err, ERR_POLICY, "'%.200s' is not an HTTPS address, so no sign-in goes there",
                 url ? url : "");

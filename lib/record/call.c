@@ -53,11 +53,9 @@ static const char *look_up(const struct spelling *table, struct span word, const
             buf_putc(&folded, (char)tolower((unsigned char)word.ptr[i]));
     if (span_ends(buf_span(&folded), suffix))
         buf_resize(&folded, folded.len - strlen(suffix));
-    for (; table->ours; table++)
-        for (struct span rest = span_of(table->others), other; span_split(&rest, ' ', &other);)
-            if (span_equal(other, buf_span(&folded)))
-                return table->ours;
-    return NULL;
+    while (table->ours && !span_among(buf_span(&folded), table->others))
+        table++;
+    return table->ours;
 }
 
 /* Parameters that mean something else for one tool, before the table above is looked at. */

@@ -243,8 +243,5 @@ void plain_add_document(struct buf *out, struct span text) {
 }
 
 bool word_among(const char *word, const char *list) {
-    for (struct span rest = span_of(list), one; word && span_split(&rest, ' ', &one);)
-        if (span_is(one, word))
-            return true;
-    return false;
+    return word && span_among(span_of(word), list);
 }

@@ -88,8 +88,7 @@ static void take_cut(struct context *c, struct record r) {
     if (raw_get(state, "usage").ptr) /* the writer's figure counts the summary's own cost too */
         c->carried = spend_of(state);
     keep_range(c, first, c->count);
-    buf_resize(&c->summary, 0);
-    buf_add(&c->summary, record_get(r, "summary"));
+    buf_set(&c->summary, record_get(r, "summary"));
     read_cut(&c->cut, r, c->count);
 }
 

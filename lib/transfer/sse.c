@@ -35,8 +35,7 @@ static bool next_line(struct sse *s, struct span *line) {
 static void keep_data(struct sse *s) {
     if (!s->data.ptr || s->data.ptr == s->joined.data)
         return;
-    buf_resize(&s->joined, 0);
-    buf_add(&s->joined, s->data);
+    buf_set(&s->joined, s->data);
     s->data = buf_span(&s->joined);
 }
 

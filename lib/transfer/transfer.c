@@ -102,9 +102,7 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *context) {
     if (!h->request || !span_split(&rest, ':', &field))
         return size * count;
     curl_easy_getinfo(h->easy, CURLINFO_RESPONSE_CODE, &h->answer->status);
-    auto_mem char *name = span_dup(field), *value = span_dup(span_trim(rest));
-    for (char *c = name; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
+    auto_mem char *name = span_dup_lower(field), *value = span_dup(span_trim(rest));
     json_set(&h->answer_headers, name, jv_string(value));
     h->active_at = clock_ms();
     if (is_refusal(h->answer))

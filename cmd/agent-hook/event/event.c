@@ -178,8 +178,7 @@ int event_rewrite(struct event *e, struct span update, struct error *err) {
     auto_buf struct buf arguments = { 0 };
     if (rewrites[kinds[e->id].power](e, update, &arguments, err) < 0)
         return -1;
-    buf_resize(&e->arguments, 0);
-    buf_add(&e->arguments, buf_span(&arguments));
+    buf_set(&e->arguments, buf_span(&arguments));
     return 0;
 }
 

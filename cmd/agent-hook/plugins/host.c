@@ -114,8 +114,7 @@ static int host_send_message(struct plugin *p, jv call, struct buf *value, struc
         return fail(err, ERR_LIMIT, "past the limit of %d messages in a session", MOST_MESSAGES);
     p->host.messages++;
     p->host.message = MESSAGE_PENDING;
-    buf_resize(&p->host.last_message, 0);
-    buf_add(&p->host.last_message, span_trim(text));
+    buf_set(&p->host.last_message, span_trim(text));
     plugin_speak(p, text.ptr);
     return HOST_DONE;
 }

@@ -34,10 +34,6 @@ static bool is_one_command(const char *line) {
     return json_length(commands) == 1 && !json_true(first, "writes");
 }
 
-static const char *base_name(const char *path) {
-    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-}
-
 static bool is_subcommand(const char *word) {
     return word && word[0] != '-' && word[strspn(word, LETTERS "-")] == '\0';
 }
@@ -51,11 +47,11 @@ jv prefixes_of(const char *line) {
         words[i] = word;
         word = strtok_r(NULL, " ", &rest);
     }
-    if (!words[0] || glob_any(unbounded, base_name(words[0])))
+    if (!words[0] || glob_any(unbounded, basename(words[0])))
         return prefixes;
     auto_buf struct buf prefix = { 0 };
     for (size_t i = 0; words[i]; i++) {
-        bool is_bounded = !glob_any(dispatchers, base_name(words[i])) &&
+        bool is_bounded = !glob_any(dispatchers, basename(words[i])) &&
                           !(i && glob_any(subdispatchers, words[i]));
         if ((words[i][0] == '-' && is_bounded) || (i && glob_any(unbounded, words[i])))
             break;

@@ -11,13 +11,6 @@ static struct span first_word(struct span text) {
     return span_head(text, len <= LONGEST_NAME ? len : 0);
 }
 
-static bool is_among(struct span word, const char *list) {
-    for (struct span rest = span_of(list), one; span_split(&rest, ' ', &one);)
-        if (span_equal(one, word))
-            return true;
-    return false;
-}
-
 static struct span past_gap(struct span text) {
     while (text.len && (text.ptr[0] == ' ' || text.ptr[0] == '*' || text.ptr[0] == '&'))
         text = span_skip(text, 1);
@@ -30,7 +23,7 @@ struct span outline_name(struct span line) {
     bool announced = false, is_variable = false; /* by the word before */
     for (int words = 0; words <= MOST_MODIFIERS; words++) {
         struct span word = first_word(rest);
-        if (word.len == 0 || is_among(word, "if for while switch catch return else new await"))
+        if (word.len == 0 || span_among(word, "if for while switch catch return else new await"))
             break;
         rest = span_skip(rest, word.len);
         struct span next = past_gap(rest);
@@ -39,9 +32,9 @@ struct span outline_name(struct span line) {
         if ((announced && !in_prose) || (is_variable && is_given_value) ||
             (opens && span_starts(rest, "(")))
             return word;
-        announced = is_among(word, "function class def fn func type interface enum trait") ||
+        announced = span_among(word, "function class def fn func type interface enum trait") ||
                     (opens && span_is(word, "struct"));
-        is_variable = at_margin && is_among(word, "const let var");
+        is_variable = at_margin && span_among(word, "const let var");
         if (next.ptr == rest.ptr)
             break;
         rest = next;

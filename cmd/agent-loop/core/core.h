@@ -83,12 +83,6 @@ static inline bool core_failed(const struct core *c) {
     return c->failure.kind != ERR_NONE;
 }
 
-/* Makes bytes the whole contents of b. */
-static inline void buf_set(struct buf *b, struct span bytes) {
-    buf_resize(b, 0);
-    buf_add(b, bytes);
-}
-
 /* The record that b holds. It has a NULL json.ptr if b is empty. */
 static inline struct record record_in(const struct buf *b) {
     return b->len ? record_trust(span_trim(buf_span(b))) : (struct record){ 0 };

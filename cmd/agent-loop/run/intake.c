@@ -175,8 +175,7 @@ static void rewrite(struct intake *in, struct span prompt) {
     } else if (prompt.len >= tail.len && span_equal(span_skip(prompt, head), buf_span(&tail))) {
         buf_add(&in->text, span_head(prompt, head));
     } else {
-        buf_resize(&in->literal, 0);
-        buf_add(&in->literal, prompt);
+        buf_set(&in->literal, prompt);
     }
 }
 

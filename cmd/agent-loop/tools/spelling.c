@@ -39,10 +39,7 @@ bool spelling_among(struct span word, const char *names) {
     for (size_t i = 0; i < word.len; i++)
         if (!strchr("_- ", word.ptr[i]))
             buf_putc(&folded, (char)tolower((unsigned char)word.ptr[i]));
-    for (struct span rest = span_of(names), name; span_split(&rest, ' ', &name);)
-        if (span_equal(name, buf_span(&folded)))
-            return true;
-    return false;
+    return span_among(buf_span(&folded), names);
 }
 
 static const char *look_up(const struct spelling *table, struct span word) {

@@ -308,8 +308,7 @@ int tools_call(struct server *s, const char *name, struct span arguments, const 
         if (raw_next(&wish) || !raw_is(type, "input_required"))
             return fail(err, ERR_PROVIDER, "the tool needs %.*s, which this client does not offer",
                         SPAN_ARG(wish.key.ptr ? raw_get(wish.value, "method") : type));
-        buf_resize(&state, 0);
-        buf_add(&state, raw_get(answer, "requestState"));
+        buf_set(&state, raw_get(answer, "requestState"));
     }
     return fail(err, ERR_PROVIDER, "it had not finished after %d rounds", MOST_ROUNDS);
 }

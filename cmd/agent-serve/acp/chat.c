@@ -186,8 +186,7 @@ static void take_record(void *context, struct record r) {
         if (record_is(r, "user"))
             unused_remove(c->id.text);
         if (record_is(r, "catalog")) {
-            buf_resize(&c->commands, 0);
-            buf_add(&c->commands, record_get(r, "commands"));
+            buf_set(&c->commands, record_get(r, "commands"));
         }
         if (record_is(r, "status")
                 ? choices_note_status(&c->choices, r.json)

@@ -13,9 +13,7 @@
 
 /* Starts a loop that stores nothing and runs no hook. The caller owns *tools and *model. */
 static int survey(struct server *s, const char *profile, jv *tools, jv *model, struct error *err) {
-    auto_mem char *program = proc_sibling("agent-loop");
-    auto_link struct link *loop =
-        link_spawn((struct proc_spec){ .argv = (char *[]){ program, NULL } }, err);
+    auto_link struct link *loop = link_spawn_sibling("agent-loop", err);
     if (!loop)
         return -1;
     auto_jv jv flags = jv_copy(s->setup.flags), named = jv_null();

@@ -3,13 +3,6 @@
 #include "text/text.h"
 #include "json/raw.h"
 
-static size_t run_length(struct span text, char c) {
-    size_t count = 0;
-    while (count < text.len && text.ptr[count] == c)
-        count++;
-    return count;
-}
-
 static void repeat(struct buf *out, char c, size_t count) {
     while (count-- > 0)
         buf_putc(out, c);
@@ -93,10 +86,10 @@ static void reply(struct buf *out, struct span markdown) {
     struct span written = span_skip(buf_span(out), start);
     for (struct span rest = written, line; span_split(&rest, '\n', &line);) {
         struct span fence =
-            span_skip(line, open && run_length(line, ' ') < 4 ? run_length(line, ' ') : 0);
+            span_skip(line, open && span_leading(line, " ") < 4 ? span_leading(line, " ") : 0);
         if (!open)
             mark = span_starts(line, "~") ? '~' : '`';
-        size_t run = run_length(fence, mark);
+        size_t run = span_leading(fence, (char[]){ mark, 0 });
         struct span after = span_trim(span_skip(fence, run));
         if (open && run >= open && after.len == 0)
             open = 0;

@@ -60,8 +60,7 @@ static void writer_free(struct writer *w) {
 static void keep_string(struct buf *kept, struct span raw) {
     if (raw_kind(raw) != RAW_STRING)
         return;
-    buf_resize(kept, 0);
-    buf_add(kept, raw);
+    buf_set(kept, raw);
 }
 
 static void end_record(struct writer *w) {

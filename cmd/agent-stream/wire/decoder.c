@@ -127,8 +127,7 @@ static bool mend_arguments(struct span *value, struct buf *text) {
     struct span json = buf_span(&mended);
     if (!whole || check_json_within(BLOCK_LEVEL, &json, &mended, &(struct error){ 0 }) < 0)
         return false;
-    buf_resize(text, 0);
-    buf_add(text, json);
+    buf_set(text, json);
     *value = buf_span(text);
     return true;
 }

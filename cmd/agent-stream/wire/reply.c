@@ -125,8 +125,7 @@ void reply_tell_progress(struct reply *r) {
 void reply_name(struct buf *field, struct span raw) {
     if (raw_inside(raw).len == 0)
         return;
-    buf_resize(field, 0);
-    buf_add(field, raw_inside(raw));
+    buf_set(field, raw_inside(raw));
 }
 
 /* The three protocols' words do not clash. Any other is a normal end. */

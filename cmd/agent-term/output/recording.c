@@ -96,12 +96,6 @@ static int64_t most(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
-static struct span skip_lines(struct span text, int64_t count) {
-    for (struct span line; count > 0 && span_split(&text, '\n', &line);)
-        count--;
-    return text;
-}
-
 static void render(struct buf *out, const struct recording *h, const struct query *q, int64_t from,
                    int64_t to) {
     if (q->clean && from < to)
@@ -168,13 +162,13 @@ static void take_ends(struct excerpt *e, const struct recording *h, const struct
     render(&lines, h, q, tail_start, to);
 
     int64_t count = (int64_t)span_count_lines(buf_span(&lines));
-    struct span rest = skip_lines(buf_span(&lines), heads);
+    struct span rest = span_skip_lines(buf_span(&lines), heads);
     e->shown = least(count, heads + tails);
     e->omitted = count - e->shown + tail_start - head_end;
     e->has_more |= capped && e->omitted > 0;
     buf_add(&e->text, span_head(buf_span(&lines), lines.len - rest.len));
     add_gap(e, q->mode == READ_HEAD_TAIL ? "\n" : "");
-    buf_add(&e->text, skip_lines(rest, count - e->shown));
+    buf_add(&e->text, span_skip_lines(rest, count - e->shown));
 }
 
 void excerpt_take(struct excerpt *e, const struct recording *h, const struct query *q) {

@@ -25,14 +25,9 @@ EMBED(own_prompt, "cmd/agent-tool/context/system.txt");
 
 /* The parts of the system prompt that people write. */
 
-static bool is_file(const char *path) {
-    struct stat st;
-    return stat(path, &st) == 0 && !S_ISDIR(st.st_mode);
-}
-
 static int file_or_text(struct context *c, const char *given, struct buf *out, struct error *err) {
     auto_mem char *path = paths_resolve(c->setup->cwd, given);
-    if (is_file(path))
+    if (file_exists(path))
         return source_text(c, path,
                            paths_within(path, c->setup->workspace) ? ORIGIN_PROJECT : ORIGIN_USER,
                            out, err);
@@ -44,9 +39,9 @@ static int file_or_text(struct context *c, const char *given, struct buf *out, s
 static int nearest_file(struct context *c, const char *name, struct buf *out, struct error *err) {
     auto_mem char *below = mem_format(".agent/%s", name), *projects = source_if_trusted(c, below);
     auto_mem char *users = paths_in(PLACE_CONFIG, name);
-    if (projects && is_file(projects))
+    if (projects && file_exists(projects))
         return source_text(c, projects, ORIGIN_PROJECT, out, err) < 0 ? -1 : 1;
-    if (is_file(users))
+    if (file_exists(users))
         return source_text(c, users, ORIGIN_USER, out, err) < 0 ? -1 : 1;
     return 0;
 }
@@ -127,12 +122,6 @@ static char *file_before_range(const char *cwd, const char *name, struct line_ra
     return NULL;
 }
 
-static struct span skip_lines(struct span text, int64_t count) {
-    for (struct span line; count > 0 && span_split(&text, '\n', &line);)
-        count--;
-    return text;
-}
-
 /* The file that starts rest, which follows an @; or NULL. A sentence's punctuation is not its name.
  */
 static char *named_file(const char *cwd, struct span rest, struct line_range *range) {
@@ -179,8 +168,8 @@ static int attach(const struct context *c, const char *path, struct line_range r
     if (range.first > (int64_t)total)
         return fail(err, ERR_INPUT, "it has only %zu lines", total);
     if (range.first) {
-        content = skip_lines(content, before);
-        content.len -= skip_lines(content, range.last - before).len;
+        content = span_skip_lines(content, before);
+        content.len -= span_skip_lines(content, range.last - before).len;
     }
     struct span shown = clip_head(content, MOST_TEXT, SIZE_MAX);
     buf_puts(text, span_ends(buf_span(text), "\n") ? "\n" : "\n\n");

@@ -27,11 +27,6 @@ struct gathering {
     jv texts; /* by hash, since one text is often copied to each agent's file */
 };
 
-static bool is_file(const char *path) {
-    struct stat st;
-    return stat(path, &st) == 0 && !S_ISDIR(st.st_mode);
-}
-
 static bool matches_any(jv globs, const char *path) {
     for (size_t i = 0; json_str_at(globs, i); i++) {
         const char *glob = json_str_at(globs, i);
@@ -94,7 +89,7 @@ static void add_import(struct gathering *g, const char *from, const char *word, 
                        int hops) {
     struct context *c = g->context;
     auto_mem char *folder = mem_strdup(from), *named = paths_resolve(dirname(folder), word);
-    auto_mem char *path = is_file(named) ? realpath(named, NULL) : NULL;
+    auto_mem char *path = file_exists(named) ? realpath(named, NULL) : NULL;
     if (!path && span_ends(span_of(word), ".md"))
         source_skipped(c, from, "@%s: there is no such file", word);
     if (!path)
@@ -156,7 +151,7 @@ static void add_file(struct gathering *g, const char *path, enum origin origin, 
 static char *first_in(const char *folder, const char *names) {
     for (struct span rest = span_of(names), name; span_split(&rest, ' ', &name);) {
         auto_mem char *path = mem_format("%s/%.*s", folder, SPAN_ARG(name));
-        if (is_file(path))
+        if (file_exists(path))
             return take_mem(&path);
     }
     return NULL;
@@ -292,7 +287,7 @@ void instructions_near(struct context *c, const char *path, jv *given, struct bu
         return;
     struct gathering g = { c, given, out };
     auto_mem char *folder = mem_strdup(real);
-    if (is_file(real) || access(real, F_OK) < 0)
+    if (file_exists(real) || access(real, F_OK) < 0)
         *strrchr(folder, '/') = '\0';
     if (strlen(folder) > strlen(workspace))
         add_folders(&g, folder, (size_t)(strchrnul(folder + strlen(workspace) + 1, '/') - folder));

@@ -82,8 +82,7 @@ static int convert(struct call *call, struct window *w, format_converter *conver
     auto_buf struct buf text = { 0 };
     if (read_rest(w, err) < 0 || converter(call, buf_span(&w->data), &text, err) < 0)
         return -1;
-    buf_resize(&w->data, 0);
-    buf_add(&w->data, buf_span(&text));
+    buf_set(&w->data, buf_span(&text));
     w->converted = true;
     return 0;
 }
@@ -92,8 +91,7 @@ static int decode_utf16(struct window *w, struct error *err) {
     auto_buf struct buf text = { 0 };
     if (read_rest(w, err) < 0 || saved_to_utf8(buf_span(&w->data), &text, err) < 0)
         return -1;
-    buf_resize(&w->data, 0);
-    buf_add(&w->data, buf_span(&text));
+    buf_set(&w->data, buf_span(&text));
     return 0;
 }
 

@@ -59,8 +59,7 @@ int external_edit(struct app *a, struct buf *text, struct error *err) {
     if (file_read_text(path, &edited, err) < 0)
         return -1; /* the file stays, and the message names it */
     unlink(path);
-    buf_resize(text, 0);
-    buf_add(text, buf_span(&edited));
+    buf_set(text, buf_span(&edited));
     return 0;
 }
 

@@ -11,8 +11,7 @@ static void set_text(char **text, struct span raw) {
 }
 
 static void set_raw(struct buf *kept, struct span raw) {
-    buf_resize(kept, 0);
-    buf_add(kept, raw);
+    buf_set(kept, raw);
 }
 
 void chat_expect(struct chat *c, int64_t now) {

@@ -64,8 +64,7 @@ void hints_refresh(struct app *a) {
 }
 
 static void set_word(struct hints *h, struct span word) {
-    buf_resize(&h->word, 0);
-    buf_add(&h->word, word);
+    buf_set(&h->word, word);
 }
 
 void hints_update(struct app *a) {

@@ -15,8 +15,7 @@ static const char *const short_forms[][2] = {
 };
 
 static void set(struct buf *b, struct span text) {
-    buf_resize(b, 0);
-    buf_add(b, text);
+    buf_set(b, text);
 }
 
 /* 0 if there is none. */

@@ -14,33 +14,26 @@ struct cutter {
     struct rows *out;
 };
 
-static size_t run_of(struct span text, const char *characters) {
-    size_t count = 0;
-    while (count < text.len && strchr(characters, text.ptr[count]))
-        count++;
-    return count;
-}
-
 static bool has_bullet(struct span line) {
-    size_t digits = run_of(line, "0123456789");
+    size_t digits = span_leading(line, "0123456789");
     struct span rest = span_skip(line, digits);
     return digits < 10 && rest.len > 1 && strchr(digits ? ".)" : "-*+", rest.ptr[0]) &&
            rest.ptr[1] == ' ';
 }
 
 static bool is_heading(struct span line) {
-    size_t level = run_of(line, "#");
+    size_t level = span_leading(line, "#");
     return level && level <= 6 && span_starts(span_skip(line, level), " ");
 }
 
 static bool is_table_rule(struct span line) {
-    return run_of(line, "|:- \t") == line.len && memchr(line.ptr, '|', line.len) &&
+    return span_leading(line, "|:- \t") == line.len && memchr(line.ptr, '|', line.len) &&
            memchr(line.ptr, '-', line.len);
 }
 
 /* The length of the fence that line, which has been trimmed, starts with; or 0. */
 static size_t fence_size(struct span line) {
-    size_t size = run_of(line, span_starts(line, "~") ? "~" : "`");
+    size_t size = span_leading(line, span_starts(line, "~") ? "~" : "`");
     return size >= 3 && !memchr(line.ptr + size, '`', line.len - size) ? size : 0;
 }
 
@@ -73,7 +66,7 @@ static void close_piece(struct cutter *c, size_t next) {
             add_head(&source, span_head(span_skip(c->text, m->head), m->head_size));
         buf_add(&source, span_skip(piece, in_table && m->head == m->start ? m->head_size : 0));
         look.in_list = m->in_list && !m->in_item;
-        look.margin += look.in_list ? (int)run_of(piece, " ") : 0;
+        look.margin += look.in_list ? (int)span_leading(piece, " ") : 0;
         begin_rows(c);
         block_render(buf_span(&source), look, c->out);
         m->gap = m->end < next;
@@ -84,13 +77,13 @@ static void close_piece(struct cutter *c, size_t next) {
 
 static bool closes_fence(const struct markdown *m, struct span line, bool whole) {
     struct span trimmed = span_trim(line);
-    bool only_fence = trimmed.len && run_of(trimmed, (char[]){ m->fence, 0 }) == trimmed.len;
+    bool only_fence = trimmed.len && span_leading(trimmed, (char[]){ m->fence, 0 }) == trimmed.len;
     return only_fence && (trimmed.len >= m->fence_size || !whole) &&
-           run_of(line, " ") < m->fence_indent + 4;
+           span_leading(line, " ") < m->fence_indent + 4;
 }
 
 static struct span without_indent(const struct markdown *m, struct span line) {
-    size_t indent = run_of(line, " ");
+    size_t indent = span_leading(line, " ");
     return span_skip(line, indent < m->fence_indent ? indent : m->fence_indent);
 }
 
@@ -117,7 +110,7 @@ static void open_fence(struct markdown *m, struct span line) {
     struct span trimmed = span_trim(line), name = span_of("");
     m->fence = trimmed.ptr[0];
     m->fence_size = fence_size(trimmed);
-    m->fence_indent = run_of(line, " ");
+    m->fence_indent = span_leading(line, " ");
     struct span info = span_trim(span_skip(trimmed, m->fence_size));
     span_split(&info, ' ', &name);
     m->highlight = highlight_begin(name);

@@ -334,9 +334,7 @@ static bool spell_one(struct buf *out, struct span key) {
 }
 
 bool keys_spell(struct buf *out, struct span written) {
-    auto_mem char *lower = span_dup(span_trim(written));
-    for (char *c = lower; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
+    auto_mem char *lower = span_dup_lower(span_trim(written));
     struct span second = span_of(lower), first = span_of("");
     span_split(&second, ' ', &first);
     if (!spell_one(out, first))

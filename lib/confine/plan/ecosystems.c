@@ -154,13 +154,6 @@ static void add_urls(jv *hosts, struct span text) {
     }
 }
 
-static char *folded(struct span text) {
-    char *copy = span_dup(text);
-    for (char *c = copy; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    return copy;
-}
-
 /* A line that starts with its URL goes on with the key of the last line that had one. */
 static void add_mirrors(jv *hosts, struct span text, const char *keys) {
     bool listing = false;
@@ -169,7 +162,7 @@ static void add_mirrors(jv *hosts, struct span text, const char *keys) {
         if (!line.len || strchr("#;", line.ptr[0]) || span_starts(line, "//"))
             continue;
         const char *url = memmem(line.ptr, line.len, "http", 4);
-        auto_mem char *key = folded(url ? span_between(line.ptr, url) : line);
+        auto_mem char *key = span_dup_lower(url ? span_between(line.ptr, url) : line);
         if (key[strspn(key, "\"'")])
             listing = glob_any(keys, key);
         if (listing)
@@ -232,7 +225,7 @@ static const char local_keys[] = "cache|cache-dir|store-dir|logs-dir|*proxy|gomo
 static const char property_keys[] = "org.gradle.*|android.*|kotlin.*";
 
 static bool is_left_out(struct span name) {
-    auto_mem char *key = folded(span_trim(name));
+    auto_mem char *key = span_dup_lower(span_trim(name));
     return glob_any(secret_keys, key) || (glob_any(local_keys, key) && strcmp(key, "goproxy") != 0);
 }
 
@@ -249,7 +242,7 @@ static void add_without_logins(struct buf *out, struct span text) {
 }
 
 static bool mentions_secret(struct span text) {
-    auto_mem char *lower = folded(text);
+    auto_mem char *lower = span_dup_lower(text);
     return glob_any("*token*|*passw*|*secret*|*credential*|*apikey*|*api_key*", lower);
 }
 
