@@ -150,12 +150,8 @@ int note_set(const char *id, const char *key, jv value, struct error *err) {
         jv_free(value);
         return -1;
     }
-    auto_buf struct buf text = { 0 };
-    json_set(&note, "version", jv_number(NOTE_VERSION));
     json_set(&note, key, value);
-    emit_jv(&text, NULL, note);
-    buf_putc(&text, '\n');
-    return file_replace_synced(path, buf_span(&text), 0600, err);
+    return json_file_write(path, NOTE_VERSION, take_jv(&note), err);
 }
 
 void note_remove(const char *id) {

@@ -4,6 +4,9 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "io/file.h"
+#include "text/text.h"
+#include "json/emit.h"
 #include "json/raw.h"
 
 int json_parse(struct span text, jv *out, struct error *err) {
@@ -124,6 +127,27 @@ bool json_next(struct json_walk *w) {
     w->key = jv_string_value(key);
     w->value = value;
     return true;
+}
+
+int json_file_read(const char *path, int version, jv *out, struct error *err) {
+    auto_buf struct buf text = { 0 };
+    auto_jv jv object = jv_invalid();
+    if (file_read(path, LIMIT_RECORD, &text, err) < 0)
+        return -1;
+    if (json_parse(utf8_without_bom(buf_span(&text)), &object, err) < 0 ||
+        json_int(object, "version", 0) != version)
+        return fail(err, ERR_INPUT, "'%s' is damaged, or is of a later release", path);
+    *out = take_jv(&object);
+    return 0;
+}
+
+int json_file_write(const char *path, int version, jv object, struct error *err) {
+    auto_jv jv stamped = object;
+    auto_buf struct buf text = { 0 };
+    json_set(&stamped, "version", jv_number(version));
+    emit_jv(&text, NULL, stamped);
+    buf_putc(&text, '\n');
+    return file_replace_synced(path, buf_span(&text), 0600, err);
 }
 
 struct filter {

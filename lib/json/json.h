@@ -65,6 +65,13 @@ struct json_walk {
 struct json_walk json_walk(jv object);
 bool json_next(struct json_walk *w);
 
+/* An object that the toolkit keeps in a file, with the version of its format. */
+
+/* ERR_NOT_FOUND if there is no file; ERR_INPUT if it is damaged, or of another version. */
+int json_file_read(const char *path, int version, jv *out, struct error *err);
+/* Takes object. The file is private, and is written as by file_replace_synced(). */
+int json_file_write(const char *path, int version, jv object, struct error *err);
+
 /* Jq programs that the user wrote. Compiling one takes libjq 1.6 about 18 ms, so do it
  * once, when the filter is first needed. */
 

@@ -28,14 +28,10 @@ static int lock(struct error *err) {
 
 int login_read(const char *name, jv *out, struct error *err) {
     auto_mem char *path = path_of(name);
-    auto_buf struct buf text = { 0 };
-    auto_jv jv login = jv_invalid();
-    if (file_read_text(path, &text, err) < 0)
-        return -1;
-    if (json_parse(buf_span(&text), &login, err) < 0 || json_int(login, "version", 0) != VERSION)
-        return fail(err, ERR_AUTH, "'%s' is damaged, or is of a later release", path);
-    *out = take_jv(&login);
-    return 0;
+    int status = json_file_read(path, VERSION, out, err);
+    if (status < 0 && err->kind == ERR_INPUT)
+        err->kind = ERR_AUTH;
+    return status;
 }
 
 static int read_signed_in(const char *name, jv *out, struct error *err) {
@@ -53,12 +49,7 @@ bool login_exists(const char *name) {
 
 static int write_locked(const char *name, jv login, struct error *err) {
     auto_mem char *path = path_of(name);
-    auto_jv jv stamped = jv_copy(login);
-    auto_buf struct buf text = { 0 };
-    json_set(&stamped, "version", jv_number(VERSION));
-    emit_jv(&text, NULL, stamped);
-    buf_putc(&text, '\n');
-    return file_replace_synced(path, buf_span(&text), 0600, err);
+    return json_file_write(path, VERSION, jv_copy(login), err);
 }
 
 int login_write(const char *name, jv login, struct error *err) {

@@ -23,12 +23,8 @@ static char *path_of(const struct target *t) {
 /* Invalid if there is nothing, or nothing fresh. The caller owns the result. */
 static jv read_stored(const struct target *t) {
     auto_mem char *path = path_of(t);
-    auto_buf struct buf text = { 0 };
     auto_jv jv stored = jv_invalid();
-    struct error ignored;
-    bool usable = file_read_text(path, &text, &ignored) == 0 &&
-                  json_parse(buf_span(&text), &stored, &ignored) == 0 &&
-                  json_int(stored, "version", 0) == VERSION &&
+    bool usable = json_file_read(path, VERSION, &stored, &(struct error){ 0 }) == 0 &&
                   json_int(stored, "time", 0) > clock_wall_ms() - KEPT_MS;
     return usable ? take_jv(&stored) : jv_invalid();
 }
@@ -46,12 +42,6 @@ void learnt_recall(struct target *t, jv settings) {
         facts_lower(&t->facts.window, json_int(stored, "context_window", 0));
     if (!set.max_output)
         facts_lower(&t->facts.max_output, json_int(stored, "max_output_tokens", 0));
-}
-
-static int store(const char *path, const struct buf *text, struct error *err) {
-    auto_mem char *folder = span_dup(span_between(path, strrchr(path, '/')));
-    return file_make_folder(folder, 0700, err) < 0 ? -1
-                                                   : file_replace(path, buf_span(text), 0600, err);
 }
 
 void learnt_store(const struct target *t, int64_t window, int64_t max_output) {
@@ -72,7 +62,7 @@ void learnt_store(const struct target *t, int64_t window, int64_t max_output) {
              max_output ? max_output : json_int(stored, "max_output_tokens", 0));
     emit_end(&text);
     auto_mem char *path = path_of(t);
-    store(path, &text, &(struct error){ 0 });
+    file_replace(path, buf_span(&text), 0600, &(struct error){ 0 });
 }
 
 static void add_row(jv *rows, const char *id, struct span model) {
@@ -132,7 +122,7 @@ int learnt_refresh_catalog(const char *url, struct buf *out, struct error *err) 
     emit_jv(&text, "models", rows);
     emit_end(&text);
     auto_mem char *path = paths_in(PLACE_STATE, FACTS_REFRESHED);
-    if (store(path, &text, err) < 0)
+    if (file_replace(path, buf_span(&text), 0600, err) < 0)
         return -1;
     emit_record(out, "catalog_refreshed");
     emit_int(out, "models", (int64_t)json_length(rows));

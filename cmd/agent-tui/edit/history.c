@@ -9,13 +9,8 @@ enum { VERSION = 1 };
 
 /* A file that is missing or damaged is an empty history. */
 static jv read_entries(const char *path) {
-    auto_buf struct buf bytes = { 0 };
     auto_jv jv file = jv_invalid();
-    struct error ignored;
-    if (file_read(path, LIMIT_RECORD, &bytes, &ignored) < 0 ||
-        json_parse(buf_span(&bytes), &file, &ignored) < 0 ||
-        json_int(file, "version", 0) != VERSION)
-        return jv_array();
+    json_file_read(path, VERSION, &file, &(struct error){ 0 });
     auto_jv jv entries = json_get(file, "entries");
     return json_is(entries, JV_KIND_ARRAY) ? take_jv(&entries) : jv_array();
 }
