@@ -25,7 +25,7 @@ static bool read_range(struct span *text, const char *sign, int64_t *start, int6
 }
 
 /* In a merge, the old numbers are the first parent's. */
-static bool read_heading(struct patch_reader *r, struct span line) {
+static bool read_hunk_heading(struct patch_reader *r, struct span line) {
     struct span rest = line;
     while (span_starts(rest, "@"))
         rest = span_skip(rest, 1);
@@ -68,9 +68,29 @@ bool patch_next(struct patch_reader *r) {
         r->line.kind = PATCH_REMARK;
     else if (r->signs && read_hunk_line(r, line))
         return true;
-    else if (read_heading(r, line))
+    else if (read_hunk_heading(r, line))
         r->line.kind = PATCH_HUNK;
     else
         r->signs = 0;
     return true;
+}
+
+bool patch_at_heading(const struct patch_reader *r) {
+    return r->line.kind == PATCH_OTHER && span_starts(r->line.whole, "--- ") &&
+           span_starts(r->rest, "+++ ");
+}
+
+static struct span name_in(struct span line) {
+    struct span name = span_skip(line, strlen("+++ "));
+    name.len -= span_ends(name, "\t"); /* git's, after a name with a space */
+    if (span_is(name, "/dev/null"))
+        return span_of(NULL);
+    return span_skip(name, span_starts(name, "a/") || span_starts(name, "b/") ? 2 : 0);
+}
+
+struct patch_heading patch_read_heading(struct patch_reader *r) {
+    struct span old = name_in(r->line.whole);
+    patch_next(r);
+    struct span new = name_in(r->line.whole);
+    return (struct patch_heading){ old, new, new.ptr ? new : old.ptr ? old : span_of("") };
 }

@@ -28,3 +28,15 @@ struct patch_reader {
 };
 
 bool patch_next(struct patch_reader *r);
+
+/* The two lines that open a file, as our own diffs write them. The names are lent from the diff,
+ * and lack "a/" and "b/". */
+struct patch_heading {
+    struct span old, new; /* missing on a side that lacks the file */
+    struct span name;     /* the new one, if there is one */
+};
+
+/* Whether the reader is at the first of them. */
+bool patch_at_heading(const struct patch_reader *r);
+/* Reads on to the second. */
+struct patch_heading patch_read_heading(struct patch_reader *r);

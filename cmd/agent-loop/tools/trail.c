@@ -31,18 +31,21 @@ static void take_command(struct trail *t, struct record call) {
         buf_drop(&t->commands, strcspn(t->commands.data, "\n") + 1);
 }
 
+static void note_changed(struct trail *t, struct span path) {
+    auto_mem char *name = span_dup(path);
+    if (*name)
+        json_set(&t->changed, name, jv_true());
+}
+
 static void take_diff(struct trail *t, struct record result) {
     auto_buf struct buf diff = { 0 };
     raw_text(&diff, raw_get(record_get(result, "details"), "diff"));
     for (struct patch_reader r = { buf_span(&diff) }; patch_next(&r);) {
-        struct span line = r.line.whole;
-        if (r.line.kind != PATCH_OTHER || !(span_starts(line, "--- ") || span_starts(line, "+++ ")))
+        if (!patch_at_heading(&r))
             continue;
-        struct span path = span_trim(span_skip(line, strlen("+++ ")));
-        bool has_side = span_starts(path, "a/") || span_starts(path, "b/");
-        auto_mem char *name = span_dup(span_skip(path, has_side ? strlen("a/") : 0));
-        if (strcmp(name, "/dev/null") != 0)
-            json_set(&t->changed, name, jv_true());
+        struct patch_heading heading = patch_read_heading(&r);
+        note_changed(t, heading.old);
+        note_changed(t, heading.new);
     }
 }
 

@@ -6,42 +6,13 @@
 #include "markdown/highlight.h"
 #include "text/patch.h"
 
-#define NO_FILE "/dev/null"
-
-/* Whether the reader is at the "--- " line that opens a file. */
-static bool at_heading(const struct patch_reader *r) {
-    return r->line.kind == PATCH_OTHER && span_starts(r->line.whole, "--- ") &&
-           span_starts(r->rest, "+++ ");
-}
-
-static struct span name_in(struct span heading) {
-    struct span name = span_skip(heading, strlen("+++ "));
-    name.len -= span_ends(name, "\t"); /* git's, after a name with a space */
-    return span_skip(name, span_starts(name, "a/") || span_starts(name, "b/") ? 2 : 0);
-}
-
-struct heading {
-    struct span old, new;
-};
-
-/* Reads on to its second line. */
-static struct heading read_heading(struct patch_reader *r) {
-    struct span old = name_in(r->line.whole);
-    patch_next(r);
-    return (struct heading){ old, name_in(r->line.whole) };
-}
-
-static struct span name_of(struct heading h) {
-    return span_is(h.new, NO_FILE) ? h.old : h.new;
-}
-
 struct diff_size diff_measure(struct span diff) {
     struct diff_size size = { 0 };
     for (struct patch_reader r = { diff }; patch_next(&r);) {
         size.added += r.line.kind == PATCH_ADDED;
         size.removed += r.line.kind == PATCH_REMOVED;
-        if (at_heading(&r))
-            size.creates = size.files++ == 0 && span_is(read_heading(&r).old, NO_FILE);
+        if (patch_at_heading(&r))
+            size.creates = size.files++ == 0 && !patch_read_heading(&r).old.ptr;
     }
     return size;
 }
@@ -53,14 +24,14 @@ void diff_add_size(struct buf *out, struct diff_size size) {
 bool diff_next_file(struct span *diff, struct span *name, struct span *part) {
     const char *start = NULL, *end = diff->ptr + diff->len;
     for (struct patch_reader r = { *diff }; patch_next(&r);) {
-        if (!at_heading(&r))
+        if (!patch_at_heading(&r))
             continue;
         if (start) {
             end = r.line.whole.ptr;
             break;
         }
         start = r.line.whole.ptr;
-        *name = name_of(read_heading(&r));
+        *name = patch_read_heading(&r).name;
     }
     if (!start)
         return false;
@@ -121,11 +92,11 @@ static void paint_line(struct painter *p, struct patch_line line) {
               (struct fold){ p->width, first.data, rest.data, true });
 }
 
-static void paint_heading(struct painter *p, struct heading h, bool first) {
+static void paint_heading(struct painter *p, struct patch_heading h, bool first) {
     auto_buf struct buf line = { 0 };
-    buf_printf(&line, BOLD "%.*s" MUTED, SPAN_ARG(name_of(h)));
-    if (span_is(h.old, NO_FILE) || span_is(h.new, NO_FILE))
-        buf_puts(&line, span_is(h.old, NO_FILE) ? " · new" : " · deleted");
+    buf_printf(&line, BOLD "%.*s" MUTED, SPAN_ARG(h.name));
+    if (!h.old.ptr || !h.new.ptr)
+        buf_puts(&line, !h.old.ptr ? " · new" : " · deleted");
     else if (!span_equal(h.old, h.new))
         buf_printf(&line, " · was %.*s", SPAN_ARG(h.old));
     if (!first)
@@ -140,7 +111,7 @@ static bool is_preamble(struct patch_reader r) {
         !span_is(r.line.whole, "deleted file mode 100644"))
         return false;
     for (int lines = 0; lines < 3 && patch_next(&r) && !span_starts(r.line.whole, "diff "); lines++)
-        if (at_heading(&r))
+        if (patch_at_heading(&r))
             return true;
     return false;
 }
@@ -154,9 +125,9 @@ size_t diff_render(struct span diff, int width, bool names, size_t most, struct 
     size_t count = 0, start = out->count;
     bool in_change = false;
     for (struct patch_reader r = { diff }, before = r; patch_next(&r); before = r) {
-        if (at_heading(&r)) {
-            struct heading h = read_heading(&r);
-            p.sides[0] = p.sides[1] = highlight_file(name_of(h));
+        if (patch_at_heading(&r)) {
+            struct patch_heading h = patch_read_heading(&r);
+            p.sides[0] = p.sides[1] = highlight_file(h.name);
             if (names && count++ < most)
                 paint_heading(&p, h, out->count == start);
             continue;
