@@ -2,7 +2,6 @@
  * filter or under a supervisor. */
 #include <signal.h>
 
-#include "base/clock.h"
 #include "base/mem.h"
 #include "gate.h"
 #include "io/fd.h"

@@ -10,7 +10,6 @@
 #include "records/records.h"
 #include "rest/rest.h"
 #include "server/live.h"
-#include "stored.h"
 
 static struct {
     const char *host;

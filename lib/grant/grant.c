@@ -1,6 +1,5 @@
 #include "grant/grant.h"
 
-#include <errno.h>
 #include <inttypes.h>
 
 #include "base/clock.h"

@@ -8,7 +8,6 @@
 #include "oauth/oauth.h"
 #include "proc/capture.h"
 #include "trust/digest.h"
-#include "json/emit.h"
 
 #define VERSION 1
 

@@ -1,6 +1,5 @@
 #include "transfer/transfer.h"
 
-#include <ctype.h>
 #include <curl/curl.h>
 
 #include "base/clock.h"

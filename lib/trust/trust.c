@@ -9,7 +9,6 @@
 #include "io/file.h"
 #include "io/paths.h"
 #include "text/text.h"
-#include "json/emit.h"
 
 enum { VERSION = 1 };
 

@@ -2,7 +2,6 @@
 
 #include <signal.h>
 
-#include "base/mem.h"
 #include "text/text.h"
 #include "json/raw.h"
 

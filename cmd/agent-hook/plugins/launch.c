@@ -1,7 +1,6 @@
 #include "plugins/launch.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <sys/stat.h>
 
 #include "base/mem.h"

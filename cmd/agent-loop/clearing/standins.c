@@ -8,7 +8,6 @@
 #include "clearing/outline.h"
 #include "record/call.h"
 #include "text/text.h"
-#include "json/json.h"
 
 EMBED(digest_preface, "cmd/agent-loop/clearing/digest.txt");
 

@@ -2,10 +2,8 @@
 
 #include <ctype.h>
 
-#include "base/mem.h"
 #include "json/emit.h"
 #include "json/json.h"
-#include "json/raw.h"
 
 struct spelling {
     const char *ours, *others;

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-#include "base/mem.h"
 #include "text/encode.h"
 #include "text/patch.h"
 #include "json/emit.h"

@@ -6,7 +6,6 @@
 #include "config/settings.h"
 #include "link/link.h"
 #include "link/socket.h"
-#include "rest/history.h"
 #include "rest/rest.h"
 #include "stored.h"
 #include "text/text.h"

@@ -1,6 +1,5 @@
 /* The cost subcommand. It counts all that was paid for, undone turns too. */
 #include <inttypes.h>
-#include <stdio.h>
 #include <time.h>
 
 #include "commands/commands.h"

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "io/fd.h"
-#include "output/clip.h"
 #include "record/builtin.h"
 #include "record/call.h"
 

@@ -11,7 +11,6 @@
 #include "glob/glob.h"
 #include "io/file.h"
 #include "io/paths.h"
-#include "text/text.h"
 
 enum { MOST_HOPS = 4 };
 

@@ -12,7 +12,6 @@
 #include "io/file.h"
 #include "io/paths.h"
 #include "proc/proc.h"
-#include "text/text.h"
 #include "trust/trust.h"
 
 enum { MOST_NAME = 64, MOST_DESCRIPTION = 1024, MOST_COMPATIBILITY = 500 };

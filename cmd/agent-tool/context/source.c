@@ -9,7 +9,6 @@
 #include "os/files.h"
 #include "proc/capture.h"
 #include "text/text.h"
-#include "json/emit.h"
 
 enum { TIMEOUT_MS = 10 * 1000 };
 

@@ -1,6 +1,5 @@
 #include "files/formats.h"
 
-#include "base/mem.h"
 #include "output/clip.h"
 #include "output/image.h"
 #include "proc/capture.h"

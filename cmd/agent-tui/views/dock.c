@@ -1,7 +1,6 @@
 #include "views/dock.h"
 
 #include "base/mem.h"
-#include "cards/cards.h"
 #include "text/text.h"
 
 enum { RULES = 2, TODO_ROWS = 6, HINT_ROWS = 8, QUEUED_ROWS = 3, EDITOR_ROWS = 5 };

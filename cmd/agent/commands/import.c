@@ -3,7 +3,6 @@
 #include <glob.h>
 #include <sys/stat.h>
 
-#include "base/limits.h"
 #include "base/mem.h"
 #include "commands/commands.h"
 #include "config/edit.h"
