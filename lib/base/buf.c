@@ -15,7 +15,7 @@ struct span span_skip(struct span s, size_t count) {
 }
 
 bool span_starts(struct span s, const char *prefix) {
-    return span_is(span_head(s, strlen(prefix)), prefix);
+    return span_equal(span_head(s, strlen(prefix)), span_of(prefix));
 }
 
 bool span_ends(struct span s, const char *suffix) {

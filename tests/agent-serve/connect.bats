@@ -174,6 +174,7 @@ results() { eventually heard "map(select(.type == \"result\")) | length == $1"; 
         eventually heard 'any(.type == "text_delta")'
         "${@:3}"
         wait "$PID" || status=$?
+        cat said
         ((status == 1))
         [[ $(<said) == *"$2"* ]]
         holds ".[-1] | .subtype == \"error_during_execution\" and .session_id == \"$1\" and has(\"usage\")

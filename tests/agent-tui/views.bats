@@ -68,7 +68,7 @@ load screen
     model chat "$(calls spawn_agent '{"task":"count files","briefing":"be quick","profile_id":"explore"}')" \
         "$(calls ls '{"path":"."}')" "$(says 'none at all')" "$(says 'There are **none**.')"
     agent -p -n --output ndjson 'how many?' >events
-    run -0 agent-tui <events
+    run -0 env -u TERM agent-tui <events
     [[ $output == *'┃ how many?'*'↘ subagent · explore'*'count files'*'be quick'*'│ ✓ ls .'* ]]
     [[ $output == *'↙ subagent · explore ✓'*'none at all'*'  There are none.'*⏱* && $output != *$'\e'* ]]
     run -0 agent-tui --plain <events

@@ -53,7 +53,8 @@ talk = (b"DELETE /echo" + head + b"Transfer-Encoding: chunked\r\n\r\n"
 for most in [len(talk) * 100, 1] + [40] * 20:
     with socket.create_connection(("127.0.0.1", int(sys.argv[1])), 60) as client:
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        rest = talk
+        # libmicrohttpd 1.0.1 refuses a chunk's extension that is cut in two.
+        rest = talk if most > len(talk) else talk.replace(b";x=y", b"")
         while rest:
             rest = rest[client.send(rest[:random.randint(1, most)]):]
         bodies = re.split(rb"(?s)HTTP/1.1 200 .*?\r\n\r\n", client.makefile("rb").read())
