@@ -91,7 +91,7 @@ struct http *http_new(void) {
 
 static bool has_replies_leaving(const struct http *h) {
     const struct http_call *c = h->calls;
-    while (c && c->state != CALL_ENDED)
+    while (c && c->state != CALL_ENDED && !(c->frames && http_queued(c)))
         c = c->next;
     return c;
 }
