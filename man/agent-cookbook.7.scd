@@ -122,6 +122,31 @@ Each host needs *agent* with a model set, *jq*, and a clone at that path. Withou
 *--sshlogin* the tasks run here. Every task is in the array; one that never reached *agent*
 has a null _status_. Between runs, tasks may be added at the end of the file.
 
+# MANY AGENTS
+
+Start two in the background, see which of them wait for you, and wait for both:
+
+```
+agent --detach --name docs 'Update the manual.'
+agent --detach --name lint 'Fix the warnings.'
+agent ps --json | jq -r 'select(.state == "waiting") | .name + ": " + .question.title'
+agent wait docs lint
+```
+
+Let one go on, and end another:
+
+```
+agent answer docs allow
+agent stop lint
+```
+
+Describe a pull request, and find the flags that the same work needs in CI:
+
+```
+agent receipt >receipt.md
+agent receipt --policy
+```
+
 # SEE ALSO
 
 *agent*(1), *agent-stream*(1), *agent-tool*(1), *agent-session*(1), *agent-protocol*(7)

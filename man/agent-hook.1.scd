@@ -162,6 +162,11 @@ is shown and ignored.
 	Subject: the reason. *{reason}*: *threshold*, *overflow*, *cost* or *manual*.
 	A clearing fires neither.
 
+*notification*
+	A question waits, or a run has ended. Subject: the reason. *{reason, name, message}*:
+	*waiting*, *done* or *failed*; the session's name or id; and the start of the question,
+	answer or error. Nothing waits for it, but a session that is ending gives it three seconds.
+
 Other agents' names (*pre_tool_use*, *post_tool_use*, *user_prompt_submit*,
 *session_end*) are errors that give ours.
 

@@ -52,7 +52,7 @@ while agent-stream <talk | agent-hook | agent-tool | agent-hook >step; cat step 
 
 *tool_result* id name is_error content [images] [details]
 	_details_ is not sent to the model. It may hold _exit_code_, _duration_ms_,
-	_diff_ (unified), _seen_ (as in the record of that name), _spill_ (a file with the whole output), _left_jobs_ (true
+	_diff_ (unified), _seen_ (as in the record of that name), _spill_ (a file with the whole output), _hosts_ (those that grants have newly let tools reach), _left_jobs_ (true
 	if something still runs) and _blocked_ (true if policy refused the call). If
 	that was because nobody could be asked, _needs_ is the flag that would allow it.
 
@@ -304,6 +304,11 @@ results come in any order, but the outcome is that of running them as they came.
 	_conflicts_, and nothing is done. For *diff*, _text_ is a patch of all the _runs_ together
 	or, with _last_, of the newest that has one. For *list*, _files_ has each one's paths.
 
+	*files*, and *end* with _files_ true, give _files_ of *{path, change, area,
+	added, removed}* for the runs together. *export* makes the folder _into_, a copy of the workspace
+	under _$XDG_DATA_HOME/agent_, as it was before them. A client may send the supervisor
+	*diff*, *files* and *export*.
+
 ## The hook stage
 
 It is started only if a hook, a permission rule or a plugin is set. Its *ready*
@@ -315,7 +320,7 @@ this stage is final.
 *hook* id event subject arguments
 	Any other event. Answered by *verdict* with the same _id_, a _decision_ of
 	*allow* or *block*, and perhaps _reason_ and new _arguments_. _broken_ is true if
-	the block is for a hook that failed.
+	the block is for a hook that failed. A *notification* has no answer.
 
 *invoke* name text
 	Run a command that the stage announced. Answered by *invoked*, after any
@@ -471,7 +476,7 @@ runs. A command that fails is answered by *error*.
 	*session* comes, as after *open*. A *notice* or an *error* tells the outcome, and
 	*undone* comes last. _prompts_ is how many to undo, and _only_ is *files* or
 	*conversation*. The action *list* is answered by *prompts*, whose _prompts_ are
-	*{text, files}*, the oldest first.
+	*{text, [run], files}*, the oldest first.
 
 *sync*
 	Answered by *session*, *catalog* and *status*, then what the run under way
@@ -479,6 +484,9 @@ runs. A command that fails is answered by *error*.
 	*todos* come after *status*, and of a call's output only the last 64 KiB. To
 	attach, send *history* and *sync* together, and ignore the events that come
 	before *history_end*: nothing is then missed, or seen twice.
+
+	*synced* has the _change_ of *agent-ps*(1), if there is any. A client on the socket that
+	shuts down its own side is closed once the loop is idle.
 
 *detach*
 	Go on without stdio, and leave once idle with no client. From a client on the

@@ -41,6 +41,11 @@ The other lines are the messages (*user*, *assistant* and *tool_result*),
 which the latest is in force. An import leaves out *settings*. Each gets a _time_, in UTC, unless it
 has one. Other types are ignored.
 
+An *audit* record holds what only *agent-receipt*(1) needs. It is no part of the context or the
+history, so forks and imports leave it out. Its _kind_ is *call* (_by_ a *check* or a
+*subagent*, with _name_, _subject_ and _details_), *answer* (_title_, _values_, _allowed_),
+*access* (the settings that widen the sandbox) or *failure* (of a run under *--detach*).
+
 ## The live context
 
 It is the last *compaction* or *clearing*, the _kept_ messages before it, and the messages after

@@ -16,7 +16,8 @@ agent - a coding agent for the shell, with confined tools
 *agent* *attach* [_ID_]++
 *agent* *send* _ID_ [_TEXT_]++
 *agent* *undo*|*redo* [*--yes*] [*--keep*] [*--session* _ID_]++
-*agent* *diff* [*--all*] [*--session* _ID_]
+*agent* *diff* [*--all*] [*--session* _ID_]++
+*agent* *ps*|*answer*|*wait*|*stop*|*receipt* ...
 
 # DESCRIPTION
 
@@ -201,6 +202,13 @@ starts with a dash or with the name of a command.
 *undo*, *redo* [*-y*|*--yes*] [*--keep*], *diff* [*--all*]
 	Take the files and the conversation back to before the last prompt, bring them
 	forward again, or print what it changed. See *agent-undo*(1).
+
+*ps*, *answer*, *wait*, *stop*
+	List the sessions that are running, such as those of *--detach*, and answer, await or
+	end them. See *agent-ps*(1).
+
+*receipt*
+	Say what a session changed, ran, reached and cost. See *agent-receipt*(1).
 
 # TRUST
 

@@ -138,6 +138,7 @@ static void outcome_result(struct buf *out, struct span result, const struct cha
     emit_object(out, "details");
     emit_raw(out, "exit_code", raw_get(details, "exit_code"));
     emit_raw(out, "duration_ms", raw_get(details, "duration_ms"));
+    emit_raw(out, "hosts", raw_get(details, "hosts"));
     emit_raw(out, "plugin", raw_get(details, "plugin"));
     emit_object_end(out);
     emit_end(out);
@@ -301,7 +302,8 @@ void gate_result(struct gate *g, struct record result) {
 void gate_event(struct gate *g, struct record hook) {
     struct event e = outcome_event_of_hook(hook.json);
     if (e.id < EVENT_COUNT) {
-        enqueue(&g->calls, JOB_EVENT, hook.json)->chain.event = e;
+        struct lane *lane = e.id == EVENT_NOTIFICATION ? &g->notifications : &g->calls;
+        enqueue(lane, JOB_EVENT, hook.json)->chain.event = e;
         return;
     }
     event_free(&e);
@@ -408,7 +410,8 @@ static void finish(struct gate *g, struct job *job) {
     case JOB_EVENT:
         give_context(g, &job->chain);
         plugins_observe(g->plugins, &job->chain.event);
-        outcome_verdict(&g->context->out, buf_span(&job->record), &job->chain);
+        if (job->chain.event.id != EVENT_NOTIFICATION)
+            outcome_verdict(&g->context->out, buf_span(&job->record), &job->chain);
         break;
     }
 }
@@ -450,6 +453,7 @@ void gate_advance(struct gate *g) {
             take_returns(g);
         advance_lane(g, &g->results);
         advance_lane(g, &g->calls);
+        advance_lane(g, &g->notifications);
         plugins_advance(g->plugins);
     } while (g->context->returns.len);
 }
@@ -482,10 +486,12 @@ void gate_watch(const struct gate *g, struct waits *w) {
         capture_watch(&g->calls.first->chain.run, w);
     if (g->results.first)
         capture_watch(&g->results.first->chain.run, w);
+    if (g->notifications.first)
+        capture_watch(&g->notifications.first->chain.run, w);
 }
 
 bool gate_idle(const struct gate *g) {
-    return !g->calls.first && !g->results.first;
+    return !g->calls.first && !g->results.first && !g->notifications.first;
 }
 
 void gate_free(struct gate *g) {
@@ -493,6 +499,8 @@ void gate_free(struct gate *g) {
         dequeue(&g->calls);
     while (g->results.first)
         dequeue(&g->results);
+    while (g->notifications.first)
+        dequeue(&g->notifications);
     hooks_free(&g->hooks);
     rules_free(&g->rules);
     jv_free(g->inputs);

@@ -19,7 +19,8 @@ struct gate {
     struct hooks hooks;
     struct rules rules;
     struct lane calls, results;
-    jv inputs; /* by id, of the calls whose results are yet to come */
+    struct lane notifications; /* which must pass a call that waits for an answer */
+    jv inputs;                 /* by id, of the calls whose results are yet to come */
 };
 
 /* Reads the context's settings, again if need be. The gate must be idle. */

@@ -8,6 +8,7 @@
 #include "base/mem.h"
 #include "clearing/recall.h"
 #include "commands/activity.h"
+#include "stages/audit.h"
 #include "stages/warming.h"
 #include "tools/todo.h"
 
@@ -42,12 +43,12 @@ struct machine {
     struct status status;
     struct activity activity;
 
-    bool once;    /* it leaves after the first run */
     bool lingers; /* it outlives the client on stdio */
     enum { LIVING, LEAVING, LEFT } life;
-    bool cancelled;   /* the user will wait no more, whatever else has failed */
-    int64_t kill_at;  /* when whoever has been told to stop, and has not, is killed */
-    int64_t deadline; /* the first of all the timers */
+    bool cancelled;    /* the user will wait no more, whatever else has failed */
+    int64_t kill_at;   /* when whoever has been told to stop, and has not, is killed */
+    int64_t deadline;  /* the first of all the timers */
+    uint64_t notified; /* a hash of the question that hooks were last told of */
 };
 
 /* A part is handed only parts that stand above it here. */
@@ -97,11 +98,12 @@ struct machine *machine_new(struct setup *setup, struct span options, setup_read
         .deltas = !span_is(raw_get(options, "deltas"), "false"),
         .is_child = raw_get(options, "parent").ptr != NULL,
         .is_bare = raw_true(raw_get(options, "bare")),
+        .is_background = raw_true(raw_get(options, "background")),
+        .is_brief = raw_true(raw_get(options, "once")),
         .phase = "idle",
     };
     *setup = (struct setup){ 0 };
     m->lingers = raw_true(raw_get(options, "linger"));
-    m->once = raw_true(raw_get(options, "once"));
     m->kill_at = m->deadline = CLOCK_NEVER;
     connect_parts(m, reload);
     choices_begin(&m->choices, raw_get(options, "chosen"));
@@ -197,6 +199,9 @@ static void take_command(struct machine *m, struct peer *from, struct record r) 
     if (activity_serves(r)) {
         inbox_add(&m->inbox, from->number, r);
     } else if (record_is(r, "answer")) {
+        const struct held *question = held_find(&m->questions.open, "id", record_get(r, "id"));
+        if (question && !m->core.is_child)
+            audit_answer(&m->session, question->record, r);
         questions_answer(&m->questions, r);
     } else if (record_is(r, "cancel")) {
         cancel(m);
@@ -257,6 +262,8 @@ void machine_record(struct machine *m, struct peer *from, struct record r) {
     m->status.stale |= !span_ends(r.type, "_delta");
     if (from->role == PEER_STAGE)
         take_from_stage(m, from, r);
+    else if (from->role == PEER_CHILD && record_is(r, "audit"))
+        audit_adopt(&m->session, r);
     else if (from->role == PEER_CHILD)
         calls_take_from_subagent(&m->calls, from, r);
     else
@@ -356,7 +363,7 @@ static bool is_waiting(const struct machine *m) {
 /* Whether a client may yet have work for us. One on the socket keeps only a detached loop alive:
  * a script's run ends when the script's input does. */
 static bool is_wanted(const struct machine *m) {
-    if (m->core.quitting || (m->once && m->hooks.runs > 0))
+    if (m->core.quitting || (m->core.is_brief && m->hooks.runs > 0))
         return false;
     for (const struct peer *p = m->core.peers; p; p = p->next)
         if (p->role == PEER_CLIENT && p->fate == PEER_KEEP && !p->hung_up &&
@@ -381,10 +388,11 @@ static bool rest(struct machine *m) {
     if (!m->core.quitting && status_owes_answers(&m->status))
         return false;
     flush(m);
-    for (struct peer *p = m->core.peers; p; p = p->next)
+    bool stays = is_wanted(m);
+    for (struct peer *p = m->core.peers; stays && p; p = p->next)
         if (p->role == PEER_CLIENT && p->hung_up && !p->stdio && p->fate == PEER_KEEP)
             p->fate = PEER_FINISH;
-    if (is_wanted(m))
+    if (stays)
         return false;
     m->core.quitting = true;
     if (m->life == LEAVING || stages_starting(&m->stages)) {
@@ -417,6 +425,17 @@ static bool step(struct machine *m) {
     return moved;
 }
 
+/* Once for each question, as it comes to be the first in line. */
+static void notify_of_question(struct machine *m) {
+    const struct held *first = m->questions.open.first;
+    uint64_t hash = first ? span_hash(first->record.json) : 0;
+    if (first && hash != m->notified) {
+        auto_mem char *title = raw_dup(record_get(first->record, "title"));
+        hooks_notify(&m->hooks, "waiting", m->session.name, span_of(title));
+    }
+    m->notified = hash;
+}
+
 void machine_advance(struct machine *m) {
     while (m->life != LEFT && step(m))
         ;
@@ -425,6 +444,7 @@ void machine_advance(struct machine *m) {
         int64_t stages = stages_check_time(&m->stages, m->activity.kind != NULL);
         int64_t warming = warming_check_time(&m->model, activity_is_run(&m->activity));
         m->deadline = MIN(MIN(m->kill_at, warming), MIN(subagents, stages));
+        notify_of_question(m);
         model_send_ahead(&m->model, m->activity.kind != NULL);
         flush(m);
     } else if (m->core.now >= m->deadline) {

@@ -5,10 +5,11 @@
 #include "cli/prompt.h"
 #include "commands/commands.h"
 #include "interactive.h"
+#include "many/detach.h"
 #include "misspelt.h"
 #include "print/print.h"
 
-static bool raw, printing;
+static bool detached, raw, printing;
 static struct print_flags print_flags;
 static struct opening opening;
 
@@ -36,23 +37,18 @@ static const struct cli_option options[] = {
       .complete = opening_offer },
     { "new-session", "start a new session, whatever 'resume' is set to", .on = &opening.fresh },
     { "name", "name the session", .arg = "NAME", .text = &opening.name },
+    { "detach", "start it in the background, and print its id", .on = &detached,
+      .ends_commands = true },
     { 0 },
 };
 
 static const struct cli_command *const commands[] = {
-    &command_init,
-    &command_login,
-    &command_logout,
-    &command_doctor,
-    &command_import,
-    &command_config,
-    &command_trust,
-    &command_attach,
-    &command_send,
-    &command_undo,
-    &command_redo,
-    &command_diff,
-    NULL,
+    &command_init,   &command_login,   &command_logout,
+    &command_doctor, &command_import,  &command_config,
+    &command_trust,  &command_attach,  &command_send,
+    &command_undo,   &command_redo,    &command_diff,
+    &command_ps,     &command_answer,  &command_wait,
+    &command_stop,   &command_receipt, NULL,
 };
 
 /* "agent resume [ID]" is --resume, but a sentence that starts so is a prompt. */
@@ -82,7 +78,7 @@ static int run(const struct cli_args *given, struct error *err) {
         json_set(&flags, "server", jv_string(server));
     args.flags = flags;
     /* --plain writes no control sequences, so it may be logged to a pipe or a file. */
-    bool on_terminal = !printing && !print_flags.output && isatty(STDIN_FILENO) &&
+    bool on_terminal = !printing && !detached && !print_flags.output && isatty(STDIN_FILENO) &&
                        (isatty(STDOUT_FILENO) || json_true(flags, "plain"));
     bool picks = opening.session && !*opening.session;
     if (picks && (!on_terminal || args.count))
@@ -94,6 +90,8 @@ static int run(const struct cli_args *given, struct error *err) {
         args.words = picker;
         args.count = 1;
     }
+    if (detached)
+        return detach_run(&opening, &args, print_flags.skip_stdin, err);
     if (on_terminal)
         return interactive_run(opening, &args, err);
     return print_run(&print_flags, &opening, &args, err);

@@ -337,6 +337,10 @@ void confine_denials(struct confine *c, const struct proc *child, struct span ou
                        !output.ptr && child->status > 0, out);
 }
 
+jv confine_take_reached(struct confine *c) {
+    return denials_take_reached(&c->root->denials);
+}
+
 jv confine_git_commands(struct confine *c) {
     const struct policy *p = confine_policy(c);
     auto_mem char *git = p->off ? NULL : repository_find(p->workspace, p->home);

@@ -74,6 +74,10 @@ struct proc_spec confine_spec(struct confine *c, struct proc_spec spec);
 void confine_denials(struct confine *c, const struct proc *child, struct span output,
                      struct buf *out);
 
+/* The hosts and sockets that grants have let any child connect to since the last call, but perhaps
+ * not those that were told before: an array that the caller owns, or invalid. */
+jv confine_take_reached(struct confine *c);
+
 /* What the workspace's repository makes git run. The caller owns it. */
 jv confine_git_commands(struct confine *c);
 /* Appends a line, for the user and the model, for each hook or setting of git's that has been

@@ -11,6 +11,7 @@ static const struct {
     [PLACE_CONFIG] = { "XDG_CONFIG_HOME", ".config" },
     [PLACE_STATE] = { "XDG_STATE_HOME", ".local/state" },
     [PLACE_CACHE] = { "XDG_CACHE_HOME", ".cache" },
+    [PLACE_DATA] = { "XDG_DATA_HOME", ".local/share" },
     [PLACE_RUNTIME] = { "XDG_RUNTIME_DIR", NULL },
 };
 

@@ -8,6 +8,7 @@ enum place {
     PLACE_CONFIG,  /* $XDG_CONFIG_HOME/agent */
     PLACE_STATE,   /* $XDG_STATE_HOME/agent */
     PLACE_CACHE,   /* $XDG_CACHE_HOME/agent */
+    PLACE_DATA,    /* $XDG_DATA_HOME/agent */
     PLACE_RUNTIME, /* $XDG_RUNTIME_DIR/agent, else the state folder */
 };
 

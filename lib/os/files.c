@@ -185,6 +185,12 @@ int os_terminal_peer(int master) {
     return ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
 }
 
+pid_t os_peer_pid(int socket) {
+    struct ucred peer = { 0 };
+    getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer });
+    return peer.pid;
+}
+
 bool os_peer_is_us(int socket) {
     struct ucred peer;
     socklen_t size = sizeof peer;

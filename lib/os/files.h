@@ -41,6 +41,8 @@ bool os_is_open_elsewhere(int fd);
 int os_terminal_peer(int master);
 /* Whether the other end of a Unix socket belongs to our user. */
 bool os_peer_is_us(int socket);
+/* The process that listened there, or 0. */
+pid_t os_peer_pid(int socket);
 
 enum os_changes { OS_FILE_WRITTEN, OS_ENTRY_REPLACED /* in a folder */ };
 

@@ -22,7 +22,8 @@ enum event_power { ADVISES, BLOCKS, REWRITES_CALL, REWRITES_RESULT, REWRITES_PRO
     ROW(SESSION_START, session_start, SESSION, ADVISES, "when a session is opened") \
     ROW(SESSION_SHUTDOWN, session_shutdown, SESSION, ADVISES, "when it is left") \
     ROW(BEFORE_COMPACT, session_before_compact, HIDDEN, ADVISES, "before a compaction") \
-    ROW(COMPACT, session_compact, HIDDEN, ADVISES, "after one")
+    ROW(COMPACT, session_compact, HIDDEN, ADVISES, "after one") \
+    ROW(NOTIFICATION, notification, HIDDEN, ADVISES, "when a question waits, or a run has ended")
 /* clang-format on */
 
 #define LIFECYCLE_ID(id, ...) EVENT_##id,

@@ -33,6 +33,7 @@ enum record_trait {
         { { "settings", RAW_OBJECT } })                                                            \
     ROW(WARMING, "warming", TRAIT_STORED | TRAIT_STATE | TRAIT_LASTING,                            \
         { { "total", RAW_OBJECT } })                                                               \
+    ROW(AUDIT, "audit", TRAIT_STORED, { { "kind", RAW_STRING } })                                  \
     ROW(CALL_DELTA, "call_delta", 0)                                                               \
     ROW(TOOL_CALL, "tool_call", 0)                                                                 \
     ROW(TOOL_START, "tool_start", 0)                                                               \

@@ -1,6 +1,7 @@
 #include "commands/activity.h"
 
 #include "base/mem.h"
+#include "text/text.h"
 
 static struct span argument(const struct activity *a, const char *key) {
     return record_get(a->command->record, key);
@@ -134,6 +135,28 @@ static void finish_undo(struct activity *a) {
     undo_finish(a->undo);
 }
 
+/* A client may ask the tool stage about checkpoints, but only undo may move the workspace. */
+static enum progress step_checkpoint(struct activity *a) {
+    auto_mem char *action = raw_dup(argument(a, "action"));
+    struct error err;
+    if (!word_among(action, "diff files export"))
+        return core_fail(a->core, ERR_USAGE,
+                         "a client's checkpoint action is diff, files or export");
+    if (a->steps) {
+        if (checkpoint_outcome(a->stages, &err) < 0)
+            return core_fail_with(a->core, &err);
+        record_forward(core_private(a->core, a->command->peer), stages_answer(a->stages));
+        return DONE;
+    }
+    if (!stages_ensure(a->stages))
+        return AGAIN;
+    if (!checkpoints_offered(a->stages))
+        return core_fail(a->core, ERR_NOT_FOUND, "the tool stage keeps no checkpoints");
+    record_forward(stage_ask(a->stages, STAGE_TOOL, "checkpointed"), a->command->record);
+    a->steps++;
+    return AGAIN;
+}
+
 static void begin_set(struct activity *a) {
     choices_set(a->choices, a->command);
 }
@@ -169,6 +192,7 @@ static const struct activity_kind {
     { "tell", begin_tell, step_tell, finish_tell },
     { "invoke", NULL, step_invoke },
     { "undo", begin_undo, step_undo, finish_undo, SETS_STATUS },
+    { "checkpoint", NULL, step_checkpoint },
     { "set", begin_set },
     { "reload", begin_reload },
 };

@@ -61,7 +61,9 @@ void status_answer_syncs(struct status *s) {
         calls_replay(out, s->calls);
         for (const struct held *q = s->questions->open.first; q; q = q->next)
             record_forward(out, q->record);
-        record_bare(out, "synced");
+        emit_record(out, "synced");
+        change_emit(out, &s->core->change);
+        emit_end(out);
     }
 }
 

@@ -216,6 +216,7 @@ static enum state show_list(struct undo *u) {
         bool has_files = raw_get(w.value, "run").ptr && raw_next(&files);
         emit_object(out, NULL);
         emit_raw(out, "text", raw_get(w.value, "text"));
+        emit_raw(out, "run", raw_get(w.value, "run"));
         emit_raw(out, "files", has_files ? files.value : span_of("[]"));
         emit_object_end(out);
     }

@@ -74,6 +74,7 @@ enum progress core_fail_as(struct core *c, const char *subtype, enum error_kind 
 }
 
 void core_free(struct core *c) {
+    change_clear(&c->change);
     while (c->peers)
         core_remove_peer(c, c->peers);
     setup_free(&c->setup);

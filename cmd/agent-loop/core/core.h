@@ -3,6 +3,7 @@
 #pragma once
 
 #include "config/setup.h"
+#include "core/change.h"
 
 /* How long a stage has to stop, once it has been told to. */
 enum { STOP_GRACE_MS = 3000 };
@@ -43,10 +44,12 @@ typedef int setup_reader(struct setup *setup, struct error *err);
 
 struct core {
     struct setup setup;
-    jv schema;     /* that answers must fit, or invalid */
-    bool deltas;   /* clients want them */
-    bool is_child; /* this is a subagent's loop */
-    bool is_bare;  /* only the session and tool stages are wanted */
+    jv schema;          /* that answers must fit, or invalid */
+    bool deltas;        /* clients want them */
+    bool is_child;      /* this is a subagent's loop */
+    bool is_bare;       /* only the session and tool stages are wanted */
+    bool is_background; /* agent --detach started it */
+    bool is_brief;      /* it leaves after its first run */
     bool quitting;
     int64_t now;
 
@@ -57,6 +60,8 @@ struct core {
     struct buf muted;     /* a raw list of the types that the client on stdio has no use for */
     struct buf discarded; /* takes what is meant for a client that has gone */
     const char *phase;    /* for the status record */
+
+    struct change_size change;
 
     struct error failure;        /* the first of the activity that is under way */
     const char *failure_subtype; /* for the result record, or NULL */

@@ -6,6 +6,7 @@
 #include "run/run.h"
 
 #include "base/mem.h"
+#include "stages/audit.h"
 
 enum { MOST_EMPTY_REPLIES = 3, MOST_CUT_CALLS = 3 };
 
@@ -152,6 +153,10 @@ enum progress run_step(struct run *r) {
 }
 
 void run_finish(struct run *r) {
+    bool failed = core_failed(r->core);
+    audit_failure(r->session);
+    hooks_notify(r->hooks, failed ? "failed" : "done", r->session->name,
+                 failed ? span_of(r->core->failure.message) : buf_span(&r->result.answer));
     result_emit(&r->core->events, &r->result, r->core, r->budget, model_name(r->model),
                 &r->calls->refusals);
     result_free(&r->result);

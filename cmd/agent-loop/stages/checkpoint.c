@@ -32,6 +32,8 @@ void checkpoint_reset(struct checkpoint *c, bool wanted) {
 static enum progress ask(struct checkpoint *c, const char *action) {
     struct buf *out = checkpoint_ask(c->stages, action);
     emit_str(out, "run", c->run.text);
+    if (c->state == CHECKPOINT_ENDING && !c->core->is_brief)
+        emit_bool(out, "files", true);
     emit_end(out);
     return AGAIN;
 }
@@ -79,8 +81,9 @@ enum progress checkpoint_end(struct checkpoint *c) {
         c->state = CHECKPOINT_ENDING;
         return ask(c, "end");
     }
-    if (c->state == CHECKPOINT_ENDING)
-        succeeded(c, "this prompt's checkpoint is unfinished, and undo will try again");
+    if (c->state == CHECKPOINT_ENDING &&
+        succeeded(c, "this prompt's checkpoint is unfinished, and undo will try again"))
+        change_note_run(&c->core->change, record_get(stages_answer(c->stages), "files"));
     c->state = CHECKPOINT_OVER;
     return DONE;
 }

@@ -93,6 +93,22 @@ void hooks_session(struct hooks *h, enum event_id event, const char *reason) {
     close_event(out);
 }
 
+void hooks_notify(struct hooks *h, const char *reason, const char *name, struct span message) {
+    enum { MESSAGE_SHOWN = 500 };
+    if (h->core->is_child || h->stages->all[STAGE_HOOK].state != STAGE_READY ||
+        !hooks_want(h, EVENT_NOTIFICATION))
+        return;
+    struct buf *out = stage_out(h->stages, STAGE_HOOK);
+    emit_record(out, "hook");
+    emit_str(out, "event", event_names[EVENT_NOTIFICATION]);
+    emit_str(out, "subject", reason);
+    emit_object(out, "arguments");
+    emit_str(out, "reason", reason);
+    emit_str(out, "name", name ? name : h->core->setup.session_id);
+    emit_text(out, "message", utf8_head(message, MESSAGE_SHOWN));
+    close_event(out);
+}
+
 static bool is_running(const struct hooks *h) {
     return h->stages->all[STAGE_HOOK].state >= STAGE_STARTING;
 }

@@ -25,6 +25,8 @@ bool hooks_agent_end(struct hooks *h, struct span response, int times_sent_back)
 void hooks_message_end(struct hooks *h, struct span response);
 /* The four session_ events. */
 void hooks_session(struct hooks *h, enum event_id event, const char *reason);
+/* Nothing waits for this one, and it has no verdict. name is the session's, or NULL. */
+void hooks_notify(struct hooks *h, const char *reason, const char *name, struct span message);
 
 /* Takes what the hook stage asks of the tool stage, a plugin's call or a preview, and the answer.
  * That goes back to the hook stage, and never to the session. */

@@ -60,6 +60,8 @@ static void absorb(struct session *s, struct record r) {
 }
 
 static void take_effect(struct session *s, struct record r) {
+    if (record_is(r, "audit"))
+        return;
     if (record_has(r, TRAIT_CUT)) {
         emit_object(&s->core->events, NULL);
         emit_members(&s->core->events, r.json, (const char *[]){ "records", "details", NULL });
@@ -86,6 +88,9 @@ void session_forget_deltas(struct session *s) {
 }
 
 static void enter(struct session *s, struct record header) {
+    if (!s->core->setup.session_id || !raw_is(record_get(header, "id"), s->core->setup.session_id))
+        change_clear(&s->core->change);
+    s->audited = 0;
     free(s->core->setup.session_id);
     s->core->setup.session_id = raw_dup(record_get(header, "id"));
     buf_resize(&s->header, 0);

@@ -33,6 +33,7 @@ struct session {
     bool loading;              /* those */
     struct spend owed;         /* on a summary for a fork; the next user record carries it */
     struct buf thinking, text; /* the reply that is being shown and is not yet stored, escaped */
+    uint64_t audited;          /* a hash of what audit_access() last stored */
 };
 
 /* Chooses what to open: fields is a raw object, or missing for a new session. */

@@ -8,6 +8,7 @@
 #include "clearing/recall.h"
 #include "output/clip.h"
 #include "record/call.h"
+#include "stages/audit.h"
 #include "tools/spelling.h"
 #include "tools/todo.h"
 
@@ -60,6 +61,14 @@ static void store_result(struct calls *c, struct call *call, struct span result)
                            buf_span(&call->id));
     call->state = CALL_ENDED;
     call->failed = raw_true(raw_get(result, "is_error"));
+    change_note_edit(&c->core->change, raw_get(result, "details"));
+    audit_access(c->session);
+    if (call->is_own || c->core->is_child)
+        audit_call(c->session,
+                   raw_true(field(call, "check")) ? "check"
+                   : call->is_own                 ? "loop"
+                                                  : "subagent",
+                   buf_span(&call->line), result);
     if (call->is_own) {
         c->ended++;
         buf_add(&call->result, result);

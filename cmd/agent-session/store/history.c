@@ -32,7 +32,7 @@ void history_read(struct history *h, struct span text, struct damage *damage) {
         enum record_type type = record_type(r);
         bool stored = record_type_has(type, TRAIT_STORED);
         h->foreign += !stored && type != RECORD_SESSION;
-        if (!stored || (h->imported && record_type_has(type, TRAIT_LOCAL)))
+        if (!stored || type == RECORD_AUDIT || (h->imported && record_type_has(type, TRAIT_LOCAL)))
             continue;
         state_follow(&h->state, r);
         if (type == RECORD_REWIND)

@@ -2,6 +2,7 @@
 
 #include "base/id.h"
 #include "base/mem.h"
+#include "checkpoints/export.h"
 #include "checkpoints/report.h"
 #include "checkpoints/restore.h"
 #include "checkpoints/store.h"
@@ -47,12 +48,6 @@ static int begin(const struct store *s, struct record r, struct buf *out, struct
     if (blind)
         emit_bool(out, "blind", true);
     return 0;
-}
-
-static int end(const struct store *s, struct record r, struct buf *out, struct error *err) {
-    (void)out;
-    auto_mem char *run = run_named(record_get(r, "run"), err);
-    return run ? store_end(s, run, err) : -1;
 }
 
 /* A run that has no checkpoint adds nothing. */
@@ -174,13 +169,54 @@ static int list(const struct store *s, struct record r, struct buf *out, struct 
     return 0;
 }
 
+static int files(const struct store *s, struct record r, struct buf *out, struct error *err) {
+    size_t count;
+    auto_mem struct span *runs = runs_of(r, &count);
+    auto_step struct step step = { s->scan.workspace };
+    if (load_all(s, runs, count, &step, err) < 0)
+        return -1;
+    bool scanned = false;
+    for (size_t i = 0; i < step.runs; i++)
+        scanned |= step.journals[i]->last[MARK_WATCH] != 0;
+    export_files(out, &step);
+    emit_int(out, "found", (int64_t)step.runs);
+    emit_bool(out, "incomplete", step.incomplete);
+    emit_bool(out, "scanned", scanned);
+    return 0;
+}
+
+static int end(const struct store *s, struct record r, struct buf *out, struct error *err) {
+    auto_mem char *run = run_named(record_get(r, "run"), err);
+    if (!run || store_end(s, run, err) < 0)
+        return -1;
+    return raw_true(record_get(r, "files")) ? files(s, r, out, err) : 0;
+}
+
+static int export(const struct store *s, struct record r, struct buf *out, struct error *err) {
+    size_t count;
+    auto_mem struct span *runs = runs_of(r, &count);
+    auto_mem char *named = raw_dup(record_get(r, "into")), *data = paths_in(PLACE_DATA, NULL);
+    auto_mem char *copy = named ? realpath(named, NULL) : NULL, *ours = file_canonical(data);
+    auto_step struct step step = { s->scan.workspace };
+    auto_buf struct buf lost = { 0 };
+    if (!copy || !paths_within(copy, ours) || paths_within(copy, s->scan.workspace))
+        return fail(err, ERR_INPUT, "the copy must be a folder in '%s', on the tools' machine",
+                    ours);
+    if (load_all(s, runs, count, &step, err) < 0 || export_before(&step, copy, &lost, err) < 0)
+        return -1;
+    emit_text(out, "left", buf_span(&lost));
+    emit_bool(out, "incomplete", step.incomplete);
+    return 0;
+}
+
 static const struct action {
     const char *name;
     /* Appends members of the answer, unless it fails. */
     int (*serve)(const struct store *s, struct record r, struct buf *out, struct error *err);
 } actions[] = {
-    { "begin", begin }, { "end", end },   { "watch", watch }, { "unwatch", unwatch },
-    { "undo", move },   { "redo", move }, { "diff", diff },   { "list", list },
+    { "begin", begin }, { "end", end },       { "watch", watch }, { "unwatch", unwatch },
+    { "undo", move },   { "redo", move },     { "diff", diff },   { "list", list },
+    { "files", files }, { "export", export },
 };
 
 static int act(const struct store *s, struct record r, struct buf *out, struct error *err) {
@@ -191,7 +227,8 @@ static int act(const struct store *s, struct record r, struct buf *out, struct e
         if (raw_is(record_get(r, "action"), actions[i].name))
             return actions[i].serve(s, r, out, err);
     return fail(err, ERR_INPUT,
-                "a checkpoint's action is begin, end, watch, unwatch, undo, redo, diff or list");
+                "a checkpoint's action is begin, end, watch, unwatch, undo, redo, diff, list, "
+                "files or export");
 }
 
 void checkpoints_serve(const struct setup *setup, struct confine *confine, struct record r,

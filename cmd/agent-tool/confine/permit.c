@@ -52,6 +52,9 @@ static void ask(struct permit *p, const struct grant_kind *k, struct span call, 
     emit_str(out, "id", p->question.text);
     emit_str(out, "kind", k->name);
     emit_str(out, "title", title);
+    emit_array(out, "values");
+    emit_str(out, NULL, p->value);
+    emit_array_end(out);
     emit_str(out, "always", always);
     emit_raw(out, "call_id", raw_get(call, "id"));
     emit_raw(out, "tool", raw_get(call, "name"));

@@ -149,6 +149,7 @@ static void ask(struct wishes *w, struct held_wish *first, const struct wishes_s
     emit_str(s->out, "id", first->question.text);
     emit_str(s->out, "kind", k->name);
     emit_str(s->out, "title", title);
+    emit_jv(s->out, "values", first->values);
     emit_str(s->out, "always", always);
     if (first->registries)
         emit_str(s->out, "wider", "let this project's tools reach the package registries");

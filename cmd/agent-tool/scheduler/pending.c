@@ -68,6 +68,7 @@ void pending_free(struct pending *call) {
     buf_free(&call->result);
     buf_free(&call->trouble);
     jv_free(call->git_before);
+    jv_free(call->hosts);
     buf_free(&call->news);
     buf_free(&call->asides);
     buf_free(&call->notes);
@@ -161,6 +162,7 @@ void pending_finish(struct pending *call, const struct outcome *outcome, struct 
     if (call->instructs)
         emit_bool(out, "keep", true);
     emit_str(out, "needs", call->permit.needs);
+    emit_jv(out, "hosts", call->hosts);
     emit_object_end(out);
     if (raw_true(pending_get(call, "private")))
         emit_raw(out, "input", pending_get(call, "input"));

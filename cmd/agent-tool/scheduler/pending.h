@@ -13,6 +13,7 @@ struct pending {
     struct confine *confine; /* lent: what its runner is held to; NULL until that is settled */
     struct permit permit;
     jv git_before;     /* confine_git_commands(), as a command started */
+    jv hosts;          /* confine_take_reached(), as it ended */
     struct buf news;   /* from the sandbox, for the user as well as the model */
     struct buf asides; /* for the model alone */
     struct buf notes;  /* of the instructions among them, as in files/seen.h */

@@ -429,6 +429,8 @@ static void conclude(struct scheduler *d, struct slot *slot, struct record r) {
     if (slot->job)
         limit_jobs(d, slot);
     gather_asides(d, slot->call, outcome.details);
+    if (!slot->unconfined && !slot->call->preview)
+        slot->call->hosts = confine_take_reached(slot->confine);
     pending_finish(slot->call, &outcome, buf_span(&denials));
     slot->call = NULL;
 }

@@ -5,6 +5,9 @@
 
 extern const struct cli_command command_attach, command_config, command_doctor, command_import,
     command_init, command_send, command_trust;
+extern const struct cli_command command_ps, command_receipt;
+/* These share control.c. */
+extern const struct cli_command command_answer, command_wait, command_stop;
 /* These share login.c. */
 extern const struct cli_command command_login, command_logout;
 /* These share undo.c. */

@@ -1,59 +1,16 @@
 /* agent undo, redo and diff: one command to a session's supervisor, which is started if need be. */
-#include <fcntl.h>
 
 #include "ask.h"
 #include "base/mem.h"
 #include "cli/cli.h"
 #include "commands/commands.h"
-#include "consult.h"
 #include "io/fd.h"
-#include "link/socket.h"
 #include "opening.h"
+#include "saved.h"
 #include "text/text.h"
 
 static struct opening opening;
 static bool yes, keep, all;
-
-/* The session's whole id and its workspace, from the head of its file. */
-static int find_session(char **id, char **workspace, struct error *err) {
-    auto_jv jv words =
-        consult_words((const char *[]){ "agent-session", "path", opening.session, NULL });
-    auto_buf struct buf answer = { 0 };
-    if (consult(words, jv_invalid(), &answer, err) < 0)
-        return -1;
-    auto_mem char *path = span_dup(span_trim(buf_span(&answer)));
-    const char *name = basename(path);
-    *id = span_dup(span_head(span_of(name), strlen(name) - strlen(".jsonl")));
-    auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
-    auto_lines struct lines file = { .fd = fd };
-    auto_buf struct buf scratch = { 0 };
-    struct span line;
-    struct record header;
-    if (lines_read(&file, &line, err) > 0 && record_parse(line, &scratch, &header, err) > 0)
-        *workspace = raw_dup(record_get(header, "cwd"));
-    return 0;
-}
-
-/* A session that is running has the only right to write its file, so it is the one to ask. */
-static struct link *reach(jv flags, struct error *err) {
-    auto_mem char *id = NULL, *workspace = NULL;
-    if (opening_check(&opening, err) < 0 || find_session(&id, &workspace, err) < 0)
-        return NULL;
-    struct link *loop = socket_connect(id, err);
-    if (loop)
-        return loop;
-    auto_mem char *program = proc_sibling("agent-loop");
-    bool is_here = workspace && access(workspace, X_OK) == 0;
-    loop = link_spawn(
-        (struct proc_spec){ (char *[]){ program, NULL }, .cwd = is_here ? workspace : NULL }, err);
-    if (!loop)
-        return NULL;
-    opening_emit(&loop->out.data, &(struct opening){ .session = id }, flags);
-    emit_bool(&loop->out.data, "can_ask", true);
-    emit_bool(&loop->out.data, "bare", true);
-    emit_end(&loop->out.data);
-    return loop;
-}
 
 static int answer(struct link *loop, struct record question, struct error *err) {
     auto_mem char *title = raw_dup(record_get(question, "title"));
@@ -104,7 +61,10 @@ static int follow(struct link *loop, struct error *err) {
 }
 
 static int run(const char *action, const struct cli_args *args, struct error *err) {
-    auto_link struct link *loop = reach(args->flags, err);
+    auto_saved struct saved session = { 0 };
+    if (saved_find(opening.session, &session, err) < 0)
+        return -1;
+    auto_link struct link *loop = saved_reach(&session, args->flags, err);
     if (!loop)
         return -1;
     struct buf *out = &loop->out.data;
@@ -115,13 +75,7 @@ static int run(const char *action, const struct cli_args *args, struct error *er
     emit_bool(out, "all", all);
     emit_end(out);
     int status = follow(loop, err);
-    /* Until it has left, so that the session is free for whatever comes next. */
-    if (loop->proc)
-        link_finish(loop);
-    for (struct record r; loop->proc && link_read(loop, &r, &(struct error){ 0 }) > 0;)
-        continue;
-    if (loop->proc)
-        proc_wait(loop->proc);
+    saved_part(loop);
     return status;
 }
 

@@ -1,6 +1,7 @@
 #include "confine/broker/denials.h"
 
 #include <libgen.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -44,12 +45,19 @@ static const struct {
 
 void denials_note(int channel, pid_t child, enum denied what, const char *subject) {
     int unread = 0; /* these may come by the hundred, and must leave room for the others */
-    if (what != DENIED_GIT && ioctl(channel, TIOCOUTQ, &unread) == 0 &&
+    if (what != DENIED_GIT && what != DENIED_NOTHING && ioctl(channel, TIOCOUTQ, &unread) == 0 &&
         unread > (what >= DENIED_DATAGRAM ? 32 : 128) * (int)KIB)
         return;
     struct denial d = { child, what };
     snprintf(d.subject, sizeof d.subject, "%s", subject);
     send(channel, &d, sizeof d, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+void denials_note_reached(int channel, const char *subject) {
+    static _Atomic uint64_t told[256];
+    uint64_t hash = span_hash(span_of(subject));
+    if (atomic_exchange(&told[hash % COUNT_OF(told)], hash) != hash)
+        denials_note(channel, 0, DENIED_NOTHING, subject);
 }
 
 static bool is_ssh_agent(const char *path) {
@@ -220,6 +228,10 @@ static bool add_complaints(struct report *r, const struct policy *p, struct span
 
 static void receive(struct denials *d) {
     for (struct denial next; recv(d->channel, &next, sizeof next, MSG_DONTWAIT) == sizeof next;) {
+        if (next.what == DENIED_NOTHING) {
+            json_push(&d->reached, jv_string(next.subject));
+            continue;
+        }
         if (d->count == MOST_WAITING)
             memmove(d->waiting, d->waiting + 1, --d->count * sizeof next);
         d->waiting = mem_resize(d->waiting, d->count + 1, sizeof next);
@@ -309,7 +321,13 @@ void denials_report_git(struct denials *d, struct buf *out) {
     finish(&r, out);
 }
 
+jv denials_take_reached(struct denials *d) {
+    receive(d);
+    return take_jv(&d->reached);
+}
+
 void denials_free(struct denials *d) {
+    jv_free(take_jv(&d->reached));
     drop_fd(&d->channel);
     free(d->waiting);
 }

@@ -132,6 +132,8 @@ static int open_upstream(struct client *c, const struct http_head *head, struct 
     http_forward(&request, head, chained ? &next : NULL);
     if (fd < 0 || fd_write(fd, buf_span(&request), err) < 0)
         return -1;
+    auto_mem char *name = host_text(&head->host);
+    denials_note_reached(c->denials, name);
     /* A proxy that turned the tunnel down would read the client's next bytes as a new request. */
     if (head->tunnel && chained && http_await_tunnel(fd, err) < 0)
         return fail(err, ERR_NETWORK, "the proxy %s would not connect to %s", next.host.name,

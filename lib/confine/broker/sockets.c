@@ -225,13 +225,17 @@ static int check_tcp(const struct request *r, const union address *to) {
     if (local && !listener && !granted)
         return -ECONNREFUSED;
     bool ours = proxy_is_service(to);
-    if (granted && !ours)
-        return 0;
     struct host host = address_host(to);
     auto_mem char *name = host_text(&host);
+    if (granted && !ours) {
+        denials_note_reached(b->denials, name);
+        return 0;
+    }
     /* Cloud SDKs try their metadata addresses in passing, and do without. */
     bool asks = !ours && address_reach(to) != REACH_SPECIAL;
     int verdict = asks ? (int)asking_hold(r, GRANT_HOST, name) : -EACCES;
+    if (verdict == 0)
+        denials_note_reached(b->denials, name);
     if (verdict != -EACCES)
         return verdict;
     denials_note(b->denials, r->child, ours ? DENIED_SERVICE : DENIED_HOST, name);
@@ -256,8 +260,10 @@ static int check_socket_file(const struct request *r, int file) {
     auto_mem char *path = fd_path(file);
     const struct rule *rule = policy_rule(b->policy, path);
     bool ours = rule->firm && !rule->foreign;
-    if (!ours && grants_socket(b->policy, path))
+    if (!ours && grants_socket(b->policy, path)) {
+        denials_note_reached(b->denials, path);
         return 0;
+    }
     /* Programs take this answer to mean that the file is stale, and replace it. */
     if (!listener && rule->access == ACCESS_WRITE)
         return -ECONNREFUSED;
