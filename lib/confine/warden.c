@@ -27,6 +27,7 @@
 #include "confine/plan/environment.h"
 #include "confine/runaway.h"
 #include "io/fd.h"
+#include "io/waits.h"
 #include "os/files.h"
 #include "os/process.h"
 
@@ -349,7 +350,7 @@ static bool on_ready(struct warden *w, struct pollfd ready, pid_t child) {
     return true;
 }
 
-/* With poll(), since epoll does not pass on SYNC_WAKE_UP, and io/waits.h cannot tell a listener
+/* The wait must be a poll(), since epoll does not pass on SYNC_WAKE_UP. Its revents tell a listener
  * that has a call from one whose callers have all gone. */
 static void serve(struct warden *w) {
     /* Out of the parent's group and name, so that what kills the parent leaves us to clear up. */
@@ -363,7 +364,7 @@ static void serve(struct warden *w) {
             broker_release_ports(&w->broker);
         }
         deadline = w->check_at < deadline ? w->check_at : deadline;
-        if (poll(w->watched, w->watched_count, clock_timeout(deadline)) < 1)
+        if (!waits_among(w->watched, w->watched_count, deadline))
             continue;
         for (size_t i = 0; going && i < w->watched_count; i++)
             if (w->watched[i].revents)

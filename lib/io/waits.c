@@ -25,7 +25,7 @@ void waits_until(struct waits *w, int64_t deadline) {
     w->timed = true;
 }
 
-static bool sleep_until(struct pollfd *fds, size_t count, int64_t deadline) {
+bool waits_among(struct pollfd *fds, size_t count, int64_t deadline) {
     int ready;
     while ((ready = poll(fds, count, clock_timeout(deadline))) < 0 && errno == EINTR)
         ;
@@ -33,7 +33,7 @@ static bool sleep_until(struct pollfd *fds, size_t count, int64_t deadline) {
 }
 
 bool waits_wait(struct waits *w) {
-    bool any = sleep_until(w->fds, w->count, w->timed ? w->deadline : CLOCK_NEVER);
+    bool any = waits_among(w->fds, w->count, w->timed ? w->deadline : CLOCK_NEVER);
     for (size_t i = 0; i < w->count; i++)
         if (w->flags[i] && w->fds[i].revents)
             *w->flags[i] = true;
@@ -52,6 +52,6 @@ void waits_free(struct waits *w) {
 }
 
 bool waits_one(int fd, short events, int timeout_ms) {
-    return sleep_until(&(struct pollfd){ .fd = fd, .events = events }, 1,
+    return waits_among(&(struct pollfd){ .fd = fd, .events = events }, 1,
                        timeout_ms < 0 ? CLOCK_NEVER : clock_ms() + timeout_ms);
 }

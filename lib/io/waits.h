@@ -31,3 +31,6 @@ void waits_free(struct waits *w);
 
 /* Whether one descriptor is ready within timeout_ms: 0 only looks, and -1 is no limit. */
 bool waits_one(int fd, short events, int timeout_ms);
+/* For a caller that keeps its own list, since it must tell POLLIN from POLLHUP: sleeps, and sets
+ * each revents. False if only the deadline came. */
+bool waits_among(struct pollfd *fds, size_t count, int64_t deadline);
