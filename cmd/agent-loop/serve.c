@@ -18,7 +18,7 @@
 
 enum { STALL_MS = 1000 };
 
-struct server {
+struct driver {
     struct machine *machine;
     int signals, listener;
     char *address; /* the session that was last listened for, with or without success */
@@ -67,7 +67,7 @@ static void release_stdio(struct link *l, bool stderr_too) {
     l->in.fd = l->out.fd = -1;
 }
 
-static void part_with(struct server *s, struct peer *p) {
+static void part_with(struct driver *s, struct peer *p) {
     struct link *l = p->link;
     auto_mem char *how = NULL;
     if (l && l->proc) {
@@ -97,7 +97,7 @@ static void hand_over(struct buf *from, struct outbox *to) {
     }
 }
 
-static bool is_finished(const struct server *s, const struct peer *p, const struct link *l) {
+static bool is_finished(const struct driver *s, const struct peer *p, const struct link *l) {
     if (p->role != PEER_CLIENT)
         return l->in.ended;
     /* What a client sent just before it left still counts. */
@@ -106,7 +106,7 @@ static bool is_finished(const struct server *s, const struct peer *p, const stru
 }
 
 /* waiting is what it had yet to be sent, before the last try. */
-static void mind_backlog(struct server *s, struct peer *client, size_t waiting) {
+static void mind_backlog(struct driver *s, struct peer *client, size_t waiting) {
     size_t left = outbox_waiting(&((struct link *)client->link)->out);
     if (left == 0 || left < waiting)
         client->read_at = s->now;
@@ -122,7 +122,7 @@ static void mind_backlog(struct server *s, struct peer *client, size_t waiting) 
 }
 
 /* Starts the peer if it is new, and sends to it. False if it has gone. */
-static bool tend(struct server *s, struct peer *p) {
+static bool tend(struct driver *s, struct peer *p) {
     struct error err;
     if (!p->link && p->fate != PEER_KEEP) {
         part_with(s, p);
@@ -150,7 +150,7 @@ static bool tend(struct server *s, struct peer *p) {
     return false;
 }
 
-static void stop_listening(struct server *s) {
+static void stop_listening(struct driver *s) {
     if (s->listener >= 0) {
         auto_mem char *path = socket_path(s->address);
         unlink(path);
@@ -160,7 +160,7 @@ static void stop_listening(struct server *s) {
 }
 
 /* A session works without its socket: it just cannot be attached to. */
-static void follow_address(struct server *s) {
+static void follow_address(struct driver *s) {
     const char *address = machine_address(s->machine);
     if (address && s->address && strcmp(address, s->address) == 0)
         return;
@@ -173,7 +173,7 @@ static void follow_address(struct server *s) {
 
 /* False if a peer went and the machine must advance. Processes come first, since a turn waits for
  * them. */
-static bool tend_all(struct server *s) {
+static bool tend_all(struct driver *s) {
     for (int clients = 0; clients <= 1; clients++) {
         if (clients)
             follow_address(s); /* so that whoever hears of a session can connect to it */
@@ -184,7 +184,7 @@ static bool tend_all(struct server *s) {
     return true;
 }
 
-static void deliver(struct server *s, struct peer *p) {
+static void deliver(struct driver *s, struct peer *p) {
     struct link *l = p->link;
     struct error err;
     struct record r;
@@ -198,7 +198,7 @@ static void deliver(struct server *s, struct peer *p) {
         machine_hung_up(s->machine, p);
 }
 
-static void take_signal(struct server *s, int number) {
+static void take_signal(struct driver *s, int number) {
     for (struct peer *p = machine_peers(s->machine); p; p = p->next)
         if (p->stdio && (number == SIGHUP ? s->lingers : s->stopped_by != 0))
             p->fate = PEER_KILL;
@@ -208,7 +208,7 @@ static void take_signal(struct server *s, int number) {
     machine_quit(s->machine);
 }
 
-static void wait_for_events(struct server *s) {
+static void wait_for_events(struct driver *s) {
     bool signalled, connecting, paused = s->paused && machine_status(s->machine) < 0;
     size_t count = 0;
     for (struct peer *p = machine_peers(s->machine); p; p = p->next, count++) {
@@ -238,7 +238,7 @@ static void wait_for_events(struct server *s) {
 }
 
 int serve(struct machine *m, struct link *stdio, struct record first, struct error *err) {
-    struct server s = { .machine = m, .listener = -1, .born = clock_ms() };
+    struct driver s = { .machine = m, .listener = -1, .born = clock_ms() };
     machine_peers(m)->link = stdio;
     if ((s.signals = signals_open((const int[]){ SIGINT, SIGTERM, SIGHUP, 0 }, err)) < 0)
         return -1;

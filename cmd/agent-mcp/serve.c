@@ -179,8 +179,8 @@ static void reply_progress(struct buf *out, const struct rpc *request, struct re
 }
 
 /* A tools/call that has yet to be answered. */
-struct pending {
-    struct pending *next;
+struct open_call {
+    struct open_call *next;
     struct rpc request; /* lent from id and params */
     char *id, *params;
     char number[24]; /* its id for agent-tool */
@@ -188,25 +188,25 @@ struct pending {
     bool read_only, sent, cancelled;
 };
 
-struct service {
+struct tool_service {
     struct setup setup;
     struct link *tool; /* NULL after it has died, until the next call */
     struct buf tools;  /* its tool records */
-    struct pending *first;
+    struct open_call *first;
     long long calls;
     struct lines input;
     struct buf out, scratch;
 };
 
-static void forget(struct pending **place) {
-    struct pending *p = *place;
+static void forget(struct open_call **place) {
+    struct open_call *p = *place;
     *place = p->next;
     free(p->id);
     free(p->params);
     free(p);
 }
 
-static void service_free(struct service *s) {
+static void service_free(struct tool_service *s) {
     while (s->first)
         forget(&s->first);
     link_free(s->tool);
@@ -217,7 +217,7 @@ static void service_free(struct service *s) {
     buf_free(&s->scratch);
 }
 
-static int start_tool(struct service *s, struct error *err) {
+static int start_tool(struct tool_service *s, struct error *err) {
     if (!(s->tool = link_spawn_sibling("agent-tool", err)))
         return -1;
     s->tool->trusted = true;
@@ -235,8 +235,8 @@ static int start_tool(struct service *s, struct error *err) {
     return found == 0 ? fail(err, ERR_STAGE, "agent-tool ended before it was ready") : found;
 }
 
-static void enqueue(struct service *s, const struct rpc *request) {
-    struct pending *p = mem_new(sizeof *p), **last = &s->first;
+static void enqueue(struct tool_service *s, const struct rpc *request) {
+    struct open_call *p = mem_new(sizeof *p), **last = &s->first;
     p->id = span_dup(request->id);
     p->params = span_dup(request->params);
     p->request = (struct rpc){ .id = span_of(p->id), .params = span_of(p->params) };
@@ -248,8 +248,8 @@ static void enqueue(struct service *s, const struct rpc *request) {
 }
 
 /* agent-tool cancels all of its calls or none, so one that changes things runs alone. */
-static int advance(struct service *s, struct error *err) {
-    for (struct pending *p = s->first;
+static int advance(struct tool_service *s, struct error *err) {
+    for (struct open_call *p = s->first;
          p && (p == s->first || (p->read_only && s->first->read_only)); p = p->next) {
         if (p->sent)
             continue;
@@ -266,11 +266,11 @@ static int advance(struct service *s, struct error *err) {
     return 0;
 }
 
-static void cancel(struct service *s, struct span id) {
-    struct pending **place = &s->first;
+static void cancel(struct tool_service *s, struct span id) {
+    struct open_call **place = &s->first;
     while (*place && !span_equal((*place)->request.id, id))
         place = &(*place)->next;
-    struct pending *p = *place;
+    struct open_call *p = *place;
     if (p && !p->sent) {
         forget(place);
     } else if (p) {
@@ -280,7 +280,7 @@ static void cancel(struct service *s, struct span id) {
     }
 }
 
-static void take_message(struct service *s, struct span line) {
+static void take_message(struct tool_service *s, struct span line) {
     struct rpc m;
     struct error why = { 0 };
     int code = rpc_parse(line, &s->scratch, &m, &why);
@@ -292,11 +292,11 @@ static void take_message(struct service *s, struct span line) {
         cancel(s, raw_get(m.params, "requestId"));
 }
 
-static void take_record(struct service *s, struct record r) {
-    struct pending **place = &s->first;
+static void take_record(struct tool_service *s, struct record r) {
+    struct open_call **place = &s->first;
     while (*place && !raw_is(record_get(r, "id"), (*place)->number))
         place = &(*place)->next;
-    struct pending *p = *place;
+    struct open_call *p = *place;
     if (record_is(r, "notice") || record_is(r, "error")) {
         auto_mem char *message = raw_dup(record_get(r, "message"));
         cli_say("%s", message ? message : "");
@@ -309,7 +309,7 @@ static void take_record(struct service *s, struct record r) {
     }
 }
 
-static void serve_tool(struct service *s) {
+static void serve_tool(struct tool_service *s) {
     struct error ignored;
     link_serve(s->tool, &ignored);
     for (struct record r; link_next(s->tool, &r, &ignored) > 0;)
@@ -328,7 +328,8 @@ static void serve_tool(struct service *s) {
 }
 
 int serve_run(jv flags, struct error *err) {
-    __attribute__((cleanup(service_free))) struct service s = { .input = { .fd = STDIN_FILENO } };
+    __attribute__((cleanup(service_free))) struct tool_service s = { .input = {
+                                                                         .fd = STDIN_FILENO } };
     if (setup_alone(&s.setup, flags, err) < 0 || start_tool(&s, err) < 0)
         return -1;
     while (!s.input.ended || s.first) {

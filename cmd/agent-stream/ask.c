@@ -16,7 +16,7 @@
 /* Unless the user sets retries. Ten take about five minutes. */
 enum { RETRIES = 3, BUSY_RETRIES = 10, RETRIES_BEFORE_FALLBACK = 2 };
 
-struct attempt {
+struct reply_attempt {
     struct decoder decoder;
     struct output *out;
     bool tells_progress;
@@ -30,7 +30,7 @@ static int64_t milliseconds(const struct client *c, const char *setting) {
 }
 
 static int receive(void *context, struct span bytes, struct error *err) {
-    struct attempt *a = context;
+    struct reply_attempt *a = context;
     const struct reply *r = &a->decoder.reply;
     size_t size = a->decoder.size;
     decoder_feed(&a->decoder, bytes);
@@ -107,7 +107,7 @@ static void notice_overflow(struct reply *r, const struct target *t) {
         r->stop = STOP_ERROR; /* so that the turn is asked again, once there is room */
 }
 
-static void try_once(struct client *c, const struct request *q, struct attempt *a) {
+static void try_once(struct client *c, const struct request *q, struct reply_attempt *a) {
     ask_build(c, q, false);
     struct transfer_request request = {
         .body = q->body->parts,
@@ -214,9 +214,9 @@ int ask(struct client *c, const struct request *q, struct output *out, struct bu
     unsigned refused = t->refused;
     bool renewed = false;
     for (int64_t attempt = 1, repeats = 0;; attempt++) {
-        struct attempt a = { { t->wire, output_reply(out, q->deltas, c->settings) },
-                             out,
-                             c->setup->supervised };
+        struct reply_attempt a = { { t->wire, output_reply(out, q->deltas, c->settings) },
+                                   out,
+                                   c->setup->supervised };
         try_once(c, q, &a);
         auto_decoder struct decoder done = a.decoder;
         const struct fault *fault = &done.reply.fault;

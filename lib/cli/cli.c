@@ -13,7 +13,7 @@
 #include "text/nearest.h"
 #include "text/text.h"
 
-struct parser {
+struct flag_parser {
     struct scope scope;
     char **rest; /* of argv */
     struct cli_args args;
@@ -21,7 +21,7 @@ struct parser {
     bool only_words;   /* no subcommand can follow */
 };
 
-static int set_setting(struct parser *p, const struct flag *flag, const char *text,
+static int set_setting(struct flag_parser *p, const struct flag *flag, const char *text,
                        struct error *err) {
     const struct key *key = flag->key;
     bool negates = flag->option.name == key->opposite || span_starts(span_of(key->flag), "no-");
@@ -61,7 +61,7 @@ static int set_option(const struct cli_option *o, const char *text, struct error
 }
 
 /* attached is the value that came in the same word, or NULL. */
-static int take_flag(struct parser *p, const struct flag *flag, const char *attached,
+static int take_flag(struct flag_parser *p, const struct flag *flag, const char *attached,
                      struct error *err) {
     const struct cli_option *o = &flag->option;
     if (!o->arg && attached)
@@ -82,7 +82,7 @@ static int take_flag(struct parser *p, const struct flag *flag, const char *atta
     return 0;
 }
 
-static int take_long(struct parser *p, const char *word, struct error *err) {
+static int take_long(struct flag_parser *p, const char *word, struct error *err) {
     const char *equals = strchr(word, '=');
     auto_mem char *name = span_dup(equals ? span_between(word, equals) : span_of(word));
     const struct flag *flag = scope_find(&p->scope, span_of(name), 0);
@@ -101,7 +101,7 @@ static int take_long(struct parser *p, const char *word, struct error *err) {
                 name);
 }
 
-static int take_letters(struct parser *p, const char *letters, struct error *err) {
+static int take_letters(struct flag_parser *p, const char *letters, struct error *err) {
     for (; *letters; letters++) {
         const struct flag *flag = scope_find(&p->scope, (struct span){ 0 }, *letters);
         if (!flag)
@@ -117,7 +117,7 @@ static int take_letters(struct parser *p, const char *letters, struct error *err
     return 0;
 }
 
-static int parse(struct parser *p, struct error *err) {
+static int parse(struct flag_parser *p, struct error *err) {
     struct cli_args *args = &p->args;
     while (*p->rest) {
         char *word = *p->rest++;
@@ -138,7 +138,7 @@ static int parse(struct parser *p, struct error *err) {
     return 0;
 }
 
-static int check_words(const struct parser *p, struct error *err) {
+static int check_words(const struct flag_parser *p, struct error *err) {
     const struct cli_command *command = scope_command(&p->scope);
     const struct cli_args *args = &p->args;
     auto_buf struct buf name = { 0 };
@@ -160,14 +160,14 @@ static int check_words(const struct parser *p, struct error *err) {
     return 0;
 }
 
-static int run_command(struct parser *p, struct error *err) {
+static int run_command(struct flag_parser *p, struct error *err) {
     const struct cli_command *program = p->scope.path[0];
     if (check_words(p, err) < 0 || (program->prepare && program->prepare(err) < 0))
         return -1;
     return scope_command(&p->scope)->run(&p->args, err);
 }
 
-static int run(struct parser *p, struct error *err) {
+static int run(struct flag_parser *p, struct error *err) {
     auto_buf struct buf out = { 0 };
     if (*p->rest && strcmp(*p->rest, "--complete") == 0)
         describe_completions(&p->scope, p->rest + 1, &out);
@@ -198,8 +198,8 @@ int cli_main(const struct cli_command *program, int argc, char **argv) {
     signal(SIGCHLD, SIG_DFL); /* if our caller ignored it, no child could be waited for */
 
     auto_mem char **words = mem_new(((size_t)argc + 1) * sizeof *words);
-    struct parser p = { .rest = argv + (argc > 0),
-                        .args = { .words = words, .flags = jv_object() } };
+    struct flag_parser p = { .rest = argv + (argc > 0),
+                             .args = { .words = words, .flags = jv_object() } };
     struct error err = { 0 };
     scope_enter(&p.scope, program);
     int status = run(&p, &err);

@@ -69,7 +69,7 @@ void render_yaml(struct buf *out, jv value) {
 }
 
 /* A parser's event, with its marks as byte offsets. */
-struct mark {
+struct located_event {
     yaml_event_type_t type;
     size_t start, end, line, column;
     bool flow;
@@ -78,13 +78,13 @@ struct mark {
 
 struct marked {
     struct span text;
-    struct mark *marks;
+    struct located_event *marks;
     size_t count;
     const char *newline;
 };
 
 /* Where a path leads: to a pair, or to the mapping that lacks its next key. */
-struct spot {
+struct path_end {
     size_t mapping, key; /* marks; 0 for none */
     size_t previous;     /* the value before key, or the mapping's last */
     size_t depth;        /* of that key in the path */
@@ -98,11 +98,11 @@ static void marked_free(struct marked *m) {
 }
 
 /* libyaml counts characters. Marks come almost in order, so each is found from the last. */
-struct cursor {
+struct char_offset {
     size_t characters, bytes;
 };
 
-static size_t offset_of(struct span text, struct cursor *c, size_t characters) {
+static size_t offset_of(struct span text, struct char_offset *c, size_t characters) {
     for (; c->characters < characters && c->bytes < text.len; c->characters++)
         while (++c->bytes < text.len && (text.ptr[c->bytes] & 0xc0) == 0x80)
             ;
@@ -115,13 +115,14 @@ static size_t offset_of(struct span text, struct cursor *c, size_t characters) {
 static int mark_text(struct marked *m, struct error *err) {
     __attribute__((cleanup(drop_parser))) yaml_parser_t parser;
     start_parser(&parser, m->text);
-    for (struct cursor cursor = { 0 };;) {
+    for (struct char_offset cursor = { 0 };;) {
         __attribute__((cleanup(drop_event))) yaml_event_t e;
         if (!yaml_parser_parse(&parser, &e))
             return fail(err, ERR_CONFIG, "not valid YAML: %s", parser.problem);
         m->marks = mem_grow(m->marks, m->count, sizeof *m->marks);
-        struct mark *made = &m->marks[m->count++];
-        *made = (struct mark){ e.type, .line = e.start_mark.line, .column = e.start_mark.column };
+        struct located_event *made = &m->marks[m->count++];
+        *made = (struct located_event){ e.type, .line = e.start_mark.line,
+                                        .column = e.start_mark.column };
         made->start = offset_of(m->text, &cursor, e.start_mark.index);
         made->end = offset_of(m->text, &cursor, e.end_mark.index);
         if (e.type == YAML_SCALAR_EVENT)
@@ -135,11 +136,11 @@ static int mark_text(struct marked *m, struct error *err) {
     }
 }
 
-static bool opens(const struct mark *e) {
+static bool opens(const struct located_event *e) {
     return e->type == YAML_MAPPING_START_EVENT || e->type == YAML_SEQUENCE_START_EVENT;
 }
 
-static bool closes(const struct mark *e) {
+static bool closes(const struct located_event *e) {
     return e->type == YAML_MAPPING_END_EVENT || e->type == YAML_SEQUENCE_END_EVENT;
 }
 
@@ -184,12 +185,13 @@ static struct span slice(const struct marked *m, size_t from, size_t to) {
     return span_between(m->text.ptr + from, m->text.ptr + to);
 }
 
-static struct spot locate(const struct marked *m, jv path) {
+static struct path_end locate(const struct marked *m, jv path) {
     enum { ROOT = 2 }; /* after the starts of the stream and the document */
-    struct spot s = { 0 };
+    struct path_end s = { 0 };
     if (m->count <= ROOT || m->marks[ROOT].type != YAML_MAPPING_START_EVENT)
         return s;
-    for (s.mapping = ROOT;; s = (struct spot){ s.key + 1, .depth = s.depth + 1, .line = s.line }) {
+    for (s.mapping = ROOT;;
+         s = (struct path_end){ s.key + 1, .depth = s.depth + 1, .line = s.line }) {
         for (size_t at = s.mapping + 1; !s.key && !closes(&m->marks[at]);) {
             if (span_is(span_of(m->marks[at].scalar), json_str_at(path, s.depth))) {
                 s.key = at;
@@ -206,12 +208,12 @@ static struct spot locate(const struct marked *m, jv path) {
 }
 
 /* What is to be written, from the key at depth on. */
-struct change {
+struct new_value {
     jv path, value;
     size_t depth;
 };
 
-static void add_flow_value(struct buf *out, struct change c) {
+static void add_flow_value(struct buf *out, struct new_value c) {
     for (size_t i = c.depth; i < json_length(c.path); i++) {
         buf_putc(out, '{');
         render_string(out, span_of(json_str_at(c.path, i)));
@@ -223,7 +225,7 @@ static void add_flow_value(struct buf *out, struct change c) {
 }
 
 /* The lines have no break before the first or after the last. */
-static void add_block_pair(const struct marked *m, struct buf *out, struct change c,
+static void add_block_pair(const struct marked *m, struct buf *out, struct new_value c,
                            size_t indent) {
     for (size_t i = c.depth; i < json_length(c.path); i++, indent += 2) {
         buf_printf(out, "%s%*s", i > c.depth ? m->newline : "", (int)indent, "");
@@ -239,7 +241,7 @@ static void add_block_pair(const struct marked *m, struct buf *out, struct chang
 static void add_comments(const struct marked *m, struct buf *out, size_t first, size_t last,
                          size_t stop, size_t indent) {
     for (size_t i = first; i < last; i++) {
-        const struct mark *e = &m->marks[i];
+        const struct located_event *e = &m->marks[i];
         size_t at = e->end, to = i + 1 < last ? m->marks[i + 1].start : stop;
         if (e->scalar && e->end > e->start && strchr("|>", m->text.ptr[e->start]))
             at = e->start;
@@ -256,7 +258,8 @@ static void add_comments(const struct marked *m, struct buf *out, size_t first, 
     }
 }
 
-static size_t append_pair(const struct marked *m, struct spot s, struct change c, struct buf *out) {
+static size_t append_pair(const struct marked *m, struct path_end s, struct new_value c,
+                          struct buf *out) {
     size_t at = m->text.len;
     if (!s.mapping) {
         buf_add(out, m->text);
@@ -279,9 +282,9 @@ static size_t append_pair(const struct marked *m, struct spot s, struct change c
     return at;
 }
 
-static size_t replace_value(const struct marked *m, struct spot s, struct change c,
+static size_t replace_value(const struct marked *m, struct path_end s, struct new_value c,
                             struct buf *out) {
-    const struct mark *key = &m->marks[s.key], *old = key + 1;
+    const struct located_event *key = &m->marks[s.key], *old = key + 1;
     size_t end = node_end(m, s.key + 1), after = skip(m, s.key + 1);
     bool flow = m->marks[s.mapping].flow, empty = old->start == old->end && !opens(old);
     c.depth++;
@@ -305,8 +308,8 @@ static size_t replace_value(const struct marked *m, struct spot s, struct change
     return end;
 }
 
-static size_t remove_pair(const struct marked *m, struct spot s, struct buf *out) {
-    const struct mark *key = &m->marks[s.key];
+static size_t remove_pair(const struct marked *m, struct path_end s, struct buf *out) {
+    const struct located_event *key = &m->marks[s.key];
     size_t end = node_end(m, s.key + 1), after = skip(m, s.key + 1);
     auto_buf struct buf comments = { 0 };
     if (m->marks[s.mapping].flow) {
@@ -338,8 +341,8 @@ int splice_yaml(struct span text, jv path, jv value, struct buf *out, struct err
                                                  : "\n";
     if (mark_text(&m, err) < 0)
         return -1;
-    struct spot s = locate(&m, path);
-    struct change c = { path, value, s.depth };
+    struct path_end s = locate(&m, path);
+    struct new_value c = { path, value, s.depth };
     size_t rest = 0;
     if (jv_is_valid(value))
         rest = s.key ? replace_value(&m, s, c, out) : append_pair(&m, s, c, out);

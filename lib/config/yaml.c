@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "config/libyaml.h"
 
-struct reader {
+struct yaml_reader {
     yaml_document_t document;
     const char *file;
     size_t budget; /* bytes left, counting an alias each time that it is used */
@@ -11,10 +11,10 @@ struct reader {
     bool in_project;
 };
 
-static int read_node(struct reader *r, yaml_node_t *node, const struct key *key, const char *name,
-                     jv *out, struct error *err);
+static int read_node(struct yaml_reader *r, yaml_node_t *node, const struct key *key,
+                     const char *name, jv *out, struct error *err);
 
-static int fail_at(const struct reader *r, const yaml_node_t *node, const char *name,
+static int fail_at(const struct yaml_reader *r, const yaml_node_t *node, const char *name,
                    struct error *err) {
     return fail(err, ERR_CONFIG, "%s:%zu: %s%s%s", r->file, node->start_mark.line + 1, name,
                 *name ? ": " : "", err->message);
@@ -45,7 +45,7 @@ static jv guess_scalar(const yaml_node_t *node) {
 }
 
 /* Pairs are rows of tables or, if that is NULL, each an element. */
-static int read_pairs(struct reader *r, yaml_node_t *node, const struct key *const tables[],
+static int read_pairs(struct yaml_reader *r, yaml_node_t *node, const struct key *const tables[],
                       const struct key *element, jv *out, struct error *err) {
     auto_jv jv object = jv_object();
     for (yaml_node_pair_t *pair = node->data.mapping.pairs.start;
@@ -83,7 +83,7 @@ static int read_pairs(struct reader *r, yaml_node_t *node, const struct key *con
     return 0;
 }
 
-static int read_items(struct reader *r, yaml_node_t *node, const struct key *element,
+static int read_items(struct yaml_reader *r, yaml_node_t *node, const struct key *element,
                       const char *name, jv *out, struct error *err) {
     auto_jv jv list = jv_array();
     bool lone = node->type != YAML_SEQUENCE_NODE;
@@ -100,7 +100,7 @@ static int read_items(struct reader *r, yaml_node_t *node, const struct key *ele
     return 0;
 }
 
-static int read_container(struct reader *r, yaml_node_t *node, const struct key *key,
+static int read_container(struct yaml_reader *r, yaml_node_t *node, const struct key *key,
                           const char *name, jv *out, struct error *err) {
     bool pairs = node->type == YAML_MAPPING_NODE;
     const struct key *element = key->type == KEY_ANY ? key : key->members;
@@ -124,8 +124,8 @@ static bool lacks_brackets(const yaml_node_t *node, const struct key *key) {
            !strchr(scalar(node), '{');
 }
 
-static int read_node(struct reader *r, yaml_node_t *node, const struct key *key, const char *name,
-                     jv *out, struct error *err) {
+static int read_node(struct yaml_reader *r, yaml_node_t *node, const struct key *key,
+                     const char *name, jv *out, struct error *err) {
     size_t cost = 1 + (scalar(node) ? node->data.scalar.length : 0);
     if (cost > r->budget || r->depth >= LIMIT_NESTING) {
         error_set(err, ERR_CONFIG,
@@ -207,8 +207,8 @@ static int check_shape(struct span text, const char *file, struct error *err) {
     }
 }
 
-static int read_text(struct reader r, struct span text, const struct key *const tables[], jv *out,
-                     struct error *err) {
+static int read_text(struct yaml_reader r, struct span text, const struct key *const tables[],
+                     jv *out, struct error *err) {
     if (check_shape(text, r.file, err) < 0)
         return -1;
     r.budget = LIMIT_TEXT_FILE;
@@ -232,10 +232,10 @@ static int read_text(struct reader r, struct span text, const struct key *const 
 
 int yaml_read(struct span text, const char *file, const struct key *const tables[], jv *out,
               struct error *err) {
-    return read_text((struct reader){ .file = file }, text, tables, out, err);
+    return read_text((struct yaml_reader){ .file = file }, text, tables, out, err);
 }
 
 int yaml_read_project(struct span text, const char *file, jv *out, struct error *err) {
-    return read_text((struct reader){ .file = file, .in_project = true }, text, key_tables, out,
-                     err);
+    return read_text((struct yaml_reader){ .file = file, .in_project = true }, text, key_tables,
+                     out, err);
 }

@@ -11,11 +11,11 @@
 
 enum { GRANT_VERSION = 1 };
 
-struct store {
+struct grant_file {
     char *workspace, *path;
 };
 
-static void drop_store(struct store *s) {
+static void drop_store(struct grant_file *s) {
     free(s->workspace);
     free(s->path);
 }
@@ -23,10 +23,10 @@ static void drop_store(struct store *s) {
 #define auto_store __attribute__((cleanup(drop_store)))
 
 /* The hash only picks a file name: the path inside the file is what counts. */
-static struct store store_of(const char *workspace) {
+static struct grant_file store_of(const char *workspace) {
     char *canonical = file_canonical(workspace);
     auto_mem char *name = mem_format("grants/%016" PRIx64 ".json", span_hash(span_of(canonical)));
-    return (struct store){ canonical, paths_in(PLACE_STATE, name) };
+    return (struct grant_file){ canonical, paths_in(PLACE_STATE, name) };
 }
 
 /* Compared as stored, that is with invalid UTF-8 replaced. */
@@ -34,7 +34,7 @@ static bool member_is(jv object, const char *key, const char *text) {
     return jv_equal(json_get(object, key), jv_string(text));
 }
 
-static int store_read(const struct store *s, jv *out, struct error *err) {
+static int store_read(const struct grant_file *s, jv *out, struct error *err) {
     auto_buf struct buf text = { 0 };
     if (file_read(s->path, LIMIT_RECORD, &text, err) < 0) {
         if (err->kind != ERR_NOT_FOUND)
@@ -65,7 +65,7 @@ static bool is_about(jv grant, const char *kind, const char *value) {
 }
 
 int grant_list(const char *workspace, jv *out, struct error *err) {
-    auto_store struct store s = store_of(workspace);
+    auto_store struct grant_file s = store_of(workspace);
     return store_read(&s, out, err);
 }
 
@@ -80,7 +80,7 @@ enum grant_answer grant_find(jv grants, const char *kind, const char *value) {
 
 int grant_set(const char *workspace, const char *kind, const char *value, enum grant_answer answer,
               struct error *err) {
-    auto_store struct store s = store_of(workspace);
+    auto_store struct grant_file s = store_of(workspace);
     auto_fd int lock = lock_folder(err);
     auto_jv jv grants = jv_invalid();
     if (lock < 0 || store_read(&s, &grants, err) < 0)
@@ -113,14 +113,14 @@ int grant_set(const char *workspace, const char *kind, const char *value, enum g
 }
 
 int grant_clear(const char *workspace, struct error *err) {
-    auto_store struct store s = store_of(workspace);
+    auto_store struct grant_file s = store_of(workspace);
     auto_fd int lock = lock_folder(err);
     return lock < 0 ? -1 : file_remove_synced(s.path, err);
 }
 
 int grant_migrate(const char *cwd, struct error *err) {
     auto_mem char *root = folder_workspace(cwd);
-    auto_store struct store old = store_of(cwd);
+    auto_store struct grant_file old = store_of(cwd);
     auto_jv jv theirs = jv_invalid(), ours = jv_invalid();
     if (span_is(span_of(old.workspace), root) || access(cwd, F_OK) < 0 ||
         access(old.path, F_OK) < 0)

@@ -202,30 +202,30 @@ bool raw_blank(struct span raw) {
 }
 
 /* Each check_* starts on a value's first byte and returns its end, or else stop()'s NULL. */
-struct checker {
+struct json_checker {
     const char *end;
     const char *fault; /* where the text went wrong */
     char *found;       /* the struct that fields describe */
     bool needs_mending, too_deep;
 };
 
-static const char *stop(struct checker *c, const char *p) {
+static const char *stop(struct json_checker *c, const char *p) {
     c->fault = p;
     return NULL;
 }
 
-static inline bool is_at(const struct checker *c, const char *p, char byte) {
+static inline bool is_at(const struct json_checker *c, const char *p, char byte) {
     return p < c->end && *p == byte;
 }
 
-static inline const char *skip_space(struct checker *c, const char *p) {
+static inline const char *skip_space(struct json_checker *c, const char *p) {
     for (; p < c->end && *p <= ' ' && (*p == ' ' || *p == '\n' || *p == '\r' || *p == '\t'); p++)
         c->needs_mending |= *p != ' ';
     return p;
 }
 
 /* The rest of a string, from a byte that is not ordinary. */
-static const char *check_escapes(struct checker *c, const char *p) {
+static const char *check_escapes(struct json_checker *c, const char *p) {
     for (; p < c->end && (unsigned char)*p >= ' '; p = scan_ordinary(p, c->end)) {
         uint32_t code = 0;
         if (*p == '"')
@@ -247,19 +247,19 @@ static const char *check_escapes(struct checker *c, const char *p) {
     return stop(c, p);
 }
 
-static inline const char *check_string(struct checker *c, const char *p) {
+static inline const char *check_string(struct json_checker *c, const char *p) {
     p = scan_ordinary(p + 1, c->end);
     return is_at(c, p, '"') ? p + 1 : check_escapes(c, p);
 }
 
-static const char *check_digits(struct checker *c, const char *p) {
+static const char *check_digits(struct json_checker *c, const char *p) {
     const char *begin = p;
     while (p < c->end && *p >= '0' && *p <= '9')
         p++;
     return p > begin ? p : stop(c, p);
 }
 
-static const char *check_number(struct checker *c, const char *p) {
+static const char *check_number(struct json_checker *c, const char *p) {
     p += is_at(c, p, '-');
     p = is_at(c, p, '0') ? p + 1 : check_digits(c, p);
     if (p && is_at(c, p, '.'))
@@ -269,17 +269,17 @@ static const char *check_number(struct checker *c, const char *p) {
     return p;
 }
 
-static const char *check_word(struct checker *c, const char *p, const char *word) {
+static const char *check_word(struct json_checker *c, const char *p, const char *word) {
     for (; *word; word++, p++)
         if (!is_at(c, p, *word))
             return stop(c, p);
     return p;
 }
 
-static const char *check_members(struct checker *c, const char *p, int depth,
+static const char *check_members(struct json_checker *c, const char *p, int depth,
                                  const struct check_field *fields);
 
-static inline const char *check_value(struct checker *c, const char *p, int depth,
+static inline const char *check_value(struct json_checker *c, const char *p, int depth,
                                       const struct check_field *fields) {
     switch (p < c->end ? *p : '\0') {
     case '"':
@@ -307,7 +307,7 @@ static const struct check_field *field_named(const struct check_field *fields, s
     return NULL;
 }
 
-static const char *check_member(struct checker *c, const char *key, int depth,
+static const char *check_member(struct json_checker *c, const char *key, int depth,
                                 const struct check_field *fields) {
     if (!is_at(c, key, '"'))
         return stop(c, key);
@@ -327,7 +327,7 @@ static const char *check_member(struct checker *c, const char *key, int depth,
     return p;
 }
 
-static const char *check_members(struct checker *c, const char *p, int depth,
+static const char *check_members(struct json_checker *c, const char *p, int depth,
                                  const struct check_field *fields) {
     if ((c->too_deep = depth > LIMIT_NESTING))
         return stop(c, p);
@@ -345,7 +345,7 @@ static const char *check_members(struct checker *c, const char *p, int depth,
 }
 
 bool check_clean_string(struct span raw) {
-    struct checker c = { raw.ptr + raw.len };
+    struct json_checker c = { raw.ptr + raw.len };
     return check_string(&c, raw.ptr) && !c.needs_mending;
 }
 
@@ -390,7 +390,7 @@ static int check_text(int levels, struct span *text, struct buf *scratch,
     struct span trimmed = span_trim(*text);
     if (trimmed.len == 0)
         return fail(err, ERR_INPUT, "not JSON: it is empty");
-    struct checker c = { trimmed.ptr + trimmed.len, .found = found };
+    struct json_checker c = { trimmed.ptr + trimmed.len, .found = found };
     const char *end = check_value(&c, trimmed.ptr, levels, fields);
     if (c.too_deep)
         return fail(err, ERR_TOO_BIG, "JSON is nested past the limit of %d levels", LIMIT_NESTING);

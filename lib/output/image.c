@@ -5,7 +5,7 @@
 #include "json/emit.h"
 
 /* Zero where the file ends too soon. */
-struct size {
+struct image_size {
     size_t width, height;
 };
 
@@ -23,41 +23,41 @@ static size_t little(struct span b, size_t at, size_t count) {
     return value;
 }
 
-static struct size png_size(struct span b) {
+static struct image_size png_size(struct span b) {
     bool ends = memmem(b.ptr, b.len, "IEND", 4);
-    return ends ? (struct size){ big(b, 16, 4), big(b, 20, 4) } : (struct size){ 0 };
+    return ends ? (struct image_size){ big(b, 16, 4), big(b, 20, 4) } : (struct image_size){ 0 };
 }
 
-static struct size gif_size(struct span b) {
-    return (struct size){ little(b, 6, 2), little(b, 8, 2) };
+static struct image_size gif_size(struct span b) {
+    return (struct image_size){ little(b, 6, 2), little(b, 8, 2) };
 }
 
-static struct size jpeg_size(struct span b) {
+static struct image_size jpeg_size(struct span b) {
     for (size_t at = 2; big(b, at, 1) == 0xff;) {
         size_t marker = big(b, at + 1, 1);
         if ((marker & 0xf0) == 0xc0 && marker != 0xc4 && marker != 0xc8 && marker != 0xcc)
-            return (struct size){ big(b, at + 7, 2), big(b, at + 5, 2) };
+            return (struct image_size){ big(b, at + 7, 2), big(b, at + 5, 2) };
         at += marker == 0xff ? 1 : 2 + big(b, at + 2, 2);
     }
-    return (struct size){ 0 };
+    return (struct image_size){ 0 };
 }
 
-static struct size webp_size(struct span b) {
+static struct image_size webp_size(struct span b) {
     struct span chunk = span_skip(b, 12);
     size_t packed = little(b, 21, 4);
     if (b.len < little(b, 4, 4) + 8)
-        return (struct size){ 0 };
+        return (struct image_size){ 0 };
     if (span_starts(chunk, "VP8X"))
-        return (struct size){ little(b, 24, 3) + 1, little(b, 27, 3) + 1 };
+        return (struct image_size){ little(b, 24, 3) + 1, little(b, 27, 3) + 1 };
     if (span_starts(chunk, "VP8L"))
-        return (struct size){ (packed & 0x3fff) + 1, (packed >> 14 & 0x3fff) + 1 };
-    return (struct size){ little(b, 26, 2) & 0x3fff, little(b, 28, 2) & 0x3fff };
+        return (struct image_size){ (packed & 0x3fff) + 1, (packed >> 14 & 0x3fff) + 1 };
+    return (struct image_size){ little(b, 26, 2) & 0x3fff, little(b, 28, 2) & 0x3fff };
 }
 
 static const struct format {
     const char *type, *magic;
     size_t at;
-    struct size (*size)(struct span bytes);
+    struct image_size (*size)(struct span bytes);
 } formats[] = {
     { "image/png", "\x89PNG\r\n\x1a\n", 0, png_size },
     { "image/jpeg", "\xff\xd8\xff", 0, jpeg_size },
@@ -83,7 +83,7 @@ int image_emit(struct buf *out, struct span bytes, struct error *err) {
     if (bytes.len > LIMIT_IMAGE)
         return fail(err, ERR_TOO_BIG, "the image is past the limit of %d bytes; scale it down",
                     LIMIT_IMAGE);
-    struct size size = f->type ? f->size(bytes) : (struct size){ 0 };
+    struct image_size size = f->type ? f->size(bytes) : (struct image_size){ 0 };
     if (!size.width || !size.height)
         return fail(err, ERR_INPUT, "the image is damaged or cut short");
     if (size.width > LIMIT_IMAGE_SIDE || size.height > LIMIT_IMAGE_SIDE)

@@ -19,7 +19,7 @@ static const char *program_of(const char *word) {
     return slash ? slash + 1 : word;
 }
 
-struct parser {
+struct shell_parser {
     const char *at;
     jv *commands;
     int nesting;
@@ -34,7 +34,7 @@ struct parser {
 
 static const char *parse(const char *text, char closer, jv *commands, int nesting);
 
-static void end_word(struct parser *p) {
+static void end_word(struct shell_parser *p) {
     const char *word = buf_str(&p->word);
     if (!p->word.len && !p->quoted)
         return;
@@ -53,7 +53,7 @@ static void end_word(struct parser *p) {
     p->target = TO_COMMAND;
 }
 
-static void end_command(struct parser *p) {
+static void end_command(struct shell_parser *p) {
     end_word(p);
     if (json_length(p->words) || json_length(p->inputs) || p->writes) {
         jv command = jv_object();
@@ -68,7 +68,7 @@ static void end_command(struct parser *p) {
 }
 
 /* If one starts here, reads its commands, and leaves an empty one in the word. */
-static bool take_substitution(struct parser *p, bool of_process) {
+static bool take_substitution(struct shell_parser *p, bool of_process) {
     const char *start = p->at;
     if (*start == '`')
         p->at = parse(start + 1, '`', p->commands, p->nesting + 1);
@@ -79,7 +79,7 @@ static bool take_substitution(struct parser *p, bool of_process) {
 }
 
 /* Up to and past closer. In escapes are the characters that a backslash takes for themselves. */
-static void take_quoted(struct parser *p, char closer, const char *escapes) {
+static void take_quoted(struct shell_parser *p, char closer, const char *escapes) {
     while (*p->at && *p->at != closer) {
         if (closer != '\'' && take_substitution(p, false))
             continue;
@@ -90,7 +90,7 @@ static void take_quoted(struct parser *p, char closer, const char *escapes) {
     p->quoted = true;
 }
 
-static void take_redirection(struct parser *p) {
+static void take_redirection(struct shell_parser *p) {
     static const struct {
         const char *text;
         typeof(p->target) target;
@@ -110,7 +110,7 @@ static void take_redirection(struct parser *p) {
 }
 
 /* A here-document is text, but for its substitutions, and unless a shell reads it. */
-static void take_documents(struct parser *p) {
+static void take_documents(struct shell_parser *p) {
     auto_jv jv documents = take_jv(&p->documents);
     for (size_t i = 0; i < json_length(documents); i++) {
         auto_jv jv document = json_at(documents, i);
@@ -123,7 +123,7 @@ static void take_documents(struct parser *p) {
             end = p->at;
         }
         auto_mem char *body = span_dup(span_between(start, end));
-        struct parser text = { body, p->commands, p->nesting };
+        struct shell_parser text = { body, p->commands, p->nesting };
         if (p->ran_shell)
             parse(body, '\0', p->commands, p->nesting + 1);
         else if (!json_true(document, "quoted"))
@@ -134,7 +134,7 @@ static void take_documents(struct parser *p) {
 
 /* Returns what follows closer. What is nested too deeply becomes a command with no words. */
 static const char *parse(const char *text, char closer, jv *commands, int nesting) {
-    struct parser p = { text, commands, nesting };
+    struct shell_parser p = { text, commands, nesting };
     if (nesting > MOST_NESTING) {
         json_push(commands, jv_object());
         return text + strlen(text);

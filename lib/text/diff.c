@@ -10,7 +10,7 @@ enum {
     MOST_STEPS = 20 * 1000 * 1000, /* in all; past them the rest counts as replaced */
 };
 
-struct side {
+struct diff_side {
     struct span *lines; /* with their ends */
     bool *changed;
     size_t count;
@@ -18,14 +18,14 @@ struct side {
     long shared_count;
 };
 
-static void side_free(struct side *s) {
+static void side_free(struct diff_side *s) {
     free(s->lines);
     free(s->changed);
     free(s->shared);
 }
 
-static struct side side_of(struct span text) {
-    struct side s = { .count = span_count_lines(text) };
+static struct diff_side side_of(struct span text) {
+    struct diff_side s = { .count = span_count_lines(text) };
     s.lines = mem_resize(NULL, s.count + 1, sizeof *s.lines);
     s.changed = mem_new(s.count + 1);
     for (size_t i = 0; i < s.count; i++) {
@@ -51,7 +51,7 @@ static uint64_t hash(struct span line) {
 
 /* A line that other lacks is changed whatever the search finds, and a rewrite is mostly such lines.
  * Each of other's sets three bits in a word, so a few get through that need not. */
-static void sift(struct side *s, const struct side *other) {
+static void sift(struct diff_side *s, const struct diff_side *other) {
     size_t words = other->count / 2 + 1;
     auto_mem uint64_t *filter = mem_new(words * sizeof *filter);
     s->shared = mem_resize(NULL, s->count, sizeof *s->shared);
@@ -69,30 +69,30 @@ static void sift(struct side *s, const struct side *other) {
     }
 }
 
-static struct span shared_line(const struct side *s, long at) {
+static struct span shared_line(const struct diff_side *s, long at) {
     return s->lines[s->shared[at]];
 }
 
-static void mark(struct side *s, long at, long count) {
+static void mark(struct diff_side *s, long at, long count) {
     while (count-- > 0)
         s->changed[s->shared[at++]] = true;
 }
 
 /* Myers's search among the shared lines. Row d holds, for each diagonal k = x - y from -d to d, the
  * furthest x that d edits reach, or -1. */
-struct search {
-    struct side *a, *b;
+struct path_search {
+    struct diff_side *a, *b;
     long x0, y0, width, height;
     long *rows;
     long steps;
 };
 
-static long *cell(const struct search *s, long d, long k) {
+static long *cell(const struct path_search *s, long d, long k) {
     return &s->rows[d * (d + 1) / 2 + (k + d) / 2];
 }
 
 /* Where the last edit lands on diagonal k, or -1; and whether it is an added line. */
-static long arrive(const struct search *s, long d, long k, bool *added) {
+static long arrive(const struct path_search *s, long d, long k, bool *added) {
     long down = k < d ? *cell(s, d - 1, k + 1) : -1, right = k > -d ? *cell(s, d - 1, k - 1) : -1;
     down = down - k <= s->height ? down : -1;
     right = right >= 0 && right < s->width ? right + 1 : -1;
@@ -101,7 +101,7 @@ static long arrive(const struct search *s, long d, long k, bool *added) {
 }
 
 /* Marks the edits on the way to the end or, if that is too far, to the furthest point reached. */
-static void advance(struct search *s) {
+static void advance(struct path_search *s) {
     long best_d = 0, best_k = 0, best = -1;
     bool added;
     for (long d = 0; d <= MOST_EDITS && best < s->width + s->height; d++)
@@ -130,12 +130,13 @@ static void advance(struct search *s) {
     s->height -= y;
 }
 
-static void mark_changes(struct side *a, struct side *b) {
+static void mark_changes(struct diff_side *a, struct diff_side *b) {
     sift(a, b);
     sift(b, a);
     size_t rows = (a->count + b->count < MOST_EDITS ? a->count + b->count : MOST_EDITS) + 1;
     auto_mem long *cells = mem_resize(NULL, rows * (rows + 1) / 2, sizeof *cells);
-    struct search s = { a, b, .width = a->shared_count, .height = b->shared_count, .rows = cells };
+    struct path_search s = { a, b, .width = a->shared_count, .height = b->shared_count,
+                             .rows = cells };
     while (s.width && s.height && s.steps < MOST_STEPS)
         advance(&s);
     mark(a, s.x0, s.width);
@@ -161,12 +162,13 @@ static size_t trim(struct span *a, struct span *b) {
     return skipped;
 }
 
-struct place {
+struct line_pair {
     size_t a, b;
 };
 
 /* The end of the hunk whose first change is at p. */
-static struct place hunk_end(const struct side *a, const struct side *b, struct place p) {
+static struct line_pair hunk_end(const struct diff_side *a, const struct diff_side *b,
+                                 struct line_pair p) {
     size_t same = 0;
     while ((p.a < a->count || p.b < b->count) && same <= 2 * CONTEXT) {
         bool removed = a->changed[p.a], added = !removed && b->changed[p.b];
@@ -175,11 +177,11 @@ static struct place hunk_end(const struct side *a, const struct side *b, struct 
         p.b += !removed;
     }
     size_t extra = same > CONTEXT ? same - CONTEXT : 0;
-    return (struct place){ p.a - extra, p.b - extra };
+    return (struct line_pair){ p.a - extra, p.b - extra };
 }
 
-static void add_hunk(const struct side *a, const struct side *b, struct place p, struct place end,
-                     size_t skipped, size_t stop, struct buf *out) {
+static void add_hunk(const struct diff_side *a, const struct diff_side *b, struct line_pair p,
+                     struct line_pair end, size_t skipped, size_t stop, struct buf *out) {
     buf_printf(out, "@@ -%zu,%zu +%zu,%zu @@\n", skipped + p.a + (end.a > p.a), end.a - p.a,
                skipped + p.b + (end.b > p.b), end.b - p.b);
     while ((p.a < end.a || p.b < end.b) && out->len < stop) {
@@ -205,18 +207,18 @@ struct diff_count diff_unified(const char *name, struct span before, struct span
                before.ptr ? name : "/dev/null", absolute ? "" : "b/", name);
     before = before.ptr ? before : span_of("");
     size_t skipped = trim(&before, &after);
-    __attribute__((cleanup(side_free))) struct side a = side_of(before), b = side_of(after);
+    __attribute__((cleanup(side_free))) struct diff_side a = side_of(before), b = side_of(after);
     mark_changes(&a, &b);
     for (size_t i = 0; i < a.count; i++)
         count.removed += a.changed[i];
     count.added = count.removed + b.count - a.count;
-    for (struct place p = { 0 }; (p.a < a.count || p.b < b.count) && out->len < stop;) {
+    for (struct line_pair p = { 0 }; (p.a < a.count || p.b < b.count) && out->len < stop;) {
         if (!a.changed[p.a] && !b.changed[p.b]) {
-            p = (struct place){ p.a + 1, p.b + 1 };
+            p = (struct line_pair){ p.a + 1, p.b + 1 };
             continue;
         }
         size_t lead = p.a < CONTEXT ? p.a : CONTEXT;
-        struct place start = { p.a - lead, p.b - lead };
+        struct line_pair start = { p.a - lead, p.b - lead };
         p = hunk_end(&a, &b, p);
         add_hunk(&a, &b, start, p, skipped, stop, out);
     }

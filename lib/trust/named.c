@@ -91,7 +91,7 @@ enum { MOST_HASHED = 64 * 1024 };
 
 static const char *const endings[] = { NAMED_MODULES, NAMED_PACKAGE, NAMED_TREE };
 
-struct listing {
+struct file_names {
     const char *ending;
     struct buf text;
     size_t count;
@@ -118,7 +118,7 @@ static bool is_module(const char *path) {
 }
 
 /* A large file goes by the time of its last change, which no program can set. */
-static int list_file(struct listing *l, const char *path, struct error *err) {
+static int list_file(struct file_names *l, const char *path, struct error *err) {
     struct stat st;
     struct digest content;
     if (stat(path, &st) < 0)
@@ -134,7 +134,7 @@ static int list_file(struct listing *l, const char *path, struct error *err) {
 }
 
 /* A loop of links ends where the kernel stops following them, or at the limit. */
-static int list_folder(struct listing *l, const char *path, bool is_top, struct error *err) {
+static int list_folder(struct file_names *l, const char *path, bool is_top, struct error *err) {
     bool takes_all = strcmp(l->ending, NAMED_TREE) == 0;
     bool is_deep = strcmp(l->ending, NAMED_MODULES) != 0;
     auto_folder struct folder f = { 0 };
@@ -157,7 +157,7 @@ static int list_folder(struct listing *l, const char *path, bool is_top, struct 
 
 int sets_digest(const char *path, struct digest *out, struct error *err) {
     auto_mem char *folder = sets_folder(path);
-    struct listing l = { ending_of(path) };
+    struct file_names l = { ending_of(path) };
     int result = list_folder(&l, folder, true, err);
     if (result == 0)
         *out = digest_of(buf_span(&l.text));
@@ -203,14 +203,14 @@ enum { MAX_NESTING = 3 };
 /* A server's own data changes as it works, and is no code. */
 #define DATA ".csv .db .duckdb .jsonl .log .sqlite .sqlite3"
 
-struct scan {
+struct command_scan {
     const char *workspace, *start;
     jv *files;
     int nesting;
     char *folder; /* where a cd has led */
 };
 
-static void add_file(struct scan *s, const char *word, bool is_program) {
+static void add_file(struct command_scan *s, const char *word, bool is_program) {
     const char *extension = strrchr(word, '.');
     is_program |= word_among(extension, SCRIPTS);
     if (!*word || (!is_program && word_among(extension, DATA)))
@@ -223,9 +223,9 @@ static void add_file(struct scan *s, const char *word, bool is_program) {
     }
 }
 
-static void scan_line(struct scan s, const char *line);
+static void scan_line(struct command_scan s, const char *line);
 
-static void scan_operand(struct scan *s, const char *word) {
+static void scan_operand(struct command_scan *s, const char *word) {
     const char *equals = strchr(word, '=');
     add_file(s, word, false);
     if (equals)
@@ -234,7 +234,7 @@ static void scan_operand(struct scan *s, const char *word) {
         scan_line(*s, word); /* as for bash -c */
 }
 
-static void scan_words(struct scan *s, jv words) {
+static void scan_words(struct command_scan *s, jv words) {
     size_t i = 0;
     const char *word;
     while ((word = json_str_at(words, i++)) &&
@@ -258,7 +258,7 @@ static void scan_words(struct scan *s, jv words) {
 }
 
 /* What a substitution prints is not known. Before a slash it is most often the project's root. */
-static jv expand(const struct scan *s, const char *p) {
+static jv expand(const struct command_scan *s, const char *p) {
     auto_buf struct buf word = { 0 };
     if (strncmp(p, COMMAND_OUTPUT "/", strlen(COMMAND_OUTPUT) + 1) == 0 ||
         strcmp(p, COMMAND_OUTPUT) == 0) {
@@ -283,7 +283,7 @@ static jv expand(const struct scan *s, const char *p) {
     return json_of_text(buf_span(&word));
 }
 
-static void scan_line(struct scan s, const char *line) {
+static void scan_line(struct command_scan s, const char *line) {
     auto_jv jv commands = command_split(line);
     s.nesting++;
     s.folder = s.folder ? mem_strdup(s.folder) : NULL;
@@ -301,7 +301,7 @@ static void scan_line(struct scan s, const char *line) {
 
 jv named_files(jv command, const char *workspace, const char *folder) {
     jv files = jv_object();
-    struct scan s = { workspace, folder, &files };
+    struct command_scan s = { workspace, folder, &files };
     const char *line = json_span(command).ptr;
     if (line)
         scan_line(s, line);

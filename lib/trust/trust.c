@@ -46,16 +46,16 @@ static const struct place_row {
     { SURVEY_CODEX_RULES, true },
 };
 
-struct walk {
+struct survey_walk {
     const char *workspace;
     struct survey *survey;
     size_t bytes_left, entries_left;
 };
 
 /* The folders being walked, to which a link may lead back. */
-struct trail {
+struct ancestor {
     const struct stat *folder;
-    const struct trail *parent;
+    const struct ancestor *parent;
 };
 
 static bool same_file(const struct stat *a, const struct stat *b) {
@@ -90,11 +90,11 @@ static int by_bytes(const struct dirent **a, const struct dirent **b) {
     return strcmp((*a)->d_name, (*b)->d_name);
 }
 
-static int visit(struct walk *w, const char *name, const struct trail *above, struct buf *listing,
-                 struct error *err);
+static int visit(struct survey_walk *w, const char *name, const struct ancestor *above,
+                 struct buf *listing, struct error *err);
 
-static int visit_folder(struct walk *w, const char *name, const char *path,
-                        const struct trail *trail, struct buf *listing, struct error *err) {
+static int visit_folder(struct survey_walk *w, const char *name, const char *path,
+                        const struct ancestor *trail, struct buf *listing, struct error *err) {
     struct dirent **entries = NULL;
     int count = scandir(path, &entries, is_child, by_bytes), result = 0;
     /* One that cannot be listed may still be entered, so what it holds would go unhashed. */
@@ -109,19 +109,19 @@ static int visit_folder(struct walk *w, const char *name, const char *path,
     return result;
 }
 
-static int visit(struct walk *w, const char *name, const struct trail *above, struct buf *listing,
-                 struct error *err) {
+static int visit(struct survey_walk *w, const char *name, const struct ancestor *above,
+                 struct buf *listing, struct error *err) {
     auto_mem char *path = paths_resolve(w->workspace, name);
     if (w->entries_left-- == 0)
         return fail(err, ERR_TOO_BIG, "'%s' takes the files to be hashed past the limit of %d",
                     path, LIMIT_TRUSTED_FILES);
     struct stat st = { 0 };
     if (stat(path, &st) == 0 && S_ISDIR(st.st_mode)) {
-        const struct trail *seen = above;
+        const struct ancestor *seen = above;
         while (seen && !same_file(seen->folder, &st))
             seen = seen->parent;
         if (!seen)
-            return visit_folder(w, name, path, &(struct trail){ &st, above }, listing, err);
+            return visit_folder(w, name, path, &(struct ancestor){ &st, above }, listing, err);
     }
     struct digest content;
     struct buf *copy = strcmp(name, SURVEY_CONFIG) == 0         ? &w->survey->config
@@ -141,7 +141,7 @@ static int visit(struct walk *w, const char *name, const struct trail *above, st
 int survey_take(const char *workspace, struct survey *out, struct error *err) {
     auto_survey struct survey made = { .files = jv_object() };
     auto_buf struct buf listing = { 0 };
-    struct walk w = { workspace, &made, LIMIT_TRUSTED_BYTES, LIMIT_TRUSTED_FILES };
+    struct survey_walk w = { workspace, &made, LIMIT_TRUSTED_BYTES, LIMIT_TRUSTED_FILES };
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         if (strcmp(places[i].path, SURVEY_CLAUDE) == 0)
             made.own_digest = digest_of(buf_span(&listing));

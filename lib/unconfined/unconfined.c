@@ -18,13 +18,13 @@ static const char *const search_paths[] = { "PATH",      "LD_LIBRARY_PATH", "PYT
                                             "CLASSPATH", "VIRTUAL_ENV" };
 
 /* Where tools write. */
-struct reach {
+struct writable_places {
     char *workspace;
     bool holds_home; /* then it is read-only, and ~/.local/bin must not be lost */
     jv folders;
 };
 
-static struct reach reach_of(const struct setup *setup) {
+static struct writable_places reach_of(const struct setup *setup) {
     auto_jv jv granted = settings_get(setup->settings, "allow_write"), stored = jv_invalid();
     auto_mem char *cache = paths_in(PLACE_CACHE, "tools"), *home = file_canonical(paths_home());
     json_push(&granted, jv_string(cache));
@@ -33,22 +33,23 @@ static struct reach reach_of(const struct setup *setup) {
     for (size_t i = 0; i < json_length(always); i++)
         json_push(&granted, json_at(always, i));
     char *workspace = file_canonical(setup->workspace);
-    return (struct reach){ workspace, paths_within(home, workspace),
-                           pins_folders(setup->cwd, granted) };
+    return (struct writable_places){ workspace, paths_within(home, workspace),
+                                     pins_folders(setup->cwd, granted) };
 }
 
-static void reach_free(struct reach *r) {
+static void reach_free(struct writable_places *r) {
     free(r->workspace);
     jv_free(r->folders);
 }
 
 #define auto_reach __attribute__((cleanup(reach_free)))
 
-static bool is_within(const struct reach *r, const char *path) {
+static bool is_within(const struct writable_places *r, const char *path) {
     return pins_writable(path, r->holds_home ? NULL : r->workspace, r->folders);
 }
 
-static int check(const struct unconfined *u, const struct reach *r, jv *files, struct error *err) {
+static int check(const struct unconfined *u, const struct writable_places *r, jv *files,
+                 struct error *err) {
     auto_mem char *folder = file_canonical(u->folder);
     auto_mem char *project = file_canonical(u->setup->project);
     *files = pins_files(u->command, project, folder);
@@ -56,13 +57,13 @@ static int check(const struct unconfined *u, const struct reach *r, jv *files, s
 }
 
 int unconfined_check(const struct unconfined *u, struct error *err) {
-    auto_reach struct reach r = reach_of(u->setup);
+    auto_reach struct writable_places r = reach_of(u->setup);
     auto_jv jv files = jv_invalid();
     return check(u, &r, &files, err);
 }
 
 int unconfined_before_grant(const struct setup *setup, const char *granted, struct error *err) {
-    auto_reach struct reach r = reach_of(setup);
+    auto_reach struct writable_places r = reach_of(setup);
     auto_jv jv searched = jv_object();
     for (size_t i = 0; i < COUNT_OF(search_paths); i++)
         for (struct span rest = span_of(getenv(search_paths[i])), entry;
@@ -87,7 +88,7 @@ static bool holds_our_programs(const char *folder) {
 
 /* An empty or relative entry is looked for in the current folder. Our own folder stays, since the
  * stages run from it anyway; if tools can write it, it goes last, where it can shadow nothing. */
-static void narrow(jv *variables, const char *name, const struct reach *r) {
+static void narrow(jv *variables, const char *name, const struct writable_places *r) {
     auto_buf struct buf kept = { 0 };
     auto_mem char *ours = NULL;
     for (struct span rest = span_of(json_str(*variables, name)), entry;
@@ -106,7 +107,7 @@ static void narrow(jv *variables, const char *name, const struct reach *r) {
 /* Python puts its folder, or its script's, before its own library. It is told not to, and given
  * back only those that have been pinned. Caches there are not, so it keeps them elsewhere. */
 static void guard_python(jv *variables, jv files, const struct unconfined *u,
-                         const struct reach *r) {
+                         const struct writable_places *r) {
     auto_buf struct buf path = { 0 };
     bool pinned = false;
     for (struct json_walk w = json_walk(files); json_next(&w);) {
@@ -135,7 +136,7 @@ static void append(char ***list, size_t *count, char *variable) {
     (*list)[(*count)++] = variable;
 }
 
-static jv narrowed_paths(const struct reach *r) {
+static jv narrowed_paths(const struct writable_places *r) {
     jv paths = jv_object();
     for (size_t i = 0; i < COUNT_OF(search_paths); i++) {
         if (getenv(search_paths[i]))
@@ -165,7 +166,7 @@ static char **variables_with(jv changed, const struct policy *p) {
 }
 
 char **unconfined_environment(const struct unconfined *u, jv given, struct error *err) {
-    auto_reach struct reach r = reach_of(u->setup);
+    auto_reach struct writable_places r = reach_of(u->setup);
     auto_jv jv files = jv_invalid(), pass = settings_get(u->setup->settings, "env.pass");
     if (check(u, &r, &files, err) < 0)
         return NULL;
@@ -178,7 +179,7 @@ char **unconfined_environment(const struct unconfined *u, jv given, struct error
 }
 
 char **unconfined_own_environment(const struct setup *setup) {
-    auto_reach struct reach r = reach_of(setup);
+    auto_reach struct writable_places r = reach_of(setup);
     auto_jv jv changed = narrowed_paths(&r);
     return variables_with(changed, NULL);
 }

@@ -201,7 +201,7 @@ void host_take_result(struct plugin *p, struct span result) {
     emit_end(out);
 }
 
-static const struct row {
+static const struct host_call_row {
     const char *name;
     const char *grant;    /* the setting that must be true */
     const char *texts[2]; /* the fields that must be strings */
@@ -230,7 +230,7 @@ static void reply(struct plugin *p, int outcome, struct span value, const struct
 
 static int perform(struct plugin *p, jv call, struct buf *value, struct error *err) {
     const char *name = json_str(call, "call");
-    const struct row *row = table;
+    const struct host_call_row *row = table;
     while (row < table + COUNT_OF(table) && !span_is(span_of(name), row->name))
         row++;
     if (row == table + COUNT_OF(table))

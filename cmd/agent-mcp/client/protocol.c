@@ -55,13 +55,14 @@ void headers_add(struct buf *out, const char *name, struct span value) {
     }
 }
 
-struct mirror {
+struct header_writer {
     struct buf *out;
     jv seen; /* the names so far, in lower case */
     struct error *err;
 };
 
-static int mirror_value(struct mirror *m, struct span schema, struct span mark, struct span value) {
+static int mirror_value(struct header_writer *m, struct span schema, struct span mark,
+                        struct span value) {
     auto_buf struct buf name = { 0 }, text = { 0 };
     struct span type = raw_get(schema, "type");
     raw_text(&name, mark);
@@ -83,7 +84,7 @@ static int mirror_value(struct mirror *m, struct span schema, struct span mark, 
 }
 
 /* reachable: only "properties" lie between the root and schema. */
-static int visit(struct mirror *m, struct span schema, struct span value, bool reachable) {
+static int visit(struct header_writer *m, struct span schema, struct span value, bool reachable) {
     for (struct raw_walk w = raw_walk(schema); raw_next(&w);) {
         int result = 0;
         if (raw_is(w.key, "x-mcp-header")) {
@@ -107,7 +108,7 @@ static int visit(struct mirror *m, struct span schema, struct span value, bool r
 
 int headers_add_parameters(struct buf *out, struct span schema, struct span arguments,
                            struct error *err) {
-    struct mirror m = { out, jv_object(), err };
+    struct header_writer m = { out, jv_object(), err };
     int result = visit(&m, schema, arguments, true);
     jv_free(m.seen);
     return result;

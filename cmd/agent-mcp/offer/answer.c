@@ -15,7 +15,7 @@
 
 enum { MOST_IMAGES = 8 };
 
-struct page {
+struct result_content {
     struct buf *text, *images;
     int image_count;
     bool has_text;
@@ -35,7 +35,8 @@ static void add_labels(struct buf *text, struct span holder) {
     }
 }
 
-static void add_binary(struct page *p, struct span type, struct span holder, struct span data) {
+static void add_binary(struct result_content *p, struct span type, struct span holder,
+                       struct span data) {
     auto_buf struct buf encoded = { 0 }, bytes = { 0 };
     struct error why = { 0 };
     raw_text(&encoded, data);
@@ -50,7 +51,7 @@ static void add_binary(struct page *p, struct span type, struct span holder, str
                why.kind ? ": " : "", why.message);
 }
 
-static void add_block(struct page *p, struct span block) {
+static void add_block(struct result_content *p, struct span block) {
     struct span type = raw_get(block, "type"), resource = raw_get(block, "resource");
     struct span holder = resource.ptr ? resource : block;
     struct span data = raw_get(holder, resource.ptr ? "blob" : "data");
@@ -69,7 +70,7 @@ static void add_block(struct page *p, struct span block) {
 }
 
 void content_render(struct span result, struct buf *text, struct buf *images) {
-    struct page p = { text, images };
+    struct result_content p = { text, images };
     for (struct raw_walk w = raw_walk(raw_get(result, "content")); raw_next(&w);)
         add_block(&p, w.value);
     /* Where there is text too, it says the same. */

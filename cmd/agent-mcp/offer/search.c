@@ -85,7 +85,7 @@ void search_summary(struct buf *out, struct span tool) {
     buf_puts(out, line.len > SUMMARY_BYTES ? "..." : "");
 }
 
-struct hit {
+struct tool_match {
     const struct server *server;
     struct span tool;
     int score;
@@ -93,12 +93,12 @@ struct hit {
 };
 
 static int by_score(const void *left, const void *right) {
-    const struct hit *a = left, *b = right;
+    const struct tool_match *a = left, *b = right;
     return a->score != b->score ? b->score - a->score
                                 : (a->order > b->order) - (a->order < b->order);
 }
 
-static void describe(struct buf *out, const struct hit *h) {
+static void describe(struct buf *out, const struct tool_match *h) {
     auto_mem char *text = raw_dup(raw_get(h->tool, "description"));
     emit_object(out, NULL);
     emit_str(out, "server", h->server->name);
@@ -109,7 +109,7 @@ static void describe(struct buf *out, const struct hit *h) {
 }
 
 /* Names, under their servers; with summaries, unless there are many. */
-static void name_all(struct buf *out, const struct hit *hits, size_t count) {
+static void name_all(struct buf *out, const struct tool_match *hits, size_t count) {
     bool brief = count > MOST_SUMMARIZED;
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || hits[i].server != hits[i - 1].server)
@@ -124,7 +124,7 @@ static void name_all(struct buf *out, const struct hit *hits, size_t count) {
     buf_puts(out, count ? "\n" : "");
 }
 
-static void add_instructions(struct buf *out, const struct hit *hits, size_t count) {
+static void add_instructions(struct buf *out, const struct tool_match *hits, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const struct server *s = hits[i].server;
         size_t first = 0;
@@ -136,7 +136,7 @@ static void add_instructions(struct buf *out, const struct hit *hits, size_t cou
     }
 }
 
-static void report(struct buf *out, struct hit *hits, size_t count, bool asked) {
+static void report(struct buf *out, struct tool_match *hits, size_t count, bool asked) {
     size_t found = 0;
     qsort(hits, count, sizeof *hits, by_score);
     while (found < count && hits[found].score > 0)
@@ -172,7 +172,7 @@ int search_run(struct pool *p, struct span input, const struct waiter *w, struct
     if ((name && *name && !(only = pool_find(p, name, err))) ||
         pool_list(p, only, w, &remarks, err) < 0)
         return -1;
-    auto_mem struct hit *hits = NULL;
+    auto_mem struct tool_match *hits = NULL;
     size_t count = 0, withheld = 0;
     for (size_t i = 0; i < p->count; i++) {
         const struct server *s = p->all[i];
@@ -184,7 +184,8 @@ int search_run(struct pool *p, struct span input, const struct waiter *w, struct
                 continue;
             }
             hits = mem_grow(hits, count, sizeof *hits);
-            hits[count] = (struct hit){ s, tool, score_tool(s->name, tool, span_of(query)), count };
+            hits[count] =
+                (struct tool_match){ s, tool, score_tool(s->name, tool, span_of(query)), count };
             count++;
         }
     }

@@ -32,23 +32,23 @@ void editor_fail(struct editor *e, struct span id, const struct error *err) {
     rpc_error(&e->out, id, code ? code : RPC_INTERNAL_ERROR, err->message);
 }
 
-struct request {
+struct acp_request {
     struct editor *editor;
     struct rpc rpc;
     struct chat *chat; /* for a method that needs one */
 };
 
-struct program {
+struct acp_process {
     struct editor editor;
     struct console console;
 };
 
-static struct buf *result(const struct request *q) {
+static struct buf *result(const struct acp_request *q) {
     rpc_result(&q->editor->out, q->rpc.id);
     return &q->editor->out;
 }
 
-static int initialize(const struct request *q, struct error *err) {
+static int initialize(const struct acp_request *q, struct error *err) {
     (void)err;
     static const char capabilities[] =
         "{\"loadSession\":true,\"promptCapabilities\":{\"image\":true,\"embeddedContext\":true},"
@@ -77,26 +77,26 @@ static int initialize(const struct request *q, struct error *err) {
 }
 
 /* Each session reads the config afresh, so opening one tells whether the user has run it. */
-static int authenticate(const struct request *q, struct error *err) {
+static int authenticate(const struct acp_request *q, struct error *err) {
     if (!raw_is(raw_get(q->rpc.params, "methodId"), "init"))
         return fail(err, ERR_INPUT, "the only methodId is 'init'");
     rpc_end(result(q));
     return 0;
 }
 
-static int open_new(const struct request *q, struct error *err) {
+static int open_new(const struct acp_request *q, struct error *err) {
     return chat_open(q->editor, &q->rpc, CHAT_NEW, err);
 }
 
-static int load(const struct request *q, struct error *err) {
+static int load(const struct acp_request *q, struct error *err) {
     return chat_open(q->editor, &q->rpc, CHAT_LOAD, err);
 }
 
-static int resume(const struct request *q, struct error *err) {
+static int resume(const struct acp_request *q, struct error *err) {
     return chat_open(q->editor, &q->rpc, CHAT_RESUME, err);
 }
 
-static int list(const struct request *q, struct error *err) {
+static int list(const struct acp_request *q, struct error *err) {
     auto_mem char *cwd = raw_dup(raw_get(q->rpc.params, "cwd"));
     auto_jv jv none = jv_object(), entries = jv_invalid();
     auto_link struct link *stage = stored_open(&(struct setup){ none, none, cwd ? cwd : "/" }, err);
@@ -120,17 +120,17 @@ static int list(const struct request *q, struct error *err) {
     return 0;
 }
 
-static int prompt(const struct request *q, struct error *err) {
+static int prompt(const struct acp_request *q, struct error *err) {
     return chat_prompt(q->chat, &q->rpc, err);
 }
 
-static int close_chat(const struct request *q, struct error *err) {
+static int close_chat(const struct acp_request *q, struct error *err) {
     (void)err;
     chat_close(q->chat, q->rpc.id);
     return 0;
 }
 
-static int set_title(const struct request *q, struct error *err) {
+static int set_title(const struct acp_request *q, struct error *err) {
     struct span title = raw_get(q->rpc.params, "title");
     if (raw_kind(title) != RAW_STRING)
         return fail(err, ERR_INPUT, "give a \"title\"");
@@ -143,7 +143,7 @@ static int set_title(const struct request *q, struct error *err) {
     return 0;
 }
 
-static int set_mode(const struct request *q, struct error *err) {
+static int set_mode(const struct acp_request *q, struct error *err) {
     auto_mem char *mode = raw_dup(raw_get(q->rpc.params, "modeId"));
     if (choices_set(&q->chat->choices, "profile", mode, pump_out(&q->chat->pump), err) < 0)
         return -1;
@@ -154,7 +154,7 @@ static int set_mode(const struct request *q, struct error *err) {
     return 0;
 }
 
-static int set_option(const struct request *q, struct error *err) {
+static int set_option(const struct acp_request *q, struct error *err) {
     auto_mem char *name = raw_dup(raw_get(q->rpc.params, "configId"));
     auto_mem char *value = raw_dup(raw_get(q->rpc.params, "value"));
     if (choices_set(&q->chat->choices, name, value, pump_out(&q->chat->pump), err) < 0)
@@ -170,7 +170,7 @@ static int set_option(const struct request *q, struct error *err) {
 
 static const struct method {
     const char *name;
-    int (*serve)(const struct request *q, struct error *err);
+    int (*serve)(const struct acp_request *q, struct error *err);
     bool needs_chat;
 } methods[] = {
     { "initialize", initialize },
@@ -186,7 +186,7 @@ static const struct method {
     { "session/set_config_option", set_option, true },
 };
 
-static void serve(const struct request *q) {
+static void serve(const struct acp_request *q) {
     struct error err = { ERR_NOT_FOUND, "that session is not open; make or load it first" };
     const struct method *m = methods;
     while (m < methods + COUNT_OF(methods) && !raw_is(q->rpc.method, m->name))
@@ -197,7 +197,7 @@ static void serve(const struct request *q) {
         editor_fail(q->editor, q->rpc.id, &err);
 }
 
-static void take_notification(const struct request *q) {
+static void take_notification(const struct acp_request *q) {
     if (raw_is(q->rpc.method, "session/cancel") && q->chat)
         chat_cancel(q->chat);
     for (struct chat *c = q->editor->chats; c && raw_is(q->rpc.method, "$/cancel_request");
@@ -208,7 +208,7 @@ static void take_notification(const struct request *q) {
 }
 
 static void take_line(void *context, struct span line) {
-    struct request q = { &((struct program *)context)->editor };
+    struct acp_request q = { &((struct acp_process *)context)->editor };
     auto_buf struct buf scratch = { 0 };
     struct error err;
     int fault = rpc_parse(line, &scratch, &q.rpc, &err);
@@ -225,7 +225,7 @@ static void take_line(void *context, struct span line) {
 }
 
 static void settled(void *context) {
-    struct program *p = context;
+    struct acp_process *p = context;
     for (struct chat *c = p->editor.chats; c; c = c->next)
         pump_flush(&c->pump);
     p->editor.leaving |= p->console.in.ended;
@@ -234,7 +234,7 @@ static void settled(void *context) {
 
 static void take_signal(void *context, int number) {
     (void)number;
-    struct editor *e = &((struct program *)context)->editor;
+    struct editor *e = &((struct acp_process *)context)->editor;
     if (e->leaving)
         http_stop(e->http);
     e->leaving = true;
@@ -242,7 +242,7 @@ static void take_signal(void *context, int number) {
 }
 
 int acp_run(jv flags, struct error *err) {
-    struct program p = { { http_new(), flags } };
+    struct acp_process p = { { http_new(), flags } };
     p.console = (struct console){ p.editor.http, take_line, settled, take_signal, &p };
     int status = console_open(&p.console, err);
     if (status == 0)

@@ -10,7 +10,7 @@
 
 #define UNSET "default"
 
-static const struct menu {
+static const struct config_option {
     const char *setting, *label, *category;
     bool in_status; /* or else in its "access" */
 } menus[] = {
@@ -100,7 +100,7 @@ void choices_emit_modes(const struct choices *c, struct buf *out) {
 
 void choices_emit_options(const struct choices *c, struct buf *out) {
     emit_array(out, "configOptions");
-    for (const struct menu *m = menus; m < menus + COUNT_OF(menus); m++) {
+    for (const struct config_option *m = menus; m < menus + COUNT_OF(menus); m++) {
         auto_jv jv values = values_of(c, m->setting);
         emit_object(out, NULL);
         emit_str(out, "id", m->setting);

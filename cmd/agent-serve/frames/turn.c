@@ -57,26 +57,26 @@ static void replay_free(struct replay *r) {
 }
 
 /* One record's items on their way. */
-struct step {
+struct frame_writer {
     struct turn *turn;
     struct buf *out;
     const struct item *item;
     size_t start; /* of the frame being written */
 };
 
-static struct buf *open_frame(struct step *s, const char *type) {
+static struct buf *open_frame(struct frame_writer *s, const char *type) {
     s->start = s->out->len;
     emit_record(s->out, type);
     return s->out;
 }
 
-static void close_frame(struct step *s) {
+static void close_frame(struct frame_writer *s) {
     emit_end(s->out);
     if (s->turn->running)
         replay_add(&s->turn->replay, span_skip(buf_span(s->out), s->start));
 }
 
-static void close_nested_frame(struct step *s) {
+static void close_nested_frame(struct frame_writer *s) {
     const struct item_call *parent = s->item->parent;
     emit_bool(s->out, "is_subagent", parent != NULL);
     if (parent)
@@ -84,12 +84,12 @@ static void close_nested_frame(struct step *s) {
     close_frame(s);
 }
 
-static void bare_frame(struct step *s, const char *type) {
+static void bare_frame(struct frame_writer *s, const char *type) {
     open_frame(s, type);
     close_frame(s);
 }
 
-static void copy(struct step *s, const char *as, const char *key) {
+static void copy(struct frame_writer *s, const char *as, const char *key) {
     emit_raw(s->out, as, record_get(s->item->record, key));
 }
 
@@ -113,7 +113,7 @@ static void emit_model(const struct turn *t, struct buf *out) {
     emit_end(out);
 }
 
-static void on_status(struct step *s) {
+static void on_status(struct frame_writer *s) {
     struct turn *t = s->turn;
     struct span model = record_get(s->item->record, "model");
     enum transcript_phase phase = t->transcript.phase;
@@ -129,43 +129,43 @@ static void on_status(struct step *s) {
     t->compacting = phase == PHASE_COMPACTING;
 }
 
-static void on_user(struct step *s) {
+static void on_user(struct frame_writer *s) {
     begin(s->turn, s->out);
     remember(s->turn, s->item);
     replay_mark(&s->turn->replay);
 }
 
-static void end_thinking(struct step *s) {
+static void end_thinking(struct frame_writer *s) {
     if (s->turn->thinking)
         bare_frame(s, "thinking_end");
     s->turn->thinking = false;
 }
 
-static void delta(struct step *s, const char *type) {
+static void delta(struct frame_writer *s, const char *type) {
     struct span text = raw_inside(s->item->text);
     replay_emit_delta(s->out, type, text);
     replay_add_delta(&s->turn->replay, type, text);
 }
 
-static void on_text(struct step *s) {
+static void on_text(struct frame_writer *s) {
     end_thinking(s);
     delta(s, "stream_delta");
 }
 
-static void on_thinking(struct step *s) {
+static void on_thinking(struct frame_writer *s) {
     s->turn->thinking = true;
     delta(s, "thinking_delta");
 }
 
 /* A subagent's deltas are not sent. */
-static void on_thought(struct step *s) {
+static void on_thought(struct frame_writer *s) {
     if (s->item->repeated && !s->item->parent)
         return;
     emit_raw(open_frame(s, "turn_thinking"), "thinking", s->item->text);
     close_nested_frame(s);
 }
 
-static void on_reply_end(struct step *s) {
+static void on_reply_end(struct frame_writer *s) {
     end_thinking(s);
     replay_mark(&s->turn->replay);
 }
@@ -179,7 +179,7 @@ static void emit_turn_so_far(const struct turn *t, struct buf *out) {
 }
 
 /* No frame takes deltas back, but a client starts the turn afresh at each stream_start. */
-static void on_retry(struct step *s) {
+static void on_retry(struct frame_writer *s) {
     struct turn *t = s->turn;
     if (t->replay.lines.len > t->replay.mark) {
         buf_resize(&t->replay.lines, t->replay.mark);
@@ -190,7 +190,7 @@ static void on_retry(struct step *s) {
     record_forward(s->out, s->item->record);
 }
 
-static struct buf *open_call_frame(struct step *s, const char *type) {
+static struct buf *open_call_frame(struct frame_writer *s, const char *type) {
     const struct item_call *call = s->item->call;
     emit_raw(open_frame(s, type), "call_id", call->id);
     emit_raw(s->out, "tool", call->name);
@@ -198,7 +198,7 @@ static struct buf *open_call_frame(struct step *s, const char *type) {
     return s->out;
 }
 
-static void on_call(struct step *s) {
+static void on_call(struct frame_writer *s) {
     open_call_frame(s, "tool_started");
     close_nested_frame(s);
 }
@@ -212,7 +212,7 @@ static struct span step_text(const struct item *item) {
     return (struct span){ 0 };
 }
 
-static void on_call_ended(struct step *s) {
+static void on_call_ended(struct frame_writer *s) {
     const struct item *item = s->item;
     if (item->verdict == ITEM_UNANSWERED)
         return;
@@ -244,12 +244,12 @@ void turn_emit_tasks(struct buf *out, struct span tasks) {
     emit_array_end(out);
 }
 
-static void on_todos(struct step *s) {
+static void on_todos(struct frame_writer *s) {
     turn_emit_tasks(open_frame(s, "todo_updated"), s->item->tasks);
     close_frame(s);
 }
 
-static void on_planning(struct step *s) {
+static void on_planning(struct frame_writer *s) {
     open_frame(s, "planning_status");
     copy(s, "phase", "phase");
     copy(s, "label", "label");
@@ -257,14 +257,14 @@ static void on_planning(struct step *s) {
     replay_mark(&s->turn->replay);
 }
 
-static void on_plan(struct step *s) {
+static void on_plan(struct frame_writer *s) {
     if (s->item->type != RECORD_PLAN) /* that follows the reply which stores it */
         return;
     emit_raw(open_frame(s, "plan_ready"), "plan", s->item->text);
     close_nested_frame(s);
 }
 
-static void on_compaction(struct step *s) {
+static void on_compaction(struct frame_writer *s) {
     open_frame(s, "context_compressed");
     copy(s, "messages_before", "before");
     copy(s, "messages_after", "after");
@@ -273,7 +273,7 @@ static void on_compaction(struct step *s) {
     replay_mark(&s->turn->replay);
 }
 
-static void on_question(struct step *s) {
+static void on_question(struct frame_writer *s) {
     auto_mem char *key = span_dup(record_get(s->item->record, "id"));
     struct buf *out = open_frame(s, "permission_request");
     copy(s, "args", "input");
@@ -282,7 +282,7 @@ static void on_question(struct step *s) {
     json_set(&s->turn->questions, key, json_of_text(span_skip(buf_span(out), s->start)));
 }
 
-static void on_answer(struct step *s) {
+static void on_answer(struct frame_writer *s) {
     auto_mem char *key = span_dup(record_get(s->item->record, "id"));
     json_set(&s->turn->questions, key, jv_invalid());
     open_frame(s, "permission_resolved");
@@ -291,20 +291,20 @@ static void on_answer(struct step *s) {
     emit_end(s->out);
 }
 
-static void on_other(struct step *s) {
+static void on_other(struct frame_writer *s) {
     if (s->item->type == RECORD_QUESTION)
         on_question(s);
     if (s->item->type == RECORD_ANSWER)
         on_answer(s);
 }
 
-static void on_notice(struct step *s) {
+static void on_notice(struct frame_writer *s) {
     emit_str(open_frame(s, "notice"), "level", s->item->kind == ITEM_WARNING ? "warning" : "info");
     emit_raw(s->out, "message", s->item->text);
     emit_end(s->out);
 }
 
-static void on_error(struct step *s) {
+static void on_error(struct frame_writer *s) {
     const struct item *item = s->item;
     if (item->type == RECORD_RESULT) {
         begin(s->turn, s->out);
@@ -317,7 +317,7 @@ static void on_error(struct step *s) {
     close_frame(s);
 }
 
-static void emit_stream_end(struct step *s) {
+static void emit_stream_end(struct frame_writer *s) {
     const struct transcript *t = &s->turn->transcript;
     struct record r = s->item->record;
     struct buf *out = open_frame(s, "stream_end");
@@ -335,7 +335,7 @@ static void emit_stream_end(struct step *s) {
     emit_end(out);
 }
 
-static void on_run_end(struct step *s) {
+static void on_run_end(struct frame_writer *s) {
     struct turn *t = s->turn;
     begin(t, s->out);
     end_thinking(s);
@@ -350,7 +350,7 @@ static void on_run_end(struct step *s) {
 
 static void show(void *context, const struct item *item) {
     static const struct {
-        void (*translate)(struct step *s);
+        void (*translate)(struct frame_writer *s);
         bool of_subagents_too;
     } rows[ITEM_OTHER + 1] = {
         [ITEM_USER] = { on_user },
@@ -373,7 +373,7 @@ static void show(void *context, const struct item *item) {
         [ITEM_STATUS] = { on_status },
         [ITEM_OTHER] = { on_other },
     };
-    struct step *s = context;
+    struct frame_writer *s = context;
     s->item = item;
     if (item->past)
         remember(s->turn, item);
@@ -383,7 +383,7 @@ static void show(void *context, const struct item *item) {
 }
 
 void turn_record(struct turn *t, struct record r, struct buf *out) {
-    struct step step = { t, out };
+    struct frame_writer step = { t, out };
     if (record_is(r, "past")) {
         transcript_take(t->synced ? &t->recount : &t->transcript, r, show, &step);
     } else if (record_is(r, "history_end")) {

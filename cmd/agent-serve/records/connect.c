@@ -18,7 +18,7 @@ enum { LONGEST_DELAY_MS = 30000, GREETING_MS = 20000, MOST_TRIES_UNATTENDED = 10
 
 #define CONFIRM_BYTES ((int64_t)(64 * KIB))
 
-struct client {
+struct connection {
     struct http *http;
     const char *url;
     jv flags;
@@ -36,7 +36,7 @@ struct client {
     struct http_timer timer;
 };
 
-static void stop(struct client *c) {
+static void stop(struct connection *c) {
     if (c->call)
         http_close(take_mem(&c->call), 1000, NULL);
     http_timer(c->http, &c->timer, CLOCK_NEVER);
@@ -45,7 +45,7 @@ static void stop(struct client *c) {
     c->stopped = true;
 }
 
-static void send_waiting(struct client *c, bool forced) {
+static void send_waiting(struct connection *c, bool forced) {
     auto_buf struct buf message = { 0 };
     if (!c->greeted)
         return;
@@ -64,7 +64,7 @@ static void drained(void *context) {
 }
 
 /* A front end that leaves is not kept waiting for a server that is away. */
-static void settle(struct client *c, bool forced) {
+static void settle(struct connection *c, bool forced) {
     struct mirror *m = &c->mirror;
     send_waiting(c, forced || m->finished);
     bool abandoned = m->leaving && !c->greeted && c->tries > 0 && !c->stopped;
@@ -83,19 +83,19 @@ static void settle(struct client *c, bool forced) {
         stop(c);
 }
 
-static void give_up(struct client *c, const struct error *why) {
+static void give_up(struct connection *c, const struct error *why) {
     mirror_fail(&c->mirror, why);
     stop(c);
     settle(c, false);
 }
 
-static void tell_state(struct client *c, const char *state) {
+static void tell_state(struct connection *c, const char *state) {
     emit_record(&c->mirror.front, "connection");
     emit_str(&c->mirror.front, "state", state);
     emit_end(&c->mirror.front);
 }
 
-static int64_t delay_ms(const struct client *c) {
+static int64_t delay_ms(const struct connection *c) {
     int64_t delay = c->first_delay_ms;
     for (int i = 1; i < c->tries && delay < LONGEST_DELAY_MS; i++)
         delay *= 2;
@@ -103,7 +103,7 @@ static int64_t delay_ms(const struct client *c) {
 }
 
 static void dropped(void *context) {
-    struct client *c = context;
+    struct connection *c = context;
     c->call = NULL;
     c->greeted = false;
     c->tries++;
@@ -128,7 +128,7 @@ static void dropped(void *context) {
     settle(c, false);
 }
 
-static void take_greeting(struct client *c, struct span header) {
+static void take_greeting(struct connection *c, struct span header) {
     if (!raw_true(raw_get(header, "resumed")) ||
         !resend_resume(&c->resend, raw_int(raw_get(header, "count"), -1))) {
         resend_free(&c->resend);
@@ -142,7 +142,7 @@ static void take_greeting(struct client *c, struct span header) {
 }
 
 static void take_message(void *context, struct span message) {
-    struct client *c = context;
+    struct connection *c = context;
     struct span header, lines;
     struct error err;
     if (!c->greeted)
@@ -162,7 +162,7 @@ static void take_message(void *context, struct span message) {
                   c->heard_at - c->told_at >= c->silence_ms / 6);
 }
 
-static void dial(struct client *c) {
+static void dial(struct connection *c) {
     static const struct http_events events = { take_message, drained, dropped };
     auto_buf struct buf url = { 0 };
     buf_printf(&url, "%s/ws/records?seat=%s", c->address, c->id.text);
@@ -179,7 +179,7 @@ static void dial(struct client *c) {
 }
 
 static void tick(void *context) {
-    struct client *c = context;
+    struct connection *c = context;
     if (!c->call) {
         dial(c);
     } else if (clock_ms() < c->heard_at + c->silence_ms) {
@@ -191,7 +191,7 @@ static void tick(void *context) {
     }
 }
 
-static int configure(struct client *c, struct span record, struct error *err) {
+static int configure(struct connection *c, struct span record, struct error *err) {
     auto_jv jv theirs = json_of_raw(raw_get(record, "flags"));
     auto_jv jv flags = settings_merge(c->flags, theirs), local = jv_object();
     mirror_init(&c->mirror, flags, record);
@@ -216,7 +216,7 @@ static int configure(struct client *c, struct span record, struct error *err) {
 }
 
 static void take_line(void *context, struct span line) {
-    struct client *c = context;
+    struct connection *c = context;
     auto_buf struct buf scratch = { 0 };
     struct record r = { 0 };
     struct error bad, err;
@@ -231,7 +231,7 @@ static void take_line(void *context, struct span line) {
 }
 
 static void input_settled(void *context) {
-    struct client *c = context;
+    struct connection *c = context;
     if (c->console.in.ended && !c->configured)
         stop(c);
     else if (c->console.in.ended)
@@ -240,7 +240,7 @@ static void input_settled(void *context) {
 }
 
 static void take_signal(void *context, int number) {
-    struct client *c = context;
+    struct connection *c = context;
     bool detaches = number == SIGHUP && c->mirror.lingers;
     mirror_command(&c->mirror, record_trust(span_of(detaches ? "{\"type\":\"detach\"}"
                                                              : "{\"type\":\"quit\"}")));
@@ -250,7 +250,7 @@ static void take_signal(void *context, int number) {
 }
 
 int connect_run(const char *url, jv flags, struct error *err) {
-    struct client c = { .http = http_new(), .url = url, .flags = flags, .id = id_token() };
+    struct connection c = { .http = http_new(), .url = url, .flags = flags, .id = id_token() };
     c.timer = (struct http_timer){ tick, &c };
     c.console = (struct console){ c.http, take_line, input_settled, take_signal, &c };
     int status = console_open(&c.console, err);

@@ -4,7 +4,7 @@
 
 #include "base/mem.h"
 
-struct writer {
+struct message_writer {
     bool as_model_sees;
     struct buf messages, summary;
     struct buf thinking, calls; /* of the reply under way */
@@ -44,7 +44,7 @@ static double seconds_of(struct record r) {
     return fraction ? (double)timegm(&parts) + strtod(fraction, NULL) : 0;
 }
 
-static void emit_user(struct writer *w, struct buf *out, const struct item *item) {
+static void emit_user(struct message_writer *w, struct buf *out, const struct item *item) {
     struct record r = item->record;
     w->run.began = w->run.began > 0 ? w->run.began : seconds_of(r);
     emit_str(out, "role", item->from.ptr && !w->as_model_sees ? "system" : "user");
@@ -58,7 +58,7 @@ static void emit_user(struct writer *w, struct buf *out, const struct item *item
     emit_array_end(out);
 }
 
-static void note_call(struct writer *w, struct span block) {
+static void note_call(struct message_writer *w, struct span block) {
     emit_object(&w->calls, NULL);
     emit_raw(&w->calls, "id", raw_get(block, "id"));
     emit_raw(&w->calls, "name", raw_get(block, "name"));
@@ -67,7 +67,7 @@ static void note_call(struct writer *w, struct span block) {
     w->run.calls++;
 }
 
-static void emit_reply(struct writer *w, struct buf *out, const struct item *item) {
+static void emit_reply(struct message_writer *w, struct buf *out, const struct item *item) {
     struct record r = item->record;
     auto_buf struct buf text = { 0 };
     transcript_words(&text, r);
@@ -91,7 +91,7 @@ static void emit_reply(struct writer *w, struct buf *out, const struct item *ite
     buf_free(&w->calls);
 }
 
-static void emit_result(struct writer *w, struct buf *out, const struct item *item) {
+static void emit_result(struct message_writer *w, struct buf *out, const struct item *item) {
     emit_str(out, "role", "tool");
     emit_quoted(out, "content",
                 raw_inside(w->as_model_sees ? record_get(item->record, "content") : item->text));
@@ -100,20 +100,20 @@ static void emit_result(struct writer *w, struct buf *out, const struct item *it
     emit_bool(out, "success", !item->failed);
 }
 
-static void emit_summary(struct writer *w, struct buf *out, const struct item *item) {
+static void emit_summary(struct message_writer *w, struct buf *out, const struct item *item) {
     emit_str(out, "role", "system");
     emit_raw(out, "content", item->text);
     emit_bool(out, w->as_model_sees ? "is_summary" : "is_compression", true);
 }
 
 static void show(void *context, const struct item *item) {
-    static void (*const emitters[ITEM_OTHER + 1])(struct writer *, struct buf *,
+    static void (*const emitters[ITEM_OTHER + 1])(struct message_writer *, struct buf *,
                                                   const struct item *) = {
         [ITEM_USER] = emit_user,          [ITEM_MODEL_ONLY] = emit_user,
         [ITEM_REPLY_END] = emit_reply,    [ITEM_CALL_ENDED] = emit_result,
         [ITEM_COMPACTION] = emit_summary,
     };
-    struct writer *w = context;
+    struct message_writer *w = context;
     if (item->kind == ITEM_THINKING)
         buf_add(&w->thinking, raw_inside(item->text));
     if (item->kind == ITEM_CALL && item->block.ptr)
@@ -131,7 +131,7 @@ static void show(void *context, const struct item *item) {
 }
 
 void history_emit(struct buf *out, struct span records, bool as_model_sees) {
-    struct writer w = { as_model_sees };
+    struct message_writer w = { as_model_sees };
     auto_transcript struct transcript t = { 0 };
     fold_lines(&t, records, show, &w);
     emit_array(out, "messages");

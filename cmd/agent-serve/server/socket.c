@@ -8,7 +8,7 @@
 
 enum { CLOSE_GOING_AWAY = 1001, CLOSE_FAILED = 1011, CLOSE_NO_SESSION = 4004 };
 
-struct client {
+struct frames_client {
     struct server *server;
     struct http_call *call;
     struct watcher watcher;
@@ -18,7 +18,7 @@ struct client {
 };
 
 static void send_frames(void *context, struct span lines) {
-    struct client *c = context;
+    struct frames_client *c = context;
     for (struct span line; span_split(&lines, '\n', &line);)
         http_send(c->call, line);
     c->spoke_at = clock_ms();
@@ -31,13 +31,13 @@ static void send_error(struct http_call *call, const struct error *err) {
 }
 
 static void beat(void *context) {
-    struct client *c = context;
+    struct frames_client *c = context;
     if (clock_ms() >= c->spoke_at + c->server->heartbeat_ms)
         send_frames(c, span_of("{\"type\":\"heartbeat\"}"));
     http_timer(c->server->http, &c->heartbeat, c->spoke_at + c->server->heartbeat_ms);
 }
 
-static void acknowledge(struct client *c, const char *id, bool duplicate) {
+static void acknowledge(struct frames_client *c, const char *id, bool duplicate) {
     auto_buf struct buf frame = { 0 };
     emit_record(&frame, "message_ack");
     emit_str(&frame, "id", id);
@@ -53,7 +53,7 @@ static int refuse_if_running(const struct live *l, struct error *err) {
 }
 
 static int on_message(void *context, struct record r, struct error *err) {
-    struct client *c = context;
+    struct frames_client *c = context;
     struct live *l = c->watcher.live;
     auto_mem char *id = raw_dup(record_get(r, "id"));
     if (id && (json_true(l->turn.seen, id) || span_is(span_of(l->turn.sending), id))) {
@@ -70,12 +70,12 @@ static int on_message(void *context, struct record r, struct error *err) {
 }
 
 static struct buf *commands_of(void *context) {
-    return pump_out(&((struct client *)context)->watcher.live->pump);
+    return pump_out(&((struct frames_client *)context)->watcher.live->pump);
 }
 
 static int on_compact(void *context, struct record r, struct error *err) {
     (void)r;
-    if (refuse_if_running(((struct client *)context)->watcher.live, err) < 0)
+    if (refuse_if_running(((struct frames_client *)context)->watcher.live, err) < 0)
         return -1;
     record_bare(commands_of(context), "compact");
     return 0;
@@ -114,7 +114,7 @@ static const struct record_handler handlers[] = {
 };
 
 static void take_frame(void *context, struct span text) {
-    struct client *c = context;
+    struct frames_client *c = context;
     auto_buf struct buf scratch = { 0 };
     struct error err = { ERR_INPUT, "the frame is empty; send a JSON object with a \"type\"" };
     struct record r;
@@ -133,7 +133,7 @@ static void take_frame(void *context, struct span text) {
 }
 
 static void greet(void *context) {
-    struct client *c = context;
+    struct frames_client *c = context;
     auto_buf struct buf frames = { 0 }, early = c->early;
     c->early = (struct buf){ 0 };
     turn_greet(&c->watcher.live->turn, &frames);
@@ -143,7 +143,7 @@ static void greet(void *context) {
 }
 
 static void client_free(void *context) {
-    struct client *c = context;
+    struct frames_client *c = context;
     live_unwatch(&c->watcher);
     http_timer(c->server->http, &c->heartbeat, CLOCK_NEVER);
     buf_free(&c->early);
@@ -160,7 +160,7 @@ static void refuse(struct http_call *call, const struct error *why) {
 }
 
 static void lose(void *context, const struct error *why) {
-    refuse(((struct client *)context)->call, why);
+    refuse(((struct frames_client *)context)->call, why);
     client_free(context);
 }
 
@@ -179,8 +179,9 @@ void socket_open(struct http_call *call) {
         refuse(call, &err);
         return;
     }
-    struct client *c = mem_new(sizeof *c);
-    *c = (struct client){ s, call, { greet, send_frames, lose, c }, { beat, c }, clock_ms() };
+    struct frames_client *c = mem_new(sizeof *c);
+    *c =
+        (struct frames_client){ s, call, { greet, send_frames, lose, c }, { beat, c }, clock_ms() };
     http_keep(call, &events, c);
     beat(c);
     live_watch(l, &c->watcher);

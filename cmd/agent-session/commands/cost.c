@@ -14,20 +14,20 @@ static const char *const tables[] = { "session", "day", "model", "miss", NULL };
 static bool all;
 static const char *output = "text", *by;
 
-struct row {
+struct cost_row {
     char *key;
     int64_t count; /* of requests, or of misses */
     struct spend spend;
     double warming; /* the part of the cost that only kept the cache warm */
 };
 
-struct report {
+struct cost_report {
     struct subcommand sub;
-    struct row *rows[TABLE_COUNT], total;
+    struct cost_row *rows[TABLE_COUNT], total;
     size_t counts[TABLE_COUNT];
 };
 
-static void report_free(struct report *r) {
+static void report_free(struct cost_report *r) {
     for (enum table t = 0; t < TABLE_COUNT; t++) {
         while (r->counts[t])
             free(r->rows[t][--r->counts[t]].key);
@@ -36,13 +36,13 @@ static void report_free(struct report *r) {
     subcommand_free(&r->sub);
 }
 
-static void add_to(struct row *row, struct row more) {
+static void add_to(struct cost_row *row, struct cost_row more) {
     row->count += more.count;
     row->warming += more.warming;
     spend_add(&row->spend, more.spend);
 }
 
-static void add(struct report *r, enum table t, const char *key, struct row more) {
+static void add(struct cost_report *r, enum table t, const char *key, struct cost_row more) {
     size_t at = r->counts[t];
     while (at > 0 && strcmp(r->rows[t][at - 1].key, key) != 0)
         at--;
@@ -54,7 +54,7 @@ static void add(struct report *r, enum table t, const char *key, struct row more
     add_to(&r->rows[t][at - 1], more);
 }
 
-static void add_day(struct report *r, const char *stamp, struct row more) {
+static void add_day(struct cost_report *r, const char *stamp, struct cost_row more) {
     char day[32] = "unknown";
     struct tm parts = { 0 };
     if (stamp && strptime(stamp, "%Y-%m-%dT%H:%M:%S", &parts) &&
@@ -64,20 +64,20 @@ static void add_day(struct report *r, const char *stamp, struct row more) {
 }
 
 /* A warming record holds the total so far, which is left in *warming. */
-static struct row paid_for(struct record record, struct spend *warming) {
+static struct cost_row paid_for(struct record record, struct spend *warming) {
     if (!record_is(record, "warming")) {
         struct spend spend =
             record_is(record, "compaction") ? spend_of(record.json) : spend_in(record);
-        return (struct row){ .count = usage_sum(spend.usage) > 0, .spend = spend };
+        return (struct cost_row){ .count = usage_sum(spend.usage) > 0, .spend = spend };
     }
     struct spend before = *warming, now = *warming = spend_of(record_get(record, "total"));
     now.cost -= before.cost;
     usage_add(&now.usage, (struct usage){ -before.usage.input, -before.usage.output,
                                           -before.usage.cache_read, -before.usage.cache_write });
-    return (struct row){ .count = 1, .spend = now, .warming = now.cost };
+    return (struct cost_row){ .count = 1, .spend = now, .warming = now.cost };
 }
 
-static void count_file(struct report *r, const char *path) {
+static void count_file(struct cost_report *r, const char *path) {
     auto_mapping struct mapping m = { 0 };
     auto_buf struct buf scratch = { 0 };
     auto_mem char *model = mem_strdup("unknown");
@@ -93,7 +93,7 @@ static void count_file(struct report *r, const char *path) {
         if (stored_parse(line, &scratch, &record, &m.damage) <= 0)
             continue;
         struct miss miss = misses_follow(&misses, record);
-        struct row row = paid_for(record, &warming);
+        struct cost_row row = paid_for(record, &warming);
         if (row.count == 0)
             continue;
         if (raw_inside(record_get(record, "model")).len) {
@@ -109,7 +109,7 @@ static void count_file(struct report *r, const char *path) {
         add_to(&r->total, row);
         if (miss.tokens)
             add(r, BY_CAUSE, miss.cause,
-                (struct row){ .count = 1, .spend.usage.input = miss.tokens });
+                (struct cost_row){ .count = 1, .spend.usage.input = miss.tokens });
     }
     mapping_report(&m, &r->sub.sessions.notices);
 }
@@ -118,7 +118,7 @@ static double hit_rate(struct usage u) {
     return u.cache_read ? (double)u.cache_read / (double)(usage_sum(u) - u.output) : 0;
 }
 
-static void emit_row(struct buf *out, enum table t, const struct row *row) {
+static void emit_row(struct buf *out, enum table t, const struct cost_row *row) {
     emit_record(out, "cost");
     emit_str(out, tables[t], row->key);
     emit_int(out, "requests", row->count);
@@ -132,7 +132,7 @@ static void emit_row(struct buf *out, enum table t, const struct row *row) {
     emit_end(out);
 }
 
-static void add_line(struct buf *out, enum table t, const struct row *row, int width) {
+static void add_line(struct buf *out, enum table t, const struct cost_row *row, int width) {
     auto_buf struct buf key = { 0 };
     struct usage u = row->spend.usage;
     listing_excerpt(&key, span_of(row->key ? row->key : "total"), SIZE_MAX);
@@ -148,10 +148,10 @@ static void add_line(struct buf *out, enum table t, const struct row *row, int w
 }
 
 static int by_key(const void *a, const void *b) {
-    return strcmp(((const struct row *)a)->key, ((const struct row *)b)->key);
+    return strcmp(((const struct cost_row *)a)->key, ((const struct cost_row *)b)->key);
 }
 
-static void print(struct report *r) {
+static void print(struct cost_report *r) {
     struct buf *out = &r->sub.out.data;
     bool text = strcmp(output, "text") == 0;
     int width = 12;
@@ -181,7 +181,7 @@ static void print(struct report *r) {
 }
 
 static int run(const struct cli_args *args, struct error *err) {
-    __attribute__((cleanup(report_free))) struct report r = { 0 };
+    __attribute__((cleanup(report_free))) struct cost_report r = { 0 };
     auto_listing struct listing l = { 0 };
     if (subcommand_start(&r.sub, err) < 0)
         return -1;

@@ -11,13 +11,13 @@ enum { LEAD = 30, EXCERPT = 110 };
 static bool all;
 static const char *output = "text";
 
-struct search {
+struct session_search {
     struct subcommand sub;
     struct buf needle, text, folded;
     size_t matches;
 };
 
-static void search_free(struct search *s) {
+static void search_free(struct session_search *s) {
     subcommand_free(&s->sub);
     buf_free(&s->needle);
     buf_free(&s->text);
@@ -76,7 +76,8 @@ static void add_words(struct buf *out, struct span object) {
     }
 }
 
-static void report(struct search *s, const char *id, size_t turn, struct record r, size_t at) {
+static void report(struct session_search *s, const char *id, size_t turn, struct record r,
+                   size_t at) {
     struct span text = buf_span(&s->text), lead = utf8_tail(span_head(text, at), LEAD);
     auto_buf struct buf excerpt = { 0 };
     buf_puts(&excerpt, lead.ptr > text.ptr ? "…" : "");
@@ -95,7 +96,7 @@ static void report(struct search *s, const char *id, size_t turn, struct record 
     emit_end(out);
 }
 
-static int search_file(struct search *s, const char *path, struct error *err) {
+static int search_file(struct session_search *s, const char *path, struct error *err) {
     auto_mapping struct mapping m = { 0 };
     if (mapping_open(&m, path, err) < 0) {
         cli_say("%s", err->message); /* the others are still worth searching */
@@ -123,7 +124,7 @@ static int search_file(struct search *s, const char *path, struct error *err) {
 }
 
 static int run(const struct cli_args *args, struct error *err) {
-    __attribute__((cleanup(search_free))) struct search s = { 0 };
+    __attribute__((cleanup(search_free))) struct session_search s = { 0 };
     setlocale(LC_CTYPE, "C.UTF-8");
     fold(&s.needle, span_of(args->words[args->count - 1]));
     if (s.needle.len == 0)

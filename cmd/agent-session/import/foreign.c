@@ -40,7 +40,7 @@ bool codex_recognize(struct span text) {
 
 /* Writing our records. Both programs spread one reply over several lines. */
 
-struct writer {
+struct record_writer {
     struct buf *out;
     struct buf time, model; /* raw */
     struct buf blocks;      /* of the reply that is not yet written */
@@ -48,7 +48,7 @@ struct writer {
     jv names; /* of the tools, by the ids of calls that have no result yet */
 };
 
-static void writer_free(struct writer *w) {
+static void writer_free(struct record_writer *w) {
     buf_free(&w->time);
     buf_free(&w->model);
     buf_free(&w->blocks);
@@ -63,13 +63,13 @@ static void keep_string(struct buf *kept, struct span raw) {
     buf_set(kept, raw);
 }
 
-static void end_record(struct writer *w) {
+static void end_record(struct record_writer *w) {
     if (w->time.len)
         emit_raw(w->out, "time", buf_span(&w->time));
     emit_end(w->out);
 }
 
-static void end_reply(struct writer *w) {
+static void end_reply(struct record_writer *w) {
     if (!w->blocks.len)
         return;
     emit_record(w->out, "assistant");
@@ -128,7 +128,8 @@ static void gather(struct span content, bool of_user, struct buf *text, struct b
     }
 }
 
-static void write_result(struct writer *w, struct span raw_id, struct span content, bool failed) {
+static void write_result(struct record_writer *w, struct span raw_id, struct span content,
+                         bool failed) {
     auto_mem char *id = raw_dup(raw_id);
     auto_buf struct buf text = { 0 }, images = { 0 };
     if (!id || !json_str(w->names, id))
@@ -145,7 +146,7 @@ static void write_result(struct writer *w, struct span raw_id, struct span conte
     json_set(&w->names, id, jv_invalid());
 }
 
-static void write_user(struct writer *w, struct span content) {
+static void write_user(struct record_writer *w, struct span content) {
     auto_buf struct buf text = { 0 }, images = { 0 };
     gather(content, true, &text, &images);
     if (!span_trim(buf_span(&text)).len && !images.len)
@@ -157,7 +158,7 @@ static void write_user(struct writer *w, struct span content) {
     end_record(w);
 }
 
-static void write_summary(struct writer *w, struct span content) {
+static void write_summary(struct record_writer *w, struct span content) {
     auto_buf struct buf text = { 0 }, images = { 0 };
     gather(content, false, &text, &images);
     end_reply(w);
@@ -168,7 +169,7 @@ static void write_summary(struct writer *w, struct span content) {
     end_record(w);
 }
 
-static void add_text(struct writer *w, struct span raw) {
+static void add_text(struct record_writer *w, struct span raw) {
     if (raw_blank(raw))
         return;
     emit_object(&w->blocks, NULL);
@@ -178,7 +179,7 @@ static void add_text(struct writer *w, struct span raw) {
 }
 
 /* An input that is no object goes into one. */
-static void add_call(struct writer *w, struct span raw_id, struct span raw_name,
+static void add_call(struct record_writer *w, struct span raw_id, struct span raw_name,
                      struct span input) {
     auto_mem char *id = raw_dup(raw_id), *name = raw_dup(raw_name);
     if (!id || !name || json_str(w->names, id))
@@ -201,7 +202,7 @@ static void add_call(struct writer *w, struct span raw_id, struct span raw_name,
 
 /* Claude Code. */
 
-struct entry {
+struct foreign_entry {
     struct span line;
     size_t parent; /* an earlier entry, or NONE */
     size_t reply;  /* the first entry of the reply that it is a part of or answers; or itself */
@@ -232,7 +233,7 @@ static size_t reply_of(jv *replies, struct span message, size_t index) {
     return reply;
 }
 
-static void write_claudes(struct writer *w, struct span line, bool results) {
+static void write_claudes(struct record_writer *w, struct span line, bool results) {
     struct span message = raw_get(line, "message"), content = raw_get(message, "content");
     if (results != is_type(line, "user"))
         return;
@@ -258,12 +259,13 @@ static void write_claudes(struct writer *w, struct span line, bool results) {
 }
 
 static int by_reply(const void *a, const void *b) {
-    const struct entry *x = a, *y = b;
+    const struct foreign_entry *x = a, *y = b;
     return x->reply != y->reply ? (x->reply > y->reply) - (x->reply < y->reply)
                                 : (x->line.ptr > y->line.ptr) - (x->line.ptr < y->line.ptr);
 }
 
-static void write_path(struct writer *w, struct entry *entries, size_t count, size_t last) {
+static void write_path(struct record_writer *w, struct foreign_entry *entries, size_t count,
+                       size_t last) {
     auto_buf struct buf scratch = { 0 };
     size_t torn = 0;
     for (size_t i = last; i != NONE; i = entries[i].parent)
@@ -281,8 +283,8 @@ static void write_path(struct writer *w, struct entry *entries, size_t count, si
 }
 
 size_t claude_convert(struct buf *out, struct span text) {
-    auto_writer struct writer w = { out };
-    auto_mem struct entry *entries = NULL;
+    auto_writer struct record_writer w = { out };
+    auto_mem struct foreign_entry *entries = NULL;
     auto_jv jv by_id = jv_object(), replies = jv_object();
     auto_buf struct buf scratch = { 0 }, title = { 0 };
     size_t count = 0, torn = 0, last = NONE;
@@ -300,7 +302,8 @@ size_t claude_convert(struct buf *out, struct span text) {
         note(&by_id, id, count);
         entries = mem_grow(entries, count, sizeof *entries);
         entries[count] =
-            (struct entry){ saved, parent, reply_of(&replies, raw_get(line, "message"), count) };
+            (struct foreign_entry){ saved, parent,
+                                    reply_of(&replies, raw_get(line, "message"), count) };
         last = raw_get(line, "message").ptr ? count : last;
         count++;
     }
@@ -316,7 +319,7 @@ size_t claude_convert(struct buf *out, struct span text) {
 
 /* Codex. */
 
-static void write_item(struct writer *w, struct span item) {
+static void write_item(struct record_writer *w, struct span item) {
     struct span id = raw_get(item, "call_id"), content = raw_get(item, "content");
     struct span role = raw_get(item, "role"), output = raw_get(item, "output");
     if (raw_is(role, "user")) {
@@ -341,7 +344,7 @@ static void write_item(struct writer *w, struct span item) {
 }
 
 size_t codex_convert(struct buf *out, struct span text) {
-    auto_writer struct writer w = { out };
+    auto_writer struct record_writer w = { out };
     auto_buf struct buf scratch = { 0 };
     size_t torn = 0;
     for (struct span line; span_split(&text, '\n', &line);) {

@@ -136,7 +136,7 @@ enum { OLDEST_VERSION = 2, NEWEST_VERSION = 3 };
 
 #define NONE SIZE_MAX
 
-struct entry {
+struct pi_entry {
     struct span line;
     size_t parent;   /* always an earlier entry, or NONE */
     bool on_path;    /* from the last entry to the root */
@@ -146,14 +146,14 @@ struct entry {
 };
 
 struct tree {
-    struct entry *entries;
+    struct pi_entry *entries;
     size_t count;
     jv by_id;
     struct buf scratch;
 };
 
 /* What has been written so far. */
-struct tally {
+struct written_so_far {
     size_t messages;
     struct usage usage;
     double cost;
@@ -208,7 +208,7 @@ static int plant(struct tree *t, struct span text, struct damage *damage, struct
             continue;
         }
         struct span parent = record_get(r, "parentId");
-        struct entry e = { .line = line, .parent = find(t, parent), .edit = NONE };
+        struct pi_entry e = { .line = line, .parent = find(t, parent), .edit = NONE };
         if ((e.orphan = e.parent == NONE && raw_kind(parent) != RAW_NULL))
             e.parent = t->count - 1;
         auto_mem char *id = raw_dup(record_get(r, "id"));
@@ -248,7 +248,7 @@ static void mark_path(struct tree *t, struct buf *notices, const char *label) {
 }
 
 static void emit_compaction(struct buf *out, const struct tree *t, size_t index, struct record r,
-                            const struct tally *tally) {
+                            const struct written_so_far *tally) {
     size_t first = find(t, record_get(r, "firstKeptEntryId"));
     bool keeps = first < index && t->entries[first].on_path;
     emit_record(out, "compaction");
@@ -295,7 +295,7 @@ static bool is_silent(struct record r) {
     return raw_is(role, "system") || raw_is(role, "bashExecution");
 }
 
-static void convert(struct buf *out, struct tree *t, size_t index, struct tally *tally) {
+static void convert(struct buf *out, struct tree *t, size_t index, struct written_so_far *tally) {
     struct record r = entry_at(t, index, &t->scratch);
     size_t start = out->len;
     t->entries[index].messages = tally->messages;
@@ -327,7 +327,7 @@ int pi_convert(struct buf *out, struct span text, struct buf *notices, const cha
         return -1;
     damage_report(notices, damage, text, label);
     mark_path(&t, notices, label);
-    struct tally tally = { 0 };
+    struct written_so_far tally = { 0 };
     for (size_t i = 0; i < t.count; i++)
         convert(out, &t, i, &tally);
     if (tally.unknown)

@@ -14,14 +14,14 @@
 #define MARK_REACH 18
 
 /* The calls of one reply and what follows them, up to the next reply. */
-struct exchange {
+struct call_round {
     struct turn_item *results, *users;
     size_t result_count, user_count;
     struct part *parts;
     size_t part_count;
 };
 
-static void exchange_free(struct exchange *x) {
+static void exchange_free(struct call_round *x) {
     free(x->results);
     free(x->users);
     free(x->parts);
@@ -60,7 +60,7 @@ static void add_item(struct turn_item **list, size_t *count, struct turn_item it
     (*list)[(*count)++] = item;
 }
 
-static void add_part(struct exchange *x, struct part part) {
+static void add_part(struct call_round *x, struct part part) {
     x->parts = mem_grow(x->parts, x->part_count, sizeof *x->parts);
     x->parts[x->part_count++] = part;
 }
@@ -91,7 +91,7 @@ static bool is_half_a_search(struct span content, struct span block) {
 }
 
 /* Encodes the reply at that index, and leaves a stand-in result for each of its calls. */
-static void add_reply(struct body *b, struct exchange *x, const struct message *m, size_t at,
+static void add_reply(struct body *b, struct call_round *x, const struct message *m, size_t at,
                       const struct target *t) {
     struct span api = raw_get(m->json, "api");
     bool same_model = raw_is(raw_get(m->json, "model"), target_name(t)) &&
@@ -137,7 +137,7 @@ static void add_reply(struct body *b, struct exchange *x, const struct message *
                                                            : (struct span){ 0 } });
 }
 
-static void add_result(struct exchange *x, struct span id, struct turn_item item) {
+static void add_result(struct call_round *x, struct span id, struct turn_item item) {
     for (size_t i = 0; i < x->result_count; i++) {
         struct turn_item *slot = &x->results[i];
         if (!slot->call_id.ptr || !span_equal(slot->call_id, id))
@@ -157,7 +157,7 @@ static bool opens_exchange(struct message m) {
 
 /* Encodes the next reply, unless this is the start, and the turn that follows it. */
 static void add_exchange(struct body *b, const struct conversation *h, const struct target *t) {
-    __attribute__((cleanup(exchange_free))) struct exchange x = { 0 };
+    __attribute__((cleanup(exchange_free))) struct call_round x = { 0 };
     size_t at = b->encoded, turn_end = b->items.own.len;
     for (size_t first = at; at < conversation_length(h); at++) {
         struct message message = conversation_at(h, at), *m = &message;

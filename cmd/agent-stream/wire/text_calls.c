@@ -11,7 +11,7 @@ enum {
     LONGEST_NAME = 128,
 };
 
-struct parser {
+struct call_parser {
     char *const *tools;
     size_t tool_count;
     struct span rest;
@@ -43,14 +43,14 @@ size_t text_calls_mend_json(struct buf *out, struct span text) {
     return text.len;
 }
 
-static bool take(struct parser *p, const char *word) {
+static bool take(struct call_parser *p, const char *word) {
     p->rest = span_trim(p->rest);
     bool found = span_starts(p->rest, word);
     p->rest = span_skip(p->rest, found ? strlen(word) : 0);
     return found;
 }
 
-static bool take_until(struct parser *p, const char *end, struct span *before) {
+static bool take_until(struct call_parser *p, const char *end, struct span *before) {
     const char *at = memmem(p->rest.ptr, p->rest.len, end, strlen(end));
     if (!at)
         return false;
@@ -60,11 +60,11 @@ static bool take_until(struct parser *p, const char *end, struct span *before) {
 }
 
 /* Servers drop a closing tag that is also the token to stop at. */
-static bool take_close(struct parser *p, const char *tag) {
+static bool take_close(struct call_parser *p, const char *tag) {
     return take(p, tag) || p->rest.len == 0;
 }
 
-static struct span take_name(struct parser *p) {
+static struct span take_name(struct call_parser *p) {
     take(p, "functions.");
     size_t len = 0;
     while (len < p->rest.len && len < LONGEST_NAME && p->rest.ptr[len] &&
@@ -76,14 +76,14 @@ static struct span take_name(struct parser *p) {
 }
 
 /* The result is raw, lent from text; missing if it is no JSON. */
-static struct span take_json(struct parser *p, struct buf *text) {
+static struct span take_json(struct call_parser *p, struct buf *text) {
     p->rest = span_trim(p->rest);
     p->rest = span_skip(p->rest, text_calls_mend_json(text, p->rest));
     struct span json = buf_span(text);
     return check_json(&json, text, &(struct error){ 0 }) == 0 ? json : (struct span){ 0 };
 }
 
-static bool add_call(struct parser *p, struct span name, struct span arguments) {
+static bool add_call(struct call_parser *p, struct span name, struct span arguments) {
     if (name.len == 0 || !arguments.ptr || p->found.count == MOST_CALLS)
         return false;
     struct block *b = reply_open(&p->found, BLOCK_CALL, 0);
@@ -92,7 +92,7 @@ static bool add_call(struct parser *p, struct span name, struct span arguments) 
     return true;
 }
 
-static struct span tool_named(const struct parser *p, struct span name) {
+static struct span tool_named(const struct call_parser *p, struct span name) {
     for (size_t i = 0; i < p->tool_count; i++)
         if (span_equal(raw_inside(raw_get(span_of(p->tools[i]), "name")), name))
             return span_of(p->tools[i]);
@@ -100,7 +100,7 @@ static struct span tool_named(const struct parser *p, struct span name) {
 }
 
 /* {"name":N,"arguments":A}. One with no tag around it could be an answer, so it must be exact. */
-static bool add_object(struct parser *p, struct span object, bool tagged) {
+static bool add_object(struct call_parser *p, struct span object, bool tagged) {
     struct span name = raw_inside(raw_get(object, "name")),
                 arguments = raw_get(object, "arguments");
     arguments = arguments.ptr ? arguments : raw_get(object, "parameters");
@@ -110,7 +110,7 @@ static bool add_object(struct parser *p, struct span object, bool tagged) {
     return add_call(p, name, arguments.ptr ? arguments : span_of("{}"));
 }
 
-static bool take_objects(struct parser *p, bool tagged) {
+static bool take_objects(struct call_parser *p, bool tagged) {
     auto_buf struct buf text = { 0 };
     struct span json = take_json(p, &text);
     if (raw_kind(json) != RAW_ARRAY)
@@ -122,7 +122,7 @@ static bool take_objects(struct parser *p, bool tagged) {
     return p->found.count > before;
 }
 
-static bool take_arguments(struct parser *p, struct span name) {
+static bool take_arguments(struct call_parser *p, struct span name) {
     auto_buf struct buf text = { 0 };
     struct span json = take_json(p, &text);
     return raw_kind(json) == RAW_OBJECT && add_call(p, name, json);
@@ -149,7 +149,7 @@ static const struct pair_form {
 } qwen = { "<parameter=", ">", NULL, "</parameter>", true },
   glm = { "<arg_key>", "</arg_key>", "<arg_value>", "</arg_value>" };
 
-static bool take_pairs(struct parser *p, struct span name, const struct pair_form *form) {
+static bool take_pairs(struct call_parser *p, struct span name, const struct pair_form *form) {
     auto_buf struct buf object = { 0 };
     emit_object(&object, NULL);
     for (struct span key, value; take(p, form->open);) {
@@ -164,13 +164,13 @@ static bool take_pairs(struct parser *p, struct span name, const struct pair_for
     return add_call(p, name, buf_span(&object));
 }
 
-static bool is_json_next(struct parser *p) {
+static bool is_json_next(struct call_parser *p) {
     p->rest = span_trim(p->rest);
     return span_starts(p->rest, "{") || span_starts(p->rest, "[");
 }
 
 /* Qwen3-Coder's pairs, or Llama's JSON. Qwen at times leaves out only the opening <tool_call>. */
-static bool after_function(struct parser *p) {
+static bool after_function(struct call_parser *p) {
     struct span name = take_name(p);
     if (!take(p, ">"))
         return false;
@@ -182,7 +182,7 @@ static bool after_function(struct parser *p) {
 }
 
 /* Hermes, Qwen and GLM. JSON that is past mending is still a call, which is told what is wrong. */
-static bool after_tool_call(struct parser *p) {
+static bool after_tool_call(struct call_parser *p) {
     if (take(p, "<function="))
         return after_function(p);
     if (!is_json_next(p))
@@ -196,7 +196,7 @@ static bool after_tool_call(struct parser *p) {
            add_call(p, name, broken);
 }
 
-static bool after_python_tag(struct parser *p) {
+static bool after_python_tag(struct call_parser *p) {
     bool found = take_objects(p, true);
     while (found && take(p, ";"))
         found = take_objects(p, true);
@@ -204,7 +204,7 @@ static bool after_python_tag(struct parser *p) {
     return found;
 }
 
-static bool after_mistral_tag(struct parser *p) {
+static bool after_mistral_tag(struct call_parser *p) {
     if (is_json_next(p))
         return take_objects(p, true);
     struct span name = take_name(p);
@@ -213,7 +213,7 @@ static bool after_mistral_tag(struct parser *p) {
 }
 
 /* gpt-oss: "commentary to=functions.N <|constrain|>json<|message|>A<|call|>". */
-static bool after_channel(struct parser *p) {
+static bool after_channel(struct call_parser *p) {
     if (!(take(p, "commentary") || take(p, "analysis")) || !take(p, "to="))
         return false;
     struct span name = take_name(p);
@@ -222,9 +222,9 @@ static bool after_channel(struct parser *p) {
     return take(p, "<|message|>") && take_arguments(p, name) && take_close(p, "<|call|>");
 }
 
-static const struct form {
+static const struct call_syntax {
     const char *opening;
-    bool (*take_rest)(struct parser *p);
+    bool (*take_rest)(struct call_parser *p);
 } forms[] = {
     { "<tool_call>", after_tool_call },
     { "<function=", after_function },
@@ -234,7 +234,7 @@ static const struct form {
     { "<|channel|>", after_channel },
 };
 
-static const struct form *form_at(struct span text) {
+static const struct call_syntax *form_at(struct span text) {
     for (size_t i = 0; i < COUNT_OF(forms); i++)
         if (span_starts(text, forms[i].opening))
             return &forms[i];
@@ -242,10 +242,10 @@ static const struct form *form_at(struct span text) {
 }
 
 /* Whether all of text is calls. */
-static bool take_all(struct parser *p, struct span text) {
+static bool take_all(struct call_parser *p, struct span text) {
     reply_empty(&p->found);
     for (p->rest = text; (p->rest = span_trim(p->rest)).len;) {
-        const struct form *form = form_at(p->rest);
+        const struct call_syntax *form = form_at(p->rest);
         if (form ? !take(p, form->opening) || !form->take_rest(p) : !take_objects(p, false))
             return false;
     }
@@ -253,7 +253,7 @@ static bool take_all(struct parser *p, struct span text) {
 }
 
 /* Where the calls that end text begin, or NULL. Markdown's code and quotations hold none. */
-static const char *find_calls(struct parser *p, struct span text) {
+static const char *find_calls(struct call_parser *p, struct span text) {
     bool fenced = false;
     int tries = 0;
     if (span_starts(span_trim(text), "{") && take_all(p, text))
@@ -290,7 +290,7 @@ void text_calls_recover(struct reply *r, char *const tools[], size_t tool_count)
     auto_buf struct buf quoted = { 0 }, text = { 0 };
     emit_quoted(&quoted, NULL, buf_span(&r->blocks[last].text));
     raw_text(&text, buf_span(&quoted));
-    struct parser p = { tools, tool_count };
+    struct call_parser p = { tools, tool_count };
     const char *start = find_calls(&p, buf_span(&text));
     if (start) {
         buf_resize(&r->blocks[last].text, 0);

@@ -24,13 +24,13 @@ enum {
 #define LARGEST_INDEX MIB
 
 /* A line of names that stays short, however many there are. Starts as { out, out->len }. */
-struct names {
+struct name_line {
     struct buf *out;
     size_t start, left_out;
 };
 
 /* Whoever wrote the project chose the name, so it can neither end the line nor close a tag. */
-static void add_name(struct names *n, struct span name, const char *suffix) {
+static void add_name(struct name_line *n, struct span name, const char *suffix) {
     if (n->out->len - n->start > LIST_BYTES) {
         n->left_out++;
         return;
@@ -44,7 +44,7 @@ static void add_name(struct names *n, struct span name, const char *suffix) {
     buf_puts(n->out, suffix);
 }
 
-static void end_names(const struct names *n, const char *none) {
+static void end_names(const struct name_line *n, const char *none) {
     if (n->left_out)
         buf_printf(n->out, " and %zu more", n->left_out);
     buf_printf(n->out, "%s\n", n->out->len == n->start ? none : "");
@@ -105,7 +105,7 @@ static void describe_branch(const struct setup *setup, struct confine *c, struct
     if (run_git(setup, c, (const char *[]){ "git", "branch", "--show-current", NULL }, &run) < 0)
         return;
     buf_puts(out, "Git branch: ");
-    struct names names = { out, out->len };
+    struct name_line names = { out, out->len };
     add_name(&names, span_trim(buf_span(&run.out)), "");
     end_names(&names, "none");
     buf_puts(out, "Uncommitted: not looked for\n");
@@ -123,7 +123,7 @@ static void describe_git(const struct setup *setup, struct confine *c, struct bu
     struct span rest = buf_span(&run.out), line = { 0 };
     span_split(&rest, '\n', &line);
     buf_puts(out, "Git branch: ");
-    struct names names = { out, out->len };
+    struct name_line names = { out, out->len };
     add_name(&names, span_skip(line, strlen("## ")), "\n");
     buf_puts(out, "Uncommitted: ");
     for (names.start = out->len; span_split(&rest, '\n', &line);)
@@ -136,7 +136,7 @@ static void describe_folder(const struct setup *setup, struct buf *out) {
     if (folder_read(setup->cwd, false, &folder, &(struct error){ 0 }) < 0)
         return;
     buf_puts(out, "Here: ");
-    struct names names = { out, out->len };
+    struct name_line names = { out, out->len };
     for (int folders = 1; folders >= 0; folders--)
         for (const struct folder_entry *e = folder.entries; e && e < folder.entries + folder.count;
              e++)
@@ -151,7 +151,7 @@ static void describe_sandbox(const struct setup *setup, const struct policy *p, 
         return;
     }
     buf_puts(out, "Writable: ");
-    struct names names = { out, out->len };
+    struct name_line names = { out, out->len };
     if (policy_rule(p, p->workspace)->access == ACCESS_WRITE)
         add_name(&names, span_of("the project"), "");
     if (p->private_tmp || policy_rule(p, "/tmp")->access == ACCESS_WRITE)
@@ -162,7 +162,7 @@ static void describe_sandbox(const struct setup *setup, const struct policy *p, 
             add_name(&names, span_of(p->rules[i].path), "");
     end_names(&names, "nothing");
     buf_puts(out, "Network: ");
-    names = (struct names){ out, out->len };
+    names = (struct name_line){ out, out->len };
     for (size_t i = 0; i < json_length(p->hosts); i++)
         add_name(&names, span_of(json_str_at(p->hosts, i)), "");
     end_names(&names, "only your own servers on localhost");

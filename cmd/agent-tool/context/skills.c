@@ -109,14 +109,14 @@ static void add_skill(struct context *c, const char *location, const char *defau
     json_set(&c->skills, name, skill);
 }
 
-struct search {
+struct skill_search {
     struct context *context;
     enum origin origin;
     jv seen; /* by device and inode, since links may lead to one place twice, or in a circle */
     bool is_foreign; /* the folder is another agent's */
 };
 
-static bool is_new(struct search *s, const struct stat *st) {
+static bool is_new(struct skill_search *s, const struct stat *st) {
     auto_mem char *key =
         mem_format("%lx:%lx", (unsigned long)st->st_dev, (unsigned long)st->st_ino);
     bool seen = json_true(s->seen, key);
@@ -124,7 +124,7 @@ static bool is_new(struct search *s, const struct stat *st) {
     return !seen;
 }
 
-static void load_file(struct search *s, const char *path) {
+static void load_file(struct skill_search *s, const char *path) {
     struct error err = { 0 };
     auto_buf struct buf text = { 0 };
     if (source_text(s->context, path, s->origin, &text, &err) < 0) {
@@ -146,7 +146,7 @@ static bool is_loose_skill(const char *name) {
 }
 
 /* False if there is nothing at path. */
-static bool visit(struct search *s, const char *path, int depth) {
+static bool visit(struct skill_search *s, const char *path, int depth) {
     struct stat st;
     if (stat(path, &st) < 0)
         return false;
@@ -175,7 +175,7 @@ static bool visit(struct search *s, const char *path, int depth) {
     return true;
 }
 
-static void visit_named(struct search *s, const char *setting) {
+static void visit_named(struct skill_search *s, const char *setting) {
     const struct setup *setup = s->context->setup;
     auto_jv jv paths = settings_get(setup->settings, setting);
     for (size_t i = 0; i < json_length(paths); i++) {
@@ -207,7 +207,7 @@ static void add_web_skill(struct context *c) {
 }
 
 /* Takes path, which may be NULL. */
-static void visit_place(struct search *s, char *path, bool is_foreign) {
+static void visit_place(struct skill_search *s, char *path, bool is_foreign) {
     s->is_foreign = is_foreign;
     if (path)
         visit(s, path, 0);
@@ -215,7 +215,7 @@ static void visit_place(struct search *s, char *path, bool is_foreign) {
     free(path);
 }
 
-static void visit_places(struct search *s) {
+static void visit_places(struct skill_search *s) {
     const struct context *c = s->context;
     visit_place(s, paths_in(PLACE_CONFIG, "skills"), false);
     visit_place(s, paths_resolve(paths_home(), ".agents/skills"), true);
@@ -229,7 +229,7 @@ static void visit_places(struct search *s) {
 }
 
 void skills_load(struct context *c) {
-    struct search s = { c, ORIGIN_USER, jv_object() };
+    struct skill_search s = { c, ORIGIN_USER, jv_object() };
     bool discover = settings_true(c->setup->settings, "discover_skills");
     if (discover)
         visit_places(&s);

@@ -27,19 +27,19 @@ static const struct field fields[] = {
 };
 
 /* A window that slides along a file, so that one of any size costs the same memory. */
-struct window {
+struct file_window {
     int fd;
     struct buf data;
     bool ended;
     bool converted; /* data is a view of the file, and not its text */
 };
 
-static void window_free(struct window *w) {
+static void window_free(struct file_window *w) {
     drop_fd(&w->fd);
     buf_free(&w->data);
 }
 
-static int fill(struct window *w, size_t size, struct error *err) {
+static int fill(struct file_window *w, size_t size, struct error *err) {
     while (!w->ended && w->data.len < size) {
         size_t wanted = size - w->data.len;
         ssize_t got = read(w->fd, buf_room(&w->data, wanted), wanted);
@@ -51,13 +51,14 @@ static int fill(struct window *w, size_t size, struct error *err) {
     return 0;
 }
 
-static int slide(struct window *w, size_t count, struct error *err) {
+static int slide(struct file_window *w, size_t count, struct error *err) {
     buf_drop(&w->data, count);
     return fill(w, 64 * KIB, err);
 }
 
 /* Moves past count lines, printing them if there is a call. Returns how many there were, or -1. */
-static int64_t pass_lines(struct window *w, int64_t count, struct call *call, struct error *err) {
+static int64_t pass_lines(struct file_window *w, int64_t count, struct call *call,
+                          struct error *err) {
     int64_t passed = 0;
     bool midway = false;
     while (passed < count && w->data.len) {
@@ -72,12 +73,12 @@ static int64_t pass_lines(struct window *w, int64_t count, struct call *call, st
     return passed + midway;
 }
 
-static int read_rest(struct window *w, struct error *err) {
+static int read_rest(struct file_window *w, struct error *err) {
     w->ended = true;
     return fd_read_all(w->fd, LIMIT_EDITED_FILE, &w->data, err);
 }
 
-static int convert(struct call *call, struct window *w, format_converter *converter,
+static int convert(struct call *call, struct file_window *w, format_converter *converter,
                    struct error *err) {
     auto_buf struct buf text = { 0 };
     if (read_rest(w, err) < 0 || converter(call, buf_span(&w->data), &text, err) < 0)
@@ -87,7 +88,7 @@ static int convert(struct call *call, struct window *w, format_converter *conver
     return 0;
 }
 
-static int decode_utf16(struct window *w, struct error *err) {
+static int decode_utf16(struct file_window *w, struct error *err) {
     auto_buf struct buf text = { 0 };
     if (read_rest(w, err) < 0 || saved_to_utf8(buf_span(&w->data), &text, err) < 0)
         return -1;
@@ -105,7 +106,7 @@ static void add_numbered(struct buf *out, struct span text, int64_t first) {
 
 /* " of N", for a window that starts at line first; nothing for a file too large to count. Moves the
  * window to the end. The caller owns the result. */
-static char *describe_total(struct window *w, int64_t first) {
+static char *describe_total(struct file_window *w, int64_t first) {
     struct stat st;
     bool small = fstat(w->fd, &st) == 0 && (size_t)st.st_size <= LIMIT_EDITED_FILE;
     int64_t rest = small ? pass_lines(w, INT64_MAX, NULL, &(struct error){ 0 }) : -1;
@@ -113,7 +114,7 @@ static char *describe_total(struct window *w, int64_t first) {
 }
 
 /* Returns the last line that it showed. */
-static int64_t show_lines(struct call *call, struct window *w, int64_t first, int64_t limit,
+static int64_t show_lines(struct call *call, struct file_window *w, int64_t first, int64_t limit,
                           bool numbers) {
     auto_buf struct buf masked = { 0 };
     struct span text = buf_span(&w->data);
@@ -148,7 +149,7 @@ static int64_t show_lines(struct call *call, struct window *w, int64_t first, in
 }
 
 /* Returns the last line that it showed, or -1. */
-static int64_t show(struct call *call, struct window *w, const struct read_args *args,
+static int64_t show(struct call *call, struct file_window *w, const struct read_args *args,
                     struct error *err) {
     if (slide(w, 0, err) < 0)
         return -1;
@@ -186,7 +187,7 @@ static int run(struct call *call, const void *input, struct error *err) {
     auto_mem char *path = place_find(call, args->path);
     if (rules_check_readable(call->setup, path, err) < 0)
         return -1;
-    __attribute__((cleanup(window_free))) struct window w = { .fd = place_open(path, err) };
+    __attribute__((cleanup(window_free))) struct file_window w = { .fd = place_open(path, err) };
     if (w.fd < 0)
         return -1;
     /* What counts as seen must be the very bytes that are shown, so they are read once. */

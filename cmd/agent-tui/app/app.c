@@ -236,7 +236,7 @@ void app_free(struct app *a) {
     dialog_free(&a->dialog);
     hints_free(&a->hints);
     bindings_free(&a->bindings);
-    history_free(&a->history);
+    sent_free(&a->sent);
     editor_free(&a->editor);
     vi_free(&a->vi);
     rows_free(&a->deferred);

@@ -12,7 +12,7 @@
 #include "chat/chat.h"
 #include "config/setup.h"
 #include "draw/frame.h"
-#include "edit/history.h"
+#include "edit/sent.h"
 #include "edit/vi.h"
 #include "link/link.h"
 #include "proc/capture.h"
@@ -72,7 +72,7 @@ struct app {
     struct vi vi;
     bool warmed;          /* the supervisor has been told that a message is being written */
     struct rows deferred; /* the raw texts that were sent to wait for the end of the run */
-    struct history history;
+    struct sent sent;
     struct bindings bindings;
     struct hints hints;
     struct picker picker;

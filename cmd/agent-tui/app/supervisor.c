@@ -79,7 +79,7 @@ static void keep_draft(struct app *a, struct span typed, struct buf *out) {
     bool saves = app_may_save_typed(a), fits = text.len <= HISTORY_LONGEST;
     if (span_trim(text).len == 0)
         return;
-    if (saves && fits && history_add(&a->history, text, true, &ignored) == 0) {
+    if (saves && fits && sent_add(&a->sent, text, true, &ignored) == 0) {
         buf_puts(out, "What you had typed is in the history; Up brings it back.\n");
         return;
     }
@@ -104,8 +104,8 @@ void supervisor_say_goodbye(struct app *a) {
     const struct chat *c = &a->chat;
     const char *server = json_str(a->setup.flags, "server");
     auto_buf struct buf said = { 0 };
-    const char *set_aside = a->history.back ? a->history.draft : "";
-    if (!history_is_recalled(&a->history, buf_span(&a->editor.text)) && a->view->keyboard)
+    const char *set_aside = a->sent.back ? a->sent.draft : "";
+    if (!sent_is_recalled(&a->sent, buf_span(&a->editor.text)) && a->view->keyboard)
         keep_draft(a, buf_span(&a->editor.text), &said);
     keep_draft(a, span_of(set_aside), &said);
     if (a->leaving != DETACHING)

@@ -112,9 +112,9 @@ void command_help(struct app *a, const char *words) {
 
 static void remember(struct app *a, struct span text) {
     struct error err;
-    bool told = a->history.unsaved;
+    bool told = a->sent.unsaved;
     if (a->view->keyboard && text.len &&
-        history_add(&a->history, text, app_may_save_typed(a), &err) < 0 && !told)
+        sent_add(&a->sent, text, app_may_save_typed(a), &err) < 0 && !told)
         app_complain(a, "the history is not saved: %s", err.message);
 }
 

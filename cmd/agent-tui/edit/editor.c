@@ -230,7 +230,7 @@ void editor_free(struct editor *e) {
 
 /* The text near the cursor, in rows. The last cell of each is left for the cursor, or for a space
  * that hangs. */
-struct layout {
+struct folded_text {
     struct span *rows;
     size_t count, cursor_row;
     bool partial;
@@ -244,9 +244,9 @@ static struct span near_cursor(const struct editor *e) {
     return span_skip(span_head(text, end), boundary_from(e, utf8_head(text, start).len));
 }
 
-static struct layout lay_out(const struct editor *e, int width) {
+static struct folded_text lay_out(const struct editor *e, int width) {
     struct span near = near_cursor(e);
-    struct layout l = { .partial = near.len < e->text.len };
+    struct folded_text l = { .partial = near.len < e->text.len };
     int room = width - PROMPT_CELLS - 1;
     const char *text = buf_str(&e->text), *end = near.ptr + near.len;
     for (const char *at = near.ptr; l.count == 0 || at <= end; at++) {
@@ -265,7 +265,7 @@ static struct layout lay_out(const struct editor *e, int width) {
 }
 
 bool editor_move_row(struct editor *e, int step, int width) {
-    struct layout l = lay_out(e, width);
+    struct folded_text l = lay_out(e, width);
     auto_mem struct span *rows = l.rows;
     size_t to = l.cursor_row + (size_t)step;
     if (to >= l.count)
@@ -301,7 +301,7 @@ static void add_shown(const struct editor *e, struct span text, struct buf *out)
 
 struct editor_window editor_render(const struct editor *e, const char *prompt, int width,
                                    size_t most, struct rows *out) {
-    struct layout l = lay_out(e, width);
+    struct folded_text l = lay_out(e, width);
     auto_mem struct span *rows = l.rows;
     size_t shown = l.count < most ? l.count : most;
     size_t first = l.cursor_row > shown / 2 ? l.cursor_row - shown / 2 : 0;

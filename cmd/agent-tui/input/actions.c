@@ -109,10 +109,10 @@ static void move_vertically(struct app *a, int step) {
         menu_move(a->hints.shown, step);
     } else if (editor_move_row(&a->editor, step, a->look.width)) {
         return;
-    } else if (step < 0 && a->editor.cursor && !a->history.back) {
+    } else if (step < 0 && a->editor.cursor && !a->sent.back) {
         editor_move(&a->editor, MOVE_LINE_START);
     } else {
-        history_step(&a->history, step, &a->editor);
+        sent_step(&a->sent, step, &a->editor);
         hints_dismiss(a);
     }
 }
@@ -135,7 +135,7 @@ static void recall(struct app *a, const char *text) {
 
 static void search_history(struct app *a) {
     struct menu *menu = picker_open(a, "History", recall);
-    jv entries = history_entries(&a->history);
+    jv entries = sent_entries(&a->sent);
     for (size_t i = json_length(entries); i-- > 0;)
         if (json_str_at(entries, i))
             menu_add(menu, json_str_at(entries, i), NULL, json_str_at(entries, i));

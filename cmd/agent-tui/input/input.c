@@ -63,7 +63,7 @@ static bool press_in_vi(struct app *a, const struct press *press, const struct a
         return false;
     int step = vi_type(&a->vi, &a->editor, text);
     if (step)
-        history_step(&a->history, step, &a->editor);
+        sent_step(&a->sent, step, &a->editor);
     if (a->vi.commanding)
         hints_dismiss(a);
     return true;

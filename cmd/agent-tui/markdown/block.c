@@ -56,7 +56,7 @@ static void references_mark(struct buf *out, struct span source) {
 enum { DEEPEST = 12 };
 
 /* A quotation, a list or a list's item. */
-struct level {
+struct container {
     MD_BLOCKTYPE type;
     bool tight;
     unsigned number;
@@ -68,7 +68,7 @@ struct renderer {
     struct block_look look;
     struct rows *out;
     size_t first_row;
-    struct level levels[DEEPEST];
+    struct container levels[DEEPEST];
     size_t depth; /* which may exceed DEEPEST: the excess is not indented */
     bool gap;     /* an empty row is due */
     struct buf text;
@@ -78,7 +78,7 @@ struct renderer {
     struct table table;
 };
 
-static struct level *level_at(struct renderer *r, size_t depth) {
+static struct container *level_at(struct renderer *r, size_t depth) {
     return &r->levels[depth < DEEPEST ? depth : DEEPEST - 1];
 }
 
@@ -95,7 +95,7 @@ static void restyle(struct renderer *r) {
 static void prefix(struct renderer *r, bool with_bullets, struct buf *out) {
     text_repeat(out, " ", r->look.margin);
     for (size_t i = 0; i < r->depth && i < DEEPEST; i++) {
-        struct level *l = &r->levels[i];
+        struct container *l = &r->levels[i];
         if (l->type == MD_BLOCK_QUOTE) {
             buf_puts(out, FAINT "│ ");
         } else if (l->bullet[0] && with_bullets) {
@@ -132,7 +132,7 @@ static void flush(struct renderer *r) {
 }
 
 static void enter_item(struct renderer *r, const MD_BLOCK_LI_DETAIL *item) {
-    struct level *list = level_at(r, r->depth - 1), made = { .type = MD_BLOCK_LI };
+    struct container *list = level_at(r, r->depth - 1), made = { .type = MD_BLOCK_LI };
     auto_buf struct buf bullet = { 0 };
     if (list->type == MD_BLOCK_OL)
         buf_printf(&bullet, "%u. ", list->number++);
@@ -153,12 +153,13 @@ static int enter_block(MD_BLOCKTYPE type, void *detail, void *context) {
         if (r->gap && r->depth == 0 && r->out->count > r->first_row)
             rows_end(r->out);
         r->gap = r->gap && r->depth > 0;
-        *level_at(r, r->depth++) = (struct level){ type };
+        *level_at(r, r->depth++) = (struct container){ type };
     } else if (type == MD_BLOCK_UL) {
-        *level_at(r, r->depth++) = (struct level){ type, ((MD_BLOCK_UL_DETAIL *)detail)->is_tight };
+        *level_at(r, r->depth++) =
+            (struct container){ type, ((MD_BLOCK_UL_DETAIL *)detail)->is_tight };
     } else if (type == MD_BLOCK_OL) {
         const MD_BLOCK_OL_DETAIL *list = detail;
-        *level_at(r, r->depth++) = (struct level){ type, list->is_tight, list->start };
+        *level_at(r, r->depth++) = (struct container){ type, list->is_tight, list->start };
     } else if (type == MD_BLOCK_LI) {
         enter_item(r, detail);
     } else if (type == MD_BLOCK_H) {

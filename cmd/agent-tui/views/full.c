@@ -9,7 +9,7 @@
 
 enum { PANELS_FROM = 80, PANEL_LEAST = 22, PANEL_MOST = 40, DIVIDER_CELLS = 3 };
 
-struct place {
+struct card_row {
     size_t card, row;
 };
 
@@ -34,7 +34,7 @@ static size_t height_at(const struct visible *t, size_t index) {
     return drawn->settled.count + drawn->open.count;
 }
 
-static struct place move_up(const struct visible *t, struct place p, size_t rows) {
+static struct card_row move_up(const struct visible *t, struct card_row p, size_t rows) {
     while (rows > p.row && p.card > t->first) {
         rows -= p.row;
         p.row = height_at(t, --p.card);
@@ -43,19 +43,19 @@ static struct place move_up(const struct visible *t, struct place p, size_t rows
     return p;
 }
 
-static struct place move_down(const struct visible *t, struct place p, size_t rows) {
+static struct card_row move_down(const struct visible *t, struct card_row p, size_t rows) {
     p.row += rows;
     for (size_t height; p.card < t->end && p.row >= (height = height_at(t, p.card)); p.card++)
         p.row -= height;
     return p;
 }
 
-static struct place find_top(const struct visible *t, size_t height) {
+static struct card_row find_top(const struct visible *t, size_t height) {
     struct scroll *s = &t->app->scroll;
-    struct place last = move_down(t, move_up(t, (struct place){ t->end, 0 }, height), 0);
-    struct place top = !s->held             ? last
-                       : s->card < t->first ? (struct place){ t->first, 0 }
-                                            : (struct place){ s->card, s->row };
+    struct card_row last = move_down(t, move_up(t, (struct card_row){ t->end, 0 }, height), 0);
+    struct card_row top = !s->held             ? last
+                          : s->card < t->first ? (struct card_row){ t->first, 0 }
+                                               : (struct card_row){ s->card, s->row };
     if (s->moved < 0)
         top = move_up(t, top, (size_t)-s->moved);
     top = move_down(t, top, s->moved > 0 ? (size_t)s->moved : 0);
@@ -74,12 +74,12 @@ static void add_transcript(struct app *a, size_t height, struct rows *out) {
         t.first = t.end - c->most_shown;
     struct scroll *s = &a->scroll;
     s->owners = mem_resize(s->owners, height + 1, sizeof *s->owners);
-    struct place p = find_top(&t, height);
+    struct card_row p = find_top(&t, height);
     /* The note takes the place of the empty row that the first card starts with. */
     size_t folded = p.card == t.first && p.row == 0 && t.first > c->first
                         ? t.first - c->first + c->forgotten
                         : 0;
-    for (s->rows = 0; s->rows < height && p.card < t.end; p = (struct place){ p.card + 1, 0 }) {
+    for (s->rows = 0; s->rows < height && p.card < t.end; p = (struct card_row){ p.card + 1, 0 }) {
         const struct drawn *drawn = drawn_at(&t, p.card);
         size_t settled = drawn->settled.count;
         for (; s->rows < height && p.row < settled + drawn->open.count; p.row++) {

@@ -202,7 +202,7 @@ static void add_context(const struct app *a, struct buf *out) {
 }
 
 /* In the order in which they stand. Those of a lower rank get their room first. */
-static const struct part {
+static const struct footer_item {
     void (*add)(const struct app *a, struct buf *out);
     int rank;
     bool right;

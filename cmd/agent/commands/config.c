@@ -63,13 +63,13 @@ static int get(const struct cli_args *args, struct error *err) {
     return fd_flush(STDOUT_FILENO, &out, err);
 }
 
-struct listing {
+struct config_sources {
     struct layers layers;
     struct buf texts[LAYER_VARIABLES]; /* of the files */
     struct buf out;
 };
 
-static void add_origin(const struct listing *l, enum layer layer, jv path, struct buf *out) {
+static void add_origin(const struct config_sources *l, enum layer layer, jv path, struct buf *out) {
     const struct key *top = key_find(json_str_at(path, 0));
     buf_puts(out, out->len ? ", " : "");
     if (layer == LAYER_FLAGS) {
@@ -107,7 +107,7 @@ static const char *deciding_profile(const struct layers *l, const char *name, jv
 }
 
 /* Every layer that a joined list draws on; else the last that gave this value. */
-static void add_origins(const struct listing *l, const struct key *key, jv path, jv value,
+static void add_origins(const struct config_sources *l, const struct key *key, jv path, jv value,
                         struct buf *out) {
     const char *profile = deciding_profile(&l->layers, json_str_at(path, 0), value);
     if (profile) {
@@ -127,7 +127,7 @@ static void add_origins(const struct listing *l, const struct key *key, jv path,
         buf_printf(out, "%sClaude Code's files", out->len ? ", " : "");
 }
 
-static void add_row(struct listing *l, const struct key *key, jv path, jv value) {
+static void add_row(struct config_sources *l, const struct key *key, jv path, jv value) {
     auto_buf struct buf origin = { 0 };
     auto_buf struct buf row = { 0 };
     auto_jv jv shown = jv_is_valid(value) ? jv_copy(value) : default_of(key);
@@ -154,10 +154,10 @@ static void add_row(struct listing *l, const struct key *key, jv path, jv value)
     plain_add(&l->out, buf_span(&row));
 }
 
-static void list_table(struct listing *l, const struct key *table, jv path, jv values);
+static void list_table(struct config_sources *l, const struct key *table, jv path, jv values);
 
-static void list_member(struct listing *l, const struct key *key, jv parent, const char *name,
-                        jv values) {
+static void list_member(struct config_sources *l, const struct key *key, jv parent,
+                        const char *name, jv values) {
     auto_jv jv path = jv_array_append(jv_copy(parent), jv_string(name));
     auto_jv jv value = json_get(values, name);
     if (key->type == KEY_GROUP) {
@@ -170,14 +170,14 @@ static void list_member(struct listing *l, const struct key *key, jv parent, con
     }
 }
 
-static void list_table(struct listing *l, const struct key *table, jv path, jv values) {
+static void list_table(struct config_sources *l, const struct key *table, jv path, jv values) {
     for (; table->name; table++)
         if (table->scope != KEY_RUN && !table->retired)
             list_member(l, table, path, table->name, values);
 }
 
 static int show(const struct cli_args *args, struct error *err) {
-    struct listing l = { 0 };
+    struct config_sources l = { 0 };
     if (read_layers(args, &l.layers, err) < 0)
         return -1;
     for (enum layer layer = 0; layer < COUNT_OF(l.texts); layer++) {

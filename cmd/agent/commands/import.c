@@ -98,13 +98,13 @@ static char *folder_of(const char *path) {
     return NULL;
 }
 
-struct tally {
+struct session_counts {
     size_t imported, known, elsewhere, lost;
 };
 
 /* It keeps the id that ends its file's name, by which a second import knows it. */
 static void import_session(struct import *im, const char *path, const char *workspace,
-                           struct tally *t) {
+                           struct session_counts *t) {
     auto_mem char *named = folder_of(path), *folder = named ? realpath(named, NULL) : NULL;
     struct span name = span_of(strrchr(path, '/') + 1);
     name.len -= strlen(".jsonl");
@@ -140,7 +140,7 @@ static int by_age(const void *a, const void *b) {
     return (first.st_mtime > second.st_mtime) - (first.st_mtime < second.st_mtime);
 }
 
-static const struct program {
+static const struct other_agent {
     const char *title;
     enum foreign agent;
     const char *sessions, *compressed;
@@ -160,9 +160,9 @@ static void find_files(enum foreign agent, const char *within, glob_t *found) {
 }
 
 /* The oldest first, so that ours are listed in the same order. */
-static void import_sessions(struct import *im, const struct program *p, const char *workspace) {
+static void import_sessions(struct import *im, const struct other_agent *p, const char *workspace) {
     __attribute__((cleanup(globfree))) glob_t found = { 0 }, compressed = { 0 };
-    struct tally t = { 0 };
+    struct session_counts t = { 0 };
     find_files(p->agent, p->sessions, &found);
     if (found.gl_pathc)
         qsort(found.gl_pathv, found.gl_pathc, sizeof *found.gl_pathv, by_age);

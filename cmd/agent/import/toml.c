@@ -7,24 +7,24 @@
 
 enum { MOST_DEPTH = 32 };
 
-struct parser {
+struct toml_parser {
     struct span rest;
     const char *fault;
 };
 
-static jv refuse(struct parser *p, const char *fault) {
+static jv refuse(struct toml_parser *p, const char *fault) {
     p->fault = p->fault ? p->fault : fault;
     return jv_invalid();
 }
 
-static bool take(struct parser *p, const char *mark) {
+static bool take(struct toml_parser *p, const char *mark) {
     bool found = span_starts(p->rest, mark);
     p->rest = span_skip(p->rest, found ? strlen(mark) : 0);
     return found;
 }
 
 /* Blanks and comments; with lines, line ends too. */
-static void skip(struct parser *p, bool lines) {
+static void skip(struct toml_parser *p, bool lines) {
     for (bool in_comment = false; p->rest.len; p->rest = span_skip(p->rest, 1)) {
         char c = p->rest.ptr[0];
         in_comment = c != '\n' && (in_comment || c == '#');
@@ -33,7 +33,7 @@ static void skip(struct parser *p, bool lines) {
     }
 }
 
-static struct span take_run(struct parser *p, const char *marks) {
+static struct span take_run(struct toml_parser *p, const char *marks) {
     size_t len = 0;
     while (len < p->rest.len && p->rest.ptr[len] &&
            (isalnum((unsigned char)p->rest.ptr[len]) || strchr(marks, p->rest.ptr[len])))
@@ -44,7 +44,7 @@ static struct span take_run(struct parser *p, const char *marks) {
 }
 
 /* What follows a backslash. */
-static bool read_escape(struct parser *p, bool is_long, struct buf *out) {
+static bool read_escape(struct toml_parser *p, bool is_long, struct buf *out) {
     static const char letters[] = "btnfre\"\\", meanings[] = "\b\t\n\f\r\033\"\\";
     const char *letter = p->rest.len && p->rest.ptr[0] ? strchr(letters, p->rest.ptr[0]) : NULL;
     if (letter) {
@@ -68,7 +68,7 @@ static bool read_escape(struct parser *p, bool is_long, struct buf *out) {
     return p->rest.len < before;
 }
 
-static jv read_string(struct parser *p) {
+static jv read_string(struct toml_parser *p) {
     bool is_literal = span_starts(p->rest, "'");
     const char *three = is_literal ? "'''" : "\"\"\"";
     bool is_long = span_starts(p->rest, three);
@@ -93,12 +93,12 @@ static jv read_string(struct parser *p) {
     return json_of_text(buf_span(&text));
 }
 
-static bool at_string(const struct parser *p) {
+static bool at_string(const struct toml_parser *p) {
     return span_starts(p->rest, "\"") || span_starts(p->rest, "'");
 }
 
 /* Adds a dotted key's parts to path, which it takes. */
-static jv read_key(struct parser *p, jv path) {
+static jv read_key(struct toml_parser *p, jv path) {
     auto_jv jv parts = path;
     do {
         skip(p, false);
@@ -116,7 +116,8 @@ enum placing { SET_VALUE, OPEN_TABLE, ADD_TABLE };
 
 /* A list of tables on the way stands for its last. Each level is taken out of its parent while it
  * changes, so that nothing is copied. Borrows value. */
-static void place(struct parser *p, jv *table, jv path, size_t level, jv value, enum placing how) {
+static void place(struct toml_parser *p, jv *table, jv path, size_t level, jv value,
+                  enum placing how) {
     const char *key = json_str_at(path, level);
     jv child = json_get(*table, key);
     bool is_last = level + 1 == json_length(path), is_list = json_is(child, JV_KIND_ARRAY);
@@ -142,9 +143,9 @@ static void place(struct parser *p, jv *table, jv path, size_t level, jv value, 
     json_set(table, key, child);
 }
 
-static jv read_value(struct parser *p, int depth);
+static jv read_value(struct toml_parser *p, int depth);
 
-static void read_pair(struct parser *p, jv *table, jv prefix, int depth) {
+static void read_pair(struct toml_parser *p, jv *table, jv prefix, int depth) {
     auto_jv jv path = read_key(p, jv_copy(prefix));
     auto_jv jv value = !p->fault && take(p, "=") ? read_value(p, depth + (int)json_length(path))
                                                  : refuse(p, "a key has no '='");
@@ -153,7 +154,7 @@ static void read_pair(struct parser *p, jv *table, jv prefix, int depth) {
 }
 
 /* An array or an inline table, up to close. */
-static jv read_members(struct parser *p, const char *close, int depth) {
+static jv read_members(struct toml_parser *p, const char *close, int depth) {
     auto_jv jv members = *close == ']' ? jv_array() : jv_object(), no_prefix = jv_array();
     for (skip(p, true); !p->fault && !take(p, close); skip(p, true)) {
         if (*close == '}') {
@@ -169,7 +170,7 @@ static jv read_members(struct parser *p, const char *close, int depth) {
     return take_jv(&members);
 }
 
-static jv read_word(struct parser *p) {
+static jv read_word(struct toml_parser *p) {
     struct span word = take_run(p, "_-+.:");
     if (span_is(word, "true") || span_is(word, "false"))
         return jv_bool(span_is(word, "true"));
@@ -190,7 +191,7 @@ static jv read_word(struct parser *p) {
                : refuse(p, "a value is missing, or is text without quotes");
 }
 
-static jv read_value(struct parser *p, int depth) {
+static jv read_value(struct toml_parser *p, int depth) {
     skip(p, false);
     if (depth > MOST_DEPTH)
         return refuse(p, "it is nested more than 32 deep");
@@ -202,7 +203,7 @@ static jv read_value(struct parser *p, int depth) {
 }
 
 /* Returns the table's path. */
-static jv read_header(struct parser *p, jv *root) {
+static jv read_header(struct toml_parser *p, jv *root) {
     bool is_list = take(p, "[");
     auto_jv jv path = read_key(p, jv_array()), empty = jv_object();
     if (p->fault || !take(p, is_list ? "]]" : "]"))
@@ -212,7 +213,7 @@ static jv read_header(struct parser *p, jv *root) {
 }
 
 int toml_parse(struct span text, jv *out, struct error *err) {
-    struct parser p = { text };
+    struct toml_parser p = { text };
     auto_jv jv root = jv_object(), table = jv_array();
     for (skip(&p, true); p.rest.len; skip(&p, true)) {
         if (take(&p, "[")) {

@@ -59,7 +59,7 @@ static void spinner_hide(struct spinner *s) {
 /* Longer than the supervisor waits before it kills a stage that will not stop. */
 enum { STOP_GRACE_MS = 10000 };
 
-struct run {
+struct print_run {
     struct link *loop;
     struct view view;
     struct spinner spinner;
@@ -72,7 +72,7 @@ struct run {
     struct error lost; /* why stdout takes no more */
 };
 
-static void run_free(struct run *run) {
+static void run_free(struct print_run *run) {
     link_free(run->loop);
     view_free(&run->view);
     buf_free(&run->command);
@@ -93,7 +93,7 @@ static struct view choose_view(const struct print_flags *flags) {
     };
 }
 
-static void cancel(struct run *run) {
+static void cancel(struct print_run *run) {
     run->deadline = clock_ms() + STOP_GRACE_MS;
     if (!run->loop->finishing)
         record_bare(&run->loop->out.data, "cancel");
@@ -101,7 +101,7 @@ static void cancel(struct run *run) {
         proc_signal(run->loop->proc, SIGTERM);
 }
 
-static void send_command(struct run *run, struct record catalog) {
+static void send_command(struct print_run *run, struct record catalog) {
     struct error why;
     int runs = slash_resolve(record_trust(span_trim(buf_span(&run->command))), catalog,
                              &run->loop->out.data, &why);
@@ -114,7 +114,7 @@ static void send_command(struct run *run, struct record catalog) {
 
 /* A pipe is given only what it takes without blocking, so that a reader which has stalled cannot
  * make us deaf to signals. */
-static int write_product(struct run *run, struct span bytes, struct error *err) {
+static int write_product(struct print_run *run, struct span bytes, struct error *err) {
     if (!run->to_pipe)
         return fd_write(STDOUT_FILENO, bytes, err);
     for (; bytes.len; bytes = span_skip(bytes, PIPE_BUF)) {
@@ -130,7 +130,7 @@ static int write_product(struct run *run, struct span bytes, struct error *err) 
     return 0;
 }
 
-static void flush(struct run *run) {
+static void flush(struct print_run *run) {
     struct view *v = &run->view;
     if (v->out.len || v->errors.len || v->finished)
         spinner_hide(&run->spinner);
@@ -142,7 +142,7 @@ static void flush(struct run *run) {
     fd_flush(STDERR_FILENO, &v->errors, &(struct error){ 0 });
 }
 
-static void show_records(struct run *run) {
+static void show_records(struct print_run *run) {
     struct record r;
     struct error bad;
     for (int got; (got = link_next(run->loop, &r, &bad)) != 0;) {
@@ -164,7 +164,7 @@ static void show_records(struct run *run) {
 
 /* Shows events until the supervisor has exited, so that its children have ended and the session is
  * unlocked. */
-static int relay(struct run *run, struct error *err) {
+static int relay(struct print_run *run, struct error *err) {
     auto_waits struct waits w = { 0 };
     for (bool signalled, reader_left; !run->loop->in.ended;) {
         link_watch(run->loop, &w);
@@ -208,7 +208,8 @@ static int relay(struct run *run, struct error *err) {
     return 0;
 }
 
-static int start(struct run *run, const struct opening *opening, jv flags, struct error *err) {
+static int start(struct print_run *run, const struct opening *opening, jv flags,
+                 struct error *err) {
     char *server = (char *)json_str(flags, "server");
     auto_mem char *program = proc_sibling(server ? "agent-serve" : "agent-loop");
     char *argv[] = { program, server ? "--connect" : NULL, server, NULL };
@@ -233,9 +234,9 @@ static int start(struct run *run, const struct opening *opening, jv flags, struc
 
 int print_run(const struct print_flags *flags, const struct opening *opening,
               const struct cli_args *args, struct error *err) {
-    __attribute__((cleanup(run_free))) struct run run = { .view = choose_view(flags),
-                                                          .signals = -1,
-                                                          .deadline = CLOCK_NEVER };
+    __attribute__((cleanup(run_free))) struct print_run run = { .view = choose_view(flags),
+                                                                .signals = -1,
+                                                                .deadline = CLOCK_NEVER };
     if (start(&run, opening, args->flags, err) < 0 ||
         message_read(&run.command, args->words, flags->skip_stdin, err) < 0 ||
         (run.signals = signals_open((int[]){ SIGINT, SIGTERM, 0 }, err)) < 0)

@@ -1,4 +1,4 @@
-#include "edit/history.h"
+#include "edit/sent.h"
 
 #include "base/mem.h"
 #include "io/file.h"
@@ -15,11 +15,11 @@ static jv read_entries(const char *path) {
     return json_is(entries, JV_KIND_ARRAY) ? take_jv(&entries) : jv_array();
 }
 
-jv history_entries(struct history *h) {
-    auto_mem char *path = jv_is_valid(h->entries) ? NULL : paths_in(PLACE_STATE, "history.json");
+jv sent_entries(struct sent *s) {
+    auto_mem char *path = jv_is_valid(s->entries) ? NULL : paths_in(PLACE_STATE, "history.json");
     if (path)
-        h->entries = read_entries(path);
-    return h->entries;
+        s->entries = read_entries(path);
+    return s->entries;
 }
 
 static void push(jv *entries, struct span text) {
@@ -47,34 +47,34 @@ static int save_entry(struct span text, struct error *err) {
     return file_replace(path, buf_span(&file), 0600, err);
 }
 
-int history_add(struct history *h, struct span text, bool save, struct error *err) {
-    history_entries(h);
-    push(&h->entries, text);
-    h->back = 0;
+int sent_add(struct sent *s, struct span text, bool save, struct error *err) {
+    sent_entries(s);
+    push(&s->entries, text);
+    s->back = 0;
     if (!save || text.len > HISTORY_LONGEST)
         return 0;
-    return (h->unsaved = save_entry(text, err) < 0) ? -1 : 0;
+    return (s->unsaved = save_entry(text, err) < 0) ? -1 : 0;
 }
 
-void history_step(struct history *h, int step, struct editor *e) {
-    size_t count = json_length(history_entries(h)), back = h->back - (size_t)step;
+void sent_step(struct sent *s, int step, struct editor *e) {
+    size_t count = json_length(sent_entries(s)), back = s->back - (size_t)step;
     if (back > count)
         return;
-    if (h->back == 0) {
-        free(h->draft);
-        h->draft = span_dup(buf_span(&e->text));
+    if (s->back == 0) {
+        free(s->draft);
+        s->draft = span_dup(buf_span(&e->text));
     }
-    h->back = back;
-    const char *text = back ? json_str_at(h->entries, count - back) : h->draft;
+    s->back = back;
+    const char *text = back ? json_str_at(s->entries, count - back) : s->draft;
     editor_set(e, span_of(text ? text : ""));
 }
 
-bool history_is_recalled(const struct history *h, struct span text) {
-    return h->back &&
-           span_equal(text, span_of(json_str_at(h->entries, json_length(h->entries) - h->back)));
+bool sent_is_recalled(const struct sent *s, struct span text) {
+    return s->back &&
+           span_equal(text, span_of(json_str_at(s->entries, json_length(s->entries) - s->back)));
 }
 
-void history_free(struct history *h) {
-    jv_free(h->entries);
-    free(h->draft);
+void sent_free(struct sent *s) {
+    jv_free(s->entries);
+    free(s->draft);
 }

@@ -1,4 +1,4 @@
-/* history.h: what the user has sent, in this session and earlier ones. */
+/* sent.h: what the user has sent, in this session and earlier ones: the editor's history. */
 #pragma once
 
 #include "base/limits.h"
@@ -11,7 +11,7 @@ enum { HISTORY_ENTRIES = 100 };
 #define HISTORY_LONGEST (64 * KIB)
 
 /* Starts as { 0 }. The file is read when it is first needed. */
-struct history {
+struct sent {
     jv entries;  /* strings, the oldest first */
     size_t back; /* how many entries back the editor is; 0 for the draft */
     char *draft;
@@ -19,12 +19,12 @@ struct history {
 };
 
 /* Lent. */
-jv history_entries(struct history *h);
+jv sent_entries(struct sent *s);
 /* Adds text unless it is the last entry already, and saves it if asked. Sessions that run side by
  * side lose none of each other's entries. */
-int history_add(struct history *h, struct span text, bool save, struct error *err);
+int sent_add(struct sent *s, struct span text, bool save, struct error *err);
 /* Puts the entry before (-1) or after (1) in the editor. After the newest comes the draft. */
-void history_step(struct history *h, int step, struct editor *e);
-/* Whether text is just the entry that history_step() last gave. */
-bool history_is_recalled(const struct history *h, struct span text);
-void history_free(struct history *h);
+void sent_step(struct sent *s, int step, struct editor *e);
+/* Whether text is just the entry that sent_step() last gave. */
+bool sent_is_recalled(const struct sent *s, struct span text);
+void sent_free(struct sent *s);
