@@ -182,7 +182,7 @@ static int run(struct flag_parser *p, struct error *err) {
     return fd_flush(STDOUT_FILENO, &out, err);
 }
 
-/* Or the first file that we open would take the place of a stream that our caller closed. */
+/* Otherwise the first file that we open would take the place of a stream that our caller closed. */
 static void fill_standard_streams(void) {
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0) /* NOLINT(*-cloexec-open) */

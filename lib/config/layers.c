@@ -34,7 +34,7 @@ int layers_parse(enum layer layer, struct span bytes, const char *file, jv *out,
                                   : yaml_read(buf_span(&text), file, key_tables, out, err);
 }
 
-/* What it restricts must not go unheeded. */
+/* A config.yml is an error, since to pass over it would drop its restrictions in silence. */
 static int fail_misnamed(const char *path, struct error *err) {
     return fail(err, ERR_CONFIG, "%.*syml is not read; rename it to config.yaml",
                 (int)(strlen(path) - strlen("yaml")), path);
@@ -85,7 +85,7 @@ static void place_servers(jv *project) {
     json_set(project, "mcp", take_jv(&placed));
 }
 
-/* So are its hooks, while the user's run in the starting folder. */
+/* A project's hooks run in its folder too. The user's run in the starting folder. */
 static void place_hooks(jv *project) {
     auto_jv jv events = json_get(*project, "hooks");
     auto_jv jv placed = jv_copy(events);

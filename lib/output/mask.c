@@ -148,7 +148,7 @@ static bool mixes_letters_and_digits(struct span text) {
     return letters && digits;
 }
 
-/* Such a key need have no digit, nor a long run of letters. */
+/* A key with a vendor's prefix counts even if it does not look random. */
 static bool is_vendors_key(const char *text) {
     static const char *const starts[] = { "sk-",    "sk_",   "rk_",         "whsec_", "ghp_",
                                           "gho_",   "ghs_",  "ghu_",        "hf_",    "npm_",

@@ -35,7 +35,7 @@ static const struct dialect {
     { NULL, MARKS_NONE },
 };
 
-/* They tell of the terminal that we were started from. */
+/* These variables tell of the terminal that we were started from. */
 static const char *const inherited[] = { "TERM",      "COLUMNS", "LINES",        "TMUX",
                                          "TMUX_PANE", "STY",     "TERM_PROGRAM", "GPG_TTY" };
 

@@ -6,7 +6,7 @@
 #define ENVIRONMENT_OPEN "<environment>"
 #define ENVIRONMENT_CLOSE "</environment>"
 
-/* One record on its way. */
+/* The record that is being folded, whose it is, and where its items go. */
 struct fold {
     struct transcript *t;
     item_handler *show;

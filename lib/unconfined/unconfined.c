@@ -148,7 +148,7 @@ static jv narrowed_paths(const struct writable_places *r) {
     return paths;
 }
 
-/* Ours under changed, less what a policy withholds, if there is one. */
+/* Our environment with those changes, and without what the policy, if not NULL, withholds. */
 static char **variables_with(jv changed, const struct policy *p) {
     char **made = NULL;
     size_t count = 0;

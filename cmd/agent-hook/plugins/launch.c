@@ -84,7 +84,7 @@ static const struct {
     { "wasmer", "--disable-cache" },
 };
 
-/* It gets the plugin's grants, so not from where tools can write. */
+/* A runtime gets the plugin's grants, so it is never taken from where tools can write. */
 static char *find_runtime(char *const variables[], const char *program) {
     auto_mem char *path = unconfined_find(variables, program, &(struct error){ 0 });
     return path ? realpath(path, NULL) : NULL;

@@ -288,7 +288,8 @@ void plugin_watch(struct plugin *p, struct waits *w) {
         waits_until(w, p->deadline);
 }
 
-/* What it offers counts the first time only: the model has been told by the second. */
+/* A plugin's offers count only at its first start: by a restart, the model has been told of them.
+ */
 static void note_offer(struct plugin *p, struct record r) {
     jv *list = record_is(r, "tool")      ? &p->tools
                : record_is(r, "command") ? &p->commands

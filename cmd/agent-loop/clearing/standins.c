@@ -137,7 +137,7 @@ static struct span lasting_note(struct record user, int64_t turn) {
     return turn == 0 ? record_get(user, "environment") : (struct span){ 0 };
 }
 
-/* Not a command's output, nor a nudge. */
+/* Whether the user wrote the message: a shell command's output or a nudge does not last. */
 static bool is_lasting(struct record user) {
     struct span from = record_get(user, "from");
     return !raw_blank(record_get(user, "text")) && !raw_is(from, "shell") &&
@@ -179,7 +179,7 @@ static void digest_answer(struct writer *w, struct span text, int64_t turn, bool
         buf_printf(&w->note, "%" PRId64 " the rest of that answer\n", turn);
 }
 
-/* Its calls are those from first up to end. */
+/* The reply's calls are those from first up to end. */
 static void digest_reply(struct writer *w, struct record reply, int64_t turn,
                          const struct past_call *first, const struct past_call *end) {
     auto_buf struct buf text = { 0 };

@@ -47,7 +47,7 @@ static void begin_tell(struct activity *a) {
     intake_begin(a->intake, take_mem(&a->command), true);
 }
 
-/* It ends a step after its record was handed over, so that a failure to store it is its own. */
+/* The activity lasts one step past handing its record over, so that it fails if storing does. */
 static enum progress step_tell(struct activity *a) {
     if (!a->intake->message)
         return DONE;
@@ -165,7 +165,7 @@ static void begin_reload(struct activity *a) {
     choices_reload(a->choices);
 }
 
-/* It is done at its first step, which waits for the stages to be ready again. */
+/* A refresh is done at its first step, which waits for the stages to be ready again. */
 static void begin_refresh(struct activity *a) {
     a->choices->unsent = false;
     a->stages->outdated = ALL_STAGES;

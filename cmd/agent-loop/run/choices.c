@@ -29,7 +29,7 @@ static bool same(jv a, jv b) {
     return neither;
 }
 
-/* They go into the flags too, so that they outlast a reload. */
+/* The changes go into the flags too, so that they outlast a reload. */
 static int apply(struct choices *c, jv changes, struct error *err) {
     struct setup *setup = &c->core->setup;
     /* These decide which files count, and how; and what is unset has its value from them again. */
@@ -147,7 +147,7 @@ static bool try_flag(struct choices *c, const char *name, jv value, jv bound) {
     return !limits;
 }
 
-/* What the last session brought is not the next one's. */
+/* Drops the settings that the last session had stored, before another is opened. */
 static void return_to_given(struct choices *c) {
     struct setup *setup = &c->core->setup;
     bool changed = false;

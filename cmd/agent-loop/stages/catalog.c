@@ -17,7 +17,7 @@ static bool is_chosen(const struct catalog *c, struct span name) {
     return !jv_is_valid(chosen);
 }
 
-/* It keeps its route, so that a call to it still meets the rule and its reason. */
+/* A hidden tool keeps its route, so that a call to it still meets the rule and its reason. */
 static bool is_hidden(const struct catalog *c, struct span raw_name) {
     auto_jv jv rules = settings_get(c->core->setup.settings, "permissions.deny");
     auto_mem char *name = raw_dup(raw_name);

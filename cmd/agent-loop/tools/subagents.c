@@ -227,7 +227,7 @@ static void count(struct subagents *all, struct subagent *s, struct spend spend,
     s->request = REQUEST_NONE;
 }
 
-/* Its replies have been counted as they came; what is left is its plans and summaries. */
+/* A subagent's replies were counted as they came; what is left is its plans and summaries. */
 static void count_rest(struct subagents *all, struct subagent *s, struct record totals) {
     struct usage now = usage_of(record_get(totals, "usage")), had = s->spend.usage;
     struct span cost = record_get(totals, "total_cost_usd");

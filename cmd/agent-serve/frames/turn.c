@@ -45,7 +45,7 @@ static void replay_add_delta(struct replay *r, const char *type, struct span tex
     make_room(r);
 }
 
-/* What is there now will stay through a retry. */
+/* A retry takes back only the frames that come after this mark. */
 static void replay_mark(struct replay *r) {
     r->mark = r->lines.len;
     r->run = NULL;
@@ -56,7 +56,7 @@ static void replay_free(struct replay *r) {
     *r = (struct replay){ 0 };
 }
 
-/* One record's items on their way. */
+/* What the functions that turn one record's items into frames share. */
 struct frame_writer {
     struct turn *turn;
     struct buf *out;

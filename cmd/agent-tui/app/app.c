@@ -193,7 +193,8 @@ static size_t less(size_t number, size_t by) {
     return number > by ? number - by : 0;
 }
 
-/* One more stays than the full-screen view shows, by which it knows that there were others. */
+/* Keeps one card more than the full-screen view shows, so that the view can say there were others.
+ */
 void app_forget_old(struct app *a) {
     struct chat *c = &a->chat;
     size_t kept = c->most_shown > FEWEST_KEPT ? c->most_shown : FEWEST_KEPT;

@@ -236,7 +236,8 @@ struct folded_text {
     bool partial;
 };
 
-/* Its start moves only in strides, so that a very long line is not folded anew at each key. */
+/* The text around the cursor. Its start moves only in strides, so that a very long line is not
+ * folded anew at each key. */
 static struct span near_cursor(const struct editor *e) {
     struct span text = buf_span(&e->text);
     size_t stride = e->cursor / NEAR_BYTES, start = stride ? (stride - 1) * NEAR_BYTES : 0;

@@ -42,7 +42,7 @@ static void add_jobs(const struct app *a, int width, struct buf *note, struct ro
     buf_puts(note, "/jobs");
 }
 
-/* Those of the latest run. */
+/* Lists only the subagents of the latest run. */
 static void add_subagents(const struct app *a, int width, struct buf *note, struct rows *out) {
     const struct chat *c = &a->chat;
     size_t first = c->cards.count, done = 0;

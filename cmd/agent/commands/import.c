@@ -102,7 +102,7 @@ struct session_counts {
     size_t imported, known, elsewhere, lost;
 };
 
-/* It keeps the id that ends its file's name, by which a second import knows it. */
+/* A session keeps the id that ends its file's name, by which a second import knows it. */
 static void import_session(struct import *im, const char *path, const char *workspace,
                            struct session_counts *t) {
     auto_mem char *named = folder_of(path), *folder = named ? realpath(named, NULL) : NULL;
