@@ -270,6 +270,10 @@ void live_kill(struct live *l) {
     if (!l->failure.kind)
         error_set(&l->failure, s->closing ? ERR_NETWORK : ERR_STAGE, "%s",
                   s->closing ? "the server is stopping" : "the session's agent-loop has ended");
+    /* A loop that has closed its output may still be sending its other clients their result. */
+    const struct link *loop = l->pump.link;
+    if (s->closing && loop && loop->proc && loop->in.ended)
+        proc_ends_within(loop->proc, 1000);
     pump_stop(&l->pump);
     live_evict(l, &l->failure);
     http_timer(s->http, &l->idle, CLOCK_NEVER);
