@@ -218,7 +218,8 @@ load undo
         eventually gone "$warden"
         eventually flock -n "$(agent-session path)" true
         touch -d '1 second ago' "$STATE"/checkpoints/*/*.journal
-        echo mine >b
+        touch -d "@$EPOCHREALTIME" "$SCRATCH/cut"
+        until echo mine >b; [[ b -nt $SCRATCH/cut ]]; do :; done # files' times lag the clock
         run agent undo --yes
         [[ $level/$status == workspace/0 || $output == *"not covered: b (changed after the run was cut off)"* ]]
         [[ $(cat a b | xargs) == "old mine" ]]
