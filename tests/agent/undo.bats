@@ -113,7 +113,7 @@ load undo
     [[ $(agent diff) == *$'-2\n+3' ]]
     command() { printf '%s\n' '{"type":"configure","open":{"mode":"continue"}}' "{\"type\":\"undo\",\"yes\":true,$1}" | agent-loop; }
     run -0 command '"action":"list"'
-    holds 'any(.prompts == [{text: "one", files: ["f"]}, {text: "two", files: ["f", "g"]},
+    holds 'any([.prompts[]? | del(.run)] == [{text: "one", files: ["f"]}, {text: "two", files: ["f", "g"]},
                             {text: "three", files: ["f"]}, {text: "idle", files: []}])'
     run command '"action":"undo","prompts":5'
     holds 'any(.type == "undone" and .failed)'
