@@ -39,13 +39,13 @@ struct confine {
     struct proc **wardens;
     size_t count;
     int requests; /* to the warden that starts programs */
-    int wishes;   /* lent */
+    int asking;   /* lent */
 };
 
 static struct confine *allocate(void) {
     struct confine *c = mem_new(sizeof *c);
     c->root = c;
-    c->ledger.fd = c->denials.channel = c->denials_sent = c->requests = c->wishes = -1;
+    c->ledger.fd = c->denials.channel = c->denials_sent = c->requests = c->asking = -1;
     return c;
 }
 
@@ -98,7 +98,7 @@ void confine_mark_call(bool starts) {
 }
 
 void confine_ask_through(struct confine *c, int channel) {
-    c->wishes = channel;
+    c->asking = channel;
 }
 
 int64_t confine_waited_ms(void) {
@@ -139,7 +139,7 @@ static struct confine *copy_of(const struct policy *policy) {
 
 struct confine *confine_new_like(struct confine *c) {
     struct confine *like = copy_of(confine_policy(c));
-    like->wishes = c->root->wishes;
+    like->asking = c->root->asking;
     like->ledger = *ledger_of(c);
     like->ledger.fd = fcntl(like->ledger.fd, F_DUPFD_CLOEXEC, 0);
     like->journal = c->root->journal ? mem_strdup(c->root->journal) : NULL;
@@ -280,7 +280,7 @@ static int start_warden(struct confine *c, const struct proc_spec *spec, const i
     struct warden_spec warden_spec = { &c->policy, abi,    c->root->ledger, c->root->denials_sent,
                                        spec,       report, theirs };
     warden_spec.journal = (struct recorder_spec){ c->root->journal, c->root->journal_limit };
-    warden_spec.wishes = c->root->wishes;
+    warden_spec.asking = c->root->asking;
     struct proc *warden = proc_start(&(struct proc_spec){ .in = stream_of(streams[0]),
                                                           .out = stream_of(streams[1]),
                                                           .errors = stream_of(streams[2]),

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "config/setup.h"
-#include "confine/wish.h"
+#include "confine/need.h"
 #include "proc/proc.h"
 
 struct confine;

@@ -396,7 +396,7 @@ static void shorten_time_slice(void) {
 static int set_up(struct warden *w, const struct warden_spec *o, struct error *err) {
     w->policy = o->policy;
     w->broker = (struct broker){ o->policy,  o->ledger,           o->abi,
-                                 o->denials, .wishes = o->wishes, .resumed = { -1, -1 } };
+                                 o->denials, .asking = o->asking, .resumed = { -1, -1 } };
     broker_journal_open(&w->broker, o->journal);
     w->requests = o->requests;
     sigset_t all;
@@ -404,7 +404,7 @@ static int set_up(struct warden *w, const struct warden_spec *o, struct error *e
     sigprocmask(SIG_BLOCK, &all, NULL);
     signal(SIGCHLD, SIG_DFL);
     /* The parent's pipes must close when it closes them. */
-    os_close_others((int[]){ o->ledger.fd, o->denials, o->report, o->requests, o->wishes }, 5);
+    os_close_others((int[]){ o->ledger.fd, o->denials, o->report, o->requests, o->asking }, 5);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     getrlimit(RLIMIT_NOFILE, &w->files);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){ w->files.rlim_max, w->files.rlim_max });
@@ -415,9 +415,9 @@ static int set_up(struct warden *w, const struct warden_spec *o, struct error *e
         watch(w, w->requests, 0);
     if (o->policy->off)
         return 0;
-    if (o->wishes >= 0 && pipe2(w->broker.resumed, O_CLOEXEC) < 0)
+    if (o->asking >= 0 && pipe2(w->broker.resumed, O_CLOEXEC) < 0)
         return fail(err, ERR_IO, "cannot make a pipe: %m");
-    if (o->wishes >= 0)
+    if (o->asking >= 0)
         watch(w, w->broker.resumed[0], 0);
     shorten_time_slice();
     ledger_enter(&o->ledger, LEDGER_WARDEN, (uint64_t)getpid());

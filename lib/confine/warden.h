@@ -18,7 +18,7 @@ struct warden_spec {
     int report;                    /* a pipe for the first child */
     int requests; /* for more children; if -1, the warden leaves after its last descendant */
     struct recorder_spec journal;
-    int wishes; /* see broker/asking.h */
+    int asking; /* see broker/asking.h */
 };
 
 /* A child's report pipe gives this, and later its status as an int. */

@@ -304,10 +304,10 @@ int tools_call(struct server *s, const char *name, struct span arguments, const 
             buf_add(result, answer);
             return 0;
         }
-        struct raw_walk wish = raw_walk(raw_get(answer, "inputRequests"));
-        if (raw_next(&wish) || !raw_is(type, "input_required"))
+        struct raw_walk wanted = raw_walk(raw_get(answer, "inputRequests"));
+        if (raw_next(&wanted) || !raw_is(type, "input_required"))
             return fail(err, ERR_PROVIDER, "the tool needs %.*s, which this client does not offer",
-                        SPAN_ARG(wish.key.ptr ? raw_get(wish.value, "method") : type));
+                        SPAN_ARG(wanted.key.ptr ? raw_get(wanted.value, "method") : type));
         buf_set(&state, raw_get(answer, "requestState"));
     }
     return fail(err, ERR_PROVIDER, "it had not finished after %d rounds", MOST_ROUNDS);

@@ -169,12 +169,12 @@ void socket_open(struct http_call *call) {
     struct server *s = http_context(call);
     const char *id = http_param(call, "id");
     struct error err;
-    auto_jv jv entry = jv_invalid(), no_wishes = jv_object();
+    auto_jv jv entry = jv_invalid(), no_settings = jv_object();
     struct live *l = live_find(s, id);
     if (!l || l->state == LIVE_LEAVING)
         l = stored_find(&s->setup, id, false, &entry, &err) < 0
                 ? NULL
-                : live_get(s, id, (struct span){ 0 }, no_wishes, &err);
+                : live_get(s, id, (struct span){ 0 }, no_settings, &err);
     if (!l) {
         refuse(call, &err);
         return;

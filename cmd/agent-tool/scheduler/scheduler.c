@@ -54,7 +54,7 @@ void scheduler_configure(struct scheduler *d) {
     }
     d->confine = confine_new(&d->setup);
     if (d->setup.can_ask)
-        wishes_attach(&d->wishes, d->confine);
+        questions_attach(&d->questions, d->confine);
     d->granted = NULL;
 }
 
@@ -68,7 +68,7 @@ static void end_jobs(struct confine *c, struct buf *news) {
 
 void scheduler_free(struct scheduler *d) {
     auto_buf struct buf news = { 0 };
-    wishes_free(&d->wishes);
+    questions_free(&d->questions);
     /* A busy runner is left to its warden, which gives the command time to end. */
     for (size_t i = 0; i < d->slot_count; i++)
         if ((!d->slots[i].call && !d->slots[i].job) || d->slots[i].unconfined)
@@ -146,23 +146,23 @@ void scheduler_cancel(struct scheduler *d) {
 }
 
 /* A call's command is its runner's child, while the shell of an earlier call's job has ended. */
-static struct span call_of_wish(void *scheduler, const struct wish *wish) {
+static struct span call_of_need(void *scheduler, const struct need *need) {
     const struct scheduler *d = scheduler;
     struct kin leader;
     for (const struct slot *slot = d->slots; slot < d->slots + d->slot_count; slot++)
-        if (slot->call && slot->runner->proc->pid == wish->child &&
-            tree_look_up(wish->command, &leader) && leader.parent == wish->child)
+        if (slot->call && slot->runner->proc->pid == need->child &&
+            tree_look_up(need->command, &leader) && leader.parent == need->child)
             return buf_span(&slot->call->record);
     return (struct span){ 0 };
 }
 
-static struct wishes_setting wishes_setting(struct scheduler *d) {
-    return (struct wishes_setting){ &d->setup, &d->masks, &d->out, call_of_wish, d };
+static struct questions_setting questions_setting(struct scheduler *d) {
+    return (struct questions_setting){ &d->setup, &d->masks, &d->out, call_of_need, d };
 }
 
 void scheduler_answer(struct scheduler *d, struct record answer) {
-    struct wishes_setting setting = wishes_setting(d);
-    if (wishes_answer(&d->wishes, answer, &setting))
+    struct questions_setting setting = questions_setting(d);
+    if (questions_answer(&d->questions, answer, &setting))
         d->granted = NULL;
     for (struct pending *call = d->first; call; call = call->next) {
         const char *open = call->permit.question.text;
@@ -179,7 +179,7 @@ void scheduler_answer(struct scheduler *d, struct record answer) {
 
 void scheduler_stop_asking(struct scheduler *d) {
     d->setup.can_ask = false;
-    wishes_refuse(&d->wishes);
+    questions_refuse(&d->questions);
     for (struct pending *call = d->first; call; call = call->next)
         call->permit.question.text[0] = '\0';
 }
@@ -479,15 +479,15 @@ void scheduler_wait(struct scheduler *d, struct waits *w) {
             waits_until(w, slot->overdue);
         }
     }
-    wishes_watch(&d->wishes, w);
+    questions_watch(&d->questions, w);
     int64_t before = clock_ms();
     waits_wait(w);
     for (struct slot *slot = d->slots; slot < d->slots + d->slot_count; slot++)
         if (slot->call && slot->overdue != CLOCK_NEVER &&
-            wishes_hold(&d->wishes, slot->runner->proc->pid))
+            questions_hold(&d->questions, slot->runner->proc->pid))
             slot->overdue += clock_ms() - before;
-    struct wishes_setting setting = wishes_setting(d);
-    wishes_serve(&d->wishes, &setting);
+    struct questions_setting setting = questions_setting(d);
+    questions_serve(&d->questions, &setting);
     for (struct slot *slot = d->slots; slot < d->slots + d->slot_count; slot++)
         if (slot->runner)
             serve(d, slot);

@@ -2,7 +2,7 @@
  * as that cannot change the outcome of running them all in the order in which they came. */
 #pragma once
 
-#include "confine/wishes.h"
+#include "confine/questions.h"
 #include "files/dotenv.h"
 #include "scheduler/endings.h"
 #include "scheduler/pending.h"
@@ -42,7 +42,7 @@ struct scheduler {
     struct endings endings;
     unsigned replies;      /* assistant records that have been passed on */
     unsigned failed_reply; /* the last of them in which a change failed, or 0 */
-    struct wishes wishes;
+    struct questions questions;
     struct confine **retired; /* of earlier settings, under which background jobs still run */
     size_t retired_count;
     struct link **kept; /* runners that have lost their slots, and whose terminals live on */

@@ -37,21 +37,21 @@ int64_t asking_waited_ms(void) {
 }
 
 /* A runner gives each command a session. A terminal's shell leads one, and gives each a group. */
-struct wish asking_wish(pid_t child, pid_t caller, int kind, const char *value) {
+struct need asking_need(pid_t child, pid_t caller, int kind, const char *value) {
     pid_t session = getsid(caller);
-    struct wish wish = { child, session == child ? getpgid(caller) : session, caller, kind };
-    snprintf(wish.value, sizeof wish.value, "%s", value);
-    return wish;
+    struct need need = { child, session == child ? getpgid(caller) : session, caller, kind };
+    snprintf(need.value, sizeof need.value, "%s", value);
+    return need;
 }
 
-bool asking_wait(int channel, const struct wish *wish) {
+bool asking_wait(int channel, const struct need *need) {
     int pair[2];
     if (channel < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
         return false;
     auto_fd int ours = pair[0], theirs = pair[1];
     int64_t unused;
     bool sent = count_open(1, &unused) <= MOST_OPEN &&
-                parcel_send(channel, wish, sizeof *wish, &theirs, 1) == 0;
+                parcel_send(channel, need, sizeof *need, &theirs, 1) == 0;
     drop_fd(&theirs);
     bool allowed = sent && read(ours, &(char){ 0 }, 1) == 1;
     count_open(-1, &unused);
@@ -61,28 +61,28 @@ bool asking_wait(int channel, const struct wish *wish) {
 /* Goes to a thread, and comes back through the pipe b->resumed. It owns its request's listener. */
 struct held_call {
     struct request request;
-    struct wish wish;
+    struct need need;
     bool allowed;
 };
 
 static void *ask(void *argument) {
     struct held_call *held = argument;
     const struct broker *b = held->request.broker;
-    held->allowed = asking_wait(b->wishes, &held->wish);
+    held->allowed = asking_wait(b->asking, &held->need);
     fd_write(b->resumed[1], (struct span){ (char *)&argument, sizeof argument },
              &(struct error){ 0 });
     return NULL;
 }
 
 long asking_hold(const struct request *r, int kind, const char *value) {
-    struct wish wish = asking_wish(r->child, (pid_t)r->call.pid, kind, value);
+    struct need need = asking_need(r->child, (pid_t)r->call.pid, kind, value);
     /* The caller may have changed its arguments while it waited. */
-    if (r->held && r->held->wish.kind == kind && strcmp(r->held->wish.value, wish.value) == 0)
+    if (r->held && r->held->need.kind == kind && strcmp(r->held->need.value, need.value) == 0)
         return r->held->allowed ? 0 : -EACCES;
-    if (r->broker->wishes < 0 || r->held)
+    if (r->broker->asking < 0 || r->held)
         return -EACCES;
     struct held_call *held = mem_new(sizeof *held);
-    *held = (struct held_call){ *r, wish };
+    *held = (struct held_call){ *r, need };
     held->request.held = held;
     held->request.listener = fcntl(r->listener, F_DUPFD_CLOEXEC, 0);
     if (held->request.listener >= 0 && broker_detach(ask, held))
@@ -102,5 +102,5 @@ void asking_resume(struct broker *b) {
 }
 
 bool asking_was_allowed(const struct request *r, int kind) {
-    return r->held && r->held->wish.kind == kind && r->held->allowed;
+    return r->held && r->held->need.kind == kind && r->held->allowed;
 }

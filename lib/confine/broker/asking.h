@@ -1,15 +1,15 @@
 /* asking.h: a running command wants what the policy lacks, and waits while the user is asked. The
- * warden sends a struct wish to its owner, with a socket. One byte back is a yes; a close is a no.
+ * warden sends a struct need to its owner, with a socket. One byte back is a yes; a close is a no.
  */
 #pragma once
 
 #include "confine/broker/broker.h"
-#include "confine/wish.h"
+#include "confine/need.h"
 
 /* For the thread caller, which descends from child. value is cut to fit. */
-struct wish asking_wish(pid_t child, pid_t caller, int kind, const char *value);
+struct need asking_need(pid_t child, pid_t caller, int kind, const char *value);
 /* Waits for the answer, so it is for a thread of its own. channel is -1 if nobody can be asked. */
-bool asking_wait(int channel, const struct wish *wish);
+bool asking_wait(int channel, const struct need *need);
 
 /* For a handler: 0 if the user allows it, -EACCES if not, or REQUEST_ANSWERED while they are asked.
  * Then the handler is run again, and gets their answer from here. */

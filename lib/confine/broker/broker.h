@@ -38,7 +38,7 @@ struct broker {
     bool git_watching;
     pid_t last_caller; /* and a pidfd of it, or -1: see request_copy() */
     int last_caller_fd;
-    int wishes, resumed[2];          /* see asking.h; the first is -1 if nobody can be asked */
+    int asking, resumed[2];          /* see asking.h; the first is -1 if nobody can be asked */
     unsigned seeded;                 /* see cache_seed() */
     struct timespec git_config_time; /* of the one that the policy last took in */
     struct recorder recorder;

@@ -17,13 +17,13 @@
 
 struct expected {
     int port;
-    struct wish wish; /* all but its value */
+    struct need need; /* all but its value */
 };
 
 /* Owned by its thread. libjq's counts are not atomic, so hosts is a copy of its own. */
 struct client {
-    int fd, denials, wishes;
-    struct wish wish;
+    int fd, denials, asking;
+    struct need need;
     struct ledger ledger;
     jv hosts;
 };
@@ -52,7 +52,7 @@ void proxy_expect(const struct request *r, int socket) {
     b->expected = mem_resize(b->expected, b->expected_count + 1, sizeof *b->expected);
     b->expected[b->expected_count++] =
         (struct expected){ local_port(socket),
-                           asking_wish(r->child, (pid_t)r->call.pid, GRANT_HOST, "") };
+                           asking_need(r->child, (pid_t)r->call.pid, GRANT_HOST, "") };
 }
 
 bool proxy_is_service(const union address *to) {
@@ -68,7 +68,7 @@ static int refuse(const struct client *c, enum denied what, const struct host *h
                   struct error *err) {
     auto_mem char *name = host_text(host);
     auto_buf struct buf text = { 0 };
-    denials_note(c->denials, c->wish.child, what, name);
+    denials_note(c->denials, c->need.child, what, name);
     denials_describe(&text, what, name);
     return fail(err, ERR_POLICY, "%s", buf_str(&text));
 }
@@ -114,8 +114,8 @@ static bool is_worth_asking(const struct client *c, const struct host *host) {
 
 static bool user_allows(struct client *c, const struct host *host) {
     auto_mem char *name = host_text(host);
-    snprintf(c->wish.value, sizeof c->wish.value, "%s", name);
-    if (!is_worth_asking(c, host) || !asking_wait(c->wishes, &c->wish))
+    snprintf(c->need.value, sizeof c->need.value, "%s", name);
+    if (!is_worth_asking(c, host) || !asking_wait(c->asking, &c->need))
         return false;
     json_push(&c->hosts, jv_string(name));
     return true;
@@ -176,13 +176,13 @@ void proxy_accept(struct broker *b) {
     if (fd >= 0 && b->unbrokered) {
         b->expected = mem_resize(b->expected, ++b->expected_count, sizeof *b->expected);
         b->expected[at] =
-            (struct expected){ 0, asking_wish(b->first_child, b->first_child, GRANT_HOST, "") };
+            (struct expected){ 0, asking_need(b->first_child, b->first_child, GRANT_HOST, "") };
     }
     if (fd < 0 || at == b->expected_count)
         return;
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
     struct client *c = mem_new(sizeof *c);
-    *c = (struct client){ fd, b->denials, b->wishes, b->expected[at].wish, b->ledger, jv_array() };
+    *c = (struct client){ fd, b->denials, b->asking, b->expected[at].need, b->ledger, jv_array() };
     b->expected[at] = b->expected[--b->expected_count];
     for (size_t i = 0; i < json_length(b->policy->hosts); i++)
         json_push(&c->hosts, jv_string(json_str_at(b->policy->hosts, i)));

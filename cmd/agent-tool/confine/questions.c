@@ -1,4 +1,4 @@
-#include "confine/wishes.h"
+#include "confine/questions.h"
 
 #include <sys/socket.h>
 
@@ -14,46 +14,46 @@
 
 enum { GATHER_MS = 150, MOST_HOSTS = 8, MOST_REMEMBERED = 4096 };
 
-struct held_wish {
-    struct wish wish;
+struct held_need {
+    struct need need;
     int reply;
     int64_t ask_at;
     struct id question; /* empty until one covers it */
-    jv values;          /* for the first wish of a question: all that it asks about */
+    jv values;          /* for the first need of a question: all that it asks about */
     bool registries;    /* and whether it offers them all */
 };
 
-void wishes_attach(struct wishes *w, struct confine *c) {
+void questions_attach(struct questions *w, struct confine *c) {
     w->open = w->open || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, w->channel) == 0;
     if (w->open)
         confine_ask_through(c, w->channel[1]);
 }
 
 /* One answer covers all of a command's hooks. */
-static const char *value_of(const struct wish *wish) {
-    return wish->kind == GRANT_HOST ? wish->value : "";
+static const char *value_of(const struct need *need) {
+    return need->kind == GRANT_HOST ? need->value : "";
 }
 
-static char *key_of(const struct wish *wish, const char *value) {
-    return mem_format("%d %d %d %s", wish->child, wish->command, wish->kind, value);
+static char *key_of(const struct need *need, const char *value) {
+    return mem_format("%d %d %d %s", need->child, need->command, need->kind, value);
 }
 
-static bool is_being_asked(const struct wishes *w, const struct wish *wish) {
-    for (const struct held_wish *h = w->held; h < w->held + w->count; h++)
-        if (h->question.text[0] && h->wish.command == wish->command)
+static bool is_being_asked(const struct questions *w, const struct need *need) {
+    for (const struct held_need *h = w->held; h < w->held + w->count; h++)
+        if (h->question.text[0] && h->need.command == need->command)
             return true;
     return false;
 }
 
-void wishes_watch(struct wishes *w, struct waits *waits) {
+void questions_watch(struct questions *w, struct waits *waits) {
     waits_add(waits, w->open ? w->channel[0] : -1, POLLIN, &w->readable);
-    for (const struct held_wish *h = w->held; h < w->held + w->count; h++)
-        if (!is_being_asked(w, &h->wish))
+    for (const struct held_need *h = w->held; h < w->held + w->count; h++)
+        if (!is_being_asked(w, &h->need))
             waits_until(waits, h->ask_at);
 }
 
-static void release(struct wishes *w, size_t at, bool allowed) {
-    struct held_wish *h = &w->held[at];
+static void release(struct questions *w, size_t at, bool allowed) {
+    struct held_need *h = &w->held[at];
     if (allowed)
         send(h->reply, "y", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
     shutdown(h->reply, SHUT_RDWR); /* a runner that we forked meanwhile may hold it too */
@@ -69,27 +69,27 @@ static bool is_registry(const char *workspace, const char *value) {
            hosts_allow_name(registries, &host);
 }
 
-static enum grant_answer known_answer(const struct wishes *w, const struct wish *wish,
+static enum grant_answer known_answer(const struct questions *w, const struct need *need,
                                       const struct setup *setup) {
-    auto_mem char *key = key_of(wish, value_of(wish));
+    auto_mem char *key = key_of(need, value_of(need));
     auto_jv jv earlier = json_get(w->settled, key), stored = jv_invalid();
     if (jv_is_valid(earlier))
         return json_is(earlier, JV_KIND_TRUE) ? GRANT_ALLOW : GRANT_DENY;
     if (grant_list(setup->workspace, &stored, &(struct error){ 0 }) < 0)
         return GRANT_DENY;
-    enum grant_answer known = grant_find(stored, grant_kinds[wish->kind].name, value_of(wish));
-    if (known == GRANT_UNANSWERED && wish->kind == GRANT_HOST &&
+    enum grant_answer known = grant_find(stored, grant_kinds[need->kind].name, value_of(need));
+    if (known == GRANT_UNANSWERED && need->kind == GRANT_HOST &&
         grant_find(stored, grant_kinds[GRANT_REGISTRIES].name, "") == GRANT_ALLOW &&
-        is_registry(setup->workspace, wish->value))
+        is_registry(setup->workspace, need->value))
         return GRANT_ALLOW;
     return known != GRANT_UNANSWERED || setup->can_ask ? known : GRANT_DENY;
 }
 
-static void settle_known(struct wishes *w, size_t from, const struct setup *setup) {
+static void settle_known(struct questions *w, size_t from, const struct setup *setup) {
     for (size_t i = w->count; i-- > from;) {
         enum grant_answer known = w->held[i].question.text[0]
                                       ? GRANT_UNANSWERED
-                                      : known_answer(w, &w->held[i].wish, setup);
+                                      : known_answer(w, &w->held[i].need, setup);
         if (known != GRANT_UNANSWERED)
             release(w, i, known == GRANT_ALLOW);
     }
@@ -107,16 +107,16 @@ static void add_value(jv *values, const char *value) {
 }
 
 /* All that first's command wants of that kind, with the hosts that a registry sends it on to. */
-static void gather(struct wishes *w, struct held_wish *first, const struct setup *setup) {
+static void gather(struct questions *w, struct held_need *first, const struct setup *setup) {
     first->question = id_token();
-    first->registries = first->wish.kind == GRANT_HOST;
-    for (struct held_wish *h = first; h < w->held + w->count; h++) {
-        if (h->wish.command != first->wish.command || h->wish.kind != first->wish.kind ||
+    first->registries = first->need.kind == GRANT_HOST;
+    for (struct held_need *h = first; h < w->held + w->count; h++) {
+        if (h->need.command != first->need.command || h->need.kind != first->need.kind ||
             json_length(first->values) >= MOST_HOSTS)
             continue;
-        add_value(&first->values, value_of(&h->wish));
-        first->registries = first->registries && is_registry(setup->workspace, h->wish.value);
-        struct wish next = h->wish;
+        add_value(&first->values, value_of(&h->need));
+        first->registries = first->registries && is_registry(setup->workspace, h->need.value);
+        struct need next = h->need;
         const char *companion = ecosystems_companion(next.value);
         if (!companion)
             continue;
@@ -126,23 +126,23 @@ static void gather(struct wishes *w, struct held_wish *first, const struct setup
     }
 }
 
-static void ask(struct wishes *w, struct held_wish *first, const struct wishes_setting *s) {
+static void ask(struct questions *w, struct held_need *first, const struct questions_setting *s) {
     gather(w, first, s->setup);
-    const struct grant_kind *k = &grant_kinds[first->wish.kind];
+    const struct grant_kind *k = &grant_kinds[first->need.kind];
     auto_buf struct buf what = { 0 }, reason = { 0 }, command = { 0 };
     buf_puts(&what, k->verb);
     for (size_t i = 0; i < json_length(first->values); i++)
         buf_printf(&what, "%s%s", i ? ", " : "", json_str_at(first->values, i));
-    add_words_of(&reason, first->wish.caller, s->masks);
-    struct span call = s->call_of(s->context, &first->wish), input = raw_get(call, "input");
+    add_words_of(&reason, first->need.caller, s->masks);
+    struct span call = s->call_of(s->context, &first->need), input = raw_get(call, "input");
     raw_text(&command, raw_get(input, "command"));
     if (!command.len)
-        add_words_of(&command, first->wish.command, s->masks);
+        add_words_of(&command, first->need.command, s->masks);
     if (!command.len)
         buf_add(&command, buf_span(&reason));
     buf_resize(&reason, utf8_head(buf_span(&reason), 120).len);
     buf_printf(&reason, " is waiting %s",
-               first->wish.kind == GRANT_HOST ? "to connect" : first->wish.value);
+               first->need.kind == GRANT_HOST ? "to connect" : first->need.value);
     auto_mem char *title = mem_format("Let this %s %s?", call.ptr ? "command" : "job", what.data);
     auto_mem char *always = mem_format("let this project's tools %s", what.data);
     emit_record(s->out, "question");
@@ -161,25 +161,26 @@ static void ask(struct wishes *w, struct held_wish *first, const struct wishes_s
     emit_end(s->out);
 }
 
-void wishes_serve(struct wishes *w, const struct wishes_setting *s) {
+void questions_serve(struct questions *w, const struct questions_setting *s) {
     size_t known = w->count;
     for (; w->readable; w->readable = waits_one(w->channel[0], POLLIN, 0)) {
-        struct wish wish;
+        struct need need;
         int fds[PARCEL_FDS];
-        if (parcel_receive(w->channel[0], &wish, sizeof wish, fds) != sizeof wish)
+        if (parcel_receive(w->channel[0], &need, sizeof need, fds) != sizeof need)
             break;
         w->held = mem_resize(w->held, w->count + 1, sizeof *w->held);
         w->held[w->count++] =
-            (struct held_wish){ wish, fds[0], clock_ms() + (wish.kind == GRANT_HOST) * GATHER_MS };
+            (struct held_need){ need, fds[0], clock_ms() + (need.kind == GRANT_HOST) * GATHER_MS };
     }
     settle_known(w, known, s->setup);
-    for (struct held_wish *h = w->held; h < w->held + w->count; h++)
-        if (clock_ms() >= h->ask_at && !is_being_asked(w, &h->wish))
+    for (struct held_need *h = w->held; h < w->held + w->count; h++)
+        if (clock_ms() >= h->ask_at && !is_being_asked(w, &h->need))
             ask(w, h, s);
 }
 
-bool wishes_answer(struct wishes *w, struct record answer, const struct wishes_setting *s) {
-    struct held_wish *h = w->held, *end = h + w->count;
+bool questions_answer(struct questions *w, struct record answer,
+                      const struct questions_setting *s) {
+    struct held_need *h = w->held, *end = h + w->count;
     while (h < end && !(h->question.text[0] && raw_is(record_get(answer, "id"), h->question.text)))
         h++;
     if (h == end)
@@ -194,10 +195,10 @@ bool wishes_answer(struct wishes *w, struct record answer, const struct wishes_s
         jv_free(take_jv(&w->settled));
     const char *value;
     for (size_t i = 0; (value = json_str_at(h->values, i)); i++) {
-        auto_mem char *key = key_of(&h->wish, value);
+        auto_mem char *key = key_of(&h->need, value);
         json_set(&w->settled, key, jv_bool(allowed));
         if (always)
-            grant_set(s->setup->workspace, grant_kinds[h->wish.kind].name, value,
+            grant_set(s->setup->workspace, grant_kinds[h->need.kind].name, value,
                       allowed ? GRANT_ALLOW : GRANT_DENY, &err);
     }
     if (err.kind != ERR_NONE && err.kind != ERR_NOT_FOUND)
@@ -207,20 +208,20 @@ bool wishes_answer(struct wishes *w, struct record answer, const struct wishes_s
     return allowed && (always || wider);
 }
 
-bool wishes_hold(const struct wishes *w, pid_t child) {
+bool questions_hold(const struct questions *w, pid_t child) {
     for (size_t i = 0; i < w->count; i++)
-        if (w->held[i].wish.child == child)
+        if (w->held[i].need.child == child)
             return true;
     return false;
 }
 
-void wishes_refuse(struct wishes *w) {
+void questions_refuse(struct questions *w) {
     while (w->count)
         release(w, w->count - 1, false);
 }
 
-void wishes_free(struct wishes *w) {
-    wishes_refuse(w);
+void questions_free(struct questions *w) {
+    questions_refuse(w);
     free(w->held);
     jv_free(w->settled);
     for (int i = 0; w->open && i < 2; i++)

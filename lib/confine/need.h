@@ -1,9 +1,9 @@
-/* wish.h: what a running command wants, and its policy lacks. */
+/* need.h: what a running command wants, and its policy lacks. */
 #pragma once
 
 #include <sys/types.h>
 
-struct wish {
+struct need {
     pid_t child;   /* the one that the warden started */
     pid_t command; /* leads the caller's command or job; it may have ended */
     pid_t caller;
