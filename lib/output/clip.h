@@ -33,6 +33,9 @@ void clip_free(struct clip *c);
 struct span clip_head(struct span text, size_t bytes, size_t lines);
 /* Whether a sample from the start of something is better not shown as text. */
 bool clip_is_binary(struct span sample);
+/* Appends text, with each run of one line as that line and a count below it, where that is clearly
+ * shorter. Nothing is dropped by guesswork. */
+void clip_repeats(struct buf *out, struct span text);
 
 /* A private file for output that is too long for a result. It lies in the temporary
  * folder, where tools can read it, and a later spill removes it once it is a day old, or many

@@ -5,7 +5,7 @@
  *     outcome content [error kind] [images] details
  *
  * If details has a job, the runner stays with that. It then takes only orders for it
- * (shell/order.h) and, if the job ends between them, sends its outcome as a job_end record.
+ * (shell/shell.h) and, if the job ends between them, sends its outcome as a job_end record.
  */
 #pragma once
 

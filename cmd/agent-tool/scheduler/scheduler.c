@@ -3,11 +3,11 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "cli/cli.h"
-#include "context/nested.h"
+#include "context/instructions.h"
 #include "files/seen.h"
 #include "os/process.h"
 #include "record/call.h"
-#include "shell/order.h"
+#include "shell/shell.h"
 
 enum {
     MOST_JOBS = SCHEDULER_RUNNERS / 2,
@@ -216,7 +216,8 @@ static void seek_permit(struct scheduler *d, struct pending *call) {
 /* The slot of the job that the call waits for or stops, or NULL. */
 static struct slot *ordered_slot(struct scheduler *d, const struct pending *call) {
     auto_mem char *command = raw_dup(raw_get(pending_get(call, "input"), "command"));
-    struct order order = order_of(raw_is(pending_get(call, "name"), "bash") ? command : NULL);
+    struct job_order order =
+        job_order_of(raw_is(pending_get(call, "name"), "bash") ? command : NULL);
     for (struct slot *slot = d->slots; order.verb && slot < d->slots + d->slot_count; slot++)
         if (slot->job && (slot->job == order.id || !order.id))
             return slot;

@@ -13,7 +13,6 @@
 #include "io/waits.h"
 #include "os/files.h"
 #include "os/process.h"
-#include "output/fold.h"
 #include "text/encode.h"
 #include "text/text.h"
 
@@ -348,7 +347,7 @@ static void report_output(struct shell *s) {
     s->clip.room = call->room;
     bool cut = clip_render(&s->clip, &shown);
     add_plain(&plain, buf_span(&shown));
-    fold_repeats(&call->content, buf_span(&plain));
+    clip_repeats(&call->content, buf_span(&plain));
     if (s->clip.total == 0)
         tool_remark(call, "no output");
     if (!cut || !may_spill(s))
@@ -395,4 +394,22 @@ void shell_leave_jobs(struct shell *s, bool list) {
         report_jobs(s);
     if (s->pipes[OUT] >= 0 && !s->call->whole)
         follow_jobs(s);
+}
+
+struct job_order job_order_of(const char *command) {
+    struct span rest = span_trim(span_of(command)), verb, word;
+    if (!span_split(&rest, ' ', &verb) || !(span_is(verb, "wait") || span_is(verb, "kill")))
+        return (struct job_order){ 0 };
+    struct job_order order = { span_is(verb, "wait") ? ORDER_WAIT : ORDER_KILL };
+    while (span_split(&rest, ' ', &word)) {
+        auto_mem char *text = span_dup(word);
+        if (!*text || word_among(text, "-- -9 -15 -KILL -TERM -SIGKILL -SIGTERM"))
+            continue;
+        char *end;
+        long id = strtol(text + strspn(text, "%-"), &end, 10);
+        if (*end || id <= 0 || id > INT32_MAX || order.id)
+            return (struct job_order){ 0 };
+        order.id = (pid_t)id;
+    }
+    return order.id || order.verb == ORDER_WAIT ? order : (struct job_order){ 0 };
 }

@@ -1,6 +1,8 @@
 /* shell.h: one command for bash, and its output: masked, clipped, spilled and sent as deltas. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "call/tool.h"
 #include "output/clip.h"
 
@@ -36,3 +38,13 @@ void shell_report(struct shell *s);
 void shell_leave_jobs(struct shell *s, bool list);
 /* Accepts NULL. */
 void shell_free(struct shell *s);
+
+/* A command that does nothing but wait for a job, or stop it. A job is no child of the
+ * next shell, so we carry that out ourselves. */
+struct job_order {
+    enum { ORDER_NONE, ORDER_WAIT, ORDER_KILL } verb;
+    pid_t id; /* 0 for a bare wait */
+};
+
+/* command may be NULL. */
+struct job_order job_order_of(const char *command);

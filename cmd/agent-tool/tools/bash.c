@@ -8,7 +8,6 @@
 #include "io/paths.h"
 #include "io/waits.h"
 #include "os/process.h"
-#include "shell/order.h"
 #include "shell/shell.h"
 #include "text/text.h"
 
@@ -158,7 +157,7 @@ static int await_other(struct call *call, pid_t id, int64_t deadline, struct err
 }
 
 /* The scheduler sends a runner that has a job only the orders for that job. */
-static int obey(struct call *call, struct order order, int64_t deadline, struct error *err) {
+static int obey(struct call *call, struct job_order order, int64_t deadline, struct error *err) {
     if (order.verb == ORDER_KILL) {
         tool_remark(call, "stopped job %d", shell->proc->pid);
         conclude(call, NULL, -1, err);
@@ -176,7 +175,7 @@ static int run(struct call *call, const void *input, struct error *err) {
         (call->whole || call->check) && !args->timeout; /* a CI job has a limit of its own */
     int64_t seconds = args->timeout ? tool_seconds(args->timeout, call->whole) : DEFAULT_SECONDS;
     int64_t deadline = unlimited ? CLOCK_NEVER : clock_ms() + seconds * 1000;
-    struct order order = order_of(args->command);
+    struct job_order order = job_order_of(args->command);
     if (shell)
         return obey(call, order, deadline, err);
     if (order.verb == ORDER_WAIT && order.id && !call->whole)

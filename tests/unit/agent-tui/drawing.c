@@ -1,4 +1,4 @@
-#include "cards/words.h"
+#include "cards/diff.h"
 #include "check.h"
 #include "draw/frame.h"
 #include "markdown/block.h"
@@ -95,7 +95,7 @@ static void marking_words_changes_no_character_and_marks_only_what_differs(void)
         }
         struct highlight h = highlight_file(span_of("src/a.c"));
         highlight_line(&h, buf_span(&line), &code);
-        words_mark(&marked, buf_span(&code), buf_span(&line), buf_span(&other), true);
+        diff_mark_words(&marked, buf_span(&code), buf_span(&line), buf_span(&other), true);
         theme_strip(&bare, buf_span(&marked));
         CHECK(span_equal(buf_span(&bare), buf_span(&line)), "%s", buf_str(&line));
         for (const char *at = buf_str(&marked); (at = strchr(at, STYLE_MARK)); at++)
