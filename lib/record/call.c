@@ -97,6 +97,24 @@ bool call_runs_commands(struct span name) {
     return raw_is(name, "bash") || raw_is(name, "terminal");
 }
 
+enum file_use call_file_use(struct span name) {
+    struct span tool = span_of(call_builtin_name(name));
+    return span_is(tool, "read")    ? FILE_READ
+           : span_is(tool, "write") ? FILE_WRITTEN
+           : span_is(tool, "edit")  ? FILE_EDITED
+                                    : FILE_UNUSED;
+}
+
+struct span call_path(struct span input) {
+    struct span paths[3];
+    raw_pick(input, (const char *[]){ "path", "file_path", "filePath", NULL }, paths);
+    return paths[0].ptr ? paths[0] : paths[1].ptr ? paths[1] : paths[2];
+}
+
+bool call_reads_whole_file(struct span input) {
+    return raw_int(raw_get(input, "offset"), 1) <= 1 && raw_int(raw_get(input, "limit"), 0) == 0;
+}
+
 struct span call_subject(struct span input) {
     static const char *const telling[] = { "command", "pattern", "path", "glob", "url",
                                            "task",    "action",  "op",   NULL };

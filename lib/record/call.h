@@ -31,5 +31,14 @@ bool call_changes_text(struct span name);
 bool call_runs_commands(struct span name);
 #define CALL_AFTER_FAILURE                                                                         \
     "Not run, because an earlier change in this reply failed; mend that first."
+/* The tool that runs a "command" for the supervisor, such as the check of --until. */
+#define CALL_SHELL "bash"
+
+/* What a built-in tool, however its name was spelled, does with the file that call_path() gives. */
+enum file_use { FILE_UNUSED, FILE_READ, FILE_WRITTEN, FILE_EDITED };
+enum file_use call_file_use(struct span name);
+/* These take a raw input as the model wrote it. The path is raw, or missing. */
+struct span call_path(struct span input);
+bool call_reads_whole_file(struct span input);
 /* The raw string in a call's input that best tells people what it is about, if any does. */
 struct span call_subject(struct span input);

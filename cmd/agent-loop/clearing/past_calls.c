@@ -13,16 +13,15 @@ static void add_calls(struct past_calls *p, struct record reply, struct past_cal
     if (reply_is_broken(record_get(reply, "stop")))
         return;
     for (struct raw_walk w = raw_walk(record_get(reply, "content")); raw_next(&w);) {
-        struct span found[4], paths[3];
+        struct span found[4];
         raw_pick(w.value, (const char *[]){ "type", "id", "name", "input", NULL }, found);
         if (!raw_is(found[0], "tool_call"))
             continue;
-        raw_pick(found[3], (const char *[]){ "path", "file_path", "filePath", NULL }, paths);
         like.block = w.value;
         like.id = found[1];
         like.name = found[2];
         like.input = found[3];
-        like.path = paths[0].ptr ? paths[0] : paths[1].ptr ? paths[1] : paths[2];
+        like.path = call_path(like.input);
         like.tokens = tokens_in(w.value.len);
         p->all = mem_grow(p->all, p->count, sizeof *p->all);
         p->all[p->count++] = like;
@@ -69,12 +68,12 @@ static void add_result(struct past_calls *p, struct record result) {
     call->failed = raw_true(found[IS_ERROR]);
     call->has_images = found[IMAGES].len > 2;
     call->tokens += tokens_in(call->content.len);
-    struct span tool = span_of(call_builtin_name(raw_inside(call->name)));
+    enum file_use use = call_file_use(raw_inside(call->name));
     if (!call->failed && raw_kind(call->path) == RAW_STRING)
         call->kind = raw_get(found[DETAILS], "same_as").ptr ? CALL_REREAD
-                     : span_is(tool, "read")                ? CALL_READ
-                     : span_is(tool, "write")               ? CALL_WRITE
-                     : span_is(tool, "edit")                ? CALL_EDIT
+                     : use == FILE_READ                     ? CALL_READ
+                     : use == FILE_WRITTEN                  ? CALL_WRITE
+                     : use == FILE_EDITED                   ? CALL_EDIT
                                                             : CALL_OTHER;
     if (call->fate == FATE_CLEARED)
         pin_instructions(call, found[DETAILS]);
@@ -89,8 +88,7 @@ static bool can_stand_in(const struct past_call *call) {
 
 static bool shows_whole_file(const struct past_call *call) {
     return call->kind == CALL_WRITE ||
-           (call->kind == CALL_READ && raw_int(raw_get(call->input, "offset"), 1) <= 1 &&
-            raw_int(raw_get(call->input, "limit"), 0) == 0);
+           (call->kind == CALL_READ && call_reads_whole_file(call->input));
 }
 
 /* Sets are objects whose keys are raw JSON. */
@@ -167,8 +165,9 @@ void past_calls_free(struct past_calls *p) {
 static struct span lines_seen(struct span result) {
     struct span found[2];
     raw_pick(result, (const char *[]){ "name", "details", NULL }, found);
-    return raw_is(found[0], "read") && !raw_get(found[1], "same_as").ptr ? raw_get(found[1], "seen")
-                                                                         : (struct span){ 0 };
+    struct span seen = raw_get(found[1], "seen");
+    bool is_read = seen.ptr && call_file_use(raw_inside(found[0])) == FILE_READ;
+    return is_read && !raw_get(found[1], "same_as").ptr ? seen : (struct span){ 0 };
 }
 
 /* A hook may have rewritten either, and the earlier may end with a reminder of the todos. */

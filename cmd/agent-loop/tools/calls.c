@@ -428,7 +428,7 @@ static struct call *add_own(struct calls *c, const char *name, jv input, int rou
 }
 
 void calls_add_check(struct calls *c, const char *command) {
-    add_own(c, "bash", JV_OBJECT(jv_string("command"), jv_string(command)), STAGE_TOOL);
+    add_own(c, CALL_SHELL, JV_OBJECT(jv_string("command"), jv_string(command)), STAGE_TOOL);
 }
 
 void calls_add_reports(struct calls *c, bool all) {
