@@ -349,6 +349,9 @@ The key is the first of these, and is never taken from the command line:
   that tools can write are not searched.
 . The file *keys/*_PROVIDER_ in the config folder.
 
+Every key in *keys/* or in an *api_key_file* is masked in results, in use or not; a
+command's is from when it has run.
+
 *chatgpt* takes none of these, but the token of *agent-login*(1).
 
 One of *providers* never gets *AGENT_API_KEY*. Its key is the first of its own
@@ -360,7 +363,8 @@ the address in *ANTHROPIC_BASE_URL*, *OPENAI_BASE_URL* or a cloud's like variabl
 vendor's default. Where the vendor is a guess, the other three do not follow a
 change of model to another. Redirects are not followed, and the key is blanked
 out of error messages. Each program of ours blanks the key variables in its
-_/proc/PID/environ_ as it starts, and no other stage inherits them.
+_/proc/PID/environ_ as it starts, and no other stage inherits them. AWS's three signing
+variables serve other programs too, so stages do inherit those; tools do not, and they are masked.
 
 # REQUESTS
 

@@ -158,6 +158,12 @@ static int on_configure(void *context, struct record r, struct error *err) {
                      &(struct error){ 0 });
     tell_secret(s);
     struct buf *out = &s->out->pending;
+    auto_jv jv stored = s->tells_secrets ? api_key_all_stored(s->setup.settings) : jv_invalid();
+    if (jv_is_valid(stored)) {
+        emit_record(out, "secrets");
+        emit_jv(out, "secrets", stored);
+        emit_end(out);
+    }
     emit_record(out, "ready");
     emit_str(out, "model", s->replay.path ? "replay" : s->client.target.name);
     emit_window(s);

@@ -33,6 +33,7 @@ struct key {
     enum key_scope scope; /* counts at the top level only */
     bool user_only;       /* a project cannot set it, though it can the group that it is in */
     bool shorthand;       /* a group may be written as its first member's value alone */
+    bool may_be_bare;     /* a group that is named with no value is empty, not unset */
     bool required;        /* within its group */
     bool replaces;        /* a later layer's list replaces an earlier one's */
     bool commas;          /* a flag's or a scalar's text is a list, split at commas */

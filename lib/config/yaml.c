@@ -71,6 +71,8 @@ static int read_pairs(struct yaml_reader *r, yaml_node_t *node, const struct key
         }
         if (!is_null(content) && read_node(r, content, key, name, &value, err) < 0)
             return -1;
+        if (is_null(content) && key->may_be_bare)
+            value = jv_object();
         json_set(&object, name, take_jv(&value));
     }
     for (const struct key *key = tables ? tables[0] : NULL; key && key->name; key++) {

@@ -59,3 +59,14 @@ family() {
     run -0 agent-stream < <(records '{"type":"configure","tell_secrets":true}' "$(user hi)" '{"type":"request"}'{,})
     holds 'map(.secrets // empty) == [{api_key_command: "made-up-key"}]'
 }
+
+@test "the stored keys of providers that are not in use are masked too" {
+    model chat "$(calls bash '{"command":"cat notes"}')" "$(says fine)"
+    mkdir "$CONFIG/keys"
+    mkfifo "$CONFIG/keys/pipe"
+    echo decoy-key-1 | tee "$CONFIG/keys/openai" >notes
+    echo decoy-key-2 | tee "$SCRATCH/work.key" >>notes
+    config "providers: {work: {base_url: $AGENT_BASE_URL, api_key_file: $SCRATCH/work.key}}"
+    agent -np hi
+    holds '.[1].turns[-1].text | contains("[secret:") and (contains("decoy") | not)' "$REQUESTS"
+}

@@ -124,3 +124,14 @@ END
     holds 'map(.headers | [.host, .["x-api-key"] // .authorization]) == [["api.anthropic.com", "decoy-a"],
         ["openrouter.ai", "Bearer decoy-r"], ["api.openai.com", "Bearer decoy-o"]]' "$REQUESTS"
 }
+
+@test "a provider with no value is its vendor, and one that no model could name is refused" {
+    config 'providers:' '  groq:' '  xai: ~'
+    for name in groq xai; do
+        run -2 agent-stream -n --text -m $name/m hi
+        [[ $output == *"there is no API key for $name"* ]]
+    done
+    config '  near/m: {}'
+    run -2 agent-stream -n --text -m near/m hi
+    [[ $output == *"'near/m' has a slash"* ]]
+}

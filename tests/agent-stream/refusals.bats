@@ -154,6 +154,9 @@ END
     run -0 agent-stream -n hi
     run -1 agent-stream -n hi
     holds 'map(.headers.authorization[7:]) == ["token-1", "token-2", "token-3", "token-4"]' "$REQUESTS"
+    model chat "$(refusal 400 '{"error":{"message":"API key expired."}}')" "$(says ok)"
+    unset AGENT_API_KEY
+    run -0 agent-stream -n hi
 }
 
 @test "past calls with no tools suit both vLLM and a gateway to Claude" {

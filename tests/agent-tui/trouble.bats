@@ -128,3 +128,13 @@ stored() { agent-session show | grep -q "$1"; }
     sees '┃ ask 1.' 'reply 1.' '› ask 2.'
     lacks earlier
 }
+
+@test "the wait for a busy provider is counted down, and ends with its run" {
+    model chat '{"status":529,"headers":{"retry-after":"60"}}' '{"text":"late","hang":0}'
+    start go
+    sees 'Asking again in '
+    press Escape
+    sees Stopped
+    enter again
+    sees Working
+}

@@ -1,9 +1,13 @@
 #include "client/api_key.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include "base/limits.h"
 #include "base/mem.h"
 #include "confine/plan/environment.h"
 #include "io/file.h"
+#include "io/listing.h"
 #include "io/paths.h"
 #include "oauth/login.h"
 #include "proc/capture.h"
@@ -60,6 +64,34 @@ static int from_file(struct api_key *s, const char *path, struct error *err) {
     if (file_read_text(whole, &text, err) < 0)
         return fail(err, ERR_CONFIG, "%s; check api_key_file", err->message);
     return accept_key(s, buf_span(&text), whole, err);
+}
+
+/* Only a plain file, since a pipe can be read just once. */
+static void add_stored(jv *keys, const char *path) {
+    auto_mem char *folder = paths_in(PLACE_CONFIG, NULL),
+                  *whole = path ? paths_resolve(folder, path) : NULL;
+    struct api_key key = { 0 };
+    struct stat info;
+    if (whole && stat(whole, &info) == 0 && S_ISREG(info.st_mode) &&
+        from_file(&key, whole, &(struct error){ 0 }) == 0)
+        json_set(keys, key.source, jv_string(key.text));
+    api_key_free(&key);
+}
+
+jv api_key_all_stored(jv settings) {
+    jv keys = jv_invalid();
+    auto_jv jv providers = settings_get(settings, "providers");
+    add_stored(&keys, settings_str(settings, "api_key_file"));
+    for (struct json_walk w = json_walk(providers); json_next(&w);)
+        add_stored(&keys, json_str(w.value, "api_key_file"));
+    auto_mem char *folder = paths_in(PLACE_CONFIG, "keys");
+    auto_listing struct listing listing;
+    listing_open(&listing, AT_FDCWD, folder, 0);
+    for (const struct dirent *entry; (entry = listing_next(&listing));) {
+        auto_mem char *path = paths_resolve(folder, entry->d_name);
+        add_stored(&keys, path);
+    }
+    return keys;
 }
 
 static int from_command(struct api_key *s, const char *command, const char *source,

@@ -23,4 +23,7 @@ char *api_key_first_set(const char *names);
 bool api_key_at_hand(const struct vendor *v);
 /* Blanks out the key in text, which a server may have echoed. */
 void api_key_hide(const struct api_key *s, char *text);
+/* Every provider's key that lies in a file, by its path; invalid if there is none. The caller owns
+ * it. */
+jv api_key_all_stored(jv settings);
 void api_key_free(struct api_key *s);

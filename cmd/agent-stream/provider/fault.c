@@ -40,8 +40,8 @@ static const struct error_class {
               "context length exceeded", "too many input tokens", "maximum model length",
               "`inputs` tokens + `max_new_tokens`", "input tokens exceed") },
     { ERR_AUTH, false,
-      PHRASES("authentication_error", "invalid_api_key", "incorrect api key",
-              "api key not valid") },
+      PHRASES("authentication_error", "invalid_api_key", "incorrect api key", "api key not valid",
+              "api key expired", "expiredtoken", "token is expired", "token has expired") },
     /* llama.cpp gives these lasting faults a 500. */
     { ERR_PROVIDER, false, PHRASES("--jinja", "image input is not supported") },
     { ERR_PROVIDER, true,

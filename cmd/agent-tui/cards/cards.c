@@ -79,6 +79,7 @@ const char *card_sign(const struct card *card) {
 }
 
 void cards_close(struct cards *list) {
+    list->retry_at = 0;
     for (size_t i = list->open; i < list->count; i++) {
         struct card *card = list->all[i];
         if (card->done || card->local)
@@ -290,7 +291,7 @@ static void follow_call(struct cards *list, const struct item *item, int64_t now
     }
 }
 
-static void add_retry(struct cards *list, const struct item *item) {
+static void add_retry(struct cards *list, const struct item *item, int64_t now) {
     for (size_t i = list->count; list->streamed && i-- > 0;) {
         struct card *card = list->all[i];
         if (card->local || card->kind == CARD_NOTICE || card->kind == CARD_WARNING)
@@ -304,6 +305,7 @@ static void add_retry(struct cards *list, const struct item *item) {
     auto_mem char *message = text_of_raw(item->text);
     struct card *card = cards_add(list, CARD_RETRY, span_of("Retrying"));
     int64_t delay = raw_int(record_get(item->record, "delay_ms"), 0);
+    list->retry_at = now + delay % INT32_MAX;
     if (delay > 0)
         buf_printf(&card->text, " in %s", text_duration(delay).text);
     buf_printf(&card->text, ": %s", message);
@@ -394,7 +396,7 @@ void cards_show(struct cards *all, const struct item *item, int64_t now) {
         add_raw(list, texts[item->kind], item->text);
         break;
     case ITEM_RETRY:
-        add_retry(list, item);
+        add_retry(list, item, now);
         break;
     case ITEM_ERROR:
         if (!item->repeated && item->error->kind != ERR_CANCELLED)

@@ -37,6 +37,7 @@ struct cards {
     bool has_steps;       /* its view cannot update a todo list, and is told of each change */
     bool streamed;        /* the reply under way has come as deltas */
     struct card *growing; /* the reply or thought that the next delta may add to */
+    int64_t retry_at;     /* when the model is asked again, if that is still to come */
 };
 
 /* A card as rows. render.h fills it in. */

@@ -66,6 +66,9 @@ void status_activity(struct app *a, struct buf *out) {
         buf_printf(out, ACCENT "%s " NORMAL, spinner[(size_t)(ms / SPIN_MS) % COUNT_OF(spinner)]);
         if (a->shell.child)
             buf_puts(out, "Running");
+        else if (a->look.now < c->cards.retry_at)
+            buf_printf(out, "Asking again in %llds",
+                       (long long)(c->cards.retry_at - a->look.now + 999) / 1000);
         else
             add_phase(c, out);
         buf_printf(out, MUTED " · %s", text_duration(ms).text);

@@ -44,7 +44,19 @@ static const struct key endpoint[] = {
     { 0 },
 };
 
-static const struct key provider[] = { { .type = KEY_GROUP, .members = endpoint } };
+static const struct key provider[] = {
+    { .type = KEY_GROUP, .members = endpoint, .may_be_bare = true }
+};
+
+/* No model's name would lead to such an entry, so its requests would go to the default endpoint. */
+static int check_provider_names(jv providers, struct error *err) {
+    for (struct json_walk w = json_walk(providers); json_next(&w);)
+        if (strchr(w.key, '/'))
+            return fail(err, ERR_CONFIG,
+                        "'%s' has a slash; name only the provider here, and its model in 'model'",
+                        w.key);
+    return 0;
+}
 
 const struct key keys_model[] = {
     { "model", KEY_STRING, "the model to ask", .scope = KEY_PROJECT, .flag = "model", .letter = 'm',
@@ -60,7 +72,7 @@ const struct key keys_model[] = {
     { "api_key_file", KEY_PATH, "a file that holds the key" },
     { "api_key_command", KEY_STRING, "a shell command that prints the key" },
     { "providers", KEY_MAP, "more endpoints, each for the models named NAME/MODEL",
-      .members = provider },
+      .members = provider, .check = check_provider_names },
     { "fallback", KEY_LIST, "models to go on with when one is down or out of quota",
       .members = key_string, .replaces = true, .commas = true, .flag = "fallback",
       .arg = "MODELS" },
