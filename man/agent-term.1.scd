@@ -19,7 +19,7 @@ agent-term - confined shells that keep running, for scripts, models and browsers
 A terminal is a shell on a pseudo-terminal, for dev servers, watchers, REPLs and
 long builds. One service holds them all, those of the model's *terminal* tool
 included. The first command starts it, and it leaves with the last terminal;
-nothing survives it. It opens no TCP port unless *serve* is running.
+nothing survives it. Only *serve* opens TCP ports.
 
 A _TERMINAL_ is a name, an id, or the start of an id.
 
@@ -188,9 +188,28 @@ again, and its status is not known.
 
 # THE PAGE
 
-It lists every terminal, and shows any one live, with its scrollback. The
-terminal takes keys and pastes, and follows the window's size. Open it by the
-address that *serve* prints, which holds a token that is new each time.
+Open it by the address that *serve* prints, which holds a token that is new each
+time. It lists every terminal, makes new ones as *new* does, and shows any one live.
+
+The service keeps each screen and its scrollback (as many lines as it keeps of the
+output, within 8 MiB), so a reload or a second tab shows the same. The tab that was
+used last sets the size. Lines are wrapped anew, and are found and copied whole.
+
+Keys, pastes, the mouse and the wheel go to the terminal. A full-screen program that
+has not asked for the mouse gets the wheel, or a swipe, as arrows; in one that has,
+Shift selects. *Ctrl+C* copies if text is selected, and *Ctrl+Shift+F* finds. A narrow
+or touch screen has buttons for Esc, Tab, Ctrl and the arrows. Text whose colour is
+too close to its background's is made lighter or darker. Faint text shows as plain,
+and there are no images or links.
+
+When *serve* stops, tabs say so and take no keys. They go on when it runs again with
+the same *--host*, *--allow-remote* and *--ui-port* (or 0). For that the service holds
+the page's port until ten seconds after the last tab has closed, and meanwhile gives
+nothing there but the page's own files. A tab never stores the token. It stores a
+pass, which is good on that port alone and ends when the service lets the port go, so
+whoever binds it next can collect nothing that works.
+
+It is tested in Chromium and Firefox, at a phone's width too, but not on a phone.
 
 # REST API
 
@@ -261,15 +280,22 @@ WRITE_FAILED and INTERNAL_ERROR.
 
 */ws*, on either port, first sends *{type:"terminals", terminals}*, and then items
 of the types *terminal_created*, *exit* and *terminal_killed*. With *?userId=* it tells
-only of that user's, and adds *{type:"output", terminalId, data}*.
+only of that user's, and adds *{type:"output", terminalId, data}*. It takes
+*{type:"create"}* with the members of *POST /terminals*, and answers as the socket under
+FILES does.
 
 With *?terminalId=* it tells of that terminal alone, takes messages of the types
 *input*, *resize* and *kill*, and sends *screen*: *cols*, *rows*, *cursor* {row, col},
-*cursorHidden*, *cursorKeys*, *bracketedPaste*, *lines*, and the rows that have
-*scrolled* away since the last, which replace all earlier ones if *fresh*. A row is
-a list of [text, foreground, background, flags]. A colour is -1, an index below
-256, or 0x1RRGGBB. The flags are 1 bold, 2 italic, 4 underlined, 8 reversed, 16
-struck and 32 wide.
+*cursorHidden*, *cursorKeys*, *bracketedPaste*, *fullScreen*, *mouse* (0, or the mode that
+asks for it), *mouseSgr*, *lines*, and the next 2,000 at most of the rows that have
+*scrolled* away. Those replace all earlier ones if *fresh*, and *kept* says how many of
+all that were sent are still held. A row is a list of [text, foreground,
+background, flags]. A colour is -1, an index below 256, or 0x1RRGGBB. The flags are
+1 bold, 2 italic, 4 underlined, 8 reversed, 16 struck, 32 wide and, on a row's last
+item, 64 if its line goes on in the next row.
+
+With *?tab=1* the next *screen* waits for a *{type:"painted"}*, and a stop of *serve*
+brings *{type:"paused"}*; the connection is then closed when *serve* returns.
 
 # FILES
 

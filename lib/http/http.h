@@ -40,6 +40,7 @@ struct http_site {
     bool marked;       /* keeps tools, the proxy and plugins away: see confine/service.h */
     /* Comes as "Authorization: Bearer TOKEN", or as token= or api_token= in the query. */
     const char *token;
+    const char *second_token; /* NULL, or another that will do */
     const char *token_header; /* one more header that may hold it */
     const struct http_route *routes;
     /* Appends the JSON of a failure. NULL: {"detail":MESSAGE}. */

@@ -4,12 +4,7 @@ load ../support/browser.bash
 load web.bash
 
 prepare() { browser_start; }
-clean_up() {
-    [[ -n ${BROWSER_STEPS-} ]] || return 0
-    local errors; errors=$(page errors)
-    browser_stop
-    echo "$errors" && [[ $errors == "[]" ]]
-}
+clean_up() { browser_finish; }
 
 visit() { serve && page open "$URL"; }
 shows() { page until "document.body.innerText.includes('$1')"; }

@@ -29,6 +29,11 @@ int ask(struct link *l, struct span *data, struct error *err) {
     return fd_write(STDOUT_FILENO, span_of(line), err) < 0 ? -1 : 1;
 }
 
+const char *login_name(void) {
+    const struct passwd *login = getpwuid(geteuid());
+    return login ? login->pw_name : "user";
+}
+
 int emit_surroundings(struct buf *out, jv flags, struct error *err) {
     auto_setup struct setup setup = { 0 };
     auto_jv jv anchored = jv_copy(flags), given = json_get(flags, "allow_write");
@@ -87,14 +92,13 @@ static const struct cli_option new_options[] = {
 };
 
 static int create(const struct cli_args *args, struct error *err) {
-    const struct passwd *login = user ? NULL : getpwuid(geteuid());
     auto_mem char *here = getcwd(NULL, 0), *folder = paths_resolve(here, cwd);
     auto_link struct link *l = ask_begin("create", NULL, err);
     if (!l || emit_surroundings(&l->out.data, args->flags, err) < 0)
         return -1;
     struct buf *out = &l->out.data;
     struct span data;
-    emit_str(out, "userId", user ? user : login ? login->pw_name : "user");
+    emit_str(out, "userId", user ? user : login_name());
     emit_str(out, "name", name);
     emit_str(out, "cwd", folder);
     emit_str(out, "shell", shell);

@@ -17,6 +17,8 @@ extern bool wants_json;
 struct link *ask_begin(const char *type, const char *terminal, struct error *err);
 /* Sends it and waits. *data is lent from l. With --json it is printed, and the result is 1. */
 int ask(struct link *l, struct span *data, struct error *err);
+/* The default userId. Lent until the next call. */
+const char *login_name(void);
 /* Adds our settings, flags and environment to an open request. */
 int emit_surroundings(struct buf *out, jv flags, struct error *err);
 /* Prints text without control sequences, and a newline unless it is empty. */

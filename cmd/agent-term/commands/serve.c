@@ -43,10 +43,12 @@ static int64_t level_wanted(void) {
 }
 
 static int announce(struct span data, struct error *err) {
-    const char *name = host ? host : "localhost";
+    /* The page is given by number: a browser tries localhost at ::1 first, where anyone may listen. */
+    const char *name = host ? host : "127.0.0.1";
     auto_mem char *place = mem_format(strchr(name, ':') ? "http://[%s]" : "http://%s", name);
     auto_mem char *text = mem_format(
-        "API:  %s:%.*s/api\nPage: %s:%.*s/#token=%.*s", place, SPAN_ARG(raw_get(data, "port")),
+        "API:  %s:%.*s/api\nPage: %s:%.*s/#token=%.*s", host ? place : "http://localhost",
+        SPAN_ARG(raw_get(data, "port")),
         place, SPAN_ARG(raw_get(data, "uiPort")), SPAN_ARG(raw_inside(raw_get(data, "token"))));
     return print_text(span_of(text), err);
 }
@@ -69,6 +71,11 @@ static int run(const struct cli_args *args, struct error *err) {
     emit_str(out, "max-terminals", most);
     emit_str(out, "cors-origin", given_or(origin, "CORS_ORIGIN", NULL));
     emit_int(out, "log-level", level_wanted());
+    auto_mem char *here = getcwd(NULL, 0);
+    emit_object(out, "owner");
+    emit_str(out, "userId", login_name());
+    emit_str(out, "cwd", here);
+    emit_object_end(out);
     if (ask(l, &data, err) < 0) {
         err->kind = err->kind == ERR_INPUT ? ERR_USAGE : err->kind;
         return -1;

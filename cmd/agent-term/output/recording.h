@@ -6,13 +6,19 @@
 
 #include "base/buf.h"
 #include "base/limits.h"
-#include "output/emulator.h"
+#include "output/grid.h"
 
 #define RECORDING_LINE_BYTES (64 * KIB) /* a longer line goes on under the next number */
 #define RECORDING_BYTES (4 * MIB)
-#define RECORDING_SCREEN_LINES 2000 /* kept, whatever the limit, to draw the screen from */
 
-/* Starts as { .limit = lines }. */
+/* The terminal's size from an offset on. */
+struct resize {
+    int64_t offset;
+    struct size size;
+    bool editing; /* as for emulator_resize() */
+};
+
+/* Starts as { .limit = lines }, and with a first recording_resize(). */
 struct recording {
     int64_t limit;
     int64_t lines; /* how many have ended, which is the number of the unfinished one */
@@ -20,9 +26,11 @@ struct recording {
     int64_t oldest; /* the first line that is held */
     struct buf data;
     struct buf ends; /* the offset after each of the latest lines, as int64_t */
+    struct buf sizes; /* as struct resize */
 };
 
 void recording_add(struct recording *h, struct span bytes);
+void recording_resize(struct recording *h, struct resize change);
 /* Forgets what is past the limits. */
 void recording_trim(struct recording *h);
 void recording_free(struct recording *h);
@@ -37,25 +45,6 @@ int64_t recording_line_at(const struct recording *h, int64_t offset);
 /* What is held between two offsets, lent until h changes. */
 struct span recording_slice(const struct recording *h, int64_t from, int64_t to);
 
-/* The part of a recording that a read asks for. */
-
-enum read_mode { READ_FULL, READ_HEAD, READ_TAIL, READ_HEAD_TAIL, READ_SCREEN };
-
-struct query {
-    enum read_mode mode; /* READ_SCREEN is not for this module */
-    int64_t since;       /* -1 if it was not given */
-    int64_t max_lines, head_lines, tail_lines;
-    bool clean;
-    struct size size; /* with full_screen, for clean */
-    bool full_screen;
-};
-
-/* Starts as { 0 }. The caller frees text. */
-struct excerpt {
-    struct buf text; /* lines, each with its LF */
-    int64_t next;    /* stays on an unfinished line, which the next read gives again */
-    int64_t shown, omitted;
-    bool truncated, has_more;
-};
-
-void excerpt_take(struct excerpt *e, const struct recording *h, const struct query *q);
+/* The size that holds at an offset, and up to *end those that follow; lent until h changes. */
+const struct resize *recording_sizes(const struct recording *h, int64_t offset,
+                                     const struct resize **end);

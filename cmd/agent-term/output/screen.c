@@ -1,135 +1,140 @@
 #include "output/screen.h"
 
-#include "base/mem.h"
+#include "base/limits.h"
 #include "text/text.h"
 #include "json/emit.h"
 
-enum { REPLAY_BYTES = 256 * 1024 };
+#define SCROLLBACK_BYTES (8 * MIB)
 
-/* -1 for the default, 0 to 255 from the palette, or 1 << 24 with red, green and blue. */
-static int colour(const VTermColor *c) {
-    if (c->type & VTERM_COLOR_DEFAULT_MASK)
-        return -1;
-    return VTERM_COLOR_IS_INDEXED(c) ? c->indexed.idx
-                                     : 1 << 24 | c->rgb.red << 16 | c->rgb.green << 8 | c->rgb.blue;
-}
+/* Of scrollback in one record: few enough for a browser to paint without a pause. */
+enum { FRAME_ROWS = 2000, FRAME_BYTES = 256 * 1024 };
+enum { WRAPS = '+', ENDS = '.' };
 
-struct style {
-    int fg, bg, flags;
-};
-
-static struct style style_of(const VTermScreenCell *c) {
-    return (struct style){ colour(&c->fg), colour(&c->bg),
-                           c->attrs.bold | c->attrs.italic << 1 | !!c->attrs.underline << 2 |
-                               c->attrs.reverse << 3 | c->attrs.strike << 4 };
-}
-
-static bool continues(const VTermScreenCell *cell, struct style run) {
-    struct style own = style_of(cell);
-    return cell->width != 2 && memcmp(&own, &run, sizeof own) == 0;
+static bool continues(const struct cell *cell, const struct cell *first) {
+    if (first->flags & CELL_WIDE)
+        return cell->flags & CELL_TAIL;
+    return cell->flags == first->flags && cell->foreground == first->foreground &&
+           cell->background == first->background;
 }
 
 /* A wide character is a run of its own, so that a page can give it its two columns. */
-static void emit_row(struct buf *out, const VTermScreenCell cells[], int count) {
-    auto_buf struct buf text = { 0 };
-    while (count && !cells[count - 1].chars[0] && colour(&cells[count - 1].bg) < 0 &&
-           !cells[count - 1].attrs.reverse)
+static void emit_row(struct buf *out, const struct row *row) {
+    static struct buf text;
+    const struct cell *cells = row->cells;
+    int count = row->used;
+    while (count && !cells[count - 1].len && !cells[count - 1].background)
         count--;
-    emit_array(out, NULL);
+    buf_putc(out, '[');
     for (int from = 0, to; from < count; from = to) {
-        struct style style = style_of(&cells[from]);
-        bool wide = cells[from].width == 2;
-        for (to = from + 1; to < count && (wide ? to < from + 2 : continues(&cells[to], style));)
+        for (to = from + 1; to < count && continues(&cells[to], &cells[from]);)
             to++;
         buf_resize(&text, 0);
         cells_text(&text, cells + from, to - from);
         emit_array(out, NULL);
         emit_text(out, NULL, buf_span(&text));
-        emit_int(out, NULL, style.fg);
-        emit_int(out, NULL, style.bg);
-        emit_int(out, NULL, style.flags | wide << 5);
+        emit_int(out, NULL, cells[from].foreground - 1);
+        emit_int(out, NULL, cells[from].background - 1);
+        emit_int(out, NULL, cells[from].flags | (row->wrapped && to == count ? CELL_WRAPS : 0));
         emit_array_end(out);
     }
-    emit_array_end(out);
+    buf_putc(out, ']');
 }
 
-static int keep_row(int cols, const VTermScreenCell cells[], void *context) {
+/* Moves *at past a row of the scrollback, and returns that without its LF. */
+static struct span next_row(const struct screen *s, struct bookmark *at) {
+    struct span all = buf_span(&s->scrollback), row = { 0 };
+    struct span rest = span_skip(all, all.len - (size_t)(s->end.offset - at->offset));
+    span_split(&rest, '\n', &row);
+    *at = (struct bookmark){ at->row + 1, at->offset + (int64_t)row.len + 1 };
+    return row;
+}
+
+static void keep_row(void *context, const struct row *row) {
     struct screen *s = context;
-    struct buf row = { 0 };
-    emit_row(&row, cells, cols);
-    char **place = &s->scrollback[s->scrolled++ % SCREEN_SCROLLBACK];
-    free(*place);
-    *place = buf_take(&row);
-    if (s->scrolled - s->oldest > SCREEN_SCROLLBACK)
-        s->oldest++;
-    return 1;
+    size_t before = s->scrollback.len;
+    buf_putc(&s->scrollback, row->wrapped ? WRAPS : ENDS);
+    emit_row(&s->scrollback, row);
+    buf_putc(&s->scrollback, '\n');
+    s->end.row++;
+    s->end.offset += (int64_t)(s->scrollback.len - before);
+    s->lines += !row->wrapped;
+    while (s->lines > s->most_lines || s->end.offset - s->oldest.offset > (int64_t)SCROLLBACK_BYTES)
+        s->lines -= !span_starts(next_row(s, &s->oldest), (char[]){ WRAPS, 0 });
+    /* Moving what is left only once as much is dead keeps the cost of a byte constant. */
+    size_t live = (size_t)(s->end.offset - s->oldest.offset);
+    if (s->scrollback.len > 2 * live)
+        buf_drop(&s->scrollback, s->scrollback.len - live);
 }
 
-void screen_forget(struct screen *s) {
-    emulator_close(&s->emulator);
-    for (int i = 0; s->scrollback && i < SCREEN_SCROLLBACK; i++)
-        free(s->scrollback[i]);
-    free(take_mem(&s->scrollback));
-    s->oldest = ++s->scrolled;
+static void forget_scrollback(struct screen *s) {
+    buf_free(&s->scrollback);
+    s->lines = 0;
+    s->end.row++; /* so that every bookmark is too old */
+    s->oldest = s->end;
 }
 
-void screen_update(struct screen *s, const struct recording *h, int64_t to, struct size size,
-                   const struct modes *modes) {
-    static const VTermScreenCallbacks keeping = { .sb_pushline = keep_row }, none = { 0 };
-    int64_t from = recording_offset(h, h->lines - SCREEN_SCROLLBACK - size.rows);
-    if (to - from > REPLAY_BYTES)
-        from = recording_offset(h, recording_line_at(h, to - REPLAY_BYTES));
-    /* A full-screen program draws only what changes, so none of its output can be skipped. */
-    if (s->drawn < (modes->full_screen ? recording_offset(h, 0) : from) ||
-        (s->watched && !s->scrollback && !modes->full_screen))
-        screen_forget(s);
-    if (!s->emulator.vt) {
-        s->scrollback = s->watched ? mem_new(SCREEN_SCROLLBACK * sizeof *s->scrollback) : NULL;
-        s->emulator = emulator_open(size, s->watched ? &keeping : &none, s);
-        s->drawn = from;
-        if (modes->full_screen && !memmem(recording_slice(h, from, to).ptr,
-                                          recording_slice(h, from, to).len, "\033[?1049h", 8))
-            emulator_write(&s->emulator, span_of("\033[?1049h"));
-    }
-    struct span bytes = utf8_complete(recording_slice(h, s->drawn, to));
-    emulator_write(&s->emulator, bytes);
-    s->drawn += (int64_t)bytes.len;
+void screen_open(struct screen *s, struct size size, int64_t most_lines) {
+    *s = (struct screen){ emulator_open(size, (struct sink){ keep_row, s }),
+                          .most_lines = most_lines };
+}
+
+void screen_close(struct screen *s) {
+    emulator_close(s->emulator);
+    buf_free(&s->unfinished);
+    buf_free(&s->scrollback);
+}
+
+void screen_draw(struct screen *s, const struct sequence *piece) {
+    bool text = piece->kind == SEQUENCE_TEXT;
+    if (text)
+        buf_add(&s->unfinished, piece->bytes);
+    struct span held = buf_span(&s->unfinished), whole = text ? utf8_complete(held) : held;
+    emulator_draw(s->emulator, &(struct sequence){ SEQUENCE_TEXT, whole });
+    buf_drop(&s->unfinished, whole.len);
+    if (sequence_is(piece, 'J') && piece->args[0] == 3)
+        forget_scrollback(s);
+    else if (!text)
+        emulator_draw(s->emulator, piece);
 }
 
 void screen_text(const struct screen *s, struct buf *out) {
-    struct size size = s->emulator.size;
-    auto_mem VTermScreenCell *cells = mem_new((size_t)size.cols * sizeof *cells);
+    const struct grid *g = emulator_grid(s->emulator);
     size_t shown = out->len;
-    for (int row = 0; row < size.rows; row++) {
+    for (int row = 0; row < g->size.rows; row++) {
         size_t start = out->len;
-        emulator_row(&s->emulator, row, cells);
-        cells_text(out, cells, size.cols);
-        cells_trim(out);
-        buf_putc(out, '\n');
+        row_text(out, &g->rows[row], true);
         shown = out->len > start + 1 ? out->len : shown;
     }
     buf_resize(out, shown);
 }
 
-void screen_emit(const struct screen *s, int64_t *seen, struct buf *out) {
-    struct size size = s->emulator.size;
-    auto_mem VTermScreenCell *cells = mem_new((size_t)size.cols * sizeof *cells);
-    VTermPos cursor = emulator_cursor(&s->emulator);
-    emit_int(out, "cols", size.cols);
-    emit_int(out, "rows", size.rows);
+static void emit_scrolled(const struct screen *s, struct bookmark *seen, struct buf *out) {
+    bool fresh = seen->row < s->oldest.row;
+    struct bookmark from = *seen = fresh ? s->oldest : *seen;
+    emit_bool(out, "fresh", fresh);
+    emit_array(out, "scrolled");
+    while (seen->row < s->end.row && seen->row - from.row < FRAME_ROWS &&
+           seen->offset - from.offset < FRAME_BYTES)
+        emit_raw(out, NULL, span_skip(next_row(s, seen), 1));
+    emit_array_end(out);
+    emit_int(out, "kept", seen->row - s->oldest.row);
+}
+
+bool screen_emit(const struct screen *s, struct bookmark *seen, struct buf *out) {
+    const struct grid *g = emulator_grid(s->emulator);
+    struct place cursor = emulator_cursor(s->emulator);
+    emit_int(out, "cols", g->size.cols);
+    emit_int(out, "rows", g->size.rows);
     emit_object(out, "cursor");
     emit_int(out, "row", cursor.row);
     emit_int(out, "col", cursor.col);
     emit_object_end(out);
-    emit_bool(out, "fresh", *seen < s->oldest);
-    emit_array(out, "scrolled");
-    for (*seen = *seen < s->oldest ? s->oldest : *seen; *seen < s->scrolled; ++*seen)
-        emit_raw(out, NULL, span_of(s->scrollback[*seen % SCREEN_SCROLLBACK]));
-    emit_array_end(out);
+    emit_scrolled(s, seen, out);
     emit_array(out, "lines");
-    for (int row = 0; row < size.rows; row++) {
-        emulator_row(&s->emulator, row, cells);
-        emit_row(out, cells, size.cols);
+    for (int row = 0; row < g->size.rows; row++) {
+        emit_key(out, NULL);
+        emit_row(out, &g->rows[row]);
     }
     emit_array_end(out);
+    return seen->row < s->end.row;
 }

@@ -1,31 +1,32 @@
-/* screen.h: what a terminal shows now. Drawing every byte would cost several times what reading it
- * does, so the screen is drawn from the recording when somebody looks, and skips what has scrolled
- * far away. */
+/* screen.h: what a terminal shows, and the rows that have scrolled away. It is drawn once, as
+ * output comes, so it is the same whenever somebody looks. */
 #pragma once
 
 #include "output/emulator.h"
-#include "output/recording.h"
 
-enum { SCREEN_SCROLLBACK = 1000 };
-
-/* Starts as { 0 }, and must stay in place. */
-struct screen {
-    struct emulator emulator;
-    int64_t drawn;    /* the offset that it has reached */
-    bool watched;     /* rows that scroll away are kept, for frames */
-    int64_t scrolled; /* counts those; it jumps where some are missing */
-    int64_t oldest;
-    char **scrollback;
+/* A place in the scrollback, counted from the terminal's start. */
+struct bookmark {
+    int64_t row, offset;
 };
 
-/* Draws up to offset to, which is not within a sequence, and at which modes hold. The functions
- * below need it first. After a change of size, call screen_forget(). */
-void screen_update(struct screen *s, const struct recording *h, int64_t to, struct size size,
-                   const struct modes *modes);
+#define BOOKMARK_NONE ((struct bookmark){ -1 })
+
+struct screen {
+    struct emulator *emulator;
+    struct buf unfinished; /* the start of a character */
+    struct buf scrollback; /* up to end: for each row, whether it wraps, its JSON and a LF */
+    struct bookmark oldest, end;
+    int64_t lines, most_lines;
+};
+
+/* s must stay in place until screen_close(). */
+void screen_open(struct screen *s, struct size size, int64_t most_lines);
+void screen_close(struct screen *s);
+/* Text may end in the middle of a character. */
+void screen_draw(struct screen *s, const struct sequence *piece);
+
 /* Appends the rows, each with its LF, but for blank ones at the end. */
 void screen_text(const struct screen *s, struct buf *out);
-/* Adds cols, rows, cursor, lines and, beyond *seen, scrolled rows to an open JSON object, as
- * agent-term(1) describes a screen record. *seen starts as -1. */
-void screen_emit(const struct screen *s, int64_t *seen, struct buf *out);
-/* Frees all. The next update draws it afresh. */
-void screen_forget(struct screen *s);
+/* Adds the size, the cursor, the rows and some of the scrollback beyond *seen to an open JSON
+ * object, as agent-term(1) describes a screen record. True if there is more of the scrollback. */
+bool screen_emit(const struct screen *s, struct bookmark *seen, struct buf *out);

@@ -96,8 +96,12 @@ void modes_follow(struct modes *m, const struct sequence *s) {
             m->cursor_keys = on;
         else if (*mode == 25)
             m->cursor_hidden = !on;
-        else if (*mode == 47 || *mode == 1047 || *mode == 1049)
+        else if (mode_is_full_screen(*mode))
             m->full_screen = on;
+        else if (*mode == 1000 || *mode == 1002 || *mode == 1003)
+            m->mouse = on ? *mode : 0;
+        else if (*mode == 1006)
+            m->mouse_sgr = on;
         else if (*mode == 2004)
             m->bracketed_paste = on;
     }

@@ -27,7 +27,13 @@ struct modes {
     bool cursor_keys; /* arrows send SS3 */
     bool bracketed_paste;
     bool cursor_hidden;
+    int mouse;      /* 0, or the mode that asks for it: 1000 clicks, 1002 drags, 1003 all moves */
+    bool mouse_sgr; /* and it is reported in decimal */
 };
+
+static inline bool mode_is_full_screen(int mode) {
+    return mode == 47 || mode == 1047 || mode == 1049;
+}
 
 void modes_follow(struct modes *m, const struct sequence *s);
 

@@ -8,7 +8,8 @@
 #include "base/mem.h"
 #include "config/rules.h"
 #include "os/process.h"
-#include "output/emulator.h"
+#include "output/clean.h"
+#include "output/excerpt.h"
 #include "service/request.h"
 #include "text/text.h"
 #include "transcript/totals.h"
@@ -56,10 +57,10 @@ static void emit_status(struct buf *out, const struct terminal *t) {
     bool idle = t->marks ? t->phase <= PHASE_TYPED : terminal_at_shell(t);
     bool prompting = terminal_alive(t) && idle && t->phase != PHASE_STARTING;
     bool running = terminal_alive(t) && !idle;
-    struct span last = recording_slice(h, recording_offset(h, h->lines), h->bytes);
+    int64_t last = recording_offset(h, h->lines);
     auto_buf struct buf prompt = { 0 };
-    if (prompting && last.len <= LONGEST_PROMPT)
-        clean_render(&prompt, last, t->size, false);
+    if (prompting && h->bytes - last <= LONGEST_PROMPT)
+        clean_render(&prompt, h, last, h->bytes, false);
     emit_object(out, "status");
     emit_bool(out, "isRunning", running);
     emit_bool(out, "hasPrompt", prompting);
@@ -74,7 +75,6 @@ static void emit_status(struct buf *out, const struct terminal *t) {
 static void reading_emit(const struct reading *reading, struct terminal *t, struct buf *data) {
     struct query q = reading->query;
     struct excerpt e = { .next = t->recording.lines };
-    q.size = t->size;
     q.full_screen = t->modes.full_screen;
     q.since = reading->resume ? t->unread : q.since;
     if (q.mode != READ_SCREEN)
@@ -83,8 +83,7 @@ static void reading_emit(const struct reading *reading, struct terminal *t, stru
     if (q.mode == READ_SCREEN ||
         (q.clean && q.full_screen && q.mode != READ_HEAD && e.next >= t->recording.lines)) {
         size_t before = e.text.len;
-        screen_text(terminal_screen(t), &e.text);
-        terminal_release_screen(t);
+        screen_text(&t->screen, &e.text);
         e.shown += (int64_t)span_count_lines(span_skip(buf_span(&e.text), before));
     }
     t->unread = reading->resume ? e.next : t->unread;
@@ -236,7 +235,7 @@ static bool search(struct wait *w, int64_t now) {
     }
     auto_buf struct buf screen = { 0 };
     if (t->modes.full_screen)
-        screen_text(terminal_screen(t), &screen);
+        screen_text(&t->screen, &screen);
     struct span rest = screen.len ? buf_span(&screen) : recording_slice(h, w->searched, t->scanned);
     bool found = pattern_find(&w->pattern, &rest, &w->match);
     w->searched = t->scanned - (screen.len ? 0 : (int64_t)rest.len);

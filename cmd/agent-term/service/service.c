@@ -69,7 +69,7 @@ static void resume_listening(void *context) {
 }
 
 static void leave_if_unwanted(struct service *s) {
-    if (!s->stopping && !s->terminals && !s->clients) {
+    if (!s->stopping && !s->terminals && !s->clients && !s->page_port) {
         auto_fd int lock = term_lock(&(struct error){ 0 });
         if (!waits_one(s->listener.fd, POLLIN, 0))
             stop_listening(s);

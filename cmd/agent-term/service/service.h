@@ -36,7 +36,9 @@ struct service {
     /* While `agent-term serve` runs: its connection, and what it brought. */
     struct client *server;
     jv settings, environment;
-    int ports[2];
+    jv owner; /* {userId, cwd}, for terminals that are made on the page */
+    int api_port;
+    int page_port; /* stays open afterwards, while tabs wait on it */
     struct id token;
     char friend[300];  /* for http_site; calls may outlast the ports */
     int64_t log_level; /* an index into SITE_LOG_LEVELS */

@@ -19,7 +19,6 @@ enum {
      * further read waits for its worker, behind whatever floods the terminal. */
     BATCH = 4 * 1024,
     MOST_HELD = 256 * 1024, /* more than the kernel holds for a terminal */
-    MOST_UNDRAWN = 64 * 1024,
     MOST_ANSWERS = 8, /* to the queries in one batch */
     START_MS = 5000,  /* for a first prompt, which a start-up file may never let come */
     PROMPT_MS = 200,  /* for one that has been announced, and may be empty */
@@ -47,17 +46,6 @@ void terminal_notify(struct terminal *t, enum change change) {
             next = o->next;
             o->notify(o->context, t, change);
         }
-}
-
-const struct screen *terminal_screen(struct terminal *t) {
-    t->screen.watched = t->viewers > 0;
-    screen_update(&t->screen, &t->recording, t->scanned, t->size, &t->modes);
-    return &t->screen;
-}
-
-void terminal_release_screen(struct terminal *t) {
-    if (!t->viewers && !t->modes.full_screen)
-        screen_forget(&t->screen);
 }
 
 bool terminal_at_shell(const struct terminal *t) {
@@ -118,7 +106,7 @@ static bool answer_query(struct terminal *t, const struct sequence *s) {
     } else if (sequence_is(s, 'n') && s->args[0] == 5) {
         buf_puts(&t->input.data, "\033[0n");
     } else if (sequence_is(s, 'n') && s->args[0] == 6) {
-        VTermPos at = emulator_cursor(&terminal_screen(t)->emulator);
+        struct place at = emulator_cursor(t->screen.emulator);
         buf_printf(&t->input.data, "\033[%d;%dR", at.row + 1, at.col + 1);
     } else {
         return false;
@@ -132,6 +120,7 @@ static void scan(struct terminal *t) {
     for (struct sequence s; sequence_next(&rest, &s);) {
         t->scanned += (int64_t)s.bytes.len;
         modes_follow(&t->modes, &s);
+        screen_draw(&t->screen, &s);
         if (t->prompt_due)
             take_prompt(t);
         if (s.kind == SEQUENCE_STRING && span_starts(s.body, SHELL_MARK) && shell_marks(t->shell))
@@ -139,11 +128,6 @@ static void scan(struct terminal *t) {
         else if (answers < MOST_ANSWERS)
             answers += answer_query(t, &s);
     }
-    /* What a full-screen program drew long ago may still show, so draw it before it is dropped. */
-    if (t->modes.full_screen &&
-        (t->scanned - t->screen.drawn > MOST_UNDRAWN ||
-         t->screen.drawn < recording_offset(&t->recording, t->recording.lines - SCREEN_SCROLLBACK)))
-        terminal_screen(t);
 }
 
 /* What the sandbox says about git goes into the terminal's output, since no front end hears of
@@ -266,6 +250,8 @@ void terminal_open(struct terminal *t, int master) {
     t->exit = (struct http_watch){ t->proc->exit_fd, on_exit_status, t };
     t->timer = (struct http_timer){ on_timer, t };
     t->input.fd = master;
+    recording_resize(&t->recording, (struct resize){ .size = t->size });
+    screen_open(&t->screen, t->size, t->recording.limit);
     t->command_status = -1;
     t->marks = shell_marks(t->shell) != MARKS_NONE;
     t->phase = t->marks ? PHASE_STARTING : PHASE_PROMPT;
@@ -322,16 +308,23 @@ int terminal_type(struct terminal *t, struct span bytes, struct error *err) {
     return 0;
 }
 
+static bool reads_single_keys(const struct terminal *t) {
+    struct termios tty;
+    return tcgetattr(t->pty.fd, &tty) == 0 && !(tty.c_lflag & ICANON);
+}
+
 int terminal_resize(struct terminal *t, struct size size, struct error *err) {
     if (terminal_ready(t, err) < 0)
         return -1;
     if (size.cols == t->size.cols && size.rows == t->size.rows)
         return 0;
+    bool editing = reads_single_keys(t);
     struct winsize window = { (unsigned short)size.rows, (unsigned short)size.cols };
     if (ioctl(t->pty.fd, TIOCSWINSZ, &window) < 0)
         return fail(err, ERR_IO, "cannot resize the terminal: %m");
     t->size = size;
-    screen_forget(&t->screen);
+    recording_resize(&t->recording, (struct resize){ t->scanned, size, editing });
+    emulator_resize(t->screen.emulator, size, editing);
     terminal_notify(t, CHANGE_SIZE);
     return 0;
 }
@@ -346,7 +339,7 @@ void terminal_free(struct terminal *t) {
         t->sandbox->users--;
     outbox_free(&t->input);
     recording_free(&t->recording);
-    screen_forget(&t->screen);
+    screen_close(&t->screen);
     terminal_discard(t);
 }
 
@@ -378,8 +371,7 @@ static bool is_whole_lines(struct span bytes) {
 /* Whether a program reads single keys. If none does, the shell may be the next to read our input.
  */
 static bool program_takes_keys(const struct terminal *t) {
-    struct termios tty;
-    return t->in_command && tcgetattr(t->pty.fd, &tty) == 0 && !(tty.c_lflag & ICANON);
+    return t->in_command && reads_single_keys(t);
 }
 
 int guard_type(struct terminal *t, const struct typing *typing, struct error *err) {

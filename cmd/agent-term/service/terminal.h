@@ -4,6 +4,7 @@
 #include "base/id.h"
 #include "http/http.h"
 #include "io/fd.h"
+#include "output/recording.h"
 #include "output/screen.h"
 #include "service/sandbox.h"
 
@@ -53,7 +54,6 @@ struct terminal {
     int64_t scanned;      /* the offset up to which sequences have been noticed */
     struct modes modes;
     struct screen screen;
-    int viewers;
 
     bool marks; /* the shell tells where commands start and end */
     enum phase phase;
@@ -74,9 +74,6 @@ void terminal_notify(struct terminal *t, enum change change);
 /* These two are ERR_STAGE if the shell has ended. */
 int terminal_type(struct terminal *t, struct span bytes, struct error *err);
 int terminal_resize(struct terminal *t, struct size size, struct error *err);
-/* Lent until the next terminal_release_screen(), which frees it unless it cannot be drawn again. */
-const struct screen *terminal_screen(struct terminal *t);
-void terminal_release_screen(struct terminal *t);
 /* Signals the shell and its jobs; two seconds later, what is left is killed. */
 void terminal_end(struct terminal *t, int signal);
 void terminal_free(struct terminal *t);

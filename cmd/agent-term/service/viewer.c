@@ -30,11 +30,14 @@ static void send_frame(struct viewer *v) {
     emit_bool(&frame, "cursorHidden", t->modes.cursor_hidden || !terminal_alive(t));
     emit_bool(&frame, "cursorKeys", t->modes.cursor_keys);
     emit_bool(&frame, "bracketedPaste", t->modes.bracketed_paste);
-    screen_emit(terminal_screen(t), &v->seen, &frame);
+    emit_bool(&frame, "fullScreen", t->modes.full_screen);
+    emit_int(&frame, "mouse", t->modes.mouse);
+    emit_bool(&frame, "mouseSgr", t->modes.mouse_sgr);
+    v->owed = screen_emit(&t->screen, &v->seen, &frame);
     emit_end(&frame);
-    v->owed = false;
     v->sent_at = began + (clock_ms() - began) * MOST_SHARE;
     v->send(v->context, buf_span(&frame));
+    viewer_resume(v);
 }
 
 static void on_timer(void *context) {
@@ -66,8 +69,7 @@ void viewer_start(struct viewer *v, struct terminal *t) {
     v->terminal = t;
     v->observer = (struct observer){ on_change, v };
     v->timer = (struct http_timer){ on_timer, v };
-    v->seen = -1;
-    t->viewers++;
+    v->seen = BOOKMARK_NONE;
     observer_join(&t->observers, &v->observer);
     send_frame(v);
 }
@@ -78,7 +80,5 @@ void viewer_stop(struct viewer *v) {
         return;
     observer_leave(&t->observers, &v->observer);
     http_timer(t->loop, &v->timer, CLOCK_NEVER);
-    t->viewers--;
-    terminal_release_screen(t);
     v->terminal = NULL;
 }

@@ -13,7 +13,8 @@ struct viewer {
     struct terminal *terminal; /* NULL unless it is watching */
     struct observer observer;
     struct http_timer timer;
-    int64_t seen, sent_at;
+    struct bookmark seen;
+    int64_t sent_at;
     bool owed;
 };
 

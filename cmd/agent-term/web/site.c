@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "base/embed.h"
 #include "base/mem.h"
 #include "service/client.h"
 
@@ -146,40 +145,7 @@ static const struct http_route rest_routes[] = {
     { 0 },
 };
 
-/* The page. Its files hold no secret: all that it shows comes over the WebSocket. */
-
-EMBED(page_html, "cmd/agent-term/web/page.html");
-EMBED(page_css, "cmd/agent-term/web/page.css");
-EMBED(page_js, "cmd/agent-term/web/page.js");
-
-static void on_html(struct http_call *c) {
-    http_page(c, "page.html", span_of(page_html));
-}
-
-static void on_css(struct http_call *c) {
-    http_page(c, "page.css", span_of(page_css));
-}
-
-static void on_js(struct http_call *c) {
-    http_page(c, "page.js", span_of(page_js));
-}
-
-/* A WebSocket that is refused does not say why, so the page asks here whether its token is good. */
-static void on_token(struct http_call *c) {
-    http_json(c, 200, span_of("{\"success\":true}"));
-}
-
-static const struct http_route page_routes[] = {
-    { "GET", "/", on_html, .open = true },
-    { "GET", "/terminal/:id", on_html, .open = true },
-    { "GET", "/page.css", on_css, .open = true },
-    { "GET", "/page.js", on_js, .open = true },
-    { "GET", "/token", on_token },
-    { "WS", "/ws", subscriber_open },
-    { 0 },
-};
-
-enum { API, PAGE, LAST_PORT = 65535, MOST_LINES = 1000000, MOST_TERMINALS = 2000 };
+enum { LAST_PORT = 65535, MOST_LINES = 1000000, MOST_TERMINALS = 2000 };
 
 enum { LOG_ERROR, LOG_WARN, LOG_INFO, LOG_DEBUG };
 
@@ -213,25 +179,30 @@ static struct observer logger = { log_change };
 
 static void site_close(struct service *s) {
     observer_leave(&s->observers, &logger);
-    http_unlisten(s->loop, s->ports[API]);
-    http_unlisten(s->loop, s->ports[PAGE]);
-    subscriber_close_all();
-    s->ports[API] = s->ports[PAGE] = 0;
+    http_unlisten(s->loop, s->api_port);
+    s->api_port = 0;
     s->server = NULL;
+    subscribers_pause();
+    page_close(s);
     s->limits = DEFAULT_LIMITS;
     s->token = id_token();
     *s->friend = '\0';
     jv_free(take_jv(&s->settings));
     jv_free(take_jv(&s->environment));
+    jv_free(take_jv(&s->owner));
 }
 
-static int open_port(struct request *r, int which, struct http_site site, struct error *err) {
-    int64_t port = 0;
-    if (request_count(r, which == API ? "port" : "uiPort", 0, LAST_PORT, &port, err) < 0)
+static int open_ports(struct request *r, struct http_site site, struct error *err) {
+    struct service *s = r->service;
+    int64_t api = 0, page = 0;
+    if (request_count(r, "port", 0, LAST_PORT, &api, err) < 0 ||
+        request_count(r, "uiPort", 0, LAST_PORT, &page, err) < 0)
         return -1;
-    site.port = (int)port;
-    site.routes = which == API ? rest_routes : page_routes;
-    return r->service->ports[which] = http_listen(r->service->loop, &site, err);
+    site.port = (int)api;
+    site.routes = rest_routes;
+    s->api_port = http_listen(s->loop, &site, err);
+    site.port = (int)page;
+    return s->api_port < 0 ? -1 : page_open(s, site, err);
 }
 
 static int read_friend(const struct request *r, struct error *err) {
@@ -265,7 +236,7 @@ static int serve(struct request *r, struct buf *data, struct error *err) {
     };
     if (s->server)
         return fail(err, ERR_BUSY, "'agent-term serve' is running already, on ports %d and %d",
-                    s->ports[API], s->ports[PAGE]);
+                    s->api_port, s->page_port);
     if (request_text(r, "host", &host, err) < 0 ||
         request_bool(r, "allowRemote", &site.allow_remote, err) < 0 ||
         request_count(r, "max-terminals", 1, MOST_TERMINALS, &limits.terminals, err) < 0 ||
@@ -278,17 +249,19 @@ static int serve(struct request *r, struct buf *data, struct error *err) {
     s->token = id_token();
     s->settings = json_of_raw(raw_get(r->params, "settings"));
     s->environment = json_of_raw(raw_get(r->params, "env"));
+    s->owner = json_of_raw(raw_get(r->params, "owner"));
     bool sound = json_is(s->settings, JV_KIND_OBJECT) && json_is(s->environment, JV_KIND_OBJECT);
-    if (!sound || open_port(r, API, site, err) < 0 || open_port(r, PAGE, site, err) < 0) {
+    if (!sound || open_ports(r, site, err) < 0) {
         site_close(s);
         return sound ? -1 : fail(err, ERR_INPUT, "settings and env must be objects");
     }
     s->server = r->client;
     s->limits = limits;
+    subscribers_resume();
     logger.context = s;
     observer_join(&s->observers, &logger);
-    emit_int(data, "port", s->ports[API]);
-    emit_int(data, "uiPort", s->ports[PAGE]);
+    emit_int(data, "port", s->api_port);
+    emit_int(data, "uiPort", s->page_port);
     emit_str(data, "token", s->token.text);
     return 0;
 }

@@ -11,6 +11,8 @@ struct subscriber {
     char *user; /* NULL: it hears of everybody's terminals, but none of their output */
     struct observer observer;
     struct viewer viewer;
+    bool is_tab;   /* it asks for each next frame, and waits while `serve` is stopped */
+    bool painting; /* it has not asked yet */
     struct subscriber *next;
 };
 
@@ -21,9 +23,15 @@ static void send_record(void *context, struct span record) {
     http_send(sub->call, span_trim(record));
 }
 
+static void send_frame(void *context, struct span record) {
+    struct subscriber *sub = context;
+    sub->painting = sub->is_tab;
+    send_record(sub, record);
+}
+
 static bool is_behind(void *context) {
     const struct subscriber *sub = context;
-    return http_queued(sub->call) > 0;
+    return sub->painting || http_queued(sub->call) > 0;
 }
 
 /* The latest chunk of output, cut at whole UTF-8 characters. */
@@ -49,31 +57,40 @@ static void on_change(void *context, struct terminal *t, enum change change) {
 }
 
 static void answer(struct request *r, struct span data, const struct error *err) {
-    (void)data;
     auto_buf struct buf out = { 0 };
     if (err) {
         record_error(&out, err);
-        send_record(r->context, buf_span(&out));
+    } else if (raw_get(data, "id").ptr) {
+        emit_record(&out, "reply");
+        emit_raw(&out, "data", data);
+        emit_end(&out);
     }
+    if (out.len)
+        send_record(r->context, buf_span(&out));
 }
 
 static void on_message(void *context, struct span text) {
-    static const struct operation *const operations[] = { &op_input, &op_resize, &op_kill };
-    const struct subscriber *sub = context;
+    static const struct operation *const of_one[] = { &op_input, &op_resize, &op_kill, NULL };
+    static const struct operation *const of_all[] = { &op_create, NULL };
+    struct subscriber *sub = context;
     const struct terminal *t = sub->viewer.terminal;
     auto_buf struct buf scratch = { 0 }, params = { 0 };
     struct record r;
-    if (!t || record_parse(text, &scratch, &r, &(struct error){ 0 }) <= 0)
+    if (!sub->service->server || record_parse(text, &scratch, &r, &(struct error){ 0 }) <= 0)
         return;
+    if (record_is(r, "painted")) {
+        sub->painting = false;
+        viewer_resume(&sub->viewer);
+    }
     emit_object(&params, NULL);
-    emit_str(&params, "terminalId", t->id.text);
-    emit_str(&params, "userId", t->user);
+    emit_str(&params, "terminalId", t ? t->id.text : NULL);
+    emit_str(&params, "userId", t ? t->user : sub->user);
     emit_members(&params, r.json, (const char *[]){ NULL });
     emit_object_end(&params);
-    for (size_t i = 0; i < COUNT_OF(operations); i++)
-        if (record_is(r, operations[i]->name))
+    for (const struct operation *const *op = t ? of_one : of_all; *op; op++)
+        if (record_is(r, (*op)->name))
             request_run(&(struct request){ sub->service, buf_span(&params), NULL, answer, context },
-                        operations[i]);
+                        *op);
 }
 
 static void on_drained(void *context) {
@@ -89,14 +106,40 @@ static void on_closed(void *context) {
     *at = sub->next;
     observer_leave(&sub->service->observers, &sub->observer);
     viewer_stop(&sub->viewer);
+    if (sub->is_tab)
+        page_expect_tab(sub->service);
     free(sub->user);
 }
 
-void subscriber_close_all(void) {
-    while (all) {
-        http_close(all->call, 1001, "the service is stopping");
-        on_closed(all);
+static void hang_up(struct subscriber *sub, const char *reason) {
+    http_close(sub->call, 1001, reason);
+    on_closed(sub);
+}
+
+static void pause_one(struct subscriber *sub) {
+    if (!sub->is_tab) {
+        hang_up(sub, "the service is stopping");
+        return;
     }
+    observer_leave(&sub->service->observers, &sub->observer);
+    viewer_stop(&sub->viewer);
+    send_record(sub, span_of("{\"type\":\"paused\"}"));
+}
+
+void subscribers_pause(void) {
+    for (struct subscriber *sub = all, *next; sub; sub = next) {
+        next = sub->next;
+        pause_one(sub);
+    }
+}
+
+void subscribers_resume(void) {
+    while (all)
+        hang_up(all, "connect again");
+}
+
+bool subscribers_exist(void) {
+    return all;
 }
 
 void subscriber_open(struct http_call *call) {
@@ -107,10 +150,15 @@ void subscriber_open(struct http_call *call) {
                                 http_context(call),
                                 user ? mem_strdup(user) : NULL,
                                 { on_change, sub },
-                                { send_record, is_behind, sub },
+                                { send_frame, is_behind, sub },
+ http_query(call, "tab") != NULL, .next =
                                 all };
     all = sub;
     http_keep(call, &events, sub);
+    if (!sub->service->server) {
+        pause_one(sub);
+        return;
+    }
     struct terminal *wanted = NULL;
     auto_buf struct buf listing = { 0 };
     emit_record(&listing, "terminals");

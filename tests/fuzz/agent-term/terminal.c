@@ -1,7 +1,7 @@
 /* What a program writes to its terminal is read as plain text, and named keys are encoded. */
 #include "fuzz.h"
 
-#include "output/emulator.h"
+#include "output/clean.h"
 #include "output/screen.h"
 #include "output/sequence.h"
 #include "json/emit.h"
@@ -14,20 +14,34 @@ static void the_pieces_add_up(struct span bytes) {
     CHECK(at + rest.len == bytes.ptr + bytes.len);
 }
 
+static struct size any_size(void) {
+    return (struct size){ 2 + (int)random_below(12), 2 + (int)random_below(8) };
+}
+
 static void fuzz(struct span input) {
-    struct size size = { 2 + (int)random_below(12), 2 + (int)random_below(8) };
     auto_buf struct buf text = { 0 }, frame = { 0 }, keys = { 0 };
     struct recording h = { .limit = 100 };
-    struct screen screen = { .watched = true };
+    struct resize now = { .size = any_size() };
+    struct screen screen;
     the_pieces_add_up(input);
-    recording_add(&h, input);
-    clean_render(&text, input, size, false);
-    screen_update(&screen, &h, h.bytes, size, &(struct modes){ 0 });
+    recording_resize(&h, now);
+    screen_open(&screen, now.size, 5);
+    struct span rest = input;
+    for (struct sequence s; sequence_next(&rest, &s);) {
+        recording_add(&h, s.bytes);
+        screen_draw(&screen, &s);
+        if (random_below(6))
+            continue;
+        now = (struct resize){ h.bytes, any_size(), random_below(2) };
+        recording_resize(&h, now);
+        emulator_resize(screen.emulator, now.size, now.editing);
+    }
+    clean_render(&text, &h, 0, h.bytes, false);
     screen_text(&screen, &text);
     emit_record(&frame, "screen");
-    screen_emit(&screen, &(int64_t){ -1 }, &frame);
+    screen_emit(&screen, &BOOKMARK_NONE, &frame);
     emit_end(&frame);
-    screen_forget(&screen);
+    screen_close(&screen);
     recording_free(&h);
     CHECK(is_plain(buf_span(&text)), "%s", text.data);
     CHECK(are_records(buf_span(&frame)), "%s", frame.data);

@@ -2,11 +2,13 @@
 
 #include "base/mem.h"
 #include "check.h"
-#include "output/emulator.h"
-#include "output/recording.h"
+#include "output/clean.h"
+#include "output/excerpt.h"
 #include "output/screen.h"
 #include "output/sequence.h"
 #include "text/text.h"
+#include "json/emit.h"
+#include "json/raw.h"
 
 #define auto_recording __attribute__((cleanup(recording_free)))
 
@@ -22,8 +24,7 @@ static void add_chunk(struct recording *h, struct span *rest, size_t most) {
 /* Reads on from *cursor as a client would: an unfinished line is left for the next read. */
 static void read_on(const struct recording *h, bool clean, int64_t *cursor, struct buf *seen) {
     for (bool more = true; more;) {
-        struct query q = { READ_FULL, *cursor, 1 + (int64_t)random_below(9), .clean = clean,
-                           .size = usual };
+        struct query q = { READ_FULL, *cursor, 1 + (int64_t)random_below(9), .clean = clean };
         struct excerpt e = { 0 };
         excerpt_take(&e, h, &q);
         struct span rest = buf_span(&e.text), line;
@@ -53,6 +54,7 @@ static void reading_with_since_neither_loses_nor_repeats_a_line(void) {
             buf_putc(&clean, '\n');
         }
         auto_recording struct recording h = { .limit = 10000 };
+        recording_resize(&h, (struct resize){ .size = usual });
         auto_buf struct buf raw_seen = { 0 }, clean_seen = { 0 };
         int64_t raw_cursor = 0, clean_cursor = 0;
         size_t most = round % 2 ? 7 : 900;
@@ -125,40 +127,179 @@ static bool is_plain(struct span text) {
     return utf8_valid_length(text) == text.len;
 }
 
-static void any_output_at_any_size_is_drawn_as_plain_text(void) {
-    for (int round = 0; round < 1500; round++) {
-        struct size size = { 2 + (int)random_below(12), 2 + (int)random_below(8) };
-        auto_buf struct buf stream = { 0 }, text = { 0 }, frame = { 0 };
-        auto_recording struct recording h = { .limit = 100 };
-        struct screen screen = { .watched = true };
-        random_drawing(&stream, 150);
-        recording_add(&h, buf_span(&stream));
-        clean_render(&text, buf_span(&stream), size, false);
-        screen_update(&screen, &h, h.bytes, size, &(struct modes){ 0 });
-        screen_text(&screen, &text);
-        screen_emit(&screen, &(int64_t){ -1 }, &frame);
-        screen_forget(&screen);
-        CHECK(is_plain(buf_span(&text)) && is_plain(buf_span(&frame)), "round %d", round);
+/* A terminal's output side, as the service keeps it. */
+struct display {
+    struct recording recording;
+    struct screen screen;
+};
+
+static void display_open(struct display *d, struct size size) {
+    *d = (struct display){ { .limit = 10000 } };
+    recording_resize(&d->recording, (struct resize){ .size = size });
+    screen_open(&d->screen, size, 10000);
+}
+
+static void display_close(struct display *d) {
+    recording_free(&d->recording);
+    screen_close(&d->screen);
+}
+
+#define auto_display __attribute__((cleanup(display_close)))
+
+static void print(struct display *d, struct span bytes) {
+    recording_add(&d->recording, bytes);
+    for (struct sequence s; sequence_next(&bytes, &s);)
+        screen_draw(&d->screen, &s);
+}
+
+static void resize(struct display *d, struct size size, bool editing) {
+    recording_resize(&d->recording, (struct resize){ d->recording.bytes, size, editing });
+    emulator_resize(d->screen.emulator, size, editing);
+}
+
+static struct size any_size(void) {
+    return (struct size){ 2 + (int)random_below(12), 2 + (int)random_below(8) };
+}
+
+static void add_rows(struct buf *out, struct span rows) {
+    for (struct raw_walk row = raw_walk(rows); raw_next(&row);) {
+        bool wraps = false;
+        for (struct raw_walk run = raw_walk(row.value); raw_next(&run);)
+            for (struct raw_walk part = raw_walk(run.value); raw_next(&part);) {
+                raw_text(out, part.value);
+                wraps = raw_int(part.value, 0) & CELL_WRAPS;
+            }
+        buf_puts(out, wraps ? "" : "\n");
     }
 }
 
-static void a_screen_drawn_late_is_the_same_as_one_that_saw_everything(void) {
-    auto_recording struct recording h = { .limit = 10 };
-    struct screen eager = { 0 }, lazy = { 0 };
-    auto_buf struct buf expected = { 0 }, got = { 0 };
-    for (int i = 0; i < 6000; i++) {
-        auto_mem char *line = mem_format("working\r\033[32mline %d\033[K\r\n", i);
-        recording_add(&h, span_of(line));
-        recording_trim(&h);
-        screen_update(&eager, &h, h.bytes, usual, &(struct modes){ 0 });
-        if (i % 2999 == 1)
-            screen_update(&lazy, &h, h.bytes, usual, &(struct modes){ 0 });
+/* What a viewer that starts now is sent, as lines, without blank ones at the end. */
+static void view(const struct display *d, struct buf *out) {
+    struct bookmark seen = BOOKMARK_NONE;
+    for (bool more = true; more;) {
+        auto_buf struct buf frame = { 0 };
+        emit_object(&frame, NULL);
+        more = screen_emit(&d->screen, &seen, &frame);
+        emit_object_end(&frame);
+        add_rows(out, raw_get(buf_span(&frame), "scrolled"));
+        if (!more)
+            add_rows(out, raw_get(buf_span(&frame), "lines"));
     }
-    screen_text(&eager, &expected);
-    screen_text(&lazy, &got);
-    screen_forget(&eager);
-    screen_forget(&lazy);
-    CHECK(span_ends(buf_span(&got), "line 5999\n") && !strcmp(got.data, expected.data));
+    while (span_ends(buf_span(out), "\n\n"))
+        buf_resize(out, out->len - 1);
+}
+
+static void check_shows(const struct display *d, const char *expected) {
+    auto_buf struct buf read = { 0 }, viewed = { 0 };
+    clean_render(&read, &d->recording, 0, d->recording.bytes, false);
+    view(d, &viewed);
+    CHECK(!strcmp(buf_str(&read), expected), "read:\n%s\nand not:\n%s", buf_str(&read), expected);
+    CHECK(!strcmp(buf_str(&viewed), expected), "viewed:\n%s\nand not:\n%s", viewed.data, expected);
+}
+
+static void any_output_at_any_size_is_drawn_as_plain_text(void) {
+    for (int round = 0; round < 1500; round++) {
+        auto_buf struct buf text = { 0 };
+        auto_display struct display d;
+        display_open(&d, any_size());
+        for (int part = 0; part < 5; part++) {
+            auto_buf struct buf stream = { 0 };
+            random_drawing(&stream, 30);
+            print(&d, buf_span(&stream));
+            resize(&d, any_size(), random_below(2));
+        }
+        clean_render(&text, &d.recording, 0, d.recording.bytes, false);
+        screen_text(&d.screen, &text);
+        view(&d, &text);
+        CHECK(is_plain(buf_span(&text)), "round %d", round);
+    }
+}
+
+/* libvterm misplaces what follows a wide character that fills a whole row. */
+static struct size usable_size(void) {
+    struct size size = any_size();
+    return (struct size){ size.cols + 1, size.rows };
+}
+
+static void lines_stay_as_printed_through_resizes_and_full_screen_programs(void) {
+    static const char *const pieces[] = { "a", "word.", "e\u0301", "漢", "🟢", "⚠️", "two words" };
+    for (int round = 0; round < 500; round++) {
+        auto_buf struct buf expected = { 0 };
+        auto_display struct display d;
+        display_open(&d, usable_size());
+        for (size_t lines = random_below(20); lines > 0; lines--) {
+            size_t count = random_below(3) * random_below(6);
+            for (; count > 0; count--) {
+                const char *piece = RANDOM_OF(pieces);
+                if (random_below(8) == 0)
+                    resize(&d, usable_size(), false);
+                print(&d, span_of(piece));
+                buf_puts(&expected, piece);
+            }
+            print(&d, span_of("\r\n"));
+            buf_putc(&expected, '\n');
+            if (random_below(5))
+                continue;
+            print(&d, span_of("\033[?1049h\033[7mpager\r\n\n\n\n\n\n\n\n\n\n:"));
+            resize(&d, usable_size(), true);
+            print(&d, span_of("\033[?1049l"));
+        }
+        print(&d, span_of("end"));
+        buf_puts(&expected, "end\n");
+        check_shows(&d, expected.data);
+    }
+}
+
+static void a_line_editor_draws_over_its_own_rows_at_any_width(void) {
+    for (int cols = 4; cols < 30; cols++) {
+        auto_display struct display d;
+        display_open(&d, (struct size){ 10, 5 });
+        print(&d, span_of("before\r\n$ echo 0123456789\033[A\r\033[7CX\r\n\033[7C"));
+        check_shows(&d, "before\n$ echo X123456789\n");
+        resize(&d, (struct size){ cols, 5 }, true);
+        print(&d, span_of("\r\033[K\033[A\r\033[K$ echo X123456789"));
+        check_shows(&d, "before\n$ echo X123456789\n");
+    }
+}
+
+static void the_cursor_is_where_programs_expect_it(void) {
+    static const struct {
+        const char *output;
+        struct place cursor;
+    } cases[] = {
+        { "🟢🧪", { 0, 4 } },           { "⚠️e\u0301", { 0, 2 } },
+        { "\n ab\0338", { 0, 0 } },     { "a\033[sb\n\033[u", { 0, 1 } },
+        { "─\033[4b", { 0, 5 } },       { "\033[79G🟢🟢", { 1, 2 } },
+        { "ab\033[?1049l", { 0, 2 } },  { "ab\033[?1049h\n\0337\033[?1049l", { 0, 2 } },
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        auto_display struct display d;
+        display_open(&d, usual);
+        for (const char *byte = cases[i].output; !strchr(cases[i].output, '\033') && *byte; byte++)
+            print(&d, (struct span){ byte, 1 });
+        if (strchr(cases[i].output, '\033'))
+            print(&d, span_of(cases[i].output));
+        struct place at = emulator_cursor(d.screen.emulator);
+        CHECK(at.row == cases[i].cursor.row && at.col == cases[i].cursor.col, "case %zu", i);
+    }
+}
+
+static void the_scrollback_has_as_many_lines_as_are_kept(void) {
+    auto_display struct display d;
+    auto_buf struct buf expected = { 0 }, viewed = { 0 };
+    display_open(&d, (struct size){ 8, 2 });
+    for (int i = 0; i < 25000; i++) {
+        auto_mem char *line = mem_format("\033[32mwrapped %d\033[m\r\n", i);
+        print(&d, span_of(line));
+        if (i >= 14999)
+            buf_printf(&expected, "wrapped %d\n", i);
+    }
+    view(&d, &viewed);
+    CHECK(span_equal(buf_span(&viewed), buf_span(&expected)), "%.40s", viewed.data);
+    print(&d, span_of("\033[H\033[2J\033[3Jnew"));
+    buf_resize(&viewed, 0);
+    view(&d, &viewed);
+    CHECK(!strcmp(viewed.data, "new\n"), "%.40s", viewed.data);
 }
 
 static void keys_are_what_a_terminal_sends(void) {
@@ -174,7 +315,10 @@ int main(void) {
     RUN(reading_with_since_neither_loses_nor_repeats_a_line);
     RUN(a_flood_keeps_its_numbers_and_stays_within_the_limits);
     RUN(any_output_at_any_size_is_drawn_as_plain_text);
-    RUN(a_screen_drawn_late_is_the_same_as_one_that_saw_everything);
+    RUN(lines_stay_as_printed_through_resizes_and_full_screen_programs);
+    RUN(a_line_editor_draws_over_its_own_rows_at_any_width);
+    RUN(the_cursor_is_where_programs_expect_it);
+    RUN(the_scrollback_has_as_many_lines_as_are_kept);
     RUN(keys_are_what_a_terminal_sends);
     return check_status();
 }

@@ -1,0 +1,76 @@
+#include "output/clean.h"
+
+#include "output/emulator.h"
+#include "text/text.h"
+
+struct cleaner {
+    struct emulator *emulator;
+    struct buf *out;
+    struct modes modes;
+    struct span before; /* the last sequence */
+};
+
+static void take_row(void *out, const struct row *row) {
+    row_text(out, row, !row->wrapped);
+}
+
+/* Takes the rows down to the last with text, and the blank ones above the cursor. */
+static void take_screen(const struct cleaner *c) {
+    const struct grid *g = emulator_grid(c->emulator);
+    int height = grid_height(g), cursor = emulator_cursor(c->emulator).row;
+    height = height > cursor ? height : cursor;
+    for (int row = 0; row < height; row++)
+        row_text(c->out, &g->rows[row], !g->rows[row].wrapped || row == height - 1);
+}
+
+static bool clears(const struct sequence *s, struct span before) {
+    return span_is(s->bytes, "\033c") ||
+           (sequence_is(s, 'J') &&
+            (s->args[0] == 2 || (s->args[0] == 0 && span_is(before, "\033[H"))));
+}
+
+/* Returns how many bytes it drew, which leaves out what has yet to end. */
+static size_t draw(struct cleaner *c, struct span bytes) {
+    static const struct sequence home = { SEQUENCE_CSI, { "\033[H", 3 }, .final = 'H' };
+    struct span rest = utf8_complete(bytes);
+    size_t drawn = 0;
+    for (struct sequence s; sequence_next(&rest, &s); c->before = s.bytes) {
+        bool hidden = c->modes.full_screen;
+        drawn += s.bytes.len;
+        modes_follow(&c->modes, &s);
+        if (hidden || c->modes.full_screen)
+            continue;
+        if (clears(&s, c->before)) {
+            take_screen(c);
+            emulator_draw(c->emulator, &home);
+        }
+        emulator_draw(c->emulator, &s);
+    }
+    return drawn;
+}
+
+/* The first switch tells what came before it. */
+static bool starts_full_screen(struct span bytes, bool ends_full_screen) {
+    struct modes from_on = { true }, from_off = { false };
+    for (struct sequence s; sequence_next(&bytes, &s);) {
+        modes_follow(&from_on, &s);
+        modes_follow(&from_off, &s);
+        if (from_on.full_screen == from_off.full_screen)
+            return !from_on.full_screen && s.kind == SEQUENCE_CSI;
+    }
+    return ends_full_screen;
+}
+
+void clean_render(struct buf *out, const struct recording *h, int64_t from, int64_t to,
+                  bool ends_full_screen) {
+    const struct resize *end, *next = recording_sizes(h, from, &end);
+    struct cleaner c = { emulator_open(next->size, (struct sink){ take_row, out }), out };
+    c.modes.full_screen = starts_full_screen(recording_slice(h, from, to), ends_full_screen);
+    for (next++; next < end && next->offset < to; next++) {
+        from += (int64_t)draw(&c, recording_slice(h, from, next->offset));
+        emulator_resize(c.emulator, next->size, next->editing && !c.modes.full_screen);
+    }
+    draw(&c, recording_slice(h, from, to));
+    take_screen(&c);
+    emulator_close(c.emulator);
+}
