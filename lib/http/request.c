@@ -132,7 +132,7 @@ static bool has_token(const struct http_call *c) {
                             http_query(c, "api_token") };
     for (size_t i = 0; i < COUNT_OF(given); i++)
         if (access_token_matches(c->listener->site.token, given[i]) ||
- access_token_matches(c->listener->site.second_token, given[i]))
+            access_token_matches(c->listener->site.second_token, given[i]))
             return true;
     return false;
 }

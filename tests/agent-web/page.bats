@@ -2,12 +2,10 @@
 load ../support/common
 load ../support/browser.bash
 load web.bash
+load page.bash
 
 prepare() { browser_start; }
 clean_up() { browser_finish; }
-
-visit() { serve && page open "$URL"; }
-shows() { page until "document.body.innerText.includes('$1')"; }
 
 @test "a choice goes from the command to a click or a key to wait, and its words stay text" {
     local words='中文 <script>throw 1</script>'
@@ -225,16 +223,6 @@ MARKDOWN
         '## 说 明.txt:10-11' '    +<i>ten' '    +more' 两行 '## Overall' Fine)
     eventually gone "$(jq .pid served)"
 }
-
-reload() {
-    page top
-    page eval 'window.stale = true, setTimeout(() => location.reload())'
-    page until '!window.stale && document.readyState == "complete"'
-    page frame
-}
-field_is() { page until "document.querySelector('$1')?.value === '$2'"; }
-locked() { page until "document.querySelector('#send')?.disabled === $1"; }
-drafted() { eventually grep -qs "$1" ".agent-web/inbox/draft-$2.json"; }
 
 @test "a review outlasts reloads, a restart and a new diff, is sent once, and shows what became of it" {
     seq 1200 >long

@@ -43,13 +43,14 @@ static int64_t level_wanted(void) {
 }
 
 static int announce(struct span data, struct error *err) {
-    /* The page is given by number: a browser tries localhost at ::1 first, where anyone may listen. */
+    /* The page is given by number: a browser tries localhost at ::1 first, where anyone may listen.
+     */
     const char *name = host ? host : "127.0.0.1";
     auto_mem char *place = mem_format(strchr(name, ':') ? "http://[%s]" : "http://%s", name);
-    auto_mem char *text = mem_format(
-        "API:  %s:%.*s/api\nPage: %s:%.*s/#token=%.*s", host ? place : "http://localhost",
-        SPAN_ARG(raw_get(data, "port")),
-        place, SPAN_ARG(raw_get(data, "uiPort")), SPAN_ARG(raw_inside(raw_get(data, "token"))));
+    auto_mem char *text =
+        mem_format("API:  %s:%.*s/api\nPage: %s:%.*s/#token=%.*s",
+                   host ? place : "http://localhost", SPAN_ARG(raw_get(data, "port")), place,
+                   SPAN_ARG(raw_get(data, "uiPort")), SPAN_ARG(raw_inside(raw_get(data, "token"))));
     return print_text(span_of(text), err);
 }
 

@@ -19,7 +19,7 @@ struct emulator {
     struct place covered_cursor, saved_cursor;
     struct cell pen; /* with the last character that was drawn */
     bool standing_in;
-    bool mid_row; /* so a character in the first column has wrapped */
+    bool mid_row;      /* so a character in the first column has wrapped */
     struct place last; /* where that character is */
     bool flowing;      /* and the cursor has not been moved since */
 };
@@ -34,7 +34,8 @@ static int on_glyph(VTermGlyphInfo *glyph, VTermPos at, void *context) {
     struct emulator *e = context;
     if (!e->standing_in) {
         set_flag(&e->pen, CELL_WIDE, false);
-        e->pen.len = (uint8_t)utf8proc_encode_char((int32_t)glyph->chars[0], (uint8_t *)e->pen.text);
+        e->pen.len =
+            (uint8_t)utf8proc_encode_char((int32_t)glyph->chars[0], (uint8_t *)e->pen.text);
     }
     if (e->mid_row && at.col == 0 && at.row > 0 && at.row < e->grid.size.rows)
         e->grid.rows[at.row - 1].wrapped = true;

@@ -165,7 +165,8 @@ void grid_resize(struct grid *g, struct size size, enum crop crop, struct place 
                 crop == CROP_ALL || (crop == CROP_CURSOR_LINE && row >= first && row <= last));
     grid_close(g);
     *g = l.grid;
-    *cursor = (struct place){ l.cursor.row, l.cursor.col < size.cols ? l.cursor.col : size.cols - 1 };
+    *cursor =
+        (struct place){ l.cursor.row, l.cursor.col < size.cols ? l.cursor.col : size.cols - 1 };
 }
 
 void cells_text(struct buf *out, const struct cell cells[], int count) {

@@ -25,7 +25,7 @@ struct recording {
     int64_t bytes;
     int64_t oldest; /* the first line that is held */
     struct buf data;
-    struct buf ends; /* the offset after each of the latest lines, as int64_t */
+    struct buf ends;  /* the offset after each of the latest lines, as int64_t */
     struct buf sizes; /* as struct resize */
 };
 

@@ -19,9 +19,9 @@ enum {
      * further read waits for its worker, behind whatever floods the terminal. */
     BATCH = 4 * 1024,
     MOST_HELD = 256 * 1024, /* more than the kernel holds for a terminal */
-    MOST_ANSWERS = 8, /* to the queries in one batch */
-    START_MS = 5000,  /* for a first prompt, which a start-up file may never let come */
-    PROMPT_MS = 200,  /* for one that has been announced, and may be empty */
+    MOST_ANSWERS = 8,       /* to the queries in one batch */
+    START_MS = 5000,        /* for a first prompt, which a start-up file may never let come */
+    PROMPT_MS = 200,        /* for one that has been announced, and may be empty */
     GRACE_MS = 2000,
     SWEEP_MS = 50,
     LONGEST_COMMAND = 1024,

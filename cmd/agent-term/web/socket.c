@@ -151,8 +151,8 @@ void subscriber_open(struct http_call *call) {
                                 user ? mem_strdup(user) : NULL,
                                 { on_change, sub },
                                 { send_frame, is_behind, sub },
- http_query(call, "tab") != NULL, .next =
-                                all };
+                                http_query(call, "tab") != NULL,
+                                .next = all };
     all = sub;
     http_keep(call, &events, sub);
     if (!sub->service->server) {

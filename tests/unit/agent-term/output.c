@@ -222,7 +222,8 @@ static struct size usable_size(void) {
 }
 
 static void lines_stay_as_printed_through_resizes_and_full_screen_programs(void) {
-    static const char *const pieces[] = { "a", "word.", "e\u0301", "漢", "🟢", "⚠️", "two words" };
+    static const char *const pieces[] = { "a",    "word.",  "e\u0301",  "漢",
+                                          "🟢", "⚠️", "two words" };
     for (int round = 0; round < 500; round++) {
         auto_buf struct buf expected = { 0 };
         auto_display struct display d;
@@ -267,10 +268,10 @@ static void the_cursor_is_where_programs_expect_it(void) {
         const char *output;
         struct place cursor;
     } cases[] = {
-        { "🟢🧪", { 0, 4 } },           { "⚠️e\u0301", { 0, 2 } },
-        { "\n ab\0338", { 0, 0 } },     { "a\033[sb\n\033[u", { 0, 1 } },
-        { "─\033[4b", { 0, 5 } },       { "\033[79G🟢🟢", { 1, 2 } },
-        { "ab\033[?1049l", { 0, 2 } },  { "ab\033[?1049h\n\0337\033[?1049l", { 0, 2 } },
+        { "🟢🧪", { 0, 4 } },      { "⚠️e\u0301", { 0, 2 } },
+        { "\n ab\0338", { 0, 0 } },    { "a\033[sb\n\033[u", { 0, 1 } },
+        { "─\033[4b", { 0, 5 } },      { "\033[79G🟢🟢", { 1, 2 } },
+        { "ab\033[?1049l", { 0, 2 } }, { "ab\033[?1049h\n\0337\033[?1049l", { 0, 2 } },
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         auto_display struct display d;
