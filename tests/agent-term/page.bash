@@ -41,9 +41,9 @@ upset() {
     size=$(page eval '`${innerWidth} ${innerHeight}`')
     case $1 in
     reload) page reload ;;
-    resize) page size "$((${size% *} * 3 / 4)) $((${size#* } * 2 / 3))" && settled && page size "$size" ;;
-    restart) stop_serving && reads '#status' offline && serve_again ;;
-    tab) page tab 2 && page size 700 450 && page open "$VIEW" && settled && page tab 1 && page key Shift ;;
+    resize) page size "$((${size% *} * 3 / 4)) $((${size#* } * 2 / 3))"; settled; page size "$size" ;;
+    restart) stop_serving; reads '#status' offline; serve_again ;;
+    tab) page tab 2; page size 700 450; page open "$VIEW"; settled; page tab 1; page key Shift ;;
     esac
     settled
 }

@@ -10,7 +10,7 @@ KEY_CODES = {"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27, "PageUp": 33, 
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
     --disable-component-update --disable-sync --disable-extensions --disable-dev-shm-usage
     --no-proxy-server --remote-debugging-pipe --disable-site-isolation-trials
-    --disable-features=IsolateSandboxedIframes""".split()
+    --disable-back-forward-cache --disable-features=IsolateSandboxedIframes""".split()
 
 
 class Browser:

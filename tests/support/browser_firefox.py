@@ -42,7 +42,7 @@ class WebSocket:
     def send(self, data):
         size = (struct.pack("!B", 0x80 | len(data)) if len(data) < 126
                 else struct.pack("!BH", 0xfe, len(data)))
-        self.stream.write(b"\x81" + size + bytes(4) + data)
+        self.stream.write(b"\x81" + size + b"\xff" * 4 + bytes(byte ^ 0xff for byte in data))
         self.stream.flush()
 
     def receive(self):
