@@ -81,9 +81,23 @@ function keep(key, text) {
 /** Moves the token out of the address bar, where a screenshot would give it away. */
 function takeAddress() {
   const given = new URLSearchParams(location.search);
-  if (!given.has("token")) return;
-  for (const key of ["token", "session"]) keep(key, given.get(key) ?? "");
-  history.replaceState(null, "", location.pathname);
+  if (!given.has("token") && !given.has("session")) return;
+  keep("session", given.get("session") ?? "");
+  keep("token", given.get("token") ?? recall("token"));
+  given.delete("token");
+  history.replaceState(null, "", `${given}` ? `?${given}` : location.pathname);
+}
+
+/** A tab that is opened from the address bar has no token, and asks the others for it. */
+function shareToken() {
+  const others = new BroadcastChannel("token");
+  others.onmessage = ({ data }) => {
+    if (!data && connected) others.postMessage(recall("token"));
+    if (!data || recall("token")) return;
+    keep("token", data);
+    follow();
+  };
+  if (!recall("token")) others.postMessage("");
 }
 
 /** @param {string} path */
@@ -313,6 +327,7 @@ addEventListener("keydown", event => {
 });
 
 takeAddress();
+shareToken();
 frame.onload = tellPanel;
 part("#link button").onclick = () => { part("#link").hidden = true; };
 document.onvisibilitychange = follow;
