@@ -47,7 +47,8 @@ has its place moves to the last box.
 	Serves one session on the first free port of 50, and prints the *url* to
 	open, token included, and its *pid*. It tries the session's last port first. A tab
 	keeps to the session that it first showed, whichever of the project's servers has
-	its port. In the page, the keys 1 to 9 press the choices, and Ctrl+Enter closes a
+	its port. A second tab on the same address gets the token from the first.
+	In the page, the keys 1 to 9 press the choices, and Ctrl+Enter closes a
 	comment or, in the last box, sends.
 
 *panel*

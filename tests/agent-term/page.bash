@@ -51,7 +51,7 @@ upset() {
 # All of the terminal's text, as a copy would have it.
 copied() {
     page eval '{
-        getSelection().setBaseAndExtent(document.querySelector("#scrollback"), 0,
+        getSelection().setBaseAndExtent(document.querySelector("#scrollback > div, #rows > div"), 0,
             document.querySelector("#rows"), document.querySelector("#rows").childElementCount);
         const text = getSelection().toString();
         getSelection().removeAllRanges();
@@ -60,7 +60,7 @@ copied() {
 }
 
 # The page and `read` have the same lines.
-has_history() { diff -Z <(copied) <(printf '%s\n' "$(agent-term read t)"); }
+has_history() { diff -Z <(printf '%s\n' "$(copied)") <(printf '%s\n' "$(agent-term read t)"); }
 
 # looks TEXT PROPERTY: the style of the last element on the screen that has just that text.
 looks() {

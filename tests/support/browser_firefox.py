@@ -18,7 +18,8 @@ PREFERENCES = {
     "services.settings.server": "data:,#remote-settings-dummy/v1",
     "browser.region.network.url": "", "browser.startup.page": 0,
     **dict.fromkeys("""network.captive-portal-service.enabled network.connectivity-service.enabled
-        app.update.enabled app.normandy.enabled extensions.update.enabled dom.push.connection.enabled
+        app.update.enabled app.normandy.enabled extensions.update.enabled
+        dom.push.connection.enabled
         extensions.getAddons.cache.enabled extensions.systemAddon.update.enabled
         datareporting.policy.dataSubmissionEnabled datareporting.healthreport.uploadEnabled
         browser.safebrowsing.malware.enabled browser.safebrowsing.phishing.enabled
@@ -72,7 +73,8 @@ class Browser:
             (os.POSIX_SPAWN_DUP2, 1, 2)])
         self.socket = WebSocket(self.await_port(f"{profile}/WebDriverBiDiServer.json"))
         self.count, self.tab, self.errors = 0, None, []
-        self.call("session.new", capabilities={"alwaysMatch": {"unhandledPromptBehavior": "accept"}})
+        self.call("session.new",
+                  capabilities={"alwaysMatch": {"unhandledPromptBehavior": "accept"}})
         self.call("session.subscribe", events=["log.entryAdded"])
 
     def await_port(self, path):
@@ -90,7 +92,8 @@ class Browser:
 
     def call(self, method, **params):
         self.count += 1
-        self.socket.send(json.dumps({"id": self.count, "method": method, "params": params}).encode())
+        command = {"id": self.count, "method": method, "params": params}
+        self.socket.send(json.dumps(command).encode())
         while (message := json.loads(self.socket.receive())).get("id") != self.count:
             entry = message.get("params", {})
             if entry.get("type") == "javascript" and entry.get("stackTrace", {}).get("callFrames"):
@@ -144,7 +147,8 @@ class Browser:
                  {"type": "pointerDown", "button": 0}, {"type": "pointerUp", "button": 0})
 
     def wheel(self, x, y, pixels):
-        self.act("wheel", {"type": "scroll", "x": int(x), "y": int(y), "deltaX": 0, "deltaY": pixels})
+        self.act("wheel", {"type": "scroll", "x": int(x), "y": int(y),
+                           "deltaX": 0, "deltaY": pixels})
 
     def press(self, key, held):
         keys = [KEYS.get(name, name) for name in (*held, key)]
