@@ -23,7 +23,10 @@ function takeToken() {
     history.replaceState(null, "", location.pathname);
 }
 
-/** Keeps a new pass for other tabs and for reloads, and gives the latest. @param {string} [fresh] */
+/**
+ * Keeps a new pass for other tabs and for reloads, and gives the latest.
+ * @param {string} [fresh]
+ */
 function sharePass(fresh) {
     pass = fresh ?? pass;
     try {
@@ -52,7 +55,10 @@ async function getPass() {
     }
 }
 
-/** False if it could not be sent. @param {object} record */
+/**
+ * False if it could not be sent.
+ * @param {object} record
+ */
 export function send(record) {
     live?.send(JSON.stringify(record));
     return Boolean(live);

@@ -10,7 +10,10 @@ const keyboard = byId("keyboard"), view = byId("window"), control = byId("contro
 /** Pixels that the wheel or a finger has moved, short of a row. */
 let unspent = 0;
 
-/** False if it could not be sent. @param {{input?: string, keys?: string}} what */
+/**
+ * False if it could not be sent.
+ * @param {{input?: string, keys?: string}} what
+ */
 export function type(what) {
     follow();
     return send({ type: "input", appendNewline: false, ...what });
@@ -27,8 +30,10 @@ function spendControl() {
 const press = (key, held = "") =>
     type({ keys: (spendControl() ? "C-" : "") + held + (key === " " ? "Space" : key) });
 
-/** Characters come as input events, which also serve dead keys and input methods.
- * @param {KeyboardEvent} event */
+/**
+ * Characters come as input events, which also serve dead keys and input methods.
+ * @param {KeyboardEvent} event
+ */
 function onKey(event) {
     const { key, ctrlKey, altKey, shiftKey } = event;
     const named = NAMED_KEY.test(key), chord = /^[ -~]$/.test(key) && ctrlKey !== altKey;
@@ -61,7 +66,10 @@ function reportMouse(button, point, released = false) {
     else if (Math.max(col, row) <= LAST_PLAIN_CELL) type({ input: `\x1b[M${plain.join("")}` });
 }
 
-/** With Shift, the mouse selects even in a program that has asked for it. @param {MouseEvent} event */
+/**
+ * With Shift, the mouse selects even in a program that has asked for it.
+ * @param {MouseEvent} event
+ */
 function onMouse(event) {
     const moved = event.type === "mousemove", mode = frame?.mouse ?? 0;
     if (!mode || event.shiftKey || (moved && (mode === 1000 || (mode === 1002 && !event.buttons)))) return;

@@ -92,7 +92,10 @@ function report(trouble) {
     if (trouble) show();
 }
 
-/** What is typed into a box outlasts a reload, until it is sent. @param {HTMLInputElement} box */
+/**
+ * What is typed into a box outlasts a reload, until it is sent.
+ * @param {HTMLInputElement} box
+ */
 function keepDraft(box) {
     const key = `${location.pathname} ${box.id}`;
     try {

@@ -28,13 +28,19 @@ function rgb(code, fallback) {
     return [16, 8, 0].map((shift) => packed >> shift & 255);
 }
 
-/** As WCAG reckons it, with the 0.05 that its ratios add. @param {Rgb} colour */
+/**
+ * As WCAG reckons it, with the 0.05 that its ratios add.
+ * @param {Rgb} colour
+ */
 function luminance(colour) {
     const [red, green, blue] = colour.map((level) => ((level / 255 + 0.055) / 1.055) ** 2.4);
     return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
 }
 
-/** Moves ink towards black or white until it can be read. @param {Rgb} ink @param {Rgb} paper */
+/**
+ * Moves ink towards black or white until it can be read.
+ * @param {Rgb} ink @param {Rgb} paper
+ */
 function readable(ink, paper) {
     const ground = luminance(paper), goal = ground > 0.23 ? 0 : 255;
     for (let part = 0; part < 1; part += 0.1) {
@@ -72,7 +78,10 @@ function paintRun(run) {
     return [span];
 }
 
-/** Whether its line goes on in the next row. @param {Row} row */
+/**
+ * Whether its line goes on in the next row.
+ * @param {Row} row
+ */
 export const wraps = (row) => Boolean((row.at(-1)?.[3] ?? 0) & WRAPS);
 
 /**

@@ -27,7 +27,11 @@ let painted = [];
 let cleared = [];
 let following = true, lastTop = 0;
 
-/** Gives whole lines, and the rows left over. @param {Row[]} rows @returns {[Row[][], Row[]]} */
+/**
+ * Gives whole lines, and the rows left over.
+ * @param {Row[]} rows
+ * @returns {[Row[][], Row[]]}
+ */
 function gather(rows) {
     /** @type {Row[][]} */
     const lines = [[]];
@@ -53,8 +57,10 @@ function paintScrollback(next) {
     scrollback.hidden = next.fullScreen;
 }
 
-/** Lines that have not changed are left alone, so that a selection in them lasts.
- * @param {Frame} next */
+/**
+ * Lines that have not changed are left alone, so that a selection in them lasts.
+ * @param {Frame} next
+ */
 function paintScreen(next) {
     cleared = cleared.slice(next.scrolled.length);
     const rows = next.lines.map((row, at) => cleared[at] === JSON.stringify(row) ? [] : row);
@@ -119,7 +125,10 @@ export const room = () => ({
     rows: within((view.clientHeight - PADDING) / ROW_HEIGHT, 2, MOST_ROWS),
 });
 
-/** The screen's cell under a pointer, counted from 1. @param {{clientX: number, clientY: number}} point */
+/**
+ * The screen's cell under a pointer, counted from 1.
+ * @param {{clientX: number, clientY: number}} point
+ */
 export function cellAt({ clientX, clientY }) {
     const box = screen.getBoundingClientRect(), { cols = 1, rows = 1 } = frame ?? {};
     return {
