@@ -38,7 +38,7 @@ settled() { reads '#status' active && eventually agrees; }
 # upset reload|resize|restart|tab: does that to the page, which must then be as the terminal is.
 upset() {
     local size
-    size=$(page eval '`${innerWidth} ${innerHeight}`')
+    size=$(page eval 'innerWidth + " " + innerHeight')
     case $1 in
     reload) page reload ;;
     resize) page size "$((${size% *} * 3 / 4)) $((${size#* } * 2 / 3))"; settled; page size "$size" ;;

@@ -107,6 +107,7 @@ clean_up() { stop_service && browser_finish; }
     agent-term wait t
     upset reload
     [[ $(copied) == *'less long'* && $(copied) != *paged* && $(looks x color) == 'rgb(216, 222, 230)' ]]
+    [[ $(agent-term read t --since 300 --head 50) != *paged* ]]
 
     word=$(printf 'w%.0s' {1..200})
     agent-term send t "echo $word" -k 'Home Right Right Right Right Right'

@@ -16,7 +16,7 @@ upset() {
     page top
     case $1 in
     reload) page reload ;;
-    resize) page size 600 420; page size "$SIZE" ;;
+    resize) page size 600 420; page size "$WINDOW" ;;
     restart)
         kill "${STARTED[-1]}"
         reads '#alert' 'Not connected'
@@ -51,7 +51,7 @@ writes() {
 # sends ID PICTURE: it stays sent through each upset, and wait prints it once, into $output.
 sends() {
     local kind
-    picture "$2-${SIZE% *}"
+    picture "$2-${WINDOW% *}"
     page click '#send'
     for kind in "${UPSETS[@]}"; do
         shows 'not been read yet'
@@ -59,7 +59,7 @@ sends() {
         page frame
         locked true
     done
-    picture "$2-sent-${SIZE% *}"
+    picture "$2-sent-${WINDOW% *}"
     run -0 agent-web wait --id "$1" --timeout 0
     shows 'It has been read'
     [[ $output == *"$WRITTEN"* ]]
@@ -75,7 +75,7 @@ a_choice() {
         upset "$kind"
         page until 'document.querySelector("[data-id=later]").disabled'
     done
-    picture "choice-${SIZE% *}"
+    picture "choice-${WINDOW% *}"
     [[ $(agent-web wait --id when --timeout 0) == 'Meet at 10:30' ]]
 }
 
@@ -101,7 +101,7 @@ a_review() {
     seq 1200 >long
     diff -u /dev/null long | agent-web panel --id r --file - --wait-id r
     page frame
-    page click '.added:nth-child(600)'
+    page click '.batch:nth-of-type(3) .added'
     writes '.comment textarea'
     page until "document.querySelector('#send').getBoundingClientRect().bottom <= innerHeight"
     sends r review
@@ -111,9 +111,9 @@ a_review() {
 # each_job BROWSER WIDTH HEIGHT
 each_job() {
     export BROWSER_BIN=$1
-    SIZE="$2 $3" TAB=1
+    WINDOW="$2 $3" TAB=1
     browser_start
-    page size "$SIZE"
+    page size "$WINDOW"
     visit
     a_choice
     a_reply

@@ -49,26 +49,14 @@ static size_t draw(struct cleaner *c, struct span bytes) {
     return drawn;
 }
 
-/* The first switch tells what came before it. */
-static bool starts_full_screen(struct span bytes, bool ends_full_screen) {
-    struct modes from_on = { true }, from_off = { false };
-    for (struct sequence s; sequence_next(&bytes, &s);) {
-        modes_follow(&from_on, &s);
-        modes_follow(&from_off, &s);
-        if (from_on.full_screen == from_off.full_screen)
-            return !from_on.full_screen && s.kind == SEQUENCE_CSI;
-    }
-    return ends_full_screen;
-}
-
-void clean_render(struct buf *out, const struct recording *h, int64_t from, int64_t to,
-                  bool ends_full_screen) {
-    const struct resize *end, *next = recording_sizes(h, from, &end);
+void clean_render(struct buf *out, const struct recording *h, int64_t from, int64_t to) {
+    const struct shape *end, *next = recording_shapes(h, from, &end);
     struct cleaner c = { emulator_open(next->size, (struct sink){ take_row, out }), out };
-    c.modes.full_screen = starts_full_screen(recording_slice(h, from, to), ends_full_screen);
+    c.modes.full_screen = next->full_screen;
     for (next++; next < end && next->offset < to; next++) {
         from += (int64_t)draw(&c, recording_slice(h, from, next->offset));
-        emulator_resize(c.emulator, next->size, next->editing && !c.modes.full_screen);
+        if (memcmp(&next->size, &next[-1].size, sizeof next->size) != 0)
+            emulator_resize(c.emulator, next->size, next->editing && !next->full_screen);
     }
     draw(&c, recording_slice(h, from, to));
     take_screen(&c);

@@ -20,8 +20,7 @@ static int64_t most(int64_t a, int64_t b) {
 static void render(struct buf *out, const struct recording *h, const struct query *q, int64_t from,
                    int64_t to) {
     if (q->clean && from < to)
-        clean_render(out, h, recording_offset(h, from), recording_offset(h, to),
-                     q->full_screen && to >= h->lines);
+        clean_render(out, h, recording_offset(h, from), recording_offset(h, to));
     for (int64_t at = from; !q->clean && at < to; at++) {
         struct span line = recording_slice(h, recording_offset(h, at), recording_offset(h, at + 1));
         if (span_ends(line, "\n"))

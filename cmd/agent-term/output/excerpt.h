@@ -10,7 +10,6 @@ struct query {
     int64_t since;       /* -1 if it was not given */
     int64_t max_lines, head_lines, tail_lines;
     bool clean;
-    bool full_screen; /* for clean: such a program is running */
 };
 
 /* Starts as { 0 }. The caller frees text. */

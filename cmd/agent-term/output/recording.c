@@ -58,7 +58,7 @@ void recording_trim(struct recording *h) {
 void recording_free(struct recording *h) {
     buf_free(&h->data);
     buf_free(&h->ends);
-    buf_free(&h->sizes);
+    buf_free(&h->shapes);
 }
 
 int64_t recording_first(const struct recording *h) {
@@ -81,20 +81,24 @@ int64_t recording_line_at(const struct recording *h, int64_t offset) {
     return low;
 }
 
-void recording_resize(struct recording *h, struct resize change) {
-    const struct resize *end, *oldest = recording_sizes(h, recording_offset(h, h->oldest), &end);
+void recording_reshape(struct recording *h, struct shape change) {
+    const struct shape *end, *oldest = recording_shapes(h, recording_offset(h, h->oldest), &end);
+    size_t dead = (size_t)((const char *)oldest - buf_str(&h->shapes));
     /* A window that is dragged gives many sizes, and only the last has any output. */
     if (oldest < end && end[-1].offset == change.offset)
-        h->sizes.len -= sizeof change;
-    buf_drop(&h->sizes, (size_t)((const char *)oldest - buf_str(&h->sizes)));
-    buf_add(&h->sizes, (struct span){ (const char *)&change, sizeof change });
+        h->shapes.len -= sizeof change;
+    if (dead > h->shapes.len / 2)
+        buf_drop(&h->shapes, dead);
+    buf_add(&h->shapes, (struct span){ (const char *)&change, sizeof change });
 }
 
-const struct resize *recording_sizes(const struct recording *h, int64_t offset,
-                                     const struct resize **end) {
-    const struct resize *at = (const void *)buf_str(&h->sizes);
-    *end = at + h->sizes.len / sizeof *at;
-    while (*end - at > 1 && at[1].offset <= offset)
-        at++;
-    return at;
+const struct shape *recording_shapes(const struct recording *h, int64_t offset,
+                                     const struct shape **end) {
+    const struct shape *low = (const void *)buf_str(&h->shapes);
+    *end = low + h->shapes.len / sizeof *low;
+    for (const struct shape *high = *end; high - low > 1;) {
+        const struct shape *middle = low + (high - low) / 2;
+        *(middle->offset <= offset ? &low : &high) = middle;
+    }
+    return low;
 }

@@ -58,6 +58,7 @@ static void keep_row(void *context, const struct row *row) {
     s->end.row++;
     s->end.offset += (int64_t)(s->scrollback.len - before);
     s->lines += !row->wrapped;
+    s->line_open = row->wrapped;
     while (s->lines > s->most_lines || s->end.offset - s->oldest.offset > (int64_t)SCROLLBACK_BYTES)
         s->lines -= !span_starts(next_row(s, &s->oldest), (char[]){ WRAPS, 0 });
     /* Moving what is left only once as much is dead keeps the cost of a byte constant. */
@@ -69,6 +70,7 @@ static void keep_row(void *context, const struct row *row) {
 static void forget_scrollback(struct screen *s) {
     buf_free(&s->scrollback);
     s->lines = 0;
+    s->line_open = false;
     s->end.row++; /* so that every bookmark is too old */
     s->oldest = s->end;
 }
@@ -95,6 +97,11 @@ void screen_draw(struct screen *s, const struct sequence *piece) {
         forget_scrollback(s);
     else if (!text)
         emulator_draw(s->emulator, piece);
+    /* Once the rest of that line is erased, what is drawn in its place is no part of it. */
+    const struct grid *g = emulator_grid(s->emulator);
+    if (s->line_open && piece->final && strchr("JKc", piece->final) && g->sink.take &&
+        !g->rows[0].used)
+        keep_row(s, &(struct row){ 0 });
 }
 
 void screen_text(const struct screen *s, struct buf *out) {

@@ -60,7 +60,7 @@ static void emit_status(struct buf *out, const struct terminal *t) {
     int64_t last = recording_offset(h, h->lines);
     auto_buf struct buf prompt = { 0 };
     if (prompting && h->bytes - last <= LONGEST_PROMPT)
-        clean_render(&prompt, h, last, h->bytes, false);
+        clean_render(&prompt, h, last, h->bytes);
     emit_object(out, "status");
     emit_bool(out, "isRunning", running);
     emit_bool(out, "hasPrompt", prompting);
@@ -75,13 +75,12 @@ static void emit_status(struct buf *out, const struct terminal *t) {
 static void reading_emit(const struct reading *reading, struct terminal *t, struct buf *data) {
     struct query q = reading->query;
     struct excerpt e = { .next = t->recording.lines };
-    q.full_screen = t->modes.full_screen;
     q.since = reading->resume ? t->unread : q.since;
     if (q.mode != READ_SCREEN)
         excerpt_take(&e, &t->recording, &q);
     /* What a person sees last is the full-screen program, if there is one. */
     if (q.mode == READ_SCREEN ||
-        (q.clean && q.full_screen && q.mode != READ_HEAD && e.next >= t->recording.lines)) {
+        (q.clean && t->modes.full_screen && q.mode != READ_HEAD && e.next >= t->recording.lines)) {
         size_t before = e.text.len;
         screen_text(&t->screen, &e.text);
         e.shown += (int64_t)span_count_lines(span_skip(buf_span(&e.text), before));

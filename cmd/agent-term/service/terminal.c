@@ -119,7 +119,11 @@ static void scan(struct terminal *t) {
     int answers = t->phase != PHASE_STARTING && outbox_waiting(&t->input) ? MOST_ANSWERS : 0;
     for (struct sequence s; sequence_next(&rest, &s);) {
         t->scanned += (int64_t)s.bytes.len;
+        bool was_full = t->modes.full_screen;
         modes_follow(&t->modes, &s);
+        if (t->modes.full_screen != was_full)
+            recording_reshape(&t->recording,
+                              (struct shape){ t->scanned, t->size, .full_screen = !was_full });
         screen_draw(&t->screen, &s);
         if (t->prompt_due)
             take_prompt(t);
@@ -250,7 +254,7 @@ void terminal_open(struct terminal *t, int master) {
     t->exit = (struct http_watch){ t->proc->exit_fd, on_exit_status, t };
     t->timer = (struct http_timer){ on_timer, t };
     t->input.fd = master;
-    recording_resize(&t->recording, (struct resize){ .size = t->size });
+    recording_reshape(&t->recording, (struct shape){ .size = t->size });
     screen_open(&t->screen, t->size, t->recording.limit);
     t->command_status = -1;
     t->marks = shell_marks(t->shell) != MARKS_NONE;
@@ -323,7 +327,8 @@ int terminal_resize(struct terminal *t, struct size size, struct error *err) {
     if (ioctl(t->pty.fd, TIOCSWINSZ, &window) < 0)
         return fail(err, ERR_IO, "cannot resize the terminal: %m");
     t->size = size;
-    recording_resize(&t->recording, (struct resize){ t->scanned, size, editing });
+    recording_reshape(&t->recording,
+                      (struct shape){ t->scanned, size, editing, t->modes.full_screen });
     emulator_resize(t->screen.emulator, size, editing);
     terminal_notify(t, CHANGE_SIZE);
     return 0;

@@ -21,10 +21,10 @@ static struct size any_size(void) {
 static void fuzz(struct span input) {
     auto_buf struct buf text = { 0 }, frame = { 0 }, keys = { 0 };
     struct recording h = { .limit = 100 };
-    struct resize now = { .size = any_size() };
+    struct shape now = { .size = any_size() };
     struct screen screen;
     the_pieces_add_up(input);
-    recording_resize(&h, now);
+    recording_reshape(&h, now);
     screen_open(&screen, now.size, 5);
     struct span rest = input;
     for (struct sequence s; sequence_next(&rest, &s);) {
@@ -32,11 +32,11 @@ static void fuzz(struct span input) {
         screen_draw(&screen, &s);
         if (random_below(6))
             continue;
-        now = (struct resize){ h.bytes, any_size(), random_below(2) };
-        recording_resize(&h, now);
+        now = (struct shape){ h.bytes, any_size(), random_below(2) };
+        recording_reshape(&h, now);
         emulator_resize(screen.emulator, now.size, now.editing);
     }
-    clean_render(&text, &h, 0, h.bytes, false);
+    clean_render(&text, &h, 0, h.bytes);
     screen_text(&screen, &text);
     emit_record(&frame, "screen");
     screen_emit(&screen, &BOOKMARK_NONE, &frame);

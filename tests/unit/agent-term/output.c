@@ -54,7 +54,7 @@ static void reading_with_since_neither_loses_nor_repeats_a_line(void) {
             buf_putc(&clean, '\n');
         }
         auto_recording struct recording h = { .limit = 10000 };
-        recording_resize(&h, (struct resize){ .size = usual });
+        recording_reshape(&h, (struct shape){ .size = usual });
         auto_buf struct buf raw_seen = { 0 }, clean_seen = { 0 };
         int64_t raw_cursor = 0, clean_cursor = 0;
         size_t most = round % 2 ? 7 : 900;
@@ -135,7 +135,7 @@ struct display {
 
 static void display_open(struct display *d, struct size size) {
     *d = (struct display){ { .limit = 10000 } };
-    recording_resize(&d->recording, (struct resize){ .size = size });
+    recording_reshape(&d->recording, (struct shape){ .size = size });
     screen_open(&d->screen, size, 10000);
 }
 
@@ -153,7 +153,7 @@ static void print(struct display *d, struct span bytes) {
 }
 
 static void resize(struct display *d, struct size size, bool editing) {
-    recording_resize(&d->recording, (struct resize){ d->recording.bytes, size, editing });
+    recording_reshape(&d->recording, (struct shape){ d->recording.bytes, size, editing });
     emulator_resize(d->screen.emulator, size, editing);
 }
 
@@ -191,7 +191,7 @@ static void view(const struct display *d, struct buf *out) {
 
 static void check_shows(const struct display *d, const char *expected) {
     auto_buf struct buf read = { 0 }, viewed = { 0 };
-    clean_render(&read, &d->recording, 0, d->recording.bytes, false);
+    clean_render(&read, &d->recording, 0, d->recording.bytes);
     view(d, &viewed);
     CHECK(!strcmp(buf_str(&read), expected), "read:\n%s\nand not:\n%s", buf_str(&read), expected);
     CHECK(!strcmp(buf_str(&viewed), expected), "viewed:\n%s\nand not:\n%s", viewed.data, expected);
@@ -208,7 +208,7 @@ static void any_output_at_any_size_is_drawn_as_plain_text(void) {
             print(&d, buf_span(&stream));
             resize(&d, any_size(), random_below(2));
         }
-        clean_render(&text, &d.recording, 0, d.recording.bytes, false);
+        clean_render(&text, &d.recording, 0, d.recording.bytes);
         screen_text(&d.screen, &text);
         view(&d, &text);
         CHECK(is_plain(buf_span(&text)), "round %d", round);
@@ -242,7 +242,7 @@ static void lines_stay_as_printed_through_resizes_and_full_screen_programs(void)
             if (random_below(5))
                 continue;
             print(&d, span_of("\033[?1049h\033[7mpager\r\n\n\n\n\n\n\n\n\n\n:"));
-            resize(&d, usable_size(), true);
+            resize(&d, usable_size(), false);
             print(&d, span_of("\033[?1049l"));
         }
         print(&d, span_of("end"));
@@ -260,6 +260,20 @@ static void a_line_editor_draws_over_its_own_rows_at_any_width(void) {
         resize(&d, (struct size){ cols, 5 }, true);
         print(&d, span_of("\r\033[K\033[A\r\033[K$ echo X123456789"));
         check_shows(&d, "before\n$ echo X123456789\n");
+    }
+}
+
+static void what_follows_a_cleared_screen_starts_a_line(void) {
+    static const char *const clears[] = { "\033[H\033[2J", "\033[H\033[J", "\033c" };
+    for (size_t i = 0; i < COUNT_OF(clears); i++) {
+        auto_display struct display d;
+        auto_buf struct buf viewed = { 0 };
+        display_open(&d, (struct size){ 4, 2 });
+        print(&d, span_of("gone and more"));
+        print(&d, span_of(clears[i]));
+        print(&d, span_of("new"));
+        view(&d, &viewed);
+        CHECK(!strcmp(viewed.data, "gone and\nnew\n"), "%s", viewed.data);
     }
 }
 
@@ -318,6 +332,7 @@ int main(void) {
     RUN(any_output_at_any_size_is_drawn_as_plain_text);
     RUN(lines_stay_as_printed_through_resizes_and_full_screen_programs);
     RUN(a_line_editor_draws_over_its_own_rows_at_any_width);
+    RUN(what_follows_a_cleared_screen_starts_a_line);
     RUN(the_cursor_is_where_programs_expect_it);
     RUN(the_scrollback_has_as_many_lines_as_are_kept);
     RUN(keys_are_what_a_terminal_sends);
