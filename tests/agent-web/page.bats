@@ -300,6 +300,27 @@ MARKDOWN
     page until 'document.querySelector("#sent:not([hidden]) pre")?.textContent == "Final"'
 }
 
+@test "a second tab on the same address joins its session, and shares the draft" {
+    agent-web panel --session a --id p --file - --wait-id note <<<'Well?'
+    serve --session a
+    page open "$URL"
+    page frame
+    page click '#reply'
+    page type Mine
+    page top
+    address=$(page eval location.href)
+    [[ $address == "$SITE/?session=a" ]]
+    page tab 2
+    page open "$address"
+    page frame
+    field_is '#reply' Mine
+    page click '#send'
+    page tab 1
+    page frame
+    locked true
+    [[ $(agent-web wait --session a --id note --timeout 0) == Mine ]]
+}
+
 @test "a tab answers only its own session, whichever server has its port, and a link is offered" {
     agent-web choice --session a --id q --option mine --option other
     agent-web choice --session b --id q --option theirs

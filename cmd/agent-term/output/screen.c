@@ -86,6 +86,14 @@ void screen_close(struct screen *s) {
     buf_free(&s->scrollback);
 }
 
+/* Whether a program has gone to the top corner, to draw what is no part of the line that was there.
+ */
+static bool starts_over(const struct screen *s, const struct sequence *piece) {
+    struct place at = emulator_cursor(s->emulator);
+    return (sequence_is(piece, 'H') || span_is(piece->bytes, "\033c")) && !at.row && !at.col &&
+           emulator_grid(s->emulator)->sink.take;
+}
+
 void screen_draw(struct screen *s, const struct sequence *piece) {
     bool text = piece->kind == SEQUENCE_TEXT;
     if (text)
@@ -97,10 +105,7 @@ void screen_draw(struct screen *s, const struct sequence *piece) {
         forget_scrollback(s);
     else if (!text)
         emulator_draw(s->emulator, piece);
-    /* Once the rest of that line is erased, what is drawn in its place is no part of it. */
-    const struct grid *g = emulator_grid(s->emulator);
-    if (s->line_open && piece->final && strchr("JKc", piece->final) && g->sink.take &&
-        !g->rows[0].used)
+    if (s->line_open && starts_over(s, piece))
         keep_row(s, &(struct row){ 0 });
 }
 

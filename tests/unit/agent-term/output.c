@@ -273,7 +273,7 @@ static void what_follows_a_cleared_screen_starts_a_line(void) {
         print(&d, span_of(clears[i]));
         print(&d, span_of("new"));
         view(&d, &viewed);
-        CHECK(!strcmp(viewed.data, "gone and\nnew\n"), "%s", viewed.data);
+        CHECK(!strcmp(buf_str(&viewed), "gone and\nnew\n"), "%s", viewed.data);
     }
 }
 
@@ -314,7 +314,7 @@ static void the_scrollback_has_as_many_lines_as_are_kept(void) {
     print(&d, span_of("\033[H\033[2J\033[3Jnew"));
     buf_resize(&viewed, 0);
     view(&d, &viewed);
-    CHECK(!strcmp(viewed.data, "new\n"), "%.40s", viewed.data);
+    CHECK(!strcmp(buf_str(&viewed), "new\n"), "%.40s", viewed.data);
 }
 
 static void keys_are_what_a_terminal_sends(void) {
