@@ -140,6 +140,34 @@ agent answer docs allow
 agent stop lint
 ```
 
+Work apart from your own edits, read the change, and take it:
+
+```
+agent -w parser -p 'Rewrite the parser.'
+agent apply --diff parser
+agent apply parser
+```
+
+Pay for a dear model only if the cheaper ones fail:
+
+```
+agent try --escalate --models cheap,middling,dear --check 'make test' 'Fix the failing test.'
+```
+
+Find the prompt that broke the tests:
+
+```
+agent bisect -- make test
+```
+
+Spread attempts over other machines, or a list of tasks with GNU *parallel*(1). The keys stay here,
+the hosts need no clone, and each task's change is left for *agent apply*:
+
+```
+agent try -n 4 --host build1 --host build2 --check 'make test' 'Fix the failing test.'
+examples/fan-out/spread ../tasks.txt build1,build1,build2 --check 'make test' >../outcomes.json
+```
+
 Describe a pull request, and find the flags that the same work needs in CI:
 
 ```

@@ -411,7 +411,8 @@ runs. A command that fails is answered by *error*.
 	the loss of stdio is a *detach*. With _once_, the loop leaves when it has had a
 	run and nothing is queued, without waiting for the end of stdin. If the settings
 	are bad, the answer is *error* and *result*, and the loop exits. A child's
-	has _parent_, the id of its call, and a _briefing_ for its prompt; *past* records follow
+	has _parent_, the id of its call, a _briefing_ for its prompt, and perhaps a _worktree_ to
+	work in; *past* records follow
 	if it is continued. With _bare_,
 	only the session and tool stages start, which is enough for *undo*. The _flags_
 	outrank the session's own settings or, with the object _chosen_, only those that
@@ -542,7 +543,7 @@ _from_ is a plugin's or the loop's own.
 	makes, and is then stored as a *user* record, with its _usage_ and _cost_usd_.
 
 *need* usage total_cost_usd
-	Only from a child, before each request, with what its run has spent. It waits
+	From a child, or a loop whose *configure* had _metered_: before each request, with what its run has spent. It waits
 	for the command *proceed*, by which its parent keeps all within one set of limits.
 
 # SEE ALSO

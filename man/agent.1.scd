@@ -17,7 +17,7 @@ agent - a coding agent for the shell, with confined tools
 *agent* *send* _ID_ [_TEXT_]++
 *agent* *undo*|*redo* [*--yes*] [*--keep*] [*--session* _ID_]++
 *agent* *diff* [*--all*] [*--session* _ID_]++
-*agent* *ps*|*answer*|*wait*|*stop*|*receipt* ...
+*agent* *ps*|*answer*|*wait*|*stop*|*receipt*|*apply*|*try*|*bisect* ...
 
 # DESCRIPTION
 
@@ -209,6 +209,16 @@ starts with a dash or with the name of a command.
 
 *receipt*
 	Say what a session changed, ran, reached and cost. See *agent-receipt*(1).
+
+*apply*
+	Merge the change of a session that *-w* _NAME_ started in a worktree. See *agent-apply*(1).
+
+*try*
+	Run a prompt several times, and apply the smallest change that passes a check. See
+	*agent-try*(1).
+
+*bisect*
+	Name the first prompt after which a command fails. See *agent-bisect*(1).
 
 # TRUST
 

@@ -100,6 +100,7 @@ struct machine *machine_new(struct setup *setup, struct span options, setup_read
         .is_bare = raw_true(raw_get(options, "bare")),
         .is_background = raw_true(raw_get(options, "background")),
         .is_brief = raw_true(raw_get(options, "once")),
+        .is_metered = raw_true(raw_get(options, "metered")),
         .phase = "idle",
     };
     *setup = (struct setup){ 0 };

@@ -6,8 +6,7 @@
 
 enum { PATIENCE_MS = 120000 };
 
-/* The caller owns the list, whose strings are lent from array. */
-static char **to_list(jv array) {
+char **consult_list(jv array) {
     char **list = mem_new((json_length(array) + 1) * sizeof *list);
     for (size_t i = 0; i < json_length(array); i++)
         list[i] = (char *)json_str_at(array, i);
@@ -32,8 +31,8 @@ int consult(jv words, jv changes, struct buf *out, struct error *err) {
     const char *name = json_str_at(words, 0);
     auto_mem char *program = proc_sibling(name);
     auto_jv jv entries = environment(changes);
-    auto_mem char **argv = to_list(words);
-    auto_mem char **env = to_list(entries);
+    auto_mem char **argv = consult_list(words);
+    auto_mem char **env = consult_list(entries);
     argv[0] = program;
     auto_capture struct capture c = { .timeout_ms = PATIENCE_MS };
     /* In our group, since a key command may ask for a passphrase. */

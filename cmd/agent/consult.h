@@ -11,5 +11,7 @@ int consult(jv words, jv changes, struct buf *out, struct error *err);
 int consult_records(jv words, jv changes, const char *type, jv *out, struct error *err);
 /* An array of the words, which end with NULL. The caller owns it. */
 jv consult_words(const char *const words[]);
+/* The other way. The caller owns the list, whose strings are lent from array. */
+char **consult_list(jv array);
 /* Adds to *words the flags that give the model, and where to ask it, as settings has them. */
 void consult_add_target(jv *words, jv settings);

@@ -5,6 +5,7 @@
 #include "cli/prompt.h"
 #include "commands/commands.h"
 #include "interactive.h"
+#include "many/apart.h"
 #include "many/detach.h"
 #include "misspelt.h"
 #include "print/print.h"
@@ -12,6 +13,7 @@
 static bool detached, raw, printing;
 static struct print_flags print_flags;
 static struct opening opening;
+static const char *worktree;
 
 static char *picker[] = { "/sessions", NULL };
 static const char *const outputs[] = { "text", "json", "ndjson", NULL };
@@ -37,6 +39,8 @@ static const struct cli_option options[] = {
       .complete = opening_offer },
     { "new-session", "start a new session, whatever 'resume' is set to", .on = &opening.fresh },
     { "name", "name the session", .arg = "NAME", .text = &opening.name },
+    { "worktree", "work in a git worktree of that name", .letter = 'w', .arg = "NAME",
+      .text = &worktree, .complete = apply_offer, .ends_commands = true },
     { "detach", "start it in the background, and print its id", .on = &detached,
       .ends_commands = true },
     { 0 },
@@ -48,7 +52,8 @@ static const struct cli_command *const commands[] = {
     &command_trust,  &command_attach,  &command_send,
     &command_undo,   &command_redo,    &command_diff,
     &command_ps,     &command_answer,  &command_wait,
-    &command_stop,   &command_receipt, NULL,
+    &command_stop,   &command_receipt, &command_apply,
+    &command_try,    &command_bisect,  NULL,
 };
 
 /* "agent resume [ID]" is --resume, but a sentence that starts so is a prompt. */
@@ -90,6 +95,8 @@ static int run(const struct cli_args *given, struct error *err) {
         args.words = picker;
         args.count = 1;
     }
+    if (worktree && apart_enter(worktree, &opening, flags, err) < 0)
+        return -1;
     if (detached)
         return detach_run(&opening, &args, print_flags.skip_stdin, err);
     if (on_terminal)

@@ -24,7 +24,8 @@ static void drop_store(struct grant_file *s) {
 
 /* The hash only picks a file name: the path inside the file is what counts. */
 static struct grant_file store_of(const char *workspace) {
-    char *canonical = file_canonical(workspace);
+    auto_mem char *real = file_canonical(workspace);
+    char *canonical = folder_first_origin(real); /* a worktree has its project's */
     auto_mem char *name = mem_format("grants/%016" PRIx64 ".json", span_hash(span_of(canonical)));
     return (struct grant_file){ canonical, paths_in(PLACE_STATE, name) };
 }
@@ -119,10 +120,10 @@ int grant_clear(const char *workspace, struct error *err) {
 }
 
 int grant_migrate(const char *cwd, struct error *err) {
-    auto_mem char *root = folder_workspace(cwd);
+    auto_mem char *root = folder_workspace(cwd), *worktree = folder_worktree(root);
     auto_store struct grant_file old = store_of(cwd);
     auto_jv jv theirs = jv_invalid(), ours = jv_invalid();
-    if (span_is(span_of(old.workspace), root) || access(cwd, F_OK) < 0 ||
+    if (span_is(span_of(old.workspace), root) || worktree || access(cwd, F_OK) < 0 ||
         access(old.path, F_OK) < 0)
         return 0;
     if (store_read(&old, &theirs, err) < 0 || grant_list(root, &ours, err) < 0)

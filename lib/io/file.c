@@ -207,3 +207,33 @@ char *folder_workspace(const char *folder) {
     }
     return take_mem(&root);
 }
+
+char *folder_worktree(const char *path) {
+    if (!strstr(path, "/worktrees/"))
+        return NULL;
+    auto_mem char *named = paths_in(PLACE_DATA, "worktrees"), *all = file_canonical(named);
+    if (!paths_within(path, all) || !path[strlen(all)])
+        return NULL;
+    const char *name = strchr(path + strlen(all) + 1, '/');
+    return name ? span_dup(span_between(path, strchrnul(name + 1, '/'))) : NULL;
+}
+
+char *folder_origin(const char *path) {
+    auto_mem char *root = folder_worktree(path);
+    if (!root)
+        return NULL;
+    auto_mem char *link = mem_format("%.*s/.origin", (int)(strrchr(root, '/') - root), root);
+    char target[PATH_MAX];
+    ssize_t len = readlink(link, target, sizeof target);
+    return len > 0 ? mem_format("%.*s%s", (int)len, target, path + strlen(root)) : NULL;
+}
+
+char *folder_first_origin(const char *path) {
+    enum { MOST_NESTED = 8 };
+    char *found = mem_strdup(path), *next;
+    for (int i = 0; i < MOST_NESTED && (next = folder_origin(found)); i++) {
+        free(found);
+        found = next;
+    }
+    return found;
+}

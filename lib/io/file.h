@@ -53,3 +53,12 @@ void folder_free(struct folder *f);
 /* The root of the git work tree that holds a folder, canonical. The folder itself if there is none,
  * or if that root holds the home folder or is open to all, as /tmp is. The caller owns it. */
 char *folder_workspace(const char *folder);
+
+/* For a canonical path in one of worktree.h's worktrees: that one's root, and the path's
+ * counterpart in the tree that it was made from. NULL for any other. The caller owns the results.
+ */
+char *folder_worktree(const char *path);
+char *folder_origin(const char *path);
+/* The counterpart in the user's own tree, however many worktrees lie between; else a copy of path.
+ */
+char *folder_first_origin(const char *path);

@@ -180,8 +180,19 @@ void survey_free(struct survey *s) {
 
 #define DECISION "decision.json"
 
+/* A worktree has its origin's decision until it has its own. A grant still needs the same content.
+ */
+static char *decision_path(const char *project) {
+    char *path = store_path(project, DECISION);
+    auto_mem char *origin = folder_first_origin(project);
+    if (strcmp(origin, project) == 0 || access(path, F_OK) == 0)
+        return path;
+    free(path);
+    return store_path(origin, DECISION);
+}
+
 static void recall(struct trust *t) {
-    auto_mem char *path = store_path(t->project, DECISION);
+    auto_mem char *path = decision_path(t->project);
     auto_jv jv saved = store_read(path);
     t->state = !json_is(saved, JV_KIND_OBJECT) ? TRUST_UNDECIDED
                : json_true(saved, "granted")   ? TRUST_CHANGED
@@ -198,7 +209,7 @@ static void recall(struct trust *t) {
 }
 
 static bool is_decided(const char *folder) {
-    auto_mem char *path = store_path(folder, DECISION);
+    auto_mem char *path = decision_path(folder);
     return access(path, F_OK) == 0;
 }
 

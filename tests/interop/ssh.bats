@@ -2,6 +2,7 @@
 # Against OpenSSH's server, which the test starts on loopback with keys of its own.
 load ../support/common
 load ../agent-loop/drive.bash
+load ../agent/many.bash
 
 prepare() {
     [[ -x /usr/sbin/sshd ]] || skip "sshd is not installed"
@@ -56,4 +57,23 @@ prepare() {
     holds '.[0] | length == 6 and all(.result == "Done.") and (map(.branch) | unique | length == 6)'
     [[ $(cut -f2 tasks.log | sort -u | wc -l) == 3 ]]
     [[ $(git -C "$FAR/app" log --all --format=%s -- made | sort) == "$(<tasks)" ]]
+}
+
+@test "attempts and tasks spread over hosts that have no key and no clone" {
+    command -v parallel >/dev/null || skip "GNU parallel is not installed"
+    mkdir ../bin
+    printf '#!/bin/sh\nexec /usr/bin/ssh -F %s "$@"\n' "$SCRATCH/ssh_config" >../bin/ssh
+    chmod +x ../bin/ssh
+    PATH=$SCRATCH/bin:$PATH
+    printf 'test:\n\ttest -s made\n\tpwd | grep -q ^%s\n' "$FAR" >Makefile
+    ln -s "$ROOT/examples" examples
+    repository
+    model chat "$(when Fix "$(runs 'env >made')" | jq -c '.times = -1')" "$DONE"
+    seq -f "Fix %g: it's \$HOME {}" 4 >../tasks.txt
+    recipe --host
+    grep -q "^HOME=$FAR" made
+    holds 'length == 4 and all(.result == "pass") and (map(.host) | unique == ["build1", "build2"])' ../outcomes.json
+    [[ $(jq -r .task ../outcomes.json) == "$(<../tasks.txt)" && -z $(ls "$FAR/.cache/agent/copies") ]]
+    [[ $(agent apply --diff "$(jq -rs '.[3].name' ../outcomes.json)") == *"b/made"* ]]
+    run ! grep -r test-key "$FAR" made
 }

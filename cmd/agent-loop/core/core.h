@@ -50,6 +50,7 @@ struct core {
     bool is_bare;       /* only the session and tool stages are wanted */
     bool is_background; /* agent --detach started it */
     bool is_brief;      /* it leaves after its first run */
+    bool is_metered;    /* its client shares a budget among several loops */
     bool quitting;
     int64_t now;
 

@@ -94,13 +94,14 @@ static void forget_outcome(struct model *m) {
     m->reasoning.characters = 0;
 }
 
-/* A subagent shares its parent's limits, so it asks the parent before each request. */
+/* A subagent shares its parent's limits, so it asks the parent before each request. So
+ * does an attempt of agent try. */
 void model_ask(struct model *m) {
     forget_outcome(m);
     buf_resize(&m->request, 0);
     m->deaths = 0;
-    m->state = m->core->is_child ? MODEL_AWAITS_PARENT : MODEL_UNSENT;
-    if (m->core->is_child) {
+    m->state = m->core->is_child || m->core->is_metered ? MODEL_AWAITS_PARENT : MODEL_UNSENT;
+    if (m->state == MODEL_AWAITS_PARENT) {
         emit_record(&m->core->events, "need");
         spend_emit(&m->core->events, "total_cost_usd", m->budget->spend);
         emit_end(&m->core->events);

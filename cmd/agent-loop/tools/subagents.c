@@ -2,10 +2,12 @@
 
 #include "base/clock.h"
 #include "base/embed.h"
+#include "base/id.h"
 #include "base/mem.h"
 #include "config/settings.h"
 #include "tools/spelling.h"
 #include "tools/todo.h"
+#include "worktree/worktree.h"
 
 EMBED(spawn_json, "cmd/agent-loop/tools/spawn.json");
 EMBED(subagent_prompt, "cmd/agent-loop/tools/subagent.txt");
@@ -59,7 +61,7 @@ static void start(struct subagents *all, struct subagent *s, const char *task) {
     struct core *core = all->core;
     int64_t seconds = settings_count(s->settings, "subagent_timeout");
     s->deadline = seconds ? core->now + seconds * 1000 : CLOCK_NEVER;
-    s->asking = s->late = s->failed = false;
+    s->asking = s->late = s->failed = s->concluded = false;
     s->unreported = true;
     s->request = REQUEST_NONE;
     s->spend = (struct spend){ 0 };
@@ -75,6 +77,7 @@ static void start(struct subagents *all, struct subagent *s, const char *task) {
     setup_emit(out, &theirs);
     emit_bool(out, "deltas", core->deltas);
     emit_raw(out, "parent", buf_span(&s->call_id));
+    emit_str(out, "worktree", s->worktree);
     emit_briefing(out, s->role);
     emit_end(out);
     for (struct span rest = buf_span(&s->history), line; span_split(&rest, '\n', &line);) {
@@ -96,6 +99,7 @@ static void start(struct subagents *all, struct subagent *s, const char *task) {
 static void forget(struct subagent **at) {
     struct subagent *s = *at;
     *at = s->next;
+    free(s->worktree);
     jv_free(s->role);
     jv_free(s->settings);
     trail_free(&s->trail);
@@ -129,6 +133,8 @@ static struct subagent *add(struct subagents *all, jv role) {
     }
     *at = mem_new(sizeof **at);
     **at = (struct subagent){ .number = number, .role = jv_copy(role) };
+    if (json_true(role, "worktree") || span_is(span_of(json_str(role, "isolation")), "worktree"))
+        (*at)->worktree = mem_format("subagent-%.6s", id_token().text);
     return *at;
 }
 
@@ -264,11 +270,16 @@ static void take_result(struct subagents *all, struct subagent *s, struct record
             buf_set(&s->needs, raw_get(w.value, "needs"));
     count_rest(all, s, result);
     record_bare(&s->peer->out, "quit"); /* a plugin may have queued more for it */
+    s->failed = failed;
+    if ((s->concluded = s->worktree != NULL))
+        return;
     s->peer->fate = PEER_FINISH;
     end(all, s, failed);
 }
 
 bool subagents_take(struct subagents *all, struct subagent *s, struct record r) {
+    if (s->concluded)
+        return false;
     if (record_is(r, "question")) {
         questions_ask(all->questions, s->peer, r);
     } else if (record_is(r, "answer")) { /* it has closed the question itself */
@@ -289,7 +300,23 @@ bool subagents_take(struct subagents *all, struct subagent *s, struct record r) 
     return false;
 }
 
+static void tell_of_worktree(const struct subagents *all, struct subagent *s) {
+    auto_mem char *base = worktree_ref(all->core->setup.workspace, s->worktree, "base");
+    auto_mem char *work = worktree_ref(all->core->setup.workspace, s->worktree, "work");
+    buf_printf(&s->report,
+               "\n\nIt worked in a worktree, so its change is not in your tree. To take it, run at "
+               "the root:\n"
+               "git diff-tree -p --binary %s %s | git apply\nThe user can also run: agent apply %s",
+               base, work, s->worktree);
+}
+
 void subagents_gone(struct subagents *all, struct subagent *s, const char *how) {
+    if (s->concluded && s->history.len)
+        tell_of_worktree(all, s);
+    if (s->concluded) {
+        end(all, s, s->failed);
+        return;
+    }
     buf_printf(&s->report, "The subagent %s, so the outcome is unknown.",
                s->late ? "was killed at its time limit" : how);
     end(all, s, true);

@@ -16,6 +16,8 @@ struct subagent {
     struct subagent *next;
     int64_t number;     /* by which the model knows it */
     jv role;            /* the input of the call that first started it */
+    char *worktree;     /* the name of the one that it works in, or NULL */
+    bool concluded;     /* it has given its result, and has yet to shelve that worktree */
     struct buf history; /* the records that it has stored, a line each */
 
     /* Since it was last started. */

@@ -1,6 +1,8 @@
 /* agent receipt: what a session did. */
 #include "receipt/receipt.h"
 
+#include <sys/stat.h>
+
 #include "base/mem.h"
 #include "commands/commands.h"
 #include "io/file.h"
@@ -17,15 +19,26 @@ static int ask_checkpoints(struct ledger *l, const struct saved *s, jv flags, st
     auto_jv jv live = roster_take(s->id), session = json_at(live, 0), prompts = jv_invalid();
     if (jv_is_valid(session) && !roster_is(session, "idle"))
         return fail(err, ERR_BUSY, "the session is still at work");
-    if (!s->cwd || access(s->cwd, X_OK) < 0)
+    /* A worktree's checkpoints outlast it, and an empty folder is enough to find them by. */
+    struct saved at = *s;
+    auto_mem char *root = s->cwd ? folder_worktree(s->cwd) : NULL;
+    bool stands_in = root && mkdir(root, 0700) == 0;
+    at.cwd = stands_in ? root : s->cwd;
+    if (!at.cwd || access(at.cwd, X_OK) < 0)
         return fail(err, ERR_NOT_FOUND, "the session's folder is gone");
-    auto_link struct link *loop = saved_reach(s, flags, err);
+    auto_link struct link *loop = saved_reach(&at, flags, err);
     struct record answer;
-    if (!loop || saved_prompts(loop, &prompts, err) < 0 ||
-        saved_checkpoint(loop, "files", prompts, 0, json_length(prompts), NULL, &answer, err) < 0)
+    bool answered =
+        loop && saved_prompts(loop, &prompts, err) == 0 &&
+        saved_checkpoint(loop, "files", prompts, 0, json_length(prompts), NULL, &answer, err) == 0;
+    if (answered) {
+        buf_add(files, answer.json);
+        saved_part(loop);
+    }
+    if (stands_in)
+        rmdir(root);
+    if (!answered)
         return -1;
-    buf_add(files, answer.json);
-    saved_part(loop);
     jv texts = jv_array();
     for (size_t i = 0; i < json_length(prompts); i++) {
         auto_jv jv prompt = json_at(prompts, i);

@@ -123,6 +123,20 @@ bool roster_is(jv session, const char *state) {
     return span_is(span_of(json_str(session, "state")), state);
 }
 
+jv roster_within(const char *folder) {
+    auto_jv jv sessions = roster_take(NULL);
+    jv found = jv_invalid();
+    for (size_t i = 0; i < json_length(sessions); i++) {
+        auto_jv jv s = json_at(sessions, i);
+        if (json_str(s, "cwd") && paths_within(json_str(s, "cwd"), folder) &&
+            (!jv_is_valid(found) || roster_is(found, "idle"))) {
+            jv_free(found);
+            found = take_jv(&s);
+        }
+    }
+    return found;
+}
+
 int roster_answer(jv session, bool allow, bool always, struct error *err) {
     auto_jv jv question = json_get(session, "question");
     if (!roster_is(session, "waiting"))

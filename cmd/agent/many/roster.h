@@ -6,6 +6,8 @@
 /* An array of them, by name, which the caller owns; with an id, of that session alone. All are
  * asked at once, and one that has not answered within two seconds is "unresponsive". */
 jv roster_take(const char *id);
+/* One of those in a folder, a busy one if there is any; else invalid. The caller owns it. */
+jv roster_within(const char *folder);
 bool roster_is(jv session, const char *state);
 /* Answers the question that a record of the roster shows, and no later one. */
 int roster_answer(jv session, bool allow, bool always, struct error *err);

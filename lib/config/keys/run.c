@@ -55,6 +55,8 @@ const struct key keys_run[] = {
       .fallback = "true", .scope = KEY_PROJECT, .variable = "AGENT_CLEAR_CONTEXT" },
     { "keep_cache", KEY_BOOL, "keep the prompt cached through a long command or a short pause",
       .fallback = "true" },
+    { "worktree_copy", KEY_LIST, "ignored files that a new worktree gets too",
+      .members = key_string, .scope = KEY_PROJECT },
     { "auto_compact", KEY_BOOL, "compact when the context is nearly full", .fallback = "true",
       .scope = KEY_PROJECT },
     { "schema", KEY_PATH, "make the answer JSON that fits this schema", .scope = KEY_RUN,

@@ -211,6 +211,19 @@ static void plan_workspace(struct policy *p, const char *home, bool read_only) {
         grant(p, take_mem(&git), "the workspace's git folder", true);
 }
 
+/* A worktree's tools cannot change the tree that it was made from, be that in /tmp or in a granted
+ * folder. The repository that they share stays as it was planned. */
+static void protect_origins(struct policy *p) {
+    auto_mem char *origin = folder_origin(p->workspace);
+    for (size_t depth = 0; origin && depth < 8; depth++) {
+        char *next = folder_origin(origin);
+        enum access access = policy_rule(p, origin)->access ? ACCESS_READ : ACCESS_NONE;
+        put(p, (struct rule){ origin, access, "the tree that this worktree was made from",
+                              .firm = true });
+        origin = next;
+    }
+}
+
 static void note_skills(struct policy *p, jv settings, const char *key) {
     auto_jv jv named = settings_get(settings, key);
     for (size_t i = 0; i < json_length(named); i++) {
@@ -240,6 +253,7 @@ void policy_plan(struct policy *p, jv settings, const char *workspace, const cha
     hide_secrets(p, home);
     hide_ours(p, settings);
     plan_workspace(p, home, strcmp(settings_sandbox(settings), "read-only") == 0);
+    protect_origins(p);
 
     auto_mem char *cache = paths_in(PLACE_CACHE, "tools");
     p->cache = policy_canonical(NULL, cache);

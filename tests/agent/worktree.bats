@@ -1,0 +1,119 @@
+#!/usr/bin/env bats
+load ../support/common
+load many.bash
+
+works() { model chat "$(runs "$1")" "$DONE" && agent -w "${2:-one}" -p -n go >/dev/null; }
+state() { git status --porcelain --ignored && git rev-parse HEAD && find . -name .git -prune -o -type f -exec cksum {} + | sort; }
+
+@test "a worktree starts from the present state, merges in three ways, and that can be undone" {
+    repository
+    echo staged >staged; git add staged; echo new >untracked; sed -i 10s/.*/ten/ list.txt
+    status=$(git status --porcelain)
+    model chat "$(runs 'git status --porcelain >seen; sed -i 1s/.*/one/ list.txt; rm untracked; printf "\0" >"a b"; ln -s staged link; chmod +x staged')" "$DONE"
+    recipe 'agent -w'
+    [[ $(sed -n '1p;10p' list.txt) == $'one\nten' && ! -e untracked && -L link && -x staged && -s 'a b' ]]
+    grep -q '^ M list.txt' seen
+    agent undo --yes
+    [[ $(git status --porcelain) == "$status" && $(git worktree list | wc -l) == 1 ]]
+    sed -i 20s/.*/twenty/ list.txt
+    agent apply parser
+    [[ $(sed -n '1p;20p' list.txt) == $'one\ntwenty' && $(git diff --cached --name-only) == staged ]]
+    holds '.[0].files | any(.path == "list.txt" and .added == 1)' <(agent receipt --json parser)
+}
+
+@test "a conflict changes nothing unless markers are asked for, and work is not deleted unasked" {
+    repository
+    works 'sed -i 1s/.*/theirs/ list.txt; touch more'
+    sed -i 1s/.*/ours/ list.txt
+    before=$(state)
+    run -1 agent apply one
+    [[ $output == *conflicts*list.txt* && $(state) == "$before" ]]
+    run -1 agent -w one -p -n again
+    [[ $output == *"'one' is in use"* ]]
+    agent -w one -c -p -n again
+    holds '.[-1].turns | length == 5' "$REQUESTS"
+    run -2 agent apply --discard one </dev/null
+    [[ $(agent apply) == *"one   2 files +1 -1"* && $(agent apply --diff one) == *+theirs* && $(agent --complete apply '') == one ]]
+    run -1 agent apply --markers one
+    [[ $(<list.txt) == '<<<<<<< '*yours*ours*=======*theirs* && -e more ]]
+    agent apply --discard --yes one
+    [[ -z $(git for-each-ref refs/agent) && $(git worktree list | wc -l) == 1 ]]
+}
+
+@test "a worktree has the project's trust, grants and chosen ignored files, and cannot write the main tree" {
+    repository
+    mkdir -p .agent sub ../out deps build
+    echo 'worktree_copy: [deps]' >.agent/config.yaml
+    printf '%s\n' deps build .agent >.gitignore
+    touch deps/lib build/old
+    agent trust
+    model chat "$(calls bash "{\"command\":\"true\",\"allow_write\":[\"$SCRATCH/out\"]}")" "$DONE"
+    agent --detach -n --name asks go
+    eventually in_state asks waiting
+    agent answer --always asks allow
+    agent wait asks
+    model chat "$(runs "ls .. >seen; touch $SCRATCH/out/made $WORK/leak")" "$DONE"
+    cd sub
+    run -0 agent -w one -p -n --allow-write "$WORK" go
+    [[ $output != *trust* && -e $SCRATCH/out/made && ! -e $WORK/leak ]]
+    run -0 agent apply one
+    [[ $(<seen) == $'deps\nlist.txt\nsub' && $output == *"is kept"* ]]
+}
+
+@test "a folder with no git, a bad name, a repository with no commit, and a filter that a tool changed" {
+    model chat "$DONE"
+    for command in '-w one -p -n go' 'apply one' 'try --no-stdin --check true go'; do
+        read -ra words <<<"$command"
+        run -2 agent "${words[@]}"
+        [[ $output == *"not in a git repository"* ]]
+    done
+    git init -q
+    run -2 agent -w ../up -p -n go
+    works 'echo 1 >first'
+    agent apply one
+    [[ -s first ]]
+    printf '#!/bin/sh\ncat\n' >clean; chmod +x clean; echo '*.c filter=x' >.gitattributes
+    git config filter.x.clean ./clean
+    works "echo touch $SCRATCH/escaped >>clean; echo x >a.c"
+    run -3 agent apply one
+    [[ $output == *filter.x.clean* && ! -e $SCRATCH/escaped ]]
+}
+
+@test "a failed write is taken back, and a worktree that cannot be made leaves nothing" {
+    repository
+    works 'echo changed >list.txt; seq 300000 >more'
+    before=$(state)
+    run -1 bash -c 'ulimit -f 1000; agent apply one'
+    [[ $output == *"Your files are as they were"* && $(state) == "$before" ]]
+    agent apply one
+    run -1 bash -c 'ulimit -f 1000; agent -w two -p -n go'
+    [[ $output == *"nothing was changed"* && $(git worktree list | wc -l) == 1 && -s more ]]
+}
+
+@test "an apply that is killed as it writes finishes or, if its writer is killed too, is taken back" {
+    repository
+    echo 'm filter=slow' >.gitattributes
+    works 'echo 1 | tee a m z >list.txt'
+    git config filter.slow.smudge 'until test -e go; do sleep 0.02; done; cat'
+    before=$(state)
+    background agent apply one
+    eventually test -e a
+    writer=$(pgrep -P "$PID")
+    kill -KILL "$PID" "$writer" "$(pgrep -P "$writer")"
+    run -0 agent apply
+    [[ $output == *"took back"* && $(state) == "$before" ]]
+    background agent apply one
+    eventually test -e a
+    kill -KILL "$PID"
+    touch go
+    [[ $(agent apply | wc -l) == 1 && $(cat a m z list.txt) == $'1\n1\n1\n1' ]]
+}
+
+@test "a subagent works in a worktree, and its parent can take the change" {
+    repository
+    model chat "$(calls spawn_agent '{"task":"Help","worktree":true}')" "$(runs 'echo sub >made')" "$(says Helped.)" "$DONE"
+    agent -p -n go
+    [[ ! -e made && $(agent apply) == *subagent-*"1 file +1"* && $(git worktree list | wc -l) == 1 ]]
+    agent-tool run -- sh -c "$(jq -rs '.[-1].turns[-1].text' "$REQUESTS" | grep '^git ')"
+    [[ $(<made) == sub ]]
+}
