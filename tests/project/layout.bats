@@ -51,3 +51,15 @@ load ../support/common
     run -0 comm -12 ours theirs
     [[ -z $output ]]
 }
+
+# shellcheck disable=SC2016 # the backquotes are Markdown's
+@test "ARCHITECTURE.md names every program and folder of lib/, and no file that is gone" {
+    cd "$ROOT"
+    for program in cmd/*; do grep -qw "${program#*/}" ARCHITECTURE.md || echo "$program"; done >"$WORK/faults"
+    for folder in lib/*; do grep -qF "\`${folder#*/}\`" ARCHITECTURE.md || echo "$folder"; done >>"$WORK/faults"
+    find cmd lib man tests -type d -printf '/%p/\n' -o -printf '/%p\n' >"$WORK/paths"
+    grep -oP '`\K[a-z_/-]+(/|\.[ch])(?=`)' ARCHITECTURE.md | grep -vx bin/ >"$WORK/named"
+    while read -r path; do grep -qF "/$path" "$WORK/paths" || echo "$path"; done <"$WORK/named" >>"$WORK/faults"
+    run -0 cat "$WORK/faults"
+    [[ -z $output ]]
+}

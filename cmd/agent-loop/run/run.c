@@ -2,7 +2,8 @@
  *
  * Each state has one step. A step does something at once, such as storing a record, firing a hook
  * or sending a request, and says how that came out; the table gives the state that this leads to.
- * The next step is taken when all that the last one started has finished: see enum progress. */
+ * The next step is taken when all that the last one started has finished: see enum progress in
+ * core/core.h. A turn steers twice, since the user may write while room is made or a hook runs. */
 #include "run/run.h"
 
 #include "base/mem.h"
