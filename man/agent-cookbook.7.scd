@@ -92,6 +92,10 @@ asks for findings that fit a schema, prints them, and fails if there is one. It 
 *-N* and *-C*, so that the change under review cannot supply hooks or instructions. Give
 the job *AGENT_MODEL* and the vendor's key variable, which no tool can see.
 
+Beside it are two workflows for GitHub Actions. _review.yml_ runs that script on each pull request.
+_fix.yml_ works on a failing build with *--until*, and attaches the patch and the receipt. They
+pass actionlint, and a test runs their steps; they have not run on GitHub.
+
 # TOOLS ON ANOTHER MACHINE
 
 Replace the tool stage in _config.yaml_. The key, the hooks and the session stay here;

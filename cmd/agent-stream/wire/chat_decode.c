@@ -249,8 +249,8 @@ static void split_at_lone_closer(struct reply *r) {
         r->count && r->blocks[0].kind == BLOCK_TEXT ? buf_str(&r->blocks[0].text) : "";
     const char *plain = strstr(text, "</think>"),
                *closer = plain ? plain : strstr(text, "\\u003c/think\\u003e");
-    if (!closer || (closer > text && strchr(" \"'(", closer[-1])) ||
-        memmem(text, (size_t)(closer - text), "think>", 6))
+    const char *opener = strstr(text, "think>");
+    if (!closer || (closer > text && strchr(" \"'(", closer[-1])) || (opener && opener < closer))
         return;
     size_t ticks = 0, slashes = 0;
     for (const char *c = text; c < closer; c++) {
