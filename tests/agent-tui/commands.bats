@@ -75,7 +75,8 @@ load screen
         enter 'the errors'
         sees "$outcome"
     done
-    holds '.[-1].turns[-1].text | test("one.*the reply.*s: two\n.*this: the errors"; "p")' "$REQUESTS"
+    holds '.[-1].turns | map(.text) | .[:-1] == ["one", "the reply", "two", "the reply"] and
+        (.[-1] | test("s: two\n.*this: the errors"))' "$REQUESTS"
     sees 'It failed.'
     ask ' again'
     holds '.[-1].turns | length == 3 and (.[2].text | test("^<.*>\nIt failed.\n<.*>\n\ntwo again$"))' "$REQUESTS"
