@@ -31,5 +31,3 @@ int sessions_load(struct sessions *all, struct sink *out, struct error *err);
 int sessions_read(struct sessions *all, const char *id, struct mapping *m, struct history *h,
                   struct error *err);
 void sessions_free(struct sessions *all);
-
-#define auto_sessions __attribute__((cleanup(sessions_free)))

@@ -20,7 +20,7 @@
 /* Some 5,000 tokens, which is past the shortest prompt that any vendor caches. */
 enum { FILLER_LINES = 450, OUTPUT_TOKENS = 4096 };
 
-struct trial {
+struct provider_trial {
     struct client *client;
     struct output *out;
     struct conversation conversation;
@@ -33,35 +33,35 @@ struct trial {
     bool thought;
 };
 
-static void trial_free(struct trial *t) {
+static void trial_free(struct provider_trial *t) {
     conversation_free(&t->conversation);
     body_free(&t->body);
     buf_free(&t->reply);
 }
 
-static void add(struct trial *t, const struct buf *records) {
+static void add(struct provider_trial *t, const struct buf *records) {
     for (struct span rest = buf_span(records), line; span_split(&rest, '\n', &line);)
         conversation_add(&t->conversation, record_trust(line), &(struct error){ 0 });
 }
 
-static struct span in_reply(const struct trial *t, const char *key) {
+static struct span in_reply(const struct provider_trial *t, const char *key) {
     return raw_get(buf_span(&t->reply), key);
 }
 
-static struct span first_block(const struct trial *t, const char *type) {
+static struct span first_block(const struct provider_trial *t, const char *type) {
     for (struct raw_walk w = raw_walk(in_reply(t, "content")); raw_next(&w);)
         if (raw_is(raw_get(w.value, "type"), type))
             return w.value;
     return (struct span){ 0 };
 }
 
-static bool said(const struct trial *t, const char *word) {
+static bool said(const struct provider_trial *t, const char *word) {
     auto_buf struct buf text = { 0 };
     record_reply_text(&text, record_trust(span_trim(buf_span(&t->reply))));
     return strcasestr(buf_str(&text), word);
 }
 
-static bool converse(struct trial *t, const struct buf *records) {
+static bool converse(struct provider_trial *t, const struct buf *records) {
     add(t, records);
     buf_resize(&t->reply, 0);
     int64_t began = clock_ms();
@@ -77,7 +77,7 @@ static bool converse(struct trial *t, const struct buf *records) {
 }
 
 /* A provider's message may name an account or a host, so only its kind and status are told. */
-static void report(struct trial *t, const char *name, bool passed, bool needed,
+static void report(struct provider_trial *t, const char *name, bool passed, bool needed,
                    const char *otherwise) {
     const struct error *why = &t->failure;
     struct buf *out = &t->out->pending;
@@ -103,7 +103,7 @@ static void say(struct buf *records, const char *text, const char *image) {
     emit_end(records);
 }
 
-static void run_checks(struct trial *t) {
+static void run_checks(struct provider_trial *t) {
     auto_buf struct buf prompt = { 0 }, records = { 0 };
     buf_puts(&prompt, "This is a test of a connection. Be brief, and ignore the lines below.\n");
     for (int i = 0; i < FILLER_LINES; i++)
@@ -146,7 +146,7 @@ static void run_checks(struct trial *t) {
 }
 
 int trial_run(struct client *c, struct output *out, struct error *err) {
-    __attribute__((cleanup(trial_free))) struct trial t = { c, out, .session = id_uuid() };
+    __attribute__((cleanup(trial_free))) struct provider_trial t = { c, out, .session = id_uuid() };
     struct target *target = &c->target;
     json_set(&c->settings, "retries", jv_number(1));
     json_set(&c->settings, "idle_timeout", jv_number(30));

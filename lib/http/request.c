@@ -5,7 +5,6 @@
 #include "base/mem.h"
 #include "http/access.h"
 #include "http/private.h"
-#include "text/encode.h"
 #include "json/raw.h"
 
 /* The cookies of every other program on localhost come too. */

@@ -16,7 +16,7 @@
 static const char *session_typed;
 static int64_t seconds = CHECK_DEFAULT_SECONDS;
 
-struct search {
+struct bisection {
     struct worktrees all;
     struct setup setup;
     struct link *loop;
@@ -26,7 +26,7 @@ struct search {
     struct buf tail; /* what the last failure printed */
 };
 
-static void search_free(struct search *s) {
+static void search_free(struct bisection *s) {
     worktrees_close(&s->all);
     setup_free(&s->setup);
     link_free(s->loop);
@@ -36,7 +36,7 @@ static void search_free(struct search *s) {
 }
 
 /* Takes the later prompts back in the copy. */
-static int rewind_copy(struct search *s, const char *copy, size_t kept, struct error *err) {
+static int rewind_copy(struct bisection *s, const char *copy, size_t kept, struct error *err) {
     struct record answer;
     if (saved_checkpoint(s->loop, "export", s->prompts, kept, json_length(s->prompts), copy,
                          &answer, err) < 0)
@@ -49,7 +49,7 @@ static int rewind_copy(struct search *s, const char *copy, size_t kept, struct e
     return 0;
 }
 
-static int run_check(struct search *s, const struct worktree *copy, struct check *c,
+static int run_check(struct bisection *s, const struct worktree *copy, struct check *c,
                      struct error *err) {
     auto_mem char *folder = worktree_folder(copy, s->setup.cwd);
     auto_waits struct waits w = { 0 };
@@ -70,7 +70,7 @@ static int run_check(struct search *s, const struct worktree *copy, struct check
 
 /* 1 if the command fails after the first so many prompts. Each time has a fresh copy, so that no
  * run finds what another has built. */
-static int fails_after(struct search *s, size_t count, struct error *err) {
+static int fails_after(struct bisection *s, size_t count, struct error *err) {
     auto_worktree struct worktree copy = WORKTREE_NONE;
     auto_mem char *name = mem_format("bisect-%.8s", id_token().text);
     struct check c = { 0 };
@@ -97,7 +97,7 @@ static int fails_after(struct search *s, size_t count, struct error *err) {
     return status;
 }
 
-static int name_culprit(struct search *s, size_t number, struct error *err) {
+static int name_culprit(struct bisection *s, size_t number, struct error *err) {
     struct record answer;
     if (saved_checkpoint(s->loop, "diff", s->prompts, number - 1, number, NULL, &answer, err) < 0)
         return -1;
@@ -115,7 +115,7 @@ static int name_culprit(struct search *s, size_t number, struct error *err) {
     return fd_flush(STDOUT_FILENO, &out, err);
 }
 
-static int bisect(struct search *s, struct error *err) {
+static int bisect(struct bisection *s, struct error *err) {
     size_t good = 0, bad = json_length(s->prompts);
     int fails =
         bad ? fails_after(s, bad, err) : fail(err, ERR_NOT_FOUND, "the session has no prompts");
@@ -139,9 +139,9 @@ static int bisect(struct search *s, struct error *err) {
 }
 
 static int run(const struct cli_args *args, struct error *err) {
-    __attribute__((cleanup(search_free))) struct search s = { WORKTREES_NONE,
-                                                              .command = args->words,
-                                                              .signals = -1 };
+    __attribute__((cleanup(search_free))) struct bisection s = { WORKTREES_NONE,
+                                                                 .command = args->words,
+                                                                 .signals = -1 };
     auto_saved struct saved session = { 0 };
     if (saved_find(session_typed, &session, err) < 0)
         return -1;

@@ -14,7 +14,7 @@ static const char *session_typed;
 static bool as_json, as_policy;
 
 /* Fills *files with the tool stage's answer. */
-static int ask_checkpoints(struct ledger *l, const struct saved *s, jv flags, struct buf *files,
+static int ask_checkpoints(struct tally *l, const struct saved *s, jv flags, struct buf *files,
                            struct error *err) {
     auto_jv jv live = roster_take(s->id), session = json_at(live, 0), prompts = jv_invalid();
     if (jv_is_valid(session) && !roster_is(session, "idle"))
@@ -50,7 +50,7 @@ static int ask_checkpoints(struct ledger *l, const struct saved *s, jv flags, st
 
 static int run(const struct cli_args *args, struct error *err) {
     auto_saved struct saved session = { 0 };
-    __attribute__((cleanup(ledger_free))) struct ledger l = { 0 };
+    __attribute__((cleanup(tally_free))) struct tally l = { 0 };
     auto_buf struct buf files = { 0 }, out = { 0 };
     struct error why;
     size_t damaged = 0;
@@ -59,14 +59,14 @@ static int run(const struct cli_args *args, struct error *err) {
     if (saved_find(args->count ? args->words[0] : session_typed, &session, err) < 0)
         return -1;
     auto_mem char *workspace = folder_workspace(session.cwd ? session.cwd : ".");
-    ledger_start(&l, session.id, workspace);
-    if (saved_read(&session, ledger_take, &l, &damaged, err) < 0)
+    tally_start(&l, session.id, workspace);
+    if (saved_read(&session, tally_take, &l, &damaged, err) < 0)
         return -1;
     if (damaged)
-        ledger_doubt(&l, "%zu lines of the session's file are damaged.", damaged);
+        tally_doubt(&l, "%zu lines of the session's file are damaged.", damaged);
     if (ask_checkpoints(&l, &session, args->flags, &files, &why) < 0)
-        ledger_doubt(&l, "The files are unknown: %s.", why.message);
-    ledger_finish(&l, buf_span(&files));
+        tally_doubt(&l, "The files are unknown: %s.", why.message);
+    tally_finish(&l, buf_span(&files));
 
     auto_jv jv doubts = json_get(l.receipt, "unknown");
     for (size_t i = 0; as_policy && i < json_length(doubts); i++)

@@ -22,5 +22,3 @@ bool check_step(struct check *c);
 /* Appends its last lines of output, indented. */
 void check_add_tail(struct buf *out, const struct check *c);
 void check_free(struct check *c);
-
-#define auto_check __attribute__((cleanup(check_free)))

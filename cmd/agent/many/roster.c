@@ -11,19 +11,19 @@
 
 enum { PATIENCE_MS = 2000, ID_SHOWN = 18 };
 
-struct entry {
+struct roster_entry {
     struct link *link; /* NULL once it has answered, or has gone */
     jv record;
     bool busy, gone;
 };
 
-static void copy_member(struct entry *e, struct record r, const char *key) {
+static void copy_member(struct roster_entry *e, struct record r, const char *key) {
     if (record_get(r, key).ptr)
         json_set(&e->record, key, json_of_raw(record_get(r, key)));
 }
 
 /* True for the last record of the answer. */
-static bool take(struct entry *e, struct record r) {
+static bool take(struct roster_entry *e, struct record r) {
     auto_jv jv question = json_get(e->record, "question");
     bool asks = json_is(question, JV_KIND_OBJECT);
     if (record_is(r, "session")) {
@@ -47,7 +47,7 @@ static bool take(struct entry *e, struct record r) {
     return false;
 }
 
-static void serve(struct entry *e) {
+static void serve(struct roster_entry *e) {
     struct error ignored;
     struct record r;
     bool answered = false;
@@ -64,8 +64,8 @@ static const char *name_of(jv session) {
 }
 
 static int by_name(const void *a, const void *b) {
-    return strverscmp(name_of(((const struct entry *)a)->record),
-                      name_of(((const struct entry *)b)->record));
+    return strverscmp(name_of(((const struct roster_entry *)a)->record),
+                      name_of(((const struct roster_entry *)b)->record));
 }
 
 static jv blank_record(const char *id, pid_t pid) {
@@ -79,7 +79,7 @@ static jv blank_record(const char *id, pid_t pid) {
 
 jv roster_take(const char *id) {
     auto_buf struct buf ids = { 0 };
-    auto_mem struct entry *all = NULL;
+    auto_mem struct roster_entry *all = NULL;
     auto_waits struct waits w = { 0 };
     size_t count = 0;
     if (id)
@@ -94,7 +94,7 @@ jv roster_take(const char *id) {
         record_bare(&l->out.data, "sync");
         link_send(l);
         all = mem_grow(all, count, sizeof *all);
-        all[count++] = (struct entry){ l, blank_record(each, os_peer_pid(l->in.fd)) };
+        all[count++] = (struct roster_entry){ l, blank_record(each, os_peer_pid(l->in.fd)) };
     }
     for (int64_t deadline = clock_ms() + PATIENCE_MS; clock_ms() < deadline;) {
         for (size_t i = 0; i < count; i++)

@@ -6,7 +6,7 @@
 #include "json/json.h"
 
 /* Starts as { 0 }. */
-struct ledger {
+struct tally {
     jv receipt;
     jv calls; /* by id, those whose results are yet to come: { name, subject } */
     jv seen;  /* an object with a key for each text that is in one of the receipt's lists */
@@ -16,14 +16,14 @@ struct ledger {
     bool counted;          /* among those */
 };
 
-void ledger_start(struct ledger *l, const char *session_id, const char *workspace);
+void tally_start(struct tally *t, const char *session_id, const char *workspace);
 /* Takes the session's records in order, as a receiver for saved_read(). */
-void ledger_take(void *ledger, struct record r);
+void tally_take(void *tally, struct record r);
 /* Adds a sentence on what the receipt cannot know. */
-__attribute__((format(printf, 2, 3))) void ledger_doubt(struct ledger *l, const char *format, ...);
+__attribute__((format(printf, 2, 3))) void tally_doubt(struct tally *t, const char *format, ...);
 /* files is the tool stage's answer about the checkpoints, or missing. */
-void ledger_finish(struct ledger *l, struct span files);
-void ledger_free(struct ledger *l);
+void tally_finish(struct tally *t, struct span files);
+void tally_free(struct tally *t);
 
 void receipt_markdown(struct buf *out, jv receipt);
 /* Its flags, as a line for a shell. */

@@ -14,7 +14,6 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "confine/broker/asking.h"
-#include "confine/broker/changes.h"
 #include "confine/broker/denials.h"
 #include "confine/git/commands.h"
 #include "confine/plan/repository.h"

@@ -5,7 +5,6 @@
 #include <netinet/tcp.h>
 #include <stdio.h>
 
-#include "base/limits.h"
 #include "base/mem.h"
 #include "confine/broker/asking.h"
 #include "confine/broker/denials.h"

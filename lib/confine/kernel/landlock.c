@@ -11,7 +11,6 @@
 #include "base/mem.h"
 #include "io/file.h"
 #include "io/listing.h"
-#include "io/paths.h"
 #include "net/hosts.h"
 
 /* The kernel's values, which distributions' headers are slow to gain. */
