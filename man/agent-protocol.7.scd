@@ -83,8 +83,8 @@ while agent-stream <talk | agent-hook | agent-tool | agent-hook >step; cat step 
 	were a line of its own. It is found only in session files: the session
 	stage's answers have it applied. See *agent-session*(5).
 
-Sessions store the messages, *compaction*, *clearing*, *rewind*, *warming*, *name*, *todos* and *settings*,
-each with a _time_ added. A session file is valid input to *agent-stream*. The prompt and the tools
+Sessions store the messages, *compaction*, *clearing*, *rewind*, *warming*, *name*, *todos*,
+*settings* and *audit* (see *agent-session*(5)), each with a _time_ added. A session file is valid input to *agent-stream*. The prompt and the tools
 are not stored: they are built again, byte for byte, from the same files.
 
 ## What people are shown
