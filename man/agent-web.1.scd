@@ -109,6 +109,7 @@ has its place moves to the last box.
 *--title* _TEXT_, *--context* _LABEL_=_VALUE_
 	The page's title, and the items beside the panel. *--context* may be
 	repeated, and replaces the list; a colon will do for the equals sign.
+	A choice's title lasts until the next choice or, once it is answered, the next panel.
 
 *--no-activate*
 	Store the panel or lesson without showing it.

@@ -118,7 +118,7 @@ clean_up() { stop_service && browser_finish; }
     page key Enter
     agent-term wait t
     upset tab
-    [[ $(agent-term read t --tail 4) == *"work $ less long"$'\n'"work $ echo X$word"$'\n'"X$word"$'\nwork $' ]]
+    [[ $(agent-term read t) == *"work $ less long"$'\n'"work $ echo X$word"$'\n'"X$word"$'\nwork $' ]]
     [[ $(copied) == *"work $ less long"$'\n'"work $ echo X$word"$'\n'"X$word"$'\n'* ]]
 
     types 'top -d 1000'

@@ -158,6 +158,19 @@ ROWS
     state '.status == "idle" and .choices == []'
 }
 
+@test "a choice's title goes with its question" {
+    agent-web status --title Mine
+    agent-web choice --id a --title 'First?' --option yes
+    agent-web choice --id b --title 'Second?' --option yes
+    agent-web panel --id p --file - <<<'To help you choose'
+    state '.title == "Second?"'
+    serve
+    click yes
+    agent-web wait --id b --timeout 30
+    agent-web panel --id p --file - <<<Next
+    state '.title == "Mine"'
+}
+
 @test "options, formats and titles are taken as they were meant" {
     run -0 agent-web choice --id when --option 'Meet at 10:30' --option https://a.test --option b:Later
     holds '.[0].choices | map(.["label"]) == ["Meet at 10:30", "https://a.test", "Later"]'

@@ -241,6 +241,9 @@ MARKDOWN
     page until "document.querySelector('.file + .file').getBoundingClientRect().top < innerHeight"
     reload
     field_is '.comment textarea' First
+    page eval 'scrollTo(0, 9000)'
+    page click '#tally'
+    page until "document.querySelector('.comment').getBoundingClientRect().top > 0"
     run -1 agent-web wait --id r --timeout 0
 
     kill "${STARTED[-1]}"

@@ -103,6 +103,8 @@ a_review() {
     page frame
     page click '.batch:nth-of-type(3) .added'
     writes '.comment textarea'
+    page click '#tally'
+    page until "(box => box.top > 0 && box.bottom < innerHeight)(document.querySelector('.comment').getBoundingClientRect())"
     page until "document.querySelector('#send').getBoundingClientRect().bottom <= innerHeight"
     sends r review
     [[ $output == *'## long:'* ]]

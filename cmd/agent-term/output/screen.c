@@ -5,6 +5,7 @@
 #include "json/emit.h"
 
 #define SCROLLBACK_BYTES (8 * MIB)
+#define BACKLOG_BYTES (4 * MIB)
 
 /* Of scrollback in one record: few enough for a browser to paint without a pause. */
 enum { FRAME_ROWS = 2000, FRAME_BYTES = 256 * 1024 };
@@ -82,7 +83,7 @@ void screen_open(struct screen *s, struct size size, int64_t most_lines) {
 
 void screen_close(struct screen *s) {
     emulator_close(s->emulator);
-    buf_free(&s->unfinished);
+    buf_free(&s->backlog);
     buf_free(&s->scrollback);
 }
 
@@ -94,23 +95,55 @@ static bool starts_over(const struct screen *s, const struct sequence *piece) {
            emulator_grid(s->emulator)->sink.take;
 }
 
+static void draw_backlog(struct screen *s, struct span text) {
+    emulator_draw(s->emulator, &(struct sequence){ SEQUENCE_TEXT, text });
+    buf_drop(&s->backlog, text.len);
+    if (!s->backlog.len)
+        buf_clear(&s->backlog);
+    s->backlog_lines = 0;
+}
+
+struct emulator *screen_emulator(struct screen *s) {
+    draw_backlog(s, utf8_complete(buf_span(&s->backlog)));
+    return s->emulator;
+}
+
+/* Drawing costs several times what reading does. Lines of plain text leave no trace once they have
+ * left the scrollback, so of a flood only the latest are drawn, and the first, which may land
+ * above a scrolling region. */
+static void put_off(struct screen *s, struct span text) {
+    int rows = emulator_grid(s->emulator)->size.rows;
+    int64_t traced = s->most_lines + rows;
+    buf_add(&s->backlog, text);
+    s->backlog_lines += (int64_t)span_count_lines(text) - !span_ends(text, "\n");
+    if (s->backlog_lines > 2 * traced) {
+        struct span all = buf_span(&s->backlog), middle = span_skip_lines(all, rows);
+        struct span last = span_skip_lines(middle, s->backlog_lines - rows - traced);
+        draw_backlog(s, span_between(all.ptr, middle.ptr));
+        if (span_ends(span_head(buf_span(&s->backlog), middle.len - last.len), "\r\n"))
+            buf_drop(&s->backlog, middle.len - last.len - 2);
+        s->backlog_lines = traced;
+    }
+    if (s->backlog.len > BACKLOG_BYTES)
+        screen_emulator(s);
+}
+
 void screen_draw(struct screen *s, const struct sequence *piece) {
-    bool text = piece->kind == SEQUENCE_TEXT;
-    if (text)
-        buf_add(&s->unfinished, piece->bytes);
-    struct span held = buf_span(&s->unfinished), whole = text ? utf8_complete(held) : held;
-    emulator_draw(s->emulator, &(struct sequence){ SEQUENCE_TEXT, whole });
-    buf_drop(&s->unfinished, whole.len);
+    if (piece->kind == SEQUENCE_TEXT) {
+        put_off(s, piece->bytes);
+        return;
+    }
+    draw_backlog(s, buf_span(&s->backlog));
     if (sequence_is(piece, 'J') && piece->args[0] == 3)
         forget_scrollback(s);
-    else if (!text)
+    else
         emulator_draw(s->emulator, piece);
     if (s->line_open && starts_over(s, piece))
         keep_row(s, &(struct row){ 0 });
 }
 
-void screen_text(const struct screen *s, struct buf *out) {
-    const struct grid *g = emulator_grid(s->emulator);
+void screen_text(struct screen *s, struct buf *out) {
+    const struct grid *g = emulator_grid(screen_emulator(s));
     size_t shown = out->len;
     for (int row = 0; row < g->size.rows; row++) {
         size_t start = out->len;
@@ -132,8 +165,8 @@ static void emit_scrolled(const struct screen *s, struct bookmark *seen, struct 
     emit_int(out, "kept", seen->row - s->oldest.row);
 }
 
-bool screen_emit(const struct screen *s, struct bookmark *seen, struct buf *out) {
-    const struct grid *g = emulator_grid(s->emulator);
+bool screen_emit(struct screen *s, struct bookmark *seen, struct buf *out) {
+    const struct grid *g = emulator_grid(screen_emulator(s));
     struct place cursor = emulator_cursor(s->emulator);
     emit_int(out, "cols", g->size.cols);
     emit_int(out, "rows", g->size.rows);

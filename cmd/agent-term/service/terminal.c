@@ -106,7 +106,7 @@ static bool answer_query(struct terminal *t, const struct sequence *s) {
     } else if (sequence_is(s, 'n') && s->args[0] == 5) {
         buf_puts(&t->input.data, "\033[0n");
     } else if (sequence_is(s, 'n') && s->args[0] == 6) {
-        struct place at = emulator_cursor(t->screen.emulator);
+        struct place at = emulator_cursor(screen_emulator(&t->screen));
         buf_printf(&t->input.data, "\033[%d;%dR", at.row + 1, at.col + 1);
     } else {
         return false;
@@ -329,7 +329,7 @@ int terminal_resize(struct terminal *t, struct size size, struct error *err) {
     t->size = size;
     recording_reshape(&t->recording,
                       (struct shape){ t->scanned, size, editing, t->modes.full_screen });
-    emulator_resize(t->screen.emulator, size, editing);
+    emulator_resize(screen_emulator(&t->screen), size, editing);
     terminal_notify(t, CHANGE_SIZE);
     return 0;
 }

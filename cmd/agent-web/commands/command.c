@@ -55,6 +55,7 @@ void command_describe(jv *state, jv leading) {
     if (flags.title) {
         state_set(state, "title", flags.title);
         json_set(state, "lesson_heading", jv_invalid());
+        json_set(state, "title_before_choice", jv_invalid());
     }
     for (size_t i = 0; i < json_length(flags.context); i++) {
         struct span label, value;

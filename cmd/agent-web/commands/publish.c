@@ -40,8 +40,18 @@ static const char *format_by_contents(struct span bytes) {
     return strstr(text, "</") && !strchr(text, '`') ? "html" : "markdown";
 }
 
+/* A choice's title is its question, and so goes when something else is asked or shown. */
+static void leave_choice(jv *state) {
+    auto_jv jv earlier = json_get(*state, "title_before_choice");
+    if (json_is(earlier, JV_KIND_STRING))
+        json_set(state, "title", take_jv(&earlier));
+    json_set(state, "title_before_choice", jv_invalid());
+}
+
 /* A lesson's title and context go when its panel does. */
-static void leave_lesson(const struct store *s, jv *state) {
+static void leave_panel(const struct store *s, jv *state) {
+    if (!json_str(*state, "active_choice_id") || json_true(*state, "lesson_heading"))
+        leave_choice(state);
     if (!json_true(*state, "lesson_heading"))
         return;
     json_set(state, "lesson_heading", jv_invalid());
@@ -89,7 +99,7 @@ static int run_panel(const struct cli_args *args, struct error *err) {
     if (strcmp(as, "html") != 0)
         seal_add(&s, &html);
     if (!flags.no_activate)
-        leave_lesson(&s, &state);
+        leave_panel(&s, &state);
     command_describe(&state, jv_array());
     if (command_publish(&s, &state, id, buf_span(&html), &result, err) < 0 ||
         command_await_flagged(&s, &state, &result, err) < 0 ||
@@ -146,6 +156,7 @@ static void describe(jv *state, jv lesson, bool waits) {
         json_push(&context, state_item(span_of(items[i][0]), span_of(items[i][1])));
     life_withdraw(state, &input_choice);
     life_withdraw(state, &input_panel);
+    leave_choice(state);
     state_set(state, "title", json_str(lesson, "title"));
     state_set(state, "status", "learning");
     command_describe(state, context);
@@ -235,7 +246,11 @@ static int run_choice(const struct cli_args *args, struct error *err) {
         command_open(&s, STORE_CREATE, &state, err) < 0 ||
         inbox_obsolete(&s, &input_choice, flags.id, "published again", err) < 0)
         return -1;
-    command_describe(&state, jv_array());
+    leave_choice(&state);
+    if (flags.title) {
+        json_set(&state, "title_before_choice", json_get(state, "title"));
+        state_set(&state, "title", flags.title);
+    }
     life_open(&state, &input_choice, flags.id);
     json_set(&state, "choices", jv_copy(choices));
     state_advance(&state, "choice_revision");
@@ -275,7 +290,7 @@ static int show(const struct store *s, jv *state, struct error *err) {
         return fail(err, ERR_NOT_FOUND, "there is no panel '%s'; 'agent-web panel' stores one",
                     path);
     if (!span_is(span_of(json_str(*state, "active_panel")), path))
-        leave_lesson(s, state);
+        leave_panel(s, state);
     state_show(state, path);
     return 0;
 }

@@ -34,7 +34,7 @@ static void fuzz(struct span input) {
             continue;
         now = (struct shape){ h.bytes, any_size(), random_below(2) };
         recording_reshape(&h, now);
-        emulator_resize(screen.emulator, now.size, now.editing);
+        emulator_resize(screen_emulator(&screen), now.size, now.editing);
     }
     clean_render(&text, &h, 0, h.bytes);
     screen_text(&screen, &text);

@@ -154,7 +154,7 @@ static void print(struct display *d, struct span bytes) {
 
 static void resize(struct display *d, struct size size, bool editing) {
     recording_reshape(&d->recording, (struct shape){ d->recording.bytes, size, editing });
-    emulator_resize(d->screen.emulator, size, editing);
+    emulator_resize(screen_emulator(&d->screen), size, editing);
 }
 
 static struct size any_size(void) {
@@ -174,7 +174,7 @@ static void add_rows(struct buf *out, struct span rows) {
 }
 
 /* What a viewer that starts now is sent, as lines, without blank ones at the end. */
-static void view(const struct display *d, struct buf *out) {
+static void view(struct display *d, struct buf *out) {
     struct bookmark seen = BOOKMARK_NONE;
     for (bool more = true; more;) {
         auto_buf struct buf frame = { 0 };
@@ -189,7 +189,7 @@ static void view(const struct display *d, struct buf *out) {
         buf_resize(out, out->len - 1);
 }
 
-static void check_shows(const struct display *d, const char *expected) {
+static void check_shows(struct display *d, const char *expected) {
     auto_buf struct buf read = { 0 }, viewed = { 0 };
     clean_render(&read, &d->recording, 0, d->recording.bytes);
     view(d, &viewed);
@@ -294,7 +294,7 @@ static void the_cursor_is_where_programs_expect_it(void) {
             print(&d, (struct span){ byte, 1 });
         if (strchr(cases[i].output, '\033'))
             print(&d, span_of(cases[i].output));
-        struct place at = emulator_cursor(d.screen.emulator);
+        struct place at = emulator_cursor(screen_emulator(&d.screen));
         CHECK(at.row == cases[i].cursor.row && at.col == cases[i].cursor.col, "case %zu", i);
     }
 }
@@ -317,6 +317,33 @@ static void the_scrollback_has_as_many_lines_as_are_kept(void) {
     CHECK(!strcmp(buf_str(&viewed), "new\n"), "%.40s", viewed.data);
 }
 
+static void a_flood_that_nobody_watches_leaves_the_same_screen(void) {
+    static const char *const starts[] = { "", "\033[31mred", "\033[2;3r", "\033[?1049h",
+                                          "\033[9Habc" };
+    for (int round = 0; round < 100; round++) {
+        auto_display struct display watched, unwatched;
+        auto_buf struct buf stream = { 0 }, expected = { 0 }, got = { 0 };
+        struct size size = usable_size();
+        display_open(&watched, size);
+        display_open(&unwatched, size);
+        watched.screen.most_lines = unwatched.screen.most_lines = 1 + (int64_t)random_below(9);
+        print(&watched, span_of(starts[round % 5]));
+        print(&unwatched, span_of(starts[round % 5]));
+        for (size_t lines = random_below(300); lines > 0; lines--)
+            buf_printf(&stream, "%.*s%zu漢\r\n", (int)random_below(9), "working\r", lines);
+        for (struct span rest = buf_span(&stream), chunk; rest.len;) {
+            chunk = span_head(rest, 1 + random_below(40));
+            rest = span_skip(rest, chunk.len);
+            print(&unwatched, chunk);
+            print(&watched, chunk);
+            screen_emulator(&watched.screen);
+        }
+        view(&watched, &expected);
+        view(&unwatched, &got);
+        CHECK(span_equal(buf_span(&got), buf_span(&expected)), "round %d", round);
+    }
+}
+
 static void keys_are_what_a_terminal_sends(void) {
     auto_buf struct buf out = { 0 };
     struct error err;
@@ -335,6 +362,7 @@ int main(void) {
     RUN(what_follows_a_cleared_screen_starts_a_line);
     RUN(the_cursor_is_where_programs_expect_it);
     RUN(the_scrollback_has_as_many_lines_as_are_kept);
+    RUN(a_flood_that_nobody_watches_leaves_the_same_screen);
     RUN(keys_are_what_a_terminal_sends);
     return check_status();
 }

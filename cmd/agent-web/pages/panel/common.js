@@ -56,7 +56,7 @@ function sendCard(action, fields, form) {
   const enter = (next, failure) => {
     phase = next;
     main.classList.toggle("locked", LOCKED.has(phase));
-    for (const control of main.querySelectorAll("button, textarea, input:not([type=checkbox])"))
+    for (const control of main.querySelectorAll("button:not(#tally), textarea, input:not([type=checkbox])"))
       control.toggleAttribute("disabled", LOCKED.has(phase));
     status.textContent = LOCKED.get(phase) ?? (failure ? `Not sent: ${failure}` : "");
     status.classList.toggle("failed", Boolean(failure) && !LOCKED.has(phase));

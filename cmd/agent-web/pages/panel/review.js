@@ -7,7 +7,7 @@ const rows = /** @type {HTMLElement[]} */ ([...main.querySelectorAll(".line")]);
  * @type {Map<HTMLElement, {span: HTMLElement[], box: HTMLElement}>}
  */
 const comments = new Map();
-const tally = make("span", { id: "tally", className: "dim" });
+const tally = make("button", { id: "tally", title: "Go to the next comment", onclick: showNextComment });
 let current = rows[0];
 
 /** @param {number} count @param {string} noun */
@@ -37,6 +37,15 @@ function quote(row) {
 
 function countComments() {
   tally.textContent = counted([...comments.values()].filter(({ box }) => fieldOf(box).value.trim()).length, "comment");
+}
+
+let visited = -1;
+
+function showNextComment() {
+  const boxes = main.querySelectorAll(".comment");
+  visited = (visited + 1) % Math.max(boxes.length, 1);
+  boxes[visited]?.closest("details")?.setAttribute("open", "");
+  boxes[visited]?.scrollIntoView({ block: "center" });
 }
 
 function markRows() {
