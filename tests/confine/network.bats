@@ -148,3 +148,18 @@ END
     run -1 confined python3 -ISc 'import socket; socket.getaddrinfo(None, 80); raise SystemExit(1)'
     [[ $output == "" ]]
 }
+
+@test "nor does UDP reach another's socket on a port that only root may bind" {
+    python3 -ISc 'import socket; socket.socket(type=socket.SOCK_DGRAM).bind(("127.0.19.1", 953))' ||
+        skip "this user cannot bind a low port"
+    python3 -IS - <<'END'
+import socket, subprocess, sys
+decoy = socket.socket(type=socket.SOCK_DGRAM)
+decoy.bind(("127.0.19.1", 953))
+start = "import socket; s = socket.socket(type=socket.SOCK_DGRAM); to = %r; " % (decoy.getsockname(),)
+for attempt in "s.sendto(b'leak', to)", "s.connect(to)":
+    assert subprocess.run(["agent-tool", "run", sys.executable, "-ISc", start + attempt]).returncode == 1
+decoy.sendto(b"first", decoy.getsockname())
+assert decoy.recv(99) == b"first"
+END
+}

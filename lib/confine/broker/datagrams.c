@@ -9,7 +9,7 @@
 #include "confine/kernel/landlock.h"
 #include "net/hosts.h"
 
-enum { LARGEST = 65535, MOST_PARTS = 1024 };
+enum { DNS_PORT = 53, LARGEST = 65535, MOST_PARTS = 1024 };
 
 int datagram_set_up(const struct broker *b, int socket) {
     if (b->abi < ABI_UDP)
@@ -37,15 +37,20 @@ static int settle(const struct broker *b, int socket) {
     return 0;
 }
 
-static bool is_taken(int family, int port) {
+/* Why that port cannot be bound, or 0. Below 1024 the kernel does not say whether it is in use. */
+static int probe_port(int family, int port) {
     union address any = { .v6 = { (sa_family_t)family, htons((uint16_t)port) } };
     auto_fd int probe = socket(family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    return bind(probe, &any.any, address_size(&any)) < 0 && errno == EADDRINUSE;
+    if (probe < 0)
+        return errno == EAFNOSUPPORT ? 0 : -errno;
+    return bind(probe, &any.any, address_size(&any)) < 0 ? -errno : 0;
 }
 
-static bool is_foreign(const struct broker *b, int port) {
-    return !ledger_has(&b->ledger, LEDGER_UDP_PORT, (uint64_t)port) &&
-           (is_taken(AF_INET, port) || is_taken(AF_INET6, port));
+/* 0 if the port is the session's, or nobody's. */
+static int check_port(const struct broker *b, int port) {
+    if (ledger_has(&b->ledger, LEDGER_UDP_PORT, (uint64_t)port))
+        return 0;
+    return probe_port(AF_INET, port) ?: probe_port(AF_INET6, port);
 }
 
 static int fetch(const struct request *r, const void *address, void *out, size_t size) {
@@ -65,8 +70,9 @@ long datagram_bind(const struct request *r, int socket) {
     union address own;
     if (read_address(r, 1, &own) < 0)
         return -EFAULT;
-    if (address_port(&own) && is_foreign(r->broker, address_port(&own)))
-        return -EADDRINUSE;
+    int refusal = address_port(&own) ? check_port(r->broker, address_port(&own)) : 0;
+    if (refusal)
+        return refusal;
     return bind(socket, &own.any, address_size(&own)) < 0 ? -errno : settle(r->broker, socket);
 }
 
@@ -77,10 +83,9 @@ static int check_peer(const struct request *r, const union address *typed) {
         return -EAFNOSUPPORT;
     int port = address_port(&to);
     bool local = address_reach(&to) == REACH_LOOPBACK;
-    if (local && (ledger_has(&b->ledger, LEDGER_UDP_PORT, (uint64_t)port) ||
-                  hosts_allow_address(b->policy->hosts, NULL, &to)))
-        return 0;
-    if (local && !is_foreign(b, port))
+    /* A container's resolver is reached by address translation, with no socket at its port. */
+    if (local && (hosts_allow_address(b->policy->hosts, NULL, &to) ||
+                  (port != DNS_PORT && check_port(b, port) == 0)))
         return 0;
     struct host host = address_host(&to);
     auto_mem char *name = host_text(&host);
