@@ -51,9 +51,55 @@ prepare() { unset CARGO_HOME GOPATH GOMODCACHE GOPROXY GRADLE_USER_HOME "${!npm_
     [[ $output != *decoy* ]]
 }
 
-@test "to Yarn, which would stop at it, the user's own .npmrc is not there" {
+@test "a secret is left out whatever its name or spelling, and the settings beside it are kept" {
+    lay .npmrc 'key[]="decoy"' 'key="-----BEGIN' 'decoy=' '-----END"' 'NPM_PASS=decoy' 'license=decoy' \
+        "init-author-name=O'Decoy" 'fund=false ; decoy' '@auth0:registry=https://npm.invalid/@a?key=decoy' \
+        'cdn=https://u:de/coy@cdn.invalid' '  save-prefix=~'
+    lay .config/pip/pip.conf '[global] # decoy' 'timeout: 5' 'other: decoy' 'extra-index-url =' ' # decoy' \
+        ' https://a.invalid/s?sig=decoy' ' https://b.invalid' 'trusted-host = a.invalid'
+    lay .config/uv/uv.toml "'api-key' = 'decoy'" 'index = [' '{ url = "https://a.invalid", "password" = "decoy" },' ']' \
+        'no-build-package = [' '"a", # decoy' ']' '[pip]' 'index-url = "https://uv.invalid" # decoy'
+    lay .gradle/gradle.properties 'org.gradle.jvmargs=-Dssl.keyStorePass=decoy' 'org.gradle.project.signing=decoy' \
+        "nexus=a\\" 'org.gradle.console=decoy' 'kotlin.daemon.jvmargs=-Xmx2g -Da=b'
+    lay .gradle/init.gradle 'ext.signingKey = "decoy"'
+    lay .m2/settings.xml '<properties><nvd>decoy</nvd><c><![CDATA[decoy]]></c><e/><v>17</v>' \
+        '<db>jdbc:x://h/db?password=decoy</db></properties><id>kept</id>'
+    lay .config/go/env 'GOPROXY=https://go.invalid,https://u:decoy@b.invalid|direct' 'GOPRIVATE=a.invalid/secret'
+    run -0 confined sh -c 'cat "$npm_config_userconfig" "$PIP_CONFIG_FILE" "${XDG_CONFIG_DIRS%%:*}/uv/uv.toml" \
+        "$GRADLE_USER_HOME"/*.* "$MAVEN_USER_HOME/settings.xml" "$GOENV"'
+    diff - <(echo "$output") <<'END'
+fund=false
+@auth0:registry=https://npm.invalid/@a
+cdn=https://cdn.invalid
+save-prefix=~
+[global]
+timeout: 5
+extra-index-url =
+ https://a.invalid/s
+ https://b.invalid
+trusted-host = a.invalid
+no-build-package = [
+ "a",
+ ]
+[pip]
+index-url = "https://uv.invalid"
+kotlin.daemon.jvmargs=-Xmx2g -Da=b
+<properties><v>17</v>
+<db>jdbc:x://h/db</db></properties><id>kept</id>
+GOPROXY=https://go.invalid,https://b.invalid|direct
+GOPRIVATE=a.invalid/secret
+END
+    lay .cargo/config.toml "registries.a = { index = 'https://a.invalid', token = 'decoyC10aB77k' }"
+    stage; call 'cat ~/.cargo/config.toml ~/.config/pip/pip.conf'; hear tool_result
+    [[ $output != *decoy* && $output == *CARGO_TOKEN* ]]
+}
+
+@test "to Yarn, which would stop at them, the user's files with secrets are not there" {
     lay .npmrc '_auth=decoy'
-    local look='import os; print(os.access(os.path.expanduser("~/.npmrc"), os.F_OK))'
+    lay .yarnrc '_authToken decoy'
+    lay .yarnrc.yml 'npmAuthToken: decoy'
+    export FILES="$HOME/.npmrc:$HOME/.yarnrc:$HOME/.yarnrc.yml"
+    local look='import os; print(any(os.access(f, os.F_OK) for f in os.environ["FILES"].split(":")))'
     [[ $(confined python3 -ISc "$look" yarn) == False && $(confined python3 -ISc "$look") == True ]]
 }
 

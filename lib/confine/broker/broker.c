@@ -18,6 +18,7 @@
 #include "confine/broker/denials.h"
 #include "confine/kernel/syscalls.h"
 #include "confine/plan/cache.h"
+#include "glob/glob.h"
 #include "os/process.h"
 
 /* After a look in /proc: the caller may have died, and its number gone to another. */
@@ -167,12 +168,12 @@ static long on_control(struct request *r) {
     return request_int(r, 0) == PR_CALL_MARK ? broker_call_mark(r) : (long)asking_waited_ms();
 }
 
-/* Yarn 1 reads each .npmrc above its folder, and stops at one that is there but unreadable. It has
- * the copy of the user's, so to Yarn alone the original is not there. */
+/* Yarn reads the settings in each folder above its own, and stops at a file that is there but
+ * unreadable. So to Yarn alone, one that is closed for its secrets is not there. */
 static long on_look(struct request *r) {
     char path[PATH_MAX];
     if (request_string(r, r->call.data.nr == SCMP_SYS(faccessat), path, sizeof path) < 0 ||
-        path[0] != '/' || !span_ends(span_of(path), "/.npmrc") ||
+        path[0] != '/' || !glob_any("*/.npmrc|*/.yarnrc|*/.yarnrc.yml", path) ||
         policy_rule(r->broker->policy, path)->access != ACCESS_NONE)
         return REQUEST_PROCEED;
     auto_buf struct buf words = { 0 };

@@ -1,6 +1,5 @@
 #include "confine/plan/ecosystems.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -28,7 +27,10 @@ const struct ecosystem ecosystems[] = {
       { { "NPM_CONFIG_USERCONFIG=npm_config_userconfig=~/.npmrc|", "*registry*|*disturl*", "npmrc",
           SETTINGS_LINES, "npm_config_userconfig", "npmrc" } },
       { { "npm_config_cache=NPM_CONFIG_CACHE=~/.npm|_cacache", "_cacache", "content-v*", "index-v*",
-          "tmp" } } },
+          "tmp" } },
+      .text_keys = "save-*|tag|before|omit|include|loglevel|audit-level|install-strategy|node-*|"
+                   "*hoist-pattern|*-mode|package-import-method|replace-registry-host|python|"
+                   "script-shell|minimum-release-age-exclude|os|cpu|libc" },
     { "pnpm", "", "", "PNPM_HOME=@", { { XDG_CONFIG "pnpm/rc", "*registry*" } } },
     { "yarn",
       "registry.yarnpkg.com:443 repo.yarnpkg.com:443",
@@ -49,7 +51,10 @@ const struct ecosystem ecosystems[] = {
         { XDG_CONFIG "uv/uv.toml", uv_keys, "config/uv/uv.toml", SETTINGS_LINES, "XDG_CONFIG_DIRS",
           "config:/etc/xdg" },
         { "/etc/uv/uv.toml|", uv_keys } },
-      { { "XDG_CACHE_HOME=~/.cache|pip", "pip", "http*|wheels/*.whl" } } },
+      { { "XDG_CACHE_HOME=~/.cache|pip", "pip", "http*|wheels/*.whl" } },
+      .text_keys = "trusted-host|*-binary|no-build*|*-strategy|*-mode|*-preference|python-downloads|"
+                   "progress-bar|root-user-action|use-*|name|index|format|resolution|prerelease|"
+                   "exclude-newer|allow-insecure-host|required-version" },
     { "cargo",
       "index.crates.io:443 static.crates.io:443 crates.io:443",
       "",
@@ -58,7 +63,8 @@ const struct ecosystem ecosystems[] = {
         { CARGO "config", cargo_keys, "config", SETTINGS_LINES } },
       { { CARGO "registry/cache", "registry/cache", "*.crate" },
         { CARGO "registry/index", "registry/index", "", "*/config.json|*/.cache/*" },
-        { CARGO "git/db", "git/db", "", "*" } } }, /* libgit2 follows no link */
+        { CARGO "git/db", "git/db", "", "*" } }, /* libgit2 follows no link */
+      .text_keys = "*" /* tools can read the original, which Cargo may find above them */ },
     { "go",
       "proxy.golang.org:443 sum.golang.org:443",
       "GOPROXY GOSUMDB",
@@ -68,7 +74,9 @@ const struct ecosystem ecosystems[] = {
           "*.zip|*.mod|*.info|*.ziphash" },
         { "GOMODCACHE=|cache/download", "pkg/mod/cache/download", "*.zip|*.mod|*.info|*.ziphash" },
         { "GOPATH=~/go|bin", "bin", "*" } },
-      "go *|*/go *" },
+      "go *|*/go *",
+      .text_keys = "goflags|goprivate|gono*|goinsecure|gosumdb|gotoolchain|govcs|goexperiment|"
+                   "go111module|goos|goarch|goamd64|goarm*|godebug|cc|cxx|cgo_*" },
     { "maven",
       "repo.maven.apache.org:443",
       "MVNW_REPOURL",
@@ -87,10 +95,12 @@ const struct ecosystem ecosystems[] = {
       "",
       "GRADLE_USER_HOME=@\nGRADLE_OPTS= -Dorg.gradle.daemon.registry.base=@/daemon/%#",
       { { GRADLE "gradle.properties", NULL, "gradle.properties", SETTINGS_PROPERTIES },
-        { GRADLE "init.gradle", gradle_keys, "init.gradle", SETTINGS_WHOLE },
-        { GRADLE "init.gradle.kts", gradle_keys, "init.gradle.kts", SETTINGS_WHOLE } },
+        { GRADLE "init.gradle", gradle_keys, "init.gradle", SETTINGS_SCRIPT },
+        { GRADLE "init.gradle.kts", gradle_keys, "init.gradle.kts", SETTINGS_SCRIPT } },
       { { GRADLE "wrapper", "wrapper", "*.jar|*.zip", "*" } },
-      .per_project = true },
+      .per_project = true,
+      .text_keys = "*.jvmargs|org.gradle.console|org.gradle.priority|org.gradle.logging.*|*.mode|"
+                   "*.problems|*.strategy|kotlin.code.style" },
     { 0 },
 };
 
@@ -194,7 +204,7 @@ jv ecosystems_registries(const char *workspace, jv hosts) {
                 continue;
             bool xml = f->format == SETTINGS_XML; /* for its comments' sake */
             if (xml)
-                ecosystem_strip(f->format, buf_span(&text), &stripped);
+                strip_settings(f->format, NULL, buf_span(&text), &stripped);
             add_mirrors(&hosts, buf_span(xml ? &stripped : &text), f->mirror_keys);
         }
     }
@@ -216,94 +226,8 @@ const char *ecosystems_companion(const char *host) {
 
 /* Settings without secrets. */
 
-static const char secret_keys[] = "*token*|*passw*|*passphrase*|*secret*|*auth*|*credential*|*key|"
-                                  "*keyfile|*login*|*user|*username|email|otp|cert|//*";
-/* These would lead back to the user's own caches, or past the sandbox's proxy. */
-static const char local_keys[] = "cache|cache-dir|store-dir|logs-dir|*proxy|gomodcache|gocache|"
-                                 "gopath|localrepository|proxies|servers";
-/* People keep any secret at all in gradle.properties, so only Gradle's own are taken. */
-static const char property_keys[] = "org.gradle.*|android.*|kotlin.*";
-
-static bool is_left_out(struct span name) {
-    auto_mem char *key = span_dup_lower(span_trim(name));
-    return glob_any(secret_keys, key) || (glob_any(local_keys, key) && strcmp(key, "goproxy") != 0);
-}
-
-static void add_without_logins(struct buf *out, struct span text) {
-    for (const char *mark; (mark = memmem(text.ptr, text.len, "://", 3));) {
-        const char *start = mark + 3, *end = start;
-        while (end < text.ptr + text.len && !strchr("/ \t\r\n\"<", *end))
-            end++;
-        const char *at = memrchr(start, '@', (size_t)(end - start));
-        buf_add(out, span_between(text.ptr, start));
-        text = span_between(at ? at + 1 : start, text.ptr + text.len);
-    }
-    buf_add(out, text);
-}
-
-static bool mentions_secret(struct span text) {
-    auto_mem char *lower = span_dup_lower(text);
-    return glob_any("*token*|*passw*|*secret*|*credential*|*apikey*|*api_key*", lower);
-}
-
-/* Comments are left out too: an old token is often kept in one. */
-static void strip_lines(struct span text, bool properties, struct buf *out) {
-    bool dropping = false;
-    for (struct span line; span_split(&text, '\n', &line);) {
-        struct span trimmed = span_trim(line), value = trimmed, name;
-        if (!span_split(&value, '=', &name) || strchr("#;", trimmed.ptr[0]))
-            continue;
-        auto_mem char *key = span_dup(span_trim(name));
-        auto_buf struct buf plain = { 0 };
-        add_without_logins(&plain, line);
-        if (name.len < trimmed.len || key[0] == '[' || properties)
-            dropping = (key[0] != '[' && is_left_out(name)) ||
-                       (properties && !glob_any(property_keys, key));
-        bool inline_secret = name.len < trimmed.len && !memmem(line.ptr, line.len, "://", 3)
-                                 ? mentions_secret(value)
-                                 : glob_any("*[?&,{ ]token*=*|*password*=*", plain.data);
-        if (!dropping && !inline_secret)
-            buf_printf(out, "%s\n", plain.data);
-    }
-}
-
-static void strip_xml(struct span text, struct buf *out) {
-    for (const char *end = text.ptr + text.len, *open; (open = memchr(text.ptr, '<', text.len));) {
-        add_without_logins(out, span_between(text.ptr, open));
-        const char *after = open + 1;
-        while (after < end && !strchr(" \t\r\n/><", *after))
-            after++;
-        struct span name = span_between(open + 1, after);
-        auto_mem char *closing = span_starts(name, "!--")          ? mem_strdup("-->")
-                                 : !name.len || !is_left_out(name) ? NULL
-                                 : span_starts(span_trim(span_between(after, end)), "/>")
-                                     ? mem_strdup("/>")
-                                     : mem_format("</%.*s>", SPAN_ARG(name));
-        if (!closing) {
-            buf_putc(out, '<');
-            text = span_between(open + 1, end);
-            continue;
-        }
-        const char *close = memmem(open, (size_t)(end - open), closing, strlen(closing));
-        text = span_between(close ? close + strlen(closing) : end, end);
-    }
-    add_without_logins(out, text);
-}
-
-bool ecosystem_strip(enum settings_format format, struct span text, struct buf *out) {
-    if (format == SETTINGS_WHOLE && mentions_secret(text))
-        return false;
-    if (format == SETTINGS_WHOLE)
-        add_without_logins(out, text);
-    else if (format == SETTINGS_XML)
-        strip_xml(text, out);
-    else
-        strip_lines(text, format == SETTINGS_PROPERTIES, out);
-    return true;
-}
-
 /* A file that a variable can stand in for needs no copy if tools can read it. */
-static void copy_settings(const struct policy *p, const struct settings_file *f, const char *folder,
+static void copy_settings(const struct policy *p, const struct ecosystem *e, const struct settings_file *f, const char *folder,
                           jv *variables) {
     auto_mem char *named = ecosystem_place(f->place), *copy = paths_resolve(folder, f->copy);
     auto_mem char *path = named ? home_follow(p, named) : NULL;
@@ -313,7 +237,7 @@ static void copy_settings(const struct policy *p, const struct settings_file *f,
     bool wanted = path && !is_found_above(p, named) &&
                   !(f->variable && policy_rule(p, path)->access >= ACCESS_READ) &&
                   file_read_text(path, &text, &(struct error){ 0 }) == 0 &&
-                  ecosystem_strip(f->format, buf_span(&text), &stripped);
+                  strip_settings(f->format, e->text_keys, buf_span(&text), &stripped);
     if (!wanted && !f->variable)
         cache_remove(p, copy);
     if (wanted && cache_write(p, copy, buf_span(&stripped)) && f->variable)
@@ -349,16 +273,16 @@ jv ecosystems_prepare(const struct policy *p, int proxy_port) {
             add_variable(&variables, line, folder, proxy_port);
         for (size_t i = 0; i < COUNT_OF(e->settings); i++)
             if (e->settings[i].copy)
-                copy_settings(p, &e->settings[i], folder, &variables);
+                copy_settings(p, e, &e->settings[i], folder, &variables);
         /* Withheld whole, a mirror's variable would send the client to the public registry. */
         for (struct span rest = span_of(e->mirror_variables), word;
              span_split(&rest, ' ', &word);) {
             auto_mem char *name = span_dup(word);
             auto_buf struct buf plain = { 0 };
             const char *value = getenv(name);
-            if (!value || !strchr(value, '@') || json_includes(p->pass, name))
+            if (!value || !strpbrk(value, "@?") || json_includes(p->pass, name))
                 continue;
-            add_without_logins(&plain, span_of(value));
+            strip_urls(span_of(value), &plain);
             json_set(&variables, name, json_of_text(span_trim(buf_span(&plain))));
         }
     }

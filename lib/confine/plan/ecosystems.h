@@ -4,11 +4,10 @@
 #pragma once
 
 #include "confine/plan/policy.h"
+#include "confine/plan/strip.h"
 
 /* A place of the user's is "VARIABLE=DEFAULT|REST": REST under the folder that VARIABLE names, or
  * else under DEFAULT. There may be any number of variables; the first that is set counts. */
-
-enum settings_format { SETTINGS_WHOLE, SETTINGS_LINES, SETTINGS_PROPERTIES, SETTINGS_XML };
 
 struct settings_file {
     const char *place;
@@ -36,6 +35,7 @@ struct ecosystem {
     struct seed seeds[4];
     const char *program; /* globs for the command line of one that may only read its cache */
     bool per_project;    /* since its daemons share locks by talking to one another */
+    const char *text_keys; /* see strip.h */
 };
 
 /* Ends with one that has no name. */
@@ -50,8 +50,6 @@ jv ecosystems_registries(const char *workspace, jv hosts);
 /* The host from which that registry serves its files, or NULL. Lent. */
 const char *ecosystems_companion(const char *host);
 
-/* Appends text without its secrets. False if it cannot be had without them. */
-bool ecosystem_strip(enum settings_format format, struct span text, struct buf *out);
 /* Brings the copies of the user's settings up to date, and returns the variables that lead to them
  * and to the caches, as an object. A value that starts with a space is added to the user's. */
 jv ecosystems_prepare(const struct policy *p, int proxy_port);

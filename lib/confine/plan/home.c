@@ -9,6 +9,7 @@
 #include "base/mem.h"
 #include "confine/git/config.h"
 #include "confine/plan/repository.h"
+#include "confine/plan/strip.h"
 #include "glob/glob.h"
 #include "io/file.h"
 #include "io/listing.h"
@@ -131,13 +132,12 @@ static bool holds_secret(const char *file) {
     auto_buf struct buf text = { 0 };
     if (file_read(file, LIMIT_TEXT_FILE, &text, &(struct error){ 0 }) < 0)
         return true;
-    for (struct names n = { span_of("token passw secret auth _key") }; next_name(&n, ' ');)
+    for (struct names n = { span_of("token passw pwd secret auth _key -key apikey") }; next_name(&n, ' ');)
         if (strcasestr(buf_str(&text), n.name))
             return true;
-    for (const char *url = buf_str(&text); (url = strstr(url, "://")); url += 3)
-        if (memchr(url + 3, '@', strcspn(url + 3, "/ \n"))) /* a user's name may be a token */
-            return true;
-    return false;
+    auto_buf struct buf stripped = { 0 };
+    strip_urls(buf_span(&text), &stripped);
+    return stripped.len != text.len;
 }
 
 /* A tool could put a link to anything in a folder that it can write, for the next run to open. */
@@ -354,10 +354,11 @@ static void add_cargo_tokens(jv *tokens, const char *folder, const char *name) {
     auto_mem char *config = paths_resolve(folder, name);
     auto_buf struct buf text = { 0 };
     file_read(config, LIMIT_TEXT_FILE, &text, &(struct error){ 0 });
-    for (struct span rest = buf_span(&text), line, key, value; span_split(&rest, '\n', &line);)
-        if (span_split(&line, '=', &key) && span_ends(span_trim(key), "token") &&
-            span_split(&line, '"', &key) && span_split(&line, '"', &value))
-            add_token(tokens, "CARGO", value);
+    for (const char *at = buf_str(&text); (at = strstr(at, "token")); at++) {
+        const char *equals = at + strlen("token") + strspn(at + strlen("token"), "\"' \t");
+        const char *value = *equals == '=' ? equals + 1 + strspn(equals + 1, "\"' \t") : "";
+        add_token(tokens, "CARGO", (struct span){ value, strcspn(value, "\"'\n") });
+    }
 }
 
 jv home_readable_tokens(const struct policy *p) {
