@@ -61,8 +61,8 @@ no checkpoints.
 
 # THE SCAN
 
-The sandbox does not see MCP servers and hooks, nor anything with *--sandbox off* or under
-another seccomp listener. Around those calls the workspace is listed before and after. A
+The sandbox does not see MCP servers, hooks and a command that you let out of it, nor anything
+with *--sandbox off* or under another seccomp listener. Around those calls the workspace is listed before and after. A
 change of yours during such a call is taken for the prompt's, unless a confined command
 was running: read the list. What may be another session's is left, and named.
 

@@ -300,6 +300,16 @@ load undo
     [[ ! -e f ]]
 }
 
+@test "and so is what a command changes in the workspace from outside the sandbox" {
+    echo old >f
+    config 'allow_unconfined: ["echo new >f; touch g"]'
+    model chat "$(calls bash '{"command":"echo new >f; touch g","unconfined":true}')" "$(says ok)"
+    prompt write
+    [[ $(<f) == new ]]
+    agent undo --yes
+    [[ $(<f) == old && ! -e g ]]
+}
+
 @test "the manual's example works" {
     will 'echo tidy >notes'
     run -0 example man/agent-undo.1.scd

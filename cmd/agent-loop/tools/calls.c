@@ -461,12 +461,17 @@ bool calls_may_change_files(const struct calls *c) {
     return false;
 }
 
+static bool asks_to_be_unconfined(const struct call *call) {
+    struct span wish = raw_get(field(call, "input"), "unconfined");
+    return raw_true(wish) || raw_is(wish, "true");
+}
+
 bool calls_leave_sandbox(const struct calls *c) {
     auto_jv jv hooks = json_get(c->core->setup.settings, "hooks");
     auto_jv jv before = json_get(hooks, event_names[EVENT_TOOL_START]);
     auto_jv jv after = json_get(hooks, event_names[EVENT_TOOL_END]);
     for (size_t i = 0; i < c->count; i++)
-        if (c->all[i].route == STAGE_MCP ||
+        if (c->all[i].route == STAGE_MCP || asks_to_be_unconfined(&c->all[i]) ||
             (c->all[i].route == ROUTE_LOOP && c->all[i].changes_files &&
              stage_wanted(c->stages, STAGE_MCP)))
             return true;

@@ -144,7 +144,7 @@ static int seek_way_out(struct permit *p, struct span call, const struct setup *
     emit_str(out, "id", p->question.text);
     emit_str(out, "kind", p->kind);
     emit_str(out, "title", "Run this command outside the sandbox?");
-    emit_str(out, "reason", "it can do all that you can, and undo will not cover it");
+    emit_str(out, "reason", "it can do all that you can, and undo covers only the workspace");
     emit_raw(out, "call_id", raw_get(call, "id"));
     emit_raw(out, "tool", raw_get(call, "name"));
     emit_raw(out, "input", input);
