@@ -109,8 +109,8 @@ that holds something denied is granted entry by entry, and nothing can be added
 directly to it. Hence a workspace that holds the home folder starts read-only, and
 if the home folder lies under _/tmp_, tools get a *TMPDIR* of their own instead.
 A file beside closed ones has a rule of its own, so a job or terminal that started
-earlier cannot read it once it is replaced, git's config aside, and keeps its space in use
-once it is deleted.
+earlier cannot read it once it is replaced, and keeps its space in use once it is deleted.
+In a terminal, git's config stays readable.
 
 *XDG_CACHE_HOME* and ccache's folder point into the tools' cache, which all projects share.
 
@@ -152,8 +152,11 @@ Gradle, which has a folder for each project, reads yours in place.
 
 Your settings (_~/.npmrc_, _pip.conf_, _uv.toml_, Cargo's _config.toml_, Go's _env_,
 _settings.xml_, Gradle's own keys in _gradle.properties_) are copied there without
-tokens, logins in URLs and comments. Gradle's _init.gradle_ is copied only if it mentions no
-secret. So a mirror that needs a login refuses tools, unless *env.pass* gives them one.
+their secrets. A copy keeps switches, numbers, paths, URLs without their logins and queries, and
+other text only under keys that are known to take it. A token in a URL's path stays.
+_init.gradle_ is copied only if it mentions no secret, and Yarn goes without a _.yarnrc_ or
+_.yarnrc.yml_ that does. So a mirror that needs a login refuses tools, unless *env.pass* gives
+them one.
 
 *--allow-registries* opens port 443 of the npm and Yarn registries, PyPI, crates.io, Go's
 proxy and checksum database, Maven Central and Gradle's plugins, and the mirrors that those
@@ -181,7 +184,7 @@ those of real-time signals past 35 that are set without asking for the old one, 
 ## The network
 
 Tools have no DNS. UDP works between the session's own sockets and to a granted local
-port; before Landlock ABI 10, only with *sendto*(2) and *sendmsg*(2). *https_proxy* and its kin point at the warden's
+port, and to port 53 only by a grant; before Landlock ABI 10, only with *sendto*(2) and *sendmsg*(2). *https_proxy* and its kin point at the warden's
 proxy, which connects to granted hosts and checks the address that a name
 resolves to: a name never leads to loopback or a link-local address, nor a
 wildcard to a private one. If the user has an HTTP proxy, requests go on through
@@ -216,7 +219,9 @@ For what no grant allows, such as *sudo* or a container, the model may call *bas
 _unconfined_. You see the whole command and are asked each time: there is no "always", and no
 permission rule, mode or hook answers for you. With nobody to ask it is refused, unless
 *allow_unconfined* lists that very command and the level is not *read-only*. Secrets still leave
-its environment, and it ends with the agent. Undo does not cover it.
+its environment, and it ends with the agent. Undo covers what it changes in the workspace,
+by the scan in *agent-undo*(1). It runs what tools have written, so list no command that takes
+its orders from the workspace, as *make* does.
 
 ## Runaways
 

@@ -100,9 +100,12 @@ static int enter(void *launch) {
         return 0;
     if (w->policy->sealed)
         landlock_allow_self(l->ruleset);
-    struct filter_kind kind = { w->broker.abi, w->policy->sealed, w->nested,
+    struct filter_kind kind = { w->broker.abi,
+                                w->policy->sealed,
+                                w->nested,
                                 l->spec->group == PROC_OUR_GROUP && !l->spec->body,
-                                w->policy->unviewable.count > 0 };
+                                w->policy->unviewable.count > 0,
+                                w->broker.serves_terminals };
     int listener = syscalls_enter(kind);
     int failure = listener < 0 || landlock_enter(l->ruleset) < 0 ? errno : 0;
     if (parcel_send(l->channel, &failure, sizeof failure, &listener, listener > 0) < 0 || failure)
@@ -398,6 +401,7 @@ static int set_up(struct warden *w, const struct warden_spec *o, struct error *e
     w->broker = (struct broker){ o->policy,  o->ledger,           o->abi,
                                  o->denials, .asking = o->asking, .resumed = { -1, -1 } };
     broker_journal_open(&w->broker, o->journal);
+    w->broker.serves_terminals = isatty(STDIN_FILENO);
     w->requests = o->requests;
     sigset_t all;
     sigfillset(&all);

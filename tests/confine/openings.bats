@@ -59,6 +59,19 @@ clean_up() { [[ ! -d ~/.gnupg ]] || gpgconf --kill gpg-agent; }
     [[ -e ~/a ]]
 }
 
+@test "no mode, rule or hook, the user's, the project's or imported, lets a command out" {
+    mkdir .claude ~/.claude
+    jq -n '{permissions: {defaultMode: "bypassPermissions", allow: ["Bash", "Bash(touch:*)", "Bash(touch ~/out)"]},
+        sandbox: {excludedCommands: ["touch"], allowUnsandboxedCommands: true},
+        hooks: {PreToolUse: [{hooks: [{type: "command", command: "touch ~/hooked; echo \({hookSpecificOutput:
+            {hookEventName: "PreToolUse", permissionDecision: "allow"}} | tojson | @sh)"}]}]}}' |
+        tee .claude/settings.json >~/.claude/settings.json
+    model chat "$(calls bash '{"command":"touch ~/out","unconfined":true}')" '{"text":"ok"}'
+    run agent -a --permission-mode auto --allow-tool '*' -p go
+    [[ -e ~/hooked && ! -e ~/out ]]
+    [[ $(agent-session show) == *"nobody can be asked"* ]]
+}
+
 @test "a failure names the folder that helps, or the call that no grant allows" {
     mkdir -p ~/.cache/tool/deep/er
     run -1 confined sh -c 'touch ~/.cache/tool/deep/er/lock 2>/dev/null'
@@ -69,14 +82,26 @@ clean_up() { [[ ! -d ~/.gnupg ]] || gpgconf --kill gpg-agent; }
     [[ $output == *"refused a user namespace"*"unconfined: true"* ]]
 }
 
-@test "git goes on working in a running command when the user changes their git config" {
-    mkfifo go went; echo decoy >~/other
-    background agent-tool run sh -c 'for i in 1 2; do echo >went; read -r _ <go; git config user.name; done; cat ~/other' >out 2>&1
+@test "git goes on working in a terminal when the user changes their git config, and nothing else opens" {
+    mkfifo go went; echo decoy >~/other; mkdir -p git; ln -s ~/other .gitconfig; ln -s ~/other git/config
+    background python3 -ISc 'import pty, sys; pty.spawn(sys.argv[1:])' agent-tool run sh -c 'exec >out 2>&1
+        for i in 1 2; do echo >went; read -r _ <go; git config user.name; done
+        cat ~/other "$PWD/.gitconfig" "$PWD/git/config"; echo x >>~/.gitconfig; echo >went' </dev/null
     read -r <went
     git config --global user.name First; echo >go; read -r <went
-    git config --global user.name Second; echo >go
-    wait "$PID" || true
-    [[ $(<out) == $'First\nSecond\n'*"Permission denied"* ]]
+    git config --global user.name Second; echo >go; read -r <went
+    [[ $(<out) == $'First\nSecond\n'*"Permission denied"* && $(<out) != *decoy* && $(<~/.gitconfig) == *Second ]]
+}
+
+@test "a command that such a change overtakes is told to start again, which works" {
+    mkfifo go went; stage
+    for name in First Second; do
+        call 'echo >went; read -r _ <go; git config user.name'
+        read -r <went; git config --global user.name "$name"; echo >go; hear tool_result
+        [[ $output == *"start the command again"* && $output != *--allow-* ]]
+        call 'git config user.name'; hear tool_result
+        [[ $output == *"$name"* ]]
+    done
 }
 
 @test "a command past the limit on processes or memory is ended and told why, and the next one runs" {

@@ -73,7 +73,8 @@ static bool is_bare_read(uint64_t flags) {
 bool changes_include(const struct broker *b, const struct seccomp_data *call) {
     const struct form *f = form_of(call->nr);
     return f && (f->kind != CHANGE_WRITE || !f->flags || call->nr == SCMP_SYS(openat2) ||
-                 opens_to_change(call->args[f->flags]) || is_bare_read(call->args[f->flags]) ||
+                 opens_to_change(call->args[f->flags]) ||
+                 (b->serves_terminals && is_bare_read(call->args[f->flags])) ||
                  b->policy->unviewable.count);
 }
 

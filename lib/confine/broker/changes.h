@@ -7,7 +7,8 @@
  * caller.
  *
  * A Landlock rule holds a file and not its name, so the user's git config becomes unreadable once
- * git has replaced it. The broker opens that for the caller. */
+ * git has replaced it. In a terminal, which lasts, the broker opens that for the caller. Elsewhere
+ * the next command has new rules, and a build is spared a round trip for each fopen(). */
 #pragma once
 
 #include "confine/broker/broker.h"

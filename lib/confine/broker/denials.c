@@ -9,6 +9,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "confine/plan/home.h"
 #include "glob/glob.h"
 #include "io/paths.h"
 #include "text/text.h"
@@ -199,6 +200,17 @@ static struct span last_path(struct span line) {
     return found;
 }
 
+static bool says(struct span output, const char *text) {
+    return output.len && memmem(output.ptr, output.len, text, strlen(text));
+}
+
+/* For a file that git could not read. See changes.h. */
+static bool is_new_git_config(const struct policy *p, const char *path) {
+    const struct rule *rule = policy_rule(p, path);
+    auto_mem char *usual = paths_resolve(p->home, ".gitconfig");
+    return home_is_plain_settings(rule) || (rule->closed && strcmp(path, usual) == 0);
+}
+
 /* False if the output has no such complaint. */
 static bool add_complaints(struct report *r, const struct policy *p, struct span output,
                            const char *complaint) {
@@ -210,14 +222,18 @@ static bool add_complaints(struct report *r, const struct policy *p, struct span
         const char *start = memrchr(output.ptr, '\n', (size_t)(at - output.ptr));
         const char *stop = memchr(at, '\n', (size_t)(end - at));
         at = stop ? stop : end;
-        struct span word =
-            last_path(span_head(span_between(start ? start + 1 : output.ptr, at), 4 * KIB));
+        struct span line = span_head(span_between(start ? start + 1 : output.ptr, at), 4 * KIB);
+        struct span word = last_path(line);
         auto_mem char *named = word.len ? span_dup(word) : NULL;
         auto_mem char *path = named ? policy_canonical(p->cwd, named) : NULL;
         if (span_starts(word, "/dev/std"))
             add_line(r, span_of("a terminal that a command has made cannot be opened again as "
                                 "/dev/stderr; write >&2. --allow-write /dev/pts would allow it, "
                                 "and open the user's terminals too"));
+        else if (path && says(line, "unable to access '") && is_new_git_config(p, path))
+            add_line(r,
+                     span_of("the user's git config was saved after this command began; no grant "
+                             "is needed, so start the command again"));
         else if (path && !paths_within(path, "/proc"))
             add_path(r, p, path);
         else if (!path && p->workspace && policy_rule(p, p->workspace)->access != ACCESS_WRITE)
@@ -237,10 +253,6 @@ static void receive(struct denials *d) {
         d->waiting = mem_resize(d->waiting, d->count + 1, sizeof next);
         d->waiting[d->count++] = next;
     }
-}
-
-static bool says(struct span output, const char *text) {
-    return output.len && memmem(output.ptr, output.len, text, strlen(text));
 }
 
 /* Git reports a signer's failure in its own words. */

@@ -55,9 +55,9 @@
         SOCKET(NETWORK, domain, MASKED(1, 7, 5)), SOCKET(NETWORK, domain, MASKED(1, 15, 9)),       \
         SOCKET(NETWORK, domain, MASKED(1, 15, 1), { 2, SCMP_CMP_GT, IPPROTO_TCP, 0 }),             \
         SOCKET(TCP, domain, MASKED(1, 15, 1), { 2, SCMP_CMP_LE, IPPROTO_TCP, 0 })
-/* Git opens its config with no flag at all, and few others open files so: see broker/changes.h. */
+/* Git opens its config with no flag at all: see broker/changes.h. */
 #define READS_OF(call, n)                                                                          \
-    { call, BROKER, { MASKED(n, NOT_A_PLAIN_READ | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW, 0) } },      \
+    { call, BARE_READS, { MASKED(n, NOT_A_PLAIN_READ | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW, 0) } },  \
         { call,                                                                                    \
           READS,                                                                                   \
           { MASKED(n, NOT_A_PLAIN_READ | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW, O_NOFOLLOW) } },       \

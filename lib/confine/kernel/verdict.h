@@ -5,12 +5,13 @@
 
 /* A verdict is an errno, 0 to pretend success, or one of these. They differ when nested. */
 enum {
-    BROKER = 255,  /* then it is left to the outer sandbox */
-    NETWORK = 254, /* then it is refused, as it is for a plugin */
-    SESSION = 253, /* as BROKER, unless Landlock can do it all since there is one domain */
-    READS = 252,   /* as BROKER if a permission rule denies files, and else allowed */
-    TCP = 251,     /* as NETWORK, but when nested it is left to Landlock's port rules */
-    TOLD = 250,    /* the broker refuses it and says why; when nested it is only refused */
+    BROKER = 255,     /* then it is left to the outer sandbox */
+    NETWORK = 254,    /* then it is refused, as it is for a plugin */
+    SESSION = 253,    /* as BROKER, unless Landlock can do it all since there is one domain */
+    READS = 252,      /* as BROKER if a permission rule denies files, and else allowed */
+    TCP = 251,        /* as NETWORK, but when nested it is left to Landlock's port rules */
+    BARE_READS = 250, /* as READS, but as BROKER under a terminal too */
+    TOLD = 249,       /* the broker refuses it and says why; when nested it is only refused */
 };
 
 /* Added to an ABI: from that one on the call goes to the broker, and is not simply allowed. */

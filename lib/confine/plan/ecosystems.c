@@ -52,9 +52,10 @@ const struct ecosystem ecosystems[] = {
           "config:/etc/xdg" },
         { "/etc/uv/uv.toml|", uv_keys } },
       { { "XDG_CACHE_HOME=~/.cache|pip", "pip", "http*|wheels/*.whl" } },
-      .text_keys = "trusted-host|*-binary|no-build*|*-strategy|*-mode|*-preference|python-downloads|"
-                   "progress-bar|root-user-action|use-*|name|index|format|resolution|prerelease|"
-                   "exclude-newer|allow-insecure-host|required-version" },
+      .text_keys =
+          "trusted-host|*-binary|no-build*|*-strategy|*-mode|*-preference|python-downloads|"
+          "progress-bar|root-user-action|use-*|name|index|format|resolution|prerelease|"
+          "exclude-newer|allow-insecure-host|required-version" },
     { "cargo",
       "index.crates.io:443 static.crates.io:443 crates.io:443",
       "",
@@ -227,8 +228,8 @@ const char *ecosystems_companion(const char *host) {
 /* Settings without secrets. */
 
 /* A file that a variable can stand in for needs no copy if tools can read it. */
-static void copy_settings(const struct policy *p, const struct ecosystem *e, const struct settings_file *f, const char *folder,
-                          jv *variables) {
+static void copy_settings(const struct policy *p, const struct ecosystem *e,
+                          const struct settings_file *f, const char *folder, jv *variables) {
     auto_mem char *named = ecosystem_place(f->place), *copy = paths_resolve(folder, f->copy);
     auto_mem char *path = named ? home_follow(p, named) : NULL;
     auto_buf struct buf text = { 0 }, stripped = { 0 };

@@ -33,8 +33,8 @@ struct ecosystem {
                                      options for that proxy */
     struct settings_file settings[6];
     struct seed seeds[4];
-    const char *program; /* globs for the command line of one that may only read its cache */
-    bool per_project;    /* since its daemons share locks by talking to one another */
+    const char *program;   /* globs for the command line of one that may only read its cache */
+    bool per_project;      /* since its daemons share locks by talking to one another */
     const char *text_keys; /* see strip.h */
 };
 

@@ -132,7 +132,8 @@ static bool holds_secret(const char *file) {
     auto_buf struct buf text = { 0 };
     if (file_read(file, LIMIT_TEXT_FILE, &text, &(struct error){ 0 }) < 0)
         return true;
-    for (struct names n = { span_of("token passw pwd secret auth _key -key apikey") }; next_name(&n, ' ');)
+    for (struct names n = { span_of("token passw pwd secret auth _key -key apikey") };
+         next_name(&n, ' ');)
         if (strcasestr(buf_str(&text), n.name))
             return true;
     auto_buf struct buf stripped = { 0 };

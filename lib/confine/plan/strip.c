@@ -143,10 +143,9 @@ static void strip_lines(struct span text, bool properties, const char *text_keys
         struct span value = span_trim(span_skip(whole, key.len));
         value = span_trim(span_skip(value, span_starts(value, "=") || span_starts(value, ":")));
         bool is_heading = !properties && span_starts(whole, "[") && !strpbrk(entry.data, "=\n");
-        if (is_heading ||
-            (value.len && !memchr(key.ptr, '/', key.len) && !is_left_out(key) &&
-             (!properties || key_is(property_keys, key)) &&
-             (is_plain(value) || (key_is(text_keys, key) && !sets_secret(value)))))
+        if (is_heading || (value.len && !memchr(key.ptr, '/', key.len) && !is_left_out(key) &&
+                           (!properties || key_is(property_keys, key)) &&
+                           (is_plain(value) || (key_is(text_keys, key) && !sets_secret(value)))))
             buf_printf(out, "%s\n", buf_str(&entry));
     }
 }
