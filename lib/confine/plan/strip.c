@@ -117,7 +117,7 @@ static struct span scan_line(struct span line, struct nesting *open) {
 /* As in pip's lists: it is indented, and sets no key of its own. */
 static bool continues_list(struct span rest) {
     struct span line = before_any(rest, "\n"), start = span_trim(before_any(line, "=:"));
-    return is_among(line.len ? line.ptr[0] : 0, " \t") && !span_starts(start, "[") &&
+    return line.len && is_among(line.ptr[0], " \t") && !span_starts(start, "[") &&
            (span_equal(start, span_trim(line)) ||
             span_starts(span_skip(span_trim(line), start.len), "://"));
 }
