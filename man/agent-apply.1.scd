@@ -29,8 +29,8 @@ The checkout is then removed and the name is free, unless a session is open ther
 ignored files or a new repository, which are never merged. The work can be applied again for 30
 days, or until the name is used anew. Work that was not applied stays until you discard it.
 
-Once *apply* has begun to write, it finishes even if it is killed. If writing fails, as on a full
-disk, what was written is taken back. If the writer itself is killed, the next *apply*, *try*,
+Once *apply* has begun to write, it finishes even if it is killed. It does not begin on a disk
+that lacks the room, and if writing fails, what was written is taken back. If the writer itself is killed, the next *apply*, *try*,
 *bisect* or *-w* does that first; they also remove what a killed one had half made.
 
 A subagent that is started with _worktree_ true works in one too. Its parent is told the git

@@ -61,7 +61,7 @@ int git_run(struct git g, const char *const words[], struct buf *out, struct err
     }
     push(&env, &envc, index);
     push(&env, &envc, NULL);
-    auto_capture struct capture c = { 0 };
+    auto_capture struct capture c = { g.input };
     struct proc_spec spec = { argv, env, g.tree, .death_signal = g.finishes ? PROC_OUTLIVES : 0 };
     if (capture_run(spec, &c, err) < 0)
         return -1;

@@ -11,7 +11,8 @@ struct git {
     const char *folder; /* the repository's; NULL: found from tree, which no tool has had yet */
     const char *index;  /* NULL: that folder's */
     bool finishes;      /* it is quick and takes a lock, so it outlives us */
-    int tolerated;      /* an exit status that is no failure, besides 0 */
+    struct span input;
+    int tolerated; /* an exit status that is no failure, besides 0 */
 };
 
 /* An object's name, with room for SHA-256. */

@@ -278,8 +278,12 @@ static int check_out(const struct worktree *w, jv settings, struct error *err) {
         return -1;
     auto_mem char *index = mem_format("%.*s/index", SPAN_ARG(span_trim(buf_span(&folder))));
     auto_mem char *kept = paths_resolve(w->notes, "index");
-    if (git_copy_index(index, kept, err) < 0 ||
-        git_run(own, GIT_WORDS("read-tree", "-m", "-i", head.hex), NULL, err) < 0 ||
+    if (git_copy_index(index, kept, err) < 0)
+        return -1;
+    /* Nobody has touched the files, so git need not read again those that are as new as the index.
+     */
+    utimensat(AT_FDCWD, index, (struct timespec[]){ { 0, UTIME_OMIT }, { time(NULL) + 2 } }, 0);
+    if (git_run(own, GIT_WORDS("read-tree", "-m", "-i", head.hex), NULL, err) < 0 ||
         copy_ignored(w, settings, err) < 0)
         return -1;
     return git_check_helpers(own, err);

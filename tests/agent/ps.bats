@@ -62,7 +62,7 @@ asks() { calls bash "{\"command\":\"touch ../out/$1\",\"allow_write\":[\"../out\
     tmux -S "$SCRATCH/tmux" send a
     eventually screen '^touch ../out/two'
     tmux -S "$SCRATCH/tmux" send Enter
-    eventually screen scripted
+    eventually screen 'Allow once'
     agent answer docs deny
     agent wait docs
     in_state docs idle

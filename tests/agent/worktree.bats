@@ -117,3 +117,19 @@ state() { git status --porcelain --ignored && git rev-parse HEAD && find . -name
     agent-tool run -- sh -c "$(jq -rs '.[-1].turns[-1].text' "$REQUESTS" | grep '^git ')"
     [[ $(<made) == sub ]]
 }
+
+@test "on a disk that fills, apply and try say so, and nothing is lost" {
+    unshare -rm mount -t tmpfs x "$WORK" || skip "this system lets us mount nothing"
+    model chat "$(runs 'echo changed >list.txt; yes | head -c 3000000 >more')" "$DONE"
+    export -f repository
+    # shellcheck disable=SC2016
+    run -0 unshare -rm bash -ec 'mount -t tmpfs -o size=1m x "$PWD"; cd "$PWD"; repository
+        agent -w one -p -n go
+        agent apply one || echo "apply: $?"
+        git status --porcelain | sed s/^/dirty/
+        echo new >new; cat /dev/zero >filler || true
+        agent try --no-stdin --check true go || echo "try: $?"
+        mount -o remount,size=9m "$PWD"; rm filler
+        agent apply one; wc -c <more'
+    [[ $output == *"disk is too full"*"apply: 1"*"nothing was changed"*"No space left"*"try: 1"*3000000 && $output != *dirty* ]]
+}

@@ -1,5 +1,7 @@
 #include "many/merge.h"
 
+#include <sys/statvfs.h>
+
 #include "base/id.h"
 #include "base/limits.h"
 #include "base/mem.h"
@@ -28,7 +30,8 @@ static int take_back(const struct worktrees *all, struct error *err) {
     auto_jv jv words = consult_words(
         (const char *[]){ "agent", "undo", "--yes", "--keep", "--session", buf_str(&id), NULL });
     int status = consult(words, jv_invalid(), &unused, &why);
-    unlink(path);
+    if (status == 0 || !strstr(why.message, "too full")) /* else the next command tries again */
+        unlink(path);
     if (status < 0 && !strstr(why.message, "nothing to undo"))
         return fail(err, ERR_IO,
                     "an apply was cut off, and taking it back says: %s; finish with 'agent undo "
@@ -104,6 +107,34 @@ static int compute(struct merge *m, struct error *err) {
     if (status == 1 && !m->conflicts.len)
         buf_puts(&m->conflicts, "\n  (a folder that was renamed)");
     return 0;
+}
+
+/* A disk that is filled to the brim would have no room to take the change back. The files that are
+ * replaced free nothing, since undo keeps them. */
+static int check_room(const struct merge *m, struct error *err) {
+    struct git g = worktrees_git(m->w->all);
+    auto_buf struct buf changes = { 0 }, blobs = { 0 }, sizes = { 0 };
+    struct statvfs disk;
+    if (git_run(g, GIT_WORDS("diff-tree", "-r", "--diff-filter=d", m->ours.hex, m->merged.hex),
+                &changes, err) < 0)
+        return -1;
+    for (struct span rest = buf_span(&changes), line, field = { 0 };
+         span_split(&rest, '\n', &line);) {
+        for (int i = 0; i < 4; i++) /* two modes, the old name and the new */
+            span_split(&line, ' ', &field);
+        buf_printf(&blobs, "%.*s\n", SPAN_ARG(field));
+    }
+    g.input = buf_span(&blobs);
+    if (git_run(g, GIT_WORDS("cat-file", "--batch-check=%(objectsize)"), &sizes, err) < 0)
+        return -1;
+    if (statvfs(m->w->all->origin, &disk) < 0 || !disk.f_blocks)
+        return 0;
+    unsigned long long needed = 64 * KIB, room = (unsigned long long)disk.f_bavail * disk.f_frsize;
+    for (struct span rest = buf_span(&sizes), line; span_split(&rest, '\n', &line);)
+        needed += strtoull(line.ptr, NULL, 10) + disk.f_frsize;
+    return needed <= room ? 0
+                          : fail(err, ERR_IO, "the disk is too full; free %llu KiB",
+                                 (needed - room) / KIB + 1);
 }
 
 static int store_prompt(const struct merge *m, struct error *err) {
@@ -233,7 +264,9 @@ static int carry_out(void *context) {
 int merge_apply(struct worktree *w, bool markers, bool keeps, jv flags, struct error *err) {
     struct merge m = { w, keeps, flags, .session = id_uuid(), .run = id_token() };
     auto_jv jv change = jv_invalid();
-    int status = compute(&m, err) < 0 || merge_measure(w, &change, err) < 0 ? -1 : 0;
+    int status =
+        compute(&m, err) < 0 || check_room(&m, err) < 0 || merge_measure(w, &change, err) < 0 ? -1
+                                                                                              : 0;
     auto_buf struct buf conflicts = m.conflicts;
     if (status < 0)
         return fail_context(err, "nothing was changed");

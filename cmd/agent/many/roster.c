@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/id.h"
 #include "base/mem.h"
+#include "io/file.h"
 #include "io/paths.h"
 #include "link/socket.h"
 #include "live.h"
@@ -159,12 +160,15 @@ int roster_answer(jv session, bool allow, bool always, struct error *err) {
 }
 
 static jv row_of(jv session) {
-    const char *cwd = json_str(session, "cwd"), *home = paths_home();
+    const char *own = json_str(session, "cwd"), *home = paths_home();
+    auto_mem char *origin = own ? folder_origin(own) : NULL;
+    const char *cwd = origin ? origin : own;
     bool at_home = cwd && strlen(home) > 1 && paths_within(cwd, home);
-    auto_mem char *folder = mem_format("%s%s", at_home ? "~" : "",
+    auto_mem char *folder = mem_format("%s%s%s", at_home ? "~" : "",
                                        at_home ? cwd + strlen(home)
                                        : cwd   ? cwd
-                                               : "-");
+                                               : "-",
+                                       origin ? " (worktree)" : "");
     auto_jv jv question = json_get(session, "question");
     const char *title = json_str(question, "title"), *detail = json_str(question, "detail");
     auto_mem char *asked = mem_format("%s %s", title ? title : "", detail ? detail : "");
