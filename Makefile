@@ -42,7 +42,7 @@ includes = $(if $(filter cmd/%,$1),-iquote cmd/$(call folder,2,$1)) \
 # What a source may EMBED: the files in its folder, and in those just below, that are not C.
 assets = $(filter-out %.c %.h,$(wildcard $(dir $1)*.* $(dir $1)*/*.*))
 
-.PHONY: all programs objects units ready run demo screenshot test interop bench soak lint lint-files format install \
+.PHONY: all programs objects units ready run demo screenshot test interop bench eval soak lint lint-files format install \
 	uninstall deb dist clean
 .SECONDEXPANSION:
 .SECONDARY:
@@ -129,6 +129,10 @@ bench:
 	@$(MAKE) all
 	@for script in $(or $(BENCHES),$(shell find tests/bench -maxdepth 1 -type f -executable | sort)); do \
 		echo "== $$script"; PATH="$(abspath $(BUILD))/bin:$$PATH" $$script || exit; done
+
+# Small tasks for a real model. EVAL holds arguments for tests/eval/run, such as --help.
+eval: ready
+	@PATH="$(abspath $(BUILD))/bin:$$PATH" tests/eval/run $(value EVAL)
 
 # Every case of the sweeps in tests/hardship/, or of those that SWEEPS names: some ten minutes.
 soak:
