@@ -93,6 +93,34 @@ no thinking. The agent does not live through the pauses, so neither keeping the 
 clearing while it is cold counts here; both have been tried only against a scripted server. Other
 prices give other savings: the cheaper a read from the cache, the less there is to save.
 
+# TASKS SOLVED
+
+The goal is twice as many tasks solved as Pi with a small open model, on no more tokens for each.
+*That is unmeasured:* no model that can call tools could be had, Qwen3-1.7B, Qwen3-0.6B and
+Qwen2.5-Coder-1.5B-Instruct among them.
+
+*make eval* measures it, for the endpoint in *AGENT_BASE_URL*, *AGENT_MODEL*, *AGENT_API* and
+*AGENT_API_KEY*, or the config's *base_url*, *model* and *api*. _tests/eval/tasks/_ has 20 small
+tasks, written by a model, in C, Go, JavaScript, Perl, Python, Rust and shell: ten to tune on, and
+ten to report, which are the default. Each starts in a new repository with an empty home folder.
+A relay on loopback counts turns and tokens, cached ones included, and allows 30 turns. Landlock
+keeps the agent from reading the tasks' files and this repository's history, and each check runs
+afterwards, confined.
+
+*EVAL* holds the arguments of _tests/eval/run_. *--keep* keeps the transcripts, and *--verify* sees
+that each check fails before its solution and passes after it. *--command* runs another agent, as
+_tests/eval/pi_ shows. Nothing else confines that agent, and it cannot mount anything.
+
+For the wire alone, three tasks were given to SmolLM2-135M-Instruct, at 8 bits under llama.cpp, with
+96 tokens a reply. Neither *agent* nor Pi solved one. That model's chat template leaves out the
+tools, so each task was one turn of prose, and the run says nothing of either agent's worth.
+
+Five real bugs were also fixed by a large model that saw only our prompt, tools and results, and
+used other agents' habits on purpose: in inih (C), humanize (Python), godotenv (Go), strsim-rs
+(Rust) and minimist (JavaScript). The projects' tests passed in all five. Of 20 round trips, 2 were
+wasted by our refusals, or 4 on a stricter count, against a goal of 1. Those counts are
+model-labelled. Some of the refused spellings are now accepted, but the trial has not been repeated.
+
 # THE MACHINE
 
 All other figures are from one idle virtual machine with 2 AMD EPYC cores: Debian 12, Linux 7.3,
