@@ -101,6 +101,7 @@ static struct span tool_named(const struct call_parser *p, struct span name) {
 
 /* {"name":N,"arguments":A}. One with no tag around it could be an answer, so it must be exact. */
 static bool add_object(struct call_parser *p, struct span object, bool tagged) {
+    object = raw_kind(raw_get(object, "function")) == RAW_OBJECT ? raw_get(object, "function") : object;
     struct span name = raw_inside(raw_get(object, "name")),
                 arguments = raw_get(object, "arguments");
     arguments = arguments.ptr ? arguments : raw_get(object, "parameters");
@@ -147,7 +148,8 @@ static const struct pair_form {
     const char *open, *key_end, *value_open, *close;
     bool padded; /* by one newline on each side of the value */
 } qwen = { "<parameter=", ">", NULL, "</parameter>", true },
-  glm = { "<arg_key>", "</arg_key>", "<arg_value>", "</arg_value>" };
+  glm = { "<arg_key>", "</arg_key>", "<arg_value>", "</arg_value>" },
+  invoke = { "<parameter name=\"", "\">", NULL, "</parameter>" };
 
 static bool take_pairs(struct call_parser *p, struct span name, const struct pair_form *form) {
     auto_buf struct buf object = { 0 };
@@ -181,6 +183,29 @@ static bool after_function(struct call_parser *p) {
     return true;
 }
 
+/* MiniMax's form, which Claude's imitators write too. */
+static bool after_invoke(struct call_parser *p) {
+    struct span name = take_name(p);
+    return take(p, "\">") && take_pairs(p, name, &invoke) && take(p, "</invoke>");
+}
+
+/* Kimi: "functions.N:INDEX<|tool_call_argument_begin|>A". */
+static bool after_kimi_tag(struct call_parser *p) {
+    struct span name = take_name(p);
+    if (take(p, ":"))
+        take_name(p);
+    return take(p, "<|tool_call_argument_begin|>") && take_arguments(p, name) &&
+           take_close(p, "<|tool_call_end|>");
+}
+
+/* DeepSeek: the name, a separator and A; before V3.1, "function", that, the name and A in a fence. */
+static bool after_deepseek_tag(struct call_parser *p) {
+    bool fenced = take(p, "function<｜tool▁sep｜>");
+    struct span name = take_name(p);
+    return take(p, fenced ? "```json" : "<｜tool▁sep｜>") && take_arguments(p, name) &&
+           (!fenced || take(p, "```")) && take_close(p, "<｜tool▁call▁end｜>");
+}
+
 /* Hermes, Qwen and GLM. JSON that is past mending is still a call, which is told what is wrong. */
 static bool after_tool_call(struct call_parser *p) {
     if (take(p, "<function="))
@@ -208,18 +233,29 @@ static bool after_mistral_tag(struct call_parser *p) {
     if (is_json_next(p))
         return take_objects(p, true);
     struct span name = take_name(p);
+    if (take(p, "[CALL_ID]"))
+        take_name(p);
     take(p, "[ARGS]");
     return take_arguments(p, name);
 }
 
-/* gpt-oss: "commentary to=functions.N <|constrain|>json<|message|>A<|call|>". */
-static bool after_channel(struct call_parser *p) {
-    if (!(take(p, "commentary") || take(p, "analysis")) || !take(p, "to="))
-        return false;
+/* gpt-oss: "functions.N <|constrain|>json<|message|>A<|call|>". The channel may follow the name. */
+static bool after_recipient(struct call_parser *p) {
     struct span name = take_name(p);
+    take(p, "<|channel|>commentary");
     take(p, "<|constrain|>");
     take(p, "json");
     return take(p, "<|message|>") && take_arguments(p, name) && take_close(p, "<|call|>");
+}
+
+static bool after_channel(struct call_parser *p) {
+    return (take(p, "commentary") || take(p, "analysis")) && take(p, "to=") && after_recipient(p);
+}
+
+/* A tag around the calls, or the token that ends the turn, holds nothing itself. */
+static bool after_frame(struct call_parser *p) {
+    (void)p;
+    return true;
 }
 
 static const struct call_syntax {
@@ -232,6 +268,20 @@ static const struct call_syntax {
     { "[TOOL_CALLS]", after_mistral_tag },
     { "<|start|>assistant<|channel|>", after_channel },
     { "<|channel|>", after_channel },
+    { "<|start|>assistant to=", after_recipient },
+    { "<invoke name=\"", after_invoke },
+    { "<|tool_call_begin|>", after_kimi_tag },
+    { "<｜tool▁call▁begin｜>", after_deepseek_tag },
+    { "<minimax:tool_call>", after_frame },
+    { "</minimax:tool_call>", after_frame },
+    { "<function_calls>", after_frame },
+    { "</function_calls>", after_frame },
+    { "<|tool_calls_section_begin|>", after_frame },
+    { "<|tool_calls_section_end|>", after_frame },
+    { "<｜tool▁calls▁begin｜>", after_frame },
+    { "<｜tool▁calls▁end｜>", after_frame },
+    { "<|im_end|>", after_frame },
+    { "<|eot_id|>", after_frame },
 };
 
 static const struct call_syntax *form_at(struct span text) {
@@ -256,7 +306,7 @@ static bool take_all(struct call_parser *p, struct span text) {
 static const char *find_calls(struct call_parser *p, struct span text) {
     bool fenced = false;
     int tries = 0;
-    if (span_starts(span_trim(text), "{") && take_all(p, text))
+    if ((span_starts(span_trim(text), "{") || span_starts(span_trim(text), "[{")) && take_all(p, text))
         return text.ptr;
     for (struct span rest = text, line; span_split(&rest, '\n', &line);) {
         fenced ^= span_starts(span_trim(line), "```") || span_starts(span_trim(line), "~~~");

@@ -43,6 +43,17 @@ static void each_form_is_a_call(void) {
         "<function=probe>" ARGUMENTS "</function>",
         "[TOOL_CALLS]probe[ARGS]" ARGUMENTS,
         "[TOOL_CALLS][" OBJECT "]",
+        "[TOOL_CALLS]probe[CALL_ID]a1b2c3d4e[ARGS]" ARGUMENTS,
+        TAGGED "<|im_end|>",
+        "<tool_call>{\"type\":\"function\",\"function\":" OBJECT "}</tool_call>",
+        "<|start|>assistant to=functions.probe<|channel|>commentary json<|message|>" ARGUMENTS,
+        "<minimax:tool_call>\n<invoke name=\"probe\">\n<parameter name=\"s\">1</parameter>\n"
+        "<parameter name=\"n\">2</parameter>\n</invoke>\n</minimax:tool_call>",
+        "<|tool_calls_section_begin|><|tool_call_begin|>functions.probe:0"
+        "<|tool_call_argument_begin|>" ARGUMENTS "<|tool_call_end|><|tool_calls_section_end|>",
+        "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>probe<｜tool▁sep｜>" ARGUMENTS
+        "<｜tool▁call▁end｜><｜tool▁calls▁end｜>",
+        "<｜tool▁call▁begin｜>function<｜tool▁sep｜>probe\n```json\n" ARGUMENTS "\n```<｜tool▁call▁end｜>",
         "<|channel|>commentary to=functions.probe <|constrain|>json<|message|>" ARGUMENTS
         "<|call|>",
     };
@@ -65,6 +76,8 @@ static void what_is_quoted_stays_text(void) {
         "It is " OBJECT,
         "It opens with <function=probe>",
         "The tag is <tool_call>",
+        "A turn ends with <|im_end|>",
+        "[{\"name\":\"Ann\",\"arguments\":{}}]",
         "Calls start with <tool_call> tags",
         "{\"name\":\"Ann\",\"parameters\":{}}",
         "<tool_call><function=probe><parameter=s>cut sho",
