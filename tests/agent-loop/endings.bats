@@ -108,6 +108,19 @@ stopped_at() {
     holds 'last.num_turns == 3 and all(.type != "notice")'
 }
 
+@test "an ending that hands over to the user announces no step" {
+    local ending replies=() endings=("Now let me know what to do." "I'll start once you agree." "Let's hope it holds."
+        "Now I'll wait for the review." "Let me stop here." "It printed only this:")
+    for ending in "${endings[@]}"; do replies+=("$(says "Done. $ending")"); done
+    model chat "${replies[@]}" "$(says 'Let me show you the test:')" "$(says 'Done.')"
+    for ending in "${endings[@]}"; do
+        run -0 ask go
+        holds 'last.num_turns == 1'
+    done
+    run -0 ask go
+    holds 'last.num_turns == 2'
+}
+
 @test "todo takes whatever has one clear meaning" {
     model chat "$(calls TodoWrite '{"todos":[{"content":"a","status":"completed","activeForm":"A"},{"content":"b","status":"in_progress"}]}' \
         update_plan '{"explanation":"x","plan":[{"step":"c","status":"pending"}]}' \

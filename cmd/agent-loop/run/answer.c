@@ -1,6 +1,7 @@
 #include "run/answer.h"
 
 #include "base/mem.h"
+#include "text/text.h"
 #include "tools/todo.h"
 
 enum { MOST_MISFITS = 4, MOST_IDLE_CHECKS = 3, MOST_HOOK_BLOCKS = 8 };
@@ -25,7 +26,17 @@ static struct span last_sentence(struct span text) {
     return span_skip(text, start);
 }
 
-/* "Now I'll fix the test:" does. "Let me know" and "I'll wait for your word" do not. */
+/* Whether it speaks to the user, or puts the step off until they have spoken. */
+static bool hands_over(struct span sentence) {
+    auto_mem char *text = span_dup(sentence);
+    char *rest = NULL;
+    for (char *word = strtok_r(text, " ,.:;!'", &rest); word; word = strtok_r(NULL, " ,.:;!'", &rest))
+        if (word_among(word, "know you wait once hope stop pause leave summarize recap"))
+            return true;
+    return false;
+}
+
+/* "Now I'll fix the test:" does. "Let me know" and "I'll start once you agree" do not. */
 static bool announces_step(struct span answer) {
     static const char *const openings[] = {
         "let me ",     "let's ",     "now let",    "now, let",   "now i'll",     "now i will",
@@ -33,12 +44,12 @@ static bool announces_step(struct span answer) {
         "first, i'll", "first, let", "i'll start", "i'll begin",
     };
     struct span sentence = last_sentence(answer);
-    if (span_ends(sentence, "?") || span_starts_folded(sentence, "let me know"))
+    if (span_ends(sentence, "?") || (hands_over(sentence) && !span_ends(sentence, ":")))
         return false;
     for (size_t i = 0; i < COUNT_OF(openings); i++)
         if (span_starts_folded(sentence, openings[i]))
             return true;
-    return span_ends(sentence, ":") && span_starts(sentence, "I");
+    return span_ends(sentence, ":") && (span_starts(sentence, "I ") || span_starts(sentence, "I'"));
 }
 
 /* A list from an earlier prompt says nothing about a run that only answered a question. */
