@@ -36,7 +36,8 @@ teardown() {
     local verdict=0
     if declare -F clean_up >/dev/null; then clean_up || verdict=1; fi
     ((${#STARTED[@]} == 0)) || kill -KILL "${STARTED[@]}" 2>/dev/null || true
-    if cat "$SCRATCH"/sanitizer.* 2>/dev/null; then verdict=1; fi
+    # The leak check leaves that line, and no finding, if its process is killed meanwhile.
+    if cat "$SCRATCH"/sanitizer.* 2>/dev/null | grep -av "^==[0-9]*==Unable to get registers from thread"; then verdict=1; fi
     if cat "$SCRATCH"/model/violations 2>/dev/null; then verdict=1; fi
     rm -rf "$SCRATCH" 2>/dev/null || { chmod -R u+rwX "$SCRATCH" && rm -rf "$SCRATCH"; } || true
     return "$verdict"
