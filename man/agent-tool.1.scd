@@ -56,7 +56,7 @@ not run. The filter tells replies by their *assistant* records.
 # TOOLS
 
 Relative paths start at the starting folder. Other agents' spellings, such as *Bash*,
-*file_path* and *old_string*, are accepted, as are arguments that are encoded twice; an
+*file_path*, *old_string*, *BashOutput* and *str_replace_editor* (but for its *insert*), are accepted, as are arguments that are encoded twice; an
 unknown parameter is an error. If
 nothing has the name given but one thing has an equivalent name (another Unicode
 form, an odd space, a curly quote), the tool uses that and says so. For *write*,
@@ -65,7 +65,7 @@ only another Unicode form and U+202F count.
 *read* path [offset] [limit] [numbers]
 	Lines from _offset_, which counts from 1, up to 1,960 lines or 48 KiB. If some
 	are left, it gives the total. With _numbers_, each starts with _N_|. A PDF is
-	read as text, by *pdftotext*(1), and a Jupyter notebook as cells and outputs.
+	read as text, by *pdftotext*(1), all of it or its _pages_, and a Jupyter notebook as cells and outputs.
 
 	A PNG, JPEG, GIF or WebP, told by its bytes, is sent as an image. Past
 	3,500,000 bytes or 8,000 pixels a side it is scaled to 2,000, by GraphicsMagick
@@ -118,7 +118,9 @@ only another Unicode form and U+202F count.
 	cut around its match. _context_ adds lines on both sides, as _line_-_text_.
 	_output_ is *files* or *count*. A pattern with \\n spans lines, and from a model
 	one that is no valid regex is taken as plain text. Also accepted:
-	_-A_, _-B_, _type_, _multiline_, _literal_, _head_limit_ and _offset_.
+	_-A_, _-B_, _-c_, _-l_, _-o_, _-w_, _type_ (a language or an extension), _exclude_,
+	_multiline_, _literal_, _head_limit_ and _offset_. _path_ may be a glob or a list. A model's
+	pattern that finds nothing is tried with GNU grep's \\|, \\< and \\>.
 
 *find* pattern [path] [all]
 	Up to 1,000 files, and folders with files in them, that match a glob with
@@ -166,7 +168,10 @@ only another Unicode form and U+202F count.
 In a session, a command that passes its timeout goes on as a job, and so does one
 with _run_in_background_, after half a second. Its end, status and last output come
 with the next result of any of these tools, or else with the next message. A command
-that is only *wait* _ID_ waits for that, up to its own timeout; *kill* _ID_ stops it.
+that starts with *wait* _ID_ waits for that, up to its own timeout; *kill* _ID_ stops it.
+The rest of that command gets the job's status. It is not known if the job ended earlier, had
+other grants, or began before a change in the home folder or _/etc_; a rest that starts with *&&*
+or *||* is then not run.
 There can be 16 jobs. A command is stopped at its timeout instead if *agent-tool*
 runs alone, or if an end hook must see its output.
 

@@ -8,7 +8,9 @@
     ROW(read, true, "readfile view")                                                               \
     ROW(write, false, "writefile createfile")                                                      \
     ROW(edit, false, "editfile strreplace replace multiedit applypatch")                           \
-    ROW(bash, false, "shell shellcommand executebash execcommand runshellcommand runcommand")      \
+    ROW(bash, false,                                                                               \
+        "shell shellcommand executebash execcommand executecommand runshellcommand runcommand "    \
+        "runterminalcmd")                                                                          \
     ROW(grep, true, "searchfilecontent grepsearch")                                                \
     ROW(find, true, "glob findfiles")                                                              \
     ROW(ls, true, "listdir listdirectory listfiles")                                               \

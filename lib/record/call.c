@@ -8,6 +8,7 @@
 #include "record/builtin.h"
 #include "text/apply_patch.h"
 #include "text/encode.h"
+#include "text/text.h"
 #include "json/raw.h"
 
 /* Spellings are listed in lower case and without '_' or '-'. */
@@ -27,7 +28,8 @@ static const struct spelling parameters[] = {
     { "all", "all replaceall allowmultiple" },
     { "patch", "patch patchtext input" },
     { "command", "command cmd" },
-    { "glob", "glob include" },
+    { "glob", "glob include includepattern filepattern" },
+    { "exclude", "exclude excludepattern ignore" },
     { "pattern", "pattern regex" },
     { "offset", "offset startline" },
     { "end_line", "endline" },
@@ -62,12 +64,18 @@ static const char *look_up(const struct spelling *table, struct span word, const
 static const char *own_spelling(const char *tool, struct span key) {
     static const struct {
         const char *tool;
-        struct spelling spellings[3];
+        struct spelling spellings[5];
     } own[] = {
         { "bash",
           { { "cwd", "cwd workdir workingdirectory directory dirpath dir" },
-            { "timeout_ms", "timeoutms yieldtimems" } } },
-        { "grep", { { "pattern", "query" } } },
+            { "timeout_ms", "timeoutms yieldtimems" },
+            { "timeout", "timeoutseconds timeoutsecs timeoutsec" } } },
+        { "read", { { "offset", "start linestart" }, { "end_line", "end lineend" } } },
+        { "grep",
+          { { "pattern", "query" },
+            { "path", "paths" },
+            { "word", "w wordregexp" },
+            { "only_matching", "o onlymatching" } } },
         { "find", { { "pattern", "glob globpattern query name" } } },
         { "write", { { "content", "text" } } },
         { "edit", { { "old_text", "old search" }, { "new_text", "new replace replacement" } } },
@@ -75,6 +83,32 @@ static const char *own_spelling(const char *tool, struct span key) {
     for (size_t i = 0; i < COUNT_OF(own); i++)
         if (strcmp(own[i].tool, tool) == 0)
             return look_up(own[i].spellings, key, "");
+    return NULL;
+}
+
+/* A parameter with one value that stands for another of ours or, if that is NULL, for nothing. */
+struct switch_spelling {
+    const char *tool, *others, *value, *ours, *our_value;
+};
+
+static const struct switch_spelling *switch_spelling(const char *tool, struct span key,
+                                                     struct span value) {
+    static const struct switch_spelling switches[] = {
+        { "grep", "c count", "true", "output", "\"count\"" },
+        { "grep", "l filesonly namesonly fileswithmatches", "true", "output", "\"files\"" },
+        { "grep", "c count l filesonly namesonly fileswithmatches linenumbers", "false" },
+        { "grep", "casesensitive", "false", "case_insensitive", "true" },
+        { "grep", "casesensitive recursive r linenumbers", "true" },
+        { "read", "end endline", "-1" },
+        { "ls", "recursive", "false" },
+        { "bash", "tty", "false" },
+        { "bash", "shell", "\"bash\"" },
+        { "bash", "shell", "\"/bin/bash\"" },
+    };
+    for (const struct switch_spelling *s = switches; s < switches + COUNT_OF(switches); s++)
+        if (strcmp(s->tool, tool) == 0 && span_is(value, s->value) &&
+            look_up((struct spelling[]){ { tool, s->others }, { 0 } }, key, ""))
+            return s;
     return NULL;
 }
 
@@ -136,14 +170,35 @@ static struct span unquote(struct span value, struct buf *text, struct buf *scra
                                                                                            : value;
 }
 
-static void emit_globs(struct buf *out, struct span list) {
+/* Whether a list can be one glob. A search has one root, so several paths must lie within it. */
+static bool is_glob_list(const char *tool, const char *key, struct span list) {
+    bool paths = strcmp(key, "path") == 0 && (!strcmp(tool, "grep") || !strcmp(tool, "find"));
+    size_t count = 0, outside = 0;
+    for (struct raw_walk w = raw_walk(list); paths && raw_next(&w); count++)
+        outside += span_starts(w.value, "\"/") || span_starts(w.value, "\"~") ||
+                   span_is(w.value, "\".\"") || memmem(w.value.ptr, w.value.len, "..", 2);
+    return raw_kind(list) == RAW_ARRAY &&
+           (paths ? count == 1 || !outside : !strcmp(key, "glob") || !strcmp(key, "exclude"));
+}
+
+static void emit_globs(struct buf *out, const char *key, struct span list) {
     auto_buf struct buf all = { 0 };
-    for (struct raw_walk w = raw_walk(list); raw_next(&w);) {
-        buf_puts(&all, all.len ? "," : "{");
+    size_t count = 0;
+    for (struct raw_walk w = raw_walk(list); raw_next(&w); count++) {
+        buf_puts(&all, count ? "," : "");
         raw_text(&all, w.value);
     }
-    buf_puts(&all, all.len ? "}" : "");
-    emit_text(out, "glob", buf_span(&all));
+    auto_mem char *glob = mem_format(count > 1 ? "{%s}" : "%s", buf_str(&all));
+    emit_str(out, key, glob);
+}
+
+/* [FIRST, LAST], where a last line of -1 is the file's. */
+static void emit_line_range(struct buf *out, struct span range) {
+    struct raw_walk w = raw_walk(range);
+    if (raw_next(&w))
+        emit_raw(out, "offset", w.value);
+    if (raw_next(&w) && !span_is(w.value, "-1"))
+        emit_raw(out, "end_line", w.value);
 }
 
 static void emit_edits(struct buf *out, struct span given) {
@@ -174,13 +229,17 @@ static void emit_input(struct buf *out, const char *key, struct span input, cons
             continue;
         const char *ours = builtin ? own_spelling(builtin, span_of(written)) : NULL;
         ours = ours || !builtin ? ours : look_up(parameters, span_of(written), "");
-        const char *name = ours ? ours : written;
+        const struct switch_spelling *s =
+            builtin ? switch_spelling(builtin, span_of(written), w.value) : NULL;
+        const char *name = s ? s->ours : ours ? ours : written;
+        if (!name)
+            continue;
         size_t at = 0;
         while (at < count && strcmp(kept[at].name, name) != 0)
             at++;
         if (at == count)
             kept[count++].name = mem_strdup(name);
-        kept[at].value = w.value;
+        kept[at].value = s ? span_of(s->our_value) : w.value;
     }
     emit_object(out, key);
     /* Guards written for bash judge a terminal's calls too, and count on a command. */
@@ -189,9 +248,11 @@ static void emit_input(struct buf *out, const char *key, struct span input, cons
         bool fills = lacks_command && strcmp(kept[i].name, "command") == 0;
         if (span_is(span_of(builtin), "edit") && strcmp(kept[i].name, "edits") == 0) {
             emit_edits(out, kept[i].value);
-        } else if (builtin && strcmp(kept[i].name, "glob") == 0 &&
+        } else if (builtin && is_glob_list(builtin, kept[i].name, kept[i].value)) {
+            emit_globs(out, kept[i].name, kept[i].value);
+        } else if (span_is(span_of(builtin), "read") && strcmp(kept[i].name, "view_range") == 0 &&
                    raw_kind(kept[i].value) == RAW_ARRAY) {
-            emit_globs(out, kept[i].value);
+            emit_line_range(out, kept[i].value);
         } else if (!fills || raw_kind(kept[i].value) != RAW_NULL) {
             emit_raw(out, kept[i].name, kept[i].value);
             lacks_command &= !fills;
@@ -221,6 +282,21 @@ static void add_command(struct buf *out, struct span given) {
     buf_add(out, span_trim(buf_span(&words)));
 }
 
+/* The seconds, rounded up, in a timeout such as 1.5 or "2m". 0 for any other value. */
+static int64_t loose_seconds(struct span timeout) {
+    static const struct {
+        const char *names;
+        double seconds;
+    } units[] = { { "s sec secs seconds", 1 }, { "ms", 0.001 }, { "m min minutes", 60 } };
+    auto_mem char *text = span_dup(raw_kind(timeout) == RAW_STRING ? raw_inside(timeout) : timeout);
+    char *unit;
+    double count = strtod(text, &unit), seconds = !*unit && strchr(text, '.') ? count : 0;
+    for (size_t i = 0; *unit && i < COUNT_OF(units); i++)
+        if (word_among(unit + strspn(unit, " "), units[i].names))
+            seconds = count * units[i].seconds;
+    return seconds > 0 && seconds < INT32_MAX ? (int64_t)(seconds + 0.999) : 0;
+}
+
 /* A folder to run in becomes part of the command, where guards and the user see it. */
 static void emit_bash_input(struct buf *out, struct span input) {
     auto_buf struct buf plain = { 0 }, command = { 0 }, line = { 0 };
@@ -228,7 +304,11 @@ static void emit_bash_input(struct buf *out, struct span input) {
     input = buf_span(&plain);
     struct span given = raw_get(input, "command"), ms = raw_get(input, "timeout_ms");
     auto_mem char *folder = raw_dup(raw_get(input, "cwd"));
-    if (raw_kind(given) != RAW_ARRAY && (raw_kind(given) != RAW_STRING || !(folder || ms.ptr))) {
+    int64_t seconds = loose_seconds(raw_get(input, "timeout"));
+    if (raw_int(ms, 0) > 0 && !raw_get(input, "timeout").ptr)
+        seconds = (raw_int(ms, 0) - 1) / 1000 + 1;
+    if (raw_kind(given) != RAW_ARRAY &&
+        (raw_kind(given) != RAW_STRING || !(folder || ms.ptr || seconds))) {
         emit_raw(out, "input", input);
         return;
     }
@@ -242,10 +322,11 @@ static void emit_bash_input(struct buf *out, struct span input) {
     buf_add(&line, buf_span(&command));
     emit_object(out, "input");
     emit_text(out, "command", buf_span(&line));
-    if (raw_int(ms, 0) > 0 && !raw_get(input, "timeout").ptr)
-        emit_int(out, "timeout", (raw_int(ms, 0) - 1) / 1000 + 1);
+    if (seconds)
+        emit_int(out, "timeout", seconds);
     emit_members(out, input,
-                 (const char *[]){ "command", "timeout_ms", folder ? "cwd" : NULL, NULL });
+                 (const char *[]){ "command", "timeout_ms", seconds ? "timeout" : "command",
+                                   folder ? "cwd" : NULL, NULL });
     emit_object_end(out);
 }
 
@@ -349,12 +430,50 @@ static bool emit_patch(struct buf *out, const char *tool, struct span input) {
     return true;
 }
 
+/* Other agents' tools that look at a job or stop it, and the editor whose command names the tool.
+ * If the call is one, appends the input of ours and returns its name. */
+static const char *emit_translated(struct buf *out, struct span name, struct span input) {
+    static const struct spelling kinds[] = {
+        { "wait", "bashoutput taskoutput writestdin" },
+        { "kill", "killshell killbash taskstop" },
+        { "editor", "strreplaceeditor strreplacebasededit" },
+        { 0 },
+    };
+    const char *kind = look_up(kinds, name, "tool");
+    if (kind && strcmp(kind, "editor") == 0) {
+        static const struct spelling commands[] = {
+            { "read", "view" }, { "write", "create" }, { "edit", "strreplace" }, { 0 }
+        };
+        emit_object(out, NULL);
+        emit_members(out, input, (const char *[]){ "command", NULL });
+        emit_object_end(out);
+        return look_up(commands, raw_inside(raw_get(input, "command")), "");
+    }
+    int64_t id = 0;
+    for (struct raw_walk w = raw_walk(input); kind && raw_next(&w);)
+        if (span_ends(w.key, "id\""))
+            id = raw_int(raw_kind(w.value) == RAW_STRING ? raw_inside(w.value) : w.value, 0);
+    if (id <= 1 || raw_inside(raw_get(input, "chars")).len)
+        return NULL;
+    /* Without a time, these only look, so a server must not hold them up. */
+    int64_t ms = raw_int(raw_get(input, "timeout"), raw_int(raw_get(input, "yield_time_ms"), 1000));
+    auto_mem char *command = mem_format("%s %lld", kind, (long long)id);
+    emit_object(out, NULL);
+    emit_str(out, "command", command);
+    emit_int(out, "timeout_ms", ms);
+    emit_object_end(out);
+    return "bash";
+}
+
 void call_normalize(struct buf *out, struct span call) {
     auto_mem char *name = raw_dup(raw_get(call, "name"));
     const char *ours = call_builtin_name(span_of(name));
     struct span input = raw_get(call, "input");
     auto_buf struct buf outer = { 0 }, scratch = { 0 }, patch = { 0 };
-    if (ours)
+    auto_buf struct buf translated = { 0 };
+    if (!ours && (ours = emit_translated(&translated, span_of(name), input)))
+        input = buf_span(&translated);
+    else if (ours)
         input = unwrap_input(input, &outer, &scratch);
     else
         unwrap_mcp(&name, &input, &outer, &scratch);

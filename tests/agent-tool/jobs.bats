@@ -49,6 +49,41 @@ told() {
     eventually gone "$(<pid)"
 }
 
+@test "commands may follow a wait or a kill, and get the job's status" {
+    mkfifo go
+    stage
+    ask bash '{command: "true"}' # makes ~/.cache, and a job's runner serves only an unchanged home folder
+    ask bash '{command: "read <go; echo late; exit 3", background: true}'
+    local id
+    id=$(job)
+    ask BashOutput "{bash_id: \"$id\", timeout: 1}"
+    [[ $CONTENT == *"still running, as job $id"* ]]
+    call bash "{command: \"wait $id && echo good || echo bad \$?\"}" '{id: "waits"}' | tell
+    await '.type == "tool_start" and .id == "waits"'
+    echo >go
+    await '.id == "waits" and .content == "late\n[exit code 3]\nbad 3\n" and .details.exit_code == 0'
+    ask bash "{command: \"wait $id && touch wrong\"}"
+    [[ $CONTENT == *"were not run"* && ! -e wrong ]]
+    ask bash "{command: \"wait $id; echo next\"}"
+    [[ $CONTENT == *$'\nnext' ]]
+    ask bash '{command: "wait %1; echo next"}'
+    [[ $CONTENT == *'no such job'*next ]]
+    ask bash '{command: "sleep 300 & echo $! >pid; wait", background: true}'
+    eventually test -s pid
+    ask bash "{command: \"kill $(job) 2>/dev/null; echo next\"}"
+    [[ $CONTENT == *"stopped job"*$'\nnext' ]]
+    eventually gone "$(<pid)"
+}
+
+@test "a timeout may have a fraction or a unit, and other agents' wishes for their sandboxes pass" {
+    stage
+    for more in 'timeout: 1.5' 'timeout: "2m"' 'timeout_seconds: 9' 'dangerouslyDisableSandbox: true' \
+        'tty: false, shell: "bash", sandbox_permissions: "require_escalated"'; do
+        ask run_terminal_cmd "{command: \"touch $HOME/out 2>/dev/null || echo confined\", $more}"
+        [[ $CONTENT == confined* ]]
+    done
+}
+
 @test "a job started with & and a terminal's command tell their ends too" {
     mkfifo go crash
     stage

@@ -59,6 +59,10 @@ trailer <</Root 1 0 R>>
 PDF
     use read '{path: "paper.pdf"}'
     [[ $CONTENT == $'[page 1]\nHello page' ]]
+    use Read '{file_path: "paper.pdf", pages: "1-5"}'
+    [[ $CONTENT == $'[page 1]\nHello page' ]]
+    use Read '{file_path: "paper.pdf", pages: "2"}'
+    [[ $CONTENT == *'the last that has is 1' ]]
     echo '%PDF-1.4 cut' >cut.pdf
     use read '{path: "cut.pdf"}'
     failed
@@ -90,4 +94,45 @@ PDF
     [[ $CONTENT == *"Rules of web."* ]]
     output=$(call ls '{path: "docs"}' | agent-tool -C)
     [[ $output != *Rules* ]]
+}
+
+@test "a search takes other agents' ways to say where and how" {
+    mkdir -p src/deep tests docs
+    echo 'one Word' | tee src/a.py src/deep/b.py src/c.tsx tests/test_a.py >docs/d.md
+    printf 'x\r\nWords\r\n' >crlf.txt
+    stage
+    finds() {
+        ask grep "{pattern: \"Word\", \"-l\": true} + {$1}"
+        [[ ${CONTENT//$'\n'/ } == $2 ]]
+    }
+    finds 'type: "python", exclude: ["deep", "*.md"]' 'src/a.py tests/test_a.py'
+    finds 'type: "tsx"' src/c.tsx
+    finds 'type: "md", glob: "*.py"' '?no matches*'
+    finds 'glob: "*.md,*.tsx"' 'docs/d.md src/c.tsx'
+    finds 'glob: "!src", "-w": true' 'docs/d.md tests/test_a.py'
+    finds 'paths: ["docs", "src/deep/"]' 'docs/d.md src/deep/b.py'
+    finds 'path: "src/**/*.py"' 'src/a.py src/deep/b.py'
+    finds 'path: "*.txt", pattern: "words", case_sensitive: false' crlf.txt
+    finds 'pattern: "x\\nWords"' crlf.txt
+    finds 'pattern: "nothing\\|\\<Words\\>"' '*is taken as* crlf.txt'
+    ask grep '{pattern: "W\\w+", path: ["docs"], "-o": true, line_numbers: true}'
+    [[ $CONTENT == docs/d.md:1:Word ]]
+    ask grep '{pattern: "Word", path: "docs", "-c": true}'
+    [[ $CONTENT == docs/d.md:1 ]]
+    ask Glob '{pattern: "*.py", limit: 1}'
+    [[ $CONTENT == $'src/a.py\n[the first 1 of 3'* ]]
+    ask LS '{path: "src", ignore: ["*.py", "deep"]}'
+    [[ $CONTENT == c.tsx ]]
+}
+
+@test "read takes other agents' ranges, and their editor's commands are our tools" {
+    seq 5 >n
+    stage
+    ask str_replace_based_edit_tool '{command: "view", path: "n", view_range: [4, -1]}'
+    [[ $CONTENT == $'4\n5' ]]
+    ask read '{path: "n", start: 2, end: 3}'
+    [[ $CONTENT == $'2\n3\n[lines 2-3 of 5'* ]]
+    ask str_replace_editor '{command: "str_replace", path: "n", old_str: "5", new_str: "five"}'
+    ask read '{path: "n", offset: 5, end_line: -1, pages: "1"}'
+    [[ $CONTENT == five ]]
 }

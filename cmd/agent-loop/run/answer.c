@@ -30,7 +30,8 @@ static struct span last_sentence(struct span text) {
 static bool hands_over(struct span sentence) {
     auto_mem char *text = span_dup(sentence);
     char *rest = NULL;
-    for (char *word = strtok_r(text, " ,.:;!'", &rest); word; word = strtok_r(NULL, " ,.:;!'", &rest))
+    for (char *word = strtok_r(text, " ,.:;!'", &rest); word;
+         word = strtok_r(NULL, " ,.:;!'", &rest))
         if (word_among(word, "know you wait once hope stop pause leave summarize recap"))
             return true;
     return false;

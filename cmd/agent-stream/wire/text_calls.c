@@ -101,7 +101,8 @@ static struct span tool_named(const struct call_parser *p, struct span name) {
 
 /* {"name":N,"arguments":A}. One with no tag around it could be an answer, so it must be exact. */
 static bool add_object(struct call_parser *p, struct span object, bool tagged) {
-    object = raw_kind(raw_get(object, "function")) == RAW_OBJECT ? raw_get(object, "function") : object;
+    object =
+        raw_kind(raw_get(object, "function")) == RAW_OBJECT ? raw_get(object, "function") : object;
     struct span name = raw_inside(raw_get(object, "name")),
                 arguments = raw_get(object, "arguments");
     arguments = arguments.ptr ? arguments : raw_get(object, "parameters");
@@ -198,7 +199,8 @@ static bool after_kimi_tag(struct call_parser *p) {
            take_close(p, "<|tool_call_end|>");
 }
 
-/* DeepSeek: the name, a separator and A; before V3.1, "function", that, the name and A in a fence. */
+/* DeepSeek: the name, a separator and A; before V3.1, "function", that, the name and A in a fence.
+ */
 static bool after_deepseek_tag(struct call_parser *p) {
     bool fenced = take(p, "function<｜tool▁sep｜>");
     struct span name = take_name(p);
@@ -306,7 +308,8 @@ static bool take_all(struct call_parser *p, struct span text) {
 static const char *find_calls(struct call_parser *p, struct span text) {
     bool fenced = false;
     int tries = 0;
-    if ((span_starts(span_trim(text), "{") || span_starts(span_trim(text), "[{")) && take_all(p, text))
+    if ((span_starts(span_trim(text), "{") || span_starts(span_trim(text), "[{")) &&
+        take_all(p, text))
         return text.ptr;
     for (struct span rest = text, line; span_split(&rest, '\n', &line);) {
         fenced ^= span_starts(span_trim(line), "```") || span_starts(span_trim(line), "~~~");

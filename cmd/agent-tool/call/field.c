@@ -106,12 +106,15 @@ static int misfit(const struct field *fields, const char *problem, struct span n
                 SPAN_ARG(span_head(name, 100)), buf_str(&names));
 }
 
-/* Other agents have the model explain each call. Any other stray parameter could change
- * what the call means, so it is not passed over. */
+/* Other agents have the model explain each call. They also ask to leave their sandboxes, where ours
+ * names the grant if one is needed. Any other stray parameter could change what the call means, so
+ * it is not passed over. */
 static bool is_commentary(struct span key) {
     auto_mem char *name = raw_dup(key);
-    return word_among(name, "description justification explanation instruction reason thought "
-                            "max_output_tokens login -n");
+    return word_among(name,
+                      "description justification explanation instruction reason thought "
+                      "max_output_tokens login -n requires_approval prefix_rule "
+                      "sandbox_permissions with_escalated_permissions dangerouslyDisableSandbox");
 }
 
 int field_parse(const struct field *fields, struct span input, void *args, struct error *err) {

@@ -18,9 +18,21 @@ enum { TIMEOUT_MS = 120 * 1000, MOST_ARGUMENTS = 32 };
 static char *type_for(const struct ripgrep *rg) {
     const char *slash = rg->glob ? strrchr(rg->glob, '/') : NULL;
     const char *name = slash ? slash + 1 : rg->glob;
-    if (!name || rg->negated || !*name || strpbrk(name, ":{}[\\") || strstr(name, "**"))
+    if (!name || rg->negated || !*name || strpbrk(name, ":{}[\\, ") || strstr(name, "**"))
         return NULL;
     return mem_format("--type-add=wanted:%s", name);
+}
+
+/* rg's name for a language. */
+static const char *type_named(const char *name) {
+    static const char *const names[][2] = {
+        { "python", "py" }, { "javascript", "js" }, { "typescript", "ts" }, { "golang", "go" },
+        { "shell", "sh" },  { "bash", "sh" },       { "c++", "cpp" },
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcasecmp(name, names[i][0]) == 0)
+            return names[i][1];
+    return name + strspn(name, "*.");
 }
 
 static int start(struct ripgrep *rg, const char *const flags[], bool files, struct error *err) {
@@ -28,10 +40,15 @@ static int start(struct ripgrep *rg, const char *const flags[], bool files, stru
                                          "--hidden", "--glob=!.git" };
     size_t count = 6;
     argv[count++] = rg->all ? "--no-ignore" : "--glob=!node_modules";
-    auto_mem char *type = files ? NULL : type_for(rg);
+    /* A type that rg does not know is an extension. */
+    const char *name = rg->type && *rg->type ? type_named(rg->type) : NULL;
+    auto_mem char *type = name    ? mem_format("--type-add=%s:*.%s", name, name)
+                          : files ? NULL
+                                  : type_for(rg);
     if (type) {
         argv[count++] = type;
-        argv[count++] = "--type=wanted";
+        argv[count++] = "--type";
+        argv[count++] = name ? name : "wanted";
     }
     while (*flags)
         argv[count++] = *flags++;
@@ -109,12 +126,48 @@ static void drop_unreadable(struct ripgrep *rg, const struct setup *setup, const
     rg->count = closed.count ? kept : rg->count;
 }
 
+/* "*.c,*.h" and "*.c *.h" are lists. */
+static int compile_list(const char *text, jv *out, struct error *err) {
+    auto_mem char *copy = mem_strdup(text);
+    auto_buf struct buf list = { 0 };
+    bool is_list = strpbrk(text, ", ") && !strpbrk(text, "{[");
+    for (char *rest = NULL, *word = strtok_r(copy, ", ", &rest); is_list && word;
+         word = strtok_r(NULL, ", ", &rest)) {
+        is_list = strchr(word, '*');
+        buf_printf(&list, "%c%s", list.len ? ',' : '{', word);
+    }
+    buf_putc(&list, '}');
+    return glob_compile(is_list ? list.data : text, out, err);
+}
+
+/* If there is no such path and it is a glob, cuts it back to the folder that holds its matches. */
+static int take_scope(struct ripgrep *rg, const char *cwd, char *path, struct error *err) {
+    bool within = paths_within(path, cwd);
+    char *wild = strpbrk(path + (within ? strlen(cwd) : 0), "*?{");
+    if (!wild || access(path, F_OK) == 0)
+        return 0;
+    char *slash = memrchr(path, '/', (size_t)(wild - path));
+    auto_mem char *anchored = mem_format("/%s", slash + 1);
+    slash[slash == path] = '\0';
+    return glob_compile(anchored, &rg->scope, err);
+}
+
+static bool covers(jv patterns, const char *path) {
+    for (size_t i = 0; i < json_length(patterns); i++)
+        if (glob_covers(json_str_at(patterns, i), path))
+            return true;
+    return false;
+}
+
 int ripgrep_run(struct ripgrep *rg, struct call *call, const char *const flags[],
                 struct error *err) {
     const char *workspace = call->setup->cwd;
     auto_mem char *path = place_find(call, rg->path ? rg->path : ".");
     for (size_t len = strlen(path); len > 1 && path[len - 1] == '/';)
         path[--len] = '\0';
+    if (take_scope(rg, workspace, path, err) < 0 ||
+        (rg->exclude && *rg->exclude && compile_list(rg->exclude, &rg->excluded, err) < 0))
+        return -1;
     struct stat st;
     if (stat(path, &st) < 0)
         return fail(err, errno == ENOENT ? ERR_NOT_FOUND : ERR_IO, "cannot search '%s': %m", path);
@@ -127,7 +180,7 @@ int ripgrep_run(struct ripgrep *rg, struct call *call, const char *const flags[]
         rg->negated = rg->glob[0] == '!';
         rg->glob += rg->negated;
         rg->glob = rg->glob[0] == '/' ? place_shown(workspace, rg->glob) : rg->glob;
-        if (glob_compile(rg->glob, &rg->patterns, err) < 0)
+        if (compile_list(rg->glob, &rg->patterns, err) < 0)
             return -1;
     }
     bool files = strcmp(flags[0], "--files") == 0;
@@ -160,12 +213,15 @@ bool ripgrep_wants(const struct ripgrep *rg, const char *path) {
     bool here = strcmp(rg->root, ".") == 0;
     if (!here && !paths_within(path, rg->root))
         return false;
-    if (!rg->glob)
-        return true;
     const char *below = here ? path : path + strlen(rg->root);
-    bool fits = glob_matches(rg->patterns, path) ||
-                (!here && *below && glob_matches(rg->patterns, below + (*below == '/')));
-    return fits != rg->negated;
+    below = *below ? below + (*below == '/') : path;
+    if ((json_length(rg->scope) && !covers(rg->scope, below)) || covers(rg->excluded, path) ||
+        covers(rg->excluded, below))
+        return false;
+    if (rg->negated)
+        return !covers(rg->patterns, path) && !covers(rg->patterns, below);
+    return !rg->glob || glob_matches(rg->patterns, path) ||
+           (below != path && glob_matches(rg->patterns, below));
 }
 
 const char *ripgrep_nothing(const struct ripgrep *rg) {
@@ -176,5 +232,7 @@ void ripgrep_free(struct ripgrep *rg) {
     free(rg->root);
     free(rg->rows);
     jv_free(rg->patterns);
+    jv_free(rg->excluded);
+    jv_free(rg->scope);
     capture_free(&rg->capture);
 }

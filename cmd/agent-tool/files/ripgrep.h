@@ -9,13 +9,15 @@ struct ripgrep_row {
     struct span rest; /* its matches, for ripgrep_next_match() */
 };
 
-/* Fill in the first three, of which path and glob may be NULL. Free it with ripgrep_free(). */
+/* Fill in the first five, of which the strings may be NULL. Free it with ripgrep_free(). */
 struct ripgrep {
     const char *path, *glob;
     bool all; /* ignored files too */
+    const char *exclude, *type;
 
     char *root;
-    jv patterns;
+    jv patterns, excluded;
+    jv scope; /* what path stands for, if it is a glob */
     bool negated;
     struct capture capture;
     struct ripgrep_row *rows;

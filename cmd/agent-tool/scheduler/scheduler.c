@@ -213,13 +213,16 @@ static void seek_permit(struct scheduler *d, struct pending *call) {
         call->confine = c;
 }
 
-/* The slot of the job that the call waits for or stops, or NULL. */
+/* The slot of the job that the call waits for or stops, or NULL. Commands that follow the order
+ * run there too, so its confinement must be the one that they would get. */
 static struct slot *ordered_slot(struct scheduler *d, const struct pending *call) {
     auto_mem char *command = raw_dup(raw_get(pending_get(call, "input"), "command"));
     struct job_order order =
         job_order_of(raw_is(pending_get(call, "name"), "bash") ? command : NULL);
     for (struct slot *slot = d->slots; order.verb && slot < d->slots + d->slot_count; slot++)
-        if (slot->job && (slot->job == order.id || !order.id))
+        if (slot->job && (slot->job == order.id || !order.id) &&
+            (!order.rest ||
+             (slot->confine == call->confine && slot->layout == confine_layout(call->confine))))
             return slot;
     return NULL;
 }

@@ -397,19 +397,26 @@ void shell_leave_jobs(struct shell *s, bool list) {
 }
 
 struct job_order job_order_of(const char *command) {
-    struct span rest = span_trim(span_of(command)), verb, word;
+    struct span all = span_trim(span_of(command)), verb, word;
+    const char *more = all.ptr;
+    while (more < all.ptr + all.len && !strchr(";\n", *more) && strncmp(more, "&&", 2) != 0 &&
+           strncmp(more, "||", 2) != 0)
+        more++;
+    struct span rest = span_between(all.ptr, more);
     if (!span_split(&rest, ' ', &verb) || !(span_is(verb, "wait") || span_is(verb, "kill")))
         return (struct job_order){ 0 };
     struct job_order order = { span_is(verb, "wait") ? ORDER_WAIT : ORDER_KILL };
+    order.rest = more < all.ptr + all.len ? more : NULL;
     while (span_split(&rest, ' ', &word)) {
         auto_mem char *text = span_dup(word);
-        if (!*text || word_among(text, "-- -9 -15 -KILL -TERM -SIGKILL -SIGTERM"))
+        if (!*text || word_among(text, "-- -9 -15 -KILL -TERM -SIGKILL -SIGTERM 2>/dev/null"))
             continue;
         char *end;
         long id = strtol(text + strspn(text, "%-"), &end, 10);
         if (*end || id <= 0 || id > INT32_MAX || order.id)
             return (struct job_order){ 0 };
-        order.id = (pid_t)id;
+        /* %1 is a shell's own numbering, and no process to wait for. */
+        order.id = *text == '%' && id < 100 && order.verb == ORDER_WAIT ? 0 : (pid_t)id;
     }
-    return order.id || order.verb == ORDER_WAIT ? order : (struct job_order){ 0 };
+    return order.id || (order.verb == ORDER_WAIT && !order.rest) ? order : (struct job_order){ 0 };
 }

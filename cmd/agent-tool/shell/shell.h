@@ -39,11 +39,13 @@ void shell_leave_jobs(struct shell *s, bool list);
 /* Accepts NULL. */
 void shell_free(struct shell *s);
 
-/* A command that does nothing but wait for a job, or stop it. A job is no child of the
+/* A command that starts by waiting for a job, or stopping it. A job is no child of the
  * next shell, so we carry that out ourselves. */
 struct job_order {
     enum { ORDER_NONE, ORDER_WAIT, ORDER_KILL } verb;
     pid_t id; /* 0 for a bare wait */
+    const char
+        *rest; /* what follows, from its ; && || or newline, or NULL. Lent from the command */
 };
 
 /* command may be NULL. */

@@ -70,6 +70,7 @@ static void note_printed_files(struct call *call, const char *command) {
 /* The command that this runner is following, and its first line. Between calls it is a job. */
 static struct shell *shell;
 static char *title;
+static int last_status; /* of the command that ended last */
 
 static void name_folder(struct call *call, const char *command, int status) {
     static bool moved_before;
@@ -86,7 +87,7 @@ static void name_folder(struct call *call, const char *command, int status) {
 static int conclude(struct call *call, const char *command, int result, struct error *err) {
     if (result < 0)
         shell_stop(shell);
-    int status = shell_wait(shell);
+    int status = last_status = shell_wait(shell);
     bool printed = shell->clip.total > 0;
     shell_report(shell);
     if (command && call->seen && printed)
@@ -131,7 +132,7 @@ static int keep_as_job(struct call *call) {
     shell_report(shell);
     tool_remark(call,
                 "still running, as job %d; a later result will tell its end. The command "
-                "`wait %d` alone waits for that, and `kill %d` stops it",
+                "`wait %d` waits for that, and `kill %d` stops it",
                 id, id, id);
     emit_int(&call->details, "job", id);
     emit_bool(&call->details, "left_jobs", true);
@@ -139,7 +140,8 @@ static int keep_as_job(struct call *call) {
     return 0;
 }
 
-/* A job that was started with & is no child of ours, so its status is not known. */
+/* A job that was started with & is no child of ours, so its status is not known. Returns 1 if it
+ * has ended. */
 static int await_other(struct call *call, pid_t id, int64_t deadline, struct error *err) {
     auto_fd int exit_fd = os_exit_fd(id);
     auto_waits struct waits w = { 0 };
@@ -153,7 +155,7 @@ static int await_other(struct call *call, pid_t id, int64_t deadline, struct err
     if (cancelled)
         return fail(err, ERR_CANCELLED, "cancelled; the job goes on");
     tool_remark(call, "job %d is %s running", id, ended ? "no longer" : "still");
-    return 0;
+    return ended;
 }
 
 /* The scheduler sends a runner that has a job only the orders for that job. */
@@ -169,6 +171,37 @@ static int obey(struct call *call, struct job_order order, int64_t deadline, str
     return err->kind == ERR_TIMEOUT ? 0 : fail(err, ERR_CANCELLED, "cancelled; the job goes on");
 }
 
+/* Carries out the order that a command starts with. Sets *rest, which the caller then owns, if
+ * commands follow that are now to be run. */
+static int run_order(struct call *call, struct job_order order, int64_t deadline, char **rest,
+                     struct error *err) {
+    enum { UNKNOWN_STATUS = 127 }; /* as bash has it */
+    size_t details = call->details.len;
+    int status = UNKNOWN_STATUS;
+    if (shell) {
+        int result = obey(call, order, deadline, err);
+        if (!order.rest || (result < 0 && err->kind == ERR_CANCELLED))
+            return result;
+        status = shell ? -1 : order.verb == ORDER_KILL ? 0 : last_status;
+        if (status > 0)
+            tool_remark(call, "exit code %d", status);
+    } else {
+        int ended = await_other(call, order.id, deadline, err);
+        if (ended < 0 || !order.rest)
+            return ended < 0 ? -1 : 0;
+        status = ended && strchr(";\n", *order.rest) ? status : -1;
+        if (ended && status < 0)
+            tool_remark(call, "this shell cannot know its status");
+    }
+    if (status < 0) {
+        tool_remark(call, "the commands after the wait were not run");
+        return 0;
+    }
+    buf_resize(&call->details, details); /* they are to be those of the rest */
+    *rest = mem_format("(exit %d) %s", status, order.rest);
+    return 0;
+}
+
 static int run(struct call *call, const void *input, struct error *err) {
     const struct bash_args *args = input;
     bool unlimited =
@@ -176,13 +209,15 @@ static int run(struct call *call, const void *input, struct error *err) {
     int64_t seconds = args->timeout ? tool_seconds(args->timeout, call->whole) : DEFAULT_SECONDS;
     int64_t deadline = unlimited ? CLOCK_NEVER : clock_ms() + seconds * 1000;
     struct job_order order = job_order_of(args->command);
-    if (shell)
-        return obey(call, order, deadline, err);
-    if (order.verb == ORDER_WAIT && order.id && !call->whole)
-        return await_other(call, order.id, deadline, err);
+    auto_mem char *rest = NULL;
+    if (shell || (order.verb == ORDER_WAIT && order.id && !call->whole)) {
+        int result = run_order(call, order, deadline, &rest, err);
+        if (!rest)
+            return result;
+    }
 
     int64_t waited = confine_waited_ms();
-    if (!(shell = shell_run(call, args->command, err)))
+    if (!(shell = shell_run(call, rest ? rest : args->command, err)))
         return -1;
     bool leaves = args->background && call->may_keep_job;
     int result = follow_command(call, leaves ? clock_ms() + BACKGROUND_MS : deadline, waited, err);

@@ -5,7 +5,8 @@
 enum { MOST_PATHS = 1000 };
 
 struct find_args {
-    const char *pattern, *path;
+    const char *pattern, *path, *exclude;
+    int64_t limit;
     bool all;
 };
 
@@ -13,6 +14,8 @@ static const struct field fields[] = {
     { "pattern", FIELD_STRING, offsetof(struct find_args, pattern), REQUIRED },
     { "path", FIELD_STRING, offsetof(struct find_args, path), OPTIONAL },
     { "all", FIELD_BOOL, offsetof(struct find_args, all), OPTIONAL },
+    { "exclude", FIELD_STRING, offsetof(struct find_args, exclude), UNLISTED },
+    { "limit", FIELD_COUNT, offsetof(struct find_args, limit), UNLISTED },
     { 0 },
 };
 
@@ -31,10 +34,11 @@ static void add_folders(struct listing *found, const struct ripgrep *rg, const c
 
 static int run(struct call *call, const void *input, struct error *err) {
     const struct find_args *args = input;
-    auto_ripgrep struct ripgrep rg = { args->path, args->pattern, args->all };
+    auto_ripgrep struct ripgrep rg = { args->path, args->pattern, args->all, args->exclude };
     if (ripgrep_run(&rg, call, (const char *[]){ "--files", NULL }, err) < 0)
         return -1;
-    struct listing found = { call, MOST_PATHS };
+    struct listing found = { call, args->limit && args->limit < MOST_PATHS ? (size_t)args->limit
+                                                                           : MOST_PATHS };
     for (size_t i = 0; i < rg.count; i++) {
         const char *path = rg.rows[i].path;
         add_folders(&found, &rg, path, i ? rg.rows[i - 1].path : "/");

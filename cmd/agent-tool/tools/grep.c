@@ -16,9 +16,9 @@ enum {
 };
 
 struct grep_args {
-    const char *pattern, *path, *glob, *output, *type;
+    const char *pattern, *path, *glob, *output, *type, *exclude;
     int64_t context, before, after, limit, offset;
-    bool case_insensitive, all, multiline, literal;
+    bool case_insensitive, all, multiline, literal, word, only_matching;
 };
 
 static const struct field fields[] = {
@@ -36,6 +36,9 @@ static const struct field fields[] = {
     { "type", FIELD_STRING, offsetof(struct grep_args, type), UNLISTED },
     { "multiline", FIELD_BOOL, offsetof(struct grep_args, multiline), UNLISTED },
     { "literal", FIELD_BOOL, offsetof(struct grep_args, literal), UNLISTED },
+    { "exclude", FIELD_STRING, offsetof(struct grep_args, exclude), UNLISTED },
+    { "word", FIELD_BOOL, offsetof(struct grep_args, word), UNLISTED },
+    { "only_matching", FIELD_BOOL, offsetof(struct grep_args, only_matching), UNLISTED },
     { 0 },
 };
 
@@ -128,12 +131,44 @@ static int give_counts(struct listing *found, const struct ripgrep *rg, struct e
     return listing_end(&counts, "", "output=count gives more", err);
 }
 
-static int search(struct ripgrep *rg, struct call *call, const struct grep_args *args, bool lines,
-                  struct error *err) {
-    auto_mem char *pattern = mem_format("--regexp=%s", args->pattern);
+/* What the escapes of a regex are rewritten to, outside brackets: pairs of a letter and a text. */
+struct escape {
+    char letter;
+    const char *meaning;
+};
+
+static const struct escape any_line_end[] = { { 'n', "(?:\\r?\\n)" }, { 0 } };
+static const struct escape gnu_grep[] = { { '|', "|" }, { '<', "\\b" }, { '>', "\\b" }, { 0 } };
+
+/* The caller owns the result. */
+static char *rewrite_escapes(const char *pattern, const struct escape *escapes) {
+    auto_buf struct buf out = { 0 };
+    bool bracketed = false;
+    for (const char *at = pattern; *at; at++) {
+        if (*at != '\\' || !at[1]) {
+            bracketed = *at == '[' || (bracketed && *at != ']');
+            buf_putc(&out, *at);
+            continue;
+        }
+        const struct escape *e = escapes;
+        for (at++; e->letter && e->letter != *at;)
+            e++;
+        if (e->letter && !bracketed)
+            buf_puts(&out, e->meaning);
+        else
+            buf_add(&out, (struct span){ at - 1, 2 });
+    }
+    return mem_strdup(buf_str(&out));
+}
+
+static int search_once(struct ripgrep *rg, struct call *call, const struct grep_args *args,
+                       bool lines, struct error *err) {
+    ripgrep_free(rg);
+    *rg = (struct ripgrep){ args->path, args->glob, args->all, args->exclude, args->type };
+    auto_mem char *regex = rewrite_escapes(args->pattern, any_line_end);
+    auto_mem char *pattern = mem_format("--regexp=%s", args->literal ? args->pattern : regex);
     auto_mem char *before = mem_format("-B%" PRId64, lines ? MAX(args->before, args->context) : 0);
     auto_mem char *after = mem_format("-A%" PRId64, lines ? MAX(args->after, args->context) : 0);
-    auto_mem char *type = args->type && *args->type ? mem_format("--type=%s", args->type) : NULL;
     bool spans = args->multiline || strchr(args->pattern, '\n') || strstr(args->pattern, "\\n");
     const char *flags[] = { pattern,
                             "--line-number",
@@ -149,19 +184,39 @@ static int search(struct ripgrep *rg, struct call *call, const struct grep_args 
                             spans ? "--multiline" : "--no-multiline",
                             args->multiline ? "--multiline-dotall" : "--no-multiline-dotall",
                             "--engine=auto", /* PCRE2, for look-around */
-                            type,
+                            NULL,
+                            NULL,
                             NULL };
-    if (ripgrep_run(rg, call, flags, err) == 0)
-        return 0;
-    if (call->whole || args->literal || !strstr(err->message, "regex parse error"))
-        return -1;
-    /* Such as "foo(", which can only be meant as it stands. */
-    struct grep_args plain = *args;
-    plain.literal = true;
-    ripgrep_free(rg);
-    *rg = (struct ripgrep){ args->path, args->glob, args->all };
+    const char **more = flags + COUNT_OF(flags) - 3;
+    if (args->word)
+        *more++ = "--word-regexp";
+    if (args->only_matching)
+        *more = "--only-matching";
+    return ripgrep_run(rg, call, flags, err);
+}
+
+/* A model's pattern that finds nothing as a regex may be meant in another way. */
+static int search(struct ripgrep *rg, struct call *call, const struct grep_args *args, bool lines,
+                  struct error *err) {
+    int result = search_once(rg, call, args, lines, err);
+    if (call->whole || args->literal || rg->count || (result < 0 && err->kind != ERR_IO))
+        return result;
+    struct grep_args other = *args;
+    auto_mem char *gnu = rewrite_escapes(args->pattern, gnu_grep);
+    if (strcmp(gnu, args->pattern) != 0) {
+        other.pattern = gnu;
+        if (search_once(rg, call, &other, lines, &(struct error){ 0 }) == 0 && rg->count) {
+            tool_remark(call, "the pattern found nothing, so it is taken as %s", gnu);
+            return 0;
+        }
+        result = search_once(rg, call, args, lines, err);
+    }
+    if (result == 0 || !strstr(err->message, "regex parse error"))
+        return result;
+    other = *args; /* such as "foo(", which can only be meant as it stands */
+    other.literal = true;
     tool_remark(call, "the pattern is no valid regex, so it is taken as plain text");
-    return search(rg, call, &plain, lines, err);
+    return search_once(rg, call, &other, lines, err);
 }
 
 static int run(struct call *call, const void *input, struct error *err) {
@@ -170,7 +225,7 @@ static int run(struct call *call, const void *input, struct error *err) {
     bool lines = word_among(output, "content lines"), counts = word_among(output, "count counts");
     if (!lines && !counts && !word_among(output, "files files_with_matches names"))
         return fail(err, ERR_USAGE, "'output' must be files or count; leave it out for the lines");
-    auto_ripgrep struct ripgrep rg = { args->path, args->glob, args->all };
+    auto_ripgrep struct ripgrep rg = { 0 };
     if (search(&rg, call, args, lines, err) < 0)
         return -1;
     struct listing found = { call,

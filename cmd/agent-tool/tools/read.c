@@ -12,7 +12,7 @@
 #include "text/text.h"
 
 struct read_args {
-    const char *path;
+    const char *path, *pages;
     int64_t offset, limit, end_line;
     bool numbers;
 };
@@ -23,6 +23,7 @@ static const struct field fields[] = {
     { "limit", FIELD_COUNT, offsetof(struct read_args, limit), OPTIONAL },
     { "numbers", FIELD_BOOL, offsetof(struct read_args, numbers), OPTIONAL, "Number the lines" },
     { "end_line", FIELD_COUNT, offsetof(struct read_args, end_line), UNLISTED },
+    { "pages", FIELD_STRING, offsetof(struct read_args, pages), UNLISTED },
     { 0 },
 };
 
@@ -85,6 +86,26 @@ static int convert(struct call *call, struct file_window *w, format_converter *c
         return -1;
     buf_set(&w->data, buf_span(&text));
     w->converted = true;
+    return 0;
+}
+
+/* Keeps the pages "FIRST" or "FIRST-LAST" of a PDF's text. */
+static int keep_pages(struct buf *text, const char *pages, struct error *err) {
+    char *end;
+    long first = strtol(pages, &end, 10), last = first, page = 0;
+    if (*end == '-')
+        last = strtol(end + 1, &end, 10);
+    if (*end || first < 1 || last < first)
+        return fail(err, ERR_USAGE, "'pages' must be a page or a range, such as 3 or 1-5");
+    auto_buf struct buf kept = { 0 };
+    for (struct span rest = buf_span(text), line; span_split(&rest, '\n', &line);) {
+        page = span_starts(line, "[page ") ? strtol(line.ptr + strlen("[page "), NULL, 10) : page;
+        if (page >= first && page <= last)
+            buf_printf(&kept, "%.*s\n", SPAN_ARG(line));
+    }
+    if (kept.len == 0)
+        return fail(err, ERR_INPUT, "those pages have no text; the last that has is %ld", page);
+    buf_set(text, buf_span(&kept));
     return 0;
 }
 
@@ -160,7 +181,9 @@ static int64_t show(struct call *call, struct file_window *w, const struct read_
                        ? -1
                        : SEEN_TO_END;
         format_converter *converter = format_converter_for(args->path, start);
-        if (converter && convert(call, w, converter, err) < 0)
+        bool paged = args->pages && *args->pages && span_starts(start, "%PDF-");
+        if ((converter && convert(call, w, converter, err) < 0) ||
+            (paged && keep_pages(&w->data, args->pages, err) < 0))
             return -1;
         start = buf_span(&w->data);
         if (!saved_is_utf16(start) && clip_is_binary(start))

@@ -53,7 +53,8 @@ static void each_form_is_a_call(void) {
         "<|tool_call_argument_begin|>" ARGUMENTS "<|tool_call_end|><|tool_calls_section_end|>",
         "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>probe<｜tool▁sep｜>" ARGUMENTS
         "<｜tool▁call▁end｜><｜tool▁calls▁end｜>",
-        "<｜tool▁call▁begin｜>function<｜tool▁sep｜>probe\n```json\n" ARGUMENTS "\n```<｜tool▁call▁end｜>",
+        "<｜tool▁call▁begin｜>function<｜tool▁sep｜>probe\n```json\n" ARGUMENTS
+        "\n```<｜tool▁call▁end｜>",
         "<|channel|>commentary to=functions.probe <|constrain|>json<|message|>" ARGUMENTS
         "<|call|>",
     };
