@@ -1,4 +1,4 @@
-"""usage: hiding.py FOLDER... -- COMMAND...    runs any agent unable to read the files in those folders
+"""usage: hiding.py FOLDER... -- COMMAND...    runs it unable to read the files in those folders
 
 Landlock only grants, so reading is granted on everything beside the way down to each folder.
 """
@@ -15,9 +15,14 @@ LIBC = ctypes.CDLL(None, use_errno=True)
 
 
 def landlock(*arguments):
-    result = LIBC.syscall(*(ctypes.c_long(value) if isinstance(value, int) else value for value in arguments))
+    result = LIBC.syscall(
+        *(ctypes.c_long(value) if isinstance(value, int) else value for value in arguments)
+    )
     if result < 0:
-        sys.exit(f"cannot hide the checks: {os.strerror(ctypes.get_errno())}; that needs Landlock, of Linux 5.19")
+        sys.exit(
+            f"cannot hide the checks: {os.strerror(ctypes.get_errno())}; "
+            "that needs the Landlock of Linux 5.19"
+        )
     return result
 
 

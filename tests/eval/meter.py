@@ -30,10 +30,14 @@ class Relay(BaseHTTPRequestHandler):
         self.answer(400, "application/json", json.dumps({"error": {"message": why}}).encode())
 
     def forward(self, body):
-        headers = {name: value for name, value in self.headers.items() if name.lower() not in OWN_HEADERS}
+        headers = {
+            name: value for name, value in self.headers.items() if name.lower() not in OWN_HEADERS
+        }
         try:
             try:
-                reply = urllib.request.urlopen(urllib.request.Request(self.server.origin + self.path, body, headers))
+                reply = urllib.request.urlopen(
+                    urllib.request.Request(self.server.origin + self.path, body, headers)
+                )
             except urllib.error.HTTPError as refusal:
                 reply = refusal
             with reply:
@@ -54,7 +58,9 @@ class Relay(BaseHTTPRequestHandler):
         if self.server.max_output:
             request = json.loads(body)
             usual = "max_output_tokens" if self.server.api == "responses" else "max_tokens"
-            request["max_completion_tokens" if "max_completion_tokens" in request else usual] = self.server.max_output
+            request["max_completion_tokens" if "max_completion_tokens" in request else usual] = (
+                self.server.max_output
+            )
             body = json.dumps(request).encode()
         self.forward(body)
 
@@ -87,8 +93,12 @@ class Meter(ThreadingHTTPServer):
             if self.trouble:
                 return
             self.turns += 1
-            decoded = subprocess.run(["agent-stream", "--decode", "--api", self.api], input=reply, capture_output=True)
+            decoded = subprocess.run(
+                ["agent-stream", "--decode", "--api", self.api], input=reply, capture_output=True
+            )
             for record in map(json.loads, decoded.stdout.splitlines()):
                 usage = record.get("usage", {}) if record["type"] == "assistant" else {}
-                self.input += sum(usage.get(name, 0) for name in ("input", "cache_read", "cache_write"))
+                self.input += sum(
+                    usage.get(name, 0) for name in ("input", "cache_read", "cache_write")
+                )
                 self.output += usage.get("output", 0)
