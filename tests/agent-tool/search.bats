@@ -103,6 +103,7 @@ PDF
     stage
     finds() {
         ask grep "{pattern: \"Word\", \"-l\": true} + {$1}"
+        # shellcheck disable=SC2053 # it is a pattern
         [[ ${CONTENT//$'\n'/ } == $2 ]]
     }
     finds 'type: "python", exclude: ["deep", "*.md"]' 'src/a.py tests/test_a.py'
