@@ -154,9 +154,10 @@ Your settings (_~/.npmrc_, _pip.conf_, _uv.toml_, Cargo's _config.toml_, Go's _e
 _settings.xml_, Gradle's own keys in _gradle.properties_) are copied there without
 their secrets. A copy keeps switches, numbers, paths, URLs without their logins and queries, and
 other text only under keys that are known to take it. A token in a URL's path stays.
-_init.gradle_ is copied only if it mentions no secret, and Yarn goes without a _.yarnrc_ or
-_.yarnrc.yml_ that does. So a mirror that needs a login refuses tools, unless *env.pass* gives
-them one.
+_init.gradle_ is copied only if it mentions no secret. So a mirror that needs a login refuses
+tools, unless *env.pass* gives them one. Yarn's files are not copied: it goes without a
+_.yarnrc.yml_ that holds a secret, and Yarn 1 stops at such a _.yarnrc_ until the token is
+moved to _~/.npmrc_.
 
 *--allow-registries* opens port 443 of the npm and Yarn registries, PyPI, crates.io, Go's
 proxy and checksum database, Maven Central and Gradle's plugins, and the mirrors that those

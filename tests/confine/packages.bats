@@ -28,6 +28,10 @@ prepare() { unset CARGO_HOME GOPATH GOMODCACHE GOPROXY GRADLE_USER_HOME "${!npm_
     holds 'all(.access != "reach")'
     outside_server; other=$PORT; outside_server
     lay .npmrc "registry=http://127.0.0.1:$PORT/"
+    run -7 confined curl -s "localhost:$other"
+    [[ $output != *--allow-registries* ]]
+    run -7 confined curl -s "localhost:$PORT"
+    [[ $output == *"--allow-host localhost:$PORT"*--allow-registries* ]]
     config 'allow_registries: true'
     confined curl -sf "localhost:$PORT"
     run -7 confined curl -s "localhost:$other"
@@ -96,9 +100,10 @@ END
 
 @test "to Yarn, which would stop at them, the user's files with secrets are not there" {
     lay .npmrc '_auth=decoy'
-    lay .yarnrc '_authToken decoy'
+    lay .yarnrc 'init-author-name Me' 'always-auth true'
+    confined cat ~/.yarnrc
     lay .yarnrc.yml 'npmAuthToken: decoy'
-    export FILES="$HOME/.npmrc:$HOME/.yarnrc:$HOME/.yarnrc.yml"
+    export FILES="$HOME/.npmrc:$HOME/.yarnrc.yml"
     local look='import os; print(any(os.access(f, os.F_OK) for f in os.environ["FILES"].split(":")))'
     [[ $(confined python3 -ISc "$look" yarn) == False && $(confined python3 -ISc "$look") == True ]]
 }

@@ -8,7 +8,6 @@
 #include "confine/plan/ecosystems.h"
 #include "grant/grant.h"
 #include "io/fd.h"
-#include "net/hosts.h"
 #include "os/process.h"
 #include "text/text.h"
 
@@ -62,13 +61,6 @@ static void release(struct questions *w, size_t at, bool allowed) {
     memmove(h, h + 1, (--w->count - at) * sizeof *h);
 }
 
-static bool is_registry(const char *workspace, const char *value) {
-    auto_jv jv registries = ecosystems_registries(workspace, jv_invalid());
-    struct host host;
-    return host_parse(span_of(value), &host, &(struct error){ 0 }) == 0 &&
-           hosts_allow_name(registries, &host);
-}
-
 static enum grant_answer known_answer(const struct questions *w, const struct need *need,
                                       const struct setup *setup) {
     auto_mem char *key = key_of(need, value_of(need));
@@ -80,7 +72,7 @@ static enum grant_answer known_answer(const struct questions *w, const struct ne
     enum grant_answer known = grant_find(stored, grant_kinds[need->kind].name, value_of(need));
     if (known == GRANT_UNANSWERED && need->kind == GRANT_HOST &&
         grant_find(stored, grant_kinds[GRANT_REGISTRIES].name, "") == GRANT_ALLOW &&
-        is_registry(setup->workspace, need->value))
+        ecosystems_is_registry(setup->workspace, need->value))
         return GRANT_ALLOW;
     return known != GRANT_UNANSWERED || setup->can_ask ? known : GRANT_DENY;
 }
@@ -115,7 +107,8 @@ static void gather(struct questions *w, struct held_need *first, const struct se
             json_length(first->values) >= MOST_HOSTS)
             continue;
         add_value(&first->values, value_of(&h->need));
-        first->registries = first->registries && is_registry(setup->workspace, h->need.value);
+        first->registries =
+            first->registries && ecosystems_is_registry(setup->workspace, h->need.value);
         struct need next = h->need;
         const char *companion = ecosystems_companion(next.value);
         if (!companion)

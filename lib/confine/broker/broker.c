@@ -173,7 +173,7 @@ static long on_control(struct request *r) {
 static long on_look(struct request *r) {
     char path[PATH_MAX];
     if (request_string(r, r->call.data.nr == SCMP_SYS(faccessat), path, sizeof path) < 0 ||
-        path[0] != '/' || !glob_any("*/.npmrc|*/.yarnrc|*/.yarnrc.yml", path) ||
+        path[0] != '/' || !glob_any("*/.npmrc|*/.yarnrc.yml", path) ||
         policy_rule(r->broker->policy, path)->access != ACCESS_NONE)
         return REQUEST_PROCEED;
     auto_buf struct buf words = { 0 };

@@ -9,6 +9,7 @@
 
 #include "base/limits.h"
 #include "base/mem.h"
+#include "confine/plan/ecosystems.h"
 #include "confine/plan/home.h"
 #include "glob/glob.h"
 #include "io/paths.h"
@@ -266,6 +267,13 @@ static void add_signing(struct report *r, const struct policy *p, struct span ou
                              : "signing needs the user's GnuPG agent; --allow-gpg would allow it"));
 }
 
+/* A registry sends its client on to other hosts, each of which would be refused in its turn. */
+static void describe_host(struct buf *out, const struct policy *p, const char *host) {
+    denials_describe(out, DENIED_HOST, host);
+    if (!p->registries && ecosystems_is_registry(p->workspace, host))
+        buf_puts(out, ", and --allow-registries all the package registries");
+}
+
 static void describe_attempt(struct buf *out, const struct policy *p, const struct denial *d) {
     if (d->what == DENIED_TRIED)
         describe_path(out, p, d->subject);
@@ -297,6 +305,8 @@ void denials_report(struct denials *d, const struct policy *p, pid_t child, stru
             d->waiting[kept++] = *next;
         else if (next->what == DENIED_WRITE)
             describe_path(&sentence, p, next->subject);
+        else if (next->what == DENIED_HOST && !p->sealed)
+            describe_host(&sentence, p, next->subject);
         else if (next->what < DENIED_WRITE)
             denials_describe(&sentence, next->what, next->subject);
         else if (failed && (guessing || next->what != DENIED_TRIED))

@@ -212,6 +212,13 @@ jv ecosystems_registries(const char *workspace, jv hosts) {
     return hosts;
 }
 
+bool ecosystems_is_registry(const char *workspace, const char *text) {
+    auto_jv jv registries = ecosystems_registries(workspace, jv_invalid());
+    struct host host;
+    return host_parse(span_of(text), &host, &(struct error){ 0 }) == 0 &&
+           hosts_allow_name(registries, &host);
+}
+
 const char *ecosystems_companion(const char *host) {
     static char second[HOST_MAX];
     for (const struct ecosystem *e = ecosystems; e->name; e++) {

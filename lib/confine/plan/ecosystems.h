@@ -47,6 +47,8 @@ char *ecosystem_folder(const struct ecosystem *e, const struct policy *p);
 /* Adds to hosts, which it takes, the usual registries and the mirrors that the user's own settings
  * and environment name. A file in the workspace names none. */
 jv ecosystems_registries(const char *workspace, jv hosts);
+/* Whether HOST:PORT is one of those. */
+bool ecosystems_is_registry(const char *workspace, const char *text);
 /* The host from which that registry serves its files, or NULL. Lent. */
 const char *ecosystems_companion(const char *host);
 

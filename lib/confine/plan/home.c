@@ -132,6 +132,10 @@ static bool holds_secret(const char *file) {
     auto_buf struct buf text = { 0 };
     if (file_read(file, LIMIT_TEXT_FILE, &text, &(struct error){ 0 }) < 0)
         return true;
+    /* Yarn 1 stops at a .yarnrc that it cannot read, and many hold these. */
+    for (struct names n = { span_of("author- always-auth alwaysauth") }; next_name(&n, ' ');)
+        for (char *at; text.len && (at = strcasestr(text.data, n.name));)
+            memset(at, ' ', strlen(n.name));
     for (struct names n = { span_of("token passw pwd secret auth _key -key apikey") };
          next_name(&n, ' ');)
         if (strcasestr(buf_str(&text), n.name))
