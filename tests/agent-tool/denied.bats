@@ -74,3 +74,10 @@ prepare() {
     grep -q plumtree c.pem
     grep -q plumtree conf/keys/a.key
 }
+
+@test "a search whose path is a glob or a list shows no line of a denied file" {
+    for path in '"*"' '"conf/*/a.key"' '["c.pem","open"]' '["conf","folder"]' '"folder/*"'; do
+        run -0 agent-tool <<<"{\"type\":\"tool_call\",\"id\":\"1\",\"name\":\"grep\",\"input\":{\"pattern\":\"first|plum\",\"path\":$path}}"
+        holds '.[0] | (.is_error | not) and (.content | test("plumtree|(a.key|c.pem):1") | not)'
+    done
+}
