@@ -194,6 +194,7 @@ time. It lists every terminal, makes new ones as *new* does, and shows any one l
 The service keeps each screen and its scrollback (as many lines as it keeps of the
 output, within 8 MiB), so a reload or a second tab shows the same. The tab that was
 used last sets the size. Lines are wrapped anew, and are found and copied whole.
+A screen that a program clears goes into the scrollback; *clear*(1) empties that too.
 
 Keys, pastes, the mouse and the wheel go to the terminal. A full-screen program that
 has not asked for the mouse gets the wheel, or a swipe, as arrows; in one that has,

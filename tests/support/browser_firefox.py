@@ -129,7 +129,7 @@ class Browser:
         self.call("browsingContext.navigate", context=self.tab, url=url, wait="complete")
 
     def reload(self):
-        self.call("browsingContext.reload", context=self.tab, wait="complete")
+        self.call("browsingContext.reload", context=self.tab, wait="none")
 
     def resize(self, width, height):
         self.call("browsingContext.setViewport", context=self.tab,

@@ -23,15 +23,9 @@ static void take_screen(const struct cleaner *c) {
         row_text(c->out, &g->rows[row], !g->rows[row].wrapped || row == height - 1);
 }
 
-static bool clears(const struct sequence *s, struct span before) {
-    return span_is(s->bytes, "\033c") ||
-           (sequence_is(s, 'J') &&
-            (s->args[0] == 2 || (s->args[0] == 0 && span_is(before, "\033[H"))));
-}
-
 /* Returns how many bytes it drew, which leaves out what has yet to end. */
 static size_t draw(struct cleaner *c, struct span bytes) {
-    static const struct sequence home = { SEQUENCE_CSI, { "\033[H", 3 }, .final = 'H' };
+    static const struct sequence home = { SEQUENCE_CSI, { SEQUENCE_HOME, sizeof SEQUENCE_HOME - 1 }, .final = 'H' };
     struct span rest = utf8_complete(bytes);
     size_t drawn = 0;
     for (struct sequence s; sequence_next(&rest, &s); c->before = s.bytes) {
@@ -40,7 +34,7 @@ static size_t draw(struct cleaner *c, struct span bytes) {
         modes_follow(&c->modes, &s);
         if (hidden || c->modes.full_screen)
             continue;
-        if (clears(&s, c->before)) {
+        if (sequence_clears(&s, span_is(c->before, SEQUENCE_HOME))) {
             take_screen(c);
             emulator_draw(c->emulator, &home);
         }

@@ -87,14 +87,6 @@ void screen_close(struct screen *s) {
     buf_free(&s->scrollback);
 }
 
-/* Whether a program has gone to the top corner, to draw what is no part of the line that was there.
- */
-static bool starts_over(const struct screen *s, const struct sequence *piece) {
-    struct place at = emulator_cursor(s->emulator);
-    return (sequence_is(piece, 'H') || span_is(piece->bytes, "\033c")) && !at.row && !at.col &&
-           emulator_grid(s->emulator)->sink.take;
-}
-
 static void draw_backlog(struct screen *s, struct span text) {
     emulator_draw(s->emulator, &(struct sequence){ SEQUENCE_TEXT, text });
     buf_drop(&s->backlog, text.len);
@@ -128,18 +120,31 @@ static void put_off(struct screen *s, struct span text) {
         screen_emulator(s);
 }
 
+/* Clearing the screen loses nothing: it scrolls away, as far as it has text. */
+static void keep_screen(struct screen *s) {
+    const struct grid *g = emulator_grid(s->emulator);
+    for (int row = 0, height = grid_height(g); row < height; row++)
+        keep_row(s, &g->rows[row]);
+}
+
 void screen_draw(struct screen *s, const struct sequence *piece) {
-    if (piece->kind == SEQUENCE_TEXT) {
-        put_off(s, piece->bytes);
-        return;
+    bool text = piece->kind == SEQUENCE_TEXT, clears = sequence_clears(piece, s->homed);
+    if (!text)
+        draw_backlog(s, buf_span(&s->backlog));
+    if (emulator_grid(s->emulator)->sink.take) {
+        if (clears)
+            keep_screen(s);
+        /* What is drawn from the top corner is no part of the line that ran through it. */
+        if (s->line_open && (clears || s->homed))
+            keep_row(s, &(struct row){ 0 });
     }
-    draw_backlog(s, buf_span(&s->backlog));
-    if (sequence_is(piece, 'J') && piece->args[0] == 3)
+    s->homed = span_is(piece->bytes, SEQUENCE_HOME);
+    if (text)
+        put_off(s, piece->bytes);
+    else if (sequence_is(piece, 'J') && piece->args[0] == 3)
         forget_scrollback(s);
     else
         emulator_draw(s->emulator, piece);
-    if (s->line_open && starts_over(s, piece))
-        keep_row(s, &(struct row){ 0 });
 }
 
 void screen_text(struct screen *s, struct buf *out) {

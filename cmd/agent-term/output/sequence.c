@@ -85,6 +85,11 @@ bool sequence_is(const struct sequence *s, char final) {
     return s->kind == SEQUENCE_CSI && s->final == final && !s->leader && !s->intermediate;
 }
 
+bool sequence_clears(const struct sequence *s, bool homed) {
+    return span_is(s->bytes, "\033c") ||
+           (sequence_is(s, 'J') && (s->args[0] == 2 || (s->args[0] == 0 && homed)));
+}
+
 void modes_follow(struct modes *m, const struct sequence *s) {
     if (s->kind == SEQUENCE_ESCAPE && span_is(s->bytes, "\033c"))
         *m = (struct modes){ 0 };

@@ -21,6 +21,11 @@ bool sequence_next(struct span *rest, struct sequence *s);
 /* Whether it is a CSI with that final byte, and neither leader nor intermediate. */
 bool sequence_is(const struct sequence *s, char final);
 
+#define SEQUENCE_HOME "\033[H"
+
+/* Whether it clears the whole screen. homed says that it follows SEQUENCE_HOME. */
+bool sequence_clears(const struct sequence *s, bool homed);
+
 /* Starts as { 0 }. */
 struct modes {
     bool full_screen; /* the alternate screen */

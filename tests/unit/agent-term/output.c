@@ -263,17 +263,23 @@ static void a_line_editor_draws_over_its_own_rows_at_any_width(void) {
     }
 }
 
-static void what_follows_a_cleared_screen_starts_a_line(void) {
-    static const char *const clears[] = { "\033[H\033[2J", "\033[H\033[J", "\033c" };
-    for (size_t i = 0; i < COUNT_OF(clears); i++) {
+static void clearing_loses_nothing_and_what_follows_starts_a_line(void) {
+    static const struct {
+        const char *over, *viewed;
+    } cases[] = {
+        { "\033[H\033[2Jnew", "kept and more\nnew\n" },
+        { "\033[H\033[Jnew", "kept and more\nnew\n" },
+        { "\033cnew", "kept and more\nnew\n" },
+        { "\033[Hnew\033[J", "kept and\nnew\n" },
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         auto_display struct display d;
         auto_buf struct buf viewed = { 0 };
         display_open(&d, (struct size){ 4, 2 });
-        print(&d, span_of("gone and more"));
-        print(&d, span_of(clears[i]));
-        print(&d, span_of("new"));
+        print(&d, span_of("kept and more"));
+        print(&d, span_of(cases[i].over));
         view(&d, &viewed);
-        CHECK(!strcmp(buf_str(&viewed), "gone and\nnew\n"), "%s", viewed.data);
+        CHECK(!strcmp(buf_str(&viewed), cases[i].viewed), "%s", buf_str(&viewed));
     }
 }
 
@@ -359,7 +365,7 @@ int main(void) {
     RUN(any_output_at_any_size_is_drawn_as_plain_text);
     RUN(lines_stay_as_printed_through_resizes_and_full_screen_programs);
     RUN(a_line_editor_draws_over_its_own_rows_at_any_width);
-    RUN(what_follows_a_cleared_screen_starts_a_line);
+    RUN(clearing_loses_nothing_and_what_follows_starts_a_line);
     RUN(the_cursor_is_where_programs_expect_it);
     RUN(the_scrollback_has_as_many_lines_as_are_kept);
     RUN(a_flood_that_nobody_watches_leaves_the_same_screen);
