@@ -104,9 +104,6 @@ class Browser:
         if reason := self.call("Page.navigate", url=url).get("errorText"):
             raise RuntimeError(reason)
 
-    def reload(self):
-        self.call("Page.reload")
-
     def resize(self, width, height):
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
                   deviceScaleFactor=1, mobile=False)

@@ -128,9 +128,6 @@ class Browser:
     def navigate(self, url):
         self.call("browsingContext.navigate", context=self.tab, url=url, wait="complete")
 
-    def reload(self):
-        self.call("browsingContext.reload", context=self.tab, wait="none")
-
     def resize(self, width, height):
         self.call("browsingContext.setViewport", context=self.tab,
                   viewport={"width": width, "height": height})

@@ -76,6 +76,8 @@ function paintScreen(next) {
 }
 
 function keepUp() {
+    // The room that is short of a row lies below the screen, or the scrollback would show above it.
+    byId("screen").style.marginBottom = `${view.clientHeight % ROW_HEIGHT}px`;
     if (following) view.scrollTop = view.scrollHeight;
     lastTop = view.scrollTop;
 }
@@ -122,7 +124,7 @@ const columnWidth = () => byId("gauge").getBoundingClientRect().width / 100;
 /** The size that would fill the window. */
 export const room = () => ({
     cols: within((view.clientWidth - PADDING) / columnWidth(), 2, MOST_COLS),
-    rows: within((view.clientHeight - PADDING) / ROW_HEIGHT, 2, MOST_ROWS),
+    rows: within(view.clientHeight / ROW_HEIGHT, 2, MOST_ROWS),
 });
 
 /**
