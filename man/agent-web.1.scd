@@ -48,6 +48,8 @@ has its place moves to the last box.
 	open, token included, and its *pid*. It tries the session's last port first. A tab
 	keeps to the session that it first showed, whichever of the project's servers has
 	its port. A second tab on the same address gets the token from the first.
+	The token outlasts the server, and open tabs offer it to whoever has the port next: on
+	a machine that others use, close them before you stop it.
 	In the page, the keys 1 to 9 press the choices, and Ctrl+Enter closes a
 	comment or, in the last box, sends.
 

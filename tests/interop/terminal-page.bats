@@ -108,6 +108,18 @@ each_job() {
 @test "in Firefox, on a desktop" { each_job firefox-esr 1100 720; }
 @test "in Firefox, on a phone" { each_job firefox-esr 390 700; }
 
+@test "the page's port is let go after its last tab, and the pass with it" {
+    browser_start
+    visit
+    stop_serving
+    page open "data:,"
+    refused() { ! curl -so /dev/null "$PAGE/"; }
+    eventually refused
+    serve_again
+    page open "$VIEW"
+    reads '#notice' 'holds the token'
+}
+
 @test "the page's own tests pass in Firefox" {
     command -v firefox-esr >/dev/null || skip "firefox-esr is not installed"
     BROWSER_BIN=firefox-esr "$BATS_ROOT/bin/bats" "$ROOT/tests/agent-term/page.bats"

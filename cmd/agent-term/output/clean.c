@@ -25,7 +25,9 @@ static void take_screen(const struct cleaner *c) {
 
 /* Returns how many bytes it drew, which leaves out what has yet to end. */
 static size_t draw(struct cleaner *c, struct span bytes) {
-    static const struct sequence home = { SEQUENCE_CSI, { SEQUENCE_HOME, sizeof SEQUENCE_HOME - 1 }, .final = 'H' };
+    static const struct sequence home = { SEQUENCE_CSI,
+                                          { SEQUENCE_HOME, sizeof SEQUENCE_HOME - 1 },
+                                          .final = 'H' };
     struct span rest = utf8_complete(bytes);
     size_t drawn = 0;
     for (struct sequence s; sequence_next(&rest, &s); c->before = s.bytes) {

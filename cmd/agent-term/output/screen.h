@@ -18,7 +18,7 @@ struct screen {
     struct buf scrollback; /* up to end: for each row, whether it wraps, its JSON and a LF */
     struct bookmark oldest, end;
     int64_t lines, most_lines;
-    bool homed; /* the last piece took the cursor to the top corner */
+    bool homed;     /* the last piece took the cursor to the top corner */
     bool line_open; /* the last row of the scrollback goes on at the top of the screen */
 };
 
