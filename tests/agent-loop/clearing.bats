@@ -36,7 +36,7 @@ long_run() {
     holds '.[30] | (.tools | index("recall")) and (.turns | map(.text // "") | join("\n")
         | test("the goal") and test("tie the bow twice") and test("2 read bow.c") and test("bow.c: tie_bow")
           and (test("times . 41|output-3-0") | not) and test("output-21-0"))' "$REQUESTS"
-    holds 'last.turns[-3:] | (.[0].text | test("times . 41")) and .[1].text == "4: output-4-000000000000000000000000000077\n"
+    holds 'last.turns[-3:] | (.[0].text | test("times . 41")) and (.[1].text | test("^.turn 4, result of bash seq.*\n.*75\n.*76\n.*77\n"))
         and .[2].is_error' "$REQUESTS"
     holds 'all(.[0].tools[]; . != "recall") and any(.[] | select(.tools | index("recall")).turns[]; .role == "thinking")' "$REQUESTS"
 
@@ -53,6 +53,56 @@ long_run() {
     agent-session rewind --undo 2
     run -0 ask fresh -c
     holds '.[1] | (.turns | length) == 1 and all(.tools[]; . != "recall")' "$REQUESTS"
+}
+
+# cleared_after REPLY...: one run and then, with the cache cold, a second, which clears all but ten
+# turns.
+cleared_after() {
+    model anthropic "$@"
+    choose claude-sonnet-4-5
+    AGENT_CLEAR_CONTEXT=false run -0 ask go
+    touch -d '10 minutes ago' "$(agent-session path)"
+    run -0 ask more -c
+    stored 'any(.type == "clearing")'
+}
+
+@test "recall says where a text is, shows what is around it, and can show one call of a turn" {
+    { seq -f 'line %g' 40; printf 'fmts = [\n  "iso",\n]\n'; seq 3000; } >a.py
+    seq -f 'other %g' 2000 >b.py
+    cleared_after "$(calls todo '{"action":"add","text":"an old task"}')" \
+        "$(calls read '{"path":"a.py","offset":30,"limit":20}' read '{"path":"a.py","offset":100}' read '{"path":"b.py"}')" \
+        "$(calls todo '{"action":"update","id":1,"status":"cancelled"}')" "$(prints 4 19)" "$(says fine)" \
+        "$(calls recall '{"text":"fmts = [\n  \"iso"}' recall '{"turn":2,"call":"a.py"}' recall '{"turn":2}' recall '{"text":"other"}')" "$(says fine)"
+    holds 'last.turns | any(.text? // "" | contains("2 read a.py:30-49; read a.py:100-; read b.py"))' "$REQUESTS"
+    stored 'any(.name == "read" and (.content | contains("[todo")))'
+    holds 'last.turns[-4:] | map(.text)
+        | (.[0] | startswith("[turn 2, result of read a.py, from line 39]\nline 39\nline 40\nfmts = [\n  \"iso\",\n]\n"))
+        and (.[1] | contains("fmts") and (contains("other") | not))
+        and (.[2] | contains("other 1") and (contains("[todo") | not))
+        and (.[3] | startswith("[turn 2, result of read b.py]\nother 1\n"))' "$REQUESTS"
+}
+
+@test "a file that a cleared command has changed is not kept, and one that new code imports is" {
+    seq -f 'unit_%g = 1' 200 >units.py
+    seq -f 'test_%g = 1' 900 >test_all.py
+    cleared_after "$(calls read '{"path":"units.py"}')" "$(prints 2 8)" \
+        "$(calls write '{"path":"new.py","content":"def first():\n    return 4711\n"}' read '{"path":"test_all.py"}')" \
+        "$(calls bash '{"command":"cat >>new.py <<E\nfrom units import unit_1\ndef second():\n    pass\nE"}')" \
+        "$(for i in $(seq 9); do calls bash "{\"command\":\"seq -f $i-%g 170\"}"; echo; done)" "$(says fine)" "$(says fine)"
+    holds 'last.body | tostring | contains("unit_200") and contains("new.py: first") and contains("new.py: second")
+        and (test("4711|test_900") | not)' "$REQUESTS"
+}
+
+@test "a fork and a compaction after a clearing keep the user's words and the way back" {
+    cleared_after "$(prints 1 24)" "$(says fine)" "$(says fine)"
+    model anthropic '{"match":"Summarize this","text":"THE SUMMARY"}' "$(calls recall '{"turn":2}')" "$(says fine)"
+    start_loop "\"session\":\"$(agent-session fork)\""
+    send '{"type":"compact"}'
+    await compaction
+    tell again
+    await result
+    end_loop
+    holds 'last.turns | any(.text == "go") and any(.text? // "" | contains("THE SUMMARY")) and (last.text | test("output-2-0+200"))' "$REQUESTS"
 }
 
 @test "each clearing starts with what the last one settled, and marks it for the cache" {
@@ -132,6 +182,36 @@ long_run() {
         and .[1].body.messages == .[0].body.messages and .[3].body.messages == .[2].body.messages' "$REQUESTS"
     run -0 agent-session cost --by model --output ndjson
     holds '.[0] | .model == "claude-test" and .requests == 4 and .warming_usd == 0.04'
+}
+
+# pauses NAME CONFIG [FIELDS]: in the background, a loop whose one answer is followed by a pause that
+# lasts until the file "over" exists. Its events go to NAME.events.
+pauses() {
+    mkdir -p "$SCRATCH/$1/agent"
+    { cat "$CONFIG/config.yaml"; echo "$2"; } >"$SCRATCH/$1/agent/config.yaml"
+    { echo "{\"type\":\"configure\"${3:+,$3}}"; user "$1"; until [ -e over ]; do sleep 0.05; done; } 3>&- |
+        XDG_CONFIG_HOME=$SCRATCH/$1 agent-loop >"$SCRATCH/$1.events" 3>&- &
+    STARTED+=("$!")
+    until grep -qs '^{"type":"result"' "$SCRATCH/$1.events"; do kill -0 "$!"; sleep 0.02; done
+}
+
+@test "renewals stop at the cost of a miss, and none is made past --max-cost, when off or with nobody there" {
+    config 'cache_seconds: 1' 'models: {claude-test: {price: {input: 4, output: 4, cache_read: 2, cache_write: 4}}}'
+    model anthropic '{"text":"fine","usage":{"input":10000},"times":-1}'
+    choose claude-test
+    pauses capped '' '"can_ask":true'
+    pauses poor 'max_cost: 0.05' '"can_ask":true'
+    pauses off 'keep_cache: false' '"can_ask":true'
+    pauses alone ''
+    # This one is the clock: by its second renewal the others are overdue for theirs.
+    sed -i 's/cache_write: 4/cache_write: 40/' "$CONFIG/config.yaml"
+    start_loop '"can_ask":true'
+    tell clock
+    await warming
+    await warming
+    end_loop
+    touch over
+    holds 'map(select(.body.max_tokens == 0).turns[-1].text | select(. != "clock")) == ["capped"]' "$REQUESTS"
 }
 
 @test "a folder's instructions come once in a session, until someone else changes them" {

@@ -1,11 +1,14 @@
 #include "clearing/past_calls.h"
 
 #include "base/mem.h"
+#include "clearing/mentions.h"
 #include "record/call.h"
 #include "json/json.h"
 
 /* A file is being worked on for this many turns after a call names it. */
 enum { WORKING_TURNS = 15 };
+/* To import a file counts as this many calls that name it. */
+enum { IMPORT_USES = 2 };
 /* How deep a block lies in a clearing record. */
 enum { STANDIN_DEPTH = 4 };
 
@@ -68,6 +71,8 @@ static void add_result(struct past_calls *p, struct record result) {
     call->failed = raw_true(found[IS_ERROR]);
     call->has_images = found[IMAGES].len > 2;
     call->tokens += tokens_in(call->content.len);
+    struct raw_walk seen = raw_walk(raw_get(found[DETAILS], "seen"));
+    call->file = raw_next(&seen) && raw_get(seen.value, "path").ptr ? raw_get(seen.value, "path") : call->path;
     enum file_use use = call_file_use(raw_inside(call->name));
     if (!call->failed && raw_kind(call->path) == RAW_STRING)
         call->kind = raw_get(found[DETAILS], "same_as").ptr ? CALL_REREAD
@@ -102,34 +107,140 @@ static void put(jv *set, struct span key) {
     json_set(set, text, jv_true());
 }
 
-/* From the newest back, so that what supersedes a call is met before it. Once one of a file's
- * edits has been cleared, so is all that came before it, which would show the file wrongly. */
-static void choose_carried(struct past_calls *p, int64_t last_turn, int64_t room) {
-    auto_jv jv working = jv_object(), superseded = jv_object(), wanted = jv_object();
+void past_call_code(struct buf *out, const struct past_call *call) {
+    for (struct raw_walk w = raw_walk(call->input); raw_next(&w);)
+        if (span_among(raw_inside(w.key), "content command patch") || span_starts(w.key, "\"new")) {
+            raw_text(out, w.value);
+            buf_putc(out, '\n');
+        }
+}
+
+/* A file that is being worked on. */
+struct used_file {
+    struct span file;
+    int64_t uses;   /* in the working turns */
+    int64_t tokens; /* of the calls that would show it */
+    size_t order;   /* in the list, newest first, which settles a tie */
+};
+
+struct used_files {
+    struct used_file *all;
+    size_t count;
+};
+
+static void count_use(struct used_files *used, struct span file, int64_t uses) {
+    size_t at = 0;
+    while (at < used->count && !span_equal(used->all[at].file, file))
+        at++;
+    if (at == used->count) {
+        used->all = mem_grow(used->all, used->count, sizeof *used->all);
+        used->all[used->count++] = (struct used_file){ .file = file };
+    }
+    used->all[at].uses += uses;
+}
+
+/* Those that the working turns name in a call, or import in the code that they write. */
+static void list_used(struct used_files *used, const struct past_calls *p, int64_t last_turn) {
+    auto_buf struct buf imports = { 0 };
+    for (size_t i = p->count; i-- > 0 && p->all[i].turn > last_turn - WORKING_TURNS;) {
+        auto_buf struct buf code = { 0 };
+        if (p->all[i].kind != CALL_OTHER)
+            count_use(used, p->all[i].file, 1);
+        past_call_code(&code, &p->all[i]);
+        for (struct span rest = buf_span(&code), line; span_split(&rest, '\n', &line);)
+            if (mentions_is_import(line))
+                buf_printf(&imports, "%.*s\n", SPAN_ARG(line));
+    }
+    auto_jv jv judged = jv_object();
+    for (size_t i = p->count; imports.len && i-- > 0;) {
+        const struct past_call *call = &p->all[i];
+        if (call->kind == CALL_OTHER || has(judged, call->file))
+            continue;
+        put(&judged, call->file);
+        if (mentions_module(buf_span(&imports), raw_inside(call->file)))
+            count_use(used, call->file, IMPORT_USES);
+    }
+}
+
+/* Whether a command, or a patch that goes by another file's name, may have changed the file. */
+static bool changes_in_passing(const struct past_call *call, struct span file) {
+    struct span seen = raw_get(raw_get(call->kind == CALL_EDIT ? call->result : (struct span){ 0 }, "details"), "seen");
+    for (struct raw_walk w = raw_walk(seen); raw_next(&w);)
+        if (span_equal(raw_get(w.value, "path"), file))
+            return true;
+    auto_buf struct buf command = { 0 };
+    if (call->kind == CALL_OTHER)
+        past_call_code(&command, call);
+    return mentions_change(buf_span(&command), raw_inside(file));
+}
+
+/* Returns the tokens of the cleared calls that show a file as it is now and that fit the room. It
+ * goes from the newest back, so that what supersedes a call is met before it. Once a change to the
+ * file has been cleared, so is all that came before, which would show the file wrongly. */
+static int64_t fit_file(struct past_calls *p, struct span file, int64_t room, bool carry) {
+    auto_jv jv read_later = jv_object();
+    int64_t tokens = 0;
     for (size_t i = p->count; i-- > 0;) {
         struct past_call *call = &p->all[i];
-        if (call->fate == FATE_PINNED && !can_stand_in(call))
-            call->fate = FATE_CLEARED;
-        if (call->kind == CALL_OTHER)
+        bool goes = call->fate == FATE_CLEARED;
+        if (call->kind == CALL_OTHER || call->kind == CALL_REREAD || !span_equal(call->file, file)) {
+            if (goes && changes_in_passing(call, file))
+                break;
             continue;
-        if (call->turn > last_turn - WORKING_TURNS)
-            put(&working, call->path);
+        }
+        bool is_read = call->kind == CALL_READ;
+        bool stays = goes && !(is_read && has(read_later, call->input)) &&
+                     tokens + call->tokens <= room && can_stand_in(call);
+        tokens += stays ? call->tokens : 0;
+        if (stays && carry)
+            call->fate = FATE_CARRIED;
+        if (shows_whole_file(call) || (!is_read && goes && !stays))
+            break;
+        if (is_read)
+            put(&read_later, call->input);
+    }
+    return tokens;
+}
+
+static int by_use_per_token(const void *left, const void *right) {
+    const struct used_file *a = left, *b = right;
+    int64_t lead = b->uses * (a->tokens + 1) - a->uses * (b->tokens + 1);
+    return lead ? (lead > 0 ? 1 : -1) : a->order < b->order ? -1 : a->order > b->order;
+}
+
+/* A read that a later one-line result refers to stays whatever its size. Returns the room left. */
+static int64_t carry_referred(struct past_calls *p, int64_t room) {
+    auto_jv jv wanted = jv_object();
+    for (size_t i = p->count; i-- > 0;) {
+        struct past_call *call = &p->all[i];
         if (call->kind == CALL_REREAD && call->fate == FATE_KEPT)
             put(&wanted, raw_get(raw_get(call->result, "details"), "same_as"));
-        if (call->kind == CALL_REREAD)
-            continue;
-        bool is_current = has(working, call->path) && !has(superseded, call->path) &&
-                          !(call->kind == CALL_READ && has(superseded, call->input));
-        if (call->fate == FATE_CLEARED && room > 0 &&
-            ((is_current && call->tokens <= room) || has(wanted, call->id)) && can_stand_in(call)) {
+        if (call->kind == CALL_READ && call->fate == FATE_CLEARED && has(wanted, call->id) &&
+            can_stand_in(call)) {
             call->fate = FATE_CARRIED;
-            room = call->tokens < room ? room - call->tokens : 1;
+            room -= call->tokens;
         }
-        if (shows_whole_file(call) || (call->kind == CALL_EDIT && call->fate == FATE_CLEARED))
-            put(&superseded, call->path);
-        else if (call->kind == CALL_READ)
-            put(&superseded, call->input);
     }
+    return room;
+}
+
+static void choose_carried(struct past_calls *p, int64_t last_turn, int64_t room) {
+    for (size_t i = 0; i < p->count; i++)
+        if (p->all[i].fate == FATE_PINNED && !can_stand_in(&p->all[i]))
+            p->all[i].fate = FATE_CLEARED;
+    if (room <= 0 || (room = carry_referred(p, room)) <= 0)
+        return;
+    struct used_files used = { 0 };
+    list_used(&used, p, last_turn);
+    for (size_t i = 0; i < used.count; i++) {
+        used.all[i].order = i;
+        used.all[i].tokens = fit_file(p, used.all[i].file, room, false);
+    }
+    if (used.count)
+        qsort(used.all, used.count, sizeof *used.all, by_use_per_token);
+    for (size_t i = 0; i < used.count; i++)
+        room -= fit_file(p, used.all[i].file, room, true);
+    free(used.all);
 }
 
 void past_calls_read(struct past_calls *p, struct context *c, size_t cut, int64_t room) {

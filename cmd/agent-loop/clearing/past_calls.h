@@ -8,6 +8,7 @@
 struct past_call {
     struct span block; /* of the reply */
     struct span id, name, input, path;
+    struct span file;   /* the path in one spelling, if the result gives that */
     struct span result; /* the record, or missing */
     struct span content;
     struct span pinned_part; /* of that, without quotes, if not all of it is pinned */
@@ -35,6 +36,9 @@ void past_calls_read(struct past_calls *p, struct context *c, size_t cut, int64_
 void past_calls_free(struct past_calls *p);
 
 #define auto_past_calls __attribute__((cleanup(past_calls_free)))
+
+/* Appends, each on lines of its own, the text that a call writes to a file, or its command. */
+void past_call_code(struct buf *out, const struct past_call *call);
 
 /* The id of a read in view that gave the same lines of the same bytes as result; or missing. */
 struct span past_read_like(struct context *c, struct span result);

@@ -1,18 +1,21 @@
 #include "clearing/standins.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "base/embed.h"
 #include "base/limits.h"
 #include "base/mem.h"
+#include "clearing/mentions.h"
 #include "clearing/outline.h"
+#include "core/reminder.h"
 #include "record/call.h"
 #include "text/text.h"
 
 EMBED(digest_preface, "cmd/agent-loop/clearing/digest.txt");
 
-/* How many bytes stay of a command, of a remark between calls, and of an answer to the user. */
-enum { SUBJECT_BYTES = 72, REMARK_BYTES = 160, ANSWER_BYTES = 600 };
+/* How many bytes stay of a command, of a path, of a remark between calls, and of an answer to the user. */
+enum { SUBJECT_BYTES = 72, PATH_BYTES = 288, REMARK_BYTES = 160, ANSWER_BYTES = 600 };
 enum { MOST_NAMES = 60, OUTLINE_BYTES = 8 * KIB }; /* of one file; of all, after a summary */
 
 #define OPEN "<environment>"
@@ -72,14 +75,27 @@ static void add_excerpt(struct buf *out, struct span text, size_t most) {
     buf_puts(out, head.len < text.len ? "…" : "");
 }
 
+static void add_relative(struct buf *out, struct span path, const char *folder, size_t most) {
+    if (span_starts(path, folder) && span_starts(span_skip(path, strlen(folder)), "/"))
+        path = span_skip(path, strlen(folder) + 1);
+    add_excerpt(out, path, most);
+}
+
 static void add_subject(struct buf *out, const struct past_call *call, const char *folder) {
     auto_buf struct buf text = { 0 };
     raw_text(&text, call->kind == CALL_OTHER ? call_subject(call->input) : call->path);
-    struct span subject = buf_span(&text);
-    if (span_starts(subject, folder) && span_starts(span_skip(subject, strlen(folder)), "/"))
-        subject = span_skip(subject, strlen(folder) + 1);
-    add_excerpt(out, text.len ? subject : call->input,
-                call->kind == CALL_OTHER ? SUBJECT_BYTES : 4 * SUBJECT_BYTES);
+    add_relative(out, text.len ? buf_span(&text) : call->input, folder,
+                 call->kind == CALL_OTHER ? SUBJECT_BYTES : PATH_BYTES);
+}
+
+static void add_range(struct buf *out, const struct past_call *call) {
+    if ((call->kind != CALL_READ && call->kind != CALL_REREAD) || call_reads_whole_file(call->input))
+        return;
+    int64_t first = MAX(1, raw_int(raw_get(call->input, "offset"), 1));
+    int64_t count = raw_int(raw_get(call->input, "limit"), 0);
+    buf_printf(out, ":%" PRId64 "-", first);
+    if (count > 0 && count <= INT64_MAX - first)
+        buf_printf(out, "%" PRId64, first + count - 1);
 }
 
 /* The result keeps only what later cuts look at. */
@@ -103,8 +119,10 @@ static void add_call(struct standins *s, const struct past_call *call) {
     emit_object(out, "details");
     emit_raw(out, "seen", raw_get(raw_get(call->result, "details"), "seen"));
     emit_object_end(out);
+    auto_buf struct buf text = { 0 };
     auto_mem char *part = mem_format("\"[cleared]\\n%.*s\"", SPAN_ARG(call->pinned_part));
-    emit_raw(out, "content", call->pinned_part.ptr ? span_of(part) : call->content);
+    raw_text(&text, call->pinned_part.ptr ? span_of(part) : call->content);
+    emit_text(out, "content", reminder_strip(buf_span(&text)));
     emit_object_end(out);
 }
 
@@ -121,7 +139,7 @@ static void add_carried(struct writer *w, const struct past_calls *calls) {
     add_calls(w->out, calls, FATE_CARRIED);
     if (w->out->count > w->out->settled)
         add_note(w, "frame",
-                 span_of("Those calls are older ones, kept as their files are in use."));
+                 span_of("Those calls are older ones, kept as their files are in use. They show them as they were then."));
 }
 
 /* Both are raw strings. environment is the note that came before the text, or missing. */
@@ -199,6 +217,7 @@ static void digest_reply(struct writer *w, struct record reply, int64_t turn,
         add_excerpt(&w->note, raw_inside(call->name), SUBJECT_BYTES);
         buf_putc(&w->note, ' ');
         add_subject(&w->note, call, w->folder);
+        add_range(&w->note, call);
         buf_printf(&w->note, "%s%s", call->failed ? " (failed)" : "", call + 1 < end ? "; " : "\n");
     }
 }
@@ -223,23 +242,31 @@ static bool is_outlined(struct span outlines, const char *prefix, struct span na
     return false;
 }
 
-static void add_outline(struct buf *outlines, const struct past_call *call, const char *folder) {
-    auto_buf struct buf text = { 0 }, prefix = { 0 };
-    if (call->kind == CALL_READ)
-        raw_text(&text, call->content);
-    for (struct raw_walk w = raw_walk(call->input); call->kind != CALL_READ && raw_next(&w);)
-        if (raw_is(w.key, "content") || span_starts(w.key, "\"new"))
-            raw_text(&text, w.value);
-    add_subject(&prefix, call, folder);
+static void add_outline(struct buf *outlines, struct span path, struct span code, const char *folder) {
+    auto_buf struct buf prefix = { 0 };
+    add_relative(&prefix, path, folder, PATH_BYTES);
     buf_putc(&prefix, ':');
     size_t names = 0;
-    for (struct span rest = buf_span(&text), line;
-         names < MOST_NAMES && span_split(&rest, '\n', &line);) {
-        struct span name = outline_name(line);
-        if (name.len && !is_outlined(buf_span(outlines), buf_str(&prefix), name))
+    struct outline o = { .text = code };
+    for (struct span name; names < MOST_NAMES && (name = outline_next(&o)).len;)
+        if (!is_outlined(buf_span(outlines), buf_str(&prefix), name))
             buf_printf(outlines, "%s %.*s", names++ ? "" : buf_str(&prefix), SPAN_ARG(name));
-    }
     buf_puts(outlines, names ? "\n" : "");
+}
+
+static void outline_call(struct buf *outlines, const struct past_call *call, const char *folder) {
+    auto_buf struct buf code = { 0 }, path = { 0 };
+    if (call->kind == CALL_READ)
+        raw_text(&code, call->content);
+    past_call_code(&code, call);
+    raw_text(&path, call->path);
+    if (call->kind != CALL_OTHER) {
+        add_outline(outlines, buf_span(&path), buf_span(&code), folder);
+    } else if (call_runs_commands(call->name)) {
+        struct span rest = buf_span(&code), target, body;
+        while (mentions_next_document(&rest, &target, &body))
+            add_outline(outlines, target, body, folder);
+    }
 }
 
 /* Adds what the cleared calls declare, and with all set the newest of the earlier outlines too. */
@@ -249,9 +276,8 @@ static void add_outlines(struct writer *w, const struct context *c, const struct
     read_outlines(&outlines, c);
     size_t known = all ? 0 : outlines.len;
     for (size_t i = 0; i < calls->count; i++)
-        if (calls->all[i].fate == FATE_CLEARED && calls->all[i].kind != CALL_OTHER &&
-            calls->all[i].kind != CALL_REREAD)
-            add_outline(&outlines, &calls->all[i], w->folder);
+        if (calls->all[i].fate == FATE_CLEARED)
+            outline_call(&outlines, &calls->all[i], w->folder);
     struct span fresh = span_skip(buf_span(&outlines), known), line;
     while (fresh.len > OUTLINE_BYTES)
         span_split(&fresh, '\n', &line);

@@ -2,6 +2,7 @@
 
 #include "base/embed.h"
 #include "base/mem.h"
+#include "core/reminder.h"
 #include "text/text.h"
 #include "tools/spelling.h"
 #include "json/emit.h"
@@ -89,7 +90,7 @@ void todo_remind(struct buf *out, jv tasks) {
         return;
     auto_jv jv task = json_at(tasks, next);
     struct span text = utf8_head(span_of(field(task, "text")), REMINDED_BYTES);
-    buf_printf(out, "\n\n[todo: %zu of %zu open; %s %zu. %.*s]", open, count,
+    buf_printf(out, REMINDER_START "%zu of %zu open; %s %zu. %.*s]", open, count,
                begun ? "now" : "next", next + 1, SPAN_ARG(text));
 }
 

@@ -1,6 +1,7 @@
 /* Random long sessions, cleared as the policy says. */
 #include "base/mem.h"
 #include "check.h"
+#include "clearing/mentions.h"
 #include "clearing/outline.h"
 #include "clearing/policy.h"
 
@@ -173,15 +174,53 @@ static void an_outline_has_declarations_and_no_prose(void) {
         { "    if (x) {", "" },
         { "The function takes two arguments.", "" },
         { "", "" },
+        { "_UNITS: dict[str, int] = {", "_UNITS" },
+        { "MAX_AGE = 3\nNote: it is old\nx = 1\n    INNER = 2", "MAX_AGE" },
+        { "#define ROOM 3\nstatic const int WIDTH = 4;", "ROOM WIDTH" },
+        { "def a():\n    \"\"\"Use:\n    def example():\n    \"\"\"\ndef b():", "a b" },
+        { "def a():\n    '''\n    class Example:\n    '''\ndef b():\n    '''One.'''\nC = 1", "a b C" },
+        { "    a docstring's end.\n    \"\"\"\ndef b():", "b" },
+        { "/* Use:\nint example() {\n*/\nint real() {\n```\ndef shown():\n```", "real" },
     };
-    for (size_t i = 0; i < COUNT_OF(lines); i++)
-        CHECK(span_equal(outline_name(span_of(lines[i][0])), span_of(lines[i][1])), "%s",
-              lines[i][0]);
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        auto_buf struct buf names = { 0 };
+        struct outline o = { .text = span_of(lines[i][0]) };
+        for (struct span name; (name = outline_next(&o)).len;)
+            buf_printf(&names, "%s%.*s", names.len ? " " : "", SPAN_ARG(name));
+        CHECK(strcmp(buf_str(&names), lines[i][1]) == 0, "%s: %s", lines[i][0], buf_str(&names));
+    }
+}
+
+static void a_command_that_only_uses_a_file_does_not_change_it(void) {
+    static const char *const changes[] = { "cat >> src/a.py <<'E'\nx\nE", "cd src && echo x >'a.py'",
+        "sed -i s/a/b/ src/a.py", "git checkout src/a.py", "python -c 'open(\"a.py\", \"w\").write(1)'" };
+    static const char *const uses[] = { "pytest src/a.py 2>&1 >log", "sed -n 1p src/a.py", "echo x >data.py", "rm b.py" };
+    for (size_t i = 0; i < COUNT_OF(changes); i++)
+        CHECK(mentions_change(span_of(changes[i]), span_of("src/a.py")), "%s", changes[i]);
+    for (size_t i = 0; i < COUNT_OF(uses); i++)
+        CHECK(!mentions_change(span_of(uses[i]), span_of("src/a.py")), "%s", uses[i]);
+}
+
+static void any_text_can_be_looked_through(void) {
+    static const char *const pieces[] = { "<<", ">", "E", "\n", " ", "'''", "\"\"\"", "/", "def ", "=", "index", ".", "/*" };
+    for (int round = 0; round < 2000; round++) {
+        auto_buf struct buf text = { 0 };
+        for (size_t i = random_below(14); i > 0; i--)
+            buf_puts(&text, RANDOM_OF(pieces));
+        struct span all = buf_span(&text), path, body, name;
+        for (struct span rest = all; mentions_next_document(&rest, &path, &body);)
+            CHECK(path.len && path.len + body.len + rest.len < all.len);
+        for (struct outline o = { .text = all }; (name = outline_next(&o)).len;)
+            CHECK(name.ptr >= all.ptr && name.ptr + name.len <= all.ptr + all.len);
+        CHECK(!mentions_change(span_of("rm x"), all) && !mentions_module(span_of("import x"), all));
+    }
 }
 
 int main(void) {
     RUN(clearing_keeps_what_it_must_and_saves_money_at_any_prices);
     RUN(nothing_is_cleared_while_the_cache_is_free);
+    RUN(a_command_that_only_uses_a_file_does_not_change_it);
+    RUN(any_text_can_be_looked_through);
     RUN(an_outline_has_declarations_and_no_prose);
     return check_status();
 }
