@@ -16,6 +16,7 @@ enum { USUAL_WINDOW = 200000 };
 
 struct weights {
     int64_t old, kept; /* tokens before the cut, and after it */
+    int64_t unsent;    /* of those after it, the last turn's, which are yet to be cached anyway */
     int64_t carried;   /* by the last cut */
     int64_t overdue;   /* old tokens, each times the requests in which it could have been absent */
     int64_t turns;     /* before the cut */
@@ -33,6 +34,11 @@ static struct weights weigh(struct context *c, size_t cut) {
     struct weights w = { .carried = c->cut.tokens - c->cut.settled_tokens };
     for (size_t i = cut; i < c->count; i++)
         w.kept += context_estimate(c, i);
+    for (size_t i = c->count; i-- > cut;) {
+        w.unsent += context_estimate(c, i);
+        if (c->messages[i].type == RECORD_ASSISTANT)
+            break;
+    }
     for (size_t i = cut; i-- > 0;) {
         w.old += context_estimate(c, i);
         w.overdue += context_estimate(c, i) * (w.turns + 1);
@@ -108,7 +114,7 @@ void policy_decide(struct policy_verdict *v, struct context *c, const struct pol
         return;
     struct weights w = weigh(c, v->cut);
     /* The first clearing brings the recall tool, and tools come before all else in a request. */
-    int64_t rewritten = w.kept + (c->cut.recalls ? 0 : f->prompt_tokens + c->cut.settled_tokens);
+    int64_t rewritten = w.kept - w.unsent + (c->cut.recalls ? 0 : f->prompt_tokens + c->cut.settled_tokens);
     /* Most turns end here: it would not pay even if nothing stood in for what goes. */
     if (!clearing_pays(c, f, w.old + w.carried, w.overdue, rewritten))
         return;
