@@ -119,13 +119,17 @@ request, and stay in the session. These stand in for them:
 - The user's messages, word for word; skills and instructions that were read; the todos.
 - A *digest*, with a numbered line for each turn: its calls, which of them failed, and the
   start of what the model said. An answer keeps its first 600 bytes.
-- The names that each cleared file declares.
-- The current reads, writes and edits of the files that a call has named in the last 15 turns,
-  newest first, up to the size of the turns that stay. A superseded read is never among them.
+- The functions, types and constants that each cleared file or here-document declares.
+- The current reads, writes and edits of the files in use, up to the size of the turns that
+  stay. Those are the files that the last 15 turns named in a call or imported in their code,
+  and the most used for their size come first. A superseded read is never among them, nor what
+  came before a cleared change. A command counts as a change by its look (*>*, *sed -i*, *mv* and
+  the like, with the file's name), so one that names no file, such as *make format*, does not.
 
 The last 10 turns stay whole. From the first clearing on the model has *recall*, which shows
-any cleared _turn_ as it was, images included, or finds a _text_ in all of them. A session that
-is not saved keeps the latest 16 MiB for that.
+any cleared _turn_ as it was, images included, or finds a _text_ in all of them, with its turn,
+its call and the lines around it. _call_ narrows either to the calls with that in their path or
+command. A session that is not saved keeps the latest 16 MiB for that.
 
 A clearing loses the provider's cache from the end of the digest on. It is made when the turns
 that could have gone have cost one and a half times that loss by staying, and half the session's

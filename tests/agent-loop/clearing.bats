@@ -69,9 +69,9 @@ cleared_after() {
 @test "recall says where a text is, shows what is around it, and can show one call of a turn" {
     { seq -f 'line %g' 40; printf 'fmts = [\n  "iso",\n]\n'; seq 3000; } >a.py
     seq -f 'other %g' 2000 >b.py
-    cleared_after "$(calls todo '{"action":"add","text":"an old task"}')" \
+    cleared_after "$(calls todo '{"op":"set","tasks":["an old task"]}')" \
         "$(calls read '{"path":"a.py","offset":30,"limit":20}' read '{"path":"a.py","offset":100}' read '{"path":"b.py"}')" \
-        "$(calls todo '{"action":"update","id":1,"status":"cancelled"}')" "$(prints 4 19)" "$(says fine)" \
+        "$(calls todo '{"op":"clear"}')" "$(prints 4 19)" "$(says fine)" \
         "$(calls recall '{"text":"fmts = [\n  \"iso"}' recall '{"turn":2,"call":"a.py"}' recall '{"turn":2}' recall '{"text":"other"}')" "$(says fine)"
     holds 'last.turns | any(.text? // "" | contains("2 read a.py:30-49; read a.py:100-; read b.py"))' "$REQUESTS"
     stored 'any(.name == "read" and (.content | contains("[todo")))'
@@ -96,8 +96,11 @@ cleared_after() {
 @test "a fork and a compaction after a clearing keep the user's words and the way back" {
     cleared_after "$(prints 1 24)" "$(says fine)" "$(says fine)"
     model anthropic '{"match":"Summarize this","text":"THE SUMMARY"}' "$(calls recall '{"turn":2}')" "$(says fine)"
-    start_loop "\"session\":\"$(agent-session fork)\""
+    config 'context_window: 48000'
+    agent-session fork --id copy
+    start_loop '"open":{"mode":"continue"}'
     send '{"type":"compact"}'
+    await session '"id":"copy"'
     await compaction
     tell again
     await result

@@ -72,7 +72,8 @@ static void add_result(struct past_calls *p, struct record result) {
     call->has_images = found[IMAGES].len > 2;
     call->tokens += tokens_in(call->content.len);
     struct raw_walk seen = raw_walk(raw_get(found[DETAILS], "seen"));
-    call->file = raw_next(&seen) && raw_get(seen.value, "path").ptr ? raw_get(seen.value, "path") : call->path;
+    call->file = raw_next(&seen) && raw_get(seen.value, "path").ptr ? raw_get(seen.value, "path")
+                                                                    : call->path;
     enum file_use use = call_file_use(raw_inside(call->name));
     if (!call->failed && raw_kind(call->path) == RAW_STRING)
         call->kind = raw_get(found[DETAILS], "same_as").ptr ? CALL_REREAD
@@ -164,7 +165,8 @@ static void list_used(struct used_files *used, const struct past_calls *p, int64
 
 /* Whether a command, or a patch that goes by another file's name, may have changed the file. */
 static bool changes_in_passing(const struct past_call *call, struct span file) {
-    struct span seen = raw_get(raw_get(call->kind == CALL_EDIT ? call->result : (struct span){ 0 }, "details"), "seen");
+    struct span seen = raw_get(
+        raw_get(call->kind == CALL_EDIT ? call->result : (struct span){ 0 }, "details"), "seen");
     for (struct raw_walk w = raw_walk(seen); raw_next(&w);)
         if (span_equal(raw_get(w.value, "path"), file))
             return true;
@@ -183,7 +185,8 @@ static int64_t fit_file(struct past_calls *p, struct span file, int64_t room, bo
     for (size_t i = p->count; i-- > 0;) {
         struct past_call *call = &p->all[i];
         bool goes = call->fate == FATE_CLEARED;
-        if (call->kind == CALL_OTHER || call->kind == CALL_REREAD || !span_equal(call->file, file)) {
+        if (call->kind == CALL_OTHER || call->kind == CALL_REREAD ||
+            !span_equal(call->file, file)) {
             if (goes && changes_in_passing(call, file))
                 break;
             continue;

@@ -114,7 +114,8 @@ void policy_decide(struct policy_verdict *v, struct context *c, const struct pol
         return;
     struct weights w = weigh(c, v->cut);
     /* The first clearing brings the recall tool, and tools come before all else in a request. */
-    int64_t rewritten = w.kept - w.unsent + (c->cut.recalls ? 0 : f->prompt_tokens + c->cut.settled_tokens);
+    int64_t rewritten =
+        w.kept - w.unsent + (c->cut.recalls ? 0 : f->prompt_tokens + c->cut.settled_tokens);
     /* Most turns end here: it would not pay even if nothing stood in for what goes. */
     if (!clearing_pays(c, f, w.old + w.carried, w.overdue, rewritten))
         return;

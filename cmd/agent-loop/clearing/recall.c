@@ -10,7 +10,6 @@
 #include "record/call.h"
 #include "text/text.h"
 
-
 EMBED(recall_record, "cmd/agent-loop/clearing/recall.json");
 const char *const recall_tool = recall_record;
 
@@ -56,7 +55,8 @@ static void add_heading(struct buf *out, const struct passage *p, size_t line) {
 }
 
 static void add_line(struct buf *out, struct span line, const char *match) {
-    const char *start = match ? utf8_tail(span_between(line.ptr, match), BEFORE_MATCH).ptr : line.ptr;
+    const char *start =
+        match ? utf8_tail(span_between(line.ptr, match), BEFORE_MATCH).ptr : line.ptr;
     struct span shown = utf8_head(span_skip(line, (size_t)(start - line.ptr)), LINE_BYTES);
     buf_printf(out, "%s%.*s%s\n", start > line.ptr ? "…" : "", SPAN_ARG(shown),
                shown.ptr + shown.len < line.ptr + line.len ? "…" : "");
@@ -69,7 +69,8 @@ static void add_matches(struct buf *out, struct query *q, const struct passage *
     for (size_t number = 1; span_split(&rest, '\n', &line); number++) {
         /* A text of several lines is found on the line where it starts. */
         struct span onward = span_skip(all, (size_t)(line.ptr - all.ptr));
-        const char *match = line.len ? find(span_head(onward, line.len + q->text.len - 1), q->text) : NULL;
+        const char *match =
+            line.len ? find(span_head(onward, line.len + q->text.len - 1), q->text) : NULL;
         q->matches += match != NULL;
         if (match && (last == 0 || number > last + q->before + 1)) {
             size_t first = number > q->before ? number - q->before : 1;
@@ -110,9 +111,11 @@ static bool is_wanted(const struct query *q, struct span call) {
 static void add_reply(struct query *q, struct record reply, int64_t turn) {
     for (struct raw_walk block = raw_walk(record_get(reply, "content")); raw_next(&block);) {
         bool is_call = raw_is(raw_get(block.value, "type"), "tool_call");
-        if (!(is_call || raw_is(raw_get(block.value, "type"), "text")) || !is_wanted(q, block.value))
+        if (!(is_call || raw_is(raw_get(block.value, "type"), "text")) ||
+            !is_wanted(q, block.value))
             continue;
-        struct passage p = { turn, is_call ? "you called" : "you said", is_call ? block.value : (struct span){ 0 } };
+        struct passage p = { turn, is_call ? "you called" : "you said",
+                             is_call ? block.value : (struct span){ 0 } };
         raw_text(&p.text, raw_get(block.value, "text"));
         for (struct raw_walk w = raw_walk(raw_get(block.value, "input")); raw_next(&w);) {
             buf_printf(&p.text, "%.*s: ", SPAN_ARG(raw_inside(w.key)));

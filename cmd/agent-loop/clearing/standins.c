@@ -14,7 +14,8 @@
 
 EMBED(digest_preface, "cmd/agent-loop/clearing/digest.txt");
 
-/* How many bytes stay of a command, of a path, of a remark between calls, and of an answer to the user. */
+/* How many bytes stay of a command, of a path, of a remark between calls, and of an answer to the
+ * user. */
 enum { SUBJECT_BYTES = 72, PATH_BYTES = 288, REMARK_BYTES = 160, ANSWER_BYTES = 600 };
 enum { MOST_NAMES = 60, OUTLINE_BYTES = 8 * KIB }; /* of one file; of all, after a summary */
 
@@ -89,7 +90,8 @@ static void add_subject(struct buf *out, const struct past_call *call, const cha
 }
 
 static void add_range(struct buf *out, const struct past_call *call) {
-    if ((call->kind != CALL_READ && call->kind != CALL_REREAD) || call_reads_whole_file(call->input))
+    if ((call->kind != CALL_READ && call->kind != CALL_REREAD) ||
+        call_reads_whole_file(call->input))
         return;
     int64_t first = MAX(1, raw_int(raw_get(call->input, "offset"), 1));
     int64_t count = raw_int(raw_get(call->input, "limit"), 0);
@@ -139,7 +141,8 @@ static void add_carried(struct writer *w, const struct past_calls *calls) {
     add_calls(w->out, calls, FATE_CARRIED);
     if (w->out->count > w->out->settled)
         add_note(w, "frame",
-                 span_of("Those calls are older ones, kept as their files are in use. They show them as they were then."));
+                 span_of("Those calls are older ones, kept as their files are in use. They show "
+                         "them as they were then."));
 }
 
 /* Both are raw strings. environment is the note that came before the text, or missing. */
@@ -242,7 +245,8 @@ static bool is_outlined(struct span outlines, const char *prefix, struct span na
     return false;
 }
 
-static void add_outline(struct buf *outlines, struct span path, struct span code, const char *folder) {
+static void add_outline(struct buf *outlines, struct span path, struct span code,
+                        const char *folder) {
     auto_buf struct buf prefix = { 0 };
     add_relative(&prefix, path, folder, PATH_BYTES);
     buf_putc(&prefix, ':');

@@ -9,6 +9,8 @@
 static inline struct span reminder_strip(struct span text) {
     enum { LONGEST = 200 };
     struct span end = span_skip(text, text.len > LONGEST ? text.len - LONGEST : 0);
-    const char *start = span_ends(end, "]") ? memmem(end.ptr, end.len, REMINDER_START, strlen(REMINDER_START)) : NULL;
+    const char *start = span_ends(end, "]")
+                            ? memmem(end.ptr, end.len, REMINDER_START, strlen(REMINDER_START))
+                            : NULL;
     return start ? span_between(text.ptr, start) : text;
 }

@@ -178,7 +178,8 @@ static void an_outline_has_declarations_and_no_prose(void) {
         { "MAX_AGE = 3\nNote: it is old\nx = 1\n    INNER = 2", "MAX_AGE" },
         { "#define ROOM 3\nstatic const int WIDTH = 4;", "ROOM WIDTH" },
         { "def a():\n    \"\"\"Use:\n    def example():\n    \"\"\"\ndef b():", "a b" },
-        { "def a():\n    '''\n    class Example:\n    '''\ndef b():\n    '''One.'''\nC = 1", "a b C" },
+        { "def a():\n    '''\n    class Example:\n    '''\ndef b():\n    '''One.'''\nC = 1",
+          "a b C" },
         { "    a docstring's end.\n    \"\"\"\ndef b():", "b" },
         { "/* Use:\nint example() {\n*/\nint real() {\n```\ndef shown():\n```", "real" },
     };
@@ -192,9 +193,12 @@ static void an_outline_has_declarations_and_no_prose(void) {
 }
 
 static void a_command_that_only_uses_a_file_does_not_change_it(void) {
-    static const char *const changes[] = { "cat >> src/a.py <<'E'\nx\nE", "cd src && echo x >'a.py'",
-        "sed -i s/a/b/ src/a.py", "git checkout src/a.py", "python -c 'open(\"a.py\", \"w\").write(1)'" };
-    static const char *const uses[] = { "pytest src/a.py 2>&1 >log", "sed -n 1p src/a.py", "echo x >data.py", "rm b.py" };
+    static const char *const changes[] = { "cat >> src/a.py <<'E'\nx\nE",
+                                           "cd src && echo x >'a.py'", "sed -i s/a/b/ src/a.py",
+                                           "git checkout src/a.py",
+                                           "python -c 'open(\"a.py\", \"w\").write(1)'" };
+    static const char *const uses[] = { "pytest src/a.py 2>&1 >log", "sed -n 1p src/a.py",
+                                        "echo x >data.py", "rm b.py" };
     for (size_t i = 0; i < COUNT_OF(changes); i++)
         CHECK(mentions_change(span_of(changes[i]), span_of("src/a.py")), "%s", changes[i]);
     for (size_t i = 0; i < COUNT_OF(uses); i++)
@@ -202,7 +206,8 @@ static void a_command_that_only_uses_a_file_does_not_change_it(void) {
 }
 
 static void any_text_can_be_looked_through(void) {
-    static const char *const pieces[] = { "<<", ">", "E", "\n", " ", "'''", "\"\"\"", "/", "def ", "=", "index", ".", "/*" };
+    static const char *const pieces[] = { "<<", ">",    "E", "\n",    " ", "'''", "\"\"\"",
+                                          "/",  "def ", "=", "index", ".", "/*" };
     for (int round = 0; round < 2000; round++) {
         auto_buf struct buf text = { 0 };
         for (size_t i = random_below(14); i > 0; i--)
