@@ -210,7 +210,8 @@ its own loop, in the editor's _cwd_. Its _additionalDirectories_ are added to
 come from the config, as for *agent*(1); a project's own files wait for *agent trust*.
 
 A prompt may hold text, images, links and embedded files. It may start with
-*/compact*, */plan*, or the command of a skill, a template or a plugin. The modes are
+*/compact*, */plan*, or the command of a skill, a template or a plugin. */plan* _TASK_
+turns plan mode on, and the plan comes as a question. The modes are
 the profiles; the options are the profile, the model, the thinking level and
 *permission_mode*.
 

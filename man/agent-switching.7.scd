@@ -85,7 +85,8 @@ Where the terminal interface has the name, as with */plan*, yours is
 
 *context: fork* asks the model to hand the work to a subagent, the one that *agent*
 names. *user-invocable: false* and *disable-model-invocation* are heeded.
-*allowed-tools* does not approve the model's own calls, and *model* is not used.
+*allowed-tools* does not approve the model's own calls, and *model* is not used;
+*agent doctor* names the files that have them.
 
 # SUBAGENTS
 
@@ -139,7 +140,8 @@ Not read: plugins, output styles, status lines, memory, and hooks that are no
 command. *agent doctor* names those that it meets in a settings file.
 
 This was built from the two programs' documentation and from public repositories'
-files. The import was tried on sessions written to that description. None of it has not been compared with the programs themselves.
+files. The import was tried on sessions written to that description. None of it has
+been compared with the programs themselves.
 
 # SEE ALSO
 

@@ -19,7 +19,7 @@ struct stage {
     struct lines input;
     struct buf held; /* a configure record that waits for the calls before it, and what follows */
     bool stays;      /* in the current folder, whichever configure names */
-    bool supervised, has_context;
+    bool supervised, has_context, greeted;
     bool prompted;     /* a prompt is coming, before which .env files are looked for */
     size_t masks_told; /* how much of the mask records the supervisor has had */
 };
@@ -73,6 +73,9 @@ static int on_configure(void *context, struct record r, struct error *err) {
     d->loaded = &s->context;
     buf_add(&d->out, buf_span(&s->context.prompt));
     tool_announce(&d->out, d->setup.settings);
+    if (d->setup.can_ask && !s->greeted)
+        context_greet(&s->context, &d->out);
+    s->greeted = d->setup.can_ask;
     context_announce(&s->context, &d->out);
     emit_record(&d->out, "ready");
     emit_bool(&d->out, "pings", true);

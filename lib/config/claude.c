@@ -229,7 +229,7 @@ static const struct event_row {
     { "SessionStart", "session_compact", true },
     { "SessionEnd", "session_shutdown", true },
     { "PreCompact", "session_before_compact", true, "stop a compaction" },
-    { "PostCompact", "session_compact" },
+    { "PostCompact", "session_compact", true },
     { "Stop", "before_agent_end" },
     { "SubagentStop", "before_subagent_end" },
 };
@@ -309,12 +309,15 @@ static int hook_of(const struct source *s, const struct event_row *event, const 
 static void read_group(struct source *s, const struct event_row *event, jv group) {
     auto_jv jv hooks = list_in(group, "hooks");
     bool repeated = event > events && strcmp(event[-1].theirs, event->theirs) == 0;
+    const char *pattern = json_str(group, "matcher");
+    if (strcmp(event->theirs, "SubagentStop") == 0 && pattern && !matcher_takes_all(pattern))
+        skip(s, "the matcher %s of SubagentStop: its hooks run for every subagent", pattern);
     if (!json_length(hooks) && !repeated)
         skip(s, "a %s entry: it has no list of \"hooks\"", event->theirs);
     for (size_t i = 0; i < json_length(hooks); i++) {
         auto_jv jv hook = json_at(hooks, i), row = jv_object();
         struct error why = { 0 };
-        if (hook_of(s, event, json_str(group, "matcher"), hook, &row, &why) < 0) {
+        if (hook_of(s, event, pattern, hook, &row, &why) < 0) {
             if (!repeated)
                 skip(s, "a %s hook: %s", event->theirs, why.message);
             continue;

@@ -174,3 +174,29 @@ passed() { holds "map(select(.type == \"tool_call\").id) | join(\" \") == \"$1\"
     filter "$(call c write '{"path":"f"}')"
     passed c
 }
+
+@test "Codex's hooks.json is read, SubagentStop sends a subagent back, and PostCompact has its trigger" {
+    mkdir "$HOME/.codex" .codex
+    file=$HOME/.claude/settings.json
+    hook "$HOME/.codex/hooks.json" PreToolUse Bash 'grep -q mine || exit 0; echo not-mine >&2; exit 2'
+    hook .codex/hooks.json PreToolUse Bash 'grep -q ours || exit 0; echo not-ours >&2; exit 2'
+    both=("$(call a bash '{"command":"echo mine"}')" "$(call b bash '{"command":"echo ours"}')")
+    filter "${both[@]}"
+    passed b
+    agent trust
+    filter "${both[@]}"
+    passed ''
+
+    hook "$file" SubagentStop critic 'jq -e .stop_hook_active >/dev/null || { echo look-again >&2; exit 2; }'
+    for trigger in manual auto; do
+        hook "$file" PostCompact $trigger "jq -r '[.hook_event_name, .trigger, .permission_mode] | @sh' >>$SCRATCH/events"
+    done
+    model chat "$(calls spawn_agent '{"task":"look","profile_id":"explore"}')" "$(says early)" \
+        '{"match":"look-again","text":"late"}' '{"match":"late","text":"finished"}' "$(says summary)"
+    run -0 --separate-stderr agent -pn go
+    [[ $output == finished ]]
+    agent -pnc --permission-mode accept-edits /compact
+    [[ $(<"$SCRATCH/events") == "'PostCompact' 'manual' 'acceptEdits'" ]]
+    run agent doctor --offline
+    [[ $output == *'the matcher critic of SubagentStop'* ]]
+}

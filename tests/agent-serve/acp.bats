@@ -83,9 +83,9 @@ updates() { holds "map(.params.update | values) | def of(\$k): map(select(.sessi
 
 @test "a plan is shown and ticked off, with the subagents' calls, and a new process loads it all" {
     planned_run
-    editor
+    editor --plan
     new_session
-    prompt '/plan do both'
+    prompt 'do both'
     updates '(of("plan") | map(.entries | map(.status)) | .[0] == ["pending", "pending"] and .[-1] == ["completed", "completed"])
         and (of("tool_call") | map(.title) | index("subagent: bash cat meeting"))
         and (of("available_commands_update")[0].availableCommands | any(.name == "plan"))'
@@ -103,6 +103,21 @@ updates() { holds "map(.params.update | values) | def of(\$k): map(select(.sessi
         and (map(select(.status == "completed")) | length == 4) and of("agent_message_chunk")[-1].content.text == "both done"'
     prompt /compact
     holds '.[0].result.stopReason == "end_turn"'
+}
+
+@test "/plan changes nothing until the editor's user approves the plan" {
+    model chat "$(calls bash '{"command":"touch early"}')" "$(says $'1. Look\n2. Leap')" \
+        "$(calls bash '{"command":"touch made"}')" "$(says finished)"
+    editor
+    new_session
+    prompt /plan
+    holds '.[0].error.message | contains("needs a task")'
+    begin '/plan jump'
+    choose allow_once
+    holds '.[0].params.toolCall.title == "Carry out this plan?"'
+    answered
+    [[ $(echo *) == made ]]
+    updates 'of("config_option_update") | map(.configOptions[-1].currentValue) | index("plan") and .[-1] == "auto"'
 }
 
 @test "modes and options change the profile and the model, and each end of a run has its reason" {

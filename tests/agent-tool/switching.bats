@@ -111,6 +111,15 @@ sources() { agent-tool sources "$@" | jq -r .message; }
     [[ $output == *'2 subagents taken'*'README.md: a subagent needs'*'the tool WebSearch, model opus'* ]]
 }
 
+@test "doctor names the front matter of commands and skills that is not heeded" {
+    put ~/.claude/commands/ship.md --- 'model: haiku' 'allowed-tools: Bash(git:*)' --- Ship.
+    put ~/.claude/skills/tidy/SKILL.md --- 'name: tidy' 'description: Tidies' 'model: opus' 'allowed-tools: Read' --- Tidy.
+    run agent doctor --offline
+    for file in ship.md SKILL.md; do
+        [[ $output == *"$file: model"* && $output == *"$file: allowed-tools"* ]]
+    done
+}
+
 @test "Codex's rules hold: those that forbid at once, however the file was saved" {
     put .codex/rules/a.rules $'\xef\xbb\xbf# note\r' 'X = ["y"]' 'prefix_rule(' "  pattern = ['git', [\"push\", 'reset']], # why" \
         '  decision = "forbidden", justification = "ask Sam",' ')' 'prefix_rule(pattern=["ls"])'

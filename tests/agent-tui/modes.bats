@@ -30,6 +30,7 @@ chooses() {
     model chat "$(calls bash '{"command":"touch early"}')" "$(says $'1. Look\n2. Leap')" "$(says $'1. Look\n2. Step')" \
         "$(calls write '{"path":"made","content":"x"}')" "$(says finished)"
     export EDITOR='sed -i s/Step/Crawl/'
+    mkdir "$HOME/.claude"; echo 'Be brief.' >"$HOME/.claude/CLAUDE.md"
     terminal 80 40
     start
     enter '/plan jump'
@@ -43,6 +44,7 @@ chooses() {
     chooses y
     sees finished 'auto · sandboxed'
     [[ -e made && ! -e early ]]
+    shown_times 1 'From Claude Code'
     holds '.[2].turns[-1].text == "more gently" and any(.[3].turns[].text | strings; test("2. Crawl"))' "$REQUESTS"
 }
 

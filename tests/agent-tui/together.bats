@@ -76,6 +76,20 @@ load screen
     sees 'No job is running'
 }
 
+@test "a message that steers too late still goes before one that was queued, which gets a run of its own" {
+    model chat "{\"text\":\"still going\",\"hold\":2,\"until\":\"$SCRATCH/go\"}" '{"text":"ok","times":-1}'
+    start go
+    sees still
+    types later
+    sees 'tab queues'
+    press Tab
+    enter sooner
+    sees 'after the run: later' 'next: sooner'
+    touch "$SCRATCH/go"
+    eventually runs_ended 3
+    holds 'map(.turns[-1].text) == ["go", "sooner", "later"]' "$REQUESTS"
+}
+
 @test "/review goes to a subagent that can run git and change nothing, unless a template has that name" {
     git init -q .; echo old >file; git add file; echo new >file
     model chat "$(calls spawn_agent '{"task":"judge it","profile_id":"explore"}')" \

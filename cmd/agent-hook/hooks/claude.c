@@ -51,13 +51,18 @@ const char *claude_tool(const char *ours) {
     return respell(tools, ours);
 }
 
-const char *claude_subject(const struct event *e) {
+/* After a compaction both PostCompact and SessionStart are due, each with its own subject. */
+static bool has_trigger(const struct event *e, const char *name) {
+    return e->id == EVENT_BEFORE_COMPACT || word_among(name, "PostCompact");
+}
+
+const char *claude_subject(const struct event *e, const char *name) {
     struct span reason = raw_get(buf_span(&e->arguments), "reason");
     if (e->id == EVENT_SESSION_START)
         return raw_is(reason, "startup") ? "startup" : raw_is(reason, "new") ? "clear" : "resume";
     if (e->id == EVENT_SESSION_SHUTDOWN)
         return raw_is(reason, "new") ? "clear" : "other";
-    if (e->id == EVENT_BEFORE_COMPACT)
+    if (has_trigger(e, name))
         return raw_is(reason, "manual") ? "manual" : "auto";
     return e->id == EVENT_COMPACT ? "compact" : claude_tool(e->subject);
 }
@@ -126,14 +131,14 @@ static void emit_transcript(struct buf *out, const char *session) {
 
 void claude_payload(const struct event *e, const char *name, const struct setup *setup,
                     struct buf *out) {
-    const char *session = event_session(e, setup), *subject = claude_subject(e);
+    const char *session = event_session(e, setup), *subject = claude_subject(e, name);
     const char *mode = settings_str(setup->settings, "permission_mode");
     struct span arguments = buf_span(&e->arguments);
     emit_object(out, NULL);
     emit_str(out, "session_id", session ? session : "");
     emit_transcript(out, session);
     emit_str(out, "cwd", setup->cwd);
-    emit_str(out, "permission_mode", strcmp(mode, "plan") == 0 ? mode : "default");
+    emit_str(out, "permission_mode", word_among(mode, "accept-edits") ? "acceptEdits" : word_among(mode, "plan") ? mode : "default");
     emit_str(out, "hook_event_name", name ? name : events[e->id]);
     if (e->call_id) {
         emit_str(out, "tool_name", subject);
@@ -149,10 +154,12 @@ void claude_payload(const struct event *e, const char *name, const struct setup 
         emit_raw(out, "error", raw_get(raw_get(arguments, "tool_response"), "content"));
     if (e->id == EVENT_MESSAGE_END || ends_run(e))
         emit_bool(out, "stop_hook_active", raw_int(raw_get(arguments, "times_sent_back"), 0) > 0);
-    if (e->id == EVENT_SESSION_START || e->id == EVENT_COMPACT)
+    if (has_trigger(e, name))
+        emit_str(out, "trigger", subject);
+    else if (e->id == EVENT_SESSION_START || e->id == EVENT_COMPACT)
         emit_str(out, "source", subject);
-    if (e->id == EVENT_SESSION_SHUTDOWN || e->id == EVENT_BEFORE_COMPACT)
-        emit_str(out, e->id == EVENT_BEFORE_COMPACT ? "trigger" : "reason", subject);
+    else if (e->id == EVENT_SESSION_SHUTDOWN)
+        emit_str(out, "reason", subject);
     emit_object_end(out);
 }
 

@@ -4,8 +4,9 @@
 #include "event/event.h"
 #include "hooks/verdict.h"
 
-/* What such a hook's matcher sees: Claude Code's name for the tool, or for the reason. Lent. */
-const char *claude_subject(const struct event *e);
+/* What such a hook's matcher sees: Claude Code's name for the tool, or for the reason. Lent.
+ * name is theirs for the event, or NULL. */
+const char *claude_subject(const struct event *e, const char *name);
 /* Its name for one of our tools. */
 const char *claude_tool(const char *ours);
 /* Appends a call's input as the member tool_input, with Claude Code's names and an absolute path.

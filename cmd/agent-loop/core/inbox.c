@@ -72,15 +72,21 @@ static struct held *take(struct inbox *in, struct held *command) {
     return held_take(&in->queue, command);
 }
 
-struct held *inbox_take(struct inbox *in) {
-    return take(in, in->queue.first);
-}
-
-struct held *inbox_take_steering(struct inbox *in) {
+static struct held *first_not_marked_after(const struct inbox *in) {
     struct held *h = in->queue.first;
     while (h && record_is(h->record, "user") &&
            (raw_true(record_get(h->record, "after")) || is_resent(in, h->record)))
         h = h->next;
+    return h;
+}
+
+struct held *inbox_take(struct inbox *in) {
+    struct held *h = first_not_marked_after(in);
+    return take(in, h && record_is(h->record, "user") ? h : in->queue.first);
+}
+
+struct held *inbox_take_steering(struct inbox *in) {
+    struct held *h = first_not_marked_after(in);
     bool joins = h && (record_is(h->record, "set") || record_is(h->record, "tell") ||
                        (record_is(h->record, "user") && !raw_true(record_get(h->record, "plan"))));
     return joins ? take(in, h) : NULL;

@@ -19,7 +19,8 @@ void inbox_say_first(struct inbox *in, struct span text);
 void inbox_set_mode(struct inbox *in, const char *mode);
 /* The first command, lent. It has a NULL json.ptr if there is none. */
 struct record inbox_peek(struct inbox *in);
-/* Takes that off the queue. The caller owns it. */
+/* Takes that off the queue or, if it is a message marked "after", one that overtakes it. The caller
+ * owns it. */
 struct held *inbox_take(struct inbox *in);
 /* Takes the first command if it may join a run: a message, a tell or a set. Any other waits for
  * the run to end, as does all behind it; only a message marked "after" is overtaken. */

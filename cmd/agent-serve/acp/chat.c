@@ -293,12 +293,15 @@ int chat_prompt(struct chat *c, const struct rpc *request, struct error *err) {
     c->awaited = span_is(command, "compact") ? AWAIT_COMPACTION
                  : is_served(c, command)     ? AWAIT_INVOKED
                                              : AWAIT_RESULT;
+    bool plans = c->awaited == AWAIT_RESULT && span_is(command, "plan");
+    if (plans && !rest.len && !p.literal.len && !p.images.len)
+        return fail(err, ERR_INPUT, "/plan needs a task; write it after the command");
+    if (plans)
+        choices_emit_set(out, "permission_mode", "plan");
     if (c->awaited == AWAIT_RESULT) {
         emit_record(out, "user");
-        emit_text(out, "text", span_is(command, "plan") ? rest : words);
+        emit_text(out, "text", plans ? rest : words);
         emit_text(out, "literal", buf_span(&p.literal));
-        if (span_is(command, "plan"))
-            emit_bool(out, "plan", true);
         emit_array(out, "images");
         buf_add(out, buf_span(&p.images));
         emit_array_end(out);

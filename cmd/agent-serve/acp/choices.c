@@ -63,6 +63,17 @@ static jv values_of(const struct choices *c, const char *setting) {
     return values;
 }
 
+void choices_emit_set(struct buf *out, const char *name, const char *value) {
+    emit_record(out, "set");
+    emit_object(out, "settings");
+    if (strcmp(name, "thinking") == 0 && strcmp(value, UNSET) == 0)
+        emit_raw(out, name, span_of("null"));
+    else
+        emit_str(out, name, value);
+    emit_object_end(out);
+    emit_end(out);
+}
+
 int choices_set(struct choices *c, const char *name, const char *value, struct buf *out,
                 struct error *err) {
     if (!name || !json_str(c->current, name))
@@ -72,14 +83,7 @@ int choices_set(struct choices *c, const char *name, const char *value, struct b
     if (!value || !*value || (!any_will_do && !json_includes(values, value)))
         return fail(err, ERR_INPUT, "that is not a choice for '%s'; use one that is offered", name);
     json_set(&c->current, name, jv_string(value));
-    emit_record(out, "set");
-    emit_object(out, "settings");
-    if (strcmp(name, "thinking") == 0 && strcmp(value, UNSET) == 0)
-        emit_raw(out, name, span_of("null"));
-    else
-        emit_str(out, name, value);
-    emit_object_end(out);
-    emit_end(out);
+    choices_emit_set(out, name, value);
     return 0;
 }
 

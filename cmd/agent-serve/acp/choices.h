@@ -27,3 +27,5 @@ void choices_free(struct choices *c);
  * for the open record. */
 int choices_configure(struct buf *out, struct span params, jv flags, const char *mode,
                       const char *id, struct error *err);
+/* Only asks the loop for the change, so that its next status is news to the editor. */
+void choices_emit_set(struct buf *out, const char *name, const char *value);

@@ -290,7 +290,7 @@ static void announce_command(const char *prefix, const char *bare, jv command, s
     emit_end(out);
 }
 
-static void announce_switch(const struct context *c, struct buf *out) {
+void context_greet(const struct context *c, struct buf *out) {
     auto_buf struct buf line = { 0 };
     for (struct json_walk w = json_walk(c->taken); json_next(&w);)
         foreign_count(&line, json_length(w.value), w.key);
@@ -319,8 +319,6 @@ void context_announce(const struct context *c, struct buf *out) {
         if (!renamed || !json_str(w.value, "skill"))
             announce_command(renamed ? COMMAND_PREFIX : "", w.key, w.value, out);
     }
-    if (c->setup->can_ask)
-        announce_switch(c, out);
     for (size_t i = 0; i < json_length(c->warnings); i++)
         record_notice(out, "warning", "%s", json_str_at(c->warnings, i));
 }

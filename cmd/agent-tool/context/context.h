@@ -26,6 +26,8 @@ int context_load(struct context *c, const struct setup *setup, struct confine *c
                  struct error *err);
 /* Appends the command records, and a notice for each warning. */
 void context_announce(const struct context *c, struct buf *out);
+/* Appends the notice of what was taken from other agents, if anything was. */
+void context_greet(const struct context *c, struct buf *out);
 /* Appends notices that name what was taken from other agents' files, and all that was not. */
 void context_report(struct context *c, struct buf *out);
 /* Appends the expanded record for what a user typed. A remote one attaches only from the workspace.

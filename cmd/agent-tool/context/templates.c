@@ -21,6 +21,9 @@ void templates_read_dialect(struct context *c, jv *template, const char *path, j
     json_set(template, "allowed", front_list(fields, "allowed-tools"));
     if (span_is(span_of(context), "fork"))
         json_set(template, "subagent", jv_string(agent ? agent : ""));
+    auto_jv jv allowed = json_get(*template, "allowed");
+    if (json_length(allowed))
+        source_skipped(c, path, "allowed-tools, for the model's calls");
     source_skip_fields(c, path, fields,
                        "name description argument-hint arguments allowed-tools context agent "
                        "disable-model-invocation user-invocable when-to-use license metadata "

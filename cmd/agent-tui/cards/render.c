@@ -226,7 +226,9 @@ enum { MARGIN = 2, PROMPT_ROWS = 20, SUMMARY_ROWS = 12 };
 
 static void render_user(const struct card *card, const struct look *look, struct rows *out) {
     struct span text = span_trim(buf_span(&card->text));
-    if (card->name)
+    if (card->name && strcmp(card->name, "agent-loop") == 0)
+        rows_printf(out, look->width, FAINT "┃ " MUTED "said to the model for you");
+    else if (card->name)
         rows_printf(out, look->width, FAINT "┃ " MUTED "from %s", card->name);
     bool whole = look->expanded || card->expanded;
     struct span head = whole ? text : utf8_head(text, (size_t)look->width * PROMPT_ROWS * 4);
