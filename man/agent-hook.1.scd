@@ -50,11 +50,11 @@ sees *Bash* and _cmd_.
 	See *PERMISSIONS*.
 
 *--allow-tool* _a_,_b_
-	For this run, say yes whenever these tools are asked about. Takes globs. It
+	Until the program exits, say yes whenever these tools are asked about. Takes globs. It
 	lifts no *deny* rule and no stored refusal.
 
 *-a*, *--approve*, *-N*, *--distrust*
-	Read the project's config for this run, or do not.
+	Read the project's config until the program exits, or do not.
 
 *--output* text|ndjson
 	For *grants*.

@@ -18,8 +18,8 @@ of stdin it finishes its work and leaves.
 echo '{"type":"user","text":"make the tests pass"}' | agent-loop | jq -r 'select(.type == "result").result'
 ```
 
-A _run_ goes from a message to its *result*: ask the model, run the calls of its
-reply, and ask again until a reply has none. Each message is in the session file
+In a run it asks the model, runs the calls of its reply, and asks again until a reply
+has none; then comes the *result*. Each message is in the session file
 before it is shown or acted on. A message that comes during a run joins it before
 the next request; if none follows, or the run is cancelled, it starts the next run.
 
@@ -134,9 +134,9 @@ command. A session that is not saved keeps the latest 16 MiB for that.
 A clearing loses the provider's cache from the end of the digest on. It is made when the turns
 that could have gone have cost one and a half times that loss by staying, and half the session's
 length again would earn it back. That follows from the model's prices; for a local server, from
-the time to read a prompt, so it is rare there. If the cache is cold anyway (it has expired, or
-the model or the prompt has changed), or the window is nearly full, it is made at once. When the
-digest has in turn cost twice what a summary does, a compaction replaces it.
+the time to read a request, so it is rare there. If the cache is cold anyway (it has expired, or
+the model or the system prompt has changed), or the window is nearly full, it is made at once. When the
+digest has itself cost twice what a summary does, a compaction replaces it.
 
 Claude 5 binds its thinking to all that came before. After a clearing or a compaction the earlier
 thinking is therefore left out, and later thinking is valid. The thinking of the running task

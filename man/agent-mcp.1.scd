@@ -51,7 +51,7 @@ if a server is set.
 
 # IN THE AGENT
 
-The prompt holds the servers' names and two tools, however many the servers
+The system prompt holds the servers' names and two tools, however many the servers
 have, and does not change as they are used. *mcp_search* finds tools by keyword,
 and gives the schemas of the best five and their servers' instructions.
 *mcp_call* calls one. Naming tools with *--tools* takes these two names.
@@ -114,7 +114,7 @@ Redirects are not followed, since they would carry the headers along.
 # SETTINGS
 
 *mcp*
-	A map from a server's name to its entry. In a name, each run of punctuation
+	A map from a server's name to its entry. In a name, each stretch of punctuation
 	and spaces other than *-* and *.* becomes one *\_*. A trusted project may set
 	it in _.agent/config.yaml_, or as _mcpServers_ in _.mcp.json_. A later entry
 	replaces an earlier one whole: Claude Code's _~/.claude.json_, the user's
@@ -134,7 +134,7 @@ An entry has *command* or *url*:
 	An address, and headers for every request to it.
 
 *description*
-	A few words in the prompt, so that the model knows when to look there.
+	A few words in the system prompt, so that the model knows when to look there.
 
 *timeout*
 	Milliseconds for an answer; 120000, or 60000 for the first. Each report of
@@ -175,7 +175,7 @@ progress to a client that asks for that, and a call can be cancelled.
 	*agent-stream*. For *call*, *json* prints the server's whole result.
 
 *-a*, *--approve*, *-N*, *--distrust*
-	Read the project's servers for this run, or do not.
+	Read the project's servers until the program exits, or do not.
 
 # SIGNING IN
 

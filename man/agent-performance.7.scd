@@ -321,7 +321,7 @@ Then the fixed costs:
 :  511 bytes
 :  their definitions, 24 KB
 
-bwrap was given the paths of our policy, and its own options for the rest; the two took turns
+bwrap was given the paths of our policy, and its own options for the rest; the two alternated
 of 20 runs. Landlock can only grant, so hiding one file takes a rule for each of its
 neighbours: over 200 for root, who must not read _/etc/shadow_. *run* also looks for git
 repositories before and after, which adds 4 ms for 1,000 folders. A session pays for the rules

@@ -46,7 +46,7 @@ while agent-stream <talk | agent-hook | agent-tool | agent-hook >step; cat step 
 	*{input, output, cache_read, cache_write}*, where _input_ leaves out the
 	cache. _reasoning_tokens_ is the part of _output_ that was thinking, if the
 	vendor tells. _cost_usd_ is absent when the price is unknown. With
-	_continues_ true, the vendor paused the turn and wants to be asked again.
+	_continues_ true, the vendor paused the reply and wants to be asked again.
 	_refusal_ is its reason for refusing. _left_out_ lists *images* or *thinking*,
 	which the provider refused: later requests to that model leave out what came before.
 
@@ -78,13 +78,13 @@ while agent-stream <talk | agent-hook | agent-tool | agent-hook >step; cat step 
 	The _usage_ and _cost_usd_ of all the session's renewals of the cache so far.
 
 *rewind* undone state [drop] [clear] [records]
-	Turns were undone or redone. Forget the last _drop_ messages or, with
+	Messages were undone or redone. Forget the last _drop_ messages or, with
 	_clear_, all of them and the summary; then take each of _records_ as if it
 	were a line of its own. It is found only in session files: the session
 	stage's answers have it applied. See *agent-session*(5).
 
 Sessions store the messages, *compaction*, *clearing*, *rewind*, *warming*, *name*, *todos*,
-*settings* and *audit* (see *agent-session*(5)), each with a _time_ added. A session file is valid input to *agent-stream*. The prompt and the tools
+*settings* and *audit* (see *agent-session*(5)), each with a _time_ added. A session file is valid input to *agent-stream*. The system prompt and the tools
 are not stored: they are built again, byte for byte, from the same files.
 
 ## What people are shown
@@ -229,7 +229,7 @@ it also asks the model at the end of its input if the conversation awaits a repl
 	*key_found*, after any *secrets*.
 
 *reset* [keep]
-	Forget the messages, the prompt and the tools; with _keep_ *"prompt"*, only
+	Forget the messages, the system prompt and the tools; with _keep_ *"prompt"*, only
 	the messages.
 
 *request* id [model] [thinking] [deltas] [aside] [summary] [system] [text] [first] [transcript]
@@ -243,7 +243,7 @@ it also asks the model at the end of its input if the conversation awaits a repl
 	misses the cache, so with _as_usual_ they are only dropped, and the reply
 	has _calls_dropped_. It
 	sends the _first_ so many messages (by default all; a summary goes too and
-	does not count), then _text_, with _system_ for the prompt. With
+	does not count), then _text_, with _system_ for the system prompt. With
 	_transcript_, those messages go as one text, cut to about that many tokens.
 	One marked _summary_ goes to *summary_model*, if that is set.
 
@@ -251,7 +251,7 @@ it also asks the model at the end of its input if the conversation awaits a repl
 	a token and of _output_, in any one unit; the _seconds_ that an entry lasts, or
 	0; whether the stage _keeps_ it on request; and whether the model
 	_binds_thinking_. Without that the loop never clears. A reply's _prompt_ is a
-	hash of the prompt and the tools.
+	hash of the system prompt and the tools.
 
 *keep_cache* first
 	Renew the cache of a request with the _first_ so many messages. Answered by
@@ -356,7 +356,7 @@ its command *mcp*.
 
 	The _mode_ *rewind* takes the open session to just _before_ its Nth *user*
 	record, or _back_ by so many of them. Until another message is stored, a
-	greater _before_ or a negative _back_ brings undone turns back.
+	greater _before_ or a negative _back_ brings undone messages back.
 
 *session* version id cwd time [parent_id] [name] [path] [created]
 	Line 1 of a session file. _path_ and _created_ are added in the answer to
@@ -373,7 +373,7 @@ its command *mcp*.
 *history* [id]
 	Answered by *past* with each stored _record_ of that session or the open
 	one, compacted or not, and then *history_end*, which follows an *error* too.
-	Undone turns are left out.
+	Undone messages are left out.
 
 *prompts*
 	Answered by *prompts*, with the _runs_ in force, the _last_ of them, and the
@@ -411,7 +411,7 @@ runs. A command that fails is answered by *error*.
 	the loss of stdio is a *detach*. With _once_, the loop leaves when it has had a
 	run and nothing is queued, without waiting for the end of stdin. If the settings
 	are bad, the answer is *error* and *result*, and the loop exits. A child's
-	has _parent_, the id of its call, a _briefing_ for its prompt, and perhaps a _worktree_ to
+	has _parent_, the id of its call, a _briefing_ for its system prompt, and perhaps a _worktree_ to
 	work in; *past* records follow
 	if it is continued. With _bare_,
 	only the session and tool stages start, which is enough for *undo*. The _flags_

@@ -21,7 +21,7 @@ Its questions wait for an answer. It ends when it is idle and nobody is attached
 cost, change, folder and question. The state is *working*, *waiting* (for an answer), *idle*,
 or *unresponsive* if the session says nothing for two seconds, as when it is suspended. The
 change counts files and lines since the session was opened. Edits count at once, and what
-commands did counts when the prompt ends.
+commands did counts when the run ends.
 
 A _SESSION_ is a name, an id, or the start of an id. *answer* answers its first open question.
 *wait* returns when each is idle or has ended; one that waits for an answer is not idle. *stop*

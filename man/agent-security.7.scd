@@ -321,7 +321,7 @@ file has not changed since it was first seen, and no more. It does not cover:
 - A change between the check and the start, or while the command runs, which a
   background job could make.
 - What another project's tools write: pins are kept for each workspace. Nor what an
-  earlier run with *--allow-write* left on a search path.
+  earlier session with *--allow-write* left on a search path.
 
 A guard in the config folder, which no tool can write, needs no pin.
 
@@ -347,7 +347,7 @@ cannot redirect to its name or to _/dev/stderr_; *>&2* works.
 No grant lets a program make new entries directly in the home folder, as old versions of nyc do.
 Give it another *HOME*.
 
-Cargo builds dependencies again, and pnpm asks to reinstall, when you and a tool take turns
+Cargo builds dependencies again, and pnpm asks to reinstall, when you and a tool alternate
 in one checkout, since each has its own cache.
 
 # SEE ALSO

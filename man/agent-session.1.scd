@@ -21,8 +21,8 @@ agent-session - store, find, copy and export conversations
 
 A session is one append-only file of records: see *agent-session*(5). An _ID_
 defaults to the session last used in this folder, and a unique prefix will do;
-this folder's sessions are tried first. A _turn_ is a user message and all that
-follows it up to the next, and turns count from 1.
+this folder's sessions are tried first. Places in a session go by its *user*
+messages, which are numbered from 1. Each has all that follows it up to the next.
 
 With no command, it is the session stage of *agent-protocol*(7).
 
@@ -39,16 +39,16 @@ is reported on stderr, with the line's number, and the rest is loaded.
 	any name in brackets, and the start of the first message.
 
 *search*
-	Each message that holds _TEXT_, in any letter case: id, turn, kind of record
+	Each message that holds _TEXT_, in any letter case: id, number of the user message, kind of record
 	and an excerpt. It looks at names, messages, thinking, tool input and output,
 	and summaries, compacted or not.
 
 *cost* [_ID_] [*--all*] [*--by* session|day|model|miss] [*--output* ndjson]
 	What this folder's sessions, or one, have cost: requests, tokens, the share of
-	input that the cache served, and US dollars. Summaries, subagents, undone turns
+	input that the cache served, and US dollars. Summaries, subagents, undone messages
 	and keeping the cache warm are counted; what a fork inherited is not. The last
 	table has the cache's misses by cause: *clearing*, *compaction* or *undo*; another
-	*model*; a changed *prompt* or list of tools; or else *expiry* at the provider.
+	*model*; *prompt*, for a changed system prompt or list of tools; or else *expiry* at the provider.
 
 *show*
 	The *session* record and the whole conversation, as records.
@@ -92,7 +92,7 @@ is reported on stderr, with the line's number, and the rest is loaded.
 	It may also be Claude Code's or Codex's: see *agent-switching*(7).
 
 *rewind*
-	Undo the last turn of the conversation, or as the options say. Undone turns
+	Undo the last user message and what followed, or as the options say. Undone messages
 	stay in the file, and can be redone until the conversation goes on. No file in
 	the workspace changes.
 
@@ -113,10 +113,10 @@ is reported on stderr, with the line's number, and the rest is loaded.
 	The id of the copy, which must be unused.
 
 *--before* _N_
-	Stop just before turn _N_. One more than there are turns means the end.
+	Stop just before user message _N_. One more than there are means the end.
 
 *--undo* _N_, *--redo* _N_
-	Go back or forward by _N_ turns.
+	Go back or forward by _N_ user messages.
 
 *-h*, *--help*; *-V*, *--version*
 	Print help or the version.
@@ -133,14 +133,14 @@ is reported on stderr, with the line's number, and the rest is loaded.
 
 # EXAMPLES
 
-A conversation that lasts, one command a turn:
+A conversation that lasts, one command a prompt:
 
 ```
 echo '{"type":"user","text":"hello"}' | agent-session append >/dev/null
 agent-session context | agent-stream | agent-session append
 ```
 
-Try the second turn again, and keep the first attempt:
+Try the second prompt again, and keep the first attempt:
 
 ```
 agent-session fork --before 2 --id again

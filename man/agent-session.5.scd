@@ -58,8 +58,8 @@ at the first kept message.
 
 A *rewind* record serves two kinds of reader.
 
-For one that holds the whole conversation, _undone_ is the number of turns at its
-end that are now out of force; 0 brings them all back. The next message,
+For one that holds the whole conversation, _undone_ is the number of *user* records at its
+end that are now out of force, each with what followed it; 0 brings them all back. The next message,
 compaction or *todos* discards them. *show*, *search*, *export* and *fork* see only
 what is in force.
 

@@ -136,7 +136,7 @@ providers:
 	that of Responses; and OpenRouter's. Elsewhere there is a warning. The queries leave the
 	machine whatever the sandbox allows, so only you can set it. A reply lists them in _searches_,
 	and in _sources_ the _url_ and _title_ of the pages that it cites, or else found; every front
-	end shows both. Each search adds a cent to _cost_usd_. A turn that Claude pauses goes back with
+	end shows both. Each search adds a cent to _cost_usd_. A reply that Claude pauses goes back with
 	the searches that it finished, and is asked to continue.
 
 *thinking*
@@ -150,11 +150,11 @@ providers:
 	comes before a lone _</think>_, though that has been streamed as text.
 
 *long_cache* (false)
-	Ask that the prompt stay cached through a long pause: an hour for Claude,
+	Ask that the conversation stay cached through a long pause: an hour for Claude,
 	where writing the cache then costs twice the input price, and a day at OpenAI.
 
 *cache_seconds*
-	How long the provider keeps a prompt cached, if that is not Claude's five minutes
+	How long the provider keeps a conversation cached, if that is not Claude's five minutes
 	or hour. After that long, *agent-loop*(1) takes the cache to be cold.
 
 *max_output_tokens*
@@ -173,8 +173,8 @@ providers:
 	unknown or a cost limit needs a price. A reply has _cost_usd_ only if the
 	price is known, or the provider states its charge, as OpenRouter does.
 
-	Ollama cuts a long prompt in silence, so it is asked for the window of the
-	model that it has loaded, and a prompt that fills that is an overflow.
+	Ollama cuts a long request in silence, so it is asked for the window of the
+	model that it has loaded, and a request that fills that is an overflow.
 
 *retries*, *retry_delay* (2)
 	How often a request is repeated, and the seconds before the first repeat. By
@@ -380,11 +380,11 @@ bytes, so that caches hit.
   no other.
 - If the provider refuses an image or a signature, the request is made again with
   a note in place of each image so far, or without the thinking. The reply says so
-  in _left_out_, and later runs leave out the same. Claude 5 is not sent
-  the thinking from before a clearing, a compaction or a new prompt, which void it.
+  in _left_out_, and later requests leave out the same. Claude 5 is not sent
+  the thinking from before a clearing, a compaction or a new system prompt, which void it.
 - On Responses, GPT-5 and later are offered *apply_patch*, a tool that takes plain text,
   beside the built-in *edit*. Its call has that text as the _input_ of its _input_.
-- Claude gets cache marks, through gateways too: after the prompt, after the digest of
+- Claude gets cache marks, through gateways too: after the system prompt, after the digest of
   cleared turns, at the end, and where the last request ended if that is far back.
   The session's id goes to OpenAI,
   xAI, Mistral and OpenRouter, so that its requests reach one cache.

@@ -30,7 +30,7 @@ rule skips a question and never widens the sandbox. See *agent-security*(7).
 
 # INSTRUCTIONS
 
-These go into the prompt, in this order. A file or a text counts once.
+These go into the system prompt, in this order. A file or a text counts once.
 
 . _/etc/claude-code/CLAUDE.md_, _~/.codex/AGENTS.md_, _~/.claude/CLAUDE.md_ and _~/.claude/rules/_
 . From each folder between / and the starting one: _AGENTS.md_, _CLAUDE.md_, _.claude/CLAUDE.md_, _.claude/rules/_ and _CLAUDE.local.md_
@@ -145,4 +145,4 @@ been compared with the programs themselves.
 
 # SEE ALSO
 
-*agent*(1), *agent-hook*(1), *agent-tool*(1), *agent-config*(5), *agent-security*(7)
+*agent-tutorial*(7), *agent*(1), *agent-hook*(1), *agent-tool*(1), *agent-config*(5), *agent-security*(7)

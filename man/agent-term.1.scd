@@ -50,7 +50,7 @@ again, and its status is not known.
 
 *list*
 	A line for each: the start of its id, name, status, *userId*, folder, and
-	the last command typed at its prompt, unless that came in parts.
+	the last command typed into its shell, unless that came in parts.
 
 *send* _TERMINAL_ [_TEXT_...]
 	Types _TEXT_, or else stdin, and presses Enter unless the text ends a line
@@ -76,7 +76,7 @@ again, and its status is not known.
 
 *kill* _TERMINAL_...
 	Signals the shell and its jobs, kills what is left after two seconds, and
-	forgets the output. A daemon that has left the shell's session lasts until
+	forgets the output. A daemon that has left the shell with *setsid*(2) lasts until
 	the last terminal of its workspace goes.
 
 *serve*

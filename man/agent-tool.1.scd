@@ -155,7 +155,7 @@ only another Unicode form and U+202F count.
 	(100 lines from its start and 400 from its end), or the screen of a
 	full-screen program. It comes when the command ends, with its status; at a
 	line that matches _wait_; after _timeout_ seconds (120); or, with no _wait_,
-	when what was typed leads to a prompt for input. With neither _wait_ nor
+	when what was typed makes a program wait for input. With neither _wait_ nor
 	_timeout_ it comes after 3 seconds of quiet or 30 in all, and at once if
 	nothing was typed. The command goes on running, after a cancel too.
 
@@ -188,7 +188,7 @@ and to no less than 1 KiB.
 ## Changing files
 
 A file is locked, with *flock*(2), from its reading to its saving, so calls,
-subagents and other agents take turns. If an editor saves it meanwhile, the call
+subagents and other agents go one at a time. If an editor saves it meanwhile, the call
 is made again on what that wrote. A call gives up after 30 seconds.
 
 Mode, owner, extended attributes, ACLs, hard links and symbolic links stay. The
@@ -281,7 +281,7 @@ _~/.claude/skills_ and _~/.codex/skills_; the project's _.agent/skills_,
 _.agents/skills_, _.claude/skills_ and _.codex/skills_; *skills.extra_dirs*; and *--skill*. The first of a name wins.
 
 The front matter needs a *description*. *name* defaults to the folder's, and
-*disable-model-invocation: true* keeps the skill from the prompt.
+*disable-model-invocation: true* keeps the skill from the system prompt.
 *allowed-tools* grants the model nothing. */skill:*_NAME_ _TEXT_ sends the skill,
 then the text. One in another agent's folder is */*_NAME_ too, and is filled in
 as *agent-switching*(7) says.
@@ -312,7 +312,7 @@ of that text. A word that names no file is left alone.
 	Offer only these tools.
 
 *--system-prompt* _TEXT_, *--append-system-prompt* _TEXT_
-	Replace the base prompt, or add to it. _TEXT_ is a file if there is one of
+	Replace the base system prompt, or add to it. _TEXT_ is a file if there is one of
 	that name. The second may be repeated.
 
 *-C*, *--no-context-files*
@@ -325,7 +325,7 @@ of that text. A word that names no file is left alone.
 	Load only the skills that *--skill* names.
 
 *-a*, *--approve*, *-N*, *--distrust*
-	Trust the project for this run, or do not.
+	Trust the project until the program exits, or do not.
 
 *--sandbox* _LEVEL_, *--allow-read* _PATH_, *--allow-write* _DIR_, *--allow-host* _HOST_, *--allow-registries*, *--allow-ssh*, *--allow-gpg*, *--allow-git-hooks*, *--tool-processes* _N_, *--tool-memory* _MIB_
 	See *agent-security*(7).

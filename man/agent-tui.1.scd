@@ -41,7 +41,7 @@ The footer has the permission mode and the sandbox, the cost and how full the
 context is (yellow from 70%, red from 90%); then, as far as there is room, the
 jobs, the model, the folder and branch, and the tokens.
 
-A run of reads and searches is one row, and a new file its first lines; Ctrl+O
+Reads and searches in a row share one line, and a new file its first lines; Ctrl+O
 shows the rest. A diff is in its language's colours, with the changed words marked.
 
 In the inline view a code block has no margin, the terminal folds its long lines,
@@ -173,6 +173,7 @@ Leaving prints how to resume.
 */undo*, */redo*, */diff* [*--all*]
 	Take back the last prompt with its changes to files; bring it back; show the
 	changes of the last prompt that had any, or of the session. Not during a run.
+	A *!* line is a step of its own, and what it did to files stays.
 
 */rewind*
 	List the prompts with the files that they changed, and go back to before one: the

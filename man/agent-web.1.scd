@@ -31,7 +31,8 @@ the folder up if need be. All but *wait* and *skill* print one JSON object. When
 an answer is awaited, its *status* is *waiting_for_user* and its *next_command*
 is the *wait* to run.
 
-A session awaits one choice and one panel's input at most. Each is *open*, then
+On this page a session is the companion's own set of panels and inputs, which *--session*
+names. It awaits one choice and one panel's input at most. Each is *open*, then
 perhaps *drafted*, then *sent*, and at last *taken* by a *wait*; or it is
 *withdrawn*. The server knows which, and every tab shows it. What is typed into a
 reply, a review or a lesson is kept as a draft until it is taken: through reloads and
@@ -54,7 +55,7 @@ has its place moves to the last box.
 	comment or, in the last box, sends.
 
 *panel*
-	Stores the file as _panels/ID.html_ and shows it. In the _ID_, each run of
+	Stores the file as _panels/ID.html_ and shows it. In the _ID_, each stretch of
 	characters other than ASCII letters, digits, \_ and - becomes one -.
 
 *learn*
@@ -87,7 +88,7 @@ has its place moves to the last box.
 
 *skill*
 	Prints instructions for a model. *agent*(1) points its model here with one
-	line of prompt; for another agent, save them as _agent-web/SKILL.md_ among
+	line of the system prompt; for another agent, save them as _agent-web/SKILL.md_ among
 	its skills. A server that the model starts is confined, and ends with the
 	agent.
 

@@ -31,6 +31,28 @@ model is set, and asks whether to trust a project that has agent files of its ow
 With *-p* or *--output*, or if stdin or stdout is no terminal, it answers one prompt
 and leaves.
 
+If you are new here, start with *agent-tutorial*(7).
+
+# WORDS
+
+These mean the same on every page.
+
+_prompt_
+	What you send to start a run, with any messages that steer that run. The
+	instructions that precede the conversation are always called the _system prompt_.
+
+_turn_
+	One request to the model, its reply, and the results of that reply's calls.
+
+_run_
+	The work on one prompt: as many turns as it takes, and then a result.
+
+_session_
+	One conversation, with all its runs. It is saved in a file, and can be continued.
+
+A few names of fields and events, such as *turn_count*, use these words more loosely.
+Their pages say what they mean.
+
 # PRINT MODE
 
 The prompt is the words on the command line, then all of stdin if that is no
@@ -114,7 +136,7 @@ our spelling. After *--* they are a prompt.
 	Work in a session of that *agent-serve*(1), in its folder and with its model.
 
 *-a*, *--approve*; *-N*, *--distrust*
-	Trust, or do not trust, the project for this run. See *TRUST*.
+	Trust, or do not trust, the project until the agent exits. See *TRUST*.
 
 *-h*, *--help*; *-V*, *--version*
 	Print the flags, or the version.
@@ -224,14 +246,14 @@ starts with a dash or with the name of a command.
 
 A project can steer the agent through *.agent/*, *.mcp.json*, *.agents/skills/*,
 and the skills, commands, subagents, hooks and rules in *.claude/* and *.codex/*, and hooks and MCP servers named there run unconfined. None of
-these is used until you trust the project, but for Claude Code's *deny* and *ask* rules; until then each run gives one warning.
+these is used until you trust the project, but for Claude Code's *deny* and *ask* rules; until then each start gives one warning.
 The first of these decides: *-N*, *-a*, the saved decision, *trust.default*.
 
 A saved decision is for one project (see *FOLDERS* in *agent-config*(5)), by its
 canonical path. Trust is bound to a SHA-256 hash of all those files, with symbolic links
 followed: a change, by you, by *git pull* or by a tool, voids it. A change to Claude
 Code's settings, which that program rewrites, voids it for them alone. Trust from *-a* or
-*trust.default* covers the files as they were when the run began, so what a tool
+*trust.default* covers the files as they were when the agent started, so what a tool
 writes there is not read by a reload or by a stage that restarts.
 
 A trusted project still cannot set the provider's address or key, replace a stage,
@@ -292,5 +314,5 @@ agent -p --output json 'count the TODOs' | jq -r .result
 
 # SEE ALSO
 
-*agent-config*(5), *agent-protocol*(7), *agent-tui*(1), *agent-loop*(1),
+*agent-tutorial*(7), *agent-config*(5), *agent-protocol*(7), *agent-tui*(1), *agent-loop*(1),
 *agent-stream*(1), *agent-tool*(1), *agent-session*(1), *agent-hook*(1)

@@ -193,7 +193,8 @@ passed() { holds "map(select(.type == \"tool_call\").id) | join(\" \") == \"$1\"
     done
     model chat "$(calls spawn_agent '{"task":"look","profile_id":"explore"}')" "$(says early)" \
         '{"match":"look-again","text":"late"}' '{"match":"late","text":"finished"}' "$(says summary)"
-    run -0 --separate-stderr agent -pn go
+    config 'context_window: 16000'
+    run -0 --separate-stderr agent -pn "$(seq 4000)"
     [[ $output == finished ]]
     agent -pnc --permission-mode accept-edits /compact
     [[ $(<"$SCRATCH/events") == "'PostCompact' 'manual' 'acceptEdits'" ]]

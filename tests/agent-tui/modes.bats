@@ -18,14 +18,6 @@ load screen
     holds 'length == 4' "$REQUESTS"
 }
 
-# chooses KEY: once the question has the keyboard.
-chooses() {
-    sees 'a letter chooses'
-    press "$1"
-    sees 'enter confirms'
-    press Enter
-}
-
 @test "/plan changes nothing until the plan is approved, which can be changed by words or in an editor first" {
     model chat "$(calls bash '{"command":"touch early"}')" "$(says $'1. Look\n2. Leap')" "$(says $'1. Look\n2. Step')" \
         "$(calls write '{"path":"made","content":"x"}')" "$(says finished)"

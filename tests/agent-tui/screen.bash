@@ -66,6 +66,14 @@ ask() {
     eventually runs_ended $((before + 1))
 }
 
+# chooses KEY: once the question has the keyboard.
+chooses() {
+    sees 'a letter chooses'
+    press "$1"
+    sees 'enter confirms'
+    press Enter
+}
+
 at_shell() { [[ $(screen | grep . | tail -1) == 'sh>' ]]; }
 # The shell is back, with the terminal as it was.
 restored() {
