@@ -21,6 +21,8 @@ static const struct {
     { "serve", "", "agent-serve" },
     { "compact", "", "agent -c -p /compact" },
     { "login", "", "agent init" },
+    { "plugin", " list install ", "the setting 'plugins'; see agent-plugin(7)" },
+    { "update", "", "whatever installed the agent to update it" },
     { "help", "", "agent --help" },
     { "version", "", "agent --version" },
 };
@@ -37,6 +39,8 @@ int misspelt_check(const struct cli_args *args, const struct cli_command *const 
         return 0;
     const char *word = args->words[0];
     auto_mem char *next = args->count > 1 ? mem_format(" %s ", args->words[1]) : NULL;
+    if (strcmp(word, "exec") == 0 && args->count == 2 && strchr(args->words[1], ' '))
+        return refuse(word, "", "agent -p PROMPT", err); /* a quoted prompt follows */
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (strcmp(word, others[i].word) == 0 && (!next || strstr(others[i].next, next)))
             return refuse(word, "", others[i].spelling, err);

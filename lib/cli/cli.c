@@ -82,6 +82,19 @@ static int take_flag(struct flag_parser *p, const struct flag *flag, const char 
     return 0;
 }
 
+/* Flags of Claude Code and Codex, and the one of ours that does their work. */
+static const struct {
+    const char *theirs, *ours;
+} others[] = {
+    { "dangerously-skip-permissions full-auto ask-for-approval yolo", "permission-mode" },
+    { "allowedTools allowed-tools", "allow-tool" },
+    { "disallowedTools disallowed-tools", "tools" },
+    { "add-dir", "allow-write" },
+    { "max-budget-usd", "max-cost" },
+    { "json-schema output-schema", "schema" },
+    { "effort", "thinking" },
+};
+
 static int take_long(struct flag_parser *p, const char *word, struct error *err) {
     const char *equals = strchr(word, '=');
     auto_mem char *name = span_dup(equals ? span_between(word, equals) : span_of(word));
@@ -91,6 +104,9 @@ static int take_long(struct flag_parser *p, const char *word, struct error *err)
     if (strcmp(name, "api-key") == 0)
         return fail(err, ERR_USAGE, "there is no --api-key, as others could read it; %s",
                     key_find("api_key")->retired);
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (word_among(name, others[i].theirs) && scope_find(&p->scope, span_of(others[i].ours), 0))
+            return fail(err, ERR_USAGE, "unknown flag --%s; see --%s", name, others[i].ours);
     struct nearest nearest = { .typed = name };
     for (size_t i = 0; i < p->scope.count; i++)
         nearest_offer(&nearest, p->scope.flags[i].option.name);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/error.h"
 
 /* clang-format off */
 #define SLASH_COMMANDS(ROW) \
@@ -54,3 +55,6 @@
 struct span slash_name(struct span text);
 /* The message that /init or /review stands for, which the caller owns. NULL for any other name. */
 char *slash_prompt(const char *name, const char *words);
+/* Fails for a name that is no command: with our way to do it if another agent has that command,
+ * else with the nearest name. */
+int slash_refuse(const char *name, const char *nearest, struct error *err);

@@ -171,11 +171,13 @@ load screen
 @test "what was meant as a command is run or refused, and never sent to the model" {
     model chat '{"text":"The gist.","times":-1}'
     for case in 'mcp list:agent-mcp list' 'docter:agent doctor' 'resume:agent-session list' \
-        '-p /compcat:nearest is /compact' '-p /undo:agent undo' '-p /hotkeys:terminal interface'; do
+        '-p /compcat:nearest is /compact' '-p /undo:agent undo' '-p /hotkeys:terminal interface' \
+        '-p /cost:use /session' 'plugin list:agent-plugin' 'update:whatever installed' '--add-dir x:--allow-write'; do
         # shellcheck disable=SC2086
         run -2 agent -n ${case%%:*}
         [[ $output == *"${case#*:}"* ]]
     done
+    run -2 agent -n exec 'fix the tests'
     [[ ! -s $REQUESTS ]]
     run -0 agent -n resume the work
     run -0 agent -pnc '/tmp is full'
@@ -187,6 +189,10 @@ load screen
     agent-session show | grep -q '"reason":"manual"'
     start /compcat
     sees 'nearest is /compact' '› /compcat'
+    press C-c
+    sees 'Ask for anything'
+    enter /approvals
+    sees 'use /permissions'
     run ! grep -q /compc "$REQUESTS"
     run ! grep -q /compact "$REQUESTS"
 }

@@ -138,7 +138,10 @@ void claude_payload(const struct event *e, const char *name, const struct setup 
     emit_str(out, "session_id", session ? session : "");
     emit_transcript(out, session);
     emit_str(out, "cwd", setup->cwd);
-    emit_str(out, "permission_mode", word_among(mode, "accept-edits") ? "acceptEdits" : word_among(mode, "plan") ? mode : "default");
+    emit_str(out, "permission_mode",
+             word_among(mode, "accept-edits") ? "acceptEdits"
+             : word_among(mode, "plan")       ? mode
+                                              : "default");
     emit_str(out, "hook_event_name", name ? name : events[e->id]);
     if (e->call_id) {
         emit_str(out, "tool_name", subject);

@@ -310,8 +310,9 @@ static bool collect(struct chain *c, const struct hook *hook, struct context *co
 bool chain_advance(struct chain *c, struct hooks *hooks, struct context *context) {
     for (; c->next < hooks->count && !c->refusal; c->next++) {
         struct hook *hook = &hooks->all[c->next];
-        const char *subject =
-            hook->is_claudes && !c->event.call_id ? claude_subject(&c->event, json_str(hook->entry, "event")) : c->event.subject;
+        const char *subject = hook->is_claudes && !c->event.call_id
+                                  ? claude_subject(&c->event, json_str(hook->entry, "event"))
+                                  : c->event.subject;
         if (!c->run.child && hook_matches(hook, c->event.id, subject))
             begin(c, hook, context);
         if (c->run.child && !collect(c, hook, context))

@@ -53,7 +53,8 @@ static bool is_question(struct span answer) {
 static void ask(struct plan_mode *p) {
     auto_buf struct buf line = { 0 };
     const char *mode = choices_mode_after_plan(p->choices);
-    auto_mem char *reason = mem_format("A yes ends plan mode, and sets the permission mode to '%s'.", mode);
+    auto_mem char *reason =
+        mem_format("A yes ends plan mode, and sets the permission mode to '%s'.", mode);
     emit_record(&line, "question");
     emit_str(&line, "id", id_token().text);
     emit_str(&line, "kind", "plan");

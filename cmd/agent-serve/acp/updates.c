@@ -242,10 +242,11 @@ static void emit_command(struct buf *out, struct span command) {
 }
 
 static void on_catalog(struct updates *u, struct record r) {
-    static const char own[] = "[{\"name\":\"compact\",\"description\":\"Summarise the older "
-                              "messages\",\"hint\":\"what to keep\"},"
-                              "{\"name\":\"plan\",\"description\":\"Plan a task, and change nothing "
-                              "until you approve\",\"hint\":\"the task\"}]";
+    static const char own[] =
+        "[{\"name\":\"compact\",\"description\":\"Summarise the older "
+        "messages\",\"hint\":\"what to keep\"},"
+        "{\"name\":\"plan\",\"description\":\"Plan a task, and change nothing "
+        "until you approve\",\"hint\":\"the task\"}]";
     const struct span lists[] = { span_of(own), record_get(r, "commands") };
     emit_array(updates_begin(u, "available_commands_update"), "availableCommands");
     for (size_t i = 0; i < COUNT_OF(lists); i++)

@@ -181,10 +181,9 @@ static void complain_of(struct app *a, const char *name) {
     commands_offer(a, &all);
     for (size_t i = 0; i < all.count; i++)
         nearest_offer(&nearest, all.entries[i].label + 1);
-    app_complain(a,
-                 "there is no command /%s; the nearest is /%s. To send it as text, put a space "
-                 "before it",
-                 name, nearest.best);
+    struct error err;
+    slash_refuse(name, nearest.best, &err);
+    app_complain(a, "%s", err.message);
     menu_free(&all);
 }
 

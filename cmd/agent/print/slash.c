@@ -71,10 +71,7 @@ static int refuse_unknown(const char *name, struct span commands, struct error *
         nearest_offer(&nearest, each.ptr);
     for (size_t i = 0; i < COUNT_OF(interactive); i++)
         nearest_offer(&nearest, interactive[i][0]);
-    return fail(err, ERR_USAGE,
-                "there is no command /%s; the nearest is /%s. To send it as text, put a space "
-                "before it",
-                name, nearest.best);
+    return slash_refuse(name, nearest.best, err);
 }
 
 int slash_resolve(struct record message, struct record catalog, struct buf *out,
