@@ -71,9 +71,10 @@ cleared_after() {
     seq -f 'other %g' 2000 >b.py
     cleared_after "$(calls todo '{"op":"set","tasks":["an old task"]}')" \
         "$(calls read '{"path":"a.py","offset":30,"limit":20}' read '{"path":"a.py","offset":100}' read '{"path":"b.py"}')" \
-        "$(calls todo '{"op":"clear"}')" "$(prints 4 19)" "$(says fine)" \
+        "$(calls todo '{"op":"clear"}')" "$(calls bash "{\"command\":\"cd $PWD && true\"}")" \
+        "$(prints 5 19)" "$(says fine)" \
         "$(calls recall '{"text":"fmts = [\n  \"iso"}' recall '{"turn":2,"call":"a.py"}' recall '{"turn":2}' recall '{"text":"other"}')" "$(says fine)"
-    holds 'last.turns | any(.text? // "" | contains("2 read a.py:30-49; read a.py:100-; read b.py"))' "$REQUESTS"
+    holds 'last.turns | any(.text? // "" | contains("2 read a.py:30-49; read a.py:100-; read b.py") and contains("4 bash true"))' "$REQUESTS"
     stored 'any(.name == "read" and (.content | contains("[todo")))'
     holds 'last.turns[-4:] | map(.text)
         | (.[0] | startswith("[turn 2, result of read a.py, from line 39]\nline 39\nline 40\nfmts = [\n  \"iso\",\n]\n"))

@@ -85,7 +85,10 @@ static void add_relative(struct buf *out, struct span path, const char *folder, 
 static void add_subject(struct buf *out, const struct past_call *call, const char *folder) {
     auto_buf struct buf text = { 0 };
     raw_text(&text, call->kind == CALL_OTHER ? call_subject(call->input) : call->path);
-    add_relative(out, text.len ? buf_span(&text) : call->input, folder,
+    /* Many models start each command so, which would leave no room for the rest. */
+    auto_mem char *idle_cd = mem_format("cd %s && ", folder);
+    size_t skipped = span_starts(buf_span(&text), idle_cd) ? strlen(idle_cd) : 0;
+    add_relative(out, text.len ? span_skip(buf_span(&text), skipped) : call->input, folder,
                  call->kind == CALL_OTHER ? SUBJECT_BYTES : PATH_BYTES);
 }
 
