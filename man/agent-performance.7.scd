@@ -18,16 +18,16 @@ with a session's length, and under about 50 turns there is none. In US cents:
 :] *Ratio*
 |  Pi, long
 :  454
-:  27
-:  449
+:  29
+:  446
 :  1,416
-:  0.32
+:  0.31
 |  Python
 :  102
 :  6
-:  109
+:  111
 :  164
-:  0.66
+:  0.67
 |  Web
 :  86
 :  1
@@ -37,9 +37,9 @@ with a session's length, and under about 50 turns there is none. In US cents:
 |  Audio
 :  33
 :  0
+:  46
 :  45
-:  45
-:  1.00
+:  1.03
 |  Short
 :  28
 :  0
@@ -48,28 +48,33 @@ with a session's length, and under about 50 turns there is none. In US cents:
 :  0.96
 |  *Those five*
 :  703
-:  34
-:  726
+:  36
+:  725
 :  1,766
 :  0.41
 |  Pi, longest
 :  483
 :  27
-:  974
+:  983
 :  1,962
 :  0.50
 |  Five shorter ones
 :  191
 :  5
-:  215
+:  216
 :  258
 :  0.83
 
-_Added_ counts the turns spent on looking again, on summaries and on nudges: 4.8% over the
+_Added_ counts the turns spent on looking again, on summaries and on nudges: 5.1% over the
 first five. The last request of each recording holds every prompt word for word; Pi's has
 lost 37 in the longest. The policy's constants were chosen on the first five and on the
 longest. The last row, of five more recordings of 3 to 87 turns, played no part in that. The
 worst of those is 1.09, in 11 turns, where three interrupted replies each drew a nudge.
+
+The goal of at most half of Pi's bill on recordings that played no part in the tuning has not
+been shown to be met. The only such recordings here are the shorter ones, at 0.83; with the longest
+they come to 0.54. In the longest, single results of about 13,000 tokens stay for the 10 turns that
+are never cleared, and clearing sooner or keeping more files changed its bill by about 1%.
 
 ## Method
 
@@ -88,10 +93,16 @@ gives the same figures for your own sessions.
 
 ## What it cannot show
 
-No real model took part, so it cannot show that one reasons as well from less. The replies have
+No real model took part in the replays, so they cannot show that one reasons as well from less. The replies have
 no thinking. The agent does not live through the pauses, so neither keeping the cache warm nor
 clearing while it is cold counts here; both have been tried only against a scripted server. Other
 prices give other savings: the cheaper a read from the cache, the less there is to save.
+
+As one check, a model worked through a task of 48 turns, seeing only the requests, with a
+window of 45,000 tokens. It met 3 clearings and looked again 6 times. Its verdict, which is
+model-labelled, was that clearing works: the digest says what was there, and one call brings it
+back. It also named six confusions, such as a kept file that a cleared command had changed. Each has
+been mended and has a test, but no model has worked through a task since.
 
 # TASKS SOLVED
 
