@@ -78,7 +78,7 @@ At a message's first key, the connection to the provider is opened, as
 	Runs it in your own shell, unconfined and with no stdin. The first form then
 	joins the conversation, with its output and with known secrets masked, and
 	starts no run. Of the second the model is told nothing, nor of either under
-	*--server*.
+	*--server*. A Markdown image is no command.
 
 */*_NAME_
 	A command. Up and Down choose among the matches, Tab completes and Enter runs.

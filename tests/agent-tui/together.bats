@@ -17,6 +17,9 @@ load screen
     ask ''
     [[ $(last_said 2) == "$(<short)" ]]
 
+    ask '![badge](url)'
+    [[ $(last_said) == '![badge](url)' ]]
+
     paste_file long
     sees '› [paste 1: 400 lines]' 'tab unfolds'
     edits '' BSpace

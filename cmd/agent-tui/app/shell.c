@@ -98,3 +98,8 @@ void shell_free(struct shell *s) {
     buf_free(&s->partial);
     *s = (struct shell){ 0 };
 }
+
+bool shell_takes(struct span text) {
+    bool is_test = span_starts(text, "![ ") || span_starts(text, "![[ ");
+    return span_starts(text, "!") && (is_test || !span_starts(text, "!["));
+}

@@ -24,3 +24,5 @@ bool shell_serve(struct shell *s, int64_t now, struct buf *commands);
 /* Interrupts it, or kills it the second time. False if none is running. */
 bool shell_stop(struct shell *s);
 void shell_free(struct shell *s);
+/* Whether typed text is for the shell: it starts with "!", but not as a Markdown image does. */
+bool shell_takes(struct span text);

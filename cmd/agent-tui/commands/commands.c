@@ -131,7 +131,7 @@ bool commands_submit(struct app *a, struct span text, enum saying how) {
         return false;
     }
     a->scroll.held = false;
-    if (span_starts(text, "!") && trimmed.len > 1) {
+    if (shell_takes(text) && trimmed.len > 1) {
         bool private = span_starts(text, "!!");
         if (shell_start(&a->shell, span_skip(trimmed, 1 + private), &a->chat.cards, a->look.now,
                         &err) < 0) {

@@ -37,7 +37,7 @@ static void paste(struct app *a, struct span text) {
     struct editor *e = &a->editor;
     auto_buf struct buf images = { 0 };
     buf_puts(&images, e->cursor && !strchr(" \t\n", e->text.data[e->cursor - 1]) ? " " : "");
-    bool is_message = !span_starts(buf_span(&e->text), "!") &&
+    bool is_message = !shell_takes(buf_span(&e->text)) &&
                       !span_ends(span_head(buf_span(&e->text), e->cursor), "@");
     if (is_message && !a->chat.connection && pastes_take_images(text, &images))
         editor_paste(e, e->cursor, buf_span(&images));

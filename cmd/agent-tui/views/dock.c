@@ -68,7 +68,7 @@ static const char *editor_note(const struct app *a) {
         return "vi commands · i inserts";
     if (pastes_label_at(&e->pastes, text, editor_before(e, e->cursor)).ptr)
         return "tab unfolds the paste";
-    if (span_starts(text, "!") && !a->chat.connection)
+    if (shell_takes(text) && !a->chat.connection)
         return span_starts(text, "!!") ? "private" : "the model will see this; !! is private";
     return app_may_queue(a) ? "enter steers · tab queues for after the run" : NULL;
 }
@@ -83,7 +83,7 @@ static void add_editor(struct app *a, int width, size_t most, struct rows *out) 
     size_t rows = (size_t)a->height / 3 > EDITOR_ROWS ? (size_t)a->height / 3 : EDITOR_ROWS;
     rows = taken + rows <= most ? rows : most > taken ? most - taken : 1;
     auto_rows struct rows text = { 0 };
-    bool is_shell = span_starts(buf_span(&a->editor.text), "!");
+    bool is_shell = shell_takes(buf_span(&a->editor.text));
     const char *style = is_shell ? WARN : FAINT;
     struct editor_window window =
         editor_render(&a->editor, is_shell ? WARN "› " : ACCENT "› ", width, rows, &text);
