@@ -37,9 +37,9 @@ with a session's length, and under about 50 turns there is none. In US cents:
 |  Audio
 :  33
 :  0
-:  46
 :  45
-:  1.03
+:  45
+:  1.00
 |  Short
 :  28
 :  0
@@ -49,7 +49,7 @@ with a session's length, and under about 50 turns there is none. In US cents:
 |  *Those five*
 :  703
 :  36
-:  725
+:  724
 :  1,766
 :  0.41
 |  Pi, longest
