@@ -70,6 +70,8 @@ first five. The last request of each recording holds every prompt word for word;
 lost 37 in the longest. The policy's constants were chosen on the first five and on the
 longest. The last row, of five more recordings of 3 to 87 turns, played no part in that. The
 worst of those is 1.09, in 11 turns, where three interrupted replies each drew a nudge.
+Audio costs 46 in some runs: a folder's instructions are sent again if they are edited in parallel
+with another of its files.
 
 The goal of at most half of Pi's bill on recordings that played no part in the tuning has not
 been shown to be met. The only such recordings here are the shorter ones, at 0.83; with the longest
