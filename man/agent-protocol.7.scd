@@ -358,7 +358,7 @@ its command *mcp*.
 	record, or _back_ by so many of them. Until another message is stored, a
 	greater _before_ or a negative _back_ brings undone messages back.
 
-*session* version id cwd time [parent_id] [name] [path] [created]
+*session* version id cwd time [parent_id] [audited] [name] [path] [created]
 	Line 1 of a session file. _path_ and _created_ are added in the answer to
 	*open*.
 

@@ -43,7 +43,8 @@ _commands_, _checks_
 
 _hosts_
 	Each _HOST_:_PORT_ or socket that a grant let tools connect to. The session's own servers and
-	the model's provider are not among them. Sessions of the first release recorded none.
+	the model's provider are not among them. Sessions of the first release recorded none, and
+	_unknown_ says so.
 
 _refused_
 	*{name, subject, reason, [needs]}*. A refused path is known only if the command complained of

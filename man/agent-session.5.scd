@@ -33,7 +33,8 @@ One record of *agent-protocol*(7) a line. A file is valid input to
 {"type":"name","name":"greetings","time":"2027-01-03T09:30:09.000Z"}
 ```
 
-Line 1 is *session*, with _parent_id_ if it is a fork. A _version_ above 1 is
+Line 1 is *session*, with _parent_id_ if it is a fork. It has _audited_ unless the
+session is a copy or older than *agent-receipt*(1). A _version_ above 1 is
 refused, and the file is left alone. The file's name is what gives the id.
 
 The other lines are the messages (*user*, *assistant* and *tool_result*),

@@ -64,6 +64,7 @@ static int check_unused(const struct sessions *all, const char *id, struct error
 static int open_copy(struct sessions *all, const char *id, const char *parent,
                      const struct history *h, struct error *err) {
     auto_session struct session *s = session_new(all->workspace, id, !all->unsaved);
+    s->head.audited = false;
     s->head.parent_id = parent ? mem_strdup(parent) : NULL;
     return session_fill(s, h, err) < 0 ? -1 : replace(all, take_mem(&s));
 }

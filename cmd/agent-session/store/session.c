@@ -21,6 +21,7 @@ struct session *session_new(const char *workspace, const char *id, bool save) {
         snprintf(s->head.id.text, sizeof s->head.id.text, "%s", id);
     else
         s->head.id = id_uuid();
+    s->head.audited = true;
     s->head.cwd = mem_strdup(workspace);
     s->head.time = mem_strdup(clock_stamp(clock_wall_ms()).text);
     s->workspace = mem_strdup(workspace);

@@ -160,6 +160,7 @@ int head_read(struct head *h, struct span text, struct error *err) {
         free(*members[i]);
         *members[i] = raw_dup(values[i]);
     }
+    h->audited = raw_true(record_get(r, "audited"));
     int64_t version = raw_int(values[0], SESSION_VERSION);
     if (version > SESSION_VERSION)
         return fail(err, ERR_INPUT,
@@ -176,6 +177,8 @@ void head_emit(struct buf *out, const struct head *h, const struct state *s) {
     emit_str(out, "cwd", h->cwd);
     emit_str(out, "time", h->time);
     emit_str(out, "parent_id", h->parent_id);
+    if (h->audited)
+        emit_bool(out, "audited", true);
     if (s->of[RECORD_NAME].len)
         emit_raw(out, "name", buf_span(&s->of[RECORD_NAME]));
     else

@@ -47,6 +47,7 @@ void stored_emit(struct buf *out, struct record r, const struct state *s);
 struct head {
     struct id id;
     char *cwd, *time, *parent_id, *name;
+    bool audited; /* from its start, it has what a receipt needs */
 };
 
 /* Fills in what line 1 of text has. 1 if that is a session record, 0 if not, and -1 if it is of a

@@ -107,7 +107,7 @@ void receipt_markdown(struct buf *out, jv receipt) {
         auto_jv jv items = json_get(receipt, s->list);
         size_t count = json_length(items), first = count > MOST_LINES ? count - MOST_LINES : 0;
         if (count || !s->optional)
-            buf_printf(out, "\n### %s\n\n%s", s->title, count ? "" : "None.\n");
+            buf_printf(out, "\n### %s\n\n%s", s->title, count ? "" : "None recorded.\n");
         if (first)
             buf_printf(out, "- %zu more, which `agent receipt --json` lists\n", first);
         for (size_t i = first; i < count; i++) {
