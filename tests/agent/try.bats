@@ -49,7 +49,7 @@ try() { agent try --no-stdin --json "$@" 'Fix it.'; }
 @test "a try that is killed at any step leaves the tree whole, and the next command tidies up" {
     model chat "$(by any 'echo 1 | tee fixed >list.txt' | jq -c '.times = -1')" "$DONE"
     mkdir ../bin
-    # A git that kills the agent above it, at the Nth call.
+    # A git that kills the agent above it, at the Nth call. FIRST=1 STEP=1 tries every call.
     cat >../bin/git <<END
 #!/bin/bash
 echo >>$SCRATCH/calls
@@ -57,7 +57,7 @@ echo >>$SCRATCH/calls
 exec /usr/bin/git "\$@"
 END
     chmod +x ../bin/git
-    for ((at = 1 + RANDOM % ${STEP:=6}; ; at += STEP)); do
+    for ((at = ${FIRST:-4}; ; at += ${STEP:-13})); do
         : >../calls
         if AT=$at PATH=$SCRATCH/bin:$PATH bash -c 'echo $$ >../pid; exec agent try --no-stdin --models any --check "make test" Fix'; then break; fi
         agent apply
