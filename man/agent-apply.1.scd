@@ -16,13 +16,16 @@ agent -w, agent apply - work in a git worktree, and merge its change
 *-w* starts a session, of the same name, in a git worktree of its own. That has your files as they
 are now, uncommitted and untracked ones too, and a detached HEAD at your commit. It has the
 project's trust, for as long as the trusted files are the same, and shares its "always" answers.
-Its tools cannot write your tree under any grant, unless the sandbox is off. They do share the
-repository, with its branches and index. A name that has work is refused; with *-c* or
+Its tools cannot write your tree under any grant, unless the sandbox is off. They share the
+repository, where they can commit, fetch, stash and change branches. They are refused your index
+and HEAD, a branch that is checked out elsewhere, and the removal of objects, so
+*git gc* fails there. A name that has work is refused; with *-c* or
 *--session*, the work goes on there.
 
 *apply* merges the worktree's change, committed or not, with yours since it began. It changes
 files only: your index and branch stay as they are. It is stored as the one prompt of a new
-session, so *agent undo* takes it back. If there is a conflict, nothing changes. Alone, *apply*
+session, so *agent undo* takes it back. If there is a conflict, or an ignored file of yours is in
+the way, nothing changes. Alone, *apply*
 lists the worktrees whose work has not been applied.
 
 The checkout is then removed and the name is free, unless a session is open there or it holds
@@ -65,7 +68,8 @@ _$XDG_DATA_HOME/agent/worktrees/_
 
 It takes git 2.38. Submodules are not checked out. Git runs unconfined to make and read a
 worktree, with no hooks; a filter or merge driver is refused once a file that its command names
-has changed. There are no worktrees with a replaced tool stage.
+has changed. The shared repository is guarded against mistakes, not against a program that
+races the check, and branches in a reftable are not guarded. There are no worktrees with a replaced tool stage.
 
 # EXIT STATUS
 

@@ -242,6 +242,21 @@ static int hold(struct worktree *w, struct error *err) {
     return (w->hold = file_lock_folder(w->notes, err)) < 0 ? -1 : 0;
 }
 
+/* Work that is checked out again may have a file of that name, or a link that cp would follow. */
+static bool is_vacant(const struct worktree *w, struct span below) {
+    auto_mem char *path = mem_format("%s/%.*s", w->path, SPAN_ARG(below));
+    struct stat st;
+    for (char *slash = path + strlen(w->path); (slash = strchr(slash + 1, '/')) && slash[1];) {
+        *slash = '\0';
+        if (lstat(path, &st) == 0 && !S_ISDIR(st.st_mode))
+            return false;
+        *slash = '/';
+    }
+    if (span_ends(below, "/"))
+        path[strlen(path) - 1] = '\0';
+    return lstat(path, &st) < 0;
+}
+
 static int copy_ignored(const struct worktree *w, jv settings, struct error *err) {
     static const char *const listing[] = {
         "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--"
@@ -253,9 +268,12 @@ static int copy_ignored(const struct worktree *w, jv settings, struct error *err
         mempcpy(mempcpy(words, listing, sizeof listing), agent_files, sizeof agent_files);
     for (size_t i = 0; i < json_length(named); i++)
         rest[i] = json_str_at(named, i);
-    auto_buf struct buf paths = { 0 };
-    if (git_run(worktrees_git(w->all), words, &paths, err) < 0)
+    auto_buf struct buf found = { 0 }, paths = { 0 };
+    if (git_run(worktrees_git(w->all), words, &found, err) < 0)
         return -1;
+    for (struct span left = buf_span(&found), path; span_split(&left, '\0', &path);)
+        if (is_vacant(w, path))
+            buf_add(&paths, (struct span){ path.ptr, path.len + 1 });
     char *copy[] = { "xargs",     "-0", "cp",    "-a", "--reflink=auto",
                      "--parents", "-t", w->path, "--", NULL };
     return paths.len ? run_in(w->all->origin, copy, buf_span(&paths), err) : 0;

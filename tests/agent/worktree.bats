@@ -133,3 +133,41 @@ state() { git status --porcelain --ignored && git rev-parse HEAD && find . -name
         agent apply one; wc -c <more'
     [[ $output == *"disk is too full"*"apply: 1"*"nothing was changed"*"No space left"*"try: 1"*3000000 && $output != *dirty* ]]
 }
+
+@test "a worktree's tools can commit and branch, but not harm the main tree's index, branch or objects" {
+    repository
+    git config user.name Test; git config user.email test@example.com
+    echo staged >staged; git add staged; git branch gone; git pack-refs --all
+    before=$(state && git symbolic-ref HEAD && git reflog)
+    works "echo 1 >>list.txt; git stash -q && git stash pop -q && git commit -qam one && git switch -qc mine &&
+        git rebase -qf main && git branch -D gone && git fetch -q . main:copy &&
+        git worktree add -q --detach inner && git worktree remove inner && touch worked
+        git update-ref refs/heads/main HEAD; git -C $WORK reset -q; git -C $WORK symbolic-ref HEAD refs/heads/mine
+        git gc -q --prune=now; cd $WORK/.git; : >packed-refs.new; mv packed-refs.new packed-refs; : >index; truncate -s0 HEAD; mv refs/heads refs/x; rm -rf objects refs/agent refs/heads/main logs index config"
+    [[ $(state && git symbolic-ref HEAD && git reflog) == "$before" && $(git log -1 --format=%s mine) == one ]]
+    grep -q 'which the main tree relies on' "$REQUESTS"
+    git fsck
+    agent apply one
+    [[ -e worked ]]
+}
+
+@test "ignored files are not copied through links that the work has" {
+    repository
+    mkdir ../out deps; echo mine >../out/file; echo key | tee .env >deps/lib
+    printf '%s\n' .env deps/lib >.gitignore
+    config 'worktree_copy: [.env, deps/lib]'
+    model chat "$(runs "rm -r .env deps .gitignore; ln -s $SCRATCH/out/file .env; ln -s $SCRATCH/out deps")" "$DONE"
+    name=$(agent try --no-stdin --json --no-apply -n 1 go | jq -r .name)
+    agent -w "$name" -c -p -n again
+    [[ $(ls ../out) == file && $(<../out/file) == mine ]]
+}
+
+@test "apply does not replace the user's ignored files" {
+    repository
+    printf '%s\n' .env build cache >.gitignore
+    mkdir build; echo mine | tee .env cache >build/out
+    works 'rm .gitignore; mkdir cache; echo theirs | tee .env build >cache/a'
+    before=$(state)
+    run -1 agent apply one
+    [[ $output == *"move them first"*.env*build/out*cache && $(state) == "$before" ]]
+}

@@ -1,5 +1,6 @@
 #include "many/merge.h"
 
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #include "base/id.h"
@@ -107,6 +108,47 @@ static int compute(struct merge *m, struct error *err) {
     if (status == 1 && !m->conflicts.len)
         buf_puts(&m->conflicts, "\n  (a folder that was renamed)");
     return 0;
+}
+
+/* Cuts path after its first name that is no folder. False if there is nothing of that name. */
+static bool find_occupant(char *path, size_t root) {
+    struct stat st;
+    for (char *slash = path + root; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        if (lstat(path, &st) < 0)
+            return false;
+        if (!S_ISDIR(st.st_mode))
+            return true;
+    }
+    return lstat(path, &st) == 0;
+}
+
+/* git replaces ignored files without a word, and they are in no snapshot, so in no conflict. */
+static int check_ignored(const struct merge *m, struct error *err) {
+    const struct worktrees *all = m->w->all;
+    struct git g = { all->origin, all->git, all->index };
+    auto_buf struct buf added = { 0 }, others = { 0 };
+    auto_jv jv words = consult_words(
+        (const char *[]){ "--literal-pathspecs", "ls-files", "--others", "--", NULL });
+    size_t root = strlen(all->origin), fixed = json_length(words);
+    if (git_run(g,
+                GIT_WORDS("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", m->ours.hex,
+                          m->merged.hex),
+                &added, err) < 0)
+        return -1;
+    for (struct span rest = buf_span(&added), name; span_split(&rest, '\0', &name);) {
+        auto_mem char *path = mem_format("%s/%.*s", all->origin, SPAN_ARG(name));
+        if (find_occupant(path, root))
+            json_push(&words, jv_string(path + root + 1));
+    }
+    auto_mem char **list = consult_list(words);
+    if (json_length(words) > fixed && git_run(g, (const char *const *)list, &others, err) < 0)
+        return -1;
+    return others.len
+               ? fail(err, ERR_BUSY,
+                      "the work would replace ignored files of yours; move them first:\n%.*s",
+                      SPAN_ARG(span_trim(utf8_head(buf_span(&others), 500))))
+               : 0;
 }
 
 /* A disk that is filled to the brim would have no room to take the change back. The files that are
@@ -264,9 +306,8 @@ static int carry_out(void *context) {
 int merge_apply(struct worktree *w, bool markers, bool keeps, jv flags, struct error *err) {
     struct merge m = { w, keeps, flags, .session = id_uuid(), .run = id_token() };
     auto_jv jv change = jv_invalid();
-    int status =
-        compute(&m, err) < 0 || check_room(&m, err) < 0 || merge_measure(w, &change, err) < 0 ? -1
-                                                                                              : 0;
+    bool fits = compute(&m, err) == 0 && check_ignored(&m, err) == 0 && check_room(&m, err) == 0;
+    int status = fits ? merge_measure(w, &change, err) : -1;
     auto_buf struct buf conflicts = m.conflicts;
     if (status < 0)
         return fail_context(err, "nothing was changed");

@@ -216,8 +216,9 @@ void tally_take(void *tally, struct record r) {
             t,
             "Prompts were undone. Their commands and cost are counted, and their files are not.");
     } else if (record_is(r, "session") && record_get(r, "parent_id").ptr) {
-        tally_doubt(t, "It is a fork. Answers, checks and subagents' calls from before that are "
-                       "in its parent's receipt. If that recorded no hosts, they are missing here too.");
+        tally_doubt(
+            t, "It is a fork. Answers, checks and subagents' calls from before that are "
+               "in its parent's receipt. If that recorded no hosts, they are missing here too.");
     } else if (record_is(r, "session") && !raw_true(record_get(r, "audited"))) {
         tally_doubt(t, "It was imported, or began under an earlier release, so hosts, grants, "
                        "refusals, checks and subagents' calls may be missing.");

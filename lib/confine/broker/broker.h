@@ -105,6 +105,8 @@ char *fd_path(int fd);
 /* Runs job on a thread of its own, for what may block. False if it could not start. */
 bool broker_detach(void *(*job)(void *), void *argument);
 
+/* Refuses a worktree's change to what its origin needs of their repository. 0 or -errno. */
+long broker_origin_admit(const struct request *r, const struct change *c);
 /* Refuses a change that would leave git something to run. Returns 0, -errno, or
  * REQUEST_ANSWERED while the user is asked. */
 long broker_git_admit(const struct request *r, const struct change *c);

@@ -140,7 +140,8 @@ static struct target target_of(const struct request *r, struct operand o, bool f
 }
 
 long changes_admit(struct request *r, const struct change *c) {
-    long refusal = broker_git_admit(r, c);
+    long refusal = broker_origin_admit(r, c);
+    refusal = refusal ? refusal : broker_git_admit(r, c);
     return refusal ? refusal : broker_journal(r, c);
 }
 

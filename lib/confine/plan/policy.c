@@ -214,7 +214,8 @@ static void plan_workspace(struct policy *p, const char *home, bool read_only) {
 /* A worktree's tools cannot change the tree that it was made from, be that in /tmp or in a granted
  * folder. The repository that they share stays as it was planned. */
 static void protect_origins(struct policy *p) {
-    auto_mem char *origin = folder_origin(p->workspace);
+    auto_mem char *origin = folder_origin(p->workspace), *first = folder_first_origin(p->workspace);
+    p->origin_git = origin ? repository_find(first, p->home) : NULL;
     for (size_t depth = 0; origin && depth < 8; depth++) {
         char *next = folder_origin(origin);
         enum access access = policy_rule(p, origin)->access ? ACCESS_READ : ACCESS_NONE;
@@ -345,6 +346,7 @@ void policy_copy(struct policy *to, const struct policy *from) {
                            .cwd = copy_of(from->cwd),
                            .cache = copy_of(from->cache),
                            .private_tmp = copy_of(from->private_tmp),
+                           .origin_git = copy_of(from->origin_git),
                            .hosts = jv_copy(from->hosts),
                            .pass = jv_copy(from->pass),
                            .variables = jv_copy(from->variables),
@@ -379,6 +381,7 @@ void policy_free(struct policy *p) {
     path_set_free(&p->unviewable);
     free(p->cache);
     free(p->private_tmp);
+    free(p->origin_git);
     jv_free(p->hosts);
     jv_free(p->pass);
     jv_free(p->variables);

@@ -33,6 +33,7 @@ struct policy {
     char *home;
     char *cache;       /* the tools' own */
     char *private_tmp; /* NULL if /tmp can be shared */
+    char *origin_git;  /* in an agent's worktree, the repository that it shares; else NULL */
     jv hosts;          /* HOST[:PORT], or the path of a Unix socket */
     jv pass;           /* names of variables */
     jv variables;      /* to set, by name */
