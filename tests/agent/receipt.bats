@@ -46,6 +46,6 @@ FETCH='curl -s "$AGENT_BASE_URL/models"'
     agent -p -n --sandbox off --no-checkpoints go
     run -0 agent receipt
     [[ $output == *"The sandbox was off"* && $output == *"files may be missing"* && $output != *"earlier release"* ]]
-    sed "s|@FOLDER@|$WORK|" "$ROOT/tests/agent/version1/session.jsonl" >"$(dirname "$(agent-session path)")/old.jsonl"
+    sed "s|@FOLDER@|$PWD|" "$ROOT/tests/agent/version1/session.jsonl" >"$(dirname "$(agent-session path)")/old.jsonl"
     [[ $(agent receipt old) == *"earlier release, so hosts"* ]]
 }
