@@ -29,7 +29,7 @@ the way, nothing changes. Alone, *apply*
 lists the worktrees whose work has not been applied.
 
 The checkout is then removed and the name is free, unless a session is open there or it holds
-ignored files or a new repository, which are never merged. The work can be applied again for 30
+ignored files, a new repository or files in a submodule, which are never merged. The work can be applied again for 30
 days, or until the name is used anew. Work that was not applied stays until you discard it.
 
 Once *apply* has begun to write, it finishes even if it is killed. It does not begin on a disk

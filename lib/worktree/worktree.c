@@ -69,7 +69,9 @@ static void tidy(const struct worktrees *all, const char *name) {
         return;
     bool expired =
         w.applied && stat(w.notes, &st) == 0 && time(NULL) - st.st_mtime > APPLIED_KEPT_SECONDS;
-    if (!found || expired || (strcmp(w.base.hex, w.work.hex) == 0 && access(w.path, F_OK) == 0))
+    if (!found || expired ||
+        (strcmp(w.base.hex, w.work.hex) == 0 && access(w.path, F_OK) == 0 &&
+         !worktree_has_repository(&w)))
         worktree_remove(&w);
     else if (access(w.path, F_OK) == 0)
         worktree_shelve(&w, &why);
@@ -384,14 +386,28 @@ int worktree_snapshot(struct worktree *w, struct error *err) {
     return 0;
 }
 
+bool worktree_has_repository(const struct worktree *w) {
+    auto_buf struct buf entries = { 0 };
+    struct error ignored;
+    if (!w->checked_out)
+        return false;
+    if (git_run(worktrees_git(w->all), GIT_WORDS("ls-tree", "-rdz", w->work.hex), &entries,
+                &ignored) < 0)
+        return true;
+    for (struct span rest = buf_span(&entries), entry, kind; span_split(&rest, '\0', &entry);) {
+        if (!span_split(&entry, '\t', &kind) || !span_starts(kind, "160000 "))
+            continue;
+        auto_mem char *path = mem_format("%s/%.*s", w->path, SPAN_ARG(entry));
+        auto_folder struct folder f = { 0 };
+        if (folder_read(path, true, &f, &ignored) < 0 || f.count)
+            return true;
+    }
+    return false;
+}
+
 int worktree_shelve(struct worktree *w, struct error *err) {
-    auto_buf struct buf changes = { 0 };
-    struct git g = worktrees_git(w->all);
-    if (w->checked_out &&
-        git_run(g, GIT_WORDS("diff-tree", "-r", w->base.hex, w->work.hex), &changes, err) < 0)
-        return -1;
     w->temporary = false;
-    w->checked_out = strstr(buf_str(&changes), " 160000 ") != NULL;
+    w->checked_out = worktree_has_repository(w);
     if (worktree_save(w, err) < 0)
         return -1;
     if (!w->checked_out)

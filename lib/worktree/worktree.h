@@ -75,8 +75,10 @@ char *worktree_folder(const struct worktree *w, const char *cwd);
 int worktree_snapshot(struct worktree *w, struct error *err);
 /* Stores w's members. */
 int worktree_save(const struct worktree *w, struct error *err);
-/* Removes the checkout of a worktree whose work is up to date, unless it has gained a repository,
- * which no snapshot holds. */
+/* Whether the checkout may have files in a submodule or a new repository, which no snapshot holds.
+ */
+bool worktree_has_repository(const struct worktree *w);
+/* Removes the checkout of a worktree whose work is up to date, unless it has those. */
 int worktree_shelve(struct worktree *w, struct error *err);
 /* Removes all of it, work included. */
 void worktree_remove(struct worktree *w);

@@ -171,3 +171,15 @@ state() { git status --porcelain --ignored && git rev-parse HEAD && find . -name
     run -1 agent apply one
     [[ $output == *"move them first"*.env*build/out*cache && $(state) == "$before" ]]
 }
+
+@test "work in a submodule is not merged, and not deleted either" {
+    repository
+    mkdir sub; git update-index --add --cacheinfo "160000,$(git rev-parse HEAD),sub"
+    works 'echo work >sub/file'
+    run -2 agent apply --discard one </dev/null
+    run -0 agent apply one
+    [[ $output == *"is kept"* && $(cat "$HOME"/.local/share/agent/worktrees/*/one/sub/file) == work ]]
+    works 'touch other' two
+    run -0 agent apply two
+    [[ $output != *"is kept"* ]]
+}

@@ -62,6 +62,7 @@ static int has_ignored(const struct worktree *w, struct error *err) {
 
 static int discard(struct worktree *w, struct error *err) {
     bool is_empty = !yes && worktree_snapshot(w, err) == 0 && has_ignored(w, err) == 0 &&
+                    !worktree_has_repository(w) &&
                     (w->applied || strcmp(w->base.hex, w->work.hex) == 0);
     auto_mem char *question =
         mem_format("Delete '%s' for good, with what has not been applied?", w->name);
