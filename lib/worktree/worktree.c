@@ -408,6 +408,7 @@ bool worktree_has_repository(const struct worktree *w) {
 int worktree_shelve(struct worktree *w, struct error *err) {
     w->temporary = false;
     w->checked_out = worktree_has_repository(w);
+    w->applied = w->applied && !w->checked_out;
     if (worktree_save(w, err) < 0)
         return -1;
     if (!w->checked_out)

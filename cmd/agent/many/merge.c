@@ -284,8 +284,7 @@ static int settle(const struct merge *m, struct error *err) {
     if (!m->w->checked_out)
         return 0;
     cli_say("'%s' is kept, since it holds a repository whose files are not merged", m->w->path);
-    m->w->applied = false;
-    return worktree_save(m->w, err);
+    return 0;
 }
 
 /* In a process of its own, which shares our lock. */
