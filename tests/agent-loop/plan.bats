@@ -45,7 +45,7 @@ answers() {
     await result '"plan":true'
     tell again
     answers 'decision: "allow", text: "1. MY WAY", mode: true'
-    [[ $QUESTION == *'for the mode ask'* ]]
+    [[ $QUESTION == *"sets the permission mode to 'ask'"* ]]
     answers 'decision: "allow"'
     [[ $QUESTION == *'Run this command'* && -e made ]]
     await result

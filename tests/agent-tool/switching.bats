@@ -154,7 +154,8 @@ sources() { agent-tool sources "$@" | jq -r .message; }
 @test "one line greets a user who can be asked, and says what was loaded" {
     put ~/.claude/commands/go.md Go
     put ~/.claude/settings.json '{"permissions": {"deny": ["Bash(rm *)", "Read(.env)"]}}'
-    run agent-loop <<<'{"type":"configure","can_ask":true,"flags":{"model":"m"}}
-{"type":"user","text":" "}'
+    model chat '{"text":"hello"}'
+    run -0 agent-loop <<<'{"type":"configure","can_ask":true}
+{"type":"user","text":"hi"}'
     [[ $output == *'From Claude Code and Codex: 1 command, 2 rules; see'* ]]
 }

@@ -37,6 +37,7 @@ sweep() {
 
 @test "what the user wrote or decided is on the disk before it replaces the old, and its name after" {
     strace -o /dev/null true || skip "this system allows no ptrace"
+    skip_leak_check # it does not work under strace
     mkdir .agent; echo rule >.agent/AGENTS.md
     local command
     for command in 'agent config set retries 1' 'agent trust' 'agent-tool write path=notes content=a' \
