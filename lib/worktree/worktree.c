@@ -275,7 +275,7 @@ static int copy_ignored(const struct worktree *w, jv settings, struct error *err
         return -1;
     for (struct span left = buf_span(&found), path; span_split(&left, '\0', &path);)
         if (is_vacant(w, path))
-            buf_add(&paths, (struct span){ path.ptr, path.len + 1 });
+            buf_printf(&paths, "%.*s%c", SPAN_ARG(path), '\0');
     char *copy[] = { "xargs",     "-0", "cp",    "-a", "--reflink=auto",
                      "--parents", "-t", w->path, "--", NULL };
     return paths.len ? run_in(w->all->origin, copy, buf_span(&paths), err) : 0;

@@ -82,7 +82,9 @@ static struct held *first_not_marked_after(const struct inbox *in) {
 
 struct held *inbox_take(struct inbox *in) {
     struct held *h = first_not_marked_after(in);
-    return take(in, h && record_is(h->record, "user") ? h : in->queue.first);
+    if (!h || !record_is(h->record, "user"))
+        h = in->queue.first;
+    return h ? take(in, h) : NULL;
 }
 
 struct held *inbox_take_steering(struct inbox *in) {
