@@ -324,13 +324,13 @@ static int64_t file_clock(int fd) {
     return state_time(st.st_ctim);
 }
 
-/* A scan compares files' times with those of calls, and such times move in ticks. So the mark of a
- * call waits for the next, which since Linux 6.13 comes at once: all earlier changes are then
- * older. */
+/* Files' times are compared with those of a run's start and of calls, and such times move in ticks.
+ * So those marks wait for the next, which since Linux 6.13 comes at once: all earlier changes are
+ * then older. */
 void journal_mark(struct journal *j, enum mark mark) {
     enum { LONGEST_TICK_MS = 10 };
     int64_t first = file_clock(j->fd), time = file_clock(j->fd);
-    bool exact = mark == MARK_CALL || mark == MARK_CALLED;
+    bool exact = mark == MARK_BEGIN || mark == MARK_CALL || mark == MARK_CALLED;
     for (int waited = 0; exact && time == first && waited <= LONGEST_TICK_MS; waited++) {
         usleep(1000);
         time = file_clock(j->fd);

@@ -189,14 +189,17 @@ cleared_after() {
 }
 
 # pauses NAME CONFIG [FIELDS]: in the background, a loop whose one answer is followed by a pause that
-# lasts until the file "over" exists. Its events go to NAME.events.
+# lasts until the test ends. Its events go to NAME.events.
 pauses() {
     mkdir -p "$SCRATCH/$1/agent"
     { cat "$CONFIG/config.yaml"; echo "$2"; } >"$SCRATCH/$1/agent/config.yaml"
-    { echo "{\"type\":\"configure\"${3:+,$3}}"; user "$1"; until [ -e over ]; do sleep 0.05; done; } 3>&- |
-        XDG_CONFIG_HOME=$SCRATCH/$1 agent-loop >"$SCRATCH/$1.events" 3>&- &
+    local input
+    mkfifo "$SCRATCH/$1.input"
+    XDG_CONFIG_HOME=$SCRATCH/$1 agent-loop <"$SCRATCH/$1.input" >"$SCRATCH/$1.events" 3>&- &
     STARTED+=("$!")
-    until grep -qs '^{"type":"result"' "$SCRATCH/$1.events"; do kill -0 "$!"; sleep 0.02; done
+    exec {input}>"$SCRATCH/$1.input"
+    { echo "{\"type\":\"configure\"${3:+,$3}}"; user "$1"; } >&"$input"
+    eventually grep -qs '^{"type":"result"' "$SCRATCH/$1.events"
 }
 
 @test "renewals stop at the cost of a miss, and none is made past --max-cost, when off or with nobody there" {
@@ -214,7 +217,6 @@ pauses() {
     await warming
     await warming
     end_loop
-    touch over
     holds 'map(select(.body.max_tokens == 0).turns[-1].text | select(. != "clock")) == ["capped"]' "$REQUESTS"
 }
 

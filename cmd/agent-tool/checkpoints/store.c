@@ -68,8 +68,7 @@ static int settle(const struct store *s, const char *run, struct journal *j, str
 static bool was_moved_in(const struct journal *j, const struct step_change *c) {
     const struct state *after = &c->side[AFTER];
     return !c->side[BEFORE].mode && after->birth && after->links == 1 &&
-           after->birth < j->last[MARK_BEGIN] - 10 * MILLISECOND &&
-           journal_find_file(j, after) == JOURNAL_NONE;
+           after->birth < j->last[MARK_BEGIN] && journal_find_file(j, after) == JOURNAL_NONE;
 }
 
 /* A digest tells later whether the file is still the same, whatever its times. A patch needs the
