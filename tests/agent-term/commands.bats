@@ -179,6 +179,27 @@ at 2;1"* ]]
     [[ $(agent-term list) == *active* ]]
 }
 
+@test "a service whose socket was removed leaves without making its folder, or removing a later one's" {
+    local first second
+    agent-term new -n first
+    first=$(service_pid)
+    STARTED+=("$first")
+    rm -r "$STATE"
+    agent-term new -n second
+    kill "$first"
+    eventually gone "$first"
+    [[ $(agent-term list) == *second* ]]
+
+    serve
+    second=$(service_pid)
+    STARTED+=("$second")
+    agent-term kill second
+    rm -r "$STATE"
+    kill "$SERVER"
+    eventually gone "$second"
+    [[ ! -e $STATE ]]
+}
+
 @test "the manual's example runs" {
     sed -n '/^# EXAMPLES/,/^# SEE/p' "$ROOT/man/agent-term.1.scd" | sed -n '/^```/,/^```/{/^```/d;s/\\\\/\\/g;p}' >example
     run -0 bash -e example

@@ -85,7 +85,8 @@ load undo
         agent undo --yes
         [[ $(cat ./*) == old ]]
     done
-    agent-term stop || true
+    load ../agent-term/term
+    stop_service
 }
 
 @test "sessions and checkpoints of the first format open, undo and redo, even one of a run that died" {

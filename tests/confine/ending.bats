@@ -48,6 +48,8 @@ SH
     agent -n -p go
     eventually gone "$(<pid)"
     rm saved
+    load ../agent-term/term
+    stop_service
 }
 
 @test "a job that ignores SIGTERM is killed" {

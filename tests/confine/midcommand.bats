@@ -53,7 +53,8 @@ load common
     answer allow; hear tool_result
     [[ $output == *"served GET"* ]]
     leave_stage
-    agent-term stop || true
+    load ../agent-term/term
+    stop_service
 }
 
 @test "a question about a registry offers them all, with the user's mirrors and nothing else" {

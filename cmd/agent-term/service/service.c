@@ -1,6 +1,7 @@
 #include "service/service.h"
 
 #include <signal.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/mem.h"
@@ -54,9 +55,23 @@ static void on_change(void *context, struct terminal *t, enum change change) {
         service_tidy(context);
 }
 
+/* 0 if there is none. */
+static ino_t socket_inode(void) {
+    auto_mem char *path = socket_path(TERM_SOCKET);
+    struct stat found;
+    return stat(path, &found) == 0 ? found.st_ino : 0;
+}
+
+/* False once the socket's folder has been removed, as at a logout. The name may then be a later
+ * service's, and the folder is not ours to make again. */
+static bool is_reachable(const struct service *s) {
+    return s->socket_inode && socket_inode() == s->socket_inode;
+}
+
 static void stop_listening(struct service *s) {
     auto_mem char *path = socket_path(TERM_SOCKET);
-    unlink(path);
+    if (is_reachable(s))
+        unlink(path);
     http_watch(s->loop, &s->listener, 0);
     drop_fd(&s->listener.fd);
     s->stopping = true;
@@ -70,7 +85,7 @@ static void resume_listening(void *context) {
 
 static void leave_if_unwanted(struct service *s) {
     if (!s->stopping && !s->terminals && !s->clients && !s->page_port) {
-        auto_fd int lock = term_lock(&(struct error){ 0 });
+        auto_fd int lock = is_reachable(s) ? term_lock(&(struct error){ 0 }) : -1;
         if (!waits_one(s->listener.fd, POLLIN, 0))
             stop_listening(s);
     }
@@ -118,6 +133,7 @@ int service_run(int listener, const struct site *site, struct error *err) {
                                        on_signal, &s },
                           .tidy = { tidy, &s },
                           .pause = { resume_listening, &s },
+                          .socket_inode = socket_inode(),
                           .limits = DEFAULT_LIMITS,
                           .started = clock_ms() };
     if (s.signals.fd < 0)

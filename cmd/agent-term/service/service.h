@@ -31,6 +31,7 @@ struct service {
     struct http_timer tidy, pause; /* the listener rests while no descriptor is free */
     struct limits limits;
     int64_t started;
+    ino_t socket_inode;
     bool stopping;
 
     /* While `agent-term serve` runs: its connection, and what it brought. */
