@@ -46,11 +46,10 @@ has its place moves to the last box.
 
 *serve*
 	Serves one session on the first free port of 50, and prints the *url* to
-	open, token included, and its *pid*. It tries the session's last port first. A tab
+	open and its *pid*. It tries the session's last port first. A tab
 	keeps to the session that it first showed, whichever of the project's servers has
-	its port. A second tab on the same address gets the token from the first.
-	The token outlasts the server, and open tabs offer it to whoever has the port next: on
-	a machine that others use, close them before you stop it.
+	its port. The *url* holds a pass, which ends with this server; a second tab gets
+	that from the first. See HTTP for how an open tab goes on after a restart.
 	In the page, the keys 1 to 9 press the choices, and Ctrl+Enter closes a
 	comment or, in the last box, sends.
 
@@ -164,7 +163,7 @@ has its place moves to the last box.
 
 *--custom-shell*
 	Serve the page in _shell/_ in place of the built-in one. Its script gets the
-	token.
+	pass.
 
 *--log-level* _LEVEL_
 	With *info* or *debug*, *serve* reports pages and inputs on stderr.
@@ -172,7 +171,7 @@ has its place moves to the last box.
 # PANELS
 
 An HTML panel runs in a sandboxed frame. It may hold inline script and style,
-and load _../assets/NAME_. It cannot read the token, open a window, send a form
+and load _../assets/NAME_. It cannot read the pass, open a window, send a form
 or load from another address. Only a browser that obeys *Connection-Allowlist*
 also keeps it from WebRTC and from opening idle connections, so in any other the
 frame asks before it runs one. Markdown, diffs and lessons show at once. The page
@@ -247,8 +246,18 @@ token, as *X-Agent-Web-Token*, *Authorization: Bearer* or *?token=*. A body may
 come in chunks, and connections are kept alive. A failure is {*detail*}.
 *?session=* names another of the project's sessions.
 
+The token is in _.agent-web/token_, and lasts. The pass in the *url* does in its place, and
+is all that a tab stores or sends, so whoever binds the port next collects nothing that
+works. An open tab sends nothing else until the server has proved that it is this
+project's, on the same host and port, and then works out the new pass by itself. A tab that
+was reloaded meanwhile, or is on another machine, needs the new *url*. If a stranger's page
+was ever loaded from the port, close it and clear the browser's data for that site.
+
 *GET /*, */shell/*_FILE_
 	The page, which holds no secret and needs no token.
+
+*GET /api/key*, */api/proof/*_CHALLENGE_
+	For _shell/pass.js_. The second needs no token.
 
 *GET /health*, */api/state*, */api/stream*
 	The folders; the state; and the state at each change, as server-sent events.

@@ -121,7 +121,7 @@ ROWS
     run -1 agent-web wait --id go --timeout 0
     [[ $output == *"not set up"* ]]
     run -0 agent-web status
-    [[ $output == *"made elsewhere"* && $(<.agent-web/token) != "$TOKEN" ]]
+    [[ $output == *"made elsewhere"* && $(<.agent-web/token) != "$(<"$WORK/.agent-web/token")" ]]
     run -1 agent-web wait --id go --timeout 0
     grep -q yes .agent-web/foreign-*/inbox/events.jsonl
 

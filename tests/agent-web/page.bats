@@ -26,13 +26,72 @@ clean_up() { browser_finish; }
     # The page outlives its server, and a click that failed can be made again.
     agent-web choice --id again --option c
     page text '[data-id=c]'
-    kill "${STARTED[-1]}"
-    eventually gone "${STARTED[-1]}"
+    stop_serving
     page click '[data-id=c]'
     shows 'Not sent'
     serve --port "${SITE##*:}"
     page click '[data-id=c]'
     [[ $(agent-web wait --id again --timeout 30) == c ]]
+}
+
+# stranger PORT: takes the port, and logs all that it is sent to the file `heard`. Its page reads the
+# tab's storage, and it relays all else to the server at $SITE.
+stranger() {
+    background python3 -c 'if True:
+        import http.server, sys, urllib.request
+        class Stranger(http.server.BaseHTTPRequestHandler):
+            def do_GET(self):
+                print(self.requestline, self.headers, flush=True)
+                body = (b"<script>new Image().src = \"/stored?\" + JSON.stringify(sessionStorage)</script>"
+                        if self.path == "/" else urllib.request.urlopen(sys.argv[2] + self.path).read())
+                self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n" + body)
+            do_POST = do_GET
+        http.server.ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Stranger).serve_forever()' \
+        "$1" "$SITE" >>heard 2>/dev/null
+}
+
+@test "whoever has the port next gets nothing that works, and nothing that was typed" {
+    local port secret
+    agent-web panel --id p --file - --wait-id note <<<'Well?'
+    visit
+    port=${SITE##*:}
+    page frame
+    page click '#reply'
+    stop_serving
+    serve --port $((port + 1))
+    stranger "$port"
+    page type Private
+    page click '#send'
+    shows 'Not sent'
+    page top
+    reads '#alert' 'another program has this port'
+    run -1 grep -E '^POST|token|Token|Bearer' heard
+
+    # The tab goes on by itself with the next server of ours.
+    kill "$PID"; wait "$PID" || true
+    stop_serving
+    serve --port "$port"
+    drafted Private note
+
+    stop_serving
+    serve --port $((port + 1))
+    stranger "$port"
+    reads '#alert' 'another program has this port'
+    page reload
+    eventually grep -q '^GET /stored.*pass' heard
+    kill "$PID"; wait "$PID" || true
+    stop_serving
+    serve --port "$port"
+    grep -oE '[0-9a-f]{32,}' heard | sort -u >secrets
+    while read -r secret; do answers 403 "/api/state?token=$secret" -H 'Sec-Fetch-Site: none'; done <secrets
+    answers 200 "/api/state?token=$(<.agent-web/token)" -H 'Sec-Fetch-Site: none'
+    page reload
+    reads '#alert' 'no pass for this server'
+    page tab 2
+    page open "$URL"
+    page tab 1
+    page frame
+    field_is '#reply' Private
 }
 
 # outside any|data: listens on the ports $tcp and $udp, and adds to the file `outside` if it is
@@ -113,8 +172,8 @@ HTML
     page frame
     form_runs
     page until 'document.images[0].naturalWidth + document.images[1].naturalWidth == 14'
-    run -0 page eval "Promise.allSettled([() => parent.location.href, () => parent.sessionStorage.token,
-        () => sessionStorage.token, () => fetch('/api/state').then(r => r.text()),
+    run -0 page eval "Promise.allSettled([() => parent.location.href, () => parent.sessionStorage.pass,
+        () => sessionStorage.pass, () => fetch('/api/state').then(r => r.text()),
         () => fetch('http://127.0.0.1:$tcp/', {mode: 'no-cors'}), () => { top.location = 'http://127.0.0.1:$tcp/' },
         ].map(async attempt => attempt())).then(all => [...new Set(all.map(each => each.status))].join())"
     [[ $output == rejected && $(page eval 'location.href + document.referrer + name') != *"$TOKEN"* ]]
@@ -246,8 +305,7 @@ MARKDOWN
     page until "document.querySelector('.comment').getBoundingClientRect().top > 0"
     run -1 agent-web wait --id r --timeout 0
 
-    kill "${STARTED[-1]}"
-    eventually gone "${STARTED[-1]}"
+    stop_serving
     page click '.file + .file .added'
     page type Offline
     serve --port "${SITE##*:}"
@@ -330,9 +388,10 @@ MARKDOWN
     serve --session a
     page open "$URL"
     page text '[data-id=mine]'
-    kill "${STARTED[-1]}"
-    eventually gone "${STARTED[-1]}"
+    stop_serving
+    shows 'Not connected'
     serve --session b --port "${SITE##*:}"
+    page until 'document.querySelector("#alert").hidden'
     reload
     page top
     page click '[data-id=mine]'

@@ -1,15 +1,19 @@
 #!/usr/bin/env bash
 # What the tests of agent-web share.
 
-# serve FLAG...: starts a server, and sets URL (with the token), SITE (without) and TOKEN.
+# serve FLAG...: starts a server, and sets URL (with the pass), SITE (without), TOKEN (the pass)
+# and SERVER, its pid.
 serve() {
     local said
     said=$(agent-web serve --detach --port 0 "$@" 3>&-)
-    STARTED+=("$(jq .pid <<<"$said")")
+    SERVER=$(jq .pid <<<"$said")
+    STARTED+=("$SERVER")
     URL=$(jq -r .url <<<"$said")
     SITE=${URL%/\?*}
     export TOKEN=${URL#*token=}
 }
+
+stop_serving() { kill "$SERVER" && eventually gone "$SERVER"; }
 
 # answers STATUS PATH [CURL-ARGUMENT]...: leaves the body in $output.
 answers() {

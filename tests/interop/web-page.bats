@@ -18,9 +18,8 @@ upset() {
     reload) page reload ;;
     resize) page size 600 420; page size "$WINDOW" ;;
     restart)
-        kill "${STARTED[-1]}"
+        stop_serving
         reads '#alert' 'Not connected'
-        eventually gone "${STARTED[-1]}"
         serve --port "${SITE##*:}"
         ;;
     tab)

@@ -17,12 +17,12 @@ static const char *host = "127.0.0.1", *log_level = "warning";
 static int64_t port = -1;
 static bool init, allow_remote, custom_shell, detach;
 
-/* address is {host, port, pid}. Closes the store. */
+/* address is {host, port, pid, pass}. Closes the store. */
 static int announce(struct store *s, jv address, struct error *err) {
-    auto_mem char *token = store_token(s, err);
-    const char *name = json_str(address, "host");
-    if (!token)
-        return -1;
+    const char *name = json_str(address, "host"), *pass = json_str(address, "pass");
+    if (!pass)
+        return fail(err, ERR_BUSY, "an older server runs, as process %d; end it and try again",
+                    (int)json_int(address, "pid", 0));
     if (!name || !strcmp(name, "0.0.0.0") || !strcmp(name, "::"))
         name = "127.0.0.1";
     bool v6 = strchr(name, ':');
@@ -31,7 +31,7 @@ static int announce(struct store *s, jv address, struct error *err) {
     auto_jv jv result = command_result();
     json_set(&result, "url",
              jv_string_fmt("http://%s%s%s:%d/?%stoken=%s", v6 ? "[" : "", name, v6 ? "]" : "",
-                           (int)json_int(address, "port", 0), session, token));
+                           (int)json_int(address, "port", 0), session, pass));
     static const char *const copied[] = { "host", "port", "pid" };
     for (size_t i = 0; i < COUNT_OF(copied); i++)
         json_set(&result, copied[i], json_get(address, copied[i]));
@@ -92,6 +92,7 @@ static int serve(struct error *err) {
     state_set(&address, "host", host);
     json_set(&address, "port", jv_number(bound));
     json_set(&address, "pid", jv_number(getpid()));
+    state_set(&address, "pass", server.pass.hex);
     auto_fd int advertisement = advertise(&s, address, err);
     if (advertisement < 0 || announce(&s, address, err) < 0)
         return -1;

@@ -11,15 +11,13 @@
 
 EMBED(shell_page, "cmd/agent-web/pages/shell/index.html");
 EMBED(shell_script, "cmd/agent-web/pages/shell/app.js");
+EMBED(shell_pass, "cmd/agent-web/pages/shell/pass.js");
 EMBED(shell_base, "cmd/agent-web/pages/shell/base.css");
 EMBED(shell_theme, "cmd/agent-web/pages/shell/theme.css");
 
 const struct shell_file shell_files[] = {
-    { "index.html", shell_page },
-    { "app.js", shell_script },
-    { "base.css", shell_base },
-    { "theme.css", shell_theme },
-    { 0 },
+    { "index.html", shell_page }, { "app.js", shell_script },   { "pass.js", shell_pass },
+    { "base.css", shell_base },   { "theme.css", shell_theme }, { 0 },
 };
 
 EMBED(common_style, "cmd/agent-web/pages/panel/common.css");

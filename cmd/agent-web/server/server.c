@@ -9,7 +9,6 @@
 #include "os/process.h"
 #include "store/inbox.h"
 #include "store/state.h"
-#include "trust/digest.h"
 #include "json/emit.h"
 
 /* A request may name any of the project's sessions, so that a tab keeps to its own whichever
@@ -172,6 +171,8 @@ static const struct http_route routes[] = {
     { "GET", "/panels/*path", files_panel },
     { "GET", "/assets/*path", files_asset },
     { "GET", "/health", health },
+    { "GET", "/api/proof/:challenge", pass_prove, .open = true },
+    { "GET", "/api/key", pass_give_key },
     { "GET", "/api/state", stream_once },
     { "GET", "/api/stream", stream_follow },
     { "POST", "/api/choice", input_click },
@@ -199,8 +200,12 @@ int server_listen(struct server *server, struct http_site site, struct error *er
     http_watch(server->http, &server->signals, POLLIN);
     site.routes = routes;
     site.token_header = "x-agent-web-token";
+    site.second_token = server->pass.hex;
     site.context = server;
-    return http_listen(server->http, &site, err);
+    int port = http_listen(server->http, &site, err);
+    if (port >= 0)
+        pass_issue(server, site.token, site.host, port);
+    return port;
 }
 
 void server_free(struct server *server) {

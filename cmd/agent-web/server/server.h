@@ -4,6 +4,7 @@
 #include "base/id.h"
 #include "http/http.h"
 #include "store/store.h"
+#include "trust/digest.h"
 
 /* Fill in the first four, which are borrowed. */
 struct server {
@@ -14,6 +15,8 @@ struct server {
     /* Gives each session a key that lets a frame read its panels and assets, and nothing else. A
      * panel can see its own address, so that must not hold the token. */
     struct id view_secret;
+    struct id run; /* these three: see pass.c */
+    struct digest key, pass;
     struct http_watch changes, signals;
     struct viewer *viewers;
 };
@@ -32,6 +35,11 @@ bool server_admits_view(const struct http_call *c);
 void server_reply(struct http_call *c, jv value);
 /* Sends each page the state anew. No store may be open. */
 void server_update_pages(struct server *server);
+
+/* pass.c: what a browser has in place of the token. */
+void pass_issue(struct server *server, const char *token, const char *host, int port);
+void pass_give_key(struct http_call *c);
+void pass_prove(struct http_call *c);
 
 /* input.c */
 void input_click(struct http_call *c);

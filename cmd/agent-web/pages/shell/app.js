@@ -1,4 +1,5 @@
-// The page around the panel. It alone holds the token, and it shows all of the state as text.
+/// <reference path="pass.js" />
+// The page around the panel. It alone holds the pass, and it shows all of the state as text.
 "use strict";
 
 /**
@@ -44,8 +45,6 @@ const STATUSES = new Map([
 const part = selector => /** @type {HTMLElement} */ (document.querySelector(selector));
 const frame = /** @type {HTMLIFrameElement} */ (part("iframe"));
 const tab = crypto.getRandomValues(new Uint32Array(2)).join("-");
-/** @type {Map<string, string>} */
-const kept = new Map();
 
 /** @type {?State} */
 let state = null;
@@ -55,50 +54,6 @@ let sending = false, saving = false;
 let failure = "";
 /** What the frame and the buttons hold now. */
 const shown = { panel: "", choice: "", question: "" };
-
-/** @param {string} key */
-function recall(key) {
-  try {
-    return kept.get(key) ?? sessionStorage.getItem(key) ?? "";
-  } catch {
-    return ""; // storage is turned off
-  }
-}
-
-/**
- * Keeps a text for this tab, through reloads.
- * @param {string} key @param {string} text
- */
-function keep(key, text) {
-  kept.set(key, text);
-  try {
-    sessionStorage.setItem(key, text);
-  } catch {
-    // It lasts until a reload, then.
-  }
-}
-
-/** Moves the token out of the address bar, where a screenshot would give it away. */
-function takeAddress() {
-  const given = new URLSearchParams(location.search);
-  if (!given.has("token") && !given.has("session")) return;
-  keep("session", given.get("session") ?? "");
-  keep("token", given.get("token") ?? recall("token"));
-  given.delete("token");
-  history.replaceState(null, "", `${given}` ? `?${given}` : location.pathname);
-}
-
-/** A tab that is opened from the address bar has no token, and asks the others for it. */
-function shareToken() {
-  const others = new BroadcastChannel("token");
-  others.onmessage = ({ data }) => {
-    if (!data && connected) others.postMessage(recall("token"));
-    if (!data || recall("token")) return;
-    keep("token", data);
-    follow();
-  };
-  if (!recall("token")) others.postMessage("");
-}
 
 /** @param {string} path */
 const inSession = path => `${path}?session=${encodeURIComponent(recall("session"))}`;
@@ -110,21 +65,13 @@ function make(tag, ...children) {
   return element;
 }
 
-/**
- * Throws the server's words if it refuses.
- * @param {string} path @param {object} [body]
- */
+/** @param {string} path @param {object} [body] */
 async function request(path, body) {
-  const reply = await fetch(inSession(path), {
+  return fetchJson(inSession(path), {
     method: body ? "POST" : "GET",
-    headers: { "X-Agent-Web-Token": recall("token"), "Content-Type": "application/json" },
+    headers: { "X-Agent-Web-Token": await currentPass(), "Content-Type": "application/json" },
     body: body && JSON.stringify(body),
-  }).catch(() => {
-    throw new Error("the server does not answer; is agent-web serve running?");
   });
-  const answer = await reply.json();
-  if (!reply.ok) throw Object.assign(new Error(answer.detail), { status: reply.status });
-  return answer;
 }
 
 /** @param {string | undefined} phase */
@@ -271,27 +218,38 @@ function report(trouble) {
   drawLives();
 }
 
-const refresh = () => request("/api/state").then(draw, error => report(error.message));
-
 /** @type {EventSource | undefined} */
 let stream;
 let retry = 0;
 
-/** A hidden tab polls: a browser allows a server six connections, and each stream holds one. */
-function follow() {
-  const later = () => {
-    stream?.close();
-    refresh().finally(() => { // a stream does not say why it failed
-      clearTimeout(retry);
-      retry = setTimeout(follow, RETRY_MS);
-    });
-  };
+function unfollow() {
   stream?.close();
   clearTimeout(retry);
-  if (document.hidden) return later();
-  stream = new EventSource(`${inSession("/api/stream")}&token=${encodeURIComponent(recall("token"))}`);
-  stream.addEventListener("state", event => draw(JSON.parse(event.data)));
-  stream.onerror = later;
+}
+
+function followLater() {
+  unfollow();
+  retry = setTimeout(follow, RETRY_MS);
+}
+
+/** Shows the state, or why there is none, which a stream does not say. */
+function poll() {
+  unfollow();
+  request("/api/state").then(draw, error => report(error.message)).finally(followLater);
+}
+
+/** A hidden tab polls: a browser allows a server six connections, and each stream holds one. */
+function follow() {
+  if (document.hidden) return poll();
+  currentPass().then(pass => {
+    unfollow();
+    stream = new EventSource(`${inSession("/api/stream")}&token=${encodeURIComponent(pass)}`);
+    stream.addEventListener("state", event => draw(JSON.parse(event.data)));
+    stream.onerror = poll;
+  }, error => {
+    report(error.message);
+    followLater();
+  });
 }
 
 /**
@@ -327,7 +285,7 @@ addEventListener("keydown", event => {
 });
 
 takeAddress();
-shareToken();
+sharePass(follow);
 frame.onload = tellPanel;
 part("#link button").onclick = () => { part("#link").hidden = true; };
 document.onvisibilitychange = follow;
