@@ -64,7 +64,7 @@ is reported on stderr, with the line's number, and the rest is loaded.
 	The whole conversation, on stdout. The page is one file that follows the
 	reader's light or dark theme, runs no script and loads nothing. In it, HTML
 	from a message is shown as text, and only http, https and mailto links lead
-	anywhere; a long prompt is folded. Markdown leaves images out. Both count what
+	anywhere; a long message is folded. Markdown leaves images out. Both count what
 	subagents and summaries cost, and leave out what was meant for the model alone.
 	JSONL is what *show* prints. If _ID_ is
 	*-*, the session is read from stdin, as by *import*, and is not stored.

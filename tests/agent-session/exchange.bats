@@ -1,9 +1,12 @@
 #!/usr/bin/env bats
 load ../support/common
+load ../support/browser.bash
 load records
 
 SAMPLE=$BATS_TEST_DIRNAME/sample.jsonl
 PI=$BATS_TEST_DIRNAME/pi.jsonl
+
+clean_up() { browser_finish; }
 
 @test "a JSONL export imports to the same conversation, under a new id" {
     agent-session import "$SAMPLE" --id first
@@ -93,6 +96,21 @@ PI=$BATS_TEST_DIRNAME/pi.jsonl
     [[ $(grep -oE ' (href|src)="[^"]{0,14}' page | sort -u | tr -d '"' | xargs) == "href=#turn-1 href=http://localho src=data:image/png" ]]
     [[ $(grep -c '</title>' page) == 1 ]]
     grep -q "default-src 'none'" page
+}
+
+@test "in a browser, a long prompt and a long reply are folded, and open whole" {
+    session s <<EOF
+{"type":"user","text":"$(seq -s '\n' 3000)"}
+{"type":"assistant","content":[{"type":"text","text":"$(seq -s '\n\n' 3000)"}]}
+EOF
+    agent-session export s >page.html
+    browser_start
+    page open "file://$PWD/page.html"
+    page until 'document.body.scrollHeight < 2000'
+    page click '.prose + .rest summary'
+    page until 'document.querySelector(".prose").clientHeight > 3000 * 16'
+    page click '.user .rest summary'
+    page until 'document.querySelector(".user").clientHeight > 3000 * 16'
 }
 
 @test "an export counts subagents and summaries, folds a long prompt, and hides what only the model is told" {

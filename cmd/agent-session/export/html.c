@@ -8,7 +8,7 @@
 #include "text/text.h"
 #include "json/raw.h"
 
-enum { PROMPT_LINES = 24, PROMPT_BYTES = 4000 };
+enum { PROMPT_LINES = 24, PROMPT_BYTES = 4000, REPLY_LINES = 150, REPLY_BYTES = 16000 };
 
 EMBED(page_head, "cmd/agent-session/export/head.html");
 EMBED(page_style, "cmd/agent-session/export/page.css");
@@ -81,15 +81,22 @@ static void speaker(struct buf *out, struct span model) {
     wrap(out, "<div class=\"who\">", model, "</div>\n");
 }
 
-static void reply(struct buf *out, struct span markdown) {
+static void prose(struct buf *out, struct span markdown) {
     buf_puts(out, "<div class=\"prose\" dir=\"auto\">\n");
     html_markdown(out, markdown);
     buf_puts(out, "</div>\n");
 }
 
+/* Markdown cannot be cut just anywhere, so a long reply is whole, and page.css clips it. */
+static void reply(struct buf *out, struct span markdown) {
+    prose(out, markdown);
+    if (span_count_lines(markdown) > REPLY_LINES || markdown.len > REPLY_BYTES)
+        buf_puts(out, "<details class=\"rest\"><summary>The whole reply</summary></details>\n");
+}
+
 static void aside(struct buf *out, const char *label, struct span markdown) {
     buf_printf(out, "<details class=\"aside\"><summary>%s</summary>\n", label);
-    reply(out, markdown);
+    prose(out, markdown);
     buf_puts(out, "</details>\n");
 }
 
