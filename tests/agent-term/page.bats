@@ -51,6 +51,15 @@ clean_up() { stop_service && browser_finish; }
     page click '#kill'
     reads '#status' gone
     [[ $(agent-term list) != *build2* ]]
+
+    mkdir "$HOME/project"
+    page click '#home'
+    reads '#items' brief
+    [[ $(page eval 'document.querySelector("#name").value + "|"') == '|' ]]
+    page eval 'document.querySelector("#folder").select()'
+    # shellcheck disable=SC2088
+    types '~/project'
+    reads '#facts' "$HOME/project"
 }
 
 @test "a tab says when the server is stopped and goes on after it, with a pass that ends with the port" {

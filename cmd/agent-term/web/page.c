@@ -58,6 +58,7 @@ static void on_pass(struct http_call *c) {
     if (s->server) {
         emit_str(&body, "pass", held.pass.text);
         emit_str(&body, "cwd", json_str(s->owner, "cwd"));
+        emit_str(&body, "home", json_str(s->environment, "HOME"));
         emit_str(&body, "userId", json_str(s->owner, "userId"));
     }
     emit_object_end(&body);

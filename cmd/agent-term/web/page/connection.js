@@ -1,6 +1,6 @@
 // The WebSocket to the service, and the pass that opens it: see page.c.
 
-/** @typedef {{pass?: string, cwd?: string, userId?: string}} Welcome */
+/** @typedef {{pass?: string, cwd?: string, home?: string, userId?: string}} Welcome */
 
 const RETRY_MS = 2000;
 const TROUBLES = {

@@ -76,7 +76,10 @@ function receive(record) {
         requestAnimationFrame(() => send({ type: "painted" }));
         return;
     }
-    if (record.type === "reply") return location.assign(`/terminal/${record.data.id}`);
+    if (record.type === "reply") {
+        byId("name").value = ""; // it is taken now
+        return location.assign(`/terminal/${record.data.id}`);
+    }
     notify(record.type === "error" ? record.message : "");
     if (record.type === "terminals") terminals.clear();
     for (const t of record.terminals ?? (record.id ? [record] : [])) terminals.set(t.id, t);
@@ -111,7 +114,8 @@ function startList() {
     [name, folder].forEach(keepDraft);
     byId("new").onsubmit = (event) => {
         event.preventDefault();
-        const typed = folder.value.trim(), cwd = typed.startsWith("/") ? typed : `${welcome.cwd}/${typed}`;
+        const typed = folder.value.trim().replace(/^~(?=\/|$)/, (tilde) => welcome.home ?? tilde);
+        const cwd = typed.startsWith("/") ? typed : `${welcome.cwd}/${typed}`;
         send({ type: "create", userId: welcome.userId, cwd, name: name.value.trim() || undefined });
     };
 }
