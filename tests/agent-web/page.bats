@@ -14,6 +14,7 @@ clean_up() { browser_finish; }
     agent-web choice --id pick --title "$words" --option "a=$words" --option b=Second
     [[ $(page text '[data-id=a]') == "1$words" && $(page text h1) == "$words" ]]
     [[ $(page text aside li) == "$words"$'\n'"$words" && $(page text '#more') == 'and 1 more' ]]
+    [[ $(page text '#question') == "$words" && $(page eval 'document.querySelector("iframe").clientHeight') == 0 ]]
     page click '[data-id=a]'
     shows 'Sent: 中文'
     [[ $(page eval 'document.querySelector("[data-id=b]").disabled') == true ]]
@@ -22,10 +23,12 @@ clean_up() { browser_finish; }
     page key 2
     [[ $(agent-web wait --id pick --timeout 30) == b ]]
     page until '!document.querySelector("[data-id]") && !location.search'
+    agent-web panel --id p --file - <<<'To help you choose'
 
     # The page outlives its server, and a click that failed can be made again.
     agent-web choice --id again --option c
     page text '[data-id=c]'
+    page until 'document.querySelector("iframe").clientHeight'
     stop_serving
     page click '[data-id=c]'
     shows 'Not sent'
@@ -327,6 +330,7 @@ MARKDOWN
     shows '0 comments'
     agent-web status --state running
     shows 'no longer asked'
+    [[ $(page text .overview) != *Click* ]]
     locked true
 }
 

@@ -214,5 +214,5 @@ function openReview() {
 
 main.prepend(make("p", { className: "overview" },
   `${counted(main.querySelectorAll(".file").length, "file")} changed. `,
-  inputId && "Click a line to comment, or use the arrow keys and Enter. Shift takes a range."));
+  inputId && make("span", {}, "Click a line to comment, or use the arrow keys and Enter. Shift takes a range.")));
 if (inputId) openReview();

@@ -146,7 +146,9 @@ async function deliver(path, body) {
   sending = true;
   failure = "";
   drawLives();
-  const reason = await request(path, body).then(() => "", error => error.message);
+  // The alert says why the server is out of reach. These words must stay true when it is back.
+  const reason = await request(path, body)
+    .then(() => "", error => error.status ? error.message : "the server could not be reached; try again");
   sending = false;
   if (reason && question === shown.question) failure = `Not sent: ${reason}`;
   drawLives();
@@ -155,6 +157,9 @@ async function deliver(path, body) {
 
 /** @param {State} now */
 function drawChoices(now) {
+  // Until a panel has been published, a choice has the stage.
+  document.body.classList.toggle("only-choice", now.panel_revision === 1 && now.choices.length > 0);
+  part("#question").textContent = now.title === "agent-web" ? "Choose one" : now.title;
   const key = `${now.choice_revision} ${now.active_choice_id}`;
   if (key === shown.choice) return;
   shown.choice = key;
