@@ -19,6 +19,11 @@ serve_again() { serve --ui-port "${PAGE##*:}"; }
 # types TEXT: at the focus, and then Enter.
 types() { page type "$1" && page key Enter; }
 
+# runs TERMINAL COMMAND: waits for that process. A Ctrl+C that comes while it starts may be lost.
+runs() {
+    eventually pgrep -s "$(agent-term list --json | jq ".terminals[] | select(.name == \"$1\").pid")" -fx "$2"
+}
+
 # The terminal has the window's size, and the page shows, in sight, what `read --screen` prints.
 agrees() {
     local shown

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# tests/interop/pages.bats runs these in Firefox too, and tries more upsets.
+# tests/interop/terminal-page.bats runs these in Firefox too, and tries more upsets.
 # shellcheck disable=SC2016
 load ../support/common
 load ../support/browser.bash
@@ -42,8 +42,7 @@ clean_up() { stop_service && browser_finish; }
     page type 'echo up; sleep 9999'
     page key Backspace
     page key Enter
-    agent-term wait build2 --pattern '^up' --past-end
-    eventually pgrep -s "$(agent-term list --json | jq .terminals[2].pid)" -fx 'sleep 999'
+    runs build2 'sleep 999'
     page key Control+c
     run -130 agent-term wait build2
     page click '#clear'
@@ -125,6 +124,7 @@ clean_up() { stop_service && browser_finish; }
     page size 500 500
     settled
     page key Enter
+    eventually shows t '^Xw'
     agent-term wait t
     upset tab
     [[ $(agent-term read t) == *"work $ less long"$'\n'"work $ echo X$word"$'\n'"X$word"$'\nwork $' ]]
@@ -185,7 +185,7 @@ clean_up() { stop_service && browser_finish; }
     [[ $(looks shared backgroundColor) == 'rgb(87, 200, 120)' && $(looks shared color) == 'rgb(38, 66, 99)' ]]
     [[ $(looks black color) == 'rgb(142, 144, 148)' ]]
     types 'echo on""ce; cat'
-    agent-term wait t --pattern '^once'
+    runs t cat
     page click '[value=C-c]'
     run -130 agent-term wait t
     page click '[value=Up]'
@@ -202,6 +202,7 @@ clean_up() { stop_service && browser_finish; }
     page reload
     page click '#send'
     reads '#rows' '"numbers"'
+    page until 'import("/page/view.js").then(({frame}) => frame.mouse && frame.mouseSgr)'
     page click '#rows > :nth-child(7)'
     page type Ahere
     page click '[value=Escape]'

@@ -64,10 +64,12 @@ stranger() {
     serve --port $((port + 1))
     stranger "$port"
     page type Private
+    page top
+    reads '#alert' 'another program has this port'
+    page frame
     page click '#send'
     shows 'Not sent'
     page top
-    reads '#alert' 'another program has this port'
     run -1 grep -E '^POST|token|Token|Bearer' heard
 
     # The tab goes on by itself with the next server of ours.
@@ -309,6 +311,9 @@ MARKDOWN
     run -1 agent-web wait --id r --timeout 0
 
     stop_serving
+    page top
+    shows 'Not connected' # which moves the frame
+    page frame
     page click '.file + .file .added'
     page type Offline
     serve --port "${SITE##*:}"
