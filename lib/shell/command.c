@@ -254,15 +254,17 @@ static bool has_arguments(jv pattern, jv words, size_t first) {
 
 static bool line_runs(jv pattern, const char *line, int nesting);
 
-/* What a shell's -c, or eval, is given. */
-static bool script_runs(jv pattern, jv words, size_t first, int nesting) {
+/* What a shell's -c, or eval, is given. The words from *tried on are not read again, or nested
+ * evals would take exponential time. */
+static bool script_runs(jv pattern, jv words, size_t first, size_t *tried, int nesting) {
     const char *program = program_of(json_str_at(words, first)), *word;
     bool is_script = strcmp(program, "eval") == 0 || strcmp(program, "watch") == 0;
     if (!is_script && !word_among(program, SHELLS))
         return false;
-    for (size_t i = first + 1; (word = json_str_at(words, i)); i++) {
+    for (size_t i = first + 1, end = *tried; i < end && (word = json_str_at(words, i)); i++) {
         if (is_script && line_runs(pattern, word, nesting + 1))
             return true;
+        *tried = is_script && i < *tried ? i : *tried;
         is_script |= is_option(word) && word[1] != '-' && strchr(word, 'c');
     }
     return false;
@@ -271,9 +273,10 @@ static bool script_runs(jv pattern, jv words, size_t first, int nesting) {
 static bool words_run(jv pattern, jv words, int nesting) {
     const char *wanted = json_str_at(pattern, 0), *word;
     size_t wrapped = 0; /* how many more words may start the command */
+    size_t tried = json_length(words);
     for (size_t i = 0; wanted && (word = json_str_at(words, i)); i++) {
         const char *program = program_of(word);
-        if (is_spelled(pattern, words, i) || script_runs(pattern, words, i, nesting) ||
+        if (is_spelled(pattern, words, i) || script_runs(pattern, words, i, &tried, nesting) ||
             (text_fits(program_of(wanted), program) && !strchr(wanted, '*') &&
              has_arguments(pattern, words, i + 1)))
             return true;
