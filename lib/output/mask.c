@@ -234,12 +234,13 @@ static bool add_passwords(struct masks *m, const char *name, const char *text) {
 
 /* Of a query or a connection string. */
 static void add_parameters(struct masks *m, const char *name, const char *text) {
-    for (const char *at = text; *(at += strspn(at, "?&; ")); at += strcspn(at, "?&; ")) {
+    static const char breaks[] = "?&; \r\n";
+    for (const char *at = text; *(at += strspn(at, breaks)); at += strcspn(at, breaks)) {
         size_t len = strspn(at, NAME_LETTERS "-");
         auto_mem char *key = span_dup((struct span){ at, len });
         if (at[len] == '=' && promise_of(key) != NO_SECRET)
             add_word(m, name, promise_of(key), (struct span){ at, len + 1 },
-                     (struct span){ at + len + 1, strcspn(at + len + 1, "&; ") });
+                     (struct span){ at + len + 1, strcspn(at + len + 1, "&; \r\n") });
     }
 }
 
