@@ -28,18 +28,6 @@ static char *ask_challenge(const char *url, struct error *err) {
     return challenge;
 }
 
-/* name ends with its "=". The caller owns the value, which is NULL if there is none. */
-static char *parameter(const char *challenge, const char *name) {
-    const char *at = challenge;
-    while ((at = strcasestr(at, name)) && at > challenge && !strchr(" ,", at[-1]))
-        at++;
-    if (!at)
-        return NULL;
-    at += strlen(name);
-    bool quoted = *at == '"';
-    return span_dup((struct span){ at + quoted, strcspn(at + quoted, quoted ? "\"" : ", ") });
-}
-
 /* Both are of an address that has passed oauth_check_url(). */
 static struct span origin_of(const char *url) {
     const char *host = strstr(url, "://") + strlen("://");
@@ -80,7 +68,7 @@ static bool covers(const char *resource, const char *url) {
 /* What the server says of itself. Older ones say nothing, which leaves *out invalid. */
 static int find_resource(const char *url, const char *challenge, bool local, jv *out,
                          struct error *err) {
-    auto_mem char *named = parameter(challenge, "resource_metadata="),
+    auto_mem char *named = oauth_parameter(challenge, "resource_metadata"),
                   *origin = span_dup(origin_of(url));
     auto_jv jv urls = jv_array();
     if (named && oauth_check_url(named, local, err) < 0)
@@ -162,7 +150,7 @@ static int register_client(jv server, const char *redirect, jv *login, struct er
 
 /* The scopes that the server asks for, else all that it has; with the one for a refresh token. */
 static jv choose_scope(const char *challenge, jv resource, jv server) {
-    auto_mem char *asked = parameter(challenge, "scope=");
+    auto_mem char *asked = oauth_parameter(challenge, "scope");
     auto_jv jv own = json_get(resource, "scopes_supported"),
                known = json_get(server, "scopes_supported");
     auto_buf struct buf scope = { 0 };

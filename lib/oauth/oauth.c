@@ -54,6 +54,26 @@ jv oauth_query(const char *url) {
     return fields;
 }
 
+char *oauth_parameter(const char *challenge, const char *name) {
+    for (const char *at = challenge; *(at += strspn(at, " \t,"));) {
+        struct span key = { at, strcspn(at, " \t,=") };
+        at += key.len + strspn(at + key.len, " \t");
+        if (*at != '=') /* it was a scheme */
+            continue;
+        at += 1 + strspn(at + 1, " \t");
+        auto_buf struct buf value = { 0 };
+        bool quoted = *at == '"';
+        for (at += quoted; *at && !strchr(quoted ? "\"" : " \t,", *at); at++) {
+            at += quoted && *at == '\\' && at[1];
+            buf_putc(&value, *at);
+        }
+        at += quoted && *at;
+        if (key.len == strlen(name) && span_starts_folded(key, name))
+            return buf_take(&value);
+    }
+    return NULL;
+}
+
 static int explain(long status, jv body, struct error *err) {
     auto_jv jv nested = json_get(body, "error");
     const char *reasons[] = { json_str(body, "error_description"), json_str(nested, "message"),

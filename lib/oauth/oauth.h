@@ -9,6 +9,8 @@ int oauth_check_url(const char *url, bool loopback, struct error *err);
 void oauth_form(struct buf *out, jv fields);
 /* The fields of an address's query, as an object that the caller owns. */
 jv oauth_query(const char *url);
+/* A parameter's value in a WWW-Authenticate, which the caller owns; NULL if there is none. */
+char *oauth_parameter(const char *challenge, const char *name);
 
 enum oauth_body { OAUTH_GET, OAUTH_FORM, OAUTH_JSON };
 
