@@ -14,6 +14,22 @@ static void the_pieces_add_up(struct span bytes) {
     CHECK(at + rest.len == bytes.ptr + bytes.len);
 }
 
+static void the_recording_has_the_last_lines(struct span bytes) {
+    __attribute__((cleanup(recording_free))) struct recording h = { .limit = 3 };
+    recording_reshape(&h, (struct shape){ .size = { 10, 10 } });
+    for (struct span rest = bytes, piece; rest.len;) {
+        auto_mem char *copy = next_cut(&rest, 30, &piece);
+        recording_add(&h, piece);
+        recording_trim(&h);
+    }
+    CHECK((size_t)recording_end(&h) == span_count_lines(bytes));
+    for (int64_t line = recording_first(&h); line < recording_end(&h); line++) {
+        int64_t offset = recording_offset(&h, line);
+        CHECK(span_equal(recording_slice(&h, offset, h.bytes), span_skip_lines(bytes, line)));
+        CHECK(recording_line_at(&h, offset) == line);
+    }
+}
+
 static struct size any_size(void) {
     return (struct size){ 2 + (int)random_below(12), 2 + (int)random_below(8) };
 }
@@ -24,6 +40,7 @@ static void fuzz(struct span input) {
     struct shape now = { .size = any_size() };
     struct screen screen;
     the_pieces_add_up(input);
+    the_recording_has_the_last_lines(input);
     recording_reshape(&h, now);
     screen_open(&screen, now.size, 5);
     struct span rest = input;
