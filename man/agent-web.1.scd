@@ -175,7 +175,7 @@ and load _../assets/NAME_. It cannot read the pass, open a window, send a form
 or load from another address. Only a browser that obeys *Connection-Allowlist*
 also keeps it from WebRTC and from opening idle connections, so in any other the
 frame asks before it runs one. Markdown, diffs and lessons show at once. The page
-is tested in Chromium; only that question has been tried in Firefox too.
+is tested in Chromium and Firefox, at a phone's width too, but not on a phone.
 
 A panel talks to its parent window with *postMessage*. Each message has
 *localweb: true*, and a *type*:
