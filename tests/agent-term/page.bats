@@ -154,6 +154,7 @@ clean_up() { stop_service && browser_finish; }
         range.getBoundingClientRect().top > 0 && range.getBoundingClientRect().bottom < innerHeight
     )(CSS.highlights.get("found"))'
     page until "$in_sight"
+    page until 'document.querySelector("#finder").offsetTop >= document.querySelector("#window").offsetHeight'
     picture find
     enter t 'echo mo""re'
     reads '#rows' more
@@ -209,4 +210,11 @@ clean_up() { stop_service && browser_finish; }
     types :wq
     agent-term wait t
     [[ $(sed -n 7p numbers) == 7here ]]
+
+    # A terminal that has ended cannot be resized, so its long lines are scrolled to.
+    types exit
+    reads '#status' exited
+    page size 250 700
+    page until '(view => view.scrollWidth > view.clientWidth && getComputedStyle(view).overflowX == "auto")(
+        document.querySelector("#window"))'
 }

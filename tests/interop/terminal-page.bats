@@ -122,5 +122,5 @@ each_job() {
 
 @test "the page's own tests pass in Firefox" {
     command -v firefox-esr >/dev/null || skip "firefox-esr is not installed"
-    BROWSER_BIN=firefox-esr "$BATS_ROOT/bin/bats" "$ROOT/tests/agent-term/page.bats"
+    AGENT_BUILD=${BIN%/bin} BROWSER_BIN=firefox-esr "$BATS_ROOT/bin/bats" "$ROOT/tests/agent-term/page.bats"
 }

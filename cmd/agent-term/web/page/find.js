@@ -51,6 +51,7 @@ function show(open) {
 
 export function offerFind() {
     byId("find").onclick = () => show(byId("finder").hidden);
+    byId("done").onclick = () => show(false);
     byId("older").onclick = () => find(-1);
     byId("newer").onclick = () => find(1);
     box.oninput = () => find(0);

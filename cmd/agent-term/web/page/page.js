@@ -45,6 +45,7 @@ function showDetail(t) {
     if (regained && document.activeElement === document.body) focus();
     byId("kill").disabled = !t || !connected;
     byId("window").classList.toggle("stale", !connected);
+    byId("window").classList.toggle("ended", connected && !takesInput());
     showStatus(byId("status"), t);
     if (!t) return;
     document.title = byId("title").textContent = titleOf(t);
