@@ -18,8 +18,8 @@ are now, uncommitted and untracked ones too, and a detached HEAD at your commit.
 project's trust, for as long as the trusted files are the same, and shares its "always" answers.
 Its tools cannot write your tree under any grant, unless the sandbox is off. They share the
 repository, where they can commit, fetch, stash and change branches. They are refused your index
-and HEAD, a branch that is checked out elsewhere, and the removal of objects, so
-*git gc* fails there. A name that has work is refused; with *-c* or
+and HEAD, a branch that is checked out elsewhere, and the loss of objects. So *git gc* there only
+packs objects, expires nothing and never starts by itself; *git prune* and *--prune=now* are refused. A name that has work is refused; with *-c* or
 *--session*, the work goes on there.
 
 *apply* merges the worktree's change, committed or not, with yours since it began. It changes
@@ -31,6 +31,8 @@ lists the worktrees whose work has not been applied.
 The checkout is then removed and the name is free, unless a session is open there or it holds
 ignored files, a new repository or files in a submodule, which are never merged. The work can be applied again for 30
 days, or until the name is used anew. Work that was not applied stays until you discard it.
+Whenever a checkout is removed, commits that only its detached HEAD has are first given the
+branch *agent-*_NAME_*-*_HASH_, which stays until you delete it. Only *--discard* drops them instead.
 
 Once *apply* has begun to write, it finishes even if it is killed. It does not begin on a disk
 that lacks the room, and if writing fails, what was written is taken back. If the writer itself is killed, the next *apply*, *try*,

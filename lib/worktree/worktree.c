@@ -63,9 +63,14 @@ static void tidy(const struct worktrees *all, const char *name) {
     bool found = worktree_find(&w, all, name, &why) == 0;
     if ((!found && why.kind != ERR_NOT_FOUND) || worktree_is_held(&w) || (found && !all->git))
         return;
-    if (found && w.checked_out && access(w.path, F_OK) < 0)
-        w.checked_out = false, worktree_save(&w, &why); /* the user has deleted it */
-    if (found && w.checked_out && (!w.temporary || worktree_snapshot(&w, &why) < 0))
+    if (found && w.checked_out && access(w.path, F_OK) < 0) { /* the user has deleted it */
+        if (worktree_keep_commits(&w, &why) < 0)
+            return;
+        w.checked_out = false;
+        worktree_save(&w, &why);
+    }
+    if (found && w.checked_out &&
+        (!w.temporary || worktree_snapshot(&w, &why) < 0 || worktree_keep_commits(&w, &why) < 0))
         return;
     bool expired =
         w.applied && stat(w.notes, &st) == 0 && time(NULL) - st.st_mtime > APPLIED_KEPT_SECONDS;
@@ -163,6 +168,8 @@ int worktree_find(struct worktree *w, const struct worktrees *all, const char *n
                     file, w->path);
     snprintf(w->base.hex, sizeof w->base.hex, "%s", json_str(record, "base"));
     snprintf(w->work.hex, sizeof w->work.hex, "%s", json_str(record, "work"));
+    snprintf(w->start.hex, sizeof w->start.hex, "%s", json_str(record, "start") ?: "");
+    w->branch = json_str(record, "branch") ? mem_strdup(json_str(record, "branch")) : NULL;
     w->checked_out = json_true(record, "checked_out");
     w->temporary = json_true(record, "temporary");
     w->applied = json_true(record, "applied");
@@ -187,12 +194,13 @@ int worktree_save(const struct worktree *w, struct error *err) {
     auto_mem char *file = paths_resolve(w->notes, "record.json");
     if (set_ref(w, "base", &w->base, err) < 0 || set_ref(w, "work", &w->work, err) < 0)
         return -1;
-    return store_write(file,
-                       JV_OBJECT(jv_string("base"), jv_string(w->base.hex), jv_string("work"),
-                                 jv_string(w->work.hex), jv_string("checked_out"),
-                                 jv_bool(w->checked_out), jv_string("temporary"),
-                                 jv_bool(w->temporary), jv_string("applied"), jv_bool(w->applied)),
-                       err);
+    jv record = JV_OBJECT(jv_string("base"), jv_string(w->base.hex), jv_string("work"),
+                          jv_string(w->work.hex), jv_string("checked_out"), jv_bool(w->checked_out),
+                          jv_string("temporary"), jv_bool(w->temporary), jv_string("applied"),
+                          jv_bool(w->applied));
+    json_set(&record, "start", jv_string(w->start.hex));
+    json_set(&record, "branch", w->branch ? jv_string(w->branch) : jv_invalid());
+    return store_write(file, record, err);
 }
 
 /* For cp and rm, which know more about files than we need to. */
@@ -237,6 +245,7 @@ void worktree_remove(struct worktree *w) {
     remove_folder(trust);
     remove_folder(w->notes);
     drop_fd(&w->hold);
+    free(take_mem(&w->branch));
     w->checked_out = w->applied = false;
 }
 
@@ -282,13 +291,14 @@ static int copy_ignored(const struct worktree *w, jv settings, struct error *err
 }
 
 /* Its HEAD and index are the origin's HEAD, so that what was uncommitted stays so. */
-static int check_out(const struct worktree *w, jv settings, struct error *err) {
+static int check_out(struct worktree *w, jv settings, struct error *err) {
     struct git origin = { w->all->origin, .finishes = true, .tolerated = 1 }, own = { w->path };
     auto_buf struct buf folder = { 0 };
     struct oid head;
     if (git_name(origin, GIT_WORDS("rev-parse", "-q", "--verify", "HEAD"), &head, err) < 0 ||
         (!head.hex[0] && git_commit(worktrees_git(w->all), w->base.hex, NULL, &head, err) < 0))
         return -1;
+    w->start = head;
     origin.tolerated = 0;
     if (git_run(origin,
                 GIT_WORDS("worktree", "add", "-qf", "--detach", "--no-checkout", w->path, head.hex),
@@ -405,7 +415,50 @@ bool worktree_has_repository(const struct worktree *w) {
     return false;
 }
 
+/* The newest of the commits that only its HEAD has, or empty. The repository is asked, since the
+ * checkout may be gone, and its .git is the tools' to write. */
+static int find_commits(const struct worktree *w, struct oid *out, struct error *err) {
+    auto_buf struct buf list = { 0 }, entry = { 0 };
+    struct git g = worktrees_git(w->all);
+    *out = (struct oid){ 0 };
+    if (!w->checked_out)
+        return 0;
+    if (git_run(g, GIT_WORDS("worktree", "list", "--porcelain", "-z"), &list, err) < 0)
+        return -1;
+    buf_printf(&entry, "worktree %s%cHEAD ", w->path, '\0');
+    const char *at = memmem(buf_str(&list), list.len, buf_str(&entry), entry.len);
+    const char *head = at ? at + entry.len : "";
+    if (!head[strspn(head, "0")] || strcmp(head, w->start.hex) == 0)
+        return 0;
+    return git_name(g,
+                    GIT_WORDS("rev-list", "-1", head, "--not", "--branches", "--tags", "--remotes",
+                              w->start.hex[0] ? w->start.hex : NULL),
+                    out, err);
+}
+
+bool worktree_has_commits(const struct worktree *w) {
+    struct oid tip;
+    return find_commits(w, &tip, &(struct error){ 0 }) < 0 || tip.hex[0];
+}
+
+int worktree_keep_commits(struct worktree *w, struct error *err) {
+    struct oid tip;
+    int status = find_commits(w, &tip, err);
+    auto_mem char *branch = tip.hex[0] ? mem_format("agent-%s-%.7s", w->name, tip.hex) : NULL;
+    struct git g = { w->all->origin, w->all->git, .finishes = true };
+    if (status < 0 || (branch && git_run(g, GIT_WORDS("branch", branch, tip.hex), NULL, err) < 0))
+        return fail_context(err, "cannot give a branch to the commits in '%s', which is kept",
+                            w->path);
+    if (branch) {
+        free(w->branch);
+        w->branch = take_mem(&branch);
+    }
+    return 0;
+}
+
 int worktree_shelve(struct worktree *w, struct error *err) {
+    if (worktree_keep_commits(w, err) < 0)
+        return -1;
     w->temporary = false;
     w->checked_out = worktree_has_repository(w);
     w->applied = w->applied && !w->checked_out;
@@ -421,5 +474,6 @@ void worktree_free(struct worktree *w) {
     free(w->name);
     free(w->path);
     free(w->notes);
+    free(w->branch);
     *w = (struct worktree)WORKTREE_NONE;
 }

@@ -44,7 +44,9 @@ int worktrees_snapshot(const struct worktrees *all, struct oid *out, struct erro
 struct worktree {
     const struct worktrees *all;
     char *name, *path, *notes;
+    char *branch;          /* the last that was made to keep its commits, or NULL */
     struct oid base, work; /* each may be empty */
+    struct oid start;      /* the commit at which it was last checked out */
     bool checked_out;      /* path holds all of the work, which may have moved on */
     bool temporary;        /* it is to be shelved once nobody holds it */
     bool applied;
@@ -78,9 +80,14 @@ int worktree_save(const struct worktree *w, struct error *err);
 /* Whether the checkout may have files in a submodule or a new repository, which no snapshot holds.
  */
 bool worktree_has_repository(const struct worktree *w);
-/* Removes the checkout of a worktree whose work is up to date, unless it has those. */
+/* Whether its HEAD may have new commits that no branch or tag has. */
+bool worktree_has_commits(const struct worktree *w);
+/* Gives those a branch, so that they outlive the checkout. */
+int worktree_keep_commits(struct worktree *w, struct error *err);
+/* Removes the checkout of a worktree whose work is up to date, unless it has a repository. Keeps
+ * its commits. */
 int worktree_shelve(struct worktree *w, struct error *err);
-/* Removes all of it, work included. */
+/* Removes all of it, work and commits included. */
 void worktree_remove(struct worktree *w);
 void worktree_free(struct worktree *w);
 

@@ -183,3 +183,45 @@ state() { git status --porcelain --ignored && git rev-parse HEAD && find . -name
     run -0 agent apply two
     [[ $output != *"is kept"* ]]
 }
+
+@test "commits that only a worktree's HEAD has outlive it on a branch, unless the user discards them" {
+    repository
+    git config user.name Test; git config user.email test@example.com
+    kept() { git for-each-ref --format='%(subject)' 'refs/heads/agent-*' | sort | xargs; }
+    works 'touch a; git add a; git commit -qm applied'
+    run -0 agent apply one
+    [[ $(kept) == applied && $output == *"commits are on the branch agent-one-"* ]]
+    works 'git commit -q --allow-empty -m deleted'
+    rm -rf "$HOME"/.local/share/agent/worktrees/*/one
+    agent apply --discard one
+    git worktree prune
+    model chat "$(calls spawn_agent '{"task":"Help","worktree":true}')" "$(runs 'touch b; git add b; git commit -qm helped')" \
+        "$(says Helped.)" "$(says Done.)" "$(runs 'git commit -q --allow-empty -m tried')" "$DONE"
+    agent -p -n go
+    run agent try --no-stdin --no-apply -n 1 go
+    works 'git commit -q --allow-empty -m discarded'
+    run -2 agent apply --discard one </dev/null
+    agent apply --discard --yes one
+    works 'git switch -qc mine; git commit -q --allow-empty -m own; git switch -q --detach'
+    agent apply one
+    works 'touch c'
+    git commit -q --amend -m reworded; git branch -qD mine
+    agent apply one
+    [[ $(kept) == 'applied deleted helped tried' && $(git worktree list | wc -l) == 1 ]]
+}
+
+@test "git gc works in a worktree and loses nothing, and none starts by itself" {
+    repository
+    git config user.name Test; git config user.email test@example.com
+    git repack -qd; git commit -q --allow-empty -m second; git repack -qd; git config gc.autoPackLimit 1; git config gc.autoDetach false
+    stray=$(echo stray | git hash-object -w --stdin); touch -d 2001-01-01 .git/objects/??/*
+    before=$(state && git reflog)
+    GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=my.own GIT_CONFIG_VALUE_0=given works 'exec >said 2>&1; git config my.own
+        git commit -q --allow-empty -m one && git fetch -q . main && git gc --auto && git gc -q && git gc -q --aggressive &&
+        git maintenance run --quiet && echo worked'
+    cat "$HOME"/.local/share/agent/worktrees/*/one/said
+    [[ $(cat "$HOME"/.local/share/agent/worktrees/*/one/said) == $'given\nworked' && $(state && git reflog) == "$before" ]]
+    [[ $(git count-objects -v) == *$'\npacks: '[12]$'\n'* && $(git cat-file -p "$stray") == stray ]]
+    run -1 grep -F 'main tree relies' "$REQUESTS"
+    git fsck
+}

@@ -62,13 +62,14 @@ static int has_ignored(const struct worktree *w, struct error *err) {
 
 static int discard(struct worktree *w, struct error *err) {
     bool is_empty = !yes && worktree_snapshot(w, err) == 0 && has_ignored(w, err) == 0 &&
-                    !worktree_has_repository(w) &&
+                    !worktree_has_repository(w) && !worktree_has_commits(w) &&
                     (w->applied || strcmp(w->base.hex, w->work.hex) == 0);
     auto_mem char *question =
         mem_format("Delete '%s' for good, with what has not been applied?", w->name);
     if (!yes && !is_empty && !isatty(STDIN_FILENO))
         return fail(err, ERR_USAGE,
-                    "'%s' has files that were not applied; pass --yes to delete them", w->name);
+                    "'%s' has files or commits that were not applied; pass --yes to delete them",
+                    w->name);
     int choice =
         yes || is_empty ? 1 : ask_choice(question, (const char *[]){ "no", "yes", NULL }, err);
     if (choice == 1)

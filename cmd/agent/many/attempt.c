@@ -56,7 +56,8 @@ static void end(struct attempt *a, struct trial *t, const char *result) {
     remote_end(&a->remote, a->tree.checked_out && !jv_is_valid(a->change));
     if (!jv_is_valid(a->change) || worktrees_lock(&t->all, &err) < 0)
         return;
-    if (json_int(a->change, "files", 0) == 0 && !worktree_has_repository(&a->tree))
+    if (json_int(a->change, "files", 0) == 0 && !worktree_has_repository(&a->tree) &&
+        worktree_keep_commits(&a->tree, &err) == 0)
         worktree_remove(&a->tree);
     else if (worktree_shelve(&a->tree, &err) < 0)
         note_trouble(a, err.message);

@@ -281,6 +281,8 @@ static int settle(const struct merge *m, struct error *err) {
     m->w->applied = true;
     if (worktree_shelve(m->w, err) < 0)
         return -1;
+    if (m->w->branch)
+        cli_say("the worktree's commits are on the branch %s", m->w->branch);
     if (!m->w->checked_out)
         return 0;
     cli_say("'%s' is kept, since it holds a repository whose files are not merged", m->w->path);

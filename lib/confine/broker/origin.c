@@ -14,6 +14,7 @@
 #include "io/file.h"
 #include "io/listing.h"
 #include "io/paths.h"
+#include "os/process.h"
 
 /* Whether a folder under worktrees/ is that of a tree which tools may write, or is being made. */
 static bool is_own(const struct policy *p, const char *folder) {
@@ -50,6 +51,8 @@ static bool may_change(const struct policy *p, const char *path, enum change_kin
         return true;
     const char *name = path + strlen(p->origin_git);
     name += *name == '/';
+    if (strcmp(name, "worktrees") == 0) /* git tries it in passing, and ours keeps it from going */
+        return kind == CHANGE_REMOVE;
     if (span_starts(span_of(name), "worktrees/")) {
         auto_mem char *folder =
             span_dup(span_between(path, strchrnul(name + strlen("worktrees/"), '/')));
@@ -66,7 +69,8 @@ static bool may_change(const struct policy *p, const char *path, enum change_kin
                (kind == CHANGE_REMOVE && !is_checked_out(p, strstr(name, "refs/"), false));
     if (glob_any("config|hooks|hooks/*|info|info/exclude|logs|logs/refs", name))
         return kind != CHANGE_REMOVE && kind != CHANGE_EXCHANGE;
-    return glob_any("config.lock|packed-refs.*|shallow*|rr-cache*|reftable/*", name);
+    return glob_any("config.lock|gc.pid*|gc.log*|packed-refs.*|shallow*|rr-cache*|reftable/*",
+                    name);
 }
 
 /* To delete any ref, git writes packed-refs anew. True if that only drops refs that tools may. */
@@ -95,6 +99,18 @@ static bool only_unpacks(const struct policy *p, const struct change *c) {
     return now.len == 0;
 }
 
+/* git gc, as plan/environment.c sets it up, removes only objects that it has stored again. */
+static bool only_repacks(const struct request *r, const struct change *c) {
+    auto_mem char *objects = paths_resolve(r->broker->policy->origin_git, "objects");
+    if (!paths_within(c->path, objects) || (c->from && !paths_within(c->from, objects)))
+        return false;
+    auto_mem char *program = request_program(r);
+    auto_buf struct buf words = { 0 };
+    tree_command_line((pid_t)r->call.pid, &words);
+    return span_ends(span_of(program), "/git") &&
+           glob_any("*git repack *=never *|*git prune --expire never *", buf_str(&words));
+}
+
 long broker_origin_admit(const struct request *r, const struct change *c) {
     const struct policy *p = r->broker->policy;
     if (!p->origin_git || only_unpacks(p, c))
@@ -102,7 +118,7 @@ long broker_origin_admit(const struct request *r, const struct change *c) {
     const char *kept = !may_change(p, c->path, c->kind)                      ? c->path
                        : c->from && !may_change(p, c->from, CHANGE_EXCHANGE) ? c->from
                                                                              : NULL;
-    if (!kept)
+    if (!kept || only_repacks(r, c))
         return 0;
     auto_mem char *sentence = mem_format(
         "refused to change %s, which the main tree relies on; commit here, or on a new branch",

@@ -45,6 +45,20 @@ static const struct {
     { "POETRY_VIRTUALENVS_PATH", "~/.cache/pypoetry/virtualenvs" },
 };
 
+/* In an agent's worktree, git's upkeep must leave alone what broker/origin.c guards. */
+static const struct {
+    const char *key, *value;
+} worktree_git_config[] = {
+    { "maintenance.auto", "false" },
+    { "gc.auto", "0" },
+    { "gc.packRefs", "false" },
+    { "gc.pruneExpire", "never" },
+    { "gc.reflogExpire", "never" },
+    { "gc.reflogExpireUnreachable", "never" },
+    { "gc.worktreePruneExpire", "never" },
+    { "repack.updateServerInfo", "false" },
+};
+
 /* Whether text holds something like scheme://user:password@host. */
 static bool holds_password(const char *text) {
     for (const char *authority = text; (authority = strstr(authority, "://"));) {
@@ -174,6 +188,16 @@ static void set_proxy(struct variables *v, const struct policy *p, int port) {
     }
 }
 
+static void add_git_config(struct variables *v, const char *key, const char *value) {
+    unsigned long count = strtoul(value_of(v, "GIT_CONFIG_COUNT") ?: "0", NULL, 10);
+    auto_mem char *key_name = mem_format("GIT_CONFIG_KEY_%lu", count);
+    auto_mem char *value_name = mem_format("GIT_CONFIG_VALUE_%lu", count);
+    auto_mem char *more = mem_format("%lu", count + 1);
+    set(v, key_name, key);
+    set(v, value_name, value);
+    set(v, "GIT_CONFIG_COUNT", more);
+}
+
 char **environment_for(const struct policy *p, char *const base[], int proxy_port) {
     struct variables v = { mem_grow(NULL, 0, sizeof *v.items), 0 };
     for (; *base; base++)
@@ -188,6 +212,8 @@ char **environment_for(const struct policy *p, char *const base[], int proxy_por
         set_for_ecosystems(&v, p, proxy_port);
     if (proxy_port)
         set_proxy(&v, p, proxy_port);
+    for (size_t i = 0; p->origin_git && !p->off && i < COUNT_OF(worktree_git_config); i++)
+        add_git_config(&v, worktree_git_config[i].key, worktree_git_config[i].value);
     return v.items;
 }
 
