@@ -223,7 +223,10 @@ that encodes what it reads. The known secrets are:
   the values of names such as *API_TOKEN*, and any value that looks random or like a
   vendor's key. These files are looked for among the first 20,000 entries of the
   tree, and a _.env_ file wherever a call or its output names one. The earlier values
-  that *git diff* or *git show* prints of such a file are masked in the result.
+  that *git diff* or *git show* prints of such a file are masked in the result;
+- the last 1,000 values that were found in those files, in any session in this workspace, wherever
+  they have since been moved. Their hashes are kept in _$XDG_STATE_HOME/agent/trust/\*/masks.json_;
+  delete that to forget them.
 
 A password that is short or a common word is masked only where it follows its
 name. *edit* and *write* work on the masked text and put each value back. They

@@ -123,3 +123,14 @@ never_sent() { run -1 grep -a "${1:-decoy-01}" "$SCRATCH/out"; }
     sent 'any(.content | strings | test("secret:STRIPE_KEY"))'
     never_sent 'sk-d\|89abcdef'
 }
+
+@test "the secrets of a .env file that was renamed stay masked when the session is continued or forked" {
+    local show
+    show=$(calls bash '{"command":"cat settings.txt"}')
+    model chat "$(calls bash '{"command":"mv .env settings.txt"}')" "$(says moved)" "$show" "$(says seen)" "$show" "$(says seen)"
+    agent -np --session-id one move
+    agent -np -c show
+    agent -np --fork one show
+    holds '[.[3, 5].turns[-1].text] | all(contains("STRIPE_KEY=[secret:STRIPE_KEY]"))' "$REQUESTS"
+    run -1 grep -r decoy-01 "$REQUESTS" "$STATE/sessions" "$STATE/trust"
+}

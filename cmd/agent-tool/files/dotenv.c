@@ -8,12 +8,15 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "files/place.h"
+#include "io/file.h"
 #include "io/paths.h"
 #include "text/text.h"
+#include "trust/trust.h"
 
 enum {
     MOST_ENTRIES = 20000, /* in one walk, the shallowest first */
     MOST_FOLLOWED = 200,
+    MOST_REMEMBERED = 1000,
     REST_PER_MS = 100, /* after a walk, for each millisecond that it took */
 };
 
@@ -82,7 +85,51 @@ static bool is_env_file(const char *path) {
     return named;
 }
 
-static void load(struct dotenv *d, const char *path, struct masks *masks) {
+/* A tool can move a secret to a file of any name, where a later process would not know it for one.
+ * So the workspace's mask records, which hold only hashes, are kept in the state folder. */
+
+static char *store_of(const struct setup *setup) {
+    auto_mem char *workspace = file_canonical(setup->workspace);
+    return store_path(workspace, "masks.json");
+}
+
+static jv read_remembered(const char *store) {
+    auto_jv jv fact = store_read(store);
+    return json_get(fact, "masks");
+}
+
+static void remember(const struct setup *setup, struct span text) {
+    struct masks found = { 0 };
+    dotenv_parse(text, &found);
+    auto_mem char *records = buf_take(&found.records), *store = store_of(setup);
+    masks_free(&found);
+    auto_jv jv all = read_remembered(store);
+    size_t had = json_length(all);
+    for (struct span rest = span_of(records), line; span_split(&rest, '\n', &line);) {
+        auto_mem char *record = span_dup(line);
+        if (!json_includes(all, record))
+            json_push(&all, jv_string(record));
+    }
+    int count = (int)json_length(all),
+        first = count > MOST_REMEMBERED ? count - MOST_REMEMBERED : 0;
+    if (json_length(all) > had)
+        store_write(store,
+                    JV_OBJECT(jv_string("masks"), jv_array_slice(take_jv(&all), first, count)),
+                    &(struct error){ 0 });
+}
+
+static void recall(const struct setup *setup, struct masks *masks) {
+    auto_mem char *store = store_of(setup);
+    auto_jv jv all = read_remembered(store);
+    for (size_t i = 0; i < json_length(all); i++) {
+        auto_jv jv record = json_of_raw(span_of(json_str_at(all, i)));
+        if (json_is(record, JV_KIND_OBJECT))
+            masks_take(masks, record_trust(span_of(json_str_at(all, i))));
+    }
+}
+
+static void load(struct dotenv *d, const struct setup *setup, const char *path,
+                 struct masks *masks) {
     struct stat st;
     if (stat(path, &st) < 0 || !S_ISREG(st.st_mode))
         return;
@@ -95,9 +142,12 @@ static void load(struct dotenv *d, const char *path, struct masks *masks) {
     json_set(&d->files, path, jv_string(clock_wall_ms() / 1000 > st.st_ctime + 1 ? stamp : ""));
     auto_buf struct buf bytes = { 0 }, text = { 0 };
     struct error ignored;
-    if (place_read(path, LARGEST, &bytes, &ignored) == 0)
-        dotenv_parse(buf_span(saved_decode(buf_span(&bytes), &text, &ignored) < 0 ? &bytes : &text),
-                     masks);
+    if (place_read(path, LARGEST, &bytes, &ignored) < 0)
+        return;
+    struct span plain =
+        buf_span(saved_decode(buf_span(&bytes), &text, &ignored) < 0 ? &bytes : &text);
+    dotenv_parse(plain, masks);
+    remember(setup, plain);
 }
 
 static bool is_others_code(const char *name) {
@@ -127,11 +177,12 @@ static void walk(struct dotenv *d, const struct setup *setup, struct masks *mask
             if (descends)
                 json_push(&folders, jv_string(path));
             if (is_env_file(path))
-                load(d, path, masks);
+                load(d, setup, path, masks);
         }
         if (dir)
             closedir(dir);
     }
+    recall(setup, masks); /* last, so that the values in use get the plain names */
     d->next_walk = clock_ms() + (clock_ms() - began + 1) * REST_PER_MS;
 }
 
@@ -151,7 +202,7 @@ static bool follow(struct dotenv *d, const struct setup *setup, struct span json
         word[strcspn(word, "*?")] = '\0';
         auto_mem char *path = paths_resolve(setup->cwd, word);
         if (is_env_file(path) && ++count)
-            load(d, path, masks);
+            load(d, setup, path, masks);
     }
     return count > 0;
 }
@@ -166,10 +217,10 @@ void dotenv_refresh(struct dotenv *d, const struct setup *setup, struct span inp
                     struct masks *masks) {
     auto_jv jv known = jv_copy(d->files);
     for (struct json_walk w = json_walk(known); json_next(&w);)
-        load(d, w.key, masks);
+        load(d, setup, w.key, masks);
     auto_mem char *usual = mem_format("%s/.env", setup->cwd);
     if (!json_str(known, usual))
-        load(d, usual, masks);
+        load(d, setup, usual, masks);
     if ((input.len && follow(d, setup, input, masks)) || clock_ms() >= d->next_walk)
         walk(d, setup, masks);
 }
