@@ -364,7 +364,7 @@ vendor's default. Where the vendor is a guess, the other three do not follow a
 change of model to another. Redirects are not followed, and the key is blanked
 out of error messages. Each program of ours blanks the key variables in its
 _/proc/PID/environ_ as it starts, and no other stage inherits them. AWS's three signing
-variables serve other programs too, so stages do inherit those; tools do not, and they are masked.
+variables count among them, so a replaced stage that needs AWS takes its keys from _~/.aws_.
 
 # REQUESTS
 

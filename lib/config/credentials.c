@@ -25,6 +25,9 @@ static const char *const variables[] = {
     "AZURE_OPENAI_API_KEY",
     "ANTHROPIC_FOUNDRY_API_KEY",
     "AWS_BEARER_TOKEN_BEDROCK",
+    "AWS_ACCESS_KEY_ID", /* no secret, but alone it keeps AWS's programs from their own files */
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
 };
 
 /* The keys that came from a file or a command. Like the environment, it is the process's own. */

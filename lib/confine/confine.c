@@ -366,7 +366,9 @@ void confine_withheld_news(struct confine *c, bool all, struct span text, struct
     auto_jv jv withheld = environment_withheld(confine_policy(c));
     auto_buf struct buf names = { 0 };
     for (struct json_walk w = json_walk(withheld); json_next(&w);) {
-        bool expected = json_str(keys, w.key) || strcmp(w.key, "SSH_AUTH_SOCK") == 0;
+        /* Commands have uses of their own for AWS's variables. */
+        bool expected = (json_str(keys, w.key) && !span_starts(span_of(w.key), "AWS_")) ||
+                        strcmp(w.key, "SSH_AUTH_SOCK") == 0;
         if ((all && !expected) || (text.len && memmem(text.ptr, text.len, w.key, strlen(w.key))))
             buf_printf(&names, "%s%s", names.len ? ", " : "", w.key);
     }

@@ -4,6 +4,8 @@
 load ../support/common
 load helpers
 
+aws_keys() { export AWS_ACCESS_KEY_ID=DECOY AWS_SECRET_ACCESS_KEY=decoy-secret AWS_SESSION_TOKEN=decoy-session; }
+
 # The pids of a process and of all below it.
 family() {
     local child
@@ -16,6 +18,7 @@ family() {
     model chat "$(calls spawn_agent '{"task":"look"}')" '{"text":"seen","hold":1,"until":"'"$SCRATCH"'/go"}' \
         "$(says 'all done')"
     export OPENAI_API_KEY=decoy-key
+    aws_keys
     background agent -p hi </dev/null >answer
     eventually holds 'length == 2' "$REQUESTS" >/dev/null
     for pid in $(family "$PID"); do
@@ -26,14 +29,15 @@ family() {
     wait "$PID"
     [[ $(grep ^agent names | sort -u | xargs) == 'agent agent-hook agent-loop agent-session agent-stream agent-tool' ]]
     grep -q AGENT_MODEL variables
-    run -1 grep -e test-key -e decoy-key variables
+    run -1 grep -i -e test-key -e decoy variables
     holds 'length == 3 and all(.headers.authorization == "Bearer test-key")' "$REQUESTS"
 }
 
 @test "a replaced stage gets no vendor's key, by variable or by record" {
     model chat "$(says hello)"
     config "stages: {tool: [sh, -c, 'env >$SCRATCH/seen; tee -a $SCRATCH/seen | agent-tool']}"
-    for variable in $(agent-stream --list-vendors --jq '.key_variable | select(. != null and . != "")'); do
+    for variable in $(agent-stream --list-vendors --jq '.key_variable | select(. != null and . != "")') \
+        AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN; do
         export "$variable=decoy-key"
     done
     run -0 agent -p hi --output ndjson </dev/null
@@ -48,6 +52,21 @@ family() {
     model chat "$(calls bash '{"command":"echo ${#OPENAI_API_KEY} ${#GROQ_API_KEY}"}')" "$(says fine)"
     OPENAI_API_KEY=decoy-key GROQ_API_KEY=decoy-key run -0 agent -p hi </dev/null
     holds '.[1].turns[-1].text | startswith("9 0")' "$REQUESTS"
+}
+
+@test "hooks, MCP servers and tools get AWS's signing variables only where the settings name them" {
+    aws_keys
+    config "hooks: {tool_execution_start: [{command: 'env >$SCRATCH/hook'}]}" \
+        "mcp: {a: {command: sh, args: [-c, 'env >$SCRATCH/server; exec agent-mcp serve'], env: {GIVEN: '\${AWS_SESSION_TOKEN}'}}}"
+    local both
+    both=$(calls bash '{"command":"env >tool"}' mcp_search '{"query":"read"}')
+    model chat "$both" "$(says fine)" "$both" "$(says fine)"
+    run -0 agent -np hi
+    [[ $(grep -ih decoy tool "$SCRATCH"/{hook,server}) == GIVEN=decoy-session ]]
+    grep -q 'without these variables.*AWS_SECRET_ACCESS_KEY' "$REQUESTS"
+    config 'env: {pass: [AWS_SECRET_ACCESS_KEY]}'
+    run -0 agent -np hi
+    [[ $(grep -ih '^AWS_.*decoy' tool "$SCRATCH"/{hook,server} | xargs) == "$(echo AWS_SECRET_ACCESS_KEY=decoy-secret{,,})" ]]
 }
 
 @test "a key from a command is told once, and only to a supervisor that asks" {
