@@ -61,7 +61,7 @@ flag again to change one, or *-a* to lift *-N*. A limit that is set during a run
 the sandbox changes then, *undo* takes the rest of the run as a prompt of its own.
 
 Nothing comes back that would let tools do more than the config and the flags allow
-now, and an imported session brings nothing. One whose limits can no longer be had,
+now; Claude Code's *defaultMode* is no such limit. An imported session brings nothing. One whose limits can no longer be had,
 as when its profile has been deleted, can only read. A model that was chosen with
 *--base-url* or *--provider* comes back only with such a flag. *--max-turns*,
 *--max-tokens* and *--max-cost* bound one run, and are not kept.

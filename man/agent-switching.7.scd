@@ -112,7 +112,7 @@ variables for tools, but none that is Claude Code's own or looks secret; a proje
 waits for trust.
 
 A *defaultMode* becomes the *permission_mode* *ask*, *accept-edits* or *plan*. None turns
-the sandbox off.
+the sandbox off. It is only a default: a mode that you chose for a session comes back with it.
 
 Codex's _hooks.json_ is read as Claude Code's hooks are. In _rules/\*.rules_, each
 *prefix_rule()* with plain words becomes a rule. Both may be in _~/.codex_ or _.codex_.

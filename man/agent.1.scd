@@ -277,7 +277,7 @@ the rest.
 	*distrusted*.
 
 No file can set *approve* and *distrust*, which are the flags above, nor *trusted* and
-*project_digest*, with *trusted_all*, *foreign_summary* and *foreign_subagents*, which tell the stages the outcome.
+*project_digest*, with *trusted_all*, *foreign_summary*, *foreign_subagents* and *own_permission_mode*, which tell the stages the outcome.
 
 # EXIT STATUS
 

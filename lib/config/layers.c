@@ -234,13 +234,23 @@ int layers_read(const char *cwd, jv flags, struct layers *out, struct error *err
     return 0;
 }
 
-jv layers_merge(const struct layers *l) {
-    jv merged = jv_is_valid(l->claude.settings) ? jv_copy(l->claude.settings) : jv_object();
+/* Takes merged, which lies under all the layers. */
+static jv merge_over(jv merged, const struct layers *l) {
     for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
         auto_jv jv earlier = merged;
         merged = key_merge_all(earlier, l->values[layer], layer == LAYER_PROJECT);
         if (layer == LAYER_PROJECT)
             apply_profiles(l, &merged, &(struct error){ 0 }); /* layers_read() has checked them */
+    }
+    return merged;
+}
+
+jv layers_merge(const struct layers *l) {
+    jv merged =
+        merge_over(jv_is_valid(l->claude.settings) ? jv_copy(l->claude.settings) : jv_object(), l);
+    if (json_str(l->claude.settings, "permission_mode")) {
+        auto_jv jv own = merge_over(jv_object(), l);
+        json_set(&merged, "own_permission_mode", jv_string(settings_str(own, "permission_mode")));
     }
     json_set(&merged, "foreign_summary", jv_string(l->claude.summary ? l->claude.summary : ""));
     json_set(&merged, "foreign_subagents", jv_copy(l->claude.subagents));

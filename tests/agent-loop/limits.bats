@@ -28,6 +28,25 @@ TOUCH='{"command":"touch made"}'
     [[ -e made ]]
 }
 
+@test "a kept mode outranks Claude Code's default mode, but not the config's or a flag" {
+    model chat '{"match":"change","calls":[{"name":"bash","input":{"command":"touch made"}}],"times":-1}' \
+        '{"text":"fine","times":-1}'
+    mkdir ~/.claude
+    for mode in plan default; do
+        echo "{\"permissions\": {\"defaultMode\": \"$mode\"}}" >~/.claude/settings.json
+        ask look --permission-mode auto --session-id "$mode" >/dev/null
+        run -0 ask change -c
+        rm made
+        run ask change
+        [[ ! -e made ]]
+    done
+    run ask change --session plan --permission-mode ask
+    run ask change --session plan
+    config 'permission_mode: ask'
+    run ask change --session default
+    [[ ! -e made ]]
+}
+
 @test "the model stays with its session through a compaction and an undo, and with no other" {
     model chat '{"text":"fine","times":-1}'
     config 'context_window: 4000'

@@ -187,6 +187,15 @@ static void restore_one(struct choices *c, const char *name, jv bound) {
     }
 }
 
+/* The most that a stored choice may allow. Another agent's default mode says only how a session
+ * starts. The caller owns the result. */
+static jv bound_of(const struct setup *setup) {
+    jv bound = jv_copy(setup->settings);
+    if (json_str(bound, "own_permission_mode") && !json_str(setup->flags, "permission_mode"))
+        json_set(&bound, "permission_mode", json_get(bound, "own_permission_mode"));
+    return bound;
+}
+
 /* A new session goes on with the choices in force, as does one that is opened again. */
 void choices_restore(struct choices *c) {
     struct setup *setup = &c->core->setup;
@@ -199,7 +208,7 @@ void choices_restore(struct choices *c) {
     c->session_id = raw_dup(raw_get(header, "id"));
     if (!again && !c->core->is_bare && (c->session->has_file || jv_is_valid(c->stored))) {
         return_to_given(c);
-        auto_jv jv bound = jv_copy(setup->settings);
+        auto_jv jv bound = bound_of(setup);
         for (size_t i = 0; i < COUNT_OF(lasting); i++)
             restore_one(c, lasting[i], bound);
     }

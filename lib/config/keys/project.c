@@ -27,6 +27,8 @@ const struct key keys_project[] = {
       .scope = KEY_RUN },
     { "foreign_subagents", KEY_LIST, "the profiles that are other agents' subagents",
       .members = key_string, .scope = KEY_RUN },
+    { "own_permission_mode", KEY_STRING, "permission_mode, but for another agent's default",
+      .scope = KEY_RUN },
     { "project_digest", KEY_STRING, "the hash of those files", .scope = KEY_RUN },
     { 0 },
 };
