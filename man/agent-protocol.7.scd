@@ -237,7 +237,8 @@ it also asks the model at the end of its input if the conversation awaits a repl
 	then *error* if it failed; *assistant*, unless it failed before the reply
 	began; each *tool_call*; and *done* with the same _id_ and, if it has been
 	learnt, _context_window_. An error *tool_result* takes the place of a
-	*tool_call* whose arguments do not parse.
+	*tool_call* whose arguments do not parse. Before it asks a model of the setting *fallback*, the
+	stage sends *fallback* with that _model_; and with none, when it goes back to the session's.
 
 	A request marked _aside_ leaves the history alone and allows no calls. Saying so
 	misses the cache, so with _as_usual_ they are only dropped, and the reply
@@ -510,8 +511,9 @@ _from_ is a plugin's or the loop's own.
 	_plugins_ of the hook stage's *ready*. One that answers *sync* before the stages
 	are ready is _pending_, and another follows.
 
-*status* phase model [thinking] [profile] [access] context_tokens [context_window] usage cost_usd queued [name]
+*status* phase model [fallback] [thinking] [profile] [access] context_tokens [context_window] usage cost_usd queued [name]
 	_phase_ is *idle*, *waiting* (for the model), *tools* or *compacting*.
+	_fallback_ is the model that is being asked in place of the session's.
 	_usage_ and _cost_usd_ are the session's totals; _queued_ lists the texts
 	that wait to be sent. _access_ has those that are set of *sandbox*, *tools*,
 	*permission_mode* and the *allow_* settings.

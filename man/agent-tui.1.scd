@@ -39,7 +39,7 @@ agent -p --output ndjson "make the tests pass" | agent-tui
 
 The footer has the permission mode and the sandbox, the cost and how full the
 context is (yellow from 70%, red from 90%); then, as far as there is room, the
-jobs, the model, the folder and branch, and the tokens.
+jobs, the model (or the fallback that has taken over), the folder and branch, and the tokens.
 
 Reads and searches in a row share one line, and a new file its first lines; Ctrl+O
 shows the rest. A diff is in its language's colours, with the changed words marked.

@@ -28,6 +28,7 @@ struct stage {
     struct error failure; /* of the last request */
     bool warned;          /* that the address suggests another api */
     bool chose_model;     /* as none is set, and the user has yet to be told */
+    bool has_stand_in;    /* a fallback was asked last, as the supervisor knows */
     bool warned_of_thinking, warned_of_search;
     bool tells_secrets;   /* the supervisor wants to know the key, to have it masked */
     uint64_t told_secret; /* a hash of the last one that it was told */
@@ -290,6 +291,17 @@ static int ask_summarizer(struct stage *s, const char *model, struct span reques
     return ask_client(s, c, request, &(bool){ false }, assistant, err);
 }
 
+/* model is the fallback that is about to be asked, or NULL for the session's own. */
+static void tell_stand_in(struct stage *s, const char *model) {
+    if (!s->setup.supervised || (!model && !s->has_stand_in))
+        return;
+    s->has_stand_in = model != NULL;
+    emit_record(&s->out->pending, "fallback");
+    emit_str(&s->out->pending, "model", model);
+    emit_end(&s->out->pending);
+    output_flush(s->out, &(struct error){ 0 }); /* a failure is met again with the reply */
+}
+
 static int ask_in_turn(struct stage *s, const char *first, struct span request,
                        struct buf *assistant, struct error *err) {
     auto_jv jv order = fallback_order(&s->fallback, first, s->setup.settings, clock_ms());
@@ -297,6 +309,7 @@ static int ask_in_turn(struct stage *s, const char *first, struct span request,
         const char *model = json_str_at(order, i), *next = json_str_at(order, i + 1);
         bool down = false;
         if (apply_request(s, request, model, err) == 0) {
+            tell_stand_in(s, span_is(span_of(model), first) ? NULL : model);
             warn_of_settings(s);
             learn(s);
             if (ask_client(s, &s->client, request, next ? &down : NULL, assistant, err) == 0)

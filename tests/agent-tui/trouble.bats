@@ -138,3 +138,20 @@ stored() { agent-session show | grep -q "$1"; }
     enter again
     sees Working
 }
+
+@test "the footer names the fallback that has taken over, until another model is chosen" {
+    model chat '{"status":429,"body":{"error":{"code":"insufficient_quota","message":"No money"}}}' \
+        '{"text":"Standing in.","hold":1,"until":"'"$SCRATCH"'/go"}' "$(says Again.)" "$(says Third.)"
+    footer_names() { [[ $(screen | grep sandboxed | tail -1) == *"$1"* ]]; }
+    start --fallback spare go
+    eventually footer_names spare
+    touch "$SCRATCH/go"
+    eventually runs_ended 1
+    ask more
+    footer_names spare
+    enter '/model third'
+    eventually footer_names third
+    ask more
+    footer_names third
+    holds 'map(.body.model) == ["scripted", "spare", "spare", "third"]' "$REQUESTS"
+}

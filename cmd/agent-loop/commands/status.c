@@ -67,6 +67,7 @@ static void emit_status(struct buf *out, const struct status *s) {
     emit_record(out, "status");
     emit_str(out, "phase", s->core->phase);
     emit_str(out, "model", model_name(s->model));
+    emit_str(out, "fallback", s->model->fallback);
     emit_str(out, "thinking", s->model->thinking);
     emit_str(out, "profile", settings_str(settings, "profile"));
     auto_jv jv access = access_of(settings);

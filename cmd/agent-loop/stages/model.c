@@ -228,6 +228,7 @@ static void replace(char **field, char *text) {
 void model_choose(struct model *m, const char *name, const char *thinking) {
     if (name && !span_is(span_of(m->name), name)) {
         replace(&m->name, mem_strdup(name));
+        replace(&m->fallback, NULL);
         m->window = 0;
     }
     if (name || thinking)
@@ -243,6 +244,8 @@ void model_list(struct model *m, unsigned client, struct record r) {
 }
 
 void model_take_ready(struct model *m, struct record ready) {
+    if (!raw_is(record_get(ready, "model"), model_name(m)))
+        replace(&m->fallback, NULL);
     replace(&m->name, raw_dup(record_get(ready, "model")));
     replace(&m->thinking, raw_dup(record_get(ready, "thinking")));
     m->window = 0;
@@ -302,6 +305,8 @@ static bool take_outcome(struct model *m, struct record r) {
         m->learning = WINDOW_SETTLED;
         m->state = MODEL_IDLE;
         insist_on_text(m);
+    } else if (record_is(r, "fallback")) {
+        replace(&m->fallback, raw_dup(record_get(r, "model")));
     } else if (record_is(r, "retry")) {
         session_forget_deltas(m->session);
         m->reasoning.characters = 0;
@@ -326,6 +331,7 @@ bool model_take(struct model *m, struct record r) {
 
 void model_lost(struct model *m, const struct error *why) {
     memset(&m->sent, 0, sizeof m->sent);
+    replace(&m->fallback, NULL);
     for (const struct held *asked = m->listers.first; asked; asked = asked->next) {
         struct buf *out = core_private(m->core, asked->peer);
         emit_record(out, "models");
@@ -348,6 +354,7 @@ void model_lost(struct model *m, const struct error *why) {
 void model_free(struct model *m) {
     free(m->name);
     free(m->thinking);
+    free(m->fallback);
     held_clear(&m->listers);
     buf_free(&m->request);
     buf_free(&m->reply);

@@ -14,6 +14,7 @@ struct model {
     struct budget *budget;
 
     char *name, *thinking; /* or NULL */
+    char *fallback;        /* the model that is being asked in its place, or NULL */
     int64_t window;        /* 0 if unknown */
     bool chosen;           /* the stage has yet to be configured with those */
     enum { WINDOW_SETTLED, WINDOW_LEARNABLE, WINDOW_ASKED } learning;

@@ -117,6 +117,7 @@ static void on_status(struct chat *c, struct record r, int64_t now) {
     if (!was_busy)
         c->busy_since = now;
     set_text(&c->model, record_get(r, "model"));
+    set_text(&c->fallback, record_get(r, "fallback"));
     set_text(&c->thinking, record_get(r, "thinking"));
     set_text(&c->profile, record_get(r, "profile"));
     set_text(&c->name, record_get(r, "name"));
@@ -324,8 +325,8 @@ struct card *chat_last(const struct chat *c, enum card_kind kind) {
 }
 
 void chat_free(struct chat *c) {
-    char *const texts[] = { c->session_id, c->cwd,     c->name,      c->model,
-                            c->thinking,   c->profile, c->connection };
+    char *const texts[] = { c->session_id, c->cwd,      c->name,    c->model,
+                            c->fallback,   c->thinking, c->profile, c->connection };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free(texts[i]);
     cards_free(&c->cards);

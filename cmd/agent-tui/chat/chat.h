@@ -27,7 +27,7 @@ struct chat {
     size_t most_shown;  /* of a stored session's messages; 0 for all */
     bool brief_rewinds; /* what was shown before an undo is still in sight */
 
-    char *session_id, *cwd, *name, *model, *thinking, *profile, *connection;
+    char *session_id, *cwd, *name, *model, *fallback, *thinking, *profile, *connection;
     bool ready;   /* a status has come */
     bool created; /* the session is a new one */
     bool saved;   /* the session has a file, or will have once it has a message */

@@ -95,7 +95,8 @@ static void add_short_place(const struct app *a, struct buf *out) {
 
 void status_model(const struct app *a, struct buf *out) {
     const char *model = a->chat.model ? a->chat.model : settings_str(a->setup.settings, "model");
-    text_line(out, span_of(model ? model : "no model"));
+    text_line(out, span_of(a->chat.fallback ? a->chat.fallback : model ? model : "no model"));
+    buf_puts(out, a->chat.fallback ? " (fallback)" : "");
 }
 
 void status_tokens(const struct app *a, struct buf *out) {
