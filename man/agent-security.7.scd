@@ -110,7 +110,7 @@ directly to it. Hence a workspace that holds the home folder starts read-only, a
 if the home folder lies under _/tmp_, tools get a *TMPDIR* of their own instead.
 A file beside closed ones has a rule of its own, so a job or terminal that started
 earlier cannot read it once it is replaced, and keeps its space in use once it is deleted.
-In a terminal, git's config stays readable.
+Git's config stays readable.
 
 *XDG_CACHE_HOME* and ccache's folder point into the tools' cache, which all projects share.
 
@@ -153,11 +153,13 @@ Gradle, which has a folder for each project, reads yours in place.
 Your settings (_~/.npmrc_, _pip.conf_, _uv.toml_, Cargo's _config.toml_, Go's _env_,
 _settings.xml_, Gradle's own keys in _gradle.properties_) are copied there without
 their secrets. A copy keeps switches, numbers, paths, URLs without their logins and queries, and
-other text only under keys that are known to take it. A token in a URL's path stays.
-_init.gradle_ is copied only if it mentions no secret. So a mirror that needs a login refuses
-tools, unless *env.pass* gives them one. Yarn's files are not copied: it goes without a
-_.yarnrc.yml_ that holds a secret, and Yarn 1 stops at such a _.yarnrc_ until the token is
-moved to _~/.npmrc_.
+other text only under keys that are known to take it. A token in a URL's path becomes *WITHHELD*,
+and is masked wherever else it shows, as in a lock file. It is known by its place (as at Gemfury,
+Cloudsmith, packagecloud, Anaconda and MyGet), or by being 16 or more characters that look random.
+_init.gradle_ is copied only if it mentions no secret. So a mirror that needs a login or a token refuses
+tools, unless *env.pass* gives them one. Yarn goes without a _.yarnrc.yml_ that holds a secret, and
+is handed such a _.yarnrc_ without it. For that, most files that tools open cost a call to the warden,
+which a token in _~/.npmrc_ does not.
 
 *--allow-registries* opens port 443 of the npm and Yarn registries, PyPI, crates.io, Go's
 proxy and checksum database, Maven Central and Gradle's plugins, and the mirrors that those

@@ -21,6 +21,7 @@
 #include "confine/broker/asking.h"
 #include "confine/broker/interrupts.h"
 #include "confine/broker/proxy.h"
+#include "confine/broker/yarn.h"
 #include "confine/confine.h"
 #include "confine/kernel/landlock.h"
 #include "confine/kernel/syscalls.h"
@@ -105,7 +106,7 @@ static int enter(void *launch) {
                                 w->nested,
                                 l->spec->group == PROC_OUR_GROUP && !l->spec->body,
                                 w->policy->unviewable.count > 0,
-                                w->broker.serves_terminals };
+                                w->broker.serves_yarn };
     int listener = syscalls_enter(kind);
     int failure = listener < 0 || landlock_enter(l->ruleset) < 0 ? errno : 0;
     if (parcel_send(l->channel, &failure, sizeof failure, &listener, listener > 0) < 0 || failure)
@@ -204,6 +205,7 @@ static pid_t start(struct warden *w, const struct proc_spec *spec, const int str
                    struct error *err) {
     int listener = -1;
     auto_fd int ruleset = -1;
+    w->broker.serves_yarn |= yarn_meets_closed_file(w->policy);
     if (!w->policy->off && (ruleset = landlock_build(w->policy, w->broker.abi, streams, err)) < 0)
         return -1;
     struct launch launch = { w, spec, .ruleset = ruleset };
@@ -401,7 +403,6 @@ static int set_up(struct warden *w, const struct warden_spec *o, struct error *e
     w->broker = (struct broker){ o->policy,  o->ledger,           o->abi,
                                  o->denials, .asking = o->asking, .resumed = { -1, -1 } };
     broker_journal_open(&w->broker, o->journal);
-    w->broker.serves_terminals = isatty(STDIN_FILENO);
     w->requests = o->requests;
     sigset_t all;
     sigfillset(&all);

@@ -82,9 +82,9 @@ clean_up() { [[ ! -d ~/.gnupg ]] || gpgconf --kill gpg-agent; }
     [[ $output == *"refused a user namespace"*"unconfined: true"* ]]
 }
 
-@test "git goes on working in a terminal when the user changes their git config, and nothing else opens" {
+@test "git goes on working under agent-tool run when the user changes their git config, and nothing else opens" {
     mkfifo go went; echo decoy >~/other; mkdir -p git; ln -s ~/other .gitconfig; ln -s ~/other git/config
-    background python3 -ISc 'import pty, sys; pty.spawn(sys.argv[1:])' agent-tool run sh -c 'exec >out 2>&1
+    background agent-tool run sh -c 'exec >out 2>&1
         for i in 1 2; do echo >went; read -r _ <go; git config user.name; done
         cat ~/other "$PWD/.gitconfig" "$PWD/git/config"; echo x >>~/.gitconfig; echo >went' </dev/null
     read -r <went
@@ -93,15 +93,14 @@ clean_up() { [[ ! -d ~/.gnupg ]] || gpgconf --kill gpg-agent; }
     [[ $(<out) == $'First\nSecond\n'*"Permission denied"* && $(<out) != *decoy* && $(<~/.gitconfig) == *Second ]]
 }
 
-@test "a command that such a change overtakes is told to start again, which works" {
+@test "a command or a job that such a change overtakes has the new config" {
     mkfifo go went; stage
-    for name in First Second; do
-        call 'echo >went; read -r _ <go; git config user.name'
-        read -r <went; git config --global user.name "$name"; echo >go; hear tool_result
-        [[ $output == *"start the command again"* && $output != *--allow-* ]]
-        call 'git config user.name'; hear tool_result
-        [[ $output == *"$name"* ]]
-    done
+    call 'echo >went; read -r _ <go; git config user.name'
+    read -r <went; git config --global user.name First; echo >go; hear tool_result
+    holds '.[0].content == "First\n"'
+    call '{ read -r _ <go; git config user.name >out 2>&1; echo >went; } &'; hear tool_result
+    git config --global user.name Second; echo >go; read -r <went
+    [[ $(<out) == Second ]]
 }
 
 @test "a command past the limit on processes or memory is ended and told why, and the next one runs" {

@@ -98,6 +98,48 @@ END
     [[ $output != *decoy* && $output == *CARGO_TOKEN* ]]
 }
 
+@test "a token in a registry's path is left out of the copies and masked elsewhere, and other paths are whole" {
+    local kept=(https://dl.cloudsmith.io/public/acme/repo/ https://npm.fury.io/acme-corporation-packages/
+        https://pkgs.invalid/o/0b5c7a1e-3f2d-4c6b-9a8e-1d2c3b4a5f6e/_packaging/MyCompanyInternalPackages/
+        https://a.invalid/api/python3-el8-x86_64-cu121/simple file:///nix/store/9f8e7d6c5b4a3f2e1d0c9b8a/x)
+    lay .npmrc 'registry=https://npm.fury.io/1a-decoyabcdefghijkl/acme/' "${kept[@]/#/cdn=}"
+    lay .config/pip/pip.conf '[global]' 'index-url = https://dl.cloudsmith.io/decoyabcdefghijk/acme/r/python/simple/'
+    lay .m2/settings.xml '<url>https://packagecloud.io/priv/decoy0123456789/acme/r/maven2</url>'
+    lay .gradle/init.gradle "maven { url 'https://own.invalid/Xq7decoy9TzK2mB4/r' }"
+    lay .cargo/config.toml '[registries.a]' 'index = "sparse+https://dl.cloudsmith.io/decoyQ1w2E3r4T5y/acme/r/cargo/"'
+    lay .condarc 'channels: [https://conda.invalid/t/ab-decoy-1234-5678/acme]'
+    GOPROXY=https://go.invalid/f3a9decoy7b1e5d2c8a4,direct run -0 confined sh -c 'cat "$npm_config_userconfig" "$PIP_CONFIG_FILE" \
+        "$MAVEN_USER_HOME/settings.xml" "$GRADLE_USER_HOME/init.gradle" "$CARGO_HOME/config.toml"; echo "$GOPROXY"
+        ! cat ~/.config/pip/pip.conf ~/.condarc'
+    [[ $output != *decoy* && $output == registry=https://npm.fury.io/WITHHELD/acme/*go.invalid/WITHHELD,direct* ]]
+    for url in "${kept[@]}"; do grep -qxF "cdn=$url" <<<"$output"; done
+    echo '"resolved": "https://npm.fury.io/1a-decoyabcdefghijkl/acme/a.tgz"' >package-lock.json
+    stage; call 'cat ~/.cargo/config.toml package-lock.json'; hear tool_result
+    [[ $output != *decoy* && $output == *'cloudsmith.io/[secret:'*'fury.io/[secret:'* ]]
+}
+
+@test "Yarn 1 reads each .yarnrc above it without the secrets, and no other closed file" {
+    lay .yarnrc 'registry "https://me:decoy@yarn.invalid/"' '"//yarn.invalid/:_authToken" decoy' '_authToken "decoy"' \
+        '"@a:registry" "https://a.invalid/"' '--install.frozen-lockfile true'
+    lay .yarnrc.yml 'npmAuthToken: decoy'
+    lay src/.yarnrc 'save-prefix "~"'; lay other/.yarnrc 'path /decoy'
+    mkdir ~/src/project; cd ~/src/project; ln -s ~/other/.yarnrc .yarnrc
+    local read='import sys
+for name in sys.argv[2:]:
+    try: print(open(name).read(), end="")
+    except OSError as e: print(e.strerror)'
+    run -0 --separate-stderr confined python3 -ISc "$read" yarn ~/.yarnrc ~/src/.yarnrc ~/.yarnrc.yml ~/other/.yarnrc "$PWD/.yarnrc"
+    diff - <(echo "$output") <<'END'
+registry "https://yarn.invalid/"
+"@a:registry" "https://a.invalid/"
+--install.frozen-lockfile true
+save-prefix "~"
+No such file or directory
+Permission denied
+Permission denied
+END
+}
+
 @test "to Yarn, which would stop at them, the user's files with secrets are not there" {
     lay .npmrc '_auth=decoy'
     lay .yarnrc 'init-author-name Me' 'always-auth true'

@@ -60,6 +60,16 @@ listing() { find "$1" -printf '%p %C@\n'; }
     done
 }
 
+@test "Yarn 1 runs with tokens in both of its files, and takes the other settings" {
+    needs yarn
+    printf '%s\n' 'registry "https://yarn.invalid/"' '"//yarn.invalid/:_authToken" decoy' >~/.yarnrc
+    echo 'npmAuthToken: decoy' >~/.yarnrc.yml
+    mkdir ~/project; cd ~/project; echo '{}' >package.json
+    run -0 confined yarn config list
+    [[ $output == *https://yarn.invalid/* && $output != *decoy* ]]
+    confined yarn install --offline
+}
+
 @test "Chromium names the flag that it needs, and with it runs" {
     needs chromium
     echo '<p>shown</p>' >a.html

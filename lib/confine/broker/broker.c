@@ -16,6 +16,7 @@
 #include "confine/broker/asking.h"
 #include "confine/broker/changes.h"
 #include "confine/broker/denials.h"
+#include "confine/broker/yarn.h"
 #include "confine/kernel/syscalls.h"
 #include "confine/plan/cache.h"
 #include "glob/glob.h"
@@ -168,19 +169,6 @@ static long on_control(struct request *r) {
     return request_int(r, 0) == PR_CALL_MARK ? broker_call_mark(r) : (long)asking_waited_ms();
 }
 
-/* Yarn reads the settings in each folder above its own, and stops at a file that is there but
- * unreadable. So to Yarn alone, one that is closed for its secrets is not there. */
-static long on_look(struct request *r) {
-    char path[PATH_MAX];
-    if (request_string(r, r->call.data.nr == SCMP_SYS(faccessat), path, sizeof path) < 0 ||
-        path[0] != '/' || !glob_any("*/.npmrc|*/.yarnrc.yml", path) ||
-        policy_rule(r->broker->policy, path)->access != ACCESS_NONE)
-        return REQUEST_PROCEED;
-    auto_buf struct buf words = { 0 };
-    tree_command_line((pid_t)r->call.pid, &words);
-    return strstr(buf_str(&words), "yarn") ? -ENOENT : REQUEST_PROCEED;
-}
-
 static long on_forbidden(struct request *r) {
     int call = r->call.data.nr;
     denials_note(r->broker->denials, r->child, DENIED_CALL,
@@ -205,8 +193,8 @@ static const struct {
     { SCMP_SYS(sendto), broker_send },
     { SCMP_SYS(sendmsg), broker_send },
     { SCMP_SYS(sendmmsg), broker_send },
-    { SCMP_SYS(access), on_look },
-    { SCMP_SYS(faccessat), on_look },
+    { SCMP_SYS(access), yarn_look },
+    { SCMP_SYS(faccessat), yarn_look },
     { SCMP_SYS(clone), on_forbidden },
     { SCMP_SYS(unshare), on_forbidden },
     { SCMP_SYS(perf_event_open), on_forbidden },

@@ -40,7 +40,7 @@ struct broker {
     int last_caller_fd;
     int asking, resumed[2];          /* see asking.h; the first is -1 if nobody can be asked */
     unsigned seeded;                 /* see cache_seed() */
-    bool serves_terminals;           /* its first child reads one: see changes.h */
+    bool serves_yarn;                /* see yarn.h */
     struct timespec git_config_time; /* of the one that the policy last took in */
     struct recorder recorder;
     int64_t stamp_at; /* when broker_journal_tick() is next due */

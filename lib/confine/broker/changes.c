@@ -13,6 +13,7 @@
 #include "base/mem.h"
 #include "confine/broker/denials.h"
 #include "confine/broker/interrupts.h"
+#include "confine/broker/yarn.h"
 #include "confine/plan/cache.h"
 #include "confine/plan/home.h"
 #include "confine/plan/repository.h"
@@ -73,9 +74,8 @@ static bool is_bare_read(uint64_t flags) {
 bool changes_include(const struct broker *b, const struct seccomp_data *call) {
     const struct form *f = form_of(call->nr);
     return f && (f->kind != CHANGE_WRITE || !f->flags || call->nr == SCMP_SYS(openat2) ||
-                 opens_to_change(call->args[f->flags]) ||
-                 (b->serves_terminals && is_bare_read(call->args[f->flags])) ||
-                 b->policy->unviewable.count);
+                 opens_to_change(call->args[f->flags]) || is_bare_read(call->args[f->flags]) ||
+                 b->serves_yarn || b->policy->unviewable.count);
 }
 
 /* Where a path that the caller gave leads. */
@@ -242,7 +242,11 @@ static long serve_open(struct request *r, const struct form *f) {
     bool bare = f->call != SCMP_SYS(openat2) && is_bare_read(how.flags);
     if (bare && give_git_config(r, f->path))
         return REQUEST_ANSWERED;
-    if (bare && !r->broker->policy->unviewable.count && !interrupts_guards(r))
+    bool reads = f->call != SCMP_SYS(openat2) && !opens_to_change(how.flags);
+    long verdict = reads && r->broker->serves_yarn ? yarn_open(r, f->path.text) : REQUEST_PROCEED;
+    if (verdict != REQUEST_PROCEED)
+        return verdict;
+    if (reads && !r->broker->policy->unviewable.count && !interrupts_guards(r))
         return REQUEST_PROCEED;
     bool creates = how.flags & O_CREAT, only_new = creates && how.flags & O_EXCL;
     auto_target struct target t = target_of(r, f->path, !only_new && !(how.flags & O_NOFOLLOW),

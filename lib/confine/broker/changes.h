@@ -7,8 +7,9 @@
  * caller.
  *
  * A Landlock rule holds a file and not its name, so the user's git config becomes unreadable once
- * git has replaced it. In a terminal, which lasts, the broker opens that for the caller. Elsewhere
- * the next command has new rules, and a build is spared a round trip for each fopen(). */
+ * git has replaced it. So the broker hears of files that are opened with no flag, as git opens
+ * that, and opens it for the caller. Compilers and most runtimes give a flag, and are spared the
+ * trip. */
 #pragma once
 
 #include "confine/broker/broker.h"

@@ -205,7 +205,7 @@ static bool says(struct span output, const char *text) {
     return output.len && memmem(output.ptr, output.len, text, strlen(text));
 }
 
-/* For a file that git could not read. See changes.h. */
+/* For a file that git could not read, as under another broker. See changes.h. */
 static bool is_new_git_config(const struct policy *p, const char *path) {
     const struct rule *rule = policy_rule(p, path);
     auto_mem char *usual = paths_resolve(p->home, ".gitconfig");

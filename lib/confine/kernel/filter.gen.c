@@ -55,14 +55,15 @@
         SOCKET(NETWORK, domain, MASKED(1, 7, 5)), SOCKET(NETWORK, domain, MASKED(1, 15, 9)),       \
         SOCKET(NETWORK, domain, MASKED(1, 15, 1), { 2, SCMP_CMP_GT, IPPROTO_TCP, 0 }),             \
         SOCKET(TCP, domain, MASKED(1, 15, 1), { 2, SCMP_CMP_LE, IPPROTO_TCP, 0 })
-/* Git opens its config with no flag at all: see broker/changes.h. */
+/* Git opens its config with no flag at all, and Node with O_CLOEXEC: see broker/changes.h and
+ * broker/yarn.h. */
 #define READS_OF(call, n)                                                                          \
     { call, BARE_READS, { MASKED(n, NOT_A_PLAIN_READ | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW, 0) } },  \
         { call,                                                                                    \
           READS,                                                                                   \
           { MASKED(n, NOT_A_PLAIN_READ | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW, O_NOFOLLOW) } },       \
         { call, READS, { MASKED(n, NOT_A_PLAIN_READ | O_CLOEXEC | O_NOCTTY, O_NOCTTY) } }, {       \
-        call, READS, {                                                                             \
+        call, NODE_READS, {                                                                        \
             MASKED(n, NOT_A_PLAIN_READ | O_CLOEXEC, O_CLOEXEC)                                     \
         }                                                                                          \
     }
@@ -155,7 +156,7 @@ static const struct row {
     { SCMP_SYS(renameat), BROKER },
     { SCMP_SYS(renameat2), BROKER },
 
-    /* See on_look() in broker.c. */
+    /* See broker/yarn.h. */
     { SCMP_SYS(access), BROKER, { IS(1, F_OK) } },
     { SCMP_SYS(faccessat), BROKER, { IS(2, F_OK) } },
 

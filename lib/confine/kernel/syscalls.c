@@ -23,7 +23,9 @@ static __u32 action_of(__u32 blank, struct filter_kind kind) {
     if ((below_abi && kind.abi >= below_abi) ||
         (verdict == SESSION && kind.lone && kind.abi >= ABI_SCOPES))
         return SECCOMP_RET_ALLOW;
-    if ((verdict == READS || (verdict == BARE_READS && !kind.bare_reads)) && !kind.checks_reads)
+    if ((verdict == READS || (verdict == BARE_READS && kind.sealed) ||
+         (verdict == NODE_READS && !kind.node_reads)) &&
+        !kind.checks_reads)
         return SECCOMP_RET_ALLOW;
     if (verdict == TCP && kind.nested && !kind.sealed && kind.abi >= ABI_TCP)
         return SECCOMP_RET_ALLOW;

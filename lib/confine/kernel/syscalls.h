@@ -23,7 +23,7 @@ struct filter_kind {
     bool nested;       /* the kernel allows one broker, and it is somebody else's */
     bool lone;         /* no other child belongs to its session */
     bool checks_reads; /* the broker hears of every file that is opened */
-    bool bare_reads;   /* or of those that are opened with no flag: see broker/changes.h */
+    bool node_reads;   /* or of those that are opened as Node does: see broker/yarn.h */
 };
 
 /* Bare system calls. Returns the broker's descriptor, or 0 if nested, or -1 with errno, which is

@@ -10,8 +10,9 @@ enum {
     SESSION = 253,    /* as BROKER, unless Landlock can do it all since there is one domain */
     READS = 252,      /* as BROKER if a permission rule denies files, and else allowed */
     TCP = 251,        /* as NETWORK, but when nested it is left to Landlock's port rules */
-    BARE_READS = 250, /* as READS, but as BROKER under a terminal too */
-    TOLD = 249,       /* the broker refuses it and says why; when nested it is only refused */
+    BARE_READS = 250, /* as BROKER, but allowed for a plugin */
+    NODE_READS = 249, /* as READS, but as BROKER for Yarn's sake too */
+    TOLD = 248,       /* the broker refuses it and says why; when nested it is only refused */
 };
 
 /* Added to an ABI: from that one on the call goes to the broker, and is not simply allowed. */

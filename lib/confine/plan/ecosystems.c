@@ -252,6 +252,22 @@ static void copy_settings(const struct policy *p, const struct ecosystem *e,
         json_set(variables, f->variable, jv_string_fmt("%s/%s", folder, f->value));
 }
 
+void ecosystems_find_tokens(struct buf *tokens) {
+    for (const struct ecosystem *e = ecosystems; e->name; e++) {
+        for (struct span rest = span_of(e->mirror_variables), word;
+             span_split(&rest, ' ', &word);) {
+            auto_mem char *name = span_dup(word);
+            strip_find_tokens(span_of(getenv(name)), tokens);
+        }
+        for (size_t i = 0; i < COUNT_OF(e->settings) && e->settings[i].place; i++) {
+            auto_mem char *path = ecosystem_place(e->settings[i].place);
+            auto_buf struct buf text = { 0 };
+            if (path && file_read_text(path, &text, &(struct error){ 0 }) == 0)
+                strip_find_tokens(buf_span(&text), tokens);
+        }
+    }
+}
+
 static void add_variable(jv *variables, struct span line, const char *folder, int proxy_port) {
     auto_buf struct buf value = { 0 };
     struct span name;
@@ -288,10 +304,11 @@ jv ecosystems_prepare(const struct policy *p, int proxy_port) {
             auto_mem char *name = span_dup(word);
             auto_buf struct buf plain = { 0 };
             const char *value = getenv(name);
-            if (!value || !strpbrk(value, "@?") || json_includes(p->pass, name))
+            if (!value || json_includes(p->pass, name))
                 continue;
             strip_urls(span_of(value), &plain);
-            json_set(&variables, name, json_of_text(span_trim(buf_span(&plain))));
+            if (!span_is(buf_span(&plain), value))
+                json_set(&variables, name, json_of_text(span_trim(buf_span(&plain))));
         }
     }
     return variables;

@@ -52,6 +52,10 @@ bool ecosystems_is_registry(const char *workspace, const char *text);
 /* The host from which that registry serves its files, or NULL. Lent. */
 const char *ecosystems_companion(const char *host);
 
+/* Appends the tokens in the paths of the user's mirrors, one a line. Lock files and caches repeat
+ * them. */
+void ecosystems_find_tokens(struct buf *tokens);
+
 /* Brings the copies of the user's settings up to date, and returns the variables that lead to them
  * and to the caches, as an object. A value that starts with a space is added to the user's. */
 jv ecosystems_prepare(const struct policy *p, int proxy_port);

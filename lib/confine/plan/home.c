@@ -8,6 +8,7 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "confine/git/config.h"
+#include "confine/plan/ecosystems.h"
 #include "confine/plan/repository.h"
 #include "confine/plan/strip.h"
 #include "glob/glob.h"
@@ -132,7 +133,7 @@ static bool holds_secret(const char *file) {
     auto_buf struct buf text = { 0 };
     if (file_read(file, LIMIT_TEXT_FILE, &text, &(struct error){ 0 }) < 0)
         return true;
-    /* Yarn 1 stops at a .yarnrc that it cannot read, and many hold these. */
+    /* These are no secrets, and many a .yarnrc holds them. */
     for (struct names n = { span_of("author- always-auth alwaysauth") }; next_name(&n, ' ');)
         for (char *at; text.len && (at = strcasestr(text.data, n.name));)
             memset(at, ' ', strlen(n.name));
@@ -142,7 +143,7 @@ static bool holds_secret(const char *file) {
             return true;
     auto_buf struct buf stripped = { 0 };
     strip_urls(buf_span(&text), &stripped);
-    return stripped.len != text.len;
+    return !span_equal(buf_span(&stripped), buf_span(&text));
 }
 
 /* A tool could put a link to anything in a folder that it can write, for the next run to open. */
@@ -379,6 +380,10 @@ jv home_readable_tokens(const struct policy *p) {
     auto_mem char *cargo = folder_of("~/.cargo", "CARGO_HOME");
     add_cargo_tokens(&tokens, cargo, "config.toml");
     add_cargo_tokens(&tokens, cargo, "config");
+    auto_buf struct buf in_paths = { 0 };
+    ecosystems_find_tokens(&in_paths);
+    for (struct span rest = buf_span(&in_paths), token; span_split(&rest, '\n', &token);)
+        add_token(&tokens, "REGISTRY", token);
     return tokens;
 }
 

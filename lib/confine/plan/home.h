@@ -14,8 +14,8 @@ bool home_is_plain_settings(const struct rule *rule);
 /* Where path leads, or NULL if that is nowhere or a tool may have chosen it. The caller owns it. */
 char *home_follow(const struct policy *p, const char *path);
 /* Git and Cargo stop if they cannot read their config, so it is open even if it holds a token.
- * Returns those tokens, the workspace's own git config's too, as an object from a name to each, for
- * masking. The caller owns it. */
+ * Returns those tokens, with those in the workspace's git config and in mirrors' paths, as an
+ * object from a name to each, for masking. The caller owns it. */
 jv home_readable_tokens(const struct policy *p);
 /* The files that an interactive shell with those variables reads as it starts, as a list for
  * allow_read. The caller owns it. */

@@ -1,9 +1,11 @@
 #include "confine/plan/strip.h"
 
+#include <ctype.h>
+
 #include "base/mem.h"
 #include "glob/glob.h"
 
-enum { LONGEST_NUMBER = 7 };
+enum { LONGEST_NUMBER = 7, SHORTEST_TOKEN = 12, SHORTEST_RANDOM = 16, UUID_LENGTH = 36 };
 
 static const char secret_keys[] =
     "*token*|*pass|*passw*|*passphrase*|*pwd*|*secret*|*auth*|*credential*|*key|*keyfile|*login*|"
@@ -13,6 +15,9 @@ static const char local_keys[] = "cache|cache-dir|store-dir|logs-dir|*proxy|gomo
                                  "gopath|localrepository|proxies|servers";
 /* People keep any secret at all in gradle.properties, so only Gradle's own are taken. */
 static const char property_keys[] = "org.gradle.*|android.*|kotlin.*";
+/* How a URL goes from its host up to a token, at Gemfury, Cloudsmith, packagecloud, Anaconda and
+ * MyGet. */
+static const char token_places[] = "*.fury.io/|dl.cloudsmith.io/|*/priv/|*/t/|*/auth/|*/token/";
 
 static bool is_among(char c, const char *set) {
     return c && strchr(set, c);
@@ -50,7 +55,48 @@ static size_t login_length(struct span url) {
     return at ? (size_t)(at + 1 - url.ptr) : 0;
 }
 
-void strip_urls(struct span text, struct buf *out) {
+/* Unlike words, it keeps changing between digits, small letters and capitals. A UUID names a
+ * project, as at Azure. */
+static bool looks_random(const char *text) {
+    size_t changes = 0, len = strlen(text);
+    for (size_t i = 1; i < len; i++) {
+        int before = (unsigned char)text[i - 1], c = (unsigned char)text[i];
+        changes += isalnum(before) && isalnum(c) &&
+                   (!isdigit(before) != !isdigit(c) || (islower(before) && isupper(c)));
+    }
+    bool is_uuid = len == UUID_LENGTH && glob_any("*-*-*-*-*", text) &&
+                   !text[strspn(text, "0123456789abcdefABCDEF-")];
+    return len >= SHORTEST_RANDOM && changes * 5 >= len && !is_uuid;
+}
+
+/* part is one of url's, which starts at its host. */
+static bool is_token(struct span url, struct span part) {
+    auto_mem char *before = span_dup_lower(span_between(url.ptr, part.ptr)), *text = span_dup(part);
+    /* At Gemfury, an account's name stands alone where a token would stand before it. */
+    bool is_account = glob_any("*.fury.io/", before) && strlen(before) + part.len + 1 >= url.len;
+    return !strpbrk(text, "${") &&
+           (looks_random(text) ||
+            (part.len >= SHORTEST_TOKEN && !is_account && glob_any(token_places, before)));
+}
+
+/* A token gives way to a word, so that the mirror refuses and no other is asked. */
+static void strip_path(struct span url, struct buf *out, struct buf *tokens) {
+    struct span host = before_any(url, "/");
+    buf_add(out, host);
+    for (struct span rest = span_skip(url, host.len); rest.len;) {
+        struct span part = before_any(span_skip(rest, 1), "/");
+        rest = span_skip(rest, 1 + part.len);
+        size_t closing = part.len - before_any(part, "])};`#").len;
+        struct span word = span_head(part, part.len - closing);
+        bool secret = host.len && word.len && is_token(url, word);
+        buf_puts(out, secret ? "/WITHHELD" : "/");
+        buf_add(out, span_skip(part, secret ? word.len : 0));
+        if (secret && tokens)
+            buf_printf(tokens, "%.*s\n", SPAN_ARG(word));
+    }
+}
+
+static void strip_each_url(struct span text, struct buf *out, struct buf *tokens) {
     for (const char *mark; text.len && (mark = memmem(text.ptr, text.len, "://", 3));) {
         size_t start = (size_t)(mark + 3 - text.ptr);
         buf_add(out, span_head(text, start));
@@ -59,10 +105,19 @@ void strip_urls(struct span text, struct buf *out) {
         const char *next = memmem(url.ptr, url.len, "://", 3);
         text = span_skip(text, login_length(next ? span_between(url.ptr, next) : url));
         url = before_any(text, " \t\r\n\"'<,|");
-        buf_add(out, before_any(url, "?"));
+        strip_path(before_any(url, "?"), out, tokens);
         text = span_skip(text, url.len);
     }
     buf_add(out, text);
+}
+
+void strip_urls(struct span text, struct buf *out) {
+    strip_each_url(text, out, NULL);
+}
+
+void strip_find_tokens(struct span text, struct buf *tokens) {
+    auto_buf struct buf unused = { 0 };
+    strip_each_url(text, &unused, tokens);
 }
 
 static bool is_plain_word(struct span word) {
