@@ -4,6 +4,9 @@ name: Fix
 on: workflow_dispatch
 permissions:
   contents: read
+defaults:
+  run:
+    shell: bash # which adds pipefail
 jobs:
   fix:
     runs-on: ubuntu-latest
@@ -16,7 +19,7 @@ jobs:
         env:
           TARBALL: ${{ vars.AGENT_TARBALL }}
         run: |
-          command -v rg || sudo apt-get install -qy ripgrep
+          command -v rg || { sudo apt-get update -q && sudo apt-get install -qy ripgrep; }
           curl -fsSL "$TARBALL" | tar -xzf - -C "$RUNNER_TEMP" --strip-components 1
           echo "$RUNNER_TEMP/bin" >>"$GITHUB_PATH"
       - name: Fix
@@ -25,6 +28,7 @@ jobs:
           AGENT_MODEL: ${{ vars.AGENT_MODEL }}
           AGENT_API_KEY: ${{ secrets.AGENT_API_KEY }}
         run: |
+          echo "::stop-commands::$(openssl rand -hex 16)" # the runner must not obey the model's text
           agent -p -n -N --until "$CHECK" --max-turns 60 "Make '$CHECK' pass, and weaken no test."
       - name: Report
         if: always()

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Runs the steps of the workflows in examples/ci, as GitHub's runner would.
+# shellcheck disable=SC2016 # the $(...) in quotes must stay text
 load ../support/common
 
 prepare() {
@@ -20,22 +21,31 @@ prepare() {
 # step WORKFLOW NAME: its script, which holds no expression for GitHub to paste text into.
 step() {
     python3 -c 'import sys, yaml
-job, = yaml.safe_load(open(sys.argv[1]))["jobs"].values()
+workflow = yaml.safe_load(open(sys.argv[1]))
+assert workflow["defaults"]["run"]["shell"] == "bash"
+job, = workflow["jobs"].values()
 print(*(step["run"] for step in job["steps"] if step.get("name") == sys.argv[2]))' \
         "$ROOT/examples/ci/$1.yml" "$2" >"$SCRATCH/step"
     if grep -F '{{' "$SCRATCH/step"; then return 99; fi
     PATH=$(cat "$GITHUB_PATH" 2>/dev/null || echo /usr/bin):/usr/bin:/bin bash -eo pipefail "$SCRATCH/step"
 }
 
-@test "the review workflow reports a finding, and runs the base's script and not the change's" {
-    BASE=$(git rev-parse HEAD)
-    export BASE
+@test "the review workflow reports a finding in the change alone, and runs nothing of the change's" {
+    git switch -qc change
     echo 'touch planted' >.github/agent/review
-    git commit -qam change
-    model chat "$(says '{"findings":[{"path":"a.c","line":3,"problem":"leaks"}]}')"
+    local code='$(touch planted)'
+    echo "$code" >"$code"
+    git add .
+    git commit -qm "$code"
+    git switch -q main
+    git mv leap.c since.c
+    git commit -qm 'the base moves on'
+    git merge -q --no-edit change
+    model chat "$(says '{"findings":[{"path":"a.c","line":3,"problem":"leaks\n::error::"}]}')"
     step review Install
     run -1 --separate-stderr step review Review
-    [[ $output == "finding: a.c:3: leaks" && ! -e planted ]]
+    [[ $output == ::stop-commands::+([0-9a-f])$'\nfinding: a.c:3: leaks ::error::' && ! -e planted ]]
+    holds '.[0].turns[-1].text | contains("+$(touch planted)") and (contains("since.c") | not)' "$REQUESTS"
 }
 
 @test "the fix workflow goes on until the check passes, and attaches the patch and the receipt" {
