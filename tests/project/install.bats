@@ -17,6 +17,14 @@ prepare() {
     [[ -z $(find "$SCRATCH/stage" -type f) ]]
 }
 
+@test "the Debian package builds, and depends on our libraries and on the programs that we run" {
+    command -v dpkg-shlibdeps >/dev/null || skip "dpkg-dev is missing"
+    "${INSTALLING[@]}" install "DESTDIR=$WORK/deb/root" PREFIX=/usr
+    (cd "$ROOT" && DPKG_DEB_COMPRESSOR_TYPE=none .ci/deb "$WORK")
+    [[ $(dpkg-deb --field agent_*.deb Depends) == *libcurl*libjq*ripgrep* ]]
+    [[ $(dpkg-deb --contents agent_*.deb) == *' ./usr/bin/agent-loop'*' ./usr/lib/agent/libagent.so'* ]]
+}
+
 @test "bash completes commands, flags and their values" {
     offers() {
         bash -c 'source "$0"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _agent_complete "$1"; echo "${COMPREPLY[*]}"' \
