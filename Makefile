@@ -181,7 +181,8 @@ INSTALLED = $(foreach name,$(PROGRAMS),$(BUILD)/bin/$(name):bin/$(name) \
 	$(BUILD)/$(SHARED):$(SHARED) \
 	completions/_agent:share/zsh/site-functions/_agent
 
-install: all
+# With DESTDIR it is for a package, whose maker has seen to what the build needs.
+install: $(if $(DESTDIR),all,ready)
 	@for pair in $(INSTALLED); do \
 		case $${pair#*:} in bin/*) mode=755 ;; *) mode=644 ;; esac; \
 		install -D -m $$mode "$${pair%:*}" "$(root)/$${pair#*:}" || exit; done

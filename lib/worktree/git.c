@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/mem.h"
 #include "config/credentials.h"
@@ -64,7 +65,9 @@ int git_run(struct git g, const char *const words[], struct buf *out, struct err
     auto_capture struct capture c = { g.input };
     struct proc_spec spec = { argv, env, g.tree, .death_signal = g.finishes ? PROC_OUTLIVES : 0 };
     if (capture_run(spec, &c, err) < 0)
-        return -1;
+        return err->kind == ERR_NOT_FOUND && access(g.tree, F_OK) == 0
+                   ? fail(err, ERR_NOT_FOUND, "git is missing, which worktrees need; install it")
+                   : -1;
     if (c.status && c.status != g.tolerated) {
         struct span said = span_trim(buf_span(&c.errors)), line = said;
         for (span_split(&said, '\n', &line); span_starts(line, "warning:") && said.len;)

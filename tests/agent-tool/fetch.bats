@@ -100,3 +100,14 @@ END
     await '.type == "tool_result" and .is_error and (.content | test("connect"))'
     holds 'all(.type != "question")' "$SCRATCH/out"
 }
+
+@test "with no w3m, a page names it and JSON still comes" {
+    site
+    config "allow_host: $HOST"
+    echo '<p>a' >site/a.html
+    echo '{}' >site/b.json
+    without w3m
+    run -1 agent-tool fetch "url=http://$HOST/a.html"
+    [[ $output == *'fetch needs w3m, which is missing'* ]]
+    [[ $(agent-tool fetch "url=http://$HOST/b.json") == '{}' ]]
+}

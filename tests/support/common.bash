@@ -39,6 +39,7 @@ teardown() {
     # The leak check leaves that line, and no finding, if its process is killed meanwhile.
     if cat "$SCRATCH"/sanitizer.* 2>/dev/null | grep -av "^==[0-9]*==Unable to get registers from thread"; then verdict=1; fi
     if cat "$SCRATCH"/model/violations 2>/dev/null; then verdict=1; fi
+    PATH=/usr/bin:/bin # the test's own may lie in what is removed
     rm -rf "$SCRATCH" 2>/dev/null || { chmod -R u+rwX "$SCRATCH" && rm -rf "$SCRATCH"; } || true
     return "$verdict"
 }
@@ -77,6 +78,14 @@ copy_programs() {
     local tree=$1
     shift
     mkdir -p "$tree/bin" && cp "${@/#/$BIN/}" "$tree/bin" && cp -r "$BIN/../lib" "$tree"
+}
+
+# without NAME...: takes those programs off PATH.
+without() {
+    mkdir "$SCRATCH/bin"
+    ln -s /usr/bin/* "$SCRATCH/bin"
+    rm -f "${@/#/$SCRATCH/bin/}"
+    PATH=$BIN:$SCRATCH/bin
 }
 
 # config LINE...: adds to the user's config.

@@ -197,7 +197,7 @@ static int fetch(void *context) {
         execlp("curl", "curl", "--disable", "--silent", "--show-error", "--globoff", "--header",
                "Sec-Fetch-Site: cross-site", "--write-out", "%{stderr}%{http_code}", "--resolve",
                buf_str(&pinned), "--url", buf_str(&url), NULL);
-        error_set(&err, ERR_NOT_FOUND, "cannot run curl: %m");
+        error_set(&err, ERR_NOT_FOUND, "http_get needs curl, which cannot be run: %m");
     }
     dprintf(STDERR_FILENO, "%s\n", err.message);
     return 1;

@@ -3,7 +3,7 @@
 #include "base/mem.h"
 #include "commands/commands.h"
 
-enum { LONGEST_WORD = 512, LISTING_MS = 10000 };
+enum { LONGEST_WORD = 512, LISTING_MS = 10000, NOT_INSTALLED = 127 };
 
 #define LISTING_BYTES (16 * MIB)
 
@@ -84,6 +84,8 @@ void hints_step(struct app *a) {
     struct error ignored;
     if (!h->listing.child || capture_step(&h->listing, &ignored) == 0)
         return;
+    if (h->listing.status == NOT_INSTALLED)
+        app_complain(a, "rg is missing, which lists the files for @; install ripgrep");
     auto_mem char *selected = selected_value(h);
     menu_free(&h->files);
     for (struct span rest = buf_span(&h->listing.out), path; span_split(&rest, '\0', &path);)
