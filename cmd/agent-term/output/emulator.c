@@ -5,6 +5,7 @@
 #include <vterm.h>
 
 #include "base/mem.h"
+#include "term/client.h"
 #include "text/text.h"
 
 enum { PIECE = 2048 }; /* libvterm decodes a whole write on its stack */
@@ -252,10 +253,12 @@ struct emulator *emulator_open(struct size size, struct sink sink) {
         .putglyph = on_glyph, .scrollrect = on_scroll, .erase = on_erase, .setpenattr = on_pen
     };
     struct emulator *e = mem_new(sizeof *e);
-    *e = (struct emulator){ vterm_new(size.rows, size.cols), grid_open(size, sink) };
+    /* As tall as it can ever be at first: libvterm 0.3 never enlarges its table of rows. */
+    *e = (struct emulator){ vterm_new(TERM_MOST_ROWS, size.cols), grid_open(size, sink) };
     vterm_set_utf8(e->vt, 1);
     vterm_output_set_callback(e->vt, discard, NULL);
     vterm_state_set_callbacks(vterm_obtain_state(e->vt), &callbacks, e);
+    vterm_set_size(e->vt, size.rows, size.cols);
     reset(e);
     return e;
 }

@@ -13,7 +13,7 @@
 struct emulator;
 
 /* The caller owns the result. sink gets the rows that scroll away, but for a full-screen
- * program's. */
+ * program's. No size, here or later, may have more than TERM_MOST_ROWS. */
 struct emulator *emulator_open(struct size size, struct sink sink);
 /* Accepts NULL. */
 void emulator_close(struct emulator *e);
