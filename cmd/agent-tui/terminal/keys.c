@@ -271,10 +271,20 @@ static bool is_unmarked_paste(struct span bytes) {
     return broken;
 }
 
+/* Every terminal in use sends keys that the library knows without terminfo. But one that was built
+ * on ncurses, as the tarball's is, crashes if it finds no entry, so it is handed an empty one. */
+static TermKey *new_parser(void) {
+    auto_mem char *users = getenv("TERMINFO") ? mem_strdup(getenv("TERMINFO")) : NULL;
+    setenv("TERMINFO", "hex:1a010500010000000000000064756d620000", 1); /* term(5), named dumb */
+    TermKey *parser = termkey_new_abstract("dumb", TERMKEY_FLAG_UTF8);
+    if (!parser || (users ? setenv("TERMINFO", users, 1) : unsetenv("TERMINFO")) < 0)
+        abort(); /* out of memory */
+    return parser;
+}
+
 void keys_feed(struct keys *k, struct span bytes) {
-    /* Every terminal in use sends keys that the library knows without terminfo. */
-    if (!k->parser && !(k->parser = termkey_new_abstract("dumb", TERMKEY_FLAG_UTF8)))
-        abort();
+    if (!k->parser)
+        k->parser = new_parser();
     if (k->guesses && !k->pasting && !k->undecided && is_unmarked_paste(bytes))
         k->pasting = k->guessed = true;
     /* A byte at a time, so that no part of a paste is read as keys. */
