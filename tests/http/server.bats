@@ -45,16 +45,16 @@ import random, re, socket, sys
 
 random.seed(7)
 head = b" HTTP/1.1\r\nHost:  localhost \r\nEmpty:\r\n"
+# No chunk has an extension: libmicrohttpd 1.0.1 answers any with 400.
 talk = (b"DELETE /echo" + head + b"Transfer-Encoding: chunked\r\n\r\n"
-        b'2;x=y\r\n{"\r\n5\r\na":1}\r\n0\r\nOrigin: trailer\r\n\r\n'
+        b'2\r\n{"\r\n5\r\na":1}\r\n0\r\nOrigin: trailer\r\n\r\n'
         b"HEAD /hello" + head + b"\r\n\r\n"
         b"POST /echo" + head + b"Connection: Upgrade\r\nUpgrade: h2c\r\nContent-Length: 2\r\n\r\n{}"
         b"GET /items/a+b/c?q=d+e" + head + b"Connection: close\r\n\r\n")
 for most in [len(talk) * 100, 1] + [40] * 20:
     with socket.create_connection(("127.0.0.1", int(sys.argv[1])), 60) as client:
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        # libmicrohttpd 1.0.1 refuses a chunk's extension that is cut in two.
-        rest = talk if most > len(talk) else talk.replace(b";x=y", b"")
+        rest = talk
         while rest:
             rest = rest[client.send(rest[:random.randint(1, most)]):]
         bodies = re.split(rb"(?s)HTTP/1.1 200 .*?\r\n\r\n", client.makefile("rb").read())

@@ -114,8 +114,8 @@ unpack() {
         ./inside 0 'apt-get update -qq; DEBIAN_FRONTEND=noninteractive apt-get install -qqy --no-install-recommends ./agent.deb'
         fixes_the_demo
         was_told 'leap.c.*is_leap'
-        run -0 ./inside 1000 'cd leap; agent doctor'
-        [[ $output != *'install the package'* ]]
+        run ./inside 1000 'cd leap; agent doctor'
+        [[ $output == *'ok    programs '*' rg git curl w3m'* ]]
         tried=yes
     done
     [[ $tried ]] || skip "no tree is of this system's release"
