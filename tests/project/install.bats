@@ -20,7 +20,7 @@ prepare() {
 @test "the Debian package builds, and depends on our libraries and on the programs that we run" {
     command -v dpkg-shlibdeps >/dev/null || skip "dpkg-dev is missing"
     "${INSTALLING[@]}" install "DESTDIR=$WORK/deb/root" PREFIX=/usr
-    (cd "$ROOT" && DPKG_DEB_COMPRESSOR_TYPE=none .ci/deb "$WORK")
+    env -C "$ROOT" DPKG_DEB_COMPRESSOR_TYPE=none .ci/deb "$WORK"
     [[ $(dpkg-deb --field agent_*.deb Depends) == *libcurl*libjq*ripgrep* ]]
     [[ $(dpkg-deb --contents agent_*.deb) == *' ./usr/bin/agent-loop'*' ./usr/lib/agent/libagent.so'* ]]
 }
