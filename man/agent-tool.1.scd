@@ -56,8 +56,9 @@ not run. The filter tells replies by their *assistant* records.
 # TOOLS
 
 Relative paths start at the starting folder. Other agents' spellings, such as *Bash*,
-*file_path*, *old_string*, *BashOutput* and *str_replace_editor* (but for its *insert*), are accepted, as are arguments that are encoded twice; an
-unknown parameter is an error. If
+*file_path*, *old_string*, *BashOutput* and *str_replace_editor*, are accepted, as are
+arguments that are encoded twice. An unknown parameter is an error, but in a model's call of
+*read*, *grep*, *find* or *ls*, whose result says that it was ignored. If
 nothing has the name given but one thing has an equivalent name (another Unicode
 form, an odd space, a curly quote), the tool uses that and says so. For *write*,
 only another Unicode form and U+202F count.
@@ -69,7 +70,7 @@ only another Unicode form and U+202F count.
 
 	A PNG, JPEG, GIF or WebP, told by its bytes, is sent as an image. Past
 	3,500,000 bytes or 8,000 pixels a side it is scaled to 2,000, by GraphicsMagick
-	or ImageMagick. Other binary files are refused.
+	or ImageMagick. Other binary files are refused. A model that reads a folder gets its listing.
 
 *write* path content
 	Create or overwrite a file, and make its folders. In a session, the model
@@ -85,7 +86,8 @@ only another Unicode form and U+202F count.
 	ends, curly quotes, dashes and odd spaces are overlooked; then so is
 	indentation, if one place differs by the same amount on every line, and the
 	new text gets the file's. If still nothing matches, the error shows the nearest
-	text. Every other byte stays.
+	text. Every other byte stays. With _count_, so many places must match. With
+	_insert_line_ and no _old_text_, _new_text_ goes after that line.
 
 	Two other forms are accepted and not advertised, and each is made whole or not
 	at all. _edits_ (*MultiEdit*) is a list of *{old_text, new_text, [all]}*, made in

@@ -26,6 +26,7 @@ static const struct spelling parameters[] = {
     { "old_text", "oldtext oldstring oldstr" },
     { "new_text", "newtext newstring newstr" },
     { "all", "all replaceall allowmultiple" },
+    { "count", "expectedreplacements" },
     { "patch", "patch patchtext input" },
     { "command", "command cmd" },
     { "glob", "glob include includepattern filepattern" },
@@ -78,7 +79,8 @@ static const char *own_spelling(const char *tool, struct span key) {
             { "only_matching", "o onlymatching" } } },
         { "find", { { "pattern", "glob globpattern query name" } } },
         { "write", { { "content", "text" } } },
-        { "edit", { { "old_text", "old search" }, { "new_text", "new replace replacement" } } },
+        { "edit",
+          { { "old_text", "old search" }, { "new_text", "new replace replacement inserttext" } } },
     };
     for (size_t i = 0; i < COUNT_OF(own); i++)
         if (strcmp(own[i].tool, tool) == 0)
@@ -101,7 +103,8 @@ static const struct switch_spelling *switch_spelling(const char *tool, struct sp
         { "grep", "casesensitive recursive r linenumbers", "true" },
         { "read", "end endline", "-1" },
         { "ls", "recursive", "false" },
-        { "bash", "tty", "false" },
+        { "bash", "isinput", "false" },
+        { "bash", "isinput", "\"false\"" },
         { "bash", "shell", "\"bash\"" },
         { "bash", "shell", "\"/bin/bash\"" },
     };
@@ -442,7 +445,7 @@ static const char *emit_translated(struct buf *out, struct span name, struct spa
     const char *kind = look_up(kinds, name, "tool");
     if (kind && strcmp(kind, "editor") == 0) {
         static const struct spelling commands[] = {
-            { "read", "view" }, { "write", "create" }, { "edit", "strreplace" }, { 0 }
+            { "read", "view" }, { "write", "create" }, { "edit", "strreplace insert" }, { 0 }
         };
         emit_object(out, NULL);
         emit_members(out, input, (const char *[]){ "command", NULL });

@@ -136,4 +136,31 @@ PDF
     ask str_replace_editor '{command: "str_replace", path: "n", old_str: "5", new_str: "five"}'
     ask read '{path: "n", offset: 5, end_line: -1, pages: "1"}'
     [[ $CONTENT == five ]]
+    ask str_replace_editor '{command: "view", path: "."}'
+    [[ $CONTENT == $'[a folder, which holds:]\nn'* ]]
+}
+
+@test "an insertion goes after its line and ends as the file's lines do, and a count must match" {
+    printf '\xef\xbb\xbfa\r\nb\r\nb' >f
+    stage
+    ask str_replace_editor '{command: "insert", path: "f", insert_line: 0, new_str: "top"}'
+    ask str_replace_based_edit_tool '{command: "insert", path: "f", insert_line: 4, insert_text: "x\ny\n"}'
+    ask edit '{path: "f", insert_line: 7, new_text: "late"}'
+    [[ $CONTENT == *'ends at line 6'* ]]
+    ask replace '{file_path: "f", old_string: "b", new_string: "c", expected_replacements: 3}'
+    [[ $CONTENT == *'2 places match, and not 3'* ]]
+    ask replace '{file_path: "f", old_string: "b", new_string: "c", expected_replacements: 2}'
+    cmp f <(printf '\xef\xbb\xbftop\r\na\r\nc\r\nc\r\nx\r\ny\r\n')
+}
+
+@test "a stray parameter is named and ignored by a tool that looks, and stops one that acts" {
+    touch a.go
+    stage
+    ask glob '{pattern: "*.go", case_sensitive: false, respect_git_ignore: true}'
+    [[ $CONTENT == $'a.go\n[ignored, as find has no such parameter: case_sensitive, respect_git_ignore]' ]]
+    ask execute_bash '{command: "echo ran", is_input: "false", security_risk: "LOW", tty: true}'
+    [[ $CONTENT == ran ]]
+    ask bash '{command: "rm a.go", dry_run: true, user: "x"}'
+    [[ $CONTENT == *"unknown parameter 'dry_run, user'"* && -e a.go ]]
+    run -2 agent-tool ls colour=true
 }

@@ -102,6 +102,8 @@ PYTHON
 @test "the grant that is named for a file beside the keys is one that works" {
     run -1 agent-tool bash command='echo x >~/notes'
     [[ $output == *"--allow-write $SCRATCH/home/notes would allow it, as a new folder; for a file, the user must"* ]]
+    run -1 agent-tool bash command='mkdir ~/.wrap-32428-45b0'
+    [[ $output == *'so run it with HOME='* && $output != *--allow-write* ]]
     : >~/notes
     run -1 agent-tool bash command='echo x >~/notes'
     [[ $output == *"--allow-write $SCRATCH/home/notes would allow it" ]]

@@ -7,6 +7,8 @@
 #include "json/emit.h"
 #include "json/raw.h"
 
+enum { LONGEST_NAMES = 100 }; /* of parameters, in a message */
+
 static bool store_text(struct span raw, void *slot) {
     if (raw_kind(raw) != RAW_STRING)
         return false;
@@ -103,23 +105,26 @@ static int misfit(const struct field *fields, const char *problem, struct span n
         if (f->need < UNLISTED)
             buf_printf(&names, "%s%s", names.len ? ", " : "", f->name);
     return fail(err, ERR_USAGE, "%s '%.*s'; the parameters are %s", problem,
-                SPAN_ARG(span_head(name, 100)), buf_str(&names));
+                SPAN_ARG(utf8_head(name, LONGEST_NAMES)), buf_str(&names));
 }
 
-/* Other agents have the model explain each call. They also ask to leave their sandboxes, where ours
- * names the grant if one is needed. Any other stray parameter could change what the call means, so
- * it is not passed over. */
+/* Other agents have the model explain and rate each call. They also ask for a terminal, or to leave
+ * their sandboxes, where ours names the grant if one is needed. Any other stray parameter could
+ * change what the call means, so it is not passed over in silence. */
 static bool is_commentary(struct span key) {
     auto_mem char *name = raw_dup(key);
-    return word_among(name,
-                      "description justification explanation instruction reason thought "
-                      "max_output_tokens login -n requires_approval prefix_rule "
-                      "sandbox_permissions with_escalated_permissions dangerouslyDisableSandbox");
+    return word_among(
+        name,
+        "description justification explanation instruction reason thought "
+        "summary title security_risk tty max_output_tokens login -n requires_approval prefix_rule "
+        "sandbox_permissions with_escalated_permissions dangerouslyDisableSandbox");
 }
 
-int field_parse(const struct field *fields, struct span input, void *args, struct error *err) {
+int field_parse(const struct field *fields, struct span input, void *args, struct buf *strays,
+                struct error *err) {
     if (raw_kind(input) != RAW_OBJECT)
         return fail(err, ERR_USAGE, "the input must be a JSON object");
+    auto_buf struct buf unknown = { 0 };
     uint64_t given = 0;
     for (struct raw_walk w = raw_walk(input); raw_next(&w);) {
         const struct field *f = fields;
@@ -127,12 +132,18 @@ int field_parse(const struct field *fields, struct span input, void *args, struc
             f++;
         if (raw_kind(w.value) == RAW_NULL || (!f->name && is_commentary(w.key)))
             continue;
-        if (!f->name)
-            return misfit(fields, "unknown parameter", raw_inside(w.key), err);
+        if (!f->name) {
+            buf_printf(&unknown, "%s%.*s", unknown.len ? ", " : "", SPAN_ARG(raw_inside(w.key)));
+            continue;
+        }
         if (!types[f->type].store(w.value, (char *)args + f->offset))
             return fail(err, ERR_USAGE, "'%s' must be %s", f->name, types[f->type].wanted);
         given |= f->need == INSTEAD ? UINT64_MAX : UINT64_C(1) << (f - fields);
     }
+    if (strays)
+        buf_add(strays, utf8_head(buf_span(&unknown), LONGEST_NAMES));
+    else if (unknown.len)
+        return misfit(fields, "unknown parameter", buf_span(&unknown), err);
     for (const struct field *f = fields; f->name; f++)
         if (f->need == REQUIRED && !(given >> (f - fields) & 1))
             return misfit(fields, "missing parameter", span_of(f->name), err);

@@ -31,6 +31,8 @@ struct field {
 
 void field_schema(struct buf *out, const char *key, const struct field *fields);
 /* Fills args, which is zeroed, from a raw input. Numbers and booleans may come as strings, and null
- * is the same as absent. args borrows from input; release it with field_free(), even on failure. */
-int field_parse(const struct field *fields, struct span input, void *args, struct error *err);
+ * is the same as absent. args borrows from input; release it with field_free(), even on failure.
+ * The names of unknown parameters are appended to strays; if that is NULL, they are an error. */
+int field_parse(const struct field *fields, struct span input, void *args, struct buf *strays,
+                struct error *err);
 void field_free(const struct field *fields, void *args);

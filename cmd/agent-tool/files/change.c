@@ -191,6 +191,14 @@ int change_edit(struct change *c, struct changed_file *f, struct match_edit edit
     return accept_edit(f, &after, edit, report, err);
 }
 
+int change_insert(struct changed_file *f, size_t line, struct span lines, struct error *err) {
+    auto_buf struct buf after = { 0 };
+    struct match_edit edit = { span_of(""), lines };
+    if (match_insert(f->text, line, lines, &after, err) < 0)
+        return fail_context(err, "%s was not changed", f->name);
+    return accept_edit(f, &after, edit, (struct match_report){ 1, line + 1 }, err);
+}
+
 int change_chunk(struct change *c, struct changed_file *f, const struct apply_patch *chunk,
                  struct error *err) {
     auto_buf struct buf lines = { 0 }, old_text = { 0 }, new_text = { 0 }, after = { 0 };

@@ -26,6 +26,8 @@ struct changed_file *change_open(struct change *c, const char *typed, bool may_b
 int change_edit(struct change *c, struct changed_file *f, struct match_edit edit,
                 struct error *err);
 /* Chunks are looked for from the end of the last one on. */
+/* Puts whole lines after that one, which counts from 1. */
+int change_insert(struct changed_file *f, size_t line, struct span lines, struct error *err);
 int change_chunk(struct change *c, struct changed_file *f, const struct apply_patch *chunk,
                  struct error *err);
 /* In a session, this is refused unless the model has seen all of the file as it now is. */

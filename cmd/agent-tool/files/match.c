@@ -302,11 +302,12 @@ static int try_level(struct span text, struct match_edit edit, enum match_level 
 int match_apply(struct span text, struct match_edit edit, struct buf *out,
                 struct match_report *report, struct error *err) {
     size_t start = out->len;
+    edit.all |= edit.count > 1;
     if (span_starts(text, UTF8_BOM)) {
         buf_puts(out, UTF8_BOM);
         text = utf8_without_bom(text);
-        edit = (struct match_edit){ utf8_without_bom(edit.old_text),
-                                    utf8_without_bom(edit.new_text), edit.all };
+        edit.old_text = utf8_without_bom(edit.old_text);
+        edit.new_text = utf8_without_bom(edit.new_text);
     }
     int made = 0;
     if (edit.old_text.len == 0)
@@ -322,6 +323,9 @@ int match_apply(struct span text, struct match_edit edit, struct buf *out,
         made = try_level(text, edit, MATCH_LOOSE, out, report, err);
     if (made == 0 && span_trim(edit.old_text).len)
         made = try_level(text, edit, MATCH_INDENT, out, report, err);
+    if (made > 0 && edit.count && report->count != (size_t)edit.count)
+        made = fail(err, ERR_INPUT, "%zu places match, and not %zu", report->count,
+                    (size_t)edit.count);
     if (made > 0)
         return 0;
     buf_resize(out, start);
@@ -335,6 +339,27 @@ static size_t size_of_lines(struct span text, size_t count) {
     for (; count > 0; count--)
         size += first_line(span_skip(text, size)).len;
     return size;
+}
+
+int match_insert(struct span text, size_t count, struct span lines, struct buf *out,
+                 struct error *err) {
+    struct span body = utf8_without_bom(text);
+    if (count > span_count_lines(body))
+        return fail(err, ERR_INPUT, "it ends at line %zu", span_count_lines(body));
+    struct span rest = span_skip(body, size_of_lines(body, count));
+    auto_buf struct buf added = { 0 };
+    if (count && !span_ends(body, "\n") && !rest.len)
+        buf_putc(&added, '\n');
+    buf_add(&added, lines);
+    if (!span_ends(lines, "\n"))
+        buf_putc(&added, '\n');
+    buf_add(out, span_head(text, text.len - rest.len));
+    if (match_needs_crlf(body, buf_span(&added)))
+        match_add_crlf(out, buf_span(&added));
+    else
+        buf_add(out, buf_span(&added));
+    buf_add(out, rest);
+    return 0;
 }
 
 /* The first lines of text that are those of wanted or, with at_end, the last lines if they are.

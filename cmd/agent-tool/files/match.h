@@ -15,6 +15,7 @@ enum match_level {
 struct match_edit {
     struct span old_text, new_text;
     bool all;
+    int64_t count; /* if not 0, so many places must match */
 };
 
 struct match_report {
@@ -30,6 +31,9 @@ int match_apply(struct span text, struct match_edit edit, struct buf *out,
  * on, or else before it. Sets *from to where the chunk ends in what it appends. */
 int match_chunk(struct span text, const struct apply_patch *chunk, size_t *from, struct buf *out,
                 struct match_report *report, struct error *err);
+/* Appends text with lines, which end as its own do, put after the first count of those. */
+int match_insert(struct span text, size_t count, struct span lines, struct buf *out,
+                 struct error *err);
 /* Appends text as it is compared at that level. */
 void match_fold(struct span text, enum match_level level, struct buf *out);
 

@@ -42,7 +42,9 @@ static int admit(struct pending *call, jv settings, struct error *err) {
         return fail(err, ERR_USAGE, "only a change of files has a preview");
     call->reach = reach_of(call, settings);
     auto_mem void *args = mem_new(tool->args_size);
-    int result = field_parse(tool->fields, pending_get(call, "input"), args, err);
+    auto_buf struct buf strays = { 0 }; /* the runner deals with those of a tool that only looks */
+    int result = field_parse(tool->fields, pending_get(call, "input"), args,
+                             call_only_looks(tool->name) ? &strays : NULL, err);
     field_free(tool->fields, args);
     return result;
 }

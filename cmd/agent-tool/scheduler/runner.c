@@ -9,17 +9,24 @@
 #include "io/fd.h"
 #include "os/process.h"
 #include "output/clip.h"
+#include "record/call.h"
 
 static int run_tool(struct call *call, struct record r, struct error *err) {
     auto_mem char *name = raw_dup(record_get(r, "name"));
     const struct tool *tool = tool_named(name);
     auto_mem void *args = mem_new(tool->args_size);
-    int result = field_parse(tool->fields, record_get(r, "input"), args, err);
+    /* Looking does no harm, and what it finds mostly spares the model another turn. */
+    auto_buf struct buf strays = { 0 };
+    bool lenient = call_only_looks(name) && !call->whole;
+    int result =
+        field_parse(tool->fields, record_get(r, "input"), args, lenient ? &strays : NULL, err);
     /* A tool that writes files puts each mask's value back. */
     if (result == 0 && tool->reach == REACH_ANY)
         result = masks_check(call->masks, record_get(r, "input"), err);
     if (result == 0)
         result = tool->run(call, args, err);
+    if (strays.len)
+        tool_remark(call, "ignored, as %s has no such parameter: %s", name, strays.data);
     field_free(tool->fields, args);
     return result;
 }

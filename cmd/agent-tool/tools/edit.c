@@ -6,6 +6,7 @@ struct edit_args {
     const char *path;
     struct match_edit edit;
     struct span edits, patch;
+    int64_t insert_line; /* after which new_text goes, if there is no old_text */
     bool unseen; /* a session's command gave the patch, and cannot say what the model has seen */
 };
 
@@ -16,6 +17,8 @@ static const struct field fields[] = {
     { "all", FIELD_BOOL, offsetof(struct edit_args, edit.all), OPTIONAL },
     { "edits", FIELD_LIST, offsetof(struct edit_args, edits), INSTEAD },
     { "patch", FIELD_TEXT, offsetof(struct edit_args, patch), INSTEAD },
+    { "insert_line", FIELD_COUNT, offsetof(struct edit_args, insert_line), INSTEAD },
+    { "count", FIELD_COUNT, offsetof(struct edit_args, edit.count), UNLISTED },
     { "unseen", FIELD_BOOL, offsetof(struct edit_args, unseen), UNLISTED },
     { 0 },
 };
@@ -24,6 +27,7 @@ static const struct field fields_of_one[] = {
     { "old_text", FIELD_TEXT, offsetof(struct match_edit, old_text), REQUIRED },
     { "new_text", FIELD_TEXT, offsetof(struct match_edit, new_text), REQUIRED },
     { "all", FIELD_BOOL, offsetof(struct match_edit, all), OPTIONAL },
+    { "count", FIELD_COUNT, offsetof(struct match_edit, count), UNLISTED },
     { 0 },
 };
 
@@ -32,7 +36,7 @@ static int plan_edits(struct change *c, struct changed_file *f, const struct edi
     int count = 0;
     for (struct raw_walk w = raw_walk(args->edits); raw_next(&w);) {
         struct match_edit edit = { .all = args->edit.all };
-        bool made = field_parse(fields_of_one, w.value, &edit, err) == 0 &&
+        bool made = field_parse(fields_of_one, w.value, &edit, NULL, err) == 0 &&
                     change_edit(c, f, edit, err) == 0;
         field_free(fields_of_one, &edit);
         count++;
@@ -40,6 +44,16 @@ static int plan_edits(struct change *c, struct changed_file *f, const struct edi
             return fail_context(err, "no edit was made, as number %d failed", count);
     }
     return count ? 0 : fail(err, ERR_USAGE, "edits is empty");
+}
+
+static int plan_edit(struct change *c, struct changed_file *f, const struct edit_args *args,
+                     struct error *err) {
+    struct match_edit edit = args->edit;
+    if (!edit.new_text.ptr)
+        return fail(err, ERR_USAGE, "missing parameter 'new_text'");
+    if (!edit.old_text.ptr)
+        return change_insert(f, (size_t)args->insert_line, edit.new_text, err);
+    return change_edit(c, f, edit, err);
 }
 
 static int plan_step(struct change *c, const struct apply_patch *p, struct error *err) {
@@ -75,7 +89,7 @@ static int plan(struct change *c, const void *input, struct error *err) {
     struct changed_file *f = change_open(c, args->path, false, err);
     if (!f)
         return -1;
-    return args->edits.ptr ? plan_edits(c, f, args, err) : change_edit(c, f, args->edit, err);
+    return args->edits.ptr ? plan_edits(c, f, args, err) : plan_edit(c, f, args, err);
 }
 
 static int run(struct call *call, const void *input, struct error *err) {

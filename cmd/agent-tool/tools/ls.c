@@ -1,5 +1,6 @@
+#include "tools/ls.h"
+
 #include "base/mem.h"
-#include "call/tool.h"
 #include "files/place.h"
 #include "glob/glob.h"
 #include "io/file.h"
@@ -18,14 +19,9 @@ static const struct field fields[] = {
     { 0 },
 };
 
-static int run(struct call *call, const void *input, struct error *err) {
-    const struct ls_args *args = input;
-    auto_mem char *path = place_find(call, args->path ? args->path : ".");
+int ls_print(struct call *call, const char *path, bool all, jv excluded, struct error *err) {
     auto_folder struct folder folder = { 0 };
-    auto_jv jv excluded = jv_invalid();
-    if (args->exclude && *args->exclude && glob_compile(args->exclude, &excluded, err) < 0)
-        return -1;
-    if (folder_read(path, args->all, &folder, err) < 0)
+    if (folder_read(path, all, &folder, err) < 0)
         return -1;
     struct listing listing = { call, MOST_ENTRIES };
     for (int folders = 1; folders >= 0; folders--)
@@ -33,7 +29,16 @@ static int run(struct call *call, const void *input, struct error *err) {
             if (folder.entries[i].is_folder == folders &&
                 !glob_matches(excluded, folder.entries[i].name))
                 listing_add(&listing, span_of(folder.entries[i].name), span_of(folders ? "/" : ""));
-    return listing_end(&listing, args->all ? "empty" : "empty, or dotfiles only", "use find", err);
+    return listing_end(&listing, all ? "empty" : "empty, or dotfiles only", "use find", err);
+}
+
+static int run(struct call *call, const void *input, struct error *err) {
+    const struct ls_args *args = input;
+    auto_mem char *path = place_find(call, args->path ? args->path : ".");
+    auto_jv jv excluded = jv_invalid();
+    if (args->exclude && *args->exclude && glob_compile(args->exclude, &excluded, err) < 0)
+        return -1;
+    return ls_print(call, path, args->all, excluded, err);
 }
 
 const struct tool tool_ls = {

@@ -10,6 +10,7 @@
 #include "output/clip.h"
 #include "output/image.h"
 #include "text/text.h"
+#include "tools/ls.h"
 
 struct read_args {
     const char *path, *pages;
@@ -210,11 +211,16 @@ static int run(struct call *call, const void *input, struct error *err) {
     auto_mem char *path = place_find(call, args->path);
     if (rules_check_readable(call->setup, path, err) < 0)
         return -1;
+    struct stat st;
     __attribute__((cleanup(window_free))) struct file_window w = { .fd = place_open(path, err) };
+    if (w.fd < 0 && !call->whole && stat(path, &st) == 0 && S_ISDIR(st.st_mode) &&
+        tool_offered(tool_named("ls"), call->setup->settings)) {
+        tool_remark(call, "a folder, which holds:");
+        return ls_print(call, path, true, jv_invalid(), err);
+    }
     if (w.fd < 0)
         return -1;
     /* What counts as seen must be the very bytes that are shown, so they are read once. */
-    struct stat st;
     bool noted = call->seen && fstat(w.fd, &st) == 0 && (size_t)st.st_size <= SEEN_LARGEST;
     auto_buf struct buf bytes = { 0 };
     int64_t last = noted ? fill(&w, (size_t)st.st_size + 1, err) : 0;

@@ -115,6 +115,15 @@ static char *folder_of_program(const struct policy *p, const char *folder) {
 }
 
 /* Appends nothing if the policy is not what stood in the way. */
+/* A name with a process's number or a random part is another at the next run. */
+static bool is_scratch_in_home(const struct policy *p, const char *path) {
+    const char *name = strrchr(path, '/');
+    int digits = 0;
+    for (const char *c = name; c && *c; c++)
+        digits += *c >= '0' && *c <= '9';
+    return digits >= 4 && p->home && span_is(span_between(path, name), p->home);
+}
+
 static void describe_path(struct buf *out, const struct policy *p, const char *path) {
     const struct rule *rule = policy_rule(p, path), *hole;
     auto_mem char *copy = mem_strdup(path);
@@ -140,6 +149,11 @@ static void describe_path(struct buf *out, const struct policy *p, const char *p
                    path, rule->why, path, folder);
     } else if (rule->access < ACCESS_DEVICE && p->plan_mode) {
         buf_printf(out, "refused to write %s, as plan mode is on", path);
+    } else if (rule->access < ACCESS_DEVICE && alone && !exists && is_scratch_in_home(p, path)) {
+        buf_printf(out,
+                   "refused to write %s; no grant allows new names in the home folder, so "
+                   "run it with HOME=$(mktemp -d)",
+                   path);
     } else if (rule->access < ACCESS_DEVICE) {
         buf_printf(out, "refused to write %s; --allow-write %s would allow it", path, folder);
         if (alone && !exists)

@@ -28,7 +28,7 @@ static void each_tool_takes_its_fields_or_says_why_not(struct span given) {
         auto_buf struct buf normal = { 0 };
         call_normalize(&normal, span_of(call));
         struct span input = raw_get(buf_span(&normal), "input");
-        int status = field_parse((*t)->fields, input, args, &err);
+        int status = field_parse((*t)->fields, input, args, NULL, &err);
         field_free((*t)->fields, args);
         CHECK(status == 0 || err.message[0], "%s", err.message);
         if (status == 0)
