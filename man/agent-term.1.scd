@@ -208,7 +208,8 @@ the same *--host*, *--allow-remote* and *--ui-port* (or 0). For that the service
 the page's port until ten seconds after the last tab has closed, and meanwhile gives
 nothing there but the page's own files. A tab never stores the token. It stores a
 pass, which is good on that port alone and ends when the service lets the port go, so
-whoever binds it next can collect nothing that works.
+whoever binds it next can collect nothing that works. If a stranger's page was ever loaded
+from the port, close it and clear the browser's data for that site.
 
 It is tested in Chromium and Firefox, at a phone's width too, but not on a phone.
 
