@@ -62,6 +62,17 @@ codex_session() {
     [[ $output == again && $(<"$REQUESTS") == *'fix it'*apply_patch*fixed*more* ]]
 }
 
+@test "Codex's archived sessions are found too, under a folder of any name, and compressed ones are counted" {
+    export CODEX_HOME="$HOME/{a,b}[c]"
+    codex_session "$WORK"
+    mv ~/.codex "$CODEX_HOME"
+    mkdir "$CODEX_HOME/archived_sessions"
+    cp "$CODEX_HOME"/sessions/*/*/*/*.jsonl "$CODEX_HOME/archived_sessions/rollout-$FIRST_ID.jsonl"
+    touch "$CODEX_HOME/archived_sessions/rollout-old.jsonl.zst"
+    run -0 agent import
+    [[ $output == *"Codex's sessions: 2 imported"*'1 compressed'* ]]
+}
+
 @test "Codex's config comes over without its secrets, and never over what is set" {
     mkdir ~/.codex
     cat >~/.codex/config.toml <<'TOML'

@@ -143,27 +143,32 @@ static int by_age(const void *a, const void *b) {
 static const struct other_agent {
     const char *title;
     enum foreign agent;
-    const char *sessions, *compressed;
+    const char *folders[3], *sessions, *compressed; /* patterns; musl's glob() has no braces */
 } programs[] = {
-    { "Claude Code", FOREIGN_CLAUDE, "projects/*/*.jsonl" },
-    { "Codex", FOREIGN_CODEX, "{sessions/*/*/*,archived_sessions}/rollout-*.jsonl",
-      "{sessions/*/*/*,archived_sessions}/rollout-*.zst" },
+    { "Claude Code", FOREIGN_CLAUDE, { "projects/*" }, "*.jsonl" },
+    { "Codex",
+      FOREIGN_CODEX,
+      { "sessions/*/*/*", "archived_sessions" },
+      "rollout-*.jsonl",
+      "rollout-*.zst" },
 };
 
-static void find_files(enum foreign agent, const char *within, glob_t *found) {
-    auto_mem char *folder = foreign_path(agent, NULL);
-    auto_buf struct buf pattern = { 0 };
+static void find_files(const struct other_agent *p, const char *name, glob_t *found) {
+    auto_mem char *folder = foreign_path(p->agent, NULL);
+    auto_buf struct buf escaped = { 0 };
     for (const char *c = folder; *c; c++)
-        buf_printf(&pattern, "%s%c", strchr("*?[{\\", *c) ? "\\" : "", *c);
-    buf_printf(&pattern, "/%s", within);
-    glob(buf_str(&pattern), GLOB_BRACE, NULL, found);
+        buf_printf(&escaped, "%s%c", strchr("*?[\\", *c) ? "\\" : "", *c);
+    for (const char *const *within = p->folders; *within; within++) {
+        auto_mem char *pattern = mem_format("%s/%s/%s", buf_str(&escaped), *within, name);
+        glob(pattern, found->gl_pathc ? GLOB_APPEND : 0, NULL, found);
+    }
 }
 
 /* The oldest first, so that ours are listed in the same order. */
 static void import_sessions(struct import *im, const struct other_agent *p, const char *workspace) {
     __attribute__((cleanup(globfree))) glob_t found = { 0 }, compressed = { 0 };
     struct session_counts t = { 0 };
-    find_files(p->agent, p->sessions, &found);
+    find_files(p, p->sessions, &found);
     if (found.gl_pathc)
         qsort(found.gl_pathv, found.gl_pathc, sizeof *found.gl_pathv, by_age);
     for (size_t i = 0; i < found.gl_pathc; i++)
@@ -177,7 +182,7 @@ static void import_sessions(struct import *im, const struct other_agent *p, cons
         say(im, "  %zu of folders that are gone; 'agent-session import FILE' takes one here",
             t.lost);
     if (p->compressed)
-        find_files(p->agent, p->compressed, &compressed);
+        find_files(p, p->compressed, &compressed);
     if (compressed.gl_pathc)
         say(im, "  %zu compressed; run 'zstdcat FILE | agent-session import -'",
             compressed.gl_pathc);
