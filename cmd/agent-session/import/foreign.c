@@ -5,7 +5,10 @@
 #include "text/text.h"
 #include "json/json.h"
 
-enum { MOST_PROBED = 200 };
+enum {
+    MOST_PROBED = 200,
+    INPUT_LEVEL = 4, /* the record, its content, the block, and an object round the input */
+};
 
 #define NONE SIZE_MAX
 
@@ -178,7 +181,7 @@ static void add_text(struct record_writer *w, struct span raw) {
     emit_object_end(&w->blocks);
 }
 
-/* An input that is no object goes into one. */
+/* An input that is no object goes into one. So does, as text, one too deep for a record. */
 static void add_call(struct record_writer *w, struct span raw_id, struct span raw_name,
                      struct span input) {
     auto_mem char *id = raw_dup(raw_id), *name = raw_dup(raw_name);
@@ -190,11 +193,14 @@ static void add_call(struct record_writer *w, struct span raw_id, struct span ra
     emit_str(&w->blocks, "type", "tool_call");
     emit_str(&w->blocks, "id", id);
     emit_str(&w->blocks, "name", name);
-    if (raw_kind(input) == RAW_OBJECT) {
+    auto_buf struct buf scratch = { 0 };
+    bool fits =
+        !input.ptr || check_json_within(INPUT_LEVEL, &input, &scratch, &(struct error){ 0 }) == 0;
+    if (fits && raw_kind(input) == RAW_OBJECT) {
         emit_raw(&w->blocks, "input", input);
     } else {
         emit_object(&w->blocks, "input");
-        emit_raw(&w->blocks, "input", input);
+        (fits ? emit_raw : emit_text)(&w->blocks, "input", input);
         emit_object_end(&w->blocks);
     }
     emit_object_end(&w->blocks);
