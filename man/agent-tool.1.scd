@@ -104,7 +104,8 @@ only another Unicode form and U+202F count.
 	and its kin are *true*, and pagers are *cat*. Its stdout and stderr are one
 	stream, without escape sequences. A progress bar is its last frame, and a long
 	run of one line is that line with a count below it. A _cwd_ or _workdir_ becomes a *cd* before
-	the command, where hooks and rules see it. The _allow\__ parameters ask the user
+	the command, where hooks and rules see it. No *cd* outlasts its command, and the model is told
+	so at its first. The _allow\__ parameters ask the user
 	for more than the sandbox gives.
 
 	The call ends when the shell does, or after _timeout_ seconds (120); see *Jobs*.
@@ -117,7 +118,7 @@ only another Unicode form and U+202F count.
 *grep* pattern [path] [glob] [context] [output] [case_insensitive] [all]
 	Search with *rg*(1), hidden files too, and give up to 500 lines of
 	_path_:_line_:_text_. Past that it gives 50, and the counts by file. A long line is
-	cut around its match. _context_ adds lines on both sides, as _line_-_text_.
+	cut around its match. _context_ adds lines on both sides, as _line_-_text_, with the path before a file's first.
 	_output_ is *files* or *count*. A pattern with \\n spans lines, and from a model
 	one that is no valid regex is taken as plain text. Also accepted:
 	_-A_, _-B_, _-c_, _-l_, _-o_, _-w_, _type_ (a language or an extension), _exclude_,

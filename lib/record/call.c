@@ -535,8 +535,7 @@ static void emit_patch_parts(struct buf *out, struct span patch) {
     }
 }
 
-/* Follows each "cd FOLDER" in text, which is part of a command, from *folder. */
-static void follow_cd(struct span text, char **folder) {
+void call_follow_cd(struct span text, char **folder) {
     for (const char *at = text.ptr, *end = at + text.len;
          (at = memmem(at, (size_t)(end - at), "cd ", 3));) {
         bool starts = at == text.ptr || strchr(" \t\n;&|({", at[-1]);
@@ -570,7 +569,7 @@ static void emit_command_parts(struct buf *out, struct span input) {
          rest = end) {
         auto_buf struct buf moved = { 0 };
         end += strlen("\n" APPLY_PATCH_END);
-        follow_cd(span_between(rest, begin), &folder);
+        call_follow_cd(span_between(rest, begin), &folder);
         apply_patch_within(span_between(begin, end), span_of(folder), &moved);
         emit_patch_parts(out, buf_span(&moved));
     }

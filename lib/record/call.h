@@ -21,6 +21,9 @@ void call_normalize(struct buf *out, struct span call);
  * patches written out in it, after that command. For any other call it appends nothing. */
 void call_parts(struct buf *out, const char *name, struct span input);
 
+/* Follows each "cd FOLDER" in text, which is part of a command, from *folder, which it replaces. */
+void call_follow_cd(struct span text, char **folder);
+
 /* Our name for a built-in tool, however it was spelled; NULL for any other tool. */
 const char *call_builtin_name(struct span name);
 /* Whether name, in our spelling, is a built-in tool that only looks at this machine's files. */

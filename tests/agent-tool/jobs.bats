@@ -119,7 +119,7 @@ told() {
     mkdir 'my build'; echo here >'my build/file'
     for key in cwd workdir directory; do
         use bash "{command: \"cat file\", $key: \"my build\"}"
-        [[ $CONTENT == here ]]
+        [[ $CONTENT == here* ]]
     done
     use shell '{command: ["bash", "-lc", "true; touch made"], workdir: "missing"}'
     failed
@@ -130,6 +130,20 @@ told() {
         use bash "{command: \"$command\"}"
         [[ $CONTENT == *"each command starts in $WORK;"* ]]
     done
+}
+
+@test "the first cd is told not to last, so is a command that relies on it, and what is printed there is seen" {
+    mkdir sub; echo text >sub/f
+    stage
+    ask bash "{command: \"cd $WORK && echo same\"}"
+    [[ $CONTENT == same ]]
+    ask bash '{command: "cd sub && cat f"}'
+    [[ $CONTENT == $'text\n[each command starts in '* ]]
+    holds '.[0].details.seen[0] | tostring | contains("sub/f")'
+    ask bash '{command: "cd sub && echo again"}'
+    [[ $CONTENT == again ]]
+    ask bash '{command: "cat f | head"}'
+    [[ $CONTENT == *'No such file'*'cd does not carry over'* ]]
 }
 
 @test "in a reply, a command that follows a failed change is not run" {

@@ -10,7 +10,7 @@ load calls
     use Grep '{pattern: "test-ci", path: "Makefile", "-A": 1, "-n": true, output_mode: "content"}'
     [[ $CONTENT == $'Makefile:2:test-ci\n3-b' ]]
     use grep '{pattern: "test-ci", path: "Makefile", context: 1}'
-    [[ $CONTENT == $'1-a\nMakefile:2:test-ci\n3-b' ]]
+    [[ $CONTENT == $'Makefile-1-a\nMakefile:2:test-ci\n3-b' ]]
     use Grep '{pattern: "^.$", output_mode: "files_with_matches", type: "yaml"}'
     [[ $CONTENT == .github/ci.yml ]]
     use grep '{pattern: "^.$", output: "count", "-C": 2, head_limit: 1}'

@@ -8,6 +8,7 @@
 #include "io/paths.h"
 #include "io/waits.h"
 #include "os/process.h"
+#include "record/call.h"
 #include "shell/shell.h"
 #include "text/text.h"
 
@@ -54,7 +55,9 @@ static void note_printed_files(struct call *call, const char *command) {
     char *rest = copy, *word;
     for (int i = 0; i < MOST_WORDS && (word = strtok_r(i ? NULL : copy, " \t\n'\";&|<>()", &rest));
          i++) {
-        auto_mem char *path = paths_resolve(call->setup->cwd, word);
+        auto_mem char *folder = mem_strdup(call->setup->cwd);
+        call_follow_cd(span_head(span_of(command), (size_t)(word - copy)), &folder);
+        auto_mem char *path = paths_resolve(folder, word);
         auto_buf struct buf bytes = { 0 }, masked = { 0 };
         struct stat st;
         if (stat(path, &st) < 0 || !S_ISREG(st.st_mode) || st.st_size == 0 ||
@@ -72,14 +75,20 @@ static struct shell *shell;
 static char *title;
 static int last_status; /* of the command that ended last */
 
+/* It is said at the first move, before a model can rely on it, and whenever one seems to have. */
 static void name_folder(struct call *call, const char *command, int status) {
-    static bool moved_before;
+    static bool moved_before, said;
+    auto_mem char *folder = mem_strdup(call->setup->cwd);
+    call_follow_cd(span_of(command), &folder);
     const char *last = command;
     for (const char *at = command; (at = strpbrk(at, ";&\n")) && at[strspn(at, ";& \n")];)
         last = at += strspn(at, ";& \n");
     bool moves = strstr(command, "cd "), lost = strstr(buf_str(&call->content), "No such file");
-    if (span_starts(span_of(last), "cd ") || (status && !moves && (lost || moved_before)))
+    if (span_starts(span_of(last), "cd ") || (!said && strcmp(folder, call->setup->cwd) != 0) ||
+        (!moves && (status ? lost || moved_before : lost && said))) {
         tool_remark(call, "each command starts in %s; cd does not carry over", call->setup->cwd);
+        said = true;
+    }
     moved_before = moves;
 }
 

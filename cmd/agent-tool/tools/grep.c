@@ -89,15 +89,16 @@ static void add_text(struct buf *out, const struct call *call, struct hit hit) {
     buf_puts(out, end < text.len ? " [... omitted end of long line]" : "");
 }
 
-/* Context lines have no path, which would only repeat that of their match. */
+/* Context lines have no path, which would only repeat their match's, unless they open a file. */
 static void list_lines(struct listing *found, struct ripgrep_row row, int64_t *skipped) {
     auto_buf struct buf text = { 0 };
     for (struct span line; ripgrep_next_match(&row, &line);) {
         struct hit hit = hit_of(line);
         if ((*skipped)-- > 0)
             continue;
+        bool opens = text.len == 0;
         buf_resize(&text, 0);
-        if (hit.column || found->call->whole)
+        if (hit.column || opens || found->call->whole)
             buf_printf(&text, "%s%c", row.path, hit.column ? ':' : '-');
         buf_printf(&text, "%ld%c", hit.number, hit.column ? ':' : '-');
         if (found->shown == found->total) /* else it is only counted */
