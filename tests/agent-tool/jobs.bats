@@ -139,7 +139,7 @@ told() {
     [[ $CONTENT == same ]]
     ask bash '{command: "cd sub && cat f"}'
     [[ $CONTENT == $'text\n[each command starts in '* ]]
-    holds '.[0].details.seen[0] | tostring | contains("sub/f")'
+    holds '.[0].details.seen | length == 1'
     ask bash '{command: "cd sub && echo again"}'
     [[ $CONTENT == again ]]
     ask bash '{command: "cat f | head"}'

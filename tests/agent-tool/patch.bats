@@ -60,7 +60,7 @@ apply() { patch "$@" && use apply_patch '{input: $ENV.PATCH}'; }
     patch '*** Update File: f' '-3' '+4'
     config 'tools: [bash]'
     use bash '{command: "cd sub; apply_patch <<EOF && cat f\n\($ENV.PATCH)\nEOF\n"}'
-    [[ $CONTENT == $'Edited f at line 1 (-1 +1 lines)\n4' ]]
+    [[ $CONTENT == $'Edited f at line 1 (-1 +1 lines)\n4\n[each command starts'* ]]
     use bash '{command: "cd sub; apply_patch <<EOF\n\($ENV.PATCH)\nEOF\ntouch ran"}'
     failed
     [[ ! -e sub/ran ]]
