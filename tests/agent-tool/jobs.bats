@@ -134,12 +134,13 @@ told() {
 
 @test "the first cd is told not to last, so is a command that relies on it, and what is printed there is seen" {
     mkdir sub; echo text >sub/f
-    stage
+    stage '{session_id: "s"}'
     ask bash "{command: \"cd $WORK && echo same\"}"
     [[ $CONTENT == same ]]
     ask bash '{command: "cd sub && cat f"}'
     [[ $CONTENT == $'text\n[each command starts in '* ]]
-    holds '.[0].details.seen | length == 1'
+    ask write '{path: "sub/f", content: "new"}'
+    [[ $(<sub/f) == new ]]
     ask bash '{command: "cd sub && echo again"}'
     [[ $CONTENT == again ]]
     ask bash '{command: "cat f | head"}'
