@@ -128,11 +128,18 @@ For the wire alone, three tasks were given to SmolLM2-135M-Instruct, at 8 bits u
 96 tokens a reply. Neither *agent* nor Pi solved one. That model's chat template leaves out the
 tools, so each task was one turn of prose, and the run says nothing of either agent's worth.
 
-Five real bugs were also fixed by a large model that saw only our prompt, tools and results, and
-used other agents' habits on purpose: in inih (C), humanize (Python), godotenv (Go), strsim-rs
-(Rust) and minimist (JavaScript). The projects' tests passed in all five. Of 20 round trips, 2 were
-wasted by our refusals, or 4 on a stricter count, against a goal of 1. Those counts are
-model-labelled. Some of the refused spellings are now accepted, but the trial has not been repeated.
+# TURNS WASTED
+
+The goal is that our refusals and silences waste at most 1 round trip in 20. *It has not been
+met.* A large model that saw only our prompt, tools and results fixed five real bugs, each with
+another agent's tool names and habits on purpose: in tomlc99 (C), sqlparse (Python), goawk (Go),
+smallvec (Rust) and commander.js (JavaScript). It solved all five in 32 round trips, of which we
+wasted 7. Two other sets of five bugs, on earlier builds, gave 2 in 20 and 6 in 35. The counts are
+model-labelled, and a model that follows the tools' schemas should meet fewer refusals.
+
+Three of the seven came of a *cd*, and have been mended and tested, but not played again. The other
+four remain: two for the reminder of open todos, one for a path that starts with *@*, and one for a
+call of a tool named *finish*.
 
 # THE MACHINE
 
