@@ -59,7 +59,8 @@ static void insert(struct masks *m, const char *name, struct mask mask, bool spa
     for (size_t i = 0; i < m->count; i++)
         if (strcmp(m->all[i].digest.hex, mask.digest.hex) == 0)
             return;
-    auto_mem char *plain = mem_format("%.*s", LONGEST_NAME, *name ? name : "_");
+    /* A record's name may be longer by its number, which every stage must keep. */
+    auto_mem char *plain = mem_format("%.*s", 2 * LONGEST_NAME, *name ? name : "_");
     for (char *c = plain; *(c += strspn(c, NAME_LETTERS));)
         *c = '_';
     mask.label = mem_format(OPENING "%s]", plain);
@@ -104,8 +105,9 @@ static void add_exactly(struct masks *m, const char *name, struct span lead, str
     auto_buf struct buf whole = { 0 };
     buf_add(&whole, lead);
     buf_add(&whole, span_head(value, LONGEST_SECRET - lead.len));
+    auto_mem char *short_name = mem_format("%.*s", LONGEST_NAME, name);
     if (whole.len >= WINDOW)
-        insert(m, name,
+        insert(m, short_name,
                (struct mask){ NULL, whole.len, lead.len, hash_at(whole.data),
                               hash_at(whole.data + whole.len - WINDOW),
                               digest_of(buf_span(&whole)) },
