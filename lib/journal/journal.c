@@ -324,17 +324,28 @@ static int64_t file_clock(int fd) {
     return state_time(st.st_ctim);
 }
 
-/* Files' times are compared with those of a run's start and of calls, and such times move in ticks.
- * So those marks wait for the next, which since Linux 6.13 comes at once: all earlier changes are
- * then older. */
-void journal_mark(struct journal *j, enum mark mark) {
+/* Files' times move in ticks. Since Linux 6.13 the next comes at once. */
+static int64_t file_clock_after(int fd, int64_t tick) {
     enum { LONGEST_TICK_MS = 10 };
-    int64_t first = file_clock(j->fd), time = file_clock(j->fd);
-    bool exact = mark == MARK_BEGIN || mark == MARK_CALL || mark == MARK_CALLED;
-    for (int waited = 0; exact && time == first && waited <= LONGEST_TICK_MS; waited++) {
+    int64_t time = file_clock(fd);
+    for (int waited = 0; time == tick && waited <= LONGEST_TICK_MS; waited++) {
         usleep(1000);
-        time = file_clock(j->fd);
+        time = file_clock(fd);
     }
+    return time;
+}
+
+void journal_await_tick(const struct journal *j, const struct state *s) {
+    if (s->ctime >= j->last[MARK_BEGIN])
+        file_clock_after(j->fd, s->ctime);
+}
+
+/* Files' times are compared with those of a run's start, of a scan and of calls. So those marks
+ * wait for the next tick: all earlier changes are then older. */
+void journal_mark(struct journal *j, enum mark mark) {
+    bool exact =
+        mark == MARK_BEGIN || mark == MARK_WATCH || mark == MARK_CALL || mark == MARK_CALLED;
+    int64_t first = file_clock(j->fd), time = file_clock_after(j->fd, exact ? first : -1);
     append(j, KIND_MARK, mark, (uint64_t)time, (struct span){ 0 });
 }
 

@@ -109,6 +109,8 @@ enum journal_event {
 
 void journal_note(struct journal *j, size_t index, enum journal_event event);
 void journal_mark(struct journal *j, enum mark mark);
+/* Waits until a write to the file that s describes would change its times. */
+void journal_await_tick(const struct journal *j, const struct state *s);
 /* Whether a scan was on at that time, and no confined call was under way. */
 bool journal_was_blind(const struct journal *j, int64_t time);
 

@@ -144,6 +144,8 @@ static int save(struct recording *rec, const char *path, const struct state *now
     int status = journal_keep(j, BEFORE, &before, &rec->trail, path, how,
                               limit > j->copied ? limit - j->copied : 0, rec->err);
     rec->saved |= size != j->size || links != j->linked.len;
+    if (need == NEED_COPY) /* else a rewrite of the same size could pass for no change */
+        journal_await_tick(j, &before);
     if (status == 0 || rec->err->kind == ERR_TOO_BIG)
         return status;
     journal_set_gap(j, owner, GAP_UNREADABLE);

@@ -103,6 +103,18 @@ repository() {
     [[ $(cat ours both after theirs missing | xargs) == "old new mine new mine old mine mine" ]]
 }
 
+@test "a rewrite of the same size is undone, however soon after somebody else's it comes" {
+    mkfifo "$SCRATCH/ready" "$SCRATCH/go"
+    config "allow_write: [$SCRATCH/ready, $SCRATCH/go]"
+    just_before() {
+        bash -c 'for f in {1..30}; do read -r <&4; echo old >"$f"; echo >&5; done' 4<>"$SCRATCH/ready" 5<>"$SCRATCH/go"
+    }
+    checkpoints "begin r" '!background just_before' \
+        '$for f in {1..30}; do echo >&4; read -r <&5; echo new >$f; done 4>../ready 5<../go' "end r" "undo r"
+    holds 'last.count == 30' "$ANSWERS"
+    [[ $(sort -u {1..30}) == old ]]
+}
+
 @test "a later build's changes to ignored files stop nothing, and the patch leaves such files out" {
     echo out/ >.gitignore; mkdir out; echo old | tee f out/a out/b >/dev/null
     checkpoints "begin r" '$echo new | tee f out/a out/b' "end r" "diff r" '!echo rebuilt >out/a' "undo r"

@@ -36,6 +36,14 @@ load checkpoints
     holds 'last | .partial and (.left | test("^not covered: during .it may be somebody[^\n]*\n$"))' "$ANSWERS"
 }
 
+@test "a rewrite of the same size is found, however soon after the listing it comes" {
+    local steps=() f
+    for f in {1..20}; do steps+=("!echo old >$f" "watch r" "!echo new >$f" "unwatch r"); done
+    # Without bats's tracing of each line, which would outlast a tick of the file times.
+    (trap - DEBUG; checkpoints "begin r" "${steps[@]}" "end r" "undo r")
+    [[ $(sort -u {1..20}) == old ]]
+}
+
 @test "what is ignored is what git ignores" {
     git init -q .; mkdir -p top
     printf '%s\n' '/top/a/b' '*.o' >.gitignore
