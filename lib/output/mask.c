@@ -103,6 +103,8 @@ void masks_take(struct masks *m, struct record r) {
 
 static void add_exactly(struct masks *m, const char *name, struct span lead, struct span value) {
     auto_buf struct buf whole = { 0 };
+    const char *cr = lead.len ? memrchr(lead.ptr, '\r', lead.len) : NULL;
+    lead = cr ? span_between(cr + 1, lead.ptr + lead.len) : lead; /* a stream is cut there */
     buf_add(&whole, lead);
     buf_add(&whole, span_head(value, LONGEST_SECRET - lead.len));
     auto_mem char *short_name = mem_format("%.*s", LONGEST_NAME, name);
