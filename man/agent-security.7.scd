@@ -260,9 +260,15 @@ writes nothing, has no sockets, and sees only *PATH* and the locale.
 :  No datagram socket pairs
 
 The warden needs Linux 5.14, and the kernel's socket diagnostics to recognise a
-session's servers. The sandbox's tests have been run on x86-64 with Linux 7.3 (ABI 11)
-and, under QEMU with Yama on, with Debian's 6.1 (ABI 2) and 6.12 (ABI 6). ABI 1 and 4
-were tried only by the cap, and Docker's profile only as a filter that imitates it.
+session's servers.
+
+The whole test suite runs on x86-64 with Linux 7.3 (ABI 11). The tests that depend on the
+kernel also pass under QEMU, on one processor and ext4, with Debian 12's builds of 6.1
+(ABI 2) and of 6.12 (ABI 6, Yama's *ptrace_scope* at 1). They are those of the sandbox, in
+_tests/confine_, and of undo: _journal.bats_ and _scan.bats_ in _tests/agent-tool_, and
+_tests/agent/undo.bats_. On 6.1 two are skipped, which need Landlock's rules for ports and
+for signals. ABI 1 and 4 were tried only by the cap, and Docker's profile only as a filter
+that imitates it.
 
 A process can have only one such broker. Under another, such as a second agent's,
 or WSL2's with mirrored networking, files stay confined, git hooks are reported but not refused, and metadata and
