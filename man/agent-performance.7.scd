@@ -109,8 +109,7 @@ been mended and has a test, but no model has worked through a task since.
 # TASKS SOLVED
 
 The goal is twice as many tasks solved as Pi with a small open model, on no more tokens for each.
-*That is unmeasured:* no model that can call tools could be had, Qwen3-1.7B, Qwen3-0.6B and
-Qwen2.5-Coder-1.5B-Instruct among them.
+*That is unmeasured:* Qwen3-1.7B, Qwen3-0.6B and Qwen2.5-Coder-1.5B-Instruct could not be had.
 
 *make eval* measures it, for the endpoint in *AGENT_BASE_URL*, *AGENT_MODEL*, *AGENT_API* and
 *AGENT_API_KEY*, or the config's *base_url*, *model* and *api*. _tests/eval/tasks/_ has 20 small
@@ -143,14 +142,14 @@ call of a tool named *finish*.
 
 # THE MACHINE
 
-All other figures are from one idle virtual machine with 2 AMD EPYC cores: Debian 12, Linux 7.3,
-gcc 12, run as root. Times there drift by 10 to 30%, so only figures in one row compare.
+All other figures are from idle virtual machines of one kind, with 2 AMD EPYC cores: Debian 12,
+Linux 7.3, gcc 12, run as root. Times there drift by 10 to 30%, so only figures in one row compare.
 
 # BESIDE OTHER AGENTS
 
-*agent -p* ran with its defaults, so with confinement, sessions and checkpoints on, in
-turn with hax 0.4.0, Pi 1.11.0 and Codex 0.177.4. The model was a script on loopback that
-answers at once, and that checked each agent's requests and output. Times are medians of 7
+*agent -p* ran with confinement, sessions and checkpoints on, in turn with hax 0.4.0, Pi 1.11.0 and
+Codex 0.177.4. Clearing was off, since the model checks that each request holds the whole history.
+That model was a script on loopback that answers at once. Times are medians of 7
 runs from start to exit, in milliseconds. Memory is the peak PSS of all processes, in MB,
 for us and for hax. That harness is not part of this source.
 
@@ -161,50 +160,54 @@ for us and for hax. That harness is not part of this source.
 :] *Codex*
 :] *Memory*
 |  One short answer
-:  10.2
-:  14.3
-:  452
-:  151
-:  9.3, 12.1
+:  12.4
+:  11.7
+:  412
+:  121
+:  14.6, 12.3
 |  99 shell calls
-:  215
-:  1,009
-:  1,377
-:  6,408
-:  11.2, 12.2
+:  220
+:  467
+:  1,087
+:  5,721
+:  16.4, 12.9
 |  99 reads of 20 KB
-:  94
-:  1,192
-:  2,060
+:  106
+:  1,048
+:  1,673
 :  -
-:  15.8, 22.2
+:  20.8, 22.9
 |  50,000 deltas
-:  15.9
-:  81
-:  832
-:  706
-:  10.8, 11.5
+:  24
+:  78
+:  840
+:  680
+:  17.3, 12.8
 |  Resume 2 MB
-:  13.8
-:  53
-:  449
-:  198
-:  16.4, 18.9
+:  20
+:  48
+:  376
+:  175
+:  21.2, 19.2
 |  200 MB of output
-:  67
+:  92
 :  -
-:  1,068
-:  301
-:  11.7, 11.7
+:  998
+:  281
+:  16.6, 12.8
+
+The goal of twice the fastest other agent's speed is met on every long run. Three narrower goals
+were just missed: no slower than hax on the short answer (1.06 of its time), ten times its speed on
+the reads (9.9), and 2.5 times on resuming (2.4).
 
 Codex has no tool for reading, and hax stops a command that prints that much. hax's time for
-the shell calls varied from 351 to 1,266 ms; in CPU time it took 311 ms to our 203. Our first
-request is 4.9 KB, with every built-in tool.
+the shell calls varied from 370 to 923 ms; in CPU time it took 242 ms to our 210. Our first
+request is 5.5 KB, with every built-in tool.
 
-*curl* alone takes 8.6 ms for the short answer and 14.3 ms for the deltas. Most of the first
+*curl* alone takes 6.6 ms for the short answer and 13.7 ms for the deltas. Most of the first
 is the loading of libcurl, which our other programs overlap only if there is a second core.
-The table is for the Messages protocol. Chat and Responses take as long, to within the drift,
-though their deltas come in 36 and 46% more bytes.
+The table is for the Messages protocol. Over Chat and Responses, the short answer takes 0.97 and
+1.19 of hax's time, and the long runs 0.1 to 0.4.
 
 # EACH PROGRAM
 
@@ -216,79 +219,75 @@ in milliseconds, work of a usual size and of ten times that:
 :[ *Ten times*
 :[ *Beside, at ten times*
 |  *agent-stream*, 10,000 deltas, CPU
-:  6.6
-:  13
-:  curl, 6.9
+:  6.7
+:  21
+:  curl, 6.3
 |  With *--jq*
 :  32
-:  160
-:  curl, 6.5
-|  A request of 0.8 MB, CPU
-:  6.0
-:  15
-:  curl, 15
-|  *agent-tool*, 10 commands
-:  18
 :  154
-:  xargs, 132
+:  curl, 6.1
+|  A request of 0.8 MB, CPU
+:  6.6
+:  17
+:  curl, 13
+|  *agent-tool*, 10 commands
+:  21
+:  150
+:  xargs, 117
 |  100 reads of 20 KB
-:  16
-:  82
+:  22
+:  110
 :  cat, 32
 |  Two edits in 50,000 lines
 :  17
-:  103
-:  sed, 137
+:  93
+:  sed, 115
 |  *grep* in 2,000 files
-:  19
+:  20
 :  79
-:  rg, 63
+:  rg, 58
 |  *find* in 2,000 files
-:  11
-:  53
-:  rg, 22
-|  A checkpoint of 5,000 files
-:  11
-:  67
-:  git status, 60
+:  16
+:  40
+:  rg, 15
 |  *agent-session show*, 2 MB, CPU
-:  1.3
-:  5.4
-:  cat, 1.4
+:  1.5
+:  5.5
+:  cat, 1.2
 |  *search*
-:  3.0
-:  21
-:  grep, 11
+:  2.9
+:  19
+:  grep, 10
 |  *export* as HTML
-:  6.6
-:  58
-:  cat, 1.5
+:  5.6
+:  45
+:  cat, 1.4
 |  *agent-tui*, resuming 1,000 turns
-:  21
-:  37
+:  22
+:  38
 :  -
 |  A reply of 200 kB
-:  22
-:  108
+:  20
+:  87
 :  -
 |  *agent-term read*, 1,000 lines
-:  3.3
-:  23
+:  4.0
+:  18
 :  -
 |  *agent-web panel*, 0.5 MB of Markdown
-:  18
-:  164
-:  cp, 3.0
-|  *agent-serve*, listing 100 sessions
-:  3.8
 :  21
-:  agent-session, 6.7
+:  170
+:  cp, 2.6
+|  *agent-serve*, listing 100 sessions
+:  4.7
+:  22
+:  agent-session, 7.1
 |  *agent-mcp*, searching 100 tools
-:  1.7
-:  11
+:  1.8
+:  12
 :  -
 
-*--jq* spends 81% of its time in libjq. *find* takes every name from *rg* and sorts them, since it
+*--jq* spends most of its time in libjq. *find* takes every name from *rg* and sorts them, since it
 also finds folders. The exports and panels render what *cat* and *cp* only copy.
 Then the fixed costs:
 
@@ -296,58 +295,105 @@ Then the fixed costs:
 :[ *Ours*
 :[ *Beside*
 |  *agent-tool run -- true*, as root
-:  2.9 ms
-:  bwrap, 6.8 ms; bare, 0.6 ms
+:  4.1 ms
+:  bwrap, 5.6 ms; bare, 0.5 ms
 |  As an ordinary user
-:  2.3 ms
-:  bwrap, 5.4 ms
-|  *make* of this source at -O0, confined
-:  18.9 s
-:  bare, 18.6 s
+:  3.6 ms
+:  bwrap, 4.8 ms
 |  A confined connection
-:  97 us
-:  bare, 35 us
+:  89 us
+:  bare, 33 us
 |  A confined *chmod*
-:  25 us
+:  24 us
+:  bare, 1.7 us
+|  A confined *open*
+:  3.0 us
 :  bare, 1.8 us
 |  Continue 500 MB with 1 MB live, CPU
-:  1.1 ms
-:  1 MB in all, 1.1 ms
+:  1.3 ms
+:  1 MB in all, 1.3 ms
 |  *agent-hook*, a call under a jq rule
-:  4.8 us
-:  no rule, 1.6 us
+:  7.2 us
+:  no rule, 2.2 us
 |  *agent-tui*, first paint
-:  3.0 ms
-:  echo, 0.8 ms
+:  2.4 ms
+:  echo, 0.6 ms
 |  From a key to its echo
-:  0.14 ms
-:  cat, 0.10 ms
+:  0.11 ms
+:  cat, 0.08 ms
 |  *agent-term*, 50 MB of output
-:  0.49 s
-:  a read loop in Python, 0.55 s
-|  An idle terminal, of 500
-:  10 KB
+:  0.54 s
+:  a read loop in Python, 0.53 s
+|  An idle terminal with its screen, of 500
+:  60 KB
 :  -
 |  *agent-web*, a command
-:  1.0 to 1.4 ms
+:  2.5 to 3.3 ms
 :  true, 0.5 ms
 |  *agent-serve*, each of 200 live sessions
-:  2.1 MB
+:  2.7 MB
 :  -
 |  *agent-mcp*, a call
-:  96 us
+:  110 us
 :  with no client between, 47 us
 |  100 MCP tools in the first request
 :  511 bytes
 :  their definitions, 24 KB
 
-bwrap was given the paths of our policy, and its own options for the rest; the two alternated
-of 20 runs. Landlock can only grant, so hiding one file takes a rule for each of its
-neighbours: over 200 for root, who must not read _/etc/shadow_. *run* also looks for git
-repositories before and after, which adds 4 ms for 1,000 folders. A session pays for the rules
+bwrap was given the paths of our policy, and its own options for the rest; the two ran in turn.
+Landlock can only grant, so hiding one file takes a rule for each of its
+neighbours: over 200 for root, who must not read _/etc/shadow_. A session pays for the rules
 once for each runner, and not for each call.
 
-Stripped, the programs and their library take 1.55 MB.
+Stripped, the programs and their library take 3.3 MB.
+
+# LARGE TREES AND MANY AGENTS
+
+Undo saves each path before its first change, so its cost follows the change and not the tree.
+These too are from _tests/bench/_:
+
+[[ *Measure*
+:[ *Ours*
+:[ *Beside*
+:[ *Goal*
+|  A prompt that edits one file of 300,000
+:  17 ms
+:  -
+:  200 ms
+|  Undoing it
+:  12 ms
+:  -
+:  200 ms
+|  *make* of this source, with undo
+:  19.3 s
+:  bare, 18.2 s
+:  1.05 times: missed
+|  Unpacking 20,000 files, with undo
+:  1.72 s
+:  bare, 0.37 s
+:  3 times: missed
+|  Removing them, with undo
+:  2.72 s
+:  bare, 1.71 s
+:  -
+|  *agent ps*, 100 live sessions
+:  9 ms
+:  -
+:  50 ms
+|  Their memory
+:  303 MB
+:  -
+:  1 GB
+|  A worktree of 50,000 files
+:  1.09 s
+:  git, 1.12 s
+:  1.2 times
+
+On a busy machine the worktree took up to 1.8 times git's time.
+
+Ten real projects install, build and test with the same results confined as bare. The goals for
+their speed, 1.3 times the bare time for an install and 1.05 for the rest, *have not been shown to
+be met*: they were timed only on a busy machine, where they took 1.4 to 1.6 times the CPU.
 
 # SEE ALSO
 
