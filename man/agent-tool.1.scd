@@ -61,7 +61,8 @@ arguments that are encoded twice. An unknown parameter is an error, but in a mod
 *read*, *grep*, *find* or *ls*, whose result says that it was ignored. If
 nothing has the name given but one thing has an equivalent name (another Unicode
 form, an odd space, a curly quote), the tool uses that and says so. For *write*,
-only another Unicode form and U+202F count.
+only another Unicode form and U+202F count. If the end of a missing path names
+something in the starting folder, the error suggests it.
 
 *read* path [offset] [limit] [numbers]
 	Lines from _offset_, which counts from 1, up to 1,960 lines or 48 KiB. If some

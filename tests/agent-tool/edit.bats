@@ -133,6 +133,19 @@ PYTHON
     run -1 agent-tool read path='café/9 AM.txt'
 }
 
+@test "a path under a mistaken folder fails, and names what its end is here" {
+    mkdir config
+    echo one | tee a.json >config/a.json
+    use edit '{path: "/no/where/config/a.json", old_text: "one", new_text: "two"}'
+    [[ $CONTENT == *"did you mean 'config/a.json'?"*'No such file'* && $(<config/a.json) == one ]]
+    use read '{path: "main/a.json"}'
+    [[ $CONTENT == *"did you mean 'a.json'?"* && $CONTENT != *$'\none'* ]]
+    use read '{path: "config/b.json"}'
+    [[ $CONTENT == 'cannot read'* ]]
+    use write '{path: "main/a.json", content: "new"}'
+    [[ $CONTENT != *'did you mean'* && $(<main/a.json) == new ]]
+}
+
 @test "write makes no twin of a file or folder in another Unicode form, and guesses no further" {
     local folder=$'cafe\xcc\x81'
     mkdir "$folder"

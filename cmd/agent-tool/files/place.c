@@ -77,10 +77,23 @@ static char *respell(const char *path, bool to_write) {
     return buf_take(&sofar);
 }
 
+/* The longest end of path that names something in the starting folder, or NULL. Lent from path. */
+static const char *existing_end(const char *cwd, const char *path) {
+    for (const char *end = path; (end = strchr(end, '/')) && *(end += strspn(end, "/"));) {
+        auto_mem char *here = mem_format("%s/%s", cwd, end);
+        if (!span_starts(span_of(end), "..") && access(here, F_OK) == 0)
+            return end;
+    }
+    return NULL;
+}
+
 static char *find(struct call *call, const char *typed, bool to_write) {
     auto_mem char *path = paths_resolve(call->setup->cwd, typed);
     bool settled = (to_write && !may_have_twin(span_of(typed))) || exists(path);
     auto_mem char *other = settled ? NULL : respell(path, to_write);
+    const char *end = settled || other ? NULL : existing_end(call->setup->cwd, typed);
+    if (end) /* Another folder's file of that name may be meant, so this is only a hint. */
+        tool_remark(call, "did you mean '%s'?", end);
     if (!other || strcmp(other, path) == 0)
         return take_mem(&path);
     tool_remark(call, "the name on disk is '%s'", place_shown(call->setup->cwd, other));
