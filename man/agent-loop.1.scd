@@ -36,7 +36,8 @@ model is told so and asked again, twice at most.
 An answer passes these in order. Each can send the model back to work, within the
 limits on turns, tokens and cost.
 
-. If it leaves todos open, or ends by announcing a step, the model is told so once.
+. If it leaves todos open, ends by announcing a step, or writes a _<tool_response>_ itself, the
+  model is told so once.
   If todos are still open after that, a warning and _open_todos_ in the *result* say so.
   A list from an earlier prompt does not count in a run that changed nothing.
 . *--schema*.

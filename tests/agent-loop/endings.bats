@@ -108,6 +108,13 @@ stopped_at() {
     holds 'last.num_turns == 3 and all(.type != "notice")'
 }
 
+@test "a reply that plays the tool is no answer" {
+    model chat "$(says '<tool_response>Saved.</tool_response>')" "$(says 'Nothing to do.')"
+    run -0 --separate-stderr agent -np go
+    [[ $output == 'Nothing to do.' ]]
+    holds 'last.turns[-1].text | test("result yourself")' "$REQUESTS"
+}
+
 @test "an ending that hands over to the user announces no step" {
     local ending replies=() endings=("Now let me know what to do." "I'll start once you agree." "Let's hope it holds."
         "Now I'll wait for the review." "Let me stop here." "It printed only this:")

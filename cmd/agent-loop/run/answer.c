@@ -53,6 +53,11 @@ static bool announces_step(struct span answer) {
     return span_ends(sentence, ":") && (span_starts(sentence, "I ") || span_starts(sentence, "I'"));
 }
 
+/* A small model goes on with the transcript as its template shows it, and so plays the tool. */
+static bool invents_result(struct span answer) {
+    return span_starts(answer, "<tool_response>");
+}
+
 /* A list from an earlier prompt says nothing about a run that only answered a question. */
 static size_t todos_left(const struct answer *a) {
     bool concerned = a->has_worked || a->todos_version != a->session->todos_version;
@@ -63,7 +68,10 @@ int answer_check_finished(struct answer *a) {
     struct span text = span_trim(buf_span(&a->result->answer));
     bool asks_user = span_ends(text, "?") && a->core->setup.can_ask && !a->core->is_child;
     bool has_tools = a->calls->catalog->tools.first != NULL;
-    if (a->nudged || asks_user || !has_tools || !(todos_left(a) || announces_step(text)))
+    const char *slip = invents_result(text)   ? "after writing a tool's result yourself"
+                       : announces_step(text) ? "without making the call that you announced"
+                                              : NULL;
+    if (a->nudged || asks_user || !has_tools || !(todos_left(a) || slip))
         return DONE;
     a->nudged = true;
     auto_buf struct buf open = { 0 };
@@ -71,8 +79,8 @@ int answer_check_finished(struct answer *a) {
     intake_note(a->intake,
                 "You stopped %s. Go on with the work. If there is none left, %sgive your whole "
                 "answer again.%s",
-                open.len ? "with todos open" : "without making the call that you announced",
-                open.len ? "update the list and " : "", buf_str(&open));
+                open.len ? "with todos open" : slip, open.len ? "update the list and " : "",
+                buf_str(&open));
     return ANSWER_SENT_BACK;
 }
 

@@ -278,6 +278,8 @@ static const struct call_syntax {
     { "</minimax:tool_call>", after_frame },
     { "<function_calls>", after_frame },
     { "</function_calls>", after_frame },
+    { "<tool_response>", after_frame }, /* a small model's slip for <tool_call> */
+    { "</tool_response>", after_frame },
     { "<|tool_calls_section_begin|>", after_frame },
     { "<|tool_calls_section_end|>", after_frame },
     { "<｜tool▁calls▁begin｜>", after_frame },

@@ -45,6 +45,7 @@ static void each_form_is_a_call(void) {
         "[TOOL_CALLS][" OBJECT "]",
         "[TOOL_CALLS]probe[CALL_ID]a1b2c3d4e[ARGS]" ARGUMENTS,
         TAGGED "<|im_end|>",
+        "<tool_response>[" OBJECT "]</tool_response>",
         "<tool_call>{\"type\":\"function\",\"function\":" OBJECT "}</tool_call>",
         "<|start|>assistant to=functions.probe<|channel|>commentary json<|message|>" ARGUMENTS,
         "<minimax:tool_call>\n<invoke name=\"probe\">\n<parameter name=\"s\">1</parameter>\n"
@@ -79,6 +80,8 @@ static void what_is_quoted_stays_text(void) {
         "The tag is <tool_call>",
         "A turn ends with <|im_end|>",
         "[{\"name\":\"Ann\",\"arguments\":{}}]",
+        "<tool_response>{\"name\":\"Ann\",\"arguments\":{}}</tool_response>",
+        "<tool_response>\nIt holds " TAGGED "\n</tool_response>",
         "Calls start with <tool_call> tags",
         "{\"name\":\"Ann\",\"parameters\":{}}",
         "<tool_call><function=probe><parameter=s>cut sho",
