@@ -15,6 +15,9 @@ load calls
     [[ $CONTENT == .github/ci.yml ]]
     use grep '{pattern: "^.$", output: "count", "-C": 2, head_limit: 1}'
     [[ $CONTENT == $'.github/ci.yml:3\n[the first 1 of 2;'* ]]
+    use grep '{pattern: "test-ci", path: "Makefile", output: "none"}'
+    [[ $CONTENT == *"'output' was ignored"*$'\nMakefile:2:test-ci' ]]
+    run -2 agent-tool grep pattern=test-ci output=none
     for input in '{pattern: "ci\\nb"}' '{pattern: "ci\nb"}' '{pattern: "ci.b", multiline: true}'; do
         use grep "$input + {path: \"Makefile\"}"
         [[ $CONTENT == $'Makefile:2:test-ci\nMakefile:3:b' ]]

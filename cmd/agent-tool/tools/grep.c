@@ -223,9 +223,14 @@ static int search(struct ripgrep *rg, struct call *call, const struct grep_args 
 static int run(struct call *call, const void *input, struct error *err) {
     const struct grep_args *args = input;
     const char *output = args->output && *args->output ? args->output : "content";
-    bool lines = word_among(output, "content lines"), counts = word_among(output, "count counts");
-    if (!lines && !counts && !word_among(output, "files files_with_matches names"))
-        return fail(err, ERR_USAGE, "'output' must be files or count; leave it out for the lines");
+    bool counts = word_among(output, "count counts");
+    bool lines = !counts && !word_among(output, "files files_with_matches names");
+    if (lines && !word_among(output, "content lines")) {
+        if (call->whole)
+            return fail(err, ERR_USAGE,
+                        "'output' must be files or count; leave it out for the lines");
+        tool_remark(call, "'output' was ignored, since it is neither files nor count");
+    }
     auto_ripgrep struct ripgrep rg = { 0 };
     if (search(&rg, call, args, lines, err) < 0)
         return -1;
