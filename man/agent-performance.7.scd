@@ -109,9 +109,32 @@ been mended and has a test, but no model has worked through a task since.
 # TASKS SOLVED
 
 The goal is twice as many tasks solved as Pi with a small open model, on no more tokens for each.
-*That is unmeasured:* Qwen3-1.7B, Qwen3-0.6B and Qwen2.5-Coder-1.5B-Instruct could not be had.
+*It has not been met:* with the best model that could be had, neither solved any. That was
+SmolLM2-1.7B-Instruct; Qwen3-1.7B, Qwen3-0.6B and Qwen2.5-Coder-1.5B-Instruct could not be had.
 
-*make eval* measures it, for the endpoint in *AGENT_BASE_URL*, *AGENT_MODEL*, *AGENT_API* and
+[[ *Ten tasks*
+:] *Solved*
+:] *Turns*
+:] *Tokens in*
+:] *Tokens out*
+|  *agent*
+:  0
+:  51
+:  112,973
+:  5,510
+|  Pi 1.11
+:  0
+:  67
+:  140,564
+:  5,760
+
+It ran once, at 8 bits and temperature 0 under llama.cpp, with a window of 8,192 tokens, 400 tokens
+a reply and 10 turns a task. Its chat template leaves out tools, so both agents got one that adds
+them in the form that its model card gives. It makes well-formed calls, but garbles paths, edits
+text that it has not read, and repeats a failed call whatever the result says. So the run tries the
+wire and the guard against cycles, and says nothing of either agent's worth.
+
+*make eval* measures this, for the endpoint in *AGENT_BASE_URL*, *AGENT_MODEL*, *AGENT_API* and
 *AGENT_API_KEY*, or the config's *base_url*, *model* and *api*. _tests/eval/tasks/_ has 20 small
 tasks, written by a model, in C, Go, JavaScript, Perl, Python, Rust and shell: ten to tune on, and
 ten to report, which are the default. Each starts in a new repository with an empty home folder.
@@ -122,10 +145,6 @@ afterwards, confined.
 *EVAL* holds the arguments of _tests/eval/run_. *--keep* keeps the transcripts, and *--verify* sees
 that each check fails before its solution and passes after it. *--command* runs another agent, as
 _tests/eval/pi_ shows. Nothing else confines that agent, and it cannot mount anything.
-
-For the wire alone, three tasks were given to SmolLM2-135M-Instruct, at 8 bits under llama.cpp, with
-96 tokens a reply. Neither *agent* nor Pi solved one. That model's chat template leaves out the
-tools, so each task was one turn of prose, and the run says nothing of either agent's worth.
 
 # TURNS WASTED
 
