@@ -415,7 +415,8 @@ sends 64 MiB without adding to the reply.
 Where tools are on offer, a reply that has no calls and ends in some that are
 written as text gets those as its calls. The forms are those of Hermes and Qwen,
 Qwen3-Coder, GLM, Llama, Mistral, gpt-oss, Kimi, DeepSeek and MiniMax, and JSON that names a tool
-and is the whole reply or lies in _<tool_response>_. One in Markdown's code or quotations, or with prose after it,
+and is the whole reply or a list directly after _<tool_response>_.
+One in Markdown's code or quotations, or with prose after it,
 stays text. The deltas still show it as it was written. The families' forms are tested
 against scripted replies only.
 

@@ -223,6 +223,12 @@ static bool after_tool_call(struct call_parser *p) {
            add_call(p, name, broken);
 }
 
+/* A small model's slip for "<tool_call>[". Such a model also echoes results in this tag, on lines
+ * of their own as templates show them, and what a result holds must not run. */
+static bool after_tool_response(struct call_parser *p) {
+    return span_starts(p->rest, "[") && take_objects(p, false) && take_close(p, "</tool_response>");
+}
+
 static bool after_python_tag(struct call_parser *p) {
     bool found = take_objects(p, true);
     while (found && take(p, ";"))
@@ -265,6 +271,7 @@ static const struct call_syntax {
     bool (*take_rest)(struct call_parser *p);
 } forms[] = {
     { "<tool_call>", after_tool_call },
+    { "<tool_response>", after_tool_response },
     { "<function=", after_function },
     { "<|python_tag|>", after_python_tag },
     { "[TOOL_CALLS]", after_mistral_tag },
@@ -278,8 +285,6 @@ static const struct call_syntax {
     { "</minimax:tool_call>", after_frame },
     { "<function_calls>", after_frame },
     { "</function_calls>", after_frame },
-    { "<tool_response>", after_frame }, /* a small model's slip for <tool_call> */
-    { "</tool_response>", after_frame },
     { "<|tool_calls_section_begin|>", after_frame },
     { "<|tool_calls_section_end|>", after_frame },
     { "<｜tool▁calls▁begin｜>", after_frame },
